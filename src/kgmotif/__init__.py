@@ -1,0 +1,1 @@
+"""Frequent subgraphs of knowledge graphs, and recommendations with reasons you can check."""

@@ -1,0 +1,74 @@
+"""Array types, and the ragged integer rows that every layer passes around."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Int32 = NDArray[np.int32]
+Int64 = NDArray[np.int64]
+UInt64 = NDArray[np.uint64]
+Float32 = NDArray[np.float32]
+Float64 = NDArray[np.float64]
+Bool = NDArray[np.bool_]
+Indices = Int32 | Int64
+
+
+def offsets_of(lengths: Indices) -> Int64:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def spans(starts: Int64, lengths: Int64) -> Int64:
+    """The concatenation of `range(start, start + length)` for each pair."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class Rows(NamedTuple):
+    """Lists of integers, stored flat. Numba functions take it as it is."""
+
+    offsets: Int64
+    values: Int32
+
+    @staticmethod
+    def group(rows: Indices, values: Indices, n_rows: int) -> "Rows":
+        """Put each value in its row, keeping their order."""
+        order = np.argsort(rows, kind="stable")
+        lengths = np.bincount(rows, minlength=n_rows)
+        return Rows(offsets_of(lengths), values[order].astype(np.int32))
+
+    @staticmethod
+    def stack(parts: "list[Rows]") -> "Rows":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Rows(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Int64:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> Int32:
+        """The row of each value."""
+        return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
+
+    def row(self, index: int) -> Int32:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def take(self, rows: Indices) -> "Rows":
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        return Rows(offsets_of(lengths), self.values[spans(starts, lengths)])
+
+    def keep(self, mask: Bool) -> "Rows":
+        """The same rows with only the values where `mask` holds."""
+        return Rows(offsets_of(mask.astype(np.int32))[self.offsets], self.values[mask])
+
+    def transpose(self, n_values: int) -> "Rows":
+        """For each value, the rows that hold it, ascending."""
+        return Rows.group(self.values, self.owners, n_values)

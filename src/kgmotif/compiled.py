@@ -1,0 +1,76 @@
+"""Compiled functions and the threads that run them.
+
+Kernels release the GIL and run on a plain thread pool, rather than through Numba's `prange`.
+They compile faster that way, are safe to call from a server's threads, and return to Python
+between parts, where progress is shown and Ctrl-C is heard.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from kgmotif import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def float_kernel(function: Function) -> Function:
+    """A kernel whose floating-point sums may be reordered, so that they vectorise."""
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": flags}
+    return cast(Function, numba.njit(**options)(function))
+
+
+@kernel
+def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
+    """`array`, or a larger copy if it holds fewer than `size` values."""
+    if size <= len(array):
+        return array
+    larger = np.empty(2 * size, array.dtype)
+    for index in range(len(array)):
+        larger[index] = array[index]
+    return larger
+
+
+def thread_count() -> int:
+    """All usable cores, or `NUMBA_NUM_THREADS`."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def in_threads(
+    function: Callable[[Part], Result], parts: Sequence[Part], description: str
+) -> Iterator[Result]:
+    """Yield `function(part)` in order. Only a few results are held at a time."""
+    if len(parts) == 1:
+        yield function(parts[0])
+        return
+    threads = thread_count()
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool, progress.task(description, len(parts)) as advance:
+        try:
+            for index, part in enumerate(parts):
+                running.append(pool.submit(function, part))
+                while len(running) > (2 * threads if index + 1 < len(parts) else 0):
+                    yield running.popleft().result()
+                    advance(1)
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """`range(length)` cut into parts of at most `size`; one empty part if there is nothing."""
+    return [slice(start, min(start + size, length)) for start in range(0, max(length, 1), size)]

@@ -1,0 +1,1 @@
+"""Files and frames in; Graph, Schema, Interactions and Dataset out."""

@@ -1,0 +1,83 @@
+"""The one mapping between callers' ids, which are text, and inner indices."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Indices, Int32
+from kgmotif.errors import UnknownIdError, listed, near_matches
+
+Id = str | int
+
+_NEAR_MATCH_POOL = 20_000
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """A column of ids as text. Whole floats lose their ".0": pandas makes them of integers."""
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String)
+
+
+def id_text(value: Id) -> str:
+    """One id as text, by the rule of `as_text`."""
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+class Ids:
+    """Distinct ids; an id's position is its index."""
+
+    def __init__(self, text: pl.Series) -> None:
+        self.text = text
+
+    @classmethod
+    def sorted(cls, *columns: pl.Series) -> "Ids":
+        """The distinct values, in an order that row order cannot change, with 9 before 10."""
+        text = pl.concat([column.unique() for column in columns]).unique().drop_nulls()
+        value = pl.col("id")
+        digits = pl.when(value.str.contains("^[0-9]+$")).then(value.str.len_bytes())
+        return cls(text.to_frame("id").sort(digits, value, nulls_last=True).to_series())
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, index: int) -> str:
+        return str(self.text[int(index)])
+
+    def take(self, indices: Indices) -> pl.Series:
+        return self.text.gather(indices)
+
+    def find(self, text: pl.Series) -> Int32:
+        """The index of each id, or -1."""
+        numbered = self.text.to_frame("id").with_row_index("index")
+        found = text.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
+        return found["index"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+
+    def find_each(self, ids: Iterable[Id]) -> Int32:
+        """Like `find`, and quicker for a few ids."""
+        return np.array([self._indices.get(id_text(value), -1) for value in ids], np.int32)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return dict(zip(self.text.to_list(), range(len(self)), strict=True))
+
+    def unknown(self, kind: str, value: Id, labels: pl.Series | None = None) -> UnknownIdError:
+        """The error for an id that is not here, naming ids and labels like it."""
+        wanted = id_text(value)
+        table = pl.DataFrame({"id": self.text, "label": self.text if labels is None else labels})
+        in_label = pl.col("label").str.to_lowercase().str.contains(wanted.lower(), literal=True)
+        named = table.filter(in_label, pl.col("label") != pl.col("id"))
+        near = named.sort(pl.col("label").str.len_chars(), "id")["id"].head(3).to_list()
+        if wanted.isdigit() or not near:
+            # difflib is slow, so it sees only the ids that share the most letters.
+            shared = pl.col("id").str.extract_many(list(set(wanted)) or [" "]).list.n_unique()
+            pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "id"])["id"]
+            near = near_matches(wanted, pool)
+        label_of = dict(table.filter(pl.col("id").is_in(near)).iter_rows())
+        shown = [repr(id_) + f" ({label_of[id_]})" * (label_of[id_] != id_) for id_ in near]
+        if not shown:
+            examples = listed(map(repr, self.text.head(3)))
+            return UnknownIdError(f"Unknown {kind} {wanted!r}. Ids here look like {examples}.")
+        return UnknownIdError(f"Unknown {kind} {wanted!r}. Did you mean {listed(shown, 'or')}?")

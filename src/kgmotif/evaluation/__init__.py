@@ -1,0 +1,1 @@
+"""Splits, metrics and comparison of models."""

@@ -1,0 +1,1 @@
+"""Query, schema paths, unit subgraphs, patterns. Knows nothing of users."""

@@ -1,0 +1,1 @@
+"""Recommenders behind one interface, their reasons and their file."""

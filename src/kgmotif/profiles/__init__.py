@@ -1,0 +1,1 @@
+"""Each user's patterns, and the items that match them."""
