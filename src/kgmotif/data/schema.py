@@ -1,0 +1,267 @@
+"""Classes, their members and the properties between them.
+
+Real graphs rarely declare all of this, so it is inferred. Nodes that have the same classes for
+the same reason are one *kind*. A graph has few kinds, so after one pass over the facts every
+question about the schema is answered from a small table.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows
+from kgmotif.data.ids import Ids
+from kgmotif.errors import UnknownIdError, quoted, unknown_name
+
+if TYPE_CHECKING:
+    from kgmotif.data.graph import Graph
+
+THING = "Thing"
+_OWL = "http://www.w3.org/2002/07/owl#"
+EMPTY_TYPES = (f"{_OWL}NamedIndividual", f"{_OWL}Thing", "owl:NamedIndividual", "owl:Thing")
+"""Types that say nothing. A node with no others counts as untyped."""
+
+
+def local_name(term: str) -> str:
+    """
+    >>> local_name("http://example.org/music#Album"), local_name("mo:Album"), local_name("a/b")
+    ('Album', 'Album', 'a/b')
+    """
+    if "://" in term:
+        return re.split(r"[/#]", term.rstrip("/#"))[-1]
+    return term.rpartition(":")[2] or term
+
+
+class Joins(NamedTuple):
+    """The facts, counted by property, by the kinds of their ends, and by being a self-loop."""
+
+    subjects: Int32
+    properties: Int32
+    objects: Int32
+    loops: Bool
+    facts: Int64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Schema:
+    """A node belongs to its types and their superclasses.
+
+    An untyped node belongs to the declared domains and ranges of its properties. Where a property
+    that reaches it declares no range, it belongs to a class named after that property. If it has
+    facts of its own, it is also a `Thing`.
+
+    Attributes:
+        ancestors: For each class, itself and all its superclasses.
+        domains: For each property, its declared domains.
+        ranges: For each property, its declared ranges, or else the class named after it.
+        named_after: For each class that only a property gives rise to, that property; else -1.
+        kinds: Each node's kind.
+        typed: For each kind, whether its nodes state their types.
+        direct: For each kind, its classes without their superclasses.
+    """
+
+    classes: Ids
+    properties: Ids
+    ancestors: Rows
+    domains: Rows
+    ranges: Rows
+    named_after: Int32
+    kinds: Int32
+    typed: Bool
+    direct: Rows
+    joins: Joins
+
+    @classmethod
+    def infer(cls, graph: "Graph") -> "Schema":
+        vocabulary, names = graph.vocabulary, graph.properties.text.to_list()
+        telling = ~graph.classes.text.is_in(EMPTY_TYPES).to_numpy()
+        typed = np.zeros(len(graph.nodes), np.bool_)
+        typed[graph.typed_nodes[telling[graph.declared_types]]] = True
+        leaving, arriving = ~typed[graph.subjects], ~typed[graph.objects]
+
+        reaching = np.bincount(graph.predicates[arriving], minlength=len(names))
+        domains = [vocabulary.domains.get(name, []) for name in names]
+        ranges = [
+            vocabulary.ranges.get(name) or [name] * bool(reaching[index])
+            for index, name in enumerate(names)
+        ]
+        declarations = (vocabulary.superclasses, vocabulary.domains, vocabulary.ranges)
+        declared = {name for table in declarations for row in table.values() for name in row}
+        declared.update(graph.classes.text, vocabulary.superclasses, [THING] * bool(leaving.any()))
+        classes = Ids.sorted(pl.Series([*declared.union(*ranges)], dtype=pl.String))
+        named_after = graph.properties.find(classes.text)
+        named_after[classes.find_each(declared)] = -1
+
+        range_rows = _class_rows(classes, ranges)
+        as_subject = _class_rows(classes, ([*row, THING] for row in domains))
+        of_subjects = as_subject.take(graph.predicates[leaving])
+        of_objects = range_rows.take(graph.predicates[arriving])
+        kinds, examples, direct = _kinds_of(
+            typed,
+            nodes=[
+                graph.typed_nodes,
+                graph.subjects[leaving][of_subjects.owners],
+                graph.objects[arriving][of_objects.owners],
+            ],
+            classes=[
+                classes.find(graph.classes.text)[graph.declared_types],
+                of_subjects.values,
+                of_objects.values,
+            ],
+        )
+        lineages = (_lineage(name, vocabulary.superclasses) for name in classes.text)
+        return cls(
+            classes=classes,
+            properties=graph.properties,
+            ancestors=_class_rows(classes, lineages),
+            domains=_class_rows(classes, domains),
+            ranges=range_rows,
+            named_after=named_after,
+            kinds=kinds,
+            typed=typed[examples],
+            direct=direct,
+            joins=_joins_of(graph, kinds),
+        )
+
+    @cached_property
+    def memberships(self) -> Rows:
+        """For each kind, all its classes."""
+        inherited = self.ancestors.take(self.direct.values)
+        kinds = self.direct.owners[inherited.owners]
+        return _distinct_rows(kinds, inherited.values, len(self.typed))
+
+    @cached_property
+    def sizes(self) -> Int64:
+        """The number of members of each class."""
+        nodes = np.bincount(self.kinds, minlength=len(self.typed))[self.memberships.owners]
+        return np.bincount(self.memberships.values, nodes, len(self.classes)).astype(np.int64)
+
+    def kinds_in(self, *classes: int) -> Bool:
+        """For each kind, whether its nodes belong to any of the classes."""
+        found = np.zeros(len(self.typed), np.bool_)
+        found[self.memberships.owners[np.isin(self.memberships.values, classes)]] = True
+        return found
+
+    def members(self, class_index: int) -> Int32:
+        """The nodes of a class, ascending."""
+        return np.flatnonzero(self.kinds_in(class_index)[self.kinds]).astype(np.int32)
+
+    def find_class(self, name: str) -> int:
+        """By its exact name, or else by one that differs in case or lacks the namespace."""
+        return _find("class", name, self.classes)
+
+    def find_property(self, name: str) -> int:
+        """By the rules of `find_class`."""
+        return _find("property", name, self.properties)
+
+    def classes_at(self, property_index: int, kind: int, *, as_object: bool) -> list[int]:
+        """What a node is at one end of a property. A declaration outranks its other classes."""
+        declared = (self.ranges if as_object else self.domains).row(property_index).tolist()
+        held = self.memberships.row(kind).tolist()
+        direct = self.direct.row(kind).tolist()
+        stated = [index for index in direct if self.classes[index] not in EMPTY_TYPES]
+        implied = {a for index in stated for a in self.ancestors.row(index) if a != index}
+        lowest = [index for index in stated if index not in implied]
+        return [index for index in declared if index in held] or lowest or stated
+
+    def class_table(self) -> pl.DataFrame:
+        """`class` and `members`, largest first."""
+        table = pl.DataFrame({"class": self.classes.text, "members": self.sizes})
+        return table.sort("members", descending=True, maintain_order=True)
+
+    def property_table(self) -> pl.DataFrame:
+        """`property`, `subject_class`, `object_class` and `facts`.
+
+        A fact counts in each row that describes it. A declared link that no fact shows has 0.
+        """
+        joins = pl.DataFrame(self.joins._asdict()).rename({"properties": "property"})
+        sides = {"subject_class": "subjects", "object_class": "objects"}
+        for column, side in sides.items():
+            ends = joins.select("property", side).unique()
+            roles = [self.classes_at(*end, as_object=side == "objects") for end in ends.rows()]
+            ends = ends.with_columns(pl.Series(column, roles, pl.List(pl.Int32)))
+            joins = joins.join(ends.explode(column), on=["property", side])
+        keys = ["property", *sides]
+        declared = [
+            (index, domain, range_, 0)
+            for index in range(len(self.properties))
+            for domain in self.domains.row(index).tolist()
+            for range_ in self.ranges.row(index).tolist()
+        ]
+        shown = joins.select(*keys, "facts")
+        links = pl.concat([shown, pl.DataFrame(declared, shown.schema, orient="row")])
+        links = links.group_by(keys).sum().sort("property", -pl.col("facts"), *sides)
+        return links.with_columns(
+            self.properties.text.gather(links["property"]).alias("property"),
+            *(self.classes.text.gather(links[column]).alias(column) for column in sides),
+        )
+
+
+def _find(kind: str, name: str, known: Ids) -> int:
+    exact = int(known.find_each([name])[0])
+    if exact >= 0:
+        return exact
+    terms: list[str] = known.text.to_list()
+    local = [local_name(term) for term in terms]
+    wanted = name if "://" in name else local_name(name)
+    for found in (
+        [index for index, term in enumerate(terms) if term.casefold() == name.casefold()],
+        [index for index, term in enumerate(local) if term == wanted],
+        [index for index, term in enumerate(local) if term.casefold() == wanted.casefold()],
+    ):
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = quoted((terms[index] for index in found), "or")
+            raise UnknownIdError(f"The {kind} {name!r} could be {choices}. Name one in full.")
+    raise unknown_name(kind, name, terms if "://" in name else dict.fromkeys(local))
+
+
+def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
+    found = [name]
+    for member in found:
+        found.extend(parent for parent in superclasses.get(member, []) if parent not in found)
+    return found
+
+
+def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Rows:
+    named = list(rows)
+    owners = np.repeat(np.arange(len(named)), [len(row) for row in named])
+    values = classes.find_each(name for row in named for name in row)
+    return _distinct_rows(owners[values >= 0], values[values >= 0], len(named))
+
+
+def _distinct_rows(rows: Indices, values: Int32, n_rows: int) -> Rows:
+    pairs = pl.Series(rows.astype(np.int64) << 32 | values).unique().sort().to_numpy()
+    return Rows.group(pairs >> 32, pairs & 0xFFFFFFFF, n_rows)
+
+
+def _kinds_of(typed: Bool, nodes: list[Int32], classes: list[Int32]) -> tuple[Int32, Int64, Rows]:
+    """Each node's kind, then one node of each kind and its classes."""
+    held = _distinct_rows(np.concatenate(nodes), np.concatenate(classes), len(typed))
+    # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
+    tokens = np.random.default_rng(0).integers(
+        2**64, size=held.values.max(initial=0) + 1, dtype="u8"
+    )
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(tokens[held.values])])
+    signatures = np.diff(totals[held.offsets]) + typed
+    _, examples, kinds = np.unique(signatures, return_index=True, return_inverse=True)
+    return kinds.astype(np.int32), examples, held.take(examples)
+
+
+def _joins_of(graph: "Graph", kinds: Int32) -> Joins:
+    facts = pl.DataFrame(
+        {
+            "subjects": kinds[graph.subjects],
+            "properties": graph.predicates,
+            "objects": kinds[graph.objects],
+            "loops": graph.subjects == graph.objects,
+        }
+    )
+    table = facts.group_by(facts.columns).agg(facts=pl.len().cast(pl.Int64)).sort(facts.columns)
+    return Joins(**{column.name: column.to_numpy() for column in table})

@@ -1,0 +1,163 @@
+"""A pattern as a sentence.
+
+The sentence follows a breadth-first tree from the first abstract node, and what is said of a
+deeper node stands in brackets. An edge that closes a cycle refers back to a concrete node by its
+label and to an abstract one by a letter. Siblings that read the same are counted.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+from kgmotif.data.graph import Graph
+from kgmotif.data.schema import local_name
+from kgmotif.errors import listed
+from kgmotif.mining.english import counted, noun_of, plural, relation_of
+from kgmotif.mining.shape import Shape
+
+_NOUN = "{noun}"
+
+
+def sentence_of(shape: Shape, graph: Graph) -> str:
+    """Such as "Crime films directed by Joel Coen"."""
+    text = _Sentence(shape, graph).text()
+    return text[:1].upper() + text[1:]
+
+
+def plural_of(class_name: str, graph: Graph) -> str:
+    """The word for several members of a class, such as "films"."""
+    return graph.vocabulary.plurals.get(class_name) or plural(noun_of(class_name))
+
+
+def _singular_of(class_name: str, graph: Graph) -> str:
+    noun, several = noun_of(class_name), plural_of(class_name, graph)
+    plain = several.endswith("s") and not several.endswith("ies")
+    return several[:-1] if plain and several != plural(noun) else noun
+
+
+class _Mention(NamedTuple):
+    """A node that is spoken of. Only its first mention describes it."""
+
+    node: int
+    first: bool
+
+
+class _Sentence:
+    def __init__(self, shape: Shape, graph: Graph) -> None:
+        self.nodes, self.graph = shape.nodes, graph
+        self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
+        self.letters: dict[int, str] = {}
+        # For each node, whom it mentions under each (property, whether it is the subject).
+        self.said: list[dict[tuple[str, bool], list[_Mention]]] = [{} for _ in self.nodes]
+        self.order = [self.root]
+        self._share_out(shape)
+        self.descriptions: dict[int, tuple[str, str]] = {}
+
+    def _share_out(self, shape: Shape) -> None:
+        """Give each edge to the one node whose description tells it."""
+        touching: list[list[int]] = [[] for _ in self.nodes]
+        for index, edge in enumerate(shape.edges):
+            touching[edge.source].append(index)
+            touching[edge.target].append(index)
+        seen, told = {self.root}, set()
+        for node in self.order:
+            for index in touching[node]:
+                if index in told:
+                    continue
+                source, predicate, target = shape.edges[index]
+                other = target if source == node else source
+                first = other not in seen
+                if first:
+                    seen.add(other)
+                    self.order.append(other)
+                elif self.nodes[other].abstract:
+                    if not self.nodes[node].abstract:
+                        continue  # The other end can tell it without a letter.
+                    self.letters.setdefault(other, _letter(len(self.letters)))
+                told.add(index)
+                mentions = self.said[node].setdefault((predicate, source == node), [])
+                mentions.append(_Mention(other, first))
+
+    def text(self) -> str:
+        for node in reversed(self.order):
+            self.descriptions[node] = self._describe(node)
+        before, after = self.descriptions[self.root]
+        root = self.nodes[self.root]
+        if not root.abstract:
+            return f"{self._name(self.root)} {after}".rstrip()
+        called = f" (each called {self._name(self.root)})" if self.root in self.letters else ""
+        return f"{before}{plural_of(root.term, self.graph)}{called} {after}".rstrip()
+
+    def _name(self, index: int) -> str:
+        term, label, abstract = self.nodes[index]
+        if abstract:
+            return f"{_singular_of(term, self.graph)} {self.letters[index]}"
+        return local_name(label) if label == term and "://" in term else label
+
+    def _describe(self, node: int) -> tuple[str, str]:
+        """The words before a node's noun, and those after it."""
+        before, clauses = "", []
+        abstract = self.nodes[node].abstract
+        for (predicate, outgoing), mentions in self.said[node].items():
+            phrase = self.graph.vocabulary.phrases.get(predicate, "") if outgoing else ""
+            leaves = not any(self.nodes[m.node].abstract or self.said[m.node] for m in mentions)
+            if phrase and leaves and (abstract or not phrase.endswith(_NOUN)):
+                names = listed(self._name(mention.node) for mention in mentions)
+                if phrase.endswith(_NOUN):
+                    before += phrase.removesuffix(_NOUN).replace("{}", names)
+                else:
+                    clauses.append(phrase.replace("{}", names))
+            elif phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}")):
+                clauses.append(phrase[:-2] + self._objects(mentions))
+            else:
+                several = abstract and node == self.root
+                clauses.append(self._guessed_clause(predicate, outgoing, mentions, several))
+        return before, ", ".join(clauses)
+
+    def _guessed_clause(
+        self, predicate: str, outgoing: bool, mentions: list[_Mention], several: bool
+    ) -> str:
+        relation = relation_of(predicate)
+        if outgoing:
+            if relation.noun and any(self._is_anonymous(mention) for mention in mentions):
+                return f"with {self._objects(mentions, relation.noun)}"
+            return f"{relation.forward} {self._objects(mentions)}"
+        subjects = self._objects(mentions)
+        if relation.noun:
+            return f"that {'are' if several else 'is'} the {relation.noun} of {subjects}"
+        return f"that {'each of ' * (len(mentions) > 1)}{subjects} {relation.backward}"
+
+    def _is_anonymous(self, mention: _Mention) -> bool:
+        return self.nodes[mention.node].abstract and mention.node not in self.letters
+
+    def _objects(self, mentions: list[_Mention], role: str | None = None) -> str:
+        """The mentioned nodes as a list. With a `role`, as "a track (a song ...)"."""
+        parts: list[str] = []
+        alike: Counter[tuple[str, str, str]] = Counter()
+        for mention in mentions:
+            before, after = self.descriptions[mention.node] if mention.first else ("", "")
+            if self._is_anonymous(mention):
+                alike[self.nodes[mention.node].term, before, after] += 1
+            else:
+                name = before + self._name(mention.node) + _bracketed(after)
+                parts.append(f"{role} {name}" if role else name)
+        met = {self.nodes[self.root].term} if self.nodes[self.root].abstract else set()
+        for (term, before, after), number in alike.items():
+            singular = before + _singular_of(term, self.graph)
+            several = before + plural_of(term, self.graph)
+            nouns = counted(number, singular, several, further=term in met)
+            after = f"each {after}" if after and number > 1 else after
+            if role and role != singular:
+                kind = counted(1, singular, several) if number == 1 else several
+                nouns = counted(number, role, plural(role), further=term in met)
+                after = f"{kind}{',' * (number > 1)} {after}" if after else kind
+            parts.append(nouns + _bracketed(after))
+            met.add(term)
+        return listed(parts)
+
+
+def _bracketed(text: str) -> str:
+    return f" ({text})" if text else ""
+
+
+def _letter(number: int) -> str:
+    return chr(ord("A") + number % 26) + (str(number // 26 + 1) if number >= 26 else "")
