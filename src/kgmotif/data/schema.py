@@ -147,6 +147,44 @@ class Schema:
         found[self.memberships.owners[np.isin(self.memberships.values, classes)]] = True
         return found
 
+    def kinds_at(self, property_index: int, *, as_object: bool) -> Bool:
+        """For each kind, whether it occurs at one end of a property."""
+        ends = self.joins.objects if as_object else self.joins.subjects
+        used = ends[self.joins.properties == property_index]
+        return np.bincount(used, minlength=len(self.typed)) > 0
+
+    def subclasses(self, *classes: int) -> Int32:
+        """The classes themselves and all below them."""
+        return np.unique(self.ancestors.owners[np.isin(self.ancestors.values, classes)])
+
+    def shared_classes(self, kinds: Indices) -> list[int]:
+        """The most specific classes that all of these kinds belong to."""
+        held = np.bincount(self.memberships.take(kinds).values, minlength=len(self.classes))
+        return self._lowest(np.flatnonzero(held == len(kinds)).tolist())
+
+    def _lowest(self, classes: list[int]) -> list[int]:
+        stated = [index for index in classes if self.classes[index] not in EMPTY_TYPES]
+        implied = {a for index in stated for a in self.ancestors.row(index).tolist() if a != index}
+        return [index for index in stated if index not in implied] or stated
+
+    @cached_property
+    def expected_subjects(self) -> Rows:
+        """For each property, its declared domains, or else the classes all its subjects share."""
+        return self._expected(self.domains, as_object=False)
+
+    @cached_property
+    def expected_objects(self) -> Rows:
+        """For each property, its declared ranges, or else the classes all its objects share."""
+        return self._expected(self.ranges, as_object=True)
+
+    def _expected(self, given: Rows, *, as_object: bool) -> Rows:
+        declared, rows = given.keep(self.named_after[given.values] < 0), []
+        for index in range(len(self.properties)):
+            kinds = np.flatnonzero(self.kinds_at(index, as_object=as_object))
+            classes = declared.row(index).tolist() or self.shared_classes(kinds)
+            rows.append([self.classes[each] for each in classes if self.classes[each] != THING])
+        return _class_rows(self.classes, rows)
+
     def members(self, class_index: int) -> Int32:
         """The nodes of a class, ascending."""
         return np.flatnonzero(self.kinds_in(class_index)[self.kinds]).astype(np.int32)
@@ -163,11 +201,8 @@ class Schema:
         """What a node is at one end of a property. A declaration outranks its other classes."""
         declared = (self.ranges if as_object else self.domains).row(property_index).tolist()
         held = self.memberships.row(kind).tolist()
-        direct = self.direct.row(kind).tolist()
-        stated = [index for index in direct if self.classes[index] not in EMPTY_TYPES]
-        implied = {a for index in stated for a in self.ancestors.row(index) if a != index}
-        lowest = [index for index in stated if index not in implied]
-        return [index for index in declared if index in held] or lowest or stated
+        fitting = [index for index in declared if index in held]
+        return fitting or self._lowest(self.direct.row(kind).tolist())
 
     def class_table(self) -> pl.DataFrame:
         """`class` and `members`, largest first."""

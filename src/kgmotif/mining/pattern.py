@@ -7,18 +7,22 @@ from typing import Any
 
 from kgmotif.data.graph import Graph
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.sparql import sparql_of
+from kgmotif.mining.sparql import UnitRules, sparql_of
 from kgmotif.mining.wording import sentence_of
 
 
 @dataclass(frozen=True)
 class Pattern:
-    """A connected subgraph and the number of units that contain it."""
+    """A connected subgraph and the number of units that contain it.
+
+    `rules` tells how the units were made. Without them, a unit is node 0 and its own facts.
+    """
 
     shape: Shape
     count: int
     support: float
     graph: Graph = field(compare=False, repr=False)
+    rules: UnitRules | None = field(default=None, compare=False, repr=False)
 
     @property
     def nodes(self) -> Sequence[Node]:
@@ -34,7 +38,7 @@ class Pattern:
 
     @cached_property
     def sparql(self) -> str:
-        return sparql_of(self.shape, self.graph)
+        return sparql_of(self.shape, self.rules)
 
     def to_dict(self) -> dict[str, Any]:
         """The pattern as it stands in JSON Lines output."""

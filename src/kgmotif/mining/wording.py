@@ -118,7 +118,7 @@ class _Sentence:
     ) -> str:
         relation = relation_of(predicate)
         if outgoing:
-            if relation.noun and any(self._is_anonymous(mention) for mention in mentions):
+            if relation.noun and any(self.nodes[mention.node].abstract for mention in mentions):
                 return f"with {self._objects(mentions, relation.noun)}"
             return f"{relation.forward} {self._objects(mentions)}"
         subjects = self._objects(mentions)
@@ -139,13 +139,15 @@ class _Sentence:
                 alike[self.nodes[mention.node].term, before, after] += 1
             else:
                 name = before + self._name(mention.node) + _bracketed(after)
-                parts.append(f"{role} {name}" if role else name)
+                says_role = self.nodes[mention.node].abstract and name.startswith(f"{role} ")
+                parts.append(f"{role} {name}" if role and not says_role else name)
         met = {self.nodes[self.root].term} if self.nodes[self.root].abstract else set()
         for (term, before, after), number in alike.items():
             singular = before + _singular_of(term, self.graph)
             several = before + plural_of(term, self.graph)
             nouns = counted(number, singular, several, further=term in met)
-            after = f"each {after}" if after and number > 1 else after
+            if after and number > 1:
+                after = f"each {'one ' * after.startswith('that ')}{after}"
             if role and role != singular:
                 kind = counted(1, singular, several) if number == 1 else several
                 nouns = counted(number, role, plural(role), further=term in met)

@@ -1,0 +1,63 @@
+"""What to mine."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+from kgmotif.errors import InputError
+
+_NAME_LISTS = ("ends", "abstract", "exclude_classes", "exclude_properties")
+_AT_LEAST_ONE = ("min_depth", "max_paths", "max_unit_edges", "max_total_edges", "max_match_steps")
+
+
+@dataclass(frozen=True)
+class Query:
+    """Each member of `start` gives one unit: all its paths to members of the `ends`.
+
+    >>> Query("Album", ends=["Producer", "Songwriter"], abstract="Song").abstract
+    ('Song',)
+
+    Attributes:
+        ends: With none, every path within `max_depth` (by default one property) counts.
+        abstract: Classes whose members stand for their class rather than for themselves.
+        exclude_classes: Classes whose members no path enters.
+        exclude_properties: Properties that no unit holds.
+        min_depth: The fewest properties in a path.
+        max_depth: Keep every path of at most this many properties, not only the shortest.
+        abstract_start: Whether a unit's own start node is abstract. Other members of the start
+            class are abstract only if `abstract` names it.
+        specific_types: Label an abstract node with its most specific type, not the query's class.
+        all_edges: Keep the other edges among a unit's nodes too.
+        max_paths: Limit on schema paths.
+        max_unit_edges: Limit on the edges followed from one start node.
+        max_total_edges: Limit on the edges of all units together.
+        max_match_steps: Limit on the guesses made in looking for one pattern in one unit.
+    """
+
+    start: str
+    _: KW_ONLY
+    ends: Sequence[str] = ()
+    abstract: Sequence[str] = ()
+    exclude_classes: Sequence[str] = ()
+    exclude_properties: Sequence[str] = ()
+    min_depth: int = 1
+    max_depth: int | None = None
+    abstract_start: bool = True
+    specific_types: bool = False
+    all_edges: bool = False
+    max_paths: int = 1_000
+    max_unit_edges: int = 100_000
+    max_total_edges: int = 10_000_000
+    max_match_steps: int = 100_000
+
+    def __post_init__(self) -> None:
+        for option in _NAME_LISTS:
+            names = getattr(self, option) or ()
+            object.__setattr__(self, option, (names,) if isinstance(names, str) else tuple(names))
+        for option in _AT_LEAST_ONE:
+            if getattr(self, option) < 1:
+                raise InputError(f"{option} must be at least 1, not {getattr(self, option)}.")
+        if self.max_depth is not None and self.max_depth < self.min_depth:
+            raise InputError(
+                f"max_depth is {self.max_depth}, but paths have at least {self.min_depth} "
+                "properties (min_depth). Raise max_depth."
+            )

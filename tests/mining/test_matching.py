@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgmotif.errors import LimitError
+from kgmotif.mining import matching
+from kgmotif.mining.graphs import Edges, Graphs
+from kgmotif.mining.matching import holders_of
+from tests.mining.oracle import contains, labelled_graph
+
+
+def flat(graphs):
+    """From a list of (labels, edges), each with its own node numbers."""
+    owners, labels, edges = [], [], []
+    for index, (own_labels, own_edges) in enumerate(graphs):
+        edges += [(s + len(labels), p, t + len(labels)) for s, p, t in own_edges]
+        owners += [index] * len(own_labels)
+        labels += own_labels
+    columns = np.array(edges, np.int32).T
+    return Graphs.build(len(graphs), np.array(owners), np.array(labels), Edges(*columns))
+
+
+def random_graph(random, n_nodes, n_edges, variety):
+    edges = set()
+    for _ in range(n_edges):
+        source, target = random.sample(range(n_nodes), 2)
+        edges.add((source, random.randrange(variety), target))
+    return [random.randrange(variety) for _ in range(n_nodes)], sorted(edges)
+
+
+@pytest.mark.parametrize("quick_guesses", [0, 200])
+@given(st.randoms(use_true_random=True), st.integers(1, 2))
+def test_holders_are_those_that_networkx_finds(quick_guesses, random, variety):
+    patterns = [random_graph(random, size, random.randint(2, 7), variety) for size in (3, 4, 5, 6)]
+    units = [random_graph(random, 7, random.randint(5, 14 * variety), variety) for _ in range(5)]
+    with pytest.MonkeyPatch.context() as patch:
+        # With no quick guesses, every search that guesses runs with its symmetries broken.
+        patch.setattr(matching, "_QUICK_GUESSES", quick_guesses)
+        holders = holders_of(flat(patterns), flat(units), 10_000)
+    small, large = (
+        [labelled_graph(dict(enumerate(labels)), edges) for labels, edges in graphs]
+        for graphs in (patterns, units)
+    )
+    for index, pattern in enumerate(small):
+        expected = [unit for unit in range(len(units)) if contains(large[unit], pattern)]
+        assert holders.row(index).tolist() == expected
+
+
+def star(leaves):
+    return [0] + [1] * leaves, [(0, 0, leaf + 1) for leaf in range(leaves)]
+
+
+def test_identical_leaves_are_counted_without_a_guess():
+    holders = holders_of(flat([star(200)]), flat([star(199), star(200), star(300)]), 0)
+    assert holders.values.tolist() == [1, 2]
+
+
+def rings(n_rings, size):
+    """A hub joined to each node of some rings. Rings of two nodes are single edges."""
+    labels, edges = star(n_rings * size)
+    for first in range(1, n_rings * size, size):
+        steps = range(size if size > 2 else 1)
+        edges += [(first + step, 1, first + (step + 1) % size) for step in steps]
+    return labels, edges
+
+
+def test_identical_branches_are_tried_in_one_order_only():
+    # Each triangle holds only one of the edges. There are 7! * 3 ** 6 ways to find that out.
+    assert holders_of(flat([rings(7, 2)]), flat([rings(6, 3)]), 10_000).values.tolist() == []
+    assert holders_of(flat([rings(6, 2)]), flat([rings(6, 3)]), 10_000).values.tolist() == [0]
+
+
+def test_a_search_that_runs_out_of_steps_is_an_error_and_not_a_miss():
+    with pytest.raises(LimitError, match="max_match_steps"):
+        holders_of(flat([rings(7, 2)]), flat([rings(6, 3)]), 20)

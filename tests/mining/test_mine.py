@@ -1,0 +1,111 @@
+import pytest
+
+from kgmotif.errors import InputError, LimitError, UnknownIdError
+from kgmotif.mining.mine import mine
+from kgmotif.mining.query import Query
+from tests.mining.oracle import facts_of, graph_of
+
+FILMS = graph_of("""
+m0 type Movie; m1 type Movie; m2 type Movie; m3 type Movie; moon type Place
+m1 prequel m0; m2 prequel m0; m1 genre Crime; m2 genre Crime; m3 genre Drama
+""")
+NO_PREQUEL = Query("Movie", exclude_properties="prequel")
+
+
+def test_only_a_units_own_start_is_abstract_unless_its_class_is_named():
+    [pattern] = mine(FILMS, Query("Movie"), min_count=2)
+    assert facts_of(pattern) == ["?Movie genre Crime", "?Movie prequel m0"]
+    first = mine(FILMS, Query("Movie", abstract="Movie"), min_count=2)[0]
+    assert (facts_of(first), first.count) == (["?Movie prequel ?Movie"], 3)
+
+
+def test_specific_types_and_the_other_edges_give_molecules_their_bonds():
+    rows = "Carbon subClassOf Atom; Oxygen subClassOf Atom; atom rdfs:domain Compound;"
+    for n in "12":
+        rows += f"x{n} atom c{n} o{n}; c{n} bond o{n}; o{n} type Oxygen;"
+        rows += f"c{n} type Carbon Atom owl:NamedIndividual;"
+    query = Query("Compound", abstract="Atom", specific_types=True, all_edges=True)
+    [pattern] = mine(graph_of(rows), query, min_count=2)
+    assert facts_of(pattern) == [
+        "?Carbon bond ?Oxygen",
+        "?Compound atom ?Carbon",
+        "?Compound atom ?Oxygen",
+    ]
+
+
+def test_patterns_are_a_sequence_that_prints_well():
+    patterns = mine(FILMS, NO_PREQUEL, min_count=1)
+    assert repr(patterns).splitlines() == [
+        "2 patterns in 4 units",
+        "  2  Movies with genre Crime",
+        "  1  Movies with genre Drama",
+    ]
+    assert list(patterns) == patterns[:] == [patterns[0], patterns[-1]]
+    assert (patterns[0].support, patterns.why_empty) == (0.5, None)
+    with pytest.raises(IndexError):
+        patterns[2]
+
+
+def test_the_frame_numbers_abstract_nodes_within_their_class():
+    graph = graph_of("track rdfs:domain Album; track rdfs:range Song; a track s t; b track u v")
+    patterns = mine(graph, Query("Album", abstract="Song"), min_count=2)
+    edges = [{"subject": "?Album1", "predicate": "track", "object": f"?Song{n}"} for n in (1, 2)]
+    assert patterns.to_frame().to_dicts() == [{"count": 2, "edges": edges}]
+    empty = mine(graph, Query("Album"), min_count=2).to_frame()
+    assert (len(empty), empty.schema) == (0, patterns.to_frame().schema)
+
+
+def test_support_is_not_spoilt_by_rounding():
+    graph = graph_of([(f"m{n}", "genre", "Crime" if n < 7 else f"g{n}") for n in range(100)])
+    assert len(mine(graph, Query("Thing"), min_support=0.07)) == 1
+    assert len(mine(graph, Query("Thing"), min_support=0.071)) == 0
+
+
+@pytest.mark.parametrize(
+    ("graph", "query", "reason"),
+    [
+        (FILMS, Query("Movie"), "The highest count is 2, below the minimum of 3"),
+        (FILMS, Query("Movie", ends="Place"), "No path was found from Movie to Place"),
+        (graph_of("A subClassOf B"), Query("B"), "The class B has no members"),
+        (
+            graph_of("a type A; b type B; c type B; d type C; a p b; c q d"),
+            Query("A", ends="C"),
+            "No member of A has a complete path",
+        ),
+    ],
+)
+def test_an_empty_result_says_why(graph, query, reason):
+    patterns = mine(graph, query, min_count=3)
+    assert len(patterns) == 0
+    assert reason in patterns.why_empty
+    assert reason in repr(patterns)
+
+
+def test_limits_on_units_stop_the_run_only_when_passed():
+    assert mine(FILMS, Query("Movie", max_unit_edges=2, max_total_edges=7), min_count=2)
+    with pytest.raises(LimitError, match=r"from m0 follow more than 1 edges.*max_unit_edges"):
+        mine(FILMS, Query("Movie", max_unit_edges=1), min_count=2)
+    with pytest.raises(LimitError, match=r"more than 6 edges in all.*max_total_edges"):
+        mine(FILMS, Query("Movie", max_total_edges=6), min_count=2)
+
+
+@pytest.mark.parametrize(
+    "threshold",
+    [{}, {"min_count": 2, "min_support": 0.5}, {"min_count": 0}, {"min_support": 5}],
+)
+def test_there_must_be_one_sensible_threshold(threshold):
+    with pytest.raises(InputError, match="min_"):
+        mine(FILMS, NO_PREQUEL, **threshold)
+
+
+def test_mistakes_in_a_query_are_named():
+    with pytest.raises(UnknownIdError, match="Did you mean 'Movie'"):
+        mine(FILMS, Query("Moovie"), min_count=2)
+    with pytest.raises(UnknownIdError, match="Did you mean 'genre'"):
+        mine(FILMS, Query("Movie", exclude_properties="genres"), min_count=2)
+    with pytest.raises(UnknownIdError, match="Did you mean 'chunking'"):
+        mine(FILMS, NO_PREQUEL, min_count=2, method="chunk")
+    with pytest.raises(InputError, match="abstract_start"):
+        mine(FILMS, Query("Movie", abstract="Movie", abstract_start=False), min_count=2)
+    with pytest.raises(InputError, match="max_depth"):
+        Query("Movie", min_depth=3, max_depth=2)

@@ -1,0 +1,81 @@
+import pyoxigraph
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgmotif.mining.mine import mine
+from kgmotif.mining.query import Query
+from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.mining.sparql import iri_of, sparql_of
+from tests.mining.oracle import graph_of, random_queries, random_rows
+
+TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+
+
+def store_of(graph):
+    typed = graph.nodes.take(graph.typed_nodes), graph.classes.take(graph.declared_types)
+    rows = graph.triples().rows() + [(node, TYPE, name) for node, name in zip(*typed, strict=True)]
+    store = pyoxigraph.Store()
+    text = "".join(f"{' '.join(map(iri_of, row))} .\n" for row in rows)
+    store.load(text, pyoxigraph.RdfFormat.N_TRIPLES)
+    return store
+
+
+def units(store, query):
+    return sorted(str(row["unit"]) for row in store.query(query))
+
+
+def check_queries(graph, query):
+    patterns, store = mine(graph, query, min_count=2), store_of(graph)
+    for index, pattern in enumerate(patterns):
+        if len(pattern.edges) <= 7:  # A store tries every order of identical siblings.
+            assert units(store, pattern.sparql) == sorted(map(iri_of, patterns.units_of(index)))
+    return patterns
+
+
+@given(random_rows(), random_queries())
+def test_a_mined_patterns_query_finds_exactly_its_units(rows, query):
+    check_queries(graph_of(rows), query)
+
+
+def test_classes_that_are_only_inferred_are_spelt_out():
+    graph = graph_of("a p x; b p x; c p x; c type C; a q y; b q z; c q y; y r x; z r x; d r x")
+    assert check_queries(graph, Query("Thing", abstract="q", max_depth=2))
+
+
+def test_a_plain_pattern_has_a_plain_query():
+    graph = graph_of("a type Film; b type Film; a genre x; b genre x")
+    assert mine(graph, Query("Film"), min_count=2)[0].sparql.splitlines() == [
+        "SELECT DISTINCT ?unit WHERE {",
+        "  ?unit <urn:kgmotif:genre> <urn:kgmotif:x> .",
+        "  FILTER(?unit NOT IN (<urn:kgmotif:x>))",
+        "}",
+    ]
+
+
+def test_a_star_binds_distinct_nodes():
+    nodes = Node("Film", "Film", True), Node("a", "a", False), Node("joel", "Joel", False)
+    shape = Shape(nodes, (Edge(0, "like", 1), Edge(2, "made", 0)))
+    store = store_of(graph_of("a like a; b like a; c like a; joel made a b"))
+    assert units(store, sparql_of(shape)) == ["<urn:kgmotif:b>"]
+
+
+@pytest.mark.parametrize(
+    ("term", "written"),
+    [
+        ("http://example.org/a#b", "<http://example.org/a#b>"),
+        ("urn:isbn:123", "<urn:isbn:123>"),
+        ("42", "<urn:kgmotif:42>"),
+        ("Genre:16", "<urn:kgmotif:Genre%3A16>"),
+        ("urn:kgmotif:42", "<urn:kgmotif:urn%3Akgmotif%3A42>"),
+        ("http://a/> } #", "<urn:kgmotif:http%3A%2F%2Fa%2F%3E%20%7D%20%23>"),
+    ],
+)
+def test_only_iris_are_written_as_they_are(term, written):
+    assert iri_of(term) == written
+
+
+@given(st.sampled_from(["", "http://", "http://a/", "urn:"]), st.text())
+def test_any_text_becomes_one_valid_iri(start, text):
+    written = iri_of(start + text)
+    assert str(pyoxigraph.NamedNode(written[1:-1])) == written
