@@ -169,11 +169,11 @@ def _sift(table: Candidates, candidate: int, place: Integer) -> None:
     """Put a candidate into the heap, starting from a vacant place."""
     keys, rows, heap, size = table.keys, table.rows, table.heap, table.totals[_HEAP_SIZE]
     while True:
-        other, child = (place - 1) // 2, 2 * place + 1
+        other = int((place - 1) // 2)
         if place == 0 or not _precedes(keys, rows, candidate, heap[other]):
-            other = child + (
-                child + 1 < size and _precedes(keys, rows, heap[child + 1], heap[child])
-            )
+            other = int(2 * place + 1)
+            if other + 1 < size and _precedes(keys, rows, heap[other + 1], heap[other]):
+                other += 1
             if other >= size or not _precedes(keys, rows, heap[other], candidate):
                 break
         heap[place], rows[heap[other], _PLACE] = heap[other], place

@@ -8,7 +8,8 @@ from kgmotif.data.schema import local_name
 
 _PREPOSITION = re.compile(r"\b(about|after|as|at|before|by|for|from|in|into|of|on|to|with)$")
 _VERB = re.compile(
-    r"(belong|cite|contain|depict|feature|follow|include|know|like|live|mention|own|use|work)s\b"
+    r"(belong|cite|consist|contain|depict|feature|follow|include|know|like|live|mention|own|use"
+    r"|work)s\b"
 )
 _ACTIVE = re.compile(r"(acted|appeared|died|lived|performed|played|starred|studied|worked)\b")
 _NOUN_IN_ING = re.compile(r"(build|cast|end|mean|paint|rank|rat|record|sett|str|th)ing")
@@ -53,6 +54,8 @@ def relation_of(property_name: str) -> Relation:
         return Relation(None, f"{verb[1].removesuffix('e')}ing{words[verb.end() :]}", words)
     if _ACTIVE.match(words):
         return Relation(None, f"that {words}", words)
+    if re.fullmatch(r"\w{2,}[^e]ed", words):
+        return Relation(None, words, words)
     if _PREPOSITION.search(words) or (
         re.fullmatch(r"\w+ing", words) and not _NOUN_IN_ING.fullmatch(words)
     ):
