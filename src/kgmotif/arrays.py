@@ -1,5 +1,6 @@
 """Array types, and the ragged integer rows that every layer passes around."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,11 @@ class Rows(NamedTuple):
         order = np.argsort(rows, kind="stable")
         lengths = np.bincount(rows, minlength=n_rows)
         return Rows(offsets_of(lengths), values[order].astype(np.int32))
+
+    @staticmethod
+    def of(rows: Sequence[Indices]) -> "Rows":
+        lengths = np.array([len(row) for row in rows], np.int64)
+        return Rows(offsets_of(lengths), np.concatenate([lengths[:0], *rows], dtype=np.int32))
 
     @staticmethod
     def stack(parts: "list[Rows]") -> "Rows":

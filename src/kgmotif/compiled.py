@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from kgmotif import progress
@@ -43,6 +44,17 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
     for index in range(len(array)):
         larger[index] = array[index]
     return larger
+
+
+def _popcount(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return numba.int64(numba.uint64), generate
+
+
+popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
+"""The number of set bits, as one instruction. Only kernels can call it."""
 
 
 def thread_count() -> int:

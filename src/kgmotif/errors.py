@@ -52,3 +52,9 @@ def listed(words: Iterable[str], last: str = "and") -> str:
     """
     words = list(words)
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def require_at_least(minimum: float, **settings: float) -> None:
+    for name, value in settings.items():
+        if not value >= minimum:
+            raise InputError(f"{name} must be {minimum} or more, not {value}.")

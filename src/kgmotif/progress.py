@@ -17,7 +17,7 @@ def task(description: str, total: int | None) -> AbstractContextManager[Advance]
 
 
 @contextmanager
-def displayed(display: Display) -> Iterator[None]:
+def displayed(display: Display | None) -> Iterator[None]:
     token = _display.set(display)
     try:
         yield

@@ -40,6 +40,7 @@ class Graph:
     declared_types: Int32
     bins: pl.DataFrame
     vocabulary: Vocabulary
+    n_triples: int
 
     @classmethod
     def read(cls, *sources: Source) -> "Graph":
@@ -76,6 +77,7 @@ class Graph:
             declared_types=declared_types,
             bins=statements.bins.unique().sort("term"),
             vocabulary=statements.vocabulary,
+            n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
         )
 
     @cached_property
@@ -123,7 +125,15 @@ class Graph:
         )
 
 
-_STORED_AS_THEY_ARE = ("subjects", "predicates", "objects", "typed_nodes", "declared_types", "bins")
+_STORED_AS_THEY_ARE = (
+    "subjects",
+    "predicates",
+    "objects",
+    "typed_nodes",
+    "declared_types",
+    "bins",
+    "n_triples",
+)
 
 
 def _distinct_rows(*columns: Int32) -> list[Int32]:

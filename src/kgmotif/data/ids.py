@@ -49,6 +49,10 @@ class Ids:
     def take(self, indices: Indices) -> pl.Series:
         return self.text.gather(indices)
 
+    def each(self, indices: Indices) -> tuple[str, ...]:
+        """Like `take`, and quicker for a few ids."""
+        return tuple(map(self._list.__getitem__, indices.tolist()))
+
     def find(self, text: pl.Series) -> Int32:
         """The index of each id, or -1."""
         numbered = self.text.to_frame("id").with_row_index("index")
@@ -59,9 +63,21 @@ class Ids:
         """Like `find`, and quicker for a few ids."""
         return np.array([self._indices.get(id_text(value), -1) for value in ids], np.int32)
 
+    def require(self, kind: str, ids: Iterable[Id]) -> Int32:
+        """The index of each id; all must be known."""
+        ids = list(ids)
+        indices = self.find_each(ids)
+        if (indices < 0).any():
+            raise self.unknown(kind, ids[int(indices.argmin())])
+        return indices
+
+    @cached_property
+    def _list(self) -> list[str]:
+        return self.text.to_list()
+
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return dict(zip(self.text.to_list(), range(len(self)), strict=True))
+        return dict(zip(self._list, range(len(self)), strict=True))
 
     def unknown(self, kind: str, value: Id, labels: pl.Series | None = None) -> UnknownIdError:
         """The error for an id that is not here, naming ids and labels like it."""

@@ -21,6 +21,7 @@ class Statements:
 
     Attributes:
         bins: The nodes that stand for a range of numbers, `low <= value < high`.
+        n_triples: How many distinct triples the source had, if it was made of triples.
     """
 
     facts: pl.DataFrame = field(default_factory=lambda: _no_rows(*FACT_COLUMNS))
@@ -28,6 +29,7 @@ class Statements:
     types: pl.DataFrame = field(default_factory=lambda: _no_rows("term", "class"))
     bins: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=BIN_SCHEMA))
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    n_triples: int | None = None
 
     @classmethod
     def merge(cls, parts: Sequence["Statements"]) -> "Statements":

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import logging
 import os
 import re
 import zlib
@@ -27,8 +26,8 @@ Wanted = Mapping[str, Sequence[str]]
 LINE = "__line"
 _SEPARATORS = (",", "\t", ";", "|")
 _HEADER_SEARCH_LINES = 30
-
-log = logging.getLogger(__name__)
+# What a spreadsheet would run. Writing puts an apostrophe before it, and reading takes one off.
+_FORMULA = r"'*[=+\-@\t\r]"
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,11 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.rows.columns
 
+    def with_rows(self, rows: pl.DataFrame) -> "Table":
+        return Table(rows, self.origin, self.row_word)
+
     def filter(self, keep: pl.Expr | pl.Series) -> "Table":
-        return Table(self.rows.filter(keep), self.origin, self.row_word)
+        return self.with_rows(self.rows.filter(keep))
 
     def text(self, column: str) -> pl.Series:
         try:
@@ -109,6 +111,15 @@ def read_table(
     return Table(rows.with_row_index(LINE, first_row).filter(filled), origin, row_word)
 
 
+def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text that stays text when a spreadsheet opens it as CSV."""
+    text = pl.col(pl.String)
+    is_number = text.str.contains(r"^-\d+$")
+    return frame.with_columns(
+        pl.when(is_number).then(text).otherwise(text.str.replace(f"^({_FORMULA})", "'$1"))
+    )
+
+
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if its name ends in `.gz`."""
     try:
@@ -117,6 +128,16 @@ def read_bytes(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
+        ) from None
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    try:
+        return read_bytes(path).decode(encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding.upper()} text. Save it as UTF-8, "
+            "or give its `encoding` in a dataset description."
         ) from None
 
 
@@ -138,13 +159,7 @@ def _from_parquet(path: Path) -> pl.DataFrame:
 
 def _from_text(path: Path, required: Wanted, layout: Layout) -> tuple[pl.DataFrame, int]:
     """The file's cells as text, and the line number of the first row."""
-    try:
-        text = read_bytes(path).decode(layout.encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {layout.encoding.upper()} text. Save it as CSV in UTF-8, "
-            "or give its `encoding` in a dataset description."
-        ) from None
+    text = read_text(path, layout.encoding)
     if not text or text.isspace():
         raise InputError(f"{path} is empty.")
     separator = layout.separator
@@ -160,6 +175,8 @@ def _from_text(path: Path, required: Wanted, layout: Layout) -> tuple[pl.DataFra
         )
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}{_broken_row(text, skipped, separator, error)}") from None
+    if "'" in text:
+        frame = frame.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
     return frame, skipped + (1 if layout.header else 2)
 
 

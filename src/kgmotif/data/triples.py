@@ -29,7 +29,7 @@ def read_triples(sources: Sequence[Source]) -> Statements:
     rows = pl.concat(
         [Statements().facts]
         + [pl.DataFrame([table.ids(column) for column in FACT_COLUMNS]) for table in tables]
-    )
+    ).unique()
     role = pl.col("predicate").str.to_lowercase()
 
     def declared(predicates: list[str]) -> dict[str, list[str]]:
@@ -37,7 +37,7 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         groups = pairs.group_by("subject").agg(pl.col("object").unique().sort())
         return dict(groups.sort("subject").iter_rows())
 
-    facts = rows.filter(~role.is_in([*_TYPE, *_LABEL, *_SUBCLASS, *_DOMAIN, *_RANGE])).unique()
+    facts = rows.filter(~role.is_in([*_TYPE, *_LABEL, *_SUBCLASS, *_DOMAIN, *_RANGE]))
     is_value = pl.col("predicate").is_in(_value_properties(facts))
     own_term = pl.format("{}:{}", "predicate", "object")
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
@@ -54,6 +54,7 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         vocabulary=Vocabulary(
             superclasses=declared(_SUBCLASS), domains=declared(_DOMAIN), ranges=declared(_RANGE)
         ),
+        n_triples=len(rows),
     )
 
 

@@ -1,0 +1,178 @@
+"""The TOML dataset description: what it may say, and reading it."""
+
+import codecs
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from kgmotif.data.bins import Binning
+from kgmotif.data.tables import Layout, read_text
+from kgmotif.errors import InputError, unknown_name
+
+MAX_INCLUDE_DEPTH = 8
+
+
+def _located(path: str, info: ValidationInfo) -> str:
+    expanded = os.path.expandvars(path)
+    if expanded.startswith("$"):
+        raise ValueError(f"set the environment variable {expanded.split('/')[0]}")
+    return str(Path(str(info.context)) / expanded)
+
+
+def _with_slot(template: str) -> str:
+    if "{}" not in template:
+        raise ValueError("needs {} where the value goes")
+    return template
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding") from None
+    return name
+
+
+Name = Annotated[str, Field(min_length=1)]
+File = Annotated[str, AfterValidator(_located)]
+Template = Annotated[str, AfterValidator(_with_slot)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class FileSection(Section):
+    file: File
+    separator: Name | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    header: list[Name] | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.separator, self.encoding, self.header)
+
+
+class InteractionsSection(FileSection):
+    user: Name | None = None
+    item: Name | None = None
+    rating: Name | None = None
+    timestamp: Name | None = None
+
+
+class LinkSection(FileSection):
+    item: Name
+    key: Name
+
+
+class PropertySection(Section):
+    column: Name
+    name: Name | None = None
+    name_column: Name | None = None
+    kind: Literal["node", "item", "number", "year", "decade"] = "node"
+    class_: Name | None = Field(None, alias="class")
+    label: Name | None = None
+    phrase: Template | None = None
+    split: Name | None = None
+    missing: list[str] = []
+    where: dict[str, str | list[str]] = {}
+    below: dict[str, float] = {}
+    bins: int = Field(10, ge=2, le=1000)
+    binning: Binning = "quantile"
+    unit: Template = "{}"
+
+    @property
+    def predicate(self) -> str:
+        return self.name or self.column
+
+    @property
+    def namespace(self) -> str:
+        return self.class_ or self.predicate[0].upper() + self.predicate[1:]
+
+    @property
+    def columns(self) -> list[str]:
+        named = [self.column, self.name_column, self.label, *self.where, *self.below]
+        return [column for column in named if column]
+
+    @model_validator(mode="after")
+    def _options_fit_the_kind(self) -> Self:
+        if self.kind != "number" and self.model_fields_set & {"bins", "binning", "unit"}:
+            raise ValueError('bins, binning and unit need kind = "number"')
+        if self.label and (self.split or self.kind != "node"):
+            raise ValueError('label needs kind = "node" and no split')
+        return self
+
+
+class TableSection(FileSection):
+    item: Name
+    link: Name | None = None
+    label: Name | None = None
+    label_year: Name | None = None
+    properties: list[PropertySection] = []
+
+    @property
+    def columns(self) -> list[str]:
+        named = [column for column in (self.item, self.label, self.label_year) if column]
+        return named + [column for section in self.properties for column in section.columns]
+
+
+class ItemsSection(Section):
+    class_: Name = Field(default="Item", alias="class")
+    plural: Name | None = None
+
+
+class Description(Section):
+    include: list[File] = []
+    interactions: InteractionsSection | None = None
+    items: ItemsSection | None = None
+    links: dict[str, LinkSection] = {}
+    tables: list[TableSection] = []
+    graphs: list[File] = []
+    phrases: dict[str, Template] = {}
+
+
+def read_description(path: Path) -> Description:
+    """A description merged with those that it includes."""
+    description = _read_merged(path, MAX_INCLUDE_DEPTH)
+    for table in description.tables:
+        if table.link is not None and table.link not in description.links:
+            raise InputError(f"{path}: {unknown_name('link', table.link, description.links)}")
+    return description
+
+
+def _read_merged(path: Path, depth_left: int) -> Description:
+    try:
+        merged = Description.model_validate(tomllib.loads(read_text(path)), context=path.parent)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a dataset description in TOML: {error}") from None
+    except ValidationError as error:
+        problems = [
+            ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+            + f": {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        ]
+        raise InputError(f"{path}: {'; '.join(problems[:5])}") from None
+    if merged.include and depth_left == 0:
+        raise InputError(f"{path} includes itself, or is over {MAX_INCLUDE_DEPTH} includes deep.")
+    for included in reversed(merged.include):
+        base = _read_merged(Path(included), depth_left - 1)
+        merged = Description.model_construct(
+            interactions=merged.interactions or base.interactions,
+            items=merged.items or base.items,
+            links=base.links | merged.links,
+            tables=base.tables + merged.tables,
+            graphs=base.graphs + merged.graphs,
+            phrases=base.phrases | merged.phrases,
+        )
+    return merged

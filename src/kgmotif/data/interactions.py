@@ -1,0 +1,139 @@
+"""Who chose what, and when."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64, Indices, Rows, offsets_of
+from kgmotif.data.ids import Ids
+from kgmotif.data.tables import Source, Table, read_table
+from kgmotif.data.values import numbers, seconds
+from kgmotif.errors import InputError
+
+USER_HEADERS = ("user", "user id", "customer", "customer id", "uid")
+ITEM_HEADERS = (
+    "item",
+    *(f"{thing}{suffix}" for thing in ("movie", "film", "product") for suffix in ("", " id")),
+    "item id",
+)
+DETAIL_HEADERS = {
+    "rating": ("rating", "stars"),
+    "timestamp": ("timestamp", "time", "date", "datetime", "created at"),
+}
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions:
+    """Each user's distinct items, oldest first.
+
+    Events without a time come first, and events with the same time keep the order of their rows.
+    A user who has an item several times has it once, at its last event, with its last rating.
+
+    Attributes:
+        histories: A row of item indices for each user.
+        ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
+
+    >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
+    <Interactions: 3 events, 2 users, 2 items>
+    """
+
+    users: Ids
+    items: Ids
+    histories: Rows
+    ratings: Float64
+    timestamps: Float64
+
+    @classmethod
+    def read(cls, source: Source) -> "Interactions":
+        """Read a `user,item[,rating][,timestamp]` file or data frame."""
+        required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
+        return cls.from_table(read_table(source, required, DETAIL_HEADERS))
+
+    @classmethod
+    def from_table(cls, table: Table) -> "Interactions":
+        if table.rows.is_empty():
+            raise InputError(f"{table.origin} has no events.")
+        user_text, item_text = table.ids("user"), table.ids("item")
+        users, items = Ids.sorted(user_text), Ids.sorted(item_text)
+        absent = pl.lit(None, pl.Float64)
+        events = pl.select(
+            user=pl.Series(users.find(user_text)),
+            item=pl.Series(items.find(item_text)),
+            rating=numbers(table, "rating") if "rating" in table else absent,
+            timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
+        ).sort("user", "timestamp", maintain_order=True)
+        pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
+        if repeats := len(events) - events.select(pair.n_unique()).item():
+            log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; the last counts.")
+            last_rating = pl.col("rating").forward_fill().over(pair)
+            events = events.with_columns(last_rating).filter(pair.is_last_distinct())
+        lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))
+        return cls(
+            users,
+            items,
+            Rows(offsets_of(lengths), np.array(events["item"])),
+            np.array(events["rating"]),
+            np.array(events["timestamp"]),
+        )
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether most events have a time, so that their order means something."""
+        return bool(np.isfinite(self.timestamps).sum() * 2 > len(self))
+
+    def item_counts(self) -> Float64:
+        return np.bincount(self.histories.values, minlength=len(self.items)).astype(np.float64)
+
+    def take(self, events: Indices) -> "Interactions":
+        """Only these events, in this order within each user. Users and items keep their indices."""
+        owners = self.histories.owners[events]
+        events = events[np.argsort(owners, kind="stable")]
+        offsets = offsets_of(np.bincount(owners, minlength=len(self.users)))
+        histories = Rows(offsets, self.histories.values[events])
+        return Interactions(
+            self.users, self.items, histories, self.ratings[events], self.timestamps[events]
+        )
+
+    def with_items(self, items: Ids) -> "Interactions":
+        """The same events, indexed into a larger set of items."""
+        values = items.find(self.items.text)[self.histories.values]
+        return replace(self, items=items, histories=Rows(self.histories.offsets, values))
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {
+                "user": self.users.take(self.histories.owners),
+                "item": self.items.take(self.histories.values),
+                "rating": self.ratings,
+                "timestamp": self.timestamps,
+            },
+            nan_to_null=True,
+        )
+
+    def __len__(self) -> int:
+        return len(self.histories.values)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Interactions: {len(self):,} events, {len(self.users):,} users, "
+            f"{len(self.items):,} items>"
+        )
+
+    def to_state(self) -> dict[str, Any]:
+        return {
+            "users": self.users.text.to_frame("id"),
+            "items": self.items.text.to_frame("id"),
+            "histories": self.histories._asdict(),
+            "ratings": self.ratings,
+            "timestamps": self.timestamps,
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Interactions":
+        users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
+        return cls(users, items, Rows(**state["histories"]), state["ratings"], state["timestamps"])

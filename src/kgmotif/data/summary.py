@@ -1,0 +1,71 @@
+"""Counts of what was read, and of how much of it the graph covers."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph
+from kgmotif.errors import quoted
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """An item is linked if it is in a fact. The examples are the most chosen of the others."""
+
+    events: int
+    users: int
+    items: int
+    linked_items: int
+    linked_events: int
+    unlinked_examples: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`triples` counts distinct statements as read; `facts` those that are not types or labels."""
+
+    triples: int
+    facts: int
+    nodes: int
+    coverage: Coverage | None
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = asdict(self)
+        coverage = counts.pop("coverage")
+        return counts | (coverage or {})
+
+    def lines(self) -> list[str]:
+        lines = [f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."]
+        if cover := self.coverage:
+            lines.append(f"{cover.events:,} events of {cover.users:,} users.")
+            without = f" Without facts: {quoted(cover.unlinked_examples)}."
+            lines.append(
+                f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
+                f"{cover.linked_events:,} of the events.{without * bool(cover.unlinked_examples)}"
+            )
+        return lines
+
+
+def summarise(graph: Graph, data: Dataset | None = None) -> Summary:
+    coverage = None if data is None else _coverage(data)
+    return Summary(graph.n_triples, len(graph), len(graph.nodes), coverage)
+
+
+def _coverage(data: Dataset) -> Coverage:
+    graph, counts = data.graph, data.interactions.item_counts()
+    has_facts = np.zeros(len(graph.nodes) + 1, np.bool_)
+    has_facts[graph.subjects] = has_facts[graph.objects] = True
+    is_linked = has_facts[data.item_nodes]
+    unlinked = np.flatnonzero(~is_linked)
+    return Coverage(
+        events=len(data.interactions),
+        users=len(data.users),
+        items=len(data.items),
+        linked_items=int(is_linked.sum()),
+        linked_events=int(counts[is_linked].sum()),
+        unlinked_examples=list(
+            data.items.each(unlinked[np.argsort(-counts[unlinked], stable=True)[:3]])
+        ),
+    )
