@@ -1,0 +1,126 @@
+"""Units as sets of facts, cut down to the facts that are frequent among them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Int32, Rows
+from kgmotif.compiled import kernel
+
+
+class Database(NamedTuple):
+    """Units and facts are numbered from 0 here. `facts` gives each fact's outer number."""
+
+    facts: Int32
+    by_unit: Rows
+    by_fact: Rows
+
+
+class Itemsets(NamedTuple):
+    """Patterns as rows of outer fact numbers, and the number of units that hold each."""
+
+    facts: Rows
+    counts: Int32
+
+
+@kernel
+def frequent_facts(
+    facts_of: Rows, units: Int32, min_count: int, scratch: Int32
+) -> tuple[Int32, Int32]:
+    """The facts that `min_count` of the units have, in order of appearance, and their counts.
+
+    `scratch` holds a zero for each fact, before and after.
+    """
+    offsets, values = facts_of
+    size = 0
+    for unit in units:
+        size += offsets[unit + 1] - offsets[unit]
+    seen = np.empty(min(size, len(scratch)) + 1, np.int32)
+    n_seen = 0
+    for unit in units:
+        for fact in values[offsets[unit] : offsets[unit + 1]]:
+            seen[n_seen] = fact
+            n_seen += scratch[fact] == 0
+            scratch[fact] += 1
+    counts = np.empty(n_seen, np.int32)
+    kept = 0
+    for fact in seen[:n_seen]:
+        seen[kept], counts[kept] = fact, scratch[fact]
+        kept += scratch[fact] >= min_count
+        scratch[fact] = 0
+    return seen[:kept], counts[:kept]
+
+
+@kernel
+def project(facts_of: Rows, units: Int32, facts: Int32, counts: Int32, scratch: Int32) -> Database:
+    """The units with only these facts, which have these counts among them."""
+    offsets, values = facts_of
+    fact_offsets = np.zeros(len(facts) + 1, np.int64)
+    for inner in range(len(facts)):
+        scratch[facts[inner]] = inner + 1
+        fact_offsets[inner + 1] = fact_offsets[inner] + counts[inner]
+    unit_offsets = np.zeros(len(units) + 1, np.int64)
+    unit_facts = np.empty(fact_offsets[-1] + 1, np.int32)
+    size = 0
+    for position in range(len(units)):
+        for fact in values[offsets[units[position]] : offsets[units[position] + 1]]:
+            unit_facts[size] = scratch[fact] - 1
+            size += scratch[fact] > 0
+        unit_offsets[position + 1] = size
+    for fact in facts:
+        scratch[fact] = 0
+    fact_units = np.empty(size, np.int32)
+    filled = fact_offsets.copy()
+    for position in range(len(units)):
+        for inner in unit_facts[unit_offsets[position] : unit_offsets[position + 1]]:
+            fact_units[filled[inner]] = position
+            filled[inner] += 1
+    return Database(facts, Rows(unit_offsets, unit_facts[:size]), Rows(fact_offsets, fact_units))
+
+
+@kernel
+def holders(by_fact: Rows, facts: Int32, found: Int32) -> int:
+    """Write the units that have all of `facts` to `found`, ascending; return their number."""
+    offsets, units = by_fact
+    rarest = facts[0]
+    for fact in facts:
+        if offsets[fact + 1] - offsets[fact] < offsets[rarest + 1] - offsets[rarest]:
+            rarest = fact
+    size = 0
+    for unit in units[offsets[rarest] : offsets[rarest + 1]]:
+        found[size] = unit
+        size += 1
+    for fact in facts:
+        if fact != rarest:
+            size = _keep_common(found[:size], units[offsets[fact] : offsets[fact + 1]])
+    return size
+
+
+@kernel
+def _keep_common(few: Int32, many: Int32) -> int:
+    """Intersect ascending lists into the start of `few`, by bisection or by merging."""
+    kept = 0
+    if len(few) * 8 < len(many):
+        for value in few:
+            few[kept] = value
+            kept += contains(many, value)
+        return kept
+    left = right = 0
+    while left < len(few) and right < len(many):
+        value, other = few[left], many[right]
+        if value == other:
+            few[kept] = value
+            kept += 1
+        left += value <= other
+        right += other <= value
+    return kept
+
+
+@kernel
+def contains(ascending: Int32, value: int) -> bool:
+    low, span = 0, len(ascending)
+    while span > 1:
+        half = span >> 1
+        low += half * (ascending[low + half] <= value)
+        span -= half
+    return span > 0 and bool(ascending[low] == value)

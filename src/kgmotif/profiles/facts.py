@@ -1,0 +1,109 @@
+"""What the graph says of each item, as sets of numbered facts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Indices, Int32, Int64, Rows
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph
+from kgmotif.mining.itemsets.database import holders
+from kgmotif.mining.shape import Edge, Node, Shape
+
+
+@dataclass(frozen=True, eq=False)
+class ItemFacts:
+    """A fact is a relation (a property, followed forwards or backwards) and the node it reaches.
+
+    Facts are numbered in order of property, direction and node: the order in which chunking
+    breaks ties.
+    """
+
+    graph: Graph
+    item_class: str
+    keys: Int64
+    by_item: Rows
+
+    @classmethod
+    def of(cls, data: Dataset, keys: Int64 | None = None) -> "ItemFacts":
+        """The facts of the catalogue's items; only those among `keys`, if given."""
+        graph = data.graph
+        item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
+        item_of[data.item_nodes] = np.arange(len(data.items))
+        forwards = graph.predicates.astype(np.int64) * 2 * len(graph.nodes)
+        stated = pl.DataFrame(
+            {
+                "item": item_of[np.concatenate([graph.subjects, graph.objects])],
+                "key": np.concatenate(
+                    [forwards + graph.objects, forwards + len(graph.nodes) + graph.subjects]
+                ),
+                "is_loop": np.tile(graph.subjects == graph.objects, 2),
+            }
+        ).filter(pl.col("item") >= 0, ~pl.col("is_loop"))
+        if keys is None:
+            keys = np.array(stated["key"].unique().sort())
+        numbered = pl.DataFrame({"key": keys}).with_row_index("fact")
+        pairs = stated.join(numbered, on="key", maintain_order="left")
+        by_item = Rows.group(pairs["item"].to_numpy(), pairs["fact"].to_numpy(), len(data.items))
+        return cls(graph, data.item_class, keys, by_item)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def by_fact(self) -> Rows:
+        return self.by_item.transpose(len(self))
+
+    @cached_property
+    def relations(self) -> Int32:
+        """Twice each fact's property, plus one where the item is the object."""
+        return (self.keys // max(len(self.graph.nodes), 1)).astype(np.int32)
+
+    @cached_property
+    def nodes(self) -> Int32:
+        return (self.keys % max(len(self.graph.nodes), 1)).astype(np.int32)
+
+    def matching(self, facts: Int32) -> Int32:
+        """The items that have all these facts, ascending."""
+        found = np.empty(self.by_item.n_rows, np.int32)
+        return found[: holders(self.by_fact, facts, found)]
+
+    def with_twins(self, facts: Int32, limit: int) -> Int32:
+        """A lone fact, and others of its relation that exactly the same items have.
+
+        Two people who always direct together are better named together.
+        """
+        items = self.by_fact.row(facts[0])
+        others = self.by_item.row(items[0])
+        offsets = self.by_fact.offsets
+        is_alike = self.relations[others] == self.relations[facts[0]]
+        alike = others[is_alike & (offsets[others + 1] - offsets[others] == len(items))]
+        twins = [fact for fact in alike if np.array_equal(self.by_fact.row(fact), items)]
+        return np.array(twins, np.int32) if len(facts) == 1 and len(twins) <= limit else facts
+
+    def shape(self, facts: Indices) -> Shape:
+        """The pattern of an abstract item with these facts."""
+        graph = self.graph
+        positions: dict[int, int] = {}
+        edges = []
+        for fact in sorted(facts.tolist()):
+            leaf = positions.setdefault(int(self.nodes[fact]), len(positions) + 1)
+            predicate, is_backwards = divmod(int(self.relations[fact]), 2)
+            source, target = (leaf, 0) if is_backwards else (0, leaf)
+            edges.append(Edge(source, graph.properties[predicate], target))
+        leaves = (Node(graph.nodes[node], graph.labels[node], False) for node in positions)
+        return Shape((Node(self.item_class, self.item_class, True), *leaves), tuple(edges))
+
+    @cached_property
+    def edges(self) -> pl.Series:
+        """Each fact as a `{subject, predicate, object}` struct of terms."""
+        item, leaf = pl.lit(f"?{self.item_class}1"), pl.lit(self.graph.nodes.take(self.nodes))
+        is_backwards = pl.lit(pl.Series(self.relations % 2 == 1))
+        edge = pl.struct(
+            subject=pl.when(is_backwards).then(leaf).otherwise(item),
+            predicate=pl.lit(self.graph.properties.take(self.relations // 2)),
+            object=pl.when(is_backwards).then(item).otherwise(leaf),
+        )
+        return pl.select(edge).to_series()

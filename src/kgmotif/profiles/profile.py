@@ -1,0 +1,121 @@
+"""One user's patterns, as they are shown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Bool, Int32
+from kgmotif.data.ids import Ids
+from kgmotif.mining.pattern import Pattern
+from kgmotif.mining.wording import sentence_of
+from kgmotif.profiles.facts import ItemFacts
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserPattern(Pattern):
+    """A pattern whose units are one user's items.
+
+    Attributes:
+        items: The ids of the user's items that match it, newest first. A model leaves out those
+            rated poorly, which `count` includes.
+        n_items: How many items the user has.
+        catalogue_share: The share of the catalogue that matches it.
+        weight: What it adds to the score of a matching item, if a model weighs it.
+    """
+
+    items: tuple[str, ...]
+    n_items: int
+    catalogue_share: float
+    weight: float | None = None
+
+    @classmethod
+    def of(
+        cls,
+        facts: Int32,
+        history: Int32,
+        known: ItemFacts,
+        ids: Ids,
+        is_liked: Bool | bool = True,
+        weight: float | None = None,
+    ) -> "UserPattern":
+        matching = known.matching(facts)
+        nearest = np.minimum(np.searchsorted(matching, history), len(matching) - 1)
+        is_match = matching[nearest] == history
+        count = int(is_match.sum())
+        return cls(
+            shape=known.shape(facts),
+            count=count,
+            support=count / len(history),
+            graph=known.graph,
+            items=ids.each(history[is_match & is_liked][::-1]),
+            n_items=len(history),
+            catalogue_share=len(matching) / len(ids),
+            weight=weight,
+        )
+
+    @cached_property
+    def text(self) -> str:
+        text = f"{sentence_of(self.shape, self.graph)}: {self.count:,} of your {self.n_items:,}"
+        n_poor = self.count - len(self.items)
+        return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"catalogue_share": self.catalogue_share}
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    """A user's patterns, strongest first. `user` is None for a bare history."""
+
+    user: str | None
+    patterns: list[UserPattern]
+
+    def __len__(self) -> int:
+        return len(self.patterns)
+
+    def __iter__(self) -> Iterator[UserPattern]:
+        return iter(self.patterns)
+
+    def __getitem__(self, index: int) -> UserPattern:
+        return self.patterns[index]
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return [
+            {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
+            | ({} if pattern.weight is None else {"weight": pattern.weight})
+            for pattern in self
+        ]
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row a pattern."""
+        schema = {
+            "user": pl.String(),
+            "text": pl.String(),
+            "count": pl.Int64(),
+            "support": pl.Float64(),
+            "weight": pl.Float64(),
+            "evidence": pl.List(pl.String),
+        }
+        rows = [(self.user, p.text, p.count, p.support, p.weight, list(p.items)) for p in self]
+        return pl.DataFrame(rows, schema=schema, orient="row")
+
+    def _lines(self, limit: int = 20) -> list[str]:
+        owner = "this history" if self.user is None else f"user {self.user}"
+        lines = [f"Profile of {owner}: {len(self):,} pattern{'s' * (len(self) != 1)}"]
+        lines += [pattern.text for pattern in self.patterns[:limit]]
+        return lines + [f"and {len(self) - limit:,} more"] * (len(self) > limit)
+
+    def __repr__(self) -> str:
+        return "\n  ".join(self._lines())
+
+    def _repr_html_(self) -> str:
+        title, *lines = map(escape, self._lines())
+        return f"<b>{title}</b><ul>{''.join(f'<li>{line}</li>' for line in lines)}</ul>"

@@ -1,0 +1,78 @@
+"""How often the whole audience chooses each fact: what a user's own counts are measured against."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.compiled import kernel
+from kgmotif.mining.itemsets.database import frequent_facts
+from kgmotif.profiles.facts import ItemFacts
+
+# Each item counts as chosen this often beyond its events, so that no fact has a rate of zero.
+_SMOOTHING = 0.2
+# Imagined pairs, at exactly the chance rate, that keep a rare fact from deciding its relation.
+_DOUBT = 3.0
+_LEAST_SALIENCE = 0.25
+
+
+class Rates(NamedTuple):
+    """The catalogue's facts and the audience's choices, in the form that kernels take.
+
+    Attributes:
+        item_shares: Each item's share of all choices; `fact_shares` sums them by fact.
+        fact_sizes: How many items with a share have each fact.
+        salience: For each fact, how much its relation guides people's choices.
+    """
+
+    by_item: Rows
+    by_fact: Rows
+    item_shares: Float64
+    fact_shares: Float64
+    fact_sizes: Int64
+    salience: Float64
+
+    @staticmethod
+    def of(facts: ItemFacts, item_shares: Float64, salience: Float64) -> "Rates":
+        """Items past the end of `item_shares` can match patterns, but change no rate."""
+        shares = np.pad(item_shares, (0, facts.by_item.n_rows - len(item_shares)))
+        sums, sizes = _by_fact(facts, shares), _by_fact(facts, np.sign(shares)).astype(np.int64)
+        return Rates(facts.by_item, facts.by_fact, shares, sums, sizes, salience[facts.relations])
+
+
+def item_shares(choices: Rows, n_items: int) -> Float64:
+    counts = np.bincount(choices.values, minlength=n_items) + _SMOOTHING
+    return np.asarray(counts / counts.sum())
+
+
+def relation_salience(facts: ItemFacts, choices: Rows) -> Float64:
+    """For each relation, how far two items of one user share its facts more than chance has it.
+
+    It is about 1 where they do so three times as often. People keep to a series or a director far
+    more than to a running time, and this finds that out from the events.
+    """
+    shares = item_shares(choices, facts.by_item.n_rows)
+    n_pairs = float((choices.lengths * (choices.lengths - 1)).sum())
+    expected = n_pairs * np.maximum(_by_fact(facts, shares) ** 2 - _by_fact(facts, shares**2), 0)
+    observed = _shared_pairs(facts.by_item, choices, 2, np.zeros(len(facts), np.int32))
+    observed_total, expected_total = (
+        np.bincount(facts.relations, pairs / (expected + _DOUBT)) + 0.1
+        for pairs in (observed, expected)
+    )
+    return np.sqrt(np.maximum(np.log(observed_total / expected_total), _LEAST_SALIENCE**2))
+
+
+def _by_fact(facts: ItemFacts, of_items: Float64) -> Float64:
+    by_item = facts.by_item
+    return np.bincount(by_item.values, of_items[by_item.owners], len(facts)).astype(np.float64)
+
+
+@kernel
+def _shared_pairs(by_item: Rows, choices: Rows, min_count: int, scratch: Int32) -> Float64:
+    pairs = np.zeros(len(scratch))
+    for user in range(len(choices.offsets) - 1):
+        items = choices.values[choices.offsets[user] : choices.offsets[user + 1]]
+        facts, counts = frequent_facts(by_item, items, min_count, scratch)
+        for position in range(len(facts)):
+            pairs[facts[position]] += counts[position] * (counts[position] - 1.0)
+    return pairs
