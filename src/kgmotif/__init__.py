@@ -1,1 +1,71 @@
 """Frequent subgraphs of knowledge graphs, and recommendations with reasons you can check."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kgmotif.data.dataset import Dataset
+    from kgmotif.data.graph import Graph
+    from kgmotif.data.interactions import Interactions
+    from kgmotif.errors import KgmotifError
+    from kgmotif.evaluation.comparison import evaluate
+    from kgmotif.example.films import example_dataset
+    from kgmotif.mining.mine import mine
+    from kgmotif.mining.pattern import Pattern
+    from kgmotif.mining.query import Query
+    from kgmotif.models.base import Model
+    from kgmotif.models.ease import Ease
+    from kgmotif.models.item_knn import ItemKNN
+    from kgmotif.models.popularity import Popularity
+    from kgmotif.models.registry import load
+    from kgmotif.models.taste.model import Taste
+    from kgmotif.profiles.mine import mine_profiles
+
+# Loaded on first use, so that the command line starts without NumPy, Polars or Numba.
+_MODULES = {
+    "Dataset": "data.dataset",
+    "Graph": "data.graph",
+    "Interactions": "data.interactions",
+    "KgmotifError": "errors",
+    "evaluate": "evaluation.comparison",
+    "example_dataset": "example.films",
+    "mine": "mining.mine",
+    "Pattern": "mining.pattern",
+    "Query": "mining.query",
+    "Model": "models.base",
+    "Ease": "models.ease",
+    "ItemKNN": "models.item_knn",
+    "Popularity": "models.popularity",
+    "load": "models.registry",
+    "Taste": "models.taste.model",
+    "mine_profiles": "profiles.mine",
+}
+
+__all__ = [
+    "Dataset",
+    "Ease",
+    "Graph",
+    "Interactions",
+    "ItemKNN",
+    "KgmotifError",
+    "Model",
+    "Pattern",
+    "Popularity",
+    "Query",
+    "Taste",
+    "evaluate",
+    "example_dataset",
+    "load",
+    "mine",
+    "mine_profiles",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'kgmotif' has no attribute {name!r}")
+    return getattr(import_module(f"kgmotif.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,42 @@
+"""The command line: parse, call, render.
+
+Commands import what they need when they run, so that `--help` loads no numerical library.
+"""
+
+import os
+import sys
+
+import typer
+
+from kgmotif.cli import graph_commands, model_commands, serving_commands
+from kgmotif.cli.terminal import printable, reporting
+from kgmotif.errors import KgmotifError
+
+app = typer.Typer(
+    help="Mine knowledge graphs, and recommend items with reasons you can check.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(model_commands.demo)
+app.command()(graph_commands.inspect)
+app.command()(graph_commands.mine)
+app.command()(serving_commands.profile)
+app.command()(model_commands.fit)
+app.command()(serving_commands.recommend)
+app.command()(serving_commands.score)
+app.command()(serving_commands.explain)
+app.command(context_settings={"allow_extra_args": True})(model_commands.evaluate)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        with reporting():
+            app(arguments, prog_name="kgmotif")
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wants. Keep Python from flushing to it on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KgmotifError, OSError) as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

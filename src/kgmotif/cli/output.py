@@ -1,0 +1,115 @@
+"""Writing a result in the format asked for, a part at a time."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from kgmotif.cli.options import Format
+from kgmotif.cli.terminal import aligned, printable
+from kgmotif.data.tables import spreadsheet_safe
+from kgmotif.errors import InputError, listed
+from kgmotif.files import check_writable, replacing
+
+_BY_EXTENSION = {
+    ".csv": Format.CSV,
+    ".jsonl": Format.JSONL,
+    ".ndjson": Format.JSONL,
+    ".parquet": Format.PARQUET,
+    ".txt": Format.TABLE,
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """Views of one result. Only the one asked for is computed.
+
+    Attributes:
+        frames: For Parquet, and for any format that has no view of its own.
+        flat: For CSV, where `frames` has nested columns.
+        records: For JSON Lines: where its objects are not the rows of `frames`.
+        lines: For people.
+    """
+
+    frames: Callable[[], Iterable[pl.DataFrame]]
+    flat: Callable[[], Iterable[pl.DataFrame]] | None = None
+    records: Callable[[], Iterable[dict[str, Any]]] | None = None
+    lines: Callable[[], Iterable[str]] | None = None
+
+
+class Output:
+    """Made before the work starts, so that a bad destination costs no time."""
+
+    def __init__(self, format_: Format | None, path: Path | None) -> None:
+        if path is not None:
+            check_writable(path)
+            format_ = format_ or _BY_EXTENSION.get(path.suffix.lower())
+            if format_ is None:
+                raise InputError(
+                    f"Cannot tell a format from the name {path}. "
+                    f"End it in {listed(_BY_EXTENSION, 'or')}, or give --format."
+                )
+        elif format_ is Format.PARQUET:
+            raise InputError("Parquet needs a file: add -o FILE.")
+        self.format, self.path = format_ or Format.TABLE, path
+
+    @property
+    def is_screen(self) -> bool:
+        return self.format is Format.TABLE and self.path is None
+
+    def write(self, result: Result) -> None:
+        if self.path is not None:
+            with replacing(self.path) as file:
+                self._write_to(file, result)
+        elif self.is_screen:
+            show(self._lines(result))
+        else:
+            self._write_to(sys.stdout.buffer, result)
+            sys.stdout.buffer.flush()
+
+    def _write_to(self, file: BinaryIO, result: Result) -> None:
+        if self.format is Format.PARQUET:
+            _write_parquet(file, iter(result.frames()))
+        else:
+            for text in self._texts(result):
+                file.write(text.encode())
+
+    def _texts(self, result: Result) -> Iterator[str]:
+        if self.format is Format.TABLE:
+            yield from (f"{printable(line)}\n" for line in self._lines(result))
+        elif self.format is Format.CSV:
+            for number, frame in enumerate((result.flat or result.frames)()):
+                yield spreadsheet_safe(frame).write_csv(include_header=number == 0)
+        elif result.records:
+            yield from (
+                json.dumps(record, ensure_ascii=False) + "\n" for record in result.records()
+            )
+        else:
+            # Only pattern reasons have a pattern. Inside a string, these quotes would be escaped.
+            yield from (f.write_ndjson().replace(',"pattern":null', "") for f in result.frames())
+
+    @staticmethod
+    def _lines(result: Result) -> Iterable[str]:
+        if result.lines:
+            return result.lines()
+        table = pl.concat((result.flat or result.frames)())
+        return aligned(table.columns, table.iter_rows())
+
+
+def show(lines: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in lines:
+        print(printable(line).encode(encoding, "replace").decode(encoding))
+    sys.stdout.flush()
+
+
+def _write_parquet(file: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
+    first = next(frames)
+    parts = register_io_source(lambda *_: chain([first], frames), schema=first.schema)
+    parts.sink_parquet(file)

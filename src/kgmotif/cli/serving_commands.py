@@ -1,0 +1,131 @@
+"""Commands that answer questions about users."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kgmotif.cli.options import (
+    AllUsers,
+    DatasetFile,
+    GraphFiles,
+    InteractionsFile,
+    ModelFile,
+    OutputFile,
+    OutputFormat,
+    PastItems,
+    Users,
+    read_data,
+    require_one,
+)
+from kgmotif.cli.terminal import log
+from kgmotif.errors import InputError
+
+
+def recommend(
+    model_file: ModelFile,
+    user: Users = None,
+    history: PastItems = None,
+    all_users: AllUsers = False,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many items for each user.")] = 10,
+    candidates: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
+    ] = None,
+    reasons: Annotated[bool, typer.Option(help="Without reasons is much faster.")] = True,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Recommend unseen items, with reasons."""
+    from kgmotif.cli import views
+    from kgmotif.cli.output import Output
+    from kgmotif.models.registry import load
+
+    require_one(user=user, history=history, all=all_users)
+    output, model = Output(format_, output_file), load(model_file)
+    users = model.users if all_users else list(dict.fromkeys(user)) if user else None
+    batches = model.recommend_batches(
+        users, history=history or None, k=k, candidates=candidates, reasons=reasons
+    )
+    output.write(views.recommendations(batches))
+
+
+def score(
+    model_file: ModelFile,
+    pairs: Annotated[Path, typer.Option(metavar="FILE", help="A table of user,item.")],
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Score given pairs of a user and an item."""
+    from kgmotif.cli.output import Output, Result
+    from kgmotif.models.registry import load
+
+    output = Output(format_, output_file)
+    scores = load(model_file).score(pairs)
+    output.write(Result(lambda: [scores]))
+
+
+def explain(
+    model_file: ModelFile,
+    item: Annotated[str, typer.Option(metavar="I", help="The item to explain.")],
+    user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
+    history: PastItems = None,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Say why an item is recommended, or why not."""
+    from kgmotif.cli import views
+    from kgmotif.cli.output import Output
+    from kgmotif.models.registry import load
+
+    require_one(user=user, history=history)
+    output = Output(format_, output_file)
+    output.write(views.explanation(load(model_file).explain(user, item, history=history or None)))
+
+
+def profile(
+    model_file: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model, or else give data to mine.")
+    ] = None,
+    user: Users = None,
+    history: PastItems = None,
+    all_users: AllUsers = False,
+    method: Annotated[
+        str | None, typer.Option(help="For data: chunking (the default) or closed.")
+    ] = None,
+    min_count: Annotated[
+        int | None, typer.Option(min=1, help="For data. By default max(2, floor(ln n)) of n items.")
+    ] = None,
+    max_patterns: Annotated[
+        int | None, typer.Option(min=1, help="For data: stop if a user has more patterns.")
+    ] = None,
+    interactions: InteractionsFile = None,
+    graph: GraphFiles = None,
+    dataset: DatasetFile = None,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Show the patterns in users' items."""
+    from kgmotif.cli import views
+    from kgmotif.cli.output import Output
+    from kgmotif.models.registry import load
+    from kgmotif.profiles.mine import mine_profiles
+
+    require_one(user=user, history=history, all=all_users)
+    output = Output(format_, output_file)
+    given = {"method": method, "min_count": min_count, "max_patterns": max_patterns}
+    mining = {name: value for name, value in given.items() if value is not None}
+    if model_file is None:
+        if history:
+            raise InputError("--history needs a MODEL. From data, give --user or --all.")
+        data = read_data(interactions, graph, dataset)
+        mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
+        log.info(f"Mined {mined.n_patterns:,} patterns.")
+        output.write(views.profiles(mined))
+        return
+    if interactions or graph or dataset or mining:
+        raise InputError(
+            "A MODEL has its own data and way of mining. Give MODEL or data, not both."
+        )
+    model = load(model_file)
+    users = model.users if all_users else user or None
+    output.write(views.profiles(model.profiles(users, history=history or None)))

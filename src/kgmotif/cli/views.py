@@ -1,0 +1,102 @@
+"""How each kind of result looks in each format."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from kgmotif.cli.output import Result
+from kgmotif.cli.terminal import aligned
+
+if TYPE_CHECKING:
+    from kgmotif.mining.patterns import Patterns
+    from kgmotif.models.reasons import Explanation
+    from kgmotif.profiles.profiles import Profiles
+
+
+def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
+    def flat() -> Iterator[pl.DataFrame]:
+        field = pl.element().struct.field
+        worded = pl.format("{} ({})", field("text"), field("contribution").round(3))
+        joined = pl.col("reasons").list.eval(worded).list.join(" | ")
+        return (batch.with_columns(joined) for batch in batches)
+
+    def lines() -> Iterator[str]:
+        for batch in batches:
+            for (user,), table in batch.group_by("user", maintain_order=True):
+                yield f"For {_whom(user)}:"
+                yield from _ranked(table)
+                yield ""
+
+    return Result(lambda: batches, flat=flat, lines=lines)
+
+
+def _ranked(table: pl.DataFrame) -> Iterator[str]:
+    for row in table.iter_rows(named=True):
+        own_id = f"  [{row['item']}]" * (row["item"] != row["label"])
+        yield f"{row['rank']:>3}. {row['label']}{own_id}  score {row['score']:.3f}"
+        for reason in row["reasons"]:
+            yield f"    {reason['contribution']:+8.3f}  {reason['text']}"
+
+
+def _whom(user: str | None) -> str:
+    return "this history" if user is None else f"user {user}"
+
+
+def explanation(explained: "Explanation") -> Result:
+    def frames() -> list[pl.DataFrame]:
+        rows = [
+            (explained.user, explained.item, r.kind, r.text, r.contribution, "|".join(r.evidence))
+            for r in explained.reasons
+        ]
+        text = dict.fromkeys(["user", "item", "kind", "text"], pl.String())
+        schema = text | {"contribution": pl.Float64(), "evidence": pl.String()}
+        return [pl.DataFrame(rows, schema=schema, orient="row")]
+
+    return Result(frames, records=lambda: [explained.to_dict()], lines=explained.lines)
+
+
+def profiles(each: "Profiles") -> Result:
+    def flat() -> Iterator[pl.DataFrame]:
+        return (one.to_frame().with_columns(pl.col("evidence").list.join("|")) for one in each)
+
+    def lines() -> Iterator[str]:
+        for one in each:
+            yield f"Profile of {_whom(one.user)}:"
+            if len(one) == 0:
+                yield "No pattern recurs often enough."
+            elif one[0].weight is None:
+                yield from (f"  {pattern.text}" for pattern in one)
+            else:
+                yield from aligned(["weight", "pattern"], ((p.weight, p.text) for p in one))
+            yield ""
+
+    return Result(each.frames, flat, lambda: (row for one in each for row in one.to_dicts()), lines)
+
+
+def patterns(found: "Patterns") -> Result:
+    def flat() -> list[pl.DataFrame]:
+        schema = {"count": pl.Int64(), "support": pl.Float64(), "text": pl.String()}
+        return [pl.DataFrame([(p.count, p.support, p.text) for p in found], schema, orient="row")]
+
+    return Result(lambda: [found.to_frame()], flat, lambda: (p.to_dict() for p in found))
+
+
+def comparison(table: pl.DataFrame) -> Result:
+    def lines() -> Iterator[str]:
+        cells = table.with_columns(
+            name=pl.format("{}@{}", "metric", "k"),
+            cell=pl.struct("value", "low", "high").map_elements(
+                "{0[value]:.3f} ({0[low]:.3f}-{0[high]:.3f})".format, pl.String
+            ),
+        )
+        for (ranking,), part in cells.group_by("ranking", maintain_order=True):
+            wide = part.pivot("model", index="name", values="cell")
+            users = f"{part['users'][0]:,} users"
+            yield f"{ranking.capitalize()} ranking of the last events of {users} (95% intervals)"
+            yield from aligned(["", *wide.columns[1:]], wide.iter_rows())
+            yield ""
+        times = table.select("model", "fit_seconds").unique(maintain_order=True).iter_rows()
+        yield "Fit time: " + ", ".join(f"{model} {seconds:.1f} s" for model, seconds in times)
+
+    return Result(lambda: [table], lines=lines)

@@ -1,0 +1,1 @@
+"""The built-in example: well-known films and simulated viewers."""

@@ -1,0 +1,22 @@
+"""The example as a dataset."""
+
+from pathlib import Path
+
+import polars as pl
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.description import read_description
+from kgmotif.data.mapping import described_graph
+from kgmotif.example.viewers import simulate
+
+_FOLDER = Path(__file__).parent
+
+
+def film_table() -> pl.DataFrame:
+    return pl.read_csv((_FOLDER / "films.csv").read_bytes(), infer_schema=False)
+
+
+def example_dataset(*, seed: int = 0) -> Dataset:
+    """About 150 well-known films, and 400 simulated viewers who each have two planted tastes."""
+    graph = described_graph(read_description(_FOLDER / "films.toml"))
+    return Dataset.read(interactions=simulate(film_table(), seed=seed).events, graph=graph)

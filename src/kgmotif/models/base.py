@@ -1,0 +1,251 @@
+"""What every model offers. A subclass only fits, scores and splits a score into terms."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.compiled import in_threads, slices
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.ids import Id
+from kgmotif.data.tables import Source
+from kgmotif.errors import InputError, KgmotifError
+from kgmotif.files import PathLike
+from kgmotif.models.audience import Audience
+from kgmotif.models.histories import Histories, History, poor_rating_limit
+from kgmotif.models.ranking import top_items
+from kgmotif.models.reasons import REASONS, Explanation, Terms, choose_reasons, reasons_column
+from kgmotif.models.requests import People, Request, item_ids, read_pairs
+from kgmotif.models.storage import State, write_state
+from kgmotif.profiles.profile import Profile
+from kgmotif.profiles.profiles import Profiles
+
+# Scores are computed for about this many user-item pairs at a time.
+_BLOCK_SIZE = 1 << 20
+_MOST_USERS_A_BLOCK = 128
+
+Splitter = Callable[[int], list[Terms]]
+"""Gives the terms of an item's score, for one history."""
+
+
+class Model(ABC):
+    """A recommender. No parameter belongs to a user, so a bare history is served like a user.
+
+    Constructors take keywords and only store them. Fitted state is `data` and `parameters`.
+    """
+
+    name: ClassVar[str]
+    parameters: State
+    _data: Dataset | None = None
+
+    @abstractmethod
+    def _fit(self) -> State:
+        """Learn from `data`; return the `parameters`."""
+
+    @abstractmethod
+    def scores(self, histories: Histories) -> Float64:
+        """A row for each history and a column for each item of `data`, by inner index.
+
+        `data` may have gained items at its end since fitting.
+        """
+
+    @abstractmethod
+    def _splitter(self, history: History) -> Splitter: ...
+
+    def _profiles(self, people: People) -> Profiles:
+        raise InputError(
+            f"A {self.name} model has no profiles. Use a taste model, or mine them from the data."
+        )
+
+    def fit(self, data: Dataset) -> Self:
+        fitted = self.restored(data, {})
+        fitted.parameters = fitted._fit()
+        self.__dict__ = vars(self.restored(data, fitted.parameters))
+        return self
+
+    def recommend(
+        self,
+        user: Id | Iterable[Id] | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+        k: int = 10,
+        candidates: Iterable[Id] | Source = None,
+        reasons: bool = True,
+    ) -> pl.DataFrame:
+        """The best unseen items: a table of user, item, rank, score, label and reasons.
+
+        Args:
+            user: One id or several. `model.users` is all of them.
+            history: In place of a user: item ids, oldest first, or a table with an `item` column
+                and perhaps `rating` and `timestamp`.
+            candidates: The items to choose among, as ids or a table with an `item` column. They
+                may be any nodes of the graph. By default, the catalogue.
+        """
+        return pl.concat(
+            self.recommend_batches(
+                user, history=history, k=k, candidates=candidates, reasons=reasons
+            )
+        )
+
+    def recommend_batches(
+        self,
+        user: Id | Iterable[Id] | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+        k: int = 10,
+        candidates: Iterable[Id] | Source = None,
+        reasons: bool = True,
+    ) -> Iterator[pl.DataFrame]:
+        """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
+        if k < 1:
+            raise InputError(f"k must be 1 or more, not {k}.")
+        request = self._request(user, history, [] if candidates is None else item_ids(candidates))
+        model = self._knowing(request.data)
+        allowed = (
+            np.arange(len(self.data.items)) if candidates is None else np.unique(request.items)
+        )
+
+        def recommend_part(part: slice) -> pl.DataFrame:
+            return model._recommend(request.people.take(part), allowed.astype(np.int32), k, reasons)
+
+        return in_threads(recommend_part, model.blocks(len(request.people.ids)), "Recommending")
+
+    def score(self, pairs: Source) -> pl.DataFrame:
+        """The `score` of each `user,item` row of a table or file, in the same order."""
+        user_ids, items = read_pairs(pairs)
+        distinct = user_ids.unique(maintain_order=True)
+        request = self._request(distinct, None, items)
+        model = self._knowing(request.data)
+        owners = self.data.users.find(user_ids)
+        rows_of = Rows.group(owners, np.arange(len(owners)), len(self.data.users))
+        rows_of = rows_of.take(self.data.users.find(distinct))
+        scores = np.empty(len(owners))
+
+        def score_part(part: slice) -> None:
+            rows = rows_of.take(np.arange(part.start, part.stop))
+            block = model.scores(request.people.take(part).histories)
+            scores[rows.values] = block[rows.owners, request.items[rows.values]]
+
+        list(in_threads(score_part, model.blocks(len(distinct)), "Scoring"))
+        return pl.DataFrame({"user": user_ids, "item": items, "score": scores})
+
+    def explain(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+    ) -> Explanation:
+        """Why an item scores as it does, whether or not it would be recommended."""
+        if item is None:
+            raise InputError("Name the item to explain.")
+        request = self._request(None if user is None else [user], history, [item])
+        model, index = self._knowing(request.data), int(request.items[0])
+        past = request.people.histories.one(0)
+        scores = model.scores(request.people.histories)[0]
+        rivals = np.setdiff1d(np.arange(len(self.data.items)), past.items)
+        ahead = (scores[rivals] > scores[index]) | (scores[rivals] == scores[index]) & (
+            rivals < index
+        )
+        return Explanation(
+            user=request.people.ids[0],
+            item=model.data.items[index],
+            label=model.data.item_labels[index],
+            score=float(scores[index]),
+            rank=None if index in past.items else int(ahead.sum()) + 1,
+            reasons=choose_reasons(model._splitter(past)(index), detailed=True),
+        )
+
+    def profile(self, user: Id | None = None, *, history: Iterable[Id] | Source = None) -> Profile:
+        """The patterns that the model finds in someone's items, with their weights."""
+        return next(iter(self.profiles(None if user is None else [user], history=history)))
+
+    def profiles(
+        self, users: Iterable[Id] | None = None, *, history: Iterable[Id] | Source = None
+    ) -> Profiles:
+        """Like `profile`, for several users."""
+        request = self._request(users, history, [])
+        return self._knowing(request.data)._profiles(request.people)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that holds all that `kgmotif.load` needs."""
+        state = {"data": self.data.to_state(), "parameters": self.parameters}
+        write_state(path, {"model": self.name, "settings": self.settings, **state})
+
+    @property
+    def data(self) -> Dataset:
+        """The events and graph that the model was fitted on."""
+        if self._data is None:
+            raise KgmotifError(f"This {self.name} model is not fitted. Call fit(data) first.")
+        return self._data
+
+    @property
+    def users(self) -> pl.Series:
+        return self.data.users.text
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    @cached_property
+    def histories(self) -> Histories:
+        """Every known user's history."""
+        return Histories.of(self.data.interactions, self._poor_limit)
+
+    def blocks(self, n_users: int) -> list[slice]:
+        """Ranges of users whose scores may be held at once."""
+        return slices(n_users, min(_MOST_USERS_A_BLOCK, _BLOCK_SIZE // len(self.data.items) + 1))
+
+    def restored(self, data: Dataset, parameters: State) -> Self:
+        """A model with these settings and this fitted state, and nothing cached."""
+        model = type(self)(**self.settings)
+        model._data, model.parameters = data, parameters
+        return model
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{type(self).__name__}({settings})"
+
+    @cached_property
+    def _poor_limit(self) -> float:
+        return poor_rating_limit(self.data.interactions.ratings)
+
+    @cached_property
+    def _audience(self) -> Audience:
+        return Audience(self.data)
+
+    def _request(
+        self, user: Id | Iterable[Id] | None, history: Any, items: Iterable[Id]
+    ) -> Request:
+        return Request.of(self.data, self.histories, self._poor_limit, user, history, items)
+
+    def _knowing(self, data: Dataset) -> Self:
+        return self if data is self.data else self.restored(data, self.parameters)
+
+    def _recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> pl.DataFrame:
+        scores = self.scores(people.histories)
+        best = top_items(scores, people.histories.items, allowed, min(k, len(allowed)))
+        owners = best.owners
+        table = pl.DataFrame(
+            {
+                "user": people.ids.gather(owners),
+                "item": self.data.items.take(best.values),
+                "rank": np.arange(len(owners)) - best.offsets[owners] + 1,
+                "score": scores[owners, best.values],
+                "label": self.data.item_labels.gather(best.values),
+            }
+        )
+        if not reasons:
+            return table.with_columns(pl.lit([], REASONS).alias("reasons"))
+        lists = []
+        for row in range(best.n_rows):
+            split = self._splitter(people.histories.one(row))
+            for item in best.row(row).tolist():
+                chosen = choose_reasons(split(item), detailed=False)
+                lists.append([reason.to_dict() for reason in chosen])
+        return table.with_columns(reasons_column(lists))

@@ -1,0 +1,56 @@
+"""Item-based nearest neighbours (Deshpande and Karypis, 2004)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kgmotif.arrays import Float64
+from kgmotif.errors import require_at_least
+from kgmotif.models.base import Model, Splitter
+from kgmotif.models.histories import Histories, History
+from kgmotif.models.neighbours import (
+    Neighbours,
+    add_neighbour_scores,
+    affinities,
+    cosine_neighbours,
+)
+from kgmotif.models.storage import State
+
+
+class ItemKNN(Model):
+    """An item's score is the sum of its similarities to the user's items, however they were rated.
+
+    Args:
+        neighbours: How many similar items each item keeps.
+        shrinkage: Added to the cosine's denominator.
+    """
+
+    name = "item-knn"
+
+    def __init__(self, *, neighbours: int = 200, shrinkage: float = 10.0) -> None:
+        self.neighbours = neighbours
+        self.shrinkage = shrinkage
+
+    def _fit(self) -> State:
+        require_at_least(1, neighbours=self.neighbours)
+        require_at_least(0, shrinkage=self.shrinkage)
+        histories, n_items = self.histories.items, len(self.data.items)
+        return cosine_neighbours(histories, n_items, self.neighbours, self.shrinkage).to_state()
+
+    @cached_property
+    def _similar(self) -> Neighbours:
+        return Neighbours.from_state(self.parameters)
+
+    def scores(self, histories: Histories) -> Float64:
+        scores = np.zeros((histories.n_users, len(self.data.items)))
+        for user, row in enumerate(scores):
+            items = histories.items.row(user)
+            add_neighbour_scores(row, self._similar, items, np.ones(len(items)))
+        return scores
+
+    def _splitter(self, history: History) -> Splitter:
+        return lambda item: [
+            self._audience.history_terms(
+                history, item, affinities(self._similar, history.items, item)
+            )
+        ]

@@ -1,0 +1,29 @@
+"""The baseline that gives everyone the same list."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kgmotif.arrays import Float64
+from kgmotif.models.base import Model, Splitter
+from kgmotif.models.histories import Histories, History
+from kgmotif.models.storage import State
+
+
+class Popularity(Model):
+    """An item's score is its number of users."""
+
+    name = "popularity"
+
+    def _fit(self) -> State:
+        return {}
+
+    @cached_property
+    def _counts(self) -> Float64:
+        return self.data.interactions.item_counts()
+
+    def scores(self, histories: Histories) -> Float64:
+        return np.tile(self._counts, (histories.n_users, 1))
+
+    def _splitter(self, history: History) -> Splitter:
+        return lambda item: [self._audience.prior_terms(item, float(self._counts[item]))]

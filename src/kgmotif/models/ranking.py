@@ -1,0 +1,73 @@
+"""The best few of many scores."""
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Float64, Int32, Rows
+from kgmotif.compiled import kernel
+
+
+@kernel
+def top_items(scores: Float64, seen: Rows, allowed: Int32, k: int) -> Rows:
+    """For each row, its best `k` allowed items that are not seen. Ties go to the earlier item."""
+    offsets, items = np.zeros(len(scores) + 1, np.int64), np.empty(len(scores) * k, np.int32)
+    is_seen = np.zeros(scores.shape[1], np.bool_)
+    for row in range(len(scores)):
+        own = seen.values[seen.offsets[row] : seen.offsets[row + 1]]
+        for item in own:
+            is_seen[item] = True
+        offsets[row + 1] = offsets[row] + select(
+            scores[row], allowed, is_seen, items[offsets[row] :][:k]
+        )
+        for item in own:
+            is_seen[item] = False
+    return Rows(offsets, items[: offsets[-1]])
+
+
+@kernel
+def select(scores: Float64, allowed: Int32, is_excluded: Bool, best: Int32) -> int:
+    """Fill `best` with allowed items, best first, as far as they go; return how many.
+
+    `best` is a heap with the worst kept item on top, so most items cost one comparison.
+    """
+    size, floor = 0, -np.inf
+    for item in allowed:
+        if scores[item] < floor or is_excluded[item]:
+            continue
+        if size < len(best):
+            best[size] = item
+            size += 1
+            if size == len(best):
+                _heapify(best, scores)
+                floor = scores[best[0]]
+        elif size and _is_worse(best[0], item, scores):
+            best[0] = item
+            _sink(best, 0, scores)
+            floor = scores[best[0]]
+    _heapify(best[:size], scores)
+    for end in range(size - 1, 0, -1):
+        best[0], best[end] = best[end], best[0]
+        _sink(best[:end], 0, scores)
+    return size
+
+
+@kernel
+def _is_worse(item: int, other: int, scores: Float64) -> bool:
+    return bool(scores[item] < scores[other] or (scores[item] == scores[other] and item > other))
+
+
+@kernel
+def _heapify(heap: Int32, scores: Float64) -> None:
+    for position in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, position, scores)
+
+
+@kernel
+def _sink(heap: Int32, position: int, scores: Float64) -> None:
+    while 2 * position + 1 < len(heap):
+        child = 2 * position + 1
+        if child + 1 < len(heap) and _is_worse(heap[child + 1], heap[child], scores):
+            child += 1
+        if not _is_worse(heap[child], heap[position], scores):
+            return
+        heap[position], heap[child] = heap[child], heap[position]
+        position = child

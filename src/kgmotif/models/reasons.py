@@ -1,0 +1,161 @@
+"""The parts of a score, and choosing the few that are worth a person's attention."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64
+from kgmotif.profiles.profile import UserPattern
+
+Kind = Literal["pattern", "history", "prior", "rest"]
+
+_PATTERN = pl.Struct(
+    {
+        "text": pl.String,
+        "count": pl.Int64,
+        "support": pl.Float64,
+        "nodes": pl.List(
+            pl.Struct({"term": pl.String, "label": pl.String, "abstract": pl.Boolean})
+        ),
+        "edges": pl.List(
+            pl.Struct({"source": pl.Int64, "predicate": pl.String, "target": pl.Int64})
+        ),
+        "sparql": pl.String,
+        "catalogue_share": pl.Float64,
+    }
+)
+REASONS = pl.List(
+    pl.Struct(
+        {
+            "kind": pl.String,
+            "text": pl.String,
+            "contribution": pl.Float64,
+            "evidence": pl.List(pl.String),
+            "pattern": _PATTERN,
+        }
+    )
+)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One part of a score.
+
+    Attributes:
+        evidence: The user's items that match the pattern, or the past items spoken of.
+    """
+
+    kind: Kind
+    text: str
+    contribution: float
+    evidence: tuple[str, ...] = ()
+    pattern: UserPattern | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "text": self.text,
+            "contribution": self.contribution,
+            "evidence": list(self.evidence),
+        } | ({"pattern": self.pattern.to_dict()} if self.pattern else {})
+
+
+def reasons_column(lists: list[list[dict[str, Any]]]) -> pl.Series:
+    # Polars builds nested values many times faster from JSON than from Python objects.
+    return pl.Series("reasons", map(json.dumps, lists), pl.String).str.json_decode(REASONS)
+
+
+class Terms(NamedTuple):
+    """All of a score's terms of one kind. Wording is slow, so only those shown are worded.
+
+    Attributes:
+        share: How many of them a short list of reasons may show.
+    """
+
+    contributions: Float64
+    reason: Callable[[int], Reason]
+    share: int
+
+
+def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
+    """The largest terms of each kind, then `rest`, which is the sum of all the others.
+
+    A short list tells what speaks for the item. A detailed one is longer, and tells what speaks
+    against it too.
+    """
+    shown: list[Reason] = []
+    rest, n_rest = 0.0, 0
+    for contributions, reason_at, share in parts:
+        sizes = np.abs(contributions) if detailed or len(contributions) == 1 else contributions
+        is_left = contributions != 0
+        chosen: list[Reason] = []
+        for term in np.argsort(-sizes, kind="stable")[: 4 * share]:
+            if sizes[term] <= 0 or len(chosen) == (3 * share if detailed else share):
+                break
+            reason = reason_at(int(term))
+            if detailed or not any(_restates(reason, earlier) for earlier in chosen):
+                chosen.append(reason)
+                is_left[term] = False
+        shown += chosen
+        rest += float(contributions[is_left].sum())
+        n_rest += int(is_left.sum())
+    shown.sort(key=lambda reason: -reason.contribution)
+    if n_rest:
+        shown.append(Reason("rest", f"{n_rest:,} other term{'s' * (n_rest > 1)}", rest))
+    return shown
+
+
+def _restates(reason: Reason, earlier: Reason) -> bool:
+    """Whether it rests on much the same past items, or repeats one of the same facts."""
+    if reason.pattern is None or earlier.pattern is None:
+        return False
+    facts, earlier_facts = (set(r.nodes[1:]) for r in (reason.pattern, earlier.pattern))
+    shared = len(set(reason.evidence) & set(earlier.evidence))
+    largest = max(len(reason.evidence), len(earlier.evidence))
+    return bool(facts & earlier_facts) or shared > 0.7 * largest
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why an item has its score. The reasons' contributions add up to it.
+
+    Attributes:
+        rank: Its place among the items that the user has not seen; None if it is seen.
+    """
+
+    user: str | None
+    item: str
+    label: str
+    score: float
+    rank: int | None
+    reasons: list[Reason]
+
+    @property
+    def headline(self) -> str:
+        whom = "this history" if self.user is None else f"user {self.user}"
+        place = "already seen, so not recommended" if self.rank is None else f"rank {self.rank:,}"
+        return f"{self.label} for {whom}: score {self.score:.3f}, {place}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The shape of a recommendation."""
+        head = {name: getattr(self, name) for name in ("user", "item", "rank", "score", "label")}
+        return head | {"reasons": [reason.to_dict() for reason in self.reasons]}
+
+    def lines(self) -> list[str]:
+        return [self.headline, *(f"{r.contribution:+9.3f}  {r.text}" for r in self.reasons)]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><td>{reason.contribution:+.3f}</td>"
+            f'<td style="text-align:left">{escape(reason.text)}</td></tr>'
+            for reason in self.reasons
+        )
+        return f"<b>{escape(self.headline)}</b><table>{rows}</table>"

@@ -1,0 +1,109 @@
+"""From a caller's ids to the indices that a model works with."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.ids import Id, id_text
+from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.tables import Source, is_path, read_table
+from kgmotif.errors import InputError
+from kgmotif.models.histories import Histories, History
+
+
+class People(NamedTuple):
+    """The id of someone known only by a history is null."""
+
+    ids: pl.Series
+    histories: Histories
+
+    def take(self, part: slice) -> "People":
+        return People(self.ids[part], self.histories.between(part))
+
+
+class Request(NamedTuple):
+    """Whom and what a call asks about. `data` has gained any graph nodes that it names."""
+
+    data: Dataset
+    people: People
+    items: Int32
+
+    @staticmethod
+    def of(
+        data: Dataset,
+        known: Histories,
+        poor_limit: float,
+        user: Id | Iterable[Id] | None,
+        history: Any,
+        items: Iterable[Id],
+    ) -> "Request":
+        if (user is None) == (history is None):
+            raise InputError(
+                "Give a user or a history" + (", not both." if user is not None else ".")
+            )
+        if user is not None:
+            users = data.users.require("user", _several(user))
+            people = People(data.users.take(users), known.take(users))
+        else:
+            past, is_liked = _read_history(history, poor_limit)
+            data, indices = _indexed(data, past)
+            nobody = pl.Series([None], dtype=pl.String)
+            people = People(nobody, Histories.only(History(indices, np.array(is_liked, np.bool_))))
+        data, indices = _indexed(data, items)
+        return Request(data, people, indices)
+
+
+def item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
+    """Ids as they are, or the `item` column of a table or file."""
+    if is_path(source) or _is_table(source):
+        return read_table(source, {"item": ITEM_HEADERS}).ids("item")
+    return _several(source)
+
+
+def read_pairs(source: Source) -> tuple[pl.Series, pl.Series]:
+    """Users and items, from a table, a file or a list of pairs."""
+    if isinstance(source, list | tuple) and all(isinstance(pair, tuple | list) for pair in source):
+        rows = [(id_text(user), id_text(item)) for user, item in source]
+        source = pl.DataFrame(rows, schema={"user": pl.String, "item": pl.String}, orient="row")
+    table = read_table(source, {"user": USER_HEADERS, "item": ITEM_HEADERS})
+    return table.ids("user"), table.ids("item")
+
+
+def _is_table(source: Any) -> bool:
+    return hasattr(source, "columns") or isinstance(source, dict)
+
+
+def _several(ids: Any) -> Iterable[Id]:
+    return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
+
+
+def _read_history(history: Any, poor_limit: float) -> tuple[list[str], list[bool]]:
+    if _is_table(history):
+        table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS)
+        if table.rows.is_empty():
+            return [], []
+        own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))
+        is_liked = Histories.of(own, poor_limit).is_liked
+        return list(own.items.each(own.histories.values)), is_liked.tolist()
+    # As in training, an item given twice counts once, at its last place.
+    newest_first = dict.fromkeys(map(id_text, reversed(list(_several(history)))))
+    return list(reversed(newest_first)), [True] * len(newest_first)
+
+
+def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:
+    items = list(items)
+    indices = data.items.find_each(items)
+    if (indices >= 0).all():
+        return data, indices
+    others = list(
+        dict.fromkeys(id_text(items[position]) for position in np.flatnonzero(indices < 0))
+    )
+    nodes = data.graph.nodes.find(pl.Series(others))
+    if (nodes < 0).any():
+        raise data.items.unknown("item", others[int(nodes.argmin())], data.item_labels)
+    data = data.with_nodes_as_items(pl.Series(others))
+    return data, data.items.find_each(items)

@@ -1,0 +1,1 @@
+"""The default recommender: a sum of a prior, mined patterns and past items."""

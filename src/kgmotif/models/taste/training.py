@@ -1,0 +1,164 @@
+"""Training item vectors to predict each event from the events before it.
+
+An item has an input vector, for when it is in a history, and an output vector, for when it is
+scored. The first dimension of an output vector is its bias. Each step splits its batch into a fixed
+number of shards for the threads, so the number of threads does not change the result.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.compiled import thread_count
+from kgmotif.models.histories import Histories
+from kgmotif.models.taste.embedding import Features, Table, compose, descend, step
+from kgmotif.models.taste.pooling import BIAS_SCALE, pool_prefixes, unpool_gradients
+from kgmotif.models.taste.softmax import Negatives, next_item_gradients
+from kgmotif.progress import Advance
+
+_SHARDS = 2
+_NEGATIVES = 256
+_WINDOW = 200
+_PEAK_RATE, _WARM_UP = 0.008, 0.1
+_INITIAL_SPREAD = 0.05
+_MASKS = 1024
+# Below this many events a step, handing work to threads costs more than it saves.
+_LEAST_THREADED_BATCH = 512
+POPULARITY_POWER = 0.7
+"""Negatives are drawn, and the bias starts, in proportion to this power of an item's count."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch: int
+    dropout: float
+    weight_decay: float
+
+    @classmethod
+    def suited_to(cls, n_events: int, n_items: int, epochs: int | None) -> "Schedule":
+        """Fewer passes over more events, and more regularisation the fewer events an item has."""
+        sparsity = float(np.interp(np.log(n_events / n_items), np.log([10, 250]), [1, 0]))
+        return cls(
+            epochs=epochs or int(np.clip(16_000 / np.sqrt(n_events), 4, 20)),
+            batch=int(np.clip(n_events // 50, 256, 4096)),
+            dropout=0.2 + 0.3 * sparsity,
+            weight_decay=0.1 + 0.2 * sparsity,
+        )
+
+
+class _Shard(NamedTuple):
+    """Windows of consecutive events, and all that is drawn at random for them."""
+
+    windows: Histories
+    negatives: Negatives
+    mask_rows: Int32
+
+
+class Trainer:
+    def __init__(
+        self,
+        features: Features,
+        counts: Float64,
+        decays: Float64,
+        width: int,
+        schedule: Schedule,
+        random: np.random.Generator,
+    ) -> None:
+        self.features, self.decays, self.schedule, self.random = features, decays, schedule, random
+        shape = (2, int(features.rows.values.max()) + 1, width)
+        starts = random.standard_normal(shape, np.float32) * np.float32(_INITIAL_SPREAD)
+        self.inputs, self.outputs = map(Table.start, starts)
+        evenly = np.sqrt(1 - np.minimum(decays, 0.99))
+        self.mixes = Table.start(np.repeat(evenly[:, None], width, axis=1).astype(np.float32))
+        self.head_start = (POPULARITY_POWER * np.log1p(counts) / BIAS_SCALE).astype(np.float32)
+        self.odds = counts**POPULARITY_POWER / (counts**POPULARITY_POWER).sum()
+        self.cumulative_odds = np.cumsum(self.odds)
+        is_kept = random.random((_MASKS, width)) >= schedule.dropout
+        self.masks = (is_kept / (1 - schedule.dropout)).astype(np.float32)
+        self.masks[:, 0] = 0
+
+    def train(self, histories: Histories, epochs: range, is_timed: bool, advance: Advance) -> None:
+        """Run these epochs of the schedule. Without times, each sees the events in a new order."""
+        is_threaded = self.schedule.batch >= _LEAST_THREADED_BATCH and thread_count() > 1
+        with ThreadPoolExecutor(_SHARDS) as pool, threadpool_limits(1):
+            self._map = pool.map if is_threaded else map
+            for epoch in epochs:
+                windows = self._windows(histories if is_timed else histories.shuffled(self.random))
+                batches = list(self._batches(windows))
+                for number, batch in enumerate(batches):
+                    done = (epoch + (number + 0.5) / len(batches)) / self.schedule.epochs
+                    rate = _PEAK_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                    self._step([self._shard(windows, part) for part in batch], rate)
+                advance(1)
+
+    def _windows(self, histories: Histories) -> Histories:
+        """Histories cut at random places into windows, in random order."""
+        rows = histories.items
+        phases = self.random.integers(_WINDOW, size=rows.n_rows) * (rows.lengths > _WINDOW)
+        places = np.arange(len(rows.values)) - rows.offsets[rows.owners]
+        starts = np.flatnonzero((places == 0) | ((places + phases[rows.owners]) % _WINDOW == 0))
+        order = self.random.permutation(len(starts))
+        return histories.spans(starts[order], np.diff(starts, append=len(places))[order])
+
+    def _batches(self, windows: Histories) -> Iterator[list[slice]]:
+        offsets = windows.items.offsets
+        cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], self.schedule.batch // _SHARDS))
+        parts = [slice(*ends) for ends in pairwise(np.union1d(cuts, [windows.n_users]))]
+        return (parts[first : first + _SHARDS] for first in range(0, len(parts), _SHARDS))
+
+    def _shard(self, windows: Histories, part: slice) -> _Shard:
+        # One draw from each of equal strata, which varies less than independent draws.
+        draws = (np.arange(_NEGATIVES) + self.random.random(_NEGATIVES)) / _NEGATIVES
+        drawn = np.searchsorted(self.cumulative_odds, draws * self.cumulative_odds[-1])
+        items, times = np.unique(drawn, return_counts=True)
+        log_weights = np.log(times / (_NEGATIVES * self.odds[items])).astype(np.float32)
+        own = windows.between(part)
+        mask_rows = self.random.integers(_MASKS, size=(2, len(own.is_liked)), dtype=np.int32)
+        return _Shard(own, Negatives(items.astype(np.int32), log_weights), mask_rows)
+
+    def _step(self, shards: list[_Shard], rate: float) -> None:
+        # Only the items that this batch touches are composed and updated.
+        is_touched = np.zeros(len(self.odds), np.bool_)
+        for shard in shards:
+            is_touched[shard.windows.items.values] = is_touched[shard.negatives.items] = True
+        items = np.flatnonzero(is_touched).astype(np.int32)
+        places = np.empty(len(self.odds), np.int32)
+        places[items] = np.arange(len(items))
+        tables = (self.inputs, self.outputs)
+        inputs, outputs = self._map(
+            lambda table: compose(table.values, self.features, items), tables
+        )
+        outputs[:, 0] += self.head_start[items]
+
+        def gradients(shard: _Shard) -> tuple[Float32, Float32, Float32]:
+            windows = Rows(shard.windows.items.offsets, places[shard.windows.items.values])
+            negatives = Negatives(places[shard.negatives.items], shard.negatives.log_weights)
+            pooling = (windows, shard.windows.is_liked, inputs, self.mixes.values, self.decays)
+            contexts, scales = pool_prefixes(*pooling, self.masks, shard.mask_rows[0])
+            dropout = self.masks[shard.mask_rows[1]]
+            contexts *= dropout
+            contexts[:, 0] = BIAS_SCALE
+            of_contexts, of_outputs = next_item_gradients(windows, contexts, outputs, negatives)
+            of_contexts *= dropout
+            of_inputs, of_mixes = unpool_gradients(
+                *pooling, self.masks, shard.mask_rows[0], scales, of_contexts
+            )
+            return of_inputs, of_outputs, of_mixes
+
+        *of_tables, of_mixes = zip(*self._map(gradients, shards), strict=True)
+
+        def update(table: Table, parts: tuple[Float32, ...]) -> None:
+            total = sum(parts[1:], start=parts[0])
+            descend(table, self.features, items, total, rate, self.schedule.weight_decay)
+
+        list(self._map(update, tables, of_tables))
+        self.mixes.gradients[:] = sum(of_mixes)
+        for row in range(len(self.decays)):
+            step(self.mixes, row, rate, 0.0)
