@@ -36,7 +36,8 @@ class Rows(NamedTuple):
     @staticmethod
     def group(rows: Indices, values: Indices, n_rows: int) -> "Rows":
         """Put each value in its row, keeping their order."""
-        order = np.argsort(rows, kind="stable")
+        # Several times quicker than a stable argsort.
+        order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
         lengths = np.bincount(rows, minlength=n_rows)
         return Rows(offsets_of(lengths), values[order].astype(np.int32))
 

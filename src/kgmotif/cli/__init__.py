@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` loads no numerical library.
 """
 
+import gc
 import os
 import sys
 
@@ -30,7 +31,17 @@ app.command()(serving_commands.explain)
 app.command(context_settings={"allow_extra_args": True})(model_commands.evaluate)
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    # Numba and Polars make a million objects as they load, which the collector need not visit,
+    # on the way in or out. That is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def run(arguments: list[str]) -> None:
     try:
         with reporting():
             app(arguments, prog_name="kgmotif")

@@ -19,8 +19,13 @@ _NOUN = "{noun}"
 
 def sentence_of(shape: Shape, graph: Graph) -> str:
     """Such as "Crime films directed by Joel Coen"."""
-    text = _Sentence(shape, graph).text()
+    text = phrase_of(shape, graph)
     return text[:1].upper() + text[1:]
+
+
+def phrase_of(shape: Shape, graph: Graph) -> str:
+    """The same, for the middle of a sentence."""
+    return _Sentence(shape, graph).text()
 
 
 def plural_of(class_name: str, graph: Graph) -> str:

@@ -1,5 +1,7 @@
 """True statements about the training events, for the text of reasons."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +12,11 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.mining.itemsets.database import holders
 from kgmotif.models.histories import History
 from kgmotif.models.reasons import Reason, Terms
+
+_RECENT = 10
+
+Kinship = Callable[[int, int], str | None]
+"""Words for what two items both are, such as "films directed by Sidney Lumet", if anything."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,31 +31,42 @@ class Audience:
     def labels(self) -> list[str]:
         return self.data.item_labels.to_list()
 
+    @cached_property
+    def is_timed(self) -> bool:
+        return self.data.interactions.is_timed
+
     def prior_terms(self, item: int, contribution: float) -> Terms:
         count = len(self.users_of.row(item))
         text = f"Chosen by {count:,} of {len(self.data.users):,} users"
         reason = Reason("prior", text if count else "Not yet chosen by anyone", contribution)
         return Terms(np.array([contribution]), lambda _: reason, share=1)
 
-    def history_terms(self, history: History, item: int, contributions: Float64) -> Terms:
+    def history_terms(
+        self, history: History, item: int, contributions: Float64, kinship: Kinship | None = None
+    ) -> Terms:
         """`contributions` has a value for each past item."""
 
         def reason(position: int) -> Reason:
             past, contribution = int(history.items[position]), float(contributions[position])
-            text = self._link(past, item, contribution > 0)
+            age = len(history.items) - 1 - position if self.is_timed else math.inf
+            when = "last " if age == 0 else "recently " * (age < _RECENT)
+            text = f"You {when}chose {self.labels[past]}"
+            if not history.is_liked[position]:
+                text += " but rated it poorly"
+            if past == item:
+                text += ": this very item"
+            elif contribution < 0:
+                text += ", which points away from this"
+            else:
+                text += self._link(past, item, kinship(past, item) if kinship else None)
             return Reason("history", text, contribution, (self.data.items[past],))
 
         return Terms(contributions, reason, share=2)
 
-    def _link(self, past: int, item: int, is_for: bool) -> str:
-        chosen = f"You chose {self.labels[past]}"
-        if past == item:
-            return f"{chosen} itself"
+    def _link(self, past: int, item: int, in_common: str | None) -> str:
         n_past = len(self.users_of.row(past))
         pair = np.array([past, item], np.int32)
         n_both = holders(self.users_of, pair, np.empty(n_past, np.int32))
-        if not is_for:
-            return f"{chosen}, which points away from this"
-        if n_both < 2:
-            return f"{chosen}, which the model finds close to this"
-        return f"{chosen}; {n_both:,} of its {n_past:,} users chose this too"
+        links = [f"both are {in_common}"] * bool(in_common)
+        links += [f"{n_both:,} of its {n_past:,} users chose this too"] * (n_both >= 2)
+        return "; " + ", and ".join(links or ["the model finds the two alike"])

@@ -14,6 +14,10 @@ from kgmotif.profiles.profile import UserPattern
 
 Kind = Literal["pattern", "history", "prior", "rest"]
 
+# A short list leaves out a term this much smaller than the largest of its kind.
+_MINOR = 0.2
+_SAME_ITEMS = 0.85
+
 _PATTERN = pl.Struct(
     {
         "text": pl.String,
@@ -95,7 +99,8 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
         is_left = contributions != 0
         chosen: list[Reason] = []
         for term in np.argsort(-sizes, kind="stable")[: 4 * share]:
-            if sizes[term] <= 0 or len(chosen) == (3 * share if detailed else share):
+            is_minor = sizes[term] <= _MINOR * sizes.max() and not detailed
+            if sizes[term] <= 0 or is_minor or len(chosen) == (3 * share if detailed else share):
                 break
             reason = reason_at(int(term))
             if detailed or not any(_restates(reason, earlier) for earlier in chosen):
@@ -111,13 +116,12 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
 
 
 def _restates(reason: Reason, earlier: Reason) -> bool:
-    """Whether it rests on much the same past items, or repeats one of the same facts."""
+    """Whether it repeats one of the earlier one's facts, or says the same more broadly."""
     if reason.pattern is None or earlier.pattern is None:
         return False
     facts, earlier_facts = (set(r.nodes[1:]) for r in (reason.pattern, earlier.pattern))
     shared = len(set(reason.evidence) & set(earlier.evidence))
-    largest = max(len(reason.evidence), len(earlier.evidence))
-    return bool(facts & earlier_facts) or shared > 0.7 * largest
+    return bool(facts & earlier_facts) or shared >= _SAME_ITEMS * len(earlier.evidence)
 
 
 @dataclass(frozen=True, repr=False)

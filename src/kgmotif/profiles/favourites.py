@@ -15,11 +15,13 @@ from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, holders, project
 from kgmotif.profiles.rates import Rates
 
-MIN_COUNT = 2
-MIN_LIFT = 1.5
+_LEAST_ITEMS_APART = 2
+MIN_LIFT = 1.25
 # The log of the likelihood ratio between the user's own rate and the audience's.
-MIN_SURPRISE = 1.0
+MIN_SURPRISE = 0.3
 MAX_FACTS_A_PATTERN = 3
+# Added to both sides of a lift, so that two items of a rare fact do not give a huge one.
+_DOUBT = 0.3
 _MIN_COUNT_OF_CONJUNCTION = 3
 _MOST_SINGLE_FACTS = 500
 _MOST_FACTS_TO_COMBINE = 24
@@ -36,7 +38,9 @@ class Favourites(NamedTuple):
 
 
 @kernel
-def favourite_patterns(rates: Rates, items: Int32, is_liked: Bool, decay: float) -> Favourites:
+def favourite_patterns(
+    rates: Rates, items: Int32, is_liked: Bool, min_count: int, decay: float
+) -> Favourites:
     """`items` are oldest first. Each later item multiplies one's recent weight by `decay`."""
     # An item rated poorly votes against its facts.
     votes, n_liked, recent_total, recency = np.empty((len(items), 2)), 0, 0.0, 1.0
@@ -48,10 +52,10 @@ def favourite_patterns(rates: Rates, items: Int32, is_liked: Bool, decay: float)
         recency *= decay
 
     scratch = np.zeros(len(rates.fact_shares), np.int32)
-    facts, counts = frequent_facts(rates.by_item, items, int(MIN_COUNT), scratch)
+    facts, counts = frequent_facts(rates.by_item, items, min_count, scratch)
     facts, counts = _most_surprising(rates, facts, counts, n_liked)
     database = project(rates.by_item, items, facts, counts, scratch)
-    candidates = _candidates(rates, items, database, counts, scratch)
+    candidates = _candidates(rates, items, database, counts, min_count, scratch)
 
     n_candidates = len(candidates.offsets) - 1
     strengths, priority = np.zeros((n_candidates, 2)), np.zeros(n_candidates)
@@ -78,9 +82,9 @@ def favourite_patterns(rates: Rates, items: Int32, is_liked: Bool, decay: float)
         expected = _expected(n_liked, share, n_matches)
         if len(inner) > 1:
             salience *= _SALIENCE_OF_CONJUNCTION * (_surprise(count, by_one_fact * share) > 0)
-        if count >= MIN_COUNT and _surprise(count, expected) > 0:
-            recent_lift = (recent_count + 1) / (expected * recent_total / n_liked + 1)
-            strengths[pattern, 0] = salience * np.log((count + 1) / (expected + 1))
+        if count >= min_count and _surprise(count, expected) > 0:
+            recent_lift = (recent_count + _DOUBT) / (expected * recent_total / n_liked + _DOUBT)
+            strengths[pattern, 0] = salience * np.log((count + _DOUBT) / (expected + _DOUBT))
             strengths[pattern, 1] = salience * np.log(max(recent_lift, 1.0))
             priority[pattern] = -strengths[pattern, 0]
             is_spent[pattern] = n_matches <= end - start
@@ -128,7 +132,7 @@ def _most_surprising(
         # The fact's number breaks ties, so that the order of the history does not.
         keys[size] = facts[place] * 1e-12 - round(surprise * rates.salience[facts[place]], 4)
         places[size] = place
-        size += surprise > 0
+        size += surprise * rates.salience[facts[place]] > 0
     order = np.argsort(keys[:size], kind="mergesort")[:_MOST_SINGLE_FACTS]
     best_facts, best_counts = np.empty(len(order), np.int32), np.empty(len(order), np.int32)
     for rank in range(len(order)):
@@ -141,7 +145,7 @@ def _most_surprising(
 
 @kernel
 def _candidates(
-    rates: Rates, items: Int32, database: Database, counts: Int32, scratch: Int32
+    rates: Rates, items: Int32, database: Database, counts: Int32, min_count: int, scratch: Int32
 ) -> Rows:
     """Each of the database's facts, then the closed patterns of its first few."""
     n_facts = len(database.facts)
@@ -151,7 +155,7 @@ def _candidates(
     few = project(rates.by_item, items, database.facts[: len(first)], counts, scratch)
     closed = closed_itemsets(
         Database(first, few.by_unit, few.by_fact),
-        int(_MIN_COUNT_OF_CONJUNCTION),
+        max(min_count, _MIN_COUNT_OF_CONJUNCTION),
         int(MAX_FACTS_A_PATTERN),
         int(_MOST_FACTS_TO_COMBINE**MAX_FACTS_A_PATTERN),
     ).facts
@@ -174,7 +178,7 @@ def _candidates(
 def _not_implied(
     order: Int64, priority: Float64, own: Rows, facts: Rows, is_spent: Bool, n_items: int
 ) -> Int64:
-    """Keep a pattern only if it has `MIN_COUNT` items outside each stronger one.
+    """Keep a pattern only if it has a few items outside each stronger one.
 
     A spent pattern (the user has all its matches) or a narrower one implies nothing, because it
     cannot speak for the other's unseen items.
@@ -194,16 +198,16 @@ def _not_implied(
             if (
                 is_narrower
                 or is_spent[stronger] > is_spent[pattern]
-                or count - len(items) >= MIN_COUNT
+                or count - len(items) >= _LEAST_ITEMS_APART
             ):
                 continue
             outside = count
             for item in items:
                 outside -= marks[item] == pattern
-            if outside < MIN_COUNT:
+            if outside < _LEAST_ITEMS_APART:
                 break
         kept[n_kept] = pattern
-        n_kept += outside >= MIN_COUNT
+        n_kept += outside >= _LEAST_ITEMS_APART
     return kept[:n_kept]
 
 

@@ -1,6 +1,5 @@
 """Every user's frequent patterns (2023 paper, section 2.2)."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,19 +14,11 @@ from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, project
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.profiles import Profiles
+from kgmotif.profiles.threshold import default_min_count
 
 METHODS = ("chunking", "closed")
 MAX_PATTERNS = 5_000_000
 _USERS_A_PART = 32
-
-
-def default_min_count(n_items: int) -> int:
-    """The 2023 paper's Equation 13.
-
-    >>> [default_min_count(n) for n in (3, 20, 21, 1000)]
-    [2, 2, 3, 6]
-    """
-    return max(2, int(math.log(max(n_items, 1))))
 
 
 def mine_profiles(

@@ -14,6 +14,8 @@ _SMOOTHING = 0.2
 # Imagined pairs, at exactly the chance rate, that keep a rare fact from deciding its relation.
 _DOUBT = 3.0
 _LEAST_SALIENCE = 0.25
+# A relation this far below the best one only pads a profile.
+_LEAST_SHARE_OF_BEST, _HIGH_SALIENCE = 0.4, 1.25
 
 
 class Rates(NamedTuple):
@@ -59,7 +61,10 @@ def relation_salience(facts: ItemFacts, choices: Rows) -> Float64:
         np.bincount(facts.relations, pairs / (expected + _DOUBT)) + 0.1
         for pairs in (observed, expected)
     )
-    return np.sqrt(np.maximum(np.log(observed_total / expected_total), _LEAST_SALIENCE**2))
+    salience = np.sqrt(np.maximum(np.log(observed_total / expected_total), _LEAST_SALIENCE**2))
+    # The bar is capped, or a relation that all but names the item would silence the others.
+    bar = _LEAST_SHARE_OF_BEST * min(salience.max(initial=0), _HIGH_SALIENCE)
+    return np.where(salience >= bar, salience, 0.0)
 
 
 def _by_fact(facts: ItemFacts, of_items: Float64) -> Float64:

@@ -82,7 +82,7 @@ class Taste(Model):
             affinities = by_past_item @ self._vectors.outputs[item]
             return [
                 Terms(earned, pattern_reason, share=3),
-                self._audience.history_terms(history, item, affinities),
+                self._audience.history_terms(history, item, affinities, self._patterns.kinship),
                 self._audience.prior_terms(item, float(self._priors[item])),
             ]
 

@@ -8,14 +8,18 @@ import numpy as np
 from kgmotif.arrays import Float64, Int64, Rows
 from kgmotif.compiled import kernel
 from kgmotif.mining.itemsets.database import contains
+from kgmotif.mining.wording import phrase_of
 from kgmotif.models.histories import History
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.favourites import Favourites, favourite_patterns
 from kgmotif.profiles.rates import Rates
+from kgmotif.profiles.threshold import default_min_count
 
 # The commonest relations each learn their own weight, and the others share one.
 _OWN_GROUPS = 20
 _CONJUNCTIONS = 0
+# That two items share a fact this common is not worth saying.
+_COMMON_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,8 @@ class PatternTerm:
         return 1 + int(self._fact_groups.max(initial=0))
 
     def favourites(self, history: History) -> Favourites:
-        return favourite_patterns(self.rates, history.items, history.is_liked, self.decay)
+        minimum = default_min_count(len(history.items))
+        return favourite_patterns(self.rates, *history, minimum, self.decay)
 
     def _groups(self, favourites: Favourites) -> Int64:
         offsets, facts = favourites.patterns.facts
@@ -44,6 +49,23 @@ class PatternTerm:
 
     def weights(self, favourites: Favourites, by_group: Float64) -> Float64:
         return np.asarray((by_group[self._groups(favourites)] * favourites.strengths).sum(axis=1))
+
+    def kinship(self, item: int, other: int) -> str | None:
+        """The most telling facts that two items share, in words."""
+        shared = np.intersect1d(self.facts.by_item.row(item), self.facts.by_item.row(other), True)
+        telling = self._tellingness[shared]
+        best = shared[np.argsort(-telling, stable=True)[: min(2, (telling > 0).sum())]]
+        if len(best) == 0:
+            return None
+        # A year implies its decade.
+        if len(self.facts.matching(best)) == len(self.facts.by_fact.row(best[0])):
+            best = best[:1]
+        return phrase_of(self.facts.shape(best), self.facts.graph)
+
+    @cached_property
+    def _tellingness(self) -> Float64:
+        rarity = np.log(_COMMON_SHARE / self.rates.fact_shares)
+        return np.asarray(self.rates.salience**2 * rarity)
 
     def strengths(self, history: History, items: Int64) -> Float64:
         """For each item, the summed strengths of the patterns that it matches, by group."""

@@ -1,0 +1,52 @@
+"""What the benchmarks share. They read real data from the folder in KGMOTIF_DATA."""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+DATASETS = Path(__file__).parent / "datasets"
+KGMOTIF = [sys.executable, "-m", "kgmotif"]
+
+
+def dataset(name):
+    return DATASETS / f"{name}.toml"
+
+
+def timed(function, runs=3, warm_up=True):
+    """The median seconds of `runs` calls, and the last result."""
+    if warm_up:
+        function()
+    seconds = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        result = function()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), result
+
+
+def command(*arguments, env=None):
+    """A function that runs the command line as a whole process."""
+    line = [*KGMOTIF, *map(str, arguments)]
+    return lambda: subprocess.run(line, check=True, capture_output=True, env=env)
+
+
+def peak_gigabytes(*arguments):
+    """The peak resident memory of one run of the command line (Linux)."""
+    measure = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    line = [sys.executable, "-c", measure, *KGMOTIF, *map(str, arguments)]
+    return int(subprocess.run(line, check=True, capture_output=True).stdout) * 1024 / 1e9
+
+
+def report(what, value, unit="", *, at_least=None, at_most=None):
+    verdict = ""
+    if at_least is not None:
+        verdict = f"{'meets' if value >= at_least else 'MISSES'} {at_least} or more"
+    if at_most is not None:
+        verdict = f"{'meets' if value <= at_most else 'MISSES'} {at_most} or less"
+    print(f"{what:<68}{value:>10.4g} {unit:<4}{verdict}".rstrip(), flush=True)
