@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from kgmotif.cli import graph_commands, model_commands, serving_commands
+from kgmotif.cli import inspect_command, mine_command, model_commands, serving_commands
 from kgmotif.cli.terminal import printable, reporting
 from kgmotif.errors import KgmotifError
 
@@ -21,8 +21,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(model_commands.demo)
-app.command()(graph_commands.inspect)
-app.command()(graph_commands.mine)
+app.command()(inspect_command.inspect)
+app.command()(mine_command.mine)
 app.command()(serving_commands.profile)
 app.command()(model_commands.fit)
 app.command()(serving_commands.recommend)

@@ -41,6 +41,7 @@ class Graph:
     bins: pl.DataFrame
     vocabulary: Vocabulary
     n_triples: int
+    collection: Any = None
 
     @classmethod
     def read(cls, *sources: Source) -> "Graph":
