@@ -17,6 +17,10 @@ class Format(StrEnum):
     CSV = "csv"
     JSONL = "jsonl"
     PARQUET = "parquet"
+    SVG = "svg"
+    DOT = "dot"
+    HTML = "html"
+    TURTLE = "turtle"
 
 
 _DATA, _OUTPUT = "Data", "Output"

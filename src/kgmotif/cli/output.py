@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -23,7 +23,14 @@ _BY_EXTENSION = {
     ".ndjson": Format.JSONL,
     ".parquet": Format.PARQUET,
     ".txt": Format.TABLE,
+    ".svg": Format.SVG,
+    ".dot": Format.DOT,
+    ".gv": Format.DOT,
+    ".html": Format.HTML,
+    ".htm": Format.HTML,
+    ".ttl": Format.TURTLE,
 }
+_TABULAR = (Format.TABLE, Format.CSV, Format.JSONL, Format.PARQUET)
 
 
 @dataclass(frozen=True)
@@ -35,29 +42,42 @@ class Result:
         flat: For CSV, where `frames` has nested columns.
         records: For JSON Lines: where its objects are not the rows of `frames`.
         lines: For people.
+        documents: For SVG, DOT, HTML and Turtle: the whole text, or its parts in order.
     """
 
     frames: Callable[[], Iterable[pl.DataFrame]]
     flat: Callable[[], Iterable[pl.DataFrame]] | None = None
     records: Callable[[], Iterable[dict[str, Any]]] | None = None
     lines: Callable[[], Iterable[str]] | None = None
+    documents: Mapping[Format, Callable[[], str | Iterable[str]]] = field(default_factory=dict)
 
 
 class Output:
-    """Made before the work starts, so that a bad destination costs no time."""
+    """Made before the work starts, so that a bad destination costs no time.
 
-    def __init__(self, format_: Format | None, path: Path | None) -> None:
+    `documents` names the formats that the result will have beyond the tabular ones.
+    """
+
+    def __init__(
+        self, format_: Format | None, path: Path | None, documents: Collection[Format] = ()
+    ) -> None:
+        offered = [*_TABULAR, *documents]
         if path is not None:
             check_writable(path)
             format_ = format_ or _BY_EXTENSION.get(path.suffix.lower())
             if format_ is None:
+                endings = [ending for ending, kind in _BY_EXTENSION.items() if kind in offered]
                 raise InputError(
                     f"Cannot tell a format from the name {path}. "
-                    f"End it in {listed(_BY_EXTENSION, 'or')}, or give --format."
+                    f"End it in {listed(endings, 'or')}, or give --format."
                 )
         elif format_ is Format.PARQUET:
             raise InputError("Parquet needs a file: add -o FILE.")
         self.format, self.path = format_ or Format.TABLE, path
+        if self.format not in offered:
+            raise InputError(
+                f"This command cannot write {self.format}. Choose {listed(offered, 'or')}."
+            )
 
     @property
     def is_screen(self) -> bool:
@@ -86,6 +106,9 @@ class Output:
         elif self.format is Format.CSV:
             for number, frame in enumerate((result.flat or result.frames)()):
                 yield spreadsheet_safe(frame).write_csv(include_header=number == 0)
+        elif self.format not in _TABULAR:
+            document = result.documents[self.format]()
+            yield from [document] if isinstance(document, str) else document
         elif result.records:
             yield from (
                 json.dumps(record, ensure_ascii=False) + "\n" for record in result.records()
