@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from kgmotif import progress
+from kgmotif.arrays import Indices, Int32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Part = TypeVar("Part")
@@ -26,6 +27,19 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its arrays."""
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A bare kernel that only kernels call. It costs no call, however many arrays it takes."""
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **wrappers)(function))
 
 
 def float_kernel(function: Function) -> Function:
@@ -44,6 +58,27 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
     for index in range(len(array)):
         larger[index] = array[index]
     return larger
+
+
+def sorted_order(*keys: Indices) -> Int32:
+    """The stable order by the first key, then the next. Keys are indices, so they are counted."""
+    order = np.arange(len(keys[0]), dtype=np.int32)
+    for key in reversed(keys):
+        order = _by_counting(order, np.ascontiguousarray(key, np.int32), int(key.max(initial=0)))
+    return order
+
+
+@kernel
+def _by_counting(order: Int32, keys: Int32, highest: int) -> Int32:
+    starts, result = np.zeros(highest + 2, np.int32), np.empty(len(order), np.int32)
+    for key in keys:
+        starts[key + 1] += 1
+    for key in range(highest):
+        starts[key + 1] += starts[key]
+    for index in order:
+        result[starts[keys[index]]] = index
+        starts[keys[index]] += 1
+    return result
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

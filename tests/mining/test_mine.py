@@ -50,7 +50,7 @@ def test_the_frame_numbers_abstract_nodes_within_their_class():
     graph = graph_of("track rdfs:domain Album; track rdfs:range Song; a track s t; b track u v")
     patterns = mine(graph, Query("Album", abstract="Song"), min_count=2)
     edges = [{"subject": "?Album1", "predicate": "track", "object": f"?Song{n}"} for n in (1, 2)]
-    assert patterns.to_frame().to_dicts() == [{"count": 2, "edges": edges}]
+    assert patterns.to_frame().to_dicts() == [{"count": 2, "lift": 1.0, "edges": edges}]
     empty = mine(graph, Query("Album"), min_count=2).to_frame()
     assert (len(empty), empty.schema) == (0, patterns.to_frame().schema)
 

@@ -51,17 +51,21 @@ class _Pieces(NamedTuple):
 
 
 class _EdgeList(NamedTuple):
-    """Each unit's edges, in the order in which overlapping occurrences are preferred."""
+    """Each unit's edges, in the order in which overlapping occurrences are preferred.
+
+    No chunk grows beyond `max_joined` edges.
+    """
 
     offsets: Int64
     units: Int32
     sources: Int32
     arcs: Int64
+    max_joined: int
 
 
-def chunk(units: Graphs, min_count: int, max_guesses: int) -> Graphs:
+def chunk(units: Graphs, min_count: int, max_guesses: int, max_edges: int = 2**31) -> Graphs:
     """The chunks that survive in at least one unit, without isomorphic duplicates."""
-    units, edges = _in_canonical_order(units)
+    units, edges = _in_canonical_order(units, max_edges)
     pieces = _single_nodes(units, joined=False)
     table = Candidates.empty(len(edges.arcs), min_count)
     for part in slices(units.n_graphs, _GRAPHS_PER_CALL):
@@ -87,17 +91,18 @@ def _single_nodes(units: Graphs, *, joined: bool) -> _Pieces:
     )
 
 
-def _in_canonical_order(units: Graphs) -> tuple[Graphs, _EdgeList]:
+def _in_canonical_order(units: Graphs, max_edges: int) -> tuple[Graphs, _EdgeList]:
     """Order nodes by colour and edges breadth-first, so that abstract nodes' ids do not matter."""
     whole = _single_nodes(units, joined=True)
     _colour_components(units, whole)
-    units = Graphs.build(units.n_graphs, units.owners, units.labels, units.edges(), whole.colours)
+    units = units.rebuilt(units.n_graphs, units.owners, units.labels, units.edges(), whole.colours)
     nodes = _colour_components(units, _single_nodes(units, joined=True))
     arcs = spans(units.arc_offsets[nodes], np.diff(units.arc_offsets)[nodes])
     sources = np.repeat(nodes, np.diff(units.arc_offsets)[nodes])
-    outgoing = units.codes[arcs] % 2 == 0
+    outgoing = units.outgoing[arcs]
     sources, arcs = sources[outgoing], arcs[outgoing]
-    return units, _EdgeList(offsets_of(units.edge_counts), units.owners[sources], sources, arcs)
+    offsets = offsets_of(units.edge_counts)
+    return units, _EdgeList(offsets, units.owners[sources], sources, arcs, max_edges)
 
 
 def _distinct_pieces(units: Graphs, pieces: _Pieces, max_guesses: int) -> Graphs:
@@ -107,7 +112,7 @@ def _distinct_pieces(units: Graphs, pieces: _Pieces, max_guesses: int) -> Graphs
     # With colours for labels the test has next to nothing to search.
     colours = np.zeros(len(in_chunk), np.int64)
     colours[in_chunk] = np.unique(pieces.colours[in_chunk], return_inverse=True)[1]
-    coloured = Graphs.build(n_chunks, owners, colours, edges)
+    coloured = units.rebuilt(n_chunks, owners, colours, edges)
     hashes = coloured.labels[coloured.node_offsets[:-1]]
     distinct, waiting = [np.empty(0, np.int64)], np.arange(n_chunks)
     while len(waiting):
@@ -119,7 +124,7 @@ def _distinct_pieces(units: Graphs, pieces: _Pieces, max_guesses: int) -> Graphs
             for part in slices(len(waiting), _GRAPHS_PER_CALL)
         ]
         waiting = waiting[~np.concatenate(same)]
-    chunks = Graphs.build(n_chunks, owners, units.labels, edges, pieces.colours)
+    chunks = units.rebuilt(n_chunks, owners, units.labels, edges, pieces.colours)
     return chunks.take(np.concatenate(distinct))
 
 
@@ -189,10 +194,15 @@ def _refile(
             if place < n_reached and pieces.queue[place] == target:
                 reach += pieces.distances[target]
         kind = mix(np.uint64(units.codes[arc]), np.uint64(reach))
-        key = mix(mix(kind, pieces.colours[source]), pieces.colours[target])
+        one, other = pieces.colours[source], pieces.colours[target]
+        if not units.is_directed and other < one:
+            one, other = other, one
+        key = mix(mix(kind, one), other)
         if candidates.candidate_of(table, edge) != NONE:
             candidates.unfile_edge(table, edge)
         size = _joint_size(pieces, source, target)
+        if size > edges.max_joined:
+            continue
         rank = size, units.codes[arc] // 2, units.labels[source], units.labels[target]
         candidates.file_edge(table, edge, key, rank)
     for node in range(units.node_offsets[unit], units.node_offsets[unit + 1]):
@@ -214,7 +224,7 @@ def _contract(units: Graphs, pieces: _Pieces, source: int, arc: int) -> None:
     target = units.neighbours[arc]
     arcs = units.arc_offsets[target], units.arc_offsets[target + 1]
     back = first_at_least(units.neighbours, arcs[0], arcs[1], source)
-    while units.codes[back] != units.codes[arc] + 1:
+    while units.codes[back] != units.codes[arc] + units.is_directed:
         back += 1
     pieces.joined[arc] = pieces.joined[back] = True
     _renew(units, pieces, source, _joint_size(pieces, source, target))

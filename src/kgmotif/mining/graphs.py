@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, UInt64, offsets_of
-from kgmotif.compiled import kernel
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, UInt64, offsets_of
+from kgmotif.compiled import kernel, sorted_order
 
 # Numba compiles a kernel anew for each literal argument, so callers pass NumPy scalars instead.
 Integer = int | np.int32 | np.int64
@@ -27,7 +27,8 @@ class Graphs(NamedTuple):
     """Nodes are numbered across all graphs, and sorted by label within each.
 
     An edge is stored at both its ends, as two arcs. The arc's code is twice the property at the
-    source, and one more at the target. A node's arcs are sorted by neighbour, then code.
+    source, and one more at the target if edges are directed. A node's arcs are sorted by
+    neighbour, then code.
     """
 
     node_offsets: Int64
@@ -35,10 +36,17 @@ class Graphs(NamedTuple):
     arc_offsets: Int64
     neighbours: Int32
     codes: Int32
+    is_directed: bool = True
 
     @staticmethod
     def build(
-        n_graphs: int, owners: Indices, labels: Indices, edges: Edges, ties: UInt64 | None = None
+        n_graphs: int,
+        owners: Indices,
+        labels: Indices,
+        edges: Edges,
+        ties: UInt64 | None = None,
+        *,
+        is_directed: bool = True,
     ) -> "Graphs":
         """Only nodes with an edge are kept. Those with one label are ordered by `ties`."""
         ends = np.concatenate([edges.sources, edges.targets])
@@ -46,19 +54,19 @@ class Graphs(NamedTuple):
         order = np.flatnonzero(degrees)
         if ties is not None:
             order = order[np.argsort(ties[order], kind="stable")]
-        places = owners[order].astype(np.int64) << 32 | labels[order]
-        order = order[np.argsort(places, kind="stable")]
-        renumbered = np.zeros(len(labels), np.int64)
+        order = order[sorted_order(owners[order], labels[order])]
+        renumbered = np.zeros(len(labels), np.int32)
         renumbered[order] = np.arange(len(order))
         neighbours = renumbered[np.concatenate([edges.targets, edges.sources])]
-        codes = np.concatenate([2 * edges.properties, 2 * edges.properties + 1])
-        arcs = np.lexsort((codes, renumbered[ends] << 32 | neighbours))
+        codes = np.concatenate([2 * edges.properties, 2 * edges.properties + is_directed])
+        arcs = sorted_order(renumbered[ends], neighbours, codes)
         return Graphs(
             node_offsets=offsets_of(np.bincount(owners[order], minlength=n_graphs)),
             labels=labels[order].astype(np.int32),
             arc_offsets=offsets_of(degrees[order]),
             neighbours=neighbours[arcs].astype(np.int32),
             codes=codes[arcs].astype(np.int32),
+            is_directed=is_directed,
         )
 
     @property
@@ -74,23 +82,37 @@ class Graphs(NamedTuple):
     def edge_counts(self) -> Int64:
         return np.diff(self.arc_offsets[self.node_offsets]) // 2
 
+    @property
+    def tails(self) -> Int32:
+        """The node that each arc leaves."""
+        return np.repeat(np.arange(len(self.labels), dtype=np.int32), np.diff(self.arc_offsets))
+
+    @property
+    def outgoing(self) -> Bool:
+        """For each edge, marks its arc at the source, or if undirected at the lower node."""
+        return np.asarray(self.codes & 1 == 0 if self.is_directed else self.tails < self.neighbours)
+
     def edges(self, arcs: Bool | None = None) -> Edges:
         """Each edge once, by source; or only those whose arcs are marked."""
-        nodes = np.arange(len(self.labels), dtype=np.int32)
-        every = Edges(np.repeat(nodes, np.diff(self.arc_offsets)), self.codes // 2, self.neighbours)
-        outgoing = self.codes % 2 == 0
-        return every.keep(outgoing if arcs is None else outgoing & arcs)
+        every = Edges(self.tails, self.codes // 2, self.neighbours)
+        return every.keep(self.outgoing if arcs is None else self.outgoing & arcs)
+
+    def rebuilt(
+        self,
+        n_graphs: int,
+        owners: Indices,
+        labels: Indices,
+        edges: Edges,
+        ties: UInt64 | None = None,
+    ) -> "Graphs":
+        """Other graphs, directed if these are."""
+        return Graphs.build(n_graphs, owners, labels, edges, ties, is_directed=self.is_directed)
 
     def edge_table(self) -> pl.DataFrame:
         """The `graph` and the `EDGE_TYPE` of each of `edges()`."""
         sources, properties, targets = self.edges()
         columns = self.owners[sources], self.labels[sources], properties, self.labels[targets]
         return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
-
-    def edge_frequencies(self) -> Int64:
-        """For each of `edges()`, the number of graphs that hold an edge like it."""
-        holders = pl.col("graph").n_unique().over(EDGE_TYPE).cast(pl.Int64)
-        return self.edge_table().select(holders).to_series().to_numpy()
 
     def only(self, graph: int) -> "Graphs":
         """One graph, with its nodes numbered from 0."""
@@ -103,6 +125,7 @@ class Graphs(NamedTuple):
             arc_offsets=arc_offsets - arc_offsets[0],
             neighbours=self.neighbours[arcs] - first,
             codes=self.codes[arcs],
+            is_directed=self.is_directed,
         )
 
     def take(self, chosen: Indices) -> "Graphs":
@@ -110,12 +133,24 @@ class Graphs(NamedTuple):
         places = np.full(self.n_graphs, -1)
         places[chosen] = np.arange(len(chosen))
         owners, edges = places[self.owners], self.edges()
-        return Graphs.build(
+        return self.rebuilt(
             len(chosen), owners, self.labels, edges.keep(owners[edges.sources] >= 0)
         )
 
-    def with_edges(self, mask: Bool) -> "Graphs":
-        return Graphs.build(self.n_graphs, self.owners, self.labels, self.edges().keep(mask))
+    def with_arcs(self, mask: Bool) -> "Graphs":
+        """Without the other arcs, and the nodes that have none left. Mark both ends of an edge."""
+        if mask.all():
+            return self
+        kept = Rows(self.arc_offsets, self.neighbours).keep(mask)
+        stays = kept.lengths > 0
+        numbers = offsets_of(stays.astype(np.int32))
+        return self._replace(
+            node_offsets=numbers[self.node_offsets],
+            labels=self.labels[stays],
+            arc_offsets=offsets_of(kept.lengths[stays]),
+            neighbours=numbers.astype(np.int32)[kept.values],
+            codes=self.codes[mask],
+        )
 
 
 @kernel

@@ -5,28 +5,42 @@ from fractions import Fraction
 
 import numpy as np
 
+from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
-from kgmotif.errors import InputError, listed, unknown_name
-from kgmotif.mining.chunking import chunk
-from kgmotif.mining.matching import holders_of
+from kgmotif.errors import InputError, listed
+from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.found import Found
+from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
 from kgmotif.mining.scope import Scope
-from kgmotif.mining.sparql import UnitRules
-from kgmotif.mining.units import build_units
+from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, Settings, TooManyError
 
-METHODS = {"chunking": chunk}
+_STEP_DOWN = 0.75
 
 
 def mine(
     graph: Graph,
-    query: Query,
+    query: Query | None = None,
     *,
     min_count: int | None = None,
     min_support: float | None = None,
+    top: int | None = None,
     method: str = "chunking",
+    max_edges: int | None = None,
+    max_patterns: int = MAX_PATTERNS,
+    max_embeddings: int = MAX_EMBEDDINGS,
 ) -> Patterns:
     """Patterns that occur in at least `min_count` units, or a share `min_support` of them.
+
+    Args:
+        query: How the graph is cut into units. A collection needs none.
+        top: Keep only so many, the most frequent. Then no threshold is needed.
+        method: "chunking" is greedy. "all" is every frequent pattern, and "closed" those with no
+            larger pattern of the same count.
+        max_edges: Look at no larger patterns.
+        max_patterns: With more, `LimitError` is raised.
+        max_embeddings: The same for the ways in which one pattern can grow, in exact mining.
 
     >>> import polars as pl
     >>> rows = [("m1", "genre", "Crime"), ("m2", "genre", "Crime"), ("m3", "genre", "Drama")]
@@ -35,22 +49,49 @@ def mine(
     1 pattern in 3 units
       2  Things with genre Crime
     """
-    if method not in METHODS:
-        raise unknown_name("mining method", method, METHODS)
-    scope = Scope.of(graph, query)
-    minimum = _minimum_count(min_count, min_support, len(scope.roots))
-    units, inner_labels = build_units(scope)
-    frequencies = units.edge_frequencies()
-    # No frequent pattern holds an edge that is rare by itself.
-    units = units.with_edges(frequencies >= minimum)
-    found = METHODS[method](units, minimum, query.max_match_steps)
-    holders = holders_of(found, units, query.max_match_steps)
-    order = np.lexsort((-found.edge_counts, -holders.lengths))
-    # Chunks that only refinement takes for one are frequent together, but may not be apart.
-    order = order[holders.lengths[order] >= minimum]
-    why_empty = None if len(order) else _why_empty(scope, int(frequencies.max(initial=0)), minimum)
-    rules = UnitRules(scope, inner_labels)
-    return Patterns(found.take(order), holders.take(order), rules, why_empty)
+    steps = query.max_match_steps if query else Query.max_match_steps
+    settings = Settings.of(method, max_edges, max_patterns, max_embeddings, steps)
+    if top is not None and not 1 <= top <= max_patterns:
+        raise InputError(f"top must be from 1 to max_patterns ({max_patterns:,}), not {top:,}.")
+    if top and min_count is None and min_support is None:
+        min_count = 1
+    corpus = Corpus.of(graph, query)
+    minimum = _minimum_count(min_count, min_support, len(corpus.ids))
+    if top is None:
+        found = find_patterns(corpus, minimum, settings)
+    else:
+        found = _at_least(math.ceil(top), corpus, minimum, settings)
+        found = found.take(np.sort(_best_first(found)[: math.ceil(top)]))
+    why_empty = None if found.n_patterns else _why_empty(corpus, minimum)
+    return Patterns(corpus, found, _best_first(found), why_empty)
+
+
+def _best_first(found: Found) -> Int64:
+    return np.lexsort((-found.sizes, -found.counts))
+
+
+def _at_least(wanted: int, corpus: Corpus, lowest: int, settings: Settings) -> Found:
+    """Lower the threshold until there are enough patterns.
+
+    A step that goes too far is given up early, and the threshold is then found by bisection.
+    """
+    probing = settings._replace(max_patterns=min(settings.max_patterns, 10 * wanted + 10_000))
+    too_low, too_high = lowest - 1, max(corpus.highest_count, lowest) + 1
+    minimum = too_high - 1
+    while True:
+        is_last_resort = minimum == too_high - 1
+        try:
+            found = find_patterns(corpus, minimum, settings if is_last_resort else probing)
+        except TooManyError:
+            if is_last_resort:
+                raise
+            too_low = minimum
+        else:
+            if found.n_patterns >= wanted or minimum == lowest:
+                return found
+            too_high = minimum
+        step = int(too_high * _STEP_DOWN) if too_low < lowest else (too_low + too_high) // 2
+        minimum = min(max(step, too_low + 1), too_high - 1)
 
 
 def _minimum_count(min_count: int | None, min_support: float | None, n_units: int) -> int:
@@ -63,10 +104,23 @@ def _minimum_count(min_count: int | None, min_support: float | None, n_units: in
             raise InputError(f"min_support is a share above 0 and at most 1, not {min_support}.")
         # In floating point, 0.07 of 100 units is a little more than 7.
         return max(1, math.ceil(Fraction(min_support).limit_denominator(10**9) * n_units))
-    raise InputError("Give either min_count (a number of units) or min_support (a share of them).")
+    raise InputError(
+        "Give either min_count (a number of units) or min_support (a share of them), "
+        "or just top (a number of patterns)."
+    )
 
 
-def _why_empty(scope: Scope, highest: int, minimum: int) -> str:
+def _why_empty(corpus: Corpus, minimum: int) -> str:
+    highest = corpus.highest_count
+    if not highest:
+        return _why_no_edges(corpus.rules.scope) if corpus.rules else "No graph has an edge."
+    if highest >= minimum:
+        return f"No chunk that survived occurs in {minimum:,} units. Try another minimum."
+    advice = "Lower the minimum" + ", or make more classes abstract" * bool(corpus.rules)
+    return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {advice}."
+
+
+def _why_no_edges(scope: Scope) -> str:
     query = scope.query
     if not len(scope.roots):
         return f"The class {query.start} has no members."
@@ -74,11 +128,4 @@ def _why_empty(scope: Scope, highest: int, minimum: int) -> str:
         goal = f"to {listed(query.ends, 'or')}" if query.ends else "anywhere"
         depth = f" with max_depth {query.max_depth}" if query.max_depth else ""
         return f"No path was found from {query.start} {goal}{depth}."
-    if not highest:
-        return f"No member of {query.start} has a complete path."
-    if highest >= minimum:
-        return f"No chunk that survived occurs in {minimum:,} units. Try another minimum."
-    return (
-        f"The highest count is {highest:,}, below the minimum of {minimum:,}. "
-        "Lower the minimum, or make more classes abstract."
-    )
+    return f"No member of {query.start} has a complete path."

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Ids
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.sparql import UnitRules, sparql_of
 from kgmotif.mining.wording import sentence_of
@@ -15,7 +17,11 @@ from kgmotif.mining.wording import sentence_of
 class Pattern:
     """A connected subgraph and the number of units that contain it.
 
-    `rules` tells how the units were made. Without them, a unit is node 0 and its own facts.
+    Attributes:
+        rules: How the units were made. Without them, a unit is node 0 and its own facts, or one
+            graph of a collection.
+        lift: `count` over the count that independent edges would give.
+        holders: The ids of all units, and the indices of those that contain the pattern.
     """
 
     shape: Shape
@@ -23,6 +29,18 @@ class Pattern:
     support: float
     graph: Graph = field(compare=False, repr=False)
     rules: UnitRules | None = field(default=None, compare=False, repr=False)
+    lift: float | None = field(default=None, compare=False)
+    holders: tuple[Ids, Int32] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_directed(self) -> bool:
+        """False in a collection, where an edge's source and target are just its two ends."""
+        return self.graph.collection is None
+
+    @property
+    def units(self) -> list[str]:
+        """The ids of the units that contain it."""
+        return list(self.holders[0].each(self.holders[1])) if self.holders else []
 
     @property
     def nodes(self) -> Sequence[Node]:
@@ -38,7 +56,8 @@ class Pattern:
 
     @cached_property
     def sparql(self) -> str:
-        return sparql_of(self.shape, self.rules)
+        """Empty in a collection, which has no RDF form to query."""
+        return sparql_of(self.shape, self.rules) if self.is_directed else ""
 
     def to_dict(self) -> dict[str, Any]:
         """The pattern as it stands in JSON Lines output."""
@@ -46,6 +65,7 @@ class Pattern:
             "text": self.text,
             "count": self.count,
             "support": self.support,
+            **({} if self.lift is None else {"lift": self.lift}),
             "nodes": [node._asdict() for node in self.nodes],
             "edges": [edge._asdict() for edge in self.edges],
             "sparql": self.sparql,

@@ -1,20 +1,28 @@
 """The result of mining."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import overload
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int64, Rows
-from kgmotif.mining.graphs import Graphs
+from kgmotif.arrays import Float64, Int64
+from kgmotif.compiled import slices
+from kgmotif.errors import unknown_name
+from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.found import Found
+from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.scope import Scope
-from kgmotif.mining.shape import Edge, Shape
 from kgmotif.mining.sparql import UnitRules
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+ORDERS = ("count", "lift", "size")
 _SHOWN = 10
+_PATTERNS_A_FRAME = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,34 +30,43 @@ class Patterns(Sequence[Pattern]):
     """Patterns by falling count, then size. Each is put into words only when it is asked for.
 
     Attributes:
-        holders: For each pattern, the units that contain it.
+        order: The rows of `found` that make up the sequence.
         why_empty: If there is no pattern, a sentence that says why.
     """
 
-    graphs: Graphs
-    holders: Rows
-    rules: UnitRules
+    corpus: Corpus
+    found: Found
+    order: Int64
     why_empty: str | None
 
     @property
-    def _scope(self) -> Scope:
-        return self.rules.scope
+    def rules(self) -> UnitRules | None:
+        return self.corpus.rules
 
     @property
     def paths(self) -> list[str]:
         """The schema paths that the units follow."""
-        return [path.text for path in self._scope.paths]
+        return [path.text for path in self.rules.scope.paths] if self.rules else []
+
+    @property
+    def units(self) -> list[str]:
+        """The ids of all units, which are the rows of `to_matrix`."""
+        return self.corpus.ids.text.to_list()
 
     @property
     def n_units(self) -> int:
-        return len(self._scope.roots)
+        return len(self.corpus.ids)
 
     @property
     def counts(self) -> Int64:
-        return self.holders.lengths
+        return self.found.counts[self.order]
+
+    @cached_property
+    def lifts(self) -> Float64:
+        return lifts_of(self.found, self.corpus.units)[self.order]
 
     def __len__(self) -> int:
-        return self.graphs.n_graphs
+        return len(self.order)
 
     @overload
     def __getitem__(self, index: int) -> Pattern: ...
@@ -58,66 +75,58 @@ class Patterns(Sequence[Pattern]):
     def __getitem__(self, index: int | slice) -> Pattern | list[Pattern]:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
-        index = range(len(self))[index]
-        count = len(self.holders.row(index))
-        shape = self._shape_of(self.graphs.only(index))
-        return Pattern(shape, count, count / self.n_units, self._scope.graph, self.rules)
-
-    def units_of(self, index: int) -> list[str]:
-        """The ids of the start nodes whose units contain a pattern."""
-        roots = self._scope.roots[self.holders.row(range(len(self))[index])]
-        return self._scope.graph.nodes.take(roots).to_list()
-
-    def _shape_of(self, pattern: Graphs) -> Shape:
-        """Node 0, which the sentence is about, is the one nearest to the start of the paths."""
-        labels: list[int] = pattern.labels.tolist()
-        edges = np.column_stack(pattern.edges()).tolist()
-        depths = self._scope.depths
-        nearness = [(np.inf, 0)] * len(labels)
-        for source, property_, target in edges:
-            for node, code in ((source, (property_, True)), (target, (property_, False))):
-                nearness[node] = min(nearness[node], (depths.get(code, np.inf), node))
-        nodes = [self._scope.node_of(label) for label in labels]
-        order = sorted(range(len(nodes)), key=lambda i: (not nodes[i].abstract, nearness[i], i))
-        place = {node: index for index, node in enumerate(order)}
-        names = self._scope.graph.properties
-        return Shape(
-            tuple(nodes[node] for node in order),
-            tuple(sorted(Edge(place[s], names[p], place[t]) for s, p, t in edges)),
+        row = self.order[range(len(self))[index]]
+        labels, triples, holders = (rows.row(row) for rows in self.found)
+        return Pattern(
+            shape=self.corpus.shape_of(labels, triples),
+            count=len(holders),
+            support=len(holders) / self.n_units,
+            graph=self.corpus.graph,
+            rules=self.rules,
+            lift=float(self.lifts[index]),
+            holders=(self.corpus.ids, holders),
         )
 
+    def units_of(self, index: int) -> list[str]:
+        """The ids of the units that contain a pattern."""
+        return list(self.corpus.ids.each(self.found.holders.row(self.order[index])))
+
+    def sorted_by(self, key: str) -> "Patterns":
+        """The same patterns by falling "count", "lift" or "size". Ties go by count, then size."""
+        if key not in ORDERS:
+            raise unknown_name("order", key, ORDERS)
+        counts, sizes = self.counts, self.found.sizes[self.order]
+        first = self.lifts if key == "lift" else sizes if key == "size" else counts
+        return replace(self, order=self.order[np.lexsort((self.order, -sizes, -counts, -first))])
+
+    def to_matrix(self) -> "csr_array[np.float64, tuple[int, int]]":
+        """A row for each of `units` and a column a pattern, with 1 where the unit contains it."""
+        from scipy.sparse import csr_array
+
+        offsets, columns = self.found.holders.take(self.order).transpose(self.n_units)
+        # Several of scikit-learn's estimators refuse 64-bit indices.
+        starts = offsets.astype(np.int32) if len(columns) < 2**31 else offsets
+        return csr_array((np.ones(len(columns)), columns, starts), shape=(self.n_units, len(self)))
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The table of `to_frame`, a part at a time."""
+        for part in slices(len(self), _PATTERNS_A_FRAME):
+            found = self.found.take(self.order[part])
+            edges = self.corpus.edge_lists(found)
+            yield pl.DataFrame({"count": found.counts, "lift": self.lifts[part], "edges": edges})
+
     def to_frame(self) -> pl.DataFrame:
-        """A row a pattern: `count`, and `edges` as a list of subject, predicate and object.
+        """A row a pattern: `count`, `lift`, and `edges` as subject, predicate and object terms.
 
         An abstract node is written as "?", its class, and its number within that class.
         """
-        graph, labels, edges = self._scope.graph, self.graphs.labels, self.graphs.edges()
-        classes, owners = graph.schema.classes.text, self.graphs.owners
-        term = pl.concat([classes.rename("term"), graph.nodes.text.rename("term")]).gather(labels)
-        number = pl.int_range(1, pl.len() + 1).over("pattern", "label")
-        abstract = pl.col("label") < len(classes)
-        terms = (
-            pl.DataFrame({"pattern": owners, "label": labels, "term": term})
-            .select(pl.when(abstract).then(pl.format("?{}{}", "term", number)).otherwise("term"))
-            .to_series()
-        )
-        table = pl.DataFrame(
-            {
-                "pattern": owners[edges.sources],
-                "subject": terms.gather(edges.sources),
-                "predicate": graph.properties.take(edges.properties),
-                "object": terms.gather(edges.targets),
-            }
-        )
-        grouped = table.group_by("pattern", maintain_order=True)
-        lists = grouped.agg(edges=pl.struct("subject", "predicate", "object"))
-        return pl.DataFrame({"count": self.counts, "edges": lists["edges"]})
+        return pl.concat(self.frames())
 
     def __repr__(self) -> str:
         head = f"{len(self):,} pattern{'s' * (len(self) != 1)} in {self.n_units:,} units"
         if self.why_empty:
             return f"{head}. {self.why_empty}"
-        width = len(f"{self.counts[0]:,}")
+        width = len(f"{self.counts.max():,}")
         lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
         more = [f"  ... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
         return "\n".join([head, *lines, *more])

@@ -58,6 +58,10 @@ class UserPattern(Pattern):
             weight=weight,
         )
 
+    @property
+    def units(self) -> list[str]:
+        return list(self.items)
+
     @cached_property
     def text(self) -> str:
         text = f"{sentence_of(self.shape, self.graph)}: {self.count:,} of your {self.n_items:,}"

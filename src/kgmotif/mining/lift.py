@@ -1,0 +1,37 @@
+"""Lift: a pattern's count over the count it would have if its edges were independent.
+
+The chance of a pattern is the product, over its types of edge, of the share of units that have at
+least as many edges of that type as it does. So a lone edge has lift 1, as have "five songs".
+"""
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64
+from kgmotif.compiled import slices
+from kgmotif.mining.found import Found
+from kgmotif.mining.graphs import EDGE_TYPE, Graphs
+
+_PATTERNS_A_PART = 100_000
+_LARGEST_LOG = 700  # Beyond it a float is infinite, which JSON cannot hold.
+
+
+def lifts_of(found: Found, units: Graphs) -> Float64:
+    held = units.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
+    exactly = held.group_by(*EDGE_TYPE, "copies").len("units")
+    chances = (
+        exactly.with_columns(copies=pl.int_ranges(1, pl.col("copies") + 1, dtype=pl.UInt32))
+        .explode("copies")
+        .group_by(*EDGE_TYPE, "copies")
+        .agg(chance=(pl.col("units").sum() / units.n_graphs).log())
+    )
+    logs = np.log(found.counts / max(units.n_graphs, 1))
+    for part in slices(found.n_patterns, _PATTERNS_A_PART):
+        edges = found.take(np.arange(part.start, part.stop)).edge_table(
+            is_directed=units.is_directed
+        )
+        needed = edges.group_by("graph", *EDGE_TYPE, maintain_order=True).len("copies")
+        terms = needed.join(chances, on=[*EDGE_TYPE, "copies"], maintain_order="left")
+        logs[part] -= np.bincount(terms["graph"].to_numpy(), terms["chance"].to_numpy())
+    # Rounding makes lifts that are equal on paper equal here.
+    return np.exp(np.minimum(logs, _LARGEST_LOG).round(12))
