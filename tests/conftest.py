@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import kgmotif as km
+
 # No deadline: the first example of a test may compile a kernel.
 settings.register_profile(
     "seeded",
@@ -22,3 +24,29 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("KGMOTIF_DATA does not name a folder of real data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def example():
+    return km.example_dataset()
+
+
+@pytest.fixture(scope="session")
+def taste(example):
+    return km.Taste().fit(example)
+
+
+@pytest.fixture(scope="session")
+def movielens(real_data):
+    return km.Dataset.read(Path(__file__).parents[1] / "benchmarks/datasets/ml-small-lean.toml")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file in a new folder."""
+
+    def write(name, content):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

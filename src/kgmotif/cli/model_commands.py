@@ -15,6 +15,7 @@ from kgmotif.cli.options import (
     read_data,
 )
 from kgmotif.cli.terminal import log
+from kgmotif.errors import InputError
 from kgmotif.files import check_writable
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ def fit(
     from kgmotif.models.registry import model_named
 
     check_writable(model_file)
+    if model_file.resolve() in [
+        path.resolve() for path in (interactions, dataset, *map(Path, graph or [])) if path
+    ]:
+        raise InputError(f"{model_file} is also an input. Give the model a name of its own.")
     untrained = model_named(model, seed=seed)
     data = read_data(interactions, graph, dataset)
     _describe(data)

@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+DATA = "--interactions events.csv --graph facts.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(example, taste, tmp_path):
+    example.interactions.to_frame().write_csv(tmp_path / "events.csv")
+    example.graph.triples().write_csv(tmp_path / "facts.csv")
+    taste.save(tmp_path / "model.kgm")
+
+
+def objects(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_demo(kgmotif):
+    out = kgmotif("demo")
+    for part in ("simulated viewers", "Profile of", "Joel Coen: 6 of your", "kgmotif fit"):
+        assert part in out
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, kgmotif.cli; print({'numpy', 'polars', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_from_two_plain_files_to_the_contracts_shapes(kgmotif, tmp_path):
+    kgmotif(f"fit {DATA} -o own.kgm")
+    for name in ("events.csv", "facts.csv"):
+        (tmp_path / name).unlink()
+    rows = objects(kgmotif("recommend own.kgm --user viewer-1 --user viewer-2 -k 3 --format jsonl"))
+    assert [list(row) for row in rows] == [
+        ["user", "item", "rank", "score", "label", "reasons"]
+    ] * 6
+    for reason in (reason for row in rows for reason in row["reasons"]):
+        extra = {"pattern"} if reason["kind"] == "pattern" else set()
+        assert set(reason) == {"kind", "text", "contribution", "evidence"} | extra
+    pattern = rows[0]["reasons"][0]["pattern"]
+    assert {"text", "count", "support", "nodes", "edges", "sparql"} <= set(pattern)
+    assert pattern["nodes"][0] == {"term": "Item", "label": "Item", "abstract": True}
+
+
+def test_score_and_explain_give_the_served_score(kgmotif):
+    kgmotif("recommend model.kgm --all -k 2 -o all.csv")
+    served = pl.read_csv("all.csv")
+    kgmotif("score model.kgm --pairs all.csv -o scores.parquet")
+    assert len(served) == 800
+    assert pl.read_parquet("scores.parquet")["score"].to_list() == pytest.approx(
+        list(served["score"])
+    )
+    user, item, _, score = served.row(0)[:4]
+    (explained,) = objects(kgmotif(f"explain model.kgm --user {user} --item {item} --format jsonl"))
+    assert sum(reason["contribution"] for reason in explained["reasons"]) == pytest.approx(score)
+    assert "rank 1" in kgmotif(f"explain model.kgm --user {user} --item {item}")
+
+
+def test_history_candidates_and_parquet(kgmotif, write, taste):
+    write("pool.csv", "item\nfargo\npsycho\nalien\n")
+    out = kgmotif(
+        "recommend model.kgm --history fargo --candidates pool.csv --no-reasons --format csv"
+    )
+    assert set(pl.read_csv(out.encode())["item"]) == {"psycho", "alien"}
+    kgmotif("recommend model.kgm --all -k 1 -o all.parquet")
+    assert pl.read_parquet("all.parquet").equals(taste.recommend(taste.users, k=1))
+
+
+@pytest.mark.parametrize("source", ["model.kgm", DATA, f"{DATA} --method closed"])
+def test_profiles(kgmotif, source):
+    rows = objects(kgmotif(f"profile {source} --user viewer-1 --format jsonl"))
+    assert all(f": {row['count']} of your 18" in row["text"] for row in rows)
+    assert all(row["text"] in kgmotif(f"profile {source} --user viewer-1") for row in rows[:2])
+    kgmotif(f"profile {source} --all -o all.parquet")
+    table = pl.read_parquet("all.parquet").filter(user="viewer-1")
+    assert sorted(table["count"]) == sorted(row["count"] for row in rows)
+    assert table["edges"][0][0]["subject"].startswith("?")
+
+
+def test_evaluate(kgmotif):
+    out = kgmotif(f"evaluate {DATA} --model ease popularity --model item-knn")
+    assert all(word in out for word in ("ease", "popularity", "item-knn", "NDCG@20", "Sampled"))
+
+
+def test_labels_stay_text(kgmotif, write):
+    write("events.csv", "user,item\na,x\nb,x\nb,y\n")
+    write("facts.csv", "subject,predicate,object\ny,label,=1+1 [red]\x1b[2J\n")
+    kgmotif(f"fit {DATA} --model popularity -o own.kgm")
+    assert "=1+1 [red]\\x1b[2J" in kgmotif("recommend own.kgm --user a")
+    assert ",'=1+1" in kgmotif("recommend own.kgm --user a --format csv")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("recommend model.kgm --user viewer1", "Did you mean 'viewer-1'"),
+        ("recommend model.kgm", "exactly one of --user, --history, --all"),
+        ("recommend events.csv --all", "not a kgmotif model file"),
+        ("recommend model.kgm --all -o all.xyz", "Cannot tell a format"),
+        ("recommend model.kgm --all --format parquet", "needs a file"),
+        ("fit --graph facts.csv -o own.kgm", "--interactions"),
+        (f"fit {DATA} -o absent/own.kgm", "does not exist"),
+        (f"fit {DATA} -o events.csv", "is also an input"),
+        (f"fit {DATA} --model tastes -o own.kgm", "Did you mean 'taste'"),
+        ("profile model.kgm --all --method closed", "not both"),
+    ],
+)
+def test_mistakes_get_a_message(kgmotif, line, message):
+    assert message in kgmotif(line, fails=True)
+
+
+def test_a_failed_run_leaves_the_old_output(kgmotif, write):
+    old = write("out.csv", "old")
+    kgmotif("recommend model.kgm --user nobody -o out.csv", fails=True)
+    assert old.read_text() == "old"

@@ -1,0 +1,26 @@
+import polars as pl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgmotif import Interactions
+
+events = st.lists(
+    st.tuples(
+        st.sampled_from("ab"),
+        st.sampled_from("wxyz"),
+        st.none() | st.sampled_from([1.0, 5.0]),
+        st.none() | st.sampled_from([1.0, 2.0, 3.0]),
+    ),
+    min_size=1,
+)
+
+
+@given(events)
+def test_order_and_repeats_follow_the_stated_rule(rows):
+    latest = {}
+    for user, item, rating, time in sorted(rows, key=lambda row: (row[0], row[3] or 0)):
+        earlier = latest.pop((user, item), (None, None))
+        latest[user, item] = (rating or earlier[0], time)
+    schema = {"user": str, "item": str, "rating": float, "timestamp": float}
+    read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
+    assert read.to_frame().rows() == [(*pair, *details) for pair, details in latest.items()]

@@ -1,0 +1,73 @@
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+from kgmotif.data import values
+from kgmotif.data.tables import read_table
+from kgmotif.errors import InputError
+
+MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)
+
+
+def read(function, *cells):
+    return function(read_table(pl.DataFrame({"x": cells}), {"x": ["x"]}), "x").to_list()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["3.5", "-", "N/A"], [3.5, None, None]),
+        (["3,5", "4"], [3.5, 4]),
+        (["1,234.5", "1,234"], [1234.5, 1234]),
+        (["1.234,5", "1,25"], [1234.5, 1.25]),
+        (["1,234,567"], [1234567]),
+        ([True, False], [1, 0]),
+    ],
+)
+def test_numbers(cells, expected):
+    assert read(values.numbers, *cells) == expected
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "1587666600",
+        "1587666600000",
+        "2020-04-23 18:30",
+        "2020-04-23T18:30:00Z",
+        "2020-04-23T20:30:00.000+02:00",
+        "23/04/2020 18:30",
+        "4/23/2020 6:30 PM",
+        "23.04.2020 18:30:00",
+        MOMENT,
+    ],
+)
+def test_times(cell):
+    assert read(values.seconds, cell) == [MOMENT.timestamp()]
+
+
+def test_one_plain_date_settles_the_order_of_day_and_month():
+    assert read(values.seconds, "03/04/2020", "23/04/2020") == read(
+        values.seconds, "2020-04-03", "2020-04-23"
+    )
+
+
+@pytest.mark.parametrize(
+    ("function", "cell", "message"),
+    [
+        (values.numbers, "1,234", "decimal comma or a thousands comma"),
+        (values.numbers, "inf", "not a number"),
+        (values.seconds, "03/04/2020", "day or the month first"),
+        (values.seconds, "03/04/20", "is not a time"),
+        (values.seconds, "2020-13-45", "is not a time"),
+        (values.years, "soon", "holds no year"),
+    ],
+)
+def test_what_cannot_be_told_is_refused(function, cell, message):
+    with pytest.raises(InputError, match=message):
+        read(function, cell)
+
+
+def test_years():
+    assert read(values.years, "1995-10-30", "2001: A Space Odyssey (1968)") == [1995, 1968]

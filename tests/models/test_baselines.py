@@ -1,0 +1,46 @@
+"""The baselines against their textbook formulas, in dense arrays."""
+
+import numpy as np
+import pytest
+
+import kgmotif as km
+from kgmotif.errors import LimitError
+
+
+@pytest.fixture(scope="module")
+def matrix(example):
+    histories = example.interactions.histories
+    matrix = np.zeros((len(example.users), len(example.items)))
+    matrix[histories.owners, histories.values] = 1
+    return matrix
+
+
+def scores_of(model, data):
+    return model.fit(data).scores(model.histories)
+
+
+def test_popularity(example, matrix):
+    np.testing.assert_array_equal(scores_of(km.Popularity(), example)[7], matrix.sum(axis=0))
+
+
+@pytest.mark.parametrize("k", [5, 1000])
+def test_item_knn(example, matrix, k):
+    counts = matrix.sum(axis=0)
+    cosine = matrix.T @ matrix / (np.sqrt(np.outer(counts, counts)) + 3)
+    np.fill_diagonal(cosine, 0)
+    cosine[np.argsort(np.argsort(-cosine, stable=True)) >= k] = 0
+    model = km.ItemKNN(neighbours=k, shrinkage=3)
+    np.testing.assert_allclose(scores_of(model, example), matrix @ cosine, atol=1e-12)
+
+
+def test_ease_is_ridge_regression_of_each_item_on_the_others(example, matrix):
+    scores = scores_of(km.Ease(regularisation=20), example)
+    for item in (0, 50, 148):
+        others = np.delete(matrix, item, axis=1)
+        weights = np.linalg.solve(others.T @ others + 20 * np.eye(148), others.T @ matrix[:, item])
+        np.testing.assert_allclose(scores[:, item], others @ weights, atol=1e-6)
+
+
+def test_ease_refuses_a_catalogue_past_its_limit(example):
+    with pytest.raises(LimitError, match="149 items are over its limit of 100"):
+        km.Ease(max_items=100).fit(example)

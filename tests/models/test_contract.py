@@ -1,0 +1,149 @@
+"""What every model promises."""
+
+import numba
+import numpy as np
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.errors import InputError, KgmotifError, UnknownIdError
+from kgmotif.models.registry import MODELS
+
+USERS = [f"viewer-{number}" for number in range(1, 16)]
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request, example):
+    return MODELS[request.param]().fit(example)
+
+
+def events_of(model, user):
+    return model.data.interactions.to_frame().filter(user=user)
+
+
+def test_the_list_is_the_best_unseen_items_by_score(model):
+    items = model.data.items.text
+    for user in USERS[:5]:
+        table = model.recommend(user, k=7)
+        assert table.columns == ["user", "item", "rank", "score", "label", "reasons"]
+        assert table["rank"].to_list() == list(range(1, 8))
+        unseen = items.filter(~items.is_in(events_of(model, user)["item"].implode()))
+        best = model.score(pl.DataFrame({"user": user, "item": unseen}))
+        best = best.sort("score", descending=True, maintain_order=True).head(7)
+        assert table["item"].to_list() == best["item"].to_list()
+        np.testing.assert_allclose(table["score"], best["score"], atol=1e-9)
+
+
+def test_contributions_add_up_to_the_score(model):
+    for row in model.recommend(USERS).iter_rows(named=True):
+        total = sum(reason["contribution"] for reason in row["reasons"])
+        assert total == pytest.approx(row["score"], abs=1e-9)
+
+
+def test_explain_agrees_with_recommend_and_covers_any_item(model):
+    table = model.recommend("viewer-2", k=1000)
+    for row in table.gather_every(20).iter_rows(named=True):
+        explained = model.explain("viewer-2", row["item"])
+        assert (explained.rank, explained.score) == (row["rank"], pytest.approx(row["score"]))
+        assert sum(r.contribution for r in explained.reasons) == pytest.approx(row["score"])
+        assert row["label"] in repr(explained)
+    seen = model.explain("viewer-2", events_of(model, "viewer-2")["item"][0])
+    assert seen.rank is None
+    assert "already seen" in repr(seen)
+
+
+def test_evidence_is_the_users_own(model):
+    for row in model.recommend(USERS).iter_rows(named=True):
+        own = set(events_of(model, row["user"])["item"])
+        assert all(set(reason["evidence"]) <= own for reason in row["reasons"])
+
+
+def test_a_bare_history_is_served_like_its_user(model):
+    known = model.recommend("viewer-3")
+    bare = model.recommend(history=events_of(model, "viewer-3").drop("user").reverse())
+    assert bare["user"].null_count() == len(bare)
+    assert bare.drop("user").equals(known.drop("user"))
+
+
+def test_a_repeated_item_counts_once_at_its_last_place(model):
+    repeated = model.recommend(history=["fargo", "psycho", "fargo"])
+    assert repeated.equals(model.recommend(history=["psycho", "fargo"]))
+
+
+def test_short_lists(model):
+    items = model.data.items.text.to_list()
+    assert len(model.recommend(history=[], k=10**9)) == len(items)
+    assert model.recommend(history=items[1:])["item"].to_list() == items[:1]
+    nothing = model.recommend(history=items)
+    assert nothing.is_empty()
+    assert nothing.schema == model.recommend("viewer-1").schema
+    assert model.recommend([]).is_empty()
+
+
+def test_candidates_may_be_any_node_and_change_no_score(model):
+    usual = model.recommend("viewer-1", k=2)
+    seen = events_of(model, "viewer-1")["item"][0]
+    table = model.recommend("viewer-1", candidates=[*usual["item"], seen, "Person:Joel Coen"])
+    assert set(table["item"]) == {*usual["item"], "Person:Joel Coen"}
+    scores = dict(table.select("item", "score").rows())
+    assert [scores[item] for item in usual["item"]] == pytest.approx(usual["score"].to_list())
+    assert model.recommend("viewer-1", k=2).equals(usual)
+
+
+def test_score_keeps_the_order_of_its_pairs(model):
+    pairs = [("viewer-2", "fargo"), ("viewer-1", "psycho"), ("viewer-2", "alien")] * 2
+    table = model.score(pairs)
+    assert table.select("user", "item").rows() == pairs
+    expected = [model.explain(*pair).score for pair in pairs]
+    assert table["score"].to_list() == pytest.approx(expected)
+
+
+def test_unknown_ids_are_named_with_near_matches(model):
+    with pytest.raises(UnknownIdError, match=r"user 'Viewer-12'. Did you mean 'viewer-12'"):
+        model.recommend("Viewer-12")
+    with pytest.raises(UnknownIdError, match=r"item 'fargoo'. Did you mean 'fargo' \(Fargo\)"):
+        model.recommend(history=["fargoo"])
+    with pytest.raises(UnknownIdError, match=r"Did you mean 'big-lebowski'"):
+        model.explain("viewer-1", "The Big Lebowski")
+    with pytest.raises(UnknownIdError, match="user 'nobody'"):
+        model.score([("nobody", "fargo")])
+
+
+def test_bad_calls(model):
+    for arguments in ({}, {"user": "viewer-1", "history": []}, {"user": "viewer-1", "k": 0}):
+        with pytest.raises(InputError):
+            model.recommend(**arguments)
+    with pytest.raises(KgmotifError, match="not fitted"):
+        type(model)().recommend("viewer-1")
+
+
+def test_a_saved_model_answers_the_same(model, tmp_path):
+    model.save(tmp_path / "model.kgm")
+    loaded = km.load(tmp_path / "model.kgm")
+    assert repr(loaded) == repr(model)
+    assert loaded.recommend(USERS).equals(model.recommend(USERS))
+
+
+def test_row_order_and_threads_change_nothing(model, example, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    events = example.interactions.to_frame().sample(fraction=1, shuffle=True, seed=1)
+    again = type(model)().fit(km.Dataset.read(interactions=events, graph=example.graph))
+    assert again.recommend(USERS).equals(model.recommend(USERS))
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("with_graph", [True, False])
+def test_the_smallest_data_with_numbers_for_ids(name, with_graph):
+    events = pl.DataFrame({"user": [1, 2, 2], "item": [10, 10, 20], "rating": [1, 5, 4]})
+    facts = pl.DataFrame({"subject": [10, 20], "predicate": "genre", "object": "Crime"})
+    data = km.Dataset.read(interactions=events, graph=facts if with_graph else None)
+    table = MODELS[name]().fit(data).recommend(1)
+    assert table.select("user", "item").rows() == [("1", "20")]
+    assert table["score"].is_finite().all()
+
+
+def test_fitting_again_forgets_the_first_data(model):
+    events = pl.DataFrame({"user": ["a", "b", "b"], "item": ["x", "x", "y"]})
+    used = model.restored(model.data, model.parameters)
+    used.recommend("viewer-1")
+    assert used.fit(km.Dataset.read(interactions=events)).recommend("a")["item"].to_list() == ["y"]

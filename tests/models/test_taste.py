@@ -1,0 +1,143 @@
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numba
+import numpy as np
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.example.films import film_table
+from kgmotif.example.viewers import matching_films, simulate
+
+
+@pytest.fixture(scope="module")
+def real_taste(movielens):
+    return km.Taste().fit(movielens)
+
+
+def check_every_claim(model, users):
+    """Recount what each reason says, from plain tables of the events and the facts."""
+    events = model.data.interactions.to_frame()
+    facts_of, users_of = defaultdict(set), defaultdict(set)
+    for subject, predicate, value in model.data.graph.triples().rows():
+        facts_of[subject].add((predicate, value))
+    for user, item in events.select("user", "item").rows():
+        users_of[item].add(user)
+    label_of = dict(zip(model.data.graph.nodes.text, model.data.graph.labels, strict=True))
+    kinds = set()
+    for row in model.recommend(users).iter_rows(named=True):
+        item = row["item"]
+        ratings = dict(events.filter(user=row["user"]).select("item", "rating").rows())
+        for reason in row["reasons"]:
+            kinds.add(reason["kind"])
+            text, evidence = reason["text"].replace(",", ""), reason["evidence"]
+            assert all(ratings[past] > 2 for past in evidence)
+            if reason["kind"] == "pattern":
+                nodes, edges = reason["pattern"]["nodes"], reason["pattern"]["edges"]
+                facts = {(edge["predicate"], nodes[edge["target"]]["term"]) for edge in edges}
+                matching = {past for past in ratings if facts <= facts_of[past]}
+                assert facts <= facts_of[item]
+                assert reason["contribution"] > 0
+                assert reason["pattern"]["count"] == len(matching)
+                assert set(evidence) == {past for past in matching if ratings[past] > 2}
+                assert f": {len(matching)} of your {len(ratings)}" in text
+                assert all(label_of[value] in reason["text"] for _, value in facts)
+            elif reason["kind"] == "history":
+                (past,) = evidence
+                assert ("You last chose" in text) == (past == list(ratings)[-1])
+                if counts := re.search(r"(\d+) of its (\d+) users", text):
+                    both = users_of[past] & users_of[item]
+                    assert counts.groups() == (str(len(both)), str(len(users_of[past])))
+                if kinship := re.search("both are (.*)", reason["text"]):
+                    shared = facts_of[past] & facts_of[item]
+                    assert any(label_of[value] in kinship[1] for _, value in shared)
+            elif reason["kind"] == "prior" and users_of[item]:
+                assert text == f"Chosen by {len(users_of[item])} of {len(model.users)} users"
+    assert kinds == {"pattern", "history", "prior", "rest"}
+
+
+def test_every_claim_is_true_of_the_example(taste):
+    check_every_claim(taste, taste.users[:60])
+
+
+def test_every_claim_is_true_of_movielens(real_taste):
+    check_every_claim(real_taste, real_taste.users.gather_every(10))
+
+
+def test_movielens_items_have_weighed_and_specific_patterns(real_taste):
+    table = real_taste.recommend(real_taste.users).with_row_index()
+    reasons = table.explode("reasons").unnest("reasons")
+    weighed = reasons.filter(pl.col("contribution") >= 0.05, kind="pattern")
+    specific = weighed.filter(pl.col("pattern").struct.field("catalogue_share") < 0.05)
+    assert weighed["index"].n_unique() >= 0.9 * len(table)
+    assert specific["index"].n_unique() >= 0.5 * len(table)
+
+
+def test_planted_tastes_are_recovered(taste):
+    films = film_table()
+    found, in_taste = [], []
+    best = taste.recommend(taste.users, k=3, reasons=False)
+    for viewer, planted in simulate(films).tastes.items():
+        seen = set(taste.data.interactions.to_frame().filter(user=viewer)["item"])
+        groups = [set(films["id"].filter(matching_films(films, each))) for each in planted]
+        strongest = [set(pattern.items) for pattern in taste.profile(viewer).patterns[:4]]
+        for group in groups:
+            own = group & seen
+            found.append(any(len(own & items) >= 0.7 * len(own | items) for items in strongest))
+        in_taste += [item in groups[0] | groups[1] for item in best.filter(user=viewer)["item"]]
+    assert np.mean(found) > 0.85
+    # About 4% of a viewer's unseen films are in their tastes.
+    assert np.mean(in_taste) > 0.6
+
+
+def test_a_pattern_adds_exactly_its_weight(taste):
+    """Take the weights of patterns away, and the score falls by those that the item matches."""
+    weights = taste.parameters["weights"]
+    without = taste.parameters | {"weights": weights | {"strengths": 0 * weights["strengths"]}}
+    explained = taste.explain("viewer-1", "big-lebowski")
+    fall = (
+        explained.score
+        - taste.restored(taste.data, without).explain("viewer-1", "big-lebowski").score
+    )
+    patterns = [reason for reason in explained.reasons if reason.kind == "pattern"]
+    assert "Joel Coen" in patterns[0].text
+    assert fall == pytest.approx(sum(reason.contribution for reason in patterns))
+
+
+def test_poorly_rated_items_are_seen_but_recommend_nothing(taste):
+    coens = ["fargo", "raising-arizona", "millers-crossing", "blood-simple"]
+    loved, hated = (pl.DataFrame({"item": coens, "rating": stars}) for stars in (5, 1))
+    assert "Coen" in taste.profile(history=loved)[0].text
+    assert len(taste.profile(history=hated)) == 0
+    unseen = taste.recommend(history=[], k=200).filter(~pl.col("item").is_in(coens))
+    assert taste.recommend(history=hated)["item"].equals(unseen["item"].head(10))
+
+
+def test_an_item_with_no_events_is_recommended_for_its_facts(example):
+    events = example.interactions.to_frame().filter(pl.col("item") != "true-grit")
+    model = km.Taste().fit(km.Dataset.read(interactions=events, graph=example.graph))
+    fan = model.explain("viewer-1", "true-grit")
+    assert "Coen" in fan.reasons[0].text
+    assert fan.score > model.explain(item="true-grit", history=["psycho", "vertigo"]).score + 1
+
+
+def test_without_times_the_order_of_rows_and_histories_is_nothing(example):
+    events = example.interactions.to_frame().drop("timestamp")
+    one, other = (
+        km.Taste(epochs=3).fit(km.Dataset.read(interactions=rows, graph=example.graph))
+        for rows in (events, events.reverse())
+    )
+    tables = [model.recommend(model.users[:30], reasons=False) for model in (one, other)]
+    assert tables[0]["item"].equals(tables[1]["item"])
+    np.testing.assert_allclose(tables[0]["score"], tables[1]["score"], atol=1e-9)
+
+
+def test_threaded_training_equals_unthreaded(movielens, monkeypatch):
+    part = replace(movielens, interactions=movielens.interactions.take(np.arange(30_000)))
+    tables = []
+    for threads in (1, 2):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
+        tables.append(km.Taste(epochs=2, width=32).fit(part).recommend(["1", "2"]))
+    assert tables[0].equals(tables[1])
