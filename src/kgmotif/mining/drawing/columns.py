@@ -14,7 +14,7 @@ from kgmotif.mining.drawing.geometry import Layout, Rectangle, Route
 from kgmotif.mining.drawing.parts import Arrow, distances_from, neighbours_of
 
 _BOX_GAP, _LABEL_GAP, _PORT_GAP = 10, 5, 10
-_GUTTER, _WIDEST_GUTTER = 20, 170
+_GUTTER, _WIDEST_GUTTER = 24, 170
 _SWEEPS = 4
 
 

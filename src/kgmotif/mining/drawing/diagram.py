@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kgmotif.errors import InputError
-from kgmotif.mining.drawing.dot import dot_text
+from kgmotif.mining.drawing.dot import cluster_of, dot_text, statements_of
 from kgmotif.mining.drawing.parts import Arrow, Box
-from kgmotif.mining.drawing.svg import svg_text
+from kgmotif.mining.drawing.svg import caption_of, picture_of, stacked, svg_text
 from kgmotif.mining.drawing.tree import tree_text
 
-__all__ = ["Arrow", "Box", "Diagram"]
+__all__ = ["Arrow", "Box", "Diagram", "Sheet"]
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,36 @@ class Diagram:
 
     def svg(self) -> str:
         """An `<svg>` element, which is also a whole file."""
-        return svg_text(self.nodes, self.edges, self.is_directed, self.title)
+        return svg_text(picture_of(self.nodes, self.edges, self.is_directed), self.title)
 
     def dot(self) -> str:
-        return dot_text(self.nodes, self.edges, self.is_directed, self.title)
+        statements = statements_of(self.nodes, self.edges, self.is_directed)
+        return dot_text(statements, self.is_directed, self.title)
 
     def tree(self) -> str:
         return tree_text(self.nodes, self.edges, self.is_directed)
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Several diagrams in one picture, each under its title."""
+
+    diagrams: Sequence[Diagram]
+    title: str
+
+    def svg(self) -> str:
+        pictures = [caption_of(self.title)]
+        for one in self.diagrams:
+            pictures += [caption_of(one.title), picture_of(one.nodes, one.edges, one.is_directed)]
+        return svg_text(stacked(pictures), self.title)
+
+    def dot(self) -> str:
+        is_directed = any(one.is_directed for one in self.diagrams)
+        statements: list[str] = []
+        for number, one in enumerate(self.diagrams, 1):
+            own = statements_of(one.nodes, one.edges, is_directed, f"p{number}n")
+            statements += cluster_of(own, number, one.title)
+        return dot_text(statements, is_directed, self.title)

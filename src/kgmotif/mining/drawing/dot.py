@@ -1,6 +1,6 @@
 """A diagram in the language of Graphviz."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kgmotif.mining.drawing.lettering import printable
 from kgmotif.mining.drawing.parts import Arrow, Box
@@ -10,22 +10,35 @@ from kgmotif.mining.drawing.svg import BOX_COLOURS, LABEL_INK, LINE
 _LONGEST_STRING = 2_000
 
 
-def dot_text(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, title: str) -> str:
-    keyword, link = ("digraph", "->") if is_directed else ("graph", "--")
+def dot_text(statements: Iterable[str], is_directed: bool, title: str) -> str:
     lines = [
-        f'graph [rankdir=LR, fontname="Helvetica", label={_quoted(title)}]',
+        f'graph [rankdir=LR, fontname="Helvetica", labelloc=t, label={_quoted(title)}]',
         'node [shape=box, fontname="Helvetica", fontsize=12, height=0.35, width=0.35]',
         f'edge [fontname="Helvetica", fontsize=10, color="{LINE}", fontcolor="{LABEL_INK}"]',
+        *statements,
     ]
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"{'digraph' if is_directed else 'graph'} {{\n{body}}}\n"
+
+
+def statements_of(
+    nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, prefix: str = "n"
+) -> Iterator[str]:
     for index, (label, is_abstract) in enumerate(nodes):
         fill, outline = BOX_COLOURS[is_abstract]
         style = "filled,rounded" if is_abstract else "filled"
-        lines.append(
-            f'n{index} [label={_quoted(label)}, style="{style}", fillcolor="{fill}", '
-            f'color="{outline}"]'
-        )
-    lines += [f"n{s} {link} n{t} [label={_quoted(label)}]" for s, label, t in edges]
-    return "".join([f"{keyword} {{\n", *(f"  {line};\n" for line in lines), "}\n"])
+        look = f'style="{style}", fillcolor="{fill}", color="{outline}"'
+        yield f"{prefix}{index} [label={_quoted(label)}, {look}]"
+    link = "->" if is_directed else "--"
+    for source, label, target in edges:
+        yield f"{prefix}{source} {link} {prefix}{target} [label={_quoted(label)}]"
+
+
+def cluster_of(statements: Iterable[str], number: int, title: str) -> Iterator[str]:
+    yield f"subgraph cluster_{number} {{"
+    yield f'  graph [color="{LINE}", style=rounded, label={_quoted(title)}]'
+    yield from (f"  {statement}" for statement in statements)
+    yield "}"
 
 
 def _quoted(text: str) -> str:

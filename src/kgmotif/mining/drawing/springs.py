@@ -15,7 +15,7 @@ from kgmotif.mining.drawing.parts import Arrow, distances_from, neighbours_of
 _MOST_NODES = 60
 _ROUNDS, _TRIES = 40, 3
 _EDGE_LENGTHS = (48, 58, 68, 80, 95, 115, 140, 170, 205)
-_GAP, _LINE_SHOWN = 4, 8
+_GAP, _LINE_SHOWN = 4, 7
 
 
 def with_springs(
@@ -74,10 +74,15 @@ def _relaxed(places: list[complex], distances: list[dict[int, int]]) -> list[com
 
 
 def _level(places: list[complex]) -> list[complex]:
-    """Turned so that the longest axis is level."""
+    """Turned so that the longest axis is level, with the first node on the left."""
     centre = sum(places) / len(places)
-    angle = cmath.phase(sum((place - centre) ** 2 for place in places)) / 2
-    return [(place - centre) * cmath.rect(1, -angle) for place in places]
+    places = [place - centre for place in places]
+    axis = sum(place**2 for place in places)
+    # A ring has no longest axis, so it is set square to its first node.
+    is_round = abs(axis) < 0.1 * sum(abs(place) ** 2 for place in places)
+    turn = cmath.rect(1, -cmath.phase(places[0]) if is_round else -cmath.phase(axis) / 2)
+    turn *= -1 if (places[0] * turn).real > 0 else 1
+    return [place * turn for place in places]
 
 
 def _cross(places: list[complex], one: Arrow, other: Arrow) -> bool:

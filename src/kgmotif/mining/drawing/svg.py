@@ -4,8 +4,9 @@ The picture brings its own paper, so it reads on a light page and on a dark one.
 no style sheet, so any number can share a page, which may recolour them by their classes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from typing import NamedTuple
 
 from kgmotif.mining.drawing.arrangement import arrange
 from kgmotif.mining.drawing.geometry import Rectangle, Route
@@ -14,38 +15,66 @@ from kgmotif.mining.drawing.parts import Arrow, Box
 
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 PAPER, INK, LINE, LABEL_INK = "#ffffff", "#1c2330", "#7a8597", "#465064"
+_CHIP = "#f1f3f7"
 # Fill and outline, by whether a box is abstract.
 BOX_COLOURS = {True: ("#e6edff", "#4666d1"), False: ("#fff4dc", "#b9852b")}
 
 _BOX_FONT, _LABEL_FONT = 13, 11
 _BOX_TEXT_WIDTH, _LABEL_TEXT_WIDTH = 170, 120
-_BOX_PADDING, _LABEL_PADDING, _SMALLEST_BOX = 18 + 12j, 7 + 2j, 28
+_BOX_PADDING, _LABEL_PADDING, _SMALLEST_BOX = 18 + 12j, 8 + 2j, 28
 _MARGIN = 12 + 12j
+_CAPTION_FONT, _CAPTION_WIDTH = 14, 640
 _HEAD = 8 + 3.5j
 
 
-def svg_text(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, title: str) -> str:
+class Picture(NamedTuple):
+    """SVG elements that fill a rectangle from the origin."""
+
+    elements: str
+    size: complex
+
+
+def svg_text(picture: Picture, title: str) -> str:
+    width, height = round(picture.size.real), round(picture.size.imag)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="kgmotif" role="img" width="{width}" '
+        f'height="{height}" viewBox="0 0 {width} {height}" font-family="{FONT}" '
+        f'text-anchor="middle">{_title(title)}'
+        f'<rect class="paper" width="{width}" height="{height}" rx="8" fill="{PAPER}"/>'
+        f"{picture.elements}</svg>"
+    )
+
+
+def caption_of(text: str) -> Picture:
+    lettering = lettering_of(text, _CAPTION_FONT, _CAPTION_WIDTH)
+    lines = _text(text, lettering, _MARGIN + lettering.height / 2 * 1j, _CAPTION_FONT)
+    look = f'font-size="{_CAPTION_FONT}" fill="{INK}" text-anchor="start"'
+    size = complex(lettering.width + _MARGIN.real, lettering.height) + _MARGIN
+    return Picture(f'<g class="caption" {look}>{"".join(lines)}</g>', size)
+
+
+def stacked(pictures: Iterable[Picture]) -> Picture:
+    parts, width, height = [], 0.0, 0.0
+    for elements, size in pictures:
+        parts.append(f'<g transform="translate(0 {height:.1f})">{elements}</g>\n')
+        width, height = max(width, size.real), height + size.imag
+    return Picture("".join(parts), complex(width, height + _MARGIN.imag))
+
+
+def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> Picture:
     names = [lettering_of(node.label, _BOX_FONT, _BOX_TEXT_WIDTH) for node in nodes]
     labels = [lettering_of(edge.label, _LABEL_FONT, _LABEL_TEXT_WIDTH) for edge in edges]
     sizes = [_padded(name, _BOX_PADDING, _SMALLEST_BOX) for name in names]
     label_sizes = [_padded(label, _LABEL_PADDING, 0) for label in labels]
     layout = arrange(sizes, edges, label_sizes, is_directed).moved_to(_MARGIN)
-    size = layout.bounds().size + 2 * _MARGIN
-    width, height = round(size.real), round(size.imag)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="kgmotif" role="img" width="{width}" '
-        f'height="{height}" viewBox="0 0 {width} {height}" font-family="{FONT}" '
-        'text-anchor="middle">',
-        _title(title),
-        f'<rect class="paper" width="{width}" height="{height}" rx="8" fill="{PAPER}"/>',
-    ]
+    parts: list[str] = []
     for route in layout.routes:
         parts += _line(route, is_directed)
     for edge, label, route in zip(edges, labels, layout.routes, strict=True):
         if label.lines:
             parts += [
                 f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">',
-                _rectangle(route.label, f'rx="4" fill="{PAPER}"'),
+                _rectangle(route.label, f'rx="4" fill="{_CHIP}"'),
                 *_text(edge.label, label, route.label.centre, _LABEL_FONT),
                 "</g>",
             ]
@@ -59,7 +88,7 @@ def svg_text(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, ti
             *_text(node.label, name, box.centre, _BOX_FONT),
             "</g>",
         ]
-    return "".join([*parts, "</svg>"])
+    return Picture("".join(parts), layout.bounds().size + 2 * _MARGIN)
 
 
 def _padded(lettering: Lettering, padding: complex, least: float) -> complex:
