@@ -1,39 +1,53 @@
 """The command that mines a graph."""
 
+import shlex
+from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kgmotif.cli.options import (
-    DatasetFile,
-    OutputFile,
-    OutputFormat,
-    read_data,
-)
+from kgmotif.cli.advice import naming_options, with_options
+from kgmotif.cli.options import DatasetFile, Format, OutputFile, OutputFormat, read_data
 from kgmotif.cli.terminal import log
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, unknown_name
 from kgmotif.mining.query import Query
+from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, METHODS
 
-_QUERY, _LIMITS = "Query", "Limits"
+if TYPE_CHECKING:
+    from kgmotif.data.graph import Graph
+
+_QUERY, _SEARCH, _LIMITS, _OUTPUT = "Query", "Search", "Limits", "Output"
+_CLASSES_LISTED = 12
+
+
+class Order(StrEnum):
+    COUNT = "count"
+    LIFT = "lift"
+    SIZE = "size"
 
 
 def _names(flag: str, help_: str) -> Any:
     return typer.Option(flag, metavar="NAME", help=f"{help_} Repeats.", rich_help_panel=_QUERY)
 
 
-def _in_query(help_: str) -> Any:
-    return typer.Option(help=help_, rich_help_panel=_QUERY)
+def _in_query(help_: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=help_, metavar=metavar, rich_help_panel=_QUERY)
 
 
-def _limit(help_: str) -> Any:
-    return typer.Option(min=1, help=help_, rich_help_panel=_LIMITS)
+def _number(help_: str, panel: str = _LIMITS) -> Any:
+    return typer.Option(min=1, metavar="N", help=help_, rich_help_panel=panel)
+
+
+def _also(flag: str, help_: str) -> Any:
+    return typer.Option(flag, help=help_, rich_help_panel=_OUTPUT)
 
 
 def mine(
-    start: Annotated[str, _in_query("The class whose members are the units.")],
-    files: Annotated[
-        list[Path] | None, typer.Argument(metavar="FILE...", help="The graph.")
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="The graph.")] = None,
+    start: Annotated[
+        str | None, _in_query("The class whose members are the units. Not for gSpan files.", "NAME")
     ] = None,
     end: Annotated[list[str] | None, _names("--end", "A class that paths lead to.")] = None,
     abstract: Annotated[
@@ -45,52 +59,147 @@ def mine(
     exclude_property: Annotated[
         list[str] | None, _names("--exclude-property", "A property that no unit holds.")
     ] = None,
-    min_depth: Annotated[int, _in_query("The fewest properties in a path.")] = 1,
-    max_depth: Annotated[int | None, _in_query("Keep every path up to this length.")] = None,
+    min_depth: Annotated[int, _number("The fewest properties in a path.", _QUERY)] = 1,
+    max_depth: Annotated[int | None, _number("Keep every path up to this length.", _QUERY)] = None,
     abstract_start: Annotated[bool, _in_query("Whether a unit's start node is abstract.")] = True,
     specific_types: Annotated[bool, _in_query("Label abstract nodes by their own types.")] = False,
     all_edges: Annotated[bool, _in_query("Keep the other edges among a unit's nodes.")] = False,
-    min_count: Annotated[int | None, typer.Option(help="The fewest units a pattern is in.")] = None,
-    min_support: Annotated[float | None, typer.Option(help="The same, as a share.")] = None,
-    method: Annotated[str, typer.Option(help="chunking.")] = "chunking",
-    max_paths: Annotated[int, _limit("Schema paths.")] = Query.max_paths,
-    max_unit_edges: Annotated[int, _limit("Edges of one unit.")] = Query.max_unit_edges,
-    max_total_edges: Annotated[int, _limit("Edges of all units.")] = Query.max_total_edges,
-    max_match_steps: Annotated[int, _limit("Guesses in one match.")] = Query.max_match_steps,
+    min_count: Annotated[int | None, _number("The fewest units a pattern is in.", _SEARCH)] = None,
+    min_support: Annotated[
+        float | None,
+        typer.Option(metavar="S", help="The same, as a share.", rich_help_panel=_SEARCH),
+    ] = None,
+    top: Annotated[int | None, _number("The most frequent. Needs no minimum.", _SEARCH)] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}.", rich_help_panel=_SEARCH)
+    ] = "chunking",
+    max_edges: Annotated[int | None, _number("Look at no larger patterns.", _SEARCH)] = None,
+    max_patterns: Annotated[int, _number("Patterns.")] = MAX_PATTERNS,
+    max_embeddings: Annotated[int, _number("Ways for one pattern to grow.")] = MAX_EMBEDDINGS,
+    max_paths: Annotated[int, _number("Schema paths.")] = Query.max_paths,
+    max_unit_edges: Annotated[int, _number("Edges of one unit.")] = Query.max_unit_edges,
+    max_total_edges: Annotated[int, _number("Edges of all units.")] = Query.max_total_edges,
+    max_match_steps: Annotated[int, _number("Guesses in one match.")] = Query.max_match_steps,
     dataset: DatasetFile = None,
+    sort: Annotated[Order, _also("--sort", "Highest first.")] = Order.COUNT,
+    tree: Annotated[bool, _also("--tree", "Draw each pattern in the table.")] = False,
+    units: Annotated[bool, _also("--units", "List the units that contain each pattern.")] = False,
+    show: Annotated[
+        int | None, _number("How many patterns a table or a picture holds.", _OUTPUT)
+    ] = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Find the patterns that recur in a graph."""
-    from kgmotif.cli import views
+    """Find the patterns that recur in a graph.
+
+    Besides tables, -o writes a page of drawn patterns (.html) and one picture (.svg, .dot).
+    """
+    from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
     from kgmotif.data.graph import Graph
+    from kgmotif.mining.drawing.patterns import headline_of
     from kgmotif.mining.mine import mine as mine_graph
 
-    output = Output(format_, output_file)
+    output = Output(format_, output_file, DOCUMENTS)
+    _check_output(output.format, tree, units, show)
     if bool(files) == bool(dataset):
         raise InputError("Give either graph files or --dataset FILE.")
-    if (min_count is None) == (min_support is None):
-        raise InputError("Give either --min-count N or --min-support S.")
-    query = Query(
-        start,
-        ends=end or (),
-        abstract=abstract or (),
-        exclude_classes=exclude_class or (),
-        exclude_properties=exclude_property or (),
-        min_depth=min_depth,
-        max_depth=max_depth,
-        abstract_start=abstract_start,
-        specific_types=specific_types,
-        all_edges=all_edges,
-        max_paths=max_paths,
-        max_unit_edges=max_unit_edges,
-        max_total_edges=max_total_edges,
-        max_match_steps=max_match_steps,
-    )
+    if method not in METHODS:
+        raise unknown_name("mining method", method, METHODS)
+    # Someone who lacks a start class too first needs the list of classes, which takes reading.
+    if start:
+        _check_threshold(min_count, min_support, top, max_patterns)
+    with naming_options():
+        query = Query(
+            start or "",
+            ends=end or (),
+            abstract=abstract or (),
+            exclude_classes=exclude_class or (),
+            exclude_properties=exclude_property or (),
+            min_depth=min_depth,
+            max_depth=max_depth,
+            abstract_start=abstract_start,
+            specific_types=specific_types,
+            all_edges=all_edges,
+            max_paths=max_paths,
+            max_unit_edges=max_unit_edges,
+            max_total_edges=max_total_edges,
+            max_match_steps=max_match_steps,
+        )
     graph = Graph.read(*files) if files else read_data(None, None, dataset).graph
-    found = mine_graph(graph, query, min_count=min_count, min_support=min_support, method=method)
+    sources = [("--graph", file) for file in files or []] or [("--dataset", str(dataset))]
+    _check_query(graph, query, " ".join(map(shlex.join, sources)))
+    if not start:
+        _check_threshold(min_count, min_support, top, max_patterns)
+    with naming_options():
+        found = mine_graph(
+            graph,
+            query if start else None,
+            min_count=min_count,
+            min_support=min_support,
+            top=top,
+            method=method,
+            max_edges=max_edges,
+            max_patterns=max_patterns,
+            max_embeddings=max_embeddings,
+        )
+    if found.why_empty:
+        found = replace(found, why_empty=with_options(found.why_empty))
     for path in found.paths:
         log.info(f"Path: {path}")
-    log.info(found.why_empty or f"{len(found):,} patterns in {found.n_units:,} units.")
-    output.write(views.patterns(found))
+    log.info(found.why_empty or f"{headline_of(found)}.")
+    asked = {
+        "Graph": [Path(source).name for source in files or [str(dataset)]],
+        "Method": method,
+        "Min count": min_count,
+        "Min support": min_support,
+        "Top": top,
+        "Max edges": max_edges,
+        "Sorted by": sort,
+    }
+    details = {name: value for name, value in asked.items() if value is not None}
+    ordered = found if sort is Order.COUNT else found.sorted_by(sort)
+    PatternViews(ordered, show, tree, units, details).write(output)
+
+
+def _check_output(format_: Format, tree: bool, units: bool, show: int | None) -> None:
+    """An option that a format would ignore is a mistake worth knowing of before a long run."""
+    rows = (Format.CSV, Format.JSONL, Format.PARQUET)
+    if tree and format_ is not Format.TABLE:
+        raise InputError(f"--tree draws in a table, not in {format_}. Leave it out.")
+    if units and format_ not in (Format.TABLE, *rows):
+        raise InputError(f"--units needs a table, csv, jsonl or parquet, not {format_}.")
+    if show and format_ in (*rows, Format.TURTLE):
+        raise InputError(f"--show is for tables and pictures. For less {format_}, give --top N.")
+
+
+def _check_threshold(
+    min_count: int | None, min_support: float | None, top: int | None, max_patterns: int
+) -> None:
+    n_minimums = (min_count is not None) + (min_support is not None)
+    if n_minimums > 1:
+        raise InputError("Give either --min-count N or --min-support S, not both.")
+    if not n_minimums and not top:
+        raise InputError(
+            "Give either --min-count N or --min-support S, or --top K for the K most frequent."
+        )
+    if top and top > max_patterns:
+        raise InputError(f"--top is above --max-patterns ({max_patterns:,}). Raise that too.")
+
+
+def _check_query(graph: "Graph", query: Query, sources: str) -> None:
+    if graph.collection is not None:
+        if query != Query(""):
+            raise InputError(
+                "Each graph of a gSpan file is a unit. Leave out --start and the other options "
+                "of a query, and their limits."
+            )
+    elif not query.start:
+        table = graph.schema.class_table()
+        classes = [f"{name} ({size:,})" for name, size in table.head(_CLASSES_LISTED).iter_rows()]
+        more = f" and {len(table) - len(classes):,} more" * (len(table) > len(classes))
+        raise InputError(
+            "Give --start CLASS, whose members become the units. The classes are "
+            f"{', '.join(classes) or 'none'}{more}. "
+            f"To see how they connect, run: kgmotif inspect {sources}"
+        )

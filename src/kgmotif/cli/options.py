@@ -57,7 +57,8 @@ OutputFormat = Annotated[
     typer.Option(
         "--format",
         case_sensitive=False,
-        help="By default a table, or by the extension of -o.",
+        metavar="FORMAT",
+        help="table (the default), csv, jsonl or parquet. With -o, its extension decides.",
         rich_help_panel=_OUTPUT,
     ),
 ]
@@ -67,7 +68,7 @@ OutputFile = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="Write a .csv, .jsonl, .parquet or .txt file.",
+        help="Write a file, such as .csv, .jsonl, .parquet or .txt.",
         rich_help_panel=_OUTPUT,
     ),
 ]

@@ -9,7 +9,6 @@ from kgmotif.cli.output import Result
 from kgmotif.cli.terminal import aligned
 
 if TYPE_CHECKING:
-    from kgmotif.mining.patterns import Patterns
     from kgmotif.models.reasons import Explanation
     from kgmotif.profiles.profiles import Profiles
 
@@ -72,14 +71,6 @@ def profiles(each: "Profiles") -> Result:
             yield ""
 
     return Result(each.frames, flat, lambda: (row for one in each for row in one.to_dicts()), lines)
-
-
-def patterns(found: "Patterns") -> Result:
-    def flat() -> list[pl.DataFrame]:
-        schema = {"count": pl.Int64(), "support": pl.Float64(), "text": pl.String()}
-        return [pl.DataFrame([(p.count, p.support, p.text) for p in found], schema, orient="row")]
-
-    return Result(lambda: [found.to_frame()], flat, lambda: (p.to_dict() for p in found))
 
 
 def comparison(table: pl.DataFrame) -> Result:

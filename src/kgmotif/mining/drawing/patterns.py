@@ -1,25 +1,26 @@
-"""A pattern as a diagram."""
+"""Patterns as diagrams, and the words that go with them."""
 
 from typing import TYPE_CHECKING
 
-from kgmotif.mining.drawing.diagram import Diagram
+from kgmotif.errors import require_at_least
+from kgmotif.mining.drawing.diagram import Diagram, Sheet
 from kgmotif.mining.drawing.parts import Arrow, Box
 
 if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern
+    from kgmotif.mining.patterns import Patterns
+
+MOST_DRAWN = 200
 
 
-def diagram_of(pattern: "Pattern") -> Diagram:
-    # These load Polars, which a diagram of something else does not need.
-    from kgmotif.data.schema import local_name
+def diagram_of(pattern: "Pattern", title: str | None = None) -> Diagram:
+    # This loads Polars, which a diagram of something else does not need.
     from kgmotif.mining.english import words_of
 
-    boxes = [
-        Box(local_name(label) if label == term and "://" in term else label, abstract)
-        for term, label, abstract in pattern.nodes
-    ]
-    arrows = [Arrow(source, words_of(name), target) for source, name, target in pattern.edges]
-    return Diagram(boxes, arrows, pattern.graph.collection is None, pattern.text)
+    boxes = [Box(_name(term, label), abstract) for term, label, abstract in pattern.nodes]
+    word = words_of if pattern.is_directed else str
+    arrows = [Arrow(source, word(name), target) for source, name, target in pattern.edges]
+    return Diagram(boxes, arrows, pattern.is_directed, title or pattern.text)
 
 
 def svg_of(pattern: "Pattern") -> str:
@@ -32,3 +33,45 @@ def dot_of(pattern: "Pattern") -> str:
 
 def tree_of(pattern: "Pattern") -> str:
     return diagram_of(pattern).tree()
+
+
+def sheet_of(patterns: "Patterns", *, limit: int = MOST_DRAWN) -> Sheet:
+    """The first `limit` patterns in one picture, which says so if there are more."""
+    require_at_least(1, limit=limit)
+    diagrams = [diagram_of(one, f"{one.count:,}: {one.text}") for one in patterns[:limit]]
+    cut = f"These are the first {limit:,}." if len(patterns) > limit else ""
+    return Sheet(diagrams, f"{headline_of(patterns)}. {patterns.why_empty or cut}".strip())
+
+
+def headline_of(patterns: "Patterns") -> str:
+    """Such as "12 patterns in 1,037 units"."""
+    n_patterns, n_units = len(patterns), patterns.n_units
+    return (
+        f"{n_patterns:,} pattern{'s' * (n_patterns != 1)} in {n_units:,} unit{'s' * (n_units != 1)}"
+    )
+
+
+def unit_names(pattern: "Pattern", limit: int | None = None) -> list[str]:
+    """The labels of the first units that contain the pattern."""
+    if pattern.holders is None:
+        return []
+    all_ids, indices = pattern.holders
+    ids, graph = all_ids.each(indices[:limit]), pattern.graph
+    if graph.collection is not None:
+        return list(ids)
+    return list(map(_name, ids, graph.labels.gather(graph.nodes.find_each(ids))))
+
+
+def _name(term: str, label: str) -> str:
+    from kgmotif.data.schema import local_name
+
+    return local_name(label) if label == term and "://" in term else label
+
+
+def lift_text(lift: float) -> str:
+    """A large pattern's lift can have hundreds of digits.
+
+    >>> lift_text(1), lift_text(1234.5), lift_text(2e30)
+    ('1.00', '1,234', '2.0e+30')
+    """
+    return format(lift, ".2f" if lift < 100 else ",.0f" if lift < 1e6 else ".1e")

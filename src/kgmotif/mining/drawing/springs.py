@@ -13,7 +13,7 @@ from kgmotif.mining.drawing.geometry import Layout, Rectangle, Route
 from kgmotif.mining.drawing.parts import Arrow, distances_from, neighbours_of
 
 _MOST_NODES = 60
-_ROUNDS, _TRIES = 40, 3
+_ROUNDS, _TRIES = 40, 4
 _EDGE_LENGTHS = (48, 58, 68, 80, 95, 115, 140, 170, 205)
 _GAP, _LINE_SHOWN = 4, 7
 
@@ -27,8 +27,8 @@ def with_springs(
         return None
     neighbours = neighbours_of(len(sizes), edges)
     distances = [distances_from(node, neighbours) for node in range(len(sizes))]
-    for attempt in range(_TRIES):
-        places = _level(_relaxed(_first_places(distances, attempt), distances))
+    tries = [_relaxed(_first_places(distances, attempt), distances) for attempt in range(_TRIES)]
+    for places in map(_level, sorted(tries, key=_crowding)):
         if any(_cross(places, one, other) for one, other in combinations(edges, 2)):
             continue
         for length in _EDGE_LENGTHS:
@@ -71,6 +71,11 @@ def _relaxed(places: list[complex], distances: list[dict[int, int]]) -> list[com
             # Overshooting settles in far fewer rounds.
             places[node] += 1.6 * (pull / weights - here) if weights else 0
     return places
+
+
+def _crowding(places: list[complex]) -> float:
+    """High where a branch is folded into a ring. Rounded, so that equals keep their order."""
+    return round(sum(1 / (abs(a - b) ** 2 + 0.01) for a, b in combinations(places, 2)), 3)
 
 
 def _level(places: list[complex]) -> list[complex]:

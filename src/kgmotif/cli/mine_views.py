@@ -1,0 +1,112 @@
+"""How mined patterns look in each format."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from kgmotif.cli.options import Format
+from kgmotif.cli.output import Output, Result
+from kgmotif.cli.terminal import aligned, log
+from kgmotif.compiled import slices
+from kgmotif.mining.drawing import report_of, sheet_of, tree_of
+from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
+from kgmotif.mining.patterns import Patterns
+
+_DRAWN = (Format.HTML, Format.SVG, Format.DOT)
+DOCUMENTS = _DRAWN
+
+_MOST_ON_A_TERMINAL, _MOST_IN_A_PIPE = 50, 5_000
+_PATTERNS_A_PART = 5_000
+
+
+@dataclass(frozen=True)
+class PatternViews:
+    """
+    Attributes:
+        show: How many patterns a table or a picture holds, if the user has said.
+        details: What a report says beside the query.
+    """
+
+    patterns: Patterns
+    show: int | None
+    with_trees: bool
+    with_units: bool
+    details: Mapping[str, object]
+
+    def write(self, output: Output) -> None:
+        patterns, limit = self.patterns, self.show or self._usual_limit(output)
+        documents = {
+            Format.HTML: lambda: report_of(patterns, limit=limit, details=self.details),
+            Format.SVG: lambda: sheet_of(patterns, limit=limit).svg(),
+            Format.DOT: lambda: sheet_of(patterns, limit=limit).dot(),
+        }
+        output.write(
+            Result(self._frames, self._flat, self._records, lambda: self._lines(limit), documents)
+        )
+        if output.format in _DRAWN and len(patterns) > limit:
+            log.info(self._how_to_get_all(limit))
+
+    def _usual_limit(self, output: Output) -> int:
+        if output.is_screen:
+            return _MOST_ON_A_TERMINAL if sys.stdout.isatty() else _MOST_IN_A_PIPE
+        return MOST_DRAWN if output.format in _DRAWN else len(self.patterns)
+
+    def _how_to_get_all(self, limit: int) -> str:
+        return (
+            f"Only the first {limit:,} of {len(self.patterns):,} patterns are shown. "
+            "For more, give --show N. For all, write -o FILE.parquet, .csv or .jsonl."
+        )
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        start = 0
+        for frame in self.patterns.frames():
+            yield self._with_units(frame, start)
+            start += len(frame)
+
+    def _with_units(self, frame: pl.DataFrame, start: int) -> pl.DataFrame:
+        if not self.with_units:
+            return frame
+        units = [self.patterns.units_of(start + row) for row in range(len(frame))]
+        return frame.with_columns(pl.Series("units", units, pl.List(pl.String)))
+
+    def _flat(self) -> Iterator[pl.DataFrame]:
+        schema = {"count": pl.Int64, "support": pl.Float64, "lift": pl.Float64, "text": pl.String}
+        for part in slices(len(self.patterns), _PATTERNS_A_PART):
+            rows = [(one.count, one.support, one.lift, one.text) for one in self.patterns[part]]
+            frame = self._with_units(pl.DataFrame(rows, schema, orient="row"), part.start)
+            yield frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        for one in self.patterns:
+            yield one.to_dict() | ({"units": one.units} if self.with_units else {})
+
+    def _lines(self, limit: int) -> Iterator[str]:
+        shown = range(min(limit, len(self.patterns)))
+        if not shown:
+            return
+        # The figures alone set the columns, so that sentences are written as they are made.
+        counts = self.patterns.counts[: len(shown)].tolist()
+        lifts = [lift_text(lift) for lift in self.patterns.lifts[: len(shown)].tolist()]
+        width = max(map(len, lifts))
+        header, rule, *rows = aligned(
+            ["count", "support", "lift", "pattern"],
+            (
+                (count, count / self.patterns.n_units, lift.rjust(width), "")
+                for count, lift in zip(counts, lifts, strict=True)
+            ),
+        )
+        yield from (header, rule)
+        indent = header.index("pattern")
+        for index, figures in enumerate(rows):
+            pattern = self.patterns[index]
+            yield figures.ljust(indent) + pattern.text
+            below = tree_of(pattern).split("\n") if self.with_trees else []
+            if self.with_units:
+                below.append(f"In: {'; '.join(unit_names(pattern))}")
+            yield from (" " * indent + line for line in below)
+            yield from [""] * bool(below)
+        if len(self.patterns) > limit:
+            yield self._how_to_get_all(limit)

@@ -1,0 +1,79 @@
+from base64 import b64encode
+from hashlib import sha256
+from html.parser import HTMLParser
+from xml.etree.ElementTree import TreeBuilder
+
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.errors import InputError
+from kgmotif.mining.drawing import report_of
+
+HOSTILE = "</pre></title><script>alert(1)</script><img src=x>{style}"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tree = TreeBuilder()
+        self.feed(html)
+        self.root = self.tree.close()
+
+    def handle_starttag(self, tag, attributes):
+        self.tree.start(tag, dict(attributes))
+        if tag in ("meta", "input"):
+            self.tree.end(tag)
+
+    def handle_endtag(self, tag):
+        assert self.tree.end(tag).tag == tag
+
+    def handle_data(self, data):
+        self.tree.data(data)
+
+
+def text_of(element):
+    return "".join(element.itertext())
+
+
+@pytest.fixture(scope="module")
+def patterns():
+    rows = [(f"m{i}", f"has {HOSTILE}", HOSTILE + str(i // 7)) for i in range(9)]
+    rows += [(f"m{i}", "label", f"Film {i} {HOSTILE}") for i in range(9)]
+    rows += [(f"m{i}", "type", HOSTILE) for i in range(9)]
+    graph = km.Graph.read(pl.DataFrame(rows, ["subject", "predicate", "object"], orient="row"))
+    return km.mine(graph, km.Query(HOSTILE), min_count=2)
+
+
+def test_a_card_tells_all_about_its_pattern(patterns):
+    page = Page(report_of(patterns, details={"Method": "chunking"})).root
+    assert text_of(page.find(".//h1")) == "2 patterns in 9 units"
+    header = text_of(page.find(".//header"))
+    assert all(said in header for said in [*patterns.paths, f"Start{HOSTILE}", "Methodchunking"])
+    cards = page.findall(".//article")
+    for card, pattern in zip(cards, patterns, strict=True):
+        assert text_of(card.find("h2")) == pattern.text
+        assert text_of(card.find(".//pre")) == pattern.sparql
+        assert len(card.findall(".//svg/path")) == len(pattern.edges) == int(card.get("data-size"))
+        assert float(card.get("data-lift")) == pattern.lift
+    assert [dd.text for dd in cards[0].iter("dd")] == ["7", "77.8%", "1.00", "1"]
+    assert [name.text for name in cards[1].iter("bdi")] == [f"Film {i} {HOSTILE}" for i in (7, 8)]
+    assert text_of(cards[0].find("p")).endswith(" and 2 more")
+
+
+def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
+    page = Page(report_of(patterns, details={HOSTILE: HOSTILE})).root
+    assert not any({"src", "href"} & set(element.attrib) for element in page.iter())
+    assert "url(" not in page.find(".//style").text
+    (script,) = page.iter("script")
+    policy = page.find(".//meta[@http-equiv]").get("content")
+    assert "default-src 'none'" in policy
+    assert b64encode(sha256(script.text.encode()).digest()).decode() in policy
+
+
+def test_a_page_that_is_cut_short_says_so(patterns):
+    page = Page(report_of(patterns, limit=1)).root
+    assert len(page.findall(".//article")) == 1
+    assert "only the first 1 of 2 patterns" in text_of(page.find(".//header"))
+    with pytest.raises(InputError, match="limit must be 1 or more"):
+        report_of(patterns, limit=0)
