@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern
     from kgmotif.mining.patterns import Patterns
 
-_UNITS_NAMED = 5
+_UNITS_NAMED, _PATHS_IN_VIEW = 5, 10
 
 _PAGE = """\
 <!doctype html>
@@ -91,7 +91,10 @@ def report_of(
     query = "".join(_entry(name, _text(value)) for name, value in said.items())
     if patterns.paths:
         items = "".join(f"<li>{_text(path)}</li>" for path in patterns.paths)
-        query += _entry("Paths", f'<ul class="paths">{items}</ul>')
+        paths = f'<ul class="paths">{items}</ul>'
+        if len(patterns.paths) > _PATHS_IN_VIEW:
+            paths = f"<details><summary>{len(patterns.paths):,} paths</summary>{paths}</details>"
+        query += _entry("Paths", paths)
     return _PAGE.format(
         headline=headline_of(patterns),
         query=query,
