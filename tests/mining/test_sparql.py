@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.sparql import iri_of, sparql_of
+from kgmotif.mining.sparql import sparql_of
+from kgmotif.mining.triple_patterns import iri_of
 from tests.mining.oracle import graph_of, random_queries, random_rows
 
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -56,8 +57,8 @@ def test_a_plain_pattern_has_a_plain_query():
 def test_a_star_binds_distinct_nodes():
     nodes = Node("Film", "Film", True), Node("a", "a", False), Node("joel", "Joel", False)
     shape = Shape(nodes, (Edge(0, "like", 1), Edge(2, "made", 0)))
-    store = store_of(graph_of("a like a; b like a; c like a; joel made a b"))
-    assert units(store, sparql_of(shape)) == ["<urn:kgmotif:b>"]
+    graph = graph_of("a like a; b like a; c like a; joel made a b")
+    assert units(store_of(graph), sparql_of(shape, graph)) == ["<urn:kgmotif:b>"]
 
 
 @pytest.mark.parametrize(

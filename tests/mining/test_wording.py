@@ -55,7 +55,7 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
         ("?Film directed_by X; ?Film writtenBy X", "Films directed by X, written by X"),
         ("?Film starring X; ?Film rating R", "Films starring X, with rating R"),
         ("?Company isPartOf X; ?Company owns Y", "Companies part of X, owning Y"),
-        ("?http://a.org/Album http://a.org/b#genre http://a.org/Pop", "Albums with genre Pop"),
+        ("?http://a.org/Album http://a.org/b#genre Pop", "Albums with genre Pop"),
         ("X prequel ?Film", "Films that are the prequel of X"),
         ("X R17_created ?Work; ?Work released 1995", "Works that X created, released 1995"),
         ("X acted_in ?Film", "Films that X acted in"),

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kgmotif.cli.advice import naming_options, with_options
-from kgmotif.cli.options import DatasetFile, Format, OutputFile, OutputFormat, read_data
+from kgmotif.cli.data_options import Binning, Bins, DatasetFile, Language, read_graph
+from kgmotif.cli.options import Format, OutputFile, OutputFormat
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.mining.query import Query
@@ -81,6 +82,9 @@ def mine(
     max_total_edges: Annotated[int, _number("Edges of all units.")] = Query.max_total_edges,
     max_match_steps: Annotated[int, _number("Guesses in one match.")] = Query.max_match_steps,
     dataset: DatasetFile = None,
+    language: Language = None,
+    bins: Bins = None,
+    binning: Binning = None,
     sort: Annotated[Order, _also("--sort", "Highest first.")] = Order.COUNT,
     tree: Annotated[bool, _also("--tree", "Draw each pattern in the table.")] = False,
     units: Annotated[bool, _also("--units", "List the units that contain each pattern.")] = False,
@@ -96,7 +100,6 @@ def mine(
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
-    from kgmotif.data.graph import Graph
     from kgmotif.mining.drawing.patterns import headline_of
     from kgmotif.mining.mine import mine as mine_graph
 
@@ -126,7 +129,7 @@ def mine(
             max_total_edges=max_total_edges,
             max_match_steps=max_match_steps,
         )
-    graph = Graph.read(*files) if files else read_data(None, None, dataset).graph
+    graph = read_graph(files, dataset, language=language, bins=bins, binning=binning)
     sources = [("--graph", file) for file in files or []] or [("--dataset", str(dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
     if not start:

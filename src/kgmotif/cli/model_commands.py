@@ -5,14 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kgmotif.cli.options import (
+from kgmotif.cli.data_options import (
+    Binning,
+    Bins,
     DatasetFile,
     GraphFiles,
     InteractionsFile,
+    ItemLinks,
+    ItemPrefix,
+    Language,
+    read_data,
+)
+from kgmotif.cli.options import (
     OutputFile,
     OutputFormat,
     Seed,
-    read_data,
 )
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
@@ -57,6 +64,11 @@ def fit(
     interactions: InteractionsFile = None,
     graph: GraphFiles = None,
     dataset: DatasetFile = None,
+    item_prefix: ItemPrefix = None,
+    item_links: ItemLinks = None,
+    language: Language = None,
+    bins: Bins = None,
+    binning: Binning = None,
 ) -> None:
     """Train a model and save it as one file."""
     from kgmotif.models.registry import model_named
@@ -67,7 +79,16 @@ def fit(
     ]:
         raise InputError(f"{model_file} is also an input. Give the model a name of its own.")
     untrained = model_named(model, seed=seed)
-    data = read_data(interactions, graph, dataset)
+    data = read_data(
+        interactions,
+        graph,
+        dataset,
+        item_prefix,
+        item_links,
+        language=language,
+        bins=bins,
+        binning=binning,
+    )
     _describe(data)
     untrained.fit(data).save(model_file)
     log.info(f"Saved {model_file}.")
@@ -89,6 +110,11 @@ def evaluate(
     interactions: InteractionsFile = None,
     graph: GraphFiles = None,
     dataset: DatasetFile = None,
+    item_prefix: ItemPrefix = None,
+    item_links: ItemLinks = None,
+    language: Language = None,
+    bins: Bins = None,
+    binning: Binning = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -101,7 +127,16 @@ def evaluate(
     output = Output(format_, output_file)
     names = dict.fromkeys(",".join([*(model or []), *context.args] or ["taste"]).split(","))
     models = [model_named(name, seed=seed) for name in names]
-    data = read_data(interactions, graph, dataset)
+    data = read_data(
+        interactions,
+        graph,
+        dataset,
+        item_prefix,
+        item_links,
+        language=language,
+        bins=bins,
+        binning=binning,
+    )
     _describe(data)
     table = comparison.evaluate(
         data, models, ks=k or comparison.CUT_OFFS, negatives=negatives, ties=ties, seed=seed

@@ -2,14 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from kgmotif.errors import InputError
-
-if TYPE_CHECKING:
-    from kgmotif.data.dataset import Dataset
 
 
 class Format(StrEnum):
@@ -23,35 +20,8 @@ class Format(StrEnum):
     TURTLE = "turtle"
 
 
-_DATA, _OUTPUT = "Data", "Output"
+_OUTPUT = "Output"
 
-InteractionsFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--interactions",
-        metavar="FILE",
-        help="Events: user,item and perhaps rating and timestamp.",
-        rich_help_panel=_DATA,
-    ),
-]
-GraphFiles = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--graph",
-        metavar="FILE",
-        help="Facts: subject,predicate,object. Repeats.",
-        rich_help_panel=_DATA,
-    ),
-]
-DatasetFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--dataset",
-        metavar="FILE",
-        help="A TOML dataset description, in place of the two above.",
-        rich_help_panel=_DATA,
-    ),
-]
 OutputFormat = Annotated[
     Format | None,
     typer.Option(
@@ -80,16 +50,6 @@ PastItems = Annotated[
 ]
 AllUsers = Annotated[bool, typer.Option("--all", help="Every known user.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the same result.")]
-
-
-def read_data(
-    interactions: Path | None, graph: list[Path] | None, dataset: Path | None
-) -> "Dataset":
-    from kgmotif.data.dataset import Dataset
-
-    if (dataset is None) == (interactions is None) or (dataset and graph):
-        raise InputError("Give either --interactions FILE with --graph FILE, or --dataset FILE.")
-    return Dataset.read(dataset, interactions=interactions, graph=graph or None)
 
 
 def require_one(**options: object) -> None:

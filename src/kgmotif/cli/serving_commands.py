@@ -5,17 +5,24 @@ from typing import Annotated
 
 import typer
 
-from kgmotif.cli.options import (
-    AllUsers,
+from kgmotif.cli.data_options import (
+    Binning,
+    Bins,
     DatasetFile,
     GraphFiles,
     InteractionsFile,
+    ItemLinks,
+    ItemPrefix,
+    Language,
+    read_data,
+)
+from kgmotif.cli.options import (
+    AllUsers,
     ModelFile,
     OutputFile,
     OutputFormat,
     PastItems,
     Users,
-    read_data,
     require_one,
 )
 from kgmotif.cli.terminal import log
@@ -101,6 +108,11 @@ def profile(
     interactions: InteractionsFile = None,
     graph: GraphFiles = None,
     dataset: DatasetFile = None,
+    item_prefix: ItemPrefix = None,
+    item_links: ItemLinks = None,
+    language: Language = None,
+    bins: Bins = None,
+    binning: Binning = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -117,12 +129,24 @@ def profile(
     if model_file is None:
         if history:
             raise InputError("--history needs a MODEL. From data, give --user or --all.")
-        data = read_data(interactions, graph, dataset)
+        data = read_data(
+            interactions,
+            graph,
+            dataset,
+            item_prefix,
+            item_links,
+            language=language,
+            bins=bins,
+            binning=binning,
+        )
         mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
         log.info(f"Mined {mined.n_patterns:,} patterns.")
         output.write(views.profiles(mined))
         return
-    if interactions or graph or dataset or mining:
+    if (
+        any((interactions, graph, dataset, item_prefix, item_links, language, bins, binning))
+        or mining
+    ):
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )

@@ -60,3 +60,13 @@ def _short(number: float) -> str:
         if abs(number) >= size:
             return f"{number / size:.12g}{suffix}"
     return f"{number:,.12g}" if abs(number) >= 10_000 else f"{number:.12g}"
+
+
+def written(number: float) -> str:
+    """A number in full, with an exponent only if it is very large or small.
+
+    >>> written(120.0), written(0.00001), written(1e30)
+    ('120', '0.00001', '1e+30')
+    """
+    text = np.format_float_positional(number, trim="-")
+    return text if len(text) <= 18 else np.format_float_scientific(number, trim="-")

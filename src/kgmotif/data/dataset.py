@@ -11,6 +11,7 @@ from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.linking import example_subjects, item_classes, with_item_ids
 from kgmotif.data.tables import Source
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import PathLike
@@ -41,15 +42,19 @@ class Dataset:
         *,
         interactions: Source = None,
         graph: Source = None,
+        item_prefix: str | None = None,
+        item_links: Source = None,
     ) -> "Dataset":
         """Read a TOML dataset description, or events and a graph.
 
         Args:
             interactions: A file, a data frame or `Interactions`.
-            graph: A file or data frame, a list of them, or a `Graph`.
+            graph: A source of `Graph.read`, a list of them, or a `Graph`.
+            item_prefix: What comes before an item's id in its IRI.
+            item_links: A table of `item` and `iri`, in place of a prefix.
         """
         if description is not None:
-            if interactions is not None or graph is not None:
+            if any(each is not None for each in (interactions, graph, item_prefix, item_links)):
                 raise InputError(
                     "Give a dataset description, or interactions and a graph; not both."
                 )
@@ -64,20 +69,20 @@ class Dataset:
         if not isinstance(graph, Graph):
             sources = graph if isinstance(graph, list | tuple) else [graph] * (graph is not None)
             graph = Graph.read(*sources)
-        return cls.join(interactions, graph)
+        linked = with_item_ids(graph, interactions.items, item_prefix, item_links)
+        return cls.join(interactions, linked)
 
     @classmethod
     def join(cls, interactions: Interactions, graph: Graph) -> "Dataset":
         nodes = graph.nodes.find(interactions.items.text)
         if len(graph.nodes) and (nodes < 0).all():
-            subjects = graph.nodes.take(np.unique(graph.subjects)[:3])
             raise InputError(
                 f"No item is a node of the graph. Items look like "
                 f"{quoted(interactions.items.text.head(3))}, and the graph's subjects like "
-                f"{quoted(subjects if len(subjects) else graph.nodes.text.head(3))}. "
-                "Use the same ids in both, or a link table in a dataset description."
+                f"{example_subjects(graph)}. "
+                "Use the same ids in both, or give --item-prefix or a link table (--item-links)."
             )
-        classes = _item_classes(graph, nodes)
+        classes = item_classes(graph, nodes)
         members = graph.nodes.take(graph.typed_nodes[np.isin(graph.declared_types, classes)])
         catalogue = Ids.sorted(interactions.items.text, members)
         name = graph.classes[classes[0]] if len(classes) == 1 else UNTYPED_ITEM_CLASS
@@ -123,17 +128,3 @@ class Dataset:
     def from_state(cls, state: dict[str, Any]) -> "Dataset":
         interactions = Interactions.from_state(state["interactions"])
         return cls(interactions, Graph.from_state(state["graph"]), state["item_class"])
-
-
-def _item_classes(graph: Graph, item_nodes: Int32) -> Int32:
-    """Of each item's declared classes, the one that fits the items best.
-
-    That keeps out a class that a few items share with other things, such as "Award winner", and
-    one that everything has, such as "Thing".
-    """
-    types = pl.DataFrame({"node": graph.typed_nodes, "class": graph.declared_types})
-    is_item = pl.col("node").is_in(pl.Series(item_nodes).implode())
-    ranked = types.with_columns(
-        items=is_item.sum().over("class"), members=pl.len().over("class")
-    ).sort("items", "members", "class", descending=[True, False, False])
-    return np.unique(ranked.filter(is_item).unique("node", keep="first")["class"].to_numpy())

@@ -17,10 +17,12 @@ from pydantic import (
 )
 
 from kgmotif.data.bins import Binning
+from kgmotif.data.sources import is_url
 from kgmotif.data.tables import Layout, read_text
 from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8
+_GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
@@ -28,6 +30,10 @@ def _located(path: str, info: ValidationInfo) -> str:
     if expanded.startswith("$"):
         raise ValueError(f"set the environment variable {expanded.split('/')[0]}")
     return str(Path(str(info.context)) / expanded)
+
+
+def _located_or_url(source: str, info: ValidationInfo) -> str:
+    return source if is_url(source) else _located(source, info)
 
 
 def _with_slot(template: str) -> str:
@@ -138,7 +144,12 @@ class Description(Section):
     items: ItemsSection | None = None
     links: dict[str, LinkSection] = {}
     tables: list[TableSection] = []
-    graphs: list[File] = []
+    graphs: list[Annotated[str, AfterValidator(_located_or_url)]] = []
+    item_prefix: Name | None = None
+    item_links: File | None = None
+    language: Name | None = None
+    bins: int | None = None
+    binning: Binning | None = None
     phrases: dict[str, Template] = {}
 
 
@@ -174,5 +185,7 @@ def _read_merged(path: Path, depth_left: int) -> Description:
             tables=base.tables + merged.tables,
             graphs=base.graphs + merged.graphs,
             phrases=base.phrases | merged.phrases,
+            **base.model_dump(include=_GRAPH_OPTIONS, exclude_none=True)
+            | merged.model_dump(include=_GRAPH_OPTIONS, exclude_none=True),
         )
     return merged

@@ -1,19 +1,28 @@
 """A directed labelled multigraph, coded as integers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kgmotif.arrays import Int32
+from kgmotif.data.bins import Binning
 from kgmotif.data.ids import Ids
+from kgmotif.data.literals import Ranging
 from kgmotif.data.schema import Schema
-from kgmotif.data.statements import Statements
+from kgmotif.data.sources import GSPAN, read_sources, syntax_of
+from kgmotif.data.statements import Statements, no_rows
 from kgmotif.data.tables import Source
-from kgmotif.data.triples import read_triples
+from kgmotif.data.terms import Form, short_names
 from kgmotif.data.vocabulary import Vocabulary
+from kgmotif.errors import InputError
+
+if TYPE_CHECKING:
+    from kgmotif.data.gspan import Collection
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +36,12 @@ class Graph:
     ...          "object": ["Crime", "Fargo"]}
     >>> Graph.read(pl.DataFrame(facts))
     <Graph: 1 facts, 2 nodes, 1 properties>
+
+    Attributes:
+        bins: See `Statements`, also for `values`.
+        blank_nodes: The indices of RDF's blank nodes.
+        aliases: The `source` term of each node that was given a new `term`.
+        collection: The graphs of a gSpan file.
     """
 
     nodes: Ids
@@ -41,12 +56,38 @@ class Graph:
     bins: pl.DataFrame
     vocabulary: Vocabulary
     n_triples: int
-    collection: Any = None
+    values: pl.DataFrame = field(default_factory=lambda: Statements().values)
+    blank_nodes: Int32 = field(default_factory=lambda: np.empty(0, np.int32))
+    aliases: pl.DataFrame = field(default_factory=lambda: no_rows("term", "source"))
+    collection: "Collection | None" = None
 
     @classmethod
-    def read(cls, *sources: Source) -> "Graph":
-        """Read `subject,predicate,object` files or data frames as one graph."""
-        return cls.build(read_triples(sources))
+    def read(
+        cls,
+        *sources: Source,
+        language: str = "en",
+        bins: int | pl.DataFrame = 10,
+        binning: Binning = "quantile",
+    ) -> "Graph":
+        """Read sources of any mix of kinds as one graph.
+
+        Args:
+            sources: RDF files, `subject,predicate,object` files or data frames, rdflib or NetworkX
+                graphs, and SPARQL endpoints (a URL or an `Endpoint`). Or one gSpan file.
+            language: The preferred language of labels.
+            bins: Into how many ranges to put a property's number or date literals; 0 keeps each
+                value. The `bins` of another graph reuses its cuts.
+            binning: Cut at the quantiles of the values, or of a fitted "normal" distribution.
+        """
+        ranging = Ranging(bins, binning)
+        if collections := [source for source in sources if syntax_of(source) == GSPAN]:
+            if len(sources) > 1:
+                raise InputError(f"{collections[0]} is a collection of graphs. Read it on its own.")
+            # Imported here because its parser needs Numba.
+            from kgmotif.data.gspan import read_gspan
+
+            return read_gspan(Path(collections[0]))
+        return cls.build(read_sources(sources, language, ranging))
 
     @classmethod
     def build(cls, statements: Statements) -> "Graph":
@@ -65,7 +106,7 @@ class Graph:
             nodes.find(types["term"]), classes.find(types["class"])
         )
         named = statements.labels.unique("term", keep="first")
-        labels = nodes.text.clone().scatter(nodes.find(named["term"]), named["label"])
+        labels = short_names(nodes.text).scatter(nodes.find(named["term"]), named["label"])
         return cls(
             nodes=nodes,
             labels=labels,
@@ -79,7 +120,62 @@ class Graph:
             bins=statements.bins.unique().sort("term"),
             vocabulary=statements.vocabulary,
             n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
+            values=statements.values.unique().sort("term", "literal"),
+            blank_nodes=np.setdiff1d(nodes.find(statements.blanks["term"]), np.int32(-1)),
         )
+
+    def renamed(self, nodes: Int32, terms: pl.Series) -> "Graph":
+        """The graph with new ids for some nodes. One that gets another node's id merges with it."""
+        text = self.nodes.text.clone().scatter(nodes, terms)
+        ids = Ids.sorted(text)
+        places = ids.find(text)
+        subjects, predicates, objects = _distinct_rows(
+            places[self.subjects], self.predicates, places[self.objects]
+        )
+        typed_nodes, declared_types = _distinct_rows(places[self.typed_nodes], self.declared_types)
+        own = (self.labels != short_names(self.nodes.text)).to_numpy()
+        aliases = pl.DataFrame({"term": terms, "source": self.nodes.take(nodes)})
+        return replace(
+            self,
+            nodes=ids,
+            labels=ids.text.clone()
+            .scatter(places[~own], self.labels.filter(~own))
+            .scatter(places[own], self.labels.filter(own)),
+            subjects=subjects,
+            predicates=predicates,
+            objects=objects,
+            typed_nodes=typed_nodes,
+            declared_types=declared_types,
+            blank_nodes=np.sort(places[self.blank_nodes]),
+            aliases=pl.concat([self.aliases, aliases]),
+        )
+
+    def source_term(self, term: str) -> str:
+        """What the source calls a node."""
+        return self._source_terms.get(term, term)
+
+    @cached_property
+    def _source_terms(self) -> dict[str, str]:
+        sources: dict[str, str] = {}
+        for term, source in self.aliases.iter_rows():
+            sources[term] = sources.get(source, source)
+        return sources
+
+    @cached_property
+    def forms(self) -> NDArray[np.int8]:
+        """Each node's `Form`."""
+        forms = np.full(len(self.nodes), Form.NAMED, np.int8)
+        forms[self.blank_nodes] = Form.BLANK
+        if len(self.values):
+            forms[self.nodes.text.is_in(self.values["term"].implode()).to_numpy()] = Form.VALUE
+        return forms
+
+    def is_value(self, term: str) -> bool:
+        return term in self._value_terms
+
+    @cached_property
+    def _value_terms(self) -> set[str]:
+        return set(self.values["term"])
 
     @cached_property
     def schema(self) -> Schema:
@@ -106,7 +202,11 @@ class Graph:
         )
 
     def to_state(self) -> dict[str, Any]:
+        units = self.collection
         return {
+            "collection": None
+            if units is None
+            else {"units": units.units.text.to_frame("term"), "node_offsets": units.node_offsets},
             "nodes": pl.DataFrame({"term": self.nodes.text, "label": self.labels}),
             "properties": self.properties.text.to_frame("term"),
             "classes": self.classes.text.to_frame("term"),
@@ -116,7 +216,13 @@ class Graph:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Graph":
+        collection = None
+        if stored := state["collection"]:
+            from kgmotif.data.gspan import Collection
+
+            collection = Collection(Ids(stored["units"]["term"]), stored["node_offsets"])
         return cls(
+            collection=collection,
             nodes=Ids(state["nodes"]["term"]),
             labels=state["nodes"]["label"],
             properties=Ids(state["properties"]["term"]),
@@ -134,6 +240,9 @@ _STORED_AS_THEY_ARE = (
     "declared_types",
     "bins",
     "n_triples",
+    "values",
+    "blank_nodes",
+    "aliases",
 )
 
 

@@ -19,9 +19,11 @@ from kgmotif.data.description import (
 )
 from kgmotif.data.graph import Graph
 from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.linking import with_item_ids
+from kgmotif.data.literals import Ranging
+from kgmotif.data.sources import read_sources
 from kgmotif.data.statements import Statements
 from kgmotif.data.tables import Table, read_table
-from kgmotif.data.triples import read_triples
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import PathLike
@@ -33,13 +35,16 @@ def read_described(path: PathLike) -> tuple[Interactions, Graph]:
     description = read_description(Path(path))
     if description.interactions is None:
         raise InputError(f"{path} has no [interactions] section.")
-    return _read_interactions(description.interactions), described_graph(description)
+    interactions, graph = _read_interactions(description.interactions), described_graph(description)
+    linking = description.item_prefix, description.item_links
+    return interactions, with_item_ids(graph, interactions.items, *linking)
 
 
 def described_graph(description: Description) -> Graph:
     items = description.items or ItemsSection()
     links = {name: _read_link(section) for name, section in description.links.items()}
-    parts = [read_triples(description.graphs)]
+    ranging = Ranging(**description.model_dump(include={"bins", "binning"}, exclude_none=True))
+    parts = [read_sources(description.graphs, description.language or "en", ranging)]
     for section in description.tables:
         parts += _table_statements(section, links.get(section.link or ""), items.class_)
     plurals = {items.class_: items.plural} if items.plural else {}

@@ -5,7 +5,6 @@ the same reason are one *kind*. A graph has few kinds, so after one pass over th
 question about the schema is answered from a small table.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,28 +12,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows
 from kgmotif.data.ids import Ids
-from kgmotif.errors import UnknownIdError, quoted, unknown_name
+from kgmotif.data.names import find_term
+from kgmotif.data.terms import INSTANCE_TYPES, Form
+from kgmotif.data.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
 
 THING = "Thing"
-_OWL = "http://www.w3.org/2002/07/owl#"
-EMPTY_TYPES = (f"{_OWL}NamedIndividual", f"{_OWL}Thing", "owl:NamedIndividual", "owl:Thing")
+EMPTY_TYPES = (*INSTANCE_TYPES, "owl:NamedIndividual", "owl:Thing")
 """Types that say nothing. A node with no others counts as untyped."""
-
-
-def local_name(term: str) -> str:
-    """
-    >>> local_name("http://example.org/music#Album"), local_name("mo:Album"), local_name("a/b")
-    ('Album', 'Album', 'a/b')
-    """
-    if "://" in term:
-        return re.split(r"[/#]", term.rstrip("/#"))[-1]
-    return term.rpartition(":")[2] or term
 
 
 class Joins(NamedTuple):
@@ -62,6 +53,7 @@ class Schema:
         named_after: For each class that only a property gives rise to, that property; else -1.
         kinds: Each node's kind.
         typed: For each kind, whether its nodes state their types.
+        forms: For each kind, the `Form` of its nodes.
         direct: For each kind, its classes without their superclasses.
     """
 
@@ -73,8 +65,10 @@ class Schema:
     named_after: Int32
     kinds: Int32
     typed: Bool
+    forms: NDArray[np.int8]
     direct: Rows
     joins: Joins
+    vocabulary: Vocabulary
 
     @classmethod
     def infer(cls, graph: "Graph") -> "Schema":
@@ -85,9 +79,9 @@ class Schema:
         leaving, arriving = ~typed[graph.subjects], ~typed[graph.objects]
 
         reaching = np.bincount(graph.predicates[arriving], minlength=len(names))
-        domains = [vocabulary.domains.get(name, []) for name in names]
+        domains = [vocabulary.classes_at(name, as_object=False) for name in names]
         ranges = [
-            vocabulary.ranges.get(name) or [name] * bool(reaching[index])
+            vocabulary.classes_at(name, as_object=True) or [name] * bool(reaching[index])
             for index, name in enumerate(names)
         ]
         declarations = (vocabulary.superclasses, vocabulary.domains, vocabulary.ranges)
@@ -102,7 +96,7 @@ class Schema:
         of_subjects = as_subject.take(graph.predicates[leaving])
         of_objects = range_rows.take(graph.predicates[arriving])
         kinds, examples, direct = _kinds_of(
-            typed,
+            2 * graph.forms + typed,
             nodes=[
                 graph.typed_nodes,
                 graph.subjects[leaving][of_subjects.owners],
@@ -124,7 +118,9 @@ class Schema:
             named_after=named_after,
             kinds=kinds,
             typed=typed[examples],
+            forms=graph.forms[examples],
             direct=direct,
+            vocabulary=vocabulary,
             joins=_joins_of(graph, kinds),
         )
 
@@ -164,8 +160,9 @@ class Schema:
 
     def _lowest(self, classes: list[int]) -> list[int]:
         stated = [index for index in classes if self.classes[index] not in EMPTY_TYPES]
-        implied = {a for index in stated for a in self.ancestors.row(index).tolist() if a != index}
-        return [index for index in stated if index not in implied] or stated
+        above = {index: set(self.ancestors.row(index).tolist()) for index in stated}
+        # Equivalent classes are above each other, so only a strictly lower class displaces one.
+        return [index for index in stated if not any(above[index] < row for row in above.values())]
 
     @cached_property
     def expected_subjects(self) -> Rows:
@@ -180,7 +177,9 @@ class Schema:
     def _expected(self, given: Rows, *, as_object: bool) -> Rows:
         declared, rows = given.keep(self.named_after[given.values] < 0), []
         for index in range(len(self.properties)):
-            kinds = np.flatnonzero(self.kinds_at(index, as_object=as_object))
+            at_end = self.kinds_at(index, as_object=as_object)
+            # A few untyped nodes say nothing against the class that all the others state.
+            kinds = np.flatnonzero(at_end & self.typed if (at_end & self.typed).any() else at_end)
             classes = declared.row(index).tolist() or self.shared_classes(kinds)
             rows.append([self.classes[each] for each in classes if self.classes[each] != THING])
         return _class_rows(self.classes, rows)
@@ -189,13 +188,23 @@ class Schema:
         """The nodes of a class, ascending."""
         return np.flatnonzero(self.kinds_in(class_index)[self.kinds]).astype(np.int32)
 
-    def find_class(self, name: str) -> int:
-        """By its exact name, or else by one that differs in case or lacks the namespace."""
-        return _find("class", name, self.classes)
+    def holds_only_values(self, class_index: int) -> bool:
+        forms = self.forms[self.kinds_in(class_index)]
+        return bool(len(forms) and (forms == Form.VALUE).all())
 
-    def find_property(self, name: str) -> int:
-        """By the rules of `find_class`."""
-        return _find("property", name, self.properties)
+    def find_class(self, name: str) -> int:
+        """By IRI or id, prefixed name, local name or label."""
+        term = find_term("class", name, self.classes.text.to_list(), self.vocabulary)
+        return int(self.classes.find_each([term])[0])
+
+    def find_properties(self, *names: str) -> list[int]:
+        """The properties that are named, and those that imply one: subproperties and inverses."""
+        if not names:
+            return []
+        implied = [dict(self.vocabulary.implied_by(term)) for term in self.properties.text]
+        known = sorted(set().union(*implied))
+        terms = {find_term("property", name, known, self.vocabulary) for name in names}
+        return [index for index, broader in enumerate(implied) if terms & broader.keys()]
 
     def classes_at(self, property_index: int, kind: int, *, as_object: bool) -> list[int]:
         """What a node is at one end of a property. A declaration outranks its other classes."""
@@ -237,26 +246,6 @@ class Schema:
         )
 
 
-def _find(kind: str, name: str, known: Ids) -> int:
-    exact = int(known.find_each([name])[0])
-    if exact >= 0:
-        return exact
-    terms: list[str] = known.text.to_list()
-    local = [local_name(term) for term in terms]
-    wanted = name if "://" in name else local_name(name)
-    for found in (
-        [index for index, term in enumerate(terms) if term.casefold() == name.casefold()],
-        [index for index, term in enumerate(local) if term == wanted],
-        [index for index, term in enumerate(local) if term.casefold() == wanted.casefold()],
-    ):
-        if len(found) == 1:
-            return found[0]
-        if found:
-            choices = quoted((terms[index] for index in found), "or")
-            raise UnknownIdError(f"The {kind} {name!r} could be {choices}. Name one in full.")
-    raise unknown_name(kind, name, terms if "://" in name else dict.fromkeys(local))
-
-
 def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
     found = [name]
     for member in found:
@@ -276,15 +265,17 @@ def _distinct_rows(rows: Indices, values: Int32, n_rows: int) -> Rows:
     return Rows.group(pairs >> 32, pairs & 0xFFFFFFFF, n_rows)
 
 
-def _kinds_of(typed: Bool, nodes: list[Int32], classes: list[Int32]) -> tuple[Int32, Int64, Rows]:
+def _kinds_of(
+    traits: NDArray[np.int8], nodes: list[Int32], classes: list[Int32]
+) -> tuple[Int32, Int64, Rows]:
     """Each node's kind, then one node of each kind and its classes."""
-    held = _distinct_rows(np.concatenate(nodes), np.concatenate(classes), len(typed))
+    held = _distinct_rows(np.concatenate(nodes), np.concatenate(classes), len(traits))
     # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
     tokens = np.random.default_rng(0).integers(
         2**64, size=held.values.max(initial=0) + 1, dtype="u8"
     )
     totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(tokens[held.values])])
-    signatures = np.diff(totals[held.offsets]) + typed
+    signatures = np.diff(totals[held.offsets]) + traits.astype(np.uint64)
     _, examples, kinds = np.unique(signatures, return_index=True, return_inverse=True)
     return kinds.astype(np.int32), examples, held.take(examples)
 

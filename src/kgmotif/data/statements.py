@@ -1,6 +1,6 @@
 """What every graph reader hands over: plain text tables, not yet coded as integers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 
 import polars as pl
@@ -9,9 +9,10 @@ from kgmotif.data.vocabulary import Vocabulary
 
 FACT_COLUMNS = ("subject", "predicate", "object")
 BIN_SCHEMA = {"term": pl.String, "property": pl.String, "low": pl.Float64, "high": pl.Float64}
+VALUE_SCHEMA = BIN_SCHEMA | {"scale": pl.String, "literal": pl.String}
 
 
-def _no_rows(*columns: str) -> pl.DataFrame:
+def no_rows(*columns: str) -> pl.DataFrame:
     return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
 
 
@@ -20,28 +21,47 @@ class Statements:
     """Rows may repeat. Where a node has several labels, the first is used.
 
     Attributes:
-        bins: The nodes that stand for a range of numbers, `low <= value < high`.
+        literals: Triples whose object is a literal in N-Triples, before `with_values` turns them
+            into facts.
+        bins: The nodes that stand for a range, `low <= value < high`. Dates are days since 1970.
+        values: The nodes that stand for literals of one property. Each has a row for every
+            `literal` that spells it, or else a `scale` and bounds, which are equal for one number.
+        blanks: The blank nodes.
         n_triples: How many distinct triples the source had, if it was made of triples.
     """
 
-    facts: pl.DataFrame = field(default_factory=lambda: _no_rows(*FACT_COLUMNS))
-    labels: pl.DataFrame = field(default_factory=lambda: _no_rows("term", "label"))
-    types: pl.DataFrame = field(default_factory=lambda: _no_rows("term", "class"))
+    facts: pl.DataFrame = field(default_factory=lambda: no_rows(*FACT_COLUMNS))
+    literals: pl.DataFrame = field(default_factory=lambda: no_rows(*FACT_COLUMNS))
+    labels: pl.DataFrame = field(default_factory=lambda: no_rows("term", "label"))
+    types: pl.DataFrame = field(default_factory=lambda: no_rows("term", "class"))
     bins: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=BIN_SCHEMA))
+    values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
+    blanks: pl.DataFrame = field(default_factory=lambda: no_rows("term"))
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     n_triples: int | None = None
 
     @classmethod
     def merge(cls, parts: Sequence["Statements"]) -> "Statements":
         parts = [cls(), *parts]
-        vocabulary = Vocabulary()
-        for part in parts:
-            for entry in fields(Vocabulary):
-                getattr(vocabulary, entry.name).update(getattr(part.vocabulary, entry.name))
+        tables = [entry.name for entry in fields(cls) if entry.type is pl.DataFrame]
+        counts = [part.n_triples for part in parts if len(part.facts) or part.n_triples]
         return cls(
-            facts=pl.concat([part.facts for part in parts]),
-            labels=pl.concat([part.labels for part in parts]),
-            types=pl.concat([part.types for part in parts]),
-            bins=pl.concat([part.bins for part in parts]),
-            vocabulary=vocabulary,
+            vocabulary=Vocabulary.merge([part.vocabulary for part in parts]),
+            n_triples=None if None in counts else sum(filter(None, counts)),
+            **{name: pl.concat([getattr(part, name) for part in parts]) for name in tables},
         )
+
+
+def declared(
+    triples: pl.DataFrame, one_way: Collection[str] = (), both_ways: Collection[str] = ()
+) -> dict[str, list[str]]:
+    """Each subject's objects under some predicates."""
+    mutual = triples.filter(pl.col("predicate").is_in(both_ways))
+    pairs = pl.concat(
+        [
+            triples.filter(pl.col("predicate").is_in([*one_way, *both_ways])),
+            mutual.select(subject="object", predicate="predicate", object="subject"),
+        ]
+    )
+    groups = pairs.group_by("subject").agg(pl.col("object").unique().sort())
+    return dict(groups.sort("subject").iter_rows())

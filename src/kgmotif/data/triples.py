@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgmotif.data.statements import FACT_COLUMNS, Statements
+from kgmotif.data.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.tables import Source, read_table
+from kgmotif.data.terms import OWL, RDF, RDFS
 from kgmotif.data.vocabulary import Vocabulary
 
 _HEADERS = {
@@ -13,15 +14,15 @@ _HEADERS = {
     "predicate": ("predicate", "property", "relation", "p"),
     "object": ("object", "tail", "target", "value", "o"),
 }
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 
 # Predicates that describe a node or the schema, in lower case. They are not facts to mine.
-_TYPE = ["type", "a", "rdf:type", f"{_RDF}type"]
-_LABEL = ["label", "rdfs:label", f"{_RDFS}label", "title", "name"]
-_SUBCLASS = ["subclassof", "rdfs:subclassof", f"{_RDFS}subclassof"]
-_DOMAIN = ["rdfs:domain", f"{_RDFS}domain"]
-_RANGE = ["rdfs:range", f"{_RDFS}range"]
+_TYPE = ["type", "a", "rdf:type", f"{RDF}type"]
+_LABEL = ["label", "rdfs:label", f"{RDFS}label", "title", "name"]
+_SUBCLASS = ["subclassof", "rdfs:subclassof", f"{RDFS}subclassof"]
+_SUBPROPERTY = ["subpropertyof", "rdfs:subpropertyof", f"{RDFS}subpropertyof"]
+_INVERSE = ["inverseof", "owl:inverseof", f"{OWL}inverseof"]
+_DOMAIN = ["rdfs:domain", f"{RDFS}domain"]
+_RANGE = ["rdfs:range", f"{RDFS}range"]
 
 
 def read_triples(sources: Sequence[Source]) -> Statements:
@@ -32,12 +33,9 @@ def read_triples(sources: Sequence[Source]) -> Statements:
     ).unique()
     role = pl.col("predicate").str.to_lowercase()
 
-    def declared(predicates: list[str]) -> dict[str, list[str]]:
-        pairs = rows.filter(role.is_in(predicates))
-        groups = pairs.group_by("subject").agg(pl.col("object").unique().sort())
-        return dict(groups.sort("subject").iter_rows())
-
-    facts = rows.filter(~role.is_in([*_TYPE, *_LABEL, *_SUBCLASS, *_DOMAIN, *_RANGE]))
+    is_axiom = role.is_in([*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE])
+    axioms = rows.filter(is_axiom).with_columns(role)
+    facts = rows.filter(~is_axiom, ~role.is_in([*_TYPE, *_LABEL]))
     is_value = pl.col("predicate").is_in(_value_properties(facts))
     own_term = pl.format("{}:{}", "predicate", "object")
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
@@ -52,7 +50,11 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         ),
         types=rows.filter(role.is_in(_TYPE)).select(term="subject", **{"class": "object"}),
         vocabulary=Vocabulary(
-            superclasses=declared(_SUBCLASS), domains=declared(_DOMAIN), ranges=declared(_RANGE)
+            superclasses=declared(axioms, _SUBCLASS),
+            superproperties=declared(axioms, _SUBPROPERTY),
+            inverses=declared(axioms, both_ways=_INVERSE),
+            domains=declared(axioms, _DOMAIN),
+            ranges=declared(axioms, _RANGE),
         ),
         n_triples=len(rows),
     )

@@ -1,6 +1,13 @@
 """What a graph declares about its classes and properties, and the words used for them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from kgmotif.data.terms import local_name
+
+Directed = tuple[str, bool]
+"""A property, and whether it is read backwards."""
 
 
 @dataclass(frozen=True)
@@ -9,15 +16,74 @@ class Vocabulary:
 
     Attributes:
         superclasses: The direct superclasses of each class.
+        superproperties: The direct superproperties of each property.
+        inverses: The inverses of each property, listed under both.
         domains: The declared classes of each property's subjects.
         ranges: The declared classes of each property's objects.
+        labels: The label of a class or property.
         phrases: How a property reads after a noun ("directed by {}"). One that ends in
             "{noun}" reads before it ("{} {noun}" gives "Crime films").
         plurals: The plural noun of a class ("films").
+        prefixes: The namespaces of each prefix. Files may disagree.
+        merged: The other properties of the source whose triples became a property's facts.
+        narrower: The subproperties that took some of a property's triples for themselves.
+        ontology_types: The types that mark a subject as a term of the ontology.
+        annotations: The properties that such terms use too, in triples that are no facts.
+        from_rdf: Whether ids that look like IRIs are IRIs, whatever their scheme.
     """
 
     superclasses: dict[str, list[str]] = field(default_factory=dict)
+    superproperties: dict[str, list[str]] = field(default_factory=dict)
+    inverses: dict[str, list[str]] = field(default_factory=dict)
     domains: dict[str, list[str]] = field(default_factory=dict)
     ranges: dict[str, list[str]] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
     phrases: dict[str, str] = field(default_factory=dict)
     plurals: dict[str, str] = field(default_factory=dict)
+    prefixes: dict[str, list[str]] = field(default_factory=dict)
+    merged: dict[str, list[Directed]] = field(default_factory=dict)
+    narrower: dict[str, list[Directed]] = field(default_factory=dict)
+    ontology_types: list[str] = field(default_factory=list)
+    annotations: list[str] = field(default_factory=list)
+    from_rdf: bool = False
+
+    @classmethod
+    def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
+        """Lists are joined. Of two words for one term, the later is used."""
+        whole = vars(cls())
+        for part in parts:
+            whole = _joined(whole, {entry.name: getattr(part, entry.name) for entry in fields(cls)})
+        return cls(**whole)
+
+    def name_of(self, term: str) -> str:
+        """What to call a class or property."""
+        return self.labels.get(term) or local_name(term)
+
+    def expansions(self, name: str) -> list[str]:
+        """The IRIs that a prefixed name can stand for."""
+        prefix, colon, rest = name.partition(":")
+        return [namespace + rest for namespace in self.prefixes.get(prefix, []) if colon]
+
+    def implied_by(self, property_name: str) -> list[Directed]:
+        """The properties that hold wherever this one does: itself first, then the nearest."""
+        found = [(property_name, False)]
+        for name, backwards in found:
+            onward = [(other, not backwards) for other in self.inverses.get(name, [])]
+            onward += [(other, backwards) for other in self.superproperties.get(name, [])]
+            found.extend(each for each in dict.fromkeys(onward) if each not in found)
+        return found
+
+    def classes_at(self, property_name: str, *, as_object: bool) -> list[str]:
+        """A property's range or domain. Without its own, it has its inverse's or a parent's."""
+        for name, backwards in self.implied_by(property_name):
+            if classes := (self.ranges if as_object != backwards else self.domains).get(name):
+                return classes
+        return []
+
+
+def _joined(first: Any, second: Any) -> Any:
+    if isinstance(first, dict):
+        return first | {key: _joined(first.get(key), value) for key, value in second.items()}
+    if isinstance(first, list):
+        return first + [each for each in second if each not in first]
+    return second or first

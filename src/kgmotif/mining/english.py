@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from kgmotif.data.schema import local_name
+from kgmotif.data.terms import local_name
 
 _PREPOSITION = re.compile(r"\b(about|after|as|at|before|by|for|from|in|into|of|on|to|with)$")
 _VERB = re.compile(
@@ -14,7 +14,7 @@ _VERB = re.compile(
 _ACTIVE = re.compile(r"(acted|appeared|died|lived|performed|played|starred|studied|worked)\b")
 _NOUN_IN_ING = re.compile(r"(build|cast|end|mean|paint|rank|rat|record|sett|str|th)ing")
 # CIDOC CRM and its kin number their terms: "P14_carried_out_by".
-_CODE = re.compile(r"^[A-Z]{1,2}\d+[a-z]?_(?=[A-Za-z])")
+_CODE = re.compile(r"^[A-Z]{1,3}\d+[a-z]?[_ ](?=[A-Za-z])")
 _IRREGULAR = {"person": "people", "child": "children", "series": "series", "species": "species"}
 
 

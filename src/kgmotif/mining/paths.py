@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool
-from kgmotif.data.schema import Schema, local_name
+from kgmotif.data.schema import Schema
 from kgmotif.errors import LimitError
 from kgmotif.mining.query import Query
 
@@ -73,7 +73,7 @@ class _Search:
         self.start = schema.find_class(query.start)
         joins = schema.joins
         barred = schema.kinds_in(*map(schema.find_class, query.exclude_classes))
-        dropped = [schema.find_property(name) for name in query.exclude_properties]
+        dropped = schema.find_properties(*query.exclude_properties)
         targets = np.concatenate([joins.objects, joins.subjects])
         usable = np.tile(~joins.loops & ~np.isin(joins.properties, dropped), 2) & ~barred[targets]
         self.sources = np.concatenate([joins.subjects, joins.objects])[usable]
@@ -126,7 +126,7 @@ class _Search:
                     moves &= self._codes_meant_for(wanted)[self.codes]
             usable.insert(0, moves)
             onward = np.bincount(self.sources[moves], minlength=len(onward)) > 0
-        origin = Path((), local_name(self.schema.classes[self.start]))
+        origin = Path((), self.schema.vocabulary.name_of(self.schema.classes[self.start]))
         return list(self._extend(origin, self.schema.kinds_in(self.start), classes, usable))
 
     def _codes_meant_for(self, wanted: int) -> Bool:
@@ -170,10 +170,10 @@ class _Search:
             )
 
     def _text(self, step: Step, kinds: Bool) -> str:
-        name = local_name(self.schema.properties[step.property])
+        name = self.schema.vocabulary.name_of(self.schema.properties[step.property])
         arrow = f"-{name}->" if step.forward else f"<-{name}-"
         classes = [step.reaches] if step.reaches != ANY_CLASS else self._classes_of(step, kinds)
-        names = [local_name(self.schema.classes[index]) for index in classes]
+        names = [self.schema.vocabulary.name_of(self.schema.classes[index]) for index in classes]
         shown = names[:_CLASSES_SHOWN] + ["..."] * (len(names) > _CLASSES_SHOWN)
         return f"{arrow} {'|'.join(shown)}"
 

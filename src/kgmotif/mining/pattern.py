@@ -57,7 +57,7 @@ class Pattern:
     @cached_property
     def sparql(self) -> str:
         """Empty in a collection, which has no RDF form to query."""
-        return sparql_of(self.shape, self.rules) if self.is_directed else ""
+        return sparql_of(self.shape, self.graph, self.rules) if self.is_directed else ""
 
     def to_dict(self) -> dict[str, Any]:
         """The pattern as it stands in JSON Lines output."""

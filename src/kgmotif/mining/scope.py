@@ -1,7 +1,8 @@
 """A query applied to a graph: where units start, which paths they follow, how nodes are labelled.
 
 A label is a class's index for an abstract node, and the number of classes plus the node's index
-for a concrete one. So abstract labels sort first.
+for a concrete one. So abstract labels sort first. A blank node is always abstract, since no query
+could name it, and a value never is.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import EMPTY_TYPES, Schema, local_name
+from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
+from kgmotif.data.terms import Form
 from kgmotif.errors import InputError
 from kgmotif.mining.paths import ANY_CLASS, Path, find_paths
 from kgmotif.mining.query import Query
@@ -51,14 +53,27 @@ class Scope:
                 f"abstract names the start class {query.start!r}, but abstract_start is off. "
                 "Drop one of the two."
             )
+        is_value = schema.forms == Form.VALUE
+        for index in (start, *abstract):
+            if schema.holds_only_values(index):
+                raise InputError(
+                    f"{graph.vocabulary.name_of(schema.classes[index])!r} holds only literal "
+                    "values. It can be an end, but neither the start nor abstract."
+                )
+        by_depth = _most_specific_first(schema)
         if query.specific_types:
-            specific = _first_class_of_kinds(schema, _most_specific_first(schema))
+            specific = _first_class_of_kinds(schema, by_depth)
             kind_labels = np.where(schema.kinds_in(*abstract), specific, CONCRETE)
             root_labels = np.where(schema.kinds_in(start), specific, CONCRETE)
         else:
             smallest_first = sorted(abstract, key=lambda index: schema.sizes[index])
             kind_labels = _first_class_of_kinds(schema, smallest_first)
             root_labels = _first_class_of_kinds(schema, [start])
+        thing_last = sorted(by_depth, key=lambda index: schema.classes[index] == THING)
+        as_blank = _first_class_of_kinds(schema, thing_last)
+        is_blank = (schema.forms == Form.BLANK) & (kind_labels == CONCRETE)
+        kind_labels = np.where(is_value, CONCRETE, np.where(is_blank, as_blank, kind_labels))
+        members = schema.members(start)
         return cls(
             graph=graph,
             query=query,
@@ -66,8 +81,8 @@ class Scope:
             paths=find_paths(schema, query),
             abstract=abstract,
             excluded_classes=[schema.find_class(name) for name in query.exclude_classes],
-            excluded_properties=[schema.find_property(name) for name in query.exclude_properties],
-            roots=schema.members(start),
+            excluded_properties=schema.find_properties(*query.exclude_properties),
+            roots=members[~is_value[schema.kinds[members]]],
             kind_labels=kind_labels,
             root_labels=root_labels if query.abstract_start else kind_labels,
         )
@@ -99,7 +114,9 @@ class Scope:
     def node_of(self, label: int) -> Node:
         classes = self.graph.schema.classes
         if label < len(classes):
-            return Node(classes[label], local_name(classes[label]), abstract=True)
+            return Node(
+                classes[label], self.graph.vocabulary.name_of(classes[label]), abstract=True
+            )
         index = label - len(classes)
         return Node(self.graph.nodes[index], self.graph.labels[index], abstract=False)
 
@@ -112,7 +129,8 @@ def _most_specific_first(schema: Schema) -> list[int]:
 
 
 def _first_class_of_kinds(schema: Schema, classes: list[int]) -> Int32:
-    labels = np.full(len(schema.typed), CONCRETE, np.int32)
-    for index in reversed(classes):
-        labels[schema.kinds_in(index)] = index
-    return labels
+    ranks = np.full(len(schema.classes), len(classes))
+    ranks[classes] = np.arange(len(classes))
+    first = np.full(len(schema.typed), len(classes))
+    np.minimum.at(first, schema.memberships.owners, ranks[schema.memberships.values])
+    return np.array([*classes, CONCRETE], np.int32).take(first)

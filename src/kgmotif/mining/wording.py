@@ -9,7 +9,6 @@ from collections import Counter
 from typing import NamedTuple
 
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import local_name
 from kgmotif.errors import listed
 from kgmotif.mining.english import counted, noun_of, plural, relation_of
 from kgmotif.mining.shape import Shape
@@ -30,11 +29,15 @@ def phrase_of(shape: Shape, graph: Graph) -> str:
 
 def plural_of(class_name: str, graph: Graph) -> str:
     """The word for several members of a class, such as "films"."""
-    return graph.vocabulary.plurals.get(class_name) or plural(noun_of(class_name))
+    return graph.vocabulary.plurals.get(class_name) or plural(_noun_of(class_name, graph))
+
+
+def _noun_of(class_name: str, graph: Graph) -> str:
+    return noun_of(graph.vocabulary.labels.get(class_name, class_name))
 
 
 def _singular_of(class_name: str, graph: Graph) -> str:
-    noun, several = noun_of(class_name), plural_of(class_name, graph)
+    noun, several = _noun_of(class_name, graph), plural_of(class_name, graph)
     plain = several.endswith("s") and not several.endswith("ies")
     return several[:-1] if plain and several != plural(noun) else noun
 
@@ -96,7 +99,7 @@ class _Sentence:
         term, label, abstract = self.nodes[index]
         if abstract:
             return f"{_singular_of(term, self.graph)} {self.letters[index]}"
-        return local_name(label) if label == term and "://" in term else label
+        return label
 
     def _describe(self, node: int) -> tuple[str, str]:
         """The words before a node's noun, and those after it."""
@@ -121,7 +124,7 @@ class _Sentence:
     def _guessed_clause(
         self, predicate: str, outgoing: bool, mentions: list[_Mention], several: bool
     ) -> str:
-        relation = relation_of(predicate)
+        relation = relation_of(self.graph.vocabulary.labels.get(predicate, predicate))
         if outgoing:
             if relation.noun and any(self.nodes[mention.node].abstract for mention in mentions):
                 return f"with {self._objects(mentions, relation.noun)}"

@@ -17,9 +17,10 @@ def diagram_of(pattern: "Pattern", title: str | None = None) -> Diagram:
     # This loads Polars, which a diagram of something else does not need.
     from kgmotif.mining.english import words_of
 
-    boxes = [Box(_name(term, label), abstract) for term, label, abstract in pattern.nodes]
+    boxes = [Box(label, abstract) for _, label, abstract in pattern.nodes]
     word = words_of if pattern.is_directed else str
-    arrows = [Arrow(source, word(name), target) for source, name, target in pattern.edges]
+    labels = pattern.graph.vocabulary.labels
+    arrows = [Arrow(s, word(labels.get(name, name)), t) for s, name, t in pattern.edges]
     return Diagram(boxes, arrows, pattern.is_directed, title or pattern.text)
 
 
@@ -59,13 +60,7 @@ def unit_names(pattern: "Pattern", limit: int | None = None) -> list[str]:
     ids, graph = all_ids.each(indices[:limit]), pattern.graph
     if graph.collection is not None:
         return list(ids)
-    return list(map(_name, ids, graph.labels.gather(graph.nodes.find_each(ids))))
-
-
-def _name(term: str, label: str) -> str:
-    from kgmotif.data.schema import local_name
-
-    return local_name(label) if label == term and "://" in term else label
+    return graph.labels.gather(graph.nodes.find_each(ids)).to_list()
 
 
 def lift_text(lift: float) -> str:

@@ -1,0 +1,139 @@
+"""Gives the graph's item nodes the caller's item ids, where the graph knows them by IRIs."""
+
+import logging
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Ids
+from kgmotif.data.tables import Source, read_table
+from kgmotif.data.terms import percent_decoded
+from kgmotif.errors import InputError, quoted
+
+_LINK_HEADERS = {
+    "item": ("item", "item_id", "id", "movie_id", "product_id"),
+    "iri": ("iri", "uri", "node", "entity", "entity_id", "resource", "url"),
+}
+
+log = logging.getLogger(__name__)
+
+
+def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -> Graph:
+    """With neither prefix nor links, ids that match no node are tried as local names."""
+    if prefix is not None and links is not None:
+        raise InputError("Give an item prefix or a link table, not both.")
+    if links is not None:
+        return _by_links(graph, links)
+    if prefix is not None:
+        return _by_prefixes(graph, items, graph.vocabulary.expansions(prefix) or [prefix])
+    if (graph.nodes.find(items.text) < 0).all() and (guessed := _guessed_prefixes(graph, items)):
+        log.info("Item ids are matched to the IRIs that start with %s.", quoted(guessed, "or"))
+        return _by_prefixes(graph, items, guessed)
+    return graph
+
+
+def item_classes(graph: Graph, item_nodes: Int32) -> Int32:
+    """Of each item's declared classes, the one that fits the items best.
+
+    That keeps out a class that a few items share with other things, such as "Award winner", and
+    one that everything has, such as "Thing".
+    """
+    types = pl.DataFrame({"node": graph.typed_nodes, "class": graph.declared_types})
+    is_item = pl.col("node").is_in(pl.Series(item_nodes).implode())
+    ranked = types.with_columns(
+        items=is_item.sum().over("class"), members=pl.len().over("class")
+    ).sort("items", "members", "class", descending=[True, False, False])
+    return np.unique(ranked.filter(is_item).unique("node", keep="first")["class"].to_numpy())
+
+
+def example_subjects(graph: Graph) -> str:
+    subjects = graph.nodes.take(np.unique(graph.subjects)[:3])
+    return quoted(subjects if len(subjects) else graph.nodes.text.head(3))
+
+
+def _as_item_ids(names: pl.Series, items: Ids) -> pl.Series:
+    """An IRI may spell an id with percent escapes."""
+    escaped = (
+        names.str.contains("%", literal=True) & ~names.is_in(items.text.implode())
+    ).arg_true()
+    return names.clone().scatter(escaped, percent_decoded(names.gather(escaped)))
+
+
+def _by_prefixes(graph: Graph, items: Ids, prefixes: list[str]) -> Graph:
+    """Items without events lose the prefix too. Other nodes that have it keep their IRIs."""
+    term = pl.col("term")
+    rests = (pl.when(term.str.starts_with(p)).then(term.str.strip_prefix(p)) for p in prefixes)
+    found = (
+        graph.nodes.text.to_frame("term").with_row_index("node").with_columns(id=pl.coalesce(rests))
+    )
+    found = found.filter(pl.col("id") != "")
+    nodes, ids = found["node"].to_numpy().astype(np.int32), _as_item_ids(found["id"], items)
+    known = nodes[items.find(ids) >= 0]
+    if not len(known):
+        raise InputError(
+            f"No item is a node of the graph. With the prefix, items look like "
+            f"{quoted(prefixes[0] + items.text.head(3))}, and the graph's subjects like "
+            f"{example_subjects(graph)}. Correct the prefix, or give a link table."
+        )
+    is_item = np.isin(nodes, _with_peers(graph, known))
+    return graph.renamed(nodes[is_item], ids.filter(is_item))
+
+
+def _with_peers(graph: Graph, item_nodes: Int32) -> Int32:
+    """The nodes of the items' classes, and untyped ones that have the items' properties."""
+    typed = graph.typed_nodes[np.isin(graph.declared_types, item_classes(graph, item_nodes))]
+    properties = graph.predicates[np.isin(graph.subjects, item_nodes)]
+    alike = graph.subjects[np.isin(graph.predicates, properties)]
+    return np.concatenate([item_nodes, typed, alike[~np.isin(alike, graph.typed_nodes)]])
+
+
+def _guessed_prefixes(graph: Graph, items: Ids) -> list[str]:
+    iris = graph.nodes.text.to_frame("term").filter(
+        pl.col("term").str.contains(r"^(\w+://|urn:)\S*$")
+    )
+    split = r"^(?<prefix>.*[/#]|urn:.*:)(?<id>[^/#]+)$"
+    parts = iris.select(pl.col("term").str.extract_groups(split).struct.unnest()).drop_nulls()
+    matches = parts.with_columns(_as_item_ids(parts["id"], items))
+    matches = matches.filter(pl.col("id").is_in(items.text.implode()))
+    counts = matches.group_by("prefix").len().sort("len", "prefix", descending=[True, False])
+    prefixes: list[str] = counts["prefix"].to_list()
+    # Every namespace numbers its nodes from 1, so numbers that match in several prove nothing.
+    is_numbered = matches["id"].str.contains(r"^\d+$").any()
+    if matches["id"].is_duplicated().any() or (len(prefixes) > 1 and is_numbered):
+        raise InputError(
+            f"Item ids could follow {quoted(prefixes[:5], 'or')}. "
+            "Name the right one with --item-prefix (item_prefix in Python)."
+        )
+    return prefixes
+
+
+def _by_links(graph: Graph, links: Source) -> Graph:
+    table = read_table(links, _LINK_HEADERS)
+    given = pl.DataFrame([table.ids("item"), table.text("iri").str.strip_chars("<>")]).drop_nulls()
+    spellings = [given] + [
+        given.with_columns(iri=namespace + pl.col("iri").str.strip_prefix(f"{prefix}:")).filter(
+            given["iri"].str.starts_with(f"{prefix}:")
+        )
+        for prefix, namespaces in graph.vocabulary.prefixes.items()
+        for namespace in namespaces
+    ]
+    pairs = pl.concat(spellings)
+    pairs = pairs.select("item", node=graph.nodes.find(pairs["iri"])).filter(pl.col("node") >= 0)
+    if pairs.is_empty():
+        raise InputError(
+            f"{table.origin}: no IRI is a node of the graph. They look like "
+            f"{quoted(given['iri'].head(3))}, and the graph's subjects like "
+            f"{example_subjects(graph)}."
+        )
+    pairs = pairs.unique(maintain_order=True)
+    is_first = pairs["item"].is_first_distinct() & pairs["node"].is_first_distinct()
+    if not is_first.all():
+        log.warning(
+            "%s: an item has one node, and a node one item. Later links are left out for %s.",
+            table.origin,
+            quoted(pairs["item"].filter(~is_first).unique(maintain_order=True).head(5)),
+        )
+    pairs = pairs.filter(is_first)
+    return graph.renamed(pairs["node"].to_numpy(), pairs["item"])

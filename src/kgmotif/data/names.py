@@ -1,0 +1,52 @@
+"""Finds a class or property from the name that a user gives it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kgmotif.data.terms import local_name
+from kgmotif.data.vocabulary import Vocabulary
+from kgmotif.errors import UnknownIdError, quoted, unknown_name
+
+
+def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary) -> str:
+    """By IRI or id, prefixed name, local name or label; in any letter case if that is clear."""
+    if name in terms:
+        return name
+    if name.startswith("<") and name.endswith(">"):
+        name = name[1:-1]
+    expansions = vocabulary.expansions(name)
+    local = [local_name(term) for term in terms]
+    attempts = [(terms, [name, *expansions])]
+    # A name that gives a namespace must not find a term in another.
+    if not expansions and "://" not in name:
+        attempts += [(local, [local_name(name)]), ([vocabulary.name_of(t) for t in terms], [name])]
+    for spellings, wanted in attempts:
+        for fold in (str, str.casefold):
+            folded = {fold(each) for each in wanted}
+            found = [t for t, spelt in zip(terms, spellings, strict=True) if fold(spelt) in folded]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                choices = quoted(found, "or")
+                raise UnknownIdError(f"The {kind} {name!r} could be {choices}. Name one in full.")
+    raise unknown_name(kind, name, terms if "://" in name else dict.fromkeys(local))
+
+
+def shortest_names(terms: Sequence[str], vocabulary: Vocabulary) -> dict[str, str]:
+    """Each IRI's local name, or else a prefixed name, if `find_term` leads back from that."""
+    known, local = set(terms), Counter(map(local_name, terms))
+
+    def shortest(term: str) -> str:
+        name = local_name(term)
+        if "://" not in term:
+            return term
+        if local[name] == 1 and name not in known and ":" not in name:
+            return name
+        prefixed = sorted(
+            f"{prefix}:{term.removeprefix(namespace)}"
+            for prefix, namespaces in vocabulary.prefixes.items()
+            for namespace in namespaces
+        )
+        return next((n for n in prefixed if known & {n, *vocabulary.expansions(n)} == {term}), term)
+
+    return {term: shortest(term) for term in terms}

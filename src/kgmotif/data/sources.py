@@ -1,0 +1,104 @@
+"""Tells what each source of a graph is, and hands it to its reader."""
+
+import codecs
+import gzip
+import re
+import sys
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kgmotif.data.libraries import is_graph_of, read_networkx, read_rdflib
+from kgmotif.data.literals import Ranging, with_values
+from kgmotif.data.properties import with_merged_properties
+from kgmotif.data.statements import Statements
+from kgmotif.data.tables import Source, is_path
+from kgmotif.data.triples import read_triples
+
+if TYPE_CHECKING:
+    from kgmotif.data.rdf.ntriples import Document
+
+TABLE, GSPAN = "table", "gspan"
+# An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
+_BY_EXTENSION = {
+    **{name: name for name in ("ttl", "nt", "nq", "trig", "rdf", "jsonld", GSPAN)},
+    **dict.fromkeys(("csv", "tsv", "parquet"), TABLE),
+    **{"turtle": "ttl", "n3": "ttl", "ntriples": "nt", "nquads": "nq"},
+    **{"xml": "rdf", "json": "jsonld"},
+}
+_BY_OPENING = {
+    rb"t #": GSPAN,
+    rb"<[?!]|<[\w.-]+(:[\w.-]+)?\s+[\w:.-]+\s*=": "rdf",
+    rb"(#.*\s+)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:)": "trig",
+    rb'\{\s*"|\[\s*\{': "jsonld",
+}
+
+
+def is_url(source: Source) -> bool:
+    return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
+
+
+def syntax_of(source: Source) -> str:
+    """By a file's extension or else its first lines. What is no file counts as a table."""
+    if not is_path(source) or is_url(source):
+        return TABLE
+    path = Path(source)
+    extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    if extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    opening = _opening_of(path).removeprefix(codecs.BOM_UTF8).lstrip()
+    found = (syntax for start, syntax in _BY_OPENING.items() if re.match(start, opening))
+    return next(found, "ttl" if extension == "owl" else TABLE)
+
+
+def _opening_of(path: Path) -> bytes:
+    """Nothing for a pipe, which can be read only once, or for a file whose reader will fail."""
+    try:
+        if not path.is_file():
+            return b""
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return file.read(4096)
+    except (OSError, EOFError, zlib.error):
+        return b""
+
+
+def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> Statements:
+    parts, tables, documents = [], [], []
+    # A file that is named twice must not double its blank nodes.
+    distinct = {
+        Path(source).resolve() if is_path(source) else id(source): source for source in sources
+    }
+    for source in distinct.values():
+        if is_graph_of("networkx", source):
+            parts.append(read_networkx(source))
+        elif (document := _document_of(source)) is not None:
+            documents.append(document)
+        else:
+            tables.append(source)
+    if documents:
+        from kgmotif.data.rdf.ontology import statements_of
+
+        parts.append(statements_of(documents, language))
+    statements = Statements.merge([read_triples(tables), *parts])
+    return with_values(with_merged_properties(statements), ranging)
+
+
+def _document_of(source: Source) -> "Document | None":
+    """The readers are imported here, so that only RDF pays for pyoxigraph and urllib."""
+    if is_url(source):
+        from kgmotif.data.rdf.endpoint import Endpoint
+
+        return Endpoint(source).read()
+    if (endpoint := sys.modules.get("kgmotif.data.rdf.endpoint")) and isinstance(
+        source, endpoint.Endpoint
+    ):
+        document: Document = source.read()
+        return document
+    if is_graph_of("rdflib", source):
+        return read_rdflib(source)
+    if (syntax := syntax_of(source)) != TABLE:
+        from kgmotif.data.rdf.files import read_file
+
+        return read_file(Path(source), syntax)
+    return None

@@ -1,0 +1,51 @@
+"""The standard namespaces, and the short names of terms."""
+
+import re
+from enum import IntEnum
+from urllib.parse import unquote
+
+import polars as pl
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+OWL = "http://www.w3.org/2002/07/owl#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+INSTANCE_TYPES = (f"{OWL}NamedIndividual", f"{OWL}Thing", f"{RDFS}Resource")
+
+
+class Form(IntEnum):
+    """A blank node has no name outside its file, and a value stands for literals."""
+
+    NAMED = 0
+    BLANK = 1
+    VALUE = 2
+
+
+def local_name(term: str) -> str:
+    """
+    >>> local_name("http://example.org/music#Album"), local_name("mo:Album"), local_name("a/b")
+    ('Album', 'Album', 'a/b')
+    """
+    if "://" in term:
+        return re.split(r"[/#]", term.rstrip("/#"))[-1]
+    return term.rpartition(":")[2] or term
+
+
+def short_names(terms: pl.Series) -> pl.Series:
+    """The last part of each IRI. Other ids stay whole.
+
+    >>> short_names(pl.Series(["http://example.org/Am%C3%A9lie", "AC/DC"])).to_list()
+    ['Amélie', 'AC/DC']
+    """
+    term = pl.col("term")
+    trimmed = term.str.strip_chars_end("/#")
+    last = trimmed.str.slice(trimmed.str.replace(r"[^/#]*$", "").str.len_chars())
+    is_iri = term.str.contains("://", literal=True)
+    names = terms.to_frame("term").select(pl.when(is_iri).then(last).otherwise(term)).to_series()
+    escaped = ((names != terms) & names.str.contains("%", literal=True)).arg_true()
+    return names.scatter(escaped, percent_decoded(names.gather(escaped)))
+
+
+def percent_decoded(text: pl.Series) -> pl.Series:
+    return pl.Series(text.name, map(unquote, text), pl.String)

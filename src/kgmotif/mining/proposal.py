@@ -1,0 +1,199 @@
+"""A first query for a graph that the user does not know yet.
+
+A property of a class *tells* something if it divides the members into large groups: by the nodes
+that they share (a producer) or, where each has nodes of its own (its atoms), by their types. The
+measure is the entropy of the largest groups. The class with the most telling properties, its own
+or its parts', is the start. Its parts are abstract, and ends are added while the units stay small.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64, Rows
+from kgmotif.data.graph import Graph
+from kgmotif.data.names import shortest_names
+from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.terms import Form
+from kgmotif.errors import KgmotifError
+from kgmotif.mining.query import Query
+from kgmotif.mining.scope import Scope
+
+_STARTS, _ENDS, _GROUPS = 30, 4, 10
+_MAX_PATHS, _MAX_UNIT_EDGES, _MAX_TOTAL_EDGES = 12, 5_000, 1_000_000
+# Above this many distinct objects per fact, they are parts of their subjects.
+_PART_SHARE = 0.6
+# Ranges are made to divide evenly. They would crowd out the rest, so they are a last resort.
+_VALUE_WEIGHT = 0.01
+# An end is not added for less than this share of the best one's worth.
+_LEAST_SHARE = 0.1
+# Enough members to judge a class by.
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    query: Query
+    min_count: int
+
+    def arguments(self) -> list[str]:
+        """The options of `kgmotif mine`."""
+        query = self.query
+        named = [("--start", query.start), *(("--end", name) for name in query.ends)]
+        named += [("--abstract", name) for name in query.abstract]
+        words = [word for option in named for word in option]
+        words += ["--specific-types"] * query.specific_types
+        return [*words, "--min-count", str(self.min_count)]
+
+
+class _Link(NamedTuple):
+    """A way from a class to an end. `groups` are the largest shares of members that agree there."""
+
+    worth: float
+    end: int
+    parts: tuple[int, ...]
+    by_type: bool
+    groups: list[float]
+
+
+def propose(graph: Graph, start: str | None = None) -> Proposal | None:
+    """None if nothing recurs within two properties of any class, or of `start`."""
+    survey = _Survey(graph)
+    starts = survey.starts() if start is None else [graph.schema.find_class(start)]
+    links = {index: survey.links_of(index) for index in starts}
+
+    def promise(index: int) -> float:
+        worth = sum(link.worth for link in links[index][:_ENDS])
+        return worth * math.log(1 + min(graph.schema.sizes[index], _SAMPLE))
+
+    proposals = (survey.proposal(i, links[i]) for i in sorted(starts, key=promise, reverse=True))
+    return next(filter(None, proposals), None)
+
+
+class _Survey:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.schema = graph, graph.schema
+        offsets = np.searchsorted(graph.subjects, np.arange(len(graph.nodes) + 1))
+        self.facts = Rows(offsets, np.arange(len(graph), dtype=np.int32))
+        self.names = shortest_names(self.schema.classes.text.to_list(), graph.vocabulary)
+
+    def starts(self) -> list[int]:
+        """The classes that nodes have directly, by their number of facts."""
+        schema = self.schema
+        by_kind = np.bincount(schema.joins.subjects, schema.joins.facts, len(schema.typed))
+        facts = np.bincount(
+            schema.direct.values, by_kind[schema.direct.owners], len(schema.classes)
+        )
+        facts[schema.classes.text.is_in(EMPTY_TYPES).to_numpy()] = 0
+        order = np.argsort(-facts, stable=True)[:_STARTS]
+        return [int(index) for index in order if facts[index]]
+
+    def links_of(self, start: int) -> list[_Link]:
+        members = self.schema.members(start)
+        sample = members[:: math.ceil(len(members) / _SAMPLE) or 1]
+        units = pl.DataFrame({"unit": sample, "node": sample})
+        return sorted(self._links(units, len(sample), ()), reverse=True)
+
+    def _links(self, reached: pl.DataFrame, n_units: int, parts: tuple[int, ...]) -> list[_Link]:
+        graph, schema = self.graph, self.schema
+        leaving = self.facts.take(reached["node"].to_numpy())
+        objects = graph.objects[leaving.values]
+        steps = pl.DataFrame(
+            {
+                "unit": reached["unit"].gather(leaving.owners),
+                "property": graph.predicates[leaving.values],
+                "node": objects,
+                "kind": schema.kinds[objects],
+            }
+        ).filter(pl.col("unit") != pl.col("node"))
+        links = []
+        for (property_,), step in steps.unique(maintain_order=True).group_by(
+            "property", maintain_order=True
+        ):
+            end = self._class_of(property_, step["kind"])
+            forms = schema.forms[step["kind"].to_numpy()]
+            is_value = (forms == Form.VALUE).mean() > 0.5
+            is_part = not is_value and (
+                (forms == Form.BLANK).any() or step["node"].n_unique() > _PART_SHARE * len(step)
+            )
+            if not is_part:
+                weight = _VALUE_WEIGHT if is_value else 1
+                links.append(_link(step, "node", n_units, weight, end, parts))
+            elif not parts:
+                onward = self._links(step, n_units, (end,))
+                by_type = _link(step, "kind", n_units, 1, end, (end,))
+                links += onward + [by_type] * self._has_subtypes(end, step["kind"])
+        return [link for link in links if link.worth > 0]
+
+    def _class_of(self, property_: int, kinds: pl.Series) -> int:
+        """The class that a property's objects have in common, or else that most of them have."""
+        schema = self.schema
+        shared = schema.shared_classes(kinds.unique().to_numpy())
+        commonest = schema.classes_at(property_, kinds.mode().sort()[0], as_object=True)
+        choices = [index for index in shared + commonest if schema.classes[index] != THING]
+        declared = schema.ranges.row(property_)
+        return min(choices or commonest, key=lambda index: index not in declared)
+
+    def _has_subtypes(self, class_index: int, kinds: pl.Series) -> bool:
+        held = self.schema.direct.take(kinds.unique().to_numpy()).values
+        return len(np.intersect1d(held, self.schema.subclasses(class_index))) > 2
+
+    def proposal(self, start: int, links: list[_Link]) -> Proposal | None:
+        chosen: list[_Link] = []
+        for link in links[: 3 * _ENDS]:
+            if len(chosen) == _ENDS or (chosen and link.worth < _LEAST_SHARE * chosen[0].worth):
+                break
+            is_new = all(link.end != other.end for other in chosen)
+            if is_new and self._is_small(self._query(start, [*chosen, link])):
+                chosen.append(link)
+        if not chosen:
+            return None
+        # Low enough for a few groups of every link, and for a few dozen in all.
+        shares = sorted((share for link in chosen for share in link.groups), reverse=True)
+        share = shares[min(len(shares) - 1, 2 * _GROUPS)]
+        min_count = max(2, int(share * self.schema.sizes[start]))
+        rounded = min_count - min_count % 10 ** (len(str(min_count)) - 1)
+        return Proposal(self._query(start, chosen), rounded)
+
+    def _query(self, start: int, links: list[_Link]) -> Query:
+        def names(indices: list[int]) -> list[str]:
+            return [self.names[self.schema.classes[index]] for index in dict.fromkeys(indices)]
+
+        return Query(
+            names([start])[0],
+            ends=names([link.end for link in links]),
+            abstract=names([part for link in links for part in link.parts]),
+            specific_types=any(link.by_type for link in links),
+        )
+
+    def _is_small(self, query: Query) -> bool:
+        """Counts the edges of every instance path, which is at least what units would hold."""
+        try:
+            scope = Scope.of(self.graph, replace(query, max_paths=_MAX_PATHS))
+        except KgmotifError:
+            return False
+        graph, edges = self.graph, np.zeros(len(self.graph.nodes))
+        for path in scope.paths:
+            beyond: Float64 = np.zeros(len(graph.nodes))
+            for step in reversed(path.steps):
+                used = np.flatnonzero(graph.predicates == step.property)
+                ends = graph.subjects[used], graph.objects[used]
+                near, far = ends if step.forward else ends[::-1]
+                beyond = np.bincount(near, 1 + beyond[far], len(graph.nodes)).astype(float)
+            edges += beyond
+        sizes = edges[scope.roots]
+        return bool(0 < sizes.sum() <= _MAX_TOTAL_EDGES and sizes.max() <= _MAX_UNIT_EDGES)
+
+
+def _link(
+    step: pl.DataFrame, key: str, n_units: int, weight: float, end: int, parts: tuple[int, ...]
+) -> _Link:
+    sizes = step.group_by(key).agg(pl.col("unit").n_unique())["unit"].sort(descending=True)
+    shares = (sizes.filter(sizes > 1).head(_GROUPS) / n_units).to_numpy()
+    # What every member has is worth a little: it is a pattern, if a dull one.
+    clipped = np.minimum(shares, 0.999)
+    entropy = -(clipped * np.log2(clipped) + (1 - clipped) * np.log2(1 - clipped)).sum()
+    return _Link(weight * float(entropy), end, parts, key == "kind", shares.tolist())
