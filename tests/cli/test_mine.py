@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import polars as pl
+import pyoxigraph as ox
 import pytest
 
 import kgmotif as km
@@ -101,7 +102,7 @@ def test_pictures_hold_every_pattern_or_say_that_they_do_not(kgmotif, expected):
         assert "the first" not in kgmotif(f"{MINE} --min-count 2 --format {format_}")
 
 
-@pytest.mark.parametrize("ending", ["txt", "csv", "jsonl", "parquet", "svg", "dot", "html"])
+@pytest.mark.parametrize("ending", ["txt", "csv", "jsonl", "parquet", "svg", "dot", "html", "ttl"])
 def test_an_empty_result_is_still_written(kgmotif, ending):
     kgmotif(f"{MINE} --min-count 9 -o out.{ending}" + " --units" * (ending in ("csv", "parquet")))
     says_why = b"The highest count is" in Path(f"out.{ending}").read_bytes()
@@ -137,3 +138,37 @@ def test_a_mistake_gets_advice_in_terms_of_options(kgmotif, line, advice):
 def test_the_reason_for_no_patterns_names_options_too(kgmotif):
     line = "mine facts.csv --start Album --end Songwriter --max-depth 1 --top 1 --format html"
     assert "with --max-depth 1" in kgmotif(line)
+
+
+def test_turtle_has_a_class_for_each_pattern_with_its_units_as_members(kgmotif, expected):
+    kgmotif(f"{MINE} --min-count 2 -o classes.ttl")
+    store = ox.Store()
+    store.load(path="classes.ttl")
+    rows = store.query(
+        "SELECT (COUNT(?unit) AS ?n) { ?unit a ?new . "
+        "?new a <http://www.w3.org/2002/07/owl#Class> } GROUP BY ?new"
+    )
+    assert sorted(int(row["n"].value) for row in rows) == sorted(expected.counts)
+
+
+def test_reading_options_reach_the_reader(kgmotif):
+    Path("towns.ttl").write_text(
+        "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> ."
+        ':de rdfs:label "Germany"@en, "Deutschland"@de .'
+        + "".join(f":t{i} a :Town ; :country :de ; :size {i} ." for i in range(40))
+    )
+    line = "mine towns.ttl --start Town --min-count 15 --format csv"
+    assert "Deutschland" in kgmotif(f"{line} --language de")
+    assert "size" not in kgmotif(line)
+    assert "size" in kgmotif(f"{line} --bins 2 --binning normal")
+    assert "The classes are Town (40)" in kgmotif("mine towns.ttl", fails=True)
+
+
+def test_a_gspan_file_needs_no_query_and_is_drawn_without_direction(kgmotif):
+    Path("two.gspan").write_text("".join(f"t # {i}\nv 0 C\nv 1 O\ne 0 1 double\n" for i in (4, 7)))
+    out = kgmotif("mine two.gspan --min-count 2 --tree --units")
+    assert "└─ double ─ ?" in out
+    assert "In: 4; 7" in out
+    assert kgmotif("mine two.gspan --top 1 --format dot").startswith("graph {")
+    assert "SPARQL" not in kgmotif("mine two.gspan --top 1 --format html")
+    assert "Leave out --start" in kgmotif("mine two.gspan --top 1 --end C", fails=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
 
 import typer
 
@@ -46,7 +47,10 @@ def _also(flag: str, help_: str) -> Any:
 
 
 def mine(
-    files: Annotated[list[str] | None, typer.Argument(metavar="FILE...", help="The graph.")] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE", help="RDF, triples, gSpan or a SPARQL endpoint."),
+    ] = None,
     start: Annotated[
         str | None, _in_query("The class whose members are the units. Not for gSpan files.", "NAME")
     ] = None,
@@ -96,7 +100,7 @@ def mine(
 ) -> None:
     """Find the patterns that recur in a graph.
 
-    Besides tables, -o writes a page of drawn patterns (.html) and one picture (.svg, .dot).
+    Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl).
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
@@ -152,7 +156,7 @@ def mine(
         log.info(f"Path: {path}")
     log.info(found.why_empty or f"{headline_of(found)}.")
     asked = {
-        "Graph": [Path(source).name for source in files or [str(dataset)]],
+        "Graph": [_public_name(source) for _, source in sources],
         "Method": method,
         "Min count": min_count,
         "Min support": min_support,
@@ -163,6 +167,18 @@ def mine(
     details = {name: value for name, value in asked.items() if value is not None}
     ordered = found if sort is Order.COUNT else found.sorted_by(sort)
     PatternViews(ordered, show, tree, units, details).write(output)
+
+
+def _public_name(source: str) -> str:
+    """A report gets passed around, so it names no folder, password or key.
+
+    >>> _public_name("data/music.ttl"), _public_name("https://me:secret@example.org/sparql?key=1")
+    ('music.ttl', 'example.org/sparql')
+    """
+    if "://" not in source:
+        return Path(source).name
+    url = urlsplit(source)
+    return url.netloc.rpartition("@")[2] + url.path
 
 
 def _check_output(format_: Format, tree: bool, units: bool, show: int | None) -> None:
@@ -198,8 +214,13 @@ def _check_query(graph: "Graph", query: Query, sources: str) -> None:
                 "of a query, and their limits."
             )
     elif not query.start:
+        from kgmotif.data.names import shortest_names
+
         table = graph.schema.class_table()
-        classes = [f"{name} ({size:,})" for name, size in table.head(_CLASSES_LISTED).iter_rows()]
+        names = shortest_names(graph.schema.classes.text.to_list(), graph.vocabulary)
+        classes = [
+            f"{names[term]} ({size:,})" for term, size in table.head(_CLASSES_LISTED).iter_rows()
+        ]
         more = f" and {len(table) - len(classes):,} more" * (len(table) > len(classes))
         raise InputError(
             "Give --start CLASS, whose members become the units. The classes are "

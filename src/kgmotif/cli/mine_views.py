@@ -1,7 +1,7 @@
 """How mined patterns look in each format."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +13,11 @@ from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
 from kgmotif.mining.drawing import report_of, sheet_of, tree_of
 from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
+from kgmotif.mining.owl import owl_class
 from kgmotif.mining.patterns import Patterns
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
-DOCUMENTS = _DRAWN
+DOCUMENTS = (*_DRAWN, Format.TURTLE)
 
 _MOST_ON_A_TERMINAL, _MOST_IN_A_PIPE = 50, 5_000
 _PATTERNS_A_PART = 5_000
@@ -38,10 +39,11 @@ class PatternViews:
 
     def write(self, output: Output) -> None:
         patterns, limit = self.patterns, self.show or self._usual_limit(output)
-        documents = {
+        documents: dict[Format, Callable[[], str | Iterator[str]]] = {
             Format.HTML: lambda: report_of(patterns, limit=limit, details=self.details),
             Format.SVG: lambda: sheet_of(patterns, limit=limit).svg(),
             Format.DOT: lambda: sheet_of(patterns, limit=limit).dot(),
+            Format.TURTLE: lambda: (f"{owl_class(one)}\n" for one in patterns),
         }
         output.write(
             Result(self._frames, self._flat, self._records, lambda: self._lines(limit), documents)

@@ -71,7 +71,8 @@ class Sheet:
     def dot(self) -> str:
         is_directed = any(one.is_directed for one in self.diagrams)
         statements: list[str] = []
-        for number, one in enumerate(self.diagrams, 1):
+        # Graphviz stacks clusters from the bottom up.
+        for number, one in reversed(list(enumerate(self.diagrams, 1))):
             own = statements_of(one.nodes, one.edges, is_directed, f"p{number}n")
             statements += cluster_of(own, number, one.title)
         return dot_text(statements, is_directed, self.title)
