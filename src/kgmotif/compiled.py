@@ -8,6 +8,7 @@ between parts, where progress is shown and Ctrl-C is heard.
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,7 +17,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from kgmotif import progress
-from kgmotif.arrays import Indices, Int32
+from kgmotif.arrays import Bool, Indices, Int32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Part = TypeVar("Part")
@@ -95,6 +96,18 @@ popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
 def thread_count() -> int:
     """All usable cores, or `NUMBA_NUM_THREADS`."""
     return int(numba.config.NUMBA_NUM_THREADS)
+
+
+@contextmanager
+def stoppable_pool() -> Iterator[tuple[ThreadPoolExecutor, Bool]]:
+    """Threads, and a flag for their kernels to poll. Ctrl-C or an error sets it."""
+    stop = np.zeros(1, np.bool_)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        try:
+            yield pool, stop
+        finally:
+            stop[0] = True
+            pool.shutdown(cancel_futures=True)
 
 
 def in_threads(

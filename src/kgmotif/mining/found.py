@@ -38,6 +38,10 @@ class Found(NamedTuple):
         return self.labels.n_rows
 
     @property
+    def n_values(self) -> int:
+        return sum(len(rows.values) for rows in self)
+
+    @property
     def counts(self) -> Int64:
         return self.holders.lengths
 

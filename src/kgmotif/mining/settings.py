@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from kgmotif.errors import LimitError, require_at_least, unknown_name
 
-METHODS = ("chunking",)
+METHODS = ("chunking", "closed", "all")
 MAX_PATTERNS = 1_000_000
 MAX_EMBEDDINGS = 10_000_000
+_VALUES_A_PATTERN = 150
 UNBOUNDED = 2**31 - 1
 
 
@@ -36,9 +37,17 @@ class Settings(NamedTuple):
         require_at_least(1, **limits)
         return Settings(method, *(int(min(limit, UNBOUNDED)) for limit in limits.values()))
 
-    def too_many_patterns(self, subject: str = "There are") -> TooManyError:
+    def check_size(self, n_patterns: int, n_values: int, subject: str = "There are") -> None:
+        """`n_values` counts the patterns' nodes, edges and units, which fill the memory."""
+        allowed = _VALUES_A_PATTERN * max(self.max_patterns, MAX_PATTERNS)
+        if n_patterns > self.max_patterns:
+            problem = f"{subject} more than {self.max_patterns:,} patterns"
+        elif n_values > allowed:
+            problem = f"The patterns and their lists of units take more than {allowed // 250_000:,} MB"
+        else:
+            return
         fewer = {"all": "use the method closed, ", "closed": "use chunking, "}.get(self.method, "")
-        return TooManyError(
-            f"{subject} more than {self.max_patterns:,} patterns. Raise the minimum count, "
-            f"{fewer}lower max_edges, or raise max_patterns."
+        raise TooManyError(
+            f"{problem}. Raise the minimum count, {fewer}set a low max_edges, or raise max_patterns "
+            f"(now {self.max_patterns:,})."
         )

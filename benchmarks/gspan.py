@@ -1,0 +1,76 @@
+"""All frequent subgraphs of two sets of molecules, beside gBolt on the same cores.
+
+Both start from the file. gBolt is the program inside the fast-gspan wheel; it is timed without
+writing its patterns, and run once more to count them. `--quick` takes only the easy thresholds.
+"""
+
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import fast_gspan
+from common import command, report, timed
+
+import kgmotif as km
+from kgmotif.compiled import thread_count
+
+GBOLT = Path(fast_gspan.__file__).parent / "vendor" / "gbolt" / "build" / "gbolt"
+EASY = {"compound422": [84, 42, 33], "nci1": [1793, 717, 359]}
+HARD = {"compound422": [21, 13], "nci1": [108, 54]}
+SLOW_SECONDS = 10
+MAX_PATTERNS = 20_000_000
+
+
+def gbolt(path, count, n_graphs, *options):
+    # gBolt rounds its threshold down.
+    line = [GBOLT, "-i", path, "-s", str((count + 0.5) / n_graphs), *options]
+    env = os.environ | {"OMP_NUM_THREADS": str(thread_count())}
+    subprocess.run(line, check=True, capture_output=True, env=env)
+
+
+def gbolt_patterns(path, count, n_graphs):
+    """How many patterns have each count and number of edges."""
+    found = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        gbolt(path, count, n_graphs, "-d", "-o", Path(folder) / "out")
+        for file in Path(folder).iterdir():
+            for block in file.read_text().split("t # ")[1:]:
+                found[int(block.split(maxsplit=3)[2]), block.count("\ne ")] += 1
+    return found
+
+
+def compare(path, count):
+    def ours():
+        return km.mine(km.Graph.read(path), min_count=count, method="all", max_patterns=MAX_PATTERNS)
+
+    seconds, patterns = timed(ours)
+    n_graphs, sizes = patterns.n_units, patterns.found.sizes[patterns.order]
+    found = Counter(zip(patterns.counts.tolist(), sizes.tolist(), strict=True))
+    assert found == gbolt_patterns(path, count, n_graphs)
+    runs = min(3, math.ceil(1 / seconds))
+    peer, _ = timed(lambda: gbolt(path, count, n_graphs), runs, warm_up=False)
+    report(f"{path.stem} at count {count}, {len(patterns):,} patterns: gBolt", peer, "s")
+    report("  in Python", seconds, "s")
+    report("  times faster than gBolt", peer / seconds, at_least=2)
+    if peer >= SLOW_SECONDS:
+        with tempfile.TemporaryDirectory() as folder:
+            options = ["--method", "all", "--min-count", count, "--max-patterns", MAX_PATTERNS]
+            whole = command("mine", path, *options, "-o", Path(folder) / "patterns.parquet")
+            seconds, _ = timed(whole, runs=1, warm_up=False)
+        report("  as a whole command, to Parquet", seconds, "s")
+        report("  times faster than gBolt", peer / seconds, at_least=2)
+
+
+def main():
+    folder = Path(os.environ["KGMOTIF_DATA"]) / "gspan"
+    for name, counts in EASY.items():
+        for count in counts if "--quick" in sys.argv else counts + HARD[name]:
+            compare(folder / f"{name}.gspan", count)
+
+
+if __name__ == "__main__":
+    main()

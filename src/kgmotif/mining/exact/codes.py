@@ -1,0 +1,98 @@
+"""A pattern as a depth-first code: its edges in the order of a depth-first walk.
+
+A step is a source vertex, a target vertex and a type of arc. Step 0 only brings in vertex 0. A
+forward step brings in the next vertex; a backward one leads from the last vertex to an ancestor.
+The path from vertex 0 to the last is the rightmost path, and only it can grow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Int64
+from kgmotif.compiled import inlined
+from kgmotif.mining.exact.index import Types
+
+SOURCE, TARGET, TYPE = range(3)
+NO_RANK = 2**63 - 1
+OFF_PATH = 2**31
+_FORWARD = 2**30
+
+
+class Code(NamedTuple):
+    """All but `steps` is by vertex, and derived from it by `describe`.
+
+    Attributes:
+        entries: The step that brings the vertex in. Its backward steps follow that one.
+        floors: The lowest type that may leave it, or `OFF_PATH`. A lower would have come earlier.
+        is_loose: Whether it is a leaf of the walk that may have several places in a unit.
+        bases: Where its slots start in the table of extensions.
+    """
+
+    steps: Int64
+    entries: Int64
+    parents: Int64
+    floors: Int64
+    is_loose: Bool
+    bases: Int64
+
+    @staticmethod
+    def empty(max_edges: int) -> "Code":
+        entries, parents, floors, bases = np.zeros((4, max_edges + 3), np.int64)
+        steps = np.zeros((max_edges + 2, 3), np.int64)
+        return Code(steps, entries, parents, floors, np.zeros(max_edges + 3, np.bool_), bases)
+
+
+@inlined
+def rank_of(source: int, target: int, type_: int) -> int:
+    """The order of steps: backward ones by target, then forward ones from the deepest source."""
+    return (target if target < source else _FORWARD - source) << 32 | type_
+
+
+@inlined
+def step_of(rank: int, n_vertices: int) -> tuple[int, int, int]:
+    vertex, type_ = rank >> 32, rank & 0xFFFFFFFF
+    if vertex < n_vertices:
+        return n_vertices - 1, vertex, type_
+    return _FORWARD - vertex, n_vertices, type_
+
+
+@inlined
+def backward_floor(steps: Int64, step: int) -> int:
+    """The rank that a backward step must exceed to come after `step`."""
+    source, target = steps[step, SOURCE], steps[step, TARGET]
+    return rank_of(source, target, steps[step, TYPE]) if target < source else -1
+
+
+@inlined
+def describe(code: Code, size: int, types: Types) -> tuple[int, int]:
+    """Fill `code` for its first `size` edges. Returns the numbers of vertices and of slots."""
+    n_vertices = 0
+    for step in range(size + 1):
+        source, target = code.steps[step, SOURCE], code.steps[step, TARGET]
+        if target > source:
+            code.entries[target], code.parents[target], code.floors[target] = step, source, OFF_PATH
+            code.is_loose[target] = not types.is_unique[code.steps[step, TYPE]]
+            code.is_loose[max(source, 0)] = False
+            n_vertices += 1
+    code.entries[n_vertices] = size + 1
+    vertex, floor, n_slots = n_vertices - 1, 0, 0
+    while vertex >= 0:
+        code.floors[vertex], code.bases[vertex] = floor, n_slots
+        floor = code.steps[code.entries[vertex], TYPE]
+        n_slots += 2 * types.widths[types.reverse[floor]]
+        vertex = code.parents[vertex]
+    return n_vertices, n_slots
+
+
+@inlined
+def may_follow(code: Code, size: int, types: Types, source: int, target: int, type_: int) -> bool:
+    """Cheap conditions that a step from the rightmost path must meet in a minimal code."""
+    reverse = types.reverse[type_]
+    if min(type_, reverse) < (code.steps[1, TYPE] if size else type_):
+        return False
+    if target > source:
+        return bool(type_ >= code.floors[source])
+    # An edge to the parent with the type of the one that is there is that edge.
+    floor = code.floors[target] + (target == code.parents[source])
+    return reverse >= floor and rank_of(source, target, type_) > backward_floor(code.steps, size)

@@ -1,0 +1,248 @@
+"""The depth-first search over codes, as a kernel that can pause, be split, and go on.
+
+It allocates nothing. When an array is too small it returns, and is called again with a larger one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Int32, Int64
+from kgmotif.compiled import bare_kernel, inlined
+from kgmotif.mining.exact.codes import (
+    NO_RANK,
+    SOURCE,
+    TARGET,
+    TYPE,
+    Code,
+    describe,
+    step_of,
+)
+from kgmotif.mining.exact.extension import (
+    COUNT,
+    CURSOR,
+    N_LINKS,
+    SLOT,
+    Tally,
+    Visit,
+    count_extensions,
+    slot_of,
+)
+from kgmotif.mining.exact.implied import highest_useful_rank
+from kgmotif.mining.exact.index import Index
+from kgmotif.mining.exact.minimality import Sketch, is_minimal
+from kgmotif.mining.exact.placement import BEFORE, NODE, Placement
+
+DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range(6)
+FIRST, STOP, N_UNITS = range(3, 6)
+NEXT, END, N_CHILDREN, TOP = range(4)
+_WORK_OF_A_VISIT = 40
+
+
+class Goal(NamedTuple):
+    """`prunes` leaves out the branches that hold nothing closed."""
+
+    min_count: int
+    max_edges: int
+    max_embeddings: int
+    max_links: int
+    only_closed: bool
+    prunes: bool
+
+
+class Stack(NamedTuple):
+    """The patterns that wait for a visit.
+
+    Attributes:
+        levels: For each size, the children `NEXT:END` that wait, and how many children and links
+            are in use up to there.
+        children: A step, the links `FIRST:STOP` of its embeddings, and its count.
+    """
+
+    levels: Int64
+    children: Int64
+    links: Int32
+
+
+class Output(NamedTuple):
+    """The values of a `Found`. A row of `ends` tells where one pattern ends in each."""
+
+    ends: Int64
+    labels: Int32
+    triples: Int32
+    holders: Int32
+
+
+class Workspace(NamedTuple):
+    code: Code
+    placed: Placement
+    tally: Tally
+    sketch: Sketch
+
+
+@bare_kernel
+def advance(
+    index: Index,
+    goal: Goal,
+    stack: Stack,
+    depth: int,
+    room: Workspace,
+    output: Output,
+    budget: int,
+    stop: Bool,
+) -> tuple[int, int, int, int]:
+    """Visit patterns until about `budget` embeddings are seen.
+
+    Returns why it stopped, the depth to go on from, and the numbers of patterns seen and written.
+    """
+    (levels, children, links), code, tally = stack, room.code, room.tally
+    n_seen = n_written = np.int64(0)
+    while depth >= 0:
+        child = levels[depth, NEXT]
+        if child == levels[depth, END]:
+            depth -= 1
+            continue
+        count = children[child, N_UNITS]
+        if budget <= 0 or stop[0] or not _has_room(output, n_written, depth, count):
+            return PAUSED, depth, n_seen, n_written
+        for field in range(3):
+            code.steps[depth, field] = children[child, field]
+        first, end = children[child, FIRST], children[child, STOP]
+        n_vertices, n_slots = describe(code, depth, index.types)
+        if n_slots > len(tally.slots):
+            return NEEDS_SLOTS, depth, n_seen, n_written
+        is_last, prunes = depth + 1 == goal.max_edges, goal.prunes and depth > 0
+        visit = Visit(depth, n_vertices, first, end, is_last, prunes)
+        n_ranks = n_notes = n_implied = np.int64(0)
+        if depth < goal.max_edges:
+            n_ranks, n_notes, n_implied = count_extensions(
+                index, code, visit, links, room.placed, tally, stop
+            )
+        highest = highest_useful_rank(code, depth, n_vertices, index.types, tally.implied, n_implied)
+        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal.min_count, highest)
+        top = levels[depth, TOP] + n_notes
+        status = PAUSED
+        if depth and (n_notes > goal.max_embeddings or top > goal.max_links):
+            status = TOO_MANY_EMBEDDINGS
+        elif n_notes > len(tally.notes):
+            status = NEEDS_NOTES
+        elif top > len(links) or levels[depth, N_CHILDREN] + n_ranks > len(children):
+            status = NEEDS_STACK
+        if status != PAUSED:
+            return status, depth, n_seen, n_written
+        if depth and not (goal.only_closed and (most == count or highest != NO_RANK)):
+            n_written += 1
+            _write(index, code, visit, links, output, n_written)
+        _push(index, room, visit, stack, n_ranks, n_notes, stop)
+        levels[depth, NEXT] += 1
+        n_seen += depth > 0
+        budget -= end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
+        depth += 1
+    return DONE, depth, n_seen, n_written
+
+
+@inlined
+def _keep_frequent(
+    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, minimum: int, highest: int
+) -> tuple[int, int]:
+    """Sort the frequent steps up to a rank, and free the others' slots.
+
+    Returns their number, and the highest count of any step.
+    """
+    ranks, kept, most = tally.ranks, 0, 0
+    for place in range(n_ranks):
+        source, target, type_ = step_of(ranks[place], visit.n_vertices)
+        slot = slot_of(code, index.types, source, target, type_)
+        most = max(most, tally.slots[slot, COUNT])
+        if tally.slots[slot, COUNT] >= minimum and ranks[place] <= highest:
+            ranks[kept] = ranks[place]
+            kept += 1
+        else:
+            _free(tally, slot)
+    gap = kept
+    while gap > 1:  # Shell sort
+        gap = max(gap // 3, 1)
+        for place in range(gap, kept):
+            at = place
+            while at >= gap and ranks[at - gap] > ranks[at]:
+                ranks[at - gap], ranks[at] = ranks[at], ranks[at - gap]
+                at -= gap
+    return kept, most
+
+
+@inlined
+def _free(tally: Tally, slot: int) -> None:
+    for field in range(4):
+        tally.slots[slot, field] = 0
+
+
+@inlined
+def _push(
+    index: Index,
+    room: Workspace,
+    visit: Visit,
+    stack: Stack,
+    n_ranks: int,
+    n_notes: int,
+    stop: Bool,
+) -> None:
+    """Make the next level of the minimal steps, and link up their embeddings."""
+    (levels, children, links), code, tally = stack, room.code, room.tally
+    slots, notes, size = tally.slots, tally.notes, visit.size + 1
+    first = child = levels[size - 1, N_CHILDREN]
+    top = levels[size - 1, TOP]
+    for place in range(n_ranks):
+        source, target, type_ = step_of(tally.ranks[place], visit.n_vertices)
+        slot = slot_of(code, index.types, source, target, type_)
+        code.steps[size, SOURCE], code.steps[size, TARGET] = source, target
+        code.steps[size, TYPE] = type_
+        if is_minimal(code, size, index.types.reverse, room.sketch, stop):
+            for field in range(3):
+                children[child, field] = code.steps[size, field]
+            children[child, FIRST] = slots[slot, CURSOR] = top
+            top += slots[slot, N_LINKS]
+            children[child, STOP], children[child, N_UNITS] = top, slots[slot, COUNT]
+            child += 1
+        else:
+            _free(tally, slot)
+    for note in range(n_notes if child > first else 0):
+        link = slots[notes[note, SLOT], CURSOR]
+        if link:
+            links[link, BEFORE], links[link, NODE] = notes[note, BEFORE], notes[note, NODE]
+            slots[notes[note, SLOT], CURSOR] = link + 1
+    for kept in range(first, child):
+        source, target = children[kept, SOURCE], children[kept, TARGET]
+        _free(tally, slot_of(code, index.types, source, target, children[kept, TYPE]))
+    levels[size, NEXT], levels[size, END] = first, child
+    levels[size, N_CHILDREN], levels[size, TOP] = child, top
+
+
+@inlined
+def _has_room(output: Output, n_written: int, size: int, count: int) -> bool:
+    return bool(
+        n_written + 1 < len(output.ends)
+        and output.ends[n_written, 0] + size < len(output.labels)
+        and output.ends[n_written, 1] + 3 * size <= len(output.triples)
+        and output.ends[n_written, 2] + count <= len(output.holders)
+    )
+
+
+@inlined
+def _write(index: Index, code: Code, visit: Visit, links: Int32, output: Output, row: int) -> None:
+    ends, labels, triples, holders = output
+    for vertex in range(visit.n_vertices):
+        type_ = code.steps[code.entries[vertex], TYPE]
+        labels[ends[row - 1, 0] + vertex] = index.types.heads[type_]
+    at = ends[row - 1, 1]
+    for step in range(1, visit.size + 1):
+        arc_code = index.types.codes[code.steps[step, TYPE]]
+        triples[at], triples[at + 1] = code.steps[step, arc_code & 1], arc_code >> 1
+        triples[at + 2] = code.steps[step, 1 - (arc_code & 1)]
+        at += 3
+    end, previous = ends[row - 1, 2], -1
+    for link in range(visit.first, visit.stop):
+        unit = index.units[links[link, NODE]]
+        if unit != previous:
+            holders[end] = previous = unit
+            end += 1
+    ends[row, 0], ends[row, 1], ends[row, 2] = ends[row - 1, 0] + visit.n_vertices, at, end
