@@ -86,13 +86,19 @@ def describe(code: Code, size: int, types: Types) -> tuple[int, int]:
 
 
 @inlined
+def is_late_enough(code: Code, size: int, types: Types, type_: int) -> bool:
+    """A minimal code starts with its lowest type of arc."""
+    return bool(min(type_, types.reverse[type_]) >= (code.steps[1, TYPE] if size else type_))
+
+
+@inlined
 def may_follow(code: Code, size: int, types: Types, source: int, target: int, type_: int) -> bool:
     """Cheap conditions that a step from the rightmost path must meet in a minimal code."""
-    reverse = types.reverse[type_]
-    if min(type_, reverse) < (code.steps[1, TYPE] if size else type_):
+    if not is_late_enough(code, size, types, type_):
         return False
     if target > source:
         return bool(type_ >= code.floors[source])
     # An edge to the parent with the type of the one that is there is that edge.
     floor = code.floors[target] + (target == code.parents[source])
-    return reverse >= floor and rank_of(source, target, type_) > backward_floor(code.steps, size)
+    is_later = rank_of(source, target, type_) > backward_floor(code.steps, size)
+    return is_later and bool(types.reverse[type_] >= floor)

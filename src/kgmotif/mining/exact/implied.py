@@ -11,7 +11,7 @@ from kgmotif.arrays import Int64
 from kgmotif.compiled import inlined
 from kgmotif.mining.exact.codes import NO_RANK, SOURCE, TARGET, TYPE, Code, may_follow, rank_of
 from kgmotif.mining.exact.index import Index, Types, has_arc
-from kgmotif.mining.exact.placement import Placement
+from kgmotif.mining.exact.placement import Placement, vertex_at
 
 
 @inlined
@@ -23,7 +23,7 @@ def list_missing(index: Index, code: Code, n_vertices: int, placed: Placement, e
             continue
         node = placed.images[source]
         for arc in range(graph.offsets[node], graph.offsets[node + 1]):
-            target, type_ = placed.vertices[graph.neighbours[arc]], graph.types[arc]
+            target, type_ = vertex_at(placed, graph.neighbours[arc]), graph.types[arc]
             if target < 0:
                 target, is_missing = n_vertices, index.types.is_unique[type_]
             else:

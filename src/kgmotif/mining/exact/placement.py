@@ -1,9 +1,9 @@
 """One embedding of a pattern in a unit, rebuilt from its chain of links.
 
-A link is the link before it and one node, so embeddings share their beginnings, and moving to the
-next one redoes only what differs. Embeddings that differ only in their loose leaves are stored
-once. Those leaves have some valid places, and move aside, by an augmenting path, when the pattern
-grows onto one of them. So k of n identical leaves are one embedding, not n!/(n-k)!.
+A link is the link before it and one node, so embeddings share their beginnings. Those that differ
+only in their loose leaves are stored once. Such leaves have some valid places, and move aside, by
+an augmenting path, when the pattern grows onto one of them. So k of n identical leaves are one
+embedding, not n!/(n-k)!.
 """
 
 from typing import NamedTuple
@@ -16,66 +16,86 @@ from kgmotif.mining.exact.codes import TARGET, TYPE, Code
 from kgmotif.mining.exact.index import has_arc
 from kgmotif.mining.exact.twins import Adjacency
 
-BEFORE, NODE = range(2)
+BEFORE, NODE, SOURCES = range(3)
+"""The columns of a link. `SOURCES` has a bit for each vertex that may still have room to grow."""
+BLOCK = 16
 
 
 class Placement(NamedTuple):
-    """By vertex, except `vertices`, which is the inverse of `images`. -1 is none.
+    """By vertex, except `marks`.
 
-    `queue`, `spots` and `came_from` are room for a breadth-first search.
+    Attributes:
+        images: The vertex's node, or -1.
+        marks: By node, the vertex that is there plus `epoch[0]`. Raising that clears them all.
+        block: The nodes of `BLOCK` embeddings. Its last row is room for their links.
+        queue: Room for a breadth-first search, as are `spots` and `came_from`.
     """
 
-    links: Int64
     images: Int64
+    marks: Int64
+    epoch: Int64
+    block: Int32
     queue: Int64
     spots: Int64
     came_from: Int64
-    vertices: Int32
 
     @staticmethod
     def empty(max_edges: int, n_nodes: int) -> "Placement":
-        links, images = np.full((2, max_edges + 2), -1, np.int64)
-        queue, spots, came_from = np.zeros((3, max_edges + 2), np.int64)
-        return Placement(links, images, queue, spots, came_from, np.full(n_nodes, -1, np.int32))
+        images, queue, spots, came_from = np.zeros((4, max_edges + 2), np.int64)
+        marks, epoch = np.zeros(n_nodes, np.int64), np.zeros(1, np.int64)
+        block = np.zeros((max_edges + 2, BLOCK), np.int32)
+        return Placement(images, marks, epoch, block, queue, spots, came_from)
 
 
 @inlined
-def clear(placed: Placement, first: int, stop: int) -> None:
-    for vertex in range(first, stop):
-        if placed.images[vertex] >= 0:
-            placed.vertices[placed.images[vertex]] = -1
-        placed.images[vertex] = -1
+def vertex_at(placed: Placement, node: int) -> int:
+    """Negative if the node is free."""
+    return int(placed.marks[np.uint32(node)] - placed.epoch[0])
 
 
 @inlined
-def load(
-    graph: Adjacency, code: Code, n_vertices: int, links: Int32, link: int, placed: Placement
-) -> None:
-    """Change to the embedding that ends in `link`."""
-    first = n_vertices
-    while first > 0 and placed.links[first - 1] != link:
-        first -= 1
-        placed.links[first], link = link, links[link, BEFORE]
-    clear(placed, first, n_vertices)
-    unplaced = n_vertices
-    for vertex in range(first, n_vertices):
-        node = links[placed.links[vertex], NODE]
-        holder = placed.vertices[node]
-        if holder >= 0 and code.is_loose[vertex]:
-            unplaced = min(unplaced, vertex)
-            continue
-        if holder >= 0:
-            placed.images[holder], unplaced = -1, min(unplaced, holder)
-        placed.images[vertex], placed.vertices[node] = node, vertex
-    for vertex in range(unplaced, n_vertices):
-        if placed.images[vertex] < 0:
+def follow_chains(links: Int32, first: int, stop: int, n_vertices: int, block: Int32) -> None:
+    """Several at once, because each hop along one chain must wait for the hop before."""
+    for column in range(BLOCK):
+        block[-1, column] = min(first + column, stop - 1)
+    for vertex in range(n_vertices - 1, -1, -1):
+        for column in range(BLOCK):
+            link = np.uint32(block[-1, column])
+            block[np.uint32(vertex), column] = links[link, NODE]
+            block[-1, column] = links[link, BEFORE]
+
+
+@inlined
+def load(graph: Adjacency, code: Code, n_vertices: int, column: int, placed: Placement) -> None:
+    """Change to an embedding of the block. A leaf that a later vertex has displaced moves."""
+    images, marks = placed.images, placed.marks
+    epoch = placed.epoch[0] = placed.epoch[0] + len(images)
+    is_clash = False
+    for vertex in range(n_vertices):
+        node = np.uint32(placed.block[np.uint32(vertex), np.uint32(column)])
+        is_clash |= marks[node] >= epoch
+        images[np.uint32(vertex)], marks[node] = node, epoch + vertex
+    for vertex in range(n_vertices * is_clash):
+        if vertex_at(placed, images[vertex]) != vertex:
+            images[vertex] = -1
             move(graph, code, vertex, placed)
+
+
+@inlined
+def replace_last(graph: Adjacency, code: Code, last: int, node: int, placed: Placement) -> None:
+    """Change to an embedding that differs only in its last vertex."""
+    placed.marks[placed.images[last]] = 0
+    holder = vertex_at(placed, node)
+    placed.images[last], placed.marks[node] = node, placed.epoch[0] + last
+    if holder >= 0:
+        placed.images[holder] = -1
+        move(graph, code, holder, placed)
 
 
 @inlined
 def move(graph: Adjacency, code: Code, leaf: int, placed: Placement) -> bool:
     """Give a loose leaf another node, moving others if need be. Returns whether there is one."""
-    _, images, queue, spots, came_from, vertices = placed
+    images, marks, epoch, _, queue, spots, came_from = placed
     queue[0], spots[leaf], came_from[leaf] = leaf, 0, -1
     head, tail = 0, 1
     while head < tail:
@@ -85,22 +105,22 @@ def move(graph: Adjacency, code: Code, leaf: int, placed: Placement) -> bool:
         for arc in range(graph.offsets[parent], graph.offsets[parent + 1]):
             if graph.types[arc] != type_:
                 continue
-            node = np.int64(graph.neighbours[arc])
-            holder = vertices[node]
+            node = graph.neighbours[arc]
+            holder = vertex_at(placed, node)
             is_seen = holder >= 0 and spots[holder] < tail and queue[spots[holder]] == holder
             if is_seen or (holder >= 0 and not code.is_loose[holder]):
                 continue
-            if not _closes_cycles(graph, code, vertex, int(node), images):
+            if not _closes_cycles(graph, code, vertex, node, images):
                 continue
             if holder >= 0:
                 queue[tail], spots[holder], came_from[holder] = holder, tail, vertex
                 tail += 1
                 continue
             while vertex >= 0:
-                vertices[node] = vertex
+                marks[node] = epoch[0] + vertex
                 images[vertex], node, vertex = node, images[vertex], came_from[vertex]
             if node >= 0:
-                vertices[node] = -1
+                marks[node] = 0
             return True
     return False
 

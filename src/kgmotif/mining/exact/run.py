@@ -26,7 +26,8 @@ from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, Settings, TooManyError
 
-_BUDGET = 400_000
+_BUDGET = 1_000_000
+_BUDGET_WHILE_OTHERS_WAIT = 20_000
 _PATTERNS_A_TURN = 4096
 _LEVELS_AT_THE_LIMIT = 3
 
@@ -62,8 +63,17 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     branches, n_seen, n_values = [whole], 0, 0
     with stoppable_pool() as (pool, stop), progress.task("Searching patterns", None) as advance:
-        running: dict[Future[tuple[int, int]], _Branch] = {pool.submit(whole.work, stop): whole}
-        while running:
+        running: dict[Future[tuple[int, int]], _Branch] = {}
+        ready = [whole]
+        while ready or running:
+            for branch in ready:
+                if len(ready) + len(running) < thread_count() and (other := branch.split()):
+                    branches.insert(branches.index(branch) + 1, other)
+                    ready.append(other)
+            is_busy = len(ready) + len(running) >= thread_count()
+            budget = _BUDGET if is_busy else min(_BUDGET, _BUDGET_WHILE_OTHERS_WAIT)
+            running |= {pool.submit(branch.work, budget, stop): branch for branch in ready}
+            ready = []
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 branch, (seen, values) = running.pop(future), future.result()
                 n_seen, n_values = n_seen + seen, n_values + values
@@ -71,11 +81,8 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
                 advance(seen)
                 if branch.depth < 0:
                     branch.release()
-                    continue
-                while len(running) + 1 < thread_count() and (other := branch.split()):
-                    branches.insert(branches.index(branch) + 1, other)
-                    running[pool.submit(other.work, stop)] = other
-                running[pool.submit(branch.work, stop)] = branch
+                else:
+                    ready.append(branch)
     return Found.stack([part for branch in branches for part in branch.parts])
 
 
@@ -87,7 +94,7 @@ class _Branch:
         self.parts: list[Found] = []
         size = goal.max_edges
         placed = Placement.empty(size, len(index.units))
-        tally = Tally.empty(1024, len(index.graph.types))
+        tally = Tally.empty(1024, len(index.graph.types), len(index.graph.types))
         self.room = Workspace(Code.empty(size), placed, tally, Sketch.empty(size))
         values = 64 * _PATTERNS_A_TURN + 3 * size + int(index.units[-1])
         ends = np.zeros((_PATTERNS_A_TURN, 3), np.int64)
@@ -102,13 +109,13 @@ class _Branch:
         children[:, search.FIRST], children[:, search.STOP] = offsets[:-1], offsets[1:]
         levels = np.zeros((goal.max_edges + 2, 4), np.int64)
         levels[0] = 0, len(children), len(children), len(nodes)
-        links = np.column_stack([np.full_like(nodes, -1), nodes])
+        links = np.column_stack([np.arange(len(nodes), dtype=np.int32), nodes, np.zeros_like(nodes)])
         return cls(index, goal, _enlarged(Stack(levels, children, links), 0, len(index.graph.types), 1024), 0)
 
-    def work(self, stop: Bool) -> tuple[int, int]:
+    def work(self, budget: int, stop: Bool) -> tuple[int, int]:
         """Take one turn. Returns how many patterns it saw, and how many values it stored."""
         status, self.depth, n_seen, n_written = search.advance(
-            self.index, self.goal, self.stack, self.depth, self.room, self.output, _BUDGET, stop
+            self.index, self.goal, self.stack, self.depth, self.room, self.output, budget, stop
         )
         if status == search.TOO_MANY_EMBEDDINGS:
             raise TooManyError(
@@ -133,7 +140,7 @@ class _Branch:
             n_notes = min(4 * n_notes, self.goal.max_embeddings)
         else:
             self.stack = _enlarged(self.stack, self.depth, n_notes, n_slots)
-        self.room = self.room._replace(tally=Tally.empty(n_slots, n_notes))
+        self.room = self.room._replace(tally=Tally.empty(n_slots, n_notes, len(self.room.tally.arcs)))
 
     def split(self) -> "_Branch | None":
         """Hand over the later half of the lowest level, unless nothing would be left here."""

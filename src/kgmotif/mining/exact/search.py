@@ -23,6 +23,8 @@ from kgmotif.mining.exact.extension import (
     CURSOR,
     N_LINKS,
     SLOT,
+    SOURCE_BIT,
+    bit_of,
     Tally,
     Visit,
     count_extensions,
@@ -31,7 +33,7 @@ from kgmotif.mining.exact.extension import (
 from kgmotif.mining.exact.implied import highest_useful_rank
 from kgmotif.mining.exact.index import Index
 from kgmotif.mining.exact.minimality import Sketch, is_minimal
-from kgmotif.mining.exact.placement import BEFORE, NODE, Placement
+from kgmotif.mining.exact.placement import BEFORE, NODE, SOURCES, Placement
 
 DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range(6)
 FIRST, STOP, N_UNITS = range(3, 6)
@@ -119,7 +121,7 @@ def advance(
                 index, code, visit, links, room.placed, tally, stop
             )
         highest = highest_useful_rank(code, depth, n_vertices, index.types, tally.implied, n_implied)
-        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal.min_count, highest)
+        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal.min_count)
         top = levels[depth, TOP] + n_notes
         status = PAUSED
         if depth and (n_notes > goal.max_embeddings or top > goal.max_links):
@@ -133,7 +135,8 @@ def advance(
         if depth and not (goal.only_closed and (most == count or highest != NO_RANK)):
             n_written += 1
             _write(index, code, visit, links, output, n_written)
-        _push(index, room, visit, stack, n_ranks, n_notes, stop)
+        _push(index, room, visit, stack, n_ranks, highest, stop)
+        _link_up(index, room, visit, stack, n_ranks, n_notes)
         levels[depth, NEXT] += 1
         n_seen += depth > 0
         budget -= end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
@@ -143,9 +146,9 @@ def advance(
 
 @inlined
 def _keep_frequent(
-    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, minimum: int, highest: int
+    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, minimum: int
 ) -> tuple[int, int]:
-    """Sort the frequent steps up to a rank, and free the others' slots.
+    """Sort the frequent steps, and free the others' slots.
 
     Returns their number, and the highest count of any step.
     """
@@ -154,7 +157,8 @@ def _keep_frequent(
         source, target, type_ = step_of(ranks[place], visit.n_vertices)
         slot = slot_of(code, index.types, source, target, type_)
         most = max(most, tally.slots[slot, COUNT])
-        if tally.slots[slot, COUNT] >= minimum and ranks[place] <= highest:
+        if tally.slots[slot, COUNT] >= minimum:
+            tally.slots[slot, SOURCE_BIT] = bit_of(source) if target > source else 0
             ranks[kept] = ranks[place]
             kept += 1
         else:
@@ -172,7 +176,7 @@ def _keep_frequent(
 
 @inlined
 def _free(tally: Tally, slot: int) -> None:
-    for field in range(4):
+    for field in range(5):
         tally.slots[slot, field] = 0
 
 
@@ -183,15 +187,17 @@ def _push(
     visit: Visit,
     stack: Stack,
     n_ranks: int,
-    n_notes: int,
+    highest: int,
     stop: Bool,
 ) -> None:
-    """Make the next level of the minimal steps, and link up their embeddings."""
-    (levels, children, links), code, tally = stack, room.code, room.tally
-    slots, notes, size = tally.slots, tally.notes, visit.size + 1
+    """Make the next level of the minimal steps up to a rank, with room for their links."""
+    (levels, children, _), code, tally = stack, room.code, room.tally
+    slots, size = tally.slots, visit.size + 1
     first = child = levels[size - 1, N_CHILDREN]
     top = levels[size - 1, TOP]
     for place in range(n_ranks):
+        if tally.ranks[place] > highest:
+            break
         source, target, type_ = step_of(tally.ranks[place], visit.n_vertices)
         slot = slot_of(code, index.types, source, target, type_)
         code.steps[size, SOURCE], code.steps[size, TARGET] = source, target
@@ -203,18 +209,38 @@ def _push(
             top += slots[slot, N_LINKS]
             children[child, STOP], children[child, N_UNITS] = top, slots[slot, COUNT]
             child += 1
-        else:
-            _free(tally, slot)
-    for note in range(n_notes if child > first else 0):
-        link = slots[notes[note, SLOT], CURSOR]
-        if link:
-            links[link, BEFORE], links[link, NODE] = notes[note, BEFORE], notes[note, NODE]
-            slots[notes[note, SLOT], CURSOR] = link + 1
-    for kept in range(first, child):
-        source, target = children[kept, SOURCE], children[kept, TARGET]
-        _free(tally, slot_of(code, index.types, source, target, children[kept, TYPE]))
     levels[size, NEXT], levels[size, END] = first, child
     levels[size, N_CHILDREN], levels[size, TOP] = child, top
+
+
+@inlined
+def _link_up(
+    index: Index, room: Workspace, visit: Visit, stack: Stack, n_ranks: int, n_notes: int
+) -> None:
+    """Turn the notes of the new level's steps into links, and free the slots."""
+    (levels, _, links), (slots, ranks, notes, _, _) = stack, room.tally
+    if levels[visit.size + 1, NEXT] < levels[visit.size + 1, END]:
+        # A first edge is counted from one end only, so nothing is known of its vertex yet.
+        for link in range(visit.first, visit.stop):
+            links[link, SOURCES] = visit.size == 0
+        for note in range(n_notes):
+            bit = slots[np.uint32(notes[note, SLOT]), SOURCE_BIT]
+            links[np.uint32(notes[note, BEFORE]), SOURCES] |= bit
+        for link in range(visit.first + 1, visit.stop):
+            is_repeat = links[link, BEFORE] == links[link - 1, BEFORE]
+            links[link, SOURCES] |= links[link - 1, SOURCES] * is_repeat
+        for note in range(n_notes):
+            slot, before = np.uint32(notes[note, SLOT]), np.uint32(notes[note, BEFORE])
+            new = np.uint32(slots[slot, CURSOR])
+            if new:
+                # A backward step adds no node, so its links are copies.
+                is_forward = slots[slot, SOURCE_BIT] != 0
+                links[new, BEFORE] = before if is_forward else links[before, BEFORE]
+                links[new, NODE] = notes[note, NODE] if is_forward else links[before, NODE]
+                links[new, SOURCES], slots[slot, CURSOR] = links[before, SOURCES], new + 1
+    for place in range(n_ranks):
+        source, target, type_ = step_of(ranks[place], visit.n_vertices)
+        _free(room.tally, slot_of(room.code, index.types, source, target, type_))
 
 
 @inlined

@@ -76,10 +76,10 @@ def find_twins(graph: Adjacency, node_offsets: Int64, twins: Twins) -> None:
         for slot in range(size * (stop > first)):
             table[slot] = -1
         for node in range(first, stop):
-            key = mix(keys[node], keys[node])
+            key = mix(keys[node], ~keys[node])
             for arc in range(offsets[node], offsets[node + 1]):
                 if parents[neighbours[arc]] != node:
-                    key += mix(~np.uint64(neighbours[arc]), np.uint64(types[arc]))
+                    key += mix(np.uint64(neighbours[arc]), np.uint64(types[arc]))
             slot = int(np.int64(key >> np.uint64(32))) & (size - 1)
             while table[slot] >= 0 and keys[table[slot]] != key:
                 slot = (slot + 1) & (size - 1)
