@@ -86,15 +86,9 @@ def describe(code: Code, size: int, types: Types) -> tuple[int, int]:
 
 
 @inlined
-def is_late_enough(code: Code, size: int, types: Types, type_: int) -> bool:
-    """A minimal code starts with its lowest type of arc."""
-    return bool(min(type_, types.reverse[type_]) >= (code.steps[1, TYPE] if size else type_))
-
-
-@inlined
 def may_follow(code: Code, size: int, types: Types, source: int, target: int, type_: int) -> bool:
     """Cheap conditions that a step from the rightmost path must meet in a minimal code."""
-    if not is_late_enough(code, size, types, type_):
+    if types.lowest[type_] < code.steps[1, TYPE]:
         return False
     if target > source:
         return bool(type_ >= code.floors[source])

@@ -2,7 +2,7 @@
 
 Each kind of step has a slot in a table, so counting needs no hashing. The grown embeddings are
 only noted here; those of the few steps that are frequent and minimal are linked up afterwards.
-A vertex that had no frequent step in an embedding has none in those grown from it, and is skipped.
+A vertex that had no useful step in an embedding has none in those grown from it, and is skipped.
 """
 
 from typing import NamedTuple
@@ -12,14 +12,14 @@ import numpy as np
 from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.compiled import bare_kernel, inlined, popcount
 from kgmotif.mining.exact import implied
-from kgmotif.mining.exact.codes import TYPE, Code, is_late_enough, may_follow, rank_of
+from kgmotif.mining.exact.codes import TYPE, Code, may_follow, rank_of
 from kgmotif.mining.exact.index import Index, Types
-from kgmotif.mining.exact.placement import BEFORE, BLOCK, NODE, SOURCES, Placement, follow_chains, load, move, replace_last, vertex_at
+from kgmotif.mining.exact.placement import BEFORE, BLOCK, NODE, SOURCES, TWICE, Placement, follow_chains, load, move, replace_last, vertex_at
 
 LAST_UNIT, COUNT, N_LINKS, CURSOR, SOURCE_BIT = range(5)
 SLOT = 2
 _MOST_IMPLIED = 1024
-_LAST_BIT = 30
+LAST_BIT = 30
 
 
 class Tally(NamedTuple):
@@ -35,13 +35,13 @@ class Tally(NamedTuple):
     ranks: Int64
     notes: Int32
     implied: Int64
-    arcs: Int32
+    arcs: Int64
 
     @staticmethod
     def empty(n_slots: int, n_notes: int, n_arcs: int) -> "Tally":
         slots, notes = np.zeros((n_slots, 5), np.int32), np.empty((n_notes, 3), np.int32)
         ranks, edges = np.empty(n_slots, np.int64), np.empty((_MOST_IMPLIED, 3), np.int64)
-        return Tally(slots, ranks, notes, edges, np.empty((n_arcs + 1, 2), np.int32))
+        return Tally(slots, ranks, notes, edges, np.empty(n_arcs + 1, np.int64))
 
 
 class Visit(NamedTuple):
@@ -62,14 +62,14 @@ class Visit(NamedTuple):
 @inlined
 def slot_of(code: Code, types: Types, source: int, target: int, type_: int) -> int:
     if target > source:
-        return int(code.bases[source] + 2 * types.places[type_])
+        return int(code.bases[np.uint32(source)] + 2 * types.places[np.uint32(type_)])
     return int(code.bases[target] + 2 * types.places[types.reverse[type_]] + 1)
 
 
 @inlined
 def bit_of(vertex: int) -> int:
     """Late vertices share a bit, which costs only a needless look."""
-    return 1 << min(vertex, _LAST_BIT)
+    return 1 << min(vertex, LAST_BIT)
 
 
 @bare_kernel
@@ -89,8 +89,8 @@ def count_extensions(
     is_last_loose, path, vertex = code.is_loose[last], 0, code.parents[last]
     while vertex >= 0:
         path, vertex = path | bit_of(vertex), code.parents[vertex]
-    for link in range(visit.first, visit.stop):
-        column = (link - visit.first) % BLOCK
+    for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
+        column = (link - visit.first) & (BLOCK - 1)
         if column == 0:
             if stop[0] or n_notes > len(notes):
                 break
@@ -109,13 +109,14 @@ def count_extensions(
         unit = index.units[links[link, NODE]] + 1
         code.is_loose[last] = is_last_loose
         sources = 0 if is_repeat else links[link, SOURCES] & path
+        links[link, TWICE] = 0
         n_arcs = _promising_arcs(index, code, visit, placed, sources, tally.arcs)
         for place in range(n_arcs):
-            source, arc = tally.arcs[place, 0], np.uint32(tally.arcs[place, 1])
-            code.is_loose[last] = is_last_loose & (source != last)
+            source, arc = tally.arcs[np.uint32(place)] >> 32, np.uint32(tally.arcs[np.uint32(place)])
+            code.is_loose[np.uint32(last)] = is_last_loose & (source != last)
             node, type_, target = neighbours[arc], types[arc], n_vertices
             holder = vertex_at(placed, node)
-            if holder >= 0 and not code.is_loose[holder]:
+            if holder >= 0 and not code.is_loose[np.uint32(holder)]:
                 target = holder
                 if not may_follow(code, size, index.types, source, target, type_):
                     continue
@@ -125,6 +126,7 @@ def count_extensions(
             if target == n_vertices:
                 twin = index.twins[np.uint32(node)]
                 if twin >= 0 and _is_open(code, placed, twin):
+                    links[link, TWICE] |= bit_of(source)
                     continue
                 if holder >= 0 and not move(index.graph, code, holder, placed):
                     continue
@@ -144,7 +146,7 @@ def count_extensions(
 
 @inlined
 def _promising_arcs(
-    index: Index, code: Code, visit: Visit, placed: Placement, sources: int, arcs: Int32
+    index: Index, code: Code, visit: Visit, placed: Placement, sources: int, arcs: Int64
 ) -> int:
     """List the arcs from the last vertex and `sources` that may be steps, each with its source.
 
@@ -153,21 +155,23 @@ def _promising_arcs(
     (offsets, neighbours, types), reverse = index.graph, index.types.reverse
     source = last = visit.n_vertices - 1
     parent, entry = code.parents[last], reverse[code.steps[code.entries[last], TYPE]]
-    n_arcs = 0
+    n_arcs, first_type = 0, code.steps[1, TYPE] if visit.size else entry
     while True:
         tail, floor = np.uint32(placed.images[np.uint32(source)]), code.floors[np.uint32(source)]
-        for arc in range(np.uint32(offsets[tail]), np.uint32(offsets[tail + 1])):
+        arc, end = np.uint32(offsets[tail]), np.uint32(offsets[tail + 1])
+        while arc != end:  # LLVM would unroll a range, which is slower for so few arcs.
             holder, type_ = vertex_at(placed, neighbours[arc]), np.uint32(types[arc])
             is_open = (holder < 0) | code.is_loose[np.uint32(max(holder, 0))]
             is_backward = (source == last) & ((holder != parent) | (type_ != entry))
-            is_allowed = is_late_enough(code, visit.size, index.types, type_) & (type_ >= floor)
-            arcs[np.uint32(n_arcs), 0], arcs[np.uint32(n_arcs), 1] = source, arc
+            is_allowed = (index.types.lowest[type_] >= first_type) & (type_ >= floor)
+            arcs[np.uint32(n_arcs)] = source << 32 | arc
             n_arcs += is_allowed & (is_open | is_backward)
-        if source > _LAST_BIT and code.parents[source] >= _LAST_BIT and sources >> _LAST_BIT:
+            arc = np.uint32(arc + 1)
+        if source > LAST_BIT and code.parents[source] >= LAST_BIT and sources >> LAST_BIT:
             source = code.parents[source]
-        elif sources & ~(1 << _LAST_BIT):
+        elif sources & ~(1 << LAST_BIT):
             source = popcount(np.uint64((sources & -sources) - 1))
-            sources &= (sources - 1) & ~(1 << _LAST_BIT)
+            sources &= (sources - 1) & ~(1 << LAST_BIT)
         else:
             return n_arcs
 

@@ -16,12 +16,14 @@ class Types(NamedTuple):
 
     Attributes:
         reverse: The type of the same edge from its other end.
+        lowest: The lower of the two. A minimal code starts with its lowest.
         places: Its place among the types that leave the same label.
         widths: The number of those types.
         is_unique: Whether no unit has two nodes with the label that it reaches.
     """
 
     reverse: Int32
+    lowest: Int32
     places: Int32
     widths: Int32
     is_unique: Bool
@@ -30,12 +32,13 @@ class Types(NamedTuple):
 
 
 class Index(NamedTuple):
-    """`units` and `twins` are by node."""
+    """`units` and `twins` are by node. `most_nodes` is the size of the largest unit."""
 
     graph: Adjacency
     types: Types
     units: Int32
     twins: Int32
+    most_nodes: int
 
 
 class Starts(NamedTuple):
@@ -65,8 +68,10 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
     _, firsts, groups, widths = np.unique(
         tails, return_index=True, return_inverse=True, return_counts=True
     )
+    reverse = np.lexsort((codes ^ units.is_directed, tails, heads)).astype(np.int32)
     types = Types(
-        reverse=np.lexsort((codes ^ units.is_directed, tails, heads)).astype(np.int32),
+        reverse=reverse,
+        lowest=np.minimum(reverse, np.arange(len(reverse), dtype=np.int32)),
         places=(np.arange(len(tails)) - firsts[groups]).astype(np.int32),
         widths=widths[groups].astype(np.int32),
         is_unique=~is_repeated[arcs.heads[frequent]],
@@ -77,7 +82,8 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
     find_twins(graph, units.node_offsets, twins)
     nodes = np.flatnonzero(~twins.is_copy)
     by_label = Rows.group(groups[graph.types[graph.offsets[nodes]]], nodes, len(firsts))
-    return Index(graph, types, owners, twins.previous), Starts(types.reverse[firsts], by_label)
+    index = Index(graph, types, owners, twins.previous, int(np.diff(units.node_offsets).max()))
+    return index, Starts(types.reverse[firsts], by_label)
 
 
 @inlined

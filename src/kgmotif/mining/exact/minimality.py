@@ -22,7 +22,7 @@ from kgmotif.mining.exact.codes import (
 )
 from kgmotif.mining.exact.twins import Adjacency, Twins, find_twins
 
-_LOWER_EXISTS, _MINIMAL, _UNDECIDED = range(3)
+MINIMAL, _UNDECIDED = 0, -1
 _QUICK_MOVES_AN_EDGE = 24
 
 
@@ -50,17 +50,20 @@ class Sketch(NamedTuple):
 
 
 @bare_kernel
-def is_minimal(code: Code, size: int, reverse: Int32, sketch: Sketch, stop: Bool) -> bool:
-    """`code` need be described only up to the edge before the last."""
+def beaten_step(code: Code, size: int, reverse: Int32, sketch: Sketch, stop: Bool) -> int:
+    """A step at which another walk is lower, or `MINIMAL`.
+
+    `code` need be described only up to the edge before the last.
+    """
     _draw(code.steps, size, reverse, sketch)
     moves = _QUICK_MOVES_AN_EDGE * size
     while not stop[0]:
         verdict = _compare(code, size, reverse, sketch, moves, stop)
         if verdict != _UNDECIDED:
-            return verdict == _MINIMAL
+            return verdict
         find_twins(sketch.graph, sketch.extent, sketch.twins)
         moves = NO_RANK
-    return False
+    return size
 
 
 @inlined
@@ -102,7 +105,7 @@ def _compare(code: Code, size: int, reverse: Int32, sketch: Sketch, moves: int, 
                 cursors[step] = offsets[images[source]]
                 lowest = _lowest_step_before(code, step, reverse, sketch)
                 if lowest < rank_of(source, target, type_):
-                    return _LOWER_EXISTS
+                    return step
                 matches = lowest == rank_of(source, target, type_)
             while target > source and not matches and cursors[step] < offsets[images[source] + 1]:
                 node, found = neighbours[cursors[step]], types[cursors[step]]
@@ -110,7 +113,7 @@ def _compare(code: Code, size: int, reverse: Int32, sketch: Sketch, moves: int, 
                 if vertices[node] >= 0 or found > type_:
                     continue
                 if found < type_:
-                    return _LOWER_EXISTS
+                    return step
                 twin = twins.previous[node]
                 if step < size and (twin < 0 or vertices[twin] >= 0):
                     images[target], vertices[node], matches = node, target, True
@@ -121,7 +124,7 @@ def _compare(code: Code, size: int, reverse: Int32, sketch: Sketch, moves: int, 
                 step -= 1
                 if steps[step, TARGET] > steps[step, SOURCE]:
                     vertices[images[steps[step, TARGET]]] = -1
-    return _MINIMAL
+    return MINIMAL
 
 
 @inlined

@@ -16,8 +16,8 @@ from kgmotif.mining.exact.codes import TARGET, TYPE, Code
 from kgmotif.mining.exact.index import has_arc
 from kgmotif.mining.exact.twins import Adjacency
 
-BEFORE, NODE, SOURCES = range(3)
-"""The columns of a link. `SOURCES` has a bit for each vertex that may still have room to grow."""
+BEFORE, NODE, SOURCES, TWICE = range(4)
+"""The columns of a link. The last two have a bit for each vertex that may grow once, or twice."""
 BLOCK = 16
 
 
@@ -26,7 +26,8 @@ class Placement(NamedTuple):
 
     Attributes:
         images: The vertex's node, or -1.
-        marks: By node, the vertex that is there plus `epoch[0]`. Raising that clears them all.
+        marks: The vertex at each node, plus `epoch[0]`; raising that clears them all. Nodes of
+            different units share marks, which so stay in the processor's cache.
         block: The nodes of `BLOCK` embeddings. Its last row is room for their links.
         queue: Room for a breadth-first search, as are `spots` and `came_from`.
     """
@@ -40,17 +41,22 @@ class Placement(NamedTuple):
     came_from: Int64
 
     @staticmethod
-    def empty(max_edges: int, n_nodes: int) -> "Placement":
+    def empty(max_edges: int, most_nodes: int) -> "Placement":
         images, queue, spots, came_from = np.zeros((4, max_edges + 2), np.int64)
-        marks, epoch = np.zeros(n_nodes, np.int64), np.zeros(1, np.int64)
+        marks, epoch = np.zeros(1 << most_nodes.bit_length(), np.int64), np.zeros(1, np.int64)
         block = np.zeros((max_edges + 2, BLOCK), np.int32)
         return Placement(images, marks, epoch, block, queue, spots, came_from)
 
 
 @inlined
+def _mark_of(placed: Placement, node: int) -> np.uint32:
+    return np.uint32(node & (len(placed.marks) - 1))
+
+
+@inlined
 def vertex_at(placed: Placement, node: int) -> int:
     """Negative if the node is free."""
-    return int(placed.marks[np.uint32(node)] - placed.epoch[0])
+    return int(placed.marks[_mark_of(placed, node)] - placed.epoch[0])
 
 
 @inlined
@@ -72,9 +78,9 @@ def load(graph: Adjacency, code: Code, n_vertices: int, column: int, placed: Pla
     epoch = placed.epoch[0] = placed.epoch[0] + len(images)
     is_clash = False
     for vertex in range(n_vertices):
-        node = np.uint32(placed.block[np.uint32(vertex), np.uint32(column)])
-        is_clash |= marks[node] >= epoch
-        images[np.uint32(vertex)], marks[node] = node, epoch + vertex
+        node = placed.block[np.uint32(vertex), np.uint32(column)]
+        is_clash |= marks[_mark_of(placed, node)] >= epoch
+        images[np.uint32(vertex)], marks[_mark_of(placed, node)] = node, epoch + vertex
     for vertex in range(n_vertices * is_clash):
         if vertex_at(placed, images[vertex]) != vertex:
             images[vertex] = -1
@@ -84,9 +90,9 @@ def load(graph: Adjacency, code: Code, n_vertices: int, column: int, placed: Pla
 @inlined
 def replace_last(graph: Adjacency, code: Code, last: int, node: int, placed: Placement) -> None:
     """Change to an embedding that differs only in its last vertex."""
-    placed.marks[placed.images[last]] = 0
+    placed.marks[_mark_of(placed, placed.images[last])] = 0
     holder = vertex_at(placed, node)
-    placed.images[last], placed.marks[node] = node, placed.epoch[0] + last
+    placed.images[last], placed.marks[_mark_of(placed, node)] = node, placed.epoch[0] + last
     if holder >= 0:
         placed.images[holder] = -1
         move(graph, code, holder, placed)
@@ -117,10 +123,10 @@ def move(graph: Adjacency, code: Code, leaf: int, placed: Placement) -> bool:
                 tail += 1
                 continue
             while vertex >= 0:
-                marks[node] = epoch[0] + vertex
+                marks[_mark_of(placed, node)] = epoch[0] + vertex
                 images[vertex], node, vertex = node, images[vertex], came_from[vertex]
             if node >= 0:
-                marks[node] = 0
+                marks[_mark_of(placed, node)] = 0
             return True
     return False
 

@@ -93,8 +93,8 @@ class _Branch:
         self.index, self.goal, self.stack, self.depth = index, goal, stack, depth
         self.parts: list[Found] = []
         size = goal.max_edges
-        placed = Placement.empty(size, len(index.units))
-        tally = Tally.empty(1024, len(index.graph.types), len(index.graph.types))
+        placed = Placement.empty(size, index.most_nodes)
+        tally = Tally.empty(1024, _first_room(index), len(index.graph.types))
         self.room = Workspace(Code.empty(size), placed, tally, Sketch.empty(size))
         values = 64 * _PATTERNS_A_TURN + 3 * size + int(index.units[-1])
         ends = np.zeros((_PATTERNS_A_TURN, 3), np.int64)
@@ -109,8 +109,8 @@ class _Branch:
         children[:, search.FIRST], children[:, search.STOP] = offsets[:-1], offsets[1:]
         levels = np.zeros((goal.max_edges + 2, 4), np.int64)
         levels[0] = 0, len(children), len(children), len(nodes)
-        links = np.column_stack([np.arange(len(nodes), dtype=np.int32), nodes, np.zeros_like(nodes)])
-        return cls(index, goal, _enlarged(Stack(levels, children, links), 0, len(index.graph.types), 1024), 0)
+        links = np.column_stack([np.arange(len(nodes), dtype=np.int32), nodes, *np.zeros((2, len(nodes)), np.int32)])
+        return cls(index, goal, _enlarged(Stack(levels, children, links), 0, 2 * _first_room(index), 1024), 0)
 
     def work(self, budget: int, stop: Bool) -> tuple[int, int]:
         """Take one turn. Returns how many patterns it saw, and how many values it stored."""
@@ -149,7 +149,7 @@ class _Branch:
         if waiting.sum() < 2:
             return None
         depth = int(np.flatnonzero(waiting)[0])
-        stack = _enlarged(self.stack, depth, len(self.index.graph.types), 1024)
+        stack = _enlarged(self.stack, depth, 2 * _first_room(self.index), 1024)
         other = _Branch(self.index, self.goal, stack, depth)
         other.room.code.steps[:] = self.room.code.steps
         stack.levels[depth, NEXT] = levels[depth, END] = levels[depth, NEXT] + waiting[depth] // 2
@@ -157,6 +157,12 @@ class _Branch:
 
     def release(self) -> None:
         del self.stack, self.room, self.output
+
+
+def _first_room(index: Index) -> int:
+    """Enough notes for most searches. Memory that is never written costs nothing."""
+    n_arcs = len(index.graph.types)
+    return n_arcs + min(4 * n_arcs, 1_000_000)
 
 
 def _enlarged(stack: Stack, depth: int, n_links: int, n_children: int) -> Stack:

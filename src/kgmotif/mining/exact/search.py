@@ -21,6 +21,7 @@ from kgmotif.mining.exact.codes import (
 from kgmotif.mining.exact.extension import (
     COUNT,
     CURSOR,
+    LAST_BIT,
     N_LINKS,
     SLOT,
     SOURCE_BIT,
@@ -32,8 +33,8 @@ from kgmotif.mining.exact.extension import (
 )
 from kgmotif.mining.exact.implied import highest_useful_rank
 from kgmotif.mining.exact.index import Index
-from kgmotif.mining.exact.minimality import Sketch, is_minimal
-from kgmotif.mining.exact.placement import BEFORE, NODE, SOURCES, Placement
+from kgmotif.mining.exact.minimality import MINIMAL, Sketch, beaten_step
+from kgmotif.mining.exact.placement import BEFORE, NODE, SOURCES, TWICE, Placement
 
 DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range(6)
 FIRST, STOP, N_UNITS = range(3, 6)
@@ -202,7 +203,11 @@ def _push(
         slot = slot_of(code, index.types, source, target, type_)
         code.steps[size, SOURCE], code.steps[size, TARGET] = source, target
         code.steps[size, TYPE] = type_
-        if is_minimal(code, size, index.types.reverse, room.sketch, stop):
+        beaten = beaten_step(code, size, index.types.reverse, room.sketch, stop)
+        if MINIMAL < beaten < size:
+            # The same walk beats every longer code that takes this step later.
+            slots[slot, SOURCE_BIT] = 0
+        if beaten == MINIMAL:
             for field in range(3):
                 children[child, field] = code.steps[size, field]
             children[child, FIRST] = slots[slot, CURSOR] = top
@@ -220,27 +225,39 @@ def _link_up(
     """Turn the notes of the new level's steps into links, and free the slots."""
     (levels, _, links), (slots, ranks, notes, _, _) = stack, room.tally
     if levels[visit.size + 1, NEXT] < levels[visit.size + 1, END]:
-        # A first edge is counted from one end only, so nothing is known of its vertex yet.
-        for link in range(visit.first, visit.stop):
-            links[link, SOURCES] = visit.size == 0
-        for note in range(n_notes):
-            bit = slots[np.uint32(notes[note, SLOT]), SOURCE_BIT]
-            links[np.uint32(notes[note, BEFORE]), SOURCES] |= bit
-        for link in range(visit.first + 1, visit.stop):
-            is_repeat = links[link, BEFORE] == links[link - 1, BEFORE]
-            links[link, SOURCES] |= links[link - 1, SOURCES] * is_repeat
-        for note in range(n_notes):
+        _mark_sources(room.tally, visit, links, n_notes)
+        for note in range(np.uint32(n_notes)):
             slot, before = np.uint32(notes[note, SLOT]), np.uint32(notes[note, BEFORE])
-            new = np.uint32(slots[slot, CURSOR])
+            new, bit = np.uint32(slots[slot, CURSOR]), slots[slot, SOURCE_BIT]
             if new:
                 # A backward step adds no node, so its links are copies.
-                is_forward = slots[slot, SOURCE_BIT] != 0
-                links[new, BEFORE] = before if is_forward else links[before, BEFORE]
-                links[new, NODE] = notes[note, NODE] if is_forward else links[before, NODE]
-                links[new, SOURCES], slots[slot, CURSOR] = links[before, SOURCES], new + 1
+                links[new, BEFORE] = before if bit else links[before, BEFORE]
+                links[new, NODE] = notes[note, NODE] if bit else links[before, NODE]
+                links[new, SOURCES] = links[before, SOURCES] & (~bit | links[before, TWICE])
+                slots[slot, CURSOR] = new + 1
     for place in range(n_ranks):
         source, target, type_ = step_of(ranks[place], visit.n_vertices)
         _free(room.tally, slot_of(room.code, index.types, source, target, type_))
+
+
+@inlined
+def _mark_sources(tally: Tally, visit: Visit, links: Int32, n_notes: int) -> None:
+    """Set the bits of the vertices that took one useful step in an embedding, and two."""
+    for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
+        links[link, SOURCES] = 0
+    for note in range(np.uint32(n_notes)):
+        link = np.uint32(tally.notes[note, BEFORE])
+        bit = tally.slots[np.uint32(tally.notes[note, SLOT]), SOURCE_BIT]
+        links[link, TWICE] |= links[link, SOURCES] & bit
+        links[link, SOURCES] |= bit
+    # A repeat was looked at from its last vertex only.
+    ancestors, before, inherited = ~bit_of(visit.n_vertices - 1) | 1 << LAST_BIT, -1, 0
+    for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
+        inherited = links[link, SOURCES] | inherited * (links[link, BEFORE] == before)
+        links[link, SOURCES], before = inherited, links[link, BEFORE]
+        # Vertices that share a bit cannot be told apart.
+        links[link, TWICE] |= 1 << LAST_BIT
+        inherited &= ancestors
 
 
 @inlined
