@@ -45,7 +45,9 @@ def gbolt_patterns(path, count, n_graphs):
 
 def compare(path, count):
     def ours():
-        return km.mine(km.Graph.read(path), min_count=count, method="all", max_patterns=MAX_PATTERNS)
+        return km.mine(
+            km.Graph.read(path), min_count=count, method="all", max_patterns=MAX_PATTERNS
+        )
 
     seconds, patterns = timed(ours)
     n_graphs, sizes = patterns.n_units, patterns.found.sizes[patterns.order]

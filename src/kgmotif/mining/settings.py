@@ -43,7 +43,9 @@ class Settings(NamedTuple):
         if n_patterns > self.max_patterns:
             problem = f"{subject} more than {self.max_patterns:,} patterns"
         elif n_values > allowed:
-            problem = f"The patterns and their lists of units take more than {allowed // 250_000:,} MB"
+            problem = (
+                f"The patterns and their lists of units take more than {allowed // 250_000:,} MB"
+            )
         else:
             return
         fewer = {"all": "use the method closed, ", "closed": "use chunking, "}.get(self.method, "")

@@ -56,7 +56,9 @@ def _are_maximal(
 
 
 @bare_kernel
-def _seek(waiting: Int64, cursors: Int64, signatures: UInt64, sizes: Int64, is_maximal: Bool) -> None:
+def _seek(
+    waiting: Int64, cursors: Int64, signatures: UInt64, sizes: Int64, is_maximal: Bool
+) -> None:
     """Move each cursor to a pattern that may contain its own, or past the larger ones."""
     for pattern in waiting:
         other = cursors[pattern]
@@ -78,7 +80,9 @@ def _signatures_of(patterns: Graphs) -> UInt64:
         for node in range(patterns.node_offsets[pattern], patterns.node_offsets[pattern + 1]):
             for one in range(patterns.arc_offsets[node], patterns.arc_offsets[node + 1]):
                 for other in range(one, patterns.arc_offsets[node + 1]):
-                    pair = _hash_of(patterns, one) + _hash_of(patterns, other) * np.uint64(one != other)
+                    pair = _hash_of(patterns, one) + _hash_of(patterns, other) * np.uint64(
+                        one != other
+                    )
                     bit = mix(pair, np.uint64(patterns.labels[node])) % np.uint64(64 * _WORDS)
                     word = bit >> np.uint64(6)
                     signatures[pattern, word] |= np.uint64(1) << (bit & np.uint64(63))

@@ -14,7 +14,19 @@ from kgmotif.compiled import bare_kernel, inlined, popcount
 from kgmotif.mining.exact import implied
 from kgmotif.mining.exact.codes import TYPE, Code, may_follow, rank_of
 from kgmotif.mining.exact.index import Index, Types
-from kgmotif.mining.exact.placement import BEFORE, BLOCK, NODE, SOURCES, TWICE, Placement, follow_chains, load, move, replace_last, vertex_at
+from kgmotif.mining.exact.placement import (
+    BEFORE,
+    BLOCK,
+    NODE,
+    SOURCES,
+    TWICE,
+    Placement,
+    follow_chains,
+    load,
+    move,
+    replace_last,
+    vertex_at,
+)
 
 LAST_UNIT, COUNT, N_LINKS, CURSOR, SOURCE_BIT = range(5)
 SLOT = 2
@@ -112,7 +124,10 @@ def count_extensions(
         links[link, TWICE] = 0
         n_arcs = _promising_arcs(index, code, visit, placed, sources, tally.arcs)
         for place in range(n_arcs):
-            source, arc = tally.arcs[np.uint32(place)] >> 32, np.uint32(tally.arcs[np.uint32(place)])
+            source, arc = (
+                tally.arcs[np.uint32(place)] >> 32,
+                np.uint32(tally.arcs[np.uint32(place)]),
+            )
             code.is_loose[np.uint32(last)] = is_last_loose & (source != last)
             node, type_, target = neighbours[arc], types[arc], n_vertices
             holder = vertex_at(placed, node)

@@ -32,7 +32,9 @@ def list_missing(index: Index, code: Code, n_vertices: int, placed: Placement, e
                 if target == code.parents[source]:
                     is_missing &= index.types.reverse[type_] != code.steps[entry, TYPE]
                 for step in range(entry + 1, code.entries[source + 1]):
-                    is_missing &= code.steps[step, TARGET] != target or code.steps[step, TYPE] != type_
+                    is_missing &= (
+                        code.steps[step, TARGET] != target or code.steps[step, TYPE] != type_
+                    )
             if is_missing and n_edges < len(edges):
                 edges[n_edges, SOURCE], edges[n_edges, TARGET] = source, target
                 edges[n_edges, TYPE] = type_

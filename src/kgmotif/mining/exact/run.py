@@ -71,8 +71,9 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
                     branches.insert(branches.index(branch) + 1, other)
                     ready.append(other)
             is_busy = len(ready) + len(running) >= thread_count()
-            budget = _BUDGET if is_busy else min(_BUDGET, _BUDGET_WHILE_OTHERS_WAIT)
-            running |= {pool.submit(branch.work, budget, stop): branch for branch in ready}
+            for branch in [*ready, *running.values()]:
+                branch.budget[0] = _BUDGET if is_busy else min(_BUDGET, _BUDGET_WHILE_OTHERS_WAIT)
+            running |= {pool.submit(branch.work, stop): branch for branch in ready}
             ready = []
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 branch, (seen, values) = running.pop(future), future.result()
@@ -92,7 +93,7 @@ class _Branch:
     def __init__(self, index: Index, goal: Goal, stack: Stack, depth: int) -> None:
         self.index, self.goal, self.stack, self.depth = index, goal, stack, depth
         self.parts: list[Found] = []
-        size = goal.max_edges
+        self.budget, size = np.zeros(1, np.int64), goal.max_edges
         placed = Placement.empty(size, index.most_nodes)
         tally = Tally.empty(1024, _first_room(index), len(index.graph.types))
         self.room = Workspace(Code.empty(size), placed, tally, Sketch.empty(size))
@@ -109,13 +110,20 @@ class _Branch:
         children[:, search.FIRST], children[:, search.STOP] = offsets[:-1], offsets[1:]
         levels = np.zeros((goal.max_edges + 2, 4), np.int64)
         levels[0] = 0, len(children), len(children), len(nodes)
-        links = np.column_stack([np.arange(len(nodes), dtype=np.int32), nodes, *np.zeros((2, len(nodes)), np.int32)])
-        return cls(index, goal, _enlarged(Stack(levels, children, links), 0, 2 * _first_room(index), 1024), 0)
+        links = np.column_stack(
+            [np.arange(len(nodes), dtype=np.int32), nodes, *np.zeros((2, len(nodes)), np.int32)]
+        )
+        return cls(
+            index,
+            goal,
+            _enlarged(Stack(levels, children, links), 0, 2 * _first_room(index), 1024),
+            0,
+        )
 
-    def work(self, budget: int, stop: Bool) -> tuple[int, int]:
+    def work(self, stop: Bool) -> tuple[int, int]:
         """Take one turn. Returns how many patterns it saw, and how many values it stored."""
         status, self.depth, n_seen, n_written = search.advance(
-            self.index, self.goal, self.stack, self.depth, self.room, self.output, budget, stop
+            self.index, self.goal, self.stack, self.depth, self.room, self.output, self.budget, stop
         )
         if status == search.TOO_MANY_EMBEDDINGS:
             raise TooManyError(
@@ -140,7 +148,9 @@ class _Branch:
             n_notes = min(4 * n_notes, self.goal.max_embeddings)
         else:
             self.stack = _enlarged(self.stack, self.depth, n_notes, n_slots)
-        self.room = self.room._replace(tally=Tally.empty(n_slots, n_notes, len(self.room.tally.arcs)))
+        self.room = self.room._replace(
+            tally=Tally.empty(n_slots, n_notes, len(self.room.tally.arcs))
+        )
 
     def split(self) -> "_Branch | None":
         """Hand over the later half of the lowest level, unless nothing would be left here."""

@@ -25,9 +25,9 @@ from kgmotif.mining.exact.extension import (
     N_LINKS,
     SLOT,
     SOURCE_BIT,
-    bit_of,
     Tally,
     Visit,
+    bit_of,
     count_extensions,
     slot_of,
 )
@@ -91,22 +91,22 @@ def advance(
     depth: int,
     room: Workspace,
     output: Output,
-    budget: int,
+    budget: Int64,
     stop: Bool,
 ) -> tuple[int, int, int, int]:
-    """Visit patterns until about `budget` embeddings are seen.
+    """Visit patterns until about `budget[0]` embeddings are seen. Another thread may lower that.
 
     Returns why it stopped, the depth to go on from, and the numbers of patterns seen and written.
     """
     (levels, children, links), code, tally = stack, room.code, room.tally
-    n_seen = n_written = np.int64(0)
+    n_seen = n_written = spent = np.int64(0)
     while depth >= 0:
         child = levels[depth, NEXT]
         if child == levels[depth, END]:
             depth -= 1
             continue
         count = children[child, N_UNITS]
-        if budget <= 0 or stop[0] or not _has_room(output, n_written, depth, count):
+        if spent >= budget[0] or stop[0] or not _has_room(output, n_written, depth, count):
             return PAUSED, depth, n_seen, n_written
         for field in range(3):
             code.steps[depth, field] = children[child, field]
@@ -121,7 +121,9 @@ def advance(
             n_ranks, n_notes, n_implied = count_extensions(
                 index, code, visit, links, room.placed, tally, stop
             )
-        highest = highest_useful_rank(code, depth, n_vertices, index.types, tally.implied, n_implied)
+        highest = highest_useful_rank(
+            code, depth, n_vertices, index.types, tally.implied, n_implied
+        )
         n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal.min_count)
         top = levels[depth, TOP] + n_notes
         status = PAUSED
@@ -140,7 +142,7 @@ def advance(
         _link_up(index, room, visit, stack, n_ranks, n_notes)
         levels[depth, NEXT] += 1
         n_seen += depth > 0
-        budget -= end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
+        spent += end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
         depth += 1
     return DONE, depth, n_seen, n_written
 
