@@ -8,6 +8,7 @@ from typing import Any
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.mining import drawing
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.sparql import UnitRules, sparql_of
 from kgmotif.mining.wording import sentence_of
@@ -58,6 +59,26 @@ class Pattern:
     def sparql(self) -> str:
         """Empty in a collection, which has no RDF form to query."""
         return sparql_of(self.shape, self.graph, self.rules) if self.is_directed else ""
+
+    def tree(self) -> str:
+        """The pattern as a tree of text, for a terminal."""
+        return drawing.tree_of(self)
+
+    def svg(self) -> str:
+        return drawing.svg_of(self)
+
+    def dot(self) -> str:
+        """The pattern in Graphviz's language."""
+        return drawing.dot_of(self)
+
+    def to_owl(self, iri: str | None = None) -> str:
+        """Turtle that declares a class, named `iri` if given, whose members are `units`."""
+        from kgmotif.mining.owl import owl_class
+
+        return owl_class(self, iri)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
 
     def to_dict(self) -> dict[str, Any]:
         """The pattern as it stands in JSON Lines output."""

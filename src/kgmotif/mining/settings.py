@@ -50,6 +50,6 @@ class Settings(NamedTuple):
             return
         fewer = {"all": "use the method closed, ", "closed": "use chunking, "}.get(self.method, "")
         raise TooManyError(
-            f"{problem}. Raise the minimum count, {fewer}set a low max_edges, or raise max_patterns "
-            f"(now {self.max_patterns:,})."
+            f"{problem}. Raise the minimum count, {fewer}set a low max_edges, or raise "
+            f"max_patterns (now {self.max_patterns:,})."
         )

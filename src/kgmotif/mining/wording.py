@@ -24,7 +24,22 @@ def sentence_of(shape: Shape, graph: Graph) -> str:
 
 def phrase_of(shape: Shape, graph: Graph) -> str:
     """The same, for the middle of a sentence."""
-    return _Sentence(shape, graph).text()
+    return _Sentence(shape, graph).text() if graph.collection is None else _structure_of(shape)
+
+
+def _structure_of(shape: Shape) -> str:
+    """A collection's labels are mere codes, so its vertices and edges are just listed by label."""
+    vertices: dict[str, list[str]] = {}
+    edges: dict[str, list[str]] = {}
+    for index, node in enumerate(shape.nodes):
+        vertices.setdefault(node.label, []).append(_letter(index))
+    for source, label, target in shape.edges:
+        edges.setdefault(label, []).append("-".join(map(_letter, sorted((source, target)))))
+    both = (
+        listed(f"{', '.join(names)} (label {label})" for label, names in groups.items())
+        for groups in (vertices, edges)
+    )
+    return "graphs with vertices {}; edges {}".format(*both)
 
 
 def plural_of(class_name: str, graph: Graph) -> str:

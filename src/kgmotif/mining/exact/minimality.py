@@ -30,7 +30,7 @@ class Sketch(NamedTuple):
     """A pattern as a graph, and a second walk through it.
 
     Attributes:
-        images: The node at which the walk is for each vertex of the code; `vertices` is the inverse.
+        images: The walk's node for each vertex of the code; `vertices` is the inverse.
         cursors: For each step, the next arc to try, or -1 before the first.
     """
 

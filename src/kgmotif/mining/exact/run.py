@@ -127,10 +127,10 @@ class _Branch:
         )
         if status == search.TOO_MANY_EMBEDDINGS:
             raise TooManyError(
-                f"Patterns of {self.depth + 1} edges fit the units in too many ways (max_embeddings "
-                f"is {self.goal.max_embeddings:,}), because many nodes look alike. Set max_edges "
-                f"to {self.depth} or less, make fewer classes abstract, turn on specific_types, "
-                "raise the minimum count, or raise max_embeddings."
+                f"Patterns of {self.depth + 1} edges fit the units in too many ways, because many "
+                "nodes look alike. Set a lower max_edges, make fewer classes abstract, turn on "
+                "specific_types, raise the minimum count, or raise max_embeddings "
+                f"(now {self.goal.max_embeddings:,})."
             )
         if status not in (search.DONE, search.PAUSED):
             self._make_room(status)

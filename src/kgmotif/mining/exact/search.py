@@ -99,7 +99,8 @@ def advance(
     Returns why it stopped, the depth to go on from, and the numbers of patterns seen and written.
     """
     (levels, children, links), code, tally = stack, room.code, room.tally
-    n_seen = n_written = spent = np.int64(0)
+    # A literal 0 would make Numba compile each callee twice.
+    n_seen = n_written = spent = zero = depth - depth
     while depth >= 0:
         child = levels[depth, NEXT]
         if child == levels[depth, END]:
@@ -116,7 +117,7 @@ def advance(
             return NEEDS_SLOTS, depth, n_seen, n_written
         is_last, prunes = depth + 1 == goal.max_edges, goal.prunes and depth > 0
         visit = Visit(depth, n_vertices, first, end, is_last, prunes)
-        n_ranks = n_notes = n_implied = np.int64(0)
+        n_ranks = n_notes = n_implied = zero
         if depth < goal.max_edges:
             n_ranks, n_notes, n_implied = count_extensions(
                 index, code, visit, links, room.placed, tally, stop
@@ -248,10 +249,10 @@ def _mark_sources(tally: Tally, visit: Visit, links: Int32, n_notes: int) -> Non
     for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
         links[link, SOURCES] = 0
     for note in range(np.uint32(n_notes)):
-        link = np.uint32(tally.notes[note, BEFORE])
+        grown = np.uint32(tally.notes[note, BEFORE])
         bit = tally.slots[np.uint32(tally.notes[note, SLOT]), SOURCE_BIT]
-        links[link, TWICE] |= links[link, SOURCES] & bit
-        links[link, SOURCES] |= bit
+        links[grown, TWICE] |= links[grown, SOURCES] & bit
+        links[grown, SOURCES] |= bit
     # A repeat was looked at from its last vertex only.
     ancestors, before, inherited = ~bit_of(visit.n_vertices - 1) | 1 << LAST_BIT, -1, 0
     for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
