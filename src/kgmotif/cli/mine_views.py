@@ -94,7 +94,7 @@ class PatternViews:
         lifts = [lift_text(lift) for lift in self.patterns.lifts[: len(shown)].tolist()]
         width = max(map(len, lifts))
         header, rule, *rows = aligned(
-            ["count", "support", "lift", "pattern"],
+            ["count", "support", "lift".rjust(width), "pattern"],
             (
                 (count, count / self.patterns.n_units, lift.rjust(width), "")
                 for count, lift in zip(counts, lifts, strict=True)

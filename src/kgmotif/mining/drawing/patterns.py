@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern
     from kgmotif.mining.patterns import Patterns
 
-MOST_DRAWN = 200
+MOST_DRAWN = 500
 
 
 def diagram_of(pattern: "Pattern", title: str | None = None) -> Diagram:
