@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import kgmotif as km
+from tests.rdf_helpers import HEADER
 
 # No deadline: the first example of a test may compile a kernel.
 settings.register_profile(
@@ -50,3 +51,15 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def turtle(tmp_path_factory):
+    """Read a graph from Turtle that leaves out the usual prefixes."""
+    path = tmp_path_factory.mktemp("turtle") / "graph.ttl"
+
+    def turtle(text, **options):
+        path.write_text(HEADER + text)
+        return km.Graph.read(path, **options)
+
+    return turtle

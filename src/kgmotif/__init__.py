@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
+    from kgmotif.data.rdf.endpoint import Endpoint
     from kgmotif.errors import KgmotifError
     from kgmotif.evaluation.comparison import evaluate
     from kgmotif.example.films import example_dataset
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that the command line starts without NumPy, Polars or Numba.
 _MODULES = {
     "Dataset": "data.dataset",
+    "Endpoint": "data.rdf.endpoint",
     "Graph": "data.graph",
     "Interactions": "data.interactions",
     "KgmotifError": "errors",
@@ -44,6 +46,7 @@ _MODULES = {
 __all__ = [
     "Dataset",
     "Ease",
+    "Endpoint",
     "Graph",
     "Interactions",
     "ItemKNN",

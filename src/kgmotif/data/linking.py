@@ -112,14 +112,15 @@ def _guessed_prefixes(graph: Graph, items: Ids) -> list[str]:
 def _by_links(graph: Graph, links: Source) -> Graph:
     table = read_table(links, _LINK_HEADERS)
     given = pl.DataFrame([table.ids("item"), table.text("iri").str.strip_chars("<>")]).drop_nulls()
-    spellings = [given] + [
-        given.with_columns(iri=namespace + pl.col("iri").str.strip_prefix(f"{prefix}:")).filter(
-            given["iri"].str.starts_with(f"{prefix}:")
+    given, iri = given.with_row_index(), pl.col("iri")
+    expanded = [
+        given.filter(iri.str.starts_with(f"{prefix}:")).with_columns(
+            iri=namespace + iri.str.strip_prefix(f"{prefix}:")
         )
         for prefix, namespaces in graph.vocabulary.prefixes.items()
         for namespace in namespaces
     ]
-    pairs = pl.concat(spellings)
+    pairs = pl.concat([given, *expanded]).sort("index", maintain_order=True)
     pairs = pairs.select("item", node=graph.nodes.find(pairs["iri"])).filter(pl.col("node") >= 0)
     if pairs.is_empty():
         raise InputError(
