@@ -1,4 +1,5 @@
 import gzip
+import io
 import subprocess
 import sys
 from datetime import date
@@ -70,9 +71,9 @@ def test_the_quick_route_for_ntriples_agrees_with_the_parser(text):
         expected = [tuple(map(str, quad.triple)) for quad in ox.parse(text, ox.RdfFormat.N_TRIPLES)]
     except SyntaxError:
         with pytest.raises(SyntaxError):
-            table_of_ntriples(text.encode())
+            table_of_ntriples(io.BytesIO(text.encode()), 50)
     else:
-        assert sorted(table_of_ntriples(text.encode()).rows()) == sorted(expected)
+        assert sorted(table_of_ntriples(io.BytesIO(text.encode()), 50).rows()) == sorted(expected)
         assert table_of(ox.parse(text, ox.RdfFormat.N_TRIPLES)).rows() == expected
 
 

@@ -1,5 +1,6 @@
 """A directed labelled multigraph, coded as integers."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from kgmotif.arrays import Int32
 from kgmotif.data.bins import Binning
+from kgmotif.data.coded import TERM, distinct_text, places_in
 from kgmotif.data.ids import Ids
 from kgmotif.data.literals import Ranging
 from kgmotif.data.schema import Schema
@@ -92,21 +94,23 @@ class Graph:
     @classmethod
     def build(cls, statements: Statements) -> "Graph":
         facts, types = statements.facts, statements.types
-        nodes = Ids.sorted(
-            facts["subject"], facts["object"], types["term"], statements.labels["term"]
+        named = statements.labels.unique("term", keep="first")
+        nodes = _sorted_ids(
+            distinct_text(facts["subject"], facts["object"], types["term"], named["term"])
         )
-        properties = Ids.sorted(facts["predicate"])
-        classes = Ids.sorted(types["class"])
+        properties = Ids.sorted(distinct_text(facts["predicate"]))
+        classes = Ids.sorted(distinct_text(types["class"]))
+        coded = nodes.text.cast(TERM)
         subjects, predicates, objects = _distinct_rows(
-            nodes.find(facts["subject"]),
-            properties.find(facts["predicate"]),
-            nodes.find(facts["object"]),
+            places_in(coded, facts["subject"]),
+            places_in(properties.text, facts["predicate"]),
+            places_in(coded, facts["object"]),
         )
         typed_nodes, declared_types = _distinct_rows(
-            nodes.find(types["term"]), classes.find(types["class"])
+            places_in(coded, types["term"]), places_in(classes.text, types["class"])
         )
-        named = statements.labels.unique("term", keep="first")
-        labels = short_names(nodes.text).scatter(nodes.find(named["term"]), named["label"])
+        labels = short_names(nodes.text).scatter(places_in(coded, named["term"]), named["label"])
+        is_blank = coded.is_in(statements.blanks["term"].cast(TERM).implode())
         return cls(
             nodes=nodes,
             labels=labels,
@@ -120,8 +124,8 @@ class Graph:
             bins=statements.bins.unique().sort("term"),
             vocabulary=statements.vocabulary,
             n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
-            values=statements.values.unique().sort("term", "literal"),
-            blank_nodes=np.setdiff1d(nodes.find(statements.blanks["term"]), np.int32(-1)),
+            values=statements.values.sort("term", "literal"),
+            blank_nodes=is_blank.arg_true().to_numpy().astype(np.int32),
         )
 
     def renamed(self, nodes: Int32, terms: pl.Series) -> "Graph":
@@ -246,6 +250,18 @@ _STORED_AS_THEY_ARE = (
 )
 
 
+def _sorted_ids(distinct: pl.Series) -> Ids:
+    """Like `Ids.sorted`, whose rule for numbers would slow the sorting of IRIs several times."""
+    is_number = distinct.str.contains("^[0-9]+$")
+    numbers = Ids.sorted(distinct.filter(is_number)).text
+    return Ids(pl.concat([numbers, distinct.filter(~is_number).sort()], rechunk=True))
+
+
 def _distinct_rows(*columns: Int32) -> list[Int32]:
-    table = pl.DataFrame({str(position): column for position, column in enumerate(columns)})
-    return [np.array(column) for column in table.unique().sort(table.columns)]
+    """Sorted too. Rows that fit in one number sort several times faster."""
+    sizes = [int(column.max(initial=0)) + 1 for column in columns]
+    if math.prod(sizes) < 2**63:
+        keys = np.sort(np.ravel_multi_index(columns, sizes))
+        distinct = keys[np.diff(keys, prepend=-1) > 0]
+        return [column.astype(np.int32) for column in np.unravel_index(distinct, sizes)]
+    return list(np.unique(np.stack(columns), axis=1))

@@ -4,7 +4,6 @@ A value belongs to its property: `true` under two properties is two nodes, and n
 through one. A property's numbers, or else its dates, are put into ranges.
 """
 
-import json
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 
 from kgmotif.arrays import Float64
 from kgmotif.data.bins import Binning, choose_cuts, ranges, written
+from kgmotif.data.coded import TERM
 from kgmotif.data.dates import DATE_START, DATE_TYPES, Calendar
 from kgmotif.data.statements import BIN_SCHEMA, VALUE_SCHEMA, Statements
 from kgmotif.data.terms import XSD
@@ -62,11 +62,10 @@ def text_of(literals: pl.Series) -> pl.Series:
     >>> text_of(pl.Series([r'"a \"b\""@en'])).to_list()
     ['a "b"']
     """
-    text = literals.str.replace(r'"[^"]*$', "").str.slice(1)
+    text = literals.str.strip_suffix(literals.str.extract(r'"[^"]*$', 0)).str.slice(1)
     escaped = text.str.contains("\\", literal=True).arg_true()
     # Canonical N-Triples has the escapes of JSON.
-    plain = [json.loads(f'"{each}"', strict=False) for each in text.gather(escaped)]
-    return text.scatter(escaped, pl.Series(plain, dtype=pl.String))
+    return text.scatter(escaped, ('"' + text.gather(escaped) + '"').str.json_decode(pl.String))
 
 
 def language_of(literal: pl.Expr) -> pl.Expr:
@@ -78,19 +77,20 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
     literals = statements.literals
     if literals.is_empty():
         return statements
-    distinct = _measured(literals.group_by("predicate", "object").len())
+    uses = literals.group_by("predicate", "object").len()
+    distinct = _measured(uses.with_columns(pl.exclude("len").cast(pl.String)))
     scaled = distinct.filter(pl.col("scale").is_not_null())
     parts = [_ranged(part, ranging) for part in scaled.partition_by("predicate")]
     plain = _plain(distinct.filter(pl.col("scale").is_null()))
     nodes = pl.concat([plain, *(nodes for nodes, _ in parts)], how="diagonal")
     nodes = pl.concat([pl.DataFrame(schema=VALUE_SCHEMA), nodes], how="diagonal")
     facts = literals.join(
-        nodes.select("term", "object", predicate="property"), on=["predicate", "object"]
+        nodes.select("term", "object", predicate="property").cast(TERM), on=["predicate", "object"]
     )
     added = Statements(
         facts=facts.select("subject", "predicate", object="term"),
-        labels=nodes.select("term", "label").sort("label"),
-        values=nodes.select(list(VALUE_SCHEMA)),
+        labels=nodes.select("term", "label"),
+        values=nodes.select(list(VALUE_SCHEMA)).unique(),
         bins=pl.concat([Statements().bins, *(bins for _, bins in parts)]),
     )
     merged = Statements.merge([replace(statements, literals=literals.clear()), added])
@@ -118,7 +118,9 @@ def _measured(literals: pl.DataFrame) -> pl.DataFrame:
     return (
         literals.with_columns(
             text=text_of(literals["object"]),
-            datatype=pl.col("object").str.extract(rf'"\^\^<{XSD}(\w+)>$'),
+            datatype=pl.when(pl.col("object").str.ends_with(">"))
+            .then("object")
+            .str.extract(rf'"\^\^<{XSD}(\w+)>$'),
         )
         .with_columns(number=number.fill_nan(None))
         .with_columns(
@@ -180,4 +182,4 @@ def _canonical(literals: pl.Series) -> pl.Series:
     store = ox.Store()
     store.load(literals.to_frame("literal").select(line.str.join()).item(), ox.RdfFormat.N_TRIPLES)
     number = pl.col("subject").str.extract(r"(\d+)").cast(pl.Int64)
-    return table_of(store).sort(number)["object"]
+    return table_of(store).cast(pl.String).sort(number)["object"]

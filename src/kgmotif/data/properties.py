@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from kgmotif.data.coded import TERM
 from kgmotif.data.statements import FACT_COLUMNS, Statements
 from kgmotif.data.vocabulary import Directed, Vocabulary
 
@@ -57,7 +58,7 @@ def with_merged_properties(statements: Statements) -> Statements:
             before, own = len(own), own.join(stated(*each), on=_ROW, how="anti")
             if len(own) < before:
                 narrower[name].append(each)
-        kept.append(own.with_columns(predicate=pl.lit(name)).select(rows.columns))
+        kept.append(own.with_columns(predicate=pl.lit(name, TERM)).select(rows.columns))
     rows = pl.concat(kept)
     return replace(
         statements,
@@ -69,20 +70,21 @@ def with_merged_properties(statements: Statements) -> Statements:
 
 def _traits(rows: pl.DataFrame) -> pl.DataFrame:
     """A row a property, most triples first. A sum of 64-bit hashes stands for a set of pairs."""
-    ends = pl.col("subject"), pl.col("object")
-    hashed = rows.with_columns(end.hash() for end in ends)
-    pairs = hashed.select(
+    subject, object_ = (pl.col(end).to_physical().cast(pl.UInt64) for end in ("subject", "object"))
+    pairs = rows.unique().select(
         "predicate",
         "is_literal",
-        forwards=(ends[0] ^ ends[1].hash()).hash(),
-        backwards=(ends[1] ^ ends[0].hash()).hash(),
+        forwards=(subject * 2**32 + object_).hash(),
+        backwards=(object_ * 2**32 + subject).hash(),
     )
     traits = pairs.group_by("predicate").agg(
-        pl.col("forwards", "backwards").unique().sum(),
-        triples=pl.col("forwards").n_unique(),
+        pl.col("forwards", "backwards").sum(),
+        triples=pl.len(),
         has_literals=pl.col("is_literal").any(),
     )
-    return traits.sort("triples", "predicate", descending=[True, False])
+    return traits.cast({"predicate": pl.String}).sort(
+        "triples", "predicate", descending=[True, False]
+    )
 
 
 def _mirrors(links: pl.DataFrame) -> dict[str, list[str]]:

@@ -1,10 +1,8 @@
 """Tells what each source of a graph is, and hands it to its reader."""
 
 import codecs
-import gzip
 import re
 import sys
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +13,7 @@ from kgmotif.data.properties import with_merged_properties
 from kgmotif.data.statements import Statements
 from kgmotif.data.tables import Source, is_path
 from kgmotif.data.triples import read_triples
+from kgmotif.data.unpacking import UNREADABLE, unpacking
 
 if TYPE_CHECKING:
     from kgmotif.data.rdf.ntriples import Document
@@ -57,9 +56,9 @@ def _opening_of(path: Path) -> bytes:
     try:
         if not path.is_file():
             return b""
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        with unpacking(path) as file:
             return file.read(4096)
-    except (OSError, EOFError, zlib.error):
+    except UNREADABLE:
         return b""
 
 

@@ -5,11 +5,18 @@ from dataclasses import dataclass, field, fields
 
 import polars as pl
 
+from kgmotif.data.coded import TERM
 from kgmotif.data.vocabulary import Vocabulary
 
 FACT_COLUMNS = ("subject", "predicate", "object")
 BIN_SCHEMA = {"term": pl.String, "property": pl.String, "low": pl.Float64, "high": pl.Float64}
 VALUE_SCHEMA = BIN_SCHEMA | {"scale": pl.String, "literal": pl.String}
+_CODED = {
+    "facts": FACT_COLUMNS,
+    "literals": FACT_COLUMNS,
+    "types": ("term", "class"),
+    "labels": ("term",),
+}
 
 
 def no_rows(*columns: str) -> pl.DataFrame:
@@ -19,6 +26,8 @@ def no_rows(*columns: str) -> pl.DataFrame:
 @dataclass(frozen=True)
 class Statements:
     """Rows may repeat. Where a node has several labels, the first is used.
+
+    A column of terms is text or `TERM`, and after `merge` always `TERM`.
 
     Attributes:
         literals: Triples whose object is a literal in N-Triples, before `with_values` turns them
@@ -45,10 +54,16 @@ class Statements:
         parts = [cls(), *parts]
         tables = [entry.name for entry in fields(cls) if entry.type is pl.DataFrame]
         counts = [part.n_triples for part in parts if len(part.facts) or part.n_triples]
+
+        def joined(name: str) -> pl.DataFrame:
+            coded = _CODED.get(name, ())
+            each: list[pl.DataFrame] = [getattr(part, name) for part in parts]
+            return pl.concat(table.with_columns(pl.col(coded).cast(TERM)) for table in each)
+
         return cls(
             vocabulary=Vocabulary.merge([part.vocabulary for part in parts]),
             n_triples=None if None in counts else sum(filter(None, counts)),
-            **{name: pl.concat([getattr(part, name) for part in parts]) for name in tables},
+            **{name: joined(name) for name in tables},
         )
 
 

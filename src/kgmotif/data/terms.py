@@ -38,12 +38,10 @@ def short_names(terms: pl.Series) -> pl.Series:
     >>> short_names(pl.Series(["http://example.org/Am%C3%A9lie", "AC/DC"])).to_list()
     ['Amélie', 'AC/DC']
     """
-    term = pl.col("term")
-    trimmed = term.str.strip_chars_end("/#")
-    last = trimmed.str.slice(trimmed.str.replace(r"[^/#]*$", "").str.len_chars())
-    is_iri = term.str.contains("://", literal=True)
-    names = terms.to_frame("term").select(pl.when(is_iri).then(last).otherwise(term)).to_series()
-    escaped = ((names != terms) & names.str.contains("%", literal=True)).arg_true()
+    last = terms.str.strip_chars_end("/#").str.extract(r"[^/#]*$", 0)
+    is_iri = terms.str.contains("://", literal=True) & ~terms.str.contains(" ", literal=True)
+    names = last.zip_with(is_iri, terms)
+    escaped = (is_iri & names.str.contains("%", literal=True)).arg_true()
     return names.scatter(escaped, percent_decoded(names.gather(escaped)))
 
 

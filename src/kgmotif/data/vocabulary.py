@@ -82,8 +82,10 @@ class Vocabulary:
 
 
 def _joined(first: Any, second: Any) -> Any:
+    if not (first and second):
+        return second if first is None else first or second
     if isinstance(first, dict):
         return first | {key: _joined(first.get(key), value) for key, value in second.items()}
     if isinstance(first, list):
         return first + [each for each in second if each not in first]
-    return second or first
+    return second

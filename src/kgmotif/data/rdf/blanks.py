@@ -6,14 +6,18 @@ near them, so neither syntax nor the order of triples matters, unless two are al
 
 import polars as pl
 
+from kgmotif.data.coded import TERM, starts_with
+
 _ROUNDS = 3
 _ENDS = ("subject", "object")
 
 
 def with_numbered_blanks(triples: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.Series]:
     """The triples with blank nodes numbered from `first`, and those nodes."""
-    has_blank = pl.any_horizontal(pl.col(_ENDS).str.starts_with("_:"))
-    touched = triples.filter(has_blank).unique(maintain_order=True)
+    has_blank = starts_with(triples["subject"], "_:") | starts_with(triples["object"], "_:")
+    if not has_blank.any():
+        return triples, pl.Series(dtype=pl.String)
+    touched = triples.filter(has_blank).unique(maintain_order=True).cast(pl.String)
     arcs = pl.concat(
         touched.select(node=near, step=pl.col("predicate").hash(side), other=far)
         for side, (near, far) in enumerate((_ENDS, _ENDS[::-1]))
@@ -28,4 +32,4 @@ def with_numbered_blanks(triples: pl.DataFrame, first: int) -> tuple[pl.DataFram
     old = nodes.sort("mark", maintain_order=True)["node"]
     new = "_:b" + pl.int_range(first, first + len(old), eager=True).cast(pl.String)
     renamed = touched.with_columns(pl.col(_ENDS).replace(old, new))
-    return pl.concat([triples.filter(~has_blank), renamed]), new
+    return pl.concat([triples.filter(~has_blank), renamed.cast(TERM)]), new

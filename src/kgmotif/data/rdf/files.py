@@ -15,6 +15,7 @@ import pyoxigraph as ox
 from kgmotif.data.rdf.ntriples import Document, table_of, table_of_ntriples
 from kgmotif.data.tables import read_bytes
 from kgmotif.data.terms import OWL
+from kgmotif.data.unpacking import UNREADABLE, unpacking
 from kgmotif.errors import InputError
 
 _MAX_ENTITY_LENGTH = 100_000
@@ -23,13 +24,13 @@ _OWL_XML = re.compile(rb"<(\w+:)?(Declaration|ClassAssertion|SubClassOf)[\s>]")
 
 def read_file(path: Path, syntax: str) -> Document:
     """`syntax` is the usual extension of the file's syntax."""
-    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     format_ = ox.RdfFormat.from_extension(syntax)
     assert format_ is not None
-    if format_ == ox.RdfFormat.N_TRIPLES:
+    if format_ == ox.RdfFormat.N_TRIPLES and path.is_file():
         # An error is met again below, where the parser sees every line and can name the bad one.
-        with suppress(SyntaxError, pl.exceptions.PolarsError):
-            return Document(table_of_ntriples(content), {})
+        with suppress(SyntaxError, pl.exceptions.PolarsError, *UNREADABLE), unpacking(path) as file:
+            return Document(table_of_ntriples(file), {})
+    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     if format_ == ox.RdfFormat.RDF_XML:
         _check_xml(content, path)
     base = path.resolve().as_uri()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgmotif.data.coded import TERM, distinct_text, places_in, starts_with
 from kgmotif.data.literals import language_of, text_of
 from kgmotif.data.rdf.blanks import with_numbered_blanks
 from kgmotif.data.rdf.ntriples import Document
@@ -30,12 +31,14 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     triples, blanks = _joined(documents)
     n_triples, triples = len(triples), _without_brackets(triples)
     typings = triples.filter(_predicate == _TYPE, ~pl.col("is_literal"))
-    typings = typings.filter(~_object.str.starts_with("_:"))
-    ontology_types = [name for name in typings["object"].unique().sort() if _marks_a_term(name)]
+    typings = typings.filter(~starts_with(typings["object"], "_:"))
+    ontology_types = [
+        name for name in distinct_text(typings["object"]).sort() if _marks_a_term(name)
+    ]
     terms = typings.filter(_object.is_in(ontology_types))["subject"].unique()
     types = typings.filter(~_object.is_in(ontology_types))
 
-    predicates: list[str] = triples["predicate"].unique().sort().to_list()
+    predicates: list[str] = distinct_text(triples["predicate"]).sort().to_list()
     ranks = _label_ranks(triples, predicates)
     standard = [p for p in predicates if p.startswith((RDFS, OWL)) and p not in _STANDARD_FACTS]
     stated = triples.filter(~_predicate.is_in([_TYPE, *standard, *ranks]))
@@ -44,7 +47,7 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     axioms = triples.filter(_predicate.is_in(standard), ~pl.col("is_literal"))
 
     labels = _best_labels(triples.filter(_predicate.is_in(ranks)), ranks, language)
-    names = pl.concat([terms, types["object"].unique(), pl.Series(predicates, dtype=pl.String)])
+    names = pl.concat([terms, types["object"].unique(), pl.Series(predicates, dtype=TERM)])
     is_name = pl.col("term").is_in(names.implode())
     subjects = pl.concat([facts["subject"], types["subject"]])
     named_nodes = [
@@ -78,23 +81,20 @@ def _joined(documents: Sequence[Document]) -> tuple[pl.DataFrame, pl.Series]:
         part, own = with_numbered_blanks(document.triples, len(blanks) + 1)
         parts.append(part)
         blanks = pl.concat([blanks, own])
-    triples = pl.concat(parts)
-    # Hashes are far quicker to compare than IRIs, and leave few rows in doubt.
-    in_doubt = triples.hash_rows().is_duplicated()
-    return pl.concat([triples.filter(~in_doubt), triples.filter(in_doubt).unique()]), blanks
+    return pl.concat(parts).unique(), blanks
 
 
 def _without_brackets(triples: pl.DataFrame) -> pl.DataFrame:
     """IRIs lose their brackets. Literals stay as they are written."""
-    is_quoted = triples["object"].str.starts_with("<<")
+    terms = distinct_text(*triples)
+    coded = terms.cast(TERM)
+    places = {column.name: places_in(coded, column) for column in triples}
+    bare = terms.str.strip_chars("<>").zip_with(terms.str.starts_with("<"), terms).cast(TERM)
+    is_literal, is_quoted = (terms.str.starts_with(s).gather(places["object"]) for s in ('"', "<<"))
     if is_quoted.any():
         log.warning("Left out %s triples whose object is a triple.", f"{is_quoted.sum():,}")
-    is_literal = _object.str.starts_with('"')
-    return triples.filter(~is_quoted).with_columns(
-        pl.col("subject", "predicate").str.strip_chars("<>"),
-        object=pl.when(is_literal).then(_object).otherwise(_object.str.strip_chars("<>")),
-        is_literal=is_literal,
-    )
+    columns = {name: bare.gather(each) for name, each in places.items()}
+    return pl.DataFrame(columns | {"is_literal": is_literal}).filter(~is_quoted)
 
 
 def _marks_a_term(type_name: str) -> bool:
@@ -120,7 +120,11 @@ def _label_ranks(triples: pl.DataFrame, predicates: list[str]) -> dict[str, int]
         for name in (local_name(predicate), predicate)
         if name in _LABELS
     }
-    links = triples.filter(~pl.col("is_literal"), _predicate.is_in(ranks))["predicate"].unique()
+    links = (
+        triples.filter(~pl.col("is_literal"), _predicate.is_in(ranks))["predicate"]
+        .unique()
+        .to_list()
+    )
     return {name: rank for name, rank in ranks.items() if name in _LABELS or name not in links}
 
 
@@ -129,7 +133,8 @@ def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) ->
     tag, wanted = pl.col("tag"), language.lower().replace("_", "-")
     family = tag.str.extract(r"^([a-z]+)")
     fits = [tag == wanted, family == wanted.partition("-")[0], tag.is_null(), family == "en"]
-    labels = triples.filter("is_literal").with_columns(tag=language_of(_object))
+    labels = triples.filter("is_literal").cast({"predicate": pl.String, "object": pl.String})
+    labels = labels.with_columns(tag=language_of(_object))
     ranked = labels.select(
         term="subject",
         label=text_of(labels["object"]),
@@ -142,7 +147,7 @@ def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) ->
 
 def _declarations(axioms: pl.DataFrame) -> Vocabulary:
     """Anonymous classes, such as restrictions and unions, are left out."""
-    axioms = axioms.select(FACT_COLUMNS)
+    axioms = axioms.select(FACT_COLUMNS).cast(pl.String)
     named = axioms.filter(~_subject.str.starts_with("_:"), ~_object.str.starts_with("_:"))
     to_class = named.filter(~pl.any_horizontal(map(_object.str.starts_with, _NO_CLASS)))
     return Vocabulary(

@@ -1,0 +1,36 @@
+"""Text columns in which each distinct term is stored, compared and worked on only once."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+
+# Our own categories, so that those of the caller's tables do not keep a graph's terms alive.
+TERM = pl.Categorical(pl.Categories("terms", namespace="kgmotif"))
+
+
+def distinct_text(*columns: pl.Series) -> pl.Series:
+    return pl.concat([column.cast(TERM) for column in columns]).unique().cast(pl.String)
+
+
+def places_in(distinct: pl.Series, column: pl.Series) -> Int32:
+    """The place of each term of a column among distinct terms, which must include it."""
+    known, wanted = distinct.cast(TERM), column.cast(TERM)
+    codes = known.to_physical().to_numpy()
+    places = np.empty(codes.max(initial=0) + 1, np.int32)
+    places[codes] = np.arange(len(codes))
+    return places.take(wanted.to_physical().to_numpy())
+
+
+def starts_with(column: pl.Series, start: str) -> pl.Series:
+    """Polars' own goes through all categories again for every chunk of the column."""
+    return per_term(column, lambda terms: terms.str.starts_with(start))
+
+
+def per_term(column: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """What a function of text gives for each row."""
+    distinct = column.unique()
+    results = function(distinct.cast(pl.String))
+    return results.gather(places_in(distinct, column)).alias(column.name)
