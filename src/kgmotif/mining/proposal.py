@@ -36,8 +36,12 @@ _SAMPLE = 2_000
 
 @dataclass(frozen=True)
 class Proposal:
+    """Small closed patterns, which are quick to find and to read."""
+
     query: Query
     min_count: int
+    method: str = "closed"
+    max_edges: int = 3
 
     def arguments(self) -> list[str]:
         """The options of `kgmotif mine`."""
@@ -46,13 +50,15 @@ class Proposal:
         named += [("--abstract", name) for name in query.abstract]
         words = [word for option in named for word in option]
         words += ["--specific-types"] * query.specific_types
-        return [*words, "--min-count", str(self.min_count)]
+        search = ["--method", self.method, "--max-edges", str(self.max_edges)]
+        return [*words, *search, "--min-count", str(self.min_count), "--sort", "lift"]
 
 
 class _Link(NamedTuple):
     """A way from a class to an end. `groups` are the largest shares of members that agree there."""
 
     worth: float
+    properties: tuple[int, ...]
     end: int
     parts: tuple[int, ...]
     by_type: bool
@@ -94,48 +100,48 @@ class _Survey:
     def links_of(self, start: int) -> list[_Link]:
         members = self.schema.members(start)
         sample = members[:: math.ceil(len(members) / _SAMPLE) or 1]
-        units = pl.DataFrame({"unit": sample, "node": sample})
-        return sorted(self._links(units, len(sample), ()), reverse=True)
+        units = pl.DataFrame({"unit": sample, "node": sample, "kind": 0})
+        return sorted(self._links(units, len(sample), (), ()), reverse=True)
 
-    def _links(self, reached: pl.DataFrame, n_units: int, parts: tuple[int, ...]) -> list[_Link]:
+    def _links(
+        self, reached: pl.DataFrame, n_units: int, before: tuple[int, ...], parts: tuple[int, ...]
+    ) -> list[_Link]:
+        """The links that go on from nodes which the properties `before` have reached."""
         graph, schema = self.graph, self.schema
         leaving = self.facts.take(reached["node"].to_numpy())
         objects = graph.objects[leaving.values]
-        steps = pl.DataFrame(
-            {
-                "unit": reached["unit"].gather(leaving.owners),
-                "property": graph.predicates[leaving.values],
-                "node": objects,
-                "kind": schema.kinds[objects],
-            }
-        ).filter(pl.col("unit") != pl.col("node"))
+        steps = reached.select("unit", last_kind="kind")[leaving.owners].with_columns(
+            property=graph.predicates[leaving.values], node=objects, kind=schema.kinds[objects]
+        )
+        steps = steps.filter(pl.col("unit") != pl.col("node"), ~pl.col("property").is_in(before))
         links = []
-        for (property_,), step in steps.unique(maintain_order=True).group_by(
-            "property", maintain_order=True
-        ):
-            end = self._class_of(property_, step["kind"])
+        for (property_,), step in steps.group_by("property", maintain_order=True):
+            path, end = (*before, property_), self._class_of(property_, step["kind"])
             forms = schema.forms[step["kind"].to_numpy()]
             is_value = (forms == Form.VALUE).mean() > 0.5
-            is_part = not is_value and (
-                (forms == Form.BLANK).any() or step["node"].n_unique() > _PART_SHARE * len(step)
-            )
-            if not is_part:
-                weight = _VALUE_WEIGHT if is_value else 1
-                links.append(_link(step, "node", n_units, weight, end, parts))
-            elif not parts:
-                onward = self._links(step, n_units, (end,))
-                by_type = _link(step, "kind", n_units, 1, end, (end,))
-                links += onward + [by_type] * self._has_subtypes(end, step["kind"])
+            sharing = step["node"].n_unique() / step.n_unique(["unit", "node"])
+            if is_value or not (sharing > _PART_SHARE or (forms == Form.BLANK).any()):
+                worth, groups = _division(step, ["node"], n_units)
+                links.append(
+                    _Link(
+                        worth * (_VALUE_WEIGHT if is_value else 1), path, end, parts, False, groups
+                    )
+                )
+                continue
+            if self._has_subtypes(end, step["kind"]):
+                worth, groups = _division(step, ["last_kind", "kind"], n_units)
+                links.append(_Link(worth, path, end, (*parts, end), True, groups))
+            if not parts:
+                links += self._links(step, n_units, path, (end,))
         return [link for link in links if link.worth > 0]
 
     def _class_of(self, property_: int, kinds: pl.Series) -> int:
         """The class that a property's objects have in common, or else that most of them have."""
         schema = self.schema
-        shared = schema.shared_classes(kinds.unique().to_numpy())
         commonest = schema.classes_at(property_, kinds.mode().sort()[0], as_object=True)
-        choices = [index for index in shared + commonest if schema.classes[index] != THING]
+        choices = schema.shared_classes(kinds.unique().to_numpy()) or commonest
         declared = schema.ranges.row(property_)
-        return min(choices or commonest, key=lambda index: index not in declared)
+        return min(choices, key=lambda i: (schema.classes[i] == THING, i not in declared))
 
     def _has_subtypes(self, class_index: int, kinds: pl.Series) -> bool:
         held = self.schema.direct.take(kinds.unique().to_numpy()).values
@@ -146,8 +152,7 @@ class _Survey:
         for link in links[: 3 * _ENDS]:
             if len(chosen) == _ENDS or (chosen and link.worth < _LEAST_SHARE * chosen[0].worth):
                 break
-            is_new = all(link.end != other.end for other in chosen)
-            if is_new and self._is_small(self._query(start, [*chosen, link])):
+            if self._is_apt(start, [*chosen, link]):
                 chosen.append(link)
         if not chosen:
             return None
@@ -169,12 +174,18 @@ class _Survey:
             specific_types=any(link.by_type for link in links),
         )
 
-    def _is_small(self, query: Query) -> bool:
-        """Counts the edges of every instance path, which is at least what units would hold."""
+    def _is_apt(self, start: int, links: list[_Link]) -> bool:
+        """Whether the query follows the links, not much else, and keeps its units small."""
         try:
-            scope = Scope.of(self.graph, replace(query, max_paths=_MAX_PATHS))
+            scope = Scope.of(self.graph, replace(self._query(start, links), max_paths=_MAX_PATHS))
         except KgmotifError:
             return False
+        followed = {tuple(step.property for step in path.steps) for path in scope.paths}
+        meant = {link.properties for link in links}
+        return meant <= followed and len(followed) <= 2 * len(meant) and self._is_small(scope)
+
+    def _is_small(self, scope: Scope) -> bool:
+        """Counts the edges of every instance path, which is at least what units would hold."""
         graph, edges = self.graph, np.zeros(len(self.graph.nodes))
         for path in scope.paths:
             beyond: Float64 = np.zeros(len(graph.nodes))
@@ -188,12 +199,11 @@ class _Survey:
         return bool(0 < sizes.sum() <= _MAX_TOTAL_EDGES and sizes.max() <= _MAX_UNIT_EDGES)
 
 
-def _link(
-    step: pl.DataFrame, key: str, n_units: int, weight: float, end: int, parts: tuple[int, ...]
-) -> _Link:
-    sizes = step.group_by(key).agg(pl.col("unit").n_unique())["unit"].sort(descending=True)
+def _division(step: pl.DataFrame, keys: list[str], n_units: int) -> tuple[float, list[float]]:
+    """The entropy of the largest groups of units that agree on the keys, and their shares."""
+    sizes = step.group_by(keys).agg(pl.col("unit").n_unique())["unit"].sort(descending=True)
     shares = (sizes.filter(sizes > 1).head(_GROUPS) / n_units).to_numpy()
     # What every member has is worth a little: it is a pattern, if a dull one.
     clipped = np.minimum(shares, 0.999)
     entropy = -(clipped * np.log2(clipped) + (1 - clipped) * np.log2(1 - clipped)).sum()
-    return _Link(weight * float(entropy), end, parts, key == "kind", shares.tolist())
+    return float(entropy), shares.tolist()

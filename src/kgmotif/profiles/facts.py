@@ -40,8 +40,10 @@ class ItemFacts:
                     [forwards + graph.objects, forwards + len(graph.nodes) + graph.subjects]
                 ),
                 "is_loop": np.tile(graph.subjects == graph.objects, 2),
+                # A blank node has no name for a reason or a query to give.
+                "to_blank": np.isin(np.append(graph.objects, graph.subjects), graph.blank_nodes),
             }
-        ).filter(pl.col("item") >= 0, ~pl.col("is_loop"))
+        ).filter(pl.col("item") >= 0, ~pl.col("is_loop"), ~pl.col("to_blank"))
         if keys is None:
             keys = np.array(stated["key"].unique().sort())
         numbered = pl.DataFrame({"key": keys}).with_row_index("fact")
