@@ -27,7 +27,8 @@ def test_a_list_that_a_fact_leads_to_is_kept(turtle):
 def test_classes_follow_from_subclasses_and_inherited_declarations(turtle):
     graph = turtle("""
         :Short rdfs:subClassOf :Film . :Film owl:equivalentClass :Movie .
-        :directed rdfs:subPropertyOf :made . :made owl:inverseOf :madeBy . :madeBy rdfs:range :Person .
+        :directed rdfs:subPropertyOf :made . :made owl:inverseOf :madeBy .
+        :madeBy rdfs:range :Person .
         :a a :Short . :b a :Movie . :joel :directed :a .""")
     assert members_of(graph, "Movie") == members_of(graph, "Film") == ["a", "b"]
     assert members_of(graph, "Person") == ["joel"]
@@ -86,7 +87,8 @@ def test_labels_follow_the_language(turtle, language, text):
 
 def test_a_label_that_two_properties_share_names_neither(turtle):
     graph = turtle(
-        ':a a :Band; :member :x . :member rdfs:label "name" . :name a rdf:Property; rdfs:label "name" .'
+        ':a a :Band; :member :x . :member rdfs:label "name" .'
+        ':name a rdf:Property; rdfs:label "name" .'
     )
     assert km.mine(graph, km.Query("Band"), min_count=1)[0].text == "Bands with member x"
 

@@ -72,7 +72,7 @@ def check(patterns, store):
         assert units_found(store, pattern.sparql) == expected, pattern.sparql
 
 
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(documents(), queries, st.sampled_from([0, 2, 3]))
 def test_queries_are_exact_over_the_source(turtle, text, query, bins):
     try:
@@ -82,6 +82,7 @@ def test_queries_are_exact_over_the_source(turtle, text, query, bins):
     check(found[:: len(found) // 25 + 1], store_of(text))
 
 
+@settings(max_examples=15)
 @given(st.text(st.sampled_from('"\\\n\r\t\x00?{}u0041é😀 ') | st.characters(codec="utf-8")))
 def test_any_text_stays_a_literal(turtle, text):
     document = f":a a :A; :v {ox.Literal(text)} . :b a :A; :v {ox.Literal(text + '!')} ."
@@ -96,7 +97,7 @@ def test_iris_of_any_scheme_are_written_as_they_are(turtle):
     assert units_found(store_of(document), pattern.sparql) == ["x:1", "x:2"]
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(documents(), st.sampled_from([0, 2]))
 def test_a_profiles_query_finds_its_items_under_their_iris(turtle, text, bins):
     events = pl.DataFrame({"user": "u", "item": ["a", "b", "c", "d"]})

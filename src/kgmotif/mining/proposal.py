@@ -28,6 +28,7 @@ _MAX_PATHS, _MAX_UNIT_EDGES, _MAX_TOTAL_EDGES = 12, 5_000, 1_000_000
 _PART_SHARE = 0.6
 # Ranges are made to divide evenly. They would crowd out the rest, so they are a last resort.
 _VALUE_WEIGHT = 0.01
+_CODE_WEIGHT = 0.2
 # An end is not added for less than this share of the best one's worth.
 _LEAST_SHARE = 0.1
 # Enough members to judge a class by.
@@ -124,7 +125,12 @@ class _Survey:
                 worth, groups = _division(step, ["node"], n_units)
                 links.append(
                     _Link(
-                        worth * (_VALUE_WEIGHT if is_value else 1), path, end, parts, False, groups
+                        worth * (_VALUE_WEIGHT if is_value else self._legibility(step["node"])),
+                        path,
+                        end,
+                        parts,
+                        False,
+                        groups,
                     )
                 )
                 continue
@@ -134,6 +140,11 @@ class _Survey:
             if not parts:
                 links += self._links(step, n_units, path, (end,))
         return [link for link in links if link.worth > 0]
+
+    def _legibility(self, nodes: pl.Series) -> float:
+        """Patterns about nodes that are known only by a code tell a reader less."""
+        is_code = self.graph.labels.gather(nodes).str.contains(r"^[\da-f-]*\d[\da-f-]*$")
+        return 1 - (1 - _CODE_WEIGHT) * float(is_code.to_numpy().mean())
 
     def _class_of(self, property_: int, kinds: pl.Series) -> int:
         """The class that a property's objects have in common, or else that most of them have."""

@@ -143,7 +143,11 @@ class _Sentence:
         if outgoing:
             if relation.noun and any(self.nodes[mention.node].abstract for mention in mentions):
                 return f"with {self._objects(mentions, relation.noun)}"
-            return f"{relation.forward} {self._objects(mentions)}"
+            # "Films released 1996", but "events that created a work".
+            is_active = (
+                relation.forward == relation.backward and self.nodes[mentions[0].node].abstract
+            )
+            return f"{'that ' * is_active}{relation.forward} {self._objects(mentions)}"
         subjects = self._objects(mentions)
         if relation.noun:
             return f"that {'are' if several else 'is'} the {relation.noun} of {subjects}"
