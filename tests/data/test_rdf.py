@@ -128,6 +128,11 @@ def test_a_syntax_error_names_file_and_line(write, name, content, message):
         km.Graph.read(write(name, content))
 
 
+def test_plain_json_does_not_pass_for_an_empty_graph(write):
+    with pytest.raises(InputError, match="plain JSON"):
+        km.Graph.read(write("a.json", '[{"subject": "a", "predicate": "b", "object": "c"}]'))
+
+
 def test_a_file_cannot_make_the_reader_open_another(write):
     other = write("other.ttl", "<a> <b> <c> .").as_uri()
     assert len(km.Graph.read(write("a.ttl", f"{HEADER} <> owl:imports <{other}> ."))) == 0

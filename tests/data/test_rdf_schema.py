@@ -160,6 +160,11 @@ def test_ranges_have_readable_names(turtle):
     assert facts_of(turtle(valued([3, 3.0, 4]))) == ["n0 p 3", "n1 p 3", "n2 p 4"]
 
 
+def test_close_large_numbers_keep_their_ranges_apart(turtle):
+    graph = turtle(valued(10**14 + step for step in range(20)), bins=4)
+    assert graph.triples()["object"].value_counts()["count"].to_list() == [5] * 4
+
+
 def test_cuts_can_be_normal_and_can_be_reused(turtle):
     numbers = [n * n for n in range(20)]
     graph = turtle(valued(numbers), bins=4, binning="normal")

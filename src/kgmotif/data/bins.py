@@ -44,12 +44,15 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
     """
     before, _, after = unit.partition("{}")
 
+    # Two ranges with one name would be one node.
+    spell = _short if len(set(map(_short, cuts.tolist()))) == len(cuts) else written
+
     def name(low: float, high: float) -> str:
         if np.isinf(low):
-            return "any value" if np.isinf(high) else f"under {before}{_short(high)}{after}"
+            return "any value" if np.isinf(high) else f"under {before}{spell(high)}{after}"
         if np.isinf(high):
-            return f"{before}{_short(low)}{after} or more"
-        return f"{before}{_short(low)}{' to ' if low < 0 else '-'}{_short(high)}{after}"
+            return f"{before}{spell(low)}{after} or more"
+        return f"{before}{spell(low)}{' to ' if low < 0 else '-'}{spell(high)}{after}"
 
     rows = [(name(*ends), *ends) for ends in pairwise([-np.inf, *cuts.tolist(), np.inf])]
     return pl.DataFrame(rows, schema=["label", "low", "high"], orient="row")

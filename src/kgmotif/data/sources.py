@@ -29,7 +29,7 @@ _BY_EXTENSION = {
 _BY_OPENING = {
     rb"t #": GSPAN,
     rb"<[?!]|<[\w.-]+(:[\w.-]+)?\s+[\w:.-]+\s*=": "rdf",
-    rb"(#.*\s+)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:)": "trig",
+    rb"(#.*\n\s*)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:)": "trig",
     rb'\{\s*"|\[\s*\{': "jsonld",
 }
 

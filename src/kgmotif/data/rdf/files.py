@@ -36,9 +36,13 @@ def read_file(path: Path, syntax: str) -> Document:
     base = path.resolve().as_uri()
     try:
         parser = ox.parse(content, format_, base_iri=base)
-        return Document(table_of(parser, named_graphs=format_.supports_datasets), parser.prefixes)
+        triples = table_of(parser, named_graphs=format_.supports_datasets)
     except SyntaxError as error:
         raise InputError(f"{path}, {_explained(error, content, format_, base)}") from None
+    # JSON-LD drops, without a word, every key that no context turns into an IRI.
+    if format_ == ox.RdfFormat.JSON_LD and triples.is_empty() and b'"@' not in content:
+        raise InputError(f'{path} is plain JSON, not JSON-LD. Add an "@context", or use CSV.')
+    return Document(triples, parser.prefixes)
 
 
 def _explained(error: SyntaxError, content: bytes, format_: ox.RdfFormat, base: str) -> str:
