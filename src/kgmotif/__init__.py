@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from kgmotif.models.ease import Ease
     from kgmotif.models.item_knn import ItemKNN
     from kgmotif.models.popularity import Popularity
+    from kgmotif.models.profile_net.model import ProfileNet
+    from kgmotif.models.rating.rating_graph import RatingGraph
+    from kgmotif.models.rating.taste.model import TasteRating
+    from kgmotif.models.rating.usual import UsualRating
     from kgmotif.models.registry import load
     from kgmotif.models.taste.model import Taste
     from kgmotif.profiles.mine import mine_profiles
@@ -38,6 +42,10 @@ _MODULES = {
     "Ease": "models.ease",
     "ItemKNN": "models.item_knn",
     "Popularity": "models.popularity",
+    "ProfileNet": "models.profile_net.model",
+    "RatingGraph": "models.rating.rating_graph",
+    "TasteRating": "models.rating.taste.model",
+    "UsualRating": "models.rating.usual",
     "load": "models.registry",
     "Taste": "models.taste.model",
     "mine_profiles": "profiles.mine",
@@ -54,8 +62,12 @@ __all__ = [
     "Model",
     "Pattern",
     "Popularity",
+    "ProfileNet",
     "Query",
+    "RatingGraph",
     "Taste",
+    "TasteRating",
+    "UsualRating",
     "evaluate",
     "example_dataset",
     "load",

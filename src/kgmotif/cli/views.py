@@ -7,6 +7,7 @@ import polars as pl
 
 from kgmotif.cli.output import Result
 from kgmotif.cli.terminal import aligned
+from kgmotif.models.reasons import signed
 
 if TYPE_CHECKING:
     from kgmotif.models.reasons import Explanation
@@ -35,7 +36,7 @@ def _ranked(table: pl.DataFrame) -> Iterator[str]:
         own_id = f"  [{row['item']}]" * (row["item"] != row["label"])
         yield f"{row['rank']:>3}. {row['label']}{own_id}  score {row['score']:.3f}"
         for reason in row["reasons"]:
-            yield f"    {reason['contribution']:+8.3f}  {reason['text']}"
+            yield f"    {signed(reason['contribution']):>8}  {reason['text']}"
 
 
 def _whom(user: str | None) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Rows
+from kgmotif.arrays import Float64, Int64, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.mining.itemsets.database import holders
 from kgmotif.models.histories import History
@@ -35,11 +35,28 @@ class Audience:
     def is_timed(self) -> bool:
         return self.data.interactions.is_timed
 
+    @cached_property
+    def rating_counts(self) -> Int64:
+        events = self.data.interactions
+        return np.bincount(
+            events.histories.values[~np.isnan(events.ratings)], minlength=len(events.items)
+        )
+
+    @cached_property
+    def mean_ratings(self) -> Float64:
+        """NaN for an item that has none."""
+        events = self.data.interactions
+        totals = np.bincount(
+            events.histories.values, np.nan_to_num(events.ratings), len(events.items)
+        )
+        return totals / np.where(self.rating_counts, self.rating_counts, np.nan)
+
     def prior_terms(self, item: int, contribution: float) -> Terms:
         count = len(self.users_of.row(item))
         text = f"Chosen by {count:,} of {len(self.data.users):,} users"
-        reason = Reason("prior", text if count else "Not yet chosen by anyone", contribution)
-        return Terms(np.array([contribution]), lambda _: reason, share=1)
+        return Terms.only(
+            Reason("prior", text if count else "Not yet chosen by anyone", contribution)
+        )
 
     def history_terms(
         self, history: History, item: int, contributions: Float64, kinship: Kinship | None = None

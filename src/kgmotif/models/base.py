@@ -12,16 +12,18 @@ import polars as pl
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id
+from kgmotif.data.ids import Id, Ids
 from kgmotif.data.tables import Source
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.files import PathLike
+from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
 from kgmotif.models.histories import Histories, History, poor_rating_limit
 from kgmotif.models.ranking import top_items
 from kgmotif.models.reasons import REASONS, Explanation, Terms, choose_reasons, reasons_column
 from kgmotif.models.requests import People, Request, item_ids, read_pairs
 from kgmotif.models.storage import State, write_state
+from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
 
@@ -57,12 +59,20 @@ class Model(ABC):
     @abstractmethod
     def _splitter(self, history: History) -> Splitter: ...
 
-    def _profiles(self, people: People) -> Profiles:
-        raise InputError(
-            f"A {self.name} model has no profiles. Use a taste model, or mine them from the data."
-        )
+    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
+        """A history's profile, as sets of `_facts`, and their weights if it has any."""
+        raise InputError(f"A {self.name} model has no profiles. Use taste, or mine them from data.")
+
+    def check_settings(self) -> None:  # noqa: B027
+        """Raise an error if these settings cannot be fitted."""
+
+    def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
+        return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
 
     def fit(self, data: Dataset) -> Self:
+        if not isinstance(data, Dataset):
+            raise InputError(f"fit takes a Dataset, not a {type(data).__name__}. See Dataset.read.")
+        self.check_settings()
         fitted = self.restored(data, {})
         fitted.parameters = fitted._fit()
         self.__dict__ = vars(self.restored(data, fitted.parameters))
@@ -102,8 +112,8 @@ class Model(ABC):
         reasons: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
-        if k < 1:
-            raise InputError(f"k must be 1 or more, not {k}.")
+        if not isinstance(k, int | np.integer) or k < 1:
+            raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
         request = self._request(user, history, [] if candidates is None else item_ids(candidates))
         model = self._knowing(request.data)
         allowed = (
@@ -116,23 +126,23 @@ class Model(ABC):
         return in_threads(recommend_part, model.blocks(len(request.people.ids)), "Recommending")
 
     def score(self, pairs: Source) -> pl.DataFrame:
-        """The `score` of each `user,item` row of a table or file, in the same order."""
+        """The `score` of each `user,item` row of a table or file, in the same order.
+
+        A rater adds `expected`, which is the score, and `predicted`, which is a rating level.
+        """
         user_ids, items = read_pairs(pairs)
-        distinct = user_ids.unique(maintain_order=True)
-        request = self._request(distinct, None, items)
+        distinct = Ids(user_ids.unique(maintain_order=True))
+        request = self._request(distinct.text, None, items)
         model = self._knowing(request.data)
-        owners = self.data.users.find(user_ids)
-        rows_of = Rows.group(owners, np.arange(len(owners)), len(self.data.users))
-        rows_of = rows_of.take(self.data.users.find(distinct))
-        scores = np.empty(len(owners))
+        rows_of = Rows.group(distinct.find(user_ids), np.arange(len(items)), len(distinct))
 
-        def score_part(part: slice) -> None:
-            rows = rows_of.take(np.arange(part.start, part.stop))
-            block = model.scores(request.people.take(part).histories)
-            scores[rows.values] = block[rows.owners, request.items[rows.values]]
+        def score_part(part: slice) -> pl.DataFrame:
+            offsets, rows = rows_of.take(np.arange(part.start, part.stop))
+            histories = request.people.histories.between(part)
+            return model._score_pairs(histories, Rows(offsets, request.items[rows]))
 
-        list(in_threads(score_part, model.blocks(len(distinct)), "Scoring"))
-        return pl.DataFrame({"user": user_ids, "item": items, "score": scores})
+        scores = pl.concat(in_threads(score_part, model.blocks(len(distinct)), "Scoring"))
+        return scores[np.argsort(rows_of.values)].select(user_ids, items, pl.all())
 
     def explain(
         self,
@@ -149,9 +159,8 @@ class Model(ABC):
         past = request.people.histories.one(0)
         scores = model.scores(request.people.histories)[0]
         rivals = np.setdiff1d(np.arange(len(self.data.items)), past.items)
-        ahead = (scores[rivals] > scores[index]) | (scores[rivals] == scores[index]) & (
-            rivals < index
-        )
+        wins_tie = (scores == scores[index]) & (model.tie_places < model.tie_places[index])
+        ahead = ((scores > scores[index]) | wins_tie)[rivals]
         return Explanation(
             user=request.people.ids[0],
             item=model.data.items[index],
@@ -170,7 +179,15 @@ class Model(ABC):
     ) -> Profiles:
         """Like `profile`, for several users."""
         request = self._request(users, history, [])
-        return self._knowing(request.data)._profiles(request.people)
+        model, (ids, histories) = self._knowing(request.data), request.people
+        if len(ids) == 0:
+            raise InputError("Name at least one user.")
+        found = [model._weighed_patterns(histories.one(user)) for user in range(len(ids))]
+        weights = [each for _, each in found if each is not None] or None
+        itemsets, items = [sets for sets, _ in found], model.data.items
+        return Profiles(
+            ids, histories.items, itemsets, model._facts, items, histories.is_liked, weights
+        )
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that `kgmotif.load` needs."""
@@ -195,7 +212,14 @@ class Model(ABC):
     @cached_property
     def histories(self) -> Histories:
         """Every known user's history."""
-        return Histories.of(self.data.interactions, self._poor_limit)
+        events = self.data.interactions
+        return Histories.of(events.histories, events.ratings, self._poor_limit)
+
+    @cached_property
+    def tie_places(self) -> Int32:
+        """Of items with equal scores, the more popular comes first, then the earlier id."""
+        order = np.argsort(-self.data.interactions.item_counts(), stable=True)
+        return np.argsort(order).astype(np.int32)
 
     def blocks(self, n_users: int) -> list[slice]:
         """Ranges of users whose scores may be held at once."""
@@ -216,6 +240,11 @@ class Model(ABC):
         return poor_rating_limit(self.data.interactions.ratings)
 
     @cached_property
+    def _facts(self) -> ItemFacts:
+        """The items' facts: those that the parameters know by `fact_keys`, or else all."""
+        return ItemFacts.of(self.data, self.parameters.get("fact_keys"))
+
+    @cached_property
     def _audience(self) -> Audience:
         return Audience(self.data)
 
@@ -229,7 +258,9 @@ class Model(ABC):
 
     def _recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> pl.DataFrame:
         scores = self.scores(people.histories)
-        best = top_items(scores, people.histories.items, allowed, min(k, len(allowed)))
+        best = top_items(
+            scores, people.histories.items, allowed, self.tie_places, min(k, len(allowed))
+        )
         owners = best.owners
         table = pl.DataFrame(
             {

@@ -30,13 +30,15 @@ class Ease(Model):
         self.regularisation = regularisation
         self.max_items = max_items
 
+    def check_settings(self) -> None:
+        if not self.regularisation > 0:
+            raise InputError(f"regularisation must be above 0, not {self.regularisation}.")
+
     def _fit(self) -> State:
         # Imported here, as only fitting needs them and they are slow to load.
         from scipy.linalg import inv
         from scipy.sparse import csr_array
 
-        if not self.regularisation > 0:
-            raise InputError(f"regularisation must be above 0, not {self.regularisation}.")
         offsets, values = self.histories.items
         items, columns = np.unique(values, return_inverse=True)
         if len(items) > self.max_items:

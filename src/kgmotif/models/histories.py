@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Rows, offsets_of, spans
-from kgmotif.data.interactions import Interactions
 
-# More distinct values than a percentage has, or a higher top, are counts rather than verdicts.
+# Numbers that go higher than a percentage are counts rather than verdicts.
 _LARGEST_SCALE = 100
 _POOR_SHARE_OF_SCALE = 0.35
 
@@ -27,31 +26,36 @@ def poor_rating_limit(ratings: Float64) -> float:
 
 
 class History(NamedTuple):
-    """Distinct items, oldest first. An item is liked unless it was rated poorly."""
+    """Distinct items, oldest first. An item is liked unless it was rated poorly.
+
+    A rating is NaN where there is none.
+    """
 
     items: Int32
     is_liked: Bool
+    ratings: Float64
+
+    def rated(self) -> "History":
+        is_rated = ~np.isnan(self.ratings)
+        return History(self.items[is_rated], self.is_liked[is_rated], self.ratings[is_rated])
 
 
 class Histories(NamedTuple):
     items: Rows
     is_liked: Bool
+    ratings: Float64
 
     @staticmethod
-    def of(interactions: Interactions, poor_limit: float) -> "Histories":
-        return Histories(interactions.histories, ~(interactions.ratings < poor_limit))
-
-    @staticmethod
-    def only(history: History) -> "Histories":
-        return Histories(Rows(np.array([0, len(history.items)]), history.items), history.is_liked)
+    def of(items: Rows, ratings: Float64, poor_limit: float) -> "Histories":
+        return Histories(items, ~(ratings < poor_limit), ratings)
 
     @property
     def n_users(self) -> int:
         return self.items.n_rows
 
     def one(self, user: int) -> History:
-        start, end = self.items.offsets[user : user + 2]
-        return History(self.items.values[start:end], self.is_liked[start:end])
+        events = slice(*self.items.offsets[user : user + 2])
+        return History(self.items.values[events], self.is_liked[events], self.ratings[events])
 
     def take(self, users: Indices) -> "Histories":
         starts = self.items.offsets[users]
@@ -59,26 +63,22 @@ class Histories(NamedTuple):
 
     def spans(self, starts: Int64, lengths: Int64) -> "Histories":
         """Runs of consecutive events, each as a history."""
-        events = spans(starts, lengths)
-        return Histories(
-            Rows(offsets_of(lengths), self.items.values[events]), self.is_liked[events]
-        )
+        return self._regrouped(offsets_of(lengths), spans(starts, lengths))
 
     def keep(self, mask: Bool) -> "Histories":
-        return Histories(self.items.keep(mask), self.is_liked[mask])
+        return Histories(self.items.keep(mask), self.is_liked[mask], self.ratings[mask])
 
     def between(self, users: slice) -> "Histories":
         offsets = self.items.offsets[users.start : users.stop + 1]
-        events = slice(offsets[0], offsets[-1])
-        return Histories(
-            Rows(offsets - offsets[0], self.items.values[events]), self.is_liked[events]
-        )
+        return self._regrouped(offsets - offsets[0], slice(offsets[0], offsets[-1]))
 
     def shuffled(self, random: np.random.Generator) -> "Histories":
         """Each history in a random order, whatever order it had."""
         owners = self.items.owners.astype(np.int64) << 32
-        events = np.argsort(owners + self.items.values)
-        events = events[
-            np.argsort(owners + random.integers(1 << 32, size=len(events)), kind="stable")
-        ]
-        return Histories(Rows(self.items.offsets, self.items.values[events]), self.is_liked[events])
+        by_item = np.argsort(owners + self.items.values)
+        at_random = np.argsort(owners + random.integers(1 << 32, size=len(owners)), kind="stable")
+        return self._regrouped(self.items.offsets, by_item[at_random])
+
+    def _regrouped(self, offsets: Int64, events: Int64 | slice) -> "Histories":
+        items = Rows(offsets, self.items.values[events])
+        return Histories(items, self.is_liked[events], self.ratings[events])

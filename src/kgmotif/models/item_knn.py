@@ -31,9 +31,11 @@ class ItemKNN(Model):
         self.neighbours = neighbours
         self.shrinkage = shrinkage
 
-    def _fit(self) -> State:
+    def check_settings(self) -> None:
         require_at_least(1, neighbours=self.neighbours)
         require_at_least(0, shrinkage=self.shrinkage)
+
+    def _fit(self) -> State:
         histories, n_items = self.histories.items, len(self.data.items)
         return cosine_neighbours(histories, n_items, self.neighbours, self.shrinkage).to_state()
 

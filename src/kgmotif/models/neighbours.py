@@ -50,7 +50,7 @@ def _nearest(
     offsets = np.zeros(end - first + 1, np.int64)
     items, weights = np.empty((end - first) * k, np.int32), np.empty((end - first) * k)
     overlap, met = np.zeros(n_items), np.empty(n_items + 1, np.int32)
-    is_itself = np.zeros(n_items, np.bool_)
+    is_itself, places = np.zeros(n_items, np.bool_), np.arange(n_items).astype(np.int32)
     for item in range(first, end):
         users, n_met = users_of.values[users_of.offsets[item] : users_of.offsets[item + 1]], 0
         for user in users:
@@ -63,7 +63,7 @@ def _nearest(
             overlap[other] /= np.sqrt(len(users) * n_other) + shrinkage
         start = offsets[item - first]
         is_itself[item] = True
-        stop = start + select(overlap, met[:n_met], is_itself, items[start : start + k])
+        stop = start + select(overlap, places, met[:n_met], is_itself, items[start : start + k])
         is_itself[item] = False
         for entry in range(start, stop):
             weights[entry] = overlap[items[entry]]

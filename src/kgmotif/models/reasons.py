@@ -69,6 +69,11 @@ class Reason:
         } | ({"pattern": self.pattern.to_dict()} if self.pattern else {})
 
 
+def signed(contribution: float) -> str:
+    """A remark that is no part of the sum shows no number."""
+    return f"{contribution:+.3f}" if contribution else ""
+
+
 def reasons_column(lists: list[list[dict[str, Any]]]) -> pl.Series:
     # Polars builds nested values many times faster from JSON than from Python objects.
     return pl.Series("reasons", map(json.dumps, lists), pl.String).str.json_decode(REASONS)
@@ -79,11 +84,18 @@ class Terms(NamedTuple):
 
     Attributes:
         share: How many of them a short list of reasons may show.
+        importance: What to choose them by, if not by their contributions.
     """
 
     contributions: Float64
     reason: Callable[[int], Reason]
     share: int
+    importance: Float64 | None = None
+
+    @staticmethod
+    def only(reason: Reason) -> "Terms":
+        """One term that is always shown."""
+        return Terms(np.array([reason.contribution]), lambda _: reason, 1, np.ones(1))
 
 
 def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
@@ -94,8 +106,9 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     """
     shown: list[Reason] = []
     rest, n_rest = 0.0, 0
-    for contributions, reason_at, share in parts:
-        sizes = np.abs(contributions) if detailed or len(contributions) == 1 else contributions
+    for contributions, reason_at, share, importance in parts:
+        sizes = np.abs(contributions) if detailed else contributions
+        sizes = sizes if importance is None else importance
         is_left = contributions != 0
         chosen: list[Reason] = []
         for term in np.argsort(-sizes, kind="stable")[: 4 * share]:
@@ -109,7 +122,7 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
         shown += chosen
         rest += float(contributions[is_left].sum())
         n_rest += int(is_left.sum())
-    shown.sort(key=lambda reason: -reason.contribution)
+    shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
         shown.append(Reason("rest", f"{n_rest:,} other term{'s' * (n_rest > 1)}", rest))
     return shown
@@ -151,14 +164,14 @@ class Explanation:
         return head | {"reasons": [reason.to_dict() for reason in self.reasons]}
 
     def lines(self) -> list[str]:
-        return [self.headline, *(f"{r.contribution:+9.3f}  {r.text}" for r in self.reasons)]
+        return [self.headline, *(f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons)]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
 
     def _repr_html_(self) -> str:
         rows = "".join(
-            f"<tr><td>{reason.contribution:+.3f}</td>"
+            f"<tr><td>{signed(reason.contribution)}</td>"
             f'<td style="text-align:left">{escape(reason.text)}</td></tr>'
             for reason in self.reasons
         )

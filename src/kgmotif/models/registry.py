@@ -7,10 +7,26 @@ from kgmotif.models.base import Model
 from kgmotif.models.ease import Ease
 from kgmotif.models.item_knn import ItemKNN
 from kgmotif.models.popularity import Popularity
+from kgmotif.models.profile_net.model import ProfileNet
+from kgmotif.models.rating.rating_graph import RatingGraph
+from kgmotif.models.rating.taste.model import TasteRating
+from kgmotif.models.rating.usual import UsualRating
 from kgmotif.models.storage import read_state, reading
 from kgmotif.models.taste.model import Taste
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (Taste, Popularity, ItemKNN, Ease)}
+MODELS: dict[str, type[Model]] = {
+    model.name: model
+    for model in (
+        Taste,
+        TasteRating,
+        ProfileNet,
+        RatingGraph,
+        Popularity,
+        ItemKNN,
+        Ease,
+        UsualRating,
+    )
+}
 
 
 def model_named(name: str, *, seed: int = 0) -> Model:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, id_text
 from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
 from kgmotif.data.tables import Source, is_path, read_table
 from kgmotif.errors import InputError
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.histories import Histories
 
 
 class People(NamedTuple):
@@ -49,10 +49,10 @@ class Request(NamedTuple):
             users = data.users.require("user", _several(user))
             people = People(data.users.take(users), known.take(users))
         else:
-            past, is_liked = _read_history(history, poor_limit)
+            past, ratings = _read_history(history)
             data, indices = _indexed(data, past)
             nobody = pl.Series([None], dtype=pl.String)
-            people = People(nobody, Histories.only(History(indices, np.array(is_liked, np.bool_))))
+            people = People(nobody, Histories.of(Rows.of([indices]), ratings, poor_limit))
         data, indices = _indexed(data, items)
         return Request(data, people, indices)
 
@@ -81,17 +81,16 @@ def _several(ids: Any) -> Iterable[Id]:
     return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
 
 
-def _read_history(history: Any, poor_limit: float) -> tuple[list[str], list[bool]]:
+def _read_history(history: Any) -> tuple[list[str], Float64]:
     if _is_table(history):
         table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS)
         if table.rows.is_empty():
-            return [], []
+            return [], np.empty(0)
         own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))
-        is_liked = Histories.of(own, poor_limit).is_liked
-        return list(own.items.each(own.histories.values)), is_liked.tolist()
+        return list(own.items.each(own.histories.values)), own.ratings
     # As in training, an item given twice counts once, at its last place.
     newest_first = dict.fromkeys(map(id_text, reversed(list(_several(history)))))
-    return list(reversed(newest_first)), [True] * len(newest_first)
+    return list(reversed(newest_first)), np.full(len(newest_first), np.nan)
 
 
 def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:

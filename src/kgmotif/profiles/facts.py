@@ -9,7 +9,8 @@ import polars as pl
 from kgmotif.arrays import Indices, Int32, Int64, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
-from kgmotif.mining.itemsets.database import holders
+from kgmotif.mining.itemsets.chunking import chunk_itemsets
+from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, holders, project
 from kgmotif.mining.shape import Edge, Node, Shape
 
 
@@ -71,6 +72,14 @@ class ItemFacts:
         """The items that have all these facts, ascending."""
         found = np.empty(self.by_item.n_rows, np.int32)
         return found[: holders(self.by_fact, facts, found)]
+
+    def chunks(self, items: Int32, min_count: int, *, recount: bool = True) -> Itemsets:
+        """The chunks of these items' facts; see `chunk_itemsets`."""
+        scratch = np.zeros(len(self), np.int32)
+        facts, counts = frequent_facts(self.by_item, items, min_count, scratch)
+        return chunk_itemsets(
+            project(self.by_item, items, facts, counts, scratch), min_count, recount
+        )
 
     def with_twins(self, facts: Int32, limit: int) -> Int32:
         """A lone fact, and others of its relation that exactly the same items have.

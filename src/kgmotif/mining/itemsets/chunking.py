@@ -13,8 +13,11 @@ from kgmotif.mining.itemsets.database import Database, Itemsets, holders
 
 
 @kernel
-def chunk_itemsets(database: Database, min_count: int) -> Itemsets:
-    """The chunks that survive in some unit. Ties go to the fact with the lowest outer number."""
+def chunk_itemsets(database: Database, min_count: int, recount: bool = True) -> Itemsets:
+    """The chunks that survive in some unit. Ties go to the fact with the lowest outer number.
+
+    A count is of all the units that hold a chunk or, without `recount`, of those it survives in.
+    """
     n_units, n_facts = len(database.by_unit.offsets) - 1, len(database.facts)
     # A unit's facts that can still be contracted; the row shrinks as its group does.
     starts, ends = database.by_unit.offsets[:-1], database.by_unit.offsets[1:].copy()
@@ -26,7 +29,7 @@ def chunk_itemsets(database: Database, min_count: int) -> Itemsets:
     chunk = np.empty(n_facts, np.int32)
 
     offsets, facts = np.zeros(n_units + 1, np.int64), np.empty(64, np.int32)
-    true_counts, n_patterns = np.empty(n_units, np.int32), 0
+    chunk_counts, n_patterns = np.empty(n_units, np.int32), 0
 
     # Depth first, so a group's chunk is the start of `chunk`. A row is (first, end, chunk size).
     groups, n_groups = np.zeros((n_units + 1, 3), np.int64), 1
@@ -78,11 +81,13 @@ def chunk_itemsets(database: Database, min_count: int) -> Itemsets:
             facts = with_room(facts, start + size)
             for position in range(size):
                 facts[start + position] = database.facts[chunk[position]]
-            true_counts[n_patterns] = holders(database.by_fact, chunk[:size], found)
+            chunk_counts[n_patterns] = (
+                holders(database.by_fact, chunk[:size], found) if recount else end - first
+            )
             n_patterns += 1
             offsets[n_patterns] = start + size
     rows = Rows(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
-    return Itemsets(rows, true_counts[:n_patterns])
+    return Itemsets(rows, chunk_counts[:n_patterns])
 
 
 @kernel

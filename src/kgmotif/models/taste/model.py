@@ -10,17 +10,14 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model, Splitter
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.reasons import Reason, Terms
-from kgmotif.models.requests import People
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
 from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.fitting import fit_taste
 from kgmotif.models.taste.patterns import PatternTerm, add_weights, matched
 from kgmotif.models.taste.vectors import Vectors
-from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN, Favourites
 from kgmotif.profiles.profile import UserPattern
-from kgmotif.profiles.profiles import Profiles
 from kgmotif.profiles.rates import Rates
 
 _EXAMPLES_IN_A_REASON = 2
@@ -48,9 +45,11 @@ class Taste(Model):
         self.epochs = epochs
         self.seed = seed
 
-    def _fit(self) -> State:
+    def check_settings(self) -> None:
         require_at_least(2, width=self.width, epochs=2 if self.epochs is None else self.epochs)
         require_at_least(0, seed=self.seed)
+
+    def _fit(self) -> State:
         return fit_taste(self.data, self.histories, self.width, self.epochs, self.seed)
 
     def scores(self, histories: Histories) -> Float64:
@@ -88,17 +87,10 @@ class Taste(Model):
 
         return split
 
-    def _profiles(self, people: People) -> Profiles:
-        histories, itemsets, all_weights = people.histories, [], []
-        for user in range(histories.n_users):
-            favourites, weights = self._weighed(histories.one(user))
-            rows = Rows.of([self._worded_facts(favourites, row) for row in range(len(weights))])
-            itemsets.append(Itemsets(rows, favourites.patterns.counts))
-            all_weights.append(weights)
-        items, is_liked = histories
-        return Profiles(
-            people.ids, items, itemsets, self._facts, self.data.items, is_liked, all_weights
-        )
+    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
+        favourites, weights = self._weighed(history)
+        rows = Rows.of([self._worded_facts(favourites, row) for row in range(len(weights))])
+        return Itemsets(rows, favourites.patterns.counts), weights
 
     def _weighed(self, history: History) -> tuple[Favourites, Float64]:
         favourites = self._patterns.favourites(history)
@@ -110,10 +102,6 @@ class Taste(Model):
     @cached_property
     def _weights(self) -> Weights:
         return Weights(**self.parameters["weights"])
-
-    @cached_property
-    def _facts(self) -> ItemFacts:
-        return ItemFacts.of(self.data, self.parameters["fact_keys"])
 
     @cached_property
     def _patterns(self) -> PatternTerm:

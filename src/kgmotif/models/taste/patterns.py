@@ -40,7 +40,7 @@ class PatternTerm:
 
     def favourites(self, history: History) -> Favourites:
         minimum = default_min_count(len(history.items))
-        return favourite_patterns(self.rates, *history, minimum, self.decay)
+        return favourite_patterns(self.rates, history.items, history.is_liked, minimum, self.decay)
 
     def _groups(self, favourites: Favourites) -> Int64:
         offsets, facts = favourites.patterns.facts

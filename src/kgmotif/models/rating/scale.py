@@ -1,0 +1,38 @@
+"""The rating scale, taken from the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int64
+from kgmotif.errors import InputError
+
+# A percentage has this many. Past it, ratings are taken for points on a slider.
+_MOST_LEVELS = 101
+_LEVELS_OF_A_SLIDER = 21
+
+
+class Scale(NamedTuple):
+    levels: Float64
+
+    @staticmethod
+    def of(ratings: Float64) -> "Scale":
+        given = ratings[~np.isnan(ratings)]
+        if len(given) == 0:
+            raise InputError("The events have no ratings. Add a rating column, or use a ranker.")
+        levels = np.unique(given)
+        if len(levels) > _MOST_LEVELS:
+            shares = np.linspace(0, 1, _LEVELS_OF_A_SLIDER)
+            levels = np.unique(np.quantile(given, shares, method="nearest"))
+        return Scale(levels)
+
+    def nearest(self, ratings: Float64) -> Int64:
+        """The index of each rating's nearest level; halfway goes up.
+
+        >>> Scale(np.array([1.0, 2.0, 4.0])).nearest(np.array([0.0, 1.4, 3.0, 9.0])).tolist()
+        [0, 0, 2, 2]
+        """
+        return np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, ratings, side="right")
+
+    def counts(self, ratings: Float64) -> Int64:
+        return np.bincount(self.nearest(ratings), minlength=len(self.levels))

@@ -1,0 +1,1 @@
+"""`taste-rating`: a rating as a sum of offsets, in stars."""
