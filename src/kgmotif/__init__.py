@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kgmotif.data.rdf.endpoint import Endpoint
     from kgmotif.errors import KgmotifError
     from kgmotif.evaluation.comparison import evaluate
+    from kgmotif.evaluation.splits import split
     from kgmotif.example.films import example_dataset
     from kgmotif.mining.mine import mine
     from kgmotif.mining.pattern import Pattern
@@ -34,6 +35,7 @@ _MODULES = {
     "Interactions": "data.interactions",
     "KgmotifError": "errors",
     "evaluate": "evaluation.comparison",
+    "split": "evaluation.splits",
     "example_dataset": "example.films",
     "mine": "mining.mine",
     "Pattern": "mining.pattern",
@@ -73,6 +75,7 @@ __all__ = [
     "load",
     "mine",
     "mine_profiles",
+    "split",
 ]
 
 

@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,10 +13,29 @@ from kgmotif.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_is_input: ContextVar[dict[Path, bool] | None] = ContextVar("is_input", default=None)
+
+
+@contextmanager
+def guarding_inputs() -> Iterator[None]:
+    """Within this, no file can be both read and replaced."""
+    token = _is_input.set({})
+    try:
+        yield
+    finally:
+        _is_input.reset(token)
+
+
+def claim_input(path: PathLike, is_input: bool = True) -> None:
+    claims = _is_input.get()
+    if claims is not None and claims.setdefault(Path(path).resolve(), is_input) != is_input:
+        raise InputError(f"{path} is also an input. Give the output a name of its own.")
+
 
 def check_writable(path: PathLike) -> None:
     """Fail before a long job, rather than after it, if its result has nowhere to go."""
     path = Path(path)
+    claim_input(path, is_input=False)
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.parent.is_dir():

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
@@ -57,7 +58,7 @@ def test_score_and_explain_give_the_served_score(kgmotif):
     user, item, _, score = served.row(0)[:4]
     (explained,) = objects(kgmotif(f"explain model.kgm --user {user} --item {item} --format jsonl"))
     assert sum(reason["contribution"] for reason in explained["reasons"]) == pytest.approx(score)
-    assert "rank 1" in kgmotif(f"explain model.kgm --user {user} --item {item}")
+    assert "rank 1\n" in kgmotif(f"explain model.kgm --user {user} --item {item}")
 
 
 def test_history_candidates_and_parquet(kgmotif, write, taste):
@@ -86,6 +87,19 @@ def test_evaluate(kgmotif):
     assert all(word in out for word in ("ease", "popularity", "item-knn", "NDCG@20", "Sampled"))
 
 
+def test_a_rater_from_fit_to_evaluation(kgmotif, write):
+    kgmotif(f"fit {DATA} --model taste-rating:width=4 -o own.kgm")
+    write("pairs.csv", "user,item\nviewer-1,true-grit\n")
+    (row,) = objects(kgmotif("score own.kgm --pairs pairs.csv --format jsonl"))
+    assert row["predicted"] in (4, 5)
+    assert 3.5 < row["expected"] < 5
+    models = "--model usual-rating taste-rating popularity"
+    out = kgmotif(f"evaluate {DATA} {models} --protocol random --chart chart.svg")
+    assert all(word in out for word in ("RMSE", "macro F1", "recall@10", "coverage@10", " *"))
+    texts = {element.text for element in ElementTree.parse("chart.svg").iter()}
+    assert {"RMSE", "NDCG@10, full", "taste-rating"} <= texts
+
+
 def test_labels_stay_text(kgmotif, write):
     write("events.csv", "user,item\na,x\nb,x\nb,y\n")
     write("facts.csv", "subject,predicate,object\ny,label,=1+1 [red]\x1b[2J\n")
@@ -105,6 +119,13 @@ def test_labels_stay_text(kgmotif, write):
         ("fit --graph facts.csv -o own.kgm", "--interactions"),
         (f"fit {DATA} -o absent/own.kgm", "does not exist"),
         (f"fit {DATA} -o events.csv", "is also an input"),
+        (f"profile {DATA} --all -o facts.csv", "is also an input"),
+        ("recommend model.kgm --all --format csv -o ./model.kgm", "is also an input"),
+        (f"fit {DATA} --model ease:ridge=1 -o own.kgm", "Unknown setting of ease"),
+        (f"fit {DATA} --model taste:width=wide -o own.kgm", "width takes a value of type int"),
+        (f"evaluate {DATA} --model ease --task rating", "ease predicts no ratings"),
+        (f"evaluate {DATA} --model ease --at 1999-01-01", "the events run from 2024"),
+        (f"evaluate {DATA} --model ease --chart chart.png", "end chart.png in .svg"),
         (f"fit {DATA} --model tastes -o own.kgm", "Did you mean 'taste'"),
         ("profile model.kgm --all --method closed", "not both"),
     ],
@@ -113,7 +134,12 @@ def test_mistakes_get_a_message(kgmotif, line, message):
     assert message in kgmotif(line, fails=True)
 
 
-def test_a_failed_run_leaves_the_old_output(kgmotif, write):
-    old = write("out.csv", "old")
-    kgmotif("recommend model.kgm --user nobody -o out.csv", fails=True)
+def test_a_run_that_fails_halfway_leaves_the_old_output(kgmotif, write, monkeypatch, taste):
+    def batches(*arguments, **options):
+        yield first
+        raise OSError("No space left on device")
+
+    old, first = write("out.csv", "old"), taste.recommend("viewer-1")
+    monkeypatch.setattr(type(taste), "recommend_batches", batches)
+    assert "No space left" in kgmotif("recommend model.kgm --all -o out.csv", fails=True)
     assert old.read_text() == "old"

@@ -37,6 +37,30 @@ def test_a_year_is_not_the_film_with_that_id_but_a_prequel_is():
     }
 
 
+@pytest.mark.parametrize(
+    ("rows", "value"),
+    [
+        ("1 made 1995; 1 made 1996; 2 made unknown; 1995 label Horror", "made:1995"),
+        ("1 runtime 95; 95 genre Action", "runtime:95"),
+        ("1 genre 3; 1 genre 4; 2 genre 3; 3 genre 4", "genre:3"),
+        ("1 genre 3; 2 genre 3; 3 genre 4; genre rdfs:range Thing", "3"),
+        ("1 sequel_of 2; 3 sequel_of 2; 2 sequel_of 4; 5 sequel_of 4", "2"),
+    ],
+)
+def test_numbers_that_collide_with_ids(rows, value):
+    assert Graph.read(facts(rows)).triples()["object"][0] == value
+
+
+def test_one_loosely_typed_item_does_not_bring_in_everything():
+    graph = facts(
+        "m1 a Film; m2 a Film; m3 a Film; m1 a Thing; m2 a Thing; m4 a Thing; joel a Thing"
+    )
+    assert (
+        "joel"
+        not in Dataset.read(interactions=events("m1", "m2", "m3", "m4"), graph=graph).items.text
+    )
+
+
 def test_numbered_people_stay_nodes():
     graph = Graph.read(facts("1 by 8; 2 by 8; 3 by 8; 4 by 9; 8 born Oslo"))
     assert ("1", "by", "8") in graph.triples().rows()

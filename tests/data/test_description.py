@@ -102,6 +102,7 @@ def test_includes_merge(describe, write):
         (EVENTS + FILMS.replace('key = "other"', 'key = "film"'), "no other is in its link table"),
         (EVENTS + FILMS.replace('kind = "number", ', ""), 'need kind = "number"'),
         (EVENTS.replace("events.csv", "$NOT_SET/x"), r"environment variable \$NOT_SET"),
+        (EVENTS + FILMS.replace('["director", "Actor"]', '"Directer"'), "Did you mean 'Director'"),
         ('include = ["dataset.toml"]', "includes itself"),
     ],
 )

@@ -1,4 +1,5 @@
 import gzip
+import uuid
 
 import pandas as pd
 import polars as pl
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmotif import Interactions
-from kgmotif.data.tables import read_table, spreadsheet_safe
+from kgmotif.data.delimited import spreadsheet_safe
+from kgmotif.data.tables import read_table
 from kgmotif.errors import InputError
 
 CLEAN = "user,item,rating\n1,007,3.5\n1,NA,4\nnull,7,2\n"
@@ -26,7 +28,11 @@ def rows_of(source):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ", "),
+        CLEAN.replace("\nnull", "\nuser,item,rating\nnull"),
+        CLEAN.replace("rating", "Rating (1-5)"),
+        'user,item,rating,note\n1,007,3.5,12" vinyl\n1,NA,4,7" single\nnull,7,2,"two\nlines"\n',
         "\ufeff" + CLEAN,
         "Export of ratings, May\n\n" + CLEAN,
         CLEAN.replace("\n1,NA", "\n\n,,\n1,NA") + "\n\n",
@@ -52,6 +58,18 @@ def test_numbers_as_ids_are_their_text():
     assert rows_of(frame) == [("42", "7", None), ("42", "8.5", None)]
 
 
+def test_odd_column_types():
+    key = uuid.UUID(int=1)
+    frame = pd.DataFrame({"user": [key, 7], "item": pd.Categorical([" a", "a"]), "note": [1, "x"]})
+    assert rows_of(frame) == [("7", "a", None), (str(key), "a", None)]
+
+
+def test_a_column_that_may_be_the_rating_is_pointed_out(write, caplog):
+    with caplog.at_level("INFO"):
+        Interactions.read(write("events.csv", "user,item,verdict\n1,2,3\n"))
+    assert "no rating or timestamp column. If that is among 'verdict'" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -61,6 +79,9 @@ def test_numbers_as_ids_are_their_text():
         ("user,movie,product\n1,2,3\n", "'movie' and 'product' could each be the item column"),
         ("user,item,item\n1,2,3\n", "could each be the item column"),
         ("Title\nuser,item\n1,2\n\n3,\n", "line 5: item is empty"),
+        ('user,item,note\n1,2,"a\nb"\n3,,\n', "line 4: item is empty"),
+        ("user,item,rating,time\n1,2,1700000500\n", "looks like a time"),
+        ("user,item,time\n1,2,1700000500\n1,3,1700000000000\n", "line 2.*larger unit"),
         ("user,item\n1,2\n3,4,5\n", "line 3: 3 values under 2 headers"),
         ('user,item\n1,2\n3,"4\n5,6\n', "line 3: a quote is not closed"),
         ("user,item,rating\n1,2,good\n", "line 2: rating 'good' is not a number"),

@@ -12,9 +12,15 @@ from kgmotif.models.registry import MODELS
 USERS = [f"viewer-{number}" for number in range(1, 16)]
 
 
+def unfitted(name):
+    if name == "profile-net":
+        pytest.importorskip("torch", reason="the extra `neural` is not installed")
+    return MODELS[name]()
+
+
 @pytest.fixture(scope="module", params=MODELS)
 def model(request, example):
-    return MODELS[request.param]().fit(example)
+    return unfitted(request.param).fit(example)
 
 
 def events_of(model, user):
@@ -29,7 +35,9 @@ def test_the_list_is_the_best_unseen_items_by_score(model):
         assert table["rank"].to_list() == list(range(1, 8))
         unseen = items.filter(~items.is_in(events_of(model, user)["item"].implode()))
         best = model.score(pl.DataFrame({"user": user, "item": unseen}))
-        best = best.sort("score", descending=True, maintain_order=True).head(7)
+        popularity = model.data.interactions.item_counts()[model.data.items.find(unseen)]
+        order = [pl.col("score").round(9), pl.Series(popularity)]
+        best = best.sort(order, descending=True, maintain_order=True).head(7)
         assert table["item"].to_list() == best["item"].to_list()
         np.testing.assert_allclose(table["score"], best["score"], atol=1e-9)
 
@@ -50,6 +58,18 @@ def test_explain_agrees_with_recommend_and_covers_any_item(model):
     seen = model.explain("viewer-2", events_of(model, "viewer-2")["item"][0])
     assert seen.rank is None
     assert "already seen" in repr(seen)
+
+
+def test_patterns_match_the_item_and_their_evidence(model):
+    facts = set(model.data.graph.triples().rows())
+    for row in model.recommend(USERS).iter_rows(named=True):
+        own = events_of(model, row["user"])["item"]
+        for reason in (reason for reason in row["reasons"] if reason["kind"] == "pattern"):
+            nodes, edges = reason["pattern"]["nodes"], reason["pattern"]["edges"]
+            wanted = [(edge["predicate"], nodes[edge["target"]]["term"]) for edge in edges]
+            matching = {i for i in [row["item"], *own] if all((i, *f) in facts for f in wanted)}
+            assert matching >= {row["item"], *reason["evidence"]}
+            assert reason["pattern"]["count"] == len(matching) - 1
 
 
 def test_evidence_is_the_users_own(model):
@@ -110,11 +130,18 @@ def test_unknown_ids_are_named_with_near_matches(model):
 
 
 def test_bad_calls(model):
-    for arguments in ({}, {"user": "viewer-1", "history": []}, {"user": "viewer-1", "k": 0}):
+    for arguments in (
+        {},
+        {"user": "viewer-1", "history": []},
+        {"user": "viewer-1", "k": 0},
+        {"user": "viewer-1", "k": 2.0},
+    ):
         with pytest.raises(InputError):
             model.recommend(**arguments)
     with pytest.raises(KgmotifError, match="not fitted"):
         type(model)().recommend("viewer-1")
+    with pytest.raises(InputError, match="takes a Dataset"):
+        type(model)().fit(pl.DataFrame())
 
 
 def test_a_saved_model_answers_the_same(model, tmp_path):
@@ -137,13 +164,13 @@ def test_the_smallest_data_with_numbers_for_ids(name, with_graph):
     events = pl.DataFrame({"user": [1, 2, 2], "item": [10, 10, 20], "rating": [1, 5, 4]})
     facts = pl.DataFrame({"subject": [10, 20], "predicate": "genre", "object": "Crime"})
     data = km.Dataset.read(interactions=events, graph=facts if with_graph else None)
-    table = MODELS[name]().fit(data).recommend(1)
+    table = unfitted(name).fit(data).recommend(1)
     assert table.select("user", "item").rows() == [("1", "20")]
     assert table["score"].is_finite().all()
 
 
 def test_fitting_again_forgets_the_first_data(model):
-    events = pl.DataFrame({"user": ["a", "b", "b"], "item": ["x", "x", "y"]})
+    events = pl.DataFrame({"user": ["a", "b", "b"], "item": ["x", "x", "y"], "rating": 4})
     used = model.restored(model.data, model.parameters)
     used.recommend("viewer-1")
     assert used.fit(km.Dataset.read(interactions=events)).recommend("a")["item"].to_list() == ["y"]

@@ -10,6 +10,7 @@ import pytest
 import kgmotif as km
 from kgmotif.example.films import film_table
 from kgmotif.example.viewers import matching_films, simulate
+from kgmotif.models.histories import poor_rating_limit
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,9 @@ def check_every_claim(model, users):
                 assert all(label_of[value] in reason["text"] for _, value in facts)
             elif reason["kind"] == "history":
                 (past,) = evidence
-                assert ("You last chose" in text) == (past == list(ratings)[-1])
+                times = dict(events.filter(user=row["user"]).select("item", "timestamp").rows())
+                is_latest = sum(time >= times[past] for time in times.values()) == 1
+                assert ("You last chose" in text) == is_latest
                 if counts := re.search(r"(\d+) of its (\d+) users", text):
                     both = users_of[past] & users_of[item]
                     assert counts.groups() == (str(len(both)), str(len(users_of[past])))
@@ -113,6 +116,29 @@ def test_poorly_rated_items_are_seen_but_recommend_nothing(taste):
     assert len(taste.profile(history=hated)) == 0
     unseen = taste.recommend(history=[], k=200).filter(~pl.col("item").is_in(coens))
     assert taste.recommend(history=hated)["item"].equals(unseen["item"].head(10))
+
+
+@pytest.mark.parametrize(
+    ("ratings", "poor"),
+    [
+        ([1, 2, 3, 4, 5] * 40 + [45], {1, 2}),
+        ([0.5, 2, 2.5, 4, 5], {0.5, 2}),
+        ([0, 0, 1], {0}),
+        ([4, 5], set()),
+        ([1, 1], set()),
+        (np.random.default_rng(0).geometric(0.25, 500).tolist(), set()),
+    ],
+)
+def test_which_ratings_are_poor(ratings, poor):
+    limit = poor_rating_limit(np.array(ratings, float))
+    assert {rating for rating in ratings if rating < limit} == poor
+
+
+def test_a_history_without_times_gets_no_claim_about_time(taste):
+    table = taste.recommend(history=pl.DataFrame({"item": ["psycho", "vertigo", "fargo"]}))
+    texts = table.explode("reasons").unnest("reasons").filter(kind="history")["text"]
+    assert len(texts) > 0
+    assert texts.str.starts_with("You chose").all()
 
 
 def test_an_item_with_no_events_is_recommended_for_its_facts(example):

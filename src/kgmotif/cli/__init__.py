@@ -4,14 +4,20 @@ Commands import what they need when they run, so that `--help` loads no numerica
 """
 
 import gc
-import os
 import sys
 
 import typer
 
-from kgmotif.cli import inspect_command, mine_command, model_commands, serving_commands
+from kgmotif.cli import (
+    evaluate_command,
+    inspect_command,
+    mine_command,
+    model_commands,
+    serving_commands,
+)
 from kgmotif.cli.terminal import printable, reporting
 from kgmotif.errors import KgmotifError
+from kgmotif.files import guarding_inputs
 
 app = typer.Typer(
     help="Mine knowledge graphs, and recommend items with reasons you can check.",
@@ -28,7 +34,7 @@ app.command()(model_commands.fit)
 app.command()(serving_commands.recommend)
 app.command()(serving_commands.score)
 app.command()(serving_commands.explain)
-app.command(context_settings={"allow_extra_args": True})(model_commands.evaluate)
+app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 
 
 def main() -> None:
@@ -43,11 +49,8 @@ def main() -> None:
 
 def run(arguments: list[str]) -> None:
     try:
-        with reporting():
+        with reporting(), guarding_inputs():
             app(arguments, prog_name="kgmotif")
-    except BrokenPipeError:
-        # The reader, such as `head`, has what it wants. Keep Python from flushing to it on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (KgmotifError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,3 +78,10 @@ def read_data(
         return Dataset.read(dataset)
     facts = read_graph(graph, None, **reading)
     return Dataset.read(interactions=interactions, graph=facts, **linking)
+
+
+def describe(data: "Dataset") -> None:
+    from kgmotif.data.summary import summarise
+
+    for line in summarise(data.graph, data).lines():
+        log.info(line)

@@ -42,6 +42,10 @@ OutputFile = Annotated[
         rich_help_panel=_OUTPUT,
     ),
 ]
+MODEL_HELP = (
+    "taste (default), taste-rating, profile-net, rating-graph, popularity, item-knn, ease or "
+    "usual-rating. Settings follow a colon: ease:regularisation=200."
+)
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")]
 Users = Annotated[list[str] | None, typer.Option("--user", metavar="U", help="A user. Repeats.")]
 PastItems = Annotated[

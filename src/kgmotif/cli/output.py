@@ -13,7 +13,7 @@ from polars.io.plugins import register_io_source
 
 from kgmotif.cli.options import Format
 from kgmotif.cli.terminal import aligned, printable
-from kgmotif.data.tables import spreadsheet_safe
+from kgmotif.data.delimited import spreadsheet_safe
 from kgmotif.errors import InputError, listed
 from kgmotif.files import check_writable, replacing
 
@@ -89,6 +89,9 @@ class Output:
                 self._write_to(file, result)
         elif self.is_screen:
             show(self._lines(result))
+        elif sys.stdout.isatty():
+            # As lines, which progress bars make room for.
+            show(line for text in self._texts(result) for line in text.rstrip("\n").split("\n"))
         else:
             self._write_to(sys.stdout.buffer, result)
             sys.stdout.buffer.flush()

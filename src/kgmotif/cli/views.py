@@ -1,7 +1,7 @@
 """How each kind of result looks in each format."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -23,6 +23,8 @@ def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
 
     def lines() -> Iterator[str]:
         for batch in batches:
+            if batch.is_empty():
+                yield "Nothing unseen is left to recommend."
             for (user,), table in batch.group_by("user", maintain_order=True):
                 yield f"For {_whom(user)}:"
                 yield from _ranked(table)
@@ -75,20 +77,28 @@ def profiles(each: "Profiles") -> Result:
 
 
 def comparison(table: pl.DataFrame) -> Result:
+    def cell(row: dict[str, Any]) -> str:
+        interval = "" if row["low"] is None else f" ({row['low']:.3f}-{row['high']:.3f})"
+        differs = (
+            row["difference_low"] is not None and row["difference_low"] * row["difference_high"] > 0
+        )
+        return f"{row['value']:.3f}{interval}{' *' * differs}"
+
     def lines() -> Iterator[str]:
         cells = table.with_columns(
-            name=pl.format("{}@{}", "metric", "k"),
-            cell=pl.struct("value", "low", "high").map_elements(
-                "{0[value]:.3f} ({0[low]:.3f}-{0[high]:.3f})".format, pl.String
-            ),
+            name=pl.coalesce(pl.format("{}@{}", "metric", "k"), "metric"),
+            cell=pl.Series([cell(row) for row in table.iter_rows(named=True)]),
         )
-        for (ranking,), part in cells.group_by("ranking", maintain_order=True):
+        for (task,), part in cells.group_by("task", maintain_order=True):
             wide = part.pivot("model", index="name", values="cell")
-            users = f"{part['users'][0]:,} users"
-            yield f"{ranking.capitalize()} ranking of the last events of {users} (95% intervals)"
+            yield f"{_TASK_TITLES[task]}, for {part['users'][0]:,} users"
             yield from aligned(["", *wide.columns[1:]], wide.iter_rows())
             yield ""
+        yield "In brackets: 95% intervals. *: differs from the first model, by a paired interval."
         times = table.select("model", "fit_seconds").unique(maintain_order=True).iter_rows()
         yield "Fit time: " + ", ".join(f"{model} {seconds:.1f} s" for model, seconds in times)
 
     return Result(lambda: [table], lines=lines)
+
+
+_TASK_TITLES = {"full": "Full ranking", "sampled": "Sampled ranking", "rating": "Rating prediction"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,11 @@ def as_text(column: pl.Series) -> pl.Series:
 def id_text(value: Id) -> str:
     """One id as text, by the rule of `as_text`."""
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def several(ids: Any) -> list[Id]:
+    """One id or many, as a list."""
+    return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
 
 
 class Ids:
@@ -63,9 +69,9 @@ class Ids:
         """Like `find`, and quicker for a few ids."""
         return np.array([self._indices.get(id_text(value), -1) for value in ids], np.int32)
 
-    def require(self, kind: str, ids: Iterable[Id]) -> Int32:
+    def require(self, kind: str, ids: Id | Iterable[Id]) -> Int32:
         """The index of each id; all must be known."""
-        ids = list(ids)
+        ids = several(ids)
         indices = self.find_each(ids)
         if (indices < 0).any():
             raise self.unknown(kind, ids[int(indices.argmin())])

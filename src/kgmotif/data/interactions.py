@@ -11,7 +11,7 @@ from kgmotif.arrays import Float64, Indices, Rows, offsets_of
 from kgmotif.data.ids import Ids
 from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.values import numbers, seconds
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, listed, quoted
 
 USER_HEADERS = ("user", "user id", "customer", "customer id", "uid")
 ITEM_HEADERS = (
@@ -20,9 +20,11 @@ ITEM_HEADERS = (
     "item id",
 )
 DETAIL_HEADERS = {
-    "rating": ("rating", "stars"),
-    "timestamp": ("timestamp", "time", "date", "datetime", "created at"),
+    "rating": ("rating", "stars", "score"),
+    "timestamp": ("timestamp", "time", "date", "datetime", "created at", "event time", "ts"),
 }
+
+_EARLIEST_TIME = 1e8
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +62,23 @@ class Interactions:
             raise InputError(f"{table.origin} has no events.")
         user_text, item_text = table.ids("user"), table.ids("item")
         users, items = Ids.sorted(user_text), Ids.sorted(item_text)
+        lacking = [name for name in DETAIL_HEADERS if name not in table]
+        if lacking and table.unused:
+            log.info(
+                f"{table.origin} has no {listed(lacking, 'or')} column. "
+                f"If that is among {quoted(table.unused[:8])}, rename it."
+            )
         absent = pl.lit(None, pl.Float64)
         events = pl.select(
             user=pl.Series(users.find(user_text)),
             item=pl.Series(items.find(item_text)),
             rating=numbers(table, "rating") if "rating" in table else absent,
             timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
-        ).sort("user", "timestamp", maintain_order=True)
+        )
+        if not lacking:
+            is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
+            table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
+        events = events.sort("user", "timestamp", maintain_order=True)
         pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
         if repeats := len(events) - events.select(pair.n_unique()).item():
             log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; the last counts.")
@@ -83,8 +95,9 @@ class Interactions:
 
     @property
     def is_timed(self) -> bool:
-        """Whether most events have a time, so that their order means something."""
-        return bool(np.isfinite(self.timestamps).sum() * 2 > len(self))
+        """Whether most events have a time, and not all the same, so that order means something."""
+        times = self.timestamps[~np.isnan(self.timestamps)]
+        return bool(len(times) * 2 > len(self) and times.min() < times.max())
 
     def item_counts(self) -> Float64:
         return np.bincount(self.histories.values, minlength=len(self.items)).astype(np.float64)
@@ -100,9 +113,21 @@ class Interactions:
         )
 
     def with_items(self, items: Ids) -> "Interactions":
-        """The same events, indexed into a larger set of items."""
+        """The same events, indexed into items that include all that have any."""
         values = items.find(self.items.text)[self.histories.values]
         return replace(self, items=items, histories=Rows(self.histories.offsets, values))
+
+    def with_users(self, users: Ids) -> "Interactions":
+        """The same events, indexed into sorted users that include all who have any."""
+        owners = users.find(self.users.text)[self.histories.owners]
+        offsets = offsets_of(np.bincount(owners, minlength=len(users)))
+        return replace(self, users=users, histories=Rows(offsets, self.histories.values))
+
+    def compacted(self) -> "Interactions":
+        """Without the users and items that have no events."""
+        users = Ids(self.users.take(np.flatnonzero(self.histories.lengths)))
+        items = Ids(self.items.take(np.flatnonzero(self.item_counts())))
+        return self.with_users(users).with_items(items)
 
     def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame(

@@ -45,7 +45,9 @@ def item_classes(graph: Graph, item_nodes: Int32) -> Int32:
     ranked = types.with_columns(
         items=is_item.sum().over("class"), members=pl.len().over("class")
     ).sort("items", "members", "class", descending=[True, False, False])
-    return np.unique(ranked.filter(is_item).unique("node", keep="first")["class"].to_numpy())
+    best = ranked.filter(is_item).unique("node", keep="first")
+    # One item typed only "Thing" must not bring in everything.
+    return np.unique(best.filter(pl.len().over("class") * 2 > pl.col("items"))["class"].to_numpy())
 
 
 def example_subjects(graph: Graph) -> str:

@@ -25,7 +25,7 @@ from kgmotif.data.sources import read_sources
 from kgmotif.data.statements import Statements
 from kgmotif.data.tables import Table, read_table
 from kgmotif.data.vocabulary import Vocabulary
-from kgmotif.errors import InputError, quoted
+from kgmotif.errors import InputError, quoted, unknown_name
 from kgmotif.files import PathLike
 
 _ITEM = "__item"
@@ -136,7 +136,11 @@ def _stated_rows(table: Table, section: PropertySection) -> Table:
     for column, accepted in section.where.items():
         accepted = [accepted] if isinstance(accepted, str) else accepted
         folded = [value.lower() for value in accepted]
-        table = table.filter(table.text(column).str.to_lowercase().is_in(folded))
+        text = table.text(column)
+        table = table.filter(text.str.to_lowercase().is_in(folded))
+        if table.rows.is_empty() and len(text) and accepted:
+            found = text.drop_nulls().unique(maintain_order=True)
+            raise InputError(f"{table.origin}: {unknown_name(column, accepted[0], found)}")
     for column, limit in section.below.items():
         table = table.filter(values.numbers(table, column) < limit)
     value = pl.col(section.column)

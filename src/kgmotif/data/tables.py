@@ -1,33 +1,25 @@
 """Files and data frames in, tables with the wanted columns out."""
 
-import csv
 import gzip
-import io
 import os
-import re
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from kgmotif.data.delimited import LINE, parse_delimited, plain_header
 from kgmotif.data.ids import as_text
 from kgmotif.errors import InputError, quoted
+from kgmotif.files import claim_input
 
 Source = Any
 """A path, or a pandas, Polars or Arrow table."""
 
 Wanted = Mapping[str, Sequence[str]]
 """For each column, the headers that may name it. The first is preferred."""
-
-LINE = "__line"
-_SEPARATORS = (",", "\t", ";", "|")
-_HEADER_SEARCH_LINES = 30
-# What a spreadsheet would run. Writing puts an apostrophe before it, and reading takes one off.
-_FORMULA = r"'*[=+\-@\t\r]"
 
 
 @dataclass(frozen=True)
@@ -37,12 +29,13 @@ class Table:
     rows: pl.DataFrame
     origin: str
     row_word: str
+    unused: list[str]
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows.columns
 
     def with_rows(self, rows: pl.DataFrame) -> "Table":
-        return Table(rows, self.origin, self.row_word)
+        return replace(self, rows=rows)
 
     def filter(self, keep: pl.Expr | pl.Series) -> "Table":
         return self.with_rows(self.rows.filter(keep))
@@ -89,39 +82,37 @@ def read_table(
 ) -> Table:
     """Read the wanted columns, under their wanted names, without the empty rows."""
     wanted = {**required, **(optional or {})}
-    origin, row_word, first_row = str(source), "row", 1
+    origin, row_word, layout = (
+        str(source) if is_path(source) else "the table",
+        "row",
+        layout or Layout(),
+    )
     if not is_path(source):
-        origin, frame = "the table", _from_frame(source)
+        frame = _from_frame(source).with_row_index(LINE, 1)
     elif Path(source).suffix.lower() == ".parquet":
-        frame = _from_parquet(Path(source))
+        frame = _from_parquet(Path(source)).with_row_index(LINE, 1)
     else:
-        row_word = "line"
-        frame, first_row = _from_text(Path(source), required, layout or Layout())
-    headers = {name: _header_for(name, wanted[name], frame.columns, origin) for name in wanted}
+        text, row_word = read_text(Path(source), layout.encoding), "line"
+        frame = parse_delimited(text, origin, required.values(), layout.separator, layout.header)
+    columns = frame.drop(LINE).columns
+    headers = {name: _header_for(name, wanted[name], columns, origin) for name in wanted}
     missing = [wanted[name][0] for name in required if headers[name] is None]
     if missing:
         raise InputError(
             f"{origin} has no column {quoted(missing, 'or')}. "
-            f"Its columns are {quoted(frame.columns[:20])}."
+            f"Its columns are {quoted(columns[:20])}."
         )
     rows = frame.select(
-        _trimmed(frame[header]).alias(name) for name, header in headers.items() if header
+        LINE, *(_trimmed(frame[header]).alias(name) for name, header in headers.items() if header)
     )
     filled = pl.any_horizontal(pl.exclude(LINE).is_not_null())
-    return Table(rows.with_row_index(LINE, first_row).filter(filled), origin, row_word)
-
-
-def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
-    """Text that stays text when a spreadsheet opens it as CSV."""
-    text = pl.col(pl.String)
-    is_number = text.str.contains(r"^-\d+$")
-    return frame.with_columns(
-        pl.when(is_number).then(text).otherwise(text.str.replace(f"^({_FORMULA})", "'$1"))
-    )
+    unused = [column for column in columns if column not in headers.values()]
+    return Table(rows.filter(filled), origin, row_word, unused)
 
 
 def read_bytes(path: Path) -> bytes:
     """A file's content, unpacked if its name ends in `.gz`."""
+    claim_input(path)
     try:
         content = path.read_bytes()
         return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
@@ -144,6 +135,11 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
 def _from_frame(source: Source) -> pl.DataFrame:
     if isinstance(source, pl.LazyFrame):
         return source.collect()
+    if hasattr(source, "select_dtypes"):
+        # A pandas column of objects may mix numbers, text and UUIDs.
+        mixed = source.loc[:, source.dtypes == "object"].map(str, na_action="ignore")
+        source = source.copy(deep=False)
+        source[mixed.columns] = mixed.astype("string")
     try:
         return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
     except (TypeError, ValueError, ImportError, pl.exceptions.PolarsError) as error:
@@ -157,68 +153,10 @@ def _from_parquet(path: Path) -> pl.DataFrame:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def _from_text(path: Path, required: Wanted, layout: Layout) -> tuple[pl.DataFrame, int]:
-    """The file's cells as text, and the line number of the first row."""
-    text = read_text(path, layout.encoding)
-    if not text or text.isspace():
-        raise InputError(f"{path} is empty.")
-    separator = layout.separator
-    if separator and len(separator.encode()) > 1:
-        text, separator = text.replace(separator, "\x1f"), "\x1f"
-    if layout.header:
-        separator = separator or ","
-        text = f"{separator.join(layout.header)}\n{text}"
-    skipped, separator = _find_header(text, required, [separator] if separator else _SEPARATORS)
-    try:
-        frame = pl.read_csv(
-            text.encode(), separator=separator, skip_lines=skipped, infer_schema=False
-        )
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"{path}{_broken_row(text, skipped, separator, error)}") from None
-    if "'" in text:
-        frame = frame.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
-    return frame, skipped + (1 if layout.header else 2)
-
-
-def _find_header(text: str, required: Wanted, separators: Sequence[str]) -> tuple[int, str]:
-    """The first line, and its separator, that names the most required columns."""
-    lines = text[:100_000].split("\n")[:_HEADER_SEARCH_LINES]
-
-    def fit(choice: tuple[int, str]) -> tuple[int, int]:
-        cells = [_plain(cell) for cell in lines[choice[0]].split(choice[1])]
-        named = sum(any(_plain(name) in cells for name in names) for names in required.values())
-        return named, min(sum(map(bool, cells)), 2)
-
-    return max(((line, sep) for line in range(len(lines)) for sep in separators), key=fit)
-
-
-def _broken_row(text: str, skipped: int, separator: str, error: Exception) -> str:
-    """Polars does not say which line it failed on, so look for it."""
-    reader = csv.reader(islice(io.StringIO(text), skipped, None), delimiter=separator, strict=True)
-    line = skipped + 1
-    try:
-        width = len(next(reader))
-        line = skipped + reader.line_num + 1
-        for cells in reader:
-            if len(cells) > width:
-                return (
-                    f", line {line}: {len(cells)} values under {width} headers. "
-                    f"Put quotes around a value that holds {separator!r}."
-                )
-            line = skipped + reader.line_num + 1
-    except csv.Error:
-        return f', line {line}: a quote is not closed. Inside quotes, write " as "".'
-    return f" is not a valid table: {str(error).splitlines()[0]}"
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header.casefold())
-
-
 def _header_for(name: str, names: Sequence[str], headers: list[str], origin: str) -> str | None:
     for group in (names[:1], names[1:]):
-        accepted = {_plain(candidate) for candidate in group}
-        found = [h for h in headers if _plain(h.split("_duplicated_")[0]) in accepted]
+        accepted = {plain_header(candidate) for candidate in group}
+        found = [h for h in headers if plain_header(h.split("_duplicated_")[0]) in accepted]
         if len(found) > 1:
             raise InputError(
                 f"{origin}: {quoted(found)} could each be the {name} column. "
@@ -230,6 +168,8 @@ def _header_for(name: str, names: Sequence[str], headers: list[str], origin: str
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Categorical, pl.Enum):
+        column = column.cast(pl.String)
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column
     trimmed = column.str.strip_chars()

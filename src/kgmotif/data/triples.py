@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgmotif.data.collisions import value_properties
 from kgmotif.data.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.tables import Source, read_table
 from kgmotif.data.terms import OWL, RDF, RDFS
@@ -36,7 +37,9 @@ def read_triples(sources: Sequence[Source]) -> Statements:
     is_axiom = role.is_in([*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE])
     axioms = rows.filter(is_axiom).with_columns(role)
     facts = rows.filter(~is_axiom, ~role.is_in([*_TYPE, *_LABEL]))
-    is_value = pl.col("predicate").is_in(_value_properties(facts))
+    is_value = pl.col("predicate").is_in(
+        value_properties(facts, rows["subject"], declared(axioms, _RANGE))
+    )
     own_term = pl.format("{}:{}", "predicate", "object")
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
     labels = rows.filter(role.is_in(_LABEL)).sort(preference, "object")
@@ -58,32 +61,3 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         ),
         n_triples=len(rows),
     )
-
-
-def _value_properties(facts: pl.DataFrame) -> list[str]:
-    """The properties whose numbers are values that merely look like the ids of other nodes.
-
-    In `1,year,1995` the object is not film 1995, while in `2,prequel,1` it is film 1. A property
-    holds values if some of its numbers collide with subjects, no subject has two of them, and they
-    are all years, or name peers of the subjects and are either widely shared or mostly no node.
-    """
-    number = pl.col("object").cast(pl.Float64, strict=False)
-    numeric = facts.filter(number.is_not_null().all().over("predicate"))
-    if numeric.is_empty():
-        return []
-    collides = pl.col("object").is_in(facts["subject"].unique().implode())
-    is_peer = pl.col("object").is_in(pl.col("subject").implode())
-    traits = (
-        numeric.with_columns(collides=collides)
-        .group_by("predicate")
-        .agg(
-            collides=pl.col("collides").mean(),
-            peers=is_peer.sum() / pl.col("collides").sum(),
-            single=pl.col("subject").n_unique() == pl.len(),
-            years=number.is_between(1800, 2100).all(),
-            shared=pl.col("object").n_unique() * 2 <= pl.len(),
-        )
-    )
-    unlike_links = (pl.col("peers") > 0.5) & (pl.col("shared") | (pl.col("collides") < 0.5))
-    values = traits.filter(pl.col("collides") > 0, "single", pl.col("years") | unlike_links)
-    return values["predicate"].to_list()

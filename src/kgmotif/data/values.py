@@ -7,7 +7,15 @@ from kgmotif.data.tables import Table
 _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
 _DAY_OR_MONTH_FIRST = ("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y")
-_CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %H:%M:%S%.f%#z", " %I:%M:%S %p", " %I:%M %p")
+_CLOCKS = (
+    "",
+    " %H:%M:%S%.f",
+    " %H:%M",
+    " %H:%M:%S%.f%#z",
+    " %H:%M%#z",
+    " %I:%M:%S %p",
+    " %I:%M %p",
+)
 # As seconds this is the year 5138; as milliseconds it is 1973.
 _LARGEST_SECONDS = 1e11
 _FIX_NUMBER = "Write it like 3.5, or leave it empty."
@@ -35,6 +43,8 @@ def seconds(table: Table, column: str) -> pl.Series:
             return _written_times(table, column, text)
     values = numbers(table, column)
     while (values.abs() > _LARGEST_SECONDS).any():
+        as_seconds = values.is_between(_LARGEST_SECONDS / 1000, _LARGEST_SECONDS / 30)
+        table.reject(as_seconds, column, "is in a larger unit than other rows", "Use one unit.")
         values = values / 1000
     return values
 

@@ -6,61 +6,89 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.errors import InputError, require_at_least
-from kgmotif.evaluation.metrics import METRICS, mean_with_interval
-from kgmotif.evaluation.ranks import held_out_ranks, sample_rivals
-from kgmotif.evaluation.splits import last_out
+from kgmotif.errors import InputError, require_at_least, unknown_name
+from kgmotif.evaluation.metrics import Figure
+from kgmotif.evaluation.ranks import RankingTask
+from kgmotif.evaluation.ratings import RatingTask
+from kgmotif.evaluation.splits import Split, split
 from kgmotif.models.base import Model
+from kgmotif.models.rating.rater import Rater
 from kgmotif.models.registry import model_named
 
 CUT_OFFS = (5, 10, 20)
-_COLUMNS = ["model", "ranking", "metric", "k", "value", "low", "high", "users", "fit_seconds"]
+TASKS = ("ranking", "rating")
+_FLOATS = ("value", "low", "high", "difference", "difference_low", "difference_high", "fit_seconds")
+_SCHEMA = (
+    dict.fromkeys(("model", "task", "metric"), pl.String())
+    | dict.fromkeys(("k", "users"), pl.Int64())
+    | dict.fromkeys(_FLOATS, pl.Float64())
+)
+
+Models = Iterable[Model | str] | Mapping[str, Model | str]
 
 
 def evaluate(
-    data: Dataset,
-    models: Iterable[Model | str] | Mapping[str, Model],
+    data: Dataset | Split,
+    models: Models,
     *,
+    task: str | None = None,
     ks: Sequence[int] = CUT_OFFS,
     negatives: int = 99,
-    ties: str = "auto",
     seed: int = 0,
 ) -> pl.DataFrame:
-    """Hold out each user's last event, fit each model on the rest, and rank the held-out item.
+    """Fit each model on one split's training events, and measure it on the test events.
 
     Args:
+        data: A result of `split`, or a dataset, whose users then each lose their last event.
         models: Names, or models, which are left as they are. A mapping gives them titles.
+        task: Only "ranking" or only "rating". By default all models rank, and raters also rate.
         negatives: How many unseen items the "sampled" ranking draws. "full" uses all.
-        ties: See `last_out`.
 
     Returns:
-        A row for each model, ranking, metric and k, with its 95% interval from `low` to `high`.
+        A row for each model, task, metric and k. `low` and `high` are a 95% interval.
+        `difference` is from the first model that has the figure, with a paired interval.
     """
     require_at_least(1, k=min(ks, default=0), negatives=negatives)
     require_at_least(0, seed=seed)
-    titled = _titled(models, seed)
-    split = last_out(data, ties=ties, seed=seed)
-    rivals = sample_rivals(split, negatives, seed)
+    titled = checked_models(models, task, seed)
+    held = data if isinstance(data, Split) else split(data, seed=seed)
+    has_raters = any(isinstance(model, Rater) for model in titled.values())
+    ranking = RankingTask(held, negatives, seed) if task != "rating" else None
+    rating = RatingTask(held) if task != "ranking" and has_raters else None
+
     rows = []
+    first: dict[object, Figure] = {}
     for title, model in titled.items():
         start = time.perf_counter()
-        fitted = type(model)(**model.settings).fit(split.train)
+        fitted = type(model)(**model.settings).fit(held.train)
         seconds = time.perf_counter() - start
-        rows += [
-            (title, ranking, name, k, *mean_with_interval(metric(ranks, k)), len(ranks), seconds)
-            for ranking, ranks in held_out_ranks(fitted, split, rivals).items()
-            for name, metric in METRICS.items()
-            for k in sorted(set(ks))
-        ]
-    return pl.DataFrame(rows, schema=_COLUMNS, orient="row")
+        fitted = fitted.restored(held.known, fitted.parameters)
+        figures = ranking.figures(fitted, sorted(set(ks))) if ranking else {}
+        if rating and isinstance(fitted, Rater):
+            figures |= rating.figures(fitted)
+        for key, figure in figures.items():
+            gap = figure.minus(first[key]) if key in first else None
+            first.setdefault(key, figure)
+            paired = (None, None, None) if gap is None else (gap.value, *gap.interval())
+            users = len(figure.influences) or None
+            rows.append((title, *key, users, figure.value, *figure.interval(), *paired, seconds))
+    return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 
-def _titled(models: Iterable[Model | str] | Mapping[str, Model], seed: int) -> dict[str, Model]:
-    if isinstance(models, Mapping):
-        return dict(models)
-    given = [models] if isinstance(models, str | Model) else list(models)
-    built = [model_named(model, seed=seed) if isinstance(model, str) else model for model in given]
+def checked_models(models: Models, task: str | None, seed: int) -> dict[str, Model]:
+    """The models by title, once it is clear that each can be fitted and can do the task."""
+    if task not in (None, *TASKS):
+        raise unknown_name("task", str(task), TASKS)
+    given = [models] if isinstance(models, str | Model) else models
+    each = given.values() if isinstance(given, Mapping) else given
+    built = [model_named(model, seed=seed) if isinstance(model, str) else model for model in each]
     if not built:
         raise InputError("Name at least one model to evaluate.")
+    for model in built:
+        model.check_settings()
+        if task == "rating" and not isinstance(model, Rater):
+            raise InputError(f"{model.name} predicts no ratings. Leave it out, or the task.")
+    if isinstance(given, Mapping):
+        return dict(zip(given, built, strict=True))
     names = [model.name for model in built]
     return {model.name if names.count(model.name) == 1 else repr(model): model for model in built}

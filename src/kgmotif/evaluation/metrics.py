@@ -1,38 +1,98 @@
-"""From the ranks of held-out items to figures with confidence intervals."""
+"""Figures with confidence intervals, from each user's ranks or ratings.
+
+Users are the independent observations. Each figure keeps every user's influence on it, so that the
+interval of a difference between two models is paired.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int64
+from kgmotif.arrays import Float64, Int64, Rows
 
 _Z_95 = 1.959964
 
 
-def hit_rate(ranks: Int64, k: int) -> Float64:
-    return (ranks <= k).astype(np.float64)
+class Figure(NamedTuple):
+    """`influences` is empty if the figure is no average over users, and so has no interval."""
+
+    value: float
+    influences: Float64
+    is_share: bool = True
+
+    @staticmethod
+    def mean(values: Float64) -> "Figure":
+        return Figure(float(values.mean()), values - values.mean())
+
+    @staticmethod
+    def ratio(totals: Float64, counts: Int64) -> "Figure":
+        value = totals.sum() / counts.sum()
+        return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
+
+    def root(self) -> "Figure":
+        root = self.value**0.5
+        return Figure(root, self.influences / (2 * root or 1), is_share=False)
+
+    def minus(self, other: "Figure") -> "Figure":
+        return Figure(self.value - other.value, self.influences - other.influences, is_share=False)
+
+    def interval(self) -> tuple[float, float] | tuple[None, None]:
+        """At 95%. A share gets Wilson's interval, with the variance that the sample shows.
+
+        For hits that is exactly Wilson's. Unlike the mean ± 1.96 standard errors, it stays within
+        0 and 1, and does not shrink to a point when nobody has a hit.
+        """
+        value, size = self.value, len(self.influences)
+        if size == 0:
+            return None, None
+        variance = float((self.influences**2).mean())
+        if not self.is_share:
+            margin = _Z_95 * (variance / max(size - 1, 1)) ** 0.5
+            return value - margin, value + margin
+        pull = (variance / (value * (1 - value)) if 0 < value < 1 else 1.0) * _Z_95**2 / size
+        centre = (value + pull / 2) / (1 + pull)
+        margin = (pull * value * (1 - value) + pull**2 / 4) ** 0.5 / (1 + pull)
+        return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
-def ndcg(ranks: Int64, k: int) -> Float64:
-    """With one relevant item, the ideal gain is 1.
+def ranking_figures(ranks: Rows, k: int) -> dict[str, Figure]:
+    """`ranks` has a row for each user: the places of their test items, from 1.
 
-    >>> ndcg(np.array([1, 3, 11]), 10).tolist()
-    [1.0, 0.5, 0.0]
+    >>> ranking_figures(Rows.of([np.array([3]), np.array([1, 11])]), 10)["recall"].value
+    0.75
     """
-    return np.where(ranks <= k, 1 / np.log2(ranks + 1), 0.0)
+    is_hit = ranks.values <= k
+    hits = np.bincount(ranks.owners, is_hit, ranks.n_rows)
+    gains = np.bincount(ranks.owners, is_hit / np.log2(ranks.values + 1.0), ranks.n_rows)
+    ideal = np.cumsum(1 / np.log2(np.arange(min(k, ranks.lengths.max())) + 2))
+    return {
+        "HR": Figure.mean((hits > 0).astype(np.float64)),
+        "NDCG": Figure.mean(gains / ideal[np.minimum(ranks.lengths, k) - 1]),
+        "recall": Figure.mean(hits / ranks.lengths),
+    }
 
 
-METRICS = {"HR": hit_rate, "NDCG": ndcg}
+def rating_figures(
+    actual: Rows, predicted: Int64, errors: Float64, n_levels: int
+) -> dict[str, Figure]:
+    """Errors over all ratings, then the 2021 paper's Equations 10 to 15, averaged over users.
 
-
-def mean_with_interval(values: Float64) -> tuple[float, float, float]:
-    """The mean over users of a value from 0 to 1, and its 95% interval.
-
-    This is Wilson's score interval, with the variance scaled to the share of its largest possible
-    value that the sample shows. For hits it is exactly Wilson's. Unlike mean ± 1.96 standard
-    errors, it stays within 0 and 1, and does not shrink to a point when nobody has a hit.
+    `actual` has each user's levels. A level that a user never gives or gets counts as 0.
     """
-    mean = float(values.mean())
-    spread = float(values.var()) / (mean * (1 - mean)) if 0 < mean < 1 else 1.0
-    pull = spread * _Z_95**2 / len(values)
-    centre = (mean + pull / 2) / (1 + pull)
-    margin = float(np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)) / (1 + pull)
-    return mean, max(centre - margin, 0.0), min(centre + margin, 1.0)
+    users, sizes = actual.owners, actual.lengths
+
+    def by_level(levels: Int64, weights: Float64 | None = None) -> Float64:
+        cells = np.bincount(users * np.int64(n_levels) + levels, weights, actual.n_rows * n_levels)
+        return cells.reshape(-1, n_levels).astype(np.float64)
+
+    right = by_level(predicted, (predicted == actual.values).astype(np.float64))
+    precision = (right / np.maximum(by_level(predicted), 1)).mean(axis=1)
+    recall = (right / np.maximum(by_level(actual.values.astype(np.int64)), 1)).mean(axis=1)
+    return {
+        "RMSE": Figure.ratio(np.bincount(users, errors**2).astype(np.float64), sizes).root(),
+        "MAE": Figure.ratio(np.bincount(users, np.abs(errors)).astype(np.float64), sizes),
+        "accuracy": Figure.mean(right.sum(axis=1) / sizes),
+        "macro precision": Figure.mean(precision),
+        "macro recall": Figure.mean(recall),
+        "macro F1": Figure.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)),
+    }

@@ -1,42 +1,86 @@
-"""Where a model ranks each held-out item."""
+"""How a model ranks the test items. A tied score counts against a test item."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from kgmotif.arrays import Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import in_threads
+from kgmotif.errors import InputError
+from kgmotif.evaluation.metrics import Figure, ranking_figures
 from kgmotif.evaluation.splits import Split
 from kgmotif.models.base import Model
+from kgmotif.models.ranking import top_items
 
 
-def sample_rivals(split: Split, size: int, seed: int) -> Rows:
-    """For each user, `size` distinct items that they never had, or as many as there are."""
-    random = np.random.default_rng(seed)
-    histories = split.train.interactions.histories
-    rows = []
-    for user, held_out in zip(split.users, split.held_out, strict=True):
-        had = np.append(histories.row(user), held_out)
-        drawn = random.choice(split.candidates, min(size + len(had), len(split.candidates)), False)
-        rows.append(drawn[~np.isin(drawn, had)][:size])
-    return Rows.of(rows)
+class RankingTask:
+    """The users whose test items are among the candidates, and their sampled rivals."""
+
+    def __init__(self, split: Split, negatives: int, seed: int) -> None:
+        rows = split.test.histories
+        rows = rows.keep(np.isin(rows.values, split.candidates))
+        self.split, self.users = split, np.flatnonzero(rows.lengths)
+        if len(self.users) == 0:
+            raise InputError("No test item has a training event, so none can be ranked.")
+        self.wanted = rows.take(self.users)
+        self.rivals = self._sample_rivals(negatives, seed) if split.is_last_out else None
+
+    def _sample_rivals(self, size: int, seed: int) -> Rows:
+        """For each user, `size` distinct items that they never had, or as many as there are."""
+        random, candidates = np.random.default_rng(seed), self.split.candidates
+        rows = []
+        for row, user in enumerate(self.users.tolist()):
+            had = np.append(self.split.train.interactions.histories.row(user), self.wanted.row(row))
+            drawn = random.choice(candidates, min(size + len(had), len(candidates)), replace=False)
+            rows.append(drawn[~np.isin(drawn, had)][:size])
+        return Rows.of(rows)
+
+    def ranks(self, model: Model, k: int) -> tuple[dict[str, Rows], Rows]:
+        """Ranks among all unseen candidates ("full") and among the rivals; and each top `k`."""
+        candidates = self.split.candidates
+
+        def rank_part(part: slice) -> tuple[list[Int64], list[Int64], Rows]:
+            histories = model.histories.take(self.users[part])
+            scores = model.scores(histories)
+            best = top_items(
+                scores, histories.items, candidates, model.tie_places, min(k, len(candidates))
+            )
+            scores[histories.items.owners, histories.items.values] = -np.inf
+            full, sampled = [], []
+            for row, own in enumerate(scores, part.start):
+                wanted = own[self.wanted.row(row)]
+                own[self.wanted.row(row)] = -np.inf
+                full.append(_places(wanted, own, candidates))
+                if self.rivals is not None:
+                    sampled.append(_places(wanted, own, self.rivals.row(row)))
+            return full, sampled, best
+
+        parts = list(in_threads(rank_part, model.blocks(len(self.users)), f"Ranking: {model.name}"))
+        ranks = {
+            name: Rows.of([row for part in parts for row in part[column]])
+            for column, name in enumerate(["full", "sampled"][: 1 if self.rivals is None else 2])
+        }
+        return ranks, Rows.stack([part[2] for part in parts])
+
+    def figures(self, model: Model, ks: Sequence[int]) -> dict[tuple[str, str, int | None], Figure]:
+        ranks, best = self.ranks(model, max(ks))
+        places = np.arange(len(best.values)) - best.offsets[best.owners]
+        figures: dict[tuple[str, str, int | None], Figure] = {}
+        for task, rows in ranks.items():
+            by_k = {k: ranking_figures(rows, k) for k in ks}
+            # With one test item each, recall is the hit rate.
+            for metric in ("HR", "NDCG", "recall")[: 2 if self.split.is_last_out else 3]:
+                figures |= {(task, metric, k): by_k[k][metric] for k in ks}
+            for k in ks if task == "full" else ():
+                share = len(np.unique(best.values[places < k])) / len(self.split.candidates)
+                figures[task, "coverage", k] = Figure(share, np.empty(0))
+        return figures
 
 
-def held_out_ranks(model: Model, split: Split, rivals: Rows) -> dict[str, Int64]:
-    """Ranks among all unseen items ("full") and among `rivals` ("sampled").
-
-    A tie counts against the held-out item.
-    """
-
-    def rank_part(part: slice) -> tuple[Int64, Int64]:
-        histories = model.histories.take(split.users[part])
-        scores = model.scores(histories)
-        rows = np.arange(len(scores))
-        is_ahead = ~(scores < scores[rows, split.held_out[part]][:, None])
-        is_ahead[rows, split.held_out[part]] = False
-        is_ahead[histories.items.owners, histories.items.values] = False
-        sampled = rivals.take(rows + part.start)
-        sampled = sampled.keep(is_ahead[sampled.owners, sampled.values])
-        return is_ahead[:, split.candidates].sum(axis=1) + 1, sampled.lengths + 1
-
-    parts = in_threads(rank_part, model.blocks(len(split.users)), f"Ranking with {model.name}")
-    full, sampled = zip(*parts, strict=True)
-    return {"full": np.concatenate(full), "sampled": np.concatenate(sampled)}
+def _places(wanted: Float64, scores: Float64, rivals: Int32) -> Int64:
+    """The ranks of the `wanted` scores, best first, among themselves and the rivals."""
+    ahead = scores[rivals]
+    ahead = np.sort(ahead[~(ahead < wanted.min())])
+    return (
+        len(ahead) - np.searchsorted(ahead, np.sort(wanted)[::-1]) + np.arange(1, len(wanted) + 1)
+    )

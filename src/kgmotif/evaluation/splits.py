@@ -1,15 +1,23 @@
-"""Holding events out of training."""
+"""Holding events out of training.
+
+A user has an item once (see `Interactions`), so a repeated event cannot be on both sides.
+"""
 
 import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
-from kgmotif.arrays import Int32, Int64
+from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.tables import Source, read_table
+from kgmotif.data.values import seconds
 from kgmotif.errors import InputError, unknown_name
 
+PROTOCOLS = ("last-out", "random", "new-items")
 TIES = ("auto", "keep", "shuffle")
 
 log = logging.getLogger(__name__)
@@ -17,42 +25,137 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Training data, and one held-out item for each of `users`.
+    """Training data that bears no trace of the test events, and those events.
 
     Attributes:
-        candidates: The items that compete with a held-out one: those with any event.
+        known: `train`, with the items that only test events name added to its catalogue.
+        test: Its users are those of `train`, and its items those of `known`.
+        candidates: The items that are ranked.
+        is_last_out: Each user has one test item, so it can be ranked against a sample too.
     """
 
     train: Dataset
-    users: Int64
-    held_out: Int32
+    known: Dataset
+    test: Interactions
     candidates: Int32
+    is_last_out: bool = False
 
 
-def last_out(data: Dataset, *, ties: str = "auto", seed: int = 0) -> Split:
-    """Hold out the last event of each user who has two or more.
+def split(
+    data: Dataset,
+    protocol: str | None = None,
+    *,
+    at: object = None,
+    test: Source = None,
+    test_share: float = 0.2,
+    min_rating: float | None = None,
+    ties: str = "auto",
+    seed: int = 0,
+) -> Split:
+    """Split by a protocol (by default "last-out"), or `at` a time, or against given `test` events.
 
     Args:
-        ties: The order of events with equal times. "keep" is that of the rows. "auto" shuffles
-            them only if the rows are sorted by item, an order that would give the answer away.
+        test_share: Of each user's events for "random", and of the items for "new-items".
+        min_rating: Drop events with lower ratings first, so that only likes count.
+        ties: For "last-out", the order of events with equal times. "keep" is that of the rows.
+            "auto" shuffles them only if the rows are sorted by item, which gives the answer away.
     """
+    if sum(choice is not None for choice in (protocol, at, test)) > 1:
+        raise InputError("Give only one of a protocol, a time to split at, and test events.")
+    if not 0 < test_share < 1:
+        raise InputError(f"The test share must be between 0 and 1, not {test_share}.")
+    data = replace(data, interactions=_likes(data.interactions, min_rating))
+    events, random = data.interactions, np.random.default_rng(seed)
+    if test is not None:
+        given = test if isinstance(test, Interactions) else Interactions.read(test)
+        return _against(data, _likes(given, min_rating))
+    if at is not None:
+        return _divided(data, events.timestamps >= _time_of(at, events))
+    if protocol in (None, "last-out"):
+        return _last_out(data, ties, random)
+    if protocol == "random":
+        return _divided(data, _random_events(events, test_share, random))
+    if protocol == "new-items":
+        items = np.unique(events.histories.values)
+        new = random.choice(items, max(round(test_share * len(items)), 1), replace=False)
+        return _divided(data, np.isin(events.histories.values, new), data.items.take(new))
+    raise unknown_name("protocol", str(protocol), PROTOCOLS)
+
+
+def _likes(events: Interactions, min_rating: float | None) -> Interactions:
+    if min_rating is None:
+        return events
+    if not (events.ratings >= min_rating).any():
+        raise InputError(f"No event has a rating of {min_rating:g} or more.")
+    return events.take(np.flatnonzero(~(events.ratings < min_rating)))
+
+
+def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
     if ties not in TIES:
         raise unknown_name("rule for ties", ties, TIES)
     events = data.interactions
-    if ties == "shuffle" or (ties == "auto" and _ties_are_sorted_by_item(events)):
-        log.info("Events with equal times are put in random order.")
-        luck = np.random.default_rng(seed).random(len(events))
-        events = events.take(np.lexsort((luck, np.nan_to_num(events.timestamps, nan=-np.inf))))
-    users = np.flatnonzero(events.histories.lengths >= 2)
-    if len(users) == 0:
-        raise InputError("No user has two events, so there is nothing to hold out.")
-    last = events.histories.offsets[users + 1] - 1
-    train = replace(data, interactions=events.take(np.delete(np.arange(len(events)), last)))
-    return Split(train, users, events.histories.values[last], np.unique(events.histories.values))
-
-
-def _ties_are_sorted_by_item(events: Interactions) -> bool:
     times = np.nan_to_num(events.timestamps, nan=-np.inf)
     is_tie = (times[1:] == times[:-1]) & (np.diff(events.histories.owners) == 0)
     rises = np.diff(events.histories.values)[is_tie] > 0
-    return bool(len(rises) and abs(rises.mean() - 0.5) > 0.4)
+    if ties == "shuffle" or (ties == "auto" and len(rises) and abs(rises.mean() - 0.5) > 0.4):
+        log.info("Events with equal times are put in random order.")
+        events = events.take(np.lexsort((random.random(len(events)), times)))
+    is_test = np.zeros(len(events), np.bool_)
+    is_test[events.histories.offsets[1:][events.histories.lengths >= 2] - 1] = True
+    chosen = data.items.take(np.unique(events.histories.values))
+    return replace(_divided(replace(data, interactions=events), is_test, chosen), is_last_out=True)
+
+
+def _random_events(events: Interactions, share: float, random: np.random.Generator) -> Bool:
+    rows = events.histories
+    by_item = np.lexsort((rows.values, rows.owners))
+    order = by_item[np.lexsort((random.random(len(events)), rows.owners))]
+    sizes = np.minimum(np.floor(share * rows.lengths + 0.5), rows.lengths - 1)
+    is_test = np.empty(len(events), np.bool_)
+    is_test[order] = np.arange(len(events)) - rows.offsets[rows.owners] < sizes[rows.owners]
+    return is_test
+
+
+def _time_of(at: object, events: Interactions) -> float:
+    if np.isnan(events.timestamps).all():
+        raise InputError("The events have no timestamps, so they cannot be split at a time.")
+    table = read_table(pl.DataFrame({"time": [at]}), {"time": ["time"]})
+    time = seconds(replace(table, origin="The time to split at"), "time")
+    first, last = np.nanmin(events.timestamps), np.nanmax(events.timestamps)
+    if time.is_empty() or not first < (time[0] or -np.inf) <= last:
+        start, end = (np.datetime64(int(each), "s") for each in (first, last))
+        raise InputError(f"Cannot split at {at}: the events run from {start} to {end} (UTC).")
+    return float(time[0])
+
+
+def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) -> Split:
+    if is_test.all() or not is_test.any():
+        raise InputError("The events are too few: this split leaves nothing to hold out or learn.")
+    events = data.interactions
+    # Joined anew, so that not even the list of users or items tells of the test events.
+    train = Dataset.join(events.take(np.flatnonzero(~is_test)).compacted(), data.graph)
+    return _against(train, events.take(np.flatnonzero(is_test)).compacted(), candidates)
+
+
+def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = None) -> Split:
+    """By default, the candidates are the items with training events."""
+    named = test.items.text if candidates is None else Ids.sorted(test.items.text, candidates).text
+    known = train.with_nodes_as_items(named.filter(train.items.find(named) < 0))
+    test = test.with_items(known.items)
+    users, seen = (
+        train.users.find(test.users.text)[test.histories.owners],
+        train.interactions.histories,
+    )
+    width = np.int64(len(known.items))
+    is_seen = np.isin(users * width + test.histories.values, seen.owners * width + seen.values)
+    for count, why in (
+        ((users < 0).sum(), "their users have no training events"),
+        (is_seen.sum(), "training has them too"),
+    ):
+        if count:
+            log.info(f"{count:,} test events are left out, because {why}.")
+    usable = np.flatnonzero((users >= 0) & ~is_seen)
+    if len(usable) == 0:
+        raise InputError("No test event is new and belongs to a user with training events.")
+    ranked = seen.values if candidates is None else known.items.find(candidates)
+    return Split(train, known, test.take(usable).with_users(train.users), np.unique(ranked))

@@ -1,6 +1,5 @@
 """True statements about the training events, for the text of reasons."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,10 +31,6 @@ class Audience:
         return self.data.item_labels.to_list()
 
     @cached_property
-    def is_timed(self) -> bool:
-        return self.data.interactions.is_timed
-
-    @cached_property
     def rating_counts(self) -> Int64:
         events = self.data.interactions
         return np.bincount(
@@ -65,9 +60,7 @@ class Audience:
 
         def reason(position: int) -> Reason:
             past, contribution = int(history.items[position]), float(contributions[position])
-            age = len(history.items) - 1 - position if self.is_timed else math.inf
-            when = "last " if age == 0 else "recently " * (age < _RECENT)
-            text = f"You {when}chose {self.labels[past]}"
+            text = f"You {_when(history.times, position)}chose {self.labels[past]}"
             if not history.is_liked[position]:
                 text += " but rated it poorly"
             if past == item:
@@ -87,3 +80,11 @@ class Audience:
         links = [f"both are {in_common}"] * bool(in_common)
         links += [f"{n_both:,} of its {n_past:,} users chose this too"] * (n_both >= 2)
         return "; " + ", and ".join(links or ["the model finds the two alike"])
+
+
+def _when(times: Float64, position: int) -> str:
+    """Only what the times bear out: they may be missing, or equal."""
+    earlier = times[:position] < times[position]
+    if position == len(times) - 1 and earlier[-1:].any():
+        return "last "
+    return "recently " * bool(position >= len(times) - _RECENT and earlier.any())

@@ -213,7 +213,7 @@ class Model(ABC):
     def histories(self) -> Histories:
         """Every known user's history."""
         events = self.data.interactions
-        return Histories.of(events.histories, events.ratings, self._poor_limit)
+        return Histories.of(events.histories, events.ratings, events.timestamps, self._poor_limit)
 
     @cached_property
     def tie_places(self) -> Int32:

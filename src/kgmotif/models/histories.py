@@ -14,40 +14,53 @@ _POOR_SHARE_OF_SCALE = 0.35
 def poor_rating_limit(ratings: Float64) -> float:
     """Ratings below this are poor: 1 and 2 of five stars, or 0 where the choice is 0 or 1.
 
-    >>> poor_rating_limit(np.array([1.0, 3.0, 5.0]))
-    2.4
+    Numbers that are mostly near their bottom are counts, such as plays, and none is poor.
+
+    >>> [poor_rating_limit(np.array(ratings, float)) for ratings in ([1, 3, 5], [1, 2, 40])]
+    [2.4, -inf]
     """
     given = ratings[~np.isnan(ratings)]
-    if len(given) == 0 or given.max() > _LARGEST_SCALE:
+    if len(given) == 0:
         return -np.inf
+    # Not the extremes, or one mistyped rating would move the scale.
+    low, high = np.quantile(given, [0.01, 0.99], method="nearest").tolist()
     # A scale starts at 1 or lower even if nobody uses its bottom.
-    lowest = min(float(given.min()), 1.0)
-    return lowest + _POOR_SHARE_OF_SCALE * (float(given.max()) - lowest)
+    limit = min(low, 1) + _POOR_SHARE_OF_SCALE * (high - min(low, 1))
+    is_yes_or_no = low <= 0 and high == 1
+    is_count = high > _LARGEST_SCALE or ((given < limit).mean() > 0.5 and not is_yes_or_no)
+    return -np.inf if is_count else float(limit)
 
 
 class History(NamedTuple):
     """Distinct items, oldest first. An item is liked unless it was rated poorly.
 
-    A rating is NaN where there is none.
+    A rating or a time is NaN where there is none.
     """
 
     items: Int32
     is_liked: Bool
     ratings: Float64
+    times: Float64
 
     def rated(self) -> "History":
         is_rated = ~np.isnan(self.ratings)
-        return History(self.items[is_rated], self.is_liked[is_rated], self.ratings[is_rated])
+        return History(
+            self.items[is_rated],
+            self.is_liked[is_rated],
+            self.ratings[is_rated],
+            self.times[is_rated],
+        )
 
 
 class Histories(NamedTuple):
     items: Rows
     is_liked: Bool
     ratings: Float64
+    times: Float64
 
     @staticmethod
-    def of(items: Rows, ratings: Float64, poor_limit: float) -> "Histories":
-        return Histories(items, ~(ratings < poor_limit), ratings)
+    def of(items: Rows, ratings: Float64, times: Float64, poor_limit: float) -> "Histories":
+        return Histories(items, ~(ratings < poor_limit), ratings, times)
 
     @property
     def n_users(self) -> int:
@@ -55,7 +68,7 @@ class Histories(NamedTuple):
 
     def one(self, user: int) -> History:
         events = slice(*self.items.offsets[user : user + 2])
-        return History(self.items.values[events], self.is_liked[events], self.ratings[events])
+        return History(self.items.values[events], *self._at(events))
 
     def take(self, users: Indices) -> "Histories":
         starts = self.items.offsets[users]
@@ -66,7 +79,7 @@ class Histories(NamedTuple):
         return self._regrouped(offsets_of(lengths), spans(starts, lengths))
 
     def keep(self, mask: Bool) -> "Histories":
-        return Histories(self.items.keep(mask), self.is_liked[mask], self.ratings[mask])
+        return Histories(self.items.keep(mask), *self._at(mask))
 
     def between(self, users: slice) -> "Histories":
         offsets = self.items.offsets[users.start : users.stop + 1]
@@ -81,4 +94,7 @@ class Histories(NamedTuple):
 
     def _regrouped(self, offsets: Int64, events: Int64 | slice) -> "Histories":
         items = Rows(offsets, self.items.values[events])
-        return Histories(items, self.is_liked[events], self.ratings[events])
+        return Histories(items, *self._at(events))
+
+    def _at(self, events: Int64 | Bool | slice) -> tuple[Bool, Float64, Float64]:
+        return self.is_liked[events], self.ratings[events], self.times[events]

@@ -1,7 +1,10 @@
 """Models by name, and loading one from its file."""
 
+import inspect
+from typing import get_args
+
 from kgmotif.data.dataset import Dataset
-from kgmotif.errors import ModelFileError, unknown_name
+from kgmotif.errors import InputError, ModelFileError, unknown_name
 from kgmotif.files import PathLike
 from kgmotif.models.base import Model
 from kgmotif.models.ease import Ease
@@ -30,12 +33,29 @@ MODELS: dict[str, type[Model]] = {
 
 
 def model_named(name: str, *, seed: int = 0) -> Model:
-    """A model with default settings. Those that draw random numbers get the seed."""
+    """A model by its name, with any settings after a colon. One that needs a seed gets this one.
+
+    >>> model_named("item-knn:neighbours=50,shrinkage=0.5")
+    ItemKNN(neighbours=50, shrinkage=0.5)
+    """
+    name, _, given = name.partition(":")
     if name not in MODELS:
         raise unknown_name("model", name, MODELS)
-    model = MODELS[name]()
-    if "seed" in model.settings:
-        vars(model).update(seed=seed)
+    parameters = inspect.signature(MODELS[name]).parameters
+    settings: dict[str, object] = {"seed": seed} if "seed" in parameters else {}
+    for key, _, text in (setting.partition("=") for setting in given.split(",") if setting):
+        key = key.strip().replace("-", "_")
+        if key not in parameters:
+            raise unknown_name(f"setting of {name},", key, parameters)
+        kind = (*get_args(parameters[key].annotation), parameters[key].annotation)[0]
+        try:
+            settings[key] = kind(text)
+        except ValueError:
+            raise InputError(
+                f"{key} takes a value of type {kind.__name__}, not {text!r}."
+            ) from None
+    model = MODELS[name](**settings)
+    model.check_settings()
     return model
 
 

@@ -1,5 +1,7 @@
 """From a caller's ids to the indices that a model works with."""
 
+import logging
+import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -8,11 +10,13 @@ import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id, id_text
+from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
 from kgmotif.data.tables import Source, is_path, read_table
 from kgmotif.errors import InputError
 from kgmotif.models.histories import Histories
+
+log = logging.getLogger(__name__)
 
 
 class People(NamedTuple):
@@ -46,13 +50,19 @@ class Request(NamedTuple):
                 "Give a user or a history" + (", not both." if user is not None else ".")
             )
         if user is not None:
-            users = data.users.require("user", _several(user))
+            users = data.users.require("user", user)
             people = People(data.users.take(users), known.take(users))
         else:
-            past, ratings = _read_history(history)
+            past, ratings, times = _read_history(history)
+            if (
+                np.isfinite(ratings).any()
+                and poor_limit == -np.inf
+                and np.isnan(data.interactions.ratings).all()
+            ):
+                log.warning("The model was fitted without ratings, so it ignores this history's.")
             data, indices = _indexed(data, past)
             nobody = pl.Series([None], dtype=pl.String)
-            people = People(nobody, Histories.of(Rows.of([indices]), ratings, poor_limit))
+            people = People(nobody, Histories.of(Rows.of([indices]), ratings, times, poor_limit))
         data, indices = _indexed(data, items)
         return Request(data, people, indices)
 
@@ -61,12 +71,14 @@ def item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
     """Ids as they are, or the `item` column of a table or file."""
     if is_path(source) or _is_table(source):
         return read_table(source, {"item": ITEM_HEADERS}).ids("item")
-    return _several(source)
+    return several(source)
 
 
 def read_pairs(source: Source) -> tuple[pl.Series, pl.Series]:
     """Users and items, from a table, a file or a list of pairs."""
     if isinstance(source, list | tuple) and all(isinstance(pair, tuple | list) for pair in source):
+        if any(len(pair) != 2 for pair in source):
+            raise InputError("Each pair is a user and an item, and nothing else.")
         rows = [(id_text(user), id_text(item)) for user, item in source]
         source = pl.DataFrame(rows, schema={"user": pl.String, "item": pl.String}, orient="row")
     table = read_table(source, {"user": USER_HEADERS, "item": ITEM_HEADERS})
@@ -77,20 +89,17 @@ def _is_table(source: Any) -> bool:
     return hasattr(source, "columns") or isinstance(source, dict)
 
 
-def _several(ids: Any) -> Iterable[Id]:
-    return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
-
-
-def _read_history(history: Any) -> tuple[list[str], Float64]:
-    if _is_table(history):
+def _read_history(history: Any) -> tuple[list[str], Float64, Float64]:
+    if _is_table(history) or isinstance(history, os.PathLike):
         table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS)
         if table.rows.is_empty():
-            return [], np.empty(0)
+            return [], np.empty(0), np.empty(0)
         own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))
-        return list(own.items.each(own.histories.values)), own.ratings
+        return list(own.items.each(own.histories.values)), own.ratings, own.timestamps
     # As in training, an item given twice counts once, at its last place.
-    newest_first = dict.fromkeys(map(id_text, reversed(list(_several(history)))))
-    return list(reversed(newest_first)), np.full(len(newest_first), np.nan)
+    newest_first = dict.fromkeys(map(id_text, reversed(list(several(history)))))
+    places = np.arange(len(newest_first), dtype=np.float64)
+    return list(reversed(newest_first)), np.full(len(places), np.nan), places
 
 
 def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:

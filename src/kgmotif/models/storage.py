@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.errors import ModelFileError
-from kgmotif.files import PathLike, replacing
+from kgmotif.files import PathLike, claim_input, replacing
 
 FORMAT = "kgmotif model"
 FORMAT_VERSION = 1
@@ -51,6 +51,7 @@ def _member(name: str) -> zipfile.ZipInfo:
 
 
 def read_state(path: PathLike) -> State:
+    claim_input(path)
     with reading(path), zipfile.ZipFile(path) as archive:
         # Members are stored as they are, so none can unpack to more than the file's size.
         is_plain = all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist())

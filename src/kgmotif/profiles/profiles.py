@@ -63,7 +63,7 @@ class Profiles:
             )
             for row in order.tolist()
         ]
-        return Profile(self.users[position], sorted(patterns, key=lambda p: -(p.weight or 0)))
+        return Profile(self.users[position], sorted(patterns, key=lambda p: -abs(p.weight or 0)))
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The table of `to_frame`, a few users at a time."""

@@ -170,20 +170,27 @@ class ProfileNet(Model):
         scores = self.scores(Histories(Rows.of([history.items]), *history[1:]))[0]
 
         @cache
-        def reason(row: int) -> Reason:
+        def reason(lead: str, *facts: int) -> Reason:
             pattern = UserPattern.of(
-                chunks.facts.row(row), history.items, self._facts, self.data.items, history.is_liked
+                np.array(facts, np.int32),
+                history.items,
+                self._facts,
+                self.data.items,
+                history.is_liked,
             )
-            return Reason(
-                "pattern", f"Matches your profile: {pattern.text}", 0.0, pattern.items, pattern
-            )
+            return Reason("pattern", f"{lead}: {pattern.text}", 0.0, pattern.items, pattern)
 
         def split(item: int) -> list[Terms]:
-            has = np.isin(chunks.facts.values, self._facts.by_item.row(item))
-            sizes = chunks.facts.lengths
-            importance = (chunks.facts.keep(has).lengths == sizes) * sizes * np.log1p(chunks.counts)
+            shared = chunks.facts.keep(np.isin(chunks.facts.values, self._facts.by_item.row(item)))
+            is_whole = shared.lengths == chunks.facts.lengths
+            # Chunks are large, so a new item often has only a part of one.
+            lead = "Matches your profile" if is_whole.any() else "Matches a part of your profile"
+            importance = shared.lengths * np.log1p(chunks.counts) * (is_whole | ~is_whole.any())
             whole = Reason("rest", "The network's output, which has no parts", float(scores[item]))
-            return [Terms(np.zeros(len(sizes)), reason, 3, importance), Terms.only(whole)]
+            matched = Terms(
+                0 * importance, lambda row: reason(lead, *shared.row(row)), 3, importance
+            )
+            return [matched, Terms.only(whole)]
 
         return split
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from kgmotif import progress
@@ -42,6 +43,11 @@ class _SparseProduct(torch.autograd.Function):
 def _product(rows: csr_array, weight: Tensor) -> Tensor:
     if weight.device.type == "cpu":
         return _SparseProduct.apply(weight, rows)  # type: ignore[no-any-return,no-untyped-call]
+    return bag_product(rows, weight)
+
+
+def bag_product(rows: csr_array, weight: Tensor) -> Tensor:
+    """The same product on any device."""
     parts = (
         torch.from_numpy(part).to(weight.device) for part in (rows.indices, rows.indptr, rows.data)
     )
@@ -147,7 +153,8 @@ def train(
     network: nn.Module, stream: Iterator[Batch], n_samples: int, learning_rate: float
 ) -> None:
     optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
-    with progress.task("Training", n_samples) as advance:
+    # The products are too small to gain from threads, which slow down badly on a busy machine.
+    with progress.task("Training", n_samples) as advance, threadpool_limits(1):
         for users, items, labels in stream:
             logits = network(users, items)
             targets = torch.from_numpy(labels).to(logits.device)

@@ -34,7 +34,7 @@ class Rater(Model):
 
     def rate(self, histories: Histories, items: Rows) -> Ratings:
         """The ratings of each history's row of items, by inner index."""
-        nobody = History(np.empty(0, np.int32), np.empty(0, np.bool_), np.empty(0))
+        nobody = History(np.empty(0, np.int32), np.empty(0, np.bool_), np.empty(0), np.empty(0))
         parts = [self._rate(histories.one(u).rated(), items.row(u)) for u in range(items.n_rows)]
         columns = zip(*parts or [self._rate(nobody, nobody.items)], strict=True)
         return Ratings(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """The `taste` model."""
 
+import logging
 from functools import cache, cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model, Splitter
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.histories import Histories, History, poor_rating_limit
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
@@ -21,6 +22,8 @@ from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.rates import Rates
 
 _EXAMPLES_IN_A_REASON = 2
+
+log = logging.getLogger(__name__)
 
 
 class Taste(Model):
@@ -35,21 +38,37 @@ class Taste(Model):
     Args:
         width: The length of the vectors behind affinity.
         epochs: Passes over the events. By default, fewer for more events.
+        poor_below: Lower ratings recommend nothing. By default, taken from the scale.
         seed: The same data and seed give the same model.
     """
 
     name = "taste"
 
-    def __init__(self, *, width: int = 128, epochs: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self,
+        *,
+        width: int = 128,
+        epochs: int | None = None,
+        poor_below: float | None = None,
+        seed: int = 0,
+    ) -> None:
         self.width = width
         self.epochs = epochs
+        self.poor_below = poor_below
         self.seed = seed
 
     def check_settings(self) -> None:
         require_at_least(2, width=self.width, epochs=2 if self.epochs is None else self.epochs)
         require_at_least(0, seed=self.seed)
 
+    @cached_property
+    def _poor_limit(self) -> float:
+        ratings = self.data.interactions.ratings
+        return poor_rating_limit(ratings) if self.poor_below is None else self.poor_below
+
     def _fit(self) -> State:
+        if n_poor := int((~self.histories.is_liked).sum()):
+            log.info(f"{n_poor:,} ratings are below {self._poor_limit:.3g}, and count as poor.")
         return fit_taste(self.data, self.histories, self.width, self.epochs, self.seed)
 
     def scores(self, histories: Histories) -> Float64:

@@ -1,0 +1,104 @@
+"""The command that compares models."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kgmotif.cli.data_options import (
+    Binning,
+    Bins,
+    DatasetFile,
+    GraphFiles,
+    InteractionsFile,
+    ItemLinks,
+    ItemPrefix,
+    Language,
+    describe,
+    read_data,
+)
+from kgmotif.cli.options import (
+    MODEL_HELP,
+    OutputFile,
+    OutputFormat,
+    Seed,
+)
+from kgmotif.errors import InputError
+from kgmotif.files import check_writable, replacing
+
+
+def _of_split(help_: str, **more: Any) -> Any:
+    return typer.Option(help=help_, rich_help_panel="Split", **more)
+
+
+def evaluate(
+    context: typer.Context,
+    model: Annotated[list[str] | None, typer.Option(metavar="NAME...", help=MODEL_HELP)] = None,
+    task: Annotated[str | None, typer.Option(help="Only ranking, or only rating.")] = None,
+    k: Annotated[
+        list[int] | None, typer.Option("-k", min=1, help="A cut-off. By default 5, 10 and 20.")
+    ] = None,
+    negatives: Annotated[int, typer.Option(min=1, help="Rivals in the sampled ranking.")] = 99,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw an .svg.")] = None,
+    protocol: Annotated[str | None, _of_split("last-out (default), random or new-items.")] = None,
+    at: Annotated[
+        str | None, _of_split("Test on events from this time on.", metavar="TIME")
+    ] = None,
+    test: Annotated[Path | None, _of_split("Test on these events.", metavar="FILE")] = None,
+    test_share: Annotated[float, _of_split("For random and new-items.")] = 0.2,
+    min_rating: Annotated[float | None, _of_split("Drop lower ratings before splitting.")] = None,
+    ties: Annotated[str, _of_split("Events with equal times: keep, shuffle or auto.")] = "auto",
+    seed: Seed = 0,
+    interactions: InteractionsFile = None,
+    graph: GraphFiles = None,
+    dataset: DatasetFile = None,
+    item_prefix: ItemPrefix = None,
+    item_links: ItemLinks = None,
+    language: Language = None,
+    bins: Bins = None,
+    binning: Binning = None,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Compare models on one split of the events."""
+    from kgmotif.cli import views
+    from kgmotif.cli.output import Output
+    from kgmotif.evaluation import comparison
+    from kgmotif.evaluation.chart import chart_of
+    from kgmotif.evaluation.splits import split
+
+    output = Output(format_, output_file)
+    if chart:
+        check_writable(chart)
+        if chart.suffix.lower() != ".svg":
+            raise InputError(f"The chart is SVG: end {chart} in .svg.")
+    names = [*(model or []), *context.args] or ["taste"]
+    models = comparison.checked_models({name: name for name in names}, task, seed)
+    data = read_data(
+        interactions,
+        graph,
+        dataset,
+        item_prefix,
+        item_links,
+        language=language,
+        bins=bins,
+        binning=binning,
+    )
+    describe(data)
+    held = split(
+        data,
+        protocol,
+        at=at,
+        test=test,
+        test_share=test_share,
+        min_rating=min_rating,
+        ties=ties,
+        seed=seed,
+    )
+    table = comparison.evaluate(
+        held, models, task=task, ks=k or comparison.CUT_OFFS, negatives=negatives, seed=seed
+    )
+    output.write(views.comparison(table))
+    if chart:
+        with replacing(chart) as file:
+            file.write(chart_of(table).encode())
