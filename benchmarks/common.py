@@ -50,3 +50,14 @@ def report(what, value, unit="", *, at_least=None, at_most=None):
     if at_most is not None:
         verdict = f"{'meets' if value <= at_most else 'MISSES'} {at_most} or less"
     print(f"{what:<68}{value:>10.4g} {unit:<4}{verdict}".rstrip(), flush=True)
+
+
+def markdown(title, headers, rows):
+    def cell(value):
+        if isinstance(value, float):
+            return f"{value:.3f}"
+        return f"{value:,}" if isinstance(value, int) else value
+
+    print(f"\n{title}\n")
+    for row in (headers, ["---"] * len(headers), *rows):
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)

@@ -89,12 +89,9 @@ class ProfileNet(Model):
 
         network, vocabulary = self.untrained_network()
         rows, random = self.histories.items, np.random.default_rng(self.seed)
-        ascending = Rows(rows.offsets, rows.values[np.lexsort((rows.values, rows.owners))])
         n_samples = len(rows.values) * (1 + self.negatives)
         epochs = self.epochs or int(np.clip(round(_SAMPLES / n_samples), 1, _MOST_EPOCHS))
-        stream = (
-            batches(ascending, self.negatives, self.batch_size, random) for _ in range(epochs)
-        )
+        stream = (batches(rows, self.negatives, self.batch_size, random) for _ in range(epochs))
         network.to(device_named(self.device))
         train(network, chain.from_iterable(stream), epochs * n_samples, self.learning_rate)
         stacks = {

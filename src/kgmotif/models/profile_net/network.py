@@ -116,8 +116,11 @@ def batches(
 ) -> Iterator[Batch]:
     """One epoch: each event in random order, followed by items that its user never had.
 
-    Each history must be ascending. As in the paper, negatives are items that have some event.
+    As in the paper, negatives are items that have some event.
     """
+    histories = Rows(
+        histories.offsets, histories.values[np.lexsort((histories.values, histories.owners))]
+    )
     pool, owners = np.unique(histories.values), histories.owners
     events = random.permutation(np.flatnonzero(histories.lengths[owners] < len(pool)))
     step = max(size // (1 + negatives), 1)

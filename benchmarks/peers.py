@@ -1,0 +1,44 @@
+"""Surprise's rating predictors, with their default settings, on one of our splits."""
+
+import time
+
+import numpy as np
+import surprise
+
+from kgmotif.evaluation.ratings import RatingTask
+
+PAPERS_PEERS = {
+    "kNN": lambda: surprise.KNNBasic(verbose=False),
+    "NMF": lambda: surprise.NMF(random_state=0),
+    "SVD": lambda: surprise.SVD(random_state=0),
+    "SVD++": lambda: surprise.SVDpp(random_state=0, cache_ratings=True),
+}
+OTHER_PEERS = {
+    "BaselineOnly": lambda: surprise.BaselineOnly(verbose=False),
+    "KNNWithMeans": lambda: surprise.KNNWithMeans(verbose=False),
+    "KNNWithZScore": lambda: surprise.KNNWithZScore(verbose=False),
+    "KNNBaseline": lambda: surprise.KNNBaseline(verbose=False),
+    "SlopeOne": surprise.SlopeOne,
+    "CoClustering": lambda: surprise.CoClustering(random_state=0),
+}
+
+
+def surprise_figures(held, make):
+    """The figures of `evaluate` by name, and `fit_seconds`."""
+    task, events = RatingTask(held), held.train.interactions
+    columns = (events.histories.owners, events.histories.values, events.ratings)
+    rows = [(*row, None) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    reader = surprise.Reader(rating_scale=tuple(task.scale.levels[[0, -1]]))
+    trainset = surprise.Dataset(reader).construct_trainset(rows)
+    start = time.perf_counter()
+    model = make().fit(trainset)
+    seconds = time.perf_counter() - start
+    pairs = zip(task.users[task.items.owners].tolist(), task.items.values.tolist(), strict=True)
+    expected = np.array([model.predict(user, item).est for user, item in pairs])
+    figures = task.figures_of(expected, expected)
+    return {key[1]: figure.value for key, figure in figures.items()} | {"fit_seconds": seconds}
+
+
+def our_figures(table, model):
+    own = table.filter(model=model)
+    return dict(own.select("metric", "value").rows()) | {"fit_seconds": own["fit_seconds"][0]}
