@@ -98,37 +98,43 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
+def stop_flag() -> Bool:
+    """For long kernels to poll, as `stop[0]`. Python cannot interrupt them."""
+    return np.zeros(1, np.bool_)
+
+
 @contextmanager
-def stoppable_pool() -> Iterator[tuple[ThreadPoolExecutor, Bool]]:
-    """Threads, and a flag for their kernels to poll. Ctrl-C or an error sets it."""
-    stop = np.zeros(1, np.bool_)
+def stoppable_pool(stop: Bool) -> Iterator[ThreadPoolExecutor]:
+    """Threads whose work ends with the block: Ctrl-C or an error sets `stop`."""
     with ThreadPoolExecutor(thread_count()) as pool:
         try:
-            yield pool, stop
+            yield pool
         finally:
             stop[0] = True
             pool.shutdown(cancel_futures=True)
 
 
 def in_threads(
-    function: Callable[[Part], Result], parts: Sequence[Part], description: str
+    function: Callable[[Part], Result],
+    parts: Sequence[Part],
+    description: str,
+    stop: Bool | None = None,
 ) -> Iterator[Result]:
-    """Yield `function(part)` in order. Only a few results are held at a time."""
-    if len(parts) == 1:
+    """Yield `function(part)` in order. Only a few results are held at a time.
+
+    If a part can take long, `function` should poll `stop`.
+    """
+    if len(parts) == 1 and stop is None:
         yield function(parts[0])
         return
-    threads = thread_count()
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool, progress.task(description, len(parts)) as advance:
-        try:
-            for index, part in enumerate(parts):
-                running.append(pool.submit(function, part))
-                while len(running) > (2 * threads if index + 1 < len(parts) else 0):
-                    yield running.popleft().result()
-                    advance(1)
-        finally:
-            for future in running:
-                future.cancel()
+    stop = stop_flag() if stop is None else stop
+    with stoppable_pool(stop) as pool, progress.task(description, len(parts)) as advance:
+        for index, part in enumerate(parts):
+            running.append(pool.submit(function, part))
+            while len(running) > (2 * thread_count() if index + 1 < len(parts) else 0):
+                yield running.popleft().result()
+                advance(1)
 
 
 def slices(length: int, size: int) -> list[slice]:

@@ -1,6 +1,7 @@
 """Small graphs, and slow but plain versions of the miner's steps to check it against."""
 
 from collections import Counter
+from itertools import combinations
 
 import networkx as nx
 import polars as pl
@@ -133,6 +134,22 @@ def plain_chunks(units, min_count):
             if edge in edges and candidate(edge, piece) == best:
                 edges.remove(edge)
                 piece.update({node: chunk for fact in chunk for node in (fact[0], fact[2])})
+
+
+def plain_itemsets(baskets, min_count, method, max_size=None):
+    """The count of every frequent or closed set, by listing each basket's subsets."""
+    counts = Counter(
+        frozenset(subset)
+        for basket in baskets
+        for size in range(1, (max_size or len(basket)) + 1)
+        for subset in combinations(basket, size)
+    )
+    frequent = {facts: count for facts, count in counts.items() if count >= min_count}
+    return {
+        facts: count
+        for facts, count in frequent.items()
+        if method == "all" or not any(facts < other and count == n for other, n in frequent.items())
+    }
 
 
 @st.composite

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kgmotif.data.graph import Graph
 from kgmotif.data.gspan import read_gspan
 from kgmotif.errors import InputError
 from kgmotif.mining.edge_types import ArcTypes
@@ -210,3 +211,21 @@ def test_top_steps_back_from_a_threshold_with_too_many_patterns(compounds):
 def test_options_must_be_positive(option):
     with pytest.raises(InputError, match=option):
         mine(graph_of("a p b"), Query("Thing"), min_count=1, method="all", **{option: 0})
+
+
+def test_closed_patterns_of_music_name_the_beatles_albums(real_data):
+    music = real_data / "rdf" / "music"
+    graph = Graph.read(music / "music.ttl.gz", music / "music_schema.ttl")
+    query = Query("Album", ends=["Producer", "Songwriter"], abstract=["Album", "Song"])
+    counts = {p.text: p.count for p in mine(graph, query, min_count=10, method="closed")}
+    text = "Albums with producer George Martin, with a track (a song with writer Paul McCartney)"
+    assert counts[text] == 28
+
+
+def test_closed_patterns_of_mutagenesis_hold_a_nitro_group(real_data):
+    graph = Graph.read(real_data / "rdf" / "mutagenesis" / "mutagenesis.owl")
+    parts = ["Atom", "Bond"]
+    query = Query("Compound", ends=parts, abstract=parts, specific_types=True, all_edges=True)
+    patterns = mine(graph, query, min_support=0.5, method="closed", max_edges=4)
+    nitro = ["Bond-2", "Bond-2", "Nitrogen-38", "Oxygen-40", "Oxygen-40"]
+    assert nitro in [sorted(node.label for node in pattern.nodes) for pattern in patterns]

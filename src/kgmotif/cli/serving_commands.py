@@ -97,10 +97,23 @@ def profile(
     history: PastItems = None,
     all_users: AllUsers = False,
     method: Annotated[
-        str | None, typer.Option(help="For data: chunking (the default) or closed.")
+        str | None, typer.Option(help="For data: chunking (the default), closed or all.")
     ] = None,
     min_count: Annotated[
         int | None, typer.Option(min=1, help="For data. By default max(2, floor(ln n)) of n items.")
+    ] = None,
+    max_edges: Annotated[
+        int | None, typer.Option(min=1, help="For data: look at no larger patterns.")
+    ] = None,
+    max_depth: Annotated[
+        int | None, typer.Option(min=1, help="For data: properties to follow from an item (1).")
+    ] = None,
+    abstract: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="For data: a class that its members stand for. Repeats."),
+    ] = None,
+    max_embeddings: Annotated[
+        int | None, typer.Option(min=1, help="For data: limit on the ways one pattern can grow.")
     ] = None,
     max_patterns: Annotated[
         int | None, typer.Option(min=1, help="For data: stop if a user has more patterns.")
@@ -118,13 +131,22 @@ def profile(
 ) -> None:
     """Show the patterns in users' items."""
     from kgmotif.cli import views
+    from kgmotif.cli.advice import naming_options
     from kgmotif.cli.output import Output
     from kgmotif.models.registry import load
     from kgmotif.profiles.mine import mine_profiles
 
     require_one(user=user, history=history, all=all_users)
     output = Output(format_, output_file)
-    given = {"method": method, "min_count": min_count, "max_patterns": max_patterns}
+    given = {
+        "method": method,
+        "min_count": min_count,
+        "max_edges": max_edges,
+        "max_depth": max_depth,
+        "abstract": abstract or None,
+        "max_patterns": max_patterns,
+        "max_embeddings": max_embeddings,
+    }
     mining = {name: value for name, value in given.items() if value is not None}
     if model_file is None:
         if history:
@@ -139,7 +161,8 @@ def profile(
             bins=bins,
             binning=binning,
         )
-        mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
+        with naming_options():
+            mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
         log.info(f"Mined {mined.n_patterns:,} patterns.")
         output.write(views.profiles(mined))
         return

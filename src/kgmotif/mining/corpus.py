@@ -57,10 +57,6 @@ class Corpus:
     def highest_count(self) -> int:
         return int(self.arc_types.counts.max(initial=0))
 
-    def frequent(self, minimum: int) -> Graphs:
-        """The units without their rare edges, which no frequent pattern can hold."""
-        return self.units.with_arcs((self.arc_types.counts >= minimum)[self.arc_types.of_arcs])
-
     @property
     def classes(self) -> Ids:
         """What the abstract labels stand for."""

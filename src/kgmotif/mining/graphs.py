@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, UInt64, offsets_of
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, UInt64, offsets_of, spans
 from kgmotif.compiled import kernel, sorted_order
 
 # Numba compiles a kernel anew for each literal argument, so callers pass NumPy scalars instead.
@@ -129,13 +129,26 @@ class Graphs(NamedTuple):
         )
 
     def take(self, chosen: Indices) -> "Graphs":
-        """Some of the graphs, each at most once, in the given order."""
-        places = np.full(self.n_graphs, -1)
-        places[chosen] = np.arange(len(chosen))
-        owners, edges = places[self.owners], self.edges()
-        return self.rebuilt(
-            len(chosen), owners, self.labels, edges.keep(owners[edges.sources] >= 0)
+        """Some of the graphs, in the given order."""
+        firsts = self.node_offsets[chosen]
+        sizes = self.node_offsets[chosen + 1] - firsts
+        nodes = spans(firsts, sizes)
+        degrees = self.arc_offsets[nodes + 1] - self.arc_offsets[nodes]
+        arcs = spans(self.arc_offsets[nodes], degrees)
+        shifts = np.repeat(np.arange(len(nodes)) - nodes, degrees)
+        return self._replace(
+            node_offsets=offsets_of(sizes),
+            labels=self.labels[nodes],
+            arc_offsets=offsets_of(degrees),
+            neighbours=(self.neighbours[arcs] + shifts).astype(np.int32),
+            codes=self.codes[arcs],
         )
+
+    def repeated_labels(self) -> Int32:
+        """The label of each node that follows one like it in its graph."""
+        follows = np.append(False, self.labels[1:] == self.labels[:-1])
+        follows[self.node_offsets[self.node_offsets < len(follows)]] = False
+        return self.labels.compress(follows[: len(self.labels)])
 
     def with_arcs(self, mask: Bool) -> "Graphs":
         """Without the other arcs, and the nodes that have none left. Mark both ends of an edge."""

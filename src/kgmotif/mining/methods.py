@@ -3,18 +3,32 @@
 import numpy as np
 
 from kgmotif.mining.chunking import chunk
-from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.edge_types import ArcTypes
 from kgmotif.mining.exact.run import mine_exactly
 from kgmotif.mining.found import Found
+from kgmotif.mining.graphs import Graphs
+from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.matching import holders_of
 from kgmotif.mining.settings import Settings
 
+_MOST_BITS = 2**31
 
-def find_patterns(corpus: Corpus, minimum: int, settings: Settings) -> Found:
+
+def find_patterns(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
     """The patterns, in an order that depends on neither the input's order nor the threads."""
+    # An exact search of itemsets keeps a bit for each frequent fact and unit.
+    n_bits = int((arcs.counts >= minimum).sum()) // 2 * int(arcs.counts.max(initial=0))
+    if (settings.method == "chunking" or n_bits < _MOST_BITS) and (stars := Stars.of(units, arcs)):
+        return stars.mine(minimum, settings)
+    return find_subgraphs(units, arcs, minimum, settings)
+
+
+def find_subgraphs(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
+    """The route that takes any units."""
     if settings.method != "chunking":
-        return mine_exactly(corpus.units, corpus.arc_types, minimum, settings)
-    units = corpus.frequent(minimum)
+        return mine_exactly(units, arcs, minimum, settings)
+    # No frequent pattern holds an edge that is rare by itself.
+    units = units.with_arcs((arcs.counts >= minimum)[arcs.of_arcs])
     chunks = chunk(units, minimum, settings.max_match_steps, settings.max_edges)
     settings.check_size(chunks.n_graphs, 0)
     found = Found.of(chunks, holders_of(chunks, units, settings.max_match_steps))

@@ -58,7 +58,7 @@ def mine(
     corpus = Corpus.of(graph, query)
     minimum = _minimum_count(min_count, min_support, len(corpus.ids))
     if top is None:
-        found = find_patterns(corpus, minimum, settings)
+        found = find_patterns(corpus.units, corpus.arc_types, minimum, settings)
     else:
         found = _at_least(math.ceil(top), corpus, minimum, settings)
         found = found.take(np.sort(_best_first(found)[: math.ceil(top)]))
@@ -81,7 +81,8 @@ def _at_least(wanted: int, corpus: Corpus, lowest: int, settings: Settings) -> F
     while True:
         is_last_resort = minimum == too_high - 1
         try:
-            found = find_patterns(corpus, minimum, settings if is_last_resort else probing)
+            limits = settings if is_last_resort else probing
+            found = find_patterns(corpus.units, corpus.arc_types, minimum, limits)
         except TooManyError:
             if is_last_resort:
                 raise

@@ -16,11 +16,14 @@ class TooManyError(LimitError):
 
 
 class Settings(NamedTuple):
+    """`max_values` limits the numbers that the patterns are made of, and so the memory."""
+
     method: str
     max_edges: int
     max_patterns: int
     max_embeddings: int
     max_match_steps: int
+    max_values: int
 
     @staticmethod
     def of(
@@ -35,17 +38,16 @@ class Settings(NamedTuple):
             "max_match_steps": max_steps,
         }
         require_at_least(1, **limits)
-        return Settings(method, *(int(min(limit, UNBOUNDED)) for limit in limits.values()))
+        size, patterns, embeddings, steps = (int(min(n, UNBOUNDED)) for n in limits.values())
+        values = _VALUES_A_PATTERN * max(patterns, MAX_PATTERNS)
+        return Settings(method, size, patterns, embeddings, steps, values)
 
     def check_size(self, n_patterns: int, n_values: int, subject: str = "There are") -> None:
-        """`n_values` counts the patterns' nodes, edges and units, which fill the memory."""
-        allowed = _VALUES_A_PATTERN * max(self.max_patterns, MAX_PATTERNS)
+        """`subject` starts the sentence about too many patterns."""
         if n_patterns > self.max_patterns:
             problem = f"{subject} more than {self.max_patterns:,} patterns"
-        elif n_values > allowed:
-            problem = (
-                f"The patterns and their lists of units take more than {allowed // 250_000:,} MB"
-            )
+        elif n_values > self.max_values:
+            problem = f"The patterns take more than {self.max_values // 250_000:,} MB"
         else:
             return
         fewer = {"all": "use the method closed, ", "closed": "use chunking, "}.get(self.method, "")

@@ -2,16 +2,36 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Indices, Int32, Int64, Rows
+from kgmotif.compiled import stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, holders, project
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.mining.sparql import UnitRules
+
+
+class PatternParts(Protocol):
+    """Numbered edges. A profile's pattern is a row of those numbers."""
+
+    @property
+    def graph(self) -> Graph: ...
+
+    @property
+    def rules(self) -> UnitRules | None: ...
+
+    @property
+    def edges(self) -> pl.Series: ...
+
+    def matching(self, facts: Int32) -> Int32: ...
+
+    def shape(self, facts: Indices) -> Shape: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +46,7 @@ class ItemFacts:
     item_class: str
     keys: Int64
     by_item: Rows
+    rules = None
 
     @classmethod
     def of(cls, data: Dataset, keys: Int64 | None = None) -> "ItemFacts":
@@ -77,9 +98,8 @@ class ItemFacts:
         """The chunks of these items' facts; see `chunk_itemsets`."""
         scratch = np.zeros(len(self), np.int32)
         facts, counts = frequent_facts(self.by_item, items, min_count, scratch)
-        return chunk_itemsets(
-            project(self.by_item, items, facts, counts, scratch), min_count, recount
-        )
+        database = project(self.by_item, items, facts, counts, scratch)
+        return chunk_itemsets(database, min_count, len(facts), recount, stop_flag())
 
     def with_twins(self, facts: Int32, limit: int) -> Int32:
         """A lone fact, and others of its relation that exactly the same items have.

@@ -13,7 +13,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.ids import Ids
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.wording import sentence_of
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.facts import PatternParts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class UserPattern(Pattern):
         cls,
         facts: Int32,
         history: Int32,
-        known: ItemFacts,
+        known: PatternParts,
         ids: Ids,
         is_liked: Bool | bool = True,
         weight: float | None = None,
@@ -52,6 +52,7 @@ class UserPattern(Pattern):
             count=count,
             support=count / len(history),
             graph=known.graph,
+            rules=known.rules,
             items=ids.each(history[is_match & is_liked][::-1]),
             n_items=len(history),
             catalogue_share=len(matching) / len(ids),

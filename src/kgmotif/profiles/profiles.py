@@ -10,7 +10,7 @@ from kgmotif.arrays import Bool, Float64, Rows
 from kgmotif.compiled import slices
 from kgmotif.data.ids import Id, Ids, id_text
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.facts import PatternParts
 from kgmotif.profiles.profile import Profile, UserPattern
 
 _USERS_A_FRAME = 32
@@ -28,7 +28,7 @@ class Profiles:
     users: pl.Series
     histories: Rows
     itemsets: list[Itemsets]
-    facts: ItemFacts
+    facts: PatternParts
     items: Ids
     is_liked: Bool | None = None
     weights: list[Float64] | None = None

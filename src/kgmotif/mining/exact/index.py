@@ -64,7 +64,7 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
 
     owners, labels, codes = units.owners, units.labels, arcs.codes[frequent]
     is_repeated = np.zeros(len(rarity), np.bool_)
-    is_repeated[labels[1:][(labels[1:] == labels[:-1]) & (owners[1:] == owners[:-1])]] = True
+    is_repeated[units.repeated_labels()] = True
     _, firsts, groups, widths = np.unique(
         tails, return_index=True, return_inverse=True, return_counts=True
     )

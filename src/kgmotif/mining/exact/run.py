@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kgmotif import progress
 from kgmotif.arrays import Bool, Rows
-from kgmotif.compiled import Scalar, stoppable_pool, thread_count
+from kgmotif.compiled import Scalar, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.edge_types import ArcTypes
 from kgmotif.mining.exact import search
 from kgmotif.mining.exact.closed import closed_among
@@ -61,8 +61,8 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
     if whole.goal.only_closed:
         # The search passes many patterns that are not closed, which a low limit is not meant for.
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
-    branches, n_seen, n_values = [whole], 0, 0
-    with stoppable_pool() as (pool, stop), progress.task("Searching patterns", None) as advance:
+    branches, n_seen, n_values, stop = [whole], 0, 0, stop_flag()
+    with stoppable_pool(stop) as pool, progress.task("Searching patterns", None) as advance:
         running: dict[Future[tuple[int, int]], _Branch] = {}
         ready = [whole]
         while ready or running:

@@ -7,13 +7,15 @@ groups, each handled alone. A group costs the number of frequent facts that its 
 
 import numpy as np
 
-from kgmotif.arrays import Int32, Int64, Rows
+from kgmotif.arrays import Bool, Int32, Int64, Rows
 from kgmotif.compiled import kernel, with_room
 from kgmotif.mining.itemsets.database import Database, Itemsets, holders
 
 
 @kernel
-def chunk_itemsets(database: Database, min_count: int, recount: bool = True) -> Itemsets:
+def chunk_itemsets(
+    database: Database, min_count: int, max_size: int, recount: bool, stop: Bool
+) -> Itemsets:
     """The chunks that survive in some unit. Ties go to the fact with the lowest outer number.
 
     A count is of all the units that hold a chunk or, without `recount`, of those it survives in.
@@ -34,12 +36,12 @@ def chunk_itemsets(database: Database, min_count: int, recount: bool = True) -> 
     # Depth first, so a group's chunk is the start of `chunk`. A row is (first, end, chunk size).
     groups, n_groups = np.zeros((n_units + 1, 3), np.int64), 1
     groups[0, 1] = n_units
-    while n_groups:
+    while n_groups and not stop[0]:
         n_groups -= 1
         first, end, size = groups[n_groups, 0], groups[n_groups, 1], groups[n_groups, 2]
         units = order[first:end]
         n_seen = _count(units, starts, ends, left, counts, candidates)
-        n_candidates = listed = 0
+        n_candidates, listed, inherited = 0, 0, size
         for fact in candidates[:n_seen]:
             if counts[fact] == len(units):
                 chunk[size] = fact
@@ -51,11 +53,14 @@ def chunk_itemsets(database: Database, min_count: int, recount: bool = True) -> 
                 fact_ends[fact] = listed
             else:
                 counts[fact] = 0
+        if size > max_size:
+            _lowest_first(chunk[inherited:size], database.facts, max_size - inherited)
+            size = max_size
         for unit in units:
             is_free[unit] = True
         _list_units(units, starts, ends, left, counts, fact_ends, fact_units)
 
-        n_frequent = n_candidates
+        n_frequent = n_candidates if size < max_size else 0
         while True:
             best, n_frequent = _best(candidates[:n_frequent], counts, database.facts, min_count)
             if best < 0:
@@ -88,6 +93,15 @@ def chunk_itemsets(database: Database, min_count: int, recount: bool = True) -> 
             offsets[n_patterns] = start + size
     rows = Rows(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
     return Itemsets(rows, chunk_counts[:n_patterns])
+
+
+@kernel
+def _lowest_first(facts: Int32, outer: Int32, wanted: int) -> None:
+    """Move the `wanted` facts with the lowest outer numbers to the front."""
+    for place in range(wanted):
+        for other in range(place + 1, len(facts)):
+            if outer[facts[other]] < outer[facts[place]]:
+                facts[place], facts[other] = facts[other], facts[place]
 
 
 @kernel

@@ -1,0 +1,123 @@
+"""Patterns that reach further than an item's own facts, such as a director's birthplace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Indices, Int32, Rows
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Ids
+from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.found import Found
+from kgmotif.mining.itemsets.database import Itemsets
+from kgmotif.mining.matching import occur
+from kgmotif.mining.methods import find_patterns
+from kgmotif.mining.query import Query
+from kgmotif.mining.scope import Scope
+from kgmotif.mining.settings import Settings
+from kgmotif.mining.shape import Shape
+from kgmotif.mining.sparql import UnitRules
+
+
+@dataclass(frozen=True, eq=False)
+class ItemUnits:
+    """A unit for each item that is in the graph.
+
+    Attributes:
+        items: The item of each unit, ascending.
+        root: The label of a unit's own item.
+        rules: None if the graph had to be given a class for its items.
+    """
+
+    corpus: Corpus
+    items: Int32
+    root: int
+    rules: UnitRules | None
+
+    @classmethod
+    def of(cls, data: Dataset, max_depth: int, abstract: Sequence[str]) -> "ItemUnits":
+        items = np.flatnonzero(data.item_nodes >= 0).astype(np.int32)
+        graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
+        scope = Scope.of(graph, Query(data.item_class, max_depth=max_depth, abstract=abstract))
+        corpus = Corpus.within(replace(scope, roots=data.item_nodes[items]))
+        return cls(corpus, items, scope.start, corpus.rules if graph is data.graph else None)
+
+    def mine(self, history: Int32, minimum: int, settings: Settings) -> Found:
+        """The patterns of some items. One that does not hold the item says nothing of it."""
+        units = self.corpus.units.take(np.flatnonzero(np.isin(self.items, history)))
+        found = find_patterns(units, ArcTypes.of(units), minimum, settings)
+        return found.take(np.unique(found.labels.owners[found.labels.values == self.root]))
+
+
+def _with_class(graph: Graph, nodes: Int32, name: str) -> Graph:
+    """The graph, or a copy in which the nodes are declared members of the class."""
+    members = graph.typed_nodes[graph.declared_types == graph.classes.find_each([name])[0]]
+    lacking = np.setdiff1d(nodes, members)
+    if len(members) and not len(lacking):
+        return graph
+    classes = Ids.sorted(graph.classes.text, pl.Series([name]))
+    typed_nodes = np.concatenate([graph.typed_nodes, lacking])
+    known = classes.find(graph.classes.text)[graph.declared_types]
+    types = np.concatenate([known, classes.find_each([name]).repeat(len(lacking))])
+    order = np.lexsort((types, typed_nodes))
+    return replace(
+        graph, classes=classes, typed_nodes=typed_nodes[order], declared_types=types[order]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ItemSubgraphs:
+    """All users' patterns. Their edges are numbered in turn, so any one edge tells its pattern."""
+
+    units: ItemUnits
+    found: Found
+
+    @classmethod
+    def of(cls, units: ItemUnits, by_user: list[Found]) -> "tuple[ItemSubgraphs, list[Itemsets]]":
+        """The patterns together, and each user's as rows of edges."""
+        itemsets, first = [], 0
+        for found in by_user:
+            offsets = found.triples.offsets // 3
+            edges = np.arange(first, first + offsets[-1], dtype=np.int32)
+            first += len(edges)
+            itemsets.append(Itemsets(Rows(offsets, edges), found.counts.astype(np.int32)))
+        return cls(units, Found.stack(by_user)), itemsets
+
+    @property
+    def graph(self) -> Graph:
+        return self.units.corpus.graph
+
+    @property
+    def rules(self) -> UnitRules | None:
+        return self.units.rules
+
+    @cached_property
+    def edges(self) -> pl.Series:
+        return self.units.corpus.edge_lists(self.found).explode().drop_nulls()
+
+    def matching(self, facts: Int32) -> Int32:
+        """The items of the whole catalogue that hold the pattern, ascending."""
+        pattern, units = self._pattern(facts).graphs(is_directed=True), self.units.corpus.units
+        # Only units with its rarest label can hold it.
+        tried = np.unique(min(map(self._by_label.row, pattern.labels), key=len)).astype(np.int64)
+        holds = occur(pattern, np.zeros_like(tried), units, tried, Query.max_match_steps)
+        return self.units.items[tried[holds]]
+
+    def shape(self, facts: Indices) -> Shape:
+        labels, triples, _ = self._pattern(facts)
+        return self.units.corpus.shape_of(labels.values, triples.values)
+
+    def _pattern(self, edges: Indices) -> Found:
+        return self.found.take(
+            np.searchsorted(self.found.triples.offsets, 3 * edges[:1], "right") - 1
+        )
+
+    @cached_property
+    def _by_label(self) -> Rows:
+        units = self.units.corpus.units
+        return Rows.group(units.labels, units.owners, int(units.labels.max()) + 1)
