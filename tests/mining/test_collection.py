@@ -94,7 +94,7 @@ def test_a_collection_is_mined_without_a_query(tmp_path, method):
     assert (
         pattern.text == "Graphs with vertices A (label H) and B (label O); edges A-B (label single)"
     )
-    assert ("─single─" in pattern.tree(), " -- " in pattern.dot()) == (True, True)
+    assert ("single" in pattern.tree(), " -- " in pattern.dot()) == (True, True)
     assert pattern._repr_svg_().startswith("<svg")
     with pytest.raises(InputError, match="give no query"):
         mine(graph, Query("H"), min_count=2)

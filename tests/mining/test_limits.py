@@ -50,6 +50,8 @@ for method, depth in product(["all", "closed"], [1, 2]):
     km.mine(*wide(3, depth), min_count=2, method=method)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000_000,) * 2)
+from kgmotif.mining.exact import run
+run._PATTERNS_AT_THE_LIMIT = 2
 for case, options in [
     ((many_ways(), km.Query("A", max_depth=8)), {}),
     ((hub(120_000), km.Query("A", max_depth=2)), {}),
@@ -58,6 +60,7 @@ for case, options in [
     (wide(2_000), {}),
     (wide(30, 2), {"max_patterns": 20_000}),
     (tangled(40), {}),
+    (tangled(40), {"max_embeddings": 10_000}),
 ]:
     try:
         km.mine(*case, min_count=1, method="all", **options)
@@ -90,9 +93,11 @@ with progress.displayed(display):
 
 
 def test_explosions_stop_with_advice_under_a_memory_cap():
-    run = subprocess.run([sys.executable, "-c", CASES + EXPLOSIONS], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-c", CASES + EXPLOSIONS], capture_output=True, text=True, timeout=300
+    )
     assert run.returncode == 0, run.stderr
-    limits = ["paths", "unit_edges", "total_edges", *["patterns"] * 3, "embeddings"]
+    limits = ["paths", "unit_edges", "total_edges", *["patterns"] * 3, *["embeddings"] * 2]
     for line, limit in zip(run.stdout.splitlines(), limits, strict=True):
         assert f"raise max_{limit}" in line
 

@@ -66,7 +66,7 @@ class Corpus:
         """Node 0, which the sentence is about, is the one nearest to the start of the paths."""
         edges = triples.reshape(-1, 3).tolist()
         depths = self.rules.scope.depths if self.rules else {}
-        nearness = [(np.inf, 0)] * len(labels)
+        nearness = [(np.inf, np.inf)] * len(labels)
         for source, property_, target in edges:
             for node, code in ((source, (property_, True)), (target, (property_, False))):
                 nearness[node] = min(nearness[node], (depths.get(code, np.inf), labels[node]))

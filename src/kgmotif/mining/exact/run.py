@@ -24,12 +24,13 @@ from kgmotif.mining.exact.placement import Placement
 from kgmotif.mining.exact.search import END, N_CHILDREN, NEXT, TOP, Goal, Output, Stack, Workspace
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
-from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, Settings, TooManyError
+from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, UNBOUNDED, Settings, TooManyError
 
 _BUDGET = 1_000_000
 _BUDGET_WHILE_OTHERS_WAIT = 20_000
 _PATTERNS_A_TURN = 4096
 _LEVELS_AT_THE_LIMIT = 3
+_PATTERNS_AT_THE_LIMIT = 20
 
 
 def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
@@ -62,8 +63,10 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
         # The search passes many patterns that are not closed, which a low limit is not meant for.
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     branches, n_seen, n_values, stop = [whole], 0, 0, stop_flag()
+    # Many patterns that each stay just within the limit would take days.
+    allowance = _PATTERNS_AT_THE_LIMIT * max(settings.max_embeddings, MAX_EMBEDDINGS)
     with stoppable_pool(stop) as pool, progress.task("Searching patterns", None) as advance:
-        running: dict[Future[tuple[int, int]], _Branch] = {}
+        running: dict[Future[tuple[int, int, int]], _Branch] = {}
         ready = [whole]
         while ready or running:
             for branch in ready:
@@ -76,15 +79,26 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
             running |= {pool.submit(branch.work, stop): branch for branch in ready}
             ready = []
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                branch, (seen, values) = running.pop(future), future.result()
+                branch, (seen, values, surplus) = running.pop(future), future.result()
                 n_seen, n_values = n_seen + seen, n_values + values
                 settings.check_size(n_seen, n_values, "The search meets")
+                allowance -= surplus
+                if allowance < 0:
+                    raise _too_many_ways("The patterns", settings.max_embeddings)
                 advance(seen)
                 if branch.depth < 0:
                     branch.release()
                 else:
                     ready.append(branch)
     return Found.stack([part for branch in branches for part in branch.parts])
+
+
+def _too_many_ways(subject: str, limit: int) -> TooManyError:
+    return TooManyError(
+        f"{subject} fit the units in too many ways, because many nodes look alike. Set a lower "
+        "max_edges, make fewer classes abstract, turn on specific_types, raise the minimum count, "
+        f"or raise max_embeddings (now {limit:,})."
+    )
 
 
 class _Branch:
@@ -120,24 +134,19 @@ class _Branch:
             0,
         )
 
-    def work(self, stop: Bool) -> tuple[int, int]:
-        """Take one turn. Returns how many patterns it saw, and how many values it stored."""
-        status, self.depth, n_seen, n_written = search.advance(
+    def work(self, stop: Bool) -> tuple[int, int, int]:
+        """Take one turn. Returns the numbers of patterns seen, values stored and surplus embeddings."""
+        status, self.depth, n_seen, n_written, surplus = search.advance(
             self.index, self.goal, self.stack, self.depth, self.room, self.output, self.budget, stop
         )
         if status == search.TOO_MANY_EMBEDDINGS:
-            raise TooManyError(
-                f"Patterns of {self.depth + 1} edges fit the units in too many ways, because many "
-                "nodes look alike. Set a lower max_edges, make fewer classes abstract, turn on "
-                "specific_types, raise the minimum count, or raise max_embeddings "
-                f"(now {self.goal.max_embeddings:,})."
-            )
+            raise _too_many_ways(f"Patterns of {self.depth + 1} edges", self.goal.max_embeddings)
         if status not in (search.DONE, search.PAUSED):
             self._make_room(status)
         ends = self.output.ends[: n_written + 1].T.copy()
         rows = zip(ends, self.output[1:], strict=True)
         self.parts.append(Found(*(Rows(each, values[: each[-1]].copy()) for each, values in rows)))
-        return n_seen, self.parts[-1].n_values
+        return n_seen, self.parts[-1].n_values, surplus
 
     def _make_room(self, status: int) -> None:
         """The visit is made again from the start, with a clean tally."""

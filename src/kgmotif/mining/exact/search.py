@@ -40,6 +40,7 @@ DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range
 FIRST, STOP, N_UNITS = range(3, 6)
 NEXT, END, N_CHILDREN, TOP = range(4)
 _WORK_OF_A_VISIT = 40
+_USUAL_A_UNIT = 200
 
 
 class Goal(NamedTuple):
@@ -93,14 +94,15 @@ def advance(
     output: Output,
     budget: Int64,
     stop: Bool,
-) -> tuple[int, int, int, int]:
+) -> tuple[int, int, int, int, int]:
     """Visit patterns until about `budget[0]` embeddings are seen. Another thread may lower that.
 
-    Returns why it stopped, the depth to go on from, and the numbers of patterns seen and written.
+    Returns why it stopped, the depth to go on from, the numbers of patterns seen and written, and
+    the surplus: the embeddings beyond what is usual for the patterns' counts.
     """
     (levels, children, links), code, tally = stack, room.code, room.tally
     # A literal 0 would make Numba compile each callee twice.
-    n_seen = n_written = spent = zero = depth - depth
+    n_seen = n_written = spent = surplus = zero = depth - depth
     while depth >= 0:
         child = levels[depth, NEXT]
         if child == levels[depth, END]:
@@ -108,13 +110,13 @@ def advance(
             continue
         count = children[child, N_UNITS]
         if spent >= budget[0] or stop[0] or not _has_room(output, n_written, depth, count):
-            return PAUSED, depth, n_seen, n_written
+            return PAUSED, depth, n_seen, n_written, surplus
         for field in range(3):
             code.steps[depth, field] = children[child, field]
         first, end = children[child, FIRST], children[child, STOP]
         n_vertices, n_slots = describe(code, depth, index.types)
         if n_slots > len(tally.slots):
-            return NEEDS_SLOTS, depth, n_seen, n_written
+            return NEEDS_SLOTS, depth, n_seen, n_written, surplus
         is_last, prunes = depth + 1 == goal.max_edges, goal.prunes and depth > 0
         visit = Visit(depth, n_vertices, first, end, is_last, prunes)
         n_ranks = n_notes = n_implied = zero
@@ -135,7 +137,7 @@ def advance(
         elif top > len(links) or levels[depth, N_CHILDREN] + n_ranks > len(children):
             status = NEEDS_STACK
         if status != PAUSED:
-            return status, depth, n_seen, n_written
+            return status, depth, n_seen, n_written, surplus
         if depth and not (goal.only_closed and (most == count or highest != NO_RANK)):
             n_written += 1
             _write(index, code, visit, links, output, n_written)
@@ -143,9 +145,10 @@ def advance(
         _link_up(index, room, visit, stack, n_ranks, n_notes)
         levels[depth, NEXT] += 1
         n_seen += depth > 0
+        surplus += max(0, end - first + n_notes - _USUAL_A_UNIT * count) if depth else 0
         spent += end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
         depth += 1
-    return DONE, depth, n_seen, n_written
+    return DONE, depth, n_seen, n_written, surplus
 
 
 @inlined
