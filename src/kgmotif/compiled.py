@@ -6,8 +6,8 @@ between parts, where progress is shown and Ctrl-C is heard.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
@@ -114,6 +114,13 @@ def stoppable_pool(stop: Bool) -> Iterator[ThreadPoolExecutor]:
             pool.shutdown(cancel_futures=True)
 
 
+def finished(futures: Collection[Future[Result]]) -> set[Future[Result]]:
+    """Wait for at least one, in short spells: Ctrl-C does not always end a longer wait."""
+    while not (done := wait(futures, 0.1, FIRST_COMPLETED).done):
+        pass
+    return done
+
+
 def in_threads(
     function: Callable[[Part], Result],
     parts: Sequence[Part],
@@ -133,7 +140,7 @@ def in_threads(
         for index, part in enumerate(parts):
             running.append(pool.submit(function, part))
             while len(running) > (2 * thread_count() if index + 1 < len(parts) else 0):
-                yield running.popleft().result()
+                yield finished([running.popleft()]).pop().result()
                 advance(1)
 
 

@@ -16,6 +16,10 @@ from tests.mining.oracle import graph_of
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")
 
 CASES = """
+import signal
+# A job that a shell started in the background ignores Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 import random
 from itertools import combinations, product
 
@@ -51,7 +55,7 @@ for method, depth in product(["all", "closed"], [1, 2]):
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000_000,) * 2)
 from kgmotif.mining.exact import run
-run._PATTERNS_AT_THE_LIMIT = 2
+run._PATTERNS_AT_THE_LIMIT = 1
 for case, options in [
     ((many_ways(), km.Query("A", max_depth=8)), {}),
     ((hub(120_000), km.Query("A", max_depth=2)), {}),
@@ -94,7 +98,7 @@ with progress.displayed(display):
 
 def test_explosions_stop_with_advice_under_a_memory_cap():
     run = subprocess.run(
-        [sys.executable, "-c", CASES + EXPLOSIONS], capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", CASES + EXPLOSIONS], capture_output=True, text=True, timeout=120
     )
     assert run.returncode == 0, run.stderr
     limits = ["paths", "unit_edges", "total_edges", *["patterns"] * 3, *["embeddings"] * 2]

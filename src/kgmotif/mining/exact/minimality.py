@@ -32,6 +32,7 @@ class Sketch(NamedTuple):
     Attributes:
         images: The walk's node for each vertex of the code; `vertices` is the inverse.
         cursors: For each step, the next arc to try, or -1 before the first.
+        moves_left: One number, which the walks use up. Below 0, their verdicts mean nothing.
     """
 
     graph: Adjacency
@@ -40,13 +41,16 @@ class Sketch(NamedTuple):
     images: Int64
     vertices: Int64
     cursors: Int64
+    moves_left: Int64
 
     @staticmethod
     def empty(max_edges: int) -> "Sketch":
         offsets, images, vertices, cursors = np.zeros((4, max_edges + 3), np.int64)
         graph = Adjacency(offsets, *np.zeros((2, 2 * max_edges + 2), np.int32))
         twins = Twins.empty(max_edges + 2)
-        return Sketch(graph, np.zeros(2, np.int64), twins, images, vertices, cursors)
+        return Sketch(
+            graph, np.zeros(2, np.int64), twins, images, vertices, cursors, np.zeros(1, np.int64)
+        )
 
 
 @bare_kernel
@@ -57,12 +61,12 @@ def beaten_step(code: Code, size: int, reverse: Int32, sketch: Sketch, stop: Boo
     """
     _draw(code.steps, size, reverse, sketch)
     moves = _QUICK_MOVES_AN_EDGE * size
-    while not stop[0]:
+    while not stop[0] and sketch.moves_left[0] >= 0:
         verdict = _compare(code, size, reverse, sketch, moves, stop)
         if verdict != _UNDECIDED:
             return verdict
         find_twins(sketch.graph, sketch.extent, sketch.twins)
-        moves = NO_RANK
+        moves = sketch.moves_left[0]
     return size
 
 
@@ -87,7 +91,7 @@ def _draw(steps: Int64, size: int, reverse: Int32, sketch: Sketch) -> None:
 
 @inlined
 def _compare(code: Code, size: int, reverse: Int32, sketch: Sketch, moves: int, stop: Bool) -> int:
-    (offsets, neighbours, types), extent, twins, images, vertices, cursors = sketch
+    (offsets, neighbours, types), extent, twins, images, vertices, cursors, moves_left = sketch
     steps = code.steps
     for node in range(extent[1]):
         vertices[node] = -1
@@ -96,7 +100,7 @@ def _compare(code: Code, size: int, reverse: Int32, sketch: Sketch, moves: int, 
             continue
         images[0], vertices[start], cursors[1], step = start, 0, -1, 1
         while step > 0:
-            moves -= 1
+            moves, moves_left[0] = moves - 1, moves_left[0] - 1
             if moves < 0 or stop[0]:
                 return _UNDECIDED
             source, target, type_ = steps[step, SOURCE], steps[step, TARGET], steps[step, TYPE]

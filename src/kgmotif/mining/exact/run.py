@@ -5,14 +5,14 @@ half of what waits nearest to its root. That half comes after all the rest in de
 the result is in the same order however it was split.
 """
 
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif import progress
 from kgmotif.arrays import Bool, Rows
-from kgmotif.compiled import Scalar, stop_flag, stoppable_pool, thread_count
+from kgmotif.compiled import Scalar, finished, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.edge_types import ArcTypes
 from kgmotif.mining.exact import search
 from kgmotif.mining.exact.closed import closed_among
@@ -26,7 +26,7 @@ from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, UNBOUNDED, Settings, TooManyError
 
-_BUDGET = 1_000_000
+_BUDGET = 2_000_000
 _BUDGET_WHILE_OTHERS_WAIT = 20_000
 _PATTERNS_A_TURN = 4096
 _LEVELS_AT_THE_LIMIT = 3
@@ -47,6 +47,8 @@ def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings
         max_links=min(
             _LEVELS_AT_THE_LIMIT * settings.max_embeddings + 2 * len(units.codes), UNBOUNDED
         ),
+        # Many patterns that each stay just within the limit would take days.
+        max_surplus=_PATTERNS_AT_THE_LIMIT * max(settings.max_embeddings, MAX_EMBEDDINGS),
         only_closed=only_closed,
         # Every pattern of `max_edges` counts as closed, so no branch that reaches it is in vain.
         prunes=only_closed and settings.max_edges >= largest,
@@ -63,8 +65,7 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
         # The search passes many patterns that are not closed, which a low limit is not meant for.
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     branches, n_seen, n_values, stop = [whole], 0, 0, stop_flag()
-    # Many patterns that each stay just within the limit would take days.
-    allowance = _PATTERNS_AT_THE_LIMIT * max(settings.max_embeddings, MAX_EMBEDDINGS)
+    allowance = whole.goal.max_surplus
     with stoppable_pool(stop) as pool, progress.task("Searching patterns", None) as advance:
         running: dict[Future[tuple[int, int, int]], _Branch] = {}
         ready = [whole]
@@ -78,7 +79,7 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
                 branch.budget[0] = _BUDGET if is_busy else min(_BUDGET, _BUDGET_WHILE_OTHERS_WAIT)
             running |= {pool.submit(branch.work, stop): branch for branch in ready}
             ready = []
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in finished(running):
                 branch, (seen, values, surplus) = running.pop(future), future.result()
                 n_seen, n_values = n_seen + seen, n_values + values
                 settings.check_size(n_seen, n_values, "The search meets")
@@ -135,7 +136,7 @@ class _Branch:
         )
 
     def work(self, stop: Bool) -> tuple[int, int, int]:
-        """Take one turn. Returns the numbers of patterns seen, values stored and surplus embeddings."""
+        """Take one turn. Returns the patterns seen, values stored and surplus embeddings."""
         status, self.depth, n_seen, n_written, surplus = search.advance(
             self.index, self.goal, self.stack, self.depth, self.room, self.output, self.budget, stop
         )

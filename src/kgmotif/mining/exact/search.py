@@ -40,7 +40,9 @@ DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range
 FIRST, STOP, N_UNITS = range(3, 6)
 NEXT, END, N_CHILDREN, TOP = range(4)
 _WORK_OF_A_VISIT = 40
+_WORK_OF_A_MOVE = 8
 _USUAL_A_UNIT = 200
+_USUAL_A_VISIT = 20_000
 
 
 class Goal(NamedTuple):
@@ -50,6 +52,7 @@ class Goal(NamedTuple):
     max_edges: int
     max_embeddings: int
     max_links: int
+    max_surplus: int
     only_closed: bool
     prunes: bool
 
@@ -98,7 +101,7 @@ def advance(
     """Visit patterns until about `budget[0]` embeddings are seen. Another thread may lower that.
 
     Returns why it stopped, the depth to go on from, the numbers of patterns seen and written, and
-    the surplus: the embeddings beyond what is usual for the patterns' counts.
+    the surplus: the work, in embeddings, beyond what is usual for the patterns' counts.
     """
     (levels, children, links), code, tally = stack, room.code, room.tally
     # A literal 0 would make Numba compile each callee twice.
@@ -141,12 +144,15 @@ def advance(
         if depth and not (goal.only_closed and (most == count or highest != NO_RANK)):
             n_written += 1
             _write(index, code, visit, links, output, n_written)
+        room.sketch.moves_left[0] = goal.max_surplus
         _push(index, room, visit, stack, n_ranks, highest, stop)
         _link_up(index, room, visit, stack, n_ranks, n_notes)
         levels[depth, NEXT] += 1
         n_seen += depth > 0
-        surplus += max(0, end - first + n_notes - _USUAL_A_UNIT * count) if depth else 0
-        spent += end - first + n_notes + _WORK_OF_A_VISIT * (1 + n_ranks)
+        moves = goal.max_surplus - room.sketch.moves_left[0]
+        work = end - first + n_notes + _WORK_OF_A_MOVE * moves + _WORK_OF_A_VISIT
+        surplus += max(0, work - _USUAL_A_UNIT * count - _USUAL_A_VISIT) if depth else 0
+        spent += work
         depth += 1
     return DONE, depth, n_seen, n_written, surplus
 
