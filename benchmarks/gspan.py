@@ -20,7 +20,7 @@ from kgmotif.compiled import thread_count
 
 GBOLT = Path(fast_gspan.__file__).parent / "vendor" / "gbolt" / "build" / "gbolt"
 EASY = {"compound422": [84, 42, 33], "nci1": [1793, 717, 359]}
-HARD = {"compound422": [21, 13], "nci1": [108, 54]}
+HARD = {"compound422": [25, 21], "nci1": [150, 80]}
 SLOW_SECONDS = 10
 MAX_PATTERNS = 20_000_000
 

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Int32, Rows
+from kgmotif.compiled import kernel
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.errors import InputError
@@ -92,13 +93,16 @@ class Corpus:
         """
         labels, (owners, edges) = found.labels.values, found.edges()
         classes = self.classes.text.rename("term")
-        term = pl.concat([classes, self.graph.nodes.text.rename("term")]).gather(labels)
-        number = pl.int_range(1, pl.len() + 1).over("pattern", "label")
-        variable = pl.format("?{}{}" if self.rules else "?{}_{}", "term", number)
+        # Few pairs of a label and a number are distinct, so each is written only once.
+        keys = pl.Series(labels.astype(np.int64) << 32 | _numbers_of(found.labels))
+        distinct = keys.unique().sort().to_numpy()
+        term = pl.concat([classes, self.graph.nodes.text.rename("term")]).gather(distinct >> 32)
+        variable = pl.format("?{}{}" if self.rules else "?{}_{}", "term", "number")
         terms = (
-            pl.DataFrame({"pattern": found.labels.owners, "label": labels, "term": term})
+            pl.DataFrame({"label": distinct >> 32, "number": distinct & 0xFFFFFFFF, "term": term})
             .select(pl.when(pl.col("label") < len(classes)).then(variable).otherwise("term"))
             .to_series()
+            .gather(np.searchsorted(distinct, keys.to_numpy()))
         )
         table = pl.DataFrame(
             {
@@ -108,5 +112,19 @@ class Corpus:
                 "object": terms.gather(edges.targets),
             }
         )
-        grouped = table.group_by("pattern", maintain_order=True)
+        grouped = table.set_sorted("pattern").group_by("pattern", maintain_order=True)
         return grouped.agg(edges=pl.struct("subject", "predicate", "object"))["edges"]
+
+
+@kernel
+def _numbers_of(labels: Rows) -> Int32:
+    """Each node's number among those of its pattern with the same label, from 1."""
+    offsets, values = labels
+    numbers = np.ones(len(values), np.int32)
+    for row in range(len(offsets) - 1):
+        for node in range(offsets[row], offsets[row + 1]):
+            for earlier in range(node - 1, offsets[row] - 1, -1):
+                if values[earlier] == values[node]:
+                    numbers[node] += numbers[earlier]
+                    break
+    return numbers

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
-from kgmotif.compiled import slices
+from kgmotif.compiled import in_threads, slices
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import EDGE_TYPE, Graphs
 
-_PATTERNS_A_PART = 100_000
+_PATTERNS_A_PART = 10_000
 _LARGEST_LOG = 700  # Beyond it a float is infinite, which JSON cannot hold.
 
 
@@ -25,13 +25,15 @@ def lifts_of(found: Found, units: Graphs) -> Float64:
         .group_by(*EDGE_TYPE, "copies")
         .agg(chance=(pl.col("units").sum() / units.n_graphs).log())
     )
-    logs = np.log(found.counts / max(units.n_graphs, 1))
-    for part in slices(found.n_patterns, _PATTERNS_A_PART):
-        edges = found.take(np.arange(part.start, part.stop)).edge_table(
-            is_directed=units.is_directed
-        )
+
+    def log_chances(part: slice) -> Float64:
+        some = found.take(np.arange(part.start, part.stop))
+        edges = some.edge_table(is_directed=units.is_directed)
         needed = edges.group_by("graph", *EDGE_TYPE, maintain_order=True).len("copies")
         terms = needed.join(chances, on=[*EDGE_TYPE, "copies"], maintain_order="left")
-        logs[part] -= np.bincount(terms["graph"].to_numpy(), terms["chance"].to_numpy())
+        return np.bincount(terms["graph"].to_numpy(), terms["chance"].to_numpy()).astype(np.float64)
+
+    parts = in_threads(log_chances, slices(found.n_patterns, _PATTERNS_A_PART), "Working out lift")
+    logs = np.log(found.counts / max(units.n_graphs, 1)) - np.concatenate(list(parts))
     # Rounding makes lifts that are equal on paper equal here.
-    return np.exp(np.minimum(logs, _LARGEST_LOG).round(12))
+    return np.asarray(np.exp(np.minimum(logs, _LARGEST_LOG).round(12)))

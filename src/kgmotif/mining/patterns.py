@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Int64
-from kgmotif.compiled import slices
+from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import unknown_name
 from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 ORDERS = ("count", "lift", "size")
 _SHOWN = 10
-_PATTERNS_A_FRAME = 50_000
+_PATTERNS_A_FRAME = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,10 +110,14 @@ class Patterns(Sequence[Pattern]):
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The table of `to_frame`, a part at a time."""
-        for part in slices(len(self), _PATTERNS_A_FRAME):
+        lifts = self.lifts
+
+        def frame_of(part: slice) -> pl.DataFrame:
             found = self.found.take(self.order[part])
             edges = self.corpus.edge_lists(found)
-            yield pl.DataFrame({"count": found.counts, "lift": self.lifts[part], "edges": edges})
+            return pl.DataFrame({"count": found.counts, "lift": lifts[part], "edges": edges})
+
+        return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")
 
     def to_frame(self) -> pl.DataFrame:
         """A row a pattern: `count`, `lift`, and `edges` as subject, predicate and object terms.
