@@ -13,7 +13,7 @@ QUERIES = {
     "stars": km.Query("Album", ends=["producer", "genre"]),
     "trees": km.Query("Album", ends=["producer", "genre", "writer"], abstract="track"),
 }
-SIZES = (10_000, 100_000)
+SIZES = (3_000, 30_000)
 
 
 def albums(n):
