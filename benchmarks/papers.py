@@ -56,7 +56,8 @@ def profile_facts(data):
 
 
 def ranking(data, name):
-    table = km.evaluate(data, ["popularity", "item-knn", "profile-net"]).filter(task="sampled")
+    models = ["popularity", "item-knn", "profile-net"]
+    table = km.evaluate(data, models, task="ranking").filter(task="sampled")
     for (model,), own in table.group_by("model", maintain_order=True):
         figures = [own.filter(metric=metric, k=k)["value"].item() for metric, k in METRICS]
         yield [name, model, *figures, f"{own['fit_seconds'][0]:.0f}"]

@@ -35,7 +35,7 @@ def test_ranks_equal_a_sort_through_the_public_interface(example, protocol):
 def test_the_table_has_every_figure_and_leaves_models_unfitted(example):
     model = km.Taste()
     table = km.evaluate(example, ["popularity", model])
-    assert table.select("model", "task", "metric", "k").n_unique() == len(table) == 30
+    assert table.select("model", "task", "metric", "k").n_unique() == len(table) == 30 + 6 + 8
     assert table.select((pl.col("value").is_between("low", "high")).all()).item()
     first, second = table.filter(task="full", metric="HR", k=10).to_dicts()
     assert first["difference"] is None
@@ -66,7 +66,7 @@ def test_an_unknown_model(example):
 
 
 def test_ranking_on_movielens(movielens):
-    value = values(km.evaluate(movielens, ["popularity", "ease", "taste"], ks=[10]))
+    value = values(km.evaluate(movielens, ["popularity", "ease", "taste"], task="ranking", ks=[10]))
     assert value["popularity", "sampled", "HR"] == pytest.approx(0.547, abs=0.03)
     assert value["ease", "sampled", "HR"] == pytest.approx(0.720, abs=0.03)
     assert value["taste", "full", "NDCG"] >= 1.3 * value["ease", "full", "NDCG"]

@@ -34,11 +34,12 @@ def _of_split(help_: str, **more: Any) -> Any:
 def evaluate(
     context: typer.Context,
     model: Annotated[list[str] | None, typer.Option(metavar="NAME...", help=MODEL_HELP)] = None,
-    task: Annotated[str | None, typer.Option(help="Only ranking, or only rating.")] = None,
+    task: Annotated[str | None, typer.Option(help="Only ranking, rating or reasons.")] = None,
     k: Annotated[
         list[int] | None, typer.Option("-k", min=1, help="A cut-off. By default 5, 10 and 20.")
     ] = None,
     negatives: Annotated[int, typer.Option(min=1, help="Rivals in the sampled ranking.")] = 99,
+    reason_users: Annotated[int, typer.Option(min=1, help="Users whose reasons are tested.")] = 200,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw an .svg.")] = None,
     protocol: Annotated[str | None, _of_split("last-out (default), random or new-items.")] = None,
     at: Annotated[
@@ -96,7 +97,13 @@ def evaluate(
         seed=seed,
     )
     table = comparison.evaluate(
-        held, models, task=task, ks=k or comparison.CUT_OFFS, negatives=negatives, seed=seed
+        held,
+        models,
+        task=task,
+        ks=k or comparison.CUT_OFFS,
+        negatives=negatives,
+        reason_users=reason_users,
+        seed=seed,
     )
     output.write(views.comparison(table))
     if chart:

@@ -90,7 +90,7 @@ def comparison(table: pl.DataFrame) -> Result:
             cell=pl.Series([cell(row) for row in table.iter_rows(named=True)]),
         )
         for (task,), part in cells.group_by("task", maintain_order=True):
-            wide = part.pivot("model", index="name", values="cell")
+            wide = part.pivot("model", index="name", values="cell").fill_null("-")
             yield f"{_TASK_TITLES[task]}, for {part['users'][0]:,} users"
             yield from aligned(["", *wide.columns[1:]], wide.iter_rows())
             yield ""
@@ -101,4 +101,9 @@ def comparison(table: pl.DataFrame) -> Result:
     return Result(lambda: [table], lines=lines)
 
 
-_TASK_TITLES = {"full": "Full ranking", "sampled": "Sampled ranking", "rating": "Rating prediction"}
+_TASK_TITLES = {
+    "full": "Full ranking",
+    "sampled": "Sampled ranking",
+    "rating": "Rating prediction",
+    "reasons": "Reasons",
+}

@@ -10,13 +10,14 @@ from kgmotif.errors import InputError, require_at_least, unknown_name
 from kgmotif.evaluation.metrics import Figure
 from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.evaluation.ratings import RatingTask
+from kgmotif.evaluation.reasons import ReasonsTask
 from kgmotif.evaluation.splits import Split, split
 from kgmotif.models.base import Model
 from kgmotif.models.rating.rater import Rater
 from kgmotif.models.registry import model_named
 
 CUT_OFFS = (5, 10, 20)
-TASKS = ("ranking", "rating")
+TASKS = ("ranking", "rating", "reasons")
 _FLOATS = ("value", "low", "high", "difference", "difference_low", "difference_high", "fit_seconds")
 _SCHEMA = (
     dict.fromkeys(("model", "task", "metric"), pl.String())
@@ -34,6 +35,7 @@ def evaluate(
     task: str | None = None,
     ks: Sequence[int] = CUT_OFFS,
     negatives: int = 99,
+    reason_users: int = 200,
     seed: int = 0,
 ) -> pl.DataFrame:
     """Fit each model on one split's training events, and measure it on the test events.
@@ -41,20 +43,23 @@ def evaluate(
     Args:
         data: A result of `split`, or a dataset, whose users then each lose their last event.
         models: Names, or models, which are left as they are. A mapping gives them titles.
-        task: Only "ranking" or only "rating". By default all models rank, and raters also rate.
+        task: Only one of "ranking", "rating" and "reasons". By default all that a model can do.
+        ks: Cut-offs. Reasons are measured at the one nearest to 10.
         negatives: How many unseen items the "sampled" ranking draws. "full" uses all.
+        reason_users: At most this many users' reasons are measured.
 
     Returns:
         A row for each model, task, metric and k. `low` and `high` are a 95% interval.
         `difference` is from the first model that has the figure, with a paired interval.
     """
-    require_at_least(1, k=min(ks, default=0), negatives=negatives)
+    require_at_least(1, k=min(ks, default=0), negatives=negatives, reason_users=reason_users)
     require_at_least(0, seed=seed)
     titled = checked_models(models, task, seed)
     held = data if isinstance(data, Split) else split(data, seed=seed)
     has_raters = any(isinstance(model, Rater) for model in titled.values())
-    ranking = RankingTask(held, negatives, seed) if task != "rating" else None
-    rating = RatingTask(held) if task != "ranking" and has_raters else None
+    ranking = RankingTask(held, negatives, seed) if task in (None, "ranking") else None
+    rating = RatingTask(held) if task in (None, "rating") and has_raters else None
+    reasons = ReasonsTask(held, reason_users, seed) if task in (None, "reasons") else None
 
     rows = []
     first: dict[object, Figure] = {}
@@ -66,6 +71,8 @@ def evaluate(
         figures = ranking.figures(fitted, sorted(set(ks))) if ranking else {}
         if rating and isinstance(fitted, Rater):
             figures |= rating.figures(fitted)
+        if reasons:
+            figures |= reasons.figures(fitted, min(sorted(ks), key=lambda k: abs(k - 10)))
         for key, figure in figures.items():
             gap = figure.minus(first[key]) if key in first else None
             first.setdefault(key, figure)

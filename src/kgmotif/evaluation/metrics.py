@@ -25,9 +25,13 @@ class Figure(NamedTuple):
         return Figure(float(values.mean()), values - values.mean())
 
     @staticmethod
-    def ratio(totals: Float64, counts: Int64) -> "Figure":
+    def ratio(totals: Float64, counts: Int64 | Float64) -> "Figure":
         value = totals.sum() / counts.sum()
         return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
+
+    @staticmethod
+    def share(parts: Float64, wholes: Float64) -> "Figure":
+        return Figure.ratio(parts, wholes)._replace(is_share=True)
 
     def root(self) -> "Figure":
         root = self.value**0.5
@@ -52,7 +56,8 @@ class Figure(NamedTuple):
         pull = (variance / (value * (1 - value)) if 0 < value < 1 else 1.0) * _Z_95**2 / size
         centre = (value + pull / 2) / (1 + pull)
         margin = (pull * value * (1 - value) + pull**2 / 4) ** 0.5 / (1 + pull)
-        return max(centre - margin, 0.0), min(centre + margin, 1.0)
+        # At 0 and 1, rounding could leave the value just outside.
+        return min(max(centre - margin, 0.0), value), max(min(centre + margin, 1.0), value)
 
 
 def ranking_figures(ranks: Rows, k: int) -> dict[str, Figure]:

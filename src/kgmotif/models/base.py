@@ -4,7 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
 from kgmotif.models.histories import Histories, History, poor_rating_limit
 from kgmotif.models.ranking import top_items
-from kgmotif.models.reasons import REASONS, Explanation, Terms, choose_reasons, reasons_column
+from kgmotif.models.reasons import REASONS, Explanation, Kind, Terms, choose_reasons, reasons_column
 from kgmotif.models.requests import People, Request, item_ids, read_pairs
 from kgmotif.models.storage import State, write_state
 from kgmotif.profiles.facts import ItemFacts
@@ -220,6 +220,14 @@ class Model(ABC):
         """Of items with equal scores, the more popular comes first, then the earlier id."""
         order = np.argsort(-self.data.interactions.item_counts(), stable=True)
         return np.argsort(order).astype(np.int32)
+
+    def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
+        """The summed absolute values of all the terms of these items' scores, by kind."""
+        split, sizes = self._splitter(history), dict.fromkeys(get_args(Kind), 0.0)
+        for terms in (terms for item in items.tolist() for terms in split(item)):
+            if (own := np.abs(terms.contributions)).any():
+                sizes[terms.reason(int(own.argmax())).kind] += float(own.sum())
+        return sizes
 
     def blocks(self, n_users: int) -> list[slice]:
         """Ranges of users whose scores may be held at once."""

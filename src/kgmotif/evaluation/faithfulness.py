@@ -1,0 +1,52 @@
+"""Whether the items that a reason cites are what the score rests on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Float64, Int32
+from kgmotif.models.base import Model
+
+DRAWS = 5
+# Scores may come from single precision, in which a relative change this small is rounding.
+_ROUNDING = 1e-5
+
+
+class Drops(NamedTuple):
+    """How far each score falls without its cited items, and without as many random ones."""
+
+    cited: Float64
+    random: Float64
+    is_faithful: Bool
+
+
+def score_drops(
+    model: Model, user: int, items: Int32, citations: Sequence[Int32], seed: int
+) -> Drops:
+    """`citations` has the past items cited for each of `items`.
+
+    Citing none of the history or all of it is no better than chance, so both drops are 0.
+    """
+    past = model.histories.items.row(user)
+    # Nested draws: the n items removed are the first n of a random order, for any model.
+    random = np.random.default_rng([seed, user])
+    places = [random.permutation(len(past)) for _ in range(DRAWS)]
+    # One scoring serves all the items that need the same removal. Row 0 removes nothing.
+    row_of = {np.zeros(len(past), np.bool_).tobytes(): 0}
+    rows = np.zeros((len(items), 1 + DRAWS), np.int64)
+    for own, cited in zip(rows, citations, strict=True):
+        is_cited = np.isin(past, cited)
+        if 0 < (size := is_cited.sum()) < len(past):
+            removals = [is_cited, *(order < size for order in places)]
+            own[:] = [row_of.setdefault(each.tobytes(), len(row_of)) for each in removals]
+
+    is_removed = np.frombuffer(b"".join(row_of), np.bool_)
+    variants = model.histories.take(np.full(len(row_of), user)).keep(~is_removed)
+    scores = np.concatenate(
+        [model.scores(variants.between(part))[:, items] for part in model.blocks(len(row_of))]
+    )
+    drops = scores[0, :, None] - scores[rows, np.arange(len(items))[:, None]]
+    of_cited, of_random = drops[:, 0], drops[:, 1:].mean(axis=1)
+    margin = _ROUNDING * np.abs(scores).max(initial=0)
+    return Drops(of_cited, of_random, of_cited > np.maximum(of_random, 0) + margin)

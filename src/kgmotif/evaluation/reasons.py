@@ -1,0 +1,106 @@
+"""How often a model gives reasons, how specific and varied they are, and whether they are true."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Float64
+from kgmotif.compiled import in_threads, slices
+from kgmotif.evaluation.faithfulness import score_drops
+from kgmotif.evaluation.metrics import Figure
+from kgmotif.evaluation.splits import Split
+from kgmotif.models.base import Model
+
+SPECIFIC_SHARE = 0.05
+
+
+class _Tally(NamedTuple):
+    """One user's list. The first six count recommendations.
+
+    Attributes:
+        patterns: How often each pattern is a reason, by its query.
+    """
+
+    length: int
+    with_pattern: int
+    with_specific: int
+    led_by_pattern: int
+    citing: int
+    faithful: int
+    distinct_patterns: int
+    patterns: Counter[str]
+    pattern_size: float
+    personal_size: float
+
+
+class ReasonsTask:
+    """A sample of users, whose lists are drawn from the split's candidates."""
+
+    def __init__(self, split: Split, n_users: int, seed: int) -> None:
+        everyone = np.random.default_rng(seed).permutation(len(split.train.users))
+        self.users, self.seed = np.sort(everyone[:n_users]), seed
+        self.candidates = split.known.items.take(split.candidates)
+
+    def figures(self, model: Model, k: int) -> dict[tuple[str, str, int | None], Figure]:
+        """A share of nothing is left out, such as the commonest pattern's where there are none."""
+        tallies = self._tallies(model, k)
+        if not tallies:
+            return {}
+
+        def column(name: str) -> Float64:
+            return np.array([getattr(tally, name) for tally in tallies], np.float64)
+
+        lengths, patterns = column("length"), [tally.patterns for tally in tallies]
+        figures = {
+            "with a pattern": Figure.share(column("with_pattern"), lengths),
+            "with a specific pattern": Figure.share(column("with_specific"), lengths),
+            "led by a pattern": Figure.share(column("led_by_pattern"), lengths),
+            "citing history": Figure.share(column("citing"), lengths),
+            "faithful": Figure.share(column("faithful"), lengths),
+            "distinct patterns": Figure.mean(column("distinct_patterns"))._replace(is_share=False),
+        }
+        for commonest, _ in Counter(p for own in patterns for p in own.elements()).most_common(1):
+            uses = np.array([(own[commonest], own.total()) for own in patterns], np.float64)
+            figures["commonest pattern"] = Figure.share(uses[:, 0], uses[:, 1])
+        if (personal := column("personal_size")).any():
+            figures["pattern share"] = Figure.share(column("pattern_size"), personal)
+        return {("reasons", metric, k): figure for metric, figure in figures.items()}
+
+    def _tallies(self, model: Model, k: int) -> list[_Tally]:
+        """Of the users who have anything left to be recommended."""
+        users = model.data.users
+        table = model.recommend(users.take(self.users), k=k, candidates=self.candidates)
+        lists = table.group_by("user", maintain_order=True).agg("item", "reasons")
+        owners = users.find(lists["user"]).tolist()
+
+        def tally_part(part: slice) -> list[_Tally]:
+            rows = zip(owners[part], lists[part].iter_rows(), strict=True)
+            return [self._tally(model, user, items, why) for user, (_, items, why) in rows]
+
+        parts = in_threads(tally_part, slices(len(lists), 16), f"Testing reasons: {model.name}")
+        return [tally for part in parts for tally in part]
+
+    def _tally(
+        self, model: Model, user: int, item_ids: list[str], reasons: list[list[dict[str, Any]]]
+    ) -> _Tally:
+        find = model.data.items.find_each
+        items = find(item_ids)
+        patterns = [[each["pattern"] for each in own if each["pattern"]] for own in reasons]
+        tops = [next((each for each in own if each["evidence"]), None) for own in reasons]
+        citations = [find(top["evidence"] if top else []) for top in tops]
+        sizes = model.term_sizes(model.histories.one(user), items)
+        return _Tally(
+            length=len(items),
+            with_pattern=sum(map(bool, patterns)),
+            with_specific=sum(
+                any(each["catalogue_share"] < SPECIFIC_SHARE for each in own) for own in patterns
+            ),
+            led_by_pattern=sum(top["kind"] == "pattern" for top in tops if top),
+            citing=sum(map(bool, tops)),
+            faithful=int(score_drops(model, user, items, citations, self.seed).is_faithful.sum()),
+            distinct_patterns=len({own[0]["sparql"] for own in patterns if own}),
+            patterns=Counter(each["sparql"] for own in patterns for each in own),
+            pattern_size=sizes["pattern"],
+            personal_size=sizes["pattern"] + sizes["history"],
+        )

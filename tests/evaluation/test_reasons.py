@@ -1,0 +1,133 @@
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.cli import views
+from kgmotif.evaluation.faithfulness import score_drops
+from kgmotif.evaluation.reasons import ReasonsTask
+from kgmotif.models.reasons import Reason, Terms
+
+
+class Adding(km.Popularity):
+    """Each past item adds a known amount. The one reason cites the items that `cites` picks."""
+
+    def __init__(self, *, cites, shift=0.0):
+        self.cites, self.shift = cites, shift
+
+    @cached_property
+    def amounts(self):
+        return np.random.default_rng(0).random([len(self.data.items)] * 2) ** 8 + self.shift
+
+    def scores(self, histories):
+        rows = histories.items
+        return np.array([self.amounts[rows.row(n)].sum(axis=0) for n in range(rows.n_rows)])
+
+    def _splitter(self, history):
+        def split(item):
+            by_amount = history.items[np.argsort(-self.amounts[history.items, item])]
+            cited = self.data.items.each(by_amount[self.cites])
+            return [Terms.only(Reason("history", "", 1.0, cited))]
+
+        return split
+
+
+def figures(data, model, **options):
+    table = km.evaluate(data, [model], task="reasons", reason_users=30, **options)
+    return dict(table.select("metric", "value").rows())
+
+
+@pytest.fixture(scope="module")
+def held(example):
+    return km.split(example)
+
+
+@pytest.mark.parametrize(
+    ("model", "citing", "least", "most"),
+    [
+        pytest.param(Adding(cites=slice(1)), 1, 0.99, 1, id="the strongest item"),
+        pytest.param(Adding(cites=slice(-1, None)), 1, 0, 0, id="the weakest item"),
+        pytest.param(Adding(cites=slice(None)), 1, 0, 0, id="the whole history"),
+        pytest.param(Adding(cites=slice(0)), 0, 0, 0, id="nothing"),
+        pytest.param(Adding(cites=slice(1), shift=-2.0), 1, 0, 0, id="the least harmful item"),
+    ],
+)
+def test_only_citing_what_the_score_rests_on_is_faithful(held, model, citing, least, most):
+    found = figures(held, model)
+    assert found["citing history"] == citing
+    assert least <= found["faithful"] <= most
+
+
+def test_a_model_that_ignores_what_it_cites_is_unfaithful(held):
+    class Deaf(Adding):
+        def scores(self, histories):
+            # Like rounding, this differs a little from one scoring to the next.
+            noise = np.random.default_rng(0).random((histories.n_users, 1))
+            return self.amounts[0] + 1e-8 * noise
+
+    assert figures(held, Deaf(cites=slice(1)))["faithful"] == 0
+
+
+def test_drops_are_the_amounts_of_the_removed_items(example):
+    model = Adding(cites=None).fit(example)
+    past, items = model.histories.items.row(3), np.array([5, 7, 9], np.int32)
+    citations = [past[:1], past[2:5], past[:1]]
+    expected = [model.amounts[cited, n].sum() for cited, n in zip(citations, items, strict=True)]
+    trials = [score_drops(model, 3, items, citations, seed) for seed in range(400)]
+    assert trials[0].cited == pytest.approx(expected)
+    by_chance = model.amounts[past][:, items].mean(axis=0) * [1, 3, 1]
+    assert np.mean([each.random for each in trials], axis=0) == pytest.approx(by_chance, rel=0.15)
+
+
+def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
+    task = ReasonsTask(held, 25, seed=0)
+    found = {key[1]: figure.value for key, figure in task.figures(taste, 5).items()}
+    table = taste.recommend(example.users.take(task.users), k=5, candidates=task.candidates)
+    reasons = table.with_row_index().explode("reasons").unnest("reasons")
+    patterns = reasons.filter(kind="pattern").select("index", "user", "pattern").unnest("pattern")
+    specific = patterns.filter(pl.col("catalogue_share") < 0.05)
+    tops = reasons.filter(pl.col("kind").is_in(["pattern", "history"])).unique(
+        "index", keep="first"
+    )
+    leading = patterns.unique("index", keep="first").n_unique(["user", "sparql"])
+    uses = Counter(text.rpartition(": ")[0] for text in patterns["text"])
+    assert 0 < len(specific) < len(patterns)
+    assert found["with a pattern"] == patterns["index"].n_unique() / 125
+    assert found["with a specific pattern"] == specific["index"].n_unique() / 125
+    assert found["led by a pattern"] == len(tops.filter(kind="pattern")) / 125
+    assert found["distinct patterns"] == leading / 25
+    assert found["commonest pattern"] == max(uses.values()) / len(patterns)
+
+
+def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
+    class Fixed(km.Popularity):
+        def _splitter(self, history):
+            def terms(kind, *amounts):
+                return Terms(np.array(amounts), lambda n: Reason(kind, "", amounts[n]), share=1)
+
+            parts = [terms("pattern", 2, -1), terms("history", 4, -3, 2), terms("prior", 50)]
+            return lambda item: parts
+
+    assert figures(held, Fixed())["pattern share"] == pytest.approx(3 / 12)
+
+
+def test_the_table_leaves_out_shares_of_nothing_and_pairs_the_rest(held):
+    table = km.evaluate(
+        held, ["popularity", "item-knn"], task="reasons", ks=[3, 8], reason_users=20
+    )
+    assert table.select("task", "k", "users").unique().rows() == [("reasons", 8, 20)]
+    assert table.filter(metric="pattern share").select("model", "value").rows() == [("item-knn", 0)]
+    assert table.filter(metric="commonest pattern").is_empty()
+    assert table.filter(model="item-knn", metric="faithful")["difference_low"].item() > 0.8
+    (line,) = (line for line in views.comparison(table).lines() if "pattern share" in line)
+    assert line.split()[2] == "-"
+
+
+def test_users_with_nothing_left_to_recommend_are_left_out():
+    events = pl.DataFrame({"user": list("aabc"), "item": list("xyxy")})
+    test = pl.DataFrame({"user": ["b"], "item": ["y"]})
+    held = km.split(km.Dataset.read(interactions=events), test=test)
+    assert km.evaluate(held, ["item-knn"], task="reasons")["users"].unique().to_list() == [2]
