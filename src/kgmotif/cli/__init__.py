@@ -34,6 +34,7 @@ app.command()(model_commands.fit)
 app.command()(serving_commands.recommend)
 app.command()(serving_commands.score)
 app.command()(serving_commands.explain)
+app.command()(serving_commands.similar)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 
 

@@ -1,4 +1,4 @@
-"""Commands that answer questions about users."""
+"""Commands that answer questions about users and items."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +25,15 @@ from kgmotif.cli.options import (
     Users,
     require_one,
 )
+from kgmotif.cli.steering_options import (
+    Boost,
+    BoostFactor,
+    Diversity,
+    Exclude,
+    Mute,
+    Require,
+    steering,
+)
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
@@ -39,6 +48,12 @@ def recommend(
         Path | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
     ] = None,
     reasons: Annotated[bool, typer.Option(help="Without reasons is much faster.")] = True,
+    require: Require = None,
+    exclude: Exclude = None,
+    mute: Mute = None,
+    boost: Boost = None,
+    boost_factor: BoostFactor = None,
+    diversity: Diversity = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -50,8 +65,16 @@ def recommend(
     require_one(user=user, history=history, all=all_users)
     output, model = Output(format_, output_file), load(model_file)
     users = model.users if all_users else list(dict.fromkeys(user)) if user else None
+    options = steering(
+        require=require,
+        exclude=exclude,
+        mute=mute,
+        boost=boost,
+        boost_factor=boost_factor,
+        diversity=diversity,
+    )
     batches = model.recommend_batches(
-        users, history=history or None, k=k, candidates=candidates, reasons=reasons
+        users, history=history or None, k=k, candidates=candidates, reasons=reasons, **options
     )
     output.write(views.recommendations(batches))
 
@@ -59,6 +82,9 @@ def recommend(
 def score(
     model_file: ModelFile,
     pairs: Annotated[Path, typer.Option(metavar="FILE", help="A table of user,item.")],
+    mute: Mute = None,
+    boost: Boost = None,
+    boost_factor: BoostFactor = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -67,7 +93,8 @@ def score(
     from kgmotif.models.registry import load
 
     output = Output(format_, output_file)
-    scores = load(model_file).score(pairs)
+    options = steering(mute=mute, boost=boost, boost_factor=boost_factor)
+    scores = load(model_file).score(pairs, **options)
     output.write(Result(lambda: [scores]))
 
 
@@ -76,6 +103,13 @@ def explain(
     item: Annotated[str, typer.Option(metavar="I", help="The item to explain.")],
     user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
     history: PastItems = None,
+    k: Annotated[int, typer.Option("-k", min=1, help="The length of the list.")] = 10,
+    require: Require = None,
+    exclude: Exclude = None,
+    mute: Mute = None,
+    boost: Boost = None,
+    boost_factor: BoostFactor = None,
+    diversity: Diversity = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -86,7 +120,36 @@ def explain(
 
     require_one(user=user, history=history)
     output = Output(format_, output_file)
-    output.write(views.explanation(load(model_file).explain(user, item, history=history or None)))
+    options = steering(
+        require=require,
+        exclude=exclude,
+        mute=mute,
+        boost=boost,
+        boost_factor=boost_factor,
+        diversity=diversity,
+    )
+    explained = load(model_file).explain(user, item, history=history or None, k=k, **options)
+    output.write(views.explanation(explained))
+
+
+def similar(
+    model_file: ModelFile,
+    item: Annotated[str, typer.Option(metavar="I", help="The item to find others like.")],
+    k: Annotated[int, typer.Option("-k", min=1, help="How many items.")] = 10,
+    require: Require = None,
+    exclude: Exclude = None,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """List the items most like one, with the facts that they share."""
+    from kgmotif.cli import views
+    from kgmotif.cli.output import Output
+    from kgmotif.models.registry import load
+
+    output = Output(format_, output_file)
+    output.write(
+        views.similar(load(model_file).similar(item, k=k, require=require, exclude=exclude))
+    )
 
 
 def profile(
@@ -96,6 +159,9 @@ def profile(
     user: Users = None,
     history: PastItems = None,
     all_users: AllUsers = False,
+    mute: Mute = None,
+    boost: Boost = None,
+    boost_factor: BoostFactor = None,
     method: Annotated[
         str | None, typer.Option(help="For data: chunking (the default), closed or all.")
     ] = None,
@@ -148,7 +214,10 @@ def profile(
         "max_embeddings": max_embeddings,
     }
     mining = {name: value for name, value in given.items() if value is not None}
+    options = steering(mute=mute, boost=boost, boost_factor=boost_factor)
     if model_file is None:
+        if options:
+            raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
         if history:
             raise InputError("--history needs a MODEL. From data, give --user or --all.")
         data = read_data(
@@ -175,4 +244,4 @@ def profile(
         )
     model = load(model_file)
     users = model.users if all_users else user or None
-    output.write(views.profiles(model.profiles(users, history=history or None)))
+    output.write(views.profiles(model.profiles(users, history=history or None, **options)))

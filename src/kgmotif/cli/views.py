@@ -35,10 +35,28 @@ def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
 
 def _ranked(table: pl.DataFrame) -> Iterator[str]:
     for row in table.iter_rows(named=True):
-        own_id = f"  [{row['item']}]" * (row["item"] != row["label"])
-        yield f"{row['rank']:>3}. {row['label']}{own_id}  score {row['score']:.3f}"
+        yield _entry(row)
         for reason in row["reasons"]:
             yield f"    {signed(reason['contribution']):>8}  {reason['text']}"
+
+
+def _entry(row: dict[str, Any]) -> str:
+    own_id = f"  [{row['item']}]" * (row["item"] != row["label"])
+    return f"{row['rank']:>3}. {row['label']}{own_id}  score {row['score']:.3f}"
+
+
+def similar(table: pl.DataFrame) -> Result:
+    def flat() -> list[pl.DataFrame]:
+        names = pl.col("facts").list.eval(pl.element().struct.field("name"))
+        return [table.with_columns(names.list.join("|"))]
+
+    def lines() -> Iterator[str]:
+        if table.is_empty():
+            yield "No similar item was found."
+        for row in table.iter_rows(named=True):
+            yield from (_entry(row), f"     {row['text']}")
+
+    return Result(lambda: [table], flat=flat, lines=lines)
 
 
 def _whom(user: str | None) -> str:
@@ -47,9 +65,12 @@ def _whom(user: str | None) -> str:
 
 def explanation(explained: "Explanation") -> Result:
     def frames() -> list[pl.DataFrame]:
-        rows = [
+        rows: list[tuple[Any, ...]] = [
             (explained.user, explained.item, r.kind, r.text, r.contribution, "|".join(r.evidence))
             for r in explained.reasons
+        ]
+        rows += [
+            (explained.user, explained.item, n.kind, n.text, None, None) for n in explained.notes
         ]
         text = dict.fromkeys(["user", "item", "kind", "text"], pl.String())
         schema = text | {"contribution": pl.Float64(), "evidence": pl.String()}

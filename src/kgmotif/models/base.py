@@ -2,9 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self, Unpack, get_args
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,15 @@ from kgmotif.files import PathLike
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
 from kgmotif.models.histories import Histories, History, poor_rating_limit
-from kgmotif.models.ranking import top_items
-from kgmotif.models.reasons import REASONS, Explanation, Kind, Terms, choose_reasons, reasons_column
-from kgmotif.models.requests import People, Request, item_ids, read_pairs
+from kgmotif.models.reasons import Explanation, Kind
+from kgmotif.models.reasons import Splitter as Splitter
+from kgmotif.models.requests import Request, check_k, item_ids, read_pairs
+from kgmotif.models.steering.names import FactNames
+from kgmotif.models.steering.options import Named, SteeringOptions
+from kgmotif.models.steering.overlap import Overlap
+from kgmotif.models.steering.similar import similar_items
+from kgmotif.models.steering.steered import Steered
+from kgmotif.models.steering.why_not import explanation
 from kgmotif.models.storage import State, write_state
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.profile import Profile
@@ -31,9 +37,6 @@ from kgmotif.profiles.profiles import Profiles
 _BLOCK_SIZE = 1 << 20
 _MOST_USERS_A_BLOCK = 128
 
-Splitter = Callable[[int], list[Terms]]
-"""Gives the terms of an item's score, for one history."""
-
 
 class Model(ABC):
     """A recommender. No parameter belongs to a user, so a bare history is served like a user.
@@ -42,6 +45,7 @@ class Model(ABC):
     """
 
     name: ClassVar[str]
+    predicts_ratings: ClassVar[bool] = False
     parameters: State
     _data: Dataset | None = None
 
@@ -86,6 +90,7 @@ class Model(ABC):
         k: int = 10,
         candidates: Iterable[Id] | Source = None,
         reasons: bool = True,
+        **steering: Unpack[SteeringOptions],
     ) -> pl.DataFrame:
         """The best unseen items: a table of user, item, rank, score, label and reasons.
 
@@ -95,10 +100,12 @@ class Model(ABC):
                 and perhaps `rating` and `timestamp`.
             candidates: The items to choose among, as ids or a table with an `item` column. They
                 may be any nodes of the graph. By default, the catalogue.
+            steering: `require`, `exclude`, `mute`, `boost`, `boost_factor` and `diversity`; see
+                `SteeringOptions`. `score`, `explain` and `profile` take the same.
         """
         return pl.concat(
             self.recommend_batches(
-                user, history=history, k=k, candidates=candidates, reasons=reasons
+                user, history=history, k=k, candidates=candidates, reasons=reasons, **steering
             )
         )
 
@@ -110,22 +117,23 @@ class Model(ABC):
         k: int = 10,
         candidates: Iterable[Id] | Source = None,
         reasons: bool = True,
+        **steering: Unpack[SteeringOptions],
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
-        if not isinstance(k, int | np.integer) or k < 1:
-            raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
+        check_k(k)
         request = self._request(user, history, [] if candidates is None else item_ids(candidates))
-        model = self._knowing(request.data)
-        allowed = (
-            np.arange(len(self.data.items)) if candidates is None else np.unique(request.items)
+        steered = self._steered(request, steering)
+        allowed = steered.allowed(
+            self._catalogue if candidates is None else np.unique(request.items)
         )
 
         def recommend_part(part: slice) -> pl.DataFrame:
-            return model._recommend(request.people.take(part), allowed.astype(np.int32), k, reasons)
+            return steered.recommend(request.people.take(part), allowed, k, reasons)
 
-        return in_threads(recommend_part, model.blocks(len(request.people.ids)), "Recommending")
+        parts = steered.model.blocks(len(request.people.ids))
+        return in_threads(recommend_part, parts, "Recommending")
 
-    def score(self, pairs: Source) -> pl.DataFrame:
+    def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """The `score` of each `user,item` row of a table or file, in the same order.
 
         A rater adds `expected`, which is the score, and `predicted`, which is a rating level.
@@ -133,15 +141,15 @@ class Model(ABC):
         user_ids, items = read_pairs(pairs)
         distinct = Ids(user_ids.unique(maintain_order=True))
         request = self._request(distinct.text, None, items)
-        model = self._knowing(request.data)
+        steered = self._steered(request, steering)
         rows_of = Rows.group(distinct.find(user_ids), np.arange(len(items)), len(distinct))
 
         def score_part(part: slice) -> pl.DataFrame:
             offsets, rows = rows_of.take(np.arange(part.start, part.stop))
             histories = request.people.histories.between(part)
-            return model._score_pairs(histories, Rows(offsets, request.items[rows]))
+            return steered.score_pairs(histories, Rows(offsets, request.items[rows]))
 
-        scores = pl.concat(in_threads(score_part, model.blocks(len(distinct)), "Scoring"))
+        scores = pl.concat(in_threads(score_part, steered.model.blocks(len(distinct)), "Scoring"))
         return scores[np.argsort(rows_of.values)].select(user_ids, items, pl.all())
 
     def explain(
@@ -150,39 +158,57 @@ class Model(ABC):
         item: Id | None = None,
         *,
         history: Iterable[Id] | Source = None,
+        k: int = 10,
+        **steering: Unpack[SteeringOptions],
     ) -> Explanation:
-        """Why an item scores as it does, whether or not it would be recommended."""
+        """Why an item scores as it does and, in `notes`, what keeps it out of the top `k`."""
         if item is None:
             raise InputError("Name the item to explain.")
+        check_k(k)
         request = self._request(None if user is None else [user], history, [item])
-        model, index = self._knowing(request.data), int(request.items[0])
-        past = request.people.histories.one(0)
-        scores = model.scores(request.people.histories)[0]
-        rivals = np.setdiff1d(np.arange(len(self.data.items)), past.items)
-        wins_tie = (scores == scores[index]) & (model.tie_places < model.tie_places[index])
-        ahead = ((scores > scores[index]) | wins_tie)[rivals]
-        return Explanation(
-            user=request.people.ids[0],
-            item=model.data.items[index],
-            label=model.data.item_labels[index],
-            score=float(scores[index]),
-            rank=None if index in past.items else int(ahead.sum()) + 1,
-            reasons=choose_reasons(model._splitter(past)(index), detailed=True),
-        )
+        steered = self._steered(request, steering)
+        return explanation(steered, request.people, int(request.items[0]), self._catalogue, k)
 
-    def profile(self, user: Id | None = None, *, history: Iterable[Id] | Source = None) -> Profile:
+    def similar(
+        self,
+        item: Id,
+        *,
+        k: int = 10,
+        require: Named | Iterable[Named] | None = None,
+        exclude: Named | Iterable[Named] | None = None,
+    ) -> pl.DataFrame:
+        """The items most like one: a table of item, rank, score, label, text and shared facts."""
+        check_k(k)
+        request = self._request(None, [], [item])
+        steered = self._steered(request, {"require": require, "exclude": exclude})
+        allowed = steered.allowed(self._catalogue)
+        return similar_items(steered.model, int(request.items[0]), allowed, k)
+
+    def profile(
+        self,
+        user: Id | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+        **steering: Unpack[SteeringOptions],
+    ) -> Profile:
         """The patterns that the model finds in someone's items, with their weights."""
-        return next(iter(self.profiles(None if user is None else [user], history=history)))
+        users = None if user is None else [user]
+        return next(iter(self.profiles(users, history=history, **steering)))
 
     def profiles(
-        self, users: Iterable[Id] | None = None, *, history: Iterable[Id] | Source = None
+        self,
+        users: Iterable[Id] | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+        **steering: Unpack[SteeringOptions],
     ) -> Profiles:
         """Like `profile`, for several users."""
         request = self._request(users, history, [])
-        model, (ids, histories) = self._knowing(request.data), request.people
+        steered, (ids, histories) = self._steered(request, steering), request.people
         if len(ids) == 0:
             raise InputError("Name at least one user.")
-        found = [model._weighed_patterns(histories.one(user)) for user in range(len(ids))]
+        model = steered.model
+        found = [steered.patterns(histories.one(user)) for user in range(len(ids))]
         weights = [each for _, each in found if each is not None] or None
         itemsets, items = [sets for sets, _ in found], model.data.items
         return Profiles(
@@ -253,6 +279,19 @@ class Model(ABC):
         return ItemFacts.of(self.data, self.parameters.get("fact_keys"))
 
     @cached_property
+    def _fact_names(self) -> FactNames:
+        """Of all the items' facts, also those that the parameters do not know."""
+        return FactNames(ItemFacts.of(self.data) if "fact_keys" in self.parameters else self._facts)
+
+    @cached_property
+    def _overlap(self) -> Overlap:
+        return Overlap(self._fact_names.facts)
+
+    @cached_property
+    def _catalogue(self) -> Int32:
+        return np.arange(len(self.data.items), dtype=np.int32)
+
+    @cached_property
     def _audience(self) -> Audience:
         return Audience(self.data)
 
@@ -264,27 +303,5 @@ class Model(ABC):
     def _knowing(self, data: Dataset) -> Self:
         return self if data is self.data else self.restored(data, self.parameters)
 
-    def _recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> pl.DataFrame:
-        scores = self.scores(people.histories)
-        best = top_items(
-            scores, people.histories.items, allowed, self.tie_places, min(k, len(allowed))
-        )
-        owners = best.owners
-        table = pl.DataFrame(
-            {
-                "user": people.ids.gather(owners),
-                "item": self.data.items.take(best.values),
-                "rank": np.arange(len(owners)) - best.offsets[owners] + 1,
-                "score": scores[owners, best.values],
-                "label": self.data.item_labels.gather(best.values),
-            }
-        )
-        if not reasons:
-            return table.with_columns(pl.lit([], REASONS).alias("reasons"))
-        lists = []
-        for row in range(best.n_rows):
-            split = self._splitter(people.histories.one(row))
-            for item in best.row(row).tolist():
-                chosen = choose_reasons(split(item), detailed=False)
-                lists.append([reason.to_dict() for reason in chosen])
-        return table.with_columns(reasons_column(lists))
+    def _steered(self, request: Request, options: SteeringOptions) -> Steered:
+        return Steered.of(self._knowing(request.data), request.people, options)

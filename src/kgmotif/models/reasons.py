@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple
 
@@ -98,6 +98,10 @@ class Terms(NamedTuple):
         return Terms(np.array([reason.contribution]), lambda _: reason, 1, np.ones(1))
 
 
+Splitter = Callable[[int], list[Terms]]
+"""Gives the terms of an item's score, for one history."""
+
+
 def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     """The largest terms of each kind, then `rest`, which is the sum of all the others.
 
@@ -137,12 +141,37 @@ def _restates(reason: Reason, earlier: Reason) -> bool:
     return bool(facts & earlier_facts) or shared >= _SAME_ITEMS * len(earlier.evidence)
 
 
+@dataclass(frozen=True)
+class Note:
+    """Something that keeps an item off the list. It is no part of the score.
+
+    Attributes:
+        filter: For `filter`, the one that removes the item.
+        gap: For `gap`, the score of `item`, which is last in the list, less this item's.
+        weight: For `lacks`, what `pattern` would add.
+    """
+
+    kind: Literal["filter", "gap", "lacks"]
+    text: str
+    filter: str | None = None
+    gap: float | None = None
+    item: str | None = None
+    weight: float | None = None
+    pattern: UserPattern | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | ({"pattern": self.pattern.to_dict()} if self.pattern else {})
+
+
 @dataclass(frozen=True, repr=False)
 class Explanation:
     """Why an item has its score. The reasons' contributions add up to it.
 
     Attributes:
-        rank: Its place among the items that the user has not seen; None if it is seen.
+        rank: Its place among the items that the user has not seen; None if it is seen, or a
+            filter removes it.
+        notes: What keeps an unseen item off the list.
     """
 
     user: str | None
@@ -151,20 +180,25 @@ class Explanation:
     score: float
     rank: int | None
     reasons: list[Reason]
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def headline(self) -> str:
         whom = "this history" if self.user is None else f"user {self.user}"
-        place = "already seen, so not recommended" if self.rank is None else f"rank {self.rank:,}"
+        absence = "filtered out" if self.notes else "already seen, so not recommended"
+        place = absence if self.rank is None else f"rank {self.rank:,}"
         return f"{self.label} for {whom}: score {self.score:.3f}, {place}"
 
     def to_dict(self) -> dict[str, Any]:
-        """The shape of a recommendation."""
+        """The shape of a recommendation, with `notes` if there are any."""
         head = {name: getattr(self, name) for name in ("user", "item", "rank", "score", "label")}
-        return head | {"reasons": [reason.to_dict() for reason in self.reasons]}
+        notes = {"notes": [note.to_dict() for note in self.notes]} if self.notes else {}
+        return head | {"reasons": [reason.to_dict() for reason in self.reasons]} | notes
 
     def lines(self) -> list[str]:
-        return [self.headline, *(f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons)]
+        reasons = [f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons]
+        notes = ["Why not:"] * bool(self.notes) + [f"  {note.text}" for note in self.notes]
+        return [self.headline, *reasons, *notes]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
@@ -175,4 +209,6 @@ class Explanation:
             f'<td style="text-align:left">{escape(reason.text)}</td></tr>'
             for reason in self.reasons
         )
-        return f"<b>{escape(self.headline)}</b><table>{rows}</table>"
+        notes = "".join(f"<li>{escape(note.text)}</li>" for note in self.notes)
+        why_not = f"Why not:<ul>{notes}</ul>" * bool(notes)
+        return f"<b>{escape(self.headline)}</b><table>{rows}</table>{why_not}"

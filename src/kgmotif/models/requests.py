@@ -67,6 +67,11 @@ class Request(NamedTuple):
         return Request(data, people, indices)
 
 
+def check_k(k: int) -> None:
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
+
+
 def item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
     """Ids as they are, or the `item` column of a table or file."""
     if is_path(source) or _is_table(source):

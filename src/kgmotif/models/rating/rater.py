@@ -24,6 +24,8 @@ class Ratings(NamedTuple):
 class Rater(Model):
     """Items that a history has without a rating count as seen, and say nothing else."""
 
+    predicts_ratings = True
+
     @abstractmethod
     def _rate(self, history: History, items: Int32) -> Ratings:
         """`history` holds only rated items."""

@@ -1,0 +1,1 @@
+"""What a caller can change about a list: filters, pattern weights and diversity."""

@@ -1,0 +1,87 @@
+"""The keywords that steer a call, and their checks."""
+
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any, NamedTuple, TypedDict
+
+from kgmotif.errors import InputError, unknown_name
+from kgmotif.mining.pattern import Pattern
+
+Named = str | Pattern | Mapping[str, Any]
+"""Facts by name, such as "genre=Crime & decade=1990s", or a pattern, or its `to_dict()`."""
+
+DEFAULT_BOOST = 2.0
+
+
+class SteeringOptions(TypedDict, total=False):
+    """Each may be None, which is the same as leaving it out.
+
+    Attributes:
+        require: Show only items that match all of these.
+        exclude: Show no item that matches any of these.
+        mute: Patterns of the profile that are to add nothing.
+        boost: Patterns whose weights to multiply by `boost_factor`, or a factor for each.
+        diversity: From 0 to 1: how much to favour items unlike those higher in the list.
+    """
+
+    require: Named | Iterable[Named] | None
+    exclude: Named | Iterable[Named] | None
+    mute: Named | Iterable[Named] | None
+    boost: Named | Iterable[Named] | Mapping[Any, float] | None
+    boost_factor: float | None
+    diversity: float | None
+
+
+class Steering(NamedTuple):
+    """Checked options. A muted pattern has the factor 0, and a later factor overrides."""
+
+    require: list[Named]
+    exclude: list[Named]
+    factors: list[tuple[Named, float]]
+    diversity: float
+
+    @staticmethod
+    def of(options: SteeringOptions) -> "Steering":
+        for name in options.keys() - SteeringOptions.__optional_keys__:
+            raise unknown_name("option", name, SteeringOptions.__annotations__)
+        boost, factor = options.get("boost"), options.get("boost_factor")
+        factors: list[tuple[Named, float]]
+        if isinstance(boost, Mapping) and not _is_one(boost):
+            factors = list(zip(_each(list(boost)), map(_factor, boost.values()), strict=True))
+        else:
+            factor = _factor(DEFAULT_BOOST if factor is None else factor)
+            factors = [(named, factor) for named in _each(boost)]
+        factors += [(named, 0.0) for named in _each(options.get("mute"))]
+        diversity = options.get("diversity") or 0.0
+        if not _is_within(diversity, 1):
+            raise InputError(f"diversity must be a number from 0 to 1, not {diversity!r}.")
+        require, exclude = _each(options.get("require")), _each(options.get("exclude"))
+        return Steering(require, exclude, factors, float(diversity))
+
+
+def _is_within(number: Any, most: float) -> bool:
+    return isinstance(number, Real) and 0 <= float(number) <= most and math.isfinite(number)
+
+
+def _factor(factor: Any) -> float:
+    if not _is_within(factor, math.inf):
+        raise InputError(f"A boost factor must be a number, 0 or more, not {factor!r}.")
+    return float(factor)
+
+
+def _is_one(given: Any) -> bool:
+    return isinstance(given, str | Pattern) or (isinstance(given, Mapping) and "edges" in given)
+
+
+def _each(given: Any) -> list[Named]:
+    if given is None:
+        return []
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    each = list(given) if is_several else [given]
+    for named in each:
+        if not _is_one(named):
+            raise InputError(
+                f"Name a fact as text, such as 'genre=Comedy', or give a pattern; not {named!r}."
+            )
+    return each

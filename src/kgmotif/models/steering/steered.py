@@ -1,0 +1,102 @@
+"""A model as one call's steering has it: its scores, their terms, and the lists that it shows."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.errors import InputError
+from kgmotif.mining.itemsets.database import Itemsets
+from kgmotif.models.histories import Histories, History
+from kgmotif.models.ranking import top_items
+from kgmotif.models.reasons import REASONS, Splitter, choose_reasons, reasons_column
+from kgmotif.models.requests import People
+from kgmotif.models.steering.diversity import diversified, pool_size
+from kgmotif.models.steering.filters import Filter, filters_of
+from kgmotif.models.steering.options import Steering, SteeringOptions
+from kgmotif.models.steering.weights import Reweighing
+
+if TYPE_CHECKING:
+    from kgmotif.models.base import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Steered:
+    model: "Model"
+    filters: list[Filter]
+    reweighing: Reweighing | None
+    diversity: float
+
+    @classmethod
+    def of(cls, model: "Model", people: People, options: SteeringOptions) -> "Steered":
+        if not options:
+            return cls(model, [], None, 0.0)
+        steering = Steering.of(options)
+        if steering.diversity and len(model._fact_names.facts) == 0:
+            raise InputError("Diversity compares items' facts. Fit the model with a graph.")
+        is_filtered = steering.require or steering.exclude
+        return cls(
+            model,
+            filters_of(steering, model._fact_names) if is_filtered else [],
+            Reweighing.of(model, steering.factors, people) if steering.factors else None,
+            steering.diversity,
+        )
+
+    def allowed(self, items: Int32) -> Int32:
+        for each in self.filters:
+            items = each.kept(items)
+        return items
+
+    def scores(self, histories: Histories) -> Float64:
+        scores = self.model.scores(histories)
+        return scores + self.reweighing.shifts(histories) if self.reweighing else scores
+
+    def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
+        table = self.model._score_pairs(histories, items)
+        if self.reweighing is None:
+            return table
+        shifts = self.reweighing.shifts(histories)[items.owners, items.values]
+        return table.with_columns(table["score"] + pl.Series(shifts))
+
+    def splitter(self, history: History) -> Splitter:
+        return (self.reweighing.splitter if self.reweighing else self.model._splitter)(history)
+
+    def patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
+        if self.reweighing:
+            return self.reweighing.patterns(history)
+        return self.model._weighed_patterns(history)
+
+    def lists(self, scores: Float64, seen: Rows, allowed: Int32, k: int) -> Rows:
+        """For each row of scores, the items to show, in order."""
+        size = min(pool_size(k) if self.diversity else k, len(allowed))
+        best = top_items(scores, seen, allowed, self.model.tie_places, size)
+        if not self.diversity:
+            return best
+        pools = zip(map(best.row, range(best.n_rows)), scores, strict=True)
+        overlap = self.model._overlap
+        return Rows.of([diversified(p, row[p], overlap, self.diversity, k) for p, row in pools])
+
+    def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> pl.DataFrame:
+        scores, data = self.scores(people.histories), self.model.data
+        best = self.lists(scores, people.histories.items, allowed, k)
+        owners = best.owners
+        table = pl.DataFrame(
+            {
+                "user": people.ids.gather(owners),
+                "item": data.items.take(best.values),
+                "rank": np.arange(len(owners)) - best.offsets[owners] + 1,
+                "score": scores[owners, best.values],
+                "label": data.item_labels.gather(best.values),
+            }
+        )
+        if not reasons:
+            return table.with_columns(pl.lit([], REASONS).alias("reasons"))
+        lists = []
+        for row in range(best.n_rows):
+            split = self.splitter(people.histories.one(row))
+            for item in best.row(row).tolist():
+                chosen = choose_reasons(split(item), detailed=False)
+                lists.append([reason.to_dict() for reason in chosen])
+        return table.with_columns(reasons_column(lists))
