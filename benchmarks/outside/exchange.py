@@ -1,0 +1,79 @@
+"""Our side of a comparison with peers that need their own environments. See README.md here."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import kgmotif as km
+from kgmotif.evaluation.ranks import RankingTask
+from kgmotif.models.registry import model_named
+
+DATASETS = Path(__file__).parents[1] / "datasets"
+
+
+def export(held, folder):
+    """Users and items go by their indices. Each user's events are in our order, oldest first."""
+    folder.mkdir(parents=True, exist_ok=True)
+    data, rows = held.known, held.train.interactions.histories
+    np.savez(folder / "events.npz", **rows._asdict(), n_items=len(data.items))
+    graph = data.graph
+    facts = {"subject": graph.subjects, "predicate": graph.predicates, "object": graph.objects}
+    pl.DataFrame(facts).write_csv(folder / "facts.csv")
+    links = pl.DataFrame({"node": data.item_nodes}).with_row_index("item")
+    links.filter(pl.col("node") >= 0).write_csv(folder / "links.csv")
+
+
+class Stored(km.Popularity):
+    """A peer's scores, served as a model's. `RankingTask` asks by history, not by user."""
+
+    def holding(self, table):
+        rows = self.histories.items
+        self.by_history = {rows.row(user).tobytes(): own for user, own in enumerate(table)}
+        assert len(self.by_history) == rows.n_rows, "Two users have the same history."
+        return self
+
+    def scores(self, histories):
+        rows = histories.items
+        return np.array([self.by_history[rows.row(n).tobytes()] for n in range(rows.n_rows)], float)
+
+
+def measure(held, folder, ours, seed):
+    task = RankingTask(held, 99, seed)
+    models = {name: model_named(name, seed=seed).fit(held.train) for name in ours}
+    models = {name: model.restored(held.known, model.parameters) for name, model in models.items()}
+    for path in sorted(folder.glob("*.npy")):
+        models[path.stem] = Stored().fit(held.known).holding(np.load(path))
+    first = {}
+    for name, model in models.items():
+        for key, figure in task.figures(model, [10]).items():
+            if len(figure.influences):
+                line = "{:<10}{:<8}{:>4}@{}".format(name, *key) + f"  {with_interval(figure)}"
+                if key in first:
+                    line += f"  against the first: {with_interval(figure.minus(first[key]))}"
+                first.setdefault(key, figure)
+                print(line)
+
+
+def with_interval(figure):
+    return "{:.3f} ({:.3f} to {:.3f})".format(figure.value, *figure.interval())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["export", "measure"])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--dataset", default="ml-small-lean")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", nargs="*", default=["taste"], help="Ours, to measure first.")
+    options = parser.parse_args()
+    held = km.split(km.Dataset.read(DATASETS / f"{options.dataset}.toml"), seed=options.seed)
+    if options.step == "export":
+        export(held, options.folder)
+    else:
+        measure(held, options.folder, options.model, options.seed)
+
+
+if __name__ == "__main__":
+    main()
