@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from kgmotif.models.profile_net.network import Network
 
 # The paper gives no number of epochs. By default, about this many samples are seen in all.
-_SAMPLES, _MOST_EPOCHS = 25_000_000, 10
+_SAMPLES, _MOST_EPOCHS = 45_000_000, 10
 
 Layers = list[list[Float32]]
 
