@@ -178,3 +178,11 @@ def test_cuts_can_be_normal_and_can_be_reused(turtle):
 def test_bad_options_are_refused(turtle, options):
     with pytest.raises(km.KgmotifError, match="bin"):
         turtle("", **options)
+
+
+def test_integers_too_large_for_floats_stay_apart(write):
+    lines = [f"<urn:x:{n}> <urn:x:id> {2**53 + n} ." for n in range(-2, 12)]
+    assert (
+        km.Graph.read(write("ids.ttl", "\n".join(lines)), bins=4).triples()["object"].n_unique()
+        == 14
+    )

@@ -38,7 +38,7 @@ def test_ties_are_shuffled_only_when_their_order_gives_the_answer_away():
 @pytest.mark.parametrize("options", SPLITS)
 def test_repeated_events_are_on_one_side(example, options):
     events = example.interactions.to_frame()
-    earlier = events.with_columns(pl.col("timestamp") - 100 * 86400)
+    earlier = events.with_columns(pl.col("timestamp") - 30 * 86400)
     held = km.split(km.Dataset.read(interactions=pl.concat([events, earlier])), **options)
     train, test = pairs(held.train.interactions), pairs(held.test)
     assert not train & test
@@ -92,3 +92,10 @@ def test_mistakes(example):
     untimed = replace(example.interactions, timestamps=np.full(len(example.interactions), np.nan))
     with pytest.raises(InputError, match="no timestamps"):
         km.split(replace(example, interactions=untimed), at=5)
+
+
+def test_a_later_repeat_does_not_rewrite_the_past():
+    data = dataset(user="a", item=list("xyzx"), rating=[1, 3, 3, 5], timestamp=[10, 20, 200, 300])
+    held = km.split(data, at=100)
+    assert held.train.interactions.to_frame().rows() == [("a", "x", 1, 10), ("a", "y", 3, 20)]
+    assert pairs(held.test) == {("a", "z")}

@@ -113,3 +113,8 @@ def test_raters_need_ratings(example, rater):
     assert (
         model.explain("viewer-1", "psycho").score == model.explain(item="psycho", history=[]).score
     )
+
+
+def test_a_history_on_another_scale_is_refused(model):
+    with pytest.raises(InputError, match="80 is off this model's scale, 1 to 5"):
+        model.recommend(history=pl.DataFrame({"item": ["fargo"], "rating": [80]}))

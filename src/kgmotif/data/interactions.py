@@ -39,6 +39,7 @@ class Interactions:
     Attributes:
         histories: A row of item indices for each user.
         ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
+        with_repeats: Every event, if some repeat, so that a split in time can see the earlier ones.
 
     >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
     <Interactions: 3 events, 2 users, 2 items>
@@ -49,6 +50,7 @@ class Interactions:
     histories: Rows
     ratings: Float64
     timestamps: Float64
+    with_repeats: pl.DataFrame | None = None
 
     @classmethod
     def read(cls, source: Source) -> "Interactions":
@@ -80,8 +82,13 @@ class Interactions:
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
         events = events.sort("user", "timestamp", maintain_order=True)
         pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
+        with_repeats = None
         if repeats := len(events) - events.select(pair.n_unique()).item():
             log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; the last counts.")
+            with_repeats = events.with_columns(
+                user=users.take(events["user"].to_numpy()),
+                item=items.take(events["item"].to_numpy()),
+            )
             last_rating = pl.col("rating").forward_fill().over(pair)
             events = events.with_columns(last_rating).filter(pair.is_last_distinct())
         lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))
@@ -91,6 +98,7 @@ class Interactions:
             Rows(offsets_of(lengths), np.array(events["item"])),
             np.array(events["rating"]),
             np.array(events["timestamp"]),
+            with_repeats,
         )
 
     @property

@@ -100,8 +100,11 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
 def _measured(literals: pl.DataFrame) -> pl.DataFrame:
     """Add `text`, `number`, and the `scale` of those literals that can go into ranges."""
     text, datatype = pl.col("text"), pl.col("datatype")
+    integer = pl.when(datatype.is_in(_INTEGERS)).then(text.cast(pl.Int64, strict=False))
+    # Floats cannot tell such integers apart, and they are ids rather than amounts.
+    has_huge = (~integer.is_between(-(2**53), 2**53)).any().over("predicate")
     number = pl.coalesce(
-        pl.when(datatype.is_in(_INTEGERS)).then(text.cast(pl.Int64, strict=False)),
+        integer,
         pl.when(datatype == "decimal", text.str.contains(_DECIMAL)).then(
             text.cast(pl.Float64, strict=False)
         ),
@@ -122,7 +125,7 @@ def _measured(literals: pl.DataFrame) -> pl.DataFrame:
             .then("object")
             .str.extract(rf'"\^\^<{XSD}(\w+)>$'),
         )
-        .with_columns(number=number.fill_nan(None))
+        .with_columns(number=pl.when(~has_huge).then(number.fill_nan(None)))
         .with_columns(
             scale=pl.when(is_number, numbers >= dates)
             .then(pl.lit("number"))

@@ -1,5 +1,6 @@
 """Finds a class or property from the name that a user gives it."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,10 +8,15 @@ from kgmotif.data.terms import local_name
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import UnknownIdError, quoted, unknown_name
 
+log = logging.getLogger(__name__)
+
 
 def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary) -> str:
     """By IRI or id, prefixed name, local name or label; in any letter case if that is clear."""
     if name in terms:
+        alike = [t for t in terms if t != name and local_name(t).casefold() == name.casefold()]
+        if alike:
+            log.warning(f"Taking the {kind} {name!r}, not {quoted(alike, 'or')}.")
         return name
     if name.startswith("<") and name.endswith(">"):
         name = name[1:-1]

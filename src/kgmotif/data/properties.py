@@ -5,6 +5,7 @@ one, under the name with more triples. A triple that a subproperty states too is
 facts are the same whether or not a reasoner has written out what they imply.
 """
 
+import logging
 from collections import defaultdict
 from dataclasses import replace
 
@@ -13,10 +14,13 @@ import polars as pl
 from kgmotif.data.coded import TERM
 from kgmotif.data.statements import FACT_COLUMNS, Statements
 from kgmotif.data.vocabulary import Directed, Vocabulary
+from kgmotif.errors import listed
 
 # One pair of opposite triples is as likely to be chance.
 _FEWEST_MIRRORED = 2
 _ROW = ["subject", "object", "is_literal"]
+
+log = logging.getLogger(__name__)
 
 
 def with_merged_properties(statements: Statements) -> Statements:
@@ -110,5 +114,6 @@ def _merged(names: list[str], implied: dict[str, list[Directed]]) -> dict[str, l
         ]
         if others:
             merged[name] = list(dict(others).items())
+            log.info(f"Facts of {listed(dict(others))} are read under {name}.")
             free -= dict(others).keys()
     return merged

@@ -47,11 +47,11 @@ class Figure(NamedTuple):
         0 and 1, and does not shrink to a point when nobody has a hit.
         """
         value, size = self.value, len(self.influences)
-        if size == 0:
+        if size < 2:
             return None, None
         variance = float((self.influences**2).mean())
         if not self.is_share:
-            margin = _Z_95 * (variance / max(size - 1, 1)) ** 0.5
+            margin = _Z_95 * (variance / (size - 1)) ** 0.5
             return value - margin, value + margin
         pull = (variance / (value * (1 - value)) if 0 < value < 1 else 1.0) * _Z_95**2 / size
         centre = (value + pull / 2) / (1 + pull)

@@ -1,5 +1,6 @@
 """How a model ranks the test items. A tied score counts against a test item."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from kgmotif.evaluation.splits import Split
 from kgmotif.models.base import Model
 from kgmotif.models.ranking import top_items
 
+log = logging.getLogger(__name__)
+
 
 class RankingTask:
     """The users whose test items are among the candidates, and their sampled rivals."""
@@ -19,9 +22,14 @@ class RankingTask:
     def __init__(self, split: Split, negatives: int, seed: int) -> None:
         rows = split.test.histories
         rows = rows.keep(np.isin(rows.values, split.candidates))
+        if unranked := len(split.test) - len(rows.values):
+            log.info(f"{unranked:,} test events are not ranked: their items are new to training.")
         self.split, self.users = split, np.flatnonzero(rows.lengths)
         if len(self.users) == 0:
-            raise InputError("No test item has a training event, so none can be ranked.")
+            raise InputError(
+                "No test item has a training event, so none can be ranked. "
+                "A rater can still do the task 'rating'."
+            )
         self.wanted = rows.take(self.users)
         self.rivals = self._sample_rivals(negatives, seed) if split.is_last_out else None
 

@@ -64,13 +64,13 @@ def split(
         raise InputError("Give only one of a protocol, a time to split at, and test events.")
     if not 0 < test_share < 1:
         raise InputError(f"The test share must be between 0 and 1, not {test_share}.")
+    if at is not None:
+        return _at_time(data, _time_of(at, data.interactions), min_rating)
     data = replace(data, interactions=_likes(data.interactions, min_rating))
     events, random = data.interactions, np.random.default_rng(seed)
     if test is not None:
         given = test if isinstance(test, Interactions) else Interactions.read(test)
         return _against(data, _likes(given, min_rating))
-    if at is not None:
-        return _divided(data, events.timestamps >= _time_of(at, events))
     if protocol in (None, "last-out"):
         return _last_out(data, ties, random)
     if protocol == "random":
@@ -116,12 +116,32 @@ def _random_events(events: Interactions, share: float, random: np.random.Generat
     return is_test
 
 
+def _all_events(events: Interactions) -> pl.DataFrame:
+    return events.to_frame() if events.with_repeats is None else events.with_repeats
+
+
+def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
+    """Training is the events as they stood at that time, whatever was repeated later."""
+    events, is_later = _all_events(data.interactions), pl.col("timestamp") >= time
+    if undated := events["timestamp"].null_count():
+        log.warning(f"{undated:,} events have no time, and are taken for earlier ones.")
+    train, test = (
+        _likes(Interactions.read(part), min_rating).compacted()
+        for part in (events.remove(is_later), events.filter(is_later))
+    )
+    return _against(Dataset.join(train, data.graph), test)
+
+
 def _time_of(at: object, events: Interactions) -> float:
     if np.isnan(events.timestamps).all():
         raise InputError("The events have no timestamps, so they cannot be split at a time.")
     table = read_table(pl.DataFrame({"time": [at]}), {"time": ["time"]})
-    time = seconds(replace(table, origin="The time to split at"), "time")
-    first, last = np.nanmin(events.timestamps), np.nanmax(events.timestamps)
+    try:
+        time = seconds(table, "time")
+    except InputError:
+        raise InputError(f"Cannot split at {at!r}. Write the time like 2020-04-03 18:30.") from None
+    times = _all_events(events)["timestamp"].to_numpy()
+    first, last = np.nanmin(times), np.nanmax(times)
     if time.is_empty() or not first < (time[0] or -np.inf) <= last:
         start, end = (np.datetime64(int(each), "s") for each in (first, last))
         raise InputError(f"Cannot split at {at}: the events run from {start} to {end} (UTC).")

@@ -115,7 +115,10 @@ class Profile:
     def _lines(self, limit: int = 20) -> list[str]:
         owner = "this history" if self.user is None else f"user {self.user}"
         lines = [f"Profile of {owner}: {len(self):,} pattern{'s' * (len(self) != 1)}"]
-        lines += [pattern.text for pattern in self.patterns[:limit]]
+        lines += [
+            p.text if p.weight is None else f"{p.weight:+.3f}  {p.text}"
+            for p in self.patterns[:limit]
+        ]
         return lines + [f"and {len(self) - limit:,} more"] * (len(self) > limit)
 
     def __repr__(self) -> str:

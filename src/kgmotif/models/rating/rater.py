@@ -1,16 +1,23 @@
 """What every rating predictor offers. Its score is the expected rating."""
 
+import logging
 from abc import abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.data.ids import Id
+from kgmotif.errors import InputError
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.rating.scale import Scale
+from kgmotif.models.requests import Request
+
+log = logging.getLogger(__name__)
 
 
 class Ratings(NamedTuple):
@@ -45,11 +52,33 @@ class Rater(Model):
         rows = [self._expected(histories.one(user).rated()) for user in range(histories.n_users)]
         return np.reshape(rows, (-1, len(self.data.items)))
 
+    def _request(
+        self, user: Id | Iterable[Id] | None, history: Any, items: Iterable[Id]
+    ) -> Request:
+        request = super()._request(user, history, items)
+        ratings = request.people.histories.ratings
+        if history is not None and len(ratings):
+            low, high = self.levels[[0, -1]]
+            # Training may have missed the last level of a scale, but not much more.
+            slack = (high - low) / 4
+            is_off = (ratings < low - slack) | (ratings > high + slack)
+            if slack and is_off.any():
+                raise InputError(
+                    f"The history's rating {ratings[is_off][0]:g} is off this model's scale, "
+                    f"{low:g} to {high:g}."
+                )
+            if np.isnan(ratings).all():
+                log.warning(
+                    f"{self.name} learns nothing from items without ratings. "
+                    "In Python, give the history as a table of item and rating."
+                )
+        return request
+
     def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
         expected, predicted, probabilities = self.rate(histories, items)
         columns = {"score": expected, "expected": expected, "predicted": predicted}
         if probabilities is not None:
-            columns |= dict(zip(map("p_{:g}".format, self.levels), probabilities.T, strict=True))
+            columns |= dict(zip(map("p_{:.10g}".format, self.levels), probabilities.T, strict=True))
         return pl.DataFrame(columns)
 
     @property

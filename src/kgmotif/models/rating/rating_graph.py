@@ -152,9 +152,9 @@ class RatingGraph(Rater):
         at_level = history.rated().items[self._scale.nearest(history.rated().ratings) == level]
         items = at_level[np.isin(at_level, self._facts.matching(facts))][::-1]
         titles = listed(self._audience.labels[item] for item in items[:2])
-        text = (
-            f"{pattern.text}; you gave {self.levels[level]:g} to {len(items):,}, such as {titles}"
-        )
+        is_exact = (history.ratings[np.isin(history.items, items)] == self.levels[level]).all()
+        given = f"{'' if is_exact else 'about '}{self.levels[level]:g}"
+        text = f"{pattern.text}; you gave {given} to {len(items):,}, such as {titles}"
         return Reason("pattern", text, 0.0, self.data.items.each(items), pattern)
 
     def _fallback(self, history: History, items: Int32, preferences: Float64) -> Reason:
@@ -164,7 +164,7 @@ class RatingGraph(Rater):
         if len(self._facts.by_item.row(items[0])) == 0:
             return Reason("prior", "Your most common rating, as the item has no facts", rating)
         past = history.items[self._nearest(history, items, preferences)[0]]
-        text = f"Your rating of {self._audience.labels[past]}, the nearest to this in facts"
+        text = f"The level you gave {self._audience.labels[past]}, the fewest edits from this"
         return Reason("history", text, rating, (self.data.items[past],))
 
 

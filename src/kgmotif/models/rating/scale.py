@@ -21,6 +21,8 @@ class Scale(NamedTuple):
         if len(given) == 0:
             raise InputError("The events have no ratings. Add a rating column, or use a ranker.")
         levels = np.unique(given)
+        # 0.3 and 0.1 + 0.2 are one level.
+        levels = levels[np.append(True, ~np.isclose(levels[1:], levels[:-1], rtol=1e-8, atol=0))]
         if len(levels) > _MOST_LEVELS:
             shares = np.linspace(0, 1, _LEVELS_OF_A_SLIDER)
             levels = np.unique(np.quantile(given, shares, method="nearest"))

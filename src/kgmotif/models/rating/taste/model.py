@@ -150,7 +150,8 @@ class TasteRating(Rater):
             facts, history.items, self._facts, self.data.items, weight=contribution
         )
         matches = np.isin(rated.items, self._facts.by_fact.row(fact))
-        text = f"{pattern.text}; you rate them {rated.ratings[matches].mean():.3g}"
+        which = "them" if matches.sum() == pattern.count else f"{matches.sum():,} of them"
+        text = f"{pattern.text}; you rate {which} {rated.ratings[matches].mean():.3g}"
         everyone = self._audience.mean_ratings[rated.items[matches]]
         if not np.isnan(everyone).any():
             text += f", and everyone {everyone.mean():.3g}"
@@ -158,7 +159,7 @@ class TasteRating(Rater):
             "pattern",
             text,
             float(contribution),
-            self.data.items.each(rated.items[matches][::-1]),
+            pattern.items,
             pattern,
         )
 
