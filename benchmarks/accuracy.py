@@ -3,7 +3,7 @@
 import argparse
 
 import polars as pl
-from common import dataset, report
+from common import dataset, markdown, report
 
 import kgmotif as km
 
@@ -17,8 +17,9 @@ def main():
 
     names = ["popularity", "item-knn", "ease", "taste"]
     table = km.evaluate(data, names, ks=[10], reason_users=1000, seed=options.seed)
-    with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_hide_column_data_types=True):
-        print(table.drop("k"))
+    columns = ["model", "task", "metric", "value", "low", "high"]
+    ranking = table.filter(pl.col("task") != "reasons", pl.col("metric") != "coverage")
+    markdown(f"{options.name}, at 10", columns, ranking.select(columns).rows())
     ndcg = dict(table.filter(task="full", metric="NDCG").select("model", "value").rows())
     report("taste's full NDCG@10 over EASE's", ndcg["taste"] / ndcg["ease"], at_least=1.3)
 
