@@ -15,9 +15,10 @@ from kgmotif.cli import (
     model_commands,
     serving_commands,
 )
-from kgmotif.cli.terminal import printable, reporting
+from kgmotif.cli.terminal import reporting
 from kgmotif.errors import KgmotifError
 from kgmotif.files import guarding_inputs
+from kgmotif.text import printable
 
 app = typer.Typer(
     help="Mine knowledge graphs, and recommend items with reasons you can check.",

@@ -1,26 +1,15 @@
 """Text for people: aligned tables on standard output, notes and progress on standard error."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from kgmotif import progress
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from kgmotif.text import printable
 
 log = logging.getLogger("kgmotif")
-
-
-def printable(text: str) -> str:
-    r"""Data cannot move the cursor, start a line or turn the text around.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def aligned(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from kgmotif.mining.drawing.lettering import printable
 from kgmotif.mining.drawing.parts import Arrow, Box
 from kgmotif.mining.drawing.svg import BOX_COLOURS, LABEL_INK, LINE
+from kgmotif.text import printable
 
 # Graphviz reads no string longer than 16,384 bytes, but joins strings with a plus.
 _LONGEST_STRING = 2_000

@@ -1,14 +1,11 @@
 """Labels as lines of text whose size is known without a font at hand."""
 
-import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-# Control and direction characters, and what XML or UTF-8 cannot hold.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+from kgmotif.text import printable
+
 # Upper bounds in ems for Arial and its twins, regular or bold.
 _WIDTHS = {
     character: width
@@ -26,15 +23,6 @@ _WIDTHS = {
 }
 _MOST_LINES = 4
 LINE_SPACING = 1.25
-
-
-def printable(text: str) -> str:
-    r"""Data cannot move the cursor, start a line, turn the text around or break an XML file.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 class Lettering(NamedTuple):

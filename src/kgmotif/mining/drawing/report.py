@@ -9,8 +9,8 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from kgmotif.errors import require_at_least
-from kgmotif.mining.drawing.lettering import printable
 from kgmotif.mining.drawing.patterns import MOST_DRAWN, headline_of, lift_text, svg_of, unit_names
+from kgmotif.text import printable
 
 if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from kgmotif.mining.drawing.arrangement import arrange
 from kgmotif.mining.drawing.geometry import Rectangle, Route
-from kgmotif.mining.drawing.lettering import LINE_SPACING, Lettering, lettering_of, printable
+from kgmotif.mining.drawing.lettering import LINE_SPACING, Lettering, lettering_of
 from kgmotif.mining.drawing.parts import Arrow, Box
+from kgmotif.text import printable
 
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 PAPER, INK, LINE, LABEL_INK = "#ffffff", "#1c2330", "#7a8597", "#465064"

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from kgmotif.mining.drawing.lettering import printable
 from kgmotif.mining.drawing.parts import Arrow, Box
+from kgmotif.text import printable
 
 # An edge, the node it leads to, and whether the tree has reached that node already.
 _Branch = tuple[Arrow, int, bool]
