@@ -1,3 +1,6 @@
+from collections import Counter
+
+import numpy as np
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,3 +27,20 @@ def test_order_and_repeats_follow_the_stated_rule(rows):
     schema = {"user": str, "item": str, "rating": float, "timestamp": float}
     read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
     assert read.to_frame().rows() == [(*pair, *details) for pair, details in latest.items()]
+
+
+@given(events)
+def test_repeats_count_the_rows_of_a_user_and_item(rows):
+    counts = Counter(row[:2] for row in rows)
+    schema = {"user": str, "item": str, "rating": float, "timestamp": float}
+    read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
+    backwards = read.take(np.arange(len(read))[::-1]).compacted()
+    for each in (read, Interactions.from_state(backwards.to_state())):
+        pairs = each.to_frame().select("user", "item").rows()
+        assert dict(zip(pairs, each.repeats, strict=True)) == counts
+
+
+def test_a_count_is_the_rating_only_when_there_is_no_other():
+    columns = {"user": [1], "artistID": [2], "Plays": [30]}
+    assert Interactions.read(pl.DataFrame(columns)).ratings == [30]
+    assert Interactions.read(pl.DataFrame(columns | {"stars": [4], "views": [9]})).ratings == [4]

@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Rows, offsets_of
+from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of
 from kgmotif.data.ids import Ids
 from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.values import numbers, seconds
 from kgmotif.errors import InputError, listed, quoted
 
 USER_HEADERS = ("user", "user id", "customer", "customer id", "uid")
+_THINGS = ("movie", "film", "product", "book", "artist", "track", "song", "article", "game")
 ITEM_HEADERS = (
     "item",
-    *(f"{thing}{suffix}" for thing in ("movie", "film", "product") for suffix in ("", " id")),
+    *(f"{thing}{suffix}" for thing in _THINGS for suffix in ("", " id")),
     "item id",
 )
+COUNT_HEADERS = ("count", "plays", "play count", "listens", "views", "clicks", "quantity", "weight")
 DETAIL_HEADERS = {
-    "rating": ("rating", "stars", "score"),
+    "rating": ("rating", ("stars", "score"), COUNT_HEADERS),
     "timestamp": ("timestamp", "time", "date", "datetime", "created at", "event time", "ts"),
 }
 
@@ -39,6 +41,7 @@ class Interactions:
     Attributes:
         histories: A row of item indices for each user.
         ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
+        repeats: Parallel to `ratings`: how many rows that user and item had.
         with_repeats: Every event, if some repeat, so that a split in time can see the earlier ones.
 
     >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
@@ -50,6 +53,7 @@ class Interactions:
     histories: Rows
     ratings: Float64
     timestamps: Float64
+    repeats: Int32
     with_repeats: pl.DataFrame | None = None
 
     @classmethod
@@ -82,7 +86,7 @@ class Interactions:
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
         events = events.sort("user", "timestamp", maintain_order=True)
         pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
-        with_repeats = None
+        with_repeats, counts = None, np.ones(len(events), np.int32)
         if repeats := len(events) - events.select(pair.n_unique()).item():
             log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; the last counts.")
             with_repeats = events.with_columns(
@@ -90,7 +94,9 @@ class Interactions:
                 item=items.take(events["item"].to_numpy()),
             )
             last_rating = pl.col("rating").forward_fill().over(pair)
-            events = events.with_columns(last_rating).filter(pair.is_last_distinct())
+            events = events.with_columns(last_rating, repeats=pl.len().over(pair))
+            events = events.filter(pair.is_last_distinct())
+            counts = np.array(events["repeats"], np.int32)
         lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))
         return cls(
             users,
@@ -98,6 +104,7 @@ class Interactions:
             Rows(offsets_of(lengths), np.array(events["item"])),
             np.array(events["rating"]),
             np.array(events["timestamp"]),
+            counts,
             with_repeats,
         )
 
@@ -116,9 +123,8 @@ class Interactions:
         events = events[np.argsort(owners, kind="stable")]
         offsets = offsets_of(np.bincount(owners, minlength=len(self.users)))
         histories = Rows(offsets, self.histories.values[events])
-        return Interactions(
-            self.users, self.items, histories, self.ratings[events], self.timestamps[events]
-        )
+        details = self.ratings[events], self.timestamps[events], self.repeats[events]
+        return Interactions(self.users, self.items, histories, *details)
 
     def with_items(self, items: Ids) -> "Interactions":
         """The same events, indexed into items that include all that have any."""
@@ -164,9 +170,11 @@ class Interactions:
             "histories": self.histories._asdict(),
             "ratings": self.ratings,
             "timestamps": self.timestamps,
+            "repeats": self.repeats,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Interactions":
         users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
-        return cls(users, items, Rows(**state["histories"]), state["ratings"], state["timestamps"])
+        details = state["ratings"], state["timestamps"], state["repeats"]
+        return cls(users, items, Rows(**state["histories"]), *details)

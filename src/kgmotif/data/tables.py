@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from kgmotif.files import claim_input
 Source = Any
 """A path, or a pandas, Polars or Arrow table."""
 
-Wanted = Mapping[str, Sequence[str]]
-"""For each column, the headers that may name it. The first is preferred."""
+Wanted = Mapping[str, Sequence[str | Sequence[str]]]
+"""For each column, the headers that may name it. The first is preferred, and each nested group
+is a fallback for all before it."""
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,11 @@ def read_table(
         frame = _from_parquet(Path(source)).with_row_index(LINE, 1)
     else:
         text, row_word = read_text(Path(source), layout.encoding), "line"
-        frame = parse_delimited(text, origin, required.values(), layout.separator, layout.header)
+        needed = [[*chain(*_tiers(names))] for names in required.values()]
+        frame = parse_delimited(text, origin, needed, layout.separator, layout.header)
     columns = frame.drop(LINE).columns
     headers = {name: _header_for(name, wanted[name], columns, origin) for name in wanted}
-    missing = [wanted[name][0] for name in required if headers[name] is None]
+    missing = [str(wanted[name][0]) for name in required if headers[name] is None]
     if missing:
         raise InputError(
             f"{origin} has no column {quoted(missing, 'or')}. "
@@ -153,8 +156,15 @@ def _from_parquet(path: Path) -> pl.DataFrame:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def _header_for(name: str, names: Sequence[str], headers: list[str], origin: str) -> str | None:
-    for group in (names[:1], names[1:]):
+def _tiers(names: Sequence[str | Sequence[str]]) -> list[Sequence[str]]:
+    plain = [name for name in names if isinstance(name, str)]
+    return [plain[:1], plain[1:], *(group for group in names if not isinstance(group, str))]
+
+
+def _header_for(
+    name: str, names: Sequence[str | Sequence[str]], headers: list[str], origin: str
+) -> str | None:
+    for group in _tiers(names):
         accepted = {plain_header(candidate) for candidate in group}
         found = [h for h in headers if plain_header(h.split("_duplicated_")[0]) in accepted]
         if len(found) > 1:
