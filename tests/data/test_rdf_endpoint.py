@@ -7,7 +7,7 @@ import pyoxigraph as ox
 import pytest
 
 import kgmotif as km
-from kgmotif.cli.data_options import read_graph
+from kgmotif.cli.data_options import GraphOptions
 from kgmotif.errors import InputError, LimitError
 from tests.rdf_helpers import store_of
 
@@ -64,7 +64,7 @@ def server(monkeypatch):
 @pytest.mark.parametrize(("cap", "relabels"), [(None, True), (12, True), (5, False), (1, False)])
 def test_an_endpoint_gives_the_graph_of_its_file(server, turtle, cap, relabels):
     server.cap, server.relabels = cap, relabels
-    assert read_graph([server.url], None).triples().equals(turtle(GRAPH).triples())
+    assert GraphOptions().read_graph([server.url]).triples().equals(turtle(GRAPH).triples())
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
-"""The options that say what to read and how, and reading by them."""
+"""The options that say what to read and how, and reading by them.
 
+A new option is a field here, named like its keyword of `Dataset.read` or `Graph.read`.
+"""
+
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,71 +17,81 @@ if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
 
 
-def _option(flag: str, metavar: str, help_: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help_, rich_help_panel="Data")
+def _option(metavar: str, help_: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Data")
 
 
-InteractionsFile = Annotated[
-    Path | None,
-    _option("--interactions", "FILE", "Events: user,item and perhaps rating and timestamp."),
-]
-# Text, because a Path would lose a slash of "http://".
-GraphFiles = Annotated[
-    list[str] | None,
-    _option("--graph", "FILE", "RDF, subject,predicate,object, or a SPARQL endpoint. Repeats."),
-]
-DatasetFile = Annotated[
-    Path | None,
-    _option("--dataset", "FILE", "A TOML dataset description, in place of the other data options."),
-]
-ItemPrefix = Annotated[
-    str | None, _option("--item-prefix", "IRI", "What comes before an item's id in its IRI.")
-]
-ItemLinks = Annotated[Path | None, _option("--item-links", "FILE", "A table of item,iri.")]
-Language = Annotated[
-    str | None, _option("--language", "TAG", "The language of labels. By default en.")
-]
-Bins = Annotated[
-    int | None,
-    _option("--bins", "N", "Ranges for RDF's numbers and dates: by default 10, and 0 for none."),
-]
-Binning = Annotated[
-    str | None, _option("--binning", "NAME", "Where to cut: quantile (the default) or normal.")
-]
+@dataclass(frozen=True)
+class _Sources:
+    """Apart from `DataOptions` only so that help lists them first."""
+
+    interactions: Annotated[
+        Path | None, _option("FILE", "Events: user,item and perhaps rating and timestamp.")
+    ] = None
+    # Text, because a Path would lose a slash of "http://".
+    graph: Annotated[
+        list[str] | None,
+        _option("FILE", "RDF, subject,predicate,object, or a SPARQL endpoint. Repeats."),
+    ] = None
+    item_prefix: Annotated[
+        str | None, _option("IRI", "What comes before an item's id in its IRI.")
+    ] = None
+    item_links: Annotated[Path | None, _option("FILE", "A table of item,iri.")] = None
 
 
-def given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+@dataclass(frozen=True)
+class GraphOptions:
+    """How to read a graph, for a command that needs no events."""
+
+    dataset: Annotated[
+        Path | None,
+        _option("FILE", "A TOML dataset description, in place of the other data options."),
+    ] = None
+    language: Annotated[str | None, _option("TAG", "The language of labels. By default en.")] = None
+    bins: Annotated[
+        int | None,
+        _option("N", "Ranges for RDF's numbers and dates: by default 10, and 0 for none."),
+    ] = None
+    binning: Annotated[
+        str | None, _option("NAME", "Where to cut: quantile (the default) or normal.")
+    ] = None
+
+    def given(self, group: "type[GraphOptions] | None" = None) -> dict[str, Any]:
+        """The options that are set, of all or of those in `group`."""
+        values = {field.name: getattr(self, field.name) for field in fields(group or self)}
+        return {name: value for name, value in values.items() if value not in (None, [])}
+
+    def read_graph(self, files: list[str] | None) -> "Graph":
+        from kgmotif.data.graph import Graph
+
+        if self.dataset:
+            return self._read_description().graph
+        return Graph.read(*files or [], **self.given(GraphOptions))
+
+    def _read_description(self) -> "Dataset":
+        from kgmotif.data.dataset import Dataset
+
+        if misplaced := [name for name in self.given() if name != "dataset"]:
+            raise InputError(f"With --dataset, set {misplaced[0]} in the description.")
+        return Dataset.read(self.dataset)
 
 
-def read_graph(files: list[str] | None, dataset: Path | None, **reading: Any) -> "Graph":
-    """`reading` holds options of `Graph.read`; those that are None keep their defaults."""
-    from kgmotif.data.graph import Graph
+@dataclass(frozen=True)
+class DataOptions(GraphOptions, _Sources):
+    """What the commands call DATA."""
 
-    if dataset:
-        return read_data(None, files, dataset, **reading).graph
-    return Graph.read(*files or [], **given(**reading))
+    def read(self) -> "Dataset":
+        from kgmotif.data.dataset import Dataset
 
-
-def read_data(
-    interactions: Path | None,
-    graph: list[str] | None,
-    dataset: Path | None,
-    item_prefix: str | None = None,
-    item_links: Path | None = None,
-    **reading: Any,
-) -> "Dataset":
-    from kgmotif.data.dataset import Dataset
-
-    if (dataset is None) == (interactions is None) or (dataset and graph):
-        raise InputError("Give either --interactions FILE with --graph FILE, or --dataset FILE.")
-    linking = given(item_prefix=item_prefix, item_links=item_links)
-    if dataset:
-        if misplaced := given(**reading, **linking):
-            raise InputError(f"With --dataset, set {next(iter(misplaced))} in the description.")
-        return Dataset.read(dataset)
-    facts = read_graph(graph, None, **reading)
-    return Dataset.read(interactions=interactions, graph=facts, **linking)
+        if bool(self.dataset) == bool(self.interactions) or (self.dataset and self.graph):
+            raise InputError(
+                "Give either --interactions FILE with --graph FILE, or --dataset FILE."
+            )
+        if self.dataset:
+            return self._read_description()
+        of_graph = self.given(GraphOptions)
+        options = {name: value for name, value in self.given().items() if name not in of_graph}
+        return Dataset.read(**options | {"graph": self.read_graph(self.graph)})
 
 
 def describe(data: "Dataset") -> None:

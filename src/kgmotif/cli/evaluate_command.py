@@ -5,18 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from kgmotif.cli.data_options import (
-    Binning,
-    Bins,
-    DatasetFile,
-    GraphFiles,
-    InteractionsFile,
-    ItemLinks,
-    ItemPrefix,
-    Language,
-    describe,
-    read_data,
-)
+from kgmotif.cli.data_options import DataOptions, describe
+from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
     MODEL_HELP,
     OutputFile,
@@ -31,6 +21,7 @@ def _of_split(help_: str, **more: Any) -> Any:
     return typer.Option(help=help_, rich_help_panel="Split", **more)
 
 
+@with_groups
 def evaluate(
     context: typer.Context,
     model: Annotated[list[str] | None, typer.Option(metavar="NAME...", help=MODEL_HELP)] = None,
@@ -50,14 +41,8 @@ def evaluate(
     min_rating: Annotated[float | None, _of_split("Drop lower ratings before splitting.")] = None,
     ties: Annotated[str, _of_split("Events with equal times: keep, shuffle or auto.")] = "auto",
     seed: Seed = 0,
-    interactions: InteractionsFile = None,
-    graph: GraphFiles = None,
-    dataset: DatasetFile = None,
-    item_prefix: ItemPrefix = None,
-    item_links: ItemLinks = None,
-    language: Language = None,
-    bins: Bins = None,
-    binning: Binning = None,
+    *,
+    data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -75,16 +60,7 @@ def evaluate(
             raise InputError(f"The chart is SVG: end {chart} in .svg.")
     names = [*(model or []), *context.args] or ["taste"]
     models = comparison.checked_models({name: name for name in names}, task, seed)
-    data = read_data(
-        interactions,
-        graph,
-        dataset,
-        item_prefix,
-        item_links,
-        language=language,
-        bins=bins,
-        binning=binning,
-    )
+    data = data_options.read()
     describe(data)
     held = split(
         data,

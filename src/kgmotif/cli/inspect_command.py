@@ -2,22 +2,10 @@
 
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kgmotif.cli.data_options import (
-    Binning,
-    Bins,
-    DatasetFile,
-    GraphFiles,
-    InteractionsFile,
-    ItemLinks,
-    ItemPrefix,
-    Language,
-    given,
-    read_data,
-    read_graph,
-)
+from kgmotif.cli.data_options import DataOptions, GraphOptions
+from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import Format, OutputFile, OutputFormat
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.errors import InputError
@@ -31,15 +19,10 @@ if TYPE_CHECKING:
 _ARROWS_DRAWN = 60
 
 
+@with_groups
 def inspect(
-    interactions: InteractionsFile = None,
-    graph: GraphFiles = None,
-    dataset: DatasetFile = None,
-    item_prefix: ItemPrefix = None,
-    item_links: ItemLinks = None,
-    language: Language = None,
-    bins: Bins = None,
-    binning: Binning = None,
+    *,
+    data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -48,28 +31,28 @@ def inspect(
     from kgmotif.data.summary import summarise
 
     output = Output(format_, output_file, [Format.SVG, Format.DOT])
-    if not (interactions or graph or dataset):
+    data = None
+    if data_options.interactions or data_options.dataset:
+        data = data_options.read()
+    elif not data_options.graph:
         raise InputError("Give --graph FILE, --interactions FILE or --dataset FILE.")
-    reading, data = given(language=language, bins=bins, binning=binning), None
-    if interactions or dataset:
-        data = read_data(interactions, graph, dataset, item_prefix, item_links, **reading)
-    elif item_prefix or item_links:
+    elif data_options.item_prefix or data_options.item_links:
         raise InputError("Items are linked to events. Add --interactions FILE.")
-    facts = data.graph if data else read_graph(graph, None, **reading)
+    facts = data.graph if data else data_options.read_graph(data_options.graph)
     summary = summarise(facts, data)
     classes, properties = facts.schema.class_table(), facts.schema.property_table()
 
     def lines() -> Iterator[str]:
         yield from summary.lines()
         yield from _tables(facts, classes, properties)
-        if command := _proposed_command(facts, graph, dataset, reading):
+        if command := _proposed_command(facts, data_options):
             yield from ["", "A first query:", f"  {command}"]
 
     def record() -> dict[str, Any]:
         return summary.to_dict() | {
             "classes": classes.to_dicts(),
             "properties": properties.to_dicts(),
-            "proposal": _proposed_command(facts, graph, dataset, reading),
+            "proposal": _proposed_command(facts, data_options),
         }
 
     drawings = {
@@ -100,9 +83,7 @@ def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame")
         yield from ["", f"Declared classes without members: {unused:,}."]
 
 
-def _proposed_command(
-    graph: "Graph", files: list[str] | None, dataset: Path | None, reading: dict[str, Any]
-) -> str | None:
+def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
     from kgmotif.mining.proposal import propose
 
     if graph.collection is not None:
@@ -111,8 +92,8 @@ def _proposed_command(
         arguments = proposal.arguments()
     else:
         return None
-    sources = [f"./{name}" if name.startswith("-") else name for name in files or []]
-    options = given(dataset=dataset, **reading)
+    sources = [f"./{name}" if name.startswith("-") else name for name in data_options.graph or []]
+    options = data_options.given(GraphOptions)
     flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
     return shlex.join(["kgmotif", "mine", *sources, *flags, *arguments])
 

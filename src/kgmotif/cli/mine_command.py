@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 import typer
 
 from kgmotif.cli.advice import naming_options, with_options
-from kgmotif.cli.data_options import Binning, Bins, DatasetFile, Language, read_graph
+from kgmotif.cli.data_options import GraphOptions
+from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import Format, OutputFile, OutputFormat
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
@@ -46,6 +47,7 @@ def _also(flag: str, help_: str) -> Any:
     return typer.Option(flag, help=help_, rich_help_panel=_OUTPUT)
 
 
+@with_groups
 def mine(
     files: Annotated[
         list[str] | None,
@@ -85,10 +87,8 @@ def mine(
     max_unit_edges: Annotated[int, _number("Edges of one unit.")] = Query.max_unit_edges,
     max_total_edges: Annotated[int, _number("Edges of all units.")] = Query.max_total_edges,
     max_match_steps: Annotated[int, _number("Guesses in one match.")] = Query.max_match_steps,
-    dataset: DatasetFile = None,
-    language: Language = None,
-    bins: Bins = None,
-    binning: Binning = None,
+    *,
+    reading: GraphOptions,
     sort: Annotated[Order, _also("--sort", "Highest first.")] = Order.COUNT,
     tree: Annotated[bool, _also("--tree", "Draw each pattern in the table.")] = False,
     units: Annotated[bool, _also("--units", "List the units that contain each pattern.")] = False,
@@ -109,7 +109,7 @@ def mine(
 
     output = Output(format_, output_file, DOCUMENTS)
     _check_output(output.format, tree, units, show)
-    if bool(files) == bool(dataset):
+    if bool(files) == bool(reading.dataset):
         raise InputError("Give either graph files or --dataset FILE.")
     if method not in METHODS:
         raise unknown_name("mining method", method, METHODS)
@@ -133,8 +133,8 @@ def mine(
             max_total_edges=max_total_edges,
             max_match_steps=max_match_steps,
         )
-    graph = read_graph(files, dataset, language=language, bins=bins, binning=binning)
-    sources = [("--graph", file) for file in files or []] or [("--dataset", str(dataset))]
+    graph = reading.read_graph(files)
+    sources = [("--graph", file) for file in files or []] or [("--dataset", str(reading.dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
     if not start:
         _check_threshold(min_count, min_support, top, max_patterns)

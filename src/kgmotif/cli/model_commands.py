@@ -5,18 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kgmotif.cli.data_options import (
-    Binning,
-    Bins,
-    DatasetFile,
-    GraphFiles,
-    InteractionsFile,
-    ItemLinks,
-    ItemPrefix,
-    Language,
-    describe,
-    read_data,
-)
+from kgmotif.cli.data_options import DataOptions, describe
+from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
     MODEL_HELP,
     Seed,
@@ -50,36 +40,22 @@ def demo(seed: Seed = 0) -> None:
     show(_NEXT_STEPS.splitlines())
 
 
+@with_groups
 def fit(
     model_file: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     model: Annotated[str, typer.Option(metavar="NAME", help=MODEL_HELP)] = "taste",
     seed: Seed = 0,
-    interactions: InteractionsFile = None,
-    graph: GraphFiles = None,
-    dataset: DatasetFile = None,
-    item_prefix: ItemPrefix = None,
-    item_links: ItemLinks = None,
-    language: Language = None,
-    bins: Bins = None,
-    binning: Binning = None,
+    *,
+    data_options: DataOptions,
 ) -> None:
     """Train a model and save it as one file."""
     from kgmotif.models.registry import model_named
 
     check_writable(model_file)
     untrained = model_named(model, seed=seed)
-    data = read_data(
-        interactions,
-        graph,
-        dataset,
-        item_prefix,
-        item_links,
-        language=language,
-        bins=bins,
-        binning=binning,
-    )
+    data = data_options.read()
     describe(data)
     untrained.fit(data).save(model_file)
     log.info(f"Saved {model_file}.")

@@ -5,17 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kgmotif.cli.data_options import (
-    Binning,
-    Bins,
-    DatasetFile,
-    GraphFiles,
-    InteractionsFile,
-    ItemLinks,
-    ItemPrefix,
-    Language,
-    read_data,
-)
+from kgmotif.cli.data_options import DataOptions
+from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
     AllUsers,
     ModelFile,
@@ -152,6 +143,7 @@ def similar(
     )
 
 
+@with_groups
 def profile(
     model_file: Annotated[
         Path | None, typer.Argument(metavar="[MODEL]", help="A model, or else give data to mine.")
@@ -184,14 +176,8 @@ def profile(
     max_patterns: Annotated[
         int | None, typer.Option(min=1, help="For data: stop if a user has more patterns.")
     ] = None,
-    interactions: InteractionsFile = None,
-    graph: GraphFiles = None,
-    dataset: DatasetFile = None,
-    item_prefix: ItemPrefix = None,
-    item_links: ItemLinks = None,
-    language: Language = None,
-    bins: Bins = None,
-    binning: Binning = None,
+    *,
+    data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -220,25 +206,13 @@ def profile(
             raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
         if history:
             raise InputError("--history needs a MODEL. From data, give --user or --all.")
-        data = read_data(
-            interactions,
-            graph,
-            dataset,
-            item_prefix,
-            item_links,
-            language=language,
-            bins=bins,
-            binning=binning,
-        )
+        data = data_options.read()
         with naming_options():
             mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
         log.info(f"Mined {mined.n_patterns:,} patterns.")
         output.write(views.profiles(mined))
         return
-    if (
-        any((interactions, graph, dataset, item_prefix, item_links, language, bins, binning))
-        or mining
-    ):
+    if data_options.given() or mining:
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )
