@@ -1,5 +1,7 @@
 """What every model promises."""
 
+import json
+
 import numba
 import numpy as np
 import polars as pl
@@ -46,6 +48,13 @@ def test_contributions_add_up_to_the_score(model):
     for row in model.recommend(USERS).iter_rows(named=True):
         total = sum(reason["contribution"] for reason in row["reasons"])
         assert total == pytest.approx(row["score"], abs=1e-9)
+
+
+@pytest.mark.parametrize("reasons", [True, False])
+def test_plain_recommendations_are_the_rows_of_the_table(model, reasons):
+    plain = model.recommendations(USERS[:3], reasons=reasons)
+    table = model.recommend(USERS[:3], reasons=reasons)
+    assert pl.DataFrame(json.loads(json.dumps(plain)), table.schema).equals(table)
 
 
 def test_explain_agrees_with_recommend_and_covers_any_item(model):

@@ -2,9 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, Self, Unpack, get_args
+from typing import Any, ClassVar, Self, TypeVar, Unpack, get_args
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,10 @@ from kgmotif.files import PathLike
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
 from kgmotif.models.histories import Histories, History, poor_rating_limit
+from kgmotif.models.lists import Lists
 from kgmotif.models.reasons import Explanation, Kind
 from kgmotif.models.reasons import Splitter as Splitter
-from kgmotif.models.requests import Request, check_k, item_ids, read_pairs
+from kgmotif.models.requests import People, Request, Users, check_k, item_ids, read_pairs
 from kgmotif.models.steering.names import FactNames
 from kgmotif.models.steering.options import Named, SteeringOptions
 from kgmotif.models.steering.overlap import Overlap
@@ -36,6 +37,8 @@ from kgmotif.profiles.profiles import Profiles
 # Scores are computed for about this many user-item pairs at a time.
 _BLOCK_SIZE = 1 << 20
 _MOST_USERS_A_BLOCK = 128
+
+Rendered = TypeVar("Rendered")
 
 
 class Model(ABC):
@@ -84,7 +87,7 @@ class Model(ABC):
 
     def recommend(
         self,
-        user: Id | Iterable[Id] | None = None,
+        user: Users | None = None,
         *,
         history: Iterable[Id] | Source = None,
         k: int = 10,
@@ -111,7 +114,7 @@ class Model(ABC):
 
     def recommend_batches(
         self,
-        user: Id | Iterable[Id] | None = None,
+        user: Users | None = None,
         *,
         history: Iterable[Id] | Source = None,
         k: int = 10,
@@ -120,18 +123,21 @@ class Model(ABC):
         **steering: Unpack[SteeringOptions],
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
-        check_k(k)
-        request = self._request(user, history, [] if candidates is None else item_ids(candidates))
-        steered = self._steered(request, steering)
-        allowed = steered.allowed(
-            self._catalogue if candidates is None else np.unique(request.items)
-        )
+        return self._lists(Lists.to_frame, user, history, k, candidates, reasons, steering)
 
-        def recommend_part(part: slice) -> pl.DataFrame:
-            return steered.recommend(request.people.take(part), allowed, k, reasons)
-
-        parts = steered.model.blocks(len(request.people.ids))
-        return in_threads(recommend_part, parts, "Recommending")
+    def recommendations(
+        self,
+        user: Users | None = None,
+        *,
+        history: Iterable[Id] | Source = None,
+        k: int = 10,
+        candidates: Iterable[Id] | Source = None,
+        reasons: bool = True,
+        **steering: Unpack[SteeringOptions],
+    ) -> list[dict[str, Any]]:
+        """The rows of `recommend` as dictionaries that are ready for JSON. Quicker for one user."""
+        parts = self._lists(Lists.to_dicts, user, history, k, candidates, reasons, steering)
+        return [row for part in parts for row in part]
 
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """The `score` of each `user,item` row of a table or file, in the same order.
@@ -154,7 +160,7 @@ class Model(ABC):
 
     def explain(
         self,
-        user: Id | None = None,
+        user: Id | People | None = None,
         item: Id | None = None,
         *,
         history: Iterable[Id] | Source = None,
@@ -165,7 +171,7 @@ class Model(ABC):
         if item is None:
             raise InputError("Name the item to explain.")
         check_k(k)
-        request = self._request(None if user is None else [user], history, [item])
+        request = self._request(_one(user), history, [item])
         steered = self._steered(request, steering)
         return explanation(steered, request.people, int(request.items[0]), self._catalogue, k)
 
@@ -186,18 +192,17 @@ class Model(ABC):
 
     def profile(
         self,
-        user: Id | None = None,
+        user: Id | People | None = None,
         *,
         history: Iterable[Id] | Source = None,
         **steering: Unpack[SteeringOptions],
     ) -> Profile:
         """The patterns that the model finds in someone's items, with their weights."""
-        users = None if user is None else [user]
-        return next(iter(self.profiles(users, history=history, **steering)))
+        return next(iter(self.profiles(_one(user), history=history, **steering)))
 
     def profiles(
         self,
-        users: Iterable[Id] | None = None,
+        users: Users | None = None,
         *,
         history: Iterable[Id] | Source = None,
         **steering: Unpack[SteeringOptions],
@@ -265,6 +270,10 @@ class Model(ABC):
         model._data, model.parameters = data, parameters
         return model
 
+    def warm(self) -> None:
+        """Do now the set-up that the first calls would otherwise wait for."""
+        self.recommendations(self.users[int(self.histories.items.lengths.argmax())])
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{type(self).__name__}({settings})"
@@ -295,13 +304,38 @@ class Model(ABC):
     def _audience(self) -> Audience:
         return Audience(self.data)
 
-    def _request(
-        self, user: Id | Iterable[Id] | None, history: Any, items: Iterable[Id]
-    ) -> Request:
+    def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
         return Request.of(self.data, self.histories, self._poor_limit, user, history, items)
+
+    def _lists(
+        self,
+        render: Callable[[Lists], Rendered],
+        user: Users | None,
+        history: Iterable[Id] | Source,
+        k: int,
+        candidates: Iterable[Id] | Source,
+        reasons: bool,
+        steering: SteeringOptions,
+    ) -> Iterator[Rendered]:
+        check_k(k)
+        request = self._request(user, history, [] if candidates is None else item_ids(candidates))
+        steered = self._steered(request, steering)
+        allowed = steered.allowed(
+            self._catalogue if candidates is None else np.unique(request.items)
+        )
+
+        def recommend_part(part: slice) -> Rendered:
+            return render(steered.recommend(request.people.take(part), allowed, k, reasons))
+
+        parts = steered.model.blocks(len(request.people.ids))
+        return in_threads(recommend_part, parts, "Recommending")
 
     def _knowing(self, data: Dataset) -> Self:
         return self if data is self.data else self.restored(data, self.parameters)
 
     def _steered(self, request: Request, options: SteeringOptions) -> Steered:
         return Steered.of(self._knowing(request.data), request.people, options)
+
+
+def _one(user: Id | People | None) -> Users | None:
+    return user if user is None or isinstance(user, People) else [user]

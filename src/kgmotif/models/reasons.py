@@ -1,13 +1,11 @@
 """The parts of a score, and choosing the few that are worth a person's attention."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from kgmotif.arrays import Float64
 from kgmotif.profiles.profile import UserPattern
@@ -17,33 +15,6 @@ Kind = Literal["pattern", "history", "prior", "rest"]
 # A short list leaves out a term this much smaller than the largest of its kind.
 _MINOR = 0.2
 _SAME_ITEMS = 0.85
-
-_PATTERN = pl.Struct(
-    {
-        "text": pl.String,
-        "count": pl.Int64,
-        "support": pl.Float64,
-        "nodes": pl.List(
-            pl.Struct({"term": pl.String, "label": pl.String, "abstract": pl.Boolean})
-        ),
-        "edges": pl.List(
-            pl.Struct({"source": pl.Int64, "predicate": pl.String, "target": pl.Int64})
-        ),
-        "sparql": pl.String,
-        "catalogue_share": pl.Float64,
-    }
-)
-REASONS = pl.List(
-    pl.Struct(
-        {
-            "kind": pl.String,
-            "text": pl.String,
-            "contribution": pl.Float64,
-            "evidence": pl.List(pl.String),
-            "pattern": _PATTERN,
-        }
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -72,11 +43,6 @@ class Reason:
 def signed(contribution: float) -> str:
     """A remark that is no part of the sum shows no number."""
     return f"{contribution:+.3f}" if contribution else ""
-
-
-def reasons_column(lists: list[list[dict[str, Any]]]) -> pl.Series:
-    # Polars builds nested values many times faster from JSON than from Python objects.
-    return pl.Series("reasons", map(json.dumps, lists), pl.String).str.json_decode(REASONS)
 
 
 class Terms(NamedTuple):

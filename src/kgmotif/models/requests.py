@@ -29,6 +29,9 @@ class People(NamedTuple):
         return People(self.ids[part], self.histories.between(part))
 
 
+Users = Id | Iterable[Id] | People
+
+
 class Request(NamedTuple):
     """Whom and what a call asks about. `data` has gained any graph nodes that it names."""
 
@@ -41,7 +44,7 @@ class Request(NamedTuple):
         data: Dataset,
         known: Histories,
         poor_limit: float,
-        user: Id | Iterable[Id] | None,
+        user: Users | None,
         history: Any,
         items: Iterable[Id],
     ) -> "Request":
@@ -49,7 +52,9 @@ class Request(NamedTuple):
             raise InputError(
                 "Give a user or a history" + (", not both." if user is not None else ".")
             )
-        if user is not None:
+        if isinstance(user, People):
+            people = user
+        elif user is not None:
             users = data.users.require("user", user)
             people = People(data.users.take(users), known.take(users))
         else:

@@ -39,7 +39,7 @@ class ItemFacts:
     """A fact is a relation (a property, followed forwards or backwards) and the node it reaches.
 
     Facts are numbered in order of property, direction and node: the order in which chunking
-    breaks ties.
+    breaks ties. A fact's key stays the same when the graph gains nodes and properties at its end.
     """
 
     graph: Graph
@@ -54,12 +54,12 @@ class ItemFacts:
         graph = data.graph
         item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
         item_of[data.item_nodes] = np.arange(len(data.items))
-        forwards = graph.predicates.astype(np.int64) * 2 * len(graph.nodes)
+        relations = 2 * graph.predicates.astype(np.int64)
         stated = pl.DataFrame(
             {
                 "item": item_of[np.concatenate([graph.subjects, graph.objects])],
                 "key": np.concatenate(
-                    [forwards + graph.objects, forwards + len(graph.nodes) + graph.subjects]
+                    [relations << 32 | graph.objects, (relations + 1) << 32 | graph.subjects]
                 ),
                 "is_loop": np.tile(graph.subjects == graph.objects, 2),
                 # A blank node has no name for a reason or a query to give.
@@ -83,11 +83,11 @@ class ItemFacts:
     @cached_property
     def relations(self) -> Int32:
         """Twice each fact's property, plus one where the item is the object."""
-        return (self.keys // max(len(self.graph.nodes), 1)).astype(np.int32)
+        return (self.keys >> 32).astype(np.int32)
 
     @cached_property
     def nodes(self) -> Int32:
-        return (self.keys % max(len(self.graph.nodes), 1)).astype(np.int32)
+        return (self.keys & 0xFFFFFFFF).astype(np.int32)
 
     def matching(self, facts: Int32) -> Int32:
         """The items that have all these facts, ascending."""

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import InputError
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.histories import Histories, History
+from kgmotif.models.lists import Lists
 from kgmotif.models.ranking import top_items
-from kgmotif.models.reasons import REASONS, Splitter, choose_reasons, reasons_column
+from kgmotif.models.reasons import Splitter, choose_reasons
 from kgmotif.models.requests import People
 from kgmotif.models.steering.diversity import diversified, pool_size
 from kgmotif.models.steering.filters import Filter, filters_of
@@ -78,25 +78,13 @@ class Steered:
         overlap = self.model._overlap
         return Rows.of([diversified(p, row[p], overlap, self.diversity, k) for p, row in pools])
 
-    def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> pl.DataFrame:
-        scores, data = self.scores(people.histories), self.model.data
+    def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> Lists:
+        scores = self.scores(people.histories)
         best = self.lists(scores, people.histories.items, allowed, k)
-        owners = best.owners
-        table = pl.DataFrame(
-            {
-                "user": people.ids.gather(owners),
-                "item": data.items.take(best.values),
-                "rank": np.arange(len(owners)) - best.offsets[owners] + 1,
-                "score": scores[owners, best.values],
-                "label": data.item_labels.gather(best.values),
-            }
-        )
-        if not reasons:
-            return table.with_columns(pl.lit([], REASONS).alias("reasons"))
-        lists = []
-        for row in range(best.n_rows):
+        chosen = []
+        for row in range(best.n_rows if reasons else 0):
             split = self.splitter(people.histories.one(row))
-            for item in best.row(row).tolist():
-                chosen = choose_reasons(split(item), detailed=False)
-                lists.append([reason.to_dict() for reason in chosen])
-        return table.with_columns(reasons_column(lists))
+            chosen += [
+                choose_reasons(split(item), detailed=False) for item in best.row(row).tolist()
+            ]
+        return Lists(self.model.data, people.ids, best, scores[best.owners, best.values], chosen)
