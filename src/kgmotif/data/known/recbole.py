@@ -1,0 +1,80 @@
+"""RecBole's atomic files: tab-separated tables whose headers are `name:type`."""
+
+from pathlib import Path
+
+import polars as pl
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
+from kgmotif.data.statements import FACT_COLUMNS
+from kgmotif.data.tables import Layout, Table, read_table
+from kgmotif.errors import InputError, quoted
+
+SUFFIXES = (".inter", ".item", ".kg", ".link")
+_TABS = Layout(separator="\t")
+
+
+def read_recbole(path: Path) -> Dataset:
+    """A folder gives all its files. One of its files gives the events and only that one's facts."""
+    if path.is_dir():
+        path = _only_events_file(path)
+        used = {suffix for suffix in SUFFIXES if path.with_suffix(suffix).exists()}
+    else:
+        used = {path.suffix}
+    events = _read_events(path.with_suffix(".inter"))
+    graph = links = None
+    if used & {".kg", ".link"}:
+        graph, links = _read_graph(path, events.items.text)
+    return Dataset.read(interactions=events, graph=graph, item_links=links)
+
+
+def _only_events_file(folder: Path) -> Path:
+    found = sorted(folder.glob("*.inter"))
+    if len(found) > 1:
+        raise InputError(
+            f"{folder} has several files of events: {quoted(each.name for each in found)}. "
+            "Keep one in the folder, or name one."
+        )
+    return found[0]
+
+
+def _headers(path: Path) -> list[str]:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.readline().strip().split("\t")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _read_tokens(path: Path, *roles: str, optional: tuple[str, ...] = ()) -> Table:
+    """Data sets name their id columns freely, as `artist_id`, and put them in RecBole's order."""
+    tokens = [header for header in _headers(path) if header.endswith(":token")]
+    if len(tokens) < len(roles):
+        raise InputError(f"{path} needs {len(roles)} columns with headers like 'item_id:token'.")
+    usual = [f"{role}_id:token" for role in roles]
+    others = (header for header in tokens if header not in usual)
+    required = {
+        role: (header if header in tokens else next(others),)
+        for role, header in zip(roles, usual, strict=True)
+    }
+    return read_table(path, required, {role: (f"{role}:float",) for role in optional}, _TABS)
+
+
+def _read_events(path: Path) -> Interactions:
+    return Interactions.from_table(_read_tokens(path, "user", "item", optional=(*DETAIL_HEADERS,)))
+
+
+def _read_graph(path: Path, items: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The triples and the links. Entity 7 is not item 7, so it is given another id."""
+    triples = _read_tokens(path.with_suffix(".kg"), "head", "relation", "tail")
+    links = _read_tokens(path.with_suffix(".link"), "item", "entity")
+    taken = pl.concat([items, links.ids("item")]).implode()
+
+    def apart(entities: pl.Series) -> pl.Series:
+        return ("entity:" + entities).zip_with(entities.is_in(taken), entities)
+
+    facts = [apart(triples.ids("head")), triples.ids("relation"), apart(triples.ids("tail"))]
+    return (
+        pl.DataFrame(dict(zip(FACT_COLUMNS, facts, strict=True))),
+        pl.DataFrame({"item": links.ids("item"), "iri": apart(links.ids("entity"))}),
+    )
