@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
     from kgmotif.data.rdf.endpoint import Endpoint
-    from kgmotif.errors import KgmotifError
+    from kgmotif.errors import InputError, KgmotifError, LimitError
     from kgmotif.evaluation.comparison import evaluate
     from kgmotif.evaluation.splits import split
     from kgmotif.example.films import example_dataset
@@ -33,7 +33,9 @@ _MODULES = {
     "Endpoint": "data.rdf.endpoint",
     "Graph": "data.graph",
     "Interactions": "data.interactions",
+    "InputError": "errors",
     "KgmotifError": "errors",
+    "LimitError": "errors",
     "evaluate": "evaluation.comparison",
     "split": "evaluation.splits",
     "example_dataset": "example.films",
@@ -58,9 +60,11 @@ __all__ = [
     "Ease",
     "Endpoint",
     "Graph",
+    "InputError",
     "Interactions",
     "ItemKNN",
     "KgmotifError",
+    "LimitError",
     "Model",
     "Pattern",
     "Popularity",

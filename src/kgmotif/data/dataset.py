@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class Dataset:
         item_prefix: str | None = None,
         item_links: Source = None,
     ) -> "Dataset":
-        """Read a TOML dataset description, or events and a graph.
+        """Read a TOML dataset description or a known data set, or events and a graph.
 
         Args:
             interactions: A file, a data frame or `Interactions`.
@@ -59,8 +60,11 @@ class Dataset:
                     "Give a dataset description, or interactions and a graph; not both."
                 )
             # Imported here because pydantic is slow to load, and serving never needs it.
+            from kgmotif.data.known.folders import is_known, read_known
             from kgmotif.data.mapping import read_described
 
+            if is_known(Path(description)):
+                return read_known(Path(description))
             return cls.join(*read_described(description))
         if interactions is None:
             raise InputError("Give interactions and a graph, or a dataset description.")
