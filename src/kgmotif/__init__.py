@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kgmotif.evaluation.comparison import evaluate
     from kgmotif.evaluation.splits import split
     from kgmotif.example.films import example_dataset
+    from kgmotif.live.live import Live
     from kgmotif.mining.mine import mine
     from kgmotif.mining.pattern import Pattern
     from kgmotif.mining.query import Query
@@ -39,6 +40,7 @@ _MODULES = {
     "evaluate": "evaluation.comparison",
     "split": "evaluation.splits",
     "example_dataset": "example.films",
+    "Live": "live.live",
     "mine": "mining.mine",
     "Pattern": "mining.pattern",
     "Query": "mining.query",
@@ -65,6 +67,7 @@ __all__ = [
     "ItemKNN",
     "KgmotifError",
     "LimitError",
+    "Live",
     "Model",
     "Pattern",
     "Popularity",

@@ -13,6 +13,7 @@ from kgmotif.cli import (
     inspect_command,
     mine_command,
     model_commands,
+    serve_command,
     serving_commands,
 )
 from kgmotif.cli.terminal import reporting
@@ -37,6 +38,7 @@ app.command()(serving_commands.score)
 app.command()(serving_commands.explain)
 app.command()(serving_commands.similar)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
+app.command()(serve_command.serve)
 
 
 def main() -> None:

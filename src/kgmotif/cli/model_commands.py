@@ -11,6 +11,7 @@ from kgmotif.cli.options import (
     MODEL_HELP,
     Seed,
 )
+from kgmotif.cli.serve_command import DEFAULT_PORT, Port, serve_briefly
 from kgmotif.cli.terminal import log
 from kgmotif.files import check_writable
 
@@ -23,7 +24,11 @@ On your own data, with two CSV files:
   kgmotif recommend model.kgm --user USER"""
 
 
-def demo(seed: Seed = 0) -> None:
+def demo(
+    seed: Seed = 0,
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve the explorer.")] = False,
+    port: Port = DEFAULT_PORT,
+) -> None:
     """Run the whole job on the built-in example, offline."""
     from kgmotif.cli import views
     from kgmotif.cli.output import Output, show
@@ -38,6 +43,8 @@ def demo(seed: Seed = 0) -> None:
     screen.write(views.profiles(model.profiles([viewer])))
     screen.write(views.recommendations([model.recommend(viewer, k=5)]))
     show(_NEXT_STEPS.splitlines())
+    if serve:
+        serve_briefly(model, port)
 
 
 @with_groups

@@ -1,0 +1,1 @@
+"""A fitted model, and the events, items and deletions that came after it."""

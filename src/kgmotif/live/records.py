@@ -1,0 +1,138 @@
+"""What can be posted, and its limits. The HTTP API and `Live` check it by the same rules."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
+
+from kgmotif.data.ids import id_text
+from kgmotif.errors import InputError
+
+MAX_ID_LENGTH = 1_000
+MAX_FACTS_AN_ITEM = 5_000
+_LARGEST_RATING = 1e15
+# Larger numbers of seconds would be read as milliseconds.
+_LATEST_TIME = 2e10
+_TIME = TypeAdapter(datetime)
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+def _as_text(value: Any) -> Any:
+    is_whole = hasattr(value, "__index__") or (isinstance(value, float) and value.is_integer())
+    return id_text(value) if is_whole and not isinstance(value, bool) else value
+
+
+def _as_seconds(value: Any) -> float:
+    try:
+        time = _TIME.validate_python(value)
+    except ValidationError:
+        raise ValueError("give seconds since 1970, or a time like 2020-04-03T18:30:00Z") from None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def _as_value(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, date) else value
+
+
+_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)
+]
+IdText = Annotated[
+    Text, BeforeValidator(_as_text), WithJsonSchema({"anyOf": [_TEXT, {"type": "integer"}]})
+]
+Rating = Annotated[float, Field(strict=True, ge=-_LARGEST_RATING, le=_LARGEST_RATING)]
+Time = Annotated[
+    float,
+    Field(ge=-_LATEST_TIME, le=_LATEST_TIME),
+    BeforeValidator(_as_seconds),
+    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
+]
+Value = Annotated[
+    Text | StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**63)] | float,
+    BeforeValidator(_as_value),
+]
+
+
+class Checked(BaseModel):
+    """A misspelt field is an error, rather than data lost."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Choice(Checked):
+    """An entry of a history."""
+
+    item: IdText
+    rating: Rating | None = None
+    timestamp: Time | None = Field(
+        None, description="Seconds or milliseconds since 1970, or ISO 8601. UTC if it has no zone."
+    )
+
+
+class Event(Choice):
+    """A user chose an item. Without a timestamp, it gets the time when it arrives."""
+
+    user: IdText
+    id: IdText | None = Field(None, description="An id seen before marks a retry.")
+
+
+def _as_lists(facts: dict[str, Any]) -> dict[str, list[Any]]:
+    lists = {
+        name: values if isinstance(values, list) else [values] * (values is not None)
+        for name, values in facts.items()
+    }
+    if len(lists) + sum(map(len, lists.values())) > MAX_FACTS_AN_ITEM:
+        raise ValueError(f"an item may have at most {MAX_FACTS_AN_ITEM:,} properties and values")
+    return lists
+
+
+class Item(Checked):
+    """An item to add or change. Properties that are left out stay as they are."""
+
+    item: IdText
+    label: Text | None = None
+    facts: Annotated[dict[Text, list[Value] | Value | None], AfterValidator(_as_lists)] = Field(
+        default_factory=dict,
+        description="The values of each property: ids or labels of nodes, numbers or dates.",
+        examples=[{"genre": ["Crime", "Comedy"], "director": "Joel Coen", "decade": 2008}],
+    )
+
+
+def checked(kind: type[Record], records: Any) -> list[Record]:
+    """One record or several, as dictionaries or as the rows of a Polars or pandas table."""
+    if hasattr(records, "to_dicts"):
+        records = records.to_dicts()
+    elif hasattr(records, "notna"):
+        records = records.astype(object).where(records.notna(), None).to_dict("records")
+    is_several = isinstance(records, Iterable) and not isinstance(records, Mapping | BaseModel)
+    found = []
+    for place, record in enumerate(records if is_several else [records]):
+        try:
+            found.append(kind.model_validate(record))
+        except ValidationError as error:
+            raise InputError(described(error.errors(), f"{kind.__name__}s[{place}]")) from None
+    return found
+
+
+def described(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
+    """Pydantic's first errors, each with its place. The input is left out: it may be anything."""
+
+    def place(steps: Iterable[int | str]) -> str:
+        written = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+        return (root.lower() + written).lstrip(".")
+
+    return " ".join(f"{place(each['loc'])}: {each['msg']}." for each in list(errors)[:3])

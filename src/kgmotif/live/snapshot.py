@@ -1,0 +1,119 @@
+"""One model with the posted items in it, and the users as the store has them now."""
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache, partial
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Rows
+from kgmotif.data.ids import Id, id_text
+from kgmotif.errors import UnknownIdError
+from kgmotif.live.merging import history_of, merged_person
+from kgmotif.live.store import Standing, Store
+from kgmotif.models.base import Model
+from kgmotif.models.requests import People
+from kgmotif.models.steering.options import SteeringOptions
+
+_CACHED_HISTORIES = 2048
+
+
+class Snapshot:
+    """Ask `model` about `person(user)`, not about `user`: it knows only the events of its fit.
+
+    A call that keeps one snapshot is not disturbed when a new model or new items arrive.
+    """
+
+    def __init__(self, model: Model, store: Store, item_version: int) -> None:
+        self.model, self.store, self.item_version = model, store, item_version
+        # Not a bound method, whose cycle would keep a replaced model in memory.
+        self._merged = lru_cache(_CACHED_HISTORIES)(partial(merged_person, model, store))
+
+    def person(self, user: Id) -> People:
+        """What the model's verbs take in place of a user."""
+        user = id_text(user)
+        standing = self._standing(user)
+        if standing.newest:
+            return self._merged(user, standing)
+        users = self.model.data.users
+        return People(pl.Series([user]), self.model.histories.take(users.find_each([user])))
+
+    def history(self, user: Id) -> list[dict[str, Any]]:
+        """Events, oldest first. Of an item that repeats, the model holds only the last event."""
+        user = id_text(user)
+        return history_of(self.model, self.store, user, self._standing(user))
+
+    def scores(
+        self,
+        user: People | None,
+        items: Iterable[Id],
+        *,
+        history: Any = None,
+        **steering: Unpack[SteeringOptions],
+    ) -> pl.DataFrame:
+        """Like `Model.score`, for one person or history."""
+        request = self.model._request(user, history, items)
+        steered = self.model._steered(request, steering)
+        scores = steered.score_pairs(request.people.histories, Rows.of([request.items]))
+        whom, what = pl.lit(request.people.ids[0], pl.String), request.data.items
+        return scores.select(whom.alias("user"), what.take(request.items).alias("item"), pl.all())
+
+    def find_users(self, text: str, limit: int) -> list[str]:
+        """The ids that hold this text, in any letter case. The shortest come first."""
+        fitted = self._folded_users.str.contains(text.lower(), literal=True).arg_true()
+        found = dict.fromkeys([text] * self.knows(text))
+        for user in _shortest_first(self.model.users.gather(fitted)):
+            if len(found) >= limit:
+                break
+            if self.knows(user):
+                found[user] = None
+        found |= dict.fromkeys(self.store.users_holding(text, limit))
+        return sorted(found, key=len)[:limit]
+
+    def find_items(self, text: str, limit: int) -> list[dict[str, Any]]:
+        """The items with this id, or all its words in their label. Closest, then most chosen."""
+        text, label = text.strip(), pl.col("folded")
+        is_exact = (pl.col("item") == text) | (label == text.lower())
+        words = (label.str.contains(word, literal=True) for word in text.lower().split())
+        found = self._items.filter(is_exact | pl.all_horizontal(True, *words)).sort(
+            is_exact, "users", descending=True, maintain_order=True
+        )
+        return found.head(limit).drop("folded").to_dicts()
+
+    def knows(self, user: str) -> bool:
+        """False for a deleted user, whom the model may still hold."""
+        return self._is_present(user, self.store.standing(user))
+
+    def _is_present(self, user: str, standing: Standing) -> bool:
+        is_fitted = self.model.data.users.find_each([user])[0] >= 0
+        return bool(standing.newest or (is_fitted and not standing.was_deleted))
+
+    def _standing(self, user: str) -> Standing:
+        standing = self.store.standing(user)
+        if not self._is_present(user, standing):
+            # No near matches: they could name a deleted user.
+            raise UnknownIdError(
+                f"Unknown user {user!r}. Post an event for them, or give a history instead."
+            )
+        return standing
+
+    @cached_property
+    def _folded_users(self) -> pl.Series:
+        return self.model.users.str.to_lowercase()
+
+    @cached_property
+    def _items(self) -> pl.DataFrame:
+        data = self.model.data
+        return pl.DataFrame(
+            {
+                "item": data.items.text,
+                "label": data.item_labels,
+                "users": data.interactions.item_counts().astype(np.int64),
+                "folded": data.item_labels.str.to_lowercase(),
+            }
+        )
+
+
+def _shortest_first(ids: pl.Series) -> pl.Series:
+    return ids.to_frame("id").sort(pl.col("id").str.len_chars(), maintain_order=True).to_series()

@@ -1,0 +1,239 @@
+"""The SQLite file of posted events, items and deletions. Threads and processes may share it."""
+
+import hashlib
+import json
+import secrets
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kgmotif.errors import KgmotifError
+from kgmotif.files import PathLike, claim_input
+from kgmotif.live.records import Event, Item
+
+APPLICATION_ID = int.from_bytes(b"kgms")
+FORMAT_VERSION = 1
+_PATIENCE_SECONDS = 30
+
+_TABLES = """
+CREATE TABLE store (id TEXT NOT NULL, clock INTEGER NOT NULL, announced INTEGER NOT NULL);
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY,
+    user TEXT NOT NULL,
+    item TEXT NOT NULL,
+    rating REAL,
+    timestamp REAL NOT NULL,
+    id TEXT UNIQUE
+);
+CREATE INDEX events_by_user ON events (user);
+CREATE TABLE items (
+    place INTEGER PRIMARY KEY,
+    item TEXT NOT NULL UNIQUE,
+    label TEXT,
+    facts TEXT NOT NULL,
+    version INTEGER NOT NULL
+);
+CREATE INDEX items_by_version ON items (version);
+CREATE TABLE erased (digest BLOB PRIMARY KEY) WITHOUT ROWID
+"""
+
+
+class StoreError(KgmotifError):
+    """The store cannot be read or written."""
+
+
+class StoredEvent(NamedTuple):
+    """Numbers rise in order of arrival. They are microseconds, so that a store that was restored
+    from a backup does not give one out again."""
+
+    number: int
+    user: str
+    item: str
+    rating: float | None
+    timestamp: float
+    id: str | None
+
+
+class Standing(NamedTuple):
+    """The number of a user's newest event, or 0, and whether the user was ever deleted."""
+
+    newest: int
+    was_deleted: bool
+
+
+class Store:
+    """Every write is one transaction, and is on disk when its method returns."""
+
+    def __init__(self, path: PathLike) -> None:
+        claim_input(path)
+        self.path = Path(path).absolute()
+        self._idle: list[sqlite3.Connection] = []
+        # SQLite's own waiting sleeps and tries again, which is slower and unfair.
+        self._turn = threading.Lock()
+        try:
+            self._set_up()
+            [(self.id,)] = self._rows("SELECT id FROM store")
+        except StoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def add_events(self, events: Sequence[Event]) -> int:
+        """How many of them were new."""
+        with self._transaction() as db:
+            [(clock,)] = db.execute("SELECT clock FROM store")
+            first = max(clock + 1, time.time_ns() // 1000)
+            db.execute("UPDATE store SET clock = ?", [first + len(events)])
+            return db.executemany(
+                "INSERT INTO events SELECT ?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6 "
+                "WHERE NOT EXISTS (SELECT 1 FROM erased WHERE digest = ?7) "
+                "ON CONFLICT (id) DO NOTHING",
+                [
+                    (number, e.user, e.item, e.rating, e.timestamp, e.id, self._digest("id", e.id))
+                    for number, e in enumerate(events, first)
+                ],
+            ).rowcount
+
+    def add_items(self, items: Sequence[Item]) -> None:
+        """Each is merged with what was posted of it before. One that changes gets a new version."""
+        with self._transaction() as db:
+            [(version,)] = db.execute("SELECT coalesce(max(version), 0) + 1 FROM items")
+            db.executemany(
+                "INSERT INTO items (item, label, facts, version) VALUES (?1, ?2, json(?3), ?4) "
+                "ON CONFLICT (item) DO UPDATE "
+                "SET label = coalesce(?2, label), facts = json_patch(facts, ?3), version = ?4 "
+                "WHERE label IS NOT coalesce(?2, label) OR facts != json_patch(facts, ?3)",
+                [(each.item, each.label, json.dumps(each.facts), version) for each in items],
+            )
+
+    def announce(self, version: int) -> None:
+        """From now on, no reader of the store answers without the items up to this version."""
+        with self._transaction() as db:
+            db.execute("UPDATE store SET announced = ?1 WHERE announced < ?1", [version])
+
+    def delete_user(self, user: str) -> None:
+        """Only salted hashes remain: of the user, and of event ids, so that retries stay out."""
+        with self._transaction() as db:
+            ids = db.execute("DELETE FROM events WHERE user = ? RETURNING id", [user]).fetchall()
+            digests = [self._digest("user", user), *(self._digest("id", id_) for (id_,) in ids)]
+            db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", zip(filter(None, digests)))
+        # The log still holds the pages as they were.
+        [(is_blocked, _, _)] = self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_blocked:
+            raise StoreError(
+                f"The user is deleted, but a long read of {self.path} keeps their rows in its log. "
+                "Delete them again to erase those."
+            )
+
+    def standing(self, user: str) -> Standing:
+        [(newest, was_deleted)] = self._rows(
+            "SELECT (SELECT max(number) FROM events WHERE user = ?),"
+            " EXISTS (SELECT 1 FROM erased WHERE digest = ?)",
+            user,
+            self._digest("user", user),
+        )
+        return Standing(newest or 0, bool(was_deleted))
+
+    def deleted_among(self, users: Iterable[str]) -> list[str]:
+        erased = {digest for (digest,) in self._rows("SELECT digest FROM erased")}
+        return [user for user in users if self._digest("user", user) in erased] if erased else []
+
+    def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
+        query = "SELECT * FROM events WHERE user = ? AND number > ? ORDER BY number"
+        return list(map(StoredEvent._make, self._rows(query, user, after)))
+
+    def all_events(self, rows_at_once: int = 100_000) -> Iterator[list[tuple[Any, ...]]]:
+        """Rows like `StoredEvent`, in short reads: a long one would hold up a deletion."""
+        query, after = "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", 0
+        while rows := self._rows(query, after, rows_at_once):
+            yield rows
+            after = rows[-1][0]
+
+    def users_holding(self, text: str, limit: int) -> list[str]:
+        query = "SELECT DISTINCT user FROM events WHERE instr(lower(user), lower(?)) LIMIT ?"
+        return [user for (user,) in self._rows(query, text, limit)]
+
+    def items_after(self, version: int) -> tuple[list[Item], int]:
+        """Those that changed since, in the order of their first posts, and the newest version."""
+        rows = self._rows(
+            "SELECT item, label, facts, version FROM items INDEXED BY items_by_version "
+            "WHERE version > ? ORDER BY place",
+            version,
+        )
+        items = [
+            Item.model_construct(item=item, label=label, facts=json.loads(facts))
+            for item, label, facts, _ in rows
+        ]
+        return items, max((row[-1] for row in rows), default=version)
+
+    def item_version(self) -> int:
+        return int(self._rows("SELECT coalesce(max(version), 0) FROM items")[0][0])
+
+    def announced(self) -> int:
+        return int(self._rows("SELECT announced FROM store")[0][0])
+
+    def _digest(self, kind: str, text: str | None) -> bytes | None:
+        if text is None:
+            return None
+        return hashlib.blake2b(f"{self.id} {kind} {text}".encode(), digest_size=16).digest()
+
+    def _set_up(self) -> None:
+        identity = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_schema_version"
+        if self._rows(identity) == [(0, 0, 0)]:
+            with self._transaction() as db:
+                # Another process may have been quicker.
+                if db.execute(identity).fetchall() == [(0, 0, 0)]:
+                    for statement in _TABLES.split(";"):
+                        db.execute(statement)
+                    db.execute("INSERT INTO store VALUES (?, 0, 0)", [secrets.token_hex(16)])
+                    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        [(application, version, _)] = self._rows(identity)
+        if application != APPLICATION_ID:
+            raise StoreError(f"{self.path} is another program's database. Name another store.")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.path} has format version {version}, and this kgmotif reads up to "
+                f"version {FORMAT_VERSION}. Upgrade kgmotif."
+            )
+        self._rows("PRAGMA journal_mode = WAL")
+
+    def _rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
+        with self._connection() as db:
+            return db.execute(query, values).fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, self._connection() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = self._connect()
+            try:
+                yield db
+            finally:
+                self._idle.append(db)
+        except sqlite3.Error as error:
+            raise StoreError(f"Cannot use the store {self.path}: {error}.") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            self.path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        db.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
+        )
+        return db

@@ -1,0 +1,1 @@
+"""The HTTP API and the explorer: parse, call, render. It needs the extra `serve`."""

@@ -1,0 +1,5 @@
+"""The pages that show why."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,130 @@
+"""What the read routes are asked, and the limits on it."""
+
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+import polars as pl
+from pydantic import ConfigDict, Field, model_validator
+
+from kgmotif.live.records import Checked, Choice, IdText, Text
+from kgmotif.live.snapshot import Snapshot
+from kgmotif.models.steering.options import SteeringOptions
+
+MAX_BODY_BYTES = 8 << 20
+MAX_K = 1_000
+MAX_HISTORY = 10_000
+MAX_CANDIDATES = 100_000
+MAX_STEERS = 100
+MAX_BOOST = 1e6
+
+_HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
+
+K = Annotated[int, Field(ge=1, le=MAX_K, description="The length of the list.")]
+Named = TypeVar("Named")
+
+
+class _Part(Checked):
+    """Of a pattern that an answer gave, which may come back whole."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class NodeTerm(_Part):
+    term: str
+
+
+class EdgeEnds(_Part):
+    source: int = Field(ge=0)
+    predicate: str
+    target: int = Field(ge=0)
+
+
+class GivenPattern(_Part):
+    """A pattern from a profile or a reason."""
+
+    nodes: list[NodeTerm] = Field(max_length=MAX_STEERS)
+    edges: list[EdgeEnds] = Field(max_length=MAX_STEERS)
+
+
+def _few(description: str) -> Any:
+    return Field([], max_length=MAX_STEERS, description=description)
+
+
+class Filters(Checked, Generic[Named]):
+    require: list[Named] = _few("Facts that an item must have, such as genre=Crime.")
+    exclude: list[Named] = _few("Facts that an item must not have.")
+
+    def steering(self) -> SteeringOptions:
+        given = self.model_dump(include=set(SteeringOptions.__annotations__), exclude_defaults=True)
+        return SteeringOptions(**given)  # type: ignore[typeddict-item]
+
+
+class Steers(Filters[Named], Generic[Named]):
+    mute: list[Named] = _few("Patterns of the profile that are to add nothing.")
+    boost: list[Named] = _few("Patterns whose weights to multiply by boost_factor.")
+    boost_factor: float = Field(2.0, ge=0, le=MAX_BOOST)
+    diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
+
+
+class Posted(Steers[Text | GivenPattern]):
+    """A body names a user or holds a history, and may steer by whole patterns."""
+
+    user: IdText | None = None
+    history: Annotated[list[IdText | Choice], Field(max_length=MAX_HISTORY)] | None = Field(
+        None, description="In place of a user: item ids or entries, oldest first."
+    )
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if (self.user is None) == (self.history is None):
+            raise ValueError("give either a user or a history")
+        return self
+
+    def whom(self, snapshot: Snapshot) -> dict[str, Any]:
+        """`user` and `history`, as the model's verbs take them."""
+        if self.user is not None:
+            return {"user": snapshot.person(self.user)}
+        entries = self.history or []
+        if all(isinstance(entry, str) for entry in entries):
+            return {"user": None, "history": entries}
+        rows = [{"item": each} if isinstance(each, str) else vars(each) for each in entries]
+        return {"user": None, "history": pl.DataFrame(rows, _HISTORY)}
+
+
+class ListQuery(Steers[Text]):
+    k: K = 10
+    reasons: bool = True
+
+
+class ListBody(Posted):
+    k: K = 10
+    reasons: bool = True
+    candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES)] | None = Field(
+        None, description="The items to choose among. By default, the catalogue."
+    )
+
+
+class ExplanationQuery(Steers[Text]):
+    item: Text
+    k: K = 10
+
+
+class ExplanationBody(Posted):
+    item: IdText
+    k: K = 10
+
+
+class ScoresQuery(Steers[Text]):
+    item: list[Text] = Field(min_length=1, max_length=MAX_K)
+
+
+class ScoresBody(Posted):
+    items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES)
+
+
+class SimilarQuery(Filters[Text]):
+    k: K = 10
+
+
+class SearchQuery(Checked):
+    q: str = Field("", max_length=200, description="Text to look for, in any letter case.")
+    k: K = 10

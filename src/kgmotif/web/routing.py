@@ -1,0 +1,42 @@
+"""What all routes share: the current model, ids in paths, and JSON out."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from pydantic_core import to_json
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from kgmotif.live.live import Live
+from kgmotif.live.snapshot import Snapshot
+
+
+class _Id(PathConvertor):
+    """`{user:id}` in a route takes any text, slashes and line breaks included."""
+
+    regex = r"[\s\S]+"
+
+
+register_url_convertor("id", _Id())
+
+
+def live_of(request: Request) -> Live:
+    live: Live = request.app.state.live
+    return live
+
+
+async def _current(request: Request) -> Snapshot:
+    return live_of(request).snapshot()
+
+
+Current = Annotated[Snapshot, Depends(_current)]
+"""The model of this request, and its users."""
+
+
+class Json(Response):
+    """A route that returns this skips FastAPI's check of its answer, which would take longer
+    than the answer did. The tests check answers against the declared shapes."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
