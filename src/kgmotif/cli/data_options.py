@@ -28,11 +28,19 @@ class _Sources:
     interactions: Annotated[
         Path | None, _option("FILE", "Events: user,item and perhaps rating and timestamp.")
     ] = None
+    items: Annotated[
+        list[Path] | None, _option("FILE", "A catalogue, whose columns become facts. Repeats.")
+    ] = None
+    users: Annotated[
+        list[Path] | None, _option("FILE", "A table of facts about users. Repeats.")
+    ] = None
     # Text, because a Path would lose a slash of "http://".
     graph: Annotated[
         list[str] | None,
         _option("FILE", "RDF, subject,predicate,object, or a SPARQL endpoint. Repeats."),
     ] = None
+    items_id: Annotated[str | None, _option("COLUMN", "The id column of --items.")] = None
+    users_id: Annotated[str | None, _option("COLUMN", "The id column of --users.")] = None
     item_prefix: Annotated[
         str | None, _option("IRI", "What comes before an item's id in its IRI.")
     ] = None
@@ -85,7 +93,7 @@ class DataOptions(GraphOptions, _Sources):
 
         if bool(self.dataset) == bool(self.interactions) or (self.dataset and self.graph):
             raise InputError(
-                "Give either --interactions FILE with --graph FILE, or --dataset FILE."
+                "Give either --interactions FILE with --items or --graph, or --dataset FILE."
             )
         if self.dataset:
             return self._read_description()

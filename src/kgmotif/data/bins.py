@@ -58,6 +58,13 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
     return pl.DataFrame(rows, schema=["label", "low", "high"], orient="row")
 
 
+def each_number(numbers: Float64, unit: str = "{}") -> pl.DataFrame:
+    """Like `ranges`, with a row for each distinct number."""
+    distinct = np.unique(numbers)
+    labels = pl.Series([unit.replace("{}", written(each)) for each in distinct.tolist()], dtype=str)
+    return pl.DataFrame({"label": labels, "low": distinct, "high": distinct})
+
+
 def _short(number: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M")):
         if abs(number) >= size:

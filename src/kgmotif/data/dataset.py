@@ -3,21 +3,22 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import example_subjects, item_classes, with_item_ids
+from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
 from kgmotif.data.tables import Source
-from kgmotif.errors import InputError, quoted
+from kgmotif.data.users import UserFacts
+from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 
-UNTYPED_ITEM_CLASS = "Item"
+if TYPE_CHECKING:
+    from kgmotif.data.inference import Inferred
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,11 +31,17 @@ class Dataset:
     >>> facts = pl.DataFrame({"subject": ["m1", "m2"], "predicate": "type", "object": "Film"})
     >>> Dataset.read(interactions=events, graph=facts)
     <Dataset: 2 events, 2 users, 2 items, 0 facts>
+
+    Attributes:
+        user_facts: What a user table says. Its users are among `users`, with events or without.
+        inferred: How the `items` and `users` given to `read` were understood. It is not stored.
     """
 
     interactions: Interactions
     graph: Graph
     item_class: str
+    user_facts: UserFacts | None = None
+    inferred: "Inferred | None" = None
 
     @classmethod
     def read(
@@ -43,19 +50,37 @@ class Dataset:
         *,
         interactions: Source = None,
         graph: Source = None,
+        items: Source = None,
+        users: Source = None,
+        items_id: str | None = None,
+        users_id: str | None = None,
         item_prefix: str | None = None,
         item_links: Source = None,
     ) -> "Dataset":
-        """Read a TOML dataset description or a known data set, or events and a graph.
+        """Read a TOML dataset description or a known data set, or events with tables or a graph.
 
         Args:
             interactions: A file, a data frame or `Interactions`.
             graph: A source of `Graph.read`, a list of them, or a `Graph`.
+            items: A catalogue whose columns become facts, or a list of such tables.
+            users: The same for facts about users.
+            items_id: The column of `items` that holds the ids, if that cannot be told.
+            users_id: The same for `users`.
             item_prefix: What comes before an item's id in its IRI.
             item_links: A table of `item` and `iri`, in place of a prefix.
         """
         if description is not None:
-            if any(each is not None for each in (interactions, graph, item_prefix, item_links)):
+            others = (
+                interactions,
+                graph,
+                items,
+                users,
+                items_id,
+                users_id,
+                item_prefix,
+                item_links,
+            )
+            if any(each is not None for each in others):
                 raise InputError(
                     "Give a dataset description, or interactions and a graph; not both."
                 )
@@ -71,26 +96,34 @@ class Dataset:
         if not isinstance(interactions, Interactions):
             interactions = Interactions.read(interactions)
         if not isinstance(graph, Graph):
-            sources = graph if isinstance(graph, list | tuple) else [graph] * (graph is not None)
-            graph = Graph.read(*sources)
-        linked = with_item_ids(graph, interactions.items, item_prefix, item_links)
-        return cls.join(interactions, linked)
+            graph = Graph.read(*_listed(graph))
+        graph = with_item_ids(graph, interactions.items, item_prefix, item_links)
+        if (items_id and items is None) or (users_id and users is None):
+            raise InputError("An id column needs its table: add --items FILE or --users FILE.")
+        if items is None and users is None:
+            return cls.join(interactions, graph)
+        from kgmotif.data.inference import infer
+        from kgmotif.data.mapping import described_users, with_tables
+
+        tables = {"item": (_listed(items), items_id), "user": (_listed(users), users_id)}
+        inferred, loaded = infer(interactions, graph, tables)
+        graph = with_tables(graph, inferred.description, interactions.items, loaded)
+        user_facts = described_users(inferred.description, interactions.users, loaded)
+        return replace(cls.join(interactions, graph, user_facts), inferred=inferred)
 
     @classmethod
-    def join(cls, interactions: Interactions, graph: Graph) -> "Dataset":
-        nodes = graph.nodes.find(interactions.items.text)
-        if len(graph.nodes) and (nodes < 0).all():
-            raise InputError(
-                f"No item is a node of the graph. Items look like "
-                f"{quoted(interactions.items.text.head(3))}, and the graph's subjects like "
-                f"{example_subjects(graph)}. "
-                "Use the same ids in both, or give --item-prefix or a link table (--item-links)."
-            )
-        classes = item_classes(graph, nodes)
-        members = graph.nodes.take(graph.typed_nodes[np.isin(graph.declared_types, classes)])
-        catalogue = Ids.sorted(interactions.items.text, members)
-        name = graph.classes[classes[0]] if len(classes) == 1 else UNTYPED_ITEM_CLASS
-        return cls(interactions.with_items(catalogue), graph, name)
+    def join(
+        cls, interactions: Interactions, graph: Graph, user_facts: UserFacts | None = None
+    ) -> "Dataset":
+        """Index the events into the whole catalogue, and into all the users of `user_facts`."""
+        if len(graph.nodes) and (graph.nodes.find(interactions.items.text) < 0).all():
+            raise no_item_is_a_node(graph, interactions.items)
+        members, item_class = catalogue_of(graph, interactions.items)
+        interactions = interactions.with_items(Ids.sorted(interactions.items.text, members))
+        if user_facts is not None:
+            users = Ids.sorted(interactions.users.text, user_facts.users.text)
+            interactions, user_facts = interactions.with_users(users), user_facts.with_users(users)
+        return cls(interactions, graph, item_class, user_facts)
 
     @property
     def users(self) -> Ids:
@@ -126,9 +159,16 @@ class Dataset:
             "interactions": self.interactions.to_state(),
             "graph": self.graph.to_state(),
             "item_class": self.item_class,
+            "user_facts": self.user_facts and self.user_facts.to_state(),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Dataset":
         interactions = Interactions.from_state(state["interactions"])
-        return cls(interactions, Graph.from_state(state["graph"]), state["item_class"])
+        stored = state["user_facts"]
+        user_facts = stored and UserFacts.from_state(interactions.users, stored)
+        return cls(interactions, Graph.from_state(state["graph"]), state["item_class"], user_facts)
+
+
+def _listed(sources: Source) -> list[Source]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources] * (sources is not None)

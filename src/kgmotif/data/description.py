@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import polars as pl
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -50,9 +51,20 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def _with_group(pattern: str) -> str:
+    try:
+        groups = pl.Series([""]).str.extract_groups(pattern).struct.fields
+    except pl.exceptions.PolarsError:
+        raise ValueError("is not a regular expression") from None
+    if not groups:
+        raise ValueError("needs brackets around the part to keep")
+    return pattern
+
+
 Name = Annotated[str, Field(min_length=1)]
 File = Annotated[str, AfterValidator(_located)]
 Template = Annotated[str, AfterValidator(_with_slot)]
+Extract = Annotated[str, AfterValidator(_with_group)]
 
 
 class Section(BaseModel):
@@ -82,15 +94,24 @@ class LinkSection(FileSection):
     key: Name
 
 
+class LookupSection(FileSection):
+    key: Name
+    column: Name | None = None
+    bring: list[Name] = Field(min_length=1)
+
+
 class PropertySection(Section):
     column: Name
     name: Name | None = None
     name_column: Name | None = None
-    kind: Literal["node", "item", "number", "year", "decade"] = "node"
+    kind: Literal["node", "item", "flag", "number", "date", "year", "decade"] = "node"
     class_: Name | None = Field(None, alias="class")
     label: Name | None = None
     phrase: Template | None = None
     split: Name | None = None
+    nested: bool = False
+    field: Name | None = None
+    extract: Extract | None = None
     missing: list[str] = []
     where: dict[str, str | list[str]] = {}
     below: dict[str, float] = {}
@@ -103,6 +124,12 @@ class PropertySection(Section):
         return self.name or self.column
 
     @property
+    def words(self) -> str:
+        """A yes or no is named without its verb: `is_vegan` reads "vegan"."""
+        words = self.predicate.replace("_", " ")
+        return words.removeprefix("is ") if self.kind == "flag" else words
+
+    @property
     def namespace(self) -> str:
         return self.class_ or self.predicate[0].upper() + self.predicate[1:]
 
@@ -113,24 +140,51 @@ class PropertySection(Section):
 
     @model_validator(mode="after")
     def _options_fit_the_kind(self) -> Self:
-        if self.kind != "number" and self.model_fields_set & {"bins", "binning", "unit"}:
-            raise ValueError('bins, binning and unit need kind = "number"')
-        if self.label and (self.split or self.kind != "node"):
-            raise ValueError('label needs kind = "node" and no split')
+        if self.kind not in ("number", "date") and self.model_fields_set & {"bins", "binning"}:
+            raise ValueError('bins and binning need kind = "number" or "date"')
+        if self.kind != "number" and self.unit != "{}":
+            raise ValueError('unit needs kind = "number"')
+        if self.label and (self.split or self.nested or self.field or self.kind != "node"):
+            raise ValueError('label needs kind = "node" and no list')
         return self
 
 
-class TableSection(FileSection):
-    item: Name
-    link: Name | None = None
-    label: Name | None = None
-    label_year: Name | None = None
+class RowsSection(FileSection):
+    """A table whose rows state facts."""
+
+    lookups: list[LookupSection] = []
     properties: list[PropertySection] = []
 
     @property
     def columns(self) -> list[str]:
-        named = [column for column in (self.item, self.label, self.label_year) if column]
-        return named + [column for section in self.properties for column in section.columns]
+        keys = [lookup.column or lookup.key for lookup in self.lookups]
+        return keys + [column for section in self.properties for column in section.columns]
+
+
+class TableSection(RowsSection):
+    item: Name
+    link: Name | None = None
+    label: Name | None = None
+    label_extract: Extract | None = None
+    label_year: Name | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [*filter(None, (self.item, self.label, self.label_year)), *super().columns]
+
+
+class UsersSection(RowsSection):
+    user: Name
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.user, *super().columns]
+
+    @model_validator(mode="after")
+    def _links_to_no_item(self) -> Self:
+        if any(section.kind == "item" for section in self.properties):
+            raise ValueError('kind = "item" is for item tables')
+        return self
 
 
 class ItemsSection(Section):
@@ -144,6 +198,7 @@ class Description(Section):
     items: ItemsSection | None = None
     links: dict[str, LinkSection] = {}
     tables: list[TableSection] = []
+    users: list[UsersSection] = []
     graphs: list[Annotated[str, AfterValidator(_located_or_url)]] = []
     item_prefix: Name | None = None
     item_links: File | None = None
@@ -183,6 +238,7 @@ def _read_merged(path: Path, depth_left: int) -> Description:
             items=merged.items or base.items,
             links=base.links | merged.links,
             tables=base.tables + merged.tables,
+            users=base.users + merged.users,
             graphs=base.graphs + merged.graphs,
             phrases=base.phrases | merged.phrases,
             **base.model_dump(include=_GRAPH_OPTIONS, exclude_none=True)

@@ -154,6 +154,23 @@ class Graph:
             aliases=pl.concat([self.aliases, aliases]),
         )
 
+    def with_statements(self, added: Statements) -> "Graph":
+        """The graph with more facts, types and labels. The new labels win."""
+        labels = pl.DataFrame({"term": self.nodes.text, "label": self.labels})
+        types = {"term": self.nodes.take(self.typed_nodes)}
+        own = Statements(
+            facts=self.triples(),
+            labels=labels,
+            types=pl.DataFrame(types | {"class": self.classes.take(self.declared_types)}),
+            bins=self.bins,
+            values=self.values,
+            blanks=self.nodes.take(self.blank_nodes).to_frame("term"),
+        )
+        whole = Graph.build(Statements.merge([Statements(vocabulary=self.vocabulary), added, own]))
+        n_new = len(whole) + len(whole.typed_nodes) - len(self) - len(self.typed_nodes)
+        n_triples = self.n_triples + n_new + added.labels["term"].n_unique()
+        return replace(whole, n_triples=n_triples, aliases=self.aliases)
+
     def source_term(self, term: str) -> str:
         """What the source calls a node."""
         return self._source_terms.get(term, term)

@@ -12,6 +12,7 @@ from kgmotif.data.tables import Source, read_table
 from kgmotif.data.terms import percent_decoded
 from kgmotif.errors import InputError, quoted
 
+UNTYPED_ITEM_CLASS = "Item"
 _LINK_HEADERS = {
     "item": ("item", "item_id", "id", "movie_id", "product_id"),
     "iri": ("iri", "uri", "node", "entity", "entity_id", "resource", "url"),
@@ -32,6 +33,21 @@ def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -
         log.info("Item ids are matched to the IRIs that start with %s.", quoted(guessed, "or"))
         return _by_prefixes(graph, items, guessed)
     return graph
+
+
+def catalogue_of(graph: Graph, items: Ids) -> tuple[pl.Series, str]:
+    """The nodes of the items' classes, and the one class to call them by."""
+    classes = item_classes(graph, graph.nodes.find(items.text))
+    members = graph.nodes.take(graph.typed_nodes[np.isin(graph.declared_types, classes)])
+    return members, graph.classes[classes[0]] if len(classes) == 1 else UNTYPED_ITEM_CLASS
+
+
+def no_item_is_a_node(graph: Graph, items: Ids) -> InputError:
+    return InputError(
+        f"No item is a node of the graph. Items look like {quoted(items.text.head(3))}, "
+        f"and the graph's subjects like {example_subjects(graph)}. "
+        "Use the same ids in both, or give --item-prefix or a link table (--item-links)."
+    )
 
 
 def item_classes(graph: Graph, item_nodes: Int32) -> Int32:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
-from kgmotif.data.bins import Binning, choose_cuts, ranges, written
+from kgmotif.data.bins import Binning, choose_cuts, each_number, ranges
 from kgmotif.data.coded import TERM
 from kgmotif.data.dates import DATE_START, DATE_TYPES, Calendar
 from kgmotif.data.statements import BIN_SCHEMA, VALUE_SCHEMA, Statements
@@ -149,17 +149,11 @@ def _ranged(literals: pl.DataFrame, ranging: Ranging) -> tuple[pl.DataFrame, pl.
         numbers = literals["number"].to_numpy() + 0.0
         if cuts is None:
             cuts = ranging.new_cuts(np.repeat(numbers, uses))
-        table = _each_number(numbers) if cuts is None else ranges(cuts)
+        table = each_number(numbers) if cuts is None else ranges(cuts)
     table = table.with_columns(term=f"{name} " + pl.col("label"), property=pl.lit(name))
     places = np.searchsorted(table["low"].to_numpy(), numbers, side="right") - 1
     nodes = table[places].with_columns(literals["object"], literals["scale"])
     return nodes, table.select(list(BIN_SCHEMA)).filter(cuts is not None)
-
-
-def _each_number(numbers: Float64) -> pl.DataFrame:
-    distinct = np.unique(numbers)
-    labels = [written(number) for number in distinct.tolist()]
-    return pl.DataFrame({"label": labels, "low": distinct, "high": distinct})
 
 
 def _plain(literals: pl.DataFrame) -> pl.DataFrame:

@@ -1,12 +1,14 @@
-"""Turns the tables of a dataset description into events and a graph."""
+"""Turns the tables of a dataset description into events, a graph and facts about users."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from kgmotif.data import values
-from kgmotif.data.bins import choose_cuts, ranges
+from kgmotif.data.cells import named_values, readable, stated_rows
+from kgmotif.data.delimited import LINE
 from kgmotif.data.description import (
     Description,
     FileSection,
@@ -14,42 +16,82 @@ from kgmotif.data.description import (
     ItemsSection,
     LinkSection,
     PropertySection,
+    RowsSection,
     TableSection,
     read_description,
 )
 from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
-from kgmotif.data.linking import with_item_ids
+from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
 from kgmotif.data.literals import Ranging
 from kgmotif.data.sources import read_sources
 from kgmotif.data.statements import Statements
 from kgmotif.data.tables import Table, read_table
+from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
-from kgmotif.errors import InputError, quoted, unknown_name
+from kgmotif.errors import InputError, quoted
 from kgmotif.files import PathLike
 
-_ITEM = "__item"
+_OWNER = "__owner"
+
+Loaded = Mapping[str, Table]
+"""Tables that are in memory already, by their `file`."""
 
 
-def read_described(path: PathLike) -> tuple[Interactions, Graph]:
+def read_described(path: PathLike) -> tuple[Interactions, Graph, UserFacts | None]:
     description = read_description(Path(path))
     if description.interactions is None:
         raise InputError(f"{path} has no [interactions] section.")
-    interactions, graph = _read_interactions(description.interactions), described_graph(description)
-    linking = description.item_prefix, description.item_links
-    return interactions, with_item_ids(graph, interactions.items, *linking)
+    interactions = _read_interactions(description.interactions)
+    graph = described_graph(description, interactions.items)
+    return interactions, graph, described_users(description, interactions.users, {})
 
 
-def described_graph(description: Description) -> Graph:
-    items = description.items or ItemsSection()
-    links = {name: _read_link(section) for name, section in description.links.items()}
+def described_graph(description: Description, items: Ids | None = None) -> Graph:
+    """`items` are those with events."""
     ranging = Ranging(**description.model_dump(include={"bins", "binning"}, exclude_none=True))
-    parts = [read_sources(description.graphs, description.language or "en", ranging)]
+    graph = Graph.build(read_sources(description.graphs, description.language or "en", ranging))
+    if items is not None:
+        graph = with_item_ids(graph, items, description.item_prefix, description.item_links)
+    return with_tables(graph, description, items, {})
+
+
+def with_tables(graph: Graph, description: Description, items: Ids | None, loaded: Loaded) -> Graph:
+    """Add what the item tables say to a graph that knows its items by their ids."""
+    links = {name: _read_link(section) for name, section in description.links.items()}
+    members, declared = catalogue_of(graph, items or Ids.sorted(pl.Series([], dtype=str)))
+    about = description.items or ItemsSection.model_validate({"class": declared})
+    plurals = {about.class_: about.plural} if about.plural else {}
+    words = Vocabulary(phrases=description.phrases, plurals=plurals)
+    if not description.tables:
+        return replace(graph, vocabulary=Vocabulary.merge([graph.vocabulary, words]))
+    tables, parts = [], []
     for section in description.tables:
-        parts += _table_statements(section, links.get(section.link or ""), items.class_)
-    plurals = {items.class_: items.plural} if items.plural else {}
-    parts.append(Statements(vocabulary=Vocabulary(phrases=description.phrases, plurals=plurals)))
-    return Graph.build(Statements.merge(parts))
+        link = links.get(section.link or "")
+        tables.append(_with_ids(_read_rows(section, loaded), section.item, link, _OWNER))
+        parts += _table_statements(tables[-1], section, link)
+    listed = pl.concat([members, *(table.rows[_OWNER] for table in tables)])
+    typed = Statements(types=_typed(listed, about.class_), vocabulary=words)
+    statements = Statements.merge([*parts, typed])
+    if items is not None:
+        _require_overlap("item", tables, items)
+        named = pl.concat([items.text, statements.types["term"].cast(pl.String)])
+        if len(graph.nodes) and (graph.nodes.find(named) < 0).all():
+            raise no_item_is_a_node(graph, items)
+    return graph.with_statements(statements)
+
+
+def described_users(description: Description, users: Ids, loaded: Loaded) -> UserFacts | None:
+    """`users` are those with events."""
+    tables, stated = [], [pl.DataFrame(schema={"user": pl.String, "text": pl.String})]
+    for section in description.users:
+        tables.append(_with_ids(_read_rows(section, loaded), section.user, None, _OWNER))
+        stated += [_user_texts(tables[-1], part) for part in section.properties]
+    if not tables:
+        return None
+    _require_overlap("user", tables, users)
+    return UserFacts.of(Ids.sorted(*(table.rows[_OWNER] for table in tables)), pl.concat(stated))
 
 
 def _read_interactions(section: InteractionsSection) -> Interactions:
@@ -67,59 +109,86 @@ def _read_columns(section: FileSection, columns: list[str]) -> Table:
 
 def _read_link(section: LinkSection) -> pl.DataFrame:
     table = _read_columns(section, [section.item, section.key])
-    pairs = {_ITEM: table.ids(section.item), "key": table.text(section.key)}
+    pairs = {_OWNER: table.ids(section.item), "key": table.text(section.key)}
     return pl.DataFrame(pairs).drop_nulls().unique()
 
 
-def _to_items(table: Table, column: str, link: pl.DataFrame | None, name: str) -> Table:
-    """Add the column `name`: the item that each row's `column` stands for."""
+def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
+    """The section's columns, with those that it looks up in other files."""
+    elsewhere = {name for lookup in section.lookups for name in lookup.bring}
+    own = [name for name in section.columns if name not in elsewhere]
+    table = loaded.get(section.file) or _read_columns(section, own)
+    for lookup in section.lookups:
+        other = _read_columns(lookup, [lookup.key, *lookup.bring])
+        keys, wanted = other.ids(lookup.key), table.text(lookup.column or lookup.key)
+        other.reject(~keys.is_first_distinct(), lookup.key, "repeats", "Keep one row for each.")
+        places = pl.Series(Ids(keys).find(wanted))
+        if len(places) and (places < 0).all():
+            raise _not_in(f"{table.origin}: no {wanted.name} is in {other.origin}", wanted, keys)
+        found = other.rows.select(pl.col(*lookup.bring).gather(places.set(places < 0, None)))
+        table = table.with_rows(table.rows.with_columns(found))
+    return table
+
+
+def _with_ids(table: Table, column: str, link: pl.DataFrame | None, name: str) -> Table:
+    """Add the column `name`: the item or user that each row's `column` stands for."""
     rows = table.rows.with_columns(table.ids(column).alias(name))
     if link is not None:
-        keyed = link.rename({_ITEM: "__linked", "key": name})
+        keyed = link.rename({_OWNER: "__linked", "key": name})
         linked = rows.join(keyed, on=name, maintain_order="left")
         if linked.is_empty() and not rows.is_empty():
-            raise InputError(
-                f"{table.origin}: no {column} is in its link table. They look like "
-                f"{quoted(rows[name].unique(maintain_order=True).head(3))}, "
-                f"and the link's keys like {quoted(link['key'].sort().head(3))}."
-            )
+            problem = f"{table.origin}: no {column} is in its link table"
+            raise _not_in(problem, rows[name], link["key"].sort())
         rows = linked.drop(name).rename({"__linked": name})
     return table.with_rows(rows)
 
 
+def _require_overlap(kind: str, tables: list[Table], known: Ids) -> None:
+    listed = pl.concat([table.rows[_OWNER] for table in tables])
+    if not listed.is_in(known.text.implode()).any():
+        raise _not_in(f"{tables[0].origin}: no {kind} id is in the events", listed, known.text)
+
+
+def _not_in(problem: str, these: pl.Series, those: pl.Series) -> InputError:
+    here, there = (
+        quoted(ids.drop_nulls().unique(maintain_order=True).head(3)) or "nothing"
+        for ids in (these, those)
+    )
+    return InputError(
+        f"{problem}. They look like {here}, and those there like {there}. Use the same ids in both."
+    )
+
+
 def _table_statements(
-    section: TableSection, link: pl.DataFrame | None, item_class: str
+    table: Table, section: TableSection, link: pl.DataFrame | None
 ) -> list[Statements]:
-    table = _to_items(_read_columns(section, section.columns), section.item, link, _ITEM)
-    parts = [Statements(types=_typed(table.rows[_ITEM], item_class))]
+    parts = [_property_statements(table, part, link) for part in section.properties]
     if section.label:
         label = table.text(section.label)
+        if section.label_extract:
+            label = label.str.extract(section.label_extract).fill_null(label)
         if section.label_year:
             year = values.years(table, section.label_year).cast(pl.String)
             label = (label + " (" + year + ")").fill_null(label)
-        parts.append(Statements(labels=_labelled(table.rows[_ITEM], label)))
-    return parts + [_property_statements(table, part, link) for part in section.properties]
+        parts.insert(0, Statements(labels=_labelled(table.rows[_OWNER], label)))
+    return parts
+
+
+def _stated(table: Table, section: PropertySection) -> Table:
+    """Only the property's own columns, so that a list does not copy all the others."""
+    own = table.rows.select(*dict.fromkeys([LINE, _OWNER, *section.columns]))
+    return stated_rows(table.with_rows(own), section)
 
 
 def _property_statements(
     table: Table, section: PropertySection, link: pl.DataFrame | None
 ) -> Statements:
-    table = _stated_rows(table, section)
-    phrases = {section.predicate: section.phrase} if section.phrase else {}
+    table = _stated(table, section)
+    words = Vocabulary(phrases={section.predicate: section.phrase} if section.phrase else {})
     if section.kind == "item":
-        table = _to_items(table, section.column, link, "__object")
-        facts = _facts(table, section, table.rows["__object"])
-        return Statements(facts=facts, vocabulary=Vocabulary(phrases=phrases))
-    bins = Statements().bins
-    if section.kind == "number":
-        labels, bins = _binned(table, section)
-        keys = labels
-    elif section.kind == "node":
-        keys, labels = _keys_and_labels(table, section)
-    else:
-        year = values.years(table, section.column)
-        is_decade = section.kind == "decade"
-        keys = labels = (year // 10 * 10).cast(pl.String) + "s" if is_decade else year.cast(str)
+        table = _with_ids(table, section.column, link, "__object")
+        return Statements(facts=_facts(table, section, table.rows["__object"]), vocabulary=words)
+    keys, labels, bins = named_values(table, section)
     # The class prefix is what keeps the year 1995 apart from film 1995.
     terms = f"{section.namespace}:" + keys
     return Statements(
@@ -127,66 +196,25 @@ def _property_statements(
         labels=_labelled(terms, labels),
         types=_typed(terms, section.namespace),
         bins=bins,
-        vocabulary=Vocabulary(phrases=phrases),
+        vocabulary=words,
     )
 
 
-def _stated_rows(table: Table, section: PropertySection) -> Table:
-    """One row for each value of the property."""
-    for column, accepted in section.where.items():
-        accepted = [accepted] if isinstance(accepted, str) else accepted
-        folded = [value.lower() for value in accepted]
-        text = table.text(column)
-        table = table.filter(text.str.to_lowercase().is_in(folded))
-        if table.rows.is_empty() and len(text) and accepted:
-            found = text.drop_nulls().unique(maintain_order=True)
-            raise InputError(f"{table.origin}: {unknown_name(column, accepted[0], found)}")
-    for column, limit in section.below.items():
-        table = table.filter(values.numbers(table, column) < limit)
-    value = pl.col(section.column)
-    if section.split:
-        lists = table.text(section.column).str.split(section.split)
-        rows = table.rows.with_columns(lists).explode(section.column, empty_as_null=True)
-        table = table.with_rows(rows.with_columns(value.str.strip_chars().replace("", None)))
-    if section.missing:
-        text = table.text(section.column)
-        as_numbers = pl.Series(section.missing).cast(pl.Float64, strict=False).drop_nulls()
-        same_number = text.cast(pl.Float64, strict=False).is_in(as_numbers.implode())
-        table = table.filter(~(text.is_in(section.missing) | same_number).fill_null(False))
-    return table.filter(pl.coalesce(value, section.label or section.column).is_not_null())
-
-
-def _keys_and_labels(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series]:
-    keys = table.text(section.column)
-    if section.label is None:
-        return keys, keys
-    labels = table.text(section.label)
-    if keys.has_nulls():
-        # A row with a name but no id is the one node of that name, or else a node of its own.
-        key = pl.col("key")
-        only_key = pl.when(key.drop_nulls().n_unique() == 1).then(key.max()).over("label")
-        named = pl.DataFrame({"key": keys, "label": labels})
-        keys = named.select(pl.coalesce(key, only_key, "label")).to_series()
-    return keys, labels
-
-
-def _binned(table: Table, section: PropertySection) -> tuple[pl.Series, pl.DataFrame]:
-    numbers = values.numbers(table, section.column)
-    cuts = choose_cuts(np.sort(numbers.drop_nulls().to_numpy()), section.bins, section.binning)
-    named = ranges(cuts, section.unit)
-    labels = named["label"].gather(np.searchsorted(cuts, numbers.fill_null(0), side="right"))
-    bins = named.select(
-        term=f"{section.namespace}:" + pl.col("label"),
-        property=pl.lit(section.predicate),
-        low="low",
-        high="high",
-    )
-    return labels.set(numbers.is_null(), None), bins
+def _user_texts(table: Table, section: PropertySection) -> pl.DataFrame:
+    table = _stated(table, section)
+    labels = named_values(table, section)[1]
+    if section.name_column and not section.phrase:
+        text = readable(table.ids(section.name_column)) + " " + labels
+    else:
+        phrase = section.phrase or ("{}" if section.kind == "flag" else section.words + " {}")
+        before, _, after = phrase.partition("{}")
+        text = before + labels + after
+    return pl.DataFrame({"user": table.rows[_OWNER], "text": text}).drop_nulls()
 
 
 def _facts(table: Table, section: PropertySection, objects: pl.Series) -> pl.DataFrame:
     predicate = table.ids(section.name_column) if section.name_column else pl.lit(section.predicate)
-    return table.rows.select(subject=_ITEM, predicate=predicate, object=objects).drop_nulls()
+    return table.rows.select(subject=_OWNER, predicate=predicate, object=objects).drop_nulls()
 
 
 def _labelled(terms: pl.Series, labels: pl.Series) -> pl.DataFrame:

@@ -1,0 +1,178 @@
+"""Guesses what one column of an item or user table states, from its header and its values."""
+
+from typing import Any
+
+import polars as pl
+
+from kgmotif.data import headers
+from kgmotif.data.cells import NO, YES, named_values, stated_rows
+from kgmotif.data.delimited import LINE
+from kgmotif.data.description import PropertySection
+from kgmotif.data.nested import BRACKETED, fields_of
+from kgmotif.data.tables import Table
+from kgmotif.errors import InputError
+
+_UNKNOWN = (
+    r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
+)
+_ADDRESS = r"(?i)^([a-z]+://|www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
+_NUMBER = r"^(?<before>[$€£¥₹]\s?)?[-+]?\.?\d[\d.,]*([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
+_YEAR = r"(1\d|2[01])\d\d"
+_MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\pL*"
+_DATE = (
+    rf"^({_YEAR}[-/.]\d\d?[-/.]\d\d?|{_YEAR}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]{_YEAR}"
+    rf"|(\d\d?[ -])?{_MONTH}[ .-]+(\d\d?\pL*,? )?{_YEAR})([ T]\d.*)?$"
+)
+_NAME_FIELDS = ("name", "title", "label", "value")
+_MOST_FIELDS = 20
+_CELLS_FOR_FIELDS = 1000
+# A column is of a kind if this share of its values are. The others, if few, count as unknown.
+_MOST, _MOST_STRAYS = 0.9, 20
+_LEAST_SHARED = 0.1
+_WORDS_OF_A_NAME, _WORDS_OF_PROSE = 4, 8
+
+Guess = dict[str, Any]
+"""The keys of a property in a dataset description."""
+
+
+class LeftOutError(Exception):
+    """Why a column states nothing that can recur."""
+
+
+def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]:
+    """A property, or one for each field of a column of objects. `owner` is the id column."""
+    table = table.with_rows(table.rows.select(LINE, owner, column))
+    name = headers.name_of(column)
+    if headers.PROSE.search(name):
+        raise LeftOutError("free text")
+    found, why = [], ""
+    for guess in _nestings(table, column, name):
+        try:
+            found.append(_guess_values(table, guess, owner))
+        except (LeftOutError, InputError) as error:
+            why = str(error).removeprefix(table.origin).lstrip(":, ")
+    if not found:
+        raise LeftOutError(why)
+    return found
+
+
+def _nestings(table: Table, column: str, name: str) -> list[Guess]:
+    cells, guess = table.rows[column].drop_nulls(), {"column": column, "name": name}
+    if cells.dtype in (pl.Binary, pl.Object):
+        raise LeftOutError("not plain values")
+    if not cells.dtype.is_nested():
+        cells = _known(table.text(column))
+        if _share(cells.str.contains(BRACKETED)) < _MOST:
+            return [guess]
+        cells = cells.unique().sort()
+    fields = fields_of(cells.gather_every(len(cells) // _CELLS_FOR_FIELDS + 1))
+    if not fields:
+        return [guess | {"nested": True}]
+    if named := [field for field in fields if field.lower() in _NAME_FIELDS]:
+        return [guess | {"field": named[0]}]
+    if len(fields) > _MOST_FIELDS:
+        raise LeftOutError(f"objects with over {_MOST_FIELDS} fields")
+    return [guess | {"field": field, "name": headers.name_of(field)} for field in fields]
+
+
+def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
+    entries = stated_rows(table, PropertySection(**guess))
+    text = entries.text(guess["column"])
+    known = _known(text)
+    if known.is_empty():
+        raise LeftOutError("empty")
+    if _share(known.str.contains(_ADDRESS)) > 0.5:
+        raise LeftOutError("addresses or file names")
+    if kind := _scale(known, text, guess["name"]):
+        named_values(
+            stated_rows(entries, trial := PropertySection(column=guess["column"], **kind)), trial
+        )
+    else:
+        kind = _categories(entries, guess, owner, known)
+    is_everywhere = entries.rows[owner].n_unique() == table.rows[owner].n_unique() > 1
+    if is_everywhere and text.n_unique() == 1:
+        raise LeftOutError("the same in every row")
+    if len(entries.rows) > len(table.rows.drop_nulls(guess["column"])) or "split" in kind:
+        guess["name"] = headers.singular(guess["name"])
+    return PropertySection(**guess, **kind)
+
+
+def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
+    """Yes or no, dates, or amounts."""
+    distinct = known.unique()
+    answers = distinct.str.to_lowercase()
+    if answers.is_in(YES + NO).all() and not headers.is_code(name):
+        return {"kind": "flag"} | _missing(text, distinct)
+    are_years = headers.TIME.search(name)
+    for kind, shape in (
+        ("date", f"{_DATE}|^{_YEAR}(\\.0)?$" if are_years else _DATE),
+        ("number", _NUMBER),
+    ):
+        fitting = distinct.filter(distinct.str.contains(shape))
+        if len(distinct) - len(fitting) > _MOST_STRAYS:
+            continue
+        if _share(known.is_in(fitting.implode())) < _MOST:
+            continue
+        if kind == "date":
+            return {"kind": kind} | _missing(text, fitting)
+        units = fitting.str.extract_groups(_NUMBER).struct.unnest().select("before", "after")
+        used = units.fill_null("").unique().remove(before="", after="").rows()
+        if len(used) > 1 or headers.is_code(name) or fitting.str.contains(r"^0\d+$").any():
+            return None
+        unit = {"unit": "{}".join(used[0])} if used else {}
+        return {"kind": kind} | unit | _missing(text, fitting)
+    return None
+
+
+def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> Guess:
+    """Names, perhaps several to a cell, are of use only if they recur."""
+    column, name = guess["column"], guess["name"]
+    is_list = "nested" in guess or "field" in guess
+    kind: Guess = {} if is_list else _separator(known)
+    entries = stated_rows(entries, PropertySection(column=column, **kind))
+    text = entries.text(column)
+    pairs = pl.DataFrame([entries.text(owner).alias("owner"), text.alias("value")]).unique()
+    known = _known(pairs["value"])
+    shared = _share(known.is_duplicated())
+    words = _share(known.str.count_matches(" ", literal=True)) + 1
+    if words > _WORDS_OF_PROSE or (words > _WORDS_OF_A_NAME and shared < 0.5):
+        raise LeftOutError("free text")
+    if shared < _LEAST_SHARED and not headers.phrase_of(headers.singular(name)):
+        raise LeftOutError("ids" if headers.is_code(name) else "its values hardly recur")
+    return kind | _missing(text, known)
+
+
+def _separator(cells: pl.Series) -> Guess:
+    """Unlike those of "Austen, Jane", the parts of a list are many or come in any place."""
+    for separator in ("|", ";", " > ", ",", "/"):
+        share = _share(cells.str.contains(separator, literal=True))
+        if share == 0:
+            continue
+        if separator in ("|", " > ") and share > 0.01:
+            return {"split": separator}
+        lists = cells.str.split(separator)
+        first = lists.list.first().str.strip_chars()
+        later = lists.list.slice(1).explode(empty_as_null=False).str.strip_chars()
+        are_many = _share(lists.list.len() > 2) > max(0.05, share / 4)
+        if are_many or _share(later.is_in(first.implode())) >= (0.1 if separator == ";" else 0.4):
+            return {"split": separator}
+    return {}
+
+
+def _known(text: pl.Series) -> pl.Series:
+    """Without the values that mean unknown. Among codes of two letters, NA is Namibia."""
+    text = text.drop_nulls()
+    text = text.filter(~text.str.contains(_UNKNOWN))
+    is_na = text == "NA"
+    if is_na.any() and not (is_na.all() or text.str.contains("^[A-Z]{2}$").all()):
+        return text.filter(~is_na)
+    return text
+
+
+def _missing(text: pl.Series, kept: pl.Series) -> Guess:
+    others = text.filter(~text.is_in(kept.implode())).drop_nulls().unique().sort()
+    return {"missing": others.to_list()} if len(others) else {}
+
+
+def _share(values: pl.Series) -> float:
+    return float(values.sum()) / max(len(values), 1)

@@ -1,0 +1,77 @@
+"""What the header of a column in an item or user table suggests."""
+
+import re
+
+LABELS = ("title", "name", "label")
+PROSE = re.compile(
+    r"(^|_)(about|abstract|bio|blurb|body|comments?|desc|description|notes?|overview|plot"
+    r"|summary|synopsis|tagline|text)$"
+)
+PERSONAL = re.compile(
+    r"^((first|last|given|family|middle|full|user|display|nick|sur)_?)?name$"
+    r"|(^|_)(address|e_?mail|mobile|passw(or)?d|phone|ssn|street|token)(_|$)"
+)
+TIME = re.compile(r"year|date|born|birth|founded|published|release|vintage")
+_CODE = re.compile(
+    r"(^|_)(ids?|code|key|no|zip|postcode|sku|isbn|asin|ean|upc|gtin|[gu]uid)_?\d*$|^id_"
+)
+_PHRASES = {
+    "{} {noun}": "genre|colou?r|style|cuisine|material",
+    "directed by {}": "director|directed_by",
+    "starring {}": "actor|cast|star|starring",
+    "written by {}": "writer|written_by",
+    "by {}": "author|artist|creator|designer|brand",
+    "made by {}": "manufacturer|maker|studio|developer|(production_)?company",
+    "published by {}": "publisher",
+    "sold by {}": "seller|vendor",
+    "tagged “{}”": "tag|keyword",
+    "about {}": "subject|topic|theme",
+    "in {}": "(sub_?|product_)?category|department",
+    "belonging to {}": "series|(belongs_to_)?collection|franchise",
+    "costing {}": "price",
+    "running {}": "runtime|duration",
+    "from {}": r"country|year|(release|publication)_(year|date)|released|year_of_publication",
+}
+_CLASSES = {"Film": "film|movie|tmdb|imdb", "Book": "book|isbn", "Product": "product|sku|asin"}
+
+
+def name_of(header: str) -> str:
+    """
+    >>> [name_of(header) for header in ("Release Year", "tmdbId", "Price ($)", "ISBN13")]
+    ['release_year', 'tmdb_id', 'price', 'isbn13']
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)\s*\(.*\)", " ", header)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower())) or header
+
+
+def singular(name: str) -> str:
+    """
+    >>> [singular(name) for name in ("genres", "categories", "series", "status", "cast")]
+    ['genre', 'category', 'series', 'status', 'cast']
+    """
+    if name.endswith(("series", "species", "ss", "us", "is")):
+        return name
+    return re.sub(r"(?<=..)s$", "", re.sub(r"(?<!mov)ies$", "y", name))
+
+
+def is_code(name: str) -> bool:
+    return bool(_CODE.search(name))
+
+
+def phrase_of(name: str) -> str | None:
+    """How a well-known property reads. Its name may start with a noun, as `book_author`."""
+    pattern = r"((book|film|movie|item|product|main|primary)_)?({})(_name|_value)?"
+    fits = (text for text, names in _PHRASES.items() if re.fullmatch(pattern.format(names), name))
+    return next(fits, None)
+
+
+def class_of(id_name: str) -> str | None:
+    """
+    >>> [class_of(name) for name in ("movie_id", "isbn13", "recipe_id", "item_id", "id")]
+    ['Film', 'Book', 'Recipe', None, None]
+    """
+    for class_name, starts in _CLASSES.items():
+        if re.match(starts, id_name):
+            return class_name
+    noun = re.fullmatch(r"(?!item_)([a-z]{4,})_id", id_name)
+    return noun[1].capitalize() if noun else None

@@ -1,0 +1,222 @@
+"""Infers the dataset description of item and user tables, so that they are read by one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kgmotif.data import headers
+from kgmotif.data.columns import LeftOutError, guess_column
+from kgmotif.data.delimited import LINE, plain_header
+from kgmotif.data.description import Description, PropertySection
+from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
+from kgmotif.data.tables import Source, Table, is_path, read_table
+from kgmotif.errors import InputError, listed, quoted, unknown_name
+
+_TITLE_YEAR = r"\(([12]\d{3})\)$"
+_ROW_NUMBERS = re.compile(r"|index|unnamed\d*|column\d+|row(number)?")
+_CLOSE = 0.9
+
+
+@dataclass(frozen=True)
+class ColumnNote:
+    """What a column was read as, or why it was left out."""
+
+    table: str
+    column: str
+    used: bool
+    reading: str
+
+
+@dataclass(frozen=True)
+class Inferred:
+    description: Description
+    notes: list[ColumnNote]
+
+
+def infer(
+    events: Interactions,
+    graph: Graph,
+    given: dict[str, tuple[list[Source], str | None]],
+) -> tuple[Inferred, dict[str, Table]]:
+    """Also gives the tables by their `file`.
+
+    `given` has the sources of "item" and of "user", and the name of their id column if it is known.
+    """
+    sections: dict[str, list[dict[str, Any]]] = {"item": [], "user": []}
+    notes, loaded = [], {}
+    for role, known in (("item", events.items), ("user", events.users)):
+        sources, id_column = given[role]
+        for number, source in enumerate(sources, 1):
+            file = str(Path(source if is_path(source) else f"{role} table {number}").absolute())
+            table = loaded[file] = _read_whole(source)
+            section, readings = _section(table, role, _id_column(table, role, known, id_column))
+            sections[role].append({"file": file, **section})
+            notes += [ColumnNote(table.origin, name, *readings[name]) for name in _columns(table)]
+    described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
+    if sections["item"] and catalogue_of(graph, events.items)[1] == UNTYPED_ITEM_CLASS:
+        guessed = headers.class_of(headers.name_of(sections["item"][0]["item"]))
+        described["items"] = {"class": guessed or UNTYPED_ITEM_CLASS}
+    return Inferred(Description.model_validate(described), notes), loaded
+
+
+def _read_whole(source: Source) -> Table:
+    names = read_table(source, {}).unused
+    return read_table(source, {name: (name,) for name in names})
+
+
+def _columns(table: Table) -> list[str]:
+    return table.rows.drop(LINE).columns
+
+
+def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
+    """The column that holds the events' ids. Numbers overlap by chance, so headers count first."""
+    columns = _columns(table)
+    if table.rows.is_empty():
+        raise InputError(f"{table.origin} has no rows.")
+    if named is not None:
+        if found := [name for name in columns if plain_header(name) == plain_header(named)]:
+            return found[0]
+        raise InputError(f"{table.origin}: {unknown_name('column', named, columns)}")
+    ranks = {name: _rank_as_id(table, name, role) for name in columns}
+    ranked = sorted((name for name in columns if ranks[name]), key=lambda name: -ranks[name])
+    overlaps = {name: known.text.is_in(table.text(name).implode()).sum() for name in ranked}
+    half = min(len(known), len(table.rows)) / 2
+    fitting = [name for name in ranked if overlaps[name] > (0 if ranks[name] > 2 else half)]
+    option = f"--{role}s-id COLUMN ({role}s_id in Python)"
+    if not fitting:
+        likeliest = (ranked or columns)[0]
+        raise InputError(
+            f"{table.origin}: no column holds the {role} ids of the events. Those look like "
+            f"{quoted(known.text.head(3))}, and {likeliest!r} holds "
+            f"{quoted(map(str, table.rows[likeliest].drop_nulls().head(3).to_list()))}. "
+            f"Use the same ids in both, or name the column with {option}."
+        )
+    rivals = [name for name in fitting if ranks[name] == ranks[fitting[0]]]
+    best = max(rivals, key=overlaps.__getitem__)
+    close = [name for name in rivals if overlaps[name] >= _CLOSE * overlaps[best]]
+    if not all(table.text(name).equals(table.text(best)) for name in close):
+        raise InputError(
+            f"{table.origin}: {quoted(close)} could each hold the {role} ids. "
+            f"Name the right one with {option}."
+        )
+    return best
+
+
+def _rank_as_id(table: Table, column: str, role: str) -> int:
+    """4 for the role's own header, 3 for any id's, 2 for distinct values, 1 for row numbers."""
+    cells, plain = table.rows[column], plain_header(column)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        return 0
+    own, other = (ITEM_HEADERS, USER_HEADERS)[:: 1 if role == "item" else -1]
+    if plain in _plain(own):
+        return 4
+    if plain in _plain(other):
+        return 0
+    if headers.is_code(headers.name_of(column)):
+        return 3
+    is_text = not table.text(column).str.contains(r"^[\d.]+$").all()
+    if is_text or cells.n_unique() >= _CLOSE * len(cells):
+        return 1 if _ROW_NUMBERS.fullmatch(plain) else 2
+    return 0
+
+
+def _plain(names: Sequence[str | Sequence[str]]) -> set[str]:
+    return {plain_header(name) for name in names if isinstance(name, str)}
+
+
+def _section(
+    table: Table, role: str, owner: str
+) -> tuple[dict[str, Any], dict[str, tuple[bool, str]]]:
+    """A table's section, and of each column whether it is used, and how or why not."""
+    names = {column: headers.name_of(column) for column in _columns(table)}
+    section: dict[str, Any] = {role: owner}
+    readings = {owner: (True, f"the {role}'s id")}
+    label = _label_column(table, owner, names) if role == "item" else None
+    if label:
+        section["label"], readings[label] = label, (True, "the item's label")
+    properties: list[PropertySection] = []
+    for column in [column for column in names if column not in readings]:
+        try:
+            _check_wanted(column, names, role)
+            found = guess_column(table, column, owner)
+        except LeftOutError as why:
+            readings[column] = False, str(why)
+        else:
+            properties += found
+            readings[column] = True, "; ".join(map(_reading, found))
+    is_dated = any(each.kind == "date" for each in properties)
+    if label and not is_dated and _has_years(table.text(label)):
+        properties += [PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)]
+        readings[label] = True, "the item's label; year: dates, in ranges"
+    section["properties"] = [
+        each.model_dump(exclude_defaults=True, by_alias=True)
+        | (_phrase(each) if role == "item" else {})
+        for each in properties
+    ]
+    return section, readings
+
+
+def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
+    name = names[column]
+    if not column.strip() or _ROW_NUMBERS.fullmatch(plain_header(column)):
+        raise LeftOutError("row numbers, or no header")
+    if role == "user" and headers.PERSONAL.search(name):
+        raise LeftOutError("personal details")
+    if role == "item" and plain_header(column) in _plain(USER_HEADERS):
+        raise LeftOutError("ids of users")
+    if name.endswith("_id"):
+        thing = name.removesuffix("_id")
+        if named := [other for other in names if names[other] in (thing, f"{thing}_name")]:
+            raise LeftOutError(f"ids of {named[0]!r}")
+
+
+def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None:
+    """`title`, or else the likes of `product_name` if that is nearly always different."""
+    n_owners = table.rows[owner].n_unique()
+    for is_whole in (True, False):
+        for word in headers.LABELS:
+            for column, name in names.items():
+                fits = name == word if is_whole else name.endswith(f"_{word}")
+                if not fits or column == owner or table.rows[column].dtype.is_nested():
+                    continue
+                pairs = table.rows.select(owner, column).drop_nulls().unique()
+                is_own = name.removesuffix(word) in ("", "item_", "product_")
+                is_distinct = pairs[column].n_unique() > _CLOSE * n_owners
+                is_one_each = pairs[owner].n_unique() >= _CLOSE * len(pairs) > 0
+                if is_one_each and (is_own or is_distinct):
+                    return column
+    return None
+
+
+def _has_years(titles: pl.Series) -> bool:
+    return titles.str.contains(_TITLE_YEAR).sum() >= _CLOSE * len(titles)
+
+
+def _phrase(section: PropertySection) -> dict[str, str]:
+    if section.kind == "flag":
+        return {"phrase": "marked {}"}
+    phrase = headers.phrase_of(section.predicate)
+    # Four `stars` are not four actors.
+    if section.kind == "number" and phrase not in ("costing {}", "running {}"):
+        return {}
+    return {"phrase": phrase} if phrase else {}
+
+
+def _reading(section: PropertySection) -> str:
+    kinds = {"number": "numbers, in ranges", "date": "dates, in ranges", "flag": "yes or no"}
+    parts = [kinds.get(section.kind, "names")]
+    if section.split:
+        parts.append(f"split at {section.split!r}")
+    if section.nested or section.field:
+        parts.append(f"from the field {section.field!r}" if section.field else "from lists")
+    if section.missing:
+        shown = [*map(repr, section.missing[:3]), *["others"] * (len(section.missing) > 3)]
+        parts.append(f"{listed(shown)} taken for unknown")
+    return f"{section.predicate}: {', '.join(parts)}"

@@ -1,0 +1,46 @@
+"""What is known of users besides their events."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from kgmotif.arrays import Rows
+from kgmotif.data.ids import Ids
+
+
+@dataclass(frozen=True, eq=False)
+class UserFacts:
+    """Numbered facts about users. They are no part of the graph, which speaks of items.
+
+    Attributes:
+        by_user: A row of ascending fact numbers for each of `users`.
+        texts: A short phrase for each fact, such as "age 18-24".
+    """
+
+    users: Ids
+    by_user: Rows
+    texts: list[str]
+
+    @classmethod
+    def of(cls, users: Ids, stated: pl.DataFrame) -> "UserFacts":
+        """From rows of `user` and `text`."""
+        texts = Ids.sorted(stated["text"])
+        pairs = pl.DataFrame(
+            {"user": users.find(stated["user"]), "fact": texts.find(stated["text"])}
+        )
+        owners, facts = (column.to_numpy() for column in pairs.unique().sort("fact"))
+        return cls(users, Rows.group(owners, facts, len(users)), texts.text.to_list())
+
+    def with_users(self, users: Ids) -> "UserFacts":
+        """The same facts, indexed into users that include these."""
+        owners = users.find(self.users.text)[self.by_user.owners]
+        by_user = Rows.group(owners, self.by_user.values, len(users))
+        return replace(self, users=users, by_user=by_user)
+
+    def to_state(self) -> dict[str, Any]:
+        return {"by_user": self.by_user._asdict(), "texts": self.texts}
+
+    @classmethod
+    def from_state(cls, users: Ids, state: dict[str, Any]) -> "UserFacts":
+        return cls(users, Rows(**state["by_user"]), state["texts"])
