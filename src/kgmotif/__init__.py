@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
+    from kgmotif.data.layout import TableSource
     from kgmotif.data.rdf.endpoint import Endpoint
     from kgmotif.errors import InputError, KgmotifError, LimitError
     from kgmotif.evaluation.comparison import evaluate
@@ -35,6 +36,7 @@ _MODULES = {
     "Graph": "data.graph",
     "Interactions": "data.interactions",
     "InputError": "errors",
+    "TableSource": "data.layout",
     "KgmotifError": "errors",
     "LimitError": "errors",
     "evaluate": "evaluation.comparison",
@@ -74,6 +76,7 @@ __all__ = [
     "ProfileNet",
     "Query",
     "RatingGraph",
+    "TableSource",
     "Taste",
     "TasteRating",
     "UsualRating",

@@ -85,7 +85,7 @@ def test_a_column_that_may_be_the_rating_is_pointed_out(write, caplog):
         ("user,item\n1,2\n3,4,5\n", "line 3: 3 values under 2 headers"),
         ('user,item\n1,2\n3,"4\n5,6\n', "line 3: a quote is not closed"),
         ("user,item,rating\n1,2,good\n", "line 2: rating 'good' is not a number"),
-        ("user,item\n1,é\n".encode("cp1252"), "not UTF-8"),
+        (b"user,item\n1,\x81\n", "not UTF-8.*--encoding"),
     ],
 )
 def test_bad_files_get_their_cause(write, content, message):

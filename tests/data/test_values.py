@@ -57,7 +57,7 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
 @pytest.mark.parametrize(
     ("function", "cell", "message"),
     [
-        (values.numbers, "1,234", "decimal comma or a thousands comma"),
+        (values.numbers, "1,234", "thousands or decimals.*--decimal"),
         (values.numbers, "inf", "not a number"),
         (values.seconds, "03/04/2020", "day or the month first"),
         (values.seconds, "03/04/20", "is not a time"),

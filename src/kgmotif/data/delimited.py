@@ -2,27 +2,24 @@
 
 import csv
 import io
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 
+from kgmotif.data.layout import Layout
+from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row, n_named
+from kgmotif.data.wanted import plain_header as plain_header
 from kgmotif.errors import InputError
 
 LINE = "__line"
-_SEPARATORS = (",", "\t", ";", "|")
-_HEADER_SEARCH_LINES = 30
+_SEPARATORS = (",", "\t", ";", "|", "::")
+_SAMPLE_SIZE = 100_000
+_LONGEST_CELL = 1 << 24
+# Stands in for a separator of several bytes, which neither parser takes.
+_UNIT_SEPARATOR = "\x1f"
 # What a spreadsheet would run. Writing puts an apostrophe before it, and reading takes one off.
 _FORMULA = r"'*[=+\-@\t\r]"
-
-
-def plain_header(header: str) -> str:
-    """
-    >>> plain_header("User_ID"), plain_header("Rating (1-5)")
-    ('userid', 'rating')
-    """
-    return re.sub(r"(?<=\w)\s*\(.*\)|[\W_]", "", header.casefold())
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
@@ -35,78 +32,101 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def parse_delimited(
-    text: str,
-    origin: str,
-    required: Collection[Sequence[str]],
-    separator: str | None,
-    header: Sequence[str] | None,
-) -> pl.DataFrame:
-    """The cells, and each row's `LINE`. `required` holds the possible headers of needed columns."""
+    text: str, origin: str, required: Wanted, layout: Layout
+) -> tuple[pl.DataFrame, str]:
+    """The cells below the header with each row's `LINE`, and the separator."""
     if not text or text.isspace():
         raise InputError(f"{origin} is empty.")
     if "\n" not in text:
         text = text.replace("\r", "\n")
-    if separator and len(separator.encode()) > 1:
-        text, separator = text.replace(separator, "\x1f"), "\x1f"
-    if header:
-        separator = separator or ","
-        text = f"{separator.join(header)}\n{text}"
-    skipped, separator = _find_header(text, required, [separator] if separator else _SEPARATORS)
-    first_line = skipped + (1 if header else 2)
+    skipped, found = _find_header(text, required, layout)
+    separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
+    text = text if separator == found else text.replace(found, separator)
+    header_line = skipped + 1
+    if layout.header:
+        text, header_line = f"{separator.join(layout.header)}\n{text}", 0
+    frame = _all_at_once(text, skipped, separator, header_line)
+    if frame is None:
+        frame = _line_by_line(text, origin, skipped, separator, header_line)
+    if "'" in text:
+        escaped = [cells.name for cells in frame.drop(LINE) if cells.str.starts_with("'").any()]
+        frame = frame.with_columns(
+            frame[name].str.replace(f"^'({_FORMULA})", "$1") for name in escaped
+        )
+    return frame, found
+
+
+def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]:
+    """The lines above the header, and the separator.
+
+    Dialect sniffers go by shape alone, and so take a title for the header and skip the rows above
+    a ragged one. Knowing the names to look for is safer.
+    """
+    lines = text[:_SAMPLE_SIZE].split("\n", SEARCHED_ROWS)[:SEARCHED_ROWS]
+
+    def fit(separator: str) -> tuple[tuple[float, ...], int, str]:
+        rows = list(_split(lines, separator))
+        place = 0 if layout.header else header_row(rows, required)
+        header = layout.header or rows[place]
+        widths = [len(row) for row in rows[place:] if row]
+        agreement = widths.count(len(header)) / len(widths) if widths and len(header) > 1 else 0
+        return (n_named(required, header), agreement), place, separator
+
+    separators = [layout.separator] if layout.separator else _SEPARATORS
+    return max(map(fit, separators), key=lambda each: each[0])[1:]
+
+
+def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
+    for line in lines:
+        cells = line.replace("\r", "").replace(separator, _UNIT_SEPARATOR)
+        yield next(csv.reader([cells], delimiter=_UNIT_SEPARATOR, skipinitialspace=True))
+
+
+def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataFrame | None:
+    """None where Polars fails, for it names no line, or where it may have misread a quote."""
     try:
         frame = pl.read_csv(
             text.encode(), separator=separator, skip_lines=skipped, infer_schema=False
         )
     except pl.exceptions.PolarsError:
-        frame = None
-    # Polars names no line when it fails, and takes a quote inside a cell for an opening one.
-    if frame is None or ('"' in text and len(frame) + skipped + 1 < text.rstrip().count("\n") + 1):
-        frame = _line_by_line(text, origin, skipped, separator, first_line - 1)
-    else:
-        frame = frame.with_row_index(LINE, first_line)
-    cells = [column for column in frame.columns if column != LINE]
-    # Exports that were joined end to end repeat their header.
-    if len(cells) > 1:
-        frame = frame.remove(*(pl.col(column) == column for column in cells[:2]))
-    if "'" in text:
-        frame = frame.with_columns(pl.exclude(LINE).str.replace(f"^'({_FORMULA})", "$1"))
-    return frame
+        return None
+    if '"' in text:
+        spans_lines = len(frame) + skipped + 1 < text.count("\n") + (not text.endswith("\n"))
+        if spans_lines or f'{separator} "' in text:
+            return None
+    frame.columns = distinct(frame.columns)
+    return frame.with_row_index(LINE, line + 1)
 
 
-def _find_header(
-    text: str, required: Collection[Sequence[str]], separators: Sequence[str]
-) -> tuple[int, str]:
-    """The first line, and its separator, that names the most required columns."""
-    lines = text[:100_000].split("\n")[:_HEADER_SEARCH_LINES]
-
-    def fit(choice: tuple[int, str]) -> tuple[int, int]:
-        cells = [plain_header(cell) for cell in lines[choice[0]].split(choice[1])]
-        named = sum(any(plain_header(name) in cells for name in names) for names in required)
-        return named, min(sum(map(bool, cells)), 2)
-
-    return max(((line, sep) for line in range(len(lines)) for sep in separators), key=fit)
-
-
-def _line_by_line(text: str, origin: str, skipped: int, separator: str, line: int) -> pl.DataFrame:
-    """`line` is the header's number."""
-    reader = csv.reader(islice(io.StringIO(text), skipped, None), delimiter=separator, strict=True)
-    rows, first = [], line
+def _line_by_line(
+    text: str, origin: str, skipped: int, separator: str, first: int, *, is_quoted: bool = True
+) -> pl.DataFrame:
+    """`first` is the header's number."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    reader = csv.reader(
+        islice(io.StringIO(text, newline=None), skipped, None),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        skipinitialspace=separator != " ",
+        strict=True,
+    )
+    rows, line = [], first
     try:
-        headers = next(reader)
+        headers = distinct(next(reader))
         line = first + reader.line_num
         for cells in reader:
             if any(cells[len(headers) :]):
                 raise InputError(
                     f"{origin}, line {line}: {len(cells)} values under {len(headers)} headers. "
-                    f"Put quotes around a value that holds {separator!r}."
+                    "Put quotes around a value that holds the separator."
                 )
             rows.append([line, *(cells + [""] * len(headers))[: len(headers)]])
             line = first + reader.line_num
     except csv.Error:
+        # Most files with such separators quote nothing, and so may start a cell with a quote.
+        if is_quoted and separator in ("\t", _UNIT_SEPARATOR):
+            return _line_by_line(text, origin, skipped, separator, first, is_quoted=False)
         raise InputError(
             f'{origin}, line {line}: a quote is not closed. Inside quotes, write " as "".'
         ) from None
-    names = [
-        f"{name}_duplicated_{n}" if name in headers[:n] else name for n, name in enumerate(headers)
-    ]
-    return pl.DataFrame(rows, {LINE: pl.UInt32} | dict.fromkeys(names, pl.String), orient="row")
+    return pl.DataFrame(rows, {LINE: pl.UInt32} | dict.fromkeys(headers, pl.String), orient="row")

@@ -13,19 +13,22 @@ from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.values import numbers, seconds
 from kgmotif.errors import InputError, listed, quoted
 
-USER_HEADERS = ("user", "user id", "customer", "customer id", "uid")
+_PEOPLE = ("customer", "client", "member", "visitor")
 _THINGS = ("movie", "film", "product", "book", "artist", "track", "song", "article", "game")
-ITEM_HEADERS = (
-    "item",
-    *(f"{thing}{suffix}" for thing in _THINGS for suffix in ("", " id")),
-    "item id",
-)
-COUNT_HEADERS = ("count", "plays", "play count", "listens", "views", "clicks", "quantity", "weight")
+_COUNTS = ("count", "plays", "play count", "listens", "views", "clicks", "quantity", "weight")
+_OCCASIONS = ("event", "order", "purchase", "rating", "review")
+
+USER_HEADERS = ("user", "user id", "uid", *(f"{who} id" for who in _PEOPLE), _PEOPLE)
+ITEM_HEADERS = ("item", "item id", *(f"{thing} id" for thing in _THINGS), ("sku", "isbn"), _THINGS)
 DETAIL_HEADERS = {
-    "rating": ("rating", ("stars", "score"), COUNT_HEADERS),
-    "timestamp": ("timestamp", "time", "date", "datetime", "created at", "event time", "ts"),
+    "rating": ("rating", "stars", "score", _COUNTS),
+    "timestamp": (
+        *("timestamp", "time", "date", "datetime", "created at", "ts"),
+        tuple(f"{occasion} {when}" for occasion in _OCCASIONS for when in ("time", "date")),
+    ),
 }
 
+_RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
 _EARLIEST_TIME = 1e8
 
 log = logging.getLogger(__name__)
@@ -58,9 +61,9 @@ class Interactions:
 
     @classmethod
     def read(cls, source: Source) -> "Interactions":
-        """Read a `user,item[,rating][,timestamp]` file or data frame."""
+        """Read a `user,item[,rating][,timestamp]` file, query, data frame or `TableSource`."""
         required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
-        return cls.from_table(read_table(source, required, DETAIL_HEADERS))
+        return cls.from_table(read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING))
 
     @classmethod
     def from_table(cls, table: Table) -> "Interactions":
@@ -69,10 +72,12 @@ class Interactions:
         user_text, item_text = table.ids("user"), table.ids("item")
         users, items = Ids.sorted(user_text), Ids.sorted(item_text)
         lacking = [name for name in DETAIL_HEADERS if name not in table]
-        if lacking and table.unused:
+        if (
+            unasked := [name for name in lacking if name not in table.layout.columns]
+        ) and table.unused:
             log.info(
-                f"{table.origin} has no {listed(lacking, 'or')} column. "
-                f"If that is among {quoted(table.unused[:8])}, rename it."
+                f"{table.origin} has no {listed(unasked, 'or')} column. "
+                f"If that is among {quoted(table.unused[:8])}, name it with --{unasked[0]}-column."
             )
         absent = pl.lit(None, pl.Float64)
         events = pl.select(

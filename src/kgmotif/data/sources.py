@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kgmotif.data.addresses import Address, Format, extension_of
 from kgmotif.data.libraries import is_graph_of, read_networkx, read_rdflib
 from kgmotif.data.literals import Ranging, with_values
 from kgmotif.data.properties import with_merged_properties
@@ -22,7 +23,7 @@ TABLE, GSPAN = "table", "gspan"
 # An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
 _BY_EXTENSION = {
     **{name: name for name in ("ttl", "nt", "nq", "trig", "rdf", "jsonld", GSPAN)},
-    **dict.fromkeys(("csv", "tsv", "parquet"), TABLE),
+    **dict.fromkeys(("csv", "tsv"), TABLE),
     **{"turtle": "ttl", "n3": "ttl", "ntriples": "nt", "nquads": "nq"},
     **{"xml": "rdf", "json": "jsonld"},
 }
@@ -42,11 +43,13 @@ def syntax_of(source: Source) -> str:
     """By a file's extension or else its first lines. What is no file counts as a table."""
     if not is_path(source) or is_url(source):
         return TABLE
-    path = Path(source)
-    extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
-    if extension in _BY_EXTENSION:
+    address = Address.of(source)
+    extension = extension_of(address.place)
+    if address.format != Format.SERVER and extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]
-    opening = _opening_of(path).removeprefix(codecs.BOM_UTF8).lstrip()
+    if address.format != Format.TEXT:
+        return TABLE
+    opening = _opening_of(Path(source)).removeprefix(codecs.BOM_UTF8).lstrip()
     found = (syntax for start, syntax in _BY_OPENING.items() if re.match(start, opening))
     return next(found, "ttl" if extension == "owl" else TABLE)
 

@@ -1,27 +1,42 @@
-"""Files and data frames in, tables with the wanted columns out."""
+"""Files, queries and data frames in, tables with the wanted columns out."""
 
-import gzip
+import logging
 import os
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from kgmotif.data.delimited import LINE, parse_delimited, plain_header
+from kgmotif.data.addresses import Address, Format
+from kgmotif.data.delimited import LINE, parse_delimited
+from kgmotif.data.frames import from_frame, from_json, from_parquet
 from kgmotif.data.ids import as_text
-from kgmotif.errors import InputError, quoted
+from kgmotif.data.layout import Layout, TableSource, setting
+from kgmotif.data.unpacking import UNREADABLE, unpacking
+from kgmotif.data.wanted import Wanted, matching, written
+from kgmotif.errors import InputError, listed, quoted, unknown_name
 from kgmotif.files import claim_input
 
-Source = Any
-"""A path, or a pandas, Polars or Arrow table."""
+__all__ = [
+    "Layout",
+    "Source",
+    "Table",
+    "Wanted",
+    "is_path",
+    "read_bytes",
+    "read_table",
+    "read_text",
+]
 
-Wanted = Mapping[str, Sequence[str | Sequence[str]]]
-"""For each column, the headers that may name it. The first is preferred, and each nested group
-is a fallback for all before it."""
+Source = Any
+"""A file, a workbook's sheet, a query, a pandas, Polars or Arrow table, or a `TableSource`."""
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,6 +47,7 @@ class Table:
     origin: str
     row_word: str
     unused: list[str]
+    layout: Layout = field(default_factory=Layout)
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows.columns
@@ -66,115 +82,131 @@ class Table:
         raise InputError(f"{place}: {column}{value} {problem}{more}. {fix}")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What a text file cannot say of itself."""
-
-    separator: str | None = None
-    encoding: str = "utf-8"
-    header: Sequence[str] | None = None
-
-
 def is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
 def read_table(
-    source: Source, required: Wanted, optional: Wanted | None = None, layout: Layout | None = None
+    source: Source,
+    required: Wanted,
+    optional: Wanted | None = None,
+    layout: Layout | None = None,
+    *,
+    keep_others: bool = False,
+    renaming: str = "",
 ) -> Table:
-    """Read the wanted columns, under their wanted names, without the empty rows."""
-    wanted = {**required, **(optional or {})}
-    origin, row_word, layout = (
-        str(source) if is_path(source) else "the table",
-        "row",
-        layout or Layout(),
-    )
+    """Read the wanted columns, under their wanted names, and report any row that is skipped.
+
+    Args:
+        keep_others: Also read the `unused` columns that have a header, under that header.
+        renaming: The option that names a column, if there is one, with `{}` for the column.
+    """
+    if isinstance(source, TableSource):
+        source, layout = source.source, source
+    layout, wanted = layout or Layout(), {**required, **(optional or {})}
+    for role in layout.columns.keys() - wanted.keys():
+        raise InputError(str(unknown_name("column role", role, wanted)))
+    given = {role: (header,) for role, header in layout.columns.items() if header}
+    required = {**required, **given}
+    wanted = {role: wanted[role] for role in wanted if role not in layout.columns} | required
+
+    table = _all_cells(source, required, layout)
+    frame, headers = table.rows, _headers(table, wanted, required, renaming)
+    unused = [name for name in frame.columns[1:] if written(name) and name not in headers.values()]
+    if keep_others:
+        headers |= {name: name for name in unused if name not in headers}
+    cells = [_trimmed(frame[header]).alias(name) for name, header in headers.items()]
+    rows = frame.select(LINE, *cells)
+    is_empty = rows.select(pl.all_horizontal(bool(cells), pl.exclude(LINE).is_null())).to_series()
+    table = replace(table, rows=rows, unused=unused)
+    return _skipping(table, is_empty, f"with no {listed(list(headers)[:4], 'or')}")
+
+
+def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
+    """The readers of workbooks and databases are imported here, so that only they pay for it."""
     if not is_path(source):
-        frame = _from_frame(source).with_row_index(LINE, 1)
-    elif Path(source).suffix.lower() == ".parquet":
-        frame = _from_parquet(Path(source)).with_row_index(LINE, 1)
-    else:
-        text, row_word = read_text(Path(source), layout.encoding), "line"
-        needed = [[*chain(*_tiers(names))] for names in required.values()]
-        frame = parse_delimited(text, origin, needed, layout.separator, layout.header)
-    columns = frame.drop(LINE).columns
-    headers = {name: _header_for(name, wanted[name], columns, origin) for name in wanted}
-    missing = [str(wanted[name][0]) for name in required if headers[name] is None]
-    if missing:
-        raise InputError(
-            f"{origin} has no column {quoted(missing, 'or')}. "
-            f"Its columns are {quoted(columns[:20])}."
-        )
-    rows = frame.select(
-        LINE, *(_trimmed(frame[header]).alias(name) for name, header in headers.items() if header)
-    )
-    filled = pl.any_horizontal(pl.exclude(LINE).is_not_null())
-    unused = [column for column in columns if column not in headers.values()]
-    return Table(rows.filter(filled), origin, row_word, unused)
+        return _numbered(from_frame(source), "the table", layout)
+    address = Address.of(source)
+    path, origin = Path(address.place), address.place
+    match address.format:
+        case Format.SERVER:
+            from kgmotif.data.databases import query_postgresql
 
+            return _numbered(*query_postgresql(address.place, address.part), layout)
+        case Format.SQLITE:
+            from kgmotif.data.databases import query_sqlite
 
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if its name ends in `.gz`."""
-    claim_input(path)
-    try:
-        content = path.read_bytes()
-        return gzip.decompress(content) if path.suffix.lower() == ".gz" else content
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
-        ) from None
+            return _numbered(query_sqlite(path, address.part), origin, layout)
+        case Format.PARQUET:
+            return _numbered(from_parquet(read_bytes(path), origin), origin, layout)
+        case Format.JSON:
+            return _numbered(from_json(read_text(path, layout.encoding), origin), origin, layout)
+        case Format.WORKBOOK:
+            from kgmotif.data.workbooks import read_sheet
 
-
-def read_text(path: Path, encoding: str = "utf-8") -> str:
-    try:
-        return read_bytes(path).decode(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding.upper()} text. Save it as UTF-8, "
-            "or give its `encoding` in a dataset description."
-        ) from None
-
-
-def _from_frame(source: Source) -> pl.DataFrame:
-    if isinstance(source, pl.LazyFrame):
-        return source.collect()
-    if hasattr(source, "select_dtypes"):
-        # A pandas column of objects may mix numbers, text and UUIDs.
-        mixed = source.loc[:, source.dtypes == "object"].map(str, na_action="ignore")
-        source = source.copy(deep=False)
-        source[mixed.columns] = mixed.astype("string")
-    try:
-        return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
-    except (TypeError, ValueError, ImportError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"Cannot use a {type(source).__name__} as a table: {error}") from None
-
-
-def _from_parquet(path: Path) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(read_bytes(path))
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"Cannot read {path} as Parquet: {error}") from None
-
-
-def _tiers(names: Sequence[str | Sequence[str]]) -> list[Sequence[str]]:
-    plain = [name for name in names if isinstance(name, str)]
-    return [plain[:1], plain[1:], *(group for group in names if not isinstance(group, str))]
-
-
-def _header_for(
-    name: str, names: Sequence[str | Sequence[str]], headers: list[str], origin: str
-) -> str | None:
-    for group in _tiers(names):
-        accepted = {plain_header(candidate) for candidate in group}
-        found = [h for h in headers if plain_header(h.split("_duplicated_")[0]) in accepted]
-        if len(found) > 1:
-            raise InputError(
-                f"{origin}: {quoted(found)} could each be the {name} column. "
-                f"Keep only the right one under the name {names[0]!r}."
+            rows, sheet = read_sheet(
+                read_bytes(path), origin, address.part, required, layout.header
             )
+            return _without_extras(Table(rows, f"{origin}#{sheet}", "row", [], layout))
+    rows, separator = parse_delimited(read_text(path, layout.encoding), origin, required, layout)
+    return _without_extras(Table(rows, origin, "line", [], replace(layout, separator=separator)))
+
+
+def _numbered(frame: pl.DataFrame, origin: str, layout: Layout) -> Table:
+    # Only a text file has a separator, and numbers that may need a decimal mark to be read.
+    layout = replace(layout, separator=None)
+    return Table(frame.drop(LINE, strict=False).with_row_index(LINE, 1), origin, "row", [], layout)
+
+
+def _without_extras(table: Table) -> Table:
+    """Without what people put around a table's rows."""
+    rows = table.rows
+    if len(rows) and (above := rows[LINE][0] - 2) > 0:
+        log.info(f"{table.origin}: skipped {_count(above, table.row_word)} above the header.")
+    if rows.width < 3 or rows.is_empty():
+        return table
+    first, second = rows.to_series(1), rows.to_series(2)
+    repeats = (first == written(first.name)) & (second == written(second.name))
+    table = _skipping(table, repeats, "with the header again")
+    line, title, *sums = (cell or "" for cell in rows.row(-1))
+    if _TOTAL.fullmatch(title.strip()) and "" in sums and not any(map(str.isalpha, "".join(sums))):
+        table = _skipping(table, table.rows[LINE] == line, "of totals")
+    return table
+
+
+def _skipping(table: Table, skipped: pl.Series, which: str) -> Table:
+    if table.rows.is_empty() or not skipped.any():
+        return table
+    lines = table.rows[LINE].filter(skipped)
+    start = f"{'at' if len(lines) == 1 else 'from'} {table.row_word} {lines[0]}"
+    log.info(f"{table.origin}: skipped {_count(len(lines), 'row')} {which}, {start}.")
+    return table.filter(~skipped.fill_null(False))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _headers(table: Table, wanted: Wanted, required: Wanted, renaming: str) -> dict[str, str]:
+    """The header of each wanted column that is there."""
+    columns, headers = table.rows.columns[1:], {}
+    taken = {h for name in table.layout.columns.values() for h in matching([name], columns) if name}
+    for role, names in wanted.items():
+        free = columns if role in table.layout.columns else [c for c in columns if c not in taken]
+        found = matching(names, free)
+        fix = f"Name the right one with {renaming.format(role)}." * bool(renaming)
+        if len(found) > 1:
+            fix = fix or f"Keep only the right one under the name {names[0]!r}."
+            choices = quoted(map(written, found))
+            raise InputError(f"{table.origin}: {choices} could each be the {role} column. {fix}")
         if found:
-            return found[0]
-    return None
+            headers[role] = found[0]
+        elif role in required:
+            shown = quoted(written(column)[:40] for column in columns[:20])
+            raise InputError(
+                f"{table.origin} has no column {names[0]!r}. Its columns are {shown}. {fix}".strip()
+            )
+    return headers
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
@@ -184,3 +216,40 @@ def _trimmed(column: pl.Series) -> pl.Series:
         return column.fill_nan(None) if column.dtype.is_float() else column
     trimmed = column.str.strip_chars()
     return trimmed.replace("", None) if (trimmed == "").any() else trimmed
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if its name ends in `.gz`."""
+    claim_input(path)
+    try:
+        with unpacking(path) as file:
+            return file.read()
+    except UNREADABLE as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
+        ) from None
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """By default in the first of UTF-8, UTF-16 and Windows-1252 that the whole file is valid in."""
+    content, fix = read_bytes(path), f"name its encoding, as by {setting('encoding', 'cp1251')}."
+    try:
+        used = encoding or _encoding_of(content)
+        text = content.decode(used)
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or {fix}"
+        ) from None
+    if used == "cp1252" and not encoding:
+        log.warning(f"{path} is read as Windows-1252. If letters come out wrong, {fix}")
+    return text.removeprefix("\ufeff")
+
+
+def _encoding_of(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # With a larger sample, its statistics take some valid UTF-8 for Windows-1252.
+    found = from_bytes(
+        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    return found.encoding if found else "utf-8"

@@ -1,12 +1,22 @@
 """Numbers and times, as people write them."""
 
+import logging
+
 import polars as pl
 
+from kgmotif.data.layout import setting
 from kgmotif.data.tables import Table
+from kgmotif.errors import InputError
 
 _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
-_DAY_OR_MONTH_FIRST = ("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y")
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y")
+_ISO_DATE = "%Y-%m-%d"
+_DATES = (
+    *(_ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
+    *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
+)
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
+_AS_SECONDS = "%s"
+_SAMPLE_ROWS = 200
 _CLOCKS = (
     "",
     " %H:%M:%S%.f",
@@ -18,15 +28,19 @@ _CLOCKS = (
 )
 # As seconds this is the year 5138; as milliseconds it is 1973.
 _LARGEST_SECONDS = 1e11
+# Spreadsheets count days from 30 December 1899. These are the years 1982 to 2064.
+_SPREADSHEET_DAYS, _SPREADSHEET_1970 = (30_000, 60_000), 25_569
 _FIX_NUMBER = "Write it like 3.5, or leave it empty."
+
+log = logging.getLogger(__name__)
 
 
 def numbers(table: Table, column: str) -> pl.Series:
     """A column as floats; null where it is empty or holds a dash."""
     values = _plain_numbers(table, column)
-    if values is None:
+    if values is None or _may_group_by_points(table, column):
         text = _without_missing(table.text(column))
-        values = _with_commas(table, column, text).cast(pl.Float64, strict=False)
+        values = _with_points(table, column, text).cast(pl.Float64, strict=False)
         table.reject(text.is_not_null() & values.is_null(), column, "is not a number", _FIX_NUMBER)
     table.reject(values.is_infinite(), column, "is not a number", _FIX_NUMBER)
     return values.fill_nan(None)
@@ -37,11 +51,16 @@ def seconds(table: Table, column: str) -> pl.Series:
     values = table.rows[column]
     if values.dtype in (pl.Date, pl.Datetime):
         return values.dt.epoch("us") / 1e6
-    if _plain_numbers(table, column) is None:
-        text = _without_missing(table.text(column))
-        if text.str.contains(r"\d[-/: ]\w|\.\d+\.").any():
-            return _written_times(table, column, text)
-    values = numbers(table, column)
+    given = table.layout.date_format
+    if given != _AS_SECONDS and (dates := _date_formats(table, column)):
+        return _written_times(table, column, dates)
+    is_text, values = values.dtype == pl.String, numbers(table, column)
+    if is_text and given != _AS_SECONDS and _are_spreadsheet_days(values):
+        log.info(
+            f"{table.origin}: {column} is read as a spreadsheet's day numbers. "
+            f"For seconds, give {setting('date_format', _AS_SECONDS)}."
+        )
+        return ((values - _SPREADSHEET_1970) * 86_400).round(3)
     while (values.abs() > _LARGEST_SECONDS).any():
         as_seconds = values.is_between(_LARGEST_SECONDS / 1000, _LARGEST_SECONDS / 30)
         table.reject(as_seconds, column, "is in a larger unit than other rows", "Use one unit.")
@@ -69,41 +88,85 @@ def _without_missing(text: pl.Series) -> pl.Series:
     return text.set(text.str.to_lowercase().is_in(_MISSING), None)
 
 
-def _with_commas(table: Table, column: str, text: pl.Series) -> pl.Series:
-    """Rewrite numbers whose commas mark decimals, or thousands, throughout the column."""
-    grouped = r"^-?(\d+|[1-9]\d{0,2}(\%s\d{3})+)(\%s\d+)?$"
-    marks_thousands = text.str.contains(grouped % (",", ".")).all()
-    marks_decimals = text.str.contains(grouped % (".", ",")).all()
-    if marks_thousands and marks_decimals:
-        problem = "could have a decimal comma or a thousands comma"
-        table.reject(text.str.contains(","), column, problem, "Write it like 1234 or 1.234.")
-    if marks_thousands:
-        return text.str.replace_all(",", "")
-    if marks_decimals:
-        return text.str.replace_all(".", "", literal=True).str.replace(",", ".")
-    return text.str.replace(r"^(-?\d+),(\d\d?)$", "$1.$2")
+def _may_group_by_points(table: Table, column: str) -> bool:
+    """Whether 1.234 may be a thousand. Semicolons are the sign of a place that writes it so."""
+    layout = table.layout
+    if layout.decimal:
+        return layout.decimal == "," and layout.separator is not None
+    return layout.separator == ";" and table.text(column).str.contains(".", literal=True).any()
 
 
-def _written_times(table: Table, column: str, text: pl.Series) -> pl.Series:
-    text = text.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r" ?UTC$", "Z")
-    # Without this, the year of 03/04/20 would be read as 20.
-    text = text.set(~text.str.contains(r"\d{4}"), None)
-    readings = [_read_as(text, date) for date in (*_DATES, *_DAY_OR_MONTH_FIRST)]
-    best, second = sorted(readings, key=pl.Series.null_count)[:2]
-    fix = "Write times like 2020-04-03 18:30:00, or as seconds since 1970."
-    given = _without_missing(table.text(column)).is_not_null()
-    table.reject(given & best.is_null(), column, "is not a time", fix)
-    if second.null_count() == best.null_count():
-        table.reject(best != second, column, "could have the day or the month first", fix)
+def _with_points(table: Table, column: str, text: pl.Series) -> pl.Series:
+    """Rewrite numbers with a decimal point, and with nothing between their thousands."""
+    text = text.str.replace("^\u2212", "-").str.replace_all(r"[\s'\u2019](\d{3})\b", "$1")
+    grouped = r"^[-+]?(\d+|[1-9]\d{0,2}(\%s\d{3})+)(\%s\d+)?$"
+    fits = {mark: text.str.contains(grouped % (other, mark)) for mark, other in (".,", ",.")}
+    pointed = {
+        ".": text.str.replace_all(",", ""),
+        ",": text.str.replace_all(".", "", literal=True).str.replace(",", "."),
+    }
+    if mark := table.layout.decimal:
+        return pointed[mark].zip_with(fits[mark].fill_null(False), text)
+    marks = [mark for mark in fits if fits[mark].all()]
+    if len(marks) > 1 and (table.layout.separator == ";" or text.str.contains(",").any()):
+        fix = f"Give the decimal mark, as by {setting('decimal', ',')}."
+        table.reject(pointed["."] != pointed[","], column, "could be thousands or decimals", fix)
+    return pointed[marks[0]] if marks else text.str.replace(r"^(-?\d+),(\d\d?)$", "$1.$2")
+
+
+def _are_spreadsheet_days(values: pl.Series) -> bool:
+    return values.count() > 0 and values.is_between(*_SPREADSHEET_DAYS).all()
+
+
+def _date_formats(table: Table, column: str) -> tuple[str, ...]:
+    """The ways in which the column's dates may be written; none if it holds numbers."""
+    given = table.layout.date_format
+    sample = table.with_rows(table.rows.select(column).drop_nulls().head(_SAMPLE_ROWS))
+    text = _without_missing(sample.text(column)).drop_nulls()
+    if given:
+        # One format serves all the tables of a command, and some of those may hold seconds.
+        is_date = text.cast(pl.Float64, strict=False).has_nulls() or _read_as(text, given).count()
+        return (given,) if is_date else ()
+    if len(text) and text.str.contains(_COMPACT_DATE).all():
+        return ("%Y%m%d",)
+    return _DATES if text.str.contains(r"\d[-/: ]\w|\.\d+\.").any() else ()
+
+
+def _written_times(table: Table, column: str, dates: tuple[str, ...]) -> pl.Series:
+    given = _without_missing(table.text(column))
+    text = given.str.replace(r" ?(UTC|GMT)$", "Z")
+    if not any("T%" in date for date in dates):
+        text = text.str.replace(r"(\d)T(\d)", "$1 $2")
+    if all("%Y" in date for date in dates):
+        # Without this, the year of 03/04/20 would be read as 20.
+        text = text.set(~text.str.contains(r"\d{4}"), None)
+    readings = sorted((_read_as(text, date) for date in dates), key=pl.Series.null_count)
+    best = readings[0]
+    if table.layout.date_format and best.has_nulls():
+        # A workbook's real dates come in ISO's format, whatever those typed as text are in.
+        best = best.fill_null(_read_as(text, _ISO_DATE))
+    fix = f"Give the format, as by {setting('date_format', '%d/%m/%Y')}."
+    problem = "is not a time like 2020-04-03 18:30:00, or like the others"
+    table.reject(given.is_not_null() & best.is_null(), column, problem, fix)
+    for other in readings[1:]:
+        if other.null_count() == best.null_count():
+            table.reject(best != other, column, "could have the day or the month first", fix)
     return best
 
 
 def _read_as(text: pl.Series, date: str) -> pl.Series:
-    def parsed(clock: str) -> pl.Expr:
-        return pl.col("text").str.to_datetime(date + clock, strict=False).dt.epoch("us") / 1e6
+    def parsed(cells: pl.Series, spelling: str) -> pl.Series:
+        return cells.str.to_datetime(spelling, strict=False, time_unit="us").dt.epoch("us") / 1e6
 
-    reading = pl.coalesce(map(parsed, _CLOCKS))
-    # A spelling that fits none of the first rows is not worth a pass over millions.
-    if text.drop_nulls().head(100).to_frame("text").select(reading.is_null().all()).item():
-        return pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
-    return text.to_frame("text").select(reading).to_series()
+    times = pl.repeat(None, len(text), dtype=pl.Float64, eager=True)
+    spellings = [date] if "%M" in date else [date + clock for clock in _CLOCKS]
+    try:
+        # A date that fits none of the first rows is not worth a pass over millions.
+        first = text.drop_nulls().head(_SAMPLE_ROWS)
+        spellings.sort(key=lambda spelling: parsed(first, spelling).null_count())
+        for spelling in spellings if parsed(first, spellings[0]).count() else []:
+            if len(left := (times.is_null() & text.is_not_null()).arg_true()):
+                times.scatter(left, parsed(text.gather(left), spelling))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise InputError(f"{date!r} is not a format of dates, such as '%d/%m/%Y'.") from None
+    return times

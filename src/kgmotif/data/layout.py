@@ -1,0 +1,61 @@
+"""What a table cannot say of itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgmotif.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is left out is found from the table."""
+
+    separator: str | None = None
+    encoding: str | None = None
+    header: Sequence[str] | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
+        if self.separator is not None and not self.separator.strip('\r\n"'):
+            raise InputError(f"{self.separator!r} cannot be a separator.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"{self.encoding!r} is not a text encoding.") from None
+
+
+@dataclass(frozen=True)
+class _Named:
+    """Apart from `TableSource` only so that it is the first argument."""
+
+    # Not shown, because a database's address may hold a password.
+    source: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
+class TableSource(Layout, _Named):
+    """A table and how to read it. It goes wherever a path or a data frame does.
+
+    Args:
+        source: A file, a query or a data frame.
+        separator: What stands between the cells of a text file.
+        encoding: A text file's encoding, such as "cp1251".
+        header: The names of the columns, if the file starts without them.
+        decimal: "." or ",".
+        date_format: How dates are written, such as "%d/%m/%Y".
+        columns: The header of each role, such as `{"item": "SKU"}`. "" leaves a role out.
+    """
+
+
+def setting(name: str, value: str) -> str:
+    """The advice to set something in a `Layout`, for each way to do so.
+
+    >>> setting("date_format", "%s")
+    "--date-format '%s' (date_format in a description or a TableSource)"
+    """
+    return f"--{name.replace('_', '-')} {value!r} ({name} in a description or a TableSource)"
