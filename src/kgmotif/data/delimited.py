@@ -8,7 +8,7 @@ from itertools import islice
 import polars as pl
 
 from kgmotif.data.layout import Layout
-from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row, n_named
+from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
 from kgmotif.data.wanted import plain_header as plain_header
 from kgmotif.errors import InputError
 
@@ -66,11 +66,11 @@ def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]
 
     def fit(separator: str) -> tuple[tuple[float, ...], int, str]:
         rows = list(_split(lines, separator))
-        place = 0 if layout.header else header_row(rows, required)
+        place, n_named = (0, 0) if layout.header else header_row(rows, required)
         header = layout.header or rows[place]
         widths = [len(row) for row in rows[place:] if row]
         agreement = widths.count(len(header)) / len(widths) if widths and len(header) > 1 else 0
-        return (n_named(required, header), agreement), place, separator
+        return (n_named, agreement), place, separator
 
     separators = [layout.separator] if layout.separator else _SEPARATORS
     return max(map(fit, separators), key=lambda each: each[0])[1:]

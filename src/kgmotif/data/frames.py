@@ -1,6 +1,7 @@
 """Tables whose columns carry their own names and types: data frames, Parquet and JSON."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -51,22 +52,24 @@ def from_json(text: str, origin: str) -> pl.DataFrame:
     if not text or text.isspace():
         raise InputError(f"{origin} is empty.")
     is_list = text.lstrip().startswith("[")
+    read = pl.read_json if is_list else pl.read_ndjson
     try:
-        read = pl.read_json if is_list else pl.read_ndjson
-        frame = read(text.encode(), infer_schema_length=None)
+        try:
+            frame = read(text.encode(), infer_schema_length=None)
+        except _REFUSED:
+            strict = _strict_json([text] if is_list else text.split("\n"), origin)
+            frame = read("\n".join(strict).encode(), infer_schema_length=None)
         return frame.unnest(pl.selectors.struct(), separator=".")
-    except _REFUSED as error:
-        reason = _syntax_error([text] if is_list else text.split("\n")) or error
-        raise InputError(f"Cannot read {origin} as JSON objects, one a line: {reason}") from None
+    except (*_REFUSED, RecursionError) as error:
+        raise InputError(f"Cannot read {origin} as JSON objects, one a line: {error}") from None
 
 
-def _syntax_error(documents: list[str]) -> str | None:
-    """Polars does not say on which line it failed."""
+def _strict_json(documents: list[str], origin: str) -> Iterator[str]:
+    """Polars refuses the NaN that Python writes, and does not say on which line it failed."""
     for before, document in enumerate(documents):
         try:
-            json.loads(document.strip() or "{}")
-        except json.JSONDecodeError as error:
-            return f"line {before + error.lineno}, column {error.colno}: {error.msg}."
-        except (RecursionError, ValueError):
-            break
-    return None
+            if document.strip():
+                yield json.dumps(json.loads(document, parse_constant=lambda _: None))
+        except ValueError as error:
+            line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            raise InputError(f"{origin}, line {before + line} is not JSON: {problem}.") from None

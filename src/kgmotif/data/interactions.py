@@ -11,6 +11,7 @@ from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of
 from kgmotif.data.ids import Ids
 from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.values import numbers, seconds
+from kgmotif.data.wanted import matching
 from kgmotif.errors import InputError, listed, quoted
 
 _PEOPLE = ("customer", "client", "member", "visitor")
@@ -40,6 +41,7 @@ class Interactions:
 
     Events without a time come first, and events with the same time keep the order of their rows.
     A user who has an item several times has it once, at its last event, with its last rating.
+    Ratings that are counts, such as `plays`, add up.
 
     Attributes:
         histories: A row of item indices for each user.
@@ -91,9 +93,14 @@ class Interactions:
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
         events = events.sort("user", "timestamp", maintain_order=True)
         pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
+        are_counts = bool(matching(_COUNTS, [table.headers.get("rating", "")]))
+        if are_counts:
+            log.info(f"{table.origin}: {table.headers['rating']!r} is read as the rating.")
+            events = events.with_columns(pl.col("rating").cum_sum().over(pair))
         with_repeats, counts = None, np.ones(len(events), np.int32)
         if repeats := len(events) - events.select(pair.n_unique()).item():
-            log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; the last counts.")
+            rule = "their counts add up" if are_counts else "the last counts"
+            log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; {rule}.")
             with_repeats = events.with_columns(
                 user=users.take(events["user"].to_numpy()),
                 item=items.take(events["item"].to_numpy()),

@@ -48,6 +48,7 @@ class Table:
     row_word: str
     unused: list[str]
     layout: Layout = field(default_factory=Layout)
+    headers: dict[str, str] = field(default_factory=dict)
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows.columns
@@ -118,7 +119,7 @@ def read_table(
     cells = [_trimmed(frame[header]).alias(name) for name, header in headers.items()]
     rows = frame.select(LINE, *cells)
     is_empty = rows.select(pl.all_horizontal(bool(cells), pl.exclude(LINE).is_null())).to_series()
-    table = replace(table, rows=rows, unused=unused)
+    table = replace(table, rows=rows, unused=unused, headers=headers)
     return _skipping(table, is_empty, f"with no {listed(list(headers)[:4], 'or')}")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import multimode
 
 Names = Sequence[str | Sequence[str]]
 """The headers that may name a column. The first is preferred, and each nested group is a fallback
@@ -31,28 +32,35 @@ def matching(names: Names, headers: Iterable[str]) -> list[str]:
     ['movieId']
     """
     plain = {header: plain_header(written(header)) for header in headers}
-    own = [name for name in names if isinstance(name, str)]
-    for group in (own[:1], own[1:], *(name for name in names if not isinstance(name, str))):
-        accepted = set(map(plain_header, group))
+    for accepted in _by_preference(names):
         if found := [header for header in plain if plain[header] in accepted]:
             # A name that was given exactly tells "Price (USD)" from "Price (EUR)".
-            exact = [header for header in found if written(header) in own[:1]]
-            return exact or found
+            return [header for header in found if written(header) == names[0]] or found
     return []
 
 
-def n_named(required: Wanted, cells: Cells) -> int:
-    headers = [cell for cell in cells if cell]
-    return sum(bool(matching(names, headers)) for names in required.values())
+def _by_preference(names: Names) -> list[set[str]]:
+    own = [name for name in names if isinstance(name, str)]
+    groups = (own[:1], own[1:], *(name for name in names if not isinstance(name, str)))
+    return [set(map(plain_header, group)) for group in groups]
 
 
-def header_row(rows: Sequence[Cells], required: Wanted) -> int:
-    """The first row that names the most required columns, and is wider than a title would be."""
-    widths = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
-    usual = max(Counter(filter(None, widths)).items(), key=lambda each: each[::-1], default=(0, 0))
-    return max(
-        range(len(rows)), key=lambda n: (n_named(required, rows[n]), widths[n] * 2 > usual[0])
-    )
+def header_row(rows: Sequence[Cells], required: Wanted) -> tuple[int, int]:
+    """The header's place among the rows, and how many required columns it names.
+
+    It is the first row that names the most, and is wider than a title would be.
+    """
+    accepted = [set.union(*_by_preference(names)) for names in required.values()]
+    filled = [[cell for cell in row if cell and cell.strip()] for row in rows]
+    usual_width = max(multimode(len(row) for row in filled if row), default=0)
+
+    def fit(place: int) -> tuple[int, bool]:
+        headers = set(map(plain_header, filled[place]))
+        n_named = sum(not headers.isdisjoint(names) for names in accepted)
+        return n_named, len(filled[place]) * 2 > usual_width
+
+    place = max(range(len(rows)), key=fit)
+    return place, fit(place)[0]
 
 
 def distinct(headers: Cells) -> list[str]:

@@ -4,7 +4,7 @@ import fastexcel
 import polars as pl
 
 from kgmotif.data.delimited import LINE
-from kgmotif.data.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row, n_named
+from kgmotif.data.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
 from kgmotif.errors import InputError, quoted, unknown_name
 
 
@@ -30,7 +30,7 @@ def read_sheet(
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
     if not tables:
         raise InputError(f"{file} is empty.")
-    fits = {name: n_named(required, table.columns[1:]) for name, table in tables.items()}
+    fits = {name: header_row([table.columns[1:]], required)[1] for name, table in tables.items()}
     best = [name for name in tables if fits[name] == max(fits.values())]
     if len(best) > 1:
         raise InputError(
@@ -43,7 +43,7 @@ def read_sheet(
 def _named(grid: pl.DataFrame, required: Wanted, header: Cells | None) -> pl.DataFrame:
     above = 0
     if not header:
-        above = header_row(grid.head(SEARCHED_ROWS).rows(), required) + 1
+        above = header_row(grid.head(SEARCHED_ROWS).rows(), required)[0] + 1
         header = grid.row(above - 1)
     rows = grid.slice(above)
     rows.columns = distinct([*header, *[""] * grid.width][: grid.width])
