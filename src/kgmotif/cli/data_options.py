@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kgmotif.cli.terminal import log
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
@@ -103,7 +103,14 @@ class DataOptions(GraphOptions, _Sources):
 
 
 def describe(data: "Dataset") -> None:
+    """Say what was read, and warn if its facts are of no use."""
     from kgmotif.data.summary import summarise
+    from kgmotif.profiles.link_check import check_links
 
+    for notes in data.inferred.notes if data.inferred else []:
+        if left_out := [note.column for note in notes if not note.used]:
+            log.info(f"{notes[0].table}: left out {quoted(left_out)}. `kgmotif inspect` says why.")
     for line in summarise(data.graph, data).lines():
         log.info(line)
+    if (check := check_links(data)).verdict == "no help":
+        log.warning(str(check))

@@ -2,19 +2,27 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from kgmotif.cli.data_options import DataOptions, GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import Format, OutputFile, OutputFormat
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.errors import InputError
+from kgmotif.files import check_writable, replacing
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
+    from kgmotif.data.inference import ColumnNote
     from kgmotif.mining.drawing.diagram import Diagram
+    from kgmotif.profiles.link_check import LinkCheck
 
 _ARROWS_DRAWN = 60
 
@@ -23,33 +31,46 @@ _ARROWS_DRAWN = 60
 def inspect(
     *,
     data_options: DataOptions,
+    save_description: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write what was understood as a .toml for --dataset."),
+    ] = None,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Show classes, properties, counts, link coverage and a first query; -o FILE.svg draws them."""
+    """Show what was read, whether its facts fit the events, and a first query.
+
+    -o FILE.svg draws the classes and properties.
+    """
     from kgmotif.cli.output import Output, Result
     from kgmotif.data.summary import summarise
 
     output = Output(format_, output_file, [Format.SVG, Format.DOT])
-    data = None
-    if data_options.interactions or data_options.dataset:
-        data = data_options.read()
-    elif not data_options.graph:
-        raise InputError("Give --graph FILE, --interactions FILE or --dataset FILE.")
-    elif data_options.item_prefix or data_options.item_links:
-        raise InputError("Items are linked to events. Add --interactions FILE.")
+    if save_description:
+        check_writable(save_description)
+        if not data_options.interactions:
+            raise InputError("--save-description needs the files to describe: add --interactions.")
+    data = _read_dataset(data_options)
     facts = data.graph if data else data_options.read_graph(data_options.graph)
-    summary = summarise(facts, data)
+    summary, check = summarise(facts, data), data and _check_links(data)
+    notes = data.inferred.notes if data and data.inferred else []
+    if data and save_description:
+        _save_description(data, data_options, save_description)
     classes, properties = facts.schema.class_table(), facts.schema.property_table()
 
     def lines() -> Iterator[str]:
         yield from summary.lines()
+        if check:
+            yield str(check)
+        yield from _columns(notes)
         yield from _tables(facts, classes, properties)
         if command := _proposed_command(facts, data_options):
             yield from ["", "A first query:", f"  {command}"]
 
     def record() -> dict[str, Any]:
         return summary.to_dict() | {
+            "link_check": check and asdict(check),
+            "columns": [asdict(note) for table in notes for note in table],
             "classes": classes.to_dicts(),
             "properties": properties.to_dicts(),
             "proposal": _proposed_command(facts, data_options),
@@ -62,6 +83,38 @@ def inspect(
     output.write(
         Result(lambda: [properties], records=lambda: [record()], lines=lines, documents=drawings)
     )
+
+
+def _read_dataset(options: DataOptions) -> "Dataset | None":
+    """None for a graph on its own."""
+    if options.interactions or options.dataset:
+        return options.read()
+    if options.given().keys() - {"graph", *options.given(GraphOptions)}:
+        raise InputError("Items and users are linked to events. Add --interactions FILE.")
+    if not options.graph:
+        raise InputError("Give --graph FILE, --interactions FILE or --dataset FILE.")
+    return None
+
+
+def _check_links(data: "Dataset") -> "LinkCheck | None":
+    from kgmotif.profiles.link_check import check_links
+
+    return check_links(data) if len(data.graph) else None
+
+
+def _save_description(data: "Dataset", options: DataOptions, path: Path) -> None:
+    from kgmotif.data.description_text import description_text
+
+    text = description_text(options.given(), data.inferred, path.parent)
+    with replacing(path) as file:
+        file.write(text.encode())
+    log.info(f"Saved {path}. Edit it, and give it to any command as --dataset.")
+
+
+def _columns(notes: "list[list[ColumnNote]]") -> Iterator[str]:
+    for table in notes:
+        rows = [(note.column, "left out: " * (not note.used) + note.reading) for note in table]
+        yield from ["", f"{table[0].table}:", *aligned(["column", "read as"], rows)]
 
 
 def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame") -> Iterator[str]:
@@ -86,6 +139,9 @@ def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame")
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
     from kgmotif.mining.proposal import propose
 
+    if data_options.items:
+        # `mine` reads an item table only through a description.
+        return None
     if graph.collection is not None:
         arguments = ["--min-support", "0.2"]
     elif proposal := propose(graph):

@@ -17,11 +17,11 @@ from kgmotif.files import check_writable
 
 _NEXT_STEPS = """\
 On your own data, with two CSV files:
-  events.csv  user,item[,rating][,timestamp]
-  facts.csv   subject,predicate,object
+  events.csv     user,item[,rating][,timestamp]
+  catalogue.csv  a row for each item, with its id, its title and any other columns
 
-  kgmotif fit --interactions events.csv --graph facts.csv -o model.kgm
-  kgmotif recommend model.kgm --user USER"""
+  kgmotif recommend --interactions events.csv --items catalogue.csv --user USER
+  kgmotif fit --interactions events.csv --items catalogue.csv -o model.kgm"""
 
 
 def demo(

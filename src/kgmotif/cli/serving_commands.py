@@ -1,11 +1,11 @@
 """Commands that answer questions about users and items."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kgmotif.cli.data_options import DataOptions
+from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
     AllUsers,
@@ -28,9 +28,15 @@ from kgmotif.cli.steering_options import (
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
+if TYPE_CHECKING:
+    from kgmotif.models.base import Model
 
+
+@with_groups
 def recommend(
-    model_file: ModelFile,
+    model_file: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model, or else give data to fit.")
+    ] = None,
     user: Users = None,
     history: PastItems = None,
     all_users: AllUsers = False,
@@ -45,17 +51,17 @@ def recommend(
     boost: Boost = None,
     boost_factor: BoostFactor = None,
     diversity: Diversity = None,
+    *,
+    data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
     """Recommend unseen items, with reasons."""
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
-    from kgmotif.models.registry import load
 
     require_one(user=user, history=history, all=all_users)
-    output, model = Output(format_, output_file), load(model_file)
-    users = model.users if all_users else list(dict.fromkeys(user)) if user else None
+    output = Output(format_, output_file)
     options = steering(
         require=require,
         exclude=exclude,
@@ -64,10 +70,31 @@ def recommend(
         boost_factor=boost_factor,
         diversity=diversity,
     )
+    model = _loaded_or_fitted(model_file, data_options, user or [])
+    users = model.users if all_users else list(dict.fromkeys(user)) if user else None
     batches = model.recommend_batches(
         users, history=history or None, k=k, candidates=candidates, reasons=reasons, **options
     )
     output.write(views.recommendations(batches))
+
+
+def _loaded_or_fitted(file: Path | None, data_options: DataOptions, users: list[str]) -> "Model":
+    from kgmotif.models.registry import load
+    from kgmotif.models.taste.model import Taste
+
+    if bool(file) == bool(data_options.given()):
+        raise InputError(
+            "Give either a MODEL, or data such as --interactions FILE --items FILE, not both."
+            if file
+            else "Give a MODEL, or data such as --interactions FILE --items FILE."
+        )
+    if file:
+        return load(file)
+    data = data_options.read()
+    # A mistyped user should not cost a whole fit.
+    data.users.require("user", users)
+    describe(data)
+    return Taste().fit(data)
 
 
 def score(

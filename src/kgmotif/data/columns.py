@@ -42,7 +42,7 @@ class LeftOutError(Exception):
 def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]:
     """A property, or one for each field of a column of objects. `owner` is the id column."""
     table = table.with_rows(table.rows.select(LINE, owner, column))
-    name = headers.name_of(column)
+    name = headers.name_of(column).removesuffix("_name")
     if headers.PROSE.search(name):
         raise LeftOutError("free text")
     found, why = [], ""
@@ -92,7 +92,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     is_everywhere = entries.rows[owner].n_unique() == table.rows[owner].n_unique() > 1
     if is_everywhere and text.n_unique() == 1:
         raise LeftOutError("the same in every row")
-    if len(entries.rows) > len(table.rows.drop_nulls(guess["column"])) or "split" in kind:
+    if {"nested", "field", "split"} & {*guess, *kind}:
         guess["name"] = headers.singular(guess["name"])
     return PropertySection(**guess, **kind)
 

@@ -23,7 +23,7 @@ from kgmotif.data.tables import Layout, read_text
 from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8
-_GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
+GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
@@ -241,7 +241,7 @@ def _read_merged(path: Path, depth_left: int) -> Description:
             users=base.users + merged.users,
             graphs=base.graphs + merged.graphs,
             phrases=base.phrases | merged.phrases,
-            **base.model_dump(include=_GRAPH_OPTIONS, exclude_none=True)
-            | merged.model_dump(include=_GRAPH_OPTIONS, exclude_none=True),
+            **base.model_dump(include=GRAPH_OPTIONS, exclude_none=True)
+            | merged.model_dump(include=GRAPH_OPTIONS, exclude_none=True),
         )
     return merged

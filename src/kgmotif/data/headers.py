@@ -2,7 +2,13 @@
 
 import re
 
-LABELS = ("title", "name", "label")
+_THINGS = "item|product|film|movie|book|album|track|song|game|article|recipe|course"
+# Headers of labels, the likeliest first, and whether such a column may as well hold a fact.
+LABELS = [
+    (f"(({_THINGS})_)?title", False),
+    (f"(({_THINGS}|display)_)?name", False),
+    (f".*_(title|name)|label|headline|artist|{_THINGS}", True),
+]
 PROSE = re.compile(
     r"(^|_)(about|abstract|bio|blurb|body|comments?|desc|description|notes?|overview|plot"
     r"|summary|synopsis|tagline|text)$"
@@ -26,13 +32,17 @@ _PHRASES = {
     "sold by {}": "seller|vendor",
     "tagged “{}”": "tag|keyword",
     "about {}": "subject|topic|theme",
-    "in {}": "(sub_?|product_)?category|department",
+    "in {}": "(sub_?)?category|department",
     "belonging to {}": "series|(belongs_to_)?collection|franchise",
     "costing {}": "price",
     "running {}": "runtime|duration",
     "from {}": r"country|year|(release|publication)_(year|date)|released|year_of_publication",
 }
-_CLASSES = {"Film": "film|movie|tmdb|imdb", "Book": "book|isbn", "Product": "product|sku|asin"}
+_CLASSES = {
+    "Film": "(film|movie|tmdb|imdb)(_|$)",
+    "Book": "book(_|$)|isbn",
+    "Product": "(product|sku|asin)(_|$)",
+}
 
 
 def name_of(header: str) -> str:
@@ -60,18 +70,21 @@ def is_code(name: str) -> bool:
 
 def phrase_of(name: str) -> str | None:
     """How a well-known property reads. Its name may start with a noun, as `book_author`."""
-    pattern = r"((book|film|movie|item|product|main|primary)_)?({})(_name|_value)?"
-    fits = (text for text, names in _PHRASES.items() if re.fullmatch(pattern.format(names), name))
+    bare = re.sub(f"^({_THINGS}|main|primary)_", "", name)
+    fits = (text for text, names in _PHRASES.items() if re.fullmatch(names, bare))
     return next(fits, None)
 
 
-def class_of(id_name: str) -> str | None:
+def class_of(names: list[str]) -> str | None:
+    """What a table's rows are. The first name is that of its id column.
+
+    >>> [class_of(names) for names in (["movie_id"], ["id", "isbn13"], ["recipe_id"], ["item_id"])]
+    ['Film', 'Book', 'Recipe', None]
     """
-    >>> [class_of(name) for name in ("movie_id", "isbn13", "recipe_id", "item_id", "id")]
-    ['Film', 'Book', 'Recipe', None, None]
-    """
-    for class_name, starts in _CLASSES.items():
-        if re.match(starts, id_name):
-            return class_name
-    noun = re.fullmatch(r"(?!item_)([a-z]{4,})_id", id_name)
-    return noun[1].capitalize() if noun else None
+    for name in names:
+        for class_name, starts in _CLASSES.items():
+            if re.match(starts, name):
+                return class_name
+        if name == names[0] and (noun := re.fullmatch(r"(?!item_)([a-z]{4,})_id", name)):
+            return noun[1].capitalize()
+    return None

@@ -1,26 +1,26 @@
 """Infers the dataset description of item and user tables, so that they are read by one."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from kgmotif.data import headers
 from kgmotif.data.columns import LeftOutError, guess_column
-from kgmotif.data.delimited import LINE, plain_header
+from kgmotif.data.delimited import LINE
 from kgmotif.data.description import Description, PropertySection
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.interactions import ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
-from kgmotif.data.tables import Source, Table, is_path, read_table
+from kgmotif.data.tables import Source, Table, read_table
+from kgmotif.data.wanted import matching, plain_header, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
 
 _TITLE_YEAR = r"\(([12]\d{3})\)$"
-_ROW_NUMBERS = re.compile(r"|index|unnamed\d*|column\d+|row(number)?")
+_ROW_NUMBERS = re.compile(r"index|unnamed\d*|column\d+|row(number)?")
+_ITEM_IDS, _USER_IDS = ("item", "item id"), ("user", "user id")
 _CLOSE = 0.9
 
 
@@ -36,8 +36,10 @@ class ColumnNote:
 
 @dataclass(frozen=True)
 class Inferred:
+    """`notes` has a list for each item table, then for each user table."""
+
     description: Description
-    notes: list[ColumnNote]
+    notes: list[list[ColumnNote]]
 
 
 def infer(
@@ -45,7 +47,7 @@ def infer(
     graph: Graph,
     given: dict[str, tuple[list[Source], str | None]],
 ) -> tuple[Inferred, dict[str, Table]]:
-    """Also gives the tables by their `file`.
+    """Also gives the tables, by the names that stand for their files.
 
     `given` has the sources of "item" and of "user", and the name of their id column if it is known.
     """
@@ -54,21 +56,17 @@ def infer(
     for role, known in (("item", events.items), ("user", events.users)):
         sources, id_column = given[role]
         for number, source in enumerate(sources, 1):
-            file = str(Path(source if is_path(source) else f"{role} table {number}").absolute())
-            table = loaded[file] = _read_whole(source)
+            file = f"{role} table {number}"
+            table = loaded[file] = read_table(source, {}, keep_others=True)
             section, readings = _section(table, role, _id_column(table, role, known, id_column))
             sections[role].append({"file": file, **section})
-            notes += [ColumnNote(table.origin, name, *readings[name]) for name in _columns(table)]
+            notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
     if sections["item"] and catalogue_of(graph, events.items)[1] == UNTYPED_ITEM_CLASS:
-        guessed = headers.class_of(headers.name_of(sections["item"][0]["item"]))
+        names = [sections["item"][0]["item"], *(note.column for note in notes[0])]
+        guessed = headers.class_of([*map(headers.name_of, names)])
         described["items"] = {"class": guessed or UNTYPED_ITEM_CLASS}
-    return Inferred(Description.model_validate(described), notes), loaded
-
-
-def _read_whole(source: Source) -> Table:
-    names = read_table(source, {}).unused
-    return read_table(source, {name: (name,) for name in names})
+    return Inferred(Description.model_validate(described, context=""), notes), loaded
 
 
 def _columns(table: Table) -> list[str]:
@@ -81,7 +79,7 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
     if table.rows.is_empty():
         raise InputError(f"{table.origin} has no rows.")
     if named is not None:
-        if found := [name for name in columns if plain_header(name) == plain_header(named)]:
+        if found := matching([named], columns):
             return found[0]
         raise InputError(f"{table.origin}: {unknown_name('column', named, columns)}")
     ranks = {name: _rank_as_id(table, name, role) for name in columns}
@@ -111,24 +109,20 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
 
 def _rank_as_id(table: Table, column: str, role: str) -> int:
     """4 for the role's own header, 3 for any id's, 2 for distinct values, 1 for row numbers."""
-    cells, plain = table.rows[column], plain_header(column)
+    cells = table.rows[column]
+    own, other = (_ITEM_IDS, _USER_IDS) if role == "item" else (_USER_IDS, _ITEM_IDS)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return 0
-    own, other = (ITEM_HEADERS, USER_HEADERS)[:: 1 if role == "item" else -1]
-    if plain in _plain(own):
+    if matching(own, [column]):
         return 4
-    if plain in _plain(other):
+    if matching(other, [column]):
         return 0
     if headers.is_code(headers.name_of(column)):
         return 3
     is_text = not table.text(column).str.contains(r"^[\d.]+$").all()
     if is_text or cells.n_unique() >= _CLOSE * len(cells):
-        return 1 if _ROW_NUMBERS.fullmatch(plain) else 2
+        return 1 if _ROW_NUMBERS.fullmatch(plain_header(column)) else 2
     return 0
-
-
-def _plain(names: Sequence[str | Sequence[str]]) -> set[str]:
-    return {plain_header(name) for name in names if isinstance(name, str)}
 
 
 def _section(
@@ -165,11 +159,13 @@ def _section(
 
 def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
     name = names[column]
-    if not column.strip() or _ROW_NUMBERS.fullmatch(plain_header(column)):
-        raise LeftOutError("row numbers, or no header")
+    if _ROW_NUMBERS.fullmatch(plain_header(column)):
+        raise LeftOutError("row numbers")
+    if sum(written(other) == written(column) for other in names) > 1:
+        raise LeftOutError("its header is not its own")
     if role == "user" and headers.PERSONAL.search(name):
         raise LeftOutError("personal details")
-    if role == "item" and plain_header(column) in _plain(USER_HEADERS):
+    if role == "item" and matching(_USER_IDS, [column]):
         raise LeftOutError("ids of users")
     if name.endswith("_id"):
         thing = name.removesuffix("_id")
@@ -178,20 +174,20 @@ def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
 
 
 def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None:
-    """`title`, or else the likes of `product_name` if that is nearly always different."""
+    """`title` or the like. A `brand_name` or a `movie` must also be nearly always different."""
     n_owners = table.rows[owner].n_unique()
-    for is_whole in (True, False):
-        for word in headers.LABELS:
-            for column, name in names.items():
-                fits = name == word if is_whole else name.endswith(f"_{word}")
-                if not fits or column == owner or table.rows[column].dtype.is_nested():
-                    continue
-                pairs = table.rows.select(owner, column).drop_nulls().unique()
-                is_own = name.removesuffix(word) in ("", "item_", "product_")
-                is_distinct = pairs[column].n_unique() > _CLOSE * n_owners
-                is_one_each = pairs[owner].n_unique() >= _CLOSE * len(pairs) > 0
-                if is_one_each and (is_own or is_distinct):
-                    return column
+    for pattern, must_differ in headers.LABELS:
+        for column, name in names.items():
+            if (
+                column == owner
+                or table.rows[column].dtype != pl.String
+                or not re.fullmatch(pattern, name)
+            ):
+                continue
+            pairs = table.rows.select(owner, column).drop_nulls().unique()
+            is_one_each = pairs[owner].n_unique() >= _CLOSE * len(pairs) > 0
+            if is_one_each and (not must_differ or pairs[column].n_unique() > _CLOSE * n_owners):
+                return column
     return None
 
 

@@ -62,7 +62,7 @@ def _decode(cell: str) -> Any:
     with suppress(*_NOT_A_LITERAL):
         return json.loads(cell)
     with suppress(*_NOT_A_LITERAL):
-        # NumPy prints ['a' 'b'], which Python would take for ['ab'].
+        # A NumPy array is saved as ['a' 'b'], which Python would take for ['ab'].
         return ast.literal_eval(cell.replace("' '", "', '").replace("'\n '", "', '"))
     if cell.endswith(("]", "}")) and "{" not in cell[1:]:
         with suppress(*_NOT_A_LITERAL):

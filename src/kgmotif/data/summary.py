@@ -16,6 +16,7 @@ class Coverage:
 
     events: int
     users: int
+    users_with_facts: int | None
     items: int
     linked_items: int
     linked_events: int
@@ -40,6 +41,8 @@ class Summary:
         lines = [f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."]
         if cover := self.coverage:
             lines.append(f"{cover.events:,} events of {cover.users:,} users.")
+            if cover.users_with_facts is not None:
+                lines.append(f"{cover.users_with_facts:,} of the users have facts.")
             without = f" Without facts: {quoted(cover.unlinked_examples)}."
             lines.append(
                 f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
@@ -58,10 +61,11 @@ def _coverage(data: Dataset) -> Coverage:
     has_facts = np.zeros(len(graph.nodes) + 1, np.bool_)
     has_facts[graph.subjects] = has_facts[graph.objects] = True
     is_linked = has_facts[data.item_nodes]
-    unlinked = np.flatnonzero(~is_linked)
+    unlinked, known = np.flatnonzero(~is_linked), data.user_facts
     return Coverage(
         events=len(data.interactions),
         users=len(data.users),
+        users_with_facts=int(np.count_nonzero(known.by_user.lengths)) if known else None,
         items=len(data.items),
         linked_items=int(is_linked.sum()),
         linked_events=int(counts[is_linked].sum()),

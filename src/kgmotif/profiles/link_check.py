@@ -22,6 +22,8 @@ _LEAST_COMMON_USERS, _LEAST_ITEMS = 3, 50
 _STANDARD_ERRORS = 3
 # Wrong links reach 1.05 or so, as ids that are close often belong to things that are alike.
 _TELLING_RATIO = 1.2
+# An alarm needs data enough to rule this out.
+_CLEAR_RATIO = 1.4
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,7 @@ def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
         return LinkCheck("helps" if found > 0 else "cannot tell", n_items, found, usual)
     if found >= max(_TELLING_RATIO * usual, usual + margin):
         return LinkCheck("helps", n_items, found, usual, found / usual)
-    # An alarm needs data enough that facts which help would have shown.
-    is_clear = margin < (_TELLING_RATIO - 1) * usual
+    is_clear = found + margin < _CLEAR_RATIO * usual
     return LinkCheck("no help" if is_clear else "cannot tell", n_items, found, usual, found / usual)
 
 

@@ -1,0 +1,79 @@
+"""Writes the dataset description that reads the same as some options, for a person to edit."""
+
+import os
+import re
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Table
+
+from kgmotif.data.addresses import Address, Format
+from kgmotif.data.description import GRAPH_OPTIONS, RowsSection
+from kgmotif.data.inference import ColumnNote, Inferred
+from kgmotif.data.layout import Layout, TableSource
+from kgmotif.data.tables import Source
+from kgmotif.text import printable
+
+_PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])password=[^&#]*&?")
+
+
+def description_text(given: dict[str, Any], inferred: Inferred | None, folder: Path) -> str:
+    """`given` holds keywords of `Dataset.read` and `Graph.read`. Paths start from `folder`."""
+    described = {name: given[name] for name in sorted(GRAPH_OPTIONS) if name in given}
+    if "item_links" in given:
+        described["item_links"] = _place(given["item_links"], folder)
+    if "graph" in given:
+        described["graphs"] = [_place(source, folder) for source in given["graph"]]
+    described["interactions"] = _file_keys(given["interactions"], folder)
+    if inferred:
+        found, notes = inferred.description, iter(inferred.notes)
+        if found.items:
+            described["items"] = {"class": found.items.class_}
+        for key, option in (("tables", "items"), ("users", "users")):
+            for section, source in zip(getattr(found, key), given.get(option, []), strict=True):
+                table = _table(_file_keys(source, folder), section, next(notes))
+                described.setdefault(key, tomlkit.aot()).append(table)
+    return tomlkit.dumps(described)
+
+
+def _table(file_keys: dict[str, Any], section: RowsSection, notes: list[ColumnNote]) -> Table:
+    """With a line for each property, and a comment for each column that is left out."""
+    keys = section.model_dump(exclude={"file"}, exclude_unset=True, by_alias=True)
+    properties = tomlkit.array().multiline(True)
+    for each in keys.pop("properties"):
+        properties.append(inline := tomlkit.inline_table())
+        inline.update(each)
+    table = tomlkit.table()
+    table.update(file_keys | keys | {"properties": properties})
+    for note in notes:
+        if not note.used:
+            table.add(tomlkit.comment(printable(f"Left out {note.column!r}: {note.reading}")))
+    return table
+
+
+def _file_keys(source: Source, folder: Path) -> dict[str, Any]:
+    if not isinstance(source, TableSource):
+        return {"file": _place(source, folder)}
+    layout = {field.name: getattr(source, field.name) for field in fields(Layout)}
+    roles = layout.pop("columns")
+    settings = {name: value for name, value in layout.items() if value is not None}
+    return {"file": _place(source.source, folder), **settings, **roles}
+
+
+def _place(source: Source, folder: Path) -> str:
+    """A description gets passed around, so it holds no password.
+
+    >>> _place("postgresql://me:secret@host/shop#SELECT 1", Path())
+    'postgresql://me@host/shop#SELECT 1'
+    >>> _place("data/shop.xlsx#2024", Path("data"))
+    'shop.xlsx#2024'
+    """
+    if isinstance(source, TableSource):
+        source = source.source
+    address = Address.of(source)
+    if address.format is Format.SERVER:
+        return _PASSWORD.sub(r"\1", str(source))
+    path = os.path.relpath(Path(address.place).resolve(), folder.resolve())
+    return "./" * path.startswith("$") + path + f"#{address.part}" * (address.part is not None)

@@ -1,0 +1,52 @@
+import json
+
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.example.films import film_table
+from tests.rdf_helpers import HEADER
+
+DATA = "--interactions events.csv --items films.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(example, tmp_path, write):
+    example.interactions.to_frame().write_csv(tmp_path / "events.csv")
+    film_table().with_columns(summary="title").write_csv(tmp_path / "films.csv")
+    write("users.csv", "user,age,country\nviewer-1,30,Chile\nviewer-2,41,Peru\nnew,30,Chile\n")
+
+
+def test_two_files_to_reasons_in_one_command(kgmotif):
+    at_once = kgmotif(f"recommend {DATA} --user viewer-1")
+    assert "directed by" in at_once
+    kgmotif(f"fit {DATA} -o a.kgm")
+    assert kgmotif("recommend a.kgm --user viewer-1") == at_once
+    assert "not both" in kgmotif(f"recommend a.kgm {DATA} --all", fails=True)
+    assert "Give a MODEL" in kgmotif("recommend --all", fails=True)
+    assert "Unknown user" in kgmotif(f"recommend {DATA} --user nobody", fails=True)
+
+
+def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
+    write("a.ttl", HEADER + ":psycho :minutes 109 . :vertigo :minutes 128 .")
+    (tmp_path / "sub").mkdir()
+    more = "--users users.csv --graph a.ttl --bins 2"
+    shown = kgmotif(f"inspect {DATA} {more} --save-description sub/a.toml")
+    assert ["summary", "left", "out:", "free", "text"] in [row.split() for row in shown.split("\n")]
+    assert "# Left out 'summary': free text" in (tmp_path / "sub/a.toml").read_text()
+    kgmotif(f"fit {DATA} {more} --model popularity -o a.kgm")
+    kgmotif("fit --dataset sub/a.toml --model popularity -o b.kgm")
+    assert (tmp_path / "a.kgm").read_bytes() == (tmp_path / "b.kgm").read_bytes()
+    assert km.load("b.kgm").data.user_facts.texts[0] == "age 30"
+    assert "also an input" in kgmotif(f"inspect {DATA} --save-description films.csv", fails=True)
+
+
+def test_wrong_links_are_reported(kgmotif, caplog):
+    def check():
+        return json.loads(kgmotif(f"inspect {DATA} --format jsonl"))["link_check"]
+
+    kgmotif(f"fit {DATA} --model popularity -o a.kgm")
+    assert (check()["verdict"], "do not help" in caplog.text) == ("helps", False)
+    film_table().with_columns(pl.col("id").shuffle(0)).write_csv("films.csv")
+    kgmotif(f"fit {DATA} --model popularity -o a.kgm")
+    assert (check()["verdict"], "do not help" in caplog.text) == ("no help", True)
