@@ -44,3 +44,10 @@ def test_a_count_is_the_rating_only_when_there_is_no_other():
     columns = {"user": [1], "artistID": [2], "Plays": [30]}
     assert Interactions.read(pl.DataFrame(columns)).ratings == [30]
     assert Interactions.read(pl.DataFrame(columns | {"stars": [4], "views": [9]})).ratings == [4]
+
+
+def test_counts_add_up_and_so_they_do_at_an_earlier_time():
+    rows = pl.DataFrame({"user": 1, "item": 2, "quantity": [4, None, 1], "time": [3, 2, 1]})
+    read = Interactions.read(rows)
+    assert read.ratings == [5]
+    assert Interactions.read(read.with_repeats.filter(pl.col("timestamp") < 3)).ratings == [1]

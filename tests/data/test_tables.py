@@ -1,15 +1,20 @@
 import gzip
+import json
+import re
 import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgmotif import Interactions
-from kgmotif.data.delimited import spreadsheet_safe
+from kgmotif import Interactions, TableSource
+from kgmotif.data.delimited import LINE, spreadsheet_safe
 from kgmotif.data.tables import read_table
 from kgmotif.errors import InputError
 
@@ -34,6 +39,12 @@ def rows_of(source):
         CLEAN.replace("rating", "Rating (1-5)"),
         'user,item,rating,note\n1,007,3.5,12" vinyl\n1,NA,4,7" single\nnull,7,2,"two\nlines"\n',
         "\ufeff" + CLEAN,
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "::"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Ratings,,\n,,\nPeople,,Values\n" + CLEAN + "Total,,9.5\n",
+        CLEAN.replace(",007", ', "007"'),
+        'user\titem\trating\tnote\n1\t007\t3.5\t"Weird Al" Y\n1\tNA\t4\t"\nnull\t7\t2\t\n',
         "Export of ratings, May\n\n" + CLEAN,
         CLEAN.replace("\n1,NA", "\n\n,,\n1,NA") + "\n\n",
         CLEAN.replace("user,item,rating", '"User ID",movie_id,RATING'),
@@ -51,6 +62,125 @@ def test_gzip_parquet_and_frames_give_the_same(write, tmp_path):
     sources = [write("events.csv.gz", gzip.compress(CLEAN.encode())), tmp_path / "events.parquet"]
     for source in [*sources, frame, frame.lazy(), pd.DataFrame(columns), pa.table(columns)]:
         assert rows_of(source) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@given(names=st.lists(st.text("aZéÃ£½€\u2019", min_size=1, max_size=3), min_size=1, max_size=3))
+def test_letters_survive_the_usual_encodings(tmp_path_factory, encoding, names):
+    path = tmp_path_factory.getbasetemp() / "letters.csv"
+    path.write_bytes("\n".join(["item", "Zoë", *names]).encode(encoding))
+    assert read_table(path, {"item": ["item"]}).ids("item").to_list() == ["Zoë", *names]
+
+
+def test_every_skipped_row_is_reported(write, caplog):
+    text = "Title\n\nuser,item,note\n1,2,\n\n,,x\nuser,item,note\n3,4,\nTotal,,2\n"
+    with caplog.at_level("INFO"):
+        assert rows_of(write("events.csv", text)) == [("1", "2", None), ("3", "4", None)]
+    assert re.findall("skipped (.*)", caplog.text) == [
+        "2 lines above the header.",
+        "1 row with the header again, at line 7.",
+        "1 row of totals, at line 9.",
+        "2 rows with no user or item, from line 5.",
+    ]
+
+
+def test_a_table_source_settles_what_is_ambiguous(write):
+    text = "Я 9 a 1,234 03/04/20 1\n".replace(" ", "~").encode("cp1251")
+    source = TableSource(
+        write("events.txt", text),
+        separator="~",
+        encoding="cp1251",
+        header=["who", "item", "movie", "rating", "date", "time"],
+        decimal=",",
+        date_format="%d/%m/%y",
+        columns={"user": "who", "item": "movie", "timestamp": "date"},
+    )
+    april = datetime(2020, 4, 3, tzinfo=UTC).timestamp()
+    assert Interactions.read(source).to_frame().rows() == [("Я", "a", 1.234, april)]
+
+
+def test_a_column_can_be_left_out_but_not_made_up(write):
+    path = write("events.csv", "user,item,weight\n1,2,3\n")
+    assert rows_of(TableSource(path, columns={"rating": ""})) == [("1", "2", None)]
+    for columns, message in [({"rating": "x"}, "no column 'x'"), ({"itme": "x"}, "mean 'item'")]:
+        with pytest.raises(InputError, match=message):
+            rows_of(TableSource(path, columns=columns))
+
+
+def test_all_columns_keep_their_headers(write):
+    path = write("items.csv", "My films\nFilm ID;Run (min);Genres;\n007;98;a,b,c;\n")
+    assert read_table(path, {}, keep_others=True).rows.drop(LINE).to_dicts() == [
+        {"Film ID": "007", "Run (min)": "98", "Genres": "a,b,c"}
+    ]
+
+
+@pytest.mark.parametrize("name", ["events.jsonl", "events.ndjson.gz", "events.json"])
+def test_json(write, name):
+    records = [
+        {"user": {"id": 1}, "item": "007", "rating": 3.5},
+        {"user": {"id": 1}, "item": "NA", "rating": 4, "note": float("nan")},
+        {"item": 7, "user": {"id": "null"}, "rating": 2},
+    ]
+    text = json.dumps(records) if name == "events.json" else "\n\n".join(map(json.dumps, records))
+    content = gzip.compress(text.encode()) if name.endswith(".gz") else text
+    assert rows_of(write(name, content)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"user": 1}\n\n{"user":\n', "line 3 is not JSON"),
+        ("a.jsonl", '{"user": 1}\n[1]\n', "as JSON objects"),
+        ("a.jsonl", '{"user": [1], "item": 2}', "not plain values"),
+        ("a.xlsx", CLEAN, "as a workbook"),
+        ("a.parquet", CLEAN, "as Parquet"),
+    ],
+)
+def test_bad_files_of_other_formats_get_their_cause(write, name, content, message):
+    with pytest.raises(InputError, match=message):
+        Interactions.read(write(name, content))
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 1, row)
+    return path
+
+
+def test_a_sheet_is_found_by_its_columns(tmp_path):
+    day = datetime(2020, 4, 3)
+    events = [["Ratings"], [], ["User ID", "item", "rating", "date"], [1, "007", 3.5, day]]
+    events += [[], [123456789012345, 7, "-", day]]
+    path = workbook(
+        tmp_path / "shop.xlsx", Films=[["item", "title"], [7, "x"]], Events=events, No=[]
+    )
+    time = day.replace(tzinfo=UTC).timestamp()
+    expected = [("1", "007", 3.5, time), ("123456789012345", "7", None, time)]
+    assert Interactions.read(path).to_frame().rows() == expected
+
+
+def test_sheets_that_both_fit_must_be_named(tmp_path):
+    header = ["user", "item"]
+    path = workbook(tmp_path / "a.xlsx", May=[header, [1, 2]], June=[[], header, [3, 4], [5]])
+    assert rows_of(f"{path}#May") == [("1", "2", None)]
+    for part, message in [
+        ("", "'May' and 'June' could each be the table.*xlsx#May"),
+        ("#Jnue", "Did you mean 'June'"),
+        ("#June", "xlsx#June, row 4: item is empty"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            rows_of(f"{path}{part}")
+
+
+@given(st.text('ab1,;\t"\r\n :\0', max_size=30), st.sampled_from(["", "user,item,rating,time\n"]))
+def test_any_text_is_read_or_clearly_refused(tmp_path_factory, text, header):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes((header + text).encode())
+    with suppress(InputError):
+        assert 0 < len(Interactions.read(path)) <= len(text.splitlines())
 
 
 def test_numbers_as_ids_are_their_text():
@@ -76,7 +206,10 @@ def test_a_column_that_may_be_the_rating_is_pointed_out(write, caplog):
         ("", "is empty"),
         ("user,item\n", "has no events"),
         ("user,thing\n1,2\n", "no column 'item'. Its columns are 'user' and 'thing'"),
-        ("user,movie,product\n1,2,3\n", "'movie' and 'product' could each be the item column"),
+        (
+            "user,movie,product\n1,2,3\n",
+            "'movie' and 'product' could each be the item.*--item-column",
+        ),
         ("user,item,item\n1,2,3\n", "could each be the item column"),
         ("Title\nuser,item\n1,2\n\n3,\n", "line 5: item is empty"),
         ('user,item,note\n1,2,"a\nb"\n3,,\n', "line 4: item is empty"),

@@ -4,14 +4,15 @@ import polars as pl
 import pytest
 
 from kgmotif.data import values
-from kgmotif.data.tables import read_table
+from kgmotif.data.tables import Layout, read_table
 from kgmotif.errors import InputError
 
 MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)
 
 
-def read(function, *cells):
-    return function(read_table(pl.DataFrame({"x": cells}), {"x": ["x"]}), "x").to_list()
+def read(function, *cells, **layout):
+    table = read_table(pl.DataFrame({"x": cells}), {"x": ["x"]}, layout=Layout(**layout))
+    return function(table, "x").to_list()
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,7 @@ def read(function, *cells):
         (["1,234.5", "1,234"], [1234.5, 1234]),
         (["1.234,5", "1,25"], [1234.5, 1.25]),
         (["1,234,567"], [1234567]),
+        (["1 234,5", "\u22122"], [1234.5, -2]),
         ([True, False], [1, 0]),
     ],
 )
@@ -41,6 +43,7 @@ def test_numbers(cells, expected):
         "23/04/2020 18:30",
         "4/23/2020 6:30 PM",
         "23.04.2020 18:30:00",
+        "43944.7708333333",
         MOMENT,
     ],
 )
@@ -68,6 +71,40 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
 def test_what_cannot_be_told_is_refused(function, cell, message):
     with pytest.raises(InputError, match=message):
         read(function, cell)
+
+
+@pytest.mark.parametrize(
+    ("cell", "date_format"),
+    [
+        ("03/04/2020", "%d/%m/%Y"),
+        ("4/3/20 00:00", "%m/%d/%y"),
+        ("2020-03-04T00:00", "%Y-%d-%mT%H:%M"),
+        ("2020-04-03", "%d/%m/%Y"),
+        ("1585872000", "%d/%m/%Y"),
+        ("20200403", None),
+    ],
+)
+def test_dates_in_a_given_format(cell, date_format):
+    april = datetime(2020, 4, 3, tzinfo=UTC).timestamp()
+    assert read(values.seconds, cell, date_format=date_format) == [april]
+
+
+def test_a_format_can_ask_for_seconds_and_must_be_one():
+    assert read(values.seconds, "43944", date_format="%s") == [43944]
+    for wrong in ("DD/MM/YYYY", "%Q"):
+        with pytest.raises(InputError, match="%d/%m/%Y"):
+            read(values.seconds, "03/04/2020", date_format=wrong)
+
+
+def test_points_between_semicolons_may_mark_thousands(write):
+    def read_text(cell, **layout):
+        path = write("a.csv", f"x;y\n{cell};1\n")
+        return values.numbers(read_table(path, {"x": ["x"]}, layout=Layout(**layout)), "x")[0]
+
+    assert [read_text("1.234", decimal=mark) for mark in ".,"] == [1.234, 1234]
+    assert [read_text(cell) for cell in ("0.125", "3.5", "1.234.000")] == [0.125, 3.5, 1234000]
+    with pytest.raises(InputError, match="--decimal"):
+        read_text("1.234")
 
 
 def test_years():

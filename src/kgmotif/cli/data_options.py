@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kgmotif.cli.table_options import TableOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, quoted
 
@@ -25,16 +26,16 @@ def _option(metavar: str, help_: str) -> Any:
 class _Sources:
     """Apart from `DataOptions` only so that help lists them first."""
 
+    # Text, because a Path would lose a slash of "http://" or "postgresql://".
     interactions: Annotated[
-        Path | None, _option("FILE", "Events: user,item and perhaps rating and timestamp.")
+        str | None, _option("FILE", "Events: user,item and perhaps rating and timestamp.")
     ] = None
     items: Annotated[
-        list[Path] | None, _option("FILE", "A catalogue, whose columns become facts. Repeats.")
+        list[str] | None, _option("FILE", "A catalogue, whose columns become facts. Repeats.")
     ] = None
     users: Annotated[
-        list[Path] | None, _option("FILE", "A table of facts about users. Repeats.")
+        list[str] | None, _option("FILE", "A table of facts about users. Repeats.")
     ] = None
-    # Text, because a Path would lose a slash of "http://".
     graph: Annotated[
         list[str] | None,
         _option("FILE", "RDF, subject,predicate,object, or a SPARQL endpoint. Repeats."),
@@ -44,7 +45,7 @@ class _Sources:
     item_prefix: Annotated[
         str | None, _option("IRI", "What comes before an item's id in its IRI.")
     ] = None
-    item_links: Annotated[Path | None, _option("FILE", "A table of item,iri.")] = None
+    item_links: Annotated[str | None, _option("FILE", "A table of item,iri.")] = None
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,14 @@ class GraphOptions:
 
 
 @dataclass(frozen=True)
-class DataOptions(GraphOptions, _Sources):
+class DataOptions(TableOptions, GraphOptions, _Sources):
     """What the commands call DATA."""
+
+    def given(self, group: type[GraphOptions] | None = None) -> dict[str, Any]:
+        return self.settled(super().given(group))
+
+    def read_graph(self, files: list[Any] | None) -> "Graph":
+        return super().read_graph([self.in_encoding(file) for file in files or []])
 
     def read(self) -> "Dataset":
         from kgmotif.data.dataset import Dataset

@@ -18,14 +18,14 @@ from kgmotif.files import claim_input
 _BATCH_ROWS = 100_000
 _CONNECT_SECONDS = 10
 _NATIVE_TYPES = {bool, int, float, str, date, datetime}
-# A password with a bare @ or / would be taken for a host or a port, and so be shown in errors.
+# A password with a bare @, / or # would be taken for a host or a port, and so be shown in errors.
 _ADDRESS = re.compile(
     r"(?i:postgres(?:ql)?)(?:\+\w+)?://(?P<login>[^@/]*@)?"
     r"(?P<place>(?:(?:\[[^\]@]*\]|[^@/:?,\[]*)(?::\d+)?)(?:/[^@?]*)?)(?P<options>\?[^@]*)?"
 )
 _BAD_ADDRESS = (
     "A database is named by a SQLite file or like postgresql://USER@HOST:PORT/NAME. Give the "
-    "password in PGPASSWORD or ~/.pgpass, or percent-encode it: %40 for @, %2F for /."
+    "password in PGPASSWORD or ~/.pgpass, or percent-encode it: %40 for @, %2F for /, %23 for #."
 )
 
 
@@ -46,7 +46,8 @@ def query_postgresql(address: str, query: str | None) -> tuple[pl.DataFrame, str
     """The rows, and a name for the database that holds no secret."""
     if address.lower().startswith("http"):
         raise InputError("A table cannot be read from the web. Download it, and name the file.")
-    if not (parts := _ADDRESS.fullmatch(address)):
+    parts = _ADDRESS.fullmatch(address)
+    if not parts or re.match(r"\S*@", query or ""):
         raise InputError(_BAD_ADDRESS)
     origin = f"postgresql://{parts['place']}"
     statement = _statement(query, origin)

@@ -1,7 +1,7 @@
 """The TOML dataset description: what it may say, and reading it."""
 
-import codecs
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from kgmotif.data.addresses import Address, Format
 from kgmotif.data.bins import Binning
 from kgmotif.data.sources import is_url
 from kgmotif.data.tables import Layout, read_text
@@ -29,8 +30,11 @@ GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
 def _located(path: str, info: ValidationInfo) -> str:
     expanded = os.path.expandvars(path)
     if expanded.startswith("$"):
-        raise ValueError(f"set the environment variable {expanded.split('/')[0]}")
-    return str(Path(str(info.context)) / expanded)
+        raise ValueError(f"set the environment variable {re.split('[/#]', expanded)[0]}")
+    address = Address.of(expanded)
+    if address.format is Format.SERVER:
+        return expanded
+    return str(Path(str(info.context)) / address.place) + f"#{address.part}" * bool(address.part)
 
 
 def _located_or_url(source: str, info: ValidationInfo) -> str:
@@ -41,14 +45,6 @@ def _with_slot(template: str) -> str:
     if "{}" not in template:
         raise ValueError("needs {} where the value goes")
     return template
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        "".encode(codecs.lookup(name).name)
-    except LookupError:
-        raise ValueError(f"{name!r} is not a text encoding") from None
-    return name
 
 
 def _with_group(pattern: str) -> str:
@@ -74,19 +70,26 @@ class Section(BaseModel):
 class FileSection(Section):
     file: File
     separator: Name | None = None
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Name | None = None
     header: list[Name] | None = None
+    decimal: Name | None = None
+    date_format: Name | None = None
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.separator, self.encoding, self.header)
+        return Layout(self.separator, self.encoding, self.header, self.decimal, self.date_format)
+
+    @model_validator(mode="after")
+    def _layout_is_valid(self) -> Self:
+        _ = self.layout
+        return self
 
 
 class InteractionsSection(FileSection):
     user: Name | None = None
     item: Name | None = None
-    rating: Name | None = None
-    timestamp: Name | None = None
+    rating: str | None = None
+    timestamp: str | None = None
 
 
 class LinkSection(FileSection):

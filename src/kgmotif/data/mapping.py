@@ -22,7 +22,8 @@ from kgmotif.data.description import (
 )
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
+from kgmotif.data.layout import TableSource
 from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
 from kgmotif.data.literals import Ranging
 from kgmotif.data.sources import read_sources
@@ -96,11 +97,8 @@ def described_users(description: Description, users: Ids, loaded: Loaded) -> Use
 
 def _read_interactions(section: InteractionsSection) -> Interactions:
     named = section.model_dump(include={"user", "item", *DETAIL_HEADERS}, exclude_none=True)
-    required = {"user": USER_HEADERS, "item": ITEM_HEADERS} | {
-        role: (header,) for role, header in named.items()
-    }
-    optional = {role: headers for role, headers in DETAIL_HEADERS.items() if role not in named}
-    return Interactions.from_table(read_table(section.file, required, optional, section.layout))
+    layout = vars(replace(section.layout, columns=named))
+    return Interactions.read(TableSource(section.file, **layout))
 
 
 def _read_columns(section: FileSection, columns: list[str]) -> Table:
