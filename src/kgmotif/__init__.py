@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kgmotif.evaluation.splits import split
     from kgmotif.example.films import example_dataset
     from kgmotif.live.live import Live
+    from kgmotif.live.merging import with_store
     from kgmotif.mining.mine import mine
     from kgmotif.mining.pattern import Pattern
     from kgmotif.mining.query import Query
@@ -43,6 +44,7 @@ _MODULES = {
     "split": "evaluation.splits",
     "example_dataset": "example.films",
     "Live": "live.live",
+    "with_store": "live.merging",
     "mine": "mining.mine",
     "Pattern": "mining.pattern",
     "Query": "mining.query",
@@ -86,6 +88,7 @@ __all__ = [
     "mine",
     "mine_profiles",
     "split",
+    "with_store",
 ]
 
 

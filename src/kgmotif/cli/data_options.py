@@ -3,7 +3,7 @@
 A new option is a field here, named like its keyword of `Dataset.read` or `Graph.read`.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -89,6 +89,10 @@ class GraphOptions:
 class DataOptions(TableOptions, GraphOptions, _Sources):
     """What the commands call DATA."""
 
+    store: Annotated[
+        Path | None, _option("FILE", "The store of serve: adds its events, items and deletions.")
+    ] = None
+
     def given(self, group: type[GraphOptions] | None = None) -> dict[str, Any]:
         return self.settled(super().given(group))
 
@@ -96,6 +100,10 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
         return super().read_graph([self.in_encoding(file) for file in files or []])
 
     def read(self) -> "Dataset":
+        if self.store:
+            from kgmotif.live.merging import with_store
+
+            return with_store(replace(self, store=None).read(), self.store)
         from kgmotif.data.dataset import Dataset
 
         if bool(self.dataset) == bool(self.interactions) or (self.dataset and self.graph):

@@ -11,7 +11,7 @@ from kgmotif.cli.options import (
     MODEL_HELP,
     Seed,
 )
-from kgmotif.cli.serve_command import DEFAULT_PORT, Port, serve_briefly
+from kgmotif.cli.serve_command import DEFAULT_PORT, Port, require_extra, serve_briefly
 from kgmotif.cli.terminal import log
 from kgmotif.files import check_writable
 
@@ -35,6 +35,8 @@ def demo(
     from kgmotif.example.films import example_dataset
     from kgmotif.models.taste.model import Taste
 
+    if serve:
+        require_extra()
     data = example_dataset(seed=seed)
     show([f"{len(data.items)} well-known films and {len(data.users)} simulated viewers."])
     log.info("Mining and training. The first run also compiles, which takes longer.")

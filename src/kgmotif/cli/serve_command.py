@@ -1,34 +1,67 @@
 """The command that serves a model over HTTP."""
 
+import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kgmotif.cli.options import ModelFile
+from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 DEFAULT_PORT = 8000
+_EXTRA = ("fastapi", "fastapi_offline", "jinja2", "prometheus_client", "uvicorn")
 
 
-def serve(model_file: ModelFile, port: Port = DEFAULT_PORT) -> None:
+def serve(
+    model_file: ModelFile,
+    port: Port = DEFAULT_PORT,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
+    ] = "127.0.0.1",
+    token_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Holds the token. By default it is $KGMOTIF_TOKEN."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name to answer to, such as a proxy's. Repeats."),
+    ] = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to keep updates. By default MODEL.sqlite."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=256, metavar="N", help="Processes. By default one a core, up to 4."
+        ),
+    ] = None,
+) -> None:
     """Serve a model: an HTTP API that takes live updates, and the explorer."""
-    import uvicorn
+    require_extra()
+    from kgmotif.web.guard import Access
+    from kgmotif.web.server import Server
 
-    from kgmotif.live.live import Live
-    from kgmotif.web.app import create_app
-
-    with Live(Path(model_file)) as live:
-        uvicorn.run(create_app(live), port=port)
+    token = token_file.read_text("latin-1") if token_file else os.environ.get("KGMOTIF_TOKEN")
+    access = Access(host, token and token.strip(), tuple(allow_host or ()))
+    Server(model_file, store, access).run(port, workers)
 
 
 def serve_briefly(model: "Model", port: int) -> None:
     """Nothing that is posted is kept."""
     from tempfile import TemporaryDirectory
 
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(prefix="kgmotif-demo-") as folder:
         model.save(model_file := Path(folder, "demo.kgm"))
-        serve(model_file, port=port)
+        serve(model_file, port=port, workers=1)
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise InputError("Serving needs the extra `serve`: pip install 'kgmotif[serve]'.")

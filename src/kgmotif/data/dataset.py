@@ -1,6 +1,6 @@
 """Events, a graph, and the catalogue that joins them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +35,7 @@ class Dataset:
     Attributes:
         user_facts: What a user table says. Its users are among `users`, with events or without.
         inferred: How the `items` and `users` given to `read` were understood. It is not stored.
+        stores: For each store of live updates that it has read, the number of the last event.
     """
 
     interactions: Interactions
@@ -42,6 +43,7 @@ class Dataset:
     item_class: str
     user_facts: UserFacts | None = None
     inferred: "Inferred | None" = None
+    stores: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -160,6 +162,7 @@ class Dataset:
             "graph": self.graph.to_state(),
             "item_class": self.item_class,
             "user_facts": self.user_facts and self.user_facts.to_state(),
+            "stores": self.stores,
         }
 
     @classmethod
@@ -167,7 +170,8 @@ class Dataset:
         interactions = Interactions.from_state(state["interactions"])
         stored = state["user_facts"]
         user_facts = stored and UserFacts.from_state(interactions.users, stored)
-        return cls(interactions, Graph.from_state(state["graph"]), state["item_class"], user_facts)
+        graph, stores = Graph.from_state(state["graph"]), state["stores"]
+        return cls(interactions, graph, state["item_class"], user_facts, stores=stores)
 
 
 def _listed(sources: Source) -> list[Source]:

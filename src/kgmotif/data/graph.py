@@ -101,12 +101,12 @@ class Graph:
         properties = Ids.sorted(distinct_text(facts["predicate"]))
         classes = Ids.sorted(distinct_text(types["class"]))
         coded = nodes.text.cast(TERM)
-        subjects, predicates, objects = _distinct_rows(
+        subjects, predicates, objects = distinct_rows(
             places_in(coded, facts["subject"]),
             places_in(properties.text, facts["predicate"]),
             places_in(coded, facts["object"]),
         )
-        typed_nodes, declared_types = _distinct_rows(
+        typed_nodes, declared_types = distinct_rows(
             places_in(coded, types["term"]), places_in(classes.text, types["class"])
         )
         labels = short_names(nodes.text).scatter(places_in(coded, named["term"]), named["label"])
@@ -133,10 +133,10 @@ class Graph:
         text = self.nodes.text.clone().scatter(nodes, terms)
         ids = Ids.sorted(text)
         places = ids.find(text)
-        subjects, predicates, objects = _distinct_rows(
+        subjects, predicates, objects = distinct_rows(
             places[self.subjects], self.predicates, places[self.objects]
         )
-        typed_nodes, declared_types = _distinct_rows(places[self.typed_nodes], self.declared_types)
+        typed_nodes, declared_types = distinct_rows(places[self.typed_nodes], self.declared_types)
         own = (self.labels != short_names(self.nodes.text)).to_numpy()
         aliases = pl.DataFrame({"term": terms, "source": self.nodes.take(nodes)})
         return replace(
@@ -274,7 +274,7 @@ def _sorted_ids(distinct: pl.Series) -> Ids:
     return Ids(pl.concat([numbers, distinct.filter(~is_number).sort()], rechunk=True))
 
 
-def _distinct_rows(*columns: Int32) -> list[Int32]:
+def distinct_rows(*columns: Int32) -> list[Int32]:
     """Sorted too. Rows that fit in one number sort several times faster."""
     sizes = [int(column.max(initial=0)) + 1 for column in columns]
     if math.prod(sizes) < 2**63:

@@ -1,29 +1,163 @@
-"""A model that follows its users without being fitted again."""
+"""A model that follows its users and its catalogue without being fitted again."""
 
+import logging
+import threading
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self, Unpack
 
+import polars as pl
+
+from kgmotif.data.ids import Id, id_text, several
+from kgmotif.data.naming import Relations
+from kgmotif.data.tables import Source
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
+from kgmotif.live.additions import Additions
+from kgmotif.live.records import Event, Item, checked
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store
 from kgmotif.models.base import Model
+from kgmotif.models.reasons import Explanation
 from kgmotif.models.registry import load
+from kgmotif.models.requests import read_pairs
+from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.profiles.profile import Profile
+
+log = logging.getLogger(__name__)
+
+
+class _Served(NamedTuple):
+    additions: Additions
+    snapshot: Snapshot
 
 
 class Live:
+    """A model's verbs, over the events, items and deletions in a store.
+
+    Threads may share one, and processes may share its store. An update is on disk when its method
+    returns, and counts from the next call on. So does a new model file.
+
+    Args:
+        model: A model file, or a fitted model.
+        store: A SQLite file, made if it is missing. By default, the model file's name + `.sqlite`.
+
+    Attributes:
+        model_error: Why the model file, as it is now, is not the one in use; else None.
+    """
+
     def __init__(self, model: Model | PathLike, store: PathLike | None = None) -> None:
-        if isinstance(model, Model):
-            if store is None:
-                raise InputError("Name a store, or give the model's file to keep one beside it.")
-        else:
-            model, store = load(model), store or Path(f"{model}.sqlite")
-        self.store = Store(store)
-        model.warm()
-        self._snapshot = Snapshot(model, self.store, 0)
+        self.model_file = None if isinstance(model, Model) else Path(model).absolute()
+        self.model_error: str | None = None
+        if store is None and self.model_file is None:
+            raise InputError("Name a store, or give the model's file to keep one beside it.")
+        self._file_state = self._state_of_file()
+        self._loading, self._swapping = threading.Lock(), threading.Lock()
+        model = model if isinstance(model, Model) else load(model)
+        relations = Relations(model.data)
+        self.store = Store(store or f"{self.model_file}.sqlite")
+        self._served = self._with_items(model, Additions(relations))
+
+    def add_events(self, events: Any) -> dict[str, Any]:
+        """Store `{user, item, rating?, timestamp?, id?}` records, all or none.
+
+        Returns how many were `added`, how many were `retries`, and the `unknown_items`, whose
+        events are kept but count only when the item has been added.
+        """
+        events, (additions, snapshot) = checked(Event, events), self._served
+        snapshot.check_ratings([event.rating for event in events if event.rating is not None])
+        items = list(dict.fromkeys(event.item for event in events))
+        indices = snapshot.model.data.items.find_each(items)
+        unknown = [item for item, index in zip(items, indices, strict=True) if index < 0]
+        # As in fitting, an event brings a node of the graph into the catalogue.
+        if nodes := set(filter(additions.relations.is_like_an_item, unknown)):
+            self.store.add_items([Item(item=node) for node in sorted(nodes)])
+            self.publish_items()
+        added = self.store.add_events(events)
+        unknown = [item for item in unknown if item not in nodes]
+        return {"added": added, "retries": len(events) - added, "unknown_items": unknown}
+
+    def add_items(self, items: Any) -> dict[str, Any]:
+        """Store `{item, label?, facts?}` records, all or none. `facts` maps properties to values.
+
+        Returns how many `items` there were, and the `new_properties`, which only a later fit can
+        give any weight.
+        """
+        items = checked(Item, items)
+        new_properties = self._served.additions.check(items)
+        self.store.add_items(items)
+        return {"items": len(items), "new_properties": new_properties}
+
+    def delete_user(self, user: Id) -> None:
+        """Erase a user's posted events, and leave their others out of every answer and fit."""
+        self.store.delete_user(id_text(user).strip())
+
+    def history(self, user: Id) -> list[dict[str, Any]]:
+        """A user's events, oldest first."""
+        return self.refresh().history(user)
+
+    def recommend(self, user: Id | Iterable[Id] | None = None, **options: Any) -> pl.DataFrame:
+        """See `Model.recommend`."""
+        return pl.concat(self._for_each(Model.recommend, user, options))
+
+    def recommendations(
+        self, user: Id | Iterable[Id] | None = None, **options: Any
+    ) -> list[dict[str, Any]]:
+        """See `Model.recommendations`."""
+        return [
+            row for rows in self._for_each(Model.recommendations, user, options) for row in rows
+        ]
+
+    def explain(
+        self, user: Id | None = None, item: Id | None = None, **options: Any
+    ) -> Explanation:
+        """See `Model.explain`."""
+        now = self.refresh()
+        return now.model.explain(None if user is None else now.person(user), item, **options)
+
+    def profile(self, user: Id | None = None, **options: Any) -> Profile:
+        """See `Model.profile`."""
+        now = self.refresh()
+        return now.model.profile(None if user is None else now.person(user), **options)
+
+    def similar(self, item: Id, **options: Any) -> pl.DataFrame:
+        """See `Model.similar`."""
+        return self.refresh().model.similar(item, **options)
+
+    def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
+        """See `Model.score`."""
+        now, table = self.refresh(), pl.DataFrame(list(read_pairs(pairs))).with_row_index()
+        parts = [
+            now.scores(now.person(user), own["item"], **steering).with_columns(own["index"])
+            for (user,), own in table.group_by("user", maintain_order=True)
+        ]
+        return pl.concat(parts).sort("index").drop("index") if parts else now.model.score(pairs)
+
+    def refresh(self) -> Snapshot:
+        """Take up a changed model file and any new items. The verbs do this themselves."""
+        with self._loading:
+            if (state := self._state_of_file()) != self._file_state:
+                self._file_state = state
+                self._load_again()
+        return self._caught_up(self.store.item_version())
 
     def snapshot(self) -> Snapshot:
-        return self._snapshot
+        """For a server, which calls `refresh` on another thread. It waits only `is_behind`."""
+        return self._caught_up(self.store.announced())
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether another process has published items that this one is yet to take up."""
+        return self._served.additions.version < self.store.announced()
+
+    def publish_items(self) -> None:
+        """Take up the stored items, and then have every process on the store answer with them.
+
+        In that order, since the others have been taking them up meanwhile and hardly wait.
+        """
+        version = self.store.item_version()
+        self._caught_up(version)
+        self.store.announce(version)
 
     def close(self) -> None:
         self.store.close()
@@ -33,3 +167,47 @@ class Live:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _for_each(self, verb: Callable[..., Any], users: Any, options: dict[str, Any]) -> list[Any]:
+        now = self.refresh()
+        people = [None] if users is None else map(now.person, several(users))
+        return [verb(now.model, person, **options) for person in people] or [
+            verb(now.model, [], **options)
+        ]
+
+    def _caught_up(self, version: int) -> Snapshot:
+        if self._served.additions.version < version:
+            with self._swapping:
+                # Whoever went first has read all the items that were stored by then.
+                additions, snapshot = self._served
+                if additions.version < version:
+                    self._served = self._with_items(snapshot.model, additions)
+        return self._served.snapshot
+
+    def _with_items(self, model: Model, additions: Additions) -> _Served:
+        additions = additions.updated(self.store)
+        model = model.restored(additions.dataset(), model.parameters)
+        model.warm()
+        return _Served(additions, Snapshot(model, self.store))
+
+    def _load_again(self) -> None:
+        assert self.model_file is not None
+        try:
+            model = load(self.model_file)
+            served = self._with_items(model, Additions(Relations(model.data)))
+            with self._swapping:
+                if served.additions.version < self._served.additions.version:
+                    served = self._with_items(model, served.additions)
+                self._served, self.model_error = served, None
+            log.info(f"Took up the new {self.model_file}.")
+        except Exception as error:  # Whatever is wrong with the file, the old model still works.
+            if str(error) != self.model_error:
+                log.warning(f"Keeping the previous model. {error}")
+            self.model_error = str(error)
+
+    def _state_of_file(self) -> tuple[int, ...] | None:
+        try:
+            status = self.model_file and self.model_file.stat()
+        except OSError:
+            return None
+        return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -5,7 +5,6 @@ from datetime import UTC, date, datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -15,6 +14,7 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     WithJsonSchema,
+    model_validator,
 )
 
 from kgmotif.data.ids import id_text
@@ -22,6 +22,7 @@ from kgmotif.errors import InputError
 
 MAX_ID_LENGTH = 1_000
 MAX_FACTS_AN_ITEM = 5_000
+_MOST_FIELDS = 100
 _LARGEST_RATING = 1e15
 # Larger numbers of seconds would be read as milliseconds.
 _LATEST_TIME = 2e10
@@ -43,10 +44,6 @@ def _as_seconds(value: Any) -> float:
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-def _as_value(value: Any) -> Any:
-    return value.isoformat() if isinstance(value, date) else value
-
-
 _TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)
@@ -61,16 +58,21 @@ Time = Annotated[
     BeforeValidator(_as_seconds),
     WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
 ]
-Value = Annotated[
-    Text | StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**63)] | float,
-    BeforeValidator(_as_value),
-]
+Value = Text | StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**63)] | float | date
 
 
 class Checked(BaseModel):
     """A misspelt field is an error, rather than data lost."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_fields(cls, given: Any) -> Any:
+        """Each unknown field would get an error of its own."""
+        if isinstance(given, dict) and len(given) > _MOST_FIELDS:
+            raise ValueError(f"{len(given):,} fields are far too many")
+        return given
 
 
 class Choice(Checked):
@@ -90,7 +92,9 @@ class Event(Choice):
     id: IdText | None = Field(None, description="An id seen before marks a retry.")
 
 
-def _as_lists(facts: dict[str, Any]) -> dict[str, list[Any]]:
+def _as_lists(facts: Any) -> Any:
+    if not isinstance(facts, dict):
+        return facts
     lists = {
         name: values if isinstance(values, list) else [values] * (values is not None)
         for name, values in facts.items()
@@ -100,12 +104,17 @@ def _as_lists(facts: dict[str, Any]) -> dict[str, list[Any]]:
     return lists
 
 
+Facts = Annotated[
+    dict[Text, list[Value]], BeforeValidator(_as_lists, dict[Text, list[Value] | Value | None])
+]
+
+
 class Item(Checked):
     """An item to add or change. Properties that are left out stay as they are."""
 
     item: IdText
     label: Text | None = None
-    facts: Annotated[dict[Text, list[Value] | Value | None], AfterValidator(_as_lists)] = Field(
+    facts: Facts = Field(
         default_factory=dict,
         description="The values of each property: ids or labels of nodes, numbers or dates.",
         examples=[{"genre": ["Crime", "Comedy"], "director": "Joel Coen", "decade": 2008}],
@@ -132,7 +141,11 @@ def described(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
     """Pydantic's first errors, each with its place. The input is left out: it may be anything."""
 
     def place(steps: Iterable[int | str]) -> str:
-        written = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+        written = "".join(
+            f"[{step}]" if isinstance(step, int) else f".{step}"
+            for step in steps
+            if "[" not in str(step)
+        )
         return (root.lower() + written).lstrip(".")
 
     return " ".join(f"{place(each['loc'])}: {each['msg']}." for each in list(errors)[:3])

@@ -10,10 +10,10 @@ import polars as pl
 from kgmotif.arrays import Rows
 from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import UnknownIdError
-from kgmotif.live.merging import history_of, merged_person
+from kgmotif.live.merging import events_of, has_news, history_of
 from kgmotif.live.store import Standing, Store
 from kgmotif.models.base import Model
-from kgmotif.models.requests import People
+from kgmotif.models.requests import People, Request
 from kgmotif.models.steering.options import SteeringOptions
 
 _CACHED_HISTORIES = 2048
@@ -25,16 +25,16 @@ class Snapshot:
     A call that keeps one snapshot is not disturbed when a new model or new items arrive.
     """
 
-    def __init__(self, model: Model, store: Store, item_version: int) -> None:
-        self.model, self.store, self.item_version = model, store, item_version
+    def __init__(self, model: Model, store: Store) -> None:
+        self.model, self.store = model, store
         # Not a bound method, whose cycle would keep a replaced model in memory.
-        self._merged = lru_cache(_CACHED_HISTORIES)(partial(merged_person, model, store))
+        self._merged = lru_cache(_CACHED_HISTORIES)(partial(_merged_person, model, store))
 
     def person(self, user: Id) -> People:
         """What the model's verbs take in place of a user."""
         user = id_text(user)
         standing = self._standing(user)
-        if standing.newest:
+        if has_news(self.model.data, self.store, standing):
             return self._merged(user, standing)
         users = self.model.data.users
         return People(pl.Series([user]), self.model.histories.take(users.find_each([user])))
@@ -42,7 +42,7 @@ class Snapshot:
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""
         user = id_text(user)
-        return history_of(self.model, self.store, user, self._standing(user))
+        return history_of(self.model.data, self.store, user, self._standing(user))
 
     def scores(
         self,
@@ -58,6 +58,14 @@ class Snapshot:
         scores = steered.score_pairs(request.people.histories, Rows.of([request.items]))
         whom, what = pl.lit(request.people.ids[0], pl.String), request.data.items
         return scores.select(whom.alias("user"), what.take(request.items).alias("item"), pl.all())
+
+    def check_ratings(self, ratings: list[float]) -> None:
+        """A rater refuses ratings that are far off its scale."""
+        if ratings and self.model.predicts_ratings:
+            for rating in {min(ratings), max(ratings)}:
+                self.model._request(
+                    None, {"item": [self.model.data.items[0]], "rating": rating}, []
+                )
 
     def find_users(self, text: str, limit: int) -> list[str]:
         """The ids that hold this text, in any letter case. The shortest come first."""
@@ -113,6 +121,13 @@ class Snapshot:
                 "folded": data.item_labels.str.to_lowercase(),
             }
         )
+
+
+def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> People:
+    """By the very path that a caller's history takes."""
+    events = events_of(model.data, store, user, standing).drop("user")
+    request = Request.of(model.data, model.histories, model._poor_limit, None, events, [])
+    return request.people._replace(ids=pl.Series([user]))
 
 
 def _shortest_first(ids: pl.Series) -> pl.Series:

@@ -1,4 +1,8 @@
-"""The SQLite file of posted events, items and deletions. Threads and processes may share it."""
+"""The SQLite file of posted events, items and deletions. Threads and processes may share it.
+
+SQLite leaves copies behind when it moves a row to another page, which no later delete reaches. So
+events are only appended or blanked, which moves none, and the indexes hold only salted hashes.
+"""
 
 import hashlib
 import json
@@ -9,7 +13,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from kgmotif.errors import KgmotifError
 from kgmotif.files import PathLike, claim_input
@@ -18,18 +22,21 @@ from kgmotif.live.records import Event, Item
 APPLICATION_ID = int.from_bytes(b"kgms")
 FORMAT_VERSION = 1
 _PATIENCE_SECONDS = 30
+_ROWS_A_READ = 100_000
 
 _TABLES = """
 CREATE TABLE store (id TEXT NOT NULL, clock INTEGER NOT NULL, announced INTEGER NOT NULL);
 CREATE TABLE events (
     number INTEGER PRIMARY KEY,
-    user TEXT NOT NULL,
-    item TEXT NOT NULL,
+    user TEXT,
+    item TEXT,
     rating REAL,
-    timestamp REAL NOT NULL,
-    id TEXT UNIQUE
+    timestamp REAL,
+    id TEXT,
+    user_hash BLOB,
+    id_hash BLOB UNIQUE
 );
-CREATE INDEX events_by_user ON events (user);
+CREATE INDEX events_by_user ON events (user_hash);
 CREATE TABLE items (
     place INTEGER PRIMARY KEY,
     item TEXT NOT NULL UNIQUE,
@@ -38,24 +45,18 @@ CREATE TABLE items (
     version INTEGER NOT NULL
 );
 CREATE INDEX items_by_version ON items (version);
-CREATE TABLE erased (digest BLOB PRIMARY KEY) WITHOUT ROWID
+CREATE TABLE deleted (user_hash BLOB PRIMARY KEY) WITHOUT ROWID
 """
+_EVENTS = "SELECT number, user, item, rating, timestamp, id FROM events"
 
 
 class StoreError(KgmotifError):
     """The store cannot be read or written."""
 
 
-class StoredEvent(NamedTuple):
-    """Numbers rise in order of arrival. They are microseconds, so that a store that was restored
-    from a backup does not give one out again."""
-
-    number: int
-    user: str
-    item: str
-    rating: float | None
-    timestamp: float
-    id: str | None
+StoredEvent = tuple[int, str, str, float | None, float, str | None]
+"""Number, user, item, rating, timestamp and id. Numbers rise in order of arrival. They are
+microseconds, so that a store that was restored from a backup does not give one out again."""
 
 
 class Standing(NamedTuple):
@@ -85,20 +86,26 @@ class Store:
         while self._idle:
             self._idle.pop().close()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def add_events(self, events: Sequence[Event]) -> int:
         """How many of them were new."""
+        rows = [
+            (e.user, e.item, e.rating, e.timestamp, e.id, self._hash(e.user), self._hash(e.id))
+            for e in events
+        ]
         with self._transaction() as db:
             [(clock,)] = db.execute("SELECT clock FROM store")
             first = max(clock + 1, time.time_ns() // 1000)
             db.execute("UPDATE store SET clock = ?", [first + len(events)])
             return db.executemany(
-                "INSERT INTO events SELECT ?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6 "
-                "WHERE NOT EXISTS (SELECT 1 FROM erased WHERE digest = ?7) "
-                "ON CONFLICT (id) DO NOTHING",
-                [
-                    (number, e.user, e.item, e.rating, e.timestamp, e.id, self._digest("id", e.id))
-                    for number, e in enumerate(events, first)
-                ],
+                "INSERT INTO events VALUES (?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6, ?7, ?8) "
+                "ON CONFLICT (id_hash) DO NOTHING",
+                [(number, *row) for number, row in enumerate(rows, first)],
             ).rowcount
 
     def add_items(self, items: Sequence[Item]) -> None:
@@ -110,7 +117,7 @@ class Store:
                 "ON CONFLICT (item) DO UPDATE "
                 "SET label = coalesce(?2, label), facts = json_patch(facts, ?3), version = ?4 "
                 "WHERE label IS NOT coalesce(?2, label) OR facts != json_patch(facts, ?3)",
-                [(each.item, each.label, json.dumps(each.facts), version) for each in items],
+                [(i.item, i.label, json.dumps(i.facts, default=str), version) for i in items],
             )
 
     def announce(self, version: int) -> None:
@@ -121,9 +128,12 @@ class Store:
     def delete_user(self, user: str) -> None:
         """Only salted hashes remain: of the user, and of event ids, so that retries stay out."""
         with self._transaction() as db:
-            ids = db.execute("DELETE FROM events WHERE user = ? RETURNING id", [user]).fetchall()
-            digests = [self._digest("user", user), *(self._digest("id", id_) for (id_,) in ids)]
-            db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", zip(filter(None, digests)))
+            db.execute(
+                "UPDATE events SET (user, item, rating, timestamp, id, user_hash) = "
+                "(NULL, NULL, NULL, NULL, NULL, NULL) WHERE user_hash = ?",
+                [self._hash(user)],
+            )
+            db.execute("INSERT OR IGNORE INTO deleted VALUES (?)", [self._hash(user)])
         # The log still holds the pages as they were.
         [(is_blocked, _, _)] = self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
         if is_blocked:
@@ -134,25 +144,25 @@ class Store:
 
     def standing(self, user: str) -> Standing:
         [(newest, was_deleted)] = self._rows(
-            "SELECT (SELECT max(number) FROM events WHERE user = ?),"
-            " EXISTS (SELECT 1 FROM erased WHERE digest = ?)",
-            user,
-            self._digest("user", user),
+            "SELECT (SELECT max(number) FROM events WHERE user_hash = ?1),"
+            " EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?1)",
+            self._hash(user),
         )
         return Standing(newest or 0, bool(was_deleted))
 
     def deleted_among(self, users: Iterable[str]) -> list[str]:
-        erased = {digest for (digest,) in self._rows("SELECT digest FROM erased")}
-        return [user for user in users if self._digest("user", user) in erased] if erased else []
+        deleted = {each for (each,) in self._rows("SELECT user_hash FROM deleted")}
+        return [user for user in users if self._hash(user) in deleted] if deleted else []
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
-        query = "SELECT * FROM events WHERE user = ? AND number > ? ORDER BY number"
-        return list(map(StoredEvent._make, self._rows(query, user, after)))
+        """Those with a number above `after`, in order of arrival."""
+        query = f"{_EVENTS} WHERE user_hash = ? AND number > ? ORDER BY number"
+        return self._rows(query, self._hash(user), after)
 
-    def all_events(self, rows_at_once: int = 100_000) -> Iterator[list[tuple[Any, ...]]]:
-        """Rows like `StoredEvent`, in short reads: a long one would hold up a deletion."""
-        query, after = "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?", 0
-        while rows := self._rows(query, after, rows_at_once):
+    def all_events(self) -> Iterator[list[StoredEvent]]:
+        """In short reads, since a long one would hold up a deletion."""
+        query, after = f"{_EVENTS} WHERE number > ? AND user NOT NULL ORDER BY number LIMIT ?", 0
+        while rows := self._rows(query, after, _ROWS_A_READ):
             yield rows
             after = rows[-1][0]
 
@@ -179,10 +189,10 @@ class Store:
     def announced(self) -> int:
         return int(self._rows("SELECT announced FROM store")[0][0])
 
-    def _digest(self, kind: str, text: str | None) -> bytes | None:
+    def _hash(self, text: str | None) -> bytes | None:
         if text is None:
             return None
-        return hashlib.blake2b(f"{self.id} {kind} {text}".encode(), digest_size=16).digest()
+        return hashlib.blake2b(f"{self.id} {text}".encode(), digest_size=16).digest()
 
     def _set_up(self) -> None:
         identity = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_schema_version"
@@ -205,7 +215,7 @@ class Store:
             )
         self._rows("PRAGMA journal_mode = WAL")
 
-    def _rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
+    def _rows(self, query: str, *values: Any) -> list[Any]:
         with self._connection() as db:
             return db.execute(query, values).fetchall()
 

@@ -121,6 +121,18 @@ class Health(BaseModel):
     model: str
     predicts_ratings: bool
     items: int
+    model_error: str | None = Field(description="Why a changed model file was not taken up.")
+
+
+class EventsReceipt(BaseModel):
+    added: int
+    retries: int = Field(description="Events whose id was seen before.")
+    unknown_items: list[str] = Field(description="Their events count once they are posted.")
+
+
+class ItemsReceipt(BaseModel):
+    items: int
+    new_properties: list[str] = Field(description="Only a later fit gives these any weight.")
 
 
 class Problem(BaseModel):

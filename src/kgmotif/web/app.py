@@ -1,5 +1,9 @@
 """The application: routes, guards, and errors as answers."""
 
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -9,12 +13,14 @@ from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.live import Live
 from kgmotif.live.records import described
 from kgmotif.live.store import StoreError
-from kgmotif.web import answers, explorer, reads
+from kgmotif.web import answers, explorer, manual, metrics, reads, writes
 from kgmotif.web.guard import Access, Guard
-from kgmotif.web.questions import MAX_BODY_BYTES
 from kgmotif.web.routing import Json
 
 _STATUSES = {UnknownIdError: 404, StoreError: 503}
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+log = logging.getLogger(__name__)
 
 
 def create_app(live: Live, access: Access | None = None) -> FastAPI:
@@ -23,20 +29,44 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         title="kgmotif",
         version=version("kgmotif"),
         summary="Recommendations with reasons you can check.",
+        lifespan=_watching,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_BODY_BYTES,
         responses={"4XX": {"model": answers.Problem, "description": "The request is refused."}},
         exception_handlers={KgmotifError: _refused, RequestValidationError: _malformed},
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.live = live
-    app.include_router(reads.router)
-    app.include_router(explorer.router)
+    for routes in (reads, writes, metrics, manual, explorer):
+        app.include_router(routes.router)
+    app.mount("/docs/assets", manual.assets, "api_docs_assets")
     app.add_middleware(Guard, access=access or Access())
+    app.add_middleware(metrics.Timing)
     return app
+
+
+@asynccontextmanager
+async def _watching(app: FastAPI) -> AsyncIterator[None]:
+    """New items and model files are prepared on a thread, while the old ones serve."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        last_problem = None
+        while not is_over.wait(_SECONDS_BETWEEN_LOOKS):
+            try:
+                app.state.live.refresh()
+            except Exception as error:  # It may pass, and nothing else would look again.
+                if str(error) != last_problem:
+                    log.exception(f"Cannot take up new items: {error}")
+                last_problem = str(error)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    yield
+    is_over.set()
+    watcher.join()
 
 
 async def _refused(_: Request, error: KgmotifError) -> Json:
@@ -44,4 +74,6 @@ async def _refused(_: Request, error: KgmotifError) -> Json:
 
 
 async def _malformed(_: Request, error: RequestValidationError) -> Json:
+    if isinstance(error.body, bytes):
+        return Json({"detail": "Send JSON, with 'Content-Type: application/json'."}, 415)
     return Json({"detail": described(error.errors())}, 422)

@@ -1,4 +1,4 @@
-"""Who may ask: checks of Host, Origin and the token, and headers that bind browsers."""
+"""Who may ask: checks of Host, Origin, the token and the size, and headers that bind browsers."""
 
 import base64
 import binascii
@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kgmotif.errors import InputError
 from kgmotif.web.routing import Json
 
+MAX_BODY_BYTES = 8 << 20
 _SHORTEST_TOKEN = 16
 _POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';"
@@ -99,7 +101,24 @@ class Guard:
             await send(message)
 
         refusal = self.access.refusal(scope["method"], Headers(scope=scope))
-        return await (refusal or self.app)(scope, receive, send_with_headers)
+        return await (refusal or self.app)(scope, _limited(receive), send_with_headers)
+
+
+def _limited(receive: Receive) -> Receive:
+    """Starlette has such a limit, but its answer is not JSON and does not state the size."""
+    size = 0
+
+    async def receive_part() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MAX_BODY_BYTES:
+            raise HTTPException(
+                413, f"A body may have {MAX_BODY_BYTES >> 20} MiB. Send it in parts."
+            )
+        return message
+
+    return receive_part
 
 
 def is_loopback(name: str) -> bool:

@@ -9,7 +9,7 @@ from kgmotif.live.records import Checked, Choice, IdText, Text
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.models.steering.options import SteeringOptions
 
-MAX_BODY_BYTES = 8 << 20
+MAX_BATCH = 10_000
 MAX_K = 1_000
 MAX_HISTORY = 10_000
 MAX_CANDIDATES = 100_000
@@ -69,9 +69,9 @@ class Posted(Steers[Text | GivenPattern]):
     """A body names a user or holds a history, and may steer by whole patterns."""
 
     user: IdText | None = None
-    history: Annotated[list[IdText | Choice], Field(max_length=MAX_HISTORY)] | None = Field(
-        None, description="In place of a user: item ids or entries, oldest first."
-    )
+    history: (
+        Annotated[list[IdText | Choice], Field(max_length=MAX_HISTORY, fail_fast=True)] | None
+    ) = Field(None, description="In place of a user: item ids or entries, oldest first.")
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
@@ -98,8 +98,8 @@ class ListQuery(Steers[Text]):
 class ListBody(Posted):
     k: K = 10
     reasons: bool = True
-    candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES)] | None = Field(
-        None, description="The items to choose among. By default, the catalogue."
+    candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES, fail_fast=True)] | None = (
+        Field(None, description="The items to choose among. By default, the catalogue.")
     )
 
 
@@ -118,7 +118,7 @@ class ScoresQuery(Steers[Text]):
 
 
 class ScoresBody(Posted):
-    items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES)
+    items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
 
 
 class SimilarQuery(Filters[Text]):

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from kgmotif.live.records import Text
 from kgmotif.web import answers, questions
-from kgmotif.web.routing import Current, Json
+from kgmotif.web.routing import Current, Json, live_of
 
 _LONGEST_QUICK_LIST = 20
 
@@ -107,7 +107,7 @@ def similar(item: Text, asked: Annotated[questions.SimilarQuery, Query()], now: 
 
 
 @router.get("/health", response_model=answers.Health, tags=["operations"])
-async def health(now: Current) -> Json:
+async def health(request: Request, now: Current) -> Json:
     """What is being served."""
     model = now.model
     return Json(
@@ -116,5 +116,6 @@ async def health(now: Current) -> Json:
             "model": model.name,
             "predicts_ratings": model.predicts_ratings,
             "items": len(model.data.items),
+            "model_error": live_of(request).model_error,
         }
     )

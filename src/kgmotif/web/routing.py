@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 from starlette.convertors import PathConvertor, register_url_convertor
 
@@ -25,7 +26,8 @@ def live_of(request: Request) -> Live:
 
 
 async def _current(request: Request) -> Snapshot:
-    return live_of(request).snapshot()
+    live = live_of(request)
+    return await run_in_threadpool(live.snapshot) if live.is_behind else live.snapshot()
 
 
 Current = Annotated[Snapshot, Depends(_current)]

@@ -1,0 +1,173 @@
+"""The server on loopback: latency, throughput, memory under mixed load, and kills.
+
+    python benchmarks/serving.py [latency] [throughput] [memory] [kills] [--model FILE]
+
+Throughput needs wrk, which shares the cores with the server. Memory is read from Linux's /proc.
+"""
+
+import argparse
+import itertools
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+from common import command, dataset, markdown, report
+from server_process import Served, killed_under_load
+
+import kgmotif as km
+
+# Each request asks about the next user.
+WRK_SCRIPT = """
+paths, asked = {}, 0
+for line in io.lines("%s") do paths[#paths + 1] = line end
+request = function()
+  asked = asked + 1
+  return wrk.format("GET", paths[asked %% #paths + 1])
+end
+"""
+
+
+def top_ten(user):
+    return f"/api/users/{quote(user, safe='')}/recommendations?k=10"
+
+
+def started(path, options):
+    """A server whose other workers have had time to load."""
+    server = Served(path, *options.serving)
+    time.sleep(10)
+    return server
+
+
+def latency(path, data, options):
+    users = random.Random(0).choices(data.users.text.to_list(), k=3000)
+    with started(path, options) as server, server.client() as client:
+
+        def p95(what, before=lambda user: None, **target):
+            seconds = []
+            for user in users:
+                before(user)
+                start = time.perf_counter()
+                status, _ = client.ask("GET", top_ten(user), parse=False)
+                seconds.append(time.perf_counter() - start)
+                assert status == 200
+            report(f"{what}: median", 1000 * np.median(seconds), "ms")
+            report("  p95", 1000 * np.quantile(seconds, 0.95), "ms", **target)
+
+        def post(user):
+            event = {"user": user, "item": data.items[0]}
+            assert client.ask("POST", "/api/events", [event])[0] == 200
+
+        p95("top 10 with reasons, one client", at_most=10)
+        p95("the same, straight after an event of that user", post)
+        start = time.perf_counter()
+        assert client.ask("POST", "/api/items", [{"item": "posted"}])[0] == 200
+        report("posting an item, until it can be recommended", time.perf_counter() - start, "s")
+
+
+def throughput(path, data, options):
+    paths, script = path.with_name("paths.txt"), path.with_name("ask.lua")
+    paths.write_text("\n".join(map(top_ten, data.users.text.shuffle(seed=0))))
+    script.write_text(WRK_SCRIPT % paths)
+    with started(path, options) as server:
+        line = ["wrk", "-t1", "-c16", f"-d{options.seconds}s", "-s", script, server.url]
+        said = subprocess.run(line, check=True, capture_output=True, text=True).stdout
+    assert not re.search("Non-2xx|Socket errors", said), said
+    rate = float(re.search(r"Requests/sec:\s*([\d.]+)", said)[1])
+    report("top 10 with reasons, 16 connections: requests a second", rate, at_least=500)
+
+
+def megabytes(pid):
+    """Resident in the server and its workers, with shared pages counted once."""
+    own = re.search(r"Pss:\s*(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return int(own) / 1000 + sum(map(megabytes, children))
+
+
+def mixed_requests(data, seed):
+    """Mostly reads. A fifth are events, half of them by new users. One in 1,000 posts an item."""
+    chance, users, items = random.Random(seed), list(data.users.text), list(data.items.text)
+    facts = data.graph.triples()
+    for number in itertools.count():
+        user, item, new = chance.choice(users), chance.choice(items), f"new-{seed}-{number}"
+        if number % 1000 == 999:
+            own = facts.filter(subject=item).group_by("predicate").agg("object")
+            yield "items", "POST", "/api/items", [{"item": new, "facts": dict(own.rows())}]
+        elif number % 5 == 0:
+            user = chance.choice([user, new])
+            yield "events", "POST", "/api/events", [{"user": user, "item": item, "id": new}]
+            yield "lists", "GET", top_ten(user), None
+            if user == new and number % 100 == 0:
+                yield "deletions", "DELETE", f"/api/users/{new}", None
+        elif number % 20 == 1:
+            yield "lists", "POST", "/api/recommendations", {"history": chance.sample(items, 20)}
+        else:
+            yield "lists", "GET", top_ten(user), None
+
+
+def memory(path, data, options):
+    def work(seed):
+        done = Counter()
+        with server.client() as client:
+            for kind, *request in mixed_requests(data, seed):
+                status, answer = client.ask(*request, parse=False)
+                assert status < 300, answer
+                done[kind] += 1
+                if time.monotonic() > end:
+                    break
+        return done
+
+    with started(path, options) as server, ThreadPoolExecutor(4) as pool:
+        end, rows = time.monotonic() + 60 * options.minutes, []
+        running = [pool.submit(work, seed) for seed in range(4)]
+        for step in range(1, 11):
+            sizes = []
+            for _ in range(20):
+                time.sleep(60 * options.minutes / 200)
+                sizes.append(megabytes(server.process.pid))
+            rows.append((f"{options.minutes * step / 10:g}", int(np.median(sizes))))
+        done = sum((each.result() for each in running), Counter())
+    served = ", ".join(f"{count:,} {kind}" for kind, count in done.most_common())
+    markdown(f"Memory while serving {served}", ["minute", "MB"], rows)
+    report("growth over the second half", 100 * (rows[-1][1] / rows[4][1] - 1), "%", at_most=2)
+
+
+def kills(path, data, options):
+    promised, lost, twice = killed_under_load(path, data.items[0], options.kills, *options.serving)
+    report(
+        f"lost in {options.kills} SIGKILLs, of {promised:,} events acknowledged", lost, at_most=0
+    )
+    report("  stored twice, though each in doubt was retried", twice, at_most=0)
+
+
+def main():
+    parts = {part.__name__: part for part in (latency, throughput, memory, kills)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", help=f"Some of {', '.join(parts)}. By default, all.")
+    parser.add_argument("--model", help="A model file. By default, one is fitted on ML-1M.")
+    parser.add_argument("--workers")
+    parser.add_argument("--seconds", type=int, default=20, help="Of the throughput test.")
+    parser.add_argument("--minutes", type=float, default=10, help="Of the memory test.")
+    parser.add_argument("--kills", type=int, default=20)
+    options = parser.parse_args()
+    options.serving = ["--workers", options.workers] if options.workers else []
+    chosen = [parts[name] for name in options.parts or parts]
+    with tempfile.TemporaryDirectory() as folder:
+        model = options.model or Path(folder, "fitted.kgm")
+        if not options.model:
+            command("fit", "--dataset", dataset("ml-1m-lean"), "-o", model)()
+        data = km.load(model).data
+        for part in chosen:
+            # Each part has a store of its own, beside its copy.
+            part(Path(shutil.copy(model, Path(folder, f"{part.__name__}.kgm"))), data, options)
+
+
+if __name__ == "__main__":
+    main()

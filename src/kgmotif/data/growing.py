@@ -1,0 +1,84 @@
+"""Adds items and facts to a dataset, at its end, so that a fitted model's indices stay right."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph, distinct_rows
+from kgmotif.data.ids import Ids
+from kgmotif.data.terms import short_names
+
+ITEMS = pl.Schema({"item": pl.String, "label": pl.String})
+FACTS = pl.Schema(
+    {"item": pl.String, "property": pl.String, "is_backwards": pl.Boolean}
+    | dict.fromkeys(["term", "label", "class"], pl.String)
+    | {"low": pl.Float64, "high": pl.Float64, "scale": pl.String, "literal": pl.String}
+)
+"""An item, its relation, and a `naming.Target`. A row without a term leaves the relation empty."""
+
+
+def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Dataset:
+    """Each relation in `facts` takes the place of what the graph says of it for that item."""
+    old, stated = data.graph, facts.drop_nulls("term")
+    nodes = _appended(old.nodes, items["item"], stated["term"])
+    graph = replace(old, nodes=nodes, properties=_appended(old.properties, stated["property"]))
+    new = stated.filter(nodes.find(stated["term"]) >= len(old.nodes)).unique(
+        "term", keep="first", maintain_order=True
+    )
+    labels = pl.concat([old.labels, short_names(nodes.text[len(old.nodes) :])], rechunk=True)
+    for named in (new.select("term", "label"), items.select("label", term="item")):
+        named = named.drop_nulls()
+        labels = labels.scatter(nodes.find(named["term"]), named["label"])
+    types = pl.concat(
+        [
+            new.select("term", "class"),
+            items.select(term="item").with_columns(pl.lit(data.item_class).alias("class")),
+        ]
+    ).filter(pl.col("class").is_in(old.classes.text.implode()))
+    typed_nodes, declared_types = distinct_rows(
+        np.append(old.typed_nodes, nodes.find(types["term"])),
+        np.append(old.declared_types, old.classes.find(types["class"])),
+    )
+    values = new.filter(pl.coalesce("scale", "literal").is_not_null()).select(old.values.columns)
+    subjects, predicates, objects = _restated(graph, facts)
+    graph = replace(
+        graph,
+        labels=labels,
+        subjects=subjects,
+        predicates=predicates,
+        objects=objects,
+        typed_nodes=typed_nodes,
+        declared_types=declared_types,
+        values=pl.concat([old.values, values]),
+        n_triples=old.n_triples + len(subjects) - len(old),
+    )
+    unseen = items["item"].filter(data.items.find(items["item"]) < 0)
+    return replace(data.with_nodes_as_items(unseen), graph=graph)
+
+
+def _appended(ids: Ids, *columns: pl.Series) -> Ids:
+    given = pl.concat(columns).unique(maintain_order=True)
+    return Ids(pl.concat([ids.text, given.filter(ids.find(given) < 0)], rechunk=True))
+
+
+def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:
+    items, others = graph.nodes.find(facts["item"]), graph.nodes.find(facts["term"])
+    predicates = graph.properties.find(facts["property"])
+    is_backwards, is_stated = facts["is_backwards"].to_numpy(), others >= 0
+
+    def is_replaced(ends: Int32, rows: Int32) -> np.ndarray:
+        pairs = (items.astype(np.int64) << 32 | predicates)[rows]
+        return np.isin(ends.astype(np.int64) << 32 | graph.predicates, pairs)
+
+    is_kept = ~is_replaced(graph.subjects, ~is_backwards) & ~is_replaced(
+        graph.objects, is_backwards
+    )
+    columns = (
+        (graph.subjects, np.where(is_backwards, others, items)),
+        (graph.predicates, predicates),
+        (graph.objects, np.where(is_backwards, items, others)),
+    )
+    return distinct_rows(*(np.append(old[is_kept], new[is_stated]) for old, new in columns))

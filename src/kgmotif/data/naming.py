@@ -1,0 +1,237 @@
+"""Finds the node that a later fact's value stands for, in the way that the graph was read.
+
+The graph does not keep its description, so each property's ways are told from its nodes: their
+class, the namespace of their ids, and their ranges.
+"""
+
+import json
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.bins import written
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.dates import date_text
+from kgmotif.data.names import find_term
+from kgmotif.errors import InputError, UnknownIdError, quoted
+
+Value = str | bool | int | float | date
+
+_BACKWARDS = "^"
+_DATE = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ]\d)")
+_MOST_DAYS = 1e7
+
+
+class Target(NamedTuple):
+    """A node, which may be new. The last four make its row of `Graph.values`, if it has one."""
+
+    term: str
+    label: str | None = None
+    class_name: str | None = None
+    low: float | None = None
+    high: float | None = None
+    scale: str | None = None
+    literal: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """A property as items have it: followed forwards, or backwards."""
+
+    data: Dataset
+    predicate: str
+    is_backwards: bool
+
+    @property
+    def is_new(self) -> bool:
+        return len(self._reached) == 0
+
+    def target(self, value: Value) -> Target | None:
+        """None if the value states nothing, as a no does where only a yes is a fact."""
+        text = json.dumps(value) if isinstance(value, bool) else _spelt(value)
+        if len(self._ranges) and text not in self._by_name:
+            return self._in_range(text)
+        if text == "false" and self._terms.to_list() == [f"{self._namespace}true"]:
+            return None
+        if self._periods and _DATE.match(text):
+            text = text[:4] if self._periods == "years" else f"{text[:3]}0s"
+        terms = self._by_name.get(text) or self._by_name.get(text.casefold(), [])
+        if len(terms) > 1:
+            raise InputError(f"{text!r} could be {quoted(terms[:6], 'or')}. Give one of these ids.")
+        return Target(terms[0]) if terms else self._other(text)
+
+    def _other(self, text: str) -> Target:
+        if len(self._values):
+            literal = json.dumps(text, ensure_ascii=False)
+            return Target(f"{self.predicate} {literal}", text, literal=literal)
+        if self._namespace:
+            key = text.removeprefix(self._namespace)
+            return Target(self._namespace + key, key, self._class_name)
+        # The year 1995 is not film 1995, nor a film that is yet to come.
+        is_known = self.data.graph.nodes.find_each([text])[0] >= 0
+        is_item = self.data.items.find_each([text])[0] >= 0
+        if _number(text) is not None and not self._links_items and (is_item or not is_known):
+            return Target(f"{self.predicate}:{text}", text, self._class_name)
+        return Target(text, None, None if self._links_items else self._class_name)
+
+    def _in_range(self, text: str) -> Target:
+        point = _day(text) if self._scale == "date" else _number(text)
+        if point is None:
+            kind = "a date like 2020-04-03" if self._scale == "date" else "a number"
+            raise InputError(f"{text!r} is not {kind}, nor one of the property's ranges.")
+        for term, low, high in self._ranges.iter_rows():
+            if low <= point < high or low == point:
+                label = term.removeprefix(self._namespace or f"{self.predicate} ")
+                break
+        else:
+            # So few values were seen that each stayed itself.
+            label, low, high = _period(point) if self._scale == "date" else (text, point, point)
+            term = (self._namespace or f"{self.predicate} ") + label
+        if len(self._values):
+            return Target(term, label, None, low, high, self._scale)
+        return Target(term, label, self._class_name)
+
+    @cached_property
+    def _reached(self) -> Int32:
+        graph = self.data.graph
+        ends = graph.subjects if self.is_backwards else graph.objects
+        return np.unique(ends[graph.predicates == graph.properties.find_each([self.predicate])[0]])
+
+    @cached_property
+    def _terms(self) -> pl.Series:
+        return self.data.graph.nodes.take(self._reached)
+
+    @cached_property
+    def _links_items(self) -> bool:
+        return bool(np.isin(self._reached, self.data.item_nodes).sum() * 2 > len(self._reached))
+
+    @cached_property
+    def _class(self) -> int | None:
+        graph = self.data.graph
+        counts = np.bincount(graph.declared_types[np.isin(graph.typed_nodes, self._reached)])
+        return int(counts.argmax()) if counts.max(initial=0) * 2 > len(self._reached) else None
+
+    @property
+    def _class_name(self) -> str | None:
+        return None if self._class is None else self.data.graph.classes[self._class]
+
+    @cached_property
+    def _namespace(self) -> str:
+        starts = (f"{name}:" for name in (self._class_name, self.predicate) if name)
+        shared = (s for s in starts if self._terms.str.starts_with(s).sum() * 2 > len(self._terms))
+        return next(shared, "")
+
+    @cached_property
+    def _periods(self) -> str | None:
+        labels = self.data.graph.labels.gather(self._reached)
+        spellings = {"years": r"^[12]\d{3}$", "decades": r"^[12]\d\d0s$"}
+        found = (name for name, form in spellings.items() if labels.str.contains(form).all())
+        return None if self.is_new or self._links_items else next(found, None)
+
+    @cached_property
+    def _values(self) -> pl.DataFrame:
+        return self.data.graph.values.filter(property=self.predicate)
+
+    @cached_property
+    def _ranges(self) -> pl.DataFrame:
+        tables = self.data.graph.bins.filter(property=self.predicate), self._values
+        ranges = pl.concat(table.select("term", "low", "high") for table in tables)
+        return ranges.drop_nulls().unique().sort("low", "term")
+
+    @cached_property
+    def _scale(self) -> str:
+        """The bounds of dates are days, and only the names of their ranges say so."""
+        term, low, _ = self._ranges.row(-1)
+        is_date = abs(low) < _MOST_DAYS and re.search(rf"[: ]{date_text(low)}(\D|$)", term)
+        return "date" if is_date else "number"
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        """Ids win over labels, and the property's own nodes over the others of their class."""
+        graph = self.data.graph
+        peers = graph.typed_nodes[graph.declared_types == self._class]
+        found: dict[str, list[str]] = {}
+        for nodes in (peers, self._reached):
+            labels = graph.labels.gather(nodes).to_list()
+            namesakes: dict[str, list[str]] = {}
+            for term, label in zip(graph.nodes.take(nodes).to_list(), labels, strict=True):
+                is_bare_id = self._links_items and label == term
+                for name in {label, label if is_bare_id else label.casefold()}:
+                    namesakes.setdefault(name, []).append(term)
+            found |= namesakes
+        for term in graph.nodes.take(np.append(peers, self._reached)).to_list():
+            names = term, term.removeprefix(self._namespace), graph.source_term(term)
+            found |= {name: [term] for name in names}
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """What it learns of a property is kept, so that a later fact costs no pass over the graph."""
+
+    data: Dataset
+    _known: dict[tuple[str, bool], Relation] = field(default_factory=dict)
+
+    def named(self, name: str) -> Relation:
+        """By any name that a filter takes, or else a new one. A `^` before it turns it around."""
+        is_backwards, name = name.startswith(_BACKWARDS), name.removeprefix(_BACKWARDS)
+        with suppress(UnknownIdError):
+            term = find_term("property", name, list(self._merged), self.data.graph.vocabulary)
+            predicate, is_turned = self._merged[term]
+            key = predicate, is_backwards != is_turned
+            return self._known.setdefault(key, Relation(self.data, *key))
+        return Relation(self.data, name, is_backwards)
+
+    def is_like_an_item(self, term: str) -> bool:
+        """Whether it is a node that has some property that items have."""
+        node = self.data.graph.nodes.find_each([term])[0]
+        return bool(node >= 0 and self._has_item_property[node])
+
+    @cached_property
+    def _merged(self) -> dict[str, tuple[str, bool]]:
+        """Each property of the source, and the one that its facts are read under."""
+        graph = self.data.graph
+        return {name: (name, False) for name in graph.properties.text} | {
+            other: (name, is_turned)
+            for name, others in graph.vocabulary.merged.items()
+            for other, is_turned in others
+        }
+
+    @cached_property
+    def _has_item_property(self) -> Any:
+        graph = self.data.graph
+        of_items = graph.predicates[np.isin(graph.subjects, self.data.item_nodes)]
+        alike = graph.subjects[np.isin(graph.predicates, of_items)]
+        return np.bincount(alike, minlength=len(graph.nodes)) > 0
+
+
+def _spelt(value: Value) -> str:
+    return written(value) if isinstance(value, float) else str(value)
+
+
+def _number(text: str) -> float | None:
+    with suppress(ValueError):
+        return number if math.isfinite(number := float(text)) else None
+    return None
+
+
+def _day(text: str) -> float | None:
+    with suppress(ValueError):
+        if start := _DATE.match(text):
+            return float(np.datetime64(start[0], "D").astype(np.int64))
+    return None
+
+
+def _period(day: float) -> tuple[str, float, float]:
+    """The year around a day."""
+    year = np.datetime64(date_text(day, "Y"))
+    low, high = np.array([year, year + 1]).astype("datetime64[D]").astype(np.float64).tolist()
+    return str(year), low, high

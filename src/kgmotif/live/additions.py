@@ -1,0 +1,73 @@
+"""The posted items, in the terms of one dataset."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.growing import FACTS, ITEMS, with_items
+from kgmotif.data.naming import Relations, Target
+from kgmotif.errors import InputError
+from kgmotif.live.records import Item
+from kgmotif.live.store import Store
+
+_NO_TARGET = (None,) * len(Target._fields)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Additions:
+    """A value is read once, and against the dataset as it was fitted. So the result is the same
+    whether items came one by one or are read after a restart.
+
+    Attributes:
+        version: The store's item version that this is complete up to.
+    """
+
+    relations: Relations
+    version: int = 0
+    items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
+    facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
+
+    def check(self, items: Sequence[Item]) -> list[str]:
+        """Raise an error for a value that cannot be read. Return the properties that are new."""
+        new: dict[str, None] = {}
+        for item in items:
+            for name, values in item.facts.items():
+                relation = self.relations.named(name)
+                new |= dict.fromkeys([name] * relation.is_new)
+                try:
+                    list(map(relation.target, values))
+                except InputError as error:
+                    raise InputError(f"Item {item.item!r}, {name}: {error}") from None
+        return list(new)
+
+    def updated(self, store: Store) -> "Additions":
+        changed, version = store.items_after(self.version)
+        items = pl.DataFrame([(each.item, each.label) for each in changed], ITEMS, orient="row")
+        rows = [row for each in changed for row in self._rows(each)]
+        unchanged = self.facts.join(items, on="item", how="anti")
+        facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
+        items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
+        facts = items.select("item").join(facts, on="item", maintain_order="left_right")
+        return replace(self, version=version, items=items, facts=facts)
+
+    def dataset(self) -> Dataset:
+        data = self.relations.data
+        return with_items(data, self.items, self.facts) if len(self.items) else data
+
+    def _rows(self, item: Item) -> Iterator[tuple[Any, ...]]:
+        for name, values in item.facts.items():
+            relation = self.relations.named(name)
+            head = item.item, relation.predicate, relation.is_backwards
+            yield *head, *_NO_TARGET
+            for value in values:
+                try:
+                    yield *head, *(relation.target(value) or _NO_TARGET)
+                except InputError as error:
+                    # It was checked against an earlier model, and must not keep this one out.
+                    log.warning(f"Left out a posted fact of {item.item!r}, {name}: {error}")

@@ -1,0 +1,31 @@
+"""The OpenAPI viewer, from files that are installed. FastAPI's own page has an inline script."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<title>kgmotif API</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="docs/assets/swagger-ui.css">
+<div id="api"></div>
+<script src="docs/assets/swagger-ui-bundle.js"></script>
+<script src="docs/start.js"></script>
+</html>
+"""
+_START = 'SwaggerUIBundle({url: "openapi.json", dom_id: "#api", validatorUrl: null});'
+
+router = APIRouter(prefix="/docs", include_in_schema=False)
+assets = StaticFiles(packages=[("fastapi_offline", "static")])
+
+
+@router.get("")
+async def api_docs() -> Response:
+    return HTMLResponse(_PAGE)
+
+
+@router.get("/start.js")
+async def api_docs_script() -> Response:
+    return Response(_START, media_type="text/javascript")

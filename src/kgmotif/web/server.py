@@ -1,0 +1,116 @@
+"""Runs the application in several processes that share a socket and a store.
+
+The first process serves too. It starts the others, which end when it does, even by SIGKILL.
+"""
+
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from threadpoolctl import threadpool_limits
+
+from kgmotif.compiled import thread_count
+from kgmotif.errors import InputError
+from kgmotif.live.live import Live
+from kgmotif.web.guard import Access
+
+_MOST_WORKERS_BY_DEFAULT = 4
+_BACKLOG = 2048
+_SECONDS_TO_FINISH = 10
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Server:
+    model_file: Path
+    store: Path | None
+    access: Access
+
+    def run(self, port: int, workers: int | None = None) -> None:
+        """Until Ctrl-C or SIGTERM. By default there is a worker for each core, up to four."""
+        workers = workers or min(thread_count(), _MOST_WORKERS_BY_DEFAULT)
+        # uvicorn raises the signal again when it has finished its requests.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        with (
+            suppress(KeyboardInterrupt),
+            Live(self.model_file, self.store) as live,
+            _listening(self.access.address, port) as listener,
+            self._others(workers - 1, listener),
+        ):
+            host, port = listener.getsockname()[:2]
+            url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            log.info(f"Updates are kept in {live.store.path}.")
+            log.info(f"The explorer is at {url}/ and the API's docs are at {url}/docs")
+            self._serve(live, listener)
+
+    @contextmanager
+    def _others(self, count: int, listener: socket.socket) -> Iterator[None]:
+        with TemporaryDirectory(prefix="kgmotif-metrics-") as folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            spawning = multiprocessing.get_context("spawn")
+            others = [spawning.Process(target=self._follow, args=[listener]) for _ in range(count)]
+            try:
+                for process in others:
+                    process.start()
+                yield
+            finally:
+                for process in (started := multiprocessing.active_children()):
+                    process.terminate()
+                for process in started:
+                    process.join()
+
+    def _follow(self, listener: socket.socket) -> None:
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+        with suppress(KeyboardInterrupt), Live(self.model_file, self.store) as live:
+            self._serve(live, listener)
+
+    def _serve(self, live: Live, listener: socket.socket) -> None:
+        # Not before now, because Prometheus reads its folder's name when it is imported.
+        from kgmotif.web.app import create_app
+
+        # Notes on one request's history would come again with every request.
+        logging.getLogger("kgmotif.data").setLevel(logging.ERROR)
+        logging.getLogger("kgmotif.models").setLevel(logging.ERROR)
+        config = uvicorn.Config(
+            create_app(live, self.access),
+            backlog=_BACKLOG,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        # The collector would stop requests to visit the million objects that Numba has made.
+        gc.freeze()
+        with threadpool_limits(1):
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        listener = socket.create_server((address, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen: {error.strerror}. Try another --port or --host."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

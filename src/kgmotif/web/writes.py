@@ -1,0 +1,54 @@
+"""The routes that change the store. What they acknowledge is on disk."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException, Query, Request
+from pydantic import FailFast
+
+from kgmotif.live.records import Event, Item, Text
+from kgmotif.web import answers
+from kgmotif.web.metrics import EVENTS
+from kgmotif.web.questions import MAX_BATCH
+from kgmotif.web.routing import Json, live_of
+
+_WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
+
+router = APIRouter(
+    prefix="/api",
+    tags=["updates"],
+    responses={503: {"model": answers.Problem, "description": "The store cannot be written."}},
+)
+
+
+@router.post("/events", response_model=answers.EventsReceipt)
+def add_events(
+    events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH)], request: Request
+) -> Json:
+    """Store events, all or none. They count from the next request on."""
+    receipt = live_of(request).add_events(events)
+    EVENTS.inc(receipt["added"])
+    return Json(receipt)
+
+
+@router.post("/items", response_model=answers.ItemsReceipt)
+def add_items(
+    items: Annotated[list[Item], FailFast(), Body(max_length=MAX_BATCH)],
+    request: Request,
+    wait: Annotated[bool, Query(description=_WAIT)] = True,
+) -> Json:
+    """Add items with their facts, or change them. They can be recommended at once."""
+    live = live_of(request)
+    receipt = live.add_items(items)
+    if wait:
+        live.publish_items()
+    return Json(receipt)
+
+
+@router.delete("/users/{user:id}", status_code=204)
+def delete_user(user: Text, request: Request) -> None:
+    """Erase a user's posted events, and leave their others out of every answer and later fit."""
+    # Or deleting /users/42/history would report success, for a user called "42/history".
+    if not request.scope["raw_path"].rpartition(b"/")[0].endswith(b"/api/users"):
+        problem = "Only a whole user can be deleted. Write a slash in an id as %2F."
+        raise HTTPException(405, problem, {"allow": "GET"})
+    live_of(request).delete_user(user)

@@ -1,0 +1,148 @@
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.errors import InputError
+from kgmotif.models.registry import MODELS
+
+COENS = {"director": ["Joel Coen", "Ethan Coen"], "genre": "crime", "decade": 1996}
+
+
+def facts_of(data, item):
+    return set(data.graph.triples().filter(subject=item).select("predicate", "object").rows())
+
+
+def grown(data, store, *items):
+    with km.Live(km.Popularity().fit(data), store) as live:
+        live.add_items(items)
+        return live.refresh().model.data
+
+
+def test_a_posted_item_is_recommended_for_its_facts(taste, live):
+    live.add_items({"item": "new/1", "label": "A New One", "facts": COENS})
+    [found] = [row for row in live.recommendations("viewer-1", k=200) if row["item"] == "new/1"]
+    assert found["label"] == "A New One"
+    assert "Coen" in found["reasons"][0]["text"]
+    assert sum(r["contribution"] for r in found["reasons"]) == pytest.approx(found["score"])
+    pairs = [("viewer-1", item) for item in taste.data.items.text]
+    assert live.score(pairs)["score"].to_numpy() == pytest.approx(taste.score(pairs)["score"])
+    assert "Coen" in live.similar("new/1")["text"][0]
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"taste", "profile-net"}))
+def test_every_model_takes_new_and_changed_items(example, store, name):
+    with km.Live(MODELS[name]().fit(example), store) as live:
+        facts = COENS | {"actor": "Nobody Known", "mood": "bleak"}
+        live.add_items([{"item": "new", "facts": facts}, {"item": "psycho", "facts": facts}])
+        live.add_events({"user": "fan", "item": "new", "rating": 5})
+        shown = live.recommend("viewer-1", require="mood=bleak")
+        assert set(shown["item"]) == {"new", "psycho"}
+        assert len(live.recommend("fan")) == 10
+
+
+def test_values_find_their_nodes_or_make_them(example, store):
+    facts = COENS | {"Actor": ["Person:Joel Coen", "Nobody Known"], "mood": "bleak", "length": 98}
+    assert facts_of(grown(example, store, {"item": "new", "facts": facts}), "new") == {
+        ("director", "Person:Joel Coen"),
+        ("director", "Person:Ethan Coen"),
+        ("genre", "Genre:Crime"),
+        ("decade", "Decade:1990s"),
+        ("actor", "Person:Joel Coen"),
+        ("actor", "Person:Nobody Known"),
+        ("mood", "bleak"),
+        ("length", "length:98"),
+    }
+
+
+def test_a_post_replaces_only_the_properties_that_it_names(example, live):
+    live.add_items({"item": "fargo", "label": "Fargo!", "facts": {"genre": "Horror"}})
+    live.refresh()
+    assert live.add_items({"item": "fargo", "facts": {"decade": None, "x": []}})["new_properties"]
+    data = live.refresh().model.data
+    kept = {fact for fact in facts_of(example, "fargo") if fact[0] not in ("genre", "decade")}
+    assert facts_of(data, "fargo") == kept | {("genre", "Genre:Horror")}
+    assert data.item_labels[int(data.items.find_each(["fargo"])[0])] == "Fargo!"
+    assert data.items.text.equals(example.items.text)
+
+
+def test_items_are_taken_up_together_and_a_retry_changes_nothing(taste, live, store):
+    items = [{"item": f"new{n}", "facts": COENS | {"actor": f"Actor {n % 2}"}} for n in range(4)]
+    first = live.snapshot()
+    for item in items[:2]:
+        live.add_items(item)
+    assert live.snapshot() is first
+    for item in [*items[2:], {"item": "new0", "facts": {"theme": "snow"}}]:
+        live.add_items(item)
+        last = live.refresh()
+    live.add_items(items)
+    assert live.refresh() is last
+    with km.Live(taste, store) as restarted:
+        assert restarted.recommendations("viewer-1") == live.recommendations("viewer-1")
+        assert (
+            restarted.snapshot().model.data.graph.triples().equals(last.model.data.graph.triples())
+        )
+
+
+def test_published_items_reach_other_readers_of_the_store(taste, live, store):
+    with km.Live(taste, store) as other:
+        live.add_items({"item": "new"})
+        assert not other.is_behind
+        live.publish_items()
+        assert other.snapshot().find_items("new", 1)[0]["item"] == "new"
+
+
+@pytest.fixture(scope="module")
+def events():
+    return pl.DataFrame({"user": "u", "item": [f"m{n}" for n in range(30)]})
+
+
+def test_numbers_and_dates_fall_into_the_ranges_of_a_table(events, store, write):
+    rows = "".join(f"m{n},{n * 10},{1980 + n}-06-01,{n % 2},m{n // 2}\n" for n in range(30))
+    write("items.csv", "id,price,made,vegan,prequel\n" + rows)
+    events.write_csv(write("events.csv", ""))
+    kinds = {"price": "number", "made": "date", "vegan": "flag", "prequel": "item"}
+    properties = ", ".join(f'{{column = "{c}", kind = "{k}"}}' for c, k in kinds.items())
+    text = '[interactions]\nfile = "events.csv"\n[[tables]]\nfile = "items.csv"\nitem = "id"\n'
+    data = km.Dataset.read(write("data.toml", f"{text}properties = [{properties}]"))
+    like_m7 = {"price": 70.5, "made": "1987-12-31T10:00", "vegan": True, "prequel": "m3"}
+    extreme = {"price": "1e9", "made": 2100, "vegan": False, "^prequel": "m1"}
+    new = grown(data, store, {"item": "a", "facts": like_m7}, {"item": "b", "facts": extreme})
+    assert facts_of(new, "a") == facts_of(data, "m7")
+    assert facts_of(new, "b") == {f for f in facts_of(data, "m29") if f[0] in ("price", "made")}
+    assert ("prequel", "b") in facts_of(new, "m1")
+    with pytest.raises(InputError, match="Item 'c', price: 'cheap' is not a number"):
+        grown(data, store, {"item": "c", "facts": {"price": "cheap"}})
+
+
+def test_literals_fall_into_the_values_of_rdf(events, store, turtle):
+    line = (
+        ':m{0} a :Film ; :price {0} ; :made "{1}-06-01"^^xsd:date ; :stars {2} ; :note "n{2}" ;'
+        " :by :p{2} . :p{2} a :Person .\n"
+    )
+    graph = turtle("".join(line.format(n, 1980 + n, n % 3) for n in range(30)))
+    data = km.Dataset.read(interactions=events, graph=graph)
+    like_m7 = {"price": 7, "made": "1987-01-01", "stars": 1, "note": "n1", "by": "p1"}
+    unseen = {"stars": 9, "note": 'a "b"', "by": "http://example.org/p9"}
+    new = grown(data, store, {"item": "a", "facts": like_m7}, {"item": "b", "facts": unseen})
+    assert facts_of(new, "a") == facts_of(data, "m7")
+    posted = ':b a :Film ; :stars 9 ; :note "a \\"b\\"" ; :by <http://example.org/p9> .'
+    whole = turtle("".join(line.format(n, 1980 + n, n % 3) for n in range(30)) + posted)
+    whole = km.Dataset.read(interactions=events, graph=whole)
+    assert facts_of(new, "b") == facts_of(whole, "b")
+    assert set(new.graph.values.rows()) == set(whole.graph.values.rows())
+
+
+def test_a_year_is_not_the_item_of_that_number_and_namesakes_are_refused(store):
+    rows = [("1", "year", "1990"), ("2", "year", "1991"), ("2", "prequel", "1")]
+    rows += [(item, "by", f"p{item}") for item in "12"] + [(f"p{n}", "name", "Lee") for n in "12"]
+    facts = pl.DataFrame(rows, ["subject", "predicate", "object"], orient="row")
+    data = km.Dataset.read(interactions={"user": ["u"] * 3, "item": [1, 2, 2030]}, graph=facts)
+    new = grown(data, store, {"item": 3, "facts": {"year": [1990, 2030], "prequel": 2030}})
+    assert facts_of(new, "3") == {("year", "1990"), ("year", "year:2030"), ("prequel", "2030")}
+    with pytest.raises(InputError, match="'Lee' could be 'p1' or 'p2'"):
+        grown(data, store, {"item": 3, "facts": {"by": "Lee"}})
+
+
+def test_a_model_without_a_graph_takes_items(events, store):
+    new = grown(km.Dataset.read(interactions=events), store, {"item": "a", "facts": {"b": "c"}})
+    assert facts_of(new, "a") == {("b", "c")}

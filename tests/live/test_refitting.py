@@ -1,0 +1,118 @@
+import shutil
+
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.cli import run
+from kgmotif.errors import InputError
+
+EVENTS = "user,item,timestamp\nann,a,100\nann,b,200\nbob,a,300\ncat,c,400\n"
+FACTS = "subject,predicate,object\na,genre,Crime\nb,genre,Crime\nc,genre,Drama\n"
+
+
+@pytest.fixture
+def fit(write, tmp_path):
+    def fit(*options, events=EVENTS):
+        data = ["--interactions", write("events.csv", events), "--graph", write("facts.csv", FACTS)]
+        arguments = ["fit", *data, "--model", "popularity", "-o", tmp_path / "m.kgm", *options]
+        with pytest.raises(SystemExit) as stop:
+            run(list(map(str, arguments)))
+        assert not stop.value.code
+        return tmp_path / "m.kgm"
+
+    return fit
+
+
+@pytest.fixture
+def live(fit):
+    with km.Live(fit()) as live:
+        live.add_events([{"user": "ann", "item": "a", "timestamp": t, "id": t} for t in (50, 500)])
+        live.add_events({"user": "dan", "item": "d", "timestamp": 600})
+        live.add_items({"item": "e", "label": "E", "facts": {"genre": "Drama"}})
+        live.delete_user("bob")
+        yield live
+
+
+def counts(live, user):
+    """How often the model is told that the user had each item."""
+    now = live.refresh()
+    merged = km.with_store(now.model.data, live.store.path).interactions
+    rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
+    history = now.person(user).histories.one(0)
+    assert now.model.data.items.each(history.items) == tuple(rows["item"])
+    return dict(rows.select("item", "repeats").rows())
+
+
+def test_fit_reads_the_store(fit, live):
+    data = km.load(fit("--store", live.store.path)).data
+    assert data.users.text.to_list() == ["ann", "cat", "dan"]
+    assert data.items.text.to_list() == list("abcde")
+    assert data.interactions.to_frame().select("user", "item", "timestamp").rows() == [
+        ("ann", "b", 200),
+        ("ann", "a", 500),
+        ("cat", "c", 400),
+        ("dan", "d", 600),
+    ]
+    assert ("e", "genre", "Drama") in data.graph.triples().rows()
+
+
+@pytest.mark.parametrize("way", ["with the store", "without", "on an export", "both", "another"])
+def test_no_event_counts_twice_in_a_new_model(fit, live, way, tmp_path):
+    before, old = live.history("ann"), live.snapshot()
+    km.Live(live.model_file, tmp_path / "another").close()
+    stores = {"with the store": live.store.path, "both": live.store.path}
+    store = (stores | {"another": tmp_path / "another"}).get(way)
+    export = "ann,a,50\nann,a,500\n" * (way in ("on an export", "both"))
+    fit(*["--store", store] * bool(store), events=EVENTS + export)
+    assert live.refresh() is not old
+    assert counts(live, "ann") == {"b": 1, "a": 3}
+    assert [e for e in live.history("ann") if "id" in e] == [e for e in before if "id" in e]
+    live.add_events([{"user": "ann", "item": "b", "timestamp": 10}, before[0]])
+    assert counts(live, "ann") == {"b": 2, "a": 3}
+    assert "e" in live.recommend("ann")["item"]
+    assert not live.snapshot().knows("bob")
+
+
+def test_events_after_a_restored_backup_are_not_taken_for_fitted(fit, live, tmp_path):
+    live.close()
+    shutil.copy(live.store.path, tmp_path / "backup")
+    live.add_events({"user": "cat", "item": "a"})
+    fit("--store", live.store.path)
+    with km.Live(live.model_file, tmp_path / "backup") as restored:
+        restored.add_events({"user": "cat", "item": "b"})
+        assert list(counts(restored, "cat")) == ["c", "a", "b"]
+
+
+def test_a_user_who_comes_back_starts_afresh_also_after_a_fit(fit, live):
+    live.add_events({"user": "bob", "item": "c"})
+    fit("--store", live.store.path)
+    assert counts(live, "bob") == {"c": 1}
+    live.delete_user("bob")
+    assert not live.refresh().knows("bob")
+
+
+def test_a_bad_model_file_leaves_the_old_model_until_it_is_whole(fit, live):
+    before, whole = live.recommendations("ann"), fit(events=EVENTS + "eve,c,1\n").read_bytes()
+    for content in (whole[:500], b"", None):
+        live.model_file.unlink() if content is None else live.model_file.write_bytes(content)
+        assert live.recommendations("ann") == before
+        assert str(live.model_file) in live.model_error
+    live.model_file.write_bytes(whole)
+    assert live.history("eve")
+    assert live.model_error is None
+
+
+def test_a_fit_drops_the_facts_of_deleted_users(live):
+    events = pl.DataFrame({"user": ["ann", "bob"], "item": "a"})
+    users = pl.DataFrame({"user": ["ann", "bob", "eve", "fay"], "job": ["x", "y", "x", "y"]})
+    data = km.with_store(km.Dataset.read(interactions=events, users=users), live.store.path)
+    facts = data.user_facts
+    told = {user: len(facts.by_user.row(row)) for row, user in enumerate(data.users.text)}
+    assert told == {"ann": 1, "dan": 0, "eve": 1, "fay": 1}
+
+
+def test_a_missing_store_is_not_made(example, tmp_path):
+    with pytest.raises(InputError, match="no store"):
+        km.with_store(example, tmp_path / "typo.sqlite")
+    assert not list(tmp_path.iterdir())

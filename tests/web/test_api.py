@@ -1,0 +1,158 @@
+import json
+import re
+from urllib.parse import quote
+
+import pytest
+import schemathesis
+from fastapi.testclient import TestClient
+from hypothesis import HealthCheck, given, settings
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+import kgmotif as km
+from kgmotif.web.app import create_app
+from kgmotif.web.guard import MAX_BODY_BYTES
+from kgmotif.web.questions import MAX_BATCH, MAX_HISTORY, MAX_K
+
+JSON = {"content-type": "application/json"}
+
+
+def test_answers_are_the_models(client, taste):
+    def get(what, **query):
+        return client.get(f"/api/{what}", params=query).json()
+
+    steering = {"exclude": ["genre=Horror", "decade=1950s"], "mute": "director=Joel Coen"}
+    assert get("users/viewer-1/recommendations") == taste.recommendations("viewer-1")
+    assert get("users/viewer-1/recommendations", k=3, diversity=0.5, **steering) == (
+        taste.recommendations("viewer-1", k=3, diversity=0.5, **steering)
+    )
+    assert get("users/viewer-1/profile") == taste.profile("viewer-1").to_dicts()
+    explained = taste.explain("viewer-1", "psycho")
+    assert get("users/viewer-1/explanation", item="psycho") == explained.to_dict()
+    assert get("users/viewer-1/scores", item="psycho")[0]["score"] == pytest.approx(explained.score)
+    assert get("items/fargo/similar", k=3) == taste.similar("fargo", k=3).to_dicts()
+    assert [found["item"] for found in get("items", q="LEBOWSKI big")] == ["big-lebowski"]
+    assert get("users", q="viewer-1", k=2) == [{"user": "viewer-1"}, {"user": "viewer-10"}]
+
+
+def test_a_posted_history_is_served_like_a_user(client, taste):
+    def post(what, **body):
+        return client.post(f"/api/{what}", json=body).json()
+
+    past = client.get("/api/users/viewer-1/history").json()
+    history = [{name: event[name] for name in ("item", "rating", "timestamp")} for event in past]
+    pattern = post("profile", history=history)[0]
+    asked = {"candidates": ["big-lebowski", "psycho"], "boost": [pattern], "boost_factor": 3}
+    wanted = taste.recommendations("viewer-1", **asked)
+    assert post("recommendations", user="viewer-1", **asked) == wanted
+    assert post("recommendations", history=history, **asked) == [r | {"user": None} for r in wanted]
+    assert post("explanation", history=["fargo"], item="psycho") == (
+        taste.explain(history=["fargo"], item="psycho").to_dict()
+    )
+
+
+def test_a_rater_predicts_ratings(example, tmp_path):
+    rater = km.UsualRating().fit(example)
+    with km.Live(rater, tmp_path / "store") as live:
+        client = TestClient(create_app(live), base_url="http://localhost")
+        found = client.get("/api/users/viewer-1/scores?item=psycho&item=fargo").json()
+        assert found == rater.score([("viewer-1", "psycho"), ("viewer-1", "fargo")]).to_dicts()
+        body = {"history": [{"item": "fargo", "rating": 2}], "items": ["psycho"]}
+        assert client.post("/api/scores", json=body).json()[0]["predicted"] == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["a/b", "/a//b/", "a/history", "a b+c", "100%", "..", "a/../b", "映画", "a\nb", "?#"]
+)
+def test_any_id_works_in_every_route(client, name):
+    path = quote(name, safe="").replace(".", "%2E")
+    client.post("/api/items", json=[{"item": name, "facts": {"genre": "Crime"}}])
+    client.post("/api/events", json=[{"user": name, "item": name}])
+    assert client.get(f"/api/users/{path}/history").json()[0]["item"] == name
+    for route in ("recommendations?", "explanation?item=fargo", "scores?item=" + path):
+        answer = client.get(f"/api/users/{path}/{route}").json()
+        assert (answer[0] if isinstance(answer, list) else answer)["user"] == name
+    assert client.get(f"/api/users/{path}/profile").status_code == 200
+    assert client.get(f"/api/items/{path}/similar").json()[0]["item"] != name
+    assert client.get(f"/api/items?q={path}").json()[0]["item"] == name
+    assert client.get(f"/api/users?q={path}").json() == [{"user": name}]
+    assert client.delete(f"/api/users/{path}").status_code == 204
+    assert client.get(f"/api/users/{path}/history").status_code == 404
+
+
+def test_only_a_whole_user_is_deleted(client):
+    assert client.delete("/api/users/viewer-1/history").status_code == 405
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        (f"users/viewer-1/recommendations?k={MAX_K + 1}", None, 422, "k.*1000"),
+        ("users/viewer-1/recommendations?diversity=nan", None, 422, "diversity"),
+        ("users/viewer-1/recommendations?requires=x", None, 422, "requires"),
+        ("users/viewer-1/recommendations?require=genre=Crim", None, 404, "genre=Crime"),
+        ("users/nobody/recommendations", None, 404, "Unknown user"),
+        (f"users/{'x' * 1001}/profile", None, 422, "1000 characters"),
+        ("recommendations", '{"history": ["farg"]}', 404, "fargo"),
+        ("recommendations", "{}", 422, "user or a history"),
+        ("recommendations", json.dumps({"history": [1] * (MAX_HISTORY + 1)}), 422, "10000"),
+        ("recommendations", r'{"history": [], "\ud800": 1}', 422, "unicode|Extra"),
+        ("events", '[{"user": "u", "item": "fargo", "rating": NaN}]', 422, r"\[0\].rating"),
+        ("events", r'[{"user": "\ud800", "item": "fargo"}]', 422, "user"),
+        ("events", '{"user": "u", "item": "fargo"}', 422, "list"),
+        ("events", json.dumps([{}] * (MAX_BATCH + 1)), 422, "10000"),
+        ("events", "[{", 422, "JSON"),
+        ("events", "[" * 100_000, 400, "body"),
+        ("events", " " * (MAX_BODY_BYTES + 1), 413, "8 MiB"),
+        ("items", r'[{"item": "i", "facts": {"\udc00": 1e999}}]', 422, "facts"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_bad_request_is_told_the_cause(client, path, body, status, cause):
+    answer = client.request("POST" if body else "GET", f"/api/{path}", content=body, headers=JSON)
+    assert answer.status_code == status
+    assert re.search(cause, answer.json()["detail"])
+
+
+def test_a_body_must_say_that_it_is_json(client):
+    assert client.post("/api/events", content="[]").status_code == 415
+
+
+def test_a_chunked_body_has_the_same_limit(client):
+    chunks = (b" " * (MAX_BODY_BYTES // 4) for _ in range(5))
+    assert client.post("/api/events", content=chunks, headers=JSON).status_code == 413
+
+
+def test_metrics_name_routes_and_never_ids(client):
+    for path in ("/api/users/secret-1/profile", "/secret-2"):
+        client.get(path)
+    text = client.get("/metrics").text
+    assert 'route="profile",status="404"' in text
+    assert "secret" not in text
+
+
+def test_the_api_docs_need_no_other_host(client):
+    page = client.get("/docs").text
+    files = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', page)
+    assert [client.get(f"/{name}").status_code for name in files] == [200] * 3
+
+
+def test_generated_requests_get_answers_that_fit_the_schema(client):
+    schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
+    checks = [status_code_conformance, content_type_conformance, response_schema_conformance]
+    for operation in (result.ok() for result in schema.get_all_operations()):
+
+        @settings(max_examples=3, suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy())
+        def fits(case):
+            for name, known in (("user", "viewer-1"), ("item", "fargo")):
+                if name in case.path_parameters and case.method == "GET":
+                    case.path_parameters[name] = known
+            request = case.as_transport_kwargs(base_url="http://localhost")
+            del request["cookies"]
+            case.validate_response(client.request(**request), checks=checks)
+
+        fits()

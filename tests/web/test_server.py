@@ -1,0 +1,94 @@
+"""The command, as real processes on loopback."""
+
+import resource
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import kgmotif as km
+from benchmarks.server_process import Served, killed_under_load
+from kgmotif.cli import run
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
+
+
+@pytest.fixture
+def model_file(example, tmp_path):
+    km.Popularity().fit(example).save(tmp_path / "model.kgm")
+    return tmp_path / "model.kgm"
+
+
+def test_no_acknowledged_event_is_lost_in_a_kill(model_file):
+    promised, lost, twice = killed_under_load(model_file, "fargo", 1, "--workers", 2)
+    assert (promised >= 20, lost, twice) == (True, 0, 0)
+
+
+def test_a_full_disk_is_an_error_until_there_is_room(model_file):
+    def post(number):
+        events = [{"user": "u", "item": "fargo", "id": f"{number}-{n}"} for n in range(200)]
+        return server.ask("POST", "/api/events", events)
+
+    with Served(model_file, "--workers", 1) as server:
+        unlimited = resource.RLIM_INFINITY
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (300_000, unlimited))
+        statuses = [post(number)[0] for number in range(10)]
+        n_stored = statuses.count(200)
+        assert 0 < n_stored < 10
+        assert set(statuses) == {200, 503}
+        assert "store" in post(10)[1]["detail"]
+        assert len(server.ask("GET", "/api/users/u/history")[1]) == 200 * n_stored
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        assert sum(post(number)[1]["added"] for number in range(10)) == 200 * (10 - n_stored)
+
+
+def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example, model_file):
+    def everywhere(path):
+        with ThreadPoolExecutor(8) as pool:
+            return list(pool.map(lambda _: server.ask("GET", path), range(16)))
+
+    with Served(model_file, "--workers", 2) as server:
+        km.Ease().fit(example).save(refitted := model_file.with_name("refitted"))
+        # A copy is not atomic, so the server may see it half-written.
+        shutil.copyfile(refitted, model_file)
+        deadline, n_asked = time.monotonic() + 60, 0
+        while time.monotonic() < deadline:
+            answers, n_asked = everywhere("/api/health"), n_asked + 16
+            assert {status for status, _ in answers} == {200}
+            if {health["model"] for _, health in answers} == {"ease"}:
+                break
+            time.sleep(0.2)
+        assert answers[0][1]["model"] == "ease"
+        server.ask("POST", "/api/items", [{"item": "new"}])
+        assert {len(found) for _, found in everywhere("/api/items?q=new&k=1")} == {1}
+        server.ask("POST", "/api/events", [{"user": "a%2F/é", "item": "new"}])
+        assert {status for status, _ in everywhere("/api/users/a%252F%2F%C3%A9/history")} == {200}
+        server.ask("DELETE", "/api/users/viewer-1")
+        assert {status for status, _ in everywhere("/api/users/viewer-1/history")} == {404}
+        counted = f'kgmotif_request_seconds_count{{route="health",status="200"}} {n_asked}.0'
+        assert counted in server.ask("GET", "/metrics")[1].decode()
+        assert "Traceback" not in server.stop()
+        assert server.process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "token", "cause"),
+    [(["--host", "0.0.0.0"], None, "needs a token"), ([], "short", "16 characters")],
+)
+def test_the_token_is_checked_before_anything_is_opened(options, token, cause, monkeypatch, capsys):
+    monkeypatch.setenv("KGMOTIF_TOKEN", token or "")
+    if token is None:
+        monkeypatch.delenv("KGMOTIF_TOKEN")
+    with pytest.raises(SystemExit):
+        run(["serve", "no-such-model.kgm", *options])
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("line", [["serve", "model.kgm"], ["demo", "--serve"]])
+def test_a_missing_extra_is_named(line, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
+    with pytest.raises(SystemExit):
+        run(line)
+    assert "pip install 'kgmotif[serve]'" in capsys.readouterr().err
