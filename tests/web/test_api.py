@@ -103,7 +103,7 @@ def test_only_a_whole_user_is_deleted(client):
         ("events", '[{"user": "u", "item": "fargo", "rating": NaN}]', 422, r"\[0\].rating"),
         ("events", r'[{"user": "\ud800", "item": "fargo"}]', 422, "user"),
         ("events", '{"user": "u", "item": "fargo"}', 422, "list"),
-        ("events", json.dumps([{}] * (MAX_BATCH + 1)), 422, "10000"),
+        ("events", json.dumps([{"user": 1, "item": 1}] * (MAX_BATCH + 1)), 422, "10000"),
         ("events", "[{", 422, "JSON"),
         ("events", "[" * 100_000, 400, "body"),
         ("events", " " * (MAX_BODY_BYTES + 1), 413, "8 MiB"),

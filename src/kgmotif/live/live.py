@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, NamedTuple, Self, TypeVar, Unpack
 
 import polars as pl
 
@@ -23,6 +24,8 @@ from kgmotif.models.registry import load
 from kgmotif.models.requests import read_pairs
 from kgmotif.models.steering.options import SteeringOptions
 from kgmotif.profiles.profile import Profile
+
+Answer = TypeVar("Answer")
 
 log = logging.getLogger(__name__)
 
@@ -168,7 +171,7 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _for_each(self, verb: Callable[..., Any], users: Any, options: dict[str, Any]) -> list[Any]:
+    def _for_each(self, verb: Callable[..., Answer], users: Any, options: Any) -> list[Answer]:
         now = self.refresh()
         people = [None] if users is None else map(now.person, several(users))
         return [verb(now.model, person, **options) for person in people] or [
@@ -206,8 +209,8 @@ class Live:
             self.model_error = str(error)
 
     def _state_of_file(self) -> tuple[int, ...] | None:
-        try:
-            status = self.model_file and self.model_file.stat()
-        except OSError:
-            return None
-        return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if self.model_file is not None:
+            with suppress(OSError):
+                status = self.model_file.stat()
+                return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return None

@@ -1,6 +1,6 @@
 """What the read routes are asked, and the limits on it."""
 
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar, cast
 
 import polars as pl
 from pydantic import ConfigDict, Field, model_validator
@@ -55,7 +55,7 @@ class Filters(Checked, Generic[Named]):
 
     def steering(self) -> SteeringOptions:
         given = self.model_dump(include=set(SteeringOptions.__annotations__), exclude_defaults=True)
-        return SteeringOptions(**given)  # type: ignore[typeddict-item]
+        return cast(SteeringOptions, given)
 
 
 class Steers(Filters[Named], Generic[Named]):

@@ -12,7 +12,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,19 +57,15 @@ class Server:
 
     @contextmanager
     def _others(self, count: int, listener: socket.socket) -> Iterator[None]:
-        with TemporaryDirectory(prefix="kgmotif-metrics-") as folder:
+        spawning = multiprocessing.get_context("spawn")
+        with TemporaryDirectory(prefix="kgmotif-metrics-") as folder, ExitStack() as ending:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            spawning = multiprocessing.get_context("spawn")
-            others = [spawning.Process(target=self._follow, args=[listener]) for _ in range(count)]
-            try:
-                for process in others:
-                    process.start()
-                yield
-            finally:
-                for process in (started := multiprocessing.active_children()):
-                    process.terminate()
-                for process in started:
-                    process.join()
+            for _ in range(count):
+                process = spawning.Process(target=self._follow, args=[listener])
+                process.start()
+                ending.callback(process.join)
+                ending.callback(process.terminate)
+            yield
 
     def _follow(self, listener: socket.socket) -> None:
         threading.Thread(target=_end_with_parent, daemon=True).start()
