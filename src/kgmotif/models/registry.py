@@ -7,6 +7,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, ModelFileError, unknown_name
 from kgmotif.files import PathLike
 from kgmotif.models.base import Model
+from kgmotif.models.consistency import check_dataset
 from kgmotif.models.ease import Ease
 from kgmotif.models.item_knn import ItemKNN
 from kgmotif.models.popularity import Popularity
@@ -68,4 +69,7 @@ def load(path: PathLike) -> Model:
                 f"{path} holds a {state['model']!r} model, which needs a newer kgmotif."
             )
         model = MODELS[state["model"]](**state["settings"])
-        return model.restored(Dataset.from_state(state["data"]), state["parameters"])
+        model.check_settings()
+        data = Dataset.from_state(state["data"])
+        check_dataset(data)
+        return model.restored(data, {**state["parameters"]})

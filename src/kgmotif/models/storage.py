@@ -1,15 +1,17 @@
 """The model file: a ZIP archive of a JSON manifest, NumPy arrays and Parquet tables. No pickle.
 
 The manifest holds the model's state, in which `{"$array": name}` and `{"$table": name}` stand for
-members of the archive. ZIP's checksums reveal damage.
+members of the archive. ZIP's checksums reveal a damaged member, and the seal a changed one. Kernels
+check no bounds, so arrays that were not written together must never reach them.
 """
 
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from kgmotif.files import PathLike, claim_input, replacing
 
 FORMAT = "kgmotif model"
 FORMAT_VERSION = 1
-_MANIFEST = "manifest.json"
+_MANIFEST, _SEAL = "manifest.json", "seal.txt"
 
 State = dict[str, Any]
 
@@ -43,6 +45,14 @@ def write_state(path: PathLike, state: State) -> None:
 
         manifest = {"format": FORMAT, "version": FORMAT_VERSION, "state": state}
         archive.writestr(_member(_MANIFEST), json.dumps(manifest, default=store))
+        archive.writestr(_member(_SEAL), _seal_of(archive))
+
+
+def _seal_of(archive: zipfile.ZipFile) -> bytes:
+    """Reading a member verifies its checksum, so a digest of the checksums covers every byte."""
+    members = [member for member in archive.infolist() if member.filename != _SEAL]
+    listing = sorted(f"{member.filename} {member.file_size} {member.CRC}\n" for member in members)
+    return sha256("".join(listing).encode()).hexdigest().encode()
 
 
 def _member(name: str) -> zipfile.ZipInfo:
@@ -58,6 +68,8 @@ def read_state(path: PathLike) -> State:
         if _MANIFEST not in archive.namelist() or not is_plain:
             raise ModelFileError(f"{path} is a ZIP archive, but not a kgmotif model file.")
         _check_format(path, json.loads(archive.read(_MANIFEST)))
+        if archive.read(_SEAL) != _seal_of(archive):
+            raise ValueError("its parts have changed since it was saved")
 
         def fetch(entry: dict[str, Any]) -> Any:
             if entry.keys() == {"$array"} and entry["$array"] in archive.namelist():
@@ -86,10 +98,15 @@ def reading(path: PathLike) -> Iterator[None]:
         yield
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}.") from None
+    except MemoryError:
+        raise ModelFileError(f"{path} is damaged, or too large for this memory.") from None
     except (
         zipfile.BadZipFile,
-        zlib.error,
         pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        TokenError,
+        SyntaxError,
+        OverflowError,
         OSError,
         EOFError,
         ValueError,
