@@ -5,8 +5,6 @@ v VERTEX LABEL
 e VERTEX VERTEX LABEL
 """
 
-import gzip
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from kgmotif.compiled import inlined, kernel, sorted_order
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.statements import BIN_SCHEMA
+from kgmotif.data.tables import read_text
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
@@ -100,9 +99,10 @@ class _Lines:
     """A column of `fields` is a line: its kind, up to two vertices, and its label or id."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path, self.text = path, _content_of(path)
+        text = read_text(Path(path)).replace("\r\n", "\n").replace("\r", "\n")
+        self.path, self.text = path, f"{text}\n".encode()
         self.fields, spans = _parse(np.frombuffer(self.text, np.uint8))
-        words = [self.text[start:stop].decode(errors="replace") for start, stop in spans.tolist()]
+        words = [self.text[start:stop].decode() for start, stop in spans.tolist()]
         self.words = pl.Series(words, dtype=pl.String)
         if "-1" in words:
             # By convention "t # -1" ends the file.
@@ -129,16 +129,6 @@ class _Lines:
             row = int(rows[is_wrong].min())
             line = self.text.split(b"\n", row + 1)[row].strip()[:60].decode(errors="replace")
             raise InputError(f"{self.path}, line {row + 1}: {problem}. It reads {line!r}.")
-
-
-def _content_of(path: PathLike) -> bytes:
-    try:
-        content = Path(path).read_bytes()
-        content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {path}: {cause}.") from error
-    return content.removeprefix(b"\xef\xbb\xbf") + b"\n"
 
 
 @kernel
