@@ -40,19 +40,25 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if not _is_stream(path) and not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: its folder is read-only.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device such as /dev/null must be written to, not replaced."""
+    return path.exists() and not path.is_file()
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only when it is complete and on disk."""
     check_writable(path)
-    if Path(path).exists() and not Path(path).is_file():
-        # A pipe or a device such as /dev/null must be written to, not replaced.
+    if _is_stream(Path(path)):
         with Path(path).open("wb") as file:
             yield file
         return
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
             if target.exists():

@@ -103,8 +103,10 @@ def _line_by_line(
 ) -> pl.DataFrame:
     """`first` is the header's number."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    # In a file whose lines end in LF alone, a CR between quotes is part of the value.
+    newline = None if text.startswith("\r\n", text.find("\n") - 1) else ""
     reader = csv.reader(
-        islice(io.StringIO(text, newline=None), skipped, None),
+        islice(io.StringIO(text, newline=newline), skipped, None),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
         skipinitialspace=separator != " ",

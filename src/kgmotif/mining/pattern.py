@@ -12,6 +12,7 @@ from kgmotif.mining import drawing
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.sparql import UnitRules, sparql_of
 from kgmotif.mining.wording import sentence_of
+from kgmotif.text import printable
 
 
 @dataclass(frozen=True)
@@ -93,4 +94,4 @@ class Pattern:
         }
 
     def __str__(self) -> str:
-        return f"{self.text}: {self.count:,}"
+        return f"{printable(self.text)}: {self.count:,}"

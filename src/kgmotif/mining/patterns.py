@@ -16,6 +16,7 @@ from kgmotif.mining.found import Found
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.sparql import UnitRules
+from kgmotif.text import printable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -129,8 +130,8 @@ class Patterns(Sequence[Pattern]):
     def __repr__(self) -> str:
         head = f"{len(self):,} pattern{'s' * (len(self) != 1)} in {self.n_units:,} units"
         if self.why_empty:
-            return f"{head}. {self.why_empty}"
+            return printable(f"{head}. {self.why_empty}")
         width = len(f"{self.counts.max():,}")
         lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
         more = [f"  ... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n".join([head, *lines, *more])
+        return "\n".join(map(printable, [head, *lines, *more]))

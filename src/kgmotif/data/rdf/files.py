@@ -17,6 +17,7 @@ from kgmotif.data.tables import read_bytes
 from kgmotif.data.terms import OWL
 from kgmotif.data.unpacking import UNREADABLE, unpacking
 from kgmotif.errors import InputError
+from kgmotif.files import claim_input
 
 _MAX_ENTITY_LENGTH = 100_000
 _OWL_XML = re.compile(rb"<(\w+:)?(Declaration|ClassAssertion|SubClassOf)[\s>]")
@@ -24,6 +25,7 @@ _OWL_XML = re.compile(rb"<(\w+:)?(Declaration|ClassAssertion|SubClassOf)[\s>]")
 
 def read_file(path: Path, syntax: str) -> Document:
     """`syntax` is the usual extension of the file's syntax."""
+    claim_input(path)
     format_ = ox.RdfFormat.from_extension(syntax)
     assert format_ is not None
     if format_ == ox.RdfFormat.N_TRIPLES and path.is_file():
