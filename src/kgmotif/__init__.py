@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
+    from kgmotif.data.known.download import download_dataset
     from kgmotif.data.layout import TableSource
     from kgmotif.data.rdf.endpoint import Endpoint
     from kgmotif.errors import InputError, KgmotifError, LimitError
@@ -40,6 +41,7 @@ _MODULES = {
     "TableSource": "data.layout",
     "KgmotifError": "errors",
     "LimitError": "errors",
+    "download_dataset": "data.known.download",
     "evaluate": "evaluation.comparison",
     "split": "evaluation.splits",
     "example_dataset": "example.films",
@@ -82,6 +84,7 @@ __all__ = [
     "Taste",
     "TasteRating",
     "UsualRating",
+    "download_dataset",
     "evaluate",
     "example_dataset",
     "load",

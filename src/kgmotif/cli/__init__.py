@@ -9,6 +9,7 @@ import sys
 import typer
 
 from kgmotif.cli import (
+    datasets_command,
     evaluate_command,
     inspect_command,
     mine_command,
@@ -29,6 +30,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(model_commands.demo)
+app.command()(datasets_command.datasets)
 app.command()(inspect_command.inspect)
 app.command()(mine_command.mine)
 app.command()(serving_commands.profile)

@@ -54,7 +54,7 @@ class GraphOptions:
 
     dataset: Annotated[
         Path | None,
-        _option("FILE", "A TOML dataset description, in place of the other data options."),
+        _option("PATH", "In place of other data: a TOML description, or a known folder or name."),
     ] = None
     language: Annotated[str | None, _option("TAG", "The language of labels. By default en.")] = None
     bins: Annotated[

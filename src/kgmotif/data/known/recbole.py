@@ -10,7 +10,7 @@ from kgmotif.data.statements import FACT_COLUMNS
 from kgmotif.data.tables import Layout, Table, read_table
 from kgmotif.errors import InputError, quoted
 
-SUFFIXES = (".inter", ".item", ".kg", ".link")
+SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")
 _TABS = Layout(separator="\t")
 
 
@@ -25,7 +25,13 @@ def read_recbole(path: Path) -> Dataset:
     graph = links = None
     if used & {".kg", ".link"}:
         graph, links = _read_graph(path, events.items.text)
-    return Dataset.read(interactions=events, graph=graph, item_links=links)
+    items, users = (
+        _read_features(path.with_suffix(f".{role}"), role) if f".{role}" in used else None
+        for role in ("item", "user")
+    )
+    return Dataset.read(
+        interactions=events, graph=graph, item_links=links, items=items, users=users
+    )
 
 
 def _only_events_file(folder: Path) -> Path:
@@ -46,28 +52,47 @@ def _headers(path: Path) -> list[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _read_tokens(path: Path, *roles: str, optional: tuple[str, ...] = ()) -> Table:
-    """Data sets name their id columns freely, as `artist_id`, and put them in RecBole's order."""
+def _id_columns(path: Path, *roles: str) -> dict[str, tuple[str]]:
+    """An id column with another name, such as `artist_id`, is known by its place."""
     tokens = [header for header in _headers(path) if header.endswith(":token")]
     if len(tokens) < len(roles):
         raise InputError(f"{path} needs {len(roles)} columns with headers like 'item_id:token'.")
     usual = [f"{role}_id:token" for role in roles]
     others = (header for header in tokens if header not in usual)
-    required = {
+    return {
         role: (header if header in tokens else next(others),)
         for role, header in zip(roles, usual, strict=True)
     }
-    return read_table(path, required, {role: (f"{role}:float",) for role in optional}, _TABS)
 
 
 def _read_events(path: Path) -> Interactions:
-    return Interactions.from_table(_read_tokens(path, "user", "item", optional=(*DETAIL_HEADERS,)))
+    details = {role: (f"{role}:float",) for role in DETAIL_HEADERS}
+    table = read_table(path, _id_columns(path, "user", "item"), details, _TABS)
+    return Interactions.from_table(table)
+
+
+def _read_ids(path: Path, *roles: str) -> Table:
+    return read_table(path, _id_columns(path, *roles), layout=_TABS)
+
+
+def _read_features(path: Path, role: str) -> pl.DataFrame:
+    """An ordinary item or user table: without the types in its headers, and with real lists."""
+    table = read_table(path, _id_columns(path, role), layout=_TABS, keep_others=True)
+    columns = {role: table.ids(role)}
+    for header in table.unused:
+        name, cells = header.partition(":")[0], table.text(header)
+        # A title is a sequence of tokens too, and a list with commas has spaces within its parts.
+        is_spaced = not (name.endswith(("title", "name")) or cells.str.contains("[,|]").any())
+        if not header.endswith(":float_seq"):
+            is_list = header.endswith(":token_seq") and is_spaced
+            columns.setdefault(name, cells.str.split(" ") if is_list else cells)
+    return pl.DataFrame(columns)
 
 
 def _read_graph(path: Path, items: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The triples and the links. Entity 7 is not item 7, so it is given another id."""
-    triples = _read_tokens(path.with_suffix(".kg"), "head", "relation", "tail")
-    links = _read_tokens(path.with_suffix(".link"), "item", "entity")
+    triples = _read_ids(path.with_suffix(".kg"), "head", "relation", "tail")
+    links = _read_ids(path.with_suffix(".link"), "item", "entity")
     taken = pl.concat([items, links.ids("item")]).implode()
 
     def apart(entities: pl.Series) -> pl.Series:
