@@ -224,6 +224,11 @@ def test_a_recbole_folder_gives_all_its_files(read):
     assert facts_of(read({}, "a.inter")) == set()
 
 
+def test_recbole_labels_are_ratings(read):
+    data = read({"a.inter": "label:float\titem_id:token\tuser_id:token\n0\ti\tu\n1\tj\tu\n"})
+    assert data.interactions.to_frame().rows() == [("u", "i", 0, None), ("u", "j", 1, None)]
+
+
 def test_real_recbole(real_data):
     data = km.Dataset.read(real_data / "recbole-ml-100k")
     assert (len(data.interactions), len(data.users), len(data.items)) == (100_000, 943, 1682)

@@ -5,12 +5,14 @@ from pathlib import Path
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.statements import FACT_COLUMNS
 from kgmotif.data.tables import Layout, Table, read_table
 from kgmotif.errors import InputError, quoted
 
 SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")
+# A label of 0 is a dislike, and must not pass for a plain event.
+_DETAILS = {"rating": ("rating:float", "label:float"), "timestamp": ("timestamp:float",)}
 _TABS = Layout(separator="\t")
 
 
@@ -66,8 +68,7 @@ def _id_columns(path: Path, *roles: str) -> dict[str, tuple[str]]:
 
 
 def _read_events(path: Path) -> Interactions:
-    details = {role: (f"{role}:float",) for role in DETAIL_HEADERS}
-    table = read_table(path, _id_columns(path, "user", "item"), details, _TABS)
+    table = read_table(path, _id_columns(path, "user", "item"), _DETAILS, _TABS)
     return Interactions.from_table(table)
 
 
