@@ -77,9 +77,9 @@ def report_of(
         details: More to say beside the query, such as the files and the method.
     """
     require_at_least(1, limit=limit)
-    script, style = (
+    script, theme, style = (
         files("kgmotif.mining.drawing").joinpath(name).read_text("utf-8")
-        for name in ("report.js", "report.css")
+        for name in ("report.js", "theme.css", "report.css")
     )
     notice = patterns.why_empty
     if len(patterns) > limit:
@@ -100,7 +100,7 @@ def report_of(
         query=query,
         notice=f'<p class="notice">{_text(notice)}</p>' if notice else "",
         cards="".join(map(_card, patterns[:limit])),
-        style=style,
+        style=theme + style,
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -16,7 +16,7 @@ from kgmotif.text import printable
 
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 PAPER, INK, LINE, LABEL_INK = "#ffffff", "#1c2330", "#7a8597", "#465064"
-_CHIP = "#f1f3f7"
+CHIP = "#f1f3f7"
 # Fill and outline, by whether a box is abstract.
 BOX_COLOURS = {True: ("#e6edff", "#4666d1"), False: ("#fff4dc", "#b9852b")}
 
@@ -48,7 +48,7 @@ def svg_text(picture: Picture, title: str) -> str:
 
 def caption_of(text: str) -> Picture:
     lettering = lettering_of(text, _CAPTION_FONT, _CAPTION_WIDTH)
-    lines = _text(text, lettering, _MARGIN + lettering.height / 2 * 1j, _CAPTION_FONT)
+    lines = text_of(text, lettering, _MARGIN + lettering.height / 2 * 1j, _CAPTION_FONT)
     look = f'font-size="{_CAPTION_FONT}" fill="{INK}" text-anchor="start"'
     size = complex(lettering.width + _MARGIN.real, lettering.height) + _MARGIN
     return Picture(f'<g class="caption" {look}>{"".join(lines)}</g>', size)
@@ -70,13 +70,13 @@ def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) 
     layout = arrange(sizes, edges, label_sizes, is_directed).moved_to(_MARGIN)
     parts: list[str] = []
     for route in layout.routes:
-        parts += _line(route, is_directed)
+        parts += line_of(route, is_directed)
     for edge, label, route in zip(edges, labels, layout.routes, strict=True):
         if label.lines:
             parts += [
                 f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">',
-                _rectangle(route.label, f'rx="4" fill="{_CHIP}"'),
-                *_text(edge.label, label, route.label.centre, _LABEL_FONT),
+                rectangle_of(route.label, f'rx="4" fill="{CHIP}"'),
+                *text_of(edge.label, label, route.label.centre, _LABEL_FONT),
                 "</g>",
             ]
     for node, name, box in zip(nodes, names, layout.boxes, strict=True):
@@ -85,8 +85,8 @@ def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) 
         kind, weight, radius = ("abstract", 700, 14) if node.is_abstract else ("concrete", 400, 3)
         parts += [
             f'<g class="box {kind}" font-size="{_BOX_FONT}" font-weight="{weight}" fill="{INK}">',
-            _rectangle(box, f'rx="{radius}" fill="{fill}" stroke="{outline}"'),
-            *_text(node.label, name, box.centre, _BOX_FONT),
+            rectangle_of(box, f'rx="{radius}" fill="{fill}" stroke="{outline}"'),
+            *text_of(node.label, name, box.centre, _BOX_FONT),
             "</g>",
         ]
     return Picture("".join(parts), layout.bounds().size + 2 * _MARGIN)
@@ -101,7 +101,7 @@ def _title(text: str) -> str:
     return f"<title>{escape(printable(text))}</title>" if text else ""
 
 
-def _line(route: Route, has_head: bool) -> Iterator[str]:
+def line_of(route: Route, has_head: bool) -> Iterator[str]:
     start, *curves = route.points
     tip = curves[-1]
     if has_head:
@@ -124,7 +124,7 @@ def _points(points: Sequence[complex]) -> str:
     return " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)
 
 
-def _rectangle(rectangle: Rectangle, look: str) -> str:
+def rectangle_of(rectangle: Rectangle, look: str) -> str:
     corner, size = rectangle.corners[0], rectangle.size
     return (
         f'<rect x="{corner.real:.1f}" y="{corner.imag:.1f}" width="{size.real:.1f}" '
@@ -132,7 +132,7 @@ def _rectangle(rectangle: Rectangle, look: str) -> str:
     )
 
 
-def _text(whole: str, lettering: Lettering, centre: complex, font_size: float) -> Iterator[str]:
+def text_of(whole: str, lettering: Lettering, centre: complex, font_size: float) -> Iterator[str]:
     if lettering.is_cut:
         yield _title(whole)
     for number, line in enumerate(lettering.lines):
