@@ -25,6 +25,10 @@ from kgmotif.mining.drawing.svg import (
 
 _NARROW = 400
 _MARGIN, _GAP, _PADDING = 2, 8, 10 + 12j
+# Each column's centre and width, as shares of the whole. Most lines run between the first two.
+_ROOMY_COLUMNS = ((0.135, 0.27), (0.56, 0.25), (0.89, 0.22))
+_NARROW_COLUMNS = ((0.14, 0.28), (0.54, 0.28), (0.87, 0.26))
+_HEADING_FONT, _HEADING_HEIGHT = 11, 22
 _LOOKS = {
     "start": f'rx="6" fill="{CHIP}" stroke="{LINE}"',
     "unnamed": f'rx="6" fill="{CHIP}" stroke="{LINE}" stroke-dasharray="3 3"',
@@ -67,17 +71,22 @@ class Trail:
 
     ways: Sequence[Way]
     end: Stop
+    headings: tuple[str, str, str]
     title: str
 
     def svg(self, width: float) -> str:
-        font, gutter = (11, width * 0.065) if width < _NARROW else (13, width * 0.1)
-        box_width = (width - 2 * gutter - 2 * _MARGIN) / 3
-        columns = [[_sign(stop, font, box_width) for stop in stops] for stops in self._columns()]
-        height = max(map(_height, columns)) + 2 * _MARGIN
+        font, shares = (11, _NARROW_COLUMNS) if width < _NARROW else (13, _ROOMY_COLUMNS)
+        inner = width - 2 * _MARGIN
+        columns = [
+            [_sign(stop, font, share * inner) for stop in stops]
+            for stops, (_, share) in zip(self._columns(), shares, strict=True)
+        ]
+        height = max(map(_height, columns))
         places, boxes = [], []
         for number, signs in enumerate(columns):
-            x = _MARGIN + box_width / 2 + number * (box_width + gutter)
-            places.append(dict(_stacked(signs, complex(x, height / 2))))
+            x = _MARGIN + shares[number][0] * inner
+            boxes += _heading(self.headings[number], x)
+            places.append(dict(_stacked(signs, complex(x, _HEADING_HEIGHT + height / 2))))
             for sign in signs:
                 kind = ("start", "concrete" if sign.stop.key else "unnamed", "end")[number]
                 boxes += _box(sign, places[number][sign.stop], kind, font)
@@ -87,11 +96,12 @@ class Trail:
             tones.setdefault((starts[start], vias[via]), tone)
             tones.setdefault((vias[via], ends[self.end]), tone)
         lines = [_line(*pair, tone) for pair, tone in reversed(tones.items())]
-        return svg_text(Picture("".join(lines + boxes), complex(width, height)), self.title)
+        size = complex(width, _HEADING_HEIGHT + height + _MARGIN)
+        return svg_text(Picture("".join(lines + boxes), size), self.title)
 
     def _columns(self) -> list[list[Stop]]:
         """A start stands level with the stops that it leads to, so that few lines cross."""
-        vias = list(dict.fromkeys(way.via for way in self.ways))
+        vias = sorted(dict.fromkeys(way.via for way in self.ways), key=lambda via: not via.key)
         levels: dict[Stop, list[int]] = {}
         for start, via, _ in self.ways:
             levels.setdefault(start, []).append(vias.index(via))
@@ -113,6 +123,13 @@ def _stacked(signs: list[_Sign], centre: complex) -> Iterator[tuple[Stop, Rectan
     for sign in signs:
         yield sign.stop, Rectangle(top + sign.size.imag / 2 * 1j, sign.size)
         top += (sign.size.imag + _GAP) * 1j
+
+
+def _heading(text: str, x: float) -> Iterator[str]:
+    lettering = lettering_of(text, _HEADING_FONT, _NARROW)
+    yield f'<g class="label" font-size="{_HEADING_FONT}" fill="{LABEL_INK}">'
+    yield from text_of(text, lettering, complex(x, lettering.height / 2), _HEADING_FONT)
+    yield "</g>"
 
 
 def _box(sign: _Sign, place: Rectangle, kind: str, font: float) -> Iterator[str]:

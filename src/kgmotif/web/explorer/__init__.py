@@ -1,5 +1,5 @@
-"""The pages that show why."""
+"""The explorer: pages that show why something is recommended."""
 
-from fastapi import APIRouter
+from kgmotif.web.explorer.pages import router
 
-router = APIRouter()
+__all__ = ["router"]

@@ -1,0 +1,114 @@
+"""What a page shows is all in its address, so a link shows a colleague the same thing."""
+
+from hashlib import sha256
+from typing import Any, Literal, Self
+from urllib.parse import urlencode
+
+from pydantic import BaseModel, Field
+
+from kgmotif.mining.pattern import Pattern
+
+_MOST_PICKS = 100
+_LONGEST_SEARCH = 200
+
+Purpose = Literal["user", "item", "why"]
+
+
+def key_of(pattern: Pattern) -> str:
+    """Names a profile's pattern in an address, also after the model is fitted anew."""
+    return " & ".join(
+        sorted(
+            f"{'^' * (source != 0)}{predicate}={pattern.nodes[source or target].term}"
+            for source, predicate, target in pattern.edges
+        )
+    )
+
+
+def anchor_of(text: str) -> str:
+    """Any id or key, as a part of an element's id."""
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def _pairs(values: dict[str, Any]) -> list[tuple[str, Any]]:
+    lists = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
+    return [(name, each) for name, values in lists.items() for each in values]
+
+
+def _link(page: str, pairs: list[tuple[str, Any]]) -> str:
+    return f"{page}?{urlencode(pairs)}" if pairs else page
+
+
+class View(BaseModel):
+    """One person's page.
+
+    Attributes:
+        item: A visitor's picks, oldest first.
+        dislike: The picks that get the lowest rating from a visitor. The others get the highest.
+        mute: Keys of patterns, as is `boost`.
+        why: The item to explain; by default the first of the list.
+    """
+
+    user: str | None = None
+    item: list[str] = Field(default=[], max_length=_MOST_PICKS)
+    dislike: list[str] = []
+    mute: list[str] = []
+    boost: list[str] = []
+    require: str = Field(default="", max_length=_LONGEST_SEARCH)
+    exclude: str = Field(default="", max_length=_LONGEST_SEARCH)
+    diversity: float = Field(default=0, ge=0, le=1)
+    why: str | None = None
+
+    def pairs(self, *left_out: str) -> list[tuple[str, Any]]:
+        names = View.model_fields.keys() - left_out
+        return _pairs(self.model_dump(include=names, exclude_defaults=True))
+
+    def changed(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def link(self, **changes: Any) -> str:
+        return _link("explore", self.changed(**changes).pairs())
+
+    def choosing(self, purpose: Purpose, chosen: str) -> str:
+        if purpose == "user":
+            return View(user=chosen).link()
+        if purpose == "why":
+            return f"{self.link(why=chosen)}#row-{anchor_of(chosen)}"
+        items = list(dict.fromkeys([*self.item, chosen]))
+        return f"{self.link(item=items, why=None)}#find-item"
+
+    def toggling(self, part: str, value: str) -> str:
+        return self.link(**{part: _toggled(getattr(self, part), value)})
+
+    def steering(self, part: Literal["mute", "boost"], key: str) -> str:
+        """A pattern is never both muted and boosted."""
+        others = {
+            name: [each for each in getattr(self, name) if each != key]
+            for name in ("mute", "boost")
+        }
+        return self.link(**others | {part: _toggled(getattr(self, part), key)})
+
+    def unsteered(self) -> str:
+        return _link("explore", self.pairs("mute", "boost", "require", "exclude", "diversity"))
+
+
+def _toggled(values: list[str], value: str) -> list[str]:
+    return [each for each in values if each != value] if value in values else [*values, value]
+
+
+class Search(View):
+    """Words to look for, and the view that a match will go into."""
+
+    purpose: Purpose = "user"
+    q: str = Field(default="", max_length=_LONGEST_SEARCH)
+
+
+class Browsing(BaseModel):
+    """A page of the audience's patterns."""
+
+    q: str = Field(default="", max_length=_LONGEST_SEARCH)
+    order: Literal["influence", "users", "size"] = "influence"
+    page: int = Field(default=1, ge=1)
+
+    def link(self, **changes: Any) -> str:
+        changed = self.model_copy(update=changes)
+        return _link("audience", _pairs(changed.model_dump(exclude_defaults=True)))

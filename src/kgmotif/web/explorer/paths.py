@@ -1,0 +1,66 @@
+"""An explanation as a drawing: from past items, through shared facts, to the item."""
+
+import numpy as np
+
+from kgmotif.mining.drawing import Stop, Trail, Way, diagram_of
+from kgmotif.mining.pattern import Pattern
+from kgmotif.models.base import Model
+from kgmotif.models.reasons import Explanation, Reason
+from kgmotif.web.explorer.bars import tone_of
+
+_MOST_STARTS, _MOST_FACTS, _STARTS_A_PATTERN = 6, 5, 3
+# A reason this much smaller than the largest would only clutter the drawing.
+_MINOR = 0.02
+_HEADINGS = ("Chosen before", "In common", "Leads to")
+_UNNAMED = Stop("Linked by the model")
+
+
+def trail_of(explanation: Explanation, model: Model) -> Trail | None:
+    """The largest reasons that fit. None if no reason speaks of a past item."""
+    reasons = [reason for reason in explanation.reasons if reason.evidence]
+    reasons.sort(key=lambda reason: -abs(reason.contribution))
+    cited = {reason.evidence[0] for reason in reasons if not reason.pattern}
+    starts: list[str] = []
+    drawn: list[tuple[Reason, list[Stop]]] = []
+    for reason in reasons:
+        vias = _vias(reason, explanation.item, model)[:_MOST_FACTS]
+        # Items that other reasons cite come first, so that the drawing needs few of them.
+        items = [item for item in reason.evidence if item != explanation.item]
+        items.sort(key=lambda item: (item not in starts, item not in cited))
+        more = list(dict.fromkeys(starts + items[:_STARTS_A_PATTERN]))[:_MOST_STARTS]
+        n_vias = len({*vias, *(via for _, own in drawn for via in own)})
+        is_minor = abs(reason.contribution) < _MINOR * abs(reasons[0].contribution)
+        if set(more) & set(items) and n_vias <= _MOST_FACTS and not is_minor:
+            starts = more
+            drawn.append((reason, vias))
+    labels = model.data.item_labels.gather(model.data.items.find_each(starts))
+    ways = [
+        Way(Stop(label, key=item), via, tone_of(reason))
+        for reason, vias in drawn
+        for item, label in zip(starts, labels, strict=True)
+        if item in reason.evidence
+        for via in vias
+    ]
+    told = dict.fromkeys(f"{start.label} through {via.label}" for start, via, _ in ways)
+    title = f"Paths to {explanation.label}: {'; '.join(told)}"
+    return Trail(ways, Stop(explanation.label), _HEADINGS, title) if ways else None
+
+
+def _vias(reason: Reason, item: str, model: Model) -> list[Stop]:
+    """Two items may share many facts that the model ignores. Its reason names those that count."""
+    if reason.pattern:
+        return _stops(reason.pattern)
+    facts = model._facts
+    past, own = map(facts.by_item.row, model.data.items.find_each([reason.evidence[0], item]))
+    said = reason.text.partition("; both are ")[2]
+    stops = _stops(Pattern(facts.shape(np.intersect1d(past, own)), 0, 0, facts.graph))
+    return [stop for stop in stops if stop.label in said] or [_UNNAMED]
+
+
+def _stops(pattern: Pattern) -> list[Stop]:
+    """The facts of a pattern whose first node is the item."""
+    stops = []
+    for edge in diagram_of(pattern).edges:
+        term, label, _ = pattern.nodes[edge.other_end(0)]
+        stops.append(Stop(label, edge.label if edge.source == 0 else f"← {edge.label}", term))
+    return stops

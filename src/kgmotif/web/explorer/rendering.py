@@ -1,0 +1,75 @@
+"""Templates, and errors as pages."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import escape
+
+from kgmotif.errors import KgmotifError, UnknownIdError
+from kgmotif.mining.wording import sentence_of
+from kgmotif.text import printable
+from kgmotif.web.explorer.address import anchor_of, key_of
+from kgmotif.web.explorer.bars import tone_of
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _decimal(value: float, sign: str = "") -> str:
+    """A whole number, such as popularity's score, needs no decimals."""
+    return f"{value:{sign},.{3 * (value % 1 != 0)}f}".replace("-", "\N{MINUS SIGN}")
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("kgmotif.web.explorer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {
+    "anchor": anchor_of,
+    "counted": lambda n, noun: f"{n:,} {noun}{'s' * (n != 1)}",
+    "key": key_of,
+    "number": "{:,}".format,
+    "percent": lambda share: f"{share:.0%}" if share >= 0.01 else "<1%",
+    "rating": "{:g}".format,
+    "score": _decimal,
+    "sentence": lambda pattern: sentence_of(pattern.shape, pattern.graph),
+    "signed": lambda value: _decimal(value, "+"),
+    "tone": tone_of,
+    # A field's value must come back as it went out, even if it is not printable.
+    "verbatim": escape,
+}
+
+
+def render(name: str, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(name).render(section="", **values), status)
+
+
+class PageRoute(APIRoute):
+    """Tells of a mistake in a page, where the API would answer in JSON."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle = super().get_route_handler()
+
+        async def handle_mistakes(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except UnknownIdError as error:
+                return render("error.html", 404, heading="Not found", message=str(error))
+            except KgmotifError as error:
+                message = str(error)
+            except RequestValidationError as error:
+                message = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+            return render("error.html", 400, heading="This cannot be shown", message=message)
+
+        return handle_mistakes

@@ -1,0 +1,187 @@
+import re
+from collections import Counter
+from contextlib import ExitStack
+from html import unescape
+
+import polars as pl
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kgmotif as km
+from kgmotif.example.films import film_table
+from kgmotif.live.records import Event
+from kgmotif.models.reasons import Reason
+from kgmotif.models.registry import MODELS
+from kgmotif.web.app import create_app
+from kgmotif.web.explorer import audience
+from kgmotif.web.explorer.address import View, key_of
+from kgmotif.web.explorer.bars import Scale
+from kgmotif.web.explorer.person import person_page
+
+
+@pytest.fixture
+def client_of(tmp_path):
+    with ExitStack() as stack:
+
+        def client_of(model):
+            live = stack.enter_context(km.Live(model, tmp_path / "other.sqlite"))
+            return stack.enter_context(TestClient(create_app(live), base_url="http://localhost"))
+
+        yield client_of
+
+
+def text_of(response, status=200):
+    assert (response.status_code, response.headers["content-type"][:9]) == (status, "text/html")
+    return " ".join(unescape(re.sub("<[^>]*>", "", response.text)).split())
+
+
+def listed_in(response):
+    return list(map(unescape, re.findall('<bdi title="([^"]*)">', response.text)))
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"profile-net", "taste"}))
+def test_every_model_has_its_pages(name, example, client_of):
+    model = MODELS[name]().fit(example)
+    client = client_of(model)
+    page = client.get("/explore?user=viewer-1&mute=genre%3DComedy")
+    assert listed_in(page) == model.recommend("viewer-1")["label"].to_list()
+    assert "Mute" not in text_of(page)
+    picks = client.get("/explore?item=fargo&item=alien&dislike=alien")
+    ratings = {"rating": [5, 1]} if model.predicts_ratings else {}
+    history = pl.DataFrame({"item": ["fargo", "alien"], **ratings})
+    assert listed_in(picks) == model.recommend(history=history)["label"].to_list()
+    assert len(listed_in(client.get("/explore"))) == 10
+    assert "Try as a visitor" in text_of(client.get("/audience"))
+
+
+def test_a_model_without_a_graph_says_so(example, client_of):
+    data = km.Dataset.read(interactions=example.interactions)
+    client = client_of(km.Taste(width=8, epochs=2).fit(data))
+    for path in ("/explore?user=viewer-1", "/audience"):
+        assert "fitted without a graph" in text_of(client.get(path))
+
+
+def test_a_user_who_has_seen_everything(taste, live, client):
+    live.store.add_events([Event(user="all", item=item) for item in taste.data.items.text])
+    assert "Nothing is left to recommend" in text_of(client.get("/explore?user=all"))
+    assert "in the history already" in text_of(client.get("/explore?user=all&why=fargo"))
+
+
+def test_a_user_with_no_known_items(taste, live, client):
+    live.store.add_events([Event(user="new", item="not in the catalogue")])
+    page = client.get("/explore?user=new")
+    assert "No pattern yet" in text_of(page)
+    assert listed_in(page) == taste.recommend(history=[])["label"].to_list()
+
+
+def test_steering_shows_what_moved(taste, live):
+    muted, boosted = taste.profile("viewer-1").patterns[3:1:-1]
+    assert set(muted.nodes) < set(boosted.nodes)
+    view = View(user="viewer-1", mute=[key_of(muted), "gone=since"], boost=[key_of(boosted)])
+    page = person_page(live.snapshot(), view)
+    before = taste.recommend("viewer-1")["item"].to_list()
+    after = taste.recommend("viewer-1", mute=muted, boost=boosted)
+    assert [each.score for each in page.top] == pytest.approx(after["score"].to_list())
+    assert page.moves
+    for place, item in enumerate(after["item"]):
+        move = page.moves.get(item, 0)
+        assert item not in before if move is None else before[place + move] == item
+    assert set(page.dropped) == set(before) - set(after["item"])
+    assert [pattern.weight for pattern, _ in page.cards[2:4]] == [2 * boosted.weight, 0]
+
+
+def test_a_drawn_path_is_in_the_source_table(taste, live):
+    films = {row["id"]: row for row in film_table().iter_rows(named=True)}
+    columns = {"actor": "cast", "studio": "studio", "series": "series"}
+    tones = set()
+    for user in taste.users[:12]:
+        page = person_page(live.snapshot(), View(user=user))
+        for start, via, tone in page.trail.ways if page.trail else []:
+            assert start.key in {past.item for past in page.past}
+            for film in (films[start.key], films[page.chosen.item]) if via.key else ():
+                tones.add(tone)
+                if via.role == "decade":
+                    assert film["year"][:3] == via.label[:3]
+                else:
+                    assert via.label in film[columns.get(via.role, f"{via.role}s")].split("|")
+    assert tones == {"pattern", "history"}
+
+
+@given(st.lists(st.lists(st.integers(-50, 50), max_size=6), max_size=4))
+def test_bars_fit_and_are_as_long_as_their_reasons(scores):
+    lists = [[Reason("history", "", value) for value in values] for values in scores]
+    scale = Scale.of(lists)
+    for values, reasons in zip(scores, lists, strict=True):
+        segments = sorted(scale.segments(reasons), key=lambda segment: segment.left)
+        edge = scale.zero + scale.unit * sum(value for value in values if value < 0)
+        assert edge > -1e-9
+        assert len(segments) == sum(map(bool, values))
+        for reason, left, width in segments:
+            assert (left, width) == pytest.approx((edge, abs(reason.contribution) * scale.unit))
+            assert (left + width / 2 > scale.zero) == (reason.contribution > 0)
+            edge += width
+        assert edge < 100 + 1e-9
+
+
+def test_a_bad_filter_is_told_beside_the_list(taste, client):
+    page = client.get("/explore?user=viewer-1&require=genre%3DComdy")
+    assert "Did you mean 'genre=Comedy'?" in text_of(page)
+    assert listed_in(page) == taste.recommend("viewer-1")["label"].to_list()
+    page = client.get("/explore?user=viewer-1&require=Comedy&why=psycho")
+    assert "Removed by the filter: require genre=Comedy" in text_of(page)
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/explore?user=nobody%00", 404, "Unknown user 'nobody"),
+        ("/explore?item=fargoo", 404, "Did you mean 'fargo'"),
+        ("/explore?why=fargoo", 404, "Did you mean 'fargo'"),
+        ("/explore?diversity=nan", 400, "diversity: "),
+        ("/explore?" + "item=fargo&" * 101, 400, "at most 100"),
+        ("/audience?page=0", 400, "page: "),
+        ("/find?purpose=other", 400, "purpose: "),
+        ("/static/pages.py", 404, "no file 'pages.py'"),
+    ],
+)
+def test_a_mistake_gets_a_page(client, path, status, words):
+    assert words in text_of(client.get(path), status)
+
+
+def test_the_audience_counts_the_profiles(taste):
+    holders = Counter(
+        pattern.shape
+        for profile in taste.profiles(taste.users)
+        for pattern in profile
+        if pattern.weight > 0
+    )
+    found = audience.audience_of(taste)
+    assert {each.pattern.shape: len(each.strengths) for each in found.patterns} == {
+        shape: count for shape, count in holders.items() if count > 1
+    }
+    assert audience.audience_of(taste) is found
+
+
+def test_a_large_audience_is_sampled(example, client_of, monkeypatch):
+    monkeypatch.setattr(audience, "_MOST_EVENTS", 1000)
+    monkeypatch.setattr(audience, "_MOST_PATTERNS", 5)
+    model = km.Popularity().fit(example)
+    text = text_of(client_of(model).get("/audience?page=9"))
+    lengths = example.interactions.histories.lengths
+    sample = lengths[example.users.find_each(audience.audience_of(model).users)]
+    assert 1000 <= sample.sum() < 1000 + sample.max()
+    assert f"a sample of {len(sample)} users" in text
+    assert text.count("Try as a visitor") == 5
+
+
+def test_a_deleted_user_leaves_every_page(live, client):
+    path = "/audience?q=ghibli+MADE&order=users"
+    user = re.search(r'explore\?user=([^"]*)', client.get(path).text)[1]
+    count = int(re.search(r"<b>(\d+) users", client.get(path).text)[1])
+    live.store.delete_user(user)
+    assert f"<b>{count - 1} users" in client.get(path).text
+    for page in (path, "/", f"/find?q={user}"):
+        assert f'user={user}"' not in client.get(page).text
+    assert "Unknown user" in text_of(client.get(f"/explore?user={user}"), 404)
