@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from kgmotif.errors import KgmotifError, UnknownIdError
+from kgmotif.live.records import described
+from kgmotif.live.store import StoreError
 from kgmotif.mining.wording import sentence_of
 from kgmotif.text import printable
 from kgmotif.web.explorer.address import anchor_of, key_of
@@ -67,9 +69,9 @@ class PageRoute(APIRoute):
             except UnknownIdError as error:
                 return render("error.html", 404, heading="Not found", message=str(error))
             except KgmotifError as error:
-                message = str(error)
+                status, message = 503 if isinstance(error, StoreError) else 400, str(error)
             except RequestValidationError as error:
-                message = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
-            return render("error.html", 400, heading="This cannot be shown", message=message)
+                status, message = 400, described(error.errors())
+            return render("error.html", status, heading="This cannot be shown", message=message)
 
         return handle_mistakes
