@@ -43,7 +43,6 @@ def site(taste, tmp_path_factory):
 def page(browser):
     """Fails on a script's error, a breach of the content policy, or a missing file."""
     with browser.new_page(viewport={"width": 1400, "height": 900}) as page:
-        page.emulate_media(reduced_motion="reduce")
         problems = []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: problems.append(message.text))

@@ -76,6 +76,18 @@ def test_a_user_with_no_known_items(taste, live, client):
     assert listed_in(page) == taste.recommend(history=[])["label"].to_list()
 
 
+def test_a_posted_item_can_be_found_and_explained(client):
+    item = {
+        "item": "new",
+        "label": "A New Film",
+        "facts": {"director": ["Joel Coen", "Ethan Coen"]},
+    }
+    assert client.post("/api/items", json=[item]).is_success
+    assert "A New Film" in text_of(client.get("/find?purpose=item&q=new+film"))
+    page = client.get("/explore?item=fargo&item=barton-fink&why=new")
+    assert "Fargo through Joel Coen" in text_of(page)
+
+
 def test_steering_shows_what_moved(taste, live):
     muted, boosted = taste.profile("viewer-1").patterns[3:1:-1]
     assert set(muted.nodes) < set(boosted.nodes)
@@ -143,6 +155,7 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
         ("/explore?" + "item=fargo&" * 101, 400, "at most 100"),
         ("/audience?page=0", 400, "page: "),
         ("/find?purpose=other", 400, "purpose: "),
+        ("/explorer", 404, "no page 'explorer'"),
         ("/static/pages.py", 404, "no file 'pages.py'"),
     ],
 )

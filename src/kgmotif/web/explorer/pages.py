@@ -83,6 +83,12 @@ def static_file(name: str) -> Response:
     return FileResponse(_FILES[name])
 
 
+@router.get("/{name}")
+def unknown_page(name: str) -> Response:
+    """It matches any name, so the application includes this router last."""
+    raise UnknownIdError(f"There is no page {name!r}.")
+
+
 def _page(template: str, now: Snapshot, view: View, **values: object) -> Response:
     data = now.model.data
     noun = plural_of(data.item_class, data.graph)
