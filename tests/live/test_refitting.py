@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import polars as pl
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import kgmotif as km
 from kgmotif.cli import run
 from kgmotif.errors import InputError
+from kgmotif.live.merging import events_of
 
 EVENTS = "user,item,timestamp\nann,a,100\nann,b,200\nbob,a,300\ncat,c,400\n"
 FACTS = "subject,predicate,object\na,genre,Crime\nb,genre,Crime\nc,genre,Drama\n"
@@ -35,13 +37,15 @@ def live(fit):
 
 
 def counts(live, user):
-    """How often the model is told that the user had each item."""
+    """How often the user had each item, on which the next fit and the live model agree."""
     now = live.refresh()
     merged = km.with_store(now.model.data, live.store.path).interactions
     rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
-    history = now.person(user).histories.one(0)
-    assert now.model.data.items.each(history.items) == tuple(rows["item"])
-    return dict(rows.select("item", "repeats").rows())
+    counted = dict(rows.select("item", "repeats").rows())
+    told = events_of(now.model.data, live.store, user, live.store.standing(user))
+    assert Counter(told["item"]) == counted
+    assert now.model.data.items.each(now.person(user).histories.one(0).items) == tuple(counted)
+    return counted
 
 
 def test_fit_reads_the_store(fit, live):

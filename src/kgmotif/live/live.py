@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -46,11 +47,13 @@ class Live:
         store: A SQLite file, made if it is missing. By default, the model file's name + `.sqlite`.
 
     Attributes:
+        loaded_at: When the model in use was taken up, in seconds since 1970.
         model_error: Why the model file, as it is now, is not the one in use; else None.
     """
 
     def __init__(self, model: Model | PathLike, store: PathLike | None = None) -> None:
         self.model_file = None if isinstance(model, Model) else Path(model).absolute()
+        self.loaded_at = time.time()
         self.model_error: str | None = None
         if store is None and self.model_file is None:
             raise InputError("Name a store, or give the model's file to keep one beside it.")
@@ -145,7 +148,7 @@ class Live:
         return self._caught_up(self.store.item_version())
 
     def snapshot(self) -> Snapshot:
-        """For a server, which calls `refresh` on another thread. It waits only `is_behind`."""
+        """For a server, which calls `refresh` on another thread. It waits only if `is_behind`."""
         return self._caught_up(self.store.announced())
 
     @property
@@ -201,7 +204,7 @@ class Live:
             with self._swapping:
                 if served.additions.version < self._served.additions.version:
                     served = self._with_items(model, served.additions)
-                self._served, self.model_error = served, None
+                self._served, self.loaded_at, self.model_error = served, time.time(), None
             log.info(f"Took up the new {self.model_file}.")
         except Exception as error:  # Whatever is wrong with the file, the old model still works.
             if str(error) != self.model_error:

@@ -45,6 +45,7 @@ def _as_seconds(value: Any) -> float:
 
 
 _TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
+_SECONDS = {"type": "number", "minimum": -_LATEST_TIME, "maximum": 1000 * _LATEST_TIME}
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)
 ]
@@ -56,7 +57,7 @@ Time = Annotated[
     float,
     Field(ge=-_LATEST_TIME, le=_LATEST_TIME),
     BeforeValidator(_as_seconds),
-    WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "string"}]}),
+    WithJsonSchema({"anyOf": [_SECONDS, {"type": "string", "format": "date-time"}]}),
 ]
 Value = Text | StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**63)] | float | date
 

@@ -16,7 +16,7 @@ from kgmotif.models.base import Model
 from kgmotif.models.requests import People, Request
 from kgmotif.models.steering.options import SteeringOptions
 
-_CACHED_HISTORIES = 2048
+_CACHED_HISTORIES = 4096
 
 
 class Snapshot:

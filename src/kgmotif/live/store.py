@@ -134,13 +134,15 @@ class Store:
                 [self._hash(user)],
             )
             db.execute("INSERT OR IGNORE INTO deleted VALUES (?)", [self._hash(user)])
-        # The log still holds the pages as they were.
-        [(is_blocked, _, _)] = self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        if is_blocked:
-            raise StoreError(
-                f"The user is deleted, but a long read of {self.path} keeps their rows in its log. "
-                "Delete them again to erase those."
-            )
+        # The log still holds the pages as they were. A checkpoint does not wait for another.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while self._rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"The user is deleted, but a long read of {self.path} keeps their rows in its "
+                    "log. Delete them again to erase those."
+                )
+            time.sleep(0.005)
 
     def standing(self, user: str) -> Standing:
         [(newest, was_deleted)] = self._rows(

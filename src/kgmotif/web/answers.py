@@ -121,6 +121,7 @@ class Health(BaseModel):
     model: str
     predicts_ratings: bool
     items: int
+    loaded_at: float = Field(description="When the model was taken up, in seconds since 1970.")
     model_error: str | None = Field(description="Why a changed model file was not taken up.")
 
 

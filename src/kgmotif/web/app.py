@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
 from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.live import Live
@@ -34,7 +35,11 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         responses={"4XX": {"model": answers.Problem, "description": "The request is refused."}},
-        exception_handlers={KgmotifError: _refused, RequestValidationError: _malformed},
+        exception_handlers={
+            KgmotifError: _refused,
+            RequestValidationError: _malformed,
+            405: _not_allowed,
+        },
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
@@ -77,3 +82,9 @@ async def _malformed(_: Request, error: RequestValidationError) -> Json:
     if isinstance(error.body, bytes):
         return Json({"detail": "Send JSON, with 'Content-Type: application/json'."}, 415)
     return Json({"detail": described(error.errors())}, 422)
+
+
+async def _not_allowed(request: Request, error: HTTPException) -> Json:
+    """Starlette names the methods of only the first route at a path."""
+    methods = ", ".join(request.app.openapi()["paths"].get(request.scope["path"], [])).upper()
+    return Json({"detail": error.detail}, 405, {"allow": methods} if methods else error.headers)

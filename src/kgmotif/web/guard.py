@@ -3,6 +3,7 @@
 import base64
 import binascii
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -52,8 +53,10 @@ class Access:
                 f"Other machines can reach {self.address!r}, so it needs a token. Put a secret of "
                 f"{_SHORTEST_TOKEN} characters or more in KGMOTIF_TOKEN, or in a --token-file."
             )
-        if self.token is not None and len(self.token) < _SHORTEST_TOKEN:
-            raise InputError(f"The token must have {_SHORTEST_TOKEN} characters or more.")
+        if self.token is not None and not re.fullmatch(f"[ -~]{{{_SHORTEST_TOKEN},}}", self.token):
+            raise InputError(
+                f"A token is one line of ASCII, of {_SHORTEST_TOKEN} characters or more."
+            )
 
     def refusal(self, method: str, headers: Headers) -> Json | None:
         host = headers.get("host", "")

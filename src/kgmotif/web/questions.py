@@ -13,7 +13,7 @@ MAX_BATCH = 10_000
 MAX_K = 1_000
 MAX_HISTORY = 10_000
 MAX_CANDIDATES = 100_000
-MAX_STEERS = 100
+MAX_NAMES = 100
 MAX_BOOST = 1e6
 
 _HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
@@ -25,7 +25,7 @@ Named = TypeVar("Named")
 class _Part(Checked):
     """Of a pattern that an answer gave, which may come back whole."""
 
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", strict=True)
 
 
 class NodeTerm(_Part):
@@ -41,12 +41,12 @@ class EdgeEnds(_Part):
 class GivenPattern(_Part):
     """A pattern from a profile or a reason."""
 
-    nodes: list[NodeTerm] = Field(max_length=MAX_STEERS)
-    edges: list[EdgeEnds] = Field(max_length=MAX_STEERS)
+    nodes: list[NodeTerm] = Field(max_length=MAX_NAMES)
+    edges: list[EdgeEnds] = Field(max_length=MAX_NAMES)
 
 
 def _few(description: str) -> Any:
-    return Field([], max_length=MAX_STEERS, description=description)
+    return Field([], max_length=MAX_NAMES, description=description)
 
 
 class Filters(Checked, Generic[Named]):
@@ -67,6 +67,16 @@ class Steers(Filters[Named], Generic[Named]):
 
 class Posted(Steers[Text | GivenPattern]):
     """A body names a user or holds a history, and may steer by whole patterns."""
+
+    model_config = ConfigDict(
+        strict=True,
+        json_schema_extra={
+            "oneOf": [
+                {"required": [name], "properties": {name: {"not": {"type": "null"}}}}
+                for name in ("user", "history")
+            ]
+        },
+    )
 
     user: IdText | None = None
     history: (
@@ -114,7 +124,7 @@ class ExplanationBody(Posted):
 
 
 class ScoresQuery(Steers[Text]):
-    item: list[Text] = Field(min_length=1, max_length=MAX_K)
+    item: list[Text] = Field(min_length=1, max_length=MAX_NAMES)
 
 
 class ScoresBody(Posted):

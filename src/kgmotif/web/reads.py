@@ -109,13 +109,14 @@ def similar(item: Text, asked: Annotated[questions.SimilarQuery, Query()], now: 
 @router.get("/health", response_model=answers.Health, tags=["operations"])
 async def health(request: Request, now: Current) -> Json:
     """What is being served."""
-    model = now.model
+    live, model = live_of(request), now.model
     return Json(
         {
             "status": "ok",
             "model": model.name,
             "predicts_ratings": model.predicts_ratings,
             "items": len(model.data.items),
-            "model_error": live_of(request).model_error,
+            "loaded_at": live.loaded_at,
+            "model_error": live.model_error,
         }
     )
