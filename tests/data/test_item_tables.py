@@ -102,10 +102,17 @@ def test_dates_of_one_year_go_into_months_unless_they_are_ambiguous():
     assert "day or the month first" in left_out(data)["listed"]
 
 
+@pytest.mark.parametrize("first", [43_831, 1_577_836_800, 20_200_101])
+def test_times_that_are_counted(first):
+    assert told(read(created_at=[str(first), str(first + 1), None]), "p0") == {
+        "created_at=2020-01-01"
+    }
+
+
 def test_a_shop(write):
     rows = [
         f"{n},p{n},Mug {n},Acme {n % 3},{'yes' if n % 2 else 'no'},https://shop.example/{n},"
-        f"40{n:011},EUR,Goes well with tea or with coffee on day {n} of the year,"
+        f'40{n:011},EUR,"Goes well with tea, or with coffee, on day {n} of the year",'
         f'"{{""colour"": ""{"red" if n < 9 else "blue"}"", ""lot"": ""x{n}""}}",'
         for n in range(20)
     ]

@@ -16,6 +16,8 @@ from kgmotif.data.terms import short_names
 from kgmotif.errors import InputError, unknown_name
 
 YES, NO = ("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0")
+# A spreadsheet's day number, or seconds or milliseconds since 1970.
+COUNTED_TIME = r"^([3-5]\d{4}|\d{8,13})(\.\d+)?$"
 _ENOUGH_YEARS = 3
 
 
@@ -142,10 +144,11 @@ def _dates(
     table: Table, section: PropertySection, ranging: Ranging
 ) -> tuple[Float64, pl.DataFrame]:
     """Years, where they tell enough, are all that is read: they cannot be read in two ways."""
-    years = values.years(table, section.column)
-    text, datatype = years.cast(pl.String), "gYear"
-    has_days = (table.text(section.column).str.len_chars() > len("1995")).all()
-    if has_days and years.drop_nulls().n_unique() < _ENOUGH_YEARS:
+    written, datatype = table.text(section.column), "gYear"
+    is_counted = written.str.contains(COUNTED_TIME).all()
+    text = written if is_counted else values.years(table, section.column).cast(pl.String)
+    has_days = (written.str.len_chars() > len("1995-10")).all()
+    if is_counted or (has_days and text.drop_nulls().n_unique() < _ENOUGH_YEARS):
         times = (values.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
         text, datatype = times.dt.date().cast(pl.String), "date"
     days, is_dated = np.full(len(text), np.nan), text.is_not_null().to_numpy()

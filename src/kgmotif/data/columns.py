@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from kgmotif.data import headers
-from kgmotif.data.cells import NO, YES, named_values, stated_rows
+from kgmotif.data.cells import COUNTED_TIME, NO, YES, named_values, stated_rows
 from kgmotif.data.delimited import LINE
 from kgmotif.data.description import PropertySection
 from kgmotif.data.nested import BRACKETED, fields_of
@@ -29,7 +29,7 @@ _CELLS_FOR_FIELDS = 1000
 # A column is of a kind if this share of its values are. The others, if few, count as unknown.
 _MOST, _MOST_STRAYS = 0.9, 20
 _LEAST_SHARED = 0.1
-_WORDS_OF_A_NAME, _WORDS_OF_PROSE = 4, 8
+_WORDS_IN_A_LIST, _WORDS_OF_A_NAME, _WORDS_OF_PROSE = 3, 4, 8
 
 Guess = dict[str, Any]
 """The keys of a property in a dataset description."""
@@ -62,7 +62,7 @@ def _nestings(table: Table, column: str, name: str) -> list[Guess]:
         raise LeftOutError("not plain values")
     if not cells.dtype.is_nested():
         cells = _known(table.text(column))
-        if _share(cells.str.contains(BRACKETED)) < _MOST:
+        if _mean(cells.str.contains(BRACKETED)) < _MOST:
             return [guess]
         cells = cells.unique().sort()
     fields = fields_of(cells.gather_every(len(cells) // _CELLS_FOR_FIELDS + 1))
@@ -81,7 +81,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     known = _known(text)
     if known.is_empty():
         raise LeftOutError("empty")
-    if _share(known.str.contains(_ADDRESS)) > 0.5:
+    if _mean(known.str.contains(_ADDRESS)) > 0.5:
         raise LeftOutError("addresses or file names")
     if kind := _scale(known, text, guess["name"]):
         named_values(
@@ -103,15 +103,13 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
     answers = distinct.str.to_lowercase()
     if answers.is_in(YES + NO).all() and not headers.is_code(name):
         return {"kind": "flag"} | _missing(text, distinct)
-    are_years = headers.TIME.search(name)
-    for kind, shape in (
-        ("date", f"{_DATE}|^{_YEAR}(\\.0)?$" if are_years else _DATE),
-        ("number", _NUMBER),
-    ):
+    is_time = headers.TIME.search(name)
+    dates = rf"{_DATE}|^{_YEAR}(\.0)?$|{COUNTED_TIME}" if is_time else _DATE
+    for kind, shape in (("date", dates), ("number", _NUMBER)):
         fitting = distinct.filter(distinct.str.contains(shape))
         if len(distinct) - len(fitting) > _MOST_STRAYS:
             continue
-        if _share(known.is_in(fitting.implode())) < _MOST:
+        if _mean(known.is_in(fitting.implode())) < _MOST:
             continue
         if kind == "date":
             return {"kind": kind} | _missing(text, fitting)
@@ -133,8 +131,8 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     text = entries.text(column)
     pairs = pl.DataFrame([entries.text(owner).alias("owner"), text.alias("value")]).unique()
     known = _known(pairs["value"])
-    shared = _share(known.is_duplicated())
-    words = _share(known.str.count_matches(" ", literal=True)) + 1
+    shared = _mean(known.is_duplicated())
+    words = _mean(_words(known))
     if words > _WORDS_OF_PROSE or (words > _WORDS_OF_A_NAME and shared < 0.5):
         raise LeftOutError("free text")
     if shared < _LEAST_SHARED and not headers.phrase_of(headers.singular(name)):
@@ -145,16 +143,18 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
 def _separator(cells: pl.Series) -> Guess:
     """Unlike those of "Austen, Jane", the parts of a list are many or come in any place."""
     for separator in ("|", ";", " > ", ",", "/"):
-        share = _share(cells.str.contains(separator, literal=True))
+        share = _mean(cells.str.contains(separator, literal=True))
         if share == 0:
             continue
         if separator in ("|", " > ") and share > 0.01:
             return {"split": separator}
         lists = cells.str.split(separator)
+        if separator == "," and _mean(_words(cells)) > _WORDS_IN_A_LIST * _mean(lists.list.len()):
+            continue
         first = lists.list.first().str.strip_chars()
         later = lists.list.slice(1).explode(empty_as_null=False).str.strip_chars()
-        are_many = _share(lists.list.len() > 2) > max(0.05, share / 4)
-        if are_many or _share(later.is_in(first.implode())) >= (0.1 if separator == ";" else 0.4):
+        are_many = _mean(lists.list.len() > 2) > max(0.05, share / 4)
+        if are_many or _mean(later.is_in(first.implode())) >= (0.1 if separator == ";" else 0.4):
             return {"split": separator}
     return {}
 
@@ -174,5 +174,9 @@ def _missing(text: pl.Series, kept: pl.Series) -> Guess:
     return {"missing": others.to_list()} if len(others) else {}
 
 
-def _share(values: pl.Series) -> float:
+def _words(text: pl.Series) -> pl.Series:
+    return text.str.count_matches(" ", literal=True) + 1
+
+
+def _mean(values: pl.Series) -> float:
     return float(values.sum()) / max(len(values), 1)

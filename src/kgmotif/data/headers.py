@@ -17,7 +17,10 @@ PERSONAL = re.compile(
     r"^((first|last|given|family|middle|full|user|display|nick|sur)_?)?name$"
     r"|(^|_)(address|e_?mail|mobile|passw(or)?d|phone|ssn|street|token)(_|$)"
 )
-TIME = re.compile(r"year|date|born|birth|founded|published|release|vintage")
+TIME = re.compile(
+    r"(^|_)(year|date|timestamp|born|birth(day|date)?|founded|published|released|vintage|added"
+    r"|created|updated|joined|at)(_|$)"
+)
 _CODE = re.compile(
     r"(^|_)(ids?|code|key|no|zip|postcode|sku|isbn|asin|ean|upc|gtin|[gu]uid)_?\d*$|^id_"
 )

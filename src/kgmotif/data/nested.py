@@ -10,27 +10,36 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.ids import id_text
+from kgmotif.data.ids import Ids, id_text
 from kgmotif.data.tables import Table
 
 BRACKETED = r"(?s)^(\[.*\]|\{.*\})$"
+_QUOTED = r"""(?:"[^"\\]*"|'[^'\\]*')"""
 _NOT_A_LITERAL = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, csv.Error)
 
 
 def entries_of(table: Table, column: str, field: str | None) -> pl.Series:
     """Each cell as a list of text. Of an object, that is its `field`."""
     cells = table.rows[column]
+    if cells.dtype == pl.List(pl.String):
+        return cells
     if cells.dtype.is_nested():
         return _lists(column, [[*_leaves(cell, field)] for cell in cells.to_list()])
     text = table.text(column)
-    distinct = text.drop_nulls().unique()
-    decoded = _decoded(distinct)
-    lists = _lists(column, [None if cell is None else [*_leaves(cell, field)] for cell in decoded])
-    known = pl.DataFrame({"text": distinct, "list": lists})
-    found = text.to_frame("text").join(known, on="text", how="left", maintain_order="left")["list"]
+    # Most lists are of plain quoted names, and need no pass through Python.
+    is_plain = text.str.contains(rf"^\[\s*(({_QUOTED})[\s,]*)*\]$")
+    names = text.filter(is_plain).str.extract_all(_QUOTED)
+    others = text.filter(~is_plain).unique()
+    decoded = [None if cell is None else [*_leaves(cell, field)] for cell in _decoded(others)]
+    lists = pl.concat(
+        [names.list.eval(pl.element().str.slice(1).str.head(-1)), _lists("", decoded)]
+    )
+    places = pl.Series(len(names) + Ids(others).find(text))
+    places = (is_plain.cum_sum().cast(pl.Int32) - 1).zip_with(is_plain, places.cast(pl.Int32))
+    found = lists.gather(places.set(text.is_null(), None))
     fix = 'Write it like ["a", "b"].'
     table.reject(text.is_not_null() & found.is_null(), column, "is a broken list", fix)
-    return found.alias(column)
+    return found
 
 
 def fields_of(cells: pl.Series) -> list[str]:
@@ -62,8 +71,7 @@ def _decode(cell: str) -> Any:
     with suppress(*_NOT_A_LITERAL):
         return json.loads(cell)
     with suppress(*_NOT_A_LITERAL):
-        # A NumPy array is saved as ['a' 'b'], which Python would take for ['ab'].
-        return ast.literal_eval(cell.replace("' '", "', '").replace("'\n '", "', '"))
+        return ast.literal_eval(cell)
     if cell.endswith(("]", "}")) and "{" not in cell[1:]:
         with suppress(*_NOT_A_LITERAL):
             return next(csv.reader([cell[1:-1]], skipinitialspace=True))

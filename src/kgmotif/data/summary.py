@@ -40,9 +40,10 @@ class Summary:
     def lines(self) -> list[str]:
         lines = [f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."]
         if cover := self.coverage:
-            lines.append(f"{cover.events:,} events of {cover.users:,} users.")
+            users = f"{cover.users:,} users"
             if cover.users_with_facts is not None:
-                lines.append(f"{cover.users_with_facts:,} of the users have facts.")
+                users += f", {cover.users_with_facts:,} of them with facts"
+            lines.append(f"{cover.events:,} events, and {users}.")
             without = f" Without facts: {quoted(cover.unlinked_examples)}."
             lines.append(
                 f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
