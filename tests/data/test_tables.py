@@ -107,6 +107,18 @@ def test_a_column_can_be_left_out_but_not_made_up(write):
             rows_of(TableSource(path, columns=columns))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'code,about\n1,"a;b\nc;d;e\nf;g;h"\n',
+        "Films, 2020\ncode;about;price\n1;a|b|c|d;2,5\n",
+        "code,about,price\n1,a|b\n2,a|b\n",
+    ],
+)
+def test_the_header_is_found_without_knowing_its_names(write, text):
+    assert read_table(write("items.csv", text), {}).unused[:2] == ["code", "about"]
+
+
 def test_all_columns_keep_their_headers(write):
     path = write("items.csv", "My films\nFilm ID;Run (min);Genres;\n007;98;a,b,c;\n")
     assert read_table(path, {}, keep_others=True).rows.drop(LINE).to_dicts() == [

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -9,7 +10,6 @@ import polars as pl
 
 from kgmotif.data.layout import Layout
 from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
-from kgmotif.data.wanted import plain_header as plain_header
 from kgmotif.errors import InputError
 
 LINE = "__line"
@@ -37,8 +37,9 @@ def parse_delimited(
     """The cells below the header with each row's `LINE`, and the separator."""
     if not text or text.isspace():
         raise InputError(f"{origin} is empty.")
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
+    # In a file whose lines end in LF alone, a CR between quotes is part of the value.
+    if re.match("[^\r\n]*\r", text):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     skipped, found = _find_header(text, required, layout)
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = text if separator == found else text.replace(found, separator)
@@ -62,24 +63,27 @@ def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]
     Dialect sniffers go by shape alone, and so take a title for the header and skip the rows above
     a ragged one. Knowing the names to look for is safer.
     """
-    lines = text[:_SAMPLE_SIZE].split("\n", SEARCHED_ROWS)[:SEARCHED_ROWS]
+    sample = text[:_SAMPLE_SIZE]
 
-    def fit(separator: str) -> tuple[tuple[float, ...], int, str]:
-        rows = list(_split(lines, separator))
+    def fit(separator: str) -> tuple[tuple[int, ...], int, str]:
+        above, rows = zip(*islice(_sampled(sample, separator), SEARCHED_ROWS), strict=True)
         place, n_named = (0, 0) if layout.header else header_row(rows, required)
-        header = layout.header or rows[place]
-        widths = [len(row) for row in rows[place:] if row]
-        agreement = widths.count(len(header)) / len(widths) if widths and len(header) > 1 else 0
-        return (n_named, agreement), place, separator
+        width = len(layout.header or rows[place])
+        n_fitting = sum(1 < len(row) <= width for row in rows[place:])
+        return (n_named, n_fitting, width, -place), above[place], separator
 
-    separators = [layout.separator] if layout.separator else _SEPARATORS
+    present = [separator for separator in _SEPARATORS if separator in sample] or [","]
+    separators = [layout.separator] if layout.separator else present
     return max(map(fit, separators), key=lambda each: each[0])[1:]
 
 
-def _split(lines: list[str], separator: str) -> Iterator[list[str]]:
-    for line in lines:
-        cells = line.replace("\r", "").replace(separator, _UNIT_SEPARATOR)
-        yield next(csv.reader([cells], delimiter=_UNIT_SEPARATOR, skipinitialspace=True))
+def _sampled(sample: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, after the number of lines above it."""
+    lines = io.StringIO(sample.replace(separator, _UNIT_SEPARATOR).replace("\r", " "))
+    reader, above = csv.reader(lines, delimiter=_UNIT_SEPARATOR, skipinitialspace=True), 0
+    for row in reader:
+        yield above, row
+        above = reader.line_num
 
 
 def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataFrame | None:
@@ -94,7 +98,7 @@ def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataF
         spans_lines = len(frame) + skipped + 1 < text.count("\n") + (not text.endswith("\n"))
         if spans_lines or f'{separator} "' in text:
             return None
-    frame.columns = distinct(frame.columns)
+    frame.columns = distinct(frame.columns, LINE)
     return frame.with_row_index(LINE, line + 1)
 
 
@@ -103,10 +107,8 @@ def _line_by_line(
 ) -> pl.DataFrame:
     """`first` is the header's number."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    # In a file whose lines end in LF alone, a CR between quotes is part of the value.
-    newline = None if text.startswith("\r\n", text.find("\n") - 1) else ""
     reader = csv.reader(
-        islice(io.StringIO(text, newline=newline), skipped, None),
+        islice(io.StringIO(text, newline=""), skipped, None),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
         skipinitialspace=separator != " ",
@@ -114,7 +116,7 @@ def _line_by_line(
     )
     rows, line = [], first
     try:
-        headers = distinct(next(reader))
+        headers = distinct(next(reader), LINE)
         line = first + reader.line_num
         for cells in reader:
             if any(cells[len(headers) :]):

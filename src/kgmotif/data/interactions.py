@@ -74,9 +74,8 @@ class Interactions:
         user_text, item_text = table.ids("user"), table.ids("item")
         users, items = Ids.sorted(user_text), Ids.sorted(item_text)
         lacking = [name for name in DETAIL_HEADERS if name not in table]
-        if (
-            unasked := [name for name in lacking if name not in table.layout.columns]
-        ) and table.unused:
+        unasked = [name for name in lacking if name not in table.layout.columns]
+        if unasked and table.unused:
             log.info(
                 f"{table.origin} has no {listed(unasked, 'or')} column. "
                 f"If that is among {quoted(table.unused[:8])}, name it with --{unasked[0]}-column."

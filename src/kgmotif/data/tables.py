@@ -105,8 +105,8 @@ def read_table(
     if isinstance(source, TableSource):
         source, layout = source.source, source
     layout, wanted = layout or Layout(), {**required, **(optional or {})}
-    for role in layout.columns.keys() - wanted.keys():
-        raise InputError(str(unknown_name("column role", role, wanted)))
+    if unknown := sorted(layout.columns.keys() - wanted.keys()):
+        raise InputError(str(unknown_name("column role", unknown[0], wanted)))
     given = {role: (header,) for role, header in layout.columns.items() if header}
     required = {**required, **given}
     wanted = {role: wanted[role] for role in wanted if role not in layout.columns} | required

@@ -81,7 +81,7 @@ def _plain_numbers(table: Table, column: str) -> pl.Series | None:
         return table.rows[column].cast(pl.Float64)
     text = table.text(column)
     values = text.cast(pl.Float64, strict=False)
-    return values if values.null_count() == text.null_count() else None
+    return None if _without_missing(text.filter(values.is_null())).count() else values
 
 
 def _without_missing(text: pl.Series) -> pl.Series:

@@ -63,11 +63,11 @@ def header_row(rows: Sequence[Cells], required: Wanted) -> tuple[int, int]:
     return place, fit(place)[0]
 
 
-def distinct(headers: Cells) -> list[str]:
+def distinct(headers: Cells, *taken: str) -> list[str]:
     """Names for a data frame's columns, with repeats marked as Polars marks them."""
-    seen: Counter[str] = Counter()
+    seen = Counter(taken)
     names = []
-    for header in ((cell or "").strip() for cell in headers):
+    for header in (written(cell or "").strip() for cell in headers):
         names.append(f"{header}{_REPEAT}{seen[header] - 1}" if seen[header] else header)
         seen[header] += 1
     return names

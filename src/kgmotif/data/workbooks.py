@@ -30,7 +30,7 @@ def read_sheet(
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
     if not tables:
         raise InputError(f"{file} is empty.")
-    fits = {name: header_row([table.columns[1:]], required)[1] for name, table in tables.items()}
+    fits = {name: _fit(table.drop(LINE), required) for name, table in tables.items()}
     best = [name for name in tables if fits[name] == max(fits.values())]
     if len(best) > 1:
         raise InputError(
@@ -40,11 +40,16 @@ def read_sheet(
     return tables[best[0]], best[0]
 
 
+def _fit(table: pl.DataFrame, required: Wanted) -> tuple[int, bool]:
+    """A sheet of notes, with its one column, loses to a table."""
+    return header_row([table.columns], required)[1], table.width > 1 and table.height > 0
+
+
 def _named(grid: pl.DataFrame, required: Wanted, header: Cells | None) -> pl.DataFrame:
     above = 0
     if not header:
         above = header_row(grid.head(SEARCHED_ROWS).rows(), required)[0] + 1
         header = grid.row(above - 1)
     rows = grid.slice(above)
-    rows.columns = distinct([*header, *[""] * grid.width][: grid.width])
+    rows.columns = distinct([*header, *[""] * grid.width][: grid.width], LINE)
     return rows.with_row_index(LINE, above + 1)
