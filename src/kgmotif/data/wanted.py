@@ -67,7 +67,8 @@ def distinct(headers: Cells, *taken: str) -> list[str]:
     """Names for a data frame's columns, with repeats marked as Polars marks them."""
     seen = Counter(taken)
     names = []
-    for header in (written(cell or "").strip() for cell in headers):
+    # Polars takes a name that starts with ^ for a pattern.
+    for header in (written(cell or "").strip().lstrip("^") for cell in headers):
         names.append(f"{header}{_REPEAT}{seen[header] - 1}" if seen[header] else header)
         seen[header] += 1
     return names
