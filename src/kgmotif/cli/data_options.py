@@ -113,6 +113,11 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
         if self.dataset:
             return self._read_description()
         of_graph = self.given(GraphOptions)
+        if of_graph and self.items and not self.graph:
+            raise InputError(
+                f"--{next(iter(of_graph))} is for --graph. To change how a catalogue is read, "
+                "edit what `kgmotif inspect --save-description FILE` writes."
+            )
         options = {name: value for name, value in self.given().items() if name not in of_graph}
         return Dataset.read(**options | {"graph": self.read_graph(self.graph)})
 

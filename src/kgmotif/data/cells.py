@@ -76,16 +76,18 @@ def _exploded(table: Table, lists: pl.Series) -> Table:
 
 def _keys_and_labels(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series]:
     keys = table.text(section.column)
-    if section.label is None:
-        return keys, readable(keys)
-    labels = readable(table.text(section.label))
-    if keys.has_nulls():
+    labels = shortened(readable(table.text(section.label or section.column)), section.label_extract)
+    if section.label and keys.has_nulls():
         # A row with a name but no id is the one node of that name, or else a node of its own.
         key = pl.col("key")
         only_key = pl.when(key.drop_nulls().n_unique() == 1).then(key.max()).over("label")
         named = pl.DataFrame({"key": keys, "label": labels})
         keys = named.select(pl.coalesce(key, only_key, "label")).to_series()
     return keys, labels.fill_null(keys)
+
+
+def shortened(labels: pl.Series, extract: str | None) -> pl.Series:
+    return labels.str.extract(extract).fill_null(labels) if extract else labels
 
 
 def readable(names: pl.Series) -> pl.Series:

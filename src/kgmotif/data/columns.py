@@ -15,7 +15,7 @@ from kgmotif.errors import InputError
 _UNKNOWN = (
     r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
 )
-_ADDRESS = r"(?i)^([a-z]+://|www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
+_ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
 _NUMBER = r"^(?<before>[$€£¥₹]\s?)?[-+]?\.?\d[\d.,]*([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
 _YEAR = r"(1\d|2[01])\d\d"
 _MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\pL*"

@@ -110,6 +110,7 @@ class PropertySection(Section):
     kind: Literal["node", "item", "flag", "number", "date", "year", "decade"] = "node"
     class_: Name | None = Field(None, alias="class")
     label: Name | None = None
+    label_extract: Extract | None = None
     phrase: Template | None = None
     split: Name | None = None
     nested: bool = False
@@ -167,6 +168,7 @@ class RowsSection(FileSection):
 class TableSection(RowsSection):
     item: Name
     link: Name | None = None
+    adds_items: bool = True
     label: Name | None = None
     label_extract: Extract | None = None
     label_year: Name | None = None

@@ -75,5 +75,7 @@ def _place(source: Source, folder: Path) -> str:
     address = Address.of(source)
     if address.format is Format.SERVER:
         return _PASSWORD.sub(r"\1", str(source))
-    path = os.path.relpath(Path(address.place).resolve(), folder.resolve())
+    place, folder = Path(address.place), folder.resolve()
+    is_elsewhere = place.is_absolute() and not place.resolve().is_relative_to(folder)
+    path = str(place) if is_elsewhere else os.path.relpath(place.resolve(), folder)
     return "./" * path.startswith("$") + path + f"#{address.part}" * (address.part is not None)

@@ -63,9 +63,11 @@ def infer(
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
     if sections["item"] and catalogue_of(graph, events.items)[1] == UNTYPED_ITEM_CLASS:
-        names = [sections["item"][0]["item"], *(note.column for note in notes[0])]
-        guessed = headers.class_of([*map(headers.name_of, names)])
-        described["items"] = {"class": guessed or UNTYPED_ITEM_CLASS}
+        guesses = (
+            headers.class_of([*map(headers.name_of, [section["item"], *_columns(table)])])
+            for section, table in zip(sections["item"], loaded.values(), strict=False)
+        )
+        described["items"] = {"class": next(filter(None, guesses), UNTYPED_ITEM_CLASS)}
     return Inferred(Description.model_validate(described, context=""), notes), loaded
 
 
@@ -78,6 +80,11 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
     columns = _columns(table)
     if table.rows.is_empty():
         raise InputError(f"{table.origin} has no rows.")
+    if named is None and known.text.is_in(columns[:1]).any():
+        raise InputError(
+            f"{table.origin} seems to have no header: {columns[0]!r} in its first row is an id. Add "
+            "one, or name the columns with `header` in a dataset description or a TableSource."
+        )
     if named is not None:
         if found := matching([named], columns):
             return found[0]

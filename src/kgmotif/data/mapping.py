@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import polars as pl
 
 from kgmotif.data import values
-from kgmotif.data.cells import named_values, readable, stated_rows
+from kgmotif.data.cells import named_values, readable, shortened, stated_rows
 from kgmotif.data.delimited import LINE
 from kgmotif.data.description import (
     Description,
@@ -60,25 +61,33 @@ def described_graph(description: Description, items: Ids | None = None) -> Graph
 
 def with_tables(graph: Graph, description: Description, items: Ids | None, loaded: Loaded) -> Graph:
     """Add what the item tables say to a graph that knows its items by their ids."""
-    links = {name: _read_link(section) for name, section in description.links.items()}
-    members, declared = catalogue_of(graph, items or Ids.sorted(pl.Series([], dtype=str)))
+    chosen = Ids(pl.Series(dtype=pl.String)) if items is None else items
+    members, declared = catalogue_of(graph, chosen)
     about = description.items or ItemsSection.model_validate({"class": declared})
     plurals = {about.class_: about.plural} if about.plural else {}
     words = Vocabulary(phrases=description.phrases, plurals=plurals)
     if not description.tables:
         return replace(graph, vocabulary=Vocabulary.merge([graph.vocabulary, words]))
-    tables, parts = [], []
-    for section in description.tables:
-        link = links.get(section.link or "")
-        tables.append(_with_ids(_read_rows(section, loaded), section.item, link, _OWNER))
-        parts += _table_statements(tables[-1], section, link)
-    listed = pl.concat([members, *(table.rows[_OWNER] for table in tables)])
-    typed = Statements(types=_typed(listed, about.class_), vocabulary=words)
-    statements = Statements.merge([*parts, typed])
+    by_name = {name: _read_link(section) for name, section in description.links.items()}
+    links = [by_name.get(section.link or "") for section in description.tables]
+    tables = [
+        _with_ids(_read_rows(section, loaded), section.item, link, _OWNER)
+        for section, link in zip(description.tables, links, strict=True)
+    ]
     if items is not None:
         _require_overlap("item", tables, items)
+    adding = compress(tables, (section.adds_items for section in description.tables))
+    catalogue, parts = pl.concat([members, *(table.rows[_OWNER] for table in adding)]), []
+    for table, section, link in zip(tables, description.tables, links, strict=True):
+        if not section.adds_items:
+            table = table.filter(pl.col(_OWNER).is_in(pl.concat([catalogue, chosen.text]).implode()))
+            catalogue = pl.concat([catalogue, table.rows[_OWNER]])
+        parts += _table_statements(table, section, link)
+    typed = Statements(types=_typed(catalogue, about.class_), vocabulary=words)
+    statements = Statements.merge([*parts, typed])
+    if items is not None and len(graph.nodes):
         named = pl.concat([items.text, statements.types["term"].cast(pl.String)])
-        if len(graph.nodes) and (graph.nodes.find(named) < 0).all():
+        if (graph.nodes.find(named) < 0).all():
             raise no_item_is_a_node(graph, items)
     return graph.with_statements(statements)
 
@@ -162,9 +171,7 @@ def _table_statements(
 ) -> list[Statements]:
     parts = [_property_statements(table, part, link) for part in section.properties]
     if section.label:
-        label = table.text(section.label)
-        if section.label_extract:
-            label = label.str.extract(section.label_extract).fill_null(label)
+        label = shortened(table.text(section.label), section.label_extract)
         if section.label_year:
             year = values.years(table, section.label_year).cast(pl.String)
             label = (label + " (" + year + ")").fill_null(label)
