@@ -82,7 +82,8 @@ class Trail:
             for stops, (_, share) in zip(self._columns(), shares, strict=True)
         ]
         height = max(map(_height, columns))
-        places, boxes = [], []
+        places: list[dict[Stop, Rectangle]] = []
+        boxes: list[str] = []
         for number, signs in enumerate(columns):
             x = _MARGIN + shares[number][0] * inner
             boxes += _heading(self.headings[number], x)

@@ -73,7 +73,11 @@ class Audience:
             return orders[browsing.order], -len(each.strengths)
 
         words = browsing.q.casefold().split()
-        found = (e for e in self.patterns if all(w in e.pattern.text.casefold() for w in words))
+        found = (
+            each
+            for each in self.patterns
+            if all(word in each.pattern.text.casefold() for word in words)
+        )
         return sorted(found, key=place)
 
 
@@ -104,14 +108,10 @@ def _survey(model: Model) -> Audience:
         facts = np.array(key, np.int32)
         items = profiles.facts.matching(facts)
         best = items[np.argsort(-n_choices[items], stable=True)[:_EXAMPLES]].tolist()
+        shape, share = profiles.facts.shape(facts), len(items) / len(data.items)
         patterns.append(
             Shared(
-                Pattern(
-                    profiles.facts.shape(facts),
-                    len(items),
-                    len(items) / len(data.items),
-                    data.graph,
-                ),
+                Pattern(shape, len(items), share, data.graph),
                 dict(sorted(strengths.items(), key=lambda each: -each[1])),
                 {data.items[item]: data.item_labels[item] for item in best},
             )

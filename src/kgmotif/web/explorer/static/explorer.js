@@ -39,8 +39,10 @@ function show(page, hash, control) {
   const states = kept.map(({ id, open, scrollTop }) => ({ id, open, scrollTop }));
   document.title = page.title;
   document.querySelector("main").replaceWith(page.querySelector("main"));
-  for (const { id, ...state } of states) Object.assign(document.getElementById(id) ?? {}, state);
   const [same, target] = [control.id, hash.slice(1)].map((id) => document.getElementById(id));
+  if (same || target) {
+    for (const { id, ...state } of states) Object.assign(document.getElementById(id) ?? {}, state);
+  }
   if (same) {
     same.focus({ preventScroll: true });
     scrollBy(0, same.getBoundingClientRect().top - controlTop);
