@@ -1,8 +1,15 @@
+import tomllib
+from contextlib import suppress
+
 import polars as pl
 import pytest
+import tomlkit
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from kgmotif import Dataset
-from kgmotif.errors import InputError
+from kgmotif.data import description
+from kgmotif.errors import InputError, KgmotifError
 
 EVENTS = '[interactions]\nfile = "events.csv"\nuser = "who"\nitem = "what"\n'
 FILMS = """
@@ -85,6 +92,52 @@ def test_tables_become_a_graph_with_their_own_namespaces(describe):
     assert data.item_class == "Film"
 
 
+NAMED = """
+[links.other]
+file = "links.csv"
+item = "film"
+key = "other"
+
+[[tables]]
+file = "films.csv"
+item = "other"
+link = "other"
+properties = [{ column = "genres", name = "first", extract = '^(\\w+)' }]
+
+[[tables]]
+file = "names.csv"
+item = "id"
+adds_items = false
+label = "text"
+label_extract = '(.*);'
+lookups = [{ file = "kinds.csv", key = "code", column = "kind", bring = ["iri"] }]
+properties = [{ column = "kind", label = "iri", label_extract = "^Kind:(.*)" }]
+
+[[users]]
+file = "people.csv"
+user = "id"
+properties = [{ column = "age", kind = "number", phrase = "aged {}" }]
+"""
+
+
+@pytest.fixture(autouse=True)
+def names(write):
+    write("names.csv", "id,text,kind\n1,Toy Story;x,7\n3,Unseen,8\n99,Not a film;y,7\n")
+    write("kinds.csv", "code,iri\n7,http://example.org/Kind:Toy_film\n")
+    write("people.csv", "id,age\nann,30\nbob,\n")
+
+
+def test_names_come_from_other_files(describe):
+    data = describe(EVENTS + NAMED)
+    label_of = dict(zip(data.graph.nodes.text, data.graph.labels, strict=True))
+    assert data.item_labels.to_list() == ["Toy Story", "Unseen", "1995"]
+    assert {(item, label_of[value]) for item, _, value in data.graph.triples().rows()} == {
+        *(("1", "Family"), ("1", "Toy film")),
+        *(("3", "Comedy"), ("3", "8")),
+    }
+    assert (data.users.text.to_list(), data.user_facts.texts) == (["ann", "bob"], ["aged 30"])
+
+
 def test_includes_merge(describe, write):
     write("films.toml", FILMS)
     whole = describe(EVENTS + FILMS).graph.triples()
@@ -103,12 +156,67 @@ def test_includes_merge(describe, write):
         (EVENTS + FILMS.replace('kind = "number", ', ""), 'need kind = "number"'),
         (EVENTS.replace("events.csv", "$NOT_SET/x"), r"environment variable \$NOT_SET"),
         (EVENTS + FILMS.replace('["director", "Actor"]', '"Directer"'), "Did you mean 'Director'"),
+        (EVENTS + NAMED.replace("(.*);", "(.*"), "is not a regular expression"),
+        (EVENTS + NAMED.replace('column = "kind", b', 'column = "id", b'), "no id is in .*kinds"),
+        (
+            EVENTS + NAMED.replace('"people.csv"', '"names.csv"').replace("age", "kind"),
+            "no user id",
+        ),
+        (EVENTS.replace("events.csv", r"\u0000"), "null character"),
         ('include = ["dataset.toml"]', "includes itself"),
     ],
 )
 def test_mistakes_are_named(describe, text, message):
     with pytest.raises(InputError, match=message):
         describe(text)
+
+
+WORDS = st.sampled_from(
+    [
+        *("other", "title", "released", "genres", "runtime", "id", "kind", "iri", "name", "who"),
+        *("node", "item", "flag", "number", "date", "year", "decade", "normal", "Film", "utf-16"),
+        *("films.csv", "names.csv", "dataset.toml", ".", "a.db#x", "{}", "(.)", "()", "%d", ","),
+        *("", " ", "*", "^.*$", "\0", "__line", "__owner", "key", "\n", "é", "x" * 300),
+    ]
+)
+PLAIN = WORDS | st.sampled_from([True, False, 0, 2, -1, 2**63 - 1, 0.5, float("nan")])
+VALUES = PLAIN | st.lists(PLAIN, max_size=3) | st.dictionaries(WORDS, PLAIN, max_size=2)
+
+
+def sections_of(document):
+    """Every TOML table, with the keys that it may have."""
+    yield document, description.Description
+    yield document["interactions"], description.InteractionsSection
+    yield document["links"]["other"], description.LinkSection
+    for key, kind in (("tables", description.TableSection), ("users", description.UsersSection)):
+        for table in document.get(key, []):
+            yield table, kind
+            yield from ((each, description.PropertySection) for each in table["properties"])
+            yield from ((each, description.LookupSection) for each in table.get("lookups", []))
+
+
+@settings(max_examples=150, suppress_health_check=list(HealthCheck))
+@given(st.sampled_from([FILMS, NAMED]), st.data())
+def test_a_changed_description_is_read_or_refused_clearly(describe, text, data):
+    document = tomllib.loads(EVENTS + text)
+    section, kind = data.draw(st.sampled_from(list(sections_of(document))))
+    keys = {field.alias or name: field for name, field in kind.model_fields.items()}
+    for key in data.draw(st.lists(st.sampled_from(list(keys)), min_size=1, max_size=2)):
+        # Most values are of the right type, or none would get past the parser.
+        is_list = "list" in str(keys[key].annotation)
+        section[key] = data.draw(st.lists(WORDS, max_size=3) if is_list else WORDS)
+        if data.draw(st.integers(0, 4)) == 4:
+            section[key] = data.draw(VALUES)
+    with suppress(KgmotifError):
+        assert describe(tomlkit.dumps(document)).users.text[0] in ("1", "ann")
+
+
+@settings(suppress_health_check=list(HealthCheck))
+@given(st.integers(0, len(FILMS)), st.integers(0, 9), st.binary(max_size=4))
+def test_damaged_text_is_read_or_refused_clearly(describe, start, length, put):
+    text = (EVENTS + FILMS).encode()
+    with suppress(KgmotifError):
+        assert len(describe(text[:start] + put + text[start + length :]).interactions) == 2
 
 
 def test_movielens_with_tmdb(movielens):

@@ -28,6 +28,8 @@ GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
+    if "\0" in path:
+        raise ValueError("holds a null character")
     expanded = os.path.expandvars(path)
     if expanded.startswith("$"):
         raise ValueError(f"set the environment variable {re.split('[/#]', expanded)[0]}")
@@ -161,8 +163,15 @@ class RowsSection(FileSection):
 
     @property
     def columns(self) -> list[str]:
-        keys = [lookup.column or lookup.key for lookup in self.lookups]
-        return keys + [column for section in self.properties for column in section.columns]
+        """Those of its own file. A lookup may use what an earlier one brought."""
+        own = self._named + [column for section in self.properties for column in section.columns]
+        for lookup in reversed(self.lookups):
+            own = [lookup.column or lookup.key, *(name for name in own if name not in lookup.bring)]
+        return own
+
+    @property
+    def _named(self) -> list[str]:
+        raise NotImplementedError
 
 
 class TableSection(RowsSection):
@@ -174,16 +183,16 @@ class TableSection(RowsSection):
     label_year: Name | None = None
 
     @property
-    def columns(self) -> list[str]:
-        return [*filter(None, (self.item, self.label, self.label_year)), *super().columns]
+    def _named(self) -> list[str]:
+        return [*filter(None, (self.item, self.label, self.label_year))]
 
 
 class UsersSection(RowsSection):
     user: Name
 
     @property
-    def columns(self) -> list[str]:
-        return [self.user, *super().columns]
+    def _named(self) -> list[str]:
+        return [self.user]
 
     @model_validator(mode="after")
     def _links_to_no_item(self) -> Self:

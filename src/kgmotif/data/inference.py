@@ -82,8 +82,8 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
         raise InputError(f"{table.origin} has no rows.")
     if named is None and known.text.is_in(columns[:1]).any():
         raise InputError(
-            f"{table.origin} seems to have no header: {columns[0]!r} in its first row is an id. Add "
-            "one, or name the columns with `header` in a dataset description or a TableSource."
+            f"{table.origin} seems to have no header: {columns[0]!r} in its first row is an id. "
+            "Add one, or name the columns with `header` in a dataset description or a TableSource."
         )
     if named is not None:
         if found := matching([named], columns):

@@ -80,7 +80,9 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
     catalogue, parts = pl.concat([members, *(table.rows[_OWNER] for table in adding)]), []
     for table, section, link in zip(tables, description.tables, links, strict=True):
         if not section.adds_items:
-            table = table.filter(pl.col(_OWNER).is_in(pl.concat([catalogue, chosen.text]).implode()))
+            table = table.filter(
+                pl.col(_OWNER).is_in(pl.concat([catalogue, chosen.text]).implode())
+            )
             catalogue = pl.concat([catalogue, table.rows[_OWNER]])
         parts += _table_statements(table, section, link)
     typed = Statements(types=_typed(catalogue, about.class_), vocabulary=words)
@@ -122,9 +124,7 @@ def _read_link(section: LinkSection) -> pl.DataFrame:
 
 def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
     """The section's columns, with those that it looks up in other files."""
-    elsewhere = {name for lookup in section.lookups for name in lookup.bring}
-    own = [name for name in section.columns if name not in elsewhere]
-    table = loaded.get(section.file) or _read_columns(section, own)
+    table = loaded.get(section.file) or _read_columns(section, section.columns)
     for lookup in section.lookups:
         other = _read_columns(lookup, [lookup.key, *lookup.bring])
         keys, wanted = other.ids(lookup.key), table.text(lookup.column or lookup.key)
