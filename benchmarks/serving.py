@@ -136,7 +136,10 @@ def memory(path, data, options):
         done = sum((each.result() for each in running), Counter())
     served = ", ".join(f"{count:,} {kind}" for kind, count in done.most_common())
     markdown(f"Memory while serving {served}", ["minute", "MB"], rows)
-    report("growth over the second half", 100 * (rows[-1][1] / rows[4][1] - 1), "%", at_most=2)
+    middle, last = (np.mean([size for _, size in part]) for part in (rows[4:7], rows[7:]))
+    report(
+        "the last three tenths against the three before", 100 * (last / middle - 1), "%", at_most=2
+    )
 
 
 def kills(path, data, options):

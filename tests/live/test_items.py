@@ -54,10 +54,15 @@ def test_values_find_their_nodes_or_make_them(example, store):
     }
 
 
+def test_what_is_new_is_told(live):
+    receipt = live.add_items({"item": "a", "facts": {"genre": ["Crime", "Crme"], "gnre": []}})
+    assert receipt == {"items": 1, "new_properties": ["gnre"], "new_nodes": ["Genre:Crme"]}
+
+
 def test_a_post_replaces_only_the_properties_that_it_names(example, live):
     live.add_items({"item": "fargo", "label": "Fargo!", "facts": {"genre": "Horror"}})
     live.refresh()
-    assert live.add_items({"item": "fargo", "facts": {"decade": None, "x": []}})["new_properties"]
+    live.add_items({"item": "fargo", "facts": {"decade": None}})
     data = live.refresh().model.data
     kept = {fact for fact in facts_of(example, "fargo") if fact[0] not in ("genre", "decade")}
     assert facts_of(data, "fargo") == kept | {("genre", "Genre:Horror")}

@@ -60,7 +60,7 @@ def test_a_proxys_name_can_be_allowed(live):
 def test_every_path_needs_the_token(live):
     client = guarded(live, address="0.0.0.0", token=TOKEN)
     for path in ("/", "/api/health", "/metrics", "/openapi.json", "/docs/assets/swagger-ui.css"):
-        assert client.get(path).headers["www-authenticate"].startswith("Basic")
+        assert client.get(path).headers["www-authenticate"] == 'Basic realm="kgmotif"'
     for wrong in (f"Bearer {TOKEN}0", "Bearer", "Basic !", TOKEN, b"Bearer \xff"):
         assert client.get("/api/health", headers={"authorization": wrong}).status_code == 401
     right = {"authorization": f"Bearer {TOKEN}", "host": "recommender:8000"}
@@ -72,4 +72,4 @@ def test_pages_may_run_only_our_own_scripts(client):
     for path in ("/docs", "/api/health", "/missing"):
         parts = client.get(path).headers["content-security-policy"].split("; ")
         assert {"default-src 'self'", "frame-ancestors 'none'"} <= set(parts)
-        assert not any(part.startswith("script-src") for part in parts)
+        assert not any(part.startswith("script-src") or "unsafe" in part for part in parts)

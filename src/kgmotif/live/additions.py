@@ -33,18 +33,21 @@ class Additions:
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
 
-    def check(self, items: Sequence[Item]) -> list[str]:
-        """Raise an error for a value that cannot be read. Return the properties that are new."""
-        new: dict[str, None] = {}
+    def check(self, items: Sequence[Item]) -> dict[str, list[str]]:
+        """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
+        properties, terms = set(), set()
         for item in items:
             for name, values in item.facts.items():
                 relation = self.relations.named(name)
-                new |= dict.fromkeys([name] * relation.is_new)
+                if relation.is_new:
+                    properties.add(name)
                 try:
-                    list(map(relation.target, values))
+                    terms |= {each.term for each in map(relation.target, values) if each}
                 except InputError as error:
                     raise InputError(f"Item {item.item!r}, {name}: {error}") from None
-        return list(new)
+        nodes = self.relations.data.graph.nodes
+        new_nodes = (term for term in terms if nodes.find_each([term])[0] < 0)
+        return {"new_properties": sorted(properties), "new_nodes": sorted(new_nodes)}
 
     def updated(self, store: Store) -> "Additions":
         changed, version = store.items_after(self.version)

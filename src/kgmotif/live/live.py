@@ -86,13 +86,13 @@ class Live:
     def add_items(self, items: Any) -> dict[str, Any]:
         """Store `{item, label?, facts?}` records, all or none. `facts` maps properties to values.
 
-        Returns how many `items` there were, and the `new_properties`, which only a later fit can
-        give any weight.
+        Returns how many `items` there were, and the `new_properties` and `new_nodes`, which only
+        a later fit can give any weight.
         """
         items = checked(Item, items)
-        new_properties = self._served.additions.check(items)
+        news = self._served.additions.check(items)
         self.store.add_items(items)
-        return {"items": len(items), "new_properties": new_properties}
+        return {"items": len(items), **news}
 
     def delete_user(self, user: Id) -> None:
         """Erase a user's posted events, and leave their others out of every answer and fit."""

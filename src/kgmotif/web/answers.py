@@ -134,6 +134,7 @@ class EventsReceipt(BaseModel):
 class ItemsReceipt(BaseModel):
     items: int
     new_properties: list[str] = Field(description="Only a later fit gives these any weight.")
+    new_nodes: list[str] = Field(description="The values that the fitted graph does not have.")
 
 
 class Problem(BaseModel):

@@ -18,8 +18,7 @@ from kgmotif.web.routing import Json
 MAX_BODY_BYTES = 8 << 20
 _SHORTEST_TOKEN = 16
 _POLICY = (
-    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';"
-    "  object-src 'none'; base-uri 'none'; "
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
 _HEADERS = [
@@ -31,7 +30,7 @@ _HEADERS = [
     (b"cache-control", b"no-store"),
 ]
 # A browser asks for the token as a password, and then sends it with the explorer's own requests.
-_CHALLENGE = {"www-authenticate": 'Basic realm="kgmotif", charset="UTF-8", Bearer'}
+_CHALLENGE = {"www-authenticate": 'Basic realm="kgmotif"'}
 
 
 @dataclass(frozen=True, repr=False)

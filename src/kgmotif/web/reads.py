@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Body, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from kgmotif.live.records import Text
@@ -10,6 +10,7 @@ from kgmotif.web import answers, questions
 from kgmotif.web.routing import Current, Json, live_of
 
 _LONGEST_QUICK_LIST = 20
+_VISITOR = {"history": ["psycho", {"item": "fargo", "rating": 5}], "k": 5}
 
 router = APIRouter(prefix="/api")
 
@@ -68,7 +69,9 @@ def search_users(asked: Annotated[questions.SearchQuery, Query()], now: Current)
 
 
 @router.post("/recommendations", response_model=list[answers.Recommendation], tags=["histories"])
-def recommend_for_history(asked: questions.ListBody, now: Current) -> Json:
+def recommend_for_history(
+    asked: Annotated[questions.ListBody, Body(examples=[_VISITOR])], now: Current
+) -> Json:
     """Recommendations for a history, or for a user among some candidates. Nothing is stored."""
     listing = asked.model_dump(include={"k", "reasons", "candidates"})
     return Json(now.model.recommendations(**asked.whom(now), **listing, **asked.steering()))

@@ -26,6 +26,7 @@ from kgmotif.live.live import Live
 from kgmotif.web.guard import Access
 
 _MOST_WORKERS_BY_DEFAULT = 4
+_OBJECTS_A_COLLECTION = 10_000
 _BACKLOG = 2048
 _SECONDS_TO_FINISH = 10
 
@@ -90,6 +91,7 @@ class Server:
         )
         # The collector would stop requests to visit the million objects that Numba has made.
         gc.freeze()
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
         with threadpool_limits(1):
             uvicorn.Server(config).run([listener])
 

@@ -11,6 +11,7 @@ from kgmotif.web.metrics import EVENTS
 from kgmotif.web.questions import MAX_BATCH
 from kgmotif.web.routing import Json, live_of
 
+_EVENT = {"user": "ann", "item": "fargo", "rating": 5, "id": "click-1"}
 _WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
 
 router = APIRouter(
@@ -22,7 +23,8 @@ router = APIRouter(
 
 @router.post("/events", response_model=answers.EventsReceipt)
 def add_events(
-    events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH)], request: Request
+    events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH, examples=[[_EVENT]])],
+    request: Request,
 ) -> Json:
     """Store events, all or none. They count from the next request on."""
     receipt = live_of(request).add_events(events)
