@@ -30,7 +30,7 @@ def test_two_files_to_reasons_in_one_command(kgmotif):
 def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
     write("a.ttl", HEADER + ":psycho :minutes 109 . :vertigo :minutes 128 .")
     (tmp_path / "sub").mkdir()
-    more = "--users users.csv --graph a.ttl --bins 2"
+    more = "--users users.csv --graph a.ttl --bins 2 --timestamp-column '' --decimal ."
     shown = kgmotif(f"inspect {DATA} {more} --save-description sub/a.toml")
     assert ["summary", "left", "out:", "free", "text"] in [row.split() for row in shown.split("\n")]
     assert "# Left out 'summary': free text" in (tmp_path / "sub/a.toml").read_text()

@@ -109,6 +109,21 @@ def test_times_that_are_counted(first):
     }
 
 
+def test_lists_of_numbers_are_ids_or_vectors():
+    data = read(shelves=["[28, 12]", "[12]"], embedding=[[0.5, 0.1], [0.5, 0.2]])
+    assert (len(told(data, "p0")), left_out(data)) == (2, {"embedding": "vectors"})
+    assert data.graph.bins.is_empty()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("p0,Crime\np1,War", "no header"), ("id,*\np0,1", "Rename"), ("id,genre", "no rows")],
+)
+def test_tables_that_cannot_be_used(write, text, message):
+    with pytest.raises(InputError, match=message):
+        km.Dataset.read(interactions=EVENTS, items=write("a.csv", text))
+
+
 def test_a_shop(write):
     rows = [
         f"{n},p{n},Mug {n},Acme {n % 3},{'yes' if n % 2 else 'no'},https://shop.example/{n},"
@@ -149,6 +164,7 @@ def test_the_id_column_is_found_by_its_header_and_then_by_its_values():
 
     assert items(rank=[1, 2, 3], movieId=[2, 3, 9]) == ["1", "2", "3", "9"]
     assert items(pages=[7, 8, 1], nr=[2, 3, 9]) == ["1", "2", "3", "9"]
+    assert items(brand_id=[1, 1, 1, 1], nr=[1, 2, 3, 9]) == ["1", "2", "3", "9"]
     assert items(artist_id=[1, 1, 2, 2], id=[1, 2, 3, 9]) == ["1", "2", "3", "9"]
     with pytest.raises(InputError, match=r"'a_id' and 'b_id' could each hold.*--items-id"):
         items(a_id=[1, 2, 8], b_id=[2, 3, 9])

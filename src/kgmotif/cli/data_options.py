@@ -119,7 +119,8 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
                 "edit what `kgmotif inspect --save-description FILE` writes."
             )
         options = {name: value for name, value in self.given().items() if name not in of_graph}
-        return Dataset.read(**options | {"graph": self.read_graph(self.graph)})
+        options["graph"] = self.read_graph(self.graph)
+        return Dataset.read(**options)
 
 
 def describe(data: "Dataset") -> None:

@@ -61,8 +61,10 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
 def each_number(numbers: Float64, unit: str = "{}") -> pl.DataFrame:
     """Like `ranges`, with a row for each distinct number."""
     distinct = np.unique(numbers)
-    labels = pl.Series([unit.replace("{}", written(each)) for each in distinct.tolist()], dtype=str)
-    return pl.DataFrame({"label": labels, "low": distinct, "high": distinct})
+    labels = [unit.replace("{}", written(each)) for each in distinct.tolist()]
+    return pl.DataFrame(
+        {"label": pl.Series(labels, dtype=pl.String), "low": distinct, "high": distinct}
+    )
 
 
 def _short(number: float) -> str:

@@ -60,6 +60,8 @@ def _nestings(table: Table, column: str, name: str) -> list[Guess]:
     cells, guess = table.rows[column].drop_nulls(), {"column": column, "name": name}
     if cells.dtype in (pl.Binary, pl.Object):
         raise LeftOutError("not plain values")
+    if getattr(cells.dtype, "inner", pl.Null).is_float():
+        raise LeftOutError("vectors")
     if not cells.dtype.is_nested():
         cells = _known(table.text(column))
         if _mean(cells.str.contains(BRACKETED)) < _MOST:
@@ -83,10 +85,11 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
         raise LeftOutError("empty")
     if _mean(known.str.contains(_ADDRESS)) > 0.5:
         raise LeftOutError("addresses or file names")
-    if kind := _scale(known, text, guess["name"]):
-        named_values(
-            stated_rows(entries, trial := PropertySection(column=guess["column"], **kind)), trial
-        )
+    # The numbers in a list are ids.
+    if "nested" not in guess and (kind := _scale(known, text, guess["name"])):
+        # Values that can be read in two ways raise an error here, and not in the real reading.
+        trial = PropertySection(column=guess["column"], **kind)
+        named_values(stated_rows(entries, trial), trial)
     else:
         kind = _categories(entries, guess, owner, known)
     is_everywhere = entries.rows[owner].n_unique() == table.rows[owner].n_unique() > 1

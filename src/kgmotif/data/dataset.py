@@ -72,20 +72,9 @@ class Dataset:
             item_links: A table of `item` and `iri`, in place of a prefix.
         """
         if description is not None:
-            others = (
-                interactions,
-                graph,
-                items,
-                users,
-                items_id,
-                users_id,
-                item_prefix,
-                item_links,
-            )
-            if any(each is not None for each in others):
-                raise InputError(
-                    "Give a dataset description, or interactions and a graph; not both."
-                )
+            sources = (interactions, graph, items, users, item_links)
+            if any(each is not None for each in sources) or items_id or users_id or item_prefix:
+                raise InputError("Give a dataset description, or tables and a graph; not both.")
             # Imported here because pydantic is slow to load, and serving never needs it.
             from kgmotif.data.known.folders import is_known, read_known
             from kgmotif.data.mapping import read_described

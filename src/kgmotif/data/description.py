@@ -110,7 +110,7 @@ class PropertySection(Section):
     name: Name | None = None
     name_column: Name | None = None
     kind: Literal["node", "item", "flag", "number", "date", "year", "decade"] = "node"
-    class_: Name | None = Field(None, alias="class")
+    class_: Name | None = Field(default=None, alias="class")
     label: Name | None = None
     label_extract: Extract | None = None
     phrase: Template | None = None
@@ -121,7 +121,7 @@ class PropertySection(Section):
     missing: list[str] = []
     where: dict[str, str | list[str]] = {}
     below: dict[str, float] = {}
-    bins: int = Field(10, ge=2, le=1000)
+    bins: int = Field(default=10, ge=2, le=1000)
     binning: Binning = "quantile"
     unit: Template = "{}"
 

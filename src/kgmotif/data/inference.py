@@ -14,6 +14,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
+from kgmotif.data.mapping import check_headers
 from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.wanted import matching, plain_header, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
@@ -21,6 +22,8 @@ from kgmotif.errors import InputError, listed, quoted, unknown_name
 _TITLE_YEAR = r"\(([12]\d{3})\)$"
 _ROW_NUMBERS = re.compile(r"index|unnamed\d*|column\d+|row(number)?")
 _ITEM_IDS, _USER_IDS = ("item", "item id"), ("user", "user id")
+# How much a header suggests the id column: `item_id`, any other id, nothing, or row numbers.
+_OWN, _ID, _OTHER, _INDEX = 4, 3, 2, 1
 _CLOSE = 0.9
 
 
@@ -43,9 +46,7 @@ class Inferred:
 
 
 def infer(
-    events: Interactions,
-    graph: Graph,
-    given: dict[str, tuple[list[Source], str | None]],
+    events: Interactions, graph: Graph, given: dict[str, tuple[list[Source], str | None]]
 ) -> tuple[Inferred, dict[str, Table]]:
     """Also gives the tables, by the names that stand for their files.
 
@@ -58,6 +59,7 @@ def infer(
         for number, source in enumerate(sources, 1):
             file = f"{role} table {number}"
             table = loaded[file] = read_table(source, {}, keep_others=True)
+            check_headers(table.origin, _columns(table))
             section, readings = _section(table, role, _id_column(table, role, known, id_column))
             sections[role].append({"file": file, **section})
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
@@ -91,9 +93,9 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
         raise InputError(f"{table.origin}: {unknown_name('column', named, columns)}")
     ranks = {name: _rank_as_id(table, name, role) for name in columns}
     ranked = sorted((name for name in columns if ranks[name]), key=lambda name: -ranks[name])
-    overlaps = {name: known.text.is_in(table.text(name).implode()).sum() for name in ranked}
+    overlaps = {name: int(known.text.is_in(table.text(name).implode()).sum()) for name in ranked}
     half = min(len(known), len(table.rows)) / 2
-    fitting = [name for name in ranked if overlaps[name] > (0 if ranks[name] > 2 else half)]
+    fitting = [name for name in ranked if overlaps[name] > (0 if ranks[name] >= _ID else half)]
     option = f"--{role}s-id COLUMN ({role}s_id in Python)"
     if not fitting:
         likeliest = (ranked or columns)[0]
@@ -103,6 +105,9 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
             f"{quoted(map(str, table.rows[likeliest].drop_nulls().head(3).to_list()))}. "
             f"Use the same ids in both, or name the column with {option}."
         )
+    # A `brand_id` must not win against a column that holds far more of the ids.
+    most = max(overlaps[name] for name in fitting)
+    fitting = [name for name in fitting if ranks[name] == _OWN or 2 * overlaps[name] > most]
     rivals = [name for name in fitting if ranks[name] == ranks[fitting[0]]]
     best = max(rivals, key=overlaps.__getitem__)
     close = [name for name in rivals if overlaps[name] >= _CLOSE * overlaps[best]]
@@ -115,20 +120,20 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
 
 
 def _rank_as_id(table: Table, column: str, role: str) -> int:
-    """4 for the role's own header, 3 for any id's, 2 for distinct values, 1 for row numbers."""
+    """0 for a column that cannot hold the ids."""
     cells = table.rows[column]
     own, other = (_ITEM_IDS, _USER_IDS) if role == "item" else (_USER_IDS, _ITEM_IDS)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return 0
     if matching(own, [column]):
-        return 4
+        return _OWN
     if matching(other, [column]):
         return 0
     if headers.is_code(headers.name_of(column)):
-        return 3
+        return _ID
     is_text = not table.text(column).str.contains(r"^[\d.]+$").all()
     if is_text or cells.n_unique() >= _CLOSE * len(cells):
-        return 1 if _ROW_NUMBERS.fullmatch(plain_header(column)) else 2
+        return _INDEX if _ROW_NUMBERS.fullmatch(plain_header(column)) else _OTHER
     return 0
 
 
@@ -183,14 +188,9 @@ def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
 def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None:
     """`title` or the like. A `brand_name` or a `movie` must also be nearly always different."""
     n_owners = table.rows[owner].n_unique()
+    texts = [name for name in names if name != owner and table.rows[name].dtype == pl.String]
     for pattern, must_differ in headers.LABELS:
-        for column, name in names.items():
-            if (
-                column == owner
-                or table.rows[column].dtype != pl.String
-                or not re.fullmatch(pattern, name)
-            ):
-                continue
+        for column in (name for name in texts if re.fullmatch(pattern, names[name])):
             pairs = table.rows.select(owner, column).drop_nulls().unique()
             is_one_each = pairs[owner].n_unique() >= _CLOSE * len(pairs) > 0
             if is_one_each and (not must_differ or pairs[column].n_unique() > _CLOSE * n_owners):

@@ -35,7 +35,7 @@ from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import PathLike
 
-_OWNER = "__owner"
+_OWNER, _OBJECT, _LINKED = "__owner", "__object", "__linked"
 
 Loaded = Mapping[str, Table]
 """Tables that are in memory already, by their `file`."""
@@ -113,7 +113,15 @@ def _read_interactions(section: InteractionsSection) -> Interactions:
 
 
 def _read_columns(section: FileSection, columns: list[str]) -> Table:
+    check_headers(section.file, columns)
     return read_table(section.file, {name: (name,) for name in columns}, layout=section.layout)
+
+
+def check_headers(origin: str, columns: list[str]) -> None:
+    """Polars takes some names for patterns, and others are those of our own columns."""
+    for name in columns:
+        if name in ("*", LINE, _OWNER, _OBJECT, _LINKED) or name.startswith("^"):
+            raise InputError(f"{origin}: a column cannot be called {name!r}. Rename it.")
 
 
 def _read_link(section: LinkSection) -> pl.DataFrame:
@@ -132,7 +140,7 @@ def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
         places = pl.Series(Ids(keys).find(wanted))
         if len(places) and (places < 0).all():
             raise _not_in(f"{table.origin}: no {wanted.name} is in {other.origin}", wanted, keys)
-        found = other.rows.select(pl.col(*lookup.bring).gather(places.set(places < 0, None)))
+        found = other.rows.select(pl.col(set(lookup.bring)).gather(places.set(places < 0, None)))
         table = table.with_rows(table.rows.with_columns(found))
     return table
 
@@ -141,12 +149,12 @@ def _with_ids(table: Table, column: str, link: pl.DataFrame | None, name: str) -
     """Add the column `name`: the item or user that each row's `column` stands for."""
     rows = table.rows.with_columns(table.ids(column).alias(name))
     if link is not None:
-        keyed = link.rename({_OWNER: "__linked", "key": name})
+        keyed = link.rename({_OWNER: _LINKED, "key": name})
         linked = rows.join(keyed, on=name, maintain_order="left")
         if linked.is_empty() and not rows.is_empty():
             problem = f"{table.origin}: no {column} is in its link table"
             raise _not_in(problem, rows[name], link["key"].sort())
-        rows = linked.drop(name).rename({"__linked": name})
+        rows = linked.drop(name).rename({_LINKED: name})
     return table.with_rows(rows)
 
 
@@ -191,8 +199,8 @@ def _property_statements(
     table = _stated(table, section)
     words = Vocabulary(phrases={section.predicate: section.phrase} if section.phrase else {})
     if section.kind == "item":
-        table = _with_ids(table, section.column, link, "__object")
-        return Statements(facts=_facts(table, section, table.rows["__object"]), vocabulary=words)
+        table = _with_ids(table, section.column, link, _OBJECT)
+        return Statements(facts=_facts(table, section, table.rows[_OBJECT]), vocabulary=words)
     keys, labels, bins = named_values(table, section)
     # The class prefix is what keeps the year 1995 apart from film 1995.
     terms = f"{section.namespace}:" + keys

@@ -51,8 +51,8 @@ def fields_of(cells: pl.Series) -> list[str]:
 
 def _lists(name: str, lists: list[Any]) -> pl.Series:
     # Far quicker than a Series of lists, which Polars builds one list at a time.
-    as_json = pl.Series(name, [None if each is None else json.dumps(each) for each in lists], str)
-    return as_json.str.json_decode(pl.List(pl.String))
+    as_json = [None if each is None else json.dumps(each) for each in lists]
+    return pl.Series(name, as_json, pl.String).str.json_decode(pl.List(pl.String))
 
 
 def _decoded(cells: pl.Series) -> list[Any]:

@@ -65,7 +65,7 @@ def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
     n_items = len(np.unique(anchors))
     if n_items < _LEAST_ITEMS:
         return LinkCheck("cannot tell", n_items)
-    involved, pairs = np.unique([anchors, neighbours], return_inverse=True)
+    involved, pairs = np.unique(np.stack([anchors, neighbours]), return_inverse=True)
     vectors = _unit_vectors(facts.take(involved))
 
     def likeness(places: Indices) -> float:
