@@ -66,7 +66,7 @@ def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
     if n_items < _LEAST_ITEMS:
         return LinkCheck("cannot tell", n_items)
     involved, pairs = np.unique(np.stack([anchors, neighbours]), return_inverse=True)
-    vectors = _unit_vectors(facts.take(involved))
+    vectors = _unit_vectors(facts.take(involved.astype(np.int64)))
 
     def likeness(places: Indices) -> float:
         first, second = vectors[places[pairs[0]]], vectors[places[pairs[1]]]
