@@ -41,7 +41,7 @@ def test_every_model_takes_new_and_changed_items(example, store, name):
 
 
 def test_values_find_their_nodes_or_make_them(example, store):
-    facts = COENS | {"Actor": ["Person:Joel Coen", "Nobody Known"], "mood": "bleak", "length": 98}
+    facts = COENS | {"Actors": ["Person:Joel Coen", "Nobody Known"], "mood": "bleak", "length": 98}
     assert facts_of(grown(example, store, {"item": "new", "facts": facts}), "new") == {
         ("director", "Person:Joel Coen"),
         ("director", "Person:Ethan Coen"),

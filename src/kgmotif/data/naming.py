@@ -11,15 +11,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Bool, Int32
 from kgmotif.data.bins import written
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.dates import date_text
+from kgmotif.data.headers import name_of, singular
 from kgmotif.data.names import find_term
 from kgmotif.errors import InputError, UnknownIdError, quoted
 
@@ -181,13 +182,19 @@ class Relations:
     _known: dict[tuple[str, bool], Relation] = field(default_factory=dict)
 
     def named(self, name: str) -> Relation:
-        """By any name that a filter takes, or else a new one. A `^` before it turns it around."""
+        """By a name that a filter takes, or by its table's header; or else a new one.
+
+        A `^` before the name turns it around.
+        """
         is_backwards, name = name.startswith(_BACKWARDS), name.removeprefix(_BACKWARDS)
-        with suppress(UnknownIdError):
-            term = find_term("property", name, list(self._merged), self.data.graph.vocabulary)
-            predicate, is_turned = self._merged[term]
-            key = predicate, is_backwards != is_turned
-            return self._known.setdefault(key, Relation(self.data, *key))
+        terms, vocabulary = list(self._merged), self.data.graph.vocabulary
+        for spelling in dict.fromkeys([name, name_of(name), singular(name_of(name))]):
+            with suppress(UnknownIdError):
+                predicate, is_turned = self._merged[
+                    find_term("property", spelling, terms, vocabulary)
+                ]
+                key = predicate, is_backwards != is_turned
+                return self._known.setdefault(key, Relation(self.data, *key))
         return Relation(self.data, name, is_backwards)
 
     def is_like_an_item(self, term: str) -> bool:
@@ -206,7 +213,7 @@ class Relations:
         }
 
     @cached_property
-    def _has_item_property(self) -> Any:
+    def _has_item_property(self) -> Bool:
         graph = self.data.graph
         of_items = graph.predicates[np.isin(graph.subjects, self.data.item_nodes)]
         alike = graph.subjects[np.isin(graph.predicates, of_items)]

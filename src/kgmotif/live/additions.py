@@ -1,15 +1,16 @@
 """The posted items, in the terms of one dataset."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.growing import FACTS, ITEMS, with_items
-from kgmotif.data.naming import Relations, Target
+from kgmotif.data.naming import Relation, Relations, Target
 from kgmotif.errors import InputError
 from kgmotif.live.records import Item
 from kgmotif.live.store import Store
@@ -35,10 +36,10 @@ class Additions:
 
     def check(self, items: Sequence[Item]) -> dict[str, list[str]]:
         """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
-        properties, terms = set(), set()
+        named, properties, terms = cache(self.relations.named), set(), set()
         for item in items:
             for name, values in item.facts.items():
-                relation = self.relations.named(name)
+                relation = named(name)
                 if relation.is_new:
                     properties.add(name)
                 try:
@@ -52,7 +53,8 @@ class Additions:
     def updated(self, store: Store) -> "Additions":
         changed, version = store.items_after(self.version)
         items = pl.DataFrame([(each.item, each.label) for each in changed], ITEMS, orient="row")
-        rows = [row for each in changed for row in self._rows(each)]
+        named = cache(self.relations.named)
+        rows = [row for each in changed for row in _rows(each, named)]
         unchanged = self.facts.join(items, on="item", how="anti")
         facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
         items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
@@ -63,14 +65,15 @@ class Additions:
         data = self.relations.data
         return with_items(data, self.items, self.facts) if len(self.items) else data
 
-    def _rows(self, item: Item) -> Iterator[tuple[Any, ...]]:
-        for name, values in item.facts.items():
-            relation = self.relations.named(name)
-            head = item.item, relation.predicate, relation.is_backwards
-            yield *head, *_NO_TARGET
-            for value in values:
-                try:
-                    yield *head, *(relation.target(value) or _NO_TARGET)
-                except InputError as error:
-                    # It was checked against an earlier model, and must not keep this one out.
-                    log.warning(f"Left out a posted fact of {item.item!r}, {name}: {error}")
+
+def _rows(item: Item, named: Callable[[str], Relation]) -> Iterator[tuple[Any, ...]]:
+    for name, values in item.facts.items():
+        relation = named(name)
+        head = item.item, relation.predicate, relation.is_backwards
+        yield *head, *_NO_TARGET
+        for value in values:
+            try:
+                yield *head, *(relation.target(value) or _NO_TARGET)
+            except InputError as error:
+                # It was checked against an earlier model, and must not keep this one out.
+                log.warning(f"Left out a posted fact of {item.item!r}, {name!r}: {error}")

@@ -36,7 +36,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
         posted = pl.concat([_table([]), *map(_table, opened.all_events())])
         deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
         grown = Additions(Relations(data)).updated(opened).dataset()
-    held, events = _held(data, opened), data.interactions
+    held, events = data.stores.get(opened.id), data.interactions
     is_kept = ~pl.col("user").is_in(deleted.implode())
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
     own = _repeated(fitted) if events.with_repeats is None else events.with_repeats.filter(is_kept)
@@ -58,7 +58,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
 
 def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> pl.DataFrame:
     """One user's events as a model is to see them, without the items that it does not know."""
-    held = None if standing.was_deleted else _held(data, store)
+    held = _held(data, store, user, standing)
     fitted, posted = _fitted(data, user, standing), _table(store.events_of(user, held or 0))
     posted = posted.filter(data.items.find_each(posted["item"]) >= 0)
     return pl.concat([_repeated(fitted), _beyond(fitted, posted, held)])
@@ -77,14 +77,19 @@ def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> li
     ]
 
 
-def has_news(data: Dataset, store: Store, standing: Standing) -> bool:
-    """Whether the dataset's own history of a user is out of date."""
-    return standing.was_deleted or standing.newest > (_held(data, store) or 0)
+def has_news(data: Dataset, store: Store, user: str, standing: Standing) -> bool:
+    """Whether the store has events of a user that the dataset lacks."""
+    return standing.newest > (_held(data, store, user, standing) or 0)
 
 
-def _held(data: Dataset, store: Store) -> int | None:
-    """The number up to which the dataset holds the store's events, if it was made with it."""
-    return data.stores.get(store.id)
+def _held(data: Dataset, store: Store, user: str, standing: Standing) -> int | None:
+    """The number up to which the dataset holds a user's posted events, if it holds any."""
+    return data.stores.get(store.id) if fitted_index(data, user, standing) >= 0 else None
+
+
+def fitted_index(data: Dataset, user: str, standing: Standing) -> int:
+    """-1 if the dataset lacks the user, or if what it has of them is deleted."""
+    return -1 if standing.was_deleted else int(data.users.find_each([user])[0])
 
 
 def _without(facts: UserFacts, users: pl.Series) -> UserFacts:
@@ -97,9 +102,8 @@ def _table(rows: list[StoredEvent]) -> pl.DataFrame:
 
 
 def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
-    events, index = data.interactions, data.users.find_each([user])[0]
-    is_absent = index < 0 or standing.was_deleted
-    own = slice(0) if is_absent else slice(*events.histories.offsets[index : index + 2])
+    events, index = data.interactions, fitted_index(data, user, standing)
+    own = slice(0) if index < 0 else slice(*events.histories.offsets[index : index + 2])
     items = data.items.take(events.histories.values[own])
     details = events.ratings[own], events.timestamps[own], events.repeats[own]
     columns = pl.Series([user] * len(items), dtype=pl.String), items, *details

@@ -10,7 +10,7 @@ import polars as pl
 from kgmotif.arrays import Rows
 from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import UnknownIdError
-from kgmotif.live.merging import events_of, has_news, history_of
+from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
 from kgmotif.models.base import Model
 from kgmotif.models.requests import People, Request
@@ -34,7 +34,7 @@ class Snapshot:
         """What the model's verbs take in place of a user."""
         user = id_text(user)
         standing = self._standing(user)
-        if has_news(self.model.data, self.store, standing):
+        if has_news(self.model.data, self.store, user, standing):
             return self._merged(user, standing)
         users = self.model.data.users
         return People(pl.Series([user]), self.model.histories.take(users.find_each([user])))
@@ -94,8 +94,7 @@ class Snapshot:
         return self._is_present(user, self.store.standing(user))
 
     def _is_present(self, user: str, standing: Standing) -> bool:
-        is_fitted = self.model.data.users.find_each([user])[0] >= 0
-        return bool(standing.newest or (is_fitted and not standing.was_deleted))
+        return standing.newest > 0 or fitted_index(self.model.data, user, standing) >= 0
 
     def _standing(self, user: str) -> Standing:
         standing = self.store.standing(user)
