@@ -100,6 +100,7 @@ def test_only_a_whole_user_is_deleted(client):
         ("recommendations", "{}", 422, "user or a history"),
         ("recommendations", json.dumps({"history": [1] * (MAX_HISTORY + 1)}), 422, "10000"),
         ("recommendations", r'{"history": [], "\ud800": 1}', 422, "unicode|Extra"),
+        ("profile", r'{"user": 1, "mute": [{"nodes": [{"term": "\ud800"}]}]}', 422, "unicode"),
         ("events", '[{"user": "u", "item": "fargo", "rating": NaN}]', 422, r"\[0\].rating"),
         ("events", r'[{"user": "\ud800", "item": "fargo"}]', 422, "user"),
         ("events", '{"user": "u", "item": "fargo"}', 422, "list"),

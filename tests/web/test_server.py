@@ -73,6 +73,18 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
         assert server.process.returncode == 0
 
 
+def test_the_demo_serves_its_model(monkeypatch):
+    def serve_once(server, port, workers):
+        with km.Live(server.model_file) as live:
+            served.append((port, len(live.recommend("viewer-1"))))
+
+    served = []
+    monkeypatch.setattr("kgmotif.web.server.Server.run", serve_once)
+    with pytest.raises(SystemExit):
+        run(["demo", "--serve", "--port", "1234"])
+    assert served == [(1234, 10)]
+
+
 @pytest.mark.parametrize(
     ("options", "token", "cause"),
     [(["--host", "0.0.0.0"], None, "needs a token"), ([], "short", "16 characters")],

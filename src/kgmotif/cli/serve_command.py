@@ -9,6 +9,7 @@ import typer
 
 from kgmotif.cli.options import ModelFile
 from kgmotif.errors import InputError
+from kgmotif.files import guarding_inputs
 
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
@@ -58,7 +59,9 @@ def serve_briefly(model: "Model", port: int) -> None:
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="kgmotif-demo-") as folder:
-        model.save(model_file := Path(folder, "demo.kgm"))
+        # Apart from the command's own guard, under which a file cannot be written and then read.
+        with guarding_inputs():
+            model.save(model_file := Path(folder, "demo.kgm"))
         serve(model_file, port=port, workers=1)
 
 

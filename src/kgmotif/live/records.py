@@ -44,10 +44,12 @@ def _as_seconds(value: Any) -> float:
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
-_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
-_SECONDS = {"type": "number", "minimum": -_LATEST_TIME, "maximum": 1000 * _LATEST_TIME}
+_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": r"\S"}
+_SECONDS = {"type": "number", "minimum": -1000 * _LATEST_TIME, "maximum": 1000 * _LATEST_TIME}
 Text = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH),
+    WithJsonSchema(_TEXT),
 ]
 IdText = Annotated[
     Text, BeforeValidator(_as_text), WithJsonSchema({"anyOf": [_TEXT, {"type": "integer"}]})

@@ -19,6 +19,8 @@ MAX_BOOST = 1e6
 _HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
 
 K = Annotated[int, Field(ge=1, le=MAX_K, description="The length of the list.")]
+# Pydantic lets half a surrogate pair through in text that has no constraint.
+Term = Annotated[str, Field(min_length=1)]
 Named = TypeVar("Named")
 
 
@@ -29,12 +31,12 @@ class _Part(Checked):
 
 
 class NodeTerm(_Part):
-    term: str
+    term: Term
 
 
 class EdgeEnds(_Part):
     source: int = Field(ge=0)
-    predicate: str
+    predicate: Term
     target: int = Field(ge=0)
 
 
