@@ -1,3 +1,5 @@
+from datetime import date
+
 import polars as pl
 import pytest
 
@@ -126,7 +128,7 @@ def test_literals_fall_into_the_values_of_rdf(events, store, turtle):
     )
     graph = turtle("".join(line.format(n, 1980 + n, n % 3) for n in range(30)))
     data = km.Dataset.read(interactions=events, graph=graph)
-    like_m7 = {"price": 7, "made": "1987-01-01", "stars": 1, "note": "n1", "by": "p1"}
+    like_m7 = {"price": 7, "made": date(1987, 1, 1), "stars": 1, "note": "n1", "by": "p1"}
     unseen = {"stars": 9, "note": 'a "b"', "by": "http://example.org/p9"}
     new = grown(data, store, {"item": "a", "facts": like_m7}, {"item": "b", "facts": unseen})
     assert facts_of(new, "a") == facts_of(data, "m7")

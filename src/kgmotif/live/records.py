@@ -9,7 +9,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    InstanceOf,
     StrictBool,
+    StrictFloat,
+    StrictInt,
     StringConstraints,
     TypeAdapter,
     ValidationError,
@@ -61,7 +64,7 @@ Time = Annotated[
     BeforeValidator(_as_seconds),
     WithJsonSchema({"anyOf": [_SECONDS, {"type": "string", "format": "date-time"}]}),
 ]
-Value = Text | StrictBool | Annotated[int, Field(ge=-(2**63), lt=2**63)] | float | date
+Value = Text | StrictBool | StrictInt | StrictFloat | InstanceOf[date]
 
 
 class Checked(BaseModel):

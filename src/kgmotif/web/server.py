@@ -61,16 +61,19 @@ class Server:
         spawning = multiprocessing.get_context("spawn")
         with TemporaryDirectory(prefix="kgmotif-metrics-") as folder, ExitStack() as ending:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            # They inherit this, so that Ctrl-C does not break them off while they load.
+            on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
             for _ in range(count):
                 process = spawning.Process(target=self._follow, args=[listener])
                 process.start()
                 ending.callback(process.join)
                 ending.callback(process.terminate)
+            signal.signal(signal.SIGINT, on_interrupt)
             yield
 
     def _follow(self, listener: socket.socket) -> None:
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        with suppress(KeyboardInterrupt), Live(self.model_file, self.store) as live:
+        with Live(self.model_file, self.store) as live:
             self._serve(live, listener)
 
     def _serve(self, live: Live, listener: socket.socket) -> None:
