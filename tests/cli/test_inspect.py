@@ -60,7 +60,7 @@ def test_data_options_reach_the_reader(kgmotif, write):
     data = f"--interactions events.csv --graph a.ttl --item-prefix {EX}m --bins 2"
     assert "Films by p0, with minutes under 96: 2 of" in kgmotif(f"profile {data} --user u")
     assert "12 of 12 items" in kgmotif(f"inspect {data}")
-    assert "in the description" in kgmotif("inspect --dataset d.toml --bins 2", fails=True)
+    assert "--bins does not go" in kgmotif("inspect --dataset d.toml --bins 2", fails=True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import polars as pl
 import pytest
@@ -25,6 +27,22 @@ def test_two_files_to_reasons_in_one_command(kgmotif):
     assert "not both" in kgmotif(f"recommend a.kgm {DATA} --all", fails=True)
     assert "Give a MODEL" in kgmotif("recommend --all", fails=True)
     assert "Unknown user" in kgmotif(f"recommend {DATA} --user nobody", fails=True)
+
+
+def test_a_history_with_ratings_and_tables_from_a_database(kgmotif, write):
+    kgmotif(f"fit {DATA} -o a.kgm")
+    history = pl.DataFrame({"item": ["psycho", "fargo"], "rating": [5, 1]})
+    history.write_csv("past.csv")
+    shown = kgmotif("recommend a.kgm --history-file past.csv --format jsonl").splitlines()
+    expected = km.load("a.kgm").recommend(history=history)["score"].to_list()
+    assert [json.loads(line)["score"] for line in shown] == pytest.approx(expected)
+    assert "Psycho" in kgmotif("explain a.kgm --history-file past.csv --item vertigo")
+    assert kgmotif("profile a.kgm --history-file past.csv")
+    assert "--history-file" in kgmotif("profile a.kgm --all --history-file past.csv", fails=True)
+    with closing(sqlite3.connect("a.db")) as database:
+        database.execute("CREATE TABLE t AS SELECT 'viewer-1' AS user, 'vertigo' AS item")
+    assert "vertigo" in kgmotif("score a.kgm --pairs sqlite:///a.db#t")
+    assert "vertigo" in kgmotif("recommend a.kgm --history psycho --candidates sqlite:///a.db#t")
 
 
 def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):

@@ -35,7 +35,7 @@ def test_a_description_settles_the_same(kgmotif, write):
     write("data.toml", f'interactions = {{ file = "events.csv", item = "product", {keys} }}')
     kgmotif(f"{FIT} --dataset data.toml")
     assert fitted_events() == EXPECTED
-    assert "set decimal in" in kgmotif(f"{FIT} --dataset data.toml --decimal .", fails=True)
+    assert "--decimal does not go" in kgmotif(f"{FIT} --dataset data.toml --decimal .", fails=True)
 
 
 def test_events_without_a_header(kgmotif, write):

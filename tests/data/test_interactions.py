@@ -50,4 +50,5 @@ def test_counts_add_up_and_so_they_do_at_an_earlier_time():
     rows = pl.DataFrame({"user": 1, "item": 2, "quantity": [4, None, 1], "time": [3, 2, 1]})
     read = Interactions.read(rows)
     assert read.ratings == [5]
+    assert Interactions.from_state(read.to_state()).are_counts
     assert Interactions.read(read.with_repeats.filter(pl.col("timestamp") < 3)).ratings == [1]

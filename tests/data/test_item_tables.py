@@ -124,6 +124,40 @@ def test_tables_that_cannot_be_used(write, text, message):
         km.Dataset.read(interactions=EVENTS, items=write("a.csv", text))
 
 
+def test_a_sheet_saved_in_german(write):
+    lines = [
+        "Nr;Bezeichnung;Preis;Auflage;Lieferbar;Aktiv",
+        "p0;Große Säge;1.299,50 €;1 200;ja;WAHR",
+        "p1;Bohrer;8,00 €;25\xa0000;nein;FALSCH",
+        ";Zwischensumme;1.307,50 €;;;",
+        "p2;Kleiner Besen;8,00 €;300;ja;FALSCH",
+    ]
+    path = write("a.csv", "\r\n".join(lines).encode("cp1252"))
+    data = km.Dataset.read(interactions=EVENTS, items=path)
+    assert data.item_labels.to_list() == ["Große Säge", "Bohrer", "Kleiner Besen"]
+    assert told(data, "p1") == {"preis=8 €", "auflage=25000"}
+    assert {"lieferbar=lieferbar", "aktiv=aktiv"} < told(data, "p0")
+
+
+def test_zero_is_unknown_only_beside_large_amounts():
+    data = read(budget=[0.0, 0.0, 3e7, 5e6], discount=[0, 0, 10, 25])
+    assert told(data, "p0") == {"discount=0"}
+    assert told(data, "p3") == {"discount=25", "budget=5000000"}
+
+
+def test_an_order_export_as_its_own_catalogue_tells_nothing_of_buyers():
+    orders = pl.DataFrame(
+        {
+            "buyer": ["ann", "ann", "bob", "bob"],
+            "city": ["Ulm", "Ulm", "Rome", "Rome"],
+            "sku": ["p0", "p1", "p0", "p1"],
+            "brand": ["Acme", "Zenith", "Acme", "Zenith"],
+        }
+    )
+    data = km.Dataset.read(interactions=orders, items=orders)
+    assert (told(data, "p0"), list(left_out(data))) == ({"brand=Acme"}, ["buyer", "city"])
+
+
 def test_a_shop(write):
     rows = [
         f"{n},p{n},Mug {n},Acme {n % 3},{'yes' if n % 2 else 'no'},https://shop.example/{n},"

@@ -45,6 +45,9 @@ def rows_of(source):
         "Ratings,,\n,,\nPeople,,Values\n" + CLEAN + "Total,,9.5\n",
         CLEAN.replace(",007", ', "007"'),
         'user\titem\trating\tnote\n1\t007\t3.5\t"Weird Al" Y\n1\tNA\t4\t"\nnull\t7\t2\t\n',
+        'user\titem\trating\tnote\n1\t007\t3.5\t"a\n1\tNA\t4\t\nnull\t7\t2\tb"\n',
+        'user\titem\trating\tnote\n1\t007\t3.5\t"a\tb\nc"\n1\tNA\t4\t\nnull\t7\t2\t\n',
+        CLEAN.replace("007", '="007"'),
         "Export of ratings, May\n\n" + CLEAN,
         CLEAN.replace("\n1,NA", "\n\n,,\n1,NA") + "\n\n",
         CLEAN.replace("user,item,rating", '"User ID",movie_id,RATING'),
@@ -73,14 +76,15 @@ def test_letters_survive_the_usual_encodings(tmp_path_factory, encoding, names):
 
 
 def test_every_skipped_row_is_reported(write, caplog):
-    text = "Title\n\nuser,item,note\n1,2,\n\n,,x\nuser,item,note\n3,4,\nTotal,,2\n"
+    text = "Title\n\nuser,item,note\n1,2,\n\n,,x\nuser,item,note\n3,4,\n,5,guest\nTotal,,2\n"
     with caplog.at_level("INFO"):
         assert rows_of(write("events.csv", text)) == [("1", "2", None), ("3", "4", None)]
     assert re.findall("skipped (.*)", caplog.text) == [
         "2 lines above the header.",
         "1 row with the header again, at line 7.",
-        "1 row of totals, at line 9.",
+        "1 row of totals, at line 10.",
         "2 rows with no user or item, from line 5.",
+        "1 row with no 'user', at line 9.",
     ]
 
 
@@ -174,14 +178,31 @@ def test_a_sheet_is_found_by_its_columns(tmp_path):
     assert Interactions.read(path).to_frame().rows() == expected
 
 
+@pytest.mark.parametrize(("place", "is_read"), [("XFD1048576", False), ("Z900", True)])
+def test_a_stray_cell_is_skipped_or_refused(tmp_path, place, is_read):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["user", "item"])
+        sheet.write_row(1, 0, [1, 2])
+        sheet.write(place, "x")
+        sheet.write_blank("XFC1048575", None, book.add_format({"bold": True}))
+    if is_read:
+        assert rows_of(path) == [("1", "2", None)]
+    else:
+        with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+            rows_of(path)
+
+
 def test_sheets_that_both_fit_must_be_named(tmp_path):
-    header = ["user", "item"]
-    path = workbook(tmp_path / "a.xlsx", May=[header, [1, 2]], June=[[], header, [3, 4], [5]])
+    header = ["user", "item", "rating"]
+    path = workbook(
+        tmp_path / "a.xlsx", May=[header, [1, 2]], June=[[], header, [3, 4], [5, 6, "x"]]
+    )
     assert rows_of(f"{path}#May") == [("1", "2", None)]
     for part, message in [
         ("", "'May' and 'June' could each be the table.*xlsx#May"),
         ("#Jnue", "Did you mean 'June'"),
-        ("#June", "xlsx#June, row 4: item is empty"),
+        ("#June", "xlsx#June, row 4: rating 'x' is not"),
     ]:
         with pytest.raises(InputError, match=message):
             rows_of(f"{path}{part}")
@@ -198,6 +219,23 @@ def test_any_text_is_read_or_clearly_refused(tmp_path_factory, text, header):
 def test_numbers_as_ids_are_their_text():
     frame = pd.DataFrame({"user": [42, 42], "item": [7.0, 8.5]})
     assert rows_of(frame) == [("42", "7", None), ("42", "8.5", None)]
+
+
+def test_ids_that_became_floats_and_lost_digits_are_refused():
+    frame = pd.DataFrame({"user": [2**60 + 1, None, 2**60 + 2], "item": "a"})
+    with pytest.raises(InputError, match="lost its last digits"):
+        rows_of(frame)
+
+
+def test_ids_that_a_pipeline_nests_are_found_but_not_ratings(write):
+    events = [{"userId": 1, "properties": {"product_id": "a", "rating": 4}}, {"userId": 1}]
+    assert rows_of(write("a.jsonl", "\n".join(map(json.dumps, events)))) == [("1", "a", None)]
+
+
+def test_lists_in_quotes_are_not_parsed_line_by_line(write, monkeypatch):
+    monkeypatch.delattr("kgmotif.data.delimited._line_by_line")
+    table = read_table(write("a.csv", 'id,tags\n1,"[""a"", ""b""]"\n'), {"tags": ["tags"]})
+    assert table.text("tags").to_list() == ['["a", "b"]']
 
 
 def test_odd_column_types():
@@ -223,8 +261,13 @@ def test_a_column_that_may_be_the_rating_is_pointed_out(write, caplog):
             "'movie' and 'product' could each be the item.*--item-column",
         ),
         ("user,item,item\n1,2,3\n", "could each be the item column"),
-        ("Title\nuser,item\n1,2\n\n3,\n", "line 5: item is empty"),
-        ('user,item,note\n1,2,"a\nb"\n3,,\n', "line 4: item is empty"),
+        ("Title\nuser,item,rating\n1,2\n\n3,4,x\n", "line 5: rating 'x'"),
+        ('user,item,rating,note\n1,2,,"a\nb"\n3,4,x,\n', "line 4: rating 'x'"),
+        ("user,item\n,2\n,3\n", "the column 'user' is empty"),
+        ("user,item\n1,1e3\n1,9.78044E+12\n", "line 3.*rounded by a spreadsheet"),
+        ("1,2,3\n4,5,6\n", "no header.*--header"),
+        ("user item\n1 2\n", "--separator ' '"),
+        (CLEAN.encode("utf-16-le"), "--encoding 'utf-16-le'"),
         ("user,item,rating,time\n1,2,1700000500\n", "looks like a time"),
         ("user,item,time\n1,2,1700000500\n1,3,1700000000000\n", "line 2.*larger unit"),
         ("user,item\n1,2\n3,4,5\n", "line 3: 3 values under 2 headers"),

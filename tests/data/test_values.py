@@ -25,6 +25,7 @@ def read(function, *cells, **layout):
         (["1,234,567"], [1234567]),
         (["1 234,5", "\u22122"], [1234.5, -2]),
         ([True, False], [1, 0]),
+        (["TRUE", "false"], [1, 0]),
     ],
 )
 def test_numbers(cells, expected):
@@ -43,6 +44,9 @@ def test_numbers(cells, expected):
         "23/04/2020 18:30",
         "4/23/2020 6:30 PM",
         "23.04.2020 18:30:00",
+        "4/23/20 18:30",
+        "23.04.20 18:30",
+        "20200423183000",
         "43944.7708333333",
         MOMENT,
     ],
@@ -63,7 +67,7 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
         (values.numbers, "1,234", "thousands or decimals.*--decimal"),
         (values.numbers, "inf", "not a number"),
         (values.seconds, "03/04/2020", "day or the month first"),
-        (values.seconds, "03/04/20", "is not a time"),
+        (values.seconds, "03/04/20", "'%m/%d/%y' or '%d/%m/%y'"),
         (values.seconds, "2020-13-45", "is not a time"),
         (values.years, "soon", "holds no year"),
     ],

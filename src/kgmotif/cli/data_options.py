@@ -81,7 +81,10 @@ class GraphOptions:
         from kgmotif.data.dataset import Dataset
 
         if misplaced := [name for name in self.given() if name != "dataset"]:
-            raise InputError(f"With --dataset, set {misplaced[0]} in the description.")
+            raise InputError(
+                f"--{misplaced[0].replace('_', '-')} does not go with --dataset. A description "
+                "holds its own settings, and a known data set is read as it is published."
+            )
         return Dataset.read(self.dataset)
 
 

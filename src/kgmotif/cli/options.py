@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,11 +52,22 @@ PastItems = Annotated[
     list[str] | None,
     typer.Option("--history", metavar="ITEM", help="An item of a new user, oldest first. Repeats."),
 ]
+HistoryFile = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="In place of --history: item[,rating][,timestamp]."),
+]
 AllUsers = Annotated[bool, typer.Option("--all", help="Every known user.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the same result.")]
 
 
+def history_of(items: list[str] | None, file: str | None) -> Any:
+    """In a `TableSource`, because a model takes bare text for one id."""
+    from kgmotif.data.layout import TableSource
+
+    return TableSource(file) if file else items or None
+
+
 def require_one(**options: object) -> None:
     if sum(map(bool, options.values())) != 1:
-        names = ", ".join(f"--{name}" for name in options)
+        names = ", ".join(f"--{name.replace('_', '-')}" for name in options)
         raise InputError(f"Give exactly one of {names}.")

@@ -9,11 +9,13 @@ from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
     AllUsers,
+    HistoryFile,
     ModelFile,
     OutputFile,
     OutputFormat,
     PastItems,
     Users,
+    history_of,
     require_one,
 )
 from kgmotif.cli.steering_options import (
@@ -39,10 +41,11 @@ def recommend(
     ] = None,
     user: Users = None,
     history: PastItems = None,
+    history_file: HistoryFile = None,
     all_users: AllUsers = False,
     k: Annotated[int, typer.Option("-k", min=1, help="How many items for each user.")] = 10,
     candidates: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
+        str | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
     ] = None,
     reasons: Annotated[bool, typer.Option(help="Without reasons is much faster.")] = True,
     require: Require = None,
@@ -60,7 +63,8 @@ def recommend(
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
 
-    require_one(user=user, history=history, all=all_users)
+    require_one(user=user, history=history, history_file=history_file, all=all_users)
+    past = history_of(history, history_file)
     output = Output(format_, output_file)
     options = steering(
         require=require,
@@ -73,7 +77,7 @@ def recommend(
     model = _loaded_or_fitted(model_file, data_options, user or [])
     users = model.users if all_users else list(dict.fromkeys(user)) if user else None
     batches = model.recommend_batches(
-        users, history=history or None, k=k, candidates=candidates, reasons=reasons, **options
+        users, history=past, k=k, candidates=candidates, reasons=reasons, **options
     )
     output.write(views.recommendations(batches))
 
@@ -99,7 +103,7 @@ def _loaded_or_fitted(file: Path | None, data_options: DataOptions, users: list[
 
 def score(
     model_file: ModelFile,
-    pairs: Annotated[Path, typer.Option(metavar="FILE", help="A table of user,item.")],
+    pairs: Annotated[str, typer.Option(metavar="FILE", help="A table of user,item.")],
     mute: Mute = None,
     boost: Boost = None,
     boost_factor: BoostFactor = None,
@@ -121,6 +125,7 @@ def explain(
     item: Annotated[str, typer.Option(metavar="I", help="The item to explain.")],
     user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
     history: PastItems = None,
+    history_file: HistoryFile = None,
     k: Annotated[int, typer.Option("-k", min=1, help="The length of the list.")] = 10,
     require: Require = None,
     exclude: Exclude = None,
@@ -136,7 +141,8 @@ def explain(
     from kgmotif.cli.output import Output
     from kgmotif.models.registry import load
 
-    require_one(user=user, history=history)
+    require_one(user=user, history=history, history_file=history_file)
+    past = history_of(history, history_file)
     output = Output(format_, output_file)
     options = steering(
         require=require,
@@ -146,7 +152,7 @@ def explain(
         boost_factor=boost_factor,
         diversity=diversity,
     )
-    explained = load(model_file).explain(user, item, history=history or None, k=k, **options)
+    explained = load(model_file).explain(user, item, history=past, k=k, **options)
     output.write(views.explanation(explained))
 
 
@@ -177,6 +183,7 @@ def profile(
     ] = None,
     user: Users = None,
     history: PastItems = None,
+    history_file: HistoryFile = None,
     all_users: AllUsers = False,
     mute: Mute = None,
     boost: Boost = None,
@@ -215,7 +222,8 @@ def profile(
     from kgmotif.models.registry import load
     from kgmotif.profiles.mine import mine_profiles
 
-    require_one(user=user, history=history, all=all_users)
+    require_one(user=user, history=history, history_file=history_file, all=all_users)
+    past = history_of(history, history_file)
     output = Output(format_, output_file)
     given = {
         "method": method,
@@ -231,8 +239,8 @@ def profile(
     if model_file is None:
         if options:
             raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
-        if history:
-            raise InputError("--history needs a MODEL. From data, give --user or --all.")
+        if past:
+            raise InputError("A history needs a MODEL. From data, give --user or --all.")
         data = data_options.read()
         with naming_options():
             mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
@@ -245,4 +253,4 @@ def profile(
         )
     model = load(model_file)
     users = model.users if all_users else user or None
-    output.write(views.profiles(model.profiles(users, history=history or None, **options)))
+    output.write(views.profiles(model.profiles(users, history=past, **options)))

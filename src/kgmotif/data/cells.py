@@ -15,7 +15,9 @@ from kgmotif.data.tables import Table
 from kgmotif.data.terms import short_names
 from kgmotif.errors import InputError, unknown_name
 
-YES, NO = ("true", "yes", "y", "t", "1"), ("false", "no", "n", "f", "0")
+# A spreadsheet saves true and false in its user's language.
+YES = ("true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui", "verdadero")
+NO = ("false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso")
 # A spreadsheet's day number, or seconds or milliseconds since 1970.
 COUNTED_TIME = r"^([3-5]\d{4}|\d{8,13})(\.\d+)?$"
 _ENOUGH_YEARS = 3

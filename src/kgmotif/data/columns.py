@@ -16,7 +16,12 @@ _UNKNOWN = (
     r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
 )
 _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
-_NUMBER = r"^(?<before>[$€£¥₹]\s?)?[-+]?\.?\d[\d.,]*([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
+_NUMBER = (
+    r"^(?<before>([$€£¥₹]|CHF|EUR|GBP|USD)\s?)?[-+\u2212]?"
+    r"([1-9]\d{0,2}([\s'\u2019]\d{3})+([.,]\d+)?|\.?\d[\d.,]*)"
+    r"([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
+)
+_THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
 _YEAR = r"(1\d|2[01])\d\d"
 _MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\pL*"
 _DATE = (
@@ -29,6 +34,7 @@ _CELLS_FOR_FIELDS = 1000
 # A column is of a kind if this share of its values are. The others, if few, count as unknown.
 _MOST, _MOST_STRAYS = 0.9, 20
 _LEAST_SHARED = 0.1
+_MANY_ZEROS = 0.2
 _WORDS_IN_A_LIST, _WORDS_OF_A_NAME, _WORDS_OF_PROSE = 3, 4, 8
 
 Guess = dict[str, Any]
@@ -121,8 +127,17 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
         if len(used) > 1 or headers.is_code(name) or fitting.str.contains(r"^0\d+$").any():
             return None
         unit = {"unit": "{}".join(used[0])} if used else {}
-        return {"kind": kind} | unit | _missing(text, fitting)
+        return {"kind": kind} | unit | _missing(text, _without_placeholder(fitting, known))
     return None
+
+
+def _without_placeholder(amounts: pl.Series, cells: pl.Series) -> pl.Series:
+    """Many zeros beside large amounts, as in a column of budgets, stand for unknown."""
+    is_zero = ~amounts.str.contains("[1-9]")
+    if _mean(cells.is_in(amounts.filter(is_zero).implode())) < _MANY_ZEROS:
+        return amounts
+    others = amounts.filter(~is_zero)
+    return others if _mean(others.str.contains(_THOUSANDS)) >= _MOST else amounts
 
 
 def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> Guess:

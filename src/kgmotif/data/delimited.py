@@ -8,18 +8,21 @@ from itertools import islice
 
 import polars as pl
 
-from kgmotif.data.layout import Layout
+from kgmotif.data.layout import Layout, setting
 from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
 from kgmotif.errors import InputError
 
 LINE = "__line"
 _SEPARATORS = (",", "\t", ";", "|", "::")
 _SAMPLE_SIZE = 100_000
+_OPENING = 8
 _LONGEST_CELL = 1 << 24
 # Stands in for a separator of several bytes, which neither parser takes.
 _UNIT_SEPARATOR = "\x1f"
 # What a spreadsheet would run. Writing puts an apostrophe before it, and reading takes one off.
 _FORMULA = r"'*[=+\-@\t\r]"
+# Some exports write ="007", so that a spreadsheet keeps the zeros.
+_ESCAPES = {'="': '^="([^"]*)"$', "'": f"^'({_FORMULA})"}
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
@@ -37,6 +40,9 @@ def parse_delimited(
     """The cells below the header with each row's `LINE`, and the separator."""
     if not text or text.isspace():
         raise InputError(f"{origin} is empty.")
+    if "\0" in text[:_OPENING]:
+        fix = f"If it is UTF-16, say so by {setting('encoding', 'utf-16-le')}."
+        raise InputError(f"{origin} is not a table in text. {fix}")
     # In a file whose lines end in LF alone, a CR between quotes is part of the value.
     if re.match("[^\r\n]*\r", text):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -49,11 +55,10 @@ def parse_delimited(
     frame = _all_at_once(text, skipped, separator, header_line)
     if frame is None:
         frame = _line_by_line(text, origin, skipped, separator, header_line)
-    if "'" in text:
-        escaped = [cells.name for cells in frame.drop(LINE) if cells.str.starts_with("'").any()]
-        frame = frame.with_columns(
-            frame[name].str.replace(f"^'({_FORMULA})", "$1") for name in escaped
-        )
+    for start, escape in _ESCAPES.items():
+        if start in text:
+            escaped = [cells for cells in frame.drop(LINE) if cells.str.starts_with(start).any()]
+            frame = frame.with_columns(cells.str.replace(escape, "$1") for cells in escaped)
     return frame, found
 
 
@@ -96,10 +101,15 @@ def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataF
         return None
     if '"' in text:
         spans_lines = len(frame) + skipped + 1 < text.count("\n") + (not text.endswith("\n"))
-        if spans_lines or f'{separator} "' in text:
+        if spans_lines or (' "' in text and _has_quote_after_space(frame)):
             return None
     frame.columns = distinct(frame.columns, LINE)
     return frame.with_row_index(LINE, line + 1)
+
+
+def _has_quote_after_space(frame: pl.DataFrame) -> bool:
+    """Polars takes the quotes of `a, "b"` for part of the value."""
+    return any(cells.str.contains('^ +"').any() for cells in (pl.Series(frame.columns), *frame))
 
 
 def _line_by_line(
@@ -114,11 +124,15 @@ def _line_by_line(
         skipinitialspace=separator != " ",
         strict=True,
     )
+    # Most files with such separators quote nothing, and so may start a cell with a quote.
+    may_be_bare = is_quoted and separator in ("\t", _UNIT_SEPARATOR)
     rows, line = [], first
     try:
         headers = distinct(next(reader), LINE)
         line = first + reader.line_num
         for cells in reader:
+            if may_be_bare and first + reader.line_num > line + 1 and _hold_rows(cells, separator):
+                return _line_by_line(text, origin, skipped, separator, first, is_quoted=False)
             if any(cells[len(headers) :]):
                 raise InputError(
                     f"{origin}, line {line}: {len(cells)} values under {len(headers)} headers. "
@@ -127,10 +141,15 @@ def _line_by_line(
             rows.append([line, *(cells + [""] * len(headers))[: len(headers)]])
             line = first + reader.line_num
     except csv.Error:
-        # Most files with such separators quote nothing, and so may start a cell with a quote.
-        if is_quoted and separator in ("\t", _UNIT_SEPARATOR):
+        if may_be_bare:
             return _line_by_line(text, origin, skipped, separator, first, is_quoted=False)
         raise InputError(
             f'{origin}, line {line}: a quote is not closed. Inside quotes, write " as "".'
         ) from None
     return pl.DataFrame(rows, {LINE: pl.UInt32} | dict.fromkeys(headers, pl.String), orient="row")
+
+
+def _hold_rows(cells: list[str], separator: str) -> bool:
+    """Whether two stray quotes have made one row of several that each have all their cells."""
+    lines = separator.join(cells).split("\n")
+    return len(cells) > 1 and all(line.count(separator) == len(cells) - 1 for line in lines)

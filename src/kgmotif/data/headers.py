@@ -5,7 +5,7 @@ import re
 _THINGS = "item|product|film|movie|book|album|track|song|game|article|recipe|course"
 # Headers of labels, the likeliest first, and whether such a column may as well hold a fact.
 LABELS = [
-    (f"(({_THINGS})_)?title", False),
+    (f"(({_THINGS})_)?title|titel|titre|t[ií]t[uo]lo", False),
     (f"(({_THINGS}|display)_)?name", False),
     (f".*_(title|name)|label|headline|artist|{_THINGS}", True),
 ]

@@ -25,6 +25,9 @@ _ITEM_IDS, _USER_IDS = ("item", "item id"), ("user", "user id")
 # How much a header suggests the id column: `item_id`, any other id, nothing, or row numbers.
 _OWN, _ID, _OTHER, _INDEX = 4, 3, 2, 1
 _CLOSE = 0.9
+_MOSTLY_DISTINCT = 0.75
+# One line of up to ten words, and no address, list or object.
+_NAME = r"^[^\s\[{@:]+:?( +\S+){0,9}$"
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,10 @@ def infer(
             file = f"{role} table {number}"
             table = loaded[file] = read_table(source, {}, keep_others=True)
             check_headers(table.origin, _columns(table))
-            section, readings = _section(table, role, _id_column(table, role, known, id_column))
+            owner = _id_column(table, role, known, id_column)
+            is_only_source = role == "item" and len(sources) == 1 and not len(graph.nodes)
+            of_events = _event_columns(table, owner, events) if role == "item" else []
+            section, readings = _section(table, role, owner, of_events, is_only_source)
             sections[role].append({"file": file, **section})
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
@@ -137,18 +143,41 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
     return 0
 
 
+def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
+    """An order export can be its own catalogue, but its buyers and dates are no facts of items."""
+    rows, users = table.rows, events.users.text
+    n_items = rows[owner].n_unique()
+    if len(rows) < len(events) or len(rows) == n_items:
+        return []
+    others = [name for name in _columns(table) if name != owner]
+    plain = (
+        name for name in others if rows[name].dtype == pl.String or rows[name].dtype.is_numeric()
+    )
+    distinct = (table.text(name).drop_nulls().unique() for name in plain)
+    if not any(
+        ids.is_in(users.implode()).sum() >= _CLOSE * max(len(ids), len(users)) for ids in distinct
+    ):
+        return []
+    varies = {
+        name: len(rows.select(owner, name).drop_nulls().unique()) > n_items / _CLOSE
+        for name in others
+    }
+    return list(filter(varies.get, others))
+
+
 def _section(
-    table: Table, role: str, owner: str
+    table: Table, role: str, owner: str, of_events: list[str], is_only_source: bool
 ) -> tuple[dict[str, Any], dict[str, tuple[bool, str]]]:
     """A table's section, and of each column whether it is used, and how or why not."""
-    names = {column: headers.name_of(column) for column in _columns(table)}
+    names = {
+        column: headers.name_of(column) for column in _columns(table) if column not in of_events
+    }
     section: dict[str, Any] = {role: owner}
     readings = {owner: (True, f"the {role}'s id")}
+    readings |= dict.fromkeys(of_events, (False, "about the events, not the item"))
     label = _label_column(table, owner, names) if role == "item" else None
-    if label:
-        section["label"], readings[label] = label, (True, "the item's label")
     properties: list[PropertySection] = []
-    for column in [column for column in names if column not in readings]:
+    for column in [column for column in names if column not in (owner, label)]:
         try:
             _check_wanted(column, names, role)
             found = guess_column(table, column, owner)
@@ -157,6 +186,11 @@ def _section(
         else:
             properties += found
             readings[column] = True, "; ".join(map(_reading, found))
+    # A guess must not replace the labels of a graph or of another table.
+    if is_only_source and not label:
+        label = _first_names(table, [column for column in names if not readings[column][0]])
+    if label:
+        section["label"], readings[label] = label, (True, "the item's label")
     is_dated = any(each.kind == "date" for each in properties)
     if label and not is_dated and _has_years(table.text(label)):
         properties += [PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)]
@@ -177,7 +211,7 @@ def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
         raise LeftOutError("its header is not its own")
     if role == "user" and headers.PERSONAL.search(name):
         raise LeftOutError("personal details")
-    if role == "item" and matching(_USER_IDS, [column]):
+    if role == "item" and matching((*_USER_IDS, "customer", "customer id"), [column]):
         raise LeftOutError("ids of users")
     if name.endswith("_id"):
         thing = name.removesuffix("_id")
@@ -195,6 +229,19 @@ def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None
             is_one_each = pairs[owner].n_unique() >= _CLOSE * len(pairs) > 0
             if is_one_each and (not must_differ or pairs[column].n_unique() > _CLOSE * n_owners):
                 return column
+    return None
+
+
+def _first_names(table: Table, left_out: list[str]) -> str | None:
+    """The label, by its values, where its header is in another language or unusual."""
+    for column in left_out:
+        cells, name = table.rows[column], headers.name_of(column)
+        is_prose = headers.PROSE.search(name) and name != "description"
+        if cells.dtype != pl.String or headers.is_code(name) or is_prose:
+            continue
+        names = cells.filter(cells.str.contains(_NAME) & cells.str.contains(r"\pL{4}"))
+        if names.n_unique() >= _MOSTLY_DISTINCT * len(cells) and names.str.contains(" ").any():
+            return column
     return None
 
 

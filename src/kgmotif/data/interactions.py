@@ -8,21 +8,23 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of
+from kgmotif.data.headers import is_code, name_of
 from kgmotif.data.ids import Ids
 from kgmotif.data.tables import Source, Table, read_table
 from kgmotif.data.values import numbers, seconds
 from kgmotif.data.wanted import matching
 from kgmotif.errors import InputError, listed, quoted
 
-_PEOPLE = ("customer", "client", "member", "visitor")
+_PEOPLE = ("customer", "client", "member", "visitor", "buyer", "patron", "borrower", "reader")
 _THINGS = ("movie", "film", "product", "book", "artist", "track", "song", "article", "game")
 _COUNTS = ("count", "plays", "play count", "listens", "views", "clicks", "quantity", "weight")
-_OCCASIONS = ("event", "order", "purchase", "rating", "review")
+_OCCASIONS = ("event", "order", "purchase", "rating", "review", "invoice", "loan", "checkout")
+_CODES = ("sku", "isbn", "asin", "item sku", "product sku", "line item sku", "stock code")
 
 USER_HEADERS = ("user", "user id", "uid", *(f"{who} id" for who in _PEOPLE), _PEOPLE)
-ITEM_HEADERS = ("item", "item id", *(f"{thing} id" for thing in _THINGS), ("sku", "isbn"), _THINGS)
+ITEM_HEADERS = ("item", "item id", *(f"{thing} id" for thing in _THINGS), _CODES, _THINGS)
 DETAIL_HEADERS = {
-    "rating": ("rating", "stars", "score", _COUNTS),
+    "rating": ("rating", "stars", "score", ("liked",), _COUNTS),
     "timestamp": (
         *("timestamp", "time", "date", "datetime", "created at", "ts"),
         tuple(f"{occasion} {when}" for occasion in _OCCASIONS for when in ("time", "date")),
@@ -31,6 +33,8 @@ DETAIL_HEADERS = {
 
 _RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
 _EARLIEST_TIME = 1e8
+# What a spreadsheet saves of an ISBN or a barcode, so that many become the same.
+_ROUNDED_ID = r"^\d[.,]\d{1,5}E\+[12]\d$"
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +51,7 @@ class Interactions:
         histories: A row of item indices for each user.
         ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
         repeats: Parallel to `ratings`: how many rows that user and item had.
+        are_counts: Whether the ratings count something, such as plays, so that none is poor.
         with_repeats: Every event, if some repeat, so that a split in time can see the earlier ones.
 
     >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
@@ -59,6 +64,7 @@ class Interactions:
     ratings: Float64
     timestamps: Float64
     repeats: Int32
+    are_counts: bool = False
     with_repeats: pl.DataFrame | None = None
 
     @classmethod
@@ -71,23 +77,18 @@ class Interactions:
     def from_table(cls, table: Table) -> "Interactions":
         if table.rows.is_empty():
             raise InputError(f"{table.origin} has no events.")
-        user_text, item_text = table.ids("user"), table.ids("item")
-        users, items = Ids.sorted(user_text), Ids.sorted(item_text)
-        lacking = [name for name in DETAIL_HEADERS if name not in table]
-        unasked = [name for name in lacking if name not in table.layout.columns]
-        if unasked and table.unused:
-            log.info(
-                f"{table.origin} has no {listed(unasked, 'or')} column. "
-                f"If that is among {quoted(table.unused[:8])}, name it with --{unasked[0]}-column."
-            )
+        table = table.having("user", "item")
+        users, user_indices = _indexed(table, "user")
+        items, item_indices = _indexed(table, "item")
+        _point_out_unused(table)
         absent = pl.lit(None, pl.Float64)
         events = pl.select(
-            user=pl.Series(users.find(user_text)),
-            item=pl.Series(items.find(item_text)),
+            user=pl.Series(user_indices),
+            item=pl.Series(item_indices),
             rating=numbers(table, "rating") if "rating" in table else absent,
             timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
         )
-        if not lacking:
+        if "rating" in table and "timestamp" in table:
             is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
         events = events.sort("user", "timestamp", maintain_order=True)
@@ -98,7 +99,7 @@ class Interactions:
             events = events.with_columns(pl.col("rating").cum_sum().over(pair))
         with_repeats, counts = None, np.ones(len(events), np.int32)
         if repeats := len(events) - events.select(pair.n_unique()).item():
-            rule = "their counts add up" if are_counts else "the last counts"
+            rule = "their counts add up" if are_counts else "the last is kept"
             log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; {rule}.")
             with_repeats = events.with_columns(
                 user=users.take(events["user"].to_numpy()),
@@ -116,6 +117,7 @@ class Interactions:
             np.array(events["rating"]),
             np.array(events["timestamp"]),
             counts,
+            are_counts,
             with_repeats,
         )
 
@@ -135,7 +137,7 @@ class Interactions:
         offsets = offsets_of(np.bincount(owners, minlength=len(self.users)))
         histories = Rows(offsets, self.histories.values[events])
         details = self.ratings[events], self.timestamps[events], self.repeats[events]
-        return Interactions(self.users, self.items, histories, *details)
+        return Interactions(self.users, self.items, histories, *details, self.are_counts)
 
     def with_items(self, items: Ids) -> "Interactions":
         """The same events, indexed into items that include all that have any."""
@@ -182,10 +184,36 @@ class Interactions:
             "ratings": self.ratings,
             "timestamps": self.timestamps,
             "repeats": self.repeats,
+            "are_counts": self.are_counts,
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Interactions":
         users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
-        details = state["ratings"], state["timestamps"], state["repeats"]
+        details = state["ratings"], state["timestamps"], state["repeats"], state["are_counts"]
         return cls(users, items, Rows(**state["histories"]), *details)
+
+
+def _indexed(table: Table, column: str) -> tuple[Ids, Int32]:
+    if (cells := table.rows[column]).dtype.is_float():
+        fix = "Read that column as text or as integers."
+        table.reject(cells.abs() > 2**53, column, "has lost its last digits", fix)
+    ids = Ids.sorted(text := table.text(column))
+    if ids.text.str.contains(_ROUNDED_ID).any():
+        fix = "Export the file again, with that column as text."
+        table.reject(text.str.contains(_ROUNDED_ID), column, "was rounded by a spreadsheet", fix)
+    return ids, ids.find(text)
+
+
+def _point_out_unused(table: Table) -> None:
+    lacking = [
+        role for role in DETAIL_HEADERS if role not in table and role not in table.layout.columns
+    ]
+    others = [header for header in table.unused if not is_code(name_of(header))]
+    # A wide export with times is one of orders or clicks, which nobody expects to have ratings.
+    if lacking and others and ("timestamp" in lacking or len(others) == 1):
+        options = listed((f"--{role}-column" for role in lacking), "or")
+        log.info(
+            f"{table.origin} has no {listed(lacking, 'or')} column. "
+            f"If that is among {quoted(others[:8])}, name it with {options}."
+        )

@@ -147,7 +147,8 @@ def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
 
 def _with_ids(table: Table, column: str, link: pl.DataFrame | None, name: str) -> Table:
     """Add the column `name`: the item or user that each row's `column` stands for."""
-    rows = table.rows.with_columns(table.ids(column).alias(name))
+    table = table.having(column)
+    rows = table.rows.with_columns(table.text(column).alias(name))
     if link is not None:
         keyed = link.rename({_OWNER: _LINKED, "key": name})
         linked = rows.join(keyed, on=name, maintain_order="left")

@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import polars as pl
@@ -24,6 +25,7 @@ __all__ = [
     "Source",
     "Table",
     "Wanted",
+    "encoding_of",
     "is_path",
     "read_bytes",
     "read_table",
@@ -71,6 +73,16 @@ class Table:
         text = self.text(column)
         self.reject(text.is_null(), column, "is empty", "Fill it in or remove the row.")
         return text
+
+    def having(self, *columns: str) -> "Table":
+        """Without the rows that lack one of these ids, such as a guest's order or a subtotal."""
+        table = self
+        for column in columns:
+            is_empty, header = table.text(column).is_null(), table.headers.get(column, column)
+            if len(is_empty) and is_empty.all():
+                raise InputError(f"{table.origin}: the column {header!r} is empty.")
+            table = _skipping(table, is_empty, f"with no {header!r}", logging.WARNING)
+        return table
 
     def reject(self, bad: pl.Series, column: str, problem: str, fix: str) -> None:
         """Raise an error that points to the first bad row, if there is one."""
@@ -120,7 +132,8 @@ def read_table(
     rows = frame.select(LINE, *cells)
     is_empty = rows.select(pl.all_horizontal(bool(cells), pl.exclude(LINE).is_null())).to_series()
     table = replace(table, rows=rows, unused=unused, headers=headers)
-    return _skipping(table, is_empty, f"with no {listed(list(headers)[:4], 'or')}")
+    which = "without values" if keep_others else f"with no {listed(list(headers)[:4], 'or')}"
+    return _skipping(table, is_empty, which)
 
 
 def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
@@ -137,7 +150,8 @@ def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
         case Format.SQLITE:
             from kgmotif.data.databases import query_sqlite
 
-            return _numbered(query_sqlite(path, address.part), origin, layout)
+            rows = query_sqlite(path, address.part)
+            return _numbered(rows, f"{origin}#{shorten(address.part or '', 40)}", layout)
         case Format.PARQUET:
             return _numbered(from_parquet(read_bytes(path), origin), origin, layout)
         case Format.JSON:
@@ -175,12 +189,12 @@ def _without_extras(table: Table) -> Table:
     return table
 
 
-def _skipping(table: Table, skipped: pl.Series, which: str) -> Table:
+def _skipping(table: Table, skipped: pl.Series, which: str, level: int = logging.INFO) -> Table:
     if table.rows.is_empty() or not skipped.any():
         return table
     lines = table.rows[LINE].filter(skipped)
     start = f"{'at' if len(lines) == 1 else 'from'} {table.row_word} {lines[0]}"
-    log.info(f"{table.origin}: skipped {_count(len(lines), 'row')} {which}, {start}.")
+    log.log(level, f"{table.origin}: skipped {_count(len(lines), 'row')} {which}, {start}.")
     return table.filter(~skipped.fill_null(False))
 
 
@@ -195,6 +209,9 @@ def _headers(table: Table, wanted: Wanted, required: Wanted, renaming: str) -> d
     for role, names in wanted.items():
         free = columns if role in table.layout.columns else [c for c in columns if c not in taken]
         found = matching(names, free)
+        if not found and role in required:
+            # An event pipeline nests its ids, as in "properties.product_id".
+            found = [name for name in free if matching(names, [name.partition(".")[2]])]
         fix = f"Name the right one with {renaming.format(role)}." * bool(renaming)
         if len(found) > 1:
             fix = fix or f"Keep only the right one under the name {names[0]!r}."
@@ -204,6 +221,10 @@ def _headers(table: Table, wanted: Wanted, required: Wanted, renaming: str) -> d
             headers[role] = found[0]
         elif role in required:
             shown = quoted(written(column)[:40] for column in columns[:20])
+            if table.layout.separator and len(columns) == 1 and " " in columns[0]:
+                fix = f"If spaces separate them, give {setting('separator', ' ')}."
+            elif table.layout.separator and any(map(str.isdigit, columns)):
+                fix = f"If it has no header, give one, as by {setting('header', ','.join(wanted))}."
             raise InputError(
                 f"{table.origin} has no column {names[0]!r}. Its columns are {shown}. {fix}".strip()
             )
@@ -235,7 +256,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """By default in the first of UTF-8, UTF-16 and Windows-1252 that the whole file is valid in."""
     content, fix = read_bytes(path), f"name its encoding, as by {setting('encoding', 'cp1251')}."
     try:
-        used = encoding or _encoding_of(content)
+        used = encoding or encoding_of(content)
         text = content.decode(used)
     except UnicodeError:
         raise InputError(
@@ -246,7 +267,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _encoding_of(content: bytes) -> str:
+def encoding_of(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # With a larger sample, its statistics take some valid UTF-8 for Windows-1252.

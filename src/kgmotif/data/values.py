@@ -9,12 +9,17 @@ from kgmotif.data.tables import Table
 from kgmotif.errors import InputError
 
 _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
+# What MySQL writes for no time.
+_MISSING += ["0000-00-00", "0000-00-00 00:00:00"]
+_TRUTHS = {"true": "1", "false": "0"}
 _ISO_DATE = "%Y-%m-%d"
 _DATES = (
     *(_ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
 )
-_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
+_SHORT_DATES = ("%d.%m.%y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y")
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
+_COMPACT_TIMES = {f"{_COMPACT_DATE}$": "%Y%m%d", rf"{_COMPACT_DATE}\d{{6}}$": "%Y%m%d%H%M%S"}
 _AS_SECONDS = "%s"
 _SAMPLE_ROWS = 200
 _CLOCKS = (
@@ -40,6 +45,7 @@ def numbers(table: Table, column: str) -> pl.Series:
     values = _plain_numbers(table, column)
     if values is None or _may_group_by_points(table, column):
         text = _without_missing(table.text(column))
+        text = text.str.to_lowercase().replace(_TRUTHS)
         values = _with_points(table, column, text).cast(pl.Float64, strict=False)
         table.reject(text.is_not_null() & values.is_null(), column, "is not a number", _FIX_NUMBER)
     table.reject(values.is_infinite(), column, "is not a number", _FIX_NUMBER)
@@ -127,8 +133,11 @@ def _date_formats(table: Table, column: str) -> tuple[str, ...]:
         # One format serves all the tables of a command, and some of those may hold seconds.
         is_date = text.cast(pl.Float64, strict=False).has_nulls() or _read_as(text, given).count()
         return (given,) if is_date else ()
-    if len(text) and text.str.contains(_COMPACT_DATE).all():
-        return ("%Y%m%d",)
+    for shape, compact in _COMPACT_TIMES.items():
+        if len(text) and text.str.contains(shape).all():
+            return (compact,)
+    if text.str.contains(r"^\d\d?[-./]\w{1,3}[-./]\d\d\b").all() and len(text):
+        return _SHORT_DATES
     return _DATES if text.str.contains(r"\d[-/: ]\w|\.\d+\.").any() else ()
 
 
@@ -140,17 +149,20 @@ def _written_times(table: Table, column: str, dates: tuple[str, ...]) -> pl.Seri
     if all("%Y" in date for date in dates):
         # Without this, the year of 03/04/20 would be read as 20.
         text = text.set(~text.str.contains(r"\d{4}"), None)
-    readings = sorted((_read_as(text, date) for date in dates), key=pl.Series.null_count)
-    best = readings[0]
+    readings = {date: _read_as(text, date) for date in dates}
+    likeliest, *others = sorted(dates, key=lambda date: readings[date].null_count())
+    best = readings[likeliest]
     if table.layout.date_format and best.has_nulls():
         # A workbook's real dates come in ISO's format, whatever those typed as text are in.
         best = best.fill_null(_read_as(text, _ISO_DATE))
     fix = f"Give the format, as by {setting('date_format', '%d/%m/%Y')}."
     problem = "is not a time like 2020-04-03 18:30:00, or like the others"
     table.reject(given.is_not_null() & best.is_null(), column, problem, fix)
-    for other in readings[1:]:
-        if other.null_count() == best.null_count():
-            table.reject(best != other, column, "could have the day or the month first", fix)
+    for other in others:
+        if readings[other].null_count() == best.null_count():
+            fix = f"Give {other!r} or {likeliest!r}, as by {setting('date_format', likeliest)}."
+            problem = "could have the day or the month first"
+            table.reject(best != readings[other], column, problem, fix)
     return best
 
 

@@ -1,11 +1,22 @@
 """One sheet of an Excel or OpenDocument workbook as a table of text cells."""
 
+import io
+import re
+import zipfile
+from functools import reduce
+from typing import IO
+
 import fastexcel
 import polars as pl
 
 from kgmotif.data.delimited import LINE
+from kgmotif.data.unpacking import UNREADABLE
 from kgmotif.data.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
 from kgmotif.errors import InputError, quoted, unknown_name
+
+_FILLED_CELL = r"""c r=["'][A-Z]{1,3}[0-9]{1,7}["'](\s[^>]*[^/>])?>"""
+_CHUNK_BYTES, _LONGEST_TAG = 1 << 22, 100
+_MOST_BLANKS, _MOST_BLANKS_A_VALUE = 10_000_000, 20
 
 
 def read_sheet(
@@ -19,12 +30,13 @@ def read_sheet(
         book = fastexcel.read_excel(content)
         if sheet and sheet not in book.sheet_names:
             raise InputError(f"{file}: {unknown_name('sheet', sheet, book.sheet_names)}")
+        _refuse_stray_cells(content, file)
         # As text, so that a title above a column of numbers or a dash among them changes nothing.
         grids = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in ([sheet] if sheet else book.sheet_names)
         }
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, *UNREADABLE) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"Cannot read {file} as a workbook: {reason}") from None
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
@@ -38,6 +50,42 @@ def read_sheet(
             f"Name one, as in '{file}#{best[0]}'."
         )
     return tables[best[0]], best[0]
+
+
+def _refuse_stray_cells(content: bytes, file: str) -> None:
+    """The reader fills the rectangle around a sheet's values, and aborts if memory runs out."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for part in filter(re.compile(r".*worksheets/[^/]*\.xml$").match, archive.namelist()):
+            with archive.open(part) as sheet:
+                n_values, height, width = _extent(sheet)
+            if height * width > max(_MOST_BLANKS, _MOST_BLANKS_A_VALUE * n_values):
+                raise InputError(
+                    f"{file}: a sheet's values are spread over {height:,} rows and "
+                    f"{width:,} columns. Delete the stray ones, which Ctrl+End finds."
+                )
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int, int]:
+    """The number of values, and the last row and column that have any."""
+    n_values, height, width, rest = 0, 0, 0, b""
+    while chunk := sheet.read(_CHUNK_BYTES):
+        text, rest = rest + chunk, chunk[-_LONGEST_TAG:]
+        tags = pl.Series([text.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
+        rows = tags.str.extract("([0-9]+)").cast(pl.Int64)
+        columns = tags.str.extract("([A-Z]+)").unique()
+        n_values, height = n_values + len(tags), max(height, *rows.top_k(1), 0)
+        width = max(width, *map(_column_number, columns), 0)
+    return n_values, height, width
+
+
+def _column_number(letters: str) -> int:
+    """
+    >>> _column_number("B"), _column_number("XFD")
+    (2, 16384)
+    """
+    return reduce(lambda number, letter: number * 26 + ord(letter) - ord("A") + 1, letters, 0)
 
 
 def _fit(table: pl.DataFrame, required: Wanted) -> tuple[int, bool]:

@@ -12,7 +12,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.films import Described, Keys, film_dataset, find
 from kgmotif.data.layout import Layout, TableSource
-from kgmotif.data.tables import Table, read_table
+from kgmotif.data.tables import Table, encoding_of, read_bytes, read_table
 from kgmotif.errors import InputError
 
 FILM_FILES = ("movies.csv", "movies.dat", "u.item")
@@ -78,7 +78,10 @@ def _read_films(path: Path) -> Table:
     if path.name.startswith("movies.csv"):
         return _read(path, _FILM_COLUMNS, Layout())
     if path.name.startswith("movies.dat"):
-        return _read(path, _FILM_COLUMNS, Layout("::", header=_FILM_COLUMNS))
+        # 1M's is published in Latin-1 and 10M's in UTF-8, so neither is worth a note.
+        return _read(
+            path, _FILM_COLUMNS, Layout("::", encoding_of(read_bytes(path)), _FILM_COLUMNS)
+        )
     header = ["movieId", "title", "released", "on video", "address", "unknown", *_GENRES_100K]
     table = _read(path, header, Layout("|", "latin-1", header))
     flagged = [pl.when(pl.col(genre) == "1").then(pl.lit(genre)) for genre in _GENRES_100K]
