@@ -59,6 +59,12 @@ def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
     assert "also an input" in kgmotif(f"inspect {DATA} --save-description films.csv", fails=True)
 
 
+def test_events_alone_get_one_line_about_facts(kgmotif):
+    shown = kgmotif("inspect --interactions events.csv").splitlines()
+    assert len(shown) == 2
+    assert shown[1].endswith("items has facts to give as reasons.")
+
+
 def test_wrong_links_are_reported(kgmotif, caplog):
     def check():
         return json.loads(kgmotif(f"inspect {DATA} --format jsonl"))["link_check"]

@@ -18,15 +18,7 @@ from kgmotif.cli.options import (
     history_of,
     require_one,
 )
-from kgmotif.cli.steering_options import (
-    Boost,
-    BoostFactor,
-    Diversity,
-    Exclude,
-    Mute,
-    Require,
-    steering,
-)
+from kgmotif.cli.steering_options import Filters, Steering, Weighting
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
@@ -48,13 +40,8 @@ def recommend(
         str | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
     ] = None,
     reasons: Annotated[bool, typer.Option(help="Without reasons is much faster.")] = True,
-    require: Require = None,
-    exclude: Exclude = None,
-    mute: Mute = None,
-    boost: Boost = None,
-    boost_factor: BoostFactor = None,
-    diversity: Diversity = None,
     *,
+    steering: Steering,
     data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
@@ -66,18 +53,10 @@ def recommend(
     require_one(user=user, history=history, history_file=history_file, all=all_users)
     past = history_of(history, history_file)
     output = Output(format_, output_file)
-    options = steering(
-        require=require,
-        exclude=exclude,
-        mute=mute,
-        boost=boost,
-        boost_factor=boost_factor,
-        diversity=diversity,
-    )
     model = _loaded_or_fitted(model_file, data_options, user or [])
     users = model.users if all_users else list(dict.fromkeys(user)) if user else None
     batches = model.recommend_batches(
-        users, history=past, k=k, candidates=candidates, reasons=reasons, **options
+        users, history=past, k=k, candidates=candidates, reasons=reasons, **steering.given()
     )
     output.write(views.recommendations(batches))
 
@@ -101,12 +80,12 @@ def _loaded_or_fitted(file: Path | None, data_options: DataOptions, users: list[
     return Taste().fit(data)
 
 
+@with_groups
 def score(
     model_file: ModelFile,
     pairs: Annotated[str, typer.Option(metavar="FILE", help="A table of user,item.")],
-    mute: Mute = None,
-    boost: Boost = None,
-    boost_factor: BoostFactor = None,
+    *,
+    steering: Weighting,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -115,11 +94,11 @@ def score(
     from kgmotif.models.registry import load
 
     output = Output(format_, output_file)
-    options = steering(mute=mute, boost=boost, boost_factor=boost_factor)
-    scores = load(model_file).score(pairs, **options)
+    scores = load(model_file).score(pairs, **steering.given())
     output.write(Result(lambda: [scores]))
 
 
+@with_groups
 def explain(
     model_file: ModelFile,
     item: Annotated[str, typer.Option(metavar="I", help="The item to explain.")],
@@ -127,12 +106,8 @@ def explain(
     history: PastItems = None,
     history_file: HistoryFile = None,
     k: Annotated[int, typer.Option("-k", min=1, help="The length of the list.")] = 10,
-    require: Require = None,
-    exclude: Exclude = None,
-    mute: Mute = None,
-    boost: Boost = None,
-    boost_factor: BoostFactor = None,
-    diversity: Diversity = None,
+    *,
+    steering: Steering,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -144,24 +119,17 @@ def explain(
     require_one(user=user, history=history, history_file=history_file)
     past = history_of(history, history_file)
     output = Output(format_, output_file)
-    options = steering(
-        require=require,
-        exclude=exclude,
-        mute=mute,
-        boost=boost,
-        boost_factor=boost_factor,
-        diversity=diversity,
-    )
-    explained = load(model_file).explain(user, item, history=past, k=k, **options)
+    explained = load(model_file).explain(user, item, history=past, k=k, **steering.given())
     output.write(views.explanation(explained))
 
 
+@with_groups
 def similar(
     model_file: ModelFile,
     item: Annotated[str, typer.Option(metavar="I", help="The item to find others like.")],
     k: Annotated[int, typer.Option("-k", min=1, help="How many items.")] = 10,
-    require: Require = None,
-    exclude: Exclude = None,
+    *,
+    steering: Filters,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -171,9 +139,7 @@ def similar(
     from kgmotif.models.registry import load
 
     output = Output(format_, output_file)
-    output.write(
-        views.similar(load(model_file).similar(item, k=k, require=require, exclude=exclude))
-    )
+    output.write(views.similar(load(model_file).similar(item, k=k, **steering.given())))
 
 
 @with_groups
@@ -185,9 +151,6 @@ def profile(
     history: PastItems = None,
     history_file: HistoryFile = None,
     all_users: AllUsers = False,
-    mute: Mute = None,
-    boost: Boost = None,
-    boost_factor: BoostFactor = None,
     method: Annotated[
         str | None, typer.Option(help="For data: chunking (the default), closed or all.")
     ] = None,
@@ -211,6 +174,7 @@ def profile(
         int | None, typer.Option(min=1, help="For data: stop if a user has more patterns.")
     ] = None,
     *,
+    steering: Weighting,
     data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
@@ -235,9 +199,8 @@ def profile(
         "max_embeddings": max_embeddings,
     }
     mining = {name: value for name, value in given.items() if value is not None}
-    options = steering(mute=mute, boost=boost, boost_factor=boost_factor)
     if model_file is None:
-        if options:
+        if steering.given():
             raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
         if past:
             raise InputError("A history needs a MODEL. From data, give --user or --all.")
@@ -253,4 +216,4 @@ def profile(
         )
     model = load(model_file)
     users = model.users if all_users else user or None
-    output.write(views.profiles(model.profiles(users, history=past, **options)))
+    output.write(views.profiles(model.profiles(users, history=past, **steering.given())))

@@ -1,38 +1,54 @@
-"""The options that steer recommendations."""
+"""The options that steer recommendations, in the groups that commands take."""
 
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
 
 import typer
 
 from kgmotif.errors import InputError
-
-if TYPE_CHECKING:
-    from kgmotif.models.steering.options import SteeringOptions
 
 
 def _option(metavar: str, help_: str) -> Any:
     return typer.Option(metavar=metavar, help=help_, rich_help_panel="Steering")
 
 
-Require = Annotated[
-    list[str] | None, _option("FACT", "Only items with this fact, such as genre=Comedy. Repeats.")
-]
-Exclude = Annotated[list[str] | None, _option("FACT", "No items with this fact. Repeats.")]
-Mute = Annotated[
-    list[str] | None, _option("FACT", "Ignore the profile's patterns with this fact. Repeats.")
-]
-Boost = Annotated[
-    list[str] | None, _option("FACT", "Weigh the profile's patterns with this fact more. Repeats.")
-]
-BoostFactor = Annotated[float | None, _option("X", "What --boost multiplies by; 2 by default.")]
-Diversity = Annotated[
-    float | None, _option("0..1", "How much to favour items unlike those higher in the list.")
-]
+@dataclass(frozen=True)
+class _Group:
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def steering(**options: object) -> "SteeringOptions":
-    """Only those that are given."""
-    given = {name: value for name, value in options.items() if value is not None}
-    if "boost_factor" in given and "boost" not in given:
-        raise InputError("--boost-factor needs a pattern to boost. Add --boost FACT.")
-    return cast("SteeringOptions", given)
+@dataclass(frozen=True)
+class Filters(_Group):
+    require: Annotated[
+        list[str] | None,
+        _option("FACT", "Only items with this fact, such as genre=Comedy. Repeats."),
+    ] = None
+    exclude: Annotated[list[str] | None, _option("FACT", "No items with this fact. Repeats.")] = (
+        None
+    )
+
+
+@dataclass(frozen=True)
+class Weighting(_Group):
+    mute: Annotated[
+        list[str] | None, _option("FACT", "Ignore the profile's patterns with this fact. Repeats.")
+    ] = None
+    boost: Annotated[
+        list[str] | None,
+        _option("FACT", "Weigh the profile's patterns with this fact more. Repeats."),
+    ] = None
+    boost_factor: Annotated[
+        float | None, _option("X", "What --boost multiplies by; 2 by default.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.boost_factor is not None and not self.boost:
+            raise InputError("--boost-factor needs a pattern to boost. Add --boost FACT.")
+
+
+@dataclass(frozen=True)
+class Steering(Weighting, Filters):
+    diversity: Annotated[
+        float | None, _option("0..1", "How much to favour items unlike those higher in the list.")
+    ] = None

@@ -147,8 +147,9 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     kind: Guess = {} if is_list else _separator(known)
     entries = stated_rows(entries, PropertySection(column=column, **kind))
     text = entries.text(column)
-    pairs = pl.DataFrame([entries.text(owner).alias("owner"), text.alias("value")]).unique()
-    known = _known(pairs["value"])
+    # Hashes, because pairs of texts take several times as long to compare.
+    pairs = entries.text(owner).hash(1) ^ text.hash(2)
+    known = _known(text.filter(pairs.is_first_distinct()))
     shared = _mean(known.is_duplicated())
     words = _mean(_words(known))
     if words > _WORDS_OF_PROSE or (words > _WORDS_OF_A_NAME and shared < 0.5):

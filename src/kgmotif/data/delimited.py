@@ -56,7 +56,8 @@ def parse_delimited(
     if frame is None:
         frame = _line_by_line(text, origin, skipped, separator, header_line)
     for start, escape in _ESCAPES.items():
-        if start in text:
+        # One character is found many times faster than two.
+        if start[0] in text and start in text:
             escaped = [cells for cells in frame.drop(LINE) if cells.str.starts_with(start).any()]
             frame = frame.with_columns(cells.str.replace(escape, "$1") for cells in escaped)
     return frame, found
@@ -101,7 +102,7 @@ def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataF
         return None
     if '"' in text:
         spans_lines = len(frame) + skipped + 1 < text.count("\n") + (not text.endswith("\n"))
-        if spans_lines or (' "' in text and _has_quote_after_space(frame)):
+        if spans_lines or (f'{separator} "' in text and _has_quote_after_space(frame)):
             return None
     frame.columns = distinct(frame.columns, LINE)
     return frame.with_row_index(LINE, line + 1)

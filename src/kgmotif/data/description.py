@@ -20,7 +20,8 @@ from pydantic import (
 from kgmotif.data.addresses import Address, Format
 from kgmotif.data.bins import Binning
 from kgmotif.data.sources import is_url
-from kgmotif.data.tables import Layout, read_text
+from kgmotif.data.tables import Layout
+from kgmotif.data.unpacking import read_text
 from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8

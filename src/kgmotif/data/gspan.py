@@ -17,7 +17,7 @@ from kgmotif.compiled import inlined, kernel, sorted_order
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.statements import BIN_SCHEMA
-from kgmotif.data.tables import read_text
+from kgmotif.data.unpacking import read_text
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from kgmotif.data import headers
 from kgmotif.data.columns import LeftOutError, guess_column
@@ -99,7 +100,7 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
         raise InputError(f"{table.origin}: {unknown_name('column', named, columns)}")
     ranks = {name: _rank_as_id(table, name, role) for name in columns}
     ranked = sorted((name for name in columns if ranks[name]), key=lambda name: -ranks[name])
-    overlaps = {name: int(known.text.is_in(table.text(name).implode()).sum()) for name in ranked}
+    overlaps = {name: _n_among(table.text(name), known) for name in ranked}
     half = min(len(known), len(table.rows)) / 2
     fitting = [name for name in ranked if overlaps[name] > (0 if ranks[name] >= _ID else half)]
     option = f"--{role}s-id COLUMN ({role}s_id in Python)"
@@ -125,6 +126,10 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
     return best
 
 
+def _n_among(cells: pl.Series, ids: Ids) -> int:
+    return cells.filter(cells.is_in(ids.text.implode())).n_unique()
+
+
 def _rank_as_id(table: Table, column: str, role: str) -> int:
     """0 for a column that cannot hold the ids."""
     cells = table.rows[column]
@@ -145,24 +150,20 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
 
 def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
     """An order export can be its own catalogue, but its buyers and dates are no facts of items."""
-    rows, users = table.rows, events.users.text
-    n_items = rows[owner].n_unique()
-    if len(rows) < len(events) or len(rows) == n_items:
+    rows, users = table.rows, events.users
+    if len(rows) < len(events) or (n_items := rows[owner].n_unique()) == len(rows):
         return []
-    others = [name for name in _columns(table) if name != owner]
-    plain = (
-        name for name in others if rows[name].dtype == pl.String or rows[name].dtype.is_numeric()
-    )
-    distinct = (table.text(name).drop_nulls().unique() for name in plain)
-    if not any(
-        ids.is_in(users.implode()).sum() >= _CLOSE * max(len(ids), len(users)) for ids in distinct
-    ):
-        return []
-    varies = {
-        name: len(rows.select(owner, name).drop_nulls().unique()) > n_items / _CLOSE
-        for name in others
-    }
-    return list(filter(varies.get, others))
+
+    def holds_users(column: str) -> bool:
+        ids = table.text(column)
+        return _n_among(ids, users) >= _CLOSE * max(ids.drop_nulls().n_unique(), len(users))
+
+    def varies(column: str) -> bool:
+        return n_items < _CLOSE * len(rows.select(owner, column).drop_nulls().unique())
+
+    others = [column for column in _columns(table) if column != owner]
+    plain = rows.select(others).select(cs.string() | cs.numeric()).columns
+    return list(filter(varies, others)) if any(map(holds_users, plain)) else []
 
 
 def _section(

@@ -232,8 +232,9 @@ def _facts(table: Table, section: PropertySection, objects: pl.Series) -> pl.Dat
 
 
 def _labelled(terms: pl.Series, labels: pl.Series) -> pl.DataFrame:
-    """Sorted, so that row order does not choose between two spellings of a name."""
-    return pl.DataFrame({"term": terms, "label": labels}).drop_nulls().unique().sort("label")
+    """Of two spellings of a name the first in the alphabet, so that row order does not choose."""
+    named = pl.DataFrame({"term": terms, "label": labels}).drop_nulls()
+    return named.group_by("term").min()
 
 
 def _typed(terms: pl.Series, class_name: str) -> pl.DataFrame:

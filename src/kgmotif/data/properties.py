@@ -114,6 +114,9 @@ def _merged(names: list[str], implied: dict[str, list[Directed]]) -> dict[str, l
         ]
         if others:
             merged[name] = list(dict(others).items())
-            log.info(f"Facts of {listed(dict(others))} are read under {name}.")
             free -= dict(others).keys()
+    notes = [f"{listed(dict(others))} are read under {name}" for name, others in merged.items()]
+    if notes:
+        more = f" Likewise for {len(notes) - 1:,} more." * (len(notes) > 1)
+        log.info(f"Facts of {notes[0]}.{more}")
     return merged

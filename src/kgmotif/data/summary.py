@@ -38,18 +38,23 @@ class Summary:
         return counts | (coverage or {})
 
     def lines(self) -> list[str]:
-        lines = [f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."]
-        if cover := self.coverage:
-            users = f"{cover.users:,} users"
-            if cover.users_with_facts is not None:
-                users += f", {cover.users_with_facts:,} of them with facts"
-            lines.append(f"{cover.events:,} events, and {users}.")
-            without = f" Without facts: {quoted(cover.unlinked_examples)}."
-            lines.append(
-                f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
-                f"{cover.linked_events:,} of the events.{without * bool(cover.unlinked_examples)}"
-            )
-        return lines
+        graph = f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."
+        if not (cover := self.coverage):
+            return [graph]
+        events = f"{cover.events:,} events, and {cover.users:,} users"
+        if cover.users_with_facts is not None:
+            events += f", {cover.users_with_facts:,} of them with facts"
+        if not self.facts:
+            return [
+                f"{events}.",
+                f"None of the {cover.items:,} items has facts to give as reasons.",
+            ]
+        without = f" Without facts: {quoted(cover.unlinked_examples)}."
+        linked = (
+            f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
+            f"{cover.linked_events:,} of the events.{without * bool(cover.unlinked_examples)}"
+        )
+        return [graph, f"{events}.", linked]
 
 
 def summarise(graph: Graph, data: Dataset | None = None) -> Summary:

@@ -15,27 +15,15 @@ from kgmotif.data.delimited import LINE, parse_delimited
 from kgmotif.data.frames import from_frame, from_json, from_parquet
 from kgmotif.data.ids import as_text
 from kgmotif.data.layout import Layout, TableSource, setting
-from kgmotif.data.unpacking import UNREADABLE, unpacking
+from kgmotif.data.unpacking import read_bytes, read_text
 from kgmotif.data.wanted import Wanted, matching, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
-from kgmotif.files import claim_input
 
-__all__ = [
-    "Layout",
-    "Source",
-    "Table",
-    "Wanted",
-    "encoding_of",
-    "is_path",
-    "read_bytes",
-    "read_table",
-    "read_text",
-]
+__all__ = ["Layout", "Source", "Table", "Wanted", "is_path", "read_table"]
 
 Source = Any
 """A file, a workbook's sheet, a query, a pandas, Polars or Arrow table, or a `TableSource`."""
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -238,40 +226,3 @@ def _trimmed(column: pl.Series) -> pl.Series:
         return column.fill_nan(None) if column.dtype.is_float() else column
     trimmed = column.str.strip_chars()
     return trimmed.replace("", None) if (trimmed == "").any() else trimmed
-
-
-def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if its name ends in `.gz`."""
-    claim_input(path)
-    try:
-        with unpacking(path) as file:
-            return file.read()
-    except UNREADABLE as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
-        ) from None
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """By default in the first of UTF-8, UTF-16 and Windows-1252 that the whole file is valid in."""
-    content, fix = read_bytes(path), f"name its encoding, as by {setting('encoding', 'cp1251')}."
-    try:
-        used = encoding or encoding_of(content)
-        text = content.decode(used)
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or {fix}"
-        ) from None
-    if used == "cp1252" and not encoding:
-        log.warning(f"{path} is read as Windows-1252. If letters come out wrong, {fix}")
-    return text.removeprefix("\ufeff")
-
-
-def encoding_of(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # With a larger sample, its statistics take some valid UTF-8 for Windows-1252.
-    found = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return found.encoding if found else "utf-8"

@@ -12,7 +12,8 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.films import Described, Keys, film_dataset, find
 from kgmotif.data.layout import Layout, TableSource
-from kgmotif.data.tables import Table, encoding_of, read_bytes, read_table
+from kgmotif.data.tables import Table, read_table
+from kgmotif.data.unpacking import encoding_of, read_bytes
 from kgmotif.errors import InputError
 
 FILM_FILES = ("movies.csv", "movies.dat", "u.item")

@@ -13,9 +13,8 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgmotif.data.rdf.ntriples import Document, table_of, table_of_ntriples
-from kgmotif.data.tables import read_bytes
 from kgmotif.data.terms import OWL
-from kgmotif.data.unpacking import UNREADABLE, unpacking
+from kgmotif.data.unpacking import UNREADABLE, read_bytes, unpacking
 from kgmotif.errors import InputError
 from kgmotif.files import claim_input
 
