@@ -154,6 +154,12 @@ def test_an_order_export_as_its_own_catalogue_tells_nothing_of_buyers():
             "brand": ["Acme", "Zenith", "Acme", "Zenith"],
         }
     )
+    sold_once = (
+        orders.head(1)
+        .drop("sku")
+        .join(pl.DataFrame({"sku": [*"abcdefghijklmnopqrst"]}), how="cross")
+    )
+    orders = pl.concat([orders, sold_once], how="diagonal")
     data = km.Dataset.read(interactions=orders, items=orders)
     assert (told(data, "p0"), list(left_out(data))) == ({"brand=Acme"}, ["buyer", "city"])
 

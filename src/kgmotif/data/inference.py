@@ -151,7 +151,7 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
 def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
     """An order export can be its own catalogue, but its buyers and dates are no facts of items."""
     rows, users = table.rows, events.users
-    if len(rows) < len(events) or (n_items := rows[owner].n_unique()) == len(rows):
+    if len(rows) < len(events) or (repeated := rows.filter(rows[owner].is_duplicated())).is_empty():
         return []
 
     def holds_users(column: str) -> bool:
@@ -159,7 +159,8 @@ def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
         return _n_among(ids, users) >= _CLOSE * max(ids.drop_nulls().n_unique(), len(users))
 
     def varies(column: str) -> bool:
-        return n_items < _CLOSE * len(rows.select(owner, column).drop_nulls().unique())
+        pairs = repeated.select(owner, column).drop_nulls().unique()
+        return pairs[owner].n_unique() < _CLOSE * len(pairs)
 
     others = [column for column in _columns(table) if column != owner]
     plain = rows.select(others).select(cs.string() | cs.numeric()).columns
