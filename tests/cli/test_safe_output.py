@@ -218,9 +218,11 @@ def test_a_query_finds_its_text_and_no_other(as_rdf):
         assert sorted(str(unit) for (unit,) in source.query(pattern.sparql)) == pattern.units
 
 
-def test_explanations_and_profiles_show_text_in_a_notebook(model):
+def test_explanations_and_profiles_show_text_in_python_and_in_a_notebook(model):
     for shown in (model.explain(TEXTS[11], TEXTS[18]), model.profile(TEXTS[14])):
         assert_inert(shown._repr_html_())
+        assert_plain(repr(shown))
+    assert_plain(" ".join(map(str, model.profile(TEXTS[11]))))
 
 
 def test_patterns_show_text_in_python_and_in_a_notebook(patterns):

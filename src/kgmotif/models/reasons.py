@@ -9,6 +9,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64
 from kgmotif.profiles.profile import UserPattern
+from kgmotif.text import printable
 
 Kind = Literal["pattern", "history", "prior", "rest"]
 
@@ -164,7 +165,7 @@ class Explanation:
     def lines(self) -> list[str]:
         reasons = [f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons]
         notes = ["Why not:"] * bool(self.notes) + [f"  {note.text}" for note in self.notes]
-        return [self.headline, *reasons, *notes]
+        return [printable(line) for line in (self.headline, *reasons, *notes)]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())

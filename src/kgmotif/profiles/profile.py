@@ -14,6 +14,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.wording import sentence_of
 from kgmotif.profiles.facts import PatternParts
+from kgmotif.text import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,7 @@ class UserPattern(Pattern):
         return super().to_dict() | {"catalogue_share": self.catalogue_share}
 
     def __str__(self) -> str:
-        return self.text
+        return printable(self.text)
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,7 +123,7 @@ class Profile:
         return lines + [f"and {len(self) - limit:,} more"] * (len(self) > limit)
 
     def __repr__(self) -> str:
-        return "\n  ".join(self._lines())
+        return "\n  ".join(map(printable, self._lines()))
 
     def _repr_html_(self) -> str:
         title, *lines = map(escape, self._lines())
