@@ -48,6 +48,7 @@ class Rows(NamedTuple):
 
     @staticmethod
     def stack(parts: "list[Rows]") -> "Rows":
+        parts = parts or [Rows.of([])]
         lengths = np.concatenate([part.lengths for part in parts])
         return Rows(offsets_of(lengths), np.concatenate([part.values for part in parts]))
 

@@ -243,8 +243,7 @@ class Model(ABC):
     @cached_property
     def histories(self) -> Histories:
         """Every known user's history."""
-        events = self.data.interactions
-        return Histories.of(events.histories, events.ratings, events.timestamps, self._poor_limit)
+        return Histories.of_known_users(self.data.interactions, self._poor_limit)
 
     @cached_property
     def tie_places(self) -> Int32:

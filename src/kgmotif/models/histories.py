@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Rows, offsets_of, spans
+from kgmotif.data.interactions import Interactions
 
 # Numbers that go higher than a percentage are counts rather than verdicts.
 _LARGEST_SCALE = 100
@@ -35,32 +36,49 @@ class History(NamedTuple):
     """Distinct items, oldest first. An item is liked unless it was rated poorly.
 
     A rating or a time is NaN where there is none.
+
+    Attributes:
+        repeats: How many events each item had.
+        user: The known user whose whole history this is, or -1.
     """
 
     items: Int32
     is_liked: Bool
     ratings: Float64
     times: Float64
+    repeats: Int32
+    user: int = -1
 
     def rated(self) -> "History":
         is_rated = ~np.isnan(self.ratings)
-        return History(
-            self.items[is_rated],
-            self.is_liked[is_rated],
-            self.ratings[is_rated],
-            self.times[is_rated],
-        )
+        return History(*(column[is_rated] for column in self[:-1]))  # type: ignore[arg-type]
+
+    def alone(self) -> "Histories":
+        rows = Rows(np.array([0, len(self.items)]), self.items)
+        return Histories(rows, *self[1:-1], np.array([self.user], np.int32))
 
 
 class Histories(NamedTuple):
+    """The fields of `History`, for several."""
+
     items: Rows
     is_liked: Bool
     ratings: Float64
     times: Float64
+    repeats: Int32
+    users: Int32
 
     @staticmethod
-    def of(items: Rows, ratings: Float64, times: Float64, poor_limit: float) -> "Histories":
-        return Histories(items, ~(ratings < poor_limit), ratings, times)
+    def of(
+        items: Rows, ratings: Float64, times: Float64, repeats: Int32, poor_limit: float
+    ) -> "Histories":
+        return Histories(items, ~(ratings < poor_limit), ratings, times, repeats, _nobody(items))
+
+    @staticmethod
+    def of_known_users(events: Interactions, poor_limit: float) -> "Histories":
+        details = events.ratings, events.timestamps, events.repeats
+        histories = Histories.of(events.histories, *details, poor_limit)
+        return histories._replace(users=np.arange(len(events.users), dtype=np.int32))
 
     @property
     def n_users(self) -> int:
@@ -68,33 +86,48 @@ class Histories(NamedTuple):
 
     def one(self, user: int) -> History:
         events = slice(*self.items.offsets[user : user + 2])
-        return History(self.items.values[events], *self._at(events))
+        return History(self.items.values[events], *self._at(events), int(self.users[user]))
 
     def take(self, users: Indices) -> "Histories":
         starts = self.items.offsets[users]
-        return self.spans(starts, self.items.offsets[users + 1] - starts)
+        whole = self.spans(starts, self.items.offsets[users + 1] - starts)
+        return whole._replace(users=self.users[users])
+
+    def between(self, users: slice) -> "Histories":
+        offsets = self.items.offsets[users.start : users.stop + 1]
+        whole = self._regrouped(offsets - offsets[0], slice(offsets[0], offsets[-1]))
+        return whole._replace(users=self.users[users])
 
     def spans(self, starts: Int64, lengths: Int64) -> "Histories":
         """Runs of consecutive events, each as a history."""
         return self._regrouped(offsets_of(lengths), spans(starts, lengths))
 
     def keep(self, mask: Bool) -> "Histories":
-        return Histories(self.items.keep(mask), *self._at(mask))
-
-    def between(self, users: slice) -> "Histories":
-        offsets = self.items.offsets[users.start : users.stop + 1]
-        return self._regrouped(offsets - offsets[0], slice(offsets[0], offsets[-1]))
+        return Histories(self.items.keep(mask), *self._at(mask), _nobody(self.items))
 
     def shuffled(self, random: np.random.Generator) -> "Histories":
         """Each history in a random order, whatever order it had."""
-        owners = self.items.owners.astype(np.int64) << 32
-        by_item = np.argsort(owners + self.items.values)
-        at_random = np.argsort(owners + random.integers(1 << 32, size=len(owners)), kind="stable")
-        return self._regrouped(self.items.offsets, by_item[at_random])
+        return self._regrouped(self.items.offsets, shuffled_within(self.items, random))
 
     def _regrouped(self, offsets: Int64, events: Int64 | slice) -> "Histories":
         items = Rows(offsets, self.items.values[events])
-        return Histories(items, *self._at(events))
+        return Histories(items, *self._at(events), _nobody(items))
 
-    def _at(self, events: Int64 | Bool | slice) -> tuple[Bool, Float64, Float64]:
-        return self.is_liked[events], self.ratings[events], self.times[events]
+    def _at(self, events: Int64 | Bool | slice) -> tuple[Bool, Float64, Float64, Int32]:
+        return self.is_liked[events], self.ratings[events], self.times[events], self.repeats[events]
+
+
+NOBODY = History(
+    np.empty(0, np.int32), np.empty(0, np.bool_), np.empty(0), np.empty(0), np.empty(0, np.int32)
+)
+
+
+def shuffled_within(rows: Rows, random: np.random.Generator) -> Int64:
+    """The places of the values, each row's in a random order that ignores the order they had."""
+    owners = rows.owners.astype(np.int64) << 32
+    by_value = np.argsort(owners + rows.values)
+    return by_value[np.argsort(owners + random.integers(1 << 32, size=len(owners)), stable=True)]
+
+
+def _nobody(items: Rows) -> Int32:
+    return np.full(items.n_rows, -1, np.int32)

@@ -45,14 +45,12 @@ class ItemKNN(Model):
 
     def scores(self, histories: Histories) -> Float64:
         scores = np.zeros((histories.n_users, len(self.data.items)))
-        for user, row in enumerate(scores):
-            items = histories.items.row(user)
-            add_neighbour_scores(row, self._similar, items, np.ones(len(items)))
+        past = histories.items
+        add_neighbour_scores(scores, self._similar, past, np.ones(len(past.values)))
         return scores
 
     def _splitter(self, history: History) -> Splitter:
+        past = (history.items, np.ones(len(history.items)))
         return lambda item: [
-            self._audience.history_terms(
-                history, item, affinities(self._similar, history.items, item)
-            )
+            self._audience.history_terms(history, item, affinities(self._similar, *past, item))
         ]

@@ -1,13 +1,13 @@
-"""Each item's most similar items, by the cosine of their sets of users.
+"""A sparse item-by-item matrix of how often items are chosen together, each row cut to its best.
 
-Time is the sum of the squares of the histories' lengths; memory is linear in the catalogue.
+Time is the number of events times the reach; memory is linear in the catalogue.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import in_threads, kernel, slices
 from kgmotif.models.ranking import select
 from kgmotif.models.storage import State
@@ -17,7 +17,7 @@ class Neighbours(NamedTuple):
     """A sparse item-by-item matrix: each past item's row of items, and a weight for each."""
 
     items: Rows
-    weights: Float64
+    weights: Float32
 
     def to_state(self) -> State:
         return {**self.items._asdict(), "weights": self.weights}
@@ -27,13 +27,39 @@ class Neighbours(NamedTuple):
         return Neighbours(Rows(state["offsets"], state["values"]), state["weights"])
 
 
+class Counting(NamedTuple):
+    """How pairs are counted, and what their counts are divided by.
+
+    Attributes:
+        by_distance: What a pair counts, by how many events after the first the second comes. The
+            middle entry is for 0, and pairs beyond the ends do not count.
+        by_event: A factor for each event, as the first of a pair.
+        shrinkage: The divisor is this plus the first item's `first_norms` times the second's
+            `second_norms`. It discounts chance overlaps.
+    """
+
+    by_distance: Float64
+    by_event: Float64
+    first_norms: Float64
+    second_norms: Float64
+    shrinkage: float
+
+
 def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -> Neighbours:
-    """`shrinkage` is added to the cosine's denominator, which discounts chance overlaps."""
-    users_of = histories.transpose(n_items)
-    k = min(k, n_items)
+    """By the cosine of the items' sets of users."""
+    norms = np.sqrt(np.bincount(histories.values, minlength=n_items))
+    everywhere = np.ones(2 * int(histories.lengths.max()) + 1)
+    counting = Counting(everywhere, np.ones(len(histories.values)), norms, norms, float(shrinkage))
+    return find_neighbours(histories, counting, k)
+
+
+def find_neighbours(histories: Rows, counting: Counting, k: int) -> Neighbours:
+    n_items, owners = len(counting.first_norms), histories.owners
+    events_of = Rows.group(histories.values, np.arange(len(owners)), n_items)
 
     def nearest(part: slice) -> Neighbours:
-        return _nearest(histories, users_of, part.start, part.stop, k, float(shrinkage))
+        items = (part.start, part.stop)
+        return _nearest(histories, owners, events_of, counting, items, min(k, n_items))
 
     parts = list(
         in_threads(nearest, slices(n_items, max(256, n_items // 256)), "Finding neighbours")
@@ -44,23 +70,34 @@ def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -
 
 @kernel
 def _nearest(
-    histories: Rows, users_of: Rows, first: int, end: int, k: int, shrinkage: float
+    histories: Rows,
+    owners: Int32,
+    events_of: Rows,
+    counting: Counting,
+    rows: tuple[int, int],
+    k: int,
 ) -> Neighbours:
-    n_items = len(users_of.offsets) - 1
+    by_distance, by_event, first_norms, second_norms, shrinkage = counting
+    (first, end), n_items, reach = rows, len(first_norms), len(by_distance) // 2
     offsets = np.zeros(end - first + 1, np.int64)
-    items, weights = np.empty((end - first) * k, np.int32), np.empty((end - first) * k)
+    items, weights = np.empty((end - first) * k, np.int32), np.empty((end - first) * k, np.float32)
     overlap, met = np.zeros(n_items), np.empty(n_items + 1, np.int32)
     is_itself, places = np.zeros(n_items, np.bool_), np.arange(n_items).astype(np.int32)
     for item in range(first, end):
-        users, n_met = users_of.values[users_of.offsets[item] : users_of.offsets[item + 1]], 0
-        for user in users:
-            for other in histories.values[histories.offsets[user] : histories.offsets[user + 1]]:
-                met[n_met] = other
+        n_met = 0
+        for event in events_of.values[events_of.offsets[item] : events_of.offsets[item + 1]]:
+            low = max(histories.offsets[owners[event]], event - reach)
+            others = histories.values[
+                low : min(histories.offsets[owners[event] + 1], event + reach + 1)
+            ]
+            worths, factor = by_distance[low - event + reach :], by_event[event]
+            for place in range(len(others) if factor > 0 else 0):
+                other = np.uint32(others[place])
+                met[np.uint64(n_met)] = other
                 n_met += overlap[other] == 0
-                overlap[other] += 1
+                overlap[other] += factor * worths[place]
         for other in met[:n_met]:
-            n_other = users_of.offsets[other + 1] - users_of.offsets[other]
-            overlap[other] /= np.sqrt(len(users) * n_other) + shrinkage
+            overlap[other] /= first_norms[item] * second_norms[other] + shrinkage
         start = offsets[item - first]
         is_itself[item] = True
         stop = start + select(overlap, places, met[:n_met], is_itself, items[start : start + k])
@@ -75,26 +112,32 @@ def _nearest(
 
 @kernel
 def add_neighbour_scores(
-    scores: Float64, neighbours: Neighbours, past_items: Int32, past_weights: Float64
+    scores: Float64, neighbours: Neighbours, past: Rows, past_weights: Float64
 ) -> None:
-    """Add the past items' rows, weighted. An item newer than the matrix has no row."""
+    """Add each history's rows, weighted, to its row. An item newer than the matrix has no row."""
     (offsets, items), weights = neighbours
-    for position in range(len(past_items)):
-        past = past_items[position]
-        if past < len(offsets) - 1:
-            for entry in range(offsets[past], offsets[past + 1]):
-                scores[items[entry]] += past_weights[position] * weights[entry]
+    for user in range(len(scores)):
+        row = scores[user]
+        for event in range(past.offsets[user], past.offsets[user + 1]):
+            item, weight = past.values[event], past_weights[event]
+            if item < len(offsets) - 1 and weight != 0:
+                for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
+                    row[np.uint32(items[entry])] += weight * weights[entry]
 
 
 @kernel
-def affinities(neighbours: Neighbours, past_items: Int32, item: int) -> Float64:
-    """The item's weight in each past item's row."""
+def affinities(
+    neighbours: Neighbours, past_items: Int32, past_weights: Float64, item: int
+) -> Float64:
+    """The item's weight in each past item's row, times the past item's own."""
     (offsets, items), weights = neighbours
     found = np.zeros(len(past_items))
     for position in range(len(past_items)):
         past = past_items[position]
-        if past < len(offsets) - 1:
-            for entry in range(offsets[past], offsets[past + 1]):
-                if items[entry] == item:
-                    found[position] = weights[entry]
+        if past < len(offsets) - 1 and past_weights[position] != 0:
+            row, place = items[offsets[past] : offsets[past + 1]], 0
+            for entry in range(len(row)):
+                place += (entry + 1) * (row[entry] == item)
+            if place:
+                found[position] = past_weights[position] * weights[offsets[past] + place - 1]
     return found

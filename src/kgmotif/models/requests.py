@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -58,7 +59,7 @@ class Request(NamedTuple):
             users = data.users.require("user", user)
             people = People(data.users.take(users), known.take(users))
         else:
-            past, ratings, times = _read_history(history)
+            past, ratings, times, repeats = _read_history(history)
             if (
                 np.isfinite(ratings).any()
                 and poor_limit == -np.inf
@@ -67,7 +68,8 @@ class Request(NamedTuple):
                 log.warning("The model was fitted without ratings, so it ignores this history's.")
             data, indices = _indexed(data, past)
             nobody = pl.Series([None], dtype=pl.String)
-            people = People(nobody, Histories.of(Rows.of([indices]), ratings, times, poor_limit))
+            histories = Histories.of(Rows.of([indices]), ratings, times, repeats, poor_limit)
+            people = People(nobody, histories)
         data, indices = _indexed(data, items)
         return Request(data, people, indices)
 
@@ -99,17 +101,18 @@ def _is_table(source: Any) -> bool:
     return hasattr(source, "columns") or isinstance(source, dict)
 
 
-def _read_history(history: Any) -> tuple[list[str], Float64, Float64]:
+def _read_history(history: Any) -> tuple[list[str], Float64, Float64, Int32]:
     if _is_table(history) or isinstance(history, os.PathLike):
         table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS)
         if table.rows.is_empty():
-            return [], np.empty(0), np.empty(0)
+            return _read_history([])
         own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))
-        return list(own.items.each(own.histories.values)), own.ratings, own.timestamps
-    # As in training, an item given twice counts once, at its last place.
-    newest_first = dict.fromkeys(map(id_text, reversed(list(several(history)))))
+        return list(own.items.each(own.histories.values)), own.ratings, own.timestamps, own.repeats
+    # As in training, an item given twice stands at its last place.
+    newest_first = Counter(map(id_text, reversed(several(history))))
     places = np.arange(len(newest_first), dtype=np.float64)
-    return list(reversed(newest_first)), np.full(len(places), np.nan), places
+    repeats = np.array(list(reversed(newest_first.values())), np.int32)
+    return list(reversed(newest_first)), np.full(len(places), np.nan), places, repeats
 
 
 def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:

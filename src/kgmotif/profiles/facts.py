@@ -12,9 +12,10 @@ from kgmotif.compiled import stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
-from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, holders, project
+from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, project
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.sparql import UnitRules
+from kgmotif.profiles.index import FactIndex, find_matches
 
 
 class PatternParts(Protocol):
@@ -81,6 +82,10 @@ class ItemFacts:
         return self.by_item.transpose(len(self))
 
     @cached_property
+    def index(self) -> FactIndex:
+        return FactIndex.of(self.by_fact, self.by_item.n_rows)
+
+    @cached_property
     def relations(self) -> Int32:
         """Twice each fact's property, plus one where the item is the object."""
         return (self.keys >> 32).astype(np.int32)
@@ -92,7 +97,7 @@ class ItemFacts:
     def matching(self, facts: Int32) -> Int32:
         """The items that have all these facts, ascending."""
         found = np.empty(self.by_item.n_rows, np.int32)
-        return found[: holders(self.by_fact, facts, found)]
+        return found[: find_matches(self.index, facts, found)]
 
     def chunks(self, items: Int32, min_count: int, *, recount: bool = True) -> Itemsets:
         """The chunks of these items' facts; see `chunk_itemsets`."""

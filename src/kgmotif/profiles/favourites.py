@@ -13,6 +13,7 @@ from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
 from kgmotif.compiled import kernel, with_room
 from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, holders, project
+from kgmotif.profiles.index import find_matches
 from kgmotif.profiles.rates import Rates
 
 _LEAST_ITEMS_APART = 2
@@ -30,45 +31,54 @@ _SALIENCE_OF_CONJUNCTION = 0.6
 
 
 class Favourites(NamedTuple):
-    """Patterns with their counts, the catalogue items that match each, and its two strengths."""
+    """Patterns with their counts, and two strengths for each."""
 
     patterns: Itemsets
-    matches: Rows
     strengths: Float64
 
 
 @kernel
 def favourite_patterns(
-    rates: Rates, items: Int32, is_liked: Bool, min_count: int, decay: float
+    rates: Rates, items: Int32, is_liked: Bool, min_count: int, max_facts: int, decay: float
 ) -> Favourites:
     """`items` are oldest first. Each later item multiplies one's recent weight by `decay`."""
+    scratch, n_liked = np.zeros(len(rates.fact_shares), np.int32), 0
+    for liked in is_liked:
+        n_liked += liked
+    facts, counts = frequent_facts(rates.by_item, items, min_count, scratch)
+    facts, counts = _most_surprising(rates, facts, counts, n_liked)
+    database = project(rates.by_item, items, facts, counts, scratch)
+    candidates = _candidates(rates, items, database, counts, min_count, max_facts, scratch)
+    return favourites_among(candidates, database, rates, is_liked, min_count, decay)
+
+
+@kernel
+def favourites_among(
+    candidates: Rows, database: Database, rates: Rates, is_liked: Bool, min_count: int, decay: float
+) -> Favourites:
+    """`database` holds the history, and `candidates` are sets of its inner facts."""
+    n_items, facts, fact_offsets = len(is_liked), database.facts, database.by_fact.offsets
     # An item rated poorly votes against its facts.
-    votes, n_liked, recent_total, recency = np.empty((len(items), 2)), 0, 0.0, 1.0
-    for position in range(len(items) - 1, -1, -1):
+    votes, n_liked, recent_total, recency = np.empty((n_items, 2)), 0, 0.0, 1.0
+    for position in range(n_items - 1, -1, -1):
         votes[position, 0] = 1.0 if is_liked[position] else -1.0
         votes[position, 1] = votes[position, 0] * recency
         n_liked += is_liked[position]
         recent_total += is_liked[position] * recency
         recency *= decay
 
-    scratch = np.zeros(len(rates.fact_shares), np.int32)
-    facts, counts = frequent_facts(rates.by_item, items, min_count, scratch)
-    facts, counts = _most_surprising(rates, facts, counts, n_liked)
-    database = project(rates.by_item, items, facts, counts, scratch)
-    candidates = _candidates(rates, items, database, counts, min_count, scratch)
-
     n_candidates = len(candidates.offsets) - 1
     strengths, priority = np.zeros((n_candidates, 2)), np.zeros(n_candidates)
     is_spent = np.zeros(n_candidates, np.bool_)
     own_offsets, own = np.zeros(n_candidates + 1, np.int64), np.empty(64, np.int32)
     outer, found = (
-        np.empty(MAX_FACTS_A_PATTERN, np.int32),
+        np.empty(len(facts), np.int32),
         np.empty(len(rates.item_shares), np.int32),
     )
     for pattern in range(n_candidates):
         inner = candidates.values[candidates.offsets[pattern] : candidates.offsets[pattern + 1]]
         start = own_offsets[pattern]
-        own = with_room(own, start + len(items))
+        own = with_room(own, start + n_items)
         end = own_offsets[pattern + 1] = start + holders(database.by_fact, inner, own[start:])
         count = recent_count = salience = by_one_fact = 0.0
         for position in own[start:end]:
@@ -77,7 +87,8 @@ def favourite_patterns(
         for position in range(len(inner)):
             fact = outer[position] = facts[inner[position]]
             salience += rates.salience[fact] / len(inner)
-            by_one_fact = max(by_one_fact, counts[inner[position]] / rates.fact_shares[fact])
+            fact_count = fact_offsets[inner[position] + 1] - fact_offsets[inner[position]]
+            by_one_fact = max(by_one_fact, fact_count / rates.fact_shares[fact])
         share, n_matches = _share(rates, outer[: len(inner)], found)
         expected = _expected(n_liked, share, n_matches)
         if len(inner) > 1:
@@ -90,8 +101,8 @@ def favourite_patterns(
             is_spent[pattern] = n_matches <= end - start
 
     order = np.argsort(priority, kind="mergesort")
-    kept = _not_implied(order, priority, Rows(own_offsets, own), candidates, is_spent, len(items))
-    return _gather(rates, facts, candidates, own_offsets, kept, strengths)
+    kept = _not_implied(order, priority, Rows(own_offsets, own), candidates, is_spent, n_items)
+    return _gather(facts, candidates, own_offsets, kept, strengths)
 
 
 @kernel
@@ -115,7 +126,7 @@ def _share(rates: Rates, facts: Int32, found: Int32) -> tuple[float, int]:
     if len(facts) == 1:
         return rates.fact_shares[facts[0]], rates.fact_sizes[facts[0]]
     share, n_matches = 0.0, 0
-    for item in found[: holders(rates.by_fact, facts, found)]:
+    for item in found[: find_matches(rates.fact_index, facts, found)]:
         share += rates.item_shares[item]
         n_matches += rates.item_shares[item] > 0
     return share, n_matches
@@ -127,7 +138,7 @@ def _most_surprising(
 ) -> tuple[Int32, Int32]:
     keys, places, size = np.empty(len(facts)), np.empty(len(facts), np.int64), 0
     for place in range(len(facts)):
-        share, n_matches = _share(rates, facts[place : place + 1], counts)
+        share, n_matches = rates.fact_shares[facts[place]], rates.fact_sizes[facts[place]]
         surprise = _surprise(float(counts[place]), _expected(n_liked, share, n_matches))
         # The fact's number breaks ties, so that the order of the history does not.
         keys[size] = facts[place] * 1e-12 - round(surprise * rates.salience[facts[place]], 4)
@@ -145,7 +156,13 @@ def _most_surprising(
 
 @kernel
 def _candidates(
-    rates: Rates, items: Int32, database: Database, counts: Int32, min_count: int, scratch: Int32
+    rates: Rates,
+    items: Int32,
+    database: Database,
+    counts: Int32,
+    min_count: int,
+    max_facts: int,
+    scratch: Int32,
 ) -> Rows:
     """Each of the database's facts, then the closed patterns of its first few."""
     n_facts = len(database.facts)
@@ -156,7 +173,7 @@ def _candidates(
     closed = closed_itemsets(
         Database(first, few.by_unit, few.by_fact),
         max(min_count, _MIN_COUNT_OF_CONJUNCTION),
-        int(MAX_FACTS_A_PATTERN),
+        max_facts,
         int(_MOST_FACTS_TO_COMBINE**MAX_FACTS_A_PATTERN),
     ).facts
     offsets = np.zeros(n_facts + len(closed.offsets), np.int64)
@@ -213,7 +230,6 @@ def _not_implied(
 
 @kernel
 def _gather(
-    rates: Rates,
     outer: Int32,
     candidates: Rows,
     own_offsets: Int64,
@@ -221,7 +237,6 @@ def _gather(
     strengths: Float64,
 ) -> Favourites:
     offsets, facts = np.zeros(len(kept) + 1, np.int64), np.empty(len(candidates.values), np.int32)
-    match_offsets, matches = np.zeros(len(kept) + 1, np.int64), np.empty(64, np.int32)
     kept_strengths, counts = np.empty((len(kept), 2)), np.empty(len(kept), np.int32)
     for row in range(len(kept)):
         pattern, end = kept[row], offsets[row]
@@ -231,19 +246,9 @@ def _gather(
         ]:
             facts[end] = outer[inner]
             end += 1
-        offsets[row + 1], start, first = end, match_offsets[row], facts[offsets[row]]
-        matches = with_room(
-            matches, start + rates.by_fact.offsets[first + 1] - rates.by_fact.offsets[first]
-        )
-        match_offsets[row + 1] = start + holders(
-            rates.by_fact, facts[offsets[row] : end], matches[start:]
-        )
+        offsets[row + 1] = end
         kept_strengths[row, 0], kept_strengths[row, 1] = (
             strengths[pattern, 0],
             strengths[pattern, 1],
         )
-    return Favourites(
-        Itemsets(Rows(offsets, facts[: offsets[-1]]), counts),
-        Rows(match_offsets, matches[: match_offsets[-1]]),
-        kept_strengths,
-    )
+    return Favourites(Itemsets(Rows(offsets, facts[: offsets[-1]]), counts), kept_strengths)

@@ -8,6 +8,7 @@ from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import kernel
 from kgmotif.mining.itemsets.database import frequent_facts
 from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.index import FactIndex
 
 # Each item counts as chosen this often beyond its events, so that no fact has a rate of zero.
 _SMOOTHING = 0.2
@@ -28,7 +29,7 @@ class Rates(NamedTuple):
     """
 
     by_item: Rows
-    by_fact: Rows
+    fact_index: FactIndex
     item_shares: Float64
     fact_shares: Float64
     fact_sizes: Int64
@@ -39,7 +40,7 @@ class Rates(NamedTuple):
         """Items past the end of `item_shares` can match patterns, but change no rate."""
         shares = np.pad(item_shares, (0, facts.by_item.n_rows - len(item_shares)))
         sums, sizes = _by_fact(facts, shares), _by_fact(facts, np.sign(shares)).astype(np.int64)
-        return Rates(facts.by_item, facts.by_fact, shares, sums, sizes, salience[facts.relations])
+        return Rates(facts.by_item, facts.index, shares, sums, sizes, salience[facts.relations])
 
 
 def item_shares(choices: Rows, n_items: int) -> Float64:

@@ -164,7 +164,7 @@ class ProfileNet(Model):
 
     def _splitter(self, history: History) -> Splitter:
         chunks = self._chunks(history.items)
-        scores = self.scores(Histories(Rows.of([history.items]), *history[1:]))[0]
+        scores = self.scores(history.alone())[0]
 
         @cache
         def reason(lead: str, *facts: int) -> Reason:

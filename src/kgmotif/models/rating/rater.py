@@ -13,9 +13,9 @@ from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.data.ids import Id
 from kgmotif.errors import InputError
 from kgmotif.models.base import Model
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.histories import NOBODY, Histories, History
 from kgmotif.models.rating.scale import Scale
-from kgmotif.models.requests import Request
+from kgmotif.models.requests import Request, Users
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +43,15 @@ class Rater(Model):
 
     def rate(self, histories: Histories, items: Rows) -> Ratings:
         """The ratings of each history's row of items, by inner index."""
-        nobody = History(np.empty(0, np.int32), np.empty(0, np.bool_), np.empty(0), np.empty(0))
         parts = [self._rate(histories.one(u).rated(), items.row(u)) for u in range(items.n_rows)]
-        columns = zip(*parts or [self._rate(nobody, nobody.items)], strict=True)
+        columns = zip(*parts or [self._rate(NOBODY, NOBODY.items)], strict=True)
         return Ratings(*(None if each[0] is None else np.concatenate(each) for each in columns))  # type: ignore[arg-type]
 
     def scores(self, histories: Histories) -> Float64:
         rows = [self._expected(histories.one(user).rated()) for user in range(histories.n_users)]
         return np.reshape(rows, (-1, len(self.data.items)))
 
-    def _request(
-        self, user: Id | Iterable[Id] | None, history: Any, items: Iterable[Id]
-    ) -> Request:
+    def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
         request = super()._request(user, history, items)
         ratings = request.people.histories.ratings
         if history is not None and len(ratings):

@@ -59,7 +59,9 @@ def _lifts(model: "Model", item: int) -> Float64:
     """How much more than most items each gains when an empty history gets this one, top rated."""
     top_rating = np.fmax.reduce(model.data.interactions.ratings, initial=np.nan, keepdims=True)
     rows = Rows(np.array([0, 1, 1]), np.array([item], np.int32))
-    after, before = model.scores(Histories.of(rows, top_rating, np.zeros(1), -np.inf))
+    after, before = model.scores(
+        Histories.of(rows, top_rating, np.zeros(1), np.ones(1, np.int32), -np.inf)
+    )
     lifts = after - before - np.median(after - before)
     # Rounding errors must not pass for a sign.
     return np.where(lifts > 1e-9 * np.abs(before).max(), lifts, 0.0)

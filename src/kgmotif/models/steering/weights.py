@@ -14,16 +14,13 @@ from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.shape import Shape
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.histories import NOBODY, Histories, History
 from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.requests import People
 from kgmotif.models.steering.options import Named
 
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
-
-
-_NOBODY = History(np.empty(0, np.int32), np.empty(0, np.bool_), np.empty(0), np.empty(0))
 
 
 def weighed_patterns(model: "Model", history: History) -> tuple[Itemsets, Float64] | None:
@@ -63,7 +60,7 @@ class Reweighing:
     @classmethod
     def of(cls, model: "Model", factors: list[tuple[Named, float]], people: People) -> "Reweighing":
         """Each pattern must be in the profile of at least one of the people."""
-        if model.predicts_ratings or weighed_patterns(model, _NOBODY) is None:
+        if model.predicts_ratings or weighed_patterns(model, NOBODY) is None:
             raise InputError(
                 f"The score of {model.name} is not a plain sum of pattern weights, so none can "
                 "be muted or boosted. Use a taste model, or filter with require and exclude."

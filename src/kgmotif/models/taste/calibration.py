@@ -1,104 +1,108 @@
-"""How much each kind of term weighs, learned from events that the vectors have not seen.
+"""How much each kind of term weighs, learned from events that the other parts have not seen.
 
-It is a softmax regression with a few dozen coefficients: one for affinity, two for the prior, and
-for each relation, one for each of a pattern's two strengths.
+It is a softmax regression among each history's strongest candidates, since they make the list.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Int32, Int64
+from kgmotif.arrays import Bool, Float32, Float64, Rows, offsets_of
 from kgmotif.models.histories import Histories
-from kgmotif.models.taste.training import POPULARITY_POWER
 
 _MOST_EXAMPLES = 4000
 _MOST_EXAMPLES_A_USER = 5
-_HARD_RIVALS, _RANDOM_RIVALS = 150, 100
-N_ITEM_TERMS = 3
-# Where the coefficients stay when there are too few examples to move them.
-_USUAL_ITEM_WEIGHTS = (1.0, 1.0, POPULARITY_POWER)
+_SHARE_WITHOUT_TIMES = 0.15
+# Without times, many items are right at once, and only the order of the very best is in doubt.
+_CANDIDATES_WITH_TIMES, _CANDIDATES = 300, 40
+USUAL_ITEM_WEIGHTS = np.array([0.3, 0.05, 1.5, 1.0, 0.6, 0.5])
+"""Where the coefficients stay when there are too few examples to move them."""
 _USUAL_STRENGTH_WEIGHTS = (0.2, 0.4)
-_PULL_TO_USUAL, _PULL_TOGETHER = 5.0, 30.0
-_LEAST_WEIGHT = 0.15
+_PULL_TO_USUAL, _PULL_TOGETHER = 2.0, 30.0
+_LEAST_ITEM_WEIGHTS = (0.05, 0.0, 0.0, 0.0, 0.0, 0.0)
+# Patterns always weigh a little, but where many match at once, each may weigh less.
+_LEAST_PATTERN_WEIGHT, _MOST_FORCED_SPREAD = 0.15, 0.25
 
 
 class Weights(NamedTuple):
-    """`strengths` has a row for each group of patterns and a column for each strength."""
+    """`strengths` has a row for each group of patterns and a column for each strength.
 
-    affinity: float
+    Attributes:
+        trust: What `vectors` gains with the log of an item's count.
+    """
+
+    vectors: float
+    trust: float
+    pairs: float
+    kinship: float
     bias: float
     popularity: float
     strengths: Float64
 
 
 class HeldOut(NamedTuple):
-    """Each example is an event, the history before it, and nothing after."""
+    """Each example is a history, and the items that its user chose next."""
 
     is_training: Bool
     histories: Histories
-    items: Int32
+    items: Rows
+    n_candidates: int
 
 
-def hold_out(histories: Histories, random: np.random.Generator) -> HeldOut:
-    """The last few events of some users, and at most a fifth of any one's."""
+class Example(NamedTuple):
+    """A row of terms for each candidate, and whether it was chosen."""
+
+    terms: Float32
+    is_chosen: Bool
+
+
+def hold_out(histories: Histories, is_timed: bool, random: np.random.Generator) -> HeldOut:
+    """The last few events of some users, and at most about a fifth of any one's.
+
+    With times each is an example of its own, whose history has all the events before it.
+    """
     rows = histories.items
-    depth = int(np.clip(_MOST_EXAMPLES // rows.n_rows, 1, _MOST_EXAMPLES_A_USER))
-    taken = np.minimum(rows.lengths // 5 + (rows.lengths == 4), depth)
+    if is_timed:
+        wanted = np.clip(_MOST_EXAMPLES // np.count_nonzero(rows.lengths), 1, _MOST_EXAMPLES_A_USER)
+    else:
+        wanted = np.ceil(_SHARE_WITHOUT_TIMES * rows.lengths).astype(np.int64)
+    taken = np.minimum(rows.lengths // 5 + (rows.lengths == 4), wanted)
     taken[random.permutation(np.flatnonzero(taken))[_MOST_EXAMPLES:]] = 0
     is_held = np.arange(len(rows.values)) >= (rows.offsets[1:] - taken)[rows.owners]
     events = np.flatnonzero(is_held)
-    starts = rows.offsets[rows.owners[events]]
-    return HeldOut(~is_held, histories.spans(starts, events - starts), rows.values[events])
+    sizes = np.ones(len(events), np.int64) if is_timed else taken[taken > 0]
+    items = Rows(offsets_of(sizes), rows.values[events])
+    firsts = events[items.offsets[:-1]]
+    starts = rows.offsets[rows.owners[firsts]]
+    n_candidates = _CANDIDATES_WITH_TIMES if is_timed else _CANDIDATES
+    return HeldOut(~is_held, histories.spans(starts, firsts - starts), items, n_candidates)
 
 
-def choose_rivals(
-    scores: Float64, item: int, seen: Int32, random: np.random.Generator
-) -> tuple[Int64, Float32]:
-    """The item, its strongest rivals and a sample of the rest; and the log of what each stands for.
-
-    There are always as many. Where the catalogue runs out, they stand for nothing.
-    """
-    is_rival = np.ones(len(scores), np.bool_)
-    is_rival[seen] = is_rival[item] = False
-    rivals = np.flatnonzero(is_rival)
-    if len(rivals) > _HARD_RIVALS:
-        rivals = rivals[np.argpartition(-scores[rivals], _HARD_RIVALS)]
-    hard, rest = rivals[:_HARD_RIVALS], rivals[_HARD_RIVALS:]
-    sample = random.choice(rest, min(len(rest), _RANDOM_RIVALS), replace=False)
-    chosen = np.concatenate([[item], hard, sample])
-    log_weights = np.full(1 + _HARD_RIVALS + _RANDOM_RIVALS, -np.inf, np.float32)
-    log_weights[: len(chosen)] = np.log(max(len(rest), 1) / max(len(sample), 1))
-    log_weights[: 1 + len(hard)] = 0
-    return chosen, log_weights
-
-
-def fit_weights(terms: list[Float32], log_weights: list[Float32], n_groups: int) -> Weights:
-    """Each example's `terms` has a row for each item, the true one first."""
+def fit_weights(examples: list[Example], n_groups: int) -> Weights:
     # Imported here, as only fitting needs it and it is slow to load.
     from scipy.optimize import minimize
 
-    usual = np.concatenate([_USUAL_ITEM_WEIGHTS, np.tile(_USUAL_STRENGTH_WEIGHTS, n_groups)])
-    flat = np.concatenate([np.empty((0, len(usual)), np.float32), *terms])
-    shifts = np.reshape(log_weights, (len(terms), 1 + _HARD_RIVALS + _RANDOM_RIVALS))
+    n_plain = len(USUAL_ITEM_WEIGHTS)
+    usual = np.concatenate([USUAL_ITEM_WEIGHTS, np.tile(_USUAL_STRENGTH_WEIGHTS, n_groups)])
+    terms = np.concatenate([np.empty((0, len(usual))), *(each.terms for each in examples)])
+    is_chosen = np.concatenate([np.empty(0, np.bool_), *(each.is_chosen for each in examples)])
+    owners = np.repeat(np.arange(len(examples)), [len(each.terms) for each in examples])
+    n_chosen, of_chosen = np.bincount(owners, is_chosen), terms[is_chosen].sum(axis=0)
 
     def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
-        logits = (flat @ weights.astype(np.float32)).reshape(shifts.shape) + shifts
-        logits -= logits.max(axis=1, keepdims=True)
-        errors = np.exp(logits)
-        totals = errors.sum(axis=1)
-        errors /= totals[:, None]
-        errors[:, 0] -= 1
-        by_group = weights[N_ITEM_TERMS:].reshape(n_groups, 2)
-        apart = np.append(np.zeros(N_ITEM_TERMS), by_group - by_group.mean(axis=0))
+        odds = np.exp(np.clip(terms @ weights, -500, 500))
+        totals = np.bincount(owners, odds)
+        by_group = weights[n_plain:].reshape(n_groups, 2)
+        apart = np.append(np.zeros(n_plain), by_group - by_group.mean(axis=0))
         pull = _PULL_TOGETHER * apart + _PULL_TO_USUAL * (weights - usual)
         penalty = _PULL_TOGETHER * apart @ apart + _PULL_TO_USUAL * ((weights - usual) ** 2).sum()
-        loss = (np.log(totals) - logits[:, 0]).sum(dtype=np.float64) + penalty
-        return float(loss), errors.ravel() @ flat + 2 * pull
+        loss = n_chosen @ np.log(totals) - of_chosen @ weights + penalty
+        return float(loss), (odds * (n_chosen / totals)[owners]) @ terms - of_chosen + 2 * pull
 
     # No term may count backwards, or "you chose six of these" could speak against an item.
-    bounds = [(_LEAST_WEIGHT, None)] * len(usual)
-    options = {"maxiter": 40, "ftol": 1e-6}
+    spread = np.sqrt((terms[:, n_plain:].sum(axis=1) ** 2).sum() / (len(terms) + 1))
+    least = _MOST_FORCED_SPREAD / max(spread, _MOST_FORCED_SPREAD / _LEAST_PATTERN_WEIGHT)
+    bounds = [(low, None) for low in (*_LEAST_ITEM_WEIGHTS, *[least] * 2 * n_groups)]
+    options = {"maxiter": 60, "ftol": 1e-7}
     best = minimize(loss_and_gradient, usual, jac=True, bounds=bounds, options=options).x  # type: ignore[call-overload]
-    affinity, bias, popularity = best[:N_ITEM_TERMS].tolist()
-    return Weights(affinity, bias, popularity, best[N_ITEM_TERMS:].reshape(n_groups, 2))
+    return Weights._make([*best[:n_plain].tolist(), best[n_plain:].reshape(n_groups, 2)])

@@ -1,40 +1,53 @@
 """Fitting `taste`: vectors first, then the weights of all terms on events held back from them."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kgmotif import progress
-from kgmotif.arrays import Float32, Float64
+from kgmotif.arrays import Float64
 from kgmotif.compiled import in_threads, slices
-from kgmotif.data.dataset import Dataset
-from kgmotif.models.histories import Histories
+from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
-from kgmotif.models.taste.calibration import HeldOut, Weights, choose_rivals, fit_weights, hold_out
+from kgmotif.models.taste.calibration import (
+    USUAL_ITEM_WEIGHTS,
+    Example,
+    HeldOut,
+    Weights,
+    fit_weights,
+    hold_out,
+)
 from kgmotif.models.taste.embedding import Features
-from kgmotif.models.taste.patterns import PatternTerm
-from kgmotif.models.taste.training import Schedule, Trainer
+from kgmotif.models.taste.kinship import Kinship
+from kgmotif.models.taste.newcomers import fit_newcomers
+from kgmotif.models.taste.pairs import Pairs
+from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
+from kgmotif.models.taste.training import Trainer
 from kgmotif.models.taste.vectors import Vectors
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.rates import Rates, item_shares, relation_salience
 
+if TYPE_CHECKING:
+    from kgmotif.models.taste.model import Taste
+
 _DECAYS = (0.5, 0.85, 0.97, 0.998)
-_PATTERN_DECAY = 0.9
+_PATTERN_DECAY, _KINSHIP_DECAY = 0.9, 0.6
 # A vector for a rarer fact would act as an item's id. Such facts speak through patterns alone.
 _LEAST_ITEMS_FOR_A_VECTOR = 10
 # The last epochs see the held-back events too, so that no event is lost to the model.
 _SHARE_OF_EPOCHS_ON_ALL_EVENTS = 0.15
-_SCORES_AT_ONCE = 1 << 20
+_USERS_TO_LEVEL_BY = 256
 
 
-def fit_taste(
-    data: Dataset, histories: Histories, width: int, epochs: int | None, seed: int
-) -> State:
-    random = np.random.default_rng(seed)
+def fit_taste(model: "Taste") -> State:
+    """`model` has its data and settings."""
+    data, schedule, random = model.data, model.schedule, np.random.default_rng(model.seed)
     is_timed, counts = data.interactions.is_timed, data.interactions.item_counts()
-    if not is_timed:
-        histories = histories.shuffled(random)
-    held_out = hold_out(histories, random)
+    histories = model.histories if is_timed else model.histories.shuffled(random)
+    held_out = hold_out(histories, is_timed, random)
     earlier = histories.keep(held_out.is_training)
+    past, earlier_past = model._past(histories), model._past(earlier)
 
     facts = ItemFacts.of(data)
     shared = np.flatnonzero(facts.by_fact.lengths >= _LEAST_ITEMS_FOR_A_VECTOR)
@@ -44,52 +57,105 @@ def fit_taste(
     liked = histories.items.keep(histories.is_liked)
     salience = relation_salience(facts, liked)
     decays = np.array(_DECAYS if is_timed else [1.0])
-    pattern_decay = _PATTERN_DECAY if is_timed else 1.0
+    pattern_decay, kinship_decay = (_PATTERN_DECAY, _KINSHIP_DECAY) if is_timed else (1.0, 1.0)
 
-    schedule = Schedule.suited_to(len(data.interactions), len(layout["own"]), epochs)
-    trainer = Trainer(features, counts, decays, width, schedule, random)
-    tables = {name: getattr(trainer, name).values for name in ("inputs", "outputs", "mixes")}
+    # Calibration sees nothing that was counted with the held-back events. It would predict them.
+    earlier_counts = np.bincount(earlier.items.values, minlength=len(counts))
+    trainer = Trainer(
+        features, np.maximum(earlier_counts, counts > 0), decays, model.width, schedule, random
+    )
     first_epochs = int(schedule.epochs * (1 - _SHARE_OF_EPOCHS_ON_ALL_EVENTS))
-    with progress.task("Training", schedule.epochs) as advance:
-        trainer.train(earlier, range(first_epochs), is_timed, advance)
-        # Popularity is counted without the held-back events, or it would predict them too well.
-        shares = item_shares(earlier.items.keep(earlier.is_liked), len(counts))
-        weights = _calibrate(
-            held_out,
-            Vectors.of(features, **tables, decays=decays),
-            np.log1p(np.bincount(earlier.items.values, minlength=len(counts))),
-            PatternTerm(facts, Rates.of(facts, shares, salience), pattern_decay),
-            seed,
-        )
-        trainer.train(histories, range(first_epochs, schedule.epochs), is_timed, advance)
-    return {
-        "fact_keys": facts.keys,
-        "features": layout,
-        "vectors": {**tables, "decays": decays},
-        "rates": {"item_shares": item_shares(liked, len(counts)), "salience": salience},
-        "pattern_decay": pattern_decay,
-        "weights": weights._asdict(),
-    }
+    with threadpool_limits(1):
+        with progress.task("Training", schedule.epochs) as advance:
+            trainer.train(earlier_past, range(first_epochs), is_timed, advance)
+            shares = item_shares(earlier.items.keep(earlier.is_liked), len(counts))
+            rates = Rates.of(facts, shares, salience)
+            weights = _calibrate(
+                model,
+                held_out,
+                Vectors.of(features, counts, decays, **trainer.tables),
+                Pairs.counted(earlier_past, len(counts), is_timed),
+                Kinship(facts, rates, kinship_decay),
+                model._pattern_term(facts, rates, pattern_decay),
+                np.log1p(earlier_counts),
+            )
+            trainer.train(past, range(first_epochs, schedule.epochs), is_timed, advance)
+        inputs = Vectors.of(features, counts, decays, **trainer.tables).inputs
+        parameters = {
+            "fact_keys": facts.keys,
+            "features": layout,
+            "vectors": {**trainer.tables, "decays": decays},
+            "pairs": Pairs.counted(past, len(counts), is_timed).to_state(),
+            "rates": {"item_shares": item_shares(liked, len(counts)), "salience": salience},
+            "pattern_decay": pattern_decay,
+            "kinship_decay": kinship_decay,
+            "weights": weights._asdict(),
+            "newcomers": fit_newcomers(past, facts, salience, inputs),
+        }
+        fitted = model.restored(data, parameters)
+        parameters["newcomer_level"] = _newcomer_level(fitted, random)
+    return parameters | {"profiles": _profiles(fitted).to_state()}
 
 
 def _calibrate(
-    held_out: HeldOut, vectors: Vectors, log_counts: Float64, patterns: PatternTerm, seed: int
+    model: "Taste",
+    held_out: HeldOut,
+    vectors: Vectors,
+    pairs: Pairs,
+    kinship: Kinship,
+    patterns: PatternTerm,
+    log_counts: Float64,
 ) -> Weights:
-    def examples(part: slice) -> list[tuple[Float32, Float32]]:
-        random = np.random.default_rng([seed, part.start])
-        histories, rows = held_out.histories.between(part), []
-        for example, affinity in enumerate(vectors.affinities(histories)):
-            history, item = histories.one(example), held_out.items[part.start + example]
-            scores = affinity + vectors.biases + log_counts
-            items, log_weights = choose_rivals(scores, item, history.items, random)
-            of_items = [affinity[items], vectors.biases[items], log_counts[items]]
-            terms = np.column_stack([*of_items, patterns.strengths(history, items)])
-            padded = np.zeros((len(log_weights), terms.shape[1]), np.float32)
-            padded[: len(terms)] = terms
-            rows.append((padded, log_weights))
-        return rows
+    old = np.flatnonzero(log_counts).astype(np.int32)
+    size = min(held_out.n_candidates, len(old))
 
-    parts = slices(len(held_out.items), min(128, _SCORES_AT_ONCE // len(log_counts) + 1))
-    with threadpool_limits(1):
-        rows = [row for part in in_threads(examples, parts, "Weighing patterns") for row in part]
-        return fit_weights([row[0] for row in rows], [row[1] for row in rows], patterns.n_groups)
+    def examples(part: slice) -> list[Example]:
+        histories = held_out.histories.between(part)
+        past = model._past(histories)
+        affinities = vectors.affinities(past)
+        paired, akin = np.zeros((2, *affinities.shape))
+        pairs.add_scores(paired, past, 1.0)
+        kinship.add_scores(akin, past, 1.0)
+        plain = np.broadcast_arrays(
+            affinities, affinities * log_counts, paired, akin, vectors.biases, log_counts
+        )
+        scores = sum(map(np.multiply, USUAL_ITEM_WEIGHTS, plain))
+        best, found = top_items(scores, past.items, old, model.tie_places, size), []
+        for row in range(best.n_rows):
+            items = best.row(row)
+            if (is_chosen := np.isin(items, held_out.items.row(part.start + row))).any():
+                strengths = patterns.strengths(histories.one(row), items)
+                terms = np.column_stack([*(each[row, items] for each in plain), strengths])
+                found.append(Example(terms - terms.mean(axis=0), is_chosen))
+        return found
+
+    parts = in_threads(examples, model.blocks(held_out.items.n_rows), "Weighing the terms")
+    return fit_weights([each for part in parts for each in part], patterns.n_groups)
+
+
+def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
+    """What to add to the scores of new items, so that old ones scored as new keep their odds."""
+    active = np.flatnonzero(model.histories.items.lengths)
+    histories = model.histories.take(random.permutation(active)[:_USERS_TO_LEVEL_BY])
+    old, gaps = np.flatnonzero(model._counts).astype(np.int32), []
+    as_new = model._newcomers_among(old)
+    for part in model.blocks(histories.n_users):
+        past = model._past(histories.between(part))
+        ways = (
+            (model._linked(past) + model._old_priors)[:, old],
+            as_new.affinities(past) + as_new.priors,
+        )
+        for scores in ways:
+            scores[past.items.owners, np.searchsorted(old, past.items.values)] = -1e3
+        gaps.append(np.subtract(*(np.logaddexp.reduce(scores, axis=1) for scores in ways)))
+    return float(np.median(np.concatenate(gaps)))
+
+
+def _profiles(model: "Taste") -> WeighedPatterns:
+    patterns, by_group = model._patterns, model._weights.strengths
+
+    def mine(part: slice) -> WeighedPatterns:
+        return patterns.mined(model.histories.between(part), by_group)
+
+    parts = slices(model.histories.n_users, 256)
+    return WeighedPatterns.stack(list(in_threads(mine, parts, "Mining profiles")))

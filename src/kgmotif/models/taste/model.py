@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Rows
-from kgmotif.errors import listed, require_at_least
+from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model, Splitter
 from kgmotif.models.histories import Histories, History, poor_rating_limit
@@ -15,13 +15,23 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
 from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.fitting import fit_taste
-from kgmotif.models.taste.patterns import PatternTerm, add_weights, matched
+from kgmotif.models.taste.kinship import Kinship
+from kgmotif.models.taste.newcomers import Newcomers
+from kgmotif.models.taste.pairs import Pairs
+from kgmotif.models.taste.past import Past
+from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
+from kgmotif.models.taste.peers import Peers
+from kgmotif.models.taste.schedule import Schedule
 from kgmotif.models.taste.vectors import Vectors
+from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN, Favourites
+from kgmotif.profiles.index import matched
 from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.rates import Rates
 
 _EXAMPLES_IN_A_REASON = 2
+# The vector of an item with no events is that of its facts alone, which claims too much.
+_TRUST_IN_NEW_ITEMS = 0.15
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +45,13 @@ class Taste(Model):
 
     Scores are log odds: an item that scores 1 more is e times as likely to be chosen next.
 
+    Settings left at None follow from the number of events and their density; see `schedule`.
+
     Args:
         width: The length of the vectors behind affinity.
-        epochs: Passes over the events. By default, fewer for more events.
+        max_facts: The most facts in a pattern, from 0 to 3.
+        epochs: Passes over the events.
+        blend_width: The number of units through which past items bear on one another.
         poor_below: Lower ratings recommend nothing. By default, taken from the scale.
         seed: The same data and seed give the same model.
     """
@@ -48,18 +62,38 @@ class Taste(Model):
         self,
         *,
         width: int = 128,
+        max_facts: int = MAX_FACTS_A_PATTERN,
         epochs: int | None = None,
+        learning_rate: float | None = None,
+        dropout: float | None = None,
+        weight_decay: float | None = None,
+        blend_width: int | None = None,
         poor_below: float | None = None,
         seed: int = 0,
     ) -> None:
         self.width = width
+        self.max_facts = max_facts
         self.epochs = epochs
+        self.learning_rate = learning_rate
+        self.dropout = dropout
+        self.weight_decay = weight_decay
+        self.blend_width = blend_width
         self.poor_below = poor_below
         self.seed = seed
 
     def check_settings(self) -> None:
         require_at_least(2, width=self.width, epochs=2 if self.epochs is None else self.epochs)
-        require_at_least(0, seed=self.seed)
+        require_at_least(0, seed=self.seed, blend_width=self.blend_width or 0)
+        highest = {"learning_rate": 0.1, "dropout": 0.9, "weight_decay": 5}
+        for name, limit in (highest | {"max_facts": MAX_FACTS_A_PATTERN}).items():
+            if not 0 <= ((value := getattr(self, name)) or 0) <= limit:
+                raise InputError(f"{name} must be from 0 to {limit}, not {value}.")
+
+    @property
+    def schedule(self) -> Schedule:
+        """The settings of training, with those that were left to the data filled in."""
+        given = {name: self.settings.get(name) for name in Schedule.__annotations__}
+        return Schedule.suited_to(self._counts, **given)
 
     @cached_property
     def _poor_limit(self) -> float:
@@ -69,20 +103,36 @@ class Taste(Model):
     def _fit(self) -> State:
         if n_poor := int((~self.histories.is_liked).sum()):
             log.info(f"{n_poor:,} ratings are below {self._poor_limit:.3g}, and count as poor.")
-        return fit_taste(self.data, self.histories, self.width, self.epochs, self.seed)
+        return fit_taste(self)
 
     def scores(self, histories: Histories) -> Float64:
-        scores = self._vectors.affinities(histories)
-        scores *= self._weights.affinity
+        past = self._past(histories)
+        scores = self._linked(past)
         scores += self._priors
-        for user, row in enumerate(scores):
-            favourites, weights = self._weighed(histories.one(user))
-            add_weights(row, favourites.matches, weights)
+        if self._newcomers:
+            scores[:, self._newcomers.items] += self._newcomers.affinities(past)
+        if (histories.users >= 0).all():
+            self._profiles.add_to(scores, histories.users, self._facts.index)
+        else:
+            profiles = self._patterns.mined(histories, self._weights.strengths)
+            profiles.add_to(scores, np.arange(len(scores)), self._facts.index)
+        if self._peers:
+            for row in np.flatnonzero((histories.users >= 0) & (past.items.lengths == 0)):
+                scores[row] += self._peers.scores(histories.users[row])
+        return scores
+
+    def _linked(self, past: Past) -> Float64:
+        """What the past items add through vectors, pairs and shared facts."""
+        scores = self._vectors.affinities(past)
+        self._pairs.add_scores(scores, past, self._weights.pairs)
+        self._kinship.add_scores(scores, past, self._weights.kinship)
         return scores
 
     def _splitter(self, history: History) -> Splitter:
         favourites, weights = self._weighed(history)
-        by_past_item = self._weights.affinity * self._vectors.by_past_item(history)
+        past = self._past(history.alone())
+        by_vectors = self._vectors.by_past_item(past)
+        by_pairs, by_kinship = self._pairs.by_past_item(past), self._kinship.by_past_item(past)
 
         @cache
         def pattern_reason(row: int) -> Reason:
@@ -96,13 +146,20 @@ class Taste(Model):
             return Reason("pattern", text, weight, pattern.items, pattern)
 
         def split(item: int) -> list[Terms]:
-            earned = weights * matched(favourites.matches, np.array([item]))[:, 0]
-            affinities = by_past_item @ self._vectors.outputs[item]
-            return [
+            one = np.array([item], np.int32)
+            earned = weights * matched(self._facts.index, favourites.patterns.facts, one)[:, 0]
+            linked = by_vectors(item) + self._weights.pairs * by_pairs(item)
+            linked += self._weights.kinship * by_kinship(item)
+            if self._newcomers and self._counts[item] == 0:
+                linked += self._newcomers.by_past_item(past)(item)
+            terms = [
                 Terms(earned, pattern_reason, share=3),
-                self._audience.history_terms(history, item, affinities, self._patterns.kinship),
+                self._audience.history_terms(history, item, linked, self._kinship.in_words),
                 self._audience.prior_terms(item, float(self._priors[item])),
             ]
+            if self._peers and history.user >= 0 and len(history.items) == 0:
+                terms.append(self._peers.terms(history.user, item))
+            return terms
 
         return split
 
@@ -118,6 +175,24 @@ class Taste(Model):
     def _worded_facts(self, favourites: Favourites, row: int) -> Int32:
         return self._facts.with_twins(favourites.patterns.facts.row(row), MAX_FACTS_A_PATTERN)
 
+    def _past(self, histories: Histories) -> Past:
+        return Past.of(histories, self._poor_limit, self._has_counts)
+
+    def _pattern_term(self, facts: ItemFacts, rates: Rates, decay: float) -> PatternTerm:
+        return PatternTerm(facts, rates, self.max_facts, decay)
+
+    def _newcomers_among(self, items: Int32) -> Newcomers:
+        facts, state = (self._facts, self._fact_names.facts), self.parameters["newcomers"]
+        return Newcomers.of(items, *facts, self._vectors.inputs, state)
+
+    @cached_property
+    def _has_counts(self) -> bool:
+        return self._poor_limit == -np.inf and not np.isnan(self.data.interactions.ratings).all()
+
+    @cached_property
+    def _counts(self) -> Float64:
+        return self.data.interactions.item_counts()
+
     @cached_property
     def _weights(self) -> Weights:
         return Weights(**self.parameters["weights"])
@@ -125,18 +200,47 @@ class Taste(Model):
     @cached_property
     def _patterns(self) -> PatternTerm:
         rates = Rates.of(self._facts, **self.parameters["rates"])
-        return PatternTerm(self._facts, rates, self.parameters["pattern_decay"])
+        return self._pattern_term(self._facts, rates, self.parameters["pattern_decay"])
+
+    @cached_property
+    def _profiles(self) -> WeighedPatterns:
+        return WeighedPatterns.from_state(self.parameters["profiles"])
 
     @cached_property
     def _vectors(self) -> Vectors:
         features = Features.of(self._facts, **self.parameters["features"])
-        return Vectors.of(features, **self.parameters["vectors"])
+        vectors = Vectors.of(features, self._counts, **self.parameters["vectors"])
+        trust = self._weights.vectors + self._weights.trust * np.log1p(self._counts)
+        return vectors.scaled(np.where(self._counts, trust, _TRUST_IN_NEW_ITEMS))
+
+    @cached_property
+    def _kinship(self) -> Kinship:
+        return Kinship(self._facts, self._patterns.rates, self.parameters["kinship_decay"])
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        return Pairs.from_state(self.parameters["pairs"])
+
+    @cached_property
+    def _newcomers(self) -> Newcomers | None:
+        new = np.flatnonzero(self._counts == 0).astype(np.int32)
+        return self._newcomers_among(new) if len(new) else None
+
+    @cached_property
+    def _peers(self) -> Peers | None:
+        return self.data.user_facts and Peers(self.data.user_facts, self._audience)
+
+    @cached_property
+    def _old_priors(self) -> Float64:
+        """Zero for the item of an average event."""
+        priors = self._weights.bias * self._vectors.biases
+        priors += self._weights.popularity * np.log1p(self._counts)
+        return np.asarray(priors - np.average(priors, weights=self._counts))
 
     @cached_property
     def _priors(self) -> Float64:
-        """Zero for the item of an average event."""
-        counts = self.data.interactions.item_counts()
-        priors = self._weights.bias * self._vectors.biases + self._weights.popularity * np.log1p(
-            counts
-        )
-        return np.asarray(priors - np.average(priors, weights=counts))
+        priors = self._old_priors.copy()
+        if self._newcomers:
+            level = self.parameters["newcomer_level"]
+            priors[self._newcomers.items] = self._newcomers.priors + level
+        return priors

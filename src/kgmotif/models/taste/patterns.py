@@ -2,30 +2,29 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int64, Rows
-from kgmotif.compiled import kernel
-from kgmotif.mining.itemsets.database import contains
-from kgmotif.mining.wording import phrase_of
-from kgmotif.models.histories import History
+from kgmotif.arrays import Float64, Indices, Int32, Int64, Rows, offsets_of
+from kgmotif.models.histories import NOBODY, Histories, History
+from kgmotif.models.storage import State
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.favourites import Favourites, favourite_patterns
+from kgmotif.profiles.index import FactIndex, add_to_matches, matched
 from kgmotif.profiles.rates import Rates
 from kgmotif.profiles.threshold import default_min_count
 
 # The commonest relations each learn their own weight, and the others share one.
 _OWN_GROUPS = 20
 _CONJUNCTIONS = 0
-# That two items share a fact this common is not worth saying.
-_COMMON_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class PatternTerm:
     facts: ItemFacts
     rates: Rates
+    max_facts: int
     decay: float
 
     @cached_property
@@ -39,8 +38,9 @@ class PatternTerm:
         return 1 + int(self._fact_groups.max(initial=0))
 
     def favourites(self, history: History) -> Favourites:
-        minimum = default_min_count(len(history.items))
-        return favourite_patterns(self.rates, history.items, history.is_liked, minimum, self.decay)
+        items, is_liked, *_ = history if self.max_facts else NOBODY
+        minimum = default_min_count(len(items))
+        return favourite_patterns(self.rates, items, is_liked, minimum, self.max_facts, self.decay)
 
     def _groups(self, favourites: Favourites) -> Int64:
         offsets, facts = favourites.patterns.facts
@@ -50,45 +50,47 @@ class PatternTerm:
     def weights(self, favourites: Favourites, by_group: Float64) -> Float64:
         return np.asarray((by_group[self._groups(favourites)] * favourites.strengths).sum(axis=1))
 
-    def kinship(self, item: int, other: int) -> str | None:
-        """The most telling facts that two items share, in words."""
-        shared = np.intersect1d(self.facts.by_item.row(item), self.facts.by_item.row(other), True)
-        telling = self._tellingness[shared]
-        best = shared[np.argsort(-telling, stable=True)[: min(2, (telling > 0).sum())]]
-        if len(best) == 0:
-            return None
-        # A year implies its decade.
-        if len(self.facts.matching(best)) == len(self.facts.by_fact.row(best[0])):
-            best = best[:1]
-        return phrase_of(self.facts.shape(best), self.facts.graph)
-
-    @cached_property
-    def _tellingness(self) -> Float64:
-        rarity = np.log(_COMMON_SHARE / self.rates.fact_shares)
-        return np.asarray(self.rates.salience**2 * rarity)
-
-    def strengths(self, history: History, items: Int64) -> Float64:
+    def strengths(self, history: History, items: Int32) -> Float64:
         """For each item, the summed strengths of the patterns that it matches, by group."""
         favourites = self.favourites(history)
         by_group = np.zeros((len(favourites.strengths), self.n_groups, 2))
         by_group[np.arange(len(by_group)), self._groups(favourites)] = favourites.strengths
-        return matched(favourites.matches, items).T @ by_group.reshape(-1, 2 * self.n_groups)
+        is_match = matched(self.facts.index, favourites.patterns.facts, items)
+        return is_match.T @ by_group.reshape(-1, 2 * self.n_groups)
+
+    def mined(self, histories: Histories, by_group: Float64) -> "WeighedPatterns":
+        found = [self.favourites(histories.one(user)) for user in range(histories.n_users)]
+        weights = [self.weights(each, by_group) for each in found]
+        return WeighedPatterns(
+            offsets_of(np.array([len(each) for each in weights], np.int64)),
+            Rows.stack([each.patterns.facts for each in found]),
+            np.concatenate([np.empty(0), *weights]),
+        )
 
 
-@kernel
-def matched(matches: Rows, items: Int64) -> Float64:
-    """1 where a pattern (row) matches an item (column)."""
-    offsets, values = matches
-    found = np.zeros((len(offsets) - 1, len(items)))
-    for pattern in range(len(found)):
-        row = values[offsets[pattern] : offsets[pattern + 1]]
-        for column in range(len(items)):
-            found[pattern, column] = contains(row, items[column])
-    return found
+class WeighedPatterns(NamedTuple):
+    """Some people's patterns. `offsets` divides the rows of `facts` and `weights` among them."""
 
+    offsets: Int64
+    facts: Rows
+    weights: Float64
 
-@kernel
-def add_weights(scores: Float64, matches: Rows, weights: Float64) -> None:
-    for pattern in range(len(weights)):
-        for item in matches.values[matches.offsets[pattern] : matches.offsets[pattern + 1]]:
-            scores[item] += weights[pattern]
+    @staticmethod
+    def stack(parts: "list[WeighedPatterns]") -> "WeighedPatterns":
+        return WeighedPatterns(
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            Rows.stack([part.facts for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+        )
+
+    def add_to(self, scores: Float64, people: Indices, index: FactIndex) -> None:
+        """Add each of these people's weights to their row of scores."""
+        spans = np.column_stack([self.offsets[people], self.offsets[people + 1]])
+        add_to_matches(scores, index, self.facts, self.weights, spans)
+
+    def to_state(self) -> State:
+        return self._asdict() | {"facts": self.facts._asdict()}
+
+    @staticmethod
+    def from_state(state: State) -> "WeighedPatterns":
+        return WeighedPatterns(state["offsets"], Rows(**state["facts"]), state["weights"])

@@ -5,25 +5,63 @@ The result is linear in the items' vectors, which is what lets a score be split 
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Int32, Rows
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Float64, Int32, Int64, Rows
+from kgmotif.compiled import float_kernel, kernel
 
 # Added to the total weight, so that one past item says less than ten that agree.
 DOUBT = 1.0
+_FORGOTTEN = 1e-4
+POWER = 0.5
+"""The power of the total weight that training divides by."""
 BIAS_SCALE = 3.0
 """What the first dimension is multiplied by. Above 1, so that biases learn quickly."""
 
 
-def item_weights(is_liked: Bool, decays: Float64) -> Float64:
-    """The weight of each past item (columns, oldest first) at each rate (rows)."""
-    weights = decays[:, None] ** np.arange(len(is_liked) - 1, -1, -1) * is_liked
-    return np.asarray(weights / np.sqrt(weights.sum(axis=1, keepdims=True) + DOUBT))
+@kernel
+def item_weights(offsets: Int64, emphases: Float64, decays: Float64, power: float) -> Float64:
+    """The weight of each past item (rows) at each rate (columns), over its history's total.
+
+    With a `power` of 1 the weights give a mean. Below 1, a longer history says more.
+    """
+    weights = np.zeros((len(emphases), len(decays)))
+    for user in range(len(offsets) - 1):
+        for rate in range(len(decays)):
+            first, recency, total = offsets[user + 1], 1.0, DOUBT
+            while first > offsets[user] and recency > _FORGOTTEN:
+                first -= 1
+                weights[first, rate] = recency * emphases[first]
+                total += weights[first, rate]
+                recency *= decays[rate]
+            scale = total**-power
+            for event in range(first, offsets[user + 1]):
+                weights[event, rate] *= scale
+    return weights
+
+
+@float_kernel
+def pool(past: Rows, weights: Float64, vectors: Float32, mixes: Float64) -> Float64:
+    """Each history's vectors, summed with the `weights` of each rate, and then mixed."""
+    offsets, items = past
+    n_rates, width = mixes.shape
+    pooled, total = np.zeros((len(offsets) - 1, width)), np.empty(width)
+    for user in range(len(pooled)):
+        for rate in range(n_rates):
+            for d in range(width):
+                total[d] = 0
+            for event in range(offsets[user], offsets[user + 1]):
+                weight, item = weights[event, rate], np.uint32(items[event])
+                if weight != 0:
+                    for d in range(width):
+                        total[d] += weight * vectors[item, d]
+            for d in range(width):
+                pooled[user, d] += mixes[rate, d] * total[d]
+    return pooled
 
 
 @float_kernel
 def pool_prefixes(
     windows: Rows,
-    is_liked: Bool,
+    emphases: Float64,
     vectors: Float32,
     mixes: Float32,
     decays: Float64,
@@ -39,7 +77,7 @@ def pool_prefixes(
         sums, totals = np.zeros((n_rates, width), np.float32), np.zeros(n_rates)
         for event in range(offsets[window], offsets[window + 1] - 1):
             vector, mask, result = vectors[items[event]], masks[mask_rows[event]], pooled[event + 1]
-            weight = np.float32(is_liked[event])
+            weight = np.float32(emphases[event])
             for rate in range(n_rates):
                 totals[rate] = decays[rate] * totals[rate] + weight
                 scale = scales[event + 1, rate] = np.float32(1 / np.sqrt(totals[rate] + DOUBT))
@@ -53,7 +91,7 @@ def pool_prefixes(
 @float_kernel
 def unpool_gradients(
     windows: Rows,
-    is_liked: Bool,
+    emphases: Float64,
     vectors: Float32,
     mixes: Float32,
     decays: Float64,
@@ -71,7 +109,7 @@ def unpool_gradients(
         for event in range(offsets[window + 1] - 2, offsets[window] - 1, -1):
             vector, mask = vectors[items[event]], masks[mask_rows[event]]
             gradient, of_vector = gradients[event + 1], of_vectors[items[event]]
-            weight = np.float32(is_liked[event])
+            weight = np.float32(emphases[event])
             for rate in range(n_rates):
                 decay, scale = np.float32(decays[rate]), scales[event + 1, rate]
                 running, mix, of_mix = later[rate], mixes[rate], of_mixes[rate]

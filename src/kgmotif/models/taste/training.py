@@ -7,7 +7,6 @@ number of shards for the threads, so the number of threads does not change the r
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,16 +15,19 @@ from threadpoolctl import threadpool_limits
 
 from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import thread_count
-from kgmotif.models.histories import Histories
+from kgmotif.models.taste.blending import Blend
 from kgmotif.models.taste.embedding import Features, Table, compose, descend, step
+from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.pooling import BIAS_SCALE, pool_prefixes, unpool_gradients
+from kgmotif.models.taste.schedule import Schedule
 from kgmotif.models.taste.softmax import Negatives, next_item_gradients
 from kgmotif.progress import Advance
 
 _SHARDS = 2
 _NEGATIVES = 256
 _WINDOW = 200
-_PEAK_RATE, _WARM_UP = 0.008, 0.1
+_WARM_UP = 0.1
+_PACE_OF_BLEND = 0.6
 _INITIAL_SPREAD = 0.05
 _MASKS = 1024
 # Below this many events a step, handing work to threads costs more than it saves.
@@ -34,29 +36,10 @@ POPULARITY_POWER = 0.7
 """Negatives are drawn, and the bias starts, in proportion to this power of an item's count."""
 
 
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch: int
-    dropout: float
-    weight_decay: float
-
-    @classmethod
-    def suited_to(cls, n_events: int, n_items: int, epochs: int | None) -> "Schedule":
-        """Fewer passes over more events, and more regularisation the fewer events an item has."""
-        sparsity = float(np.interp(np.log(n_events / n_items), np.log([10, 250]), [1, 0]))
-        return cls(
-            epochs=epochs or int(np.clip(16_000 / np.sqrt(n_events), 4, 20)),
-            batch=int(np.clip(n_events // 50, 256, 4096)),
-            dropout=0.2 + 0.3 * sparsity,
-            weight_decay=0.1 + 0.2 * sparsity,
-        )
-
-
 class _Shard(NamedTuple):
     """Windows of consecutive events, and all that is drawn at random for them."""
 
-    windows: Histories
+    windows: Past
     negatives: Negatives
     mask_rows: Int32
 
@@ -77,6 +60,8 @@ class Trainer:
         self.inputs, self.outputs = map(Table.start, starts)
         evenly = np.sqrt(1 - np.minimum(decays, 0.99))
         self.mixes = Table.start(np.repeat(evenly[:, None], width, axis=1).astype(np.float32))
+        down = random.standard_normal((width, schedule.blend_width), np.float32) * width**-0.5
+        self.down, self.up = Table.start(down), Table.start(np.zeros(down.T.shape, np.float32))
         self.head_start = (POPULARITY_POWER * np.log1p(counts) / BIAS_SCALE).astype(np.float32)
         self.odds = counts**POPULARITY_POWER / (counts**POPULARITY_POWER).sum()
         self.cumulative_odds = np.cumsum(self.odds)
@@ -84,43 +69,49 @@ class Trainer:
         self.masks = (is_kept / (1 - schedule.dropout)).astype(np.float32)
         self.masks[:, 0] = 0
 
-    def train(self, histories: Histories, epochs: range, is_timed: bool, advance: Advance) -> None:
+    @property
+    def tables(self) -> dict[str, Float32]:
+        names = ("inputs", "outputs", "mixes", "down", "up")
+        return {name: getattr(self, name).values for name in names}
+
+    def train(self, past: Past, epochs: range, is_timed: bool, advance: Advance) -> None:
         """Run these epochs of the schedule. Without times, each sees the events in a new order."""
         is_threaded = self.schedule.batch >= _LEAST_THREADED_BATCH and thread_count() > 1
         with ThreadPoolExecutor(_SHARDS) as pool, threadpool_limits(1):
             self._map = pool.map if is_threaded else map
             for epoch in epochs:
-                windows = self._windows(histories if is_timed else histories.shuffled(self.random))
+                windows = self._windows(past if is_timed else past.shuffled(self.random))
                 batches = list(self._batches(windows))
                 for number, batch in enumerate(batches):
                     done = (epoch + (number + 0.5) / len(batches)) / self.schedule.epochs
-                    rate = _PEAK_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                    pace = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                    rate = pace * self.schedule.learning_rate
                     self._step([self._shard(windows, part) for part in batch], rate)
                 advance(1)
 
-    def _windows(self, histories: Histories) -> Histories:
+    def _windows(self, past: Past) -> Past:
         """Histories cut at random places into windows, in random order."""
-        rows = histories.items
+        rows = past.items
         phases = self.random.integers(_WINDOW, size=rows.n_rows) * (rows.lengths > _WINDOW)
         places = np.arange(len(rows.values)) - rows.offsets[rows.owners]
         starts = np.flatnonzero((places == 0) | ((places + phases[rows.owners]) % _WINDOW == 0))
         order = self.random.permutation(len(starts))
-        return histories.spans(starts[order], np.diff(starts, append=len(places))[order])
+        return past.spans(starts[order], np.diff(starts, append=len(places))[order])
 
-    def _batches(self, windows: Histories) -> Iterator[list[slice]]:
+    def _batches(self, windows: Past) -> Iterator[list[slice]]:
         offsets = windows.items.offsets
         cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], self.schedule.batch // _SHARDS))
-        parts = [slice(*ends) for ends in pairwise(np.union1d(cuts, [windows.n_users]))]
+        parts = [slice(*ends) for ends in pairwise(np.union1d(cuts, [windows.items.n_rows]))]
         return (parts[first : first + _SHARDS] for first in range(0, len(parts), _SHARDS))
 
-    def _shard(self, windows: Histories, part: slice) -> _Shard:
+    def _shard(self, windows: Past, part: slice) -> _Shard:
         # One draw from each of equal strata, which varies less than independent draws.
         draws = (np.arange(_NEGATIVES) + self.random.random(_NEGATIVES)) / _NEGATIVES
         drawn = np.searchsorted(self.cumulative_odds, draws * self.cumulative_odds[-1])
         items, times = np.unique(drawn, return_counts=True)
         log_weights = np.log(times / (_NEGATIVES * self.odds[items])).astype(np.float32)
         own = windows.between(part)
-        mask_rows = self.random.integers(_MASKS, size=(2, len(own.is_liked)), dtype=np.int32)
+        mask_rows = self.random.integers(_MASKS, size=(2, len(own.emphases)), dtype=np.int32)
         return _Shard(own, Negatives(items.astype(np.int32), log_weights), mask_rows)
 
     def _step(self, shards: list[_Shard], rate: float) -> None:
@@ -137,28 +128,36 @@ class Trainer:
         )
         outputs[:, 0] += self.head_start[items]
 
-        def gradients(shard: _Shard) -> tuple[Float32, Float32, Float32]:
+        blend = Blend(self.down.values, self.up.values)
+
+        def gradients(shard: _Shard) -> tuple[Float32, ...]:
             windows = Rows(shard.windows.items.offsets, places[shard.windows.items.values])
             negatives = Negatives(places[shard.negatives.items], shard.negatives.log_weights)
-            pooling = (windows, shard.windows.is_liked, inputs, self.mixes.values, self.decays)
-            contexts, scales = pool_prefixes(*pooling, self.masks, shard.mask_rows[0])
+            pooling = (windows, shard.windows.emphases, inputs, self.mixes.values, self.decays)
+            pooled, scales = pool_prefixes(*pooling, self.masks, shard.mask_rows[0])
+            activities = blend.activities(pooled)
+            contexts = blend.contexts(pooled, activities)
             dropout = self.masks[shard.mask_rows[1]]
             contexts *= dropout
             contexts[:, 0] = BIAS_SCALE
             of_contexts, of_outputs = next_item_gradients(windows, contexts, outputs, negatives)
             of_contexts *= dropout
+            of_pooled, of_units = blend.backwards(activities, of_contexts)
             of_inputs, of_mixes = unpool_gradients(
-                *pooling, self.masks, shard.mask_rows[0], scales, of_contexts
+                *pooling, self.masks, shard.mask_rows[0], scales, of_pooled
             )
-            return of_inputs, of_outputs, of_mixes
+            of_down, of_up = pooled.T @ of_units, activities.T @ of_contexts
+            return of_inputs, of_outputs, of_mixes, of_down, of_up
 
-        *of_tables, of_mixes = zip(*self._map(gradients, shards), strict=True)
+        of_inputs, of_outputs, *of_others = zip(*self._map(gradients, shards), strict=True)
+        decay = self.schedule.weight_decay
 
         def update(table: Table, parts: tuple[Float32, ...]) -> None:
-            total = sum(parts[1:], start=parts[0])
-            descend(table, self.features, items, total, rate, self.schedule.weight_decay)
+            descend(table, self.features, items, sum(parts[1:], start=parts[0]), rate, decay)
 
-        list(self._map(update, tables, of_tables))
-        self.mixes.gradients[:] = sum(of_mixes)
-        for row in range(len(self.decays)):
-            step(self.mixes, row, rate, 0.0)
+        list(self._map(update, tables, (of_inputs, of_outputs)))
+        paces = [(rate, 0.0), *[(_PACE_OF_BLEND * rate, decay)] * 2]
+        others = (self.mixes, self.down, self.up)
+        for table, parts, pace in zip(others, of_others, paces, strict=True):
+            table.gradients[:] = sum(parts)
+            step(Table(*(each.reshape(1, -1) for each in table)), 0, *pace)

@@ -1,47 +1,61 @@
 """Trained vectors in use: each item's bias, and its affinity to past items."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.taste.blending import Blend
 from kgmotif.models.taste.embedding import Features, compose
-from kgmotif.models.taste.pooling import BIAS_SCALE, item_weights
+from kgmotif.models.taste.past import Past
+from kgmotif.models.taste.pooling import BIAS_SCALE, POWER, pool
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """In double precision, so that a score's terms add up to it however they are grouped."""
+    """Sums are in double precision, so that a score's terms add up however they are grouped."""
 
-    inputs: Float64
+    inputs: Float32
     outputs: Float64
     biases: Float64
     mixes: Float64
+    blend: Blend
     decays: Float64
 
     @classmethod
     def of(
-        cls, features: Features, inputs: Float32, outputs: Float32, mixes: Float32, decays: Float64
+        cls,
+        features: Features,
+        counts: Float64,
+        decays: Float64,
+        *,
+        inputs: Float32,
+        outputs: Float32,
+        mixes: Float32,
+        down: Float32,
+        up: Float32,
     ) -> "Vectors":
-        items = np.arange(features.rows.n_rows, dtype=np.int32)
+        """Affinity to the item of an average event is zero. `counts` are the items' events."""
+        items = np.arange(len(counts), dtype=np.int32)
         of_inputs, of_outputs = (compose(table, features, items) for table in (inputs, outputs))
-        return cls(
-            inputs=of_inputs[:, 1:].astype(np.float64),
-            outputs=of_outputs[:, 1:].astype(np.float64),
-            biases=BIAS_SCALE * of_outputs[:, 0].astype(np.float64),
-            mixes=mixes[:, 1:].astype(np.float64),
-            decays=decays,
-        )
+        biases = BIAS_SCALE * of_outputs[:, 0].astype(np.float64)
+        centred = of_outputs - np.einsum("i,ij", counts / counts.sum(), of_outputs)
+        of_inputs[:, 0] = centred[:, 0] = 0
+        blend = Blend(down.astype(np.float64), up.astype(np.float64))
+        return cls(of_inputs, centred, biases, mixes.astype(np.float64), blend, decays)
 
-    def by_past_item(self, history: History) -> Float64:
-        """A row for each past item. Times an output vector, it is what that item adds."""
-        weights = item_weights(history.is_liked, self.decays)
-        return np.asarray((weights.T @ self.mixes) * self.inputs[history.items])
+    def scaled(self, by_item: Float64) -> "Vectors":
+        return replace(self, outputs=self.outputs * by_item[:, None])
 
-    def affinities(self, histories: Histories) -> Float64:
+    def affinities(self, past: Past) -> Float64:
         """For each history and item, the sum over all past items."""
-        contexts = [
-            self.by_past_item(histories.one(u)).sum(axis=0) for u in range(histories.n_users)
-        ]
-        return np.reshape(contexts, (-1, self.outputs.shape[1])) @ self.outputs.T
+        pooled = pool(past.items, past.weights(self.decays, POWER), self.inputs, self.mixes)
+        contexts = self.blend.contexts(pooled, self.blend.activities(pooled))
+        return np.asarray(contexts @ self.outputs.T)
+
+    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
+        """For one history: what each past item adds to an item's affinity."""
+        shares = (past.weights(self.decays, POWER) @ self.mixes) * self.inputs[past.items.values]
+        activities = self.blend.activities(shares.sum(axis=0))
+        return lambda item: shares @ self.blend.backwards(activities, self.outputs[item])[0]

@@ -1,0 +1,31 @@
+"""A layer that lets past items bear on one another's meaning.
+
+A pooled history `p` becomes `p + relu(p @ down) @ up`. There is no offset, so once the history has
+switched the units on or off, the result is a matrix times `p`. A past item's term is then exactly
+its own share of `p` times that matrix, and also the rate at which the score moves with its weight.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Float32, Float64
+
+Floats = Float32 | Float64
+
+
+class Blend(NamedTuple):
+    down: Floats
+    up: Floats
+
+    def activities(self, pooled: Floats) -> Floats:
+        return np.maximum(pooled @ self.down, 0)
+
+    def contexts(self, pooled: Floats, activities: Floats) -> Floats:
+        return pooled + activities @ self.up
+
+    def backwards(self, activities: Floats, of_contexts: Floats) -> tuple[Floats, Floats]:
+        """What a step along `of_contexts` asks of the pooled vectors, and of the units."""
+        of_units = of_contexts @ self.up.T
+        of_units *= activities > 0
+        return of_contexts + of_units @ self.down.T, of_units

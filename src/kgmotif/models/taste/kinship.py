@@ -1,0 +1,105 @@
+"""How alike two items are in their rarer facts. One past item is enough to point to its sequel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.compiled import kernel
+from kgmotif.mining.wording import phrase_of
+from kgmotif.models.neighbours import Neighbours
+from kgmotif.models.taste.embedding import Features
+from kgmotif.models.taste.past import LENGTH_POWER, Past
+from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.rates import Rates
+
+# Commoner facts are left to patterns and vectors, which bounds the cost of a past item.
+_MOST_ITEMS = 150
+# That two items share a fact this common is not worth saying.
+_COMMON_SHARE = 0.3
+_CACHED_PAIRS = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Kinship:
+    """The cosine of two items' facts, weighted by rarity."""
+
+    facts: ItemFacts
+    rates: Rates
+    decay: float
+
+    def add_scores(self, scores: Float64, past: Past, weight: float) -> None:
+        _add_scores(scores, self._by_item, self._by_fact, past.items, weight * self._weights(past))
+
+    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
+        weights = self._weights(past)
+        return lambda item: _cosines(self._by_item, past.items.values, weights, item)
+
+    @cached_property
+    def in_words(self) -> Callable[[int, int], str | None]:
+        """The most telling facts that two items share."""
+        facts = self.facts
+        tellingness = self.rates.salience**2 * np.log(_COMMON_SHARE / self.rates.fact_shares)
+
+        @lru_cache(_CACHED_PAIRS)
+        def in_words(item: int, other: int) -> str | None:
+            shared = set(facts.by_item.row(item).tolist()) & set(facts.by_item.row(other).tolist())
+            best = sorted((-tellingness[fact], fact) for fact in shared if tellingness[fact] > 0)
+            return phrase(*(fact for _, fact in best[:2])) if best else None
+
+        @lru_cache(_CACHED_PAIRS)
+        def phrase(*best: int) -> str:
+            named = np.array(best, np.int32)
+            # A year implies its decade.
+            is_implied = len(facts.matching(named)) == len(facts.by_fact.row(best[0]))
+            return phrase_of(facts.shape(named[:1] if is_implied else named), facts.graph)
+
+        return in_words
+
+    def _weights(self, past: Past) -> Float64:
+        return past.weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
+
+    @cached_property
+    def _by_item(self) -> Features:
+        sizes, n_items = self.rates.fact_sizes, np.count_nonzero(self.rates.item_shares)
+        rare = np.flatnonzero((sizes <= _MOST_ITEMS) & (self.rates.salience > 0))
+        worths = np.log1p(n_items / sizes[rare])
+        return Features.of(self.facts, np.empty(0, np.int64), rare, worths)
+
+    @cached_property
+    def _by_fact(self) -> Neighbours:
+        rows, weights = self._by_item
+        entries = Rows.group(rows.values, np.arange(len(weights)), rows.values.max(initial=0) + 1)
+        return Neighbours(
+            Rows(entries.offsets, rows.owners[entries.values]), weights[entries.values]
+        )
+
+
+@kernel
+def _add_scores(
+    scores: Float64, by_item: Features, by_fact: Neighbours, past: Rows, past_weights: Float64
+) -> None:
+    ((offsets, facts), worths), ((starts, holders), weights) = by_item, by_fact
+    for user in range(len(scores)):
+        row = scores[user]
+        for event in range(past.offsets[user], past.offsets[user + 1]):
+            item, past_weight = past.values[event], past_weights[event]
+            for own in range(offsets[item], offsets[item + 1] if past_weight else 0):
+                fact, weight = facts[own], past_weight * worths[own]
+                for entry in range(np.uint64(starts[fact]), np.uint64(starts[fact + 1])):
+                    row[np.uint32(holders[entry])] += weight * weights[entry]
+
+
+@kernel
+def _cosines(by_item: Features, past_items: Int32, past_weights: Float64, item: int) -> Float64:
+    (offsets, facts), worths = by_item
+    found = np.zeros(len(past_items))
+    for event in range(len(past_items)):
+        past = past_items[event]
+        for own in range(offsets[past], offsets[past + 1] if past_weights[event] else 0):
+            for entry in range(offsets[item], offsets[item + 1]):
+                if facts[entry] == facts[own]:
+                    found[event] += past_weights[event] * worths[own] * worths[entry]
+    return found

@@ -1,0 +1,161 @@
+"""Items with no events, scored by what their facts predict of their audience.
+
+A Poisson regression predicts how many people will choose such an item. A ridge regression predicts
+the mean taste of those people. If tastes are spread normally about that mean, the log odds that a
+user is among them are linear in the user's taste, and so a sum over their past items.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Float32, Float64, Int32, Rows
+from kgmotif.models.storage import State
+from kgmotif.models.taste.embedding import Features, compose
+from kgmotif.models.taste.past import Past
+from kgmotif.models.taste.pooling import pool
+from kgmotif.profiles.facts import ItemFacts
+
+_RANK = 32
+_SIZE_PENALTY, _TASTE_PENALTY = 3.0, 1.0
+# An item with this many users is half trusted in the ridge regression.
+_DOUBT = 20
+_SCALE_OF_COUNTS = 0.3
+# A normal spread would give 1 and 0.5, but facts overrate the audience of a narrow taste.
+_FIT, _NARROWNESS = 1.15, 1.4
+_EVERYTHING = np.ones(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Newcomers:
+    """`tastes` has a row for each item of the catalogue, and the others one for each of `items`."""
+
+    items: Int32
+    priors: Float64
+    audiences: Float64
+    tastes: Float32
+
+    @classmethod
+    def of(
+        cls, items: Int32, facts: ItemFacts, every_fact: ItemFacts, inputs: Float32, state: State
+    ) -> "Newcomers":
+        """`facts` are those that `fit_newcomers` saw; `every_fact` includes later ones."""
+        features = Features.of(facts, np.empty(0, np.int64), state["shared"], state["rarities"])
+        audiences = compose(state["by_fact"], features, items).astype(np.float64)
+        own = facts.by_item.take(items)
+        sizes = np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
+        sizes += _richness(every_fact, items, state["relations"]) @ state["size_by_relation"]
+        sizes = np.minimum(sizes + state["least_size"], state["largest_size"])
+        priors = sizes - _NARROWNESS * (audiences**2).sum(axis=1)
+        return cls(items, priors, _FIT * audiences, (inputs - state["centre"]) @ state["axes"])
+
+    def affinities(self, past: Past) -> Float64:
+        """For each history and each of `items`."""
+        return _mean_tastes(past, self.tastes) @ self.audiences.T
+
+    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
+        """For one history: what each past item adds to the score of one of `items`."""
+        weights, items = past.weights(_EVERYTHING, 1.0), past.items.values
+        audience = lambda item: self.audiences[np.searchsorted(self.items, item)]  # noqa: E731
+        return lambda item: (weights * self.tastes[items]) @ audience(item)
+
+
+def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float32) -> State:
+    """`salience` is by relation."""
+    rows, n_items = past.items, facts.by_item.n_rows
+    # Someone who chooses everything says less about each choice.
+    events = _matrix(rows, 1 / np.sqrt(rows.lengths[rows.owners]), n_items)
+    sizes = events.sum(axis=0)
+    is_old = sizes > 0
+    n_holders = np.bincount(
+        facts.by_item.values[is_old[facts.by_item.owners]], minlength=len(facts)
+    )
+    shared = np.flatnonzero(n_holders >= 2)
+    rarities = np.sqrt(np.log1p(is_old.sum() / n_holders[shared]))
+    rarities *= salience[facts.relations[shared]] + 0.3
+
+    centre = (sizes @ inputs / sizes.sum()).astype(np.float32)
+    users = _mean_tastes(past, inputs - centre)
+    axes = _whitening(users)
+    audiences = (events.T @ (users @ axes))[is_old] / sizes[is_old, None]
+    features = Features.of(facts, np.empty(0, np.int64), shared, rarities)
+    counts = np.bincount(rows.values)[np.flatnonzero(is_old)]
+    by_fact = _ridge(_matrix(*features, len(shared))[is_old], audiences, counts / (counts + _DOUBT))
+    tastes = {"shared": shared, "rarities": rarities, "by_fact": by_fact}
+    return tastes | {"centre": centre, "axes": axes} | _fit_sizes(facts, is_old, sizes[is_old])
+
+
+def _mean_tastes(past: Past, tastes: Float32) -> Float64:
+    return pool(past.items, past.weights(_EVERYTHING, 1.0), tastes, np.ones((1, tastes.shape[1])))
+
+
+def _whitening(users: Float64) -> Float32:
+    """The main directions in which users differ, the weaker ones damped."""
+    spreads, axes = np.linalg.eigh(users.T @ users / len(users))
+    spreads, axes = np.maximum(spreads[-_RANK:], 1e-12), axes[:, -_RANK:]
+    return np.asarray(axes / np.sqrt(spreads + np.median(spreads)), np.float32)
+
+
+def _richness(facts: ItemFacts, items: Int32, relations: Int32) -> Float64:
+    """How many facts of each relation the items have. Much is known of what is popular."""
+    own = facts.by_item.take(items)
+    held = facts.relations[own.values]
+    is_known, counts = np.isin(held, relations), np.zeros((len(items), len(relations)))
+    np.add.at(counts, (own.owners[is_known], np.searchsorted(relations, held[is_known])), 1)
+    return np.log1p(counts)
+
+
+def _fit_sizes(facts: ItemFacts, is_old: Bool, sizes: Float64) -> State:
+    from scipy.optimize import minimize
+    from scipy.sparse import hstack
+
+    old = np.flatnonzero(is_old).astype(np.int32)
+    relations = np.sort(np.argsort(-np.bincount(facts.relations), stable=True)[:64])
+    richness = _richness(facts, old, relations)
+    means, scales = richness.mean(axis=0), _SCALE_OF_COUNTS / (richness.std(axis=0) + 0.05)
+    own = facts.by_item.take(old)
+    design = hstack(
+        [_matrix(own, np.ones(len(own.values)), len(facts)), (richness - means) * scales], "csr"
+    )
+    wanted = sizes / sizes.mean()
+
+    def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
+        logs, rest = np.minimum(design @ weights[1:] + weights[0], 50), weights[1:]
+        errors = np.exp(logs) - wanted
+        loss = (np.exp(logs) - wanted * logs).sum() + _SIZE_PENALTY * rest @ rest / 2
+        return loss, np.append(errors.sum(), errors @ design + _SIZE_PENALTY * rest)
+
+    start, options = np.zeros(1 + design.shape[1]), {"maxiter": 60}
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
+    by_relation = best[1 + len(facts) :] * scales
+    return {
+        "size_by_fact": best[1 : 1 + len(facts)].astype(np.float32),
+        "relations": relations,
+        "size_by_relation": by_relation,
+        "least_size": best[0] - means @ by_relation,
+        "largest_size": np.log(wanted.max()),
+    }
+
+
+def _ridge(design: Any, wanted: Float64, trust: Float64) -> Float32:
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    shape = (design.shape[1], wanted.shape[1])
+    weighted = (design.T * trust).tocsr()
+
+    def product(flat: Float64) -> Float64:
+        return np.ravel(weighted @ (design @ flat.reshape(shape))) + _TASTE_PENALTY * flat
+
+    size = shape[0] * shape[1]
+    normal = LinearOperator((size, size), product, dtype=np.float64)
+    best, _ = cg(normal, np.ravel(weighted @ wanted), rtol=1e-3, maxiter=40)
+    return np.asarray(best.reshape(shape), np.float32)
+
+
+def _matrix(rows: Rows, weights: Float32 | Float64, n_columns: int) -> Any:
+    # SciPy is imported late in this file, as only fitting needs it and it is slow to load.
+    from scipy.sparse import csr_array
+
+    return csr_array((weights, rows.values, rows.offsets), (rows.n_rows, n_columns), copy=True)
