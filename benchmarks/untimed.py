@@ -20,7 +20,9 @@ def dbbook(seed):
     """The likes of both published files."""
     headerless = {"has_header": False, "new_columns": ["user", "item", "like"]}
     events = pl.concat(read(f"dbbook/{part}2id.tsv", **headerless) for part in ("train", "test"))
-    facts = read("dbbook/props.tsv", has_header=False, new_columns=["subject", "object", "predicate"])
+    facts = read(
+        "dbbook/props.tsv", has_header=False, new_columns=["subject", "object", "predicate"]
+    )
     facts = facts.with_columns(predicate="related_" + pl.col("predicate"))
     data = km.Dataset.read(interactions=events.filter(like="1").drop("like"), graph=facts)
     return km.split(data, "random", seed=seed)
@@ -35,4 +37,6 @@ def lastfm(seed):
     agreed = tags.filter(pl.len().over("item", "tag") >= LEAST_TAGGERS)
     facts = agreed.select(subject="item", predicate=pl.lit("tag"), object="tag:" + pl.col("tag"))
     graph = km.Graph.read(facts)
-    return replace(held, train=replace(held.train, graph=graph), known=replace(held.known, graph=graph))
+    return replace(
+        held, train=replace(held.train, graph=graph), known=replace(held.known, graph=graph)
+    )

@@ -15,6 +15,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from kgmotif import progress
 from kgmotif.arrays import Bool, Indices, Int32
@@ -106,7 +107,8 @@ def stop_flag() -> Bool:
 @contextmanager
 def stoppable_pool(stop: Bool) -> Iterator[ThreadPoolExecutor]:
     """Threads whose work ends with the block: Ctrl-C or an error sets `stop`."""
-    with ThreadPoolExecutor(thread_count()) as pool:
+    # The cores are all in use, so BLAS must start no threads of its own.
+    with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1):
         try:
             yield pool
         finally:

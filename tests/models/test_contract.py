@@ -94,9 +94,10 @@ def test_a_bare_history_is_served_like_its_user(model):
     assert bare.drop("user").equals(known.drop("user"))
 
 
-def test_a_repeated_item_counts_once_at_its_last_place(model):
-    repeated = model.recommend(history=["fargo", "psycho", "fargo"])
-    assert repeated.equals(model.recommend(history=["psycho", "fargo"]))
+def test_a_repeated_item_stands_at_its_last_place(model):
+    events = {"item": ["fargo", "psycho", "fargo", "psycho"], "timestamp": [4, 1, 2, 3]}
+    for twice in (["fargo", "psycho", "psycho", "fargo"], events):
+        assert model.recommend(history=twice).equals(model.recommend(history=["psycho", "fargo"]))
 
 
 def test_short_lists(model):

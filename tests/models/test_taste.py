@@ -18,6 +18,10 @@ def real_taste(movielens):
     return km.Taste().fit(movielens)
 
 
+def events_of(model, user):
+    return model.data.interactions.to_frame().filter(user=user)
+
+
 def check_every_claim(model, users):
     """Recount what each reason says, from plain tables of the events and the facts."""
     events = model.data.interactions.to_frame()
@@ -99,11 +103,9 @@ def test_a_pattern_adds_exactly_its_weight(taste):
     """Take the weights of patterns away, and the score falls by those that the item matches."""
     weights = taste.parameters["weights"]
     without = taste.parameters | {"weights": weights | {"strengths": 0 * weights["strengths"]}}
-    explained = taste.explain("viewer-1", "big-lebowski")
-    fall = (
-        explained.score
-        - taste.restored(taste.data, without).explain("viewer-1", "big-lebowski").score
-    )
+    asked = {"item": "big-lebowski", "history": events_of(taste, "viewer-1")}
+    explained = taste.explain(**asked)
+    fall = explained.score - taste.restored(taste.data, without).explain(**asked).score
     patterns = [reason for reason in explained.reasons if reason.kind == "pattern"]
     assert "Joel Coen" in patterns[0].text
     assert fall == pytest.approx(sum(reason.contribution for reason in patterns))
@@ -134,6 +136,60 @@ def test_which_ratings_are_poor(ratings, poor):
     assert {rating for rating in ratings if rating < limit} == poor
 
 
+@pytest.mark.parametrize(
+    ("of_fargo", "of_psycho"),
+    [
+        ({"rating": [5]}, {"rating": [3]}),
+        ({"timestamp": [1, 2, 3]}, {"timestamp": [3]}),
+    ],
+)
+def test_a_higher_rating_or_a_repeat_counts_for_more(taste, of_fargo, of_psycho):
+    def gap(first, second):
+        parts = [{"item": "fargo"} | first, {"item": "psycho"} | second]
+        history = pl.concat(pl.DataFrame(part) for part in parts)
+        coen, hitchcock = (
+            taste.explain(item=i, history=history) for i in ("blood-simple", "vertigo")
+        )
+        return coen.score - hitchcock.score
+
+    assert gap(of_fargo, of_psycho) > gap(of_psycho, of_fargo) + 0.05
+
+
+def test_a_row_that_is_exported_twice_is_one_event(taste):
+    events = events_of(taste, "viewer-1").drop("rating")
+    doubled = pl.concat([events, events.head(3)]).sort("timestamp")
+    assert taste.recommend(history=doubled).equals(taste.recommend(history=events))
+
+
+def test_play_counts_weigh_past_items(example):
+    events = example.interactions.to_frame().drop("timestamp")
+    plays = np.random.default_rng(0).geometric(0.01, len(events))
+    data = km.Dataset.read(interactions=events.with_columns(rating=plays), graph=example.graph)
+    model = km.Taste(epochs=4).fit(data)
+    scores = [
+        model.explain(item="vertigo", history={"item": ["fargo", "psycho"], "rating": counts}).score
+        for counts in ([900, 1], [30, 30], [1, 900])
+    ]
+    assert scores[0] < scores[1] < scores[2]
+
+
+def test_facts_about_a_user_serve_them_until_they_have_a_history(example):
+    events = example.interactions.to_frame()
+    fans = events.filter(item="my-neighbor-totoro")["user"].to_list()
+    others = sorted(set(events["user"]) - set(fans))
+    clubs = ["anime"] * (len(fans) + 1) + ["chess"] * (len(others) + 1)
+    users = pl.DataFrame({"user": [*fans, "new-fan", *others, "new-other"], "club": clubs})
+    model = km.Taste(epochs=4).fit(
+        km.Dataset.read(interactions=events, graph=example.graph, users=users)
+    )
+    fan, other = (model.explain(user, "my-neighbor-totoro") for user in ("new-fan", "new-other"))
+    assert fan.rank < model.explain(item="my-neighbor-totoro", history=[]).rank < other.rank
+    assert fan.reasons[0].text == f"Chosen by {len(fans)} of the {len(fans)} users with club anime"
+    assert sum(reason.contribution for reason in fan.reasons) == pytest.approx(fan.score)
+    as_history = model.recommend(history=events_of(model, fans[0]))
+    assert model.recommend(fans[0]).drop("user").equals(as_history.drop("user"))
+
+
 def test_a_history_without_times_gets_no_claim_about_time(taste):
     table = taste.recommend(history=pl.DataFrame({"item": ["psycho", "vertigo", "fargo"]}))
     texts = table.explode("reasons").unnest("reasons").filter(kind="history")["text"]
@@ -147,6 +203,15 @@ def test_an_item_with_no_events_is_recommended_for_its_facts(example):
     fan = model.explain("viewer-1", "true-grit")
     assert "Coen" in fan.reasons[0].text
     assert fan.score > model.explain(item="true-grit", history=["psycho", "vertigo"]).score + 1
+
+
+def test_new_items_are_neither_buried_nor_flood_the_lists(movielens):
+    held = km.split(movielens, "new-items")
+    model = km.Taste(epochs=6).fit(held.train)
+    table = model.recommend(model.users, candidates=movielens.items.text, reasons=False)
+    is_new = table["item"].is_in(held.known.items.take(held.candidates).implode())
+    # A fifth of the items are new, and less is known of them.
+    assert 0.01 < is_new.mean() < 0.2
 
 
 def test_without_times_the_order_of_rows_and_histories_is_nothing(example):
@@ -165,5 +230,5 @@ def test_threaded_training_equals_unthreaded(movielens, monkeypatch):
     tables = []
     for threads in (1, 2):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        tables.append(km.Taste(epochs=2, width=32).fit(part).recommend(["1", "2"]))
+        tables.append(km.Taste(epochs=2, width=32, blend_width=16).fit(part).recommend(["1", "2"]))
     assert tables[0].equals(tables[1])

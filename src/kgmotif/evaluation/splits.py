@@ -129,7 +129,7 @@ def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
         _likes(Interactions.read(part), min_rating).compacted()
         for part in (events.remove(is_later), events.filter(is_later))
     )
-    return _against(Dataset.join(train, data.graph), test)
+    return _against(Dataset.join(train, data.graph, data.user_facts), test)
 
 
 def _time_of(at: object, events: Interactions) -> float:
@@ -153,7 +153,8 @@ def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) 
         raise InputError("The events are too few: this split leaves nothing to hold out or learn.")
     events = data.interactions
     # Joined anew, so that not even the list of users or items tells of the test events.
-    train = Dataset.join(events.take(np.flatnonzero(~is_test)).compacted(), data.graph)
+    earlier = events.take(np.flatnonzero(~is_test)).compacted()
+    train = Dataset.join(earlier, data.graph, data.user_facts)
     return _against(train, events.take(np.flatnonzero(is_test)).compacted(), candidates)
 
 

@@ -112,7 +112,9 @@ def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
 
 def _repeated(fitted: pl.DataFrame) -> pl.DataFrame:
     """A row for every event. Of the earlier ones of a user and item, only their number is known."""
-    return fitted[np.repeat(np.arange(len(fitted)), fitted["repeats"].to_numpy()), _EVENT]
+    rows = np.repeat(np.arange(len(fitted)), fitted["repeats"].to_numpy())
+    is_last = pl.Series(rows).is_last_distinct()
+    return fitted[rows, _EVENT].with_columns(timestamp=pl.when(is_last).then("timestamp"))
 
 
 def _beyond(fitted: pl.DataFrame, posted: pl.DataFrame, held: int | None) -> pl.DataFrame:

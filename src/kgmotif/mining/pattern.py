@@ -11,7 +11,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining import drawing
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.sparql import UnitRules, sparql_of
-from kgmotif.mining.wording import sentence_of
+from kgmotif.mining.wording import phrase_of, sentence_of
 from kgmotif.text import printable
 
 
@@ -57,6 +57,11 @@ class Pattern:
         return sentence_of(self.shape, self.graph)
 
     @cached_property
+    def phrase(self) -> str:
+        """The shape in words, for the middle of a sentence."""
+        return phrase_of(self.shape, self.graph)
+
+    @cached_property
     def sparql(self) -> str:
         """Empty in a collection, which has no RDF form to query."""
         return sparql_of(self.shape, self.graph, self.rules) if self.is_directed else ""
@@ -88,8 +93,8 @@ class Pattern:
             "count": self.count,
             "support": self.support,
             **({} if self.lift is None else {"lift": self.lift}),
-            "nodes": [node._asdict() for node in self.nodes],
-            "edges": [edge._asdict() for edge in self.edges],
+            "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in self.nodes],
+            "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in self.edges],
             "sparql": self.sparql,
         }
 

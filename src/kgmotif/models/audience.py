@@ -9,13 +9,14 @@ import numpy as np
 from kgmotif.arrays import Float64, Int64, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.mining.itemsets.database import holders
+from kgmotif.mining.pattern import Pattern
 from kgmotif.models.histories import History
 from kgmotif.models.reasons import Reason, Terms
 
 _RECENT = 10
 
-Kinship = Callable[[int, int], str | None]
-"""Words for what two items both are, such as "films directed by Sidney Lumet", if anything."""
+InCommon = Callable[[int, int], Pattern | None]
+"""What two items both are, such as "films directed by Sidney Lumet", if anything."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,14 @@ class Audience:
     @cached_property
     def labels(self) -> list[str]:
         return self.data.item_labels.to_list()
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return self.data.items.text.to_list()
+
+    @cached_property
+    def _n_users(self) -> int:
+        return int(np.count_nonzero(self.data.interactions.histories.lengths))
 
     @cached_property
     def rating_counts(self) -> Int64:
@@ -48,19 +57,20 @@ class Audience:
 
     def prior_terms(self, item: int, contribution: float) -> Terms:
         count = len(self.users_of.row(item))
-        text = f"Chosen by {count:,} of {len(self.data.users):,} users"
+        text = f"Chosen by {count:,} of {self._n_users:,} users"
         return Terms.only(
             Reason("prior", text if count else "Not yet chosen by anyone", contribution)
         )
 
     def history_terms(
-        self, history: History, item: int, contributions: Float64, kinship: Kinship | None = None
+        self, history: History, item: int, contributions: Float64, common: InCommon | None = None
     ) -> Terms:
         """`contributions` has a value for each past item."""
 
         def reason(position: int) -> Reason:
             past, contribution = int(history.items[position]), float(contributions[position])
             text = f"You {_when(history.times, position)}chose {self.labels[past]}"
+            in_common = None
             if not history.is_liked[position]:
                 text += " but rated it poorly"
             if past == item:
@@ -68,23 +78,27 @@ class Audience:
             elif contribution < 0:
                 text += ", which points away from this"
             else:
-                text += self._link(past, item, kinship(past, item) if kinship else None)
-            return Reason("history", text, contribution, (self.data.items[past],))
+                in_common = common(past, item) if common else None
+                text += self._link(past, item, in_common)
+            return Reason("history", text, contribution, (self._ids[past],), None, in_common)
 
         return Terms(contributions, reason, share=2)
 
-    def _link(self, past: int, item: int, in_common: str | None) -> str:
+    def _link(self, past: int, item: int, in_common: Pattern | None) -> str:
         n_past = len(self.users_of.row(past))
         pair = np.array([past, item], np.int32)
         n_both = holders(self.users_of, pair, np.empty(n_past, np.int32))
-        links = [f"both are {in_common}"] * bool(in_common)
+        links = [f"both are {in_common.phrase}"] if in_common else []
         links += [f"{n_both:,} of its {n_past:,} users chose this too"] * (n_both >= 2)
         return "; " + ", and ".join(links or ["the model finds the two alike"])
 
 
 def _when(times: Float64, position: int) -> str:
     """Only what the times bear out: they may be missing, or equal."""
-    earlier = times[:position] < times[position]
-    if position == len(times) - 1 and earlier[-1:].any():
+    if position < len(times) - _RECENT or position == 0:
+        return ""
+    if position == len(times) - 1 and times[position - 1] < times[position]:
         return "last "
-    return "recently " * bool(position >= len(times) - _RECENT and earlier.any())
+    return "recently " * bool(
+        times[0] < times[position] or (times[:position] < times[position]).any()
+    )

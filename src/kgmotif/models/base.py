@@ -68,7 +68,9 @@ class Model(ABC):
 
     def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
         """A history's profile, as sets of `_facts`, and their weights if it has any."""
-        raise InputError(f"A {self.name} model has no profiles. Use taste, or mine them from data.")
+        raise InputError(
+            f"The model {self.name} has no profiles. Use taste, or mine them from data."
+        )
 
     def check_settings(self) -> None:  # noqa: B027
         """Raise an error if these settings cannot be fitted."""

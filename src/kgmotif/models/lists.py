@@ -1,10 +1,10 @@
 """Some people's recommendations, as a table or as plain values."""
 
-import json
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from pydantic_core import to_json
 
 from kgmotif.arrays import Float64, Int64, Rows
 from kgmotif.data.dataset import Dataset
@@ -36,6 +36,16 @@ REASONS = pl.List(
         }
     )
 )
+_SCHEMA = pl.Schema(
+    {
+        "user": pl.String(),
+        "item": pl.String(),
+        "rank": pl.Int64(),
+        "score": pl.Float64(),
+        "label": pl.String(),
+        "reasons": REASONS,
+    }
+)
 
 
 class Lists(NamedTuple):
@@ -48,20 +58,16 @@ class Lists(NamedTuple):
     reasons: list[list[Reason]]
 
     def to_frame(self) -> pl.DataFrame:
-        table = pl.DataFrame(
-            {
-                "user": self.users.gather(self.items.owners),
-                "item": self.data.items.take(self.items.values),
-                "rank": self._ranks(),
-                "score": self.scores,
-                "label": self.data.item_labels.gather(self.items.values),
-            }
-        )
-        if not self.reasons:
-            return table.with_columns(reasons=pl.lit([], REASONS))
-        # Polars builds nested values many times faster from JSON than from Python objects.
-        texts = pl.Series(map(json.dumps, self._plain_reasons()), dtype=pl.String)
-        return table.with_columns(reasons=texts.str.json_decode(REASONS))
+        if self.reasons:
+            # Polars builds nested values many times faster from JSON than from Python objects.
+            return pl.read_json(to_json(self.to_dicts()), schema=_SCHEMA)
+        return pl.select(
+            user=self.users.gather(self.items.owners),
+            item=self.data.items.take(self.items.values),
+            rank=pl.Series(self._ranks()),
+            score=pl.Series(self.scores),
+            label=self.data.item_labels.gather(self.items.values),
+        ).with_columns(reasons=pl.lit([], REASONS))
 
     def to_dicts(self) -> list[dict[str, Any]]:
         users, labels, items = self.users.to_list(), self.data.item_labels, self.items.values

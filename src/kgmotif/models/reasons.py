@@ -7,7 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int32
+from kgmotif.compiled import kernel
+from kgmotif.mining.pattern import Pattern
+from kgmotif.models.ranking import select
 from kgmotif.profiles.profile import UserPattern
 from kgmotif.text import printable
 
@@ -16,6 +19,7 @@ Kind = Literal["pattern", "history", "prior", "rest"]
 # A short list leaves out a term this much smaller than the largest of its kind.
 _MINOR = 0.2
 _SAME_ITEMS = 0.85
+_ALWAYS = np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Reason:
 
     Attributes:
         evidence: The user's items that match the pattern, or the past items spoken of.
+        in_common: For a past item, the facts that the text says it shares with this one.
     """
 
     kind: Kind
@@ -31,6 +36,7 @@ class Reason:
     contribution: float
     evidence: tuple[str, ...] = ()
     pattern: UserPattern | None = None
+    in_common: Pattern | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -62,7 +68,7 @@ class Terms(NamedTuple):
     @staticmethod
     def only(reason: Reason) -> "Terms":
         """One term that is always shown."""
-        return Terms(np.array([reason.contribution]), lambda _: reason, 1, np.ones(1))
+        return Terms(np.array([reason.contribution]), lambda _: reason, 1, _ALWAYS)
 
 
 Splitter = Callable[[int], list[Terms]]
@@ -80,32 +86,48 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     for contributions, reason_at, share, importance in parts:
         sizes = np.abs(contributions) if detailed else contributions
         sizes = sizes if importance is None else importance
-        is_left = contributions != 0
+        largest, total, n_terms = _largest(
+            sizes, contributions, 4 * share, 0.0 if detailed else _MINOR
+        )
         chosen: list[Reason] = []
-        for term in np.argsort(-sizes, kind="stable")[: 4 * share]:
-            is_minor = sizes[term] <= _MINOR * sizes.max() and not detailed
-            if sizes[term] <= 0 or is_minor or len(chosen) == (3 * share if detailed else share):
-                break
-            reason = reason_at(int(term))
+        for term in largest.tolist():
+            reason = reason_at(term)
             if detailed or not any(_restates(reason, earlier) for earlier in chosen):
                 chosen.append(reason)
-                is_left[term] = False
+                total, n_terms = total - reason.contribution, n_terms - bool(reason.contribution)
+            if len(chosen) == (3 * share if detailed else share):
+                break
         shown += chosen
-        rest += float(contributions[is_left].sum())
-        n_rest += int(is_left.sum())
+        rest, n_rest = rest + total * bool(n_terms), n_rest + n_terms
     shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
         shown.append(Reason("rest", f"{n_rest:,} other term{'s' * (n_rest > 1)}", rest))
     return shown
 
 
+@kernel
+def _largest(
+    sizes: Float64, contributions: Float64, k: int, least_share: float
+) -> tuple[Int32, float, int]:
+    """The largest `k` terms above a share of the largest; and the sum and number of all terms."""
+    terms, best = np.empty(len(sizes), np.int32), np.empty(k, np.int32)
+    total, n_terms, top = 0.0, 0, 0.0
+    for term in range(len(sizes)):
+        terms[term], top = term, max(top, sizes[term])
+        total, n_terms = total + contributions[term], n_terms + (contributions[term] != 0)
+    is_minor = np.empty(len(sizes), np.bool_)
+    for term in range(len(sizes)):
+        is_minor[term] = not sizes[term] > least_share * top
+    return best[: select(sizes, terms, terms, is_minor, best)], total, n_terms
+
+
 def _restates(reason: Reason, earlier: Reason) -> bool:
     """Whether it repeats one of the earlier one's facts, or says the same more broadly."""
     if reason.pattern is None or earlier.pattern is None:
         return False
-    facts, earlier_facts = (set(r.nodes[1:]) for r in (reason.pattern, earlier.pattern))
-    shared = len(set(reason.evidence) & set(earlier.evidence))
-    return bool(facts & earlier_facts) or shared >= _SAME_ITEMS * len(earlier.evidence)
+    if not set(reason.pattern.nodes[1:]).isdisjoint(earlier.pattern.nodes[1:]):
+        return True
+    return len(set(reason.evidence) & set(earlier.evidence)) >= _SAME_ITEMS * len(earlier.evidence)
 
 
 @dataclass(frozen=True)

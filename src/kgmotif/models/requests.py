@@ -57,7 +57,7 @@ class Request(NamedTuple):
             people = user
         elif user is not None:
             users = data.users.require("user", user)
-            people = People(data.users.take(users), known.take(users))
+            people = People(pl.Series(data.users.each(users), dtype=pl.String), known.take(users))
         else:
             past, ratings, times, repeats = _read_history(history)
             if (

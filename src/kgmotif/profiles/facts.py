@@ -8,31 +8,28 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Indices, Int32, Int64, Rows
-from kgmotif.compiled import stop_flag
+from kgmotif.compiled import kernel, stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, project
+from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.sparql import UnitRules
 from kgmotif.profiles.index import FactIndex, find_matches
+
+_MOST_KEPT = 1 << 14
 
 
 class PatternParts(Protocol):
     """Numbered edges. A profile's pattern is a row of those numbers."""
 
     @property
-    def graph(self) -> Graph: ...
-
-    @property
-    def rules(self) -> UnitRules | None: ...
-
-    @property
     def edges(self) -> pl.Series: ...
 
     def matching(self, facts: Int32) -> Int32: ...
 
-    def shape(self, facts: Indices) -> Shape: ...
+    def pattern(self, facts: Indices) -> Pattern:
+        """With no count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +44,6 @@ class ItemFacts:
     item_class: str
     keys: Int64
     by_item: Rows
-    rules = None
 
     @classmethod
     def of(cls, data: Dataset, keys: Int64 | None = None) -> "ItemFacts":
@@ -111,13 +107,23 @@ class ItemFacts:
 
         Two people who always direct together are better named together.
         """
-        items = self.by_fact.row(facts[0])
-        others = self.by_item.row(items[0])
-        offsets = self.by_fact.offsets
-        is_alike = self.relations[others] == self.relations[facts[0]]
-        alike = others[is_alike & (offsets[others + 1] - offsets[others] == len(items))]
-        twins = [fact for fact in alike if np.array_equal(self.by_fact.row(fact), items)]
-        return np.array(twins, np.int32) if len(facts) == 1 and len(twins) <= limit else facts
+        if len(facts) > 1:
+            return facts
+        twins = _twins(self.by_item, self.by_fact, self.relations, facts[0])
+        return twins if len(twins) <= limit else facts
+
+    def pattern(self, facts: Indices) -> Pattern:
+        """With no count. Wording is slow and users share patterns, so the latest are kept."""
+        key = tuple(facts.tolist())
+        if (pattern := self._patterns.get(key)) is None:
+            if len(self._patterns) >= _MOST_KEPT:
+                self._patterns.clear()
+            pattern = self._patterns[key] = Pattern(self.shape(facts), 0, 0.0, self.graph)
+        return pattern
+
+    @cached_property
+    def _patterns(self) -> dict[tuple[int, ...], Pattern]:
+        return {}
 
     def shape(self, facts: Indices) -> Shape:
         """The pattern of an abstract item with these facts."""
@@ -143,3 +149,22 @@ class ItemFacts:
             object=pl.when(is_backwards).then(item).otherwise(leaf),
         )
         return pl.select(edge).to_series()
+
+
+@kernel
+def _twins(by_item: Rows, by_fact: Rows, relations: Int32, fact: int) -> Int32:
+    offsets, holders = by_fact
+    start, size = offsets[fact], offsets[fact + 1] - offsets[fact]
+    twins = by_item.values[
+        by_item.offsets[holders[start]] : by_item.offsets[holders[start] + 1]
+    ].copy()
+    n_twins = 0
+    for other in twins:
+        is_twin = (
+            relations[other] == relations[fact] and offsets[other + 1] - offsets[other] == size
+        )
+        for place in range(size if is_twin else 0):
+            is_twin &= holders[offsets[other] + place] == holders[start + place]
+        twins[n_twins] = other
+        n_twins += is_twin
+    return twins[:n_twins]

@@ -1,7 +1,7 @@
 """One user's patterns, as they are shown."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Int32
+from kgmotif.compiled import kernel
 from kgmotif.data.ids import Ids
+from kgmotif.mining.itemsets.database import contains
 from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.wording import sentence_of
 from kgmotif.profiles.facts import PatternParts
 from kgmotif.text import printable
 
@@ -26,12 +27,14 @@ class UserPattern(Pattern):
             rated poorly, which `count` includes.
         n_items: How many items the user has.
         catalogue_share: The share of the catalogue that matches it.
+        general: The same shape, apart from any user.
         weight: What it adds to the score of a matching item, if a model weighs it.
     """
 
     items: tuple[str, ...]
     n_items: int
     catalogue_share: float
+    general: Pattern = field(compare=False, repr=False)
     weight: float | None = None
 
     @classmethod
@@ -45,15 +48,15 @@ class UserPattern(Pattern):
         weight: float | None = None,
     ) -> "UserPattern":
         matching = known.matching(facts)
-        nearest = np.minimum(np.searchsorted(matching, history), len(matching) - 1)
-        is_match = matching[nearest] == history
-        count = int(is_match.sum())
+        is_match = _are_among(history, matching)
+        count, general = int(np.count_nonzero(is_match)), known.pattern(facts)
         return cls(
-            shape=known.shape(facts),
+            shape=general.shape,
             count=count,
             support=count / len(history),
-            graph=known.graph,
-            rules=known.rules,
+            graph=general.graph,
+            rules=general.rules,
+            general=general,
             items=ids.each(history[is_match & is_liked][::-1]),
             n_items=len(history),
             catalogue_share=len(matching) / len(ids),
@@ -66,15 +69,27 @@ class UserPattern(Pattern):
 
     @cached_property
     def text(self) -> str:
-        text = f"{sentence_of(self.shape, self.graph)}: {self.count:,} of your {self.n_items:,}"
+        text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
         n_poor = self.count - len(self.items)
         return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
+
+    @cached_property
+    def sparql(self) -> str:
+        return self.general.sparql
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"catalogue_share": self.catalogue_share}
 
     def __str__(self) -> str:
         return printable(self.text)
+
+
+@kernel
+def _are_among(values: Int32, ascending: Int32) -> Bool:
+    found = np.empty(len(values), np.bool_)
+    for place in range(len(values)):
+        found[place] = contains(ascending, values[place])
+    return found
 
 
 @dataclass(frozen=True, repr=False)

@@ -17,10 +17,10 @@ from kgmotif.mining.found import Found
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
 from kgmotif.mining.methods import find_patterns
+from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.query import Query
 from kgmotif.mining.scope import Scope
 from kgmotif.mining.settings import Settings
-from kgmotif.mining.shape import Shape
 from kgmotif.mining.sparql import UnitRules
 
 
@@ -88,14 +88,6 @@ class ItemSubgraphs:
             itemsets.append(Itemsets(Rows(offsets, edges), found.counts.astype(np.int32)))
         return cls(units, Found.stack(by_user)), itemsets
 
-    @property
-    def graph(self) -> Graph:
-        return self.units.corpus.graph
-
-    @property
-    def rules(self) -> UnitRules | None:
-        return self.units.rules
-
     @cached_property
     def edges(self) -> pl.Series:
         return self.units.corpus.edge_lists(self.found).explode().drop_nulls()
@@ -108,9 +100,10 @@ class ItemSubgraphs:
         holds = occur(pattern, np.zeros_like(tried), units, tried, Query.max_match_steps)
         return self.units.items[tried[holds]]
 
-    def shape(self, facts: Indices) -> Shape:
+    def pattern(self, facts: Indices) -> Pattern:
         labels, triples, _ = self._pattern(facts)
-        return self.units.corpus.shape_of(labels.values, triples.values)
+        shape = self.units.corpus.shape_of(labels.values, triples.values)
+        return Pattern(shape, 0, 0.0, self.units.corpus.graph, self.units.rules)
 
     def _pattern(self, edges: Indices) -> Found:
         return self.found.take(

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.compiled import kernel
-from kgmotif.mining.wording import phrase_of
+from kgmotif.mining.pattern import Pattern
 from kgmotif.models.neighbours import Neighbours
 from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.past import LENGTH_POWER, Past
 from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.index import FactIndex, find_matches
 from kgmotif.profiles.rates import Rates
 
 # Commoner facts are left to patterns and vectors, which bounds the cost of a past item.
 _MOST_ITEMS = 150
 # That two items share a fact this common is not worth saying.
 _COMMON_SHARE = 0.3
-_CACHED_PAIRS = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +37,15 @@ class Kinship:
         weights = self._weights(past)
         return lambda item: _cosines(self._by_item, past.items.values, weights, item)
 
-    @cached_property
-    def in_words(self) -> Callable[[int, int], str | None]:
+    def in_common(self, item: int, other: int) -> Pattern | None:
         """The most telling facts that two items share."""
         facts = self.facts
-        tellingness = self.rates.salience**2 * np.log(_COMMON_SHARE / self.rates.fact_shares)
+        best = _most_telling(facts.by_item, facts.index, self._tellingness, item, other)
+        return facts.pattern(best) if len(best) else None
 
-        @lru_cache(_CACHED_PAIRS)
-        def in_words(item: int, other: int) -> str | None:
-            shared = set(facts.by_item.row(item).tolist()) & set(facts.by_item.row(other).tolist())
-            best = sorted((-tellingness[fact], fact) for fact in shared if tellingness[fact] > 0)
-            return phrase(*(fact for _, fact in best[:2])) if best else None
-
-        @lru_cache(_CACHED_PAIRS)
-        def phrase(*best: int) -> str:
-            named = np.array(best, np.int32)
-            # A year implies its decade.
-            is_implied = len(facts.matching(named)) == len(facts.by_fact.row(best[0]))
-            return phrase_of(facts.shape(named[:1] if is_implied else named), facts.graph)
-
-        return in_words
+    @cached_property
+    def _tellingness(self) -> Float64:
+        return np.asarray(self.rates.salience**2 * np.log(_COMMON_SHARE / self.rates.fact_shares))
 
     def _weights(self, past: Past) -> Float64:
         return past.weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
@@ -103,3 +92,22 @@ def _cosines(by_item: Features, past_items: Int32, past_weights: Float64, item: 
                 if facts[entry] == facts[own]:
                     found[event] += past_weights[event] * worths[own] * worths[entry]
     return found
+
+
+@kernel
+def _most_telling(
+    by_item: Rows, index: FactIndex, tellingness: Float64, item: int, other: int
+) -> Int32:
+    (offsets, facts), best = by_item, np.full(2, -1, np.int32)
+    for fact in facts[offsets[item] : offsets[item + 1]]:
+        for same in facts[offsets[other] : offsets[other + 1]]:
+            if same == fact and tellingness[fact] > 0:
+                if best[0] < 0 or tellingness[fact] > tellingness[best[0]]:
+                    best[0], best[1] = fact, best[0]
+                elif best[1] < 0 or tellingness[fact] > tellingness[best[1]]:
+                    best[1] = fact
+    if best[1] < 0:
+        return best[: int(best[0] >= 0)]
+    # A year implies its decade.
+    size = index.offsets[best[0] + 1] - index.offsets[best[0]]
+    return best[: 1 if find_matches(index, best, np.empty(size, np.int32)) == size else 2]

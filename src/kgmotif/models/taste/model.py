@@ -24,7 +24,7 @@ from kgmotif.models.taste.peers import Peers
 from kgmotif.models.taste.schedule import Schedule
 from kgmotif.models.taste.vectors import Vectors
 from kgmotif.profiles.facts import ItemFacts
-from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN, Favourites
+from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN
 from kgmotif.profiles.index import matched
 from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.rates import Rates
@@ -111,11 +111,8 @@ class Taste(Model):
         scores += self._priors
         if self._newcomers:
             scores[:, self._newcomers.items] += self._newcomers.affinities(past)
-        if (histories.users >= 0).all():
-            self._profiles.add_to(scores, histories.users, self._facts.index)
-        else:
-            profiles = self._patterns.mined(histories, self._weights.strengths)
-            profiles.add_to(scores, np.arange(len(scores)), self._facts.index)
+        profiles, people = self._mined(histories)
+        profiles.add_to(scores, people, self._facts.index)
         if self._peers:
             for row in np.flatnonzero((histories.users >= 0) & (past.items.lengths == 0)):
                 scores[row] += self._peers.scores(histories.users[row])
@@ -129,32 +126,33 @@ class Taste(Model):
         return scores
 
     def _splitter(self, history: History) -> Splitter:
-        favourites, weights = self._weighed(history)
-        past = self._past(history.alone())
+        alone = history.alone()
+        past, (profiles, people) = self._past(alone), self._mined(alone)
+        patterns, weights = profiles.one(people[0])
         by_vectors = self._vectors.by_past_item(past)
         by_pairs, by_kinship = self._pairs.by_past_item(past), self._kinship.by_past_item(past)
 
         @cache
         def pattern_reason(row: int) -> Reason:
-            facts, weight = self._worded_facts(favourites, row), float(weights[row])
+            facts, weight = self._worded(patterns.row(row)), float(weights[row])
             pattern = UserPattern.of(
                 facts, history.items, self._facts, self.data.items, history.is_liked, weight
             )
-            examples = self.data.items.find_each(pattern.items[:_EXAMPLES_IN_A_REASON])
+            examples = self.data.items.find_each(pattern.items[:_EXAMPLES_IN_A_REASON]).tolist()
             titles = listed(self._audience.labels[item] for item in examples)
             text = f"{pattern.text}, such as {titles}"
             return Reason("pattern", text, weight, pattern.items, pattern)
 
         def split(item: int) -> list[Terms]:
             one = np.array([item], np.int32)
-            earned = weights * matched(self._facts.index, favourites.patterns.facts, one)[:, 0]
+            earned = weights * matched(self._facts.index, patterns, one)[:, 0]
             linked = by_vectors(item) + self._weights.pairs * by_pairs(item)
             linked += self._weights.kinship * by_kinship(item)
             if self._newcomers and self._counts[item] == 0:
                 linked += self._newcomers.by_past_item(past)(item)
             terms = [
                 Terms(earned, pattern_reason, share=3),
-                self._audience.history_terms(history, item, linked, self._kinship.in_words),
+                self._audience.history_terms(history, item, linked, self._kinship.in_common),
                 self._audience.prior_terms(item, float(self._priors[item])),
             ]
             if self._peers and history.user >= 0 and len(history.items) == 0:
@@ -164,16 +162,23 @@ class Taste(Model):
         return split
 
     def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
-        favourites, weights = self._weighed(history)
-        rows = Rows.of([self._worded_facts(favourites, row) for row in range(len(weights))])
-        return Itemsets(rows, favourites.patterns.counts), weights
-
-    def _weighed(self, history: History) -> tuple[Favourites, Float64]:
         favourites = self._patterns.favourites(history)
-        return favourites, self._patterns.weights(favourites, self._weights.strengths)
+        (facts, counts), weights = (
+            favourites[0],
+            self._patterns.weights(favourites, self._weights.strengths),
+        )
+        rows = Rows.of([self._worded(facts.row(row)) for row in range(len(weights))])
+        return Itemsets(rows, counts), weights
 
-    def _worded_facts(self, favourites: Favourites, row: int) -> Int32:
-        return self._facts.with_twins(favourites.patterns.facts.row(row), MAX_FACTS_A_PATTERN)
+    def _mined(self, histories: Histories) -> tuple[WeighedPatterns, Int32]:
+        """Some people's patterns, and which of those people these are."""
+        if (histories.users >= 0).all():
+            return self._profiles, histories.users
+        mined = self._patterns.mined(histories, self._weights.strengths)
+        return mined, np.arange(histories.n_users, dtype=np.int32)
+
+    def _worded(self, facts: Int32) -> Int32:
+        return self._facts.with_twins(facts, MAX_FACTS_A_PATTERN)
 
     def _past(self, histories: Histories) -> Past:
         return Past.of(histories, self._poor_limit, self._has_counts)

@@ -45,8 +45,8 @@ class Newcomers:
         features = Features.of(facts, np.empty(0, np.int64), state["shared"], state["rarities"])
         audiences = compose(state["by_fact"], features, items).astype(np.float64)
         own = facts.by_item.take(items)
-        sizes = np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
-        sizes += _richness(every_fact, items, state["relations"]) @ state["size_by_relation"]
+        sizes = _richness(every_fact, items, state["relations"]) @ state["size_by_relation"]
+        sizes += np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
         sizes = np.minimum(sizes + state["least_size"], state["largest_size"])
         priors = sizes - _NARROWNESS * (audiences**2).sum(axis=1)
         return cls(items, priors, _FIT * audiences, (inputs - state["centre"]) @ state["axes"])

@@ -31,6 +31,8 @@ class Past(NamedTuple):
             counts = np.where(is_rated, np.maximum(ratings, 0), counts)  # type: ignore[assignment]
         elif np.isfinite(poor_limit):
             emphases *= _relative(rows, ratings - min(poor_limit, 0), is_liked & is_rated)
+            # To rate an item again is to change one's mind, not to want it more.
+            counts = np.where(is_rated, 1, counts)
         if (counts != 1).any():
             emphases *= _relative(rows, np.log1p(counts), is_liked)
         return Past(rows, emphases)

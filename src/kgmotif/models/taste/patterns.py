@@ -83,6 +83,10 @@ class WeighedPatterns(NamedTuple):
             np.concatenate([part.weights for part in parts]),
         )
 
+    def one(self, person: int) -> tuple[Rows, Float64]:
+        first, end = self.offsets[person : person + 2].tolist()
+        return Rows(self.facts.offsets[first : end + 1], self.facts.values), self.weights[first:end]
+
     def add_to(self, scores: Float64, people: Indices, index: FactIndex) -> None:
         """Add each of these people's weights to their row of scores."""
         spans = np.column_stack([self.offsets[people], self.offsets[people + 1]])

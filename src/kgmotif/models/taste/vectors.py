@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64
+from kgmotif.compiled import float_kernel
 from kgmotif.models.taste.blending import Blend
 from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
@@ -52,10 +53,26 @@ class Vectors:
         """For each history and item, the sum over all past items."""
         pooled = pool(past.items, past.weights(self.decays, POWER), self.inputs, self.mixes)
         contexts = self.blend.contexts(pooled, self.blend.activities(pooled))
-        return np.asarray(contexts @ self.outputs.T)
+        # BLAS would wake its threads for one user, which costs more than the product.
+        return (
+            _products(contexts[0], self.outputs)
+            if len(contexts) == 1
+            else contexts @ self.outputs.T
+        )
 
     def by_past_item(self, past: Past) -> Callable[[int], Float64]:
         """For one history: what each past item adds to an item's affinity."""
         shares = (past.weights(self.decays, POWER) @ self.mixes) * self.inputs[past.items.values]
         activities = self.blend.activities(shares.sum(axis=0))
         return lambda item: shares @ self.blend.backwards(activities, self.outputs[item])[0]
+
+
+@float_kernel
+def _products(context: Float64, outputs: Float64) -> Float64:
+    products = np.empty((1, len(outputs)))
+    for item in range(len(outputs)):
+        total = 0.0
+        for d in range(len(context)):
+            total += context[d] * outputs[item, d]
+        products[0, item] = total
+    return products

@@ -1,7 +1,5 @@
 """An explanation as a drawing: from past items, through shared facts, to the item."""
 
-import numpy as np
-
 from kgmotif.mining.drawing import Stop, Trail, Way, diagram_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.base import Model
@@ -23,7 +21,7 @@ def trail_of(explanation: Explanation, model: Model) -> Trail | None:
     starts: list[str] = []
     drawn: list[tuple[Reason, list[Stop]]] = []
     for reason in reasons:
-        vias = _vias(reason, explanation.item, model)[:_MOST_FACTS]
+        vias = _vias(reason)[:_MOST_FACTS]
         # Items that other reasons cite come first, so that the drawing needs few of them.
         items = [item for item in reason.evidence if item != explanation.item]
         items.sort(key=lambda item: (item not in starts, item not in cited))
@@ -46,15 +44,9 @@ def trail_of(explanation: Explanation, model: Model) -> Trail | None:
     return Trail(ways, Stop(explanation.label), _HEADINGS, title) if ways else None
 
 
-def _vias(reason: Reason, item: str, model: Model) -> list[Stop]:
-    """Two items may share many facts that the model ignores. Its reason names those that count."""
-    if reason.pattern:
-        return _stops(reason.pattern)
-    facts = model._facts
-    past, own = map(facts.by_item.row, model.data.items.find_each([reason.evidence[0], item]))
-    said = reason.text.partition("; both are ")[2]
-    stops = _stops(Pattern(facts.shape(np.intersect1d(past, own)), 0, 0, facts.graph))
-    return [stop for stop in stops if stop.label in said] or [_UNNAMED]
+def _vias(reason: Reason) -> list[Stop]:
+    pattern = reason.pattern or reason.in_common
+    return _stops(pattern) if pattern else [_UNNAMED]
 
 
 def _stops(pattern: Pattern) -> list[Stop]:
