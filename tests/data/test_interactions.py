@@ -30,8 +30,9 @@ def test_order_and_repeats_follow_the_stated_rule(rows):
 
 
 @given(events)
-def test_repeats_count_the_rows_of_a_user_and_item(rows):
-    counts = Counter(row[:2] for row in rows)
+def test_repeats_count_the_rows_of_a_user_and_item_but_each_time_once(rows):
+    timed = {(user, item, time) for user, item, _, time in rows if time is not None}
+    counts = Counter(row[:2] for row in [*timed, *(row for row in rows if row[3] is None)])
     schema = {"user": str, "item": str, "rating": float, "timestamp": float}
     read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
     backwards = read.take(np.arange(len(read))[::-1]).compacted()

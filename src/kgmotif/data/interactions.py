@@ -36,7 +36,7 @@ _EARLIEST_TIME = 1e8
 # What a spreadsheet saves of an ISBN or a barcode, so that many become the same.
 _ROUNDED_ID = r"^\d[.,]\d{1,5}E\+[12]\d$"
 # Rows with the same time are one event, exported twice.
-_OCCASIONS = pl.col("timestamp").drop_nulls().n_unique() + pl.col("timestamp").null_count()
+_N_EVENTS = pl.col("timestamp").drop_nulls().n_unique() + pl.col("timestamp").null_count()
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +52,8 @@ class Interactions:
     Attributes:
         histories: A row of item indices for each user.
         ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
-        repeats: Parallel to `ratings`: how many rows that user and item had.
-        are_counts: Whether the ratings count something, such as plays, so that none is poor.
         repeats: Parallel to `ratings`: how many events that user and item had.
+        are_counts: Whether the ratings count something, such as plays, so that none is poor.
         with_repeats: Every event, if some repeat, so that a split in time can see the earlier ones.
 
     >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
@@ -109,7 +108,7 @@ class Interactions:
                 item=items.take(events["item"].to_numpy()),
             )
             last_rating = pl.col("rating").forward_fill().over(pair)
-            events = events.with_columns(last_rating, repeats=_OCCASIONS.over(pair))
+            events = events.with_columns(last_rating, repeats=_N_EVENTS.over(pair))
             events = events.filter(pair.is_last_distinct())
             counts = np.array(events["repeats"], np.int32)
         lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))

@@ -5,16 +5,16 @@ switched the units on or off, the result is a matrix times `p`. A past item's te
 its own share of `p` times that matrix, and also the rate at which the score moves with its weight.
 """
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64
 
-Floats = Float32 | Float64
+Floats = TypeVar("Floats", Float32, Float64)
 
 
-class Blend(NamedTuple):
+class Blend(NamedTuple, Generic[Floats]):
     down: Floats
     up: Floats
 

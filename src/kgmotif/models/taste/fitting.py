@@ -119,7 +119,7 @@ def _calibrate(
         plain = np.broadcast_arrays(
             affinities, affinities * log_counts, paired, akin, vectors.biases, log_counts
         )
-        scores = sum(map(np.multiply, USUAL_ITEM_WEIGHTS, plain))
+        scores = np.tensordot(USUAL_ITEM_WEIGHTS, plain, 1)
         best, found = top_items(scores, past.items, old, model.tie_places, size), []
         for row in range(best.n_rows):
             items = best.row(row)

@@ -233,7 +233,7 @@ class Taste(Model):
 
     @cached_property
     def _peers(self) -> Peers | None:
-        return self.data.user_facts and Peers(self.data.user_facts, self._audience)
+        return Peers(self.data.user_facts, self._audience) if self.data.user_facts else None
 
     @cached_property
     def _old_priors(self) -> Float64:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Int32, Rows
+from kgmotif.arrays import Bool, Float32, Float64, Int32, Int64, Rows
 from kgmotif.models.storage import State
 from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
@@ -58,8 +58,9 @@ class Newcomers:
     def by_past_item(self, past: Past) -> Callable[[int], Float64]:
         """For one history: what each past item adds to the score of one of `items`."""
         weights, items = past.weights(_EVERYTHING, 1.0), past.items.values
-        audience = lambda item: self.audiences[np.searchsorted(self.items, item)]  # noqa: E731
-        return lambda item: (weights * self.tastes[items]) @ audience(item)
+        return lambda item: (
+            (weights * self.tastes[items]) @ self.audiences[np.searchsorted(self.items, item)]
+        )
 
 
 def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float32) -> State:
@@ -98,7 +99,7 @@ def _whitening(users: Float64) -> Float32:
     return np.asarray(axes / np.sqrt(spreads + np.median(spreads)), np.float32)
 
 
-def _richness(facts: ItemFacts, items: Int32, relations: Int32) -> Float64:
+def _richness(facts: ItemFacts, items: Int32, relations: Int64) -> Float64:
     """How many facts of each relation the items have. Much is known of what is popular."""
     own = facts.by_item.take(items)
     held = facts.relations[own.values]
@@ -128,7 +129,7 @@ def _fit_sizes(facts: ItemFacts, is_old: Bool, sizes: Float64) -> State:
         return loss, np.append(errors.sum(), errors @ design + _SIZE_PENALTY * rest)
 
     start, options = np.zeros(1 + design.shape[1]), {"maxiter": 60}
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x  # type: ignore[call-overload]
     by_relation = best[1 + len(facts) :] * scales
     return {
         "size_by_fact": best[1 : 1 + len(facts)].astype(np.float32),

@@ -47,7 +47,7 @@ class Pairs(NamedTuple):
         else:
             by_distance = np.ones(2 * _REACH + 1)
             by_event = past.emphases / np.sqrt(rows.lengths[rows.owners])
-        counts = np.bincount(rows.values, minlength=n_items)
+        counts = np.bincount(rows.values, minlength=n_items).astype(np.float64)
         counting = Counting(by_distance, by_event, counts + _DOUBT, np.sqrt(counts + _DOUBT), 0.0)
         items, weights = find_neighbours(rows, counting, _NEIGHBOURS)
         if len(linked := np.flatnonzero(items.lengths)):

@@ -28,7 +28,7 @@ class Past(NamedTuple):
         rows, is_liked, ratings, _, counts, _ = histories
         emphases, is_rated = is_liked.astype(np.float64), ~np.isnan(ratings)
         if has_counts:
-            counts = np.where(is_rated, np.maximum(ratings, 0), counts)  # type: ignore[assignment]
+            counts = np.where(is_rated, np.maximum(ratings, 0), counts)
         elif np.isfinite(poor_limit):
             emphases *= _relative(rows, ratings - min(poor_limit, 0), is_liked & is_rated)
             # To rate an item again is to change one's mind, not to want it more.

@@ -21,7 +21,7 @@ class Vectors:
     outputs: Float64
     biases: Float64
     mixes: Float64
-    blend: Blend
+    blend: Blend[Float64]
     decays: Float64
 
     @classmethod

@@ -108,7 +108,7 @@ def _survey(model: Model) -> Audience:
         facts = np.array(key, np.int32)
         items = profiles.facts.matching(facts)
         best = items[np.argsort(-n_choices[items], stable=True)[:_EXAMPLES]].tolist()
-        shape, share = profiles.facts.shape(facts), len(items) / len(data.items)
+        shape, share = profiles.facts.pattern(facts).shape, len(items) / len(data.items)
         patterns.append(
             Shared(
                 Pattern(shape, len(items), share, data.graph),
