@@ -1,9 +1,7 @@
 """Items with no events: ranked among themselves, and inside ordinary lists."""
 
 import argparse
-from dataclasses import replace
 
-import numpy as np
 import polars as pl
 from common import dataset, markdown, report
 
@@ -39,7 +37,9 @@ def in_lists(model, new, held):
     places = lists.join(last.select("user", "item", hit=True), on=["user", "item"], how="left")
     return (
         places.group_by(new=is_new)
-        .agg(pl.len() / len(places), hits=pl.col("hit").sum(), rate=pl.col("hit").count() / pl.len())
+        .agg(
+            pl.len() / len(places), hits=pl.col("hit").sum(), rate=pl.col("hit").count() / pl.len()
+        )
         .join(last.group_by(new=is_new).agg(chosen=pl.len() / len(last)), on="new")
         .sort("new")
     )

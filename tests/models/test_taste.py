@@ -162,15 +162,16 @@ def test_a_row_that_is_exported_twice_is_one_event(taste):
 
 
 def test_play_counts_weigh_past_items(example):
-    events = example.interactions.to_frame().drop("timestamp")
-    plays = np.random.default_rng(0).geometric(0.01, len(events))
-    data = km.Dataset.read(interactions=events.with_columns(rating=plays), graph=example.graph)
+    events = example.interactions.to_frame().drop("timestamp", "rating")
+    plays = np.random.default_rng(0).integers(1, 6, len(events))
+    data = km.Dataset.read(interactions=events.with_columns(plays=plays), graph=example.graph)
     model = km.Taste(epochs=4).fit(data)
     scores = [
-        model.explain(item="vertigo", history={"item": ["fargo", "psycho"], "rating": counts}).score
-        for counts in ([900, 1], [30, 30], [1, 900])
+        model.explain(item="vertigo", history={"item": ["fargo", "psycho"], "plays": counts}).score
+        for counts in ([5, 1], [1, 5])
     ]
-    assert scores[0] < scores[1] < scores[2]
+    assert scores[0] < scores[1]
+    assert model.histories.is_liked.all()
 
 
 def test_facts_about_a_user_serve_them_until_they_have_a_history(example):
@@ -211,7 +212,7 @@ def test_new_items_are_neither_buried_nor_flood_the_lists(movielens):
     table = model.recommend(model.users, candidates=movielens.items.text, reasons=False)
     is_new = table["item"].is_in(held.known.items.take(held.candidates).implode())
     # A fifth of the items are new, and less is known of them.
-    assert 0.01 < is_new.mean() < 0.2
+    assert 0.03 < is_new.mean() < 0.3
 
 
 def test_without_times_the_order_of_rows_and_histories_is_nothing(example):

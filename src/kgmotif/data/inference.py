@@ -156,7 +156,10 @@ def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
 
     def holds_users(column: str) -> bool:
         ids = table.text(column)
-        return _n_among(ids, users) >= _CLOSE * max(ids.drop_nulls().n_unique(), len(users))
+        if _n_among(ids, users) < _CLOSE * max(ids.drop_nulls().n_unique(), len(users)):
+            return False
+        # A table of users' tags names users too, but not in the pairs that the events have.
+        return _CLOSE <= rows.select(owner, column).n_unique() / len(events) <= 1 / _CLOSE
 
     def varies(column: str) -> bool:
         pairs = repeated.select(owner, column).drop_nulls().unique()

@@ -123,6 +123,10 @@ class Interactions:
             with_repeats,
         )
 
+    def alike(self, rows: pl.DataFrame) -> "Interactions":
+        """Other events, given like those of `to_frame`, whose ratings mean what these do."""
+        return replace(Interactions.read(rows), are_counts=self.are_counts)
+
     @property
     def is_timed(self) -> bool:
         """Whether most events have a time, and not all the same, so that order means something."""

@@ -126,7 +126,7 @@ def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
     if undated := events["timestamp"].null_count():
         log.warning(f"{undated:,} events have no time, and are taken for earlier ones.")
     train, test = (
-        _likes(Interactions.read(part), min_rating).compacted()
+        _likes(data.interactions.alike(part), min_rating).compacted()
         for part in (events.remove(is_later), events.filter(is_later))
     )
     return _against(Dataset.join(train, data.graph, data.user_facts), test)

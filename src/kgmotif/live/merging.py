@@ -9,7 +9,6 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
-from kgmotif.data.interactions import Interactions
 from kgmotif.data.naming import Relations
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
@@ -44,7 +43,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     rows = pl.concat([own[_EVENT], _beyond(fitted, later, held)])
     if rows.is_empty():
         raise InputError(f"No events are left: {store} deletes every user.")
-    events = Interactions.read(rows)
+    events = events.alike(rows)
     users = Ids.sorted(events.users.text, data.users.text.to_frame("user").filter(is_kept)["user"])
     events = events.with_users(users).with_items(Ids.sorted(grown.items.text, events.items.text))
     newest = int(posted["number"].to_numpy().max(initial=held or 0))

@@ -281,7 +281,8 @@ class Model(ABC):
 
     @cached_property
     def _poor_limit(self) -> float:
-        return poor_rating_limit(self.data.interactions.ratings)
+        events = self.data.interactions
+        return -np.inf if events.are_counts else poor_rating_limit(events.ratings)
 
     @cached_property
     def _facts(self) -> ItemFacts:

@@ -103,7 +103,9 @@ def _is_table(source: Any) -> bool:
 
 def _read_history(history: Any) -> tuple[list[str], Float64, Float64, Int32]:
     if _is_table(history) or isinstance(history, os.PathLike):
-        table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS)
+        table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS | {"user": USER_HEADERS})
+        if "user" in table and (n_users := table.rows["user"].drop_nulls().n_unique()) > 1:
+            raise InputError(f"{table.origin} has {n_users:,} users, and a history is of one.")
         if table.rows.is_empty():
             return _read_history([])
         own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))

@@ -141,9 +141,11 @@ def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
     as_new = model._newcomers_among(old)
     for part in model.blocks(histories.n_users):
         past = model._past(histories.between(part))
+        akin = np.zeros((past.items.n_rows, len(model._counts)))
+        model._kinship.add_scores(akin, past, model._weights.kinship)
         ways = (
             (model._linked(past) + model._old_priors)[:, old],
-            as_new.affinities(past) + as_new.priors,
+            akin[:, old] + as_new.affinities(past) + as_new.priors,
         )
         for scores in ways:
             scores[past.items.owners, np.searchsorted(old, past.items.values)] = -1e3

@@ -20,6 +20,8 @@ from kgmotif.profiles.rates import Rates
 _MOST_ITEMS = 150
 # That two items share a fact this common is not worth saying.
 _COMMON_SHARE = 0.3
+# A fact can lose all its items after fitting.
+_LEAST_SHARE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class Kinship:
 
     @cached_property
     def _tellingness(self) -> Float64:
-        return np.asarray(self.rates.salience**2 * np.log(_COMMON_SHARE / self.rates.fact_shares))
+        shares = np.maximum(self.rates.fact_shares, _LEAST_SHARE)
+        return np.asarray(self.rates.salience**2 * np.log(_COMMON_SHARE / shares))
 
     def _weights(self, past: Past) -> Float64:
         return past.weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
@@ -53,7 +56,7 @@ class Kinship:
     @cached_property
     def _by_item(self) -> Features:
         sizes, n_items = self.rates.fact_sizes, np.count_nonzero(self.rates.item_shares)
-        rare = np.flatnonzero((sizes <= _MOST_ITEMS) & (self.rates.salience > 0))
+        rare = np.flatnonzero((sizes > 0) & (sizes <= _MOST_ITEMS) & (self.rates.salience > 0))
         worths = np.log1p(n_items / sizes[rare])
         return Features.of(self.facts, np.empty(0, np.int64), rare, worths)
 

@@ -9,7 +9,7 @@ from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model, Splitter
-from kgmotif.models.histories import Histories, History, poor_rating_limit
+from kgmotif.models.histories import Histories, History
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
@@ -97,8 +97,7 @@ class Taste(Model):
 
     @cached_property
     def _poor_limit(self) -> float:
-        ratings = self.data.interactions.ratings
-        return poor_rating_limit(ratings) if self.poor_below is None else self.poor_below
+        return super()._poor_limit if self.poor_below is None else self.poor_below
 
     def _fit(self) -> State:
         if n_poor := int((~self.histories.is_liked).sum()):

@@ -25,6 +25,8 @@ _DOUBT = 20
 _SCALE_OF_COUNTS = 0.3
 # A normal spread would give 1 and 0.5, but facts overrate the audience of a narrow taste.
 _FIT, _NARROWNESS = 1.15, 1.4
+# The highest of many estimates are too high, and only the highest make a list.
+_CAUTION = 0.65
 _EVERYTHING = np.ones(1)
 
 
@@ -49,7 +51,8 @@ class Newcomers:
         sizes += np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
         sizes = np.minimum(sizes + state["least_size"], state["largest_size"])
         priors = sizes - _NARROWNESS * (audiences**2).sum(axis=1)
-        return cls(items, priors, _FIT * audiences, (inputs - state["centre"]) @ state["axes"])
+        tastes = (inputs - state["centre"]) @ state["axes"]
+        return cls(items, _CAUTION * priors, _CAUTION * _FIT * audiences, tastes)
 
     def affinities(self, past: Past) -> Float64:
         """For each history and each of `items`."""

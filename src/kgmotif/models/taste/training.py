@@ -24,7 +24,6 @@ from kgmotif.models.taste.softmax import Negatives, next_item_gradients
 from kgmotif.progress import Advance
 
 _SHARDS = 2
-_NEGATIVES = 256
 _WINDOW = 200
 _WARM_UP = 0.1
 _PACE_OF_BLEND = 0.6
@@ -106,10 +105,11 @@ class Trainer:
 
     def _shard(self, windows: Past, part: slice) -> _Shard:
         # One draw from each of equal strata, which varies less than independent draws.
-        draws = (np.arange(_NEGATIVES) + self.random.random(_NEGATIVES)) / _NEGATIVES
+        size = self.schedule.negatives
+        draws = (np.arange(size) + self.random.random(size)) / size
         drawn = np.searchsorted(self.cumulative_odds, draws * self.cumulative_odds[-1])
         items, times = np.unique(drawn, return_counts=True)
-        log_weights = np.log(times / (_NEGATIVES * self.odds[items])).astype(np.float32)
+        log_weights = np.log(times / (size * self.odds[items])).astype(np.float32)
         own = windows.between(part)
         mask_rows = self.random.integers(_MASKS, size=(2, len(own.emphases)), dtype=np.int32)
         return _Shard(own, Negatives(items.astype(np.int32), log_weights), mask_rows)
