@@ -6,12 +6,21 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+from scipy.sparse import csr_array
+
 DATASETS = Path(__file__).parent / "datasets"
 KGMOTIF = [sys.executable, "-m", "kgmotif"]
 
 
 def dataset(name):
     return DATASETS / f"{name}.toml"
+
+
+def matrix(rows, n_columns):
+    """Ragged rows as a sparse matrix of ones."""
+    ones, columns = np.ones(len(rows.values), np.float32), rows.values.copy()
+    return csr_array((ones, columns, rows.offsets.astype(np.int32)), (rows.n_rows, n_columns))
 
 
 def timed(function, runs=3, warm_up=True):

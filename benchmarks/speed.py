@@ -6,17 +6,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import command, dataset, report, timed
+from common import command, dataset, matrix, report, timed
 from scipy.sparse import csr_matrix, hstack, identity
 from threadpoolctl import threadpool_limits
 
 import kgmotif as km
 from kgmotif.profiles.facts import ItemFacts
-
-
-def matrix(rows, n_columns):
-    ones = np.ones(len(rows.values), np.float32)
-    return csr_matrix((ones, rows.values, rows.offsets), (rows.n_rows, n_columns), copy=True)
 
 
 def lightfm_seconds(data, events, epochs=20):
@@ -25,7 +20,7 @@ def lightfm_seconds(data, events, epochs=20):
 
     facts = ItemFacts.of(data)
     shared = matrix(facts.by_item, len(facts))[:, facts.by_fact.lengths >= 2]
-    features = hstack([identity(len(data.items), np.float32), shared], "csr")
+    features = csr_matrix(hstack([identity(len(data.items), np.float32), shared]))
 
     def fit():
         model = LightFM(no_components=64, loss="warp", random_state=0)
@@ -48,7 +43,7 @@ def main():
     parser.add_argument("--model", type=Path, help="Skip the fits, and take this model.")
     path = parser.parse_args().model
     data = km.Dataset.read(dataset("ml-1m-lean"))
-    events = matrix(data.interactions.histories, len(data.items))
+    events = csr_matrix(matrix(data.interactions.histories, len(data.items)))
     with tempfile.TemporaryDirectory() as folder:
         if path is None:
             path = Path(folder) / "model.kgm"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kgmotif.errors import InputError, KgmotifError, LimitError
     from kgmotif.evaluation.comparison import evaluate
     from kgmotif.evaluation.splits import split
+    from kgmotif.evaluation.tuning import tune
     from kgmotif.example.films import example_dataset
     from kgmotif.live.live import Live
     from kgmotif.live.merging import with_store
@@ -43,6 +44,7 @@ _MODULES = {
     "LimitError": "errors",
     "download_dataset": "data.known.download",
     "evaluate": "evaluation.comparison",
+    "tune": "evaluation.tuning",
     "split": "evaluation.splits",
     "example_dataset": "example.films",
     "Live": "live.live",
@@ -91,6 +93,7 @@ __all__ = [
     "mine",
     "mine_profiles",
     "split",
+    "tune",
     "with_store",
 ]
 

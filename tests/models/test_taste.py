@@ -1,5 +1,5 @@
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numba
@@ -166,11 +166,17 @@ def test_play_counts_weigh_past_items(example):
     plays = np.random.default_rng(0).integers(1, 6, len(events))
     data = km.Dataset.read(interactions=events.with_columns(plays=plays), graph=example.graph)
     model = km.Taste(epochs=4).fit(data)
-    scores = [
-        model.explain(item="vertigo", history={"item": ["fargo", "psycho"], "plays": counts}).score
-        for counts in ([5, 1], [1, 5])
-    ]
-    assert scores[0] < scores[1]
+    for plays, most_played in (([5, 1], "rear-window"), ([1, 5], "psycho")):
+        history = {"item": ["rear-window", "psycho"], "plays": plays}
+        even = model.explain(item="vertigo", history=history | {"plays": [2, 2]})
+        gains = Counter(
+            {
+                r.evidence: r.contribution
+                for r in model.explain(item="vertigo", history=history).reasons
+            }
+        )
+        gains.subtract({r.evidence: r.contribution for r in even.reasons})
+        assert gains.most_common(1)[0][0] == (most_played,)
     assert model.histories.is_liked.all()
 
 

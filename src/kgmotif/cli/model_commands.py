@@ -55,16 +55,28 @@ def fit(
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
     model: Annotated[str, typer.Option(metavar="NAME", help=MODEL_HELP)] = "taste",
+    tune: Annotated[
+        bool, typer.Option("--tune", help="First search for better settings of taste.")
+    ] = False,
+    tune_seconds: Annotated[
+        float | None, typer.Option(metavar="N", help="How long --tune may take. By default 300.")
+    ] = None,
     seed: Seed = 0,
     *,
     data_options: DataOptions,
 ) -> None:
     """Train a model and save it as one file."""
+    from kgmotif.evaluation import tuning
     from kgmotif.models.registry import model_named
 
     check_writable(model_file)
     untrained = model_named(model, seed=seed)
+    seconds = tuning.SECONDS if tune and tune_seconds is None else tune_seconds
+    if seconds is not None:
+        tuning.checked_for_tuning(untrained, seconds)
     data = data_options.read()
     describe(data)
+    if seconds is not None:
+        untrained = tuning.tune(data, untrained, seconds=seconds)
     untrained.fit(data).save(model_file)
     log.info(f"Saved {model_file}.")

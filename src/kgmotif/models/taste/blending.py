@@ -19,7 +19,9 @@ class Blend(NamedTuple, Generic[Floats]):
     up: Floats
 
     def activities(self, pooled: Floats) -> Floats:
-        return np.maximum(pooled @ self.down, 0)
+        activities = pooled @ self.down
+        np.maximum(activities, 0, out=activities)
+        return activities
 
     def contexts(self, pooled: Floats, activities: Floats) -> Floats:
         return pooled + activities @ self.up

@@ -19,7 +19,7 @@ USUAL_ITEM_WEIGHTS = np.array([0.3, 0.05, 1.5, 1.0, 0.6, 0.5])
 """Where the coefficients stay when there are too few examples to move them."""
 _USUAL_STRENGTH_WEIGHTS = (0.2, 0.4)
 _PULL_TO_USUAL, _PULL_TOGETHER = 2.0, 30.0
-_LEAST_ITEM_WEIGHTS = (0.05, 0.0, 0.0, 0.0, 0.0, 0.0)
+_LEAST_ITEM_WEIGHTS = (0.05, 0.0, 0.0, 0.0, 0.0, 0.1)
 # Patterns always weigh a little, but where many match at once, each may weigh less.
 _LEAST_PATTERN_WEIGHT, _MOST_FORCED_SPREAD = 0.15, 0.25
 

@@ -1,0 +1,112 @@
+"""What each part of `taste` is worth: last-out accuracy with one thing changed at a time."""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from common import dataset
+
+import kgmotif as km
+from kgmotif.arrays import Rows
+from kgmotif.mining.itemsets.database import frequent_facts, project
+from kgmotif.models.taste.patterns import PatternTerm
+from kgmotif.profiles.favourites import favourites_among
+from kgmotif.profiles.threshold import default_min_count
+
+# A second hop through a commoner node would link nearly all items.
+MOST_ITEMS_AT_THE_TURN = 30
+
+
+class Chunks(PatternTerm):
+    """The papers' chunks as the candidates, weighed as closed patterns are."""
+
+    def favourites(self, history):
+        items, minimum = history.items, default_min_count(len(history.items))
+        scratch, by_item = np.zeros(len(self.facts), np.int32), self.facts.by_item
+        facts, counts = frequent_facts(by_item, items, minimum, scratch)
+        database = project(by_item, items, facts, counts, scratch)
+        chunks = self.facts.chunks(items, minimum).facts
+        scratch[facts] = np.arange(len(facts))
+        candidates = Rows(chunks.offsets, scratch[chunks.values])
+        return favourites_among(
+            candidates, database, self.rates, history.is_liked, minimum, self.decay
+        )
+
+
+class ChunkedTaste(km.Taste):
+    def _pattern_term(self, facts, rates, decay):
+        return Chunks(facts, rates, self.max_facts, decay)
+
+
+def item_facts(data):
+    return data.graph.triples().filter(pl.col("subject").is_in(data.items.text.implode()))
+
+
+def shuffled(data, seed):
+    """Each item gets the facts of another."""
+    items = data.items.text
+    swapped = pl.col("subject").replace_strict(items, items.shuffle(seed))
+    return km.Graph.read(item_facts(data).with_columns(swapped))
+
+
+def with_two_hops(data):
+    """Adds facts such as "has a director who acts in Unforgiven"."""
+    facts = item_facts(data)
+    turns = facts.filter(pl.len().over("object") <= MOST_ITEMS_AT_THE_TURN)
+    paths = turns.join(turns, on="object").filter(pl.col("subject") != pl.col("subject_right"))
+    hops = paths.select(
+        "subject",
+        predicate=pl.format("{}_of_{}", "predicate", "predicate_right"),
+        object="end:" + pl.col("subject_right"),
+    )
+    return km.Graph.read(pl.concat([facts, hops]))
+
+
+def changed(held, **fields):
+    known = {"interactions": held.known.interactions} | fields
+    if "interactions" in fields:
+        known["interactions"] = replace(fields["interactions"], items=held.known.items)
+    return replace(held, train=replace(held.train, **fields), known=replace(held.known, **known))
+
+
+def variants(held, seed):
+    events = held.train.interactions
+    untimed = replace(events, timestamps=np.full(len(events), np.nan))
+    return {
+        "default": lambda: (held, km.Taste),
+        "single facts": lambda: (held, lambda seed: km.Taste(max_facts=1, seed=seed)),
+        "chunks": lambda: (held, ChunkedTaste),
+        "no patterns": lambda: (held, lambda seed: km.Taste(max_facts=0, seed=seed)),
+        "two hops": lambda: (changed(held, graph=with_two_hops(held.known)), km.Taste),
+        "shuffled graph": lambda: (changed(held, graph=shuffled(held.known, seed)), km.Taste),
+        "no graph": lambda: (changed(held, graph=km.Graph.read()), km.Taste),
+        "no order": lambda: (changed(held, interactions=untimed), km.Taste),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="?", default="ml-small-lean")
+    parser.add_argument("--only", nargs="+", help="The names of the variants to run.")
+    parser.add_argument("--seeds", type=int, default=1, help="How many seeds to average.")
+    parser.add_argument("--validation", action="store_true", help="Leave the test events out.")
+    options = parser.parse_args()
+    data = km.Dataset.read(dataset(options.name))
+    splits = [km.split(data, seed=seed) for seed in range(options.seeds)]
+    if options.validation:
+        splits = [km.split(held.train, ties="keep") for held in splits]
+    metrics = ["HR", "NDCG", "with a specific pattern", "pattern share"]
+    print(f"| variant | {' | '.join(metrics)} |")
+    for name in options.only or variants(splits[0], 0):
+        tables = []
+        for seed, held in enumerate(splits):
+            varied, model = variants(held, seed)[name]()
+            tables.append(km.evaluate(varied, [model(seed=seed)], ks=[10], seed=seed))
+        table = pl.concat(tables).filter(pl.col("task") != "sampled")
+        means = dict(table.group_by("metric").agg(pl.mean("value")).rows())
+        print(f"| {name} | {' | '.join(f'{means.get(m, 0):.4f}' for m in metrics)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

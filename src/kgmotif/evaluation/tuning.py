@@ -1,0 +1,118 @@
+"""A time-boxed search for better settings of `taste`, on a validation split, with Optuna."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.util import find_spec
+from typing import Any
+
+from kgmotif import progress
+from kgmotif.data.dataset import Dataset
+from kgmotif.errors import InputError
+from kgmotif.evaluation.metrics import Figure
+from kgmotif.evaluation.ranks import RankingTask
+from kgmotif.evaluation.splits import split
+from kgmotif.models.base import Model
+from kgmotif.models.taste.model import Taste
+
+SECONDS = 300
+_K = 10
+_MOST_PASSED_OVER = 20
+
+log = logging.getLogger(__name__)
+
+
+def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS) -> Taste:
+    """An unfitted `taste` with the settings that rank held-back events of `data` best.
+
+    The first trial has the settings of `model`, which stay unless another is clearly better.
+    Later trials start only if they should end in time, so the result depends on the machine.
+
+    Args:
+        model: A `Taste`. Settings that it changes from their defaults are not searched.
+    """
+    given = checked_for_tuning(model or Taste(), seconds)
+    import optuna
+
+    deadline = time.monotonic() + seconds
+    held = split(data, "last-out" if data.interactions.is_timed else "random", seed=given.seed)
+    task, defaults = RankingTask(held, 1, given.seed), Taste().settings
+    usual = given.settings | asdict(given.restored(held.train, {}).schedule)
+    space = _space(usual["epochs"])
+    space = {name: each for name, each in space.items() if given.settings[name] == defaults[name]}
+
+    def measure(settings: dict[str, Any]) -> Figure:
+        with _quietly():
+            fitted = Taste(**given.settings | settings).fit(held.train)
+            return task.figures(fitted.restored(held.known, fitted.parameters), [_K])[
+                "full", "NDCG", _K
+            ]
+
+    start = time.monotonic()
+    first = best = measure({})
+    pace, chosen = (time.monotonic() - start) / _work(usual), {}
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(seed=given.seed, n_startup_trials=6)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    n_trials, n_passed_over = 1, 0
+    with progress.task("Tuning", int(seconds)) as advance:
+        while space and n_passed_over < _MOST_PASSED_OVER:
+            trial, start = study.ask(space), time.monotonic()
+            if start + pace * _work(usual | trial.params) > deadline:
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)
+                n_passed_over += 1
+                continue
+            figure, n_trials = measure(trial.params), n_trials + 1
+            study.tell(trial, figure.value)
+            advance(int(time.monotonic() - start))
+            # The best of many trials is partly luck, so a gain must pass its paired interval.
+            if figure.value > best.value and (figure.minus(first).interval()[0] or 0) > 0:
+                best, chosen = figure, trial.params
+    found = ",".join(f"{name}={value:.3g}" for name, value in chosen.items())
+    verdict = f"{best.value:.4f} with taste:{found}" if chosen else "and none was clearly better"
+    log.info(f"Tuning: {n_trials:,} tried. NDCG@{_K} was {first.value:.4f} at first, {verdict}.")
+    return Taste(**given.settings | chosen)
+
+
+def checked_for_tuning(model: Model, seconds: float) -> Taste:
+    if not isinstance(model, Taste):
+        raise InputError(f"Only taste can be tuned, not {model.name}.")
+    if not 0 < seconds < float("inf"):
+        raise InputError(f"Give tuning a number of seconds above 0, not {seconds}.")
+    if not find_spec("optuna"):
+        raise InputError("Tuning needs the extra `tune`: pip install 'kgmotif[tune]'.")
+    model.check_settings()
+    return model
+
+
+def _space(usual_epochs: int) -> dict[str, Any]:
+    from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+    return {
+        "width": CategoricalDistribution([32, 64, 128, 256]),
+        "blend_width": CategoricalDistribution([0, 64, 128, 256]),
+        "epochs": IntDistribution(max(2, usual_epochs // 3), 2 * usual_epochs, log=True),
+        "learning_rate": FloatDistribution(0.002, 0.03, log=True),
+        "dropout": FloatDistribution(0, 0.7),
+        "weight_decay": FloatDistribution(0.02, 1.5, log=True),
+    }
+
+
+def _work(settings: dict[str, Any]) -> float:
+    """In proportion to the time of a fit, roughly. A quarter of it is not training."""
+    by_epoch = settings["width"] * (settings["negatives"] + 2 * settings["blend_width"])
+    return float(settings["epochs"] * by_epoch + 4 * 128 * settings["negatives"])
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Each fit would repeat its notes."""
+    models = logging.getLogger("kgmotif.models")
+    level = models.level
+    models.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        models.setLevel(level)

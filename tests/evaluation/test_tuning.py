@@ -1,0 +1,43 @@
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+
+import kgmotif as km
+from kgmotif.evaluation import tuning
+from kgmotif.models.taste.schedule import Schedule
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Each look at the clock takes a second, so that a search has the same length anywhere."""
+    monkeypatch.setattr(tuning, "time", SimpleNamespace(monotonic=count().__next__))
+
+
+def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch):
+    suited_to = Schedule.suited_to
+
+    def badly_suited_to(counts, **given):
+        return suited_to(counts, **given | {"learning_rate": given["learning_rate"] or 3.0})
+
+    monkeypatch.setattr(Schedule, "suited_to", badly_suited_to)
+    tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=12)
+    assert (tuned.width, tuned.epochs, tuned.max_facts) == (16, 4, 0)
+    assert tuned.learning_rate < 0.1
+
+
+def test_with_no_time_for_a_second_trial_the_settings_stay(example, caplog):
+    caplog.set_level("INFO")
+    assert (
+        km.tune(example, km.Taste(epochs=2), seconds=0.001).settings == km.Taste(epochs=2).settings
+    )
+    assert "1 tried" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("model", "seconds", "message"),
+    [(km.Ease(), 5, "Only taste"), (km.Taste(), 0, "above 0"), (km.Taste(dropout=2), 5, "dropout")],
+)
+def test_what_cannot_be_tuned_is_refused(example, model, seconds, message):
+    with pytest.raises(km.InputError, match=message):
+        km.tune(example, model, seconds=seconds)
