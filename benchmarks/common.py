@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -41,15 +42,27 @@ def command(*arguments, env=None):
     return lambda: subprocess.run(line, check=True, capture_output=True, env=env)
 
 
-def peak_gigabytes(*arguments):
-    """The peak resident memory of one run of the command line (Linux)."""
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+
+
+def measured(*arguments):
+    """The time and the peak resident memory of one run of the command line (Linux)."""
+    # A child inherits its parent's peak, so a small process stands between.
     measure = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
-    line = [sys.executable, "-c", measure, *KGMOTIF, *map(str, arguments)]
-    return int(subprocess.run(line, check=True, capture_output=True).stdout) * 1024 / 1e9
+    line, start = [sys.executable, "-c", measure, *KGMOTIF, *map(str, arguments)], time.monotonic()
+    ran = subprocess.run(line, capture_output=True, text=True)
+    if ran.returncode:
+        sys.exit(ran.stderr)
+    cpu_seconds, kibibytes = map(float, ran.stdout.split())
+    return Cost(time.monotonic() - start, cpu_seconds, kibibytes * 1024 / 1e9)
 
 
 def report(what, value, unit="", *, at_least=None, at_most=None):

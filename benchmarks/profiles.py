@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import fim
-from common import command, dataset, peak_gigabytes, report, timed
+from common import command, dataset, measured, report, timed
 
 import kgmotif as km
 from kgmotif.profiles.facts import ItemFacts
@@ -44,7 +44,7 @@ def main():
             seconds, _ = timed(command(*arguments))
             report(f"{method} as a whole command, to Parquet", seconds, "s")
             report("  times faster than pyfim", peer / seconds)
-            report("  peak memory", peak_gigabytes(*arguments), "GB", at_most=1.5)
+            report("  peak memory", measured(*arguments).gigabytes, "GB", at_most=1.5)
 
     # pyfim leaves out the pattern that all of a user's items share.
     sizes = histories.lengths

@@ -1,0 +1,133 @@
+"""Time and memory of the command line on large and on awkward data, all of it simulated.
+
+full     26 million ratings, 270,000 users and 45,000 films
+tenfold  the size of ML-1M, and ten times that
+items    a million items
+user     one user with 100,000 events
+hub      one node with a million edges
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from common import measured, report
+from simulated import FULL, ML_1M, Simulation, Size
+
+USER, ITEM = "0", "1"
+
+
+def run(what, *arguments):
+    cost = measured(*arguments)
+    figures = f"{cost.seconds:9.1f} s {cost.cpu_seconds:9.1f} CPU s {cost.gigabytes:7.2f} GB"
+    print(f"  {what:<44}{figures}", flush=True)
+    return cost
+
+
+class Trial:
+    """One data set in a folder, and the model that is fitted on it."""
+
+    def __init__(self, title, events, facts, options):
+        print(f"{title}: {len(events):,} events, {len(facts):,} triples", flush=True)
+        self.folder, self.options = options.folder / title.replace(" ", "-"), options
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.model = self.folder / "model.kgm"
+        self.events, self.facts = (
+            self.folder / f"{n}.{options.format}" for n in ("events", "facts")
+        )
+        for table, path in ((events, self.events), (facts, self.facts)):
+            getattr(table, f"write_{options.format}")(path)
+
+    def fit(self):
+        data = ["--interactions", self.events, "--graph", self.facts]
+        return run("fit", "fit", *data, "--model", self.options.model, "-o", self.model)
+
+    def recommend_all(self, *more):
+        arguments = [self.model, "--all", *more, "-o", self.folder / "lists.parquet"]
+        return run(" ".join(["recommend --all", *more]), "recommend", *arguments)
+
+    def ask(self):
+        run("recommend", "recommend", self.model, "--user", USER)
+        run("explain", "explain", self.model, "--user", USER, "--item", ITEM)
+        run("profile", "profile", self.model, "--user", USER)
+        run("similar", "similar", self.model, "--item", ITEM)
+
+
+def tables(size):
+    simulation = Simulation(size)
+    return pl.concat(simulation.events()), simulation.facts()
+
+
+def full(options):
+    trial = Trial("full size", *tables(FULL), options)
+    cost = trial.fit()
+    report("  fit", cost.seconds / 60, "min", at_most=20)
+    report("  fit", cost.gigabytes, "GB", at_most=8)
+    trial.ask()
+    trial.recommend_all("--no-reasons")
+    trial.recommend_all()
+
+
+def tenfold(options):
+    small, large = (
+        Trial(f"{factor} times ML-1M", *tables(ML_1M.times(factor)), options).fit()
+        for factor in (1, 10)
+    )
+    report("  times as long", large.seconds / small.seconds, at_most=12)
+    report("  memory", large.gigabytes, "GB", at_most=4)
+
+
+def items(options):
+    size = Size(users=100_000, items=1_000_000, events=3_000_000)
+    trial = Trial("a million items", *tables(size), options)
+    trial.fit()
+    trial.ask()
+
+
+def user(options):
+    size = Size(users=10_000, items=150_000, events=400_000)
+    events, facts = tables(size)
+    own = np.random.default_rng(0).permutation(size.items)[:100_000]
+    # The ratings and times are borrowed from other events.
+    heavy = events.head(len(own)).with_columns(user=int(USER), item=own).cast(events.schema)
+    events = pl.concat([heavy, events.filter(pl.col("user") != int(USER))])
+    trial = Trial("a heavy user", events, facts, options)
+    trial.fit()
+    trial.ask()
+
+
+def hub(options):
+    """Every item is in one language, and most have no events."""
+    events, facts = tables(ML_1M.times(0.5))
+    every = pl.select(subject=pl.int_range(1_000_000).cast(pl.String))
+    stated = [
+        every.with_columns(predicate=pl.lit(predicate), object=pl.lit(value))
+        for predicate, value in (("type", "Film"), ("language", "English"))
+    ]
+    trial = Trial("a hub", events, pl.concat([facts, *stated]), options)
+    trial.fit()
+    trial.ask()
+    query = ["--start", "Film", "--min-count", 50, "-o", trial.folder / "patterns.parquet"]
+    run("mine", "mine", trial.facts, *query)
+
+
+def main():
+    parts = {part.__name__: part for part in (full, tenfold, items, user, hub)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--model", default="taste", help="with settings, as in taste:epochs=2")
+    parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
+    parser.add_argument("--folder", type=Path, help="where to keep the data and the models")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        options.folder = options.folder or Path(temporary)
+        for name in options.parts:
+            parts[name](options)
+
+
+if __name__ == "__main__":
+    main()
