@@ -31,6 +31,22 @@ def test_a_posted_item_is_recommended_for_its_facts(taste, live):
     assert "Coen" in live.similar("new/1")["text"][0]
 
 
+def test_a_posted_item_ranks_on_merit(live):
+    unlike = {"genre": "Romance", "decade": 1950}
+    live.add_items([{"item": "like", "facts": COENS}, {"item": "unlike", "facts": unlike}])
+    assert live.explain("viewer-1", "like").rank <= 10 < live.explain("viewer-1", "unlike").rank
+
+
+def test_changed_facts_reach_the_profiles_of_fitted_users(taste, live):
+    past = taste.data.interactions.to_frame().filter(user="viewer-1").drop("user")
+    assert "Coen" in str(live.recommendations("viewer-1"))
+    blank = {"director": [], "writer": [], "editor": [], "producer": []}
+    live.add_items([{"item": item, "facts": blank} for item in past["item"]])
+    rows = live.recommendations("viewer-1")
+    assert [row | {"user": None} for row in rows] == live.recommendations(history=past)
+    assert "Coen" not in str(rows)
+
+
 @pytest.mark.parametrize("name", sorted(MODELS.keys() - {"taste", "profile-net"}))
 def test_every_model_takes_new_and_changed_items(example, store, name):
     with km.Live(MODELS[name]().fit(example), store) as live:

@@ -43,7 +43,7 @@ def counts(live, user):
     rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
     counted = dict(rows.select("item", "repeats").rows())
     told = events_of(now.model.data, live.store, user, live.store.standing(user))
-    assert Counter(told["item"]) == counted
+    assert Counter(now.model.data.items.each(told.items)) == counted
     assert now.model.data.items.each(now.person(user).histories.one(0).items) == tuple(counted)
     return counted
 
@@ -76,6 +76,36 @@ def test_no_event_counts_twice_in_a_new_model(fit, live, way, tmp_path):
     assert counts(live, "ann") == {"b": 2, "a": 3}
     assert "e" in live.recommend("ann")["item"]
     assert not live.snapshot().knows("bob")
+
+
+@pytest.mark.parametrize("way", ["not again", "with the store", "on an export", "both"])
+def test_posted_counts_add_up_like_rows(fit, way):
+    rows = "user,item,plays,timestamp\nann,a,2,100\nann,a,3,150\nann,b,1,200\n"
+    with km.Live(fit(events=rows)) as live:
+        live.add_events({"user": "ann", "item": "a", "rating": 4, "timestamp": 300})
+        if way != "not again":
+            export = "ann,a,4,300\n" * (way != "with the store")
+            fit(*["--store", live.store.path] * (way != "on an export"), events=rows + export)
+        live.add_events({"user": "ann", "item": "a", "rating": 10, "timestamp": 400})
+        now, told = live.refresh(), pl.DataFrame(live.history("ann"))
+        assert now.person("ann").histories.ratings.tolist() == [1, 19]
+        assert km.with_store(now.model.data, live.store.path).interactions.ratings[1] == 19
+        assert told.filter(item="a")["rating"].to_list() == [5, 4, 10]
+
+
+def test_a_fit_leaves_the_earlier_rating_in_the_history(fit):
+    rows = "user,item,rating,timestamp\nann,a,5,100\n"
+    with km.Live(fit(events=rows)) as live:
+        live.add_events({"user": "ann", "item": "a", "timestamp": 300})
+        fit("--store", live.store.path, events=rows)
+        assert [event.get("rating") for event in live.history("ann")] == [5, None]
+
+
+def test_an_odd_posted_id_stops_neither_answers_nor_the_next_fit(fit, live):
+    live.add_items({"item": "1.5E+12"})
+    live.add_events({"user": "ann", "item": "1.5E+12"})
+    assert "1.5E+12" not in live.recommend("ann")["item"]
+    assert "1.5E+12" in km.load(fit("--store", live.store.path)).data.items.text
 
 
 def test_events_after_a_restored_backup_are_not_taken_for_fitted(fit, live, tmp_path):

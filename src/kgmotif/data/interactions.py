@@ -93,21 +93,27 @@ class Interactions:
         if "rating" in table and "timestamp" in table:
             is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
-        events = events.sort("user", "timestamp", maintain_order=True)
-        pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
-        are_counts = bool(matching(_COUNTS, [table.headers.get("rating", "")]))
-        if are_counts:
+        if are_counts := bool(matching(_COUNTS, [table.headers.get("rating", "")])):
             log.info(f"{table.origin}: {table.headers['rating']!r} is read as the rating.")
-            events = events.with_columns(pl.col("rating").cum_sum().over(pair))
-        with_repeats, counts = None, np.ones(len(events), np.int32)
-        if repeats := len(events) - events.select(pair.n_unique()).item():
+        found = cls._of(users, items, events, are_counts)
+        if repeats := len(events) - len(found):
             rule = "their counts add up" if are_counts else "the last is kept"
             log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; {rule}.")
+        return found
+
+    @classmethod
+    def _of(cls, users: Ids, items: Ids, events: pl.DataFrame, are_counts: bool) -> "Interactions":
+        """`events` has the indices of users and items."""
+        events = events.sort("user", "timestamp", maintain_order=True)
+        pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
+        with_repeats, counts = None, np.ones(len(events), np.int32)
+        if len(events) > events.select(pair.n_unique()).item():
             with_repeats = events.with_columns(
                 user=users.take(events["user"].to_numpy()),
                 item=items.take(events["item"].to_numpy()),
             )
-            last_rating = pl.col("rating").forward_fill().over(pair)
+            so_far = pl.col("rating").cum_sum() if are_counts else pl.col("rating")
+            last_rating = so_far.forward_fill().over(pair)
             events = events.with_columns(last_rating, repeats=_N_EVENTS.over(pair))
             events = events.filter(pair.is_last_distinct())
             counts = np.array(events["repeats"], np.int32)
@@ -125,7 +131,9 @@ class Interactions:
 
     def alike(self, rows: pl.DataFrame) -> "Interactions":
         """Other events, given like those of `to_frame`, whose ratings mean what these do."""
-        return replace(Interactions.read(rows), are_counts=self.are_counts)
+        users, items = Ids.sorted(rows["user"]), Ids.sorted(rows["item"])
+        events = rows.with_columns(user=users.find(rows["user"]), item=items.find(rows["item"]))
+        return self._of(users, items, events, self.are_counts)
 
     @property
     def is_timed(self) -> bool:

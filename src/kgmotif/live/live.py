@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, Unpack
 
+import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import Id, id_text, several
@@ -20,6 +21,7 @@ from kgmotif.live.records import Event, Item, checked
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store
 from kgmotif.models.base import Model
+from kgmotif.models.rating.rater import Rater
 from kgmotif.models.reasons import Explanation
 from kgmotif.models.registry import load
 from kgmotif.models.requests import read_pairs
@@ -71,7 +73,8 @@ class Live:
         events are kept but count only when the item has been added.
         """
         events, (additions, snapshot) = checked(Event, events), self._served
-        snapshot.check_ratings([event.rating for event in events if event.rating is not None])
+        if isinstance(snapshot.model, Rater):
+            snapshot.model.check_ratings(np.array([event.rating for event in events], np.float64))
         items = list(dict.fromkeys(event.item for event in events))
         indices = snapshot.model.data.items.find_each(items)
         unknown = [item for item, index in zip(items, indices, strict=True) if index < 0]
@@ -134,7 +137,9 @@ class Live:
         """See `Model.score`."""
         now, table = self.refresh(), pl.DataFrame(list(read_pairs(pairs))).with_row_index()
         parts = [
-            now.scores(now.person(user), own["item"], **steering).with_columns(own["index"])
+            now.model.score_items(now.person(user), own["item"], **steering).with_columns(
+                own["index"]
+            )
             for (user,), own in table.group_by("user", maintain_order=True)
         ]
         return pl.concat(parts).sort("index").drop("index") if parts else now.model.score(pairs)
@@ -194,7 +199,9 @@ class Live:
         additions = additions.updated(self.store)
         model = model.restored(additions.dataset(), model.parameters)
         model.warm()
-        return _Served(additions, Snapshot(model, self.store))
+        return _Served(
+            additions, Snapshot(model, self.store, has_new_facts=len(additions.items) > 0)
+        )
 
     def _load_again(self) -> None:
         assert self.model_file is not None

@@ -15,6 +15,7 @@ from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
 from kgmotif.live.store import Standing, Store, StoredEvent
+from kgmotif.models.histories import Events
 
 _POSTED = pl.Schema(
     {"number": pl.Int64, "user": pl.String, "item": pl.String}
@@ -40,7 +41,8 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
     own = _repeated(fitted) if events.with_repeats is None else events.with_repeats.filter(is_kept)
     later = posted.filter(~is_kept | (pl.col("number") > (held or 0)))
-    rows = pl.concat([own[_EVENT], _beyond(fitted, later, held)])
+    later = later.filter(~_is_fitted(later, fitted, held, events.are_counts))
+    rows = pl.concat([own[_EVENT], later[_EVENT]])
     if rows.is_empty():
         raise InputError(f"No events are left: {store} deletes every user.")
     events = events.alike(rows)
@@ -55,21 +57,44 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     )
 
 
-def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> pl.DataFrame:
+def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> Events:
     """One user's events as a model is to see them, without the items that it does not know."""
-    held = _held(data, store, user, standing)
-    fitted, posted = _fitted(data, user, standing), _table(store.events_of(user, held or 0))
-    posted = posted.filter(data.items.find_each(posted["item"]) >= 0)
-    return pl.concat([_repeated(fitted), _beyond(fitted, posted, held)])
+    held, own = _held(data, store, user, standing), _own(data, user, standing)
+    events, posted = data.interactions, _table(store.events_of(user, held or 0))
+    if held is None and np.isin(posted["timestamp"].to_numpy(), events.timestamps[own]).any():
+        fitted = _fitted(data, user, standing)
+        posted = posted.filter(~_is_fitted(posted, fitted, held, events.are_counts))
+    items = data.items.find_each(posted["item"].to_list())
+    # Of the earlier events of an item, only their number is known.
+    earlier = np.repeat(events.histories.values[own], events.repeats[own] - 1)
+    unknown, is_known = np.full(len(earlier), np.nan), items >= 0
+    parts = (
+        (earlier, events.histories.values[own], items[is_known]),
+        (unknown, events.ratings[own], posted["rating"].to_numpy()[is_known]),
+        (unknown, events.timestamps[own], posted["timestamp"].to_numpy()[is_known]),
+    )
+    return Events(*map(np.concatenate, parts))
 
 
 def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> list[dict[str, Any]]:
-    """One user's events as they were given. A posted one keeps its id when it has been fitted."""
-    posted = _table(store.events_of(user)).drop("number")
-    fitted = _fitted(data, user, standing).join(
-        posted, on=["item", "timestamp"], how="anti", maintain_order="left"
+    """One user's events. A posted one stays as it was given when it has been fitted, and then the
+    fitted row of its item tells only what the data files add."""
+    posted, fitted = _table(store.events_of(user)), _fitted(data, user, standing)
+    held, are_counts = _held(data, store, user, standing), data.interactions.are_counts
+    time, rating = pl.col("timestamp"), pl.col("rating")
+    is_held = pl.col("number") <= (held or 0)
+    inside = posted.filter(is_held | _is_fitted(posted, fitted, held, are_counts))
+    inside = inside.group_by("item").agg(
+        n=time.n_unique(), last=time.max(), total=rating.sum(), told=rating.drop_nulls().last()
     )
-    events = pl.concat([fitted[_EVENT], posted], how="diagonal")
+    rest = fitted.join(inside, on="item", how="left", maintain_order="left")
+    rest = rest.filter(pl.col("repeats") > pl.col("n").fill_null(0)).with_columns(
+        rating - pl.col("total").fill_null(0)
+        if are_counts
+        else pl.when(rating.ne_missing(pl.col("told"))).then(rating),
+        pl.when(time.ne_missing(pl.col("last"))).then(time),
+    )
+    events = pl.concat([rest[_EVENT], posted.drop("number")], how="diagonal")
     return [
         {name: value for name, value in row.items() if value is not None}
         for row in events.sort("timestamp", maintain_order=True).iter_rows(named=True)
@@ -100,9 +125,13 @@ def _table(rows: list[StoredEvent]) -> pl.DataFrame:
     return pl.DataFrame(rows, _POSTED, orient="row")
 
 
+def _own(data: Dataset, user: str, standing: Standing) -> slice:
+    index = fitted_index(data, user, standing)
+    return slice(0) if index < 0 else slice(*data.interactions.histories.offsets[index : index + 2])
+
+
 def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
-    events, index = data.interactions, fitted_index(data, user, standing)
-    own = slice(0) if index < 0 else slice(*events.histories.offsets[index : index + 2])
+    events, own = data.interactions, _own(data, user, standing)
     items = data.items.take(events.histories.values[own])
     details = events.ratings[own], events.timestamps[own], events.repeats[own]
     columns = pl.Series([user] * len(items), dtype=pl.String), items, *details
@@ -113,20 +142,23 @@ def _repeated(fitted: pl.DataFrame) -> pl.DataFrame:
     """A row for every event. Of the earlier ones of a user and item, only their number is known."""
     rows = np.repeat(np.arange(len(fitted)), fitted["repeats"].to_numpy())
     is_last = pl.Series(rows).is_last_distinct()
-    return fitted[rows, _EVENT].with_columns(timestamp=pl.when(is_last).then("timestamp"))
+    return fitted[rows, _EVENT].with_columns(pl.when(is_last).then(pl.col("rating", "timestamp")))
 
 
-def _beyond(fitted: pl.DataFrame, posted: pl.DataFrame, held: int | None) -> pl.DataFrame:
-    """The posted events that are not among the fitted ones.
+def _is_fitted(
+    posted: pl.DataFrame, fitted: pl.DataFrame, held: int | None, are_counts: bool
+) -> pl.Series:
+    """Which posted events came into a dataset through its files, if not through the store.
 
     An app may post an event and also write it to the log that it fits on. Then the last fitted
     event of that user and item has a posted twin, which stands for it and for its repeats.
     """
-    if held is not None or not posted["timestamp"].is_in(fitted["timestamp"].implode()).any():
-        return posted[_EVENT]
+    if held is not None:
+        return pl.repeat(False, len(posted), eager=True)
     time, last_time, rating = pl.col("timestamp"), pl.col("timestamp_fitted"), pl.col("rating")
-    is_twin = (time == last_time) & (rating.is_null() | (rating == pl.col("rating_fitted")))
+    agrees = rating <= pl.col("rating_fitted") if are_counts else rating == pl.col("rating_fitted")
+    is_twin = (time == last_time) & (rating.is_null() | agrees)
     recency = pl.when(time <= last_time).then(time).rank("ordinal", descending=True)
     is_fitted = (is_twin.any() & (recency <= pl.col("repeats"))).over(_PAIR).fill_null(False)
     both = posted.join(fitted, on=_PAIR, how="left", suffix="_fitted", maintain_order="left")
-    return both.filter(~is_fitted)[_EVENT]
+    return both.select(is_fitted).to_series()

@@ -1,20 +1,17 @@
 """One model with the posted items in it, and the users as the store has them now."""
 
-from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Rows
 from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
 from kgmotif.models.base import Model
-from kgmotif.models.requests import People, Request
-from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.models.requests import People
 
 _CACHED_HISTORIES = 4096
 
@@ -23,10 +20,13 @@ class Snapshot:
     """Ask `model` about `person(user)`, not about `user`: it knows only the events of its fit.
 
     A call that keeps one snapshot is not disturbed when a new model or new items arrive.
+
+    Args:
+        has_new_facts: Whether items were posted, which outdates any profiles that the fit stored.
     """
 
-    def __init__(self, model: Model, store: Store) -> None:
-        self.model, self.store = model, store
+    def __init__(self, model: Model, store: Store, has_new_facts: bool) -> None:
+        self.model, self.store, self._has_new_facts = model, store, has_new_facts
         # Not a bound method, whose cycle would keep a replaced model in memory.
         self._merged = lru_cache(_CACHED_HISTORIES)(partial(_merged_person, model, store))
 
@@ -36,36 +36,16 @@ class Snapshot:
         standing = self._standing(user)
         if has_news(self.model.data, self.store, user, standing):
             return self._merged(user, standing)
-        users = self.model.data.users
-        return People(pl.Series([user]), self.model.histories.take(users.find_each([user])))
+        fitted = self.model.histories.take(self.model.data.users.find_each([user]))
+        # Someone with no events has no profile, and is served by what the fit knows of them.
+        if self._has_new_facts and len(fitted.items.values):
+            fitted = fitted.one(0)._replace(user=-1).alone()
+        return People(pl.Series([user]), fitted)
 
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""
         user = id_text(user)
         return history_of(self.model.data, self.store, user, self._standing(user))
-
-    def scores(
-        self,
-        user: People | None,
-        items: Iterable[Id],
-        *,
-        history: Any = None,
-        **steering: Unpack[SteeringOptions],
-    ) -> pl.DataFrame:
-        """Like `Model.score`, for one person or history."""
-        request = self.model._request(user, history, items)
-        steered = self.model._steered(request, steering)
-        scores = steered.score_pairs(request.people.histories, Rows.of([request.items]))
-        whom, what = pl.lit(request.people.ids[0], pl.String), request.data.items
-        return scores.select(whom.alias("user"), what.take(request.items).alias("item"), pl.all())
-
-    def check_ratings(self, ratings: list[float]) -> None:
-        """A rater refuses ratings that are far off its scale."""
-        if ratings and self.model.predicts_ratings:
-            for rating in {min(ratings), max(ratings)}:
-                self.model._request(
-                    None, {"item": [self.model.data.items[0]], "rating": rating}, []
-                )
 
     def find_users(self, text: str, limit: int) -> list[str]:
         """The ids that hold this text, in any letter case. The shortest come first."""
@@ -123,10 +103,7 @@ class Snapshot:
 
 
 def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> People:
-    """By the very path that a caller's history takes."""
-    events = events_of(model.data, store, user, standing).drop("user")
-    request = Request.of(model.data, model.histories, model._poor_limit, None, events, [])
-    return request.people._replace(ids=pl.Series([user]))
+    return model.person(events_of(model.data, store, user, standing), user)
 
 
 def _shortest_first(ids: pl.Series) -> pl.Series:

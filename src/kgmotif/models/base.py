@@ -12,13 +12,13 @@ import polars as pl
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id, Ids
+from kgmotif.data.ids import Id, Ids, several
 from kgmotif.data.tables import Source
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.files import PathLike
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
-from kgmotif.models.histories import Histories, History, poor_rating_limit
+from kgmotif.models.histories import Events, Histories, History, poor_rating_limit
 from kgmotif.models.lists import Lists
 from kgmotif.models.reasons import Explanation, Kind
 from kgmotif.models.reasons import Splitter as Splitter
@@ -160,6 +160,20 @@ class Model(ABC):
         scores = pl.concat(in_threads(score_part, steered.model.blocks(len(distinct)), "Scoring"))
         return scores[np.argsort(rows_of.values)].select(user_ids, items, pl.all())
 
+    def score_items(
+        self,
+        user: Id | People | None = None,
+        items: Iterable[Id] = (),
+        *,
+        history: Iterable[Id] | Source = None,
+        **steering: Unpack[SteeringOptions],
+    ) -> pl.DataFrame:
+        """Like `score`, for one user or history."""
+        data, people, indices = request = self._request(_one(user), history, several(items))
+        scores = self._steered(request, steering).score_pairs(people.histories, Rows.of([indices]))
+        whom, what = pl.lit(people.ids[0], pl.String), data.items.take(indices)
+        return scores.select(whom.alias("user"), what.alias("item"), pl.all())
+
     def explain(
         self,
         user: Id | People | None = None,
@@ -252,6 +266,11 @@ class Model(ABC):
         """Of items with equal scores, the more popular comes first, then the earlier id."""
         order = np.argsort(-self.data.interactions.item_counts(), stable=True)
         return np.argsort(order).astype(np.int32)
+
+    def person(self, events: Events, name: str | None = None) -> People:
+        """Someone with these events, as the verbs take them in place of a user."""
+        history = History.of(events, self._poor_limit, self.data.interactions.are_counts)
+        return People(pl.Series([name], dtype=pl.String), history.alone())
 
     def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
         """The summed absolute values of all the terms of these items' scores, by kind."""

@@ -32,6 +32,14 @@ def poor_rating_limit(ratings: Float64) -> float:
     return -np.inf if is_count else float(limit)
 
 
+class Events(NamedTuple):
+    """One person's events, in any order. A rating or a time is NaN where there is none."""
+
+    items: Int32
+    ratings: Float64
+    times: Float64
+
+
 class History(NamedTuple):
     """Distinct items, oldest first. An item is liked unless it was rated poorly.
 
@@ -48,6 +56,23 @@ class History(NamedTuple):
     times: Float64
     repeats: Int32
     user: int = -1
+
+    @staticmethod
+    def of(events: Events, poor_limit: float, are_counts: bool) -> "History":
+        """By the rules of `Interactions`, whose tables are far slower for one person."""
+        order = np.argsort(np.where(np.isnan(events.times), -np.inf, events.times), stable=True)
+        order = order[np.argsort(events.items[order], stable=True)]
+        items, given, times = (column[order] for column in events)
+        is_first = np.diff(items, prepend=-1) != 0
+        groups, lasts = np.cumsum(is_first) - 1, np.flatnonzero(np.diff(items, append=-1))
+        repeats = np.bincount(groups[is_first | (np.diff(times, prepend=np.nan) != 0)])
+        rated, ratings = np.flatnonzero(~np.isnan(given)), np.full(len(lasts), np.nan)
+        final = rated[np.diff(groups[rated], append=-1) != 0]
+        totals = np.bincount(groups[rated], given[rated])
+        ratings[groups[final]] = totals[groups[final]] if are_counts else given[final]
+        places = np.lexsort((order[lasts], np.nan_to_num(times[lasts], nan=-np.inf)))
+        lasts, ratings, repeats = lasts[places], ratings[places], repeats[places].astype(np.int32)
+        return History(items[lasts], ~(ratings < poor_limit), ratings, times[lasts], repeats)
 
     def rated(self) -> "History":
         is_rated = ~np.isnan(self.ratings)

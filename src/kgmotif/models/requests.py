@@ -2,20 +2,20 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
 from kgmotif.data.tables import Source, is_path, read_table
+from kgmotif.data.values import numbers, seconds
 from kgmotif.errors import InputError
-from kgmotif.models.histories import Histories
+from kgmotif.models.histories import Events, Histories, History
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Request(NamedTuple):
             users = data.users.require("user", user)
             people = People(pl.Series(data.users.each(users), dtype=pl.String), known.take(users))
         else:
-            past, ratings, times, repeats = _read_history(history)
+            past, ratings, times = _read_history(history)
             if (
                 np.isfinite(ratings).any()
                 and poor_limit == -np.inf
@@ -67,9 +67,10 @@ class Request(NamedTuple):
             ):
                 log.warning("The model was fitted without ratings, so it ignores this history's.")
             data, indices = _indexed(data, past)
-            nobody = pl.Series([None], dtype=pl.String)
-            histories = Histories.of(Rows.of([indices]), ratings, times, repeats, poor_limit)
-            people = People(nobody, histories)
+            own = History.of(
+                Events(indices, ratings, times), poor_limit, data.interactions.are_counts
+            )
+            people = People(pl.Series([None], dtype=pl.String), own.alone())
         data, indices = _indexed(data, items)
         return Request(data, people, indices)
 
@@ -101,20 +102,21 @@ def _is_table(source: Any) -> bool:
     return hasattr(source, "columns") or isinstance(source, dict)
 
 
-def _read_history(history: Any) -> tuple[list[str], Float64, Float64, Int32]:
+def _read_history(history: Any) -> tuple[list[str], Float64, Float64]:
     if _is_table(history) or isinstance(history, os.PathLike):
         table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS | {"user": USER_HEADERS})
         if "user" in table and (n_users := table.rows["user"].drop_nulls().n_unique()) > 1:
             raise InputError(f"{table.origin} has {n_users:,} users, and a history is of one.")
         if table.rows.is_empty():
             return _read_history([])
-        own = Interactions.from_table(table.with_rows(table.rows.with_columns(user=pl.lit(""))))
-        return list(own.items.each(own.histories.values)), own.ratings, own.timestamps, own.repeats
-    # As in training, an item given twice stands at its last place.
-    newest_first = Counter(map(id_text, reversed(several(history))))
-    places = np.arange(len(newest_first), dtype=np.float64)
-    repeats = np.array(list(reversed(newest_first.values())), np.int32)
-    return list(reversed(newest_first)), np.full(len(places), np.nan), places, repeats
+        table = table.having("item")
+        ratings, times = (
+            np.array(read(table, name)) if name in table else np.full(len(table.rows), np.nan)
+            for read, name in ((numbers, "rating"), (seconds, "timestamp"))
+        )
+        return table.text("item").to_list(), ratings, times
+    items = list(map(id_text, several(history)))
+    return items, np.full(len(items), np.nan), np.arange(len(items), dtype=np.float64)
 
 
 def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:

@@ -53,7 +53,7 @@ def score_or_predict_ratings(
     user: Text, asked: Annotated[questions.ScoresQuery, Query()], now: Current
 ) -> Json:
     """The score of each item. A model that predicts ratings gives those."""
-    return Json(now.scores(now.person(user), asked.item, **asked.steering()).to_dicts())
+    return Json(now.model.score_items(now.person(user), asked.item, **asked.steering()).to_dicts())
 
 
 @router.get("/users/{user:id}/history", response_model=list[answers.PastEvent], tags=["users"])
@@ -93,7 +93,8 @@ def profile_for_history(asked: questions.Posted, now: Current) -> Json:
 @router.post("/scores", response_model=list[answers.Score], tags=["histories"])
 def score_or_predict_ratings_for_history(asked: questions.ScoresBody, now: Current) -> Json:
     """The score or predicted rating of each item, for a history or a user."""
-    return Json(now.scores(items=asked.items, **asked.whom(now), **asked.steering()).to_dicts())
+    whom, steering = asked.whom(now), asked.steering()
+    return Json(now.model.score_items(items=asked.items, **whom, **steering).to_dicts())
 
 
 @router.get("/items", response_model=list[answers.FoundItem], tags=["items"])

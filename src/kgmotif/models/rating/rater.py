@@ -51,19 +51,21 @@ class Rater(Model):
         rows = [self._expected(histories.one(user).rated()) for user in range(histories.n_users)]
         return np.reshape(rows, (-1, len(self.data.items)))
 
+    def check_ratings(self, ratings: Float64) -> None:
+        """Training may have missed the last level of a scale, but not much more."""
+        low, high = self.levels[[0, -1]]
+        slack = (high - low) / 4
+        is_off = (ratings < low - slack) | (ratings > high + slack)
+        if slack and is_off.any():
+            raise InputError(
+                f"The rating {ratings[is_off][0]:g} is off this model's scale, {low:g} to {high:g}."
+            )
+
     def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
         request = super()._request(user, history, items)
         ratings = request.people.histories.ratings
         if history is not None and len(ratings):
-            low, high = self.levels[[0, -1]]
-            # Training may have missed the last level of a scale, but not much more.
-            slack = (high - low) / 4
-            is_off = (ratings < low - slack) | (ratings > high + slack)
-            if slack and is_off.any():
-                raise InputError(
-                    f"The history's rating {ratings[is_off][0]:g} is off this model's scale, "
-                    f"{low:g} to {high:g}."
-                )
+            self.check_ratings(ratings)
             if np.isnan(ratings).all():
                 log.warning(
                     f"{self.name} learns nothing from items without ratings. "

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from kgmotif.errors import InputError, KgmotifError, listed
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.mining.drawing import Trail
 from kgmotif.models.base import Model
+from kgmotif.models.histories import Events
 from kgmotif.models.rating.rater import Rater
 from kgmotif.models.reasons import Explanation
 from kgmotif.models.requests import People
@@ -121,11 +121,10 @@ def _profile(model: Model, person: People) -> list[UserPattern] | None:
 
 def _visitor(model: Model, view: View) -> People:
     items = list(dict.fromkeys(view.item))
-    model.data.items.require("item", items)
-    if not isinstance(model, Rater):
-        return model._request(None, items, []).people
-    ratings = [model.levels[0 if item in view.dislike else -1] for item in items]
-    return model._request(None, pl.DataFrame({"item": items, "rating": ratings}), []).people
+    ratings, times = np.full(len(items), np.nan), np.arange(len(items), dtype=np.float64)
+    if isinstance(model, Rater):
+        ratings[:] = [model.levels[0 if item in view.dislike else -1] for item in items]
+    return model.person(Events(model.data.items.require("item", items), ratings, times))
 
 
 def _filters(view: View) -> SteeringOptions:
