@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, Unpack, get_args
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of, spans
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, Ids, several
@@ -260,6 +260,18 @@ class Model(ABC):
     def histories(self) -> Histories:
         """Every known user's history."""
         return Histories.of_known_users(self.data.interactions, self._poor_limit)
+
+    def histories_of(self, users: Indices) -> Histories:
+        """Some known users' histories. No other events are touched, so they may be on disk."""
+        events = self.data.interactions
+        starts = events.histories.offsets[users]
+        lengths = events.histories.offsets[users + 1] - starts
+        own = spans(starts, lengths)
+        items = Rows(offsets_of(lengths), events.histories.values[own])
+        details = events.ratings[own], events.timestamps[own], events.repeats[own]
+        return Histories.of(items, *details, self._poor_limit)._replace(
+            users=users.astype(np.int32)
+        )
 
     @cached_property
     def tie_places(self) -> Int32:

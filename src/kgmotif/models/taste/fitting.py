@@ -6,10 +6,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kgmotif import progress
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
+from kgmotif.models.taste.blocks import Blocks, sampled_users
 from kgmotif.models.taste.calibration import (
     USUAL_ITEM_WEIGHTS,
     Example,
@@ -22,6 +23,7 @@ from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.kinship import Kinship
 from kgmotif.models.taste.newcomers import fit_newcomers
 from kgmotif.models.taste.pairs import Pairs
+from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
 from kgmotif.models.taste.training import Trainer
 from kgmotif.models.taste.vectors import Vectors
@@ -41,35 +43,48 @@ _USERS_TO_LEVEL_BY = 256
 
 
 def fit_taste(model: "Taste") -> State:
-    """`model` has its data and settings."""
+    """All parameters but the users' profiles. `model` has its data and settings.
+
+    The vectors learn from all events, a block at a time. The rest is estimated from a sample of
+    the users, which is all of them unless they have tens of millions of events.
+    """
     data, schedule, random = model.data, model.schedule, np.random.default_rng(model.seed)
     is_timed, counts = data.interactions.is_timed, data.interactions.item_counts()
-    histories = model.histories if is_timed else model.histories.shuffled(random)
+    lengths = data.interactions.histories.lengths
+    sample = sampled_users(lengths, random)
+    histories = model.histories_of(sample)
+    histories = histories if is_timed else histories.shuffled(random)
     held_out = hold_out(histories, is_timed, random)
-    earlier = histories.keep(held_out.is_training)
-    past, earlier_past = model._past(histories), model._past(earlier)
+    held = _keys(sample, histories.items.keep(~held_out.is_training))
+    past = model._past(histories)
+    earlier_past = model._past(histories.keep(held_out.is_training))
+    liked = histories.items.keep(histories.is_liked)
+    earlier_liked = histories.items.keep(histories.is_liked & held_out.is_training)
+    del histories
+
+    def before_held(users: Int32) -> Past:
+        block = model.histories_of(users)
+        return model._past(block.keep(~np.isin(_keys(users, block.items), held)))
 
     facts = ItemFacts.of(data)
     shared = np.flatnonzero(facts.by_fact.lengths >= _LEAST_ITEMS_FOR_A_VECTOR)
     rarities = np.log1p(len(counts) / facts.by_fact.lengths[shared])
     layout = {"own": np.flatnonzero(counts), "shared": shared, "rarities": rarities}
     features = Features.of(facts, **layout)
-    liked = histories.items.keep(histories.is_liked)
     salience = relation_salience(facts, liked)
     decays = np.array(_DECAYS if is_timed else [1.0])
     pattern_decay, kinship_decay = (_PATTERN_DECAY, _KINSHIP_DECAY) if is_timed else (1.0, 1.0)
 
     # Calibration sees nothing that was counted with the held-back events. It would predict them.
-    earlier_counts = np.bincount(earlier.items.values, minlength=len(counts))
+    earlier_counts = counts - np.bincount(held_out.items.values, minlength=len(counts))
     trainer = Trainer(
         features, np.maximum(earlier_counts, counts > 0), decays, model.width, schedule, random
     )
     first_epochs = int(schedule.epochs * (1 - _SHARE_OF_EPOCHS_ON_ALL_EVENTS))
     with threadpool_limits(1):
         with progress.task("Training", schedule.epochs) as advance:
-            trainer.train(earlier_past, range(first_epochs), is_timed, advance)
-            shares = item_shares(earlier.items.keep(earlier.is_liked), len(counts))
-            rates = Rates.of(facts, shares, salience)
+            trainer.train(Blocks(lengths, before_held), range(first_epochs), is_timed, advance)
+            rates = Rates.of(facts, item_shares(earlier_liked, len(counts)), salience)
             weights = _calibrate(
                 model,
                 held_out,
@@ -79,7 +94,8 @@ def fit_taste(model: "Taste") -> State:
                 model._pattern_term(facts, rates, pattern_decay),
                 np.log1p(earlier_counts),
             )
-            trainer.train(past, range(first_epochs, schedule.epochs), is_timed, advance)
+            everything = Blocks(lengths, lambda users: model._past(model.histories_of(users)))
+            trainer.train(everything, range(first_epochs, schedule.epochs), is_timed, advance)
         inputs = Vectors.of(features, counts, decays, **trainer.tables).inputs
         parameters = {
             "fact_keys": facts.keys,
@@ -92,9 +108,14 @@ def fit_taste(model: "Taste") -> State:
             "weights": weights._asdict(),
             "newcomers": fit_newcomers(past, facts, salience, inputs),
         }
-        fitted = model.restored(data, parameters)
-        parameters["newcomer_level"] = _newcomer_level(fitted, random)
-    return parameters | {"profiles": _profiles(fitted).to_state()}
+        return parameters | {
+            "newcomer_level": _newcomer_level(model.restored(data, parameters), random)
+        }
+
+
+def _keys(users: Int32, items: Rows) -> Int64:
+    """A number for each pair of a user and an item."""
+    return users.astype(np.int64)[items.owners] << 32 | items.values
 
 
 def _calibrate(
@@ -135,8 +156,8 @@ def _calibrate(
 
 def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
     """What to add to the scores of new items, so that old ones scored as new keep their odds."""
-    active = np.flatnonzero(model.histories.items.lengths)
-    histories = model.histories.take(random.permutation(active)[:_USERS_TO_LEVEL_BY])
+    active = np.flatnonzero(model.data.interactions.histories.lengths)
+    histories = model.histories_of(random.permutation(active)[:_USERS_TO_LEVEL_BY])
     old, gaps = np.flatnonzero(model._counts).astype(np.int32), []
     as_new = model._newcomers_among(old)
     for part in model.blocks(histories.n_users):
@@ -153,11 +174,11 @@ def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
     return float(np.median(np.concatenate(gaps)))
 
 
-def _profiles(model: "Taste") -> WeighedPatterns:
+def weighed_profiles(model: "Taste", users: Int32) -> WeighedPatterns:
+    """What a model with all its other parameters stores of these users."""
     patterns, by_group = model._patterns, model._weights.strengths
 
     def mine(part: slice) -> WeighedPatterns:
-        return patterns.mined(model.histories.between(part), by_group)
+        return patterns.mined(model.histories_of(users[part]), by_group)
 
-    parts = slices(model.histories.n_users, 256)
-    return WeighedPatterns.stack(list(in_threads(mine, parts, "Mining profiles")))
+    return WeighedPatterns.stack(list(in_threads(mine, slices(len(users), 256), "Mining profiles")))

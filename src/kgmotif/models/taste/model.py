@@ -14,7 +14,7 @@ from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
 from kgmotif.models.taste.embedding import Features
-from kgmotif.models.taste.fitting import fit_taste
+from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
 from kgmotif.models.taste.kinship import Kinship
 from kgmotif.models.taste.newcomers import Newcomers
 from kgmotif.models.taste.pairs import Pairs
@@ -100,9 +100,11 @@ class Taste(Model):
         return super()._poor_limit if self.poor_below is None else self.poor_below
 
     def _fit(self) -> State:
-        if n_poor := int((~self.histories.is_liked).sum()):
+        if n_poor := np.count_nonzero(self.data.interactions.ratings < self._poor_limit):
             log.info(f"{n_poor:,} ratings are below {self._poor_limit:.3g}, and count as poor.")
-        return fit_taste(self)
+        parameters, users = fit_taste(self), np.arange(len(self.data.users), dtype=np.int32)
+        profiles = weighed_profiles(self.restored(self.data, parameters), users)
+        return parameters | {"profiles": profiles.to_state()}
 
     def scores(self, histories: Histories) -> Float64:
         past = self._past(histories)

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import thread_count
 from kgmotif.models.taste.blending import Blend
+from kgmotif.models.taste.blocks import Blocks
 from kgmotif.models.taste.embedding import Features, Table, compose, descend, step
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.pooling import BIAS_SCALE, pool_prefixes, unpool_gradients
@@ -73,19 +74,21 @@ class Trainer:
         names = ("inputs", "outputs", "mixes", "down", "up")
         return {name: getattr(self, name).values for name in names}
 
-    def train(self, past: Past, epochs: range, is_timed: bool, advance: Advance) -> None:
+    def train(self, blocks: Blocks, epochs: range, is_timed: bool, advance: Advance) -> None:
         """Run these epochs of the schedule. Without times, each sees the events in a new order."""
         is_threaded = self.schedule.batch >= _LEAST_THREADED_BATCH and thread_count() > 1
         with ThreadPoolExecutor(_SHARDS) as pool, threadpool_limits(1):
             self._map = pool.map if is_threaded else map
             for epoch in epochs:
-                windows = self._windows(past if is_timed else past.shuffled(self.random))
-                batches = list(self._batches(windows))
-                for number, batch in enumerate(batches):
-                    done = (epoch + (number + 0.5) / len(batches)) / self.schedule.epochs
-                    pace = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-                    rate = pace * self.schedule.learning_rate
-                    self._step([self._shard(windows, part) for part in batch], rate)
+                for place, past in enumerate(blocks.walk(self.random)):
+                    windows = self._windows(past if is_timed else past.shuffled(self.random))
+                    batches = list(self._batches(windows))
+                    for number, batch in enumerate(batches):
+                        within = (place + (number + 0.5) / len(batches)) / blocks.count
+                        done = (epoch + within) / self.schedule.epochs
+                        pace = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                        rate = pace * self.schedule.learning_rate
+                        self._step([self._shard(windows, part) for part in batch], rate)
                 advance(1)
 
     def _windows(self, past: Past) -> Past:
