@@ -1,6 +1,7 @@
 """A model that follows its users and its catalogue without being fitted again."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -63,7 +64,18 @@ class Live:
         self._loading, self._swapping = threading.Lock(), threading.Lock()
         model = model if isinstance(model, Model) else load(model)
         relations = Relations(model.data)
-        self.store = Store(store or f"{self.model_file}.sqlite")
+        store = Path(store or f"{self.model_file}.sqlite")
+        if not os.access(store.parent, os.W_OK):
+            raise InputError(
+                f"Cannot keep updates in {store}: its folder is missing or read-only. "
+                "Name another place with --store."
+            )
+        self.store = Store(store)
+        if model.data.stores and self.store.id not in model.data.stores:
+            log.warning(
+                f"The model was fitted with another store than {store}. Later events and "
+                "deletions in that one do not count here; to keep them, name it with --store."
+            )
         self._served = self._with_items(model, Additions(relations))
 
     def add_events(self, events: Any) -> dict[str, Any]:
@@ -83,7 +95,8 @@ class Live:
             self.store.add_items([Item(item=node) for node in sorted(nodes)])
             self.publish_items()
         added = self.store.add_events(events)
-        unknown = [item for item in unknown if item not in nodes]
+        # The store may have items that this process is yet to take up.
+        unknown = [item for item in unknown if not self.store.has_item(item)]
         return {"added": added, "retries": len(events) - added, "unknown_items": unknown}
 
     def add_items(self, items: Any) -> dict[str, Any]:

@@ -35,7 +35,10 @@ class Snapshot:
         user = id_text(user)
         standing = self._standing(user)
         if has_news(self.model.data, self.store, user, standing):
-            return self._merged(user, standing)
+            merged = self._merged(user, standing)
+            # Events that wait for their items leave someone as the fit knows them.
+            if len(merged.histories.items.values) or not self._is_fitted(user, standing):
+                return merged
         fitted = self.model.histories.take(self.model.data.users.find_each([user]))
         # Someone with no events has no profile, and is served by what the fit knows of them.
         if self._has_new_facts and len(fitted.items.values):
@@ -74,7 +77,10 @@ class Snapshot:
         return self._is_present(user, self.store.standing(user))
 
     def _is_present(self, user: str, standing: Standing) -> bool:
-        return standing.newest > 0 or fitted_index(self.model.data, user, standing) >= 0
+        return standing.newest > 0 or self._is_fitted(user, standing)
+
+    def _is_fitted(self, user: str, standing: Standing) -> bool:
+        return fitted_index(self.model.data, user, standing) >= 0
 
     def _standing(self, user: str) -> Standing:
         standing = self.store.standing(user)

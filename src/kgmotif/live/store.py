@@ -185,6 +185,9 @@ class Store:
         ]
         return items, max((row[-1] for row in rows), default=version)
 
+    def has_item(self, item: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM items WHERE item = ?", item))
+
     def item_version(self) -> int:
         return int(self._rows("SELECT coalesce(max(version), 0) FROM items")[0][0])
 

@@ -46,8 +46,8 @@ class Server:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with (
             suppress(KeyboardInterrupt),
-            Live(self.model_file, self.store) as live,
             _listening(self.access.address, port) as listener,
+            Live(self.model_file, self.store) as live,
             self._others(workers - 1, listener),
         ):
             host, port = listener.getsockname()[:2]
