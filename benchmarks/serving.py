@@ -66,7 +66,7 @@ def latency(path, data, options):
             assert client.ask("POST", "/api/events", [event])[0] == 200
 
         p95("top 10 with reasons, one client", at_most=10)
-        p95("the same, straight after an event of that user", post)
+        p95("the same, straight after an event of that user", post, at_most=10)
         start = time.perf_counter()
         assert client.ask("POST", "/api/items", [{"item": "posted"}])[0] == 200
         report("posting an item, until it can be recommended", time.perf_counter() - start, "s")
@@ -77,11 +77,18 @@ def throughput(path, data, options):
     paths.write_text("\n".join(map(top_ten, data.users.text.shuffle(seed=0))))
     script.write_text(WRK_SCRIPT % paths)
     with started(path, options) as server:
-        line = ["wrk", "-t1", "-c16", f"-d{options.seconds}s", "-s", script, server.url]
-        said = subprocess.run(line, check=True, capture_output=True, text=True).stdout
-    assert not re.search("Non-2xx|Socket errors", said), said
-    rate = float(re.search(r"Requests/sec:\s*([\d.]+)", said)[1])
-    report("top 10 with reasons, 16 connections: requests a second", rate, at_least=500)
+
+        def rate(what):
+            line = ["wrk", "-t1", "-c16", f"-d{options.seconds}s", "-s", script, server.url]
+            said = subprocess.run(line, check=True, capture_output=True, text=True).stdout
+            assert not re.search("Non-2xx|Socket errors", said), said
+            report(what, float(re.search(r"Requests/sec:\s*([\d.]+)", said)[1]), at_least=500)
+
+        rate("top 10 with reasons, 16 connections: requests a second")
+        events = [{"user": user, "item": data.items[0]} for user in data.users.text]
+        for start in range(0, len(events), 10_000):
+            assert server.ask("POST", "/api/events", events[start : start + 10_000])[0] == 200
+        rate("the same, when every user has a posted event")
 
 
 def megabytes(pid):

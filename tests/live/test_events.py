@@ -91,6 +91,22 @@ def test_an_event_waits_for_its_item(live):
     assert not shown["score"].equals(live.recommend(history=[])["score"])
 
 
+def test_an_item_that_was_just_posted_is_not_called_unknown(live):
+    live.add_items({"item": "later"})
+    assert live.add_events({"user": "new", "item": "later"})["unknown_items"] == []
+
+
+def test_a_waiting_event_leaves_someone_to_their_facts(store):
+    events = pl.DataFrame({"user": list("aabbccdd"), "item": list("xyxyvwvw")})
+    users = pl.DataFrame({"user": list("abcde"), "job": list("ppqqp")})
+    model = km.Taste(epochs=2).fit(km.Dataset.read(interactions=events, users=users))
+    with km.Live(model, store) as live:
+        live.add_items({"item": "x", "label": "x"})
+        live.add_events({"user": "e", "item": "later"})
+        assert live.recommendations("e") == model.recommendations("e")
+        assert "users with" in str(live.recommendations("e"))
+
+
 def test_an_event_brings_a_node_into_the_catalogue_if_it_is_like_an_item(store):
     events = pl.DataFrame({"user": ["u"], "item": ["a"]})
     facts = pl.DataFrame({"subject": ["a", "b"], "predicate": "genre", "object": "Crime"})
@@ -162,6 +178,8 @@ def test_deleting_erases_the_bytes(live, store):
 def test_other_files_are_not_taken_for_a_store(taste, store, write):
     with pytest.raises(StoreError, match="not a database"):
         km.Live(taste, write("events.csv", "user,item\n" * 100))
+    with pytest.raises(InputError, match="folder is missing or read-only"):
+        km.Live(taste, store / "store")
     with closing(sqlite3.connect(other := store.with_name("other"))) as db:
         db.execute("CREATE TABLE own (x)")
     before = other.read_bytes()

@@ -93,6 +93,17 @@ def test_posted_counts_add_up_like_rows(fit, way):
         assert told.filter(item="a")["rating"].to_list() == [5, 4, 10]
 
 
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_a_logged_event_is_known_by_a_time_with_fractions(fit, unit):
+    times = [unit * (1.7e9 + number / 7) for number in range(40)]
+    events = [{"user": f"u{n}", "item": "a", "timestamp": time} for n, time in enumerate(times)]
+    with km.Live(fit()) as live:
+        live.add_events(events)
+        fit(events=pl.DataFrame(events).write_csv())
+        assert {len(live.history(event["user"])) for event in events} == {1}
+        assert {counts(live, event["user"])["a"] for event in events[::4]} == {1}
+
+
 def test_a_fit_leaves_the_earlier_rating_in_the_history(fit):
     rows = "user,item,rating,timestamp\nann,a,5,100\n"
     with km.Live(fit(events=rows)) as live:
@@ -116,6 +127,13 @@ def test_events_after_a_restored_backup_are_not_taken_for_fitted(fit, live, tmp_
     with km.Live(live.model_file, tmp_path / "backup") as restored:
         restored.add_events({"user": "cat", "item": "b"})
         assert list(counts(restored, "cat")) == ["c", "a", "b"]
+
+
+def test_another_store_than_that_of_the_fit_is_pointed_out(fit, live, tmp_path, caplog):
+    km.Live(fit("--store", live.store.path)).close()
+    assert "another store" not in caplog.text
+    km.Live(live.model_file, tmp_path / "another").close()
+    assert "another store" in caplog.text
 
 
 def test_a_user_who_comes_back_starts_afresh_also_after_a_fit(fit, live):

@@ -23,6 +23,8 @@ _POSTED = pl.Schema(
 )
 _EVENT = ["user", "item", "rating", "timestamp"]
 _PAIR = ["user", "item"]
+# A posted time is kept to the microsecond, and a file's time is not rounded.
+_SAME_MOMENT = 2e-6
 
 
 def with_store(data: Dataset, store: PathLike) -> Dataset:
@@ -61,19 +63,20 @@ def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> Eve
     """One user's events as a model is to see them, without the items that it does not know."""
     held, own = _held(data, store, user, standing), _own(data, user, standing)
     events, posted = data.interactions, _table(store.events_of(user, held or 0))
-    if held is None and np.isin(posted["timestamp"].to_numpy(), events.timestamps[own]).any():
+    first = posted["timestamp"].to_numpy().min(initial=np.inf)
+    if held is None and (events.timestamps[own] >= first - _SAME_MOMENT).any():
         fitted = _fitted(data, user, standing)
         posted = posted.filter(~_is_fitted(posted, fitted, held, events.are_counts))
     items = data.items.find_each(posted["item"].to_list())
+    fitted_items, is_known = events.histories.values[own], items >= 0
     # Of the earlier events of an item, only their number is known.
-    earlier = np.repeat(events.histories.values[own], events.repeats[own] - 1)
-    unknown, is_known = np.full(len(earlier), np.nan), items >= 0
-    parts = (
-        (earlier, events.histories.values[own], items[is_known]),
-        (unknown, events.ratings[own], posted["rating"].to_numpy()[is_known]),
-        (unknown, events.timestamps[own], posted["timestamp"].to_numpy()[is_known]),
+    earlier = np.repeat(fitted_items, events.repeats[own] - 1)
+    unknown = np.full(len(earlier), np.nan)
+    return Events(
+        np.concatenate([earlier, fitted_items, items[is_known]]),
+        np.concatenate([unknown, events.ratings[own], posted["rating"].to_numpy()[is_known]]),
+        np.concatenate([unknown, events.timestamps[own], posted["timestamp"].to_numpy()[is_known]]),
     )
-    return Events(*map(np.concatenate, parts))
 
 
 def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> list[dict[str, Any]]:
@@ -92,7 +95,7 @@ def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> li
         rating - pl.col("total").fill_null(0)
         if are_counts
         else pl.when(rating.ne_missing(pl.col("told"))).then(rating),
-        pl.when(time.ne_missing(pl.col("last"))).then(time),
+        pl.when(_is_at(pl.col("last"))).then(None).otherwise(time).alias("timestamp"),
     )
     events = pl.concat([rest[_EVENT], posted.drop("number")], how="diagonal")
     return [
@@ -145,6 +148,10 @@ def _repeated(fitted: pl.DataFrame) -> pl.DataFrame:
     return fitted[rows, _EVENT].with_columns(pl.when(is_last).then(pl.col("rating", "timestamp")))
 
 
+def _is_at(moment: pl.Expr) -> pl.Expr:
+    return (pl.col("timestamp") - moment).abs() <= _SAME_MOMENT
+
+
 def _is_fitted(
     posted: pl.DataFrame, fitted: pl.DataFrame, held: int | None, are_counts: bool
 ) -> pl.Series:
@@ -157,8 +164,8 @@ def _is_fitted(
         return pl.repeat(False, len(posted), eager=True)
     time, last_time, rating = pl.col("timestamp"), pl.col("timestamp_fitted"), pl.col("rating")
     agrees = rating <= pl.col("rating_fitted") if are_counts else rating == pl.col("rating_fitted")
-    is_twin = (time == last_time) & (rating.is_null() | agrees)
-    recency = pl.when(time <= last_time).then(time).rank("ordinal", descending=True)
+    is_twin = _is_at(last_time) & (rating.is_null() | agrees)
+    recency = pl.when(time <= last_time + _SAME_MOMENT).then(time).rank("ordinal", descending=True)
     is_fitted = (is_twin.any() & (recency <= pl.col("repeats"))).over(_PAIR).fill_null(False)
     both = posted.join(fitted, on=_PAIR, how="left", suffix="_fitted", maintain_order="left")
     return both.select(is_fitted).to_series()

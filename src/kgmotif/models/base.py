@@ -304,7 +304,10 @@ class Model(ABC):
 
     def warm(self) -> None:
         """Do now the set-up that the first calls would otherwise wait for."""
-        self.recommendations(self.users[int(self.histories.items.lengths.argmax())])
+        user = int(self.histories.items.lengths.argmax())
+        history = self.histories.one(user)
+        self.recommendations(self.users[user])
+        self.recommendations(self.person(Events(history.items, history.ratings, history.times)))
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())

@@ -60,19 +60,19 @@ class History(NamedTuple):
     @staticmethod
     def of(events: Events, poor_limit: float, are_counts: bool) -> "History":
         """By the rules of `Interactions`, whose tables are far slower for one person."""
-        order = np.argsort(np.where(np.isnan(events.times), -np.inf, events.times), stable=True)
-        order = order[np.argsort(events.items[order], stable=True)]
-        items, given, times = (column[order] for column in events)
+        moments = np.where(np.isnan(events.times), -np.inf, events.times)
+        order = np.lexsort((moments, events.items))
+        items, given = events.items[order], events.ratings[order]
         is_first = np.diff(items, prepend=-1) != 0
-        groups, lasts = np.cumsum(is_first) - 1, np.flatnonzero(np.diff(items, append=-1))
-        repeats = np.bincount(groups[is_first | (np.diff(times, prepend=np.nan) != 0)])
-        rated, ratings = np.flatnonzero(~np.isnan(given)), np.full(len(lasts), np.nan)
-        final = rated[np.diff(groups[rated], append=-1) != 0]
-        totals = np.bincount(groups[rated], given[rated])
-        ratings[groups[final]] = totals[groups[final]] if are_counts else given[final]
-        places = np.lexsort((order[lasts], np.nan_to_num(times[lasts], nan=-np.inf)))
-        lasts, ratings, repeats = lasts[places], ratings[places], repeats[places].astype(np.int32)
-        return History(items[lasts], ~(ratings < poor_limit), ratings, times[lasts], repeats)
+        groups, lasts = np.cumsum(is_first) - 1, order[np.diff(items, append=-1) != 0]
+        # An item's events at the same time are one.
+        is_new = is_first | (np.diff(events.times[order], prepend=np.nan) != 0)
+        repeats = np.bincount(groups[is_new]).astype(np.int32)
+        ratings = _last_or_total(given, groups, len(lasts), are_counts)
+        places = np.lexsort((lasts, moments[lasts]))
+        lasts, ratings = lasts[places], ratings[places]
+        details = ratings, events.times[lasts], repeats[places]
+        return History(events.items[lasts], ~(ratings < poor_limit), *details)
 
     def rated(self) -> "History":
         is_rated = ~np.isnan(self.ratings)
@@ -152,6 +152,15 @@ def shuffled_within(rows: Rows, random: np.random.Generator) -> Int64:
     owners = rows.owners.astype(np.int64) << 32
     by_value = np.argsort(owners + rows.values)
     return by_value[np.argsort(owners + random.integers(1 << 32, size=len(owners)), stable=True)]
+
+
+def _last_or_total(values: Float64, groups: Int64, n_groups: int, is_total: bool) -> Float64:
+    """For each of some ascending groups; NaN where it has no other value."""
+    is_given, found = ~np.isnan(values), np.full(n_groups, np.nan)
+    values, groups = values[is_given], groups[is_given]
+    is_last = np.diff(groups, append=-1) != 0
+    found[groups[is_last]] = (np.bincount(groups, values)[groups] if is_total else values)[is_last]
+    return found
 
 
 def _nobody(items: Rows) -> Int32:
