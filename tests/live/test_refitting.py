@@ -104,12 +104,16 @@ def test_a_logged_event_is_known_by_a_time_with_fractions(fit, unit):
         assert {counts(live, event["user"])["a"] for event in events[::4]} == {1}
 
 
-def test_a_fit_leaves_the_earlier_rating_in_the_history(fit):
+@pytest.mark.parametrize(
+    ("posted", "ratings"),
+    [({"timestamp": 300}, [5, None]), ({"timestamp": 9, "rating": 5}, [5, 5])],
+)
+def test_a_fit_leaves_the_rating_of_the_files_in_the_history(fit, posted, ratings):
     rows = "user,item,rating,timestamp\nann,a,5,100\n"
     with km.Live(fit(events=rows)) as live:
-        live.add_events({"user": "ann", "item": "a", "timestamp": 300})
+        live.add_events({"user": "ann", "item": "a"} | posted)
         fit("--store", live.store.path, events=rows)
-        assert [event.get("rating") for event in live.history("ann")] == [5, None]
+        assert [event.get("rating") for event in live.history("ann")] == ratings
 
 
 def test_an_odd_posted_id_stops_neither_answers_nor_the_next_fit(fit, live):

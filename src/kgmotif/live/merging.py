@@ -91,11 +91,11 @@ def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> li
         n=time.n_unique(), last=time.max(), total=rating.sum(), told=rating.drop_nulls().last()
     )
     rest = fitted.join(inside, on="item", how="left", maintain_order="left")
+    ends_posted = _is_at(pl.col("last")).fill_null(False)
+    own_rating = pl.when(~ends_posted | rating.ne_missing(pl.col("told"))).then(rating)
     rest = rest.filter(pl.col("repeats") > pl.col("n").fill_null(0)).with_columns(
-        rating - pl.col("total").fill_null(0)
-        if are_counts
-        else pl.when(rating.ne_missing(pl.col("told"))).then(rating),
-        pl.when(_is_at(pl.col("last"))).then(None).otherwise(time).alias("timestamp"),
+        rating - pl.col("total").fill_null(0) if are_counts else own_rating,
+        pl.when(~ends_posted).then(time),
     )
     events = pl.concat([rest[_EVENT], posted.drop("number")], how="diagonal")
     return [
