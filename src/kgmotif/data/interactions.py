@@ -33,6 +33,8 @@ DETAIL_HEADERS = {
 
 _RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
 _EARLIEST_TIME = 1e8
+# Summaries copy no more than this, since the events may be mapped from a far larger file.
+_EVENTS_AT_ONCE = 2_000_000
 # What a spreadsheet saves of an ISBN or a barcode, so that many become the same.
 _ROUNDED_ID = r"^\d[.,]\d{1,5}E\+[12]\d$"
 # Rows with the same time are one event, exported twice.
@@ -72,8 +74,7 @@ class Interactions:
     @classmethod
     def read(cls, source: Source) -> "Interactions":
         """Read a `user,item[,rating][,timestamp]` file, query, data frame or `TableSource`."""
-        required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
-        return cls.from_table(read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING))
+        return cls.from_table(event_table(source))
 
     @classmethod
     def from_table(cls, table: Table) -> "Interactions":
@@ -138,11 +139,22 @@ class Interactions:
     @property
     def is_timed(self) -> bool:
         """Whether most events have a time, and not all the same, so that order means something."""
-        times = self.timestamps[~np.isnan(self.timestamps)]
-        return bool(len(times) * 2 > len(self) and times.min() < times.max())
+        some = _spaced(self.timestamps)
+        times = some[~np.isnan(some)]
+        return bool(len(times) * 2 > len(some) and times.min() < times.max())
+
+    def some_ratings(self) -> Float64:
+        """Enough to tell their scale: all, or those of millions of evenly spaced events."""
+        some = _spaced(self.ratings)
+        return some[~np.isnan(some)]
 
     def item_counts(self) -> Float64:
-        return np.bincount(self.histories.values, minlength=len(self.items)).astype(np.float64)
+        parts = np.array_split(self.histories.values, len(self) // _EVENTS_AT_ONCE + 1)
+        counts = np.zeros(len(self.items))
+        return sum((np.bincount(part, minlength=len(counts)) for part in parts), counts)
+
+    def users_of_items(self) -> Rows:
+        return self.histories.transpose(len(self.items))
 
     def take(self, events: Indices) -> "Interactions":
         """Only these events, in this order within each user. Users and items keep their indices."""
@@ -206,6 +218,16 @@ class Interactions:
         users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
         details = state["ratings"], state["timestamps"], state["repeats"], state["are_counts"]
         return cls(users, items, Rows(**state["histories"]), *details)
+
+
+def event_table(source: Source) -> Table:
+    """The columns of events, with their cells as they are written."""
+    required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
+    return read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING)
+
+
+def _spaced(values: Float64) -> Float64:
+    return values[:: len(values) // _EVENTS_AT_ONCE + 1]
 
 
 def _indexed(table: Table, column: str) -> tuple[Ids, Int32]:

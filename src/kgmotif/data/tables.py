@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -83,6 +83,13 @@ class Table:
         raise InputError(f"{place}: {column}{value} {problem}{more}. {fix}")
 
 
+class Excerpt(NamedTuple):
+    """A source that is a piece of a large file: its delimited text, or its rows."""
+
+    origin: str
+    content: str | pl.DataFrame
+
+
 def is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
@@ -126,6 +133,10 @@ def read_table(
 
 def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
     """The readers of workbooks and databases are imported here, so that only they pay for it."""
+    if isinstance(source, Excerpt):
+        if isinstance(source.content, str):
+            return _delimited(source.content, source.origin, required, layout)
+        return _numbered(source.content, source.origin, layout)
     if not is_path(source):
         return _numbered(from_frame(source), "the table", layout)
     address = Address.of(source)
@@ -151,7 +162,11 @@ def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
                 read_bytes(path), origin, address.part, required, layout.header
             )
             return _without_extras(Table(rows, f"{origin}#{sheet}", "row", [], layout))
-    rows, separator = parse_delimited(read_text(path, layout.encoding), origin, required, layout)
+    return _delimited(read_text(path, layout.encoding), origin, required, layout)
+
+
+def _delimited(text: str, origin: str, required: Wanted, layout: Layout) -> Table:
+    rows, separator = parse_delimited(text, origin, required, layout)
     return _without_extras(Table(rows, origin, "line", [], replace(layout, separator=separator)))
 
 

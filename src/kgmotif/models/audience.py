@@ -25,7 +25,7 @@ class Audience:
 
     @cached_property
     def users_of(self) -> Rows:
-        return self.data.interactions.histories.transpose(len(self.data.items))
+        return self.data.interactions.users_of_items()
 
     @cached_property
     def labels(self) -> list[str]:

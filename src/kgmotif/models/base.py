@@ -316,7 +316,7 @@ class Model(ABC):
     @cached_property
     def _poor_limit(self) -> float:
         events = self.data.interactions
-        return -np.inf if events.are_counts else poor_rating_limit(events.ratings)
+        return -np.inf if events.are_counts else poor_rating_limit(events.some_ratings())
 
     @cached_property
     def _facts(self) -> ItemFacts:
@@ -341,7 +341,7 @@ class Model(ABC):
         return Audience(self.data)
 
     def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
-        return Request.of(self.data, self.histories, self._poor_limit, user, history, items)
+        return Request.of(self.data, self.histories_of, self._poor_limit, user, history, items)
 
     def _lists(
         self,

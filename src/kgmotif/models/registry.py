@@ -15,7 +15,7 @@ from kgmotif.models.profile_net.model import ProfileNet
 from kgmotif.models.rating.rating_graph import RatingGraph
 from kgmotif.models.rating.taste.model import TasteRating
 from kgmotif.models.rating.usual import UsualRating
-from kgmotif.models.storage import read_state, reading
+from kgmotif.models.storage import State, read_state, reading
 from kgmotif.models.taste.model import Taste
 
 MODELS: dict[str, type[Model]] = {
@@ -62,14 +62,21 @@ def model_named(name: str, *, seed: int = 0) -> Model:
 
 def load(path: PathLike) -> Model:
     """Read a file written by `Model.save`."""
-    state = read_state(path)
+    return checked_model(read_state(path), path)
+
+
+def checked_model(state: State, path: PathLike) -> Model:
     with reading(path):
         if state["model"] not in MODELS:
             raise ModelFileError(
                 f"{path} holds a {state['model']!r} model, which needs a newer kgmotif."
             )
-        model = MODELS[state["model"]](**state["settings"])
+        model = model_of(state)
         model.check_settings()
-        data = Dataset.from_state(state["data"])
-        check_dataset(data)
-        return model.restored(data, {**state["parameters"]})
+        check_dataset(model.data)
+        return model
+
+
+def model_of(state: State) -> Model:
+    model = MODELS[state["model"]](**state["settings"])
+    return model.restored(Dataset.from_state(state["data"]), {**state["parameters"]})

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,10 @@ class People(NamedTuple):
         return People(self.ids[part], self.histories.between(part))
 
 
+class SomePeople(People):
+    """One share of the people of a larger job. What is to hold of them all need not hold here."""
+
+
 Users = Id | Iterable[Id] | People
 
 
@@ -43,7 +47,7 @@ class Request(NamedTuple):
     @staticmethod
     def of(
         data: Dataset,
-        known: Histories,
+        known: Callable[[Int32], Histories],
         poor_limit: float,
         user: Users | None,
         history: Any,
@@ -57,7 +61,7 @@ class Request(NamedTuple):
             people = user
         elif user is not None:
             users = data.users.require("user", user)
-            people = People(pl.Series(data.users.each(users), dtype=pl.String), known.take(users))
+            people = People(pl.Series(data.users.each(users), dtype=pl.String), known(users))
         else:
             past, ratings, times = _read_history(history)
             if (

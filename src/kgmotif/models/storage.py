@@ -7,6 +7,7 @@ check no bounds, so arrays that were not written together must never reach them.
 
 import io
 import json
+import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kgmotif.errors import ModelFileError
 from kgmotif.files import PathLike, claim_input, replacing
@@ -23,6 +25,9 @@ from kgmotif.files import PathLike, claim_input, replacing
 FORMAT = "kgmotif model"
 FORMAT_VERSION = 1
 _MANIFEST, _SEAL = "manifest.json", "seal.txt"
+# A member's own header: fixed fields that end in two lengths, then its name and extra fields.
+_HEADER, _EXTRA_HEADER, _ZIP64_SIZES = struct.Struct("<26xHH"), struct.Struct("<HH"), 20
+_PADDING_FIELD, _ALIGNMENT = 0xD935, 64
 
 State = dict[str, Any]
 
@@ -35,7 +40,8 @@ def write_state(path: PathLike, state: State) -> None:
             if isinstance(value, np.generic):
                 return value.item()
             if isinstance(value, np.ndarray):
-                with archive.open(_member(f"{number}.npy"), "w", force_zip64=True) as member:
+                aligned = _aligned(_member(f"{number}.npy"), archive.start_dir)
+                with archive.open(aligned, "w", force_zip64=True) as member:
                     np.save(member, value, allow_pickle=False)
                 return {"$array": f"{number}.npy"}
             table = io.BytesIO()
@@ -60,8 +66,25 @@ def _member(name: str) -> zipfile.ZipInfo:
     return zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
 
 
-def read_state(path: PathLike) -> State:
-    claim_input(path)
+def _aligned(member: zipfile.ZipInfo, position: int) -> zipfile.ZipInfo:
+    """Padded, so that kernels can use its array where it lies."""
+    end = position + _HEADER.size + len(member.filename) + _EXTRA_HEADER.size + _ZIP64_SIZES
+    member.extra = _EXTRA_HEADER.pack(_PADDING_FIELD, -end % _ALIGNMENT) + bytes(-end % _ALIGNMENT)
+    return member
+
+
+def verified_seal(path: PathLike) -> str:
+    """What identifies a file's content, after reading it all, a little at a time."""
+    with reading(path), zipfile.ZipFile(path) as archive:
+        if damaged := archive.testzip():
+            raise ValueError(f"{damaged} has changed since it was saved")
+        return _seal_of(archive).decode()
+
+
+def read_state(path: PathLike, seal: str | None = None) -> State:
+    """Given the file's `verified_seal`, its arrays are mapped into memory rather than read."""
+    if seal is None:
+        claim_input(path)
     with reading(path), zipfile.ZipFile(path) as archive:
         # Members are stored as they are, so none can unpack to more than the file's size.
         is_plain = all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist())
@@ -70,15 +93,32 @@ def read_state(path: PathLike) -> State:
         _check_format(path, json.loads(archive.read(_MANIFEST)))
         if archive.read(_SEAL) != _seal_of(archive):
             raise ValueError("its parts have changed since it was saved")
+        if seal not in (None, _seal_of(archive).decode()):
+            raise ModelFileError(f"{path} was replaced while it was in use. Run the job again.")
 
         def fetch(entry: dict[str, Any]) -> Any:
             if entry.keys() == {"$array"} and entry["$array"] in archive.namelist():
+                if seal is not None:
+                    return _mapped(archive, archive.getinfo(entry["$array"]))
                 return np.load(io.BytesIO(archive.read(entry["$array"])), allow_pickle=False)
             if entry.keys() == {"$table"} and entry["$table"] in archive.namelist():
                 return pl.read_parquet(archive.read(entry["$table"]))
             return entry
 
         return dict(json.loads(archive.read(_MANIFEST), object_hook=fetch)["state"])
+
+
+def _mapped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    file: Any = archive.fp
+    file.seek(member.header_offset)
+    file.seek(sum(_HEADER.unpack(file.read(_HEADER.size))), io.SEEK_CUR)
+    np.lib.format.read_magic(file)
+    shape, is_by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.hasobject:
+        raise ValueError(f"{member.filename} holds no plain array")
+    # Copied on write, as Numba would compile each kernel again for read-only arrays.
+    array = np.memmap(file, dtype, "c", file.tell(), shape, "F" if is_by_column else "C")
+    return np.require(np.asarray(array), requirements="A")
 
 
 def _check_format(path: PathLike, manifest: Any) -> None:

@@ -16,7 +16,7 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.shape import Shape
 from kgmotif.models.histories import NOBODY, Histories, History
 from kgmotif.models.reasons import Reason, Splitter, Terms
-from kgmotif.models.requests import People
+from kgmotif.models.requests import People, SomePeople
 from kgmotif.models.steering.options import Named
 
 if TYPE_CHECKING:
@@ -70,7 +70,8 @@ class Reweighing:
             facts, is_exact = names.find(named), not isinstance(named, str)
             choices.append(_Choice(names.facts.keys[facts], is_exact, factor, names.name(facts)))
         reweighing = cls(model, choices)
-        reweighing._require_held(people)
+        if not isinstance(people, SomePeople):
+            reweighing._require_held(people)
         return reweighing
 
     def patterns(self, history: History) -> tuple[Itemsets, Float64]:

@@ -193,7 +193,7 @@ class Taste(Model):
 
     @cached_property
     def _has_counts(self) -> bool:
-        return self._poor_limit == -np.inf and not np.isnan(self.data.interactions.ratings).all()
+        return self._poor_limit == -np.inf and len(self.data.interactions.some_ratings()) > 0
 
     @cached_property
     def _counts(self) -> Float64:
