@@ -3,7 +3,7 @@
 It is a softmax regression among each history's strongest candidates, since they make the list.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ USUAL_ITEM_WEIGHTS = np.array([0.3, 0.05, 1.5, 1.0, 0.6, 0.5])
 """Where the coefficients stay when there are too few examples to move them."""
 _USUAL_STRENGTH_WEIGHTS = (0.2, 0.4)
 _PULL_TO_USUAL, _PULL_TOGETHER = 2.0, 30.0
-_LEAST_ITEM_WEIGHTS = (0.05, 0.0, 0.0, 0.0, 0.0, 0.1)
-# Patterns always weigh a little, but where many match at once, each may weigh less.
-_LEAST_PATTERN_WEIGHT, _MOST_FORCED_SPREAD = 0.15, 0.25
+_LEAST_ITEM_WEIGHTS = (0.05, 0.0, 0.0, 0.0, 0.0, 0.05)
+# Patterns make the best reasons, so they get the higher floor where it costs next to no accuracy.
+_LOW_FLOOR, _HIGH_FLOOR = 0.02, 0.15
+_AFFORDABLE_LOSS = 0.02
 
 
 class Weights(NamedTuple):
@@ -99,10 +100,13 @@ def fit_weights(examples: list[Example], n_groups: int) -> Weights:
         loss = n_chosen @ np.log(totals) - of_chosen @ weights + penalty
         return float(loss), (odds * (n_chosen / totals)[owners]) @ terms - of_chosen + 2 * pull
 
-    # No term may count backwards, or "you chose six of these" could speak against an item.
-    spread = np.sqrt((terms[:, n_plain:].sum(axis=1) ** 2).sum() / (len(terms) + 1))
-    least = _MOST_FORCED_SPREAD / max(spread, _MOST_FORCED_SPREAD / _LEAST_PATTERN_WEIGHT)
-    bounds = [(low, None) for low in (*_LEAST_ITEM_WEIGHTS, *[least] * 2 * n_groups)]
-    options = {"maxiter": 60, "ftol": 1e-7}
-    best = minimize(loss_and_gradient, usual, jac=True, bounds=bounds, options=options).x  # type: ignore[call-overload]
+    def best_above(floor: float, start: Float64) -> Any:
+        # No term may count backwards, or "you chose six of these" could speak against an item.
+        bounds = [(low, None) for low in (*_LEAST_ITEM_WEIGHTS, *[floor] * 2 * n_groups)]
+        options = {"maxiter": 60, "ftol": 1e-6}
+        return minimize(loss_and_gradient, start, jac=True, bounds=bounds, options=options)  # type: ignore[call-overload]
+
+    free = best_above(_LOW_FLOOR, usual)
+    raised = best_above(_HIGH_FLOOR, free.x)
+    best = (raised if raised.fun - free.fun <= _AFFORDABLE_LOSS * is_chosen.sum() else free).x
     return Weights._make([*best[:n_plain].tolist(), best[n_plain:].reshape(n_groups, 2)])

@@ -26,7 +26,7 @@ _LEAST_SHARE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Kinship:
-    """The cosine of two items' facts, weighted by rarity."""
+    """Each fact that two items share counts one over its number of items."""
 
     facts: ItemFacts
     rates: Rates
@@ -37,7 +37,7 @@ class Kinship:
 
     def by_past_item(self, past: Past) -> Callable[[int], Float64]:
         weights = self._weights(past)
-        return lambda item: _cosines(self._by_item, past.items.values, weights, item)
+        return lambda item: _kinships(self._by_item, past.items.values, weights, item)
 
     def in_common(self, item: int, other: int) -> Pattern | None:
         """The most telling facts that two items share."""
@@ -55,10 +55,9 @@ class Kinship:
 
     @cached_property
     def _by_item(self) -> Features:
-        sizes, n_items = self.rates.fact_sizes, np.count_nonzero(self.rates.item_shares)
-        rare = np.flatnonzero((sizes > 0) & (sizes <= _MOST_ITEMS) & (self.rates.salience > 0))
-        worths = np.log1p(n_items / sizes[rare])
-        return Features.of(self.facts, np.empty(0, np.int64), rare, worths)
+        sizes, rows = self.rates.fact_sizes, self.facts.by_item
+        rows = rows.keep(((sizes <= _MOST_ITEMS) & (self.rates.salience > 0))[rows.values])
+        return Features(rows, ((sizes[rows.values] + 1.0) ** -0.5).astype(np.float32))
 
     @cached_property
     def _by_fact(self) -> Neighbours:
@@ -85,7 +84,7 @@ def _add_scores(
 
 
 @kernel
-def _cosines(by_item: Features, past_items: Int32, past_weights: Float64, item: int) -> Float64:
+def _kinships(by_item: Features, past_items: Int32, past_weights: Float64, item: int) -> Float64:
     (offsets, facts), worths = by_item
     found = np.zeros(len(past_items))
     for event in range(len(past_items)):
