@@ -32,17 +32,22 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         [Statements().facts]
         + [pl.DataFrame([table.ids(column) for column in FACT_COLUMNS]) for table in tables]
     ).unique()
-    role = pl.col("predicate").str.to_lowercase()
+    predicates = rows["predicate"].unique()
 
-    is_axiom = role.is_in([*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE])
+    def has_role(*roles: str) -> pl.Expr:
+        names = predicates.filter(predicates.str.to_lowercase().is_in(roles))
+        return pl.col("predicate").is_in(names.implode())
+
+    role = pl.col("predicate").str.to_lowercase()
+    is_axiom = has_role(*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE)
     axioms = rows.filter(is_axiom).with_columns(role)
-    facts = rows.filter(~is_axiom, ~role.is_in([*_TYPE, *_LABEL]))
+    facts = rows.filter(~is_axiom, ~has_role(*_TYPE, *_LABEL))
     is_value = pl.col("predicate").is_in(
         value_properties(facts, rows["subject"], declared(axioms, _RANGE))
     )
     own_term = pl.format("{}:{}", "predicate", "object")
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
-    labels = rows.filter(role.is_in(_LABEL)).sort(preference, "object")
+    labels = rows.filter(has_role(*_LABEL)).sort(preference, "object")
     return Statements(
         facts=facts.with_columns(object=pl.when(is_value).then(own_term).otherwise("object")),
         labels=pl.concat(
@@ -51,7 +56,7 @@ def read_triples(sources: Sequence[Source]) -> Statements:
                 facts.filter(is_value).select(term=own_term, label="object"),
             ]
         ),
-        types=rows.filter(role.is_in(_TYPE)).select(term="subject", **{"class": "object"}),
+        types=rows.filter(has_role(*_TYPE)).select(term="subject", **{"class": "object"}),
         vocabulary=Vocabulary(
             superclasses=declared(axioms, _SUBCLASS),
             superproperties=declared(axioms, _SUBPROPERTY),

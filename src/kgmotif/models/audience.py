@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Rows, UInt64
+from kgmotif.compiled import kernel
 from kgmotif.data.dataset import Dataset
-from kgmotif.mining.itemsets.database import holders
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.histories import History
 from kgmotif.models.reasons import Reason, Terms
 
 _RECENT = 10
+_MOST_BITS_KEPT = 1 << 29
 
 InCommon = Callable[[int, int], Pattern | None]
 """What two items both are, such as "films directed by Sidney Lumet", if anything."""
@@ -38,6 +39,10 @@ class Audience:
     @cached_property
     def _n_users(self) -> int:
         return int(np.count_nonzero(self.data.interactions.histories.lengths))
+
+    @cached_property
+    def _kept_bits(self) -> dict[int, UInt64]:
+        return {}
 
     @cached_property
     def rating_counts(self) -> Int64:
@@ -84,13 +89,37 @@ class Audience:
 
         return Terms(contributions, reason, share=2)
 
+    def _user_bits(self, item: int) -> UInt64:
+        """An item's users. Most reasons speak of a few popular items, so the latest are kept."""
+        if (bits := self._kept_bits.get(item)) is None:
+            if len(self._kept_bits) * len(self.data.users) >= _MOST_BITS_KEPT:
+                self._kept_bits.clear()
+            bits = self._kept_bits[item] = _as_bits(self.users_of.row(item), len(self.data.users))
+        return bits
+
     def _link(self, past: int, item: int, in_common: Pattern | None) -> str:
         n_past = len(self.users_of.row(past))
-        pair = np.array([past, item], np.int32)
-        n_both = holders(self.users_of, pair, np.empty(n_past, np.int32))
+        rarer, commoner = (past, item) if n_past < len(self.users_of.row(item)) else (item, past)
+        n_both = _count_among(self.users_of.row(rarer), self._user_bits(commoner))
         links = [f"both are {in_common.phrase}"] if in_common else []
         links += [f"{n_both:,} of its {n_past:,} users chose this too"] * (n_both >= 2)
         return "; " + ", and ".join(links or ["the model finds the two alike"])
+
+
+@kernel
+def _as_bits(members: Int32, size: int) -> UInt64:
+    bits = np.zeros(size // 64 + 1, np.uint64)
+    for member in members:
+        bits[np.uint32(member >> 6)] |= np.uint64(1) << np.uint64(member & 63)
+    return bits
+
+
+@kernel
+def _count_among(members: Int32, bits: UInt64) -> int:
+    count = 0
+    for member in members:
+        count += (bits[np.uint32(member >> 6)] >> np.uint64(member & 63)) & np.uint64(1) != 0
+    return count
 
 
 def _when(times: Float64, position: int) -> str:

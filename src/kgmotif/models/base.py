@@ -35,8 +35,9 @@ from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
 
 # Scores are computed for about this many user-item pairs at a time.
-_BLOCK_SIZE = 1 << 20
-_MOST_USERS_A_BLOCK = 128
+_BLOCK_SIZE = 1 << 22
+# A block reads every item's vector once, so a few users cost nearly as much as this many.
+_LEAST_USERS_A_BLOCK, _MOST_USERS_A_BLOCK = 16, 128
 
 Rendered = TypeVar("Rendered")
 
@@ -266,7 +267,9 @@ class Model(ABC):
         events = self.data.interactions
         starts = events.histories.offsets[users]
         lengths = events.histories.offsets[users + 1] - starts
-        own = spans(starts, lengths)
+        # A run of users, such as all of them, needs no copy.
+        is_run = len(users) > 1 and (np.diff(users) == 1).all()
+        own = slice(starts[0], starts[-1] + lengths[-1]) if is_run else spans(starts, lengths)
         items = Rows(offsets_of(lengths), events.histories.values[own])
         details = events.ratings[own], events.timestamps[own], events.repeats[own]
         return Histories.of(items, *details, self._poor_limit)._replace(
@@ -294,7 +297,8 @@ class Model(ABC):
 
     def blocks(self, n_users: int) -> list[slice]:
         """Ranges of users whose scores may be held at once."""
-        return slices(n_users, min(_MOST_USERS_A_BLOCK, _BLOCK_SIZE // len(self.data.items) + 1))
+        fitting = _BLOCK_SIZE // len(self.data.items)
+        return slices(n_users, min(max(fitting, _LEAST_USERS_A_BLOCK), _MOST_USERS_A_BLOCK))
 
     def restored(self, data: Dataset, parameters: State) -> Self:
         """A model with these settings and this fitted state, and nothing cached."""

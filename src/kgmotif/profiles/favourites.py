@@ -39,10 +39,19 @@ class Favourites(NamedTuple):
 
 @kernel
 def favourite_patterns(
-    rates: Rates, items: Int32, is_liked: Bool, min_count: int, max_facts: int, decay: float
+    rates: Rates,
+    items: Int32,
+    is_liked: Bool,
+    min_count: int,
+    max_facts: int,
+    decay: float,
+    scratch: Int32,
 ) -> Favourites:
-    """`items` are oldest first. Each later item multiplies one's recent weight by `decay`."""
-    scratch, n_liked = np.zeros(len(rates.fact_shares), np.int32), 0
+    """`items` are oldest first. Each later item multiplies one's recent weight by `decay`.
+
+    `scratch` holds a zero for each fact, before and after.
+    """
+    n_liked = 0
     for liked in is_liked:
         n_liked += liked
     facts, counts = frequent_facts(rates.by_item, items, min_count, scratch)

@@ -1,6 +1,6 @@
 """From the names that people give facts, such as "actor=adam sandler", to the facts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32
+from kgmotif.arrays import Bool, Indices, Int32, Int64, UInt64
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.mining.pattern import Pattern
@@ -43,7 +43,7 @@ class FactNames:
     def _name(self, fact: int) -> str:
         graph, node = self.facts.graph, int(self.facts.nodes[fact])
         relation, label = int(self.facts.relations[fact]), str(graph.labels[node])
-        namesakes = self.facts.relations[self._by_value[label.strip().casefold()]]
+        namesakes = self.facts.relations[self._with_value(label)]
         value = label if (namesakes == relation).sum() == 1 else graph.nodes[node]
         return f"{BACKWARDS * (relation % 2)}{self._property_names[relation // 2]}={value}"
 
@@ -72,7 +72,7 @@ class FactNames:
         except UnknownIdError:
             # The "=" may be a part of the value.
             relations, value = [], text.strip()
-        found = self._by_value.get(value.casefold(), [])
+        found = self._with_value(value)
         for relation in relations:
             if own := [fact for fact in found if self.facts.relations[fact] == relation]:
                 ids = self.facts.graph.nodes.each(self.facts.nodes[own])
@@ -101,9 +101,7 @@ class FactNames:
                 term = pattern["nodes"][edge["source" if is_backwards else "target"]]["term"]
                 predicate = self.facts.graph.properties.require("property", edge["predicate"])[0]
                 key = (2 * int(predicate) + is_backwards, term)
-                found.append(
-                    {self._key(fact): fact for fact in self._by_value[term.strip().casefold()]}[key]
-                )
+                found.append({self._key(fact): fact for fact in self._with_value(term)}[key])
             if found and len(found) == len(pattern["edges"]):
                 return found
         raise InputError(
@@ -118,7 +116,7 @@ class FactNames:
             return UnknownIdError(f"Unknown fact {text!r}: this model was fitted without a graph.")
         relations, value = self._parsed(text)
         # The same value under another property is the likeliest to be meant.
-        near = self._by_value.get(value.casefold()) or self._near(relations, value.lower())
+        near = self._with_value(value) or self._near(relations, value.lower())
         if near:
             choices = quoted(map(self._name, near[:_MOST_CHOICES]), "or")
             return UnknownIdError(f"No item has the fact {text!r}. Did you mean {choices}?")
@@ -144,18 +142,26 @@ class FactNames:
         fact_of = dict(pool.select("label", "fact").iter_rows())
         return [fact_of[match] for match in near_matches(value, fact_of)]
 
+    def _with_value(self, value: str) -> list[int]:
+        """The facts whose node has this id or label, in any letter case."""
+        (hashes, facts), wanted = self._by_hash, _folded_hashes([value])[0]
+        found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
+        return sorted(set(found.tolist()))
+
     @cached_property
-    def _by_value(self) -> dict[str, list[int]]:
-        """The facts whose node has each id or label, in lower case."""
+    def _by_hash(self) -> tuple[UInt64, Int64]:
+        """Sorted arrays, as a dictionary of millions of facts takes gigabytes."""
         graph, nodes = self.facts.graph, self.facts.nodes
-        found: dict[str, list[int]] = {}
-        both = zip(graph.nodes.each(nodes), graph.labels.gather(nodes).to_list(), strict=True)
-        for fact, spellings in enumerate(both):
-            for spelling in {each.strip().casefold() for each in spellings}:
-                found.setdefault(spelling, []).append(fact)
-        return found
+        hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
+        order = np.argsort(hashes)
+        return hashes[order], order % max(len(nodes), 1)
 
     @cached_property
     def _property_names(self) -> list[str]:
         graph = self.facts.graph
         return list(shortest_names(graph.properties.text.to_list(), graph.vocabulary).values())
+
+
+def _folded_hashes(texts: Iterable[str]) -> UInt64:
+    folded = pl.Series((text.strip().casefold() for text in texts), dtype=pl.String)
+    return folded.hash().to_numpy()

@@ -137,16 +137,15 @@ def _calibrate(
         paired, akin = np.zeros((2, *affinities.shape))
         pairs.add_scores(paired, past, 1.0)
         kinship.add_scores(akin, past, 1.0)
-        plain = np.broadcast_arrays(
-            affinities, affinities * log_counts, paired, akin, vectors.biases, log_counts
-        )
-        scores = np.tensordot(USUAL_ITEM_WEIGHTS, plain, 1)
-        best, found = top_items(scores, past.items, old, model.tie_places, size), []
-        for row in range(best.n_rows):
-            items = best.row(row)
+        found = []
+        for row in range(histories.n_users):
+            own, history = affinities[row], histories.one(row)
+            plain = (own, own * log_counts, paired[row], akin[row], vectors.biases, log_counts)
+            scores, seen = np.dot(USUAL_ITEM_WEIGHTS, plain)[None], history.alone().items
+            items = top_items(scores, seen, old, model.tie_places, size).values
             if (is_chosen := np.isin(items, held_out.items.row(part.start + row))).any():
-                strengths = patterns.strengths(histories.one(row), items)
-                terms = np.column_stack([*(each[row, items] for each in plain), strengths])
+                strengths = patterns.strengths(history, items)
+                terms = np.column_stack([*(each[items] for each in plain), strengths])
                 found.append(Example(terms - terms.mean(axis=0), is_chosen))
         return found
 

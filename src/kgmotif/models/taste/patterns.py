@@ -33,14 +33,25 @@ class PatternTerm:
         commonest = np.argsort(-np.bincount(relations, self.rates.fact_sizes), kind="stable")
         return 1 + np.minimum(np.argsort(commonest), _OWN_GROUPS)[relations]
 
+    @cached_property
+    def _spare_scratch(self) -> list[Int32]:
+        """Zeroing a count for each of millions of facts would cost more than mining a history."""
+        return []
+
     @property
     def n_groups(self) -> int:
         return 1 + int(self._fact_groups.max(initial=0))
 
     def favourites(self, history: History) -> Favourites:
         items, is_liked, *_ = history if self.max_facts else NOBODY
-        minimum = default_min_count(len(items))
-        return favourite_patterns(self.rates, items, is_liked, minimum, self.max_facts, self.decay)
+        try:
+            scratch = self._spare_scratch.pop()
+        except IndexError:
+            scratch = np.zeros(len(self.facts), np.int32)
+        settings = default_min_count(len(items)), self.max_facts, self.decay
+        found = favourite_patterns(self.rates, items, is_liked, *settings, scratch)
+        self._spare_scratch.append(scratch)
+        return found
 
     def _groups(self, favourites: Favourites) -> Int64:
         offsets, facts = favourites.patterns.facts
