@@ -13,8 +13,9 @@ from kgmotif.models.histories import Histories
 _MOST_EXAMPLES = 4000
 _MOST_EXAMPLES_A_USER = 5
 _SHARE_WITHOUT_TIMES = 0.15
+CANDIDATES = 300
 # Without times, many items are right at once, and only the order of the very best is in doubt.
-_CANDIDATES_WITH_TIMES, _CANDIDATES = 300, 40
+_NARROWING = (60, 20)
 USUAL_ITEM_WEIGHTS = np.array([0.3, 0.05, 1.5, 1.0, 0.6, 0.5])
 """Where the coefficients stay when there are too few examples to move them."""
 _USUAL_STRENGTH_WEIGHTS = (0.2, 0.4)
@@ -47,7 +48,6 @@ class HeldOut(NamedTuple):
     is_training: Bool
     histories: Histories
     items: Rows
-    n_candidates: int
 
 
 class Example(NamedTuple):
@@ -55,6 +55,10 @@ class Example(NamedTuple):
 
     terms: Float32
     is_chosen: Bool
+
+    def best(self, weights: Float64, size: int) -> "Example":
+        rows = np.argsort(-self.terms @ weights, stable=True)[:size]
+        return Example(self.terms[rows], self.is_chosen[rows])
 
 
 def hold_out(histories: Histories, is_timed: bool, random: np.random.Generator) -> HeldOut:
@@ -75,30 +79,41 @@ def hold_out(histories: Histories, is_timed: bool, random: np.random.Generator) 
     items = Rows(offsets_of(sizes), rows.values[events])
     firsts = events[items.offsets[:-1]]
     starts = rows.offsets[rows.owners[firsts]]
-    n_candidates = _CANDIDATES_WITH_TIMES if is_timed else _CANDIDATES
-    return HeldOut(~is_held, histories.spans(starts, firsts - starts), items, n_candidates)
+    return HeldOut(~is_held, histories.spans(starts, firsts - starts), items)
 
 
-def fit_weights(examples: list[Example], n_groups: int) -> Weights:
+def fit_weights(examples: list[Example], n_groups: int, is_timed: bool) -> Weights:
+    best, n_plain = _regress(examples, n_groups), len(USUAL_ITEM_WEIGHTS)
+    for size in () if is_timed else _NARROWING:
+        narrowed = (each.best(best, size) for each in examples)
+        examples = [each for each in narrowed if each.is_chosen.any()]
+        best = _regress(examples, n_groups)
+    return Weights._make([*best[:n_plain].tolist(), best[n_plain:].reshape(n_groups, 2)])
+
+
+def _regress(examples: list[Example], n_groups: int) -> Float64:
     # Imported here, as only fitting needs it and it is slow to load.
     from scipy.optimize import minimize
 
     n_plain = len(USUAL_ITEM_WEIGHTS)
     usual = np.concatenate([USUAL_ITEM_WEIGHTS, np.tile(_USUAL_STRENGTH_WEIGHTS, n_groups)])
-    terms = np.concatenate([np.empty((0, len(usual))), *(each.terms for each in examples)])
+    terms = np.concatenate(
+        [np.empty((0, len(usual)), np.float32), *(each.terms for each in examples)]
+    )
     is_chosen = np.concatenate([np.empty(0, np.bool_), *(each.is_chosen for each in examples)])
     owners = np.repeat(np.arange(len(examples)), [len(each.terms) for each in examples])
-    n_chosen, of_chosen = np.bincount(owners, is_chosen), terms[is_chosen].sum(axis=0)
+    n_chosen, of_chosen = np.bincount(owners, is_chosen), terms[is_chosen].sum(0, np.float64)
 
     def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
-        odds = np.exp(np.clip(terms @ weights, -500, 500))
+        odds = np.exp(np.clip(terms @ weights.astype(np.float32), -500, 500), dtype=np.float64)
         totals = np.bincount(owners, odds)
         by_group = weights[n_plain:].reshape(n_groups, 2)
         apart = np.append(np.zeros(n_plain), by_group - by_group.mean(axis=0))
         pull = _PULL_TOGETHER * apart + _PULL_TO_USUAL * (weights - usual)
         penalty = _PULL_TOGETHER * apart @ apart + _PULL_TO_USUAL * ((weights - usual) ** 2).sum()
         loss = n_chosen @ np.log(totals) - of_chosen @ weights + penalty
-        return float(loss), (odds * (n_chosen / totals)[owners]) @ terms - of_chosen + 2 * pull
+        expected = (odds * (n_chosen / totals)[owners]).astype(np.float32)
+        return float(loss), expected @ terms - of_chosen + 2 * pull
 
     def best_above(floor: float, start: Float64) -> Any:
         # No term may count backwards, or "you chose six of these" could speak against an item.
@@ -108,5 +123,5 @@ def fit_weights(examples: list[Example], n_groups: int) -> Weights:
 
     free = best_above(_LOW_FLOOR, usual)
     raised = best_above(_HIGH_FLOOR, free.x)
-    best = (raised if raised.fun - free.fun <= _AFFORDABLE_LOSS * is_chosen.sum() else free).x
-    return Weights._make([*best[:n_plain].tolist(), best[n_plain:].reshape(n_groups, 2)])
+    is_affordable = raised.fun - free.fun <= _AFFORDABLE_LOSS * is_chosen.sum()
+    return np.asarray((raised if is_affordable else free).x)

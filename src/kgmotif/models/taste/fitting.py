@@ -12,6 +12,7 @@ from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
 from kgmotif.models.taste.blocks import Blocks, sampled_users
 from kgmotif.models.taste.calibration import (
+    CANDIDATES,
     USUAL_ITEM_WEIGHTS,
     Example,
     HeldOut,
@@ -128,7 +129,7 @@ def _calibrate(
     log_counts: Float64,
 ) -> Weights:
     old = np.flatnonzero(log_counts).astype(np.int32)
-    size = min(held_out.n_candidates, len(old))
+    size = min(CANDIDATES, len(old))
 
     def examples(part: slice) -> list[Example]:
         histories = held_out.histories.between(part)
@@ -146,11 +147,15 @@ def _calibrate(
             if (is_chosen := np.isin(items, held_out.items.row(part.start + row))).any():
                 strengths = patterns.strengths(history, items)
                 terms = np.column_stack([*(each[items] for each in plain), strengths])
-                found.append(Example(terms - terms.mean(axis=0), is_chosen))
+                found.append(Example((terms - terms.mean(axis=0)).astype(np.float32), is_chosen))
         return found
 
     parts = in_threads(examples, model.blocks(held_out.items.n_rows), "Weighing the terms")
-    return fit_weights([each for part in parts for each in part], patterns.n_groups)
+    return fit_weights(
+        [each for part in parts for each in part],
+        patterns.n_groups,
+        model.data.interactions.is_timed,
+    )
 
 
 def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
