@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Vectors:
     """Sums are in double precision, so that a score's terms add up however they are grouped."""
 
     inputs: Float32
-    outputs: Float64
+    outputs: Float32
     biases: Float64
     mixes: Float64
     blend: Blend[Float64]
@@ -44,31 +45,37 @@ class Vectors:
         centred = of_outputs - np.einsum("i,ij", counts / counts.sum(), of_outputs)
         of_inputs[:, 0] = centred[:, 0] = 0
         blend = Blend(down.astype(np.float64), up.astype(np.float64))
-        return cls(of_inputs, centred, biases, mixes.astype(np.float64), blend, decays)
+        return cls(
+            of_inputs, centred.astype(np.float32), biases, mixes.astype(np.float64), blend, decays
+        )
 
     def scaled(self, by_item: Float64) -> "Vectors":
-        return replace(self, outputs=self.outputs * by_item[:, None])
+        return replace(self, outputs=self.outputs * by_item[:, None].astype(np.float32))
 
     def affinities(self, past: Past) -> Float64:
         """For each history and item, the sum over all past items."""
         pooled = pool(past.items, past.weights(self.decays, POWER), self.inputs, self.mixes)
         contexts = self.blend.contexts(pooled, self.blend.activities(pooled))
-        # BLAS would wake its threads for one user, which costs more than the product.
-        return (
-            _products(contexts[0], self.outputs)
-            if len(contexts) == 1
-            else contexts @ self.outputs.T
-        )
+        if len(contexts) == 1:
+            # BLAS would wake its threads, which costs more than this product.
+            return _products(contexts[0], self.outputs)
+        return np.asarray(contexts @ self._precise_outputs.T)
+
+    @cached_property
+    def _precise_outputs(self) -> Float64:
+        return self.outputs.astype(np.float64)
 
     def by_past_item(self, past: Past) -> Callable[[int], Float64]:
         """For one history: what each past item adds to an item's affinity."""
         shares = (past.weights(self.decays, POWER) @ self.mixes) * self.inputs[past.items.values]
         activities = self.blend.activities(shares.sum(axis=0))
-        return lambda item: shares @ self.blend.backwards(activities, self.outputs[item])[0]
+        return lambda item: (
+            shares @ self.blend.backwards(activities, self.outputs[item].astype(np.float64))[0]
+        )
 
 
 @float_kernel
-def _products(context: Float64, outputs: Float64) -> Float64:
+def _products(context: Float64, outputs: Float32) -> Float64:
     products = np.empty((1, len(outputs)))
     for item in range(len(outputs)):
         total = 0.0
