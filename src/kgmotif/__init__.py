@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kgmotif.cluster.cluster import Cluster
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that the command line starts without NumPy, Polars or Numba.
 _MODULES = {
+    "Cluster": "cluster.cluster",
     "Dataset": "data.dataset",
     "Endpoint": "data.rdf.endpoint",
     "Graph": "data.graph",
@@ -66,6 +68,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "Cluster",
     "Dataset",
     "Ease",
     "Endpoint",

@@ -24,6 +24,10 @@ class ModelFileError(KgmotifError):
     """A file is not a whole kgmotif model."""
 
 
+class ClusterError(KgmotifError):
+    """A scheduler or its workers cannot do their part."""
+
+
 def near_matches(name: str, known: Iterable[str], limit: int = 3) -> list[str]:
     """The known names most like `name`, ignoring letter case."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

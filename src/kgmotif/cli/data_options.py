@@ -115,6 +115,10 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
             )
         if self.dataset:
             return self._read_description()
+        return Dataset.read(**self.sources())
+
+    def sources(self) -> dict[str, Any]:
+        """The keywords of `Dataset.read`, with the graph read."""
         of_graph = self.given(GraphOptions)
         if of_graph and self.items and not self.graph:
             raise InputError(
@@ -122,8 +126,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
                 "edit what `kgmotif inspect --save-description FILE` writes."
             )
         options = {name: value for name, value in self.given().items() if name not in of_graph}
-        options["graph"] = self.read_graph(self.graph)
-        return Dataset.read(**options)
+        return options | {"graph": self.read_graph(self.graph)}
 
 
 def describe(data: "Dataset") -> None:

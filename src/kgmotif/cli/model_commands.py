@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kgmotif.cli.cluster_options import ClusterOptions, read_on
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
@@ -13,6 +14,7 @@ from kgmotif.cli.options import (
 )
 from kgmotif.cli.serve_command import DEFAULT_PORT, Port, require_extra, serve_briefly
 from kgmotif.cli.terminal import log
+from kgmotif.errors import InputError
 from kgmotif.files import check_writable
 
 _NEXT_STEPS = """\
@@ -64,6 +66,7 @@ def fit(
     seed: Seed = 0,
     *,
     data_options: DataOptions,
+    cluster_options: ClusterOptions,
 ) -> None:
     """Train a model and save it as one file."""
     from kgmotif.evaluation import tuning
@@ -72,6 +75,15 @@ def fit(
     check_writable(model_file)
     untrained = model_named(model, seed=seed)
     seconds = tuning.SECONDS if tune and tune_seconds is None else tune_seconds
+    if cluster_options.scheduler is not None:
+        from kgmotif.cluster.fitting import checked_for_cluster
+
+        if seconds is not None:
+            raise InputError("--tune runs on one machine. Tune on some users, and give --model.")
+        checked_for_cluster(untrained)
+        with cluster_options.connected(model_file) as cluster:
+            cluster.fit(untrained, read_on(cluster, data_options), model_file)
+        return
     if seconds is not None:
         tuning.checked_for_tuning(untrained, seconds)
     data = data_options.read()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
@@ -43,6 +44,7 @@ def recommend(
     *,
     steering: Steering,
     data_options: DataOptions,
+    cluster_options: ClusterOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -51,6 +53,15 @@ def recommend(
     from kgmotif.cli.output import Output
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
+    if cluster_options.scheduler is not None:
+        folder = parquet_folder(all_users, format_, output_file)
+        if model_file is None or data_options.given():
+            raise InputError("A cluster recommends from a MODEL. Make one with fit --scheduler.")
+        with cluster_options.connected(folder) as cluster:
+            cluster.recommend(
+                model_file, folder, k=k, candidates=candidates, reasons=reasons, **steering.given()
+            )
+        return
     past = history_of(history, history_file)
     output = Output(format_, output_file)
     model = _loaded_or_fitted(model_file, data_options, user or [])
@@ -176,6 +187,7 @@ def profile(
     *,
     steering: Weighting,
     data_options: DataOptions,
+    cluster_options: ClusterOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -188,7 +200,6 @@ def profile(
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
     past = history_of(history, history_file)
-    output = Output(format_, output_file)
     given = {
         "method": method,
         "min_count": min_count,
@@ -199,21 +210,30 @@ def profile(
         "max_embeddings": max_embeddings,
     }
     mining = {name: value for name, value in given.items() if value is not None}
+    if model_file is None and steering.given():
+        raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
+    if model_file is None and past:
+        raise InputError("A history needs a MODEL. From data, give --user or --all.")
+    if model_file and (data_options.given() or mining):
+        raise InputError(
+            "A MODEL has its own data and way of mining. Give MODEL or data, not both."
+        )
+    if cluster_options.scheduler is not None:
+        folder = parquet_folder(all_users, format_, output_file)
+        with cluster_options.connected(folder) as cluster, naming_options():
+            if model_file:
+                cluster.profiles(model_file, folder, **steering.given())
+            else:
+                cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
+        return
+    output = Output(format_, output_file)
     if model_file is None:
-        if steering.given():
-            raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
-        if past:
-            raise InputError("A history needs a MODEL. From data, give --user or --all.")
         data = data_options.read()
         with naming_options():
             mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
         log.info(f"Mined {mined.n_patterns:,} patterns.")
         output.write(views.profiles(mined))
         return
-    if data_options.given() or mining:
-        raise InputError(
-            "A MODEL has its own data and way of mining. Give MODEL or data, not both."
-        )
     model = load(model_file)
     users = model.users if all_users else user or None
     output.write(views.profiles(model.profiles(users, history=past, **steering.given())))

@@ -149,9 +149,10 @@ class Interactions:
         return some[~np.isnan(some)]
 
     def item_counts(self) -> Float64:
-        parts = np.array_split(self.histories.values, len(self) // _EVENTS_AT_ONCE + 1)
         counts = np.zeros(len(self.items))
-        return sum((np.bincount(part, minlength=len(counts)) for part in parts), counts)
+        for part in np.array_split(self.histories.values, len(self) // _EVENTS_AT_ONCE + 1):
+            counts += np.bincount(part, minlength=len(counts))
+        return counts
 
     def users_of_items(self) -> Rows:
         return self.histories.transpose(len(self.items))

@@ -1,0 +1,78 @@
+"""The options that send a command's work to a Dask cluster."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kgmotif.cli.data_options import DataOptions
+from kgmotif.cli.options import Format
+from kgmotif.cli.terminal import log
+from kgmotif.errors import InputError
+
+if TYPE_CHECKING:
+    from kgmotif.cluster.cluster import Cluster
+    from kgmotif.cluster.partitioned import PartitionedDataset
+
+_OTHER_FORMATS = (".csv", ".jsonl", ".ndjson", ".txt")
+
+
+def _option(metavar: str, help_: str, **limits: Any) -> Any:
+    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Cluster", **limits)
+
+
+@dataclass(frozen=True)
+class ClusterOptions:
+    scheduler: Annotated[
+        str | None, _option("ADDRESS", "Run on this Dask scheduler's workers: tcp://HOST:8786.")
+    ] = None
+    work: Annotated[
+        Path | None, _option("FOLDER", "Keep the shuffled events here, for other commands too.")
+    ] = None
+    part_size: Annotated[
+        int | None, _option("N", "Events that a worker takes at a time: 1000000.", min=1)
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.scheduler is None and (self.work or self.part_size):
+            raise InputError("--work and --part-size need --scheduler ADDRESS.")
+
+    @contextmanager
+    def connected(self, output: Path) -> Iterator["Cluster"]:
+        """Without --work, the work folder lies beside the output until the job is done."""
+        from kgmotif.cluster.cluster import Cluster
+
+        work = self.work or Path(f"{output.resolve()}.kgmotif-work")
+        size = {"part_size": self.part_size} if self.part_size else {}
+        try:
+            with Cluster(self.scheduler or "", work, **size) as cluster:
+                yield cluster
+        except BaseException:
+            # Only if it is empty.
+            with suppress(OSError):
+                work.rmdir()
+            raise
+        if self.work is None:
+            shutil.rmtree(work, ignore_errors=True)
+        log.info(f"Saved {output}.")
+
+
+def parquet_folder(all_users: bool, format_: Format | None, output: Path | None) -> Path:
+    if not all_users:
+        raise InputError("--scheduler is for --all users. One machine serves a few.")
+    if output is None or format_ not in (None, Format.PARQUET) or output.suffix in _OTHER_FORMATS:
+        raise InputError("A cluster writes a folder of Parquet files: give -o FOLDER.")
+    return output
+
+
+def read_on(cluster: "Cluster", options: DataOptions) -> "PartitionedDataset":
+    if options.dataset or options.store or not options.interactions:
+        raise InputError("A cluster reads --interactions, and neither --dataset nor --store.")
+    data = cluster.read(**options.sources())
+    sizes = data.lengths.sum(), len(data.outline.users), len(data.outline.items)
+    log.info("Read {:,} events, {:,} users and {:,} items.".format(*sizes))
+    return data

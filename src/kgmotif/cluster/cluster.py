@@ -1,0 +1,171 @@
+"""The jobs that a cluster runs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import polars as pl
+
+from kgmotif.cluster import fitting
+from kgmotif.cluster.mapped import MappedModel, people_of
+from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
+from kgmotif.cluster.shuffle import shuffled
+from kgmotif.cluster.tasks import connect, folder_at, key_of, write_missing
+from kgmotif.data.ids import Id, id_text
+from kgmotif.data.layout import TableSource
+from kgmotif.data.tables import Source
+from kgmotif.errors import InputError, require_at_least
+from kgmotif.files import PathLike, check_writable, replacing
+from kgmotif.models.base import Model
+from kgmotif.models.requests import check_k, item_ids
+from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.profiles.mine import mine_profiles
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# A recommendation with its reasons is about as large as this many events.
+_COST_OF_RECOMMENDATION = 20
+
+
+class Cluster:
+    """Runs jobs on a Dask cluster, with the results of one machine. A rerun goes on where it was.
+
+    All paths must be the same on all machines. Tables are written as folders of Parquet parts.
+
+    Args:
+        scheduler: An address such as "tcp://host:8786", or a `distributed.Client`.
+        work: A folder for the shuffled events and other files that a rerun can use.
+        part_size: About how many events a worker takes at a time.
+    """
+
+    def __init__(
+        self, scheduler: "str | Client", work: PathLike, *, part_size: int = 1_000_000
+    ) -> None:
+        require_at_least(1, part_size=part_size)
+        self._work, self._part_size = Path(work), part_size
+        self._owns_client = isinstance(scheduler, str)
+        self._client = connect(scheduler) if isinstance(scheduler, str) else scheduler
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Disconnect, unless the client was given."""
+        if self._owns_client:
+            self._client.close()
+
+    def read(self, *, interactions: PathLike | TableSource, **options: Any) -> PartitionedDataset:
+        """Like `Dataset.read`, for Parquet or CSV events in a file, a folder or a glob pattern."""
+        source = (
+            interactions if isinstance(interactions, TableSource) else TableSource(interactions)
+        )
+        partitions = shuffled(self._client, source, folder_at(self._work), self._part_size)
+        return PartitionedDataset.of(partitions, **options)
+
+    def mine_profiles(
+        self, data: PartitionedDataset, output: PathLike, **mining: Any
+    ) -> list[Path]:
+        """Write the table of `mine_profiles(data, **mining)`, and return its parts."""
+        if "users" in mining:
+            raise InputError("A cluster mines all users. Mine a few on one machine.")
+        outline = _partitioned(data).saved_outline()
+        parts = [partial(_mined, path, *outline, mining) for path in data.partitions]
+        return self._write(parts, output, key_of(str(outline), mining), "Mining profiles")
+
+    def fit(self, model: Model, data: PartitionedDataset, output: PathLike) -> None:
+        """Write the file that `model.fit(data).save(output)` would. Training runs here."""
+        taste, work = fitting.checked_for_cluster(model), folder_at(self._work)
+        check_writable(output)
+        fitting.fit(self._client, taste, _partitioned(data), output, work, self._part_size)
+
+    def recommend(
+        self,
+        model_file: PathLike,
+        output: PathLike,
+        *,
+        k: int = 10,
+        candidates: Iterable[Id] | Source = None,
+        reasons: bool = True,
+        **steering: Unpack[SteeringOptions],
+    ) -> list[Path]:
+        """Write the table of `model.recommend(model.users)`, and return its parts."""
+        check_k(k)
+        chosen = None if candidates is None else list(map(id_text, item_ids(candidates)))
+        options = {"k": k, "candidates": chosen, "reasons": reasons, **steering}
+        cost = k * (_COST_OF_RECOMMENDATION if reasons else 1)
+        return self._for_users(_recommended, model_file, output, options, cost, "Recommending")
+
+    def profiles(
+        self, model_file: PathLike, output: PathLike, **steering: Unpack[SteeringOptions]
+    ) -> list[Path]:
+        """Write the table of `model.profiles(model.users)`, and return its parts."""
+        cost, options = fitting.COST_OF_PROFILE, dict(steering)
+        return self._for_users(_profiled, model_file, output, options, cost, "Mining profiles")
+
+    def _for_users(
+        self,
+        make: Callable[[MappedModel, slice, dict[str, Any]], pl.DataFrame],
+        model_file: PathLike,
+        output: PathLike,
+        options: dict[str, Any],
+        cost_of_user: int,
+        description: str,
+    ) -> list[Path]:
+        options = {name: list(v) if isinstance(v, Iterator) else v for name, v in options.items()}
+        mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
+        ranges = mapped.ranges(self._part_size, cost_of_user)
+        parts = [partial(make, mapped, users, options) for users in ranges]
+        key = key_of(description, mapped.seal, options, self._part_size)
+        return self._write(parts, output, key, description)
+
+    def _write(
+        self,
+        parts: Sequence[Callable[[], pl.DataFrame]],
+        output: PathLike,
+        key: str,
+        description: str,
+    ) -> list[Path]:
+        folder = folder_at(Path(output))
+        tasks = {
+            folder / f"part-{number:05}-of-{len(parts):05}-{key}.parquet": partial(_save, make)
+            for number, make in enumerate(parts)
+        }
+        for path in folder.iterdir():
+            if path not in tasks and not path.name.startswith("."):
+                raise InputError(
+                    f"{output} holds {path.name}, which was not made from these inputs and "
+                    "settings. Name a new folder, or empty this one."
+                )
+        write_missing(self._client, tasks, description)
+        return list(tasks)
+
+
+def _partitioned(data: Any) -> PartitionedDataset:
+    if not isinstance(data, PartitionedDataset):
+        raise InputError(f"A cluster takes the data of Cluster.read, not a {type(data).__name__}.")
+    return data
+
+
+def _save(make: Callable[[], pl.DataFrame], path: Path) -> None:
+    table = make()
+    with replacing(path) as file:
+        table.write_parquet(file)
+
+
+def _mined(partition: Path, outline: Path, seal: str, mining: dict[str, Any]) -> pl.DataFrame:
+    return mine_profiles(partition_dataset(partition, outline, seal), **mining).to_frame()
+
+
+def _recommended(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:
+    model = mapped.opened()
+    return model.recommend(people_of(model, users), **options)
+
+
+def _profiled(mapped: MappedModel, users: slice, steering: dict[str, Any]) -> pl.DataFrame:
+    model = mapped.opened()
+    return model.profiles(people_of(model, users), **steering).to_frame()

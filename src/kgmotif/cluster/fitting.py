@@ -1,0 +1,86 @@
+"""Fitting `taste`: the client trains from events on disk, and the workers mine the profiles."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgmotif.arrays import Int64, Rows
+from kgmotif.cluster.mapped import MappedModel, on_disk
+from kgmotif.cluster.partitioned import PartitionedDataset
+from kgmotif.cluster.tasks import folder_at, key_of, write_missing
+from kgmotif.errors import InputError
+from kgmotif.files import PathLike
+from kgmotif.models.base import Model
+from kgmotif.models.storage import read_state, verified_seal, write_state
+from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
+from kgmotif.models.taste.model import Taste
+from kgmotif.models.taste.patterns import WeighedPatterns
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+COST_OF_PROFILE = 50
+"""A user's profile is about as large as this many events."""
+
+
+def checked_for_cluster(model: Model) -> Taste:
+    if not isinstance(model, Taste):
+        raise InputError(f"A cluster fits only taste. Fit {model.name} on one machine.")
+    model.check_settings()
+    return model
+
+
+def fit(
+    client: "Client",
+    model: Taste,
+    data: PartitionedDataset,
+    output: PathLike,
+    work: Path,
+    size: int,
+) -> None:
+    folder = folder_at(work / f"fit-{key_of(str(data.saved_outline()), model.settings, size)}")
+    if not (trained := folder / "trained.kgm").exists():
+        model = model.restored(data.gathered(folder), {})
+        model.restored(model.data, fit_taste(model)).save(trained)
+    mapped = MappedModel.of(trained, folder, size)
+    mining = {
+        folder / f"part-{number:05}-{mapped.seal[:16]}": partial(_mine, mapped, users)
+        for number, users in enumerate(mapped.ranges(size, COST_OF_PROFILE))
+    }
+    write_missing(client, mining, "Mining profiles")
+    whole, profiles = mapped.opened(), _stacked(list(mining), folder)
+    whole.restored(whole.data, whole.parameters | {"profiles": profiles.to_state()}).save(output)
+
+
+def _mine(mapped: MappedModel, users: slice, path: Path) -> None:
+    indices = np.arange(users.start, users.stop, dtype=np.int32)
+    write_state(path, weighed_profiles(cast(Taste, mapped.opened()), indices).to_state())
+
+
+def _stacked(paths: list[Path], folder: Path) -> WeighedPatterns:
+    """`WeighedPatterns.stack` on disk, as all profiles may be as large as all events."""
+    seals = {path: verified_seal(path) for path in paths}
+
+    def joined(pick: Callable[[WeighedPatterns], NDArray[Any]], start: int = 0) -> NDArray[Any]:
+        def column(path: Path) -> NDArray[Any]:
+            return pick(WeighedPatterns.from_state(read_state(path, seals[path])))
+
+        ends = np.cumsum([start, *(len(column(path)) for path in paths)])
+        whole = on_disk(folder, ends[-1], column(paths[0]).dtype)
+        for path, first, end in zip(paths, ends, ends[1:], strict=False):
+            whole[first:end] = column(path)
+        return whole
+
+    def offsets(lengths: Callable[[WeighedPatterns], Int64]) -> Int64:
+        whole: Int64 = joined(lengths, start=1)
+        return np.cumsum(whole, out=whole)
+
+    return WeighedPatterns(
+        offsets(lambda part: np.diff(part.offsets)),
+        Rows(offsets(lambda part: part.facts.lengths), joined(lambda part: part.facts.values)),
+        joined(lambda part: part.weights),
+    )

@@ -1,0 +1,92 @@
+"""A model whose events stay in its file, so that a worker reads only those of its own users."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kgmotif.arrays import Float64, Int64, Rows, offsets_of, spans
+from kgmotif.cluster.tasks import key_of
+from kgmotif.data.interactions import Interactions
+from kgmotif.models.base import Model
+from kgmotif.models.registry import checked_model, model_of
+from kgmotif.models.requests import SomePeople
+from kgmotif.models.storage import State, read_state, verified_seal, write_state
+
+
+def on_disk(folder: Path, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros in a file that goes when the array does."""
+    with TemporaryFile(dir=folder) as file:
+        return np.asarray(np.memmap(file, dtype, "w+", shape=max(length, 1)))[:length]
+
+
+def user_ranges(costs: Int64, size: int, multiple: int = 1) -> list[slice]:
+    """Consecutive users whose costs add up to about `size`, cut only at multiples."""
+    totals = offsets_of(costs)
+    cuts = np.searchsorted(totals, np.arange(0, totals[-1], size)) // multiple * multiple
+    return [slice(*ends) for ends in pairwise(np.union1d(cuts, [0, len(costs)]).tolist())]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Summarised(Interactions):
+    """Events that answer from `totals` what would take a pass over them all."""
+
+    totals: State = field(default_factory=dict)
+
+    def some_ratings(self) -> Float64:
+        return np.asarray(self.totals["ratings"])
+
+    def item_counts(self) -> Float64:
+        return self.users_of_items().lengths.astype(np.float64)
+
+    def users_of_items(self) -> Rows:
+        offsets, users = self.totals["offsets"], self.totals["users"]
+        # A call's candidates may add items to the catalogue.
+        return Rows(np.pad(offsets, (0, len(self.items) + 1 - len(offsets)), "edge"), users)
+
+
+def _totals(events: Interactions, folder: Path, size: int) -> State:
+    offsets = offsets_of(events.item_counts().astype(np.int64))
+    users, ends = on_disk(folder, len(events), np.int32), offsets[:-1].copy()
+    for part in user_ranges(events.histories.lengths, size):
+        own = events.histories.take(np.arange(part.start, part.stop)).transpose(len(events.items))
+        users[spans(ends, own.lengths)] = own.values + part.start
+        ends += own.lengths
+    return {"ratings": events.some_ratings(), "offsets": offsets, "users": users}
+
+
+class MappedModel(NamedTuple):
+    """The paths and seals by which a worker opens a model that the client has checked."""
+
+    path: Path
+    seal: str
+    totals: Path
+    totals_seal: str
+
+    @staticmethod
+    def of(path: Path, work: Path, size: int) -> "MappedModel":
+        seal = verified_seal(path)
+        model = checked_model(read_state(path, seal), path)
+        if not (totals := work / f"totals-{key_of(seal)}").exists():
+            write_state(totals, _totals(model.data.interactions, work, size))
+        return MappedModel(path.resolve(), seal, totals, verified_seal(totals))
+
+    def opened(self) -> Model:
+        model = model_of(read_state(self.path, self.seal))
+        totals = read_state(self.totals, self.totals_seal)
+        events = _Summarised(**vars(model.data.interactions), totals=totals)
+        return model.restored(replace(model.data, interactions=events), model.parameters)
+
+    def ranges(self, size: int, cost_of_user: int) -> list[slice]:
+        """Cut between the model's own blocks, since a matrix product rounds by its shape."""
+        model = self.opened()
+        lengths = model.data.interactions.histories.lengths
+        return user_ranges(lengths + cost_of_user, size, model.blocks(len(lengths))[0].stop)
+
+
+def people_of(model: Model, users: slice) -> SomePeople:
+    return SomePeople(model.users[users], model.histories_of(np.arange(users.start, users.stop)))

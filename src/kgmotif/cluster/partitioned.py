@@ -1,0 +1,94 @@
+"""A dataset whose events stay in their partitions."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif import progress
+from kgmotif.arrays import Int32, Int64, Rows, offsets_of, spans
+from kgmotif.cluster.mapped import on_disk
+from kgmotif.cluster.shuffle import read_partition
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import Interactions
+from kgmotif.models.storage import read_state, verified_seal, write_state
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Outline(Interactions):
+    """The users and items of events, which is all that the catalogue depends on."""
+
+    n_events: int = 0
+
+    def __len__(self) -> int:
+        return self.n_events
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PartitionedDataset:
+    """What `Cluster.read` returns.
+
+    Attributes:
+        outline: The users, the catalogue and the graph, with empty histories.
+        lengths: Each user's number of events.
+    """
+
+    partitions: list[Path]
+    outline: Dataset
+    lengths: Int64
+
+    @classmethod
+    def of(cls, partitions: list[Path], **options: Any) -> "PartitionedDataset":
+        """`options` are those of `Dataset.read`."""
+        by_user, items = {}, pl.Series(dtype=pl.String)
+        for path in partitions:
+            rows = pl.read_parquet(path, columns=["user", "item"], glob=False)
+            if len(rows):
+                by_user[path] = rows["user"].value_counts()
+                items = pl.concat([items, rows["item"].unique()]).unique()
+        counts = pl.concat(by_user.values())
+        users, none = Ids.sorted(counts["user"]), np.empty(0, np.int32)
+        empty = Rows.group(none, none, len(users)), np.empty(0), np.empty(0), none
+        n_events = int(counts["count"].cast(pl.Int64).sum())
+        events = _Outline(users, Ids.sorted(items), *empty, n_events=n_events)
+        outline = Dataset.read(interactions=events, **options)
+        lengths = np.zeros(len(outline.users), np.int64)
+        lengths[outline.users.find(counts["user"])] = counts["count"]
+        return cls(list(by_user), outline, lengths)
+
+    def __repr__(self) -> str:
+        return repr(self.outline).replace(">", f", {len(self.partitions):,} partitions>")
+
+    def saved_outline(self) -> tuple[Path, str]:
+        """A file for the workers, and its seal. With the partitions' folder, it names the data."""
+        first = self.partitions[0].with_name("outline.new")
+        write_state(first, self.outline.to_state())
+        seal = verified_seal(first)
+        return first.replace(first.with_name(f"outline-{seal[:16]}")), seal
+
+    def gathered(self, folder: Path) -> Dataset:
+        """The dataset of the local path, with its events in temporary files in `folder`."""
+        offsets, outline = offsets_of(self.lengths), self.outline
+        kinds = (np.int32, np.float64, np.float64, np.int32)
+        items, ratings, times, repeats = (on_disk(folder, offsets[-1], kind) for kind in kinds)
+        with progress.task("Gathering events", len(self.partitions)) as advance:
+            for path in self.partitions:
+                part = read_partition(path).with_items(outline.items)
+                users: Int32 = outline.users.find(part.users.text)
+                places = spans(offsets[users], part.histories.lengths)
+                items[places], ratings[places] = part.histories.values, part.ratings
+                times[places], repeats[places] = part.timestamps, part.repeats
+                advance(1)
+        details = ratings, times, repeats, part.are_counts
+        events = Interactions(outline.users, outline.items, Rows(offsets, items), *details)
+        return replace(outline, interactions=events)
+
+
+def partition_dataset(partition: Path, outline: Path, seal: str) -> Dataset:
+    """One partition's users, with the whole catalogue and graph."""
+    whole = Dataset.from_state(read_state(outline, seal))
+    events = read_partition(partition).with_items(whole.items)
+    return Dataset(events, whole.graph, whole.item_class)

@@ -1,0 +1,140 @@
+"""Tasks that each write one file. A file that exists is complete, so its task is not run again."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError
+from importlib.metadata import version
+from importlib.util import find_spec
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kgmotif import progress
+from kgmotif.errors import ClusterError, InputError, KgmotifError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Write = Callable[[Path], None]
+
+_SECONDS_TO_CONNECT = 5
+_MOST_WARNINGS = 1000
+
+log = logging.getLogger(__name__)
+
+
+def connect(address: str) -> "Client":
+    if not find_spec("distributed"):
+        raise InputError("A cluster needs the extra `cluster`: pip install 'kgmotif[cluster]'.")
+    from distributed import Client
+
+    # Given no address, Dask would start a cluster of its own, or take one from its settings.
+    if not address.strip():
+        raise InputError("The scheduler's address is empty. It looks like tcp://HOST:8786.")
+    try:
+        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise ClusterError(
+            f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that "
+            "`dask scheduler` prints, such as tcp://HOST:8786."
+        ) from None
+
+
+def key_of(*values: Any) -> str:
+    """Part of a file's name, which changes with any of the values that the file is made from."""
+    from dask.tokenize import tokenize
+
+    return tokenize(version("kgmotif"), *values, ensure_deterministic=True)[:16]
+
+
+def folder_at(path: Path) -> Path:
+    try:
+        path.mkdir(exist_ok=True)
+    except FileExistsError:
+        raise InputError(f"{path} is a file. A cluster writes to a folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {path}: {error.strerror}.") from None
+    return path.resolve()
+
+
+def write_missing(client: "Client", tasks: Mapping[Path, Write], description: str) -> None:
+    """Have workers write each file that is not there yet. Dask repeats a lost worker's task."""
+    from distributed import as_completed
+
+    missing = [path for path in tasks if not path.exists()]
+    if n_done := len(tasks) - len(missing):
+        log.info(f"{description}: {n_done:,} of {len(tasks):,} parts are done already.")
+    if missing and not client.nthreads():
+        log.warning("The scheduler has no workers. Waiting for one: start it with `dask worker`.")
+    release, said = version("kgmotif"), set()
+    futures = [client.submit(_attempt, tasks[path], path, release, pure=False) for path in missing]
+    try:
+        with progress.task(description, len(futures)) as advance:
+            for future in as_completed(futures, loop=client.loop):
+                for warning in _warnings_of(future):
+                    if warning not in said:
+                        said.add(warning)
+                        log.warning(warning)
+                advance(1)
+    except BaseException:
+        if client.status == "running":
+            client.cancel(futures)
+        raise
+    for path in missing:
+        if not path.exists():
+            raise _not_shared(path.parent)
+    # What a worker was writing when it died.
+    for folder in {path.parent for path in tasks}:
+        for leftover in folder.glob(".part-*.partial"):
+            leftover.unlink(missing_ok=True)
+
+
+def _warnings_of(future: Any) -> list[str]:
+    """Of a finished task. If it failed, this raises its error."""
+    from distributed import KilledWorker
+
+    again = "Run the job again, and it will go on from the finished parts."
+    try:
+        outcome: list[str] | Exception = future.result()
+    except KilledWorker:
+        raise ClusterError(
+            f"Several workers died on one part, perhaps for lack of memory. {again}"
+        ) from None
+    except (CancelledError, OSError):
+        raise ClusterError(f"The scheduler was lost, or it cancelled the job. {again}") from None
+    except (ImportError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "deserialization" not in str(error):
+            raise
+        raise ClusterError(
+            "The cluster cannot load kgmotif. Install the same kgmotif[cluster] for the scheduler "
+            "and for all workers."
+        ) from None
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _attempt(write: Write, path: Path, release: str) -> list[str] | Exception:
+    """On a worker. A user's mistake is a result, since Dask would log it with a traceback."""
+    notes, thread = BufferingHandler(_MOST_WARNINGS), threading.get_ident()
+    notes.addFilter(lambda note: note.thread == thread and note.levelno >= logging.WARNING)
+    logging.getLogger("kgmotif").addHandler(notes)
+    try:
+        if (own := version("kgmotif")) != release:
+            raise ClusterError(f"A worker has kgmotif {own}. Install {release} on all machines.")
+        if not path.parent.is_dir():
+            raise _not_shared(path.parent)
+        write(path)
+        return [note.getMessage() for note in notes.buffer]
+    except (KgmotifError, OSError) as error:
+        return error.with_traceback(None)
+    finally:
+        logging.getLogger("kgmotif").removeHandler(notes)
+
+
+def _not_shared(folder: Path) -> ClusterError:
+    return ClusterError(
+        f"A worker does not see the folder {folder}. Use storage that all machines have "
+        "under the same path."
+    )

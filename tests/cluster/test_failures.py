@@ -1,0 +1,155 @@
+import os
+import socket
+from contextlib import contextmanager
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import kgmotif as km
+from kgmotif import progress
+from kgmotif.cluster import tasks
+from kgmotif.cluster.mapped import MappedModel
+from kgmotif.errors import ClusterError, ModelFileError
+
+
+def after_first_part(stage, action):
+    """Run something in the middle of a stage, through the display of its progress."""
+    waiting = [action]
+
+    @contextmanager
+    def display(description, total):
+        yield lambda steps: waiting.pop()() if waiting and description == stage else None
+
+    return progress.displayed(display)
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("part-*.parquet")}
+
+
+def test_the_job_survives_a_killed_worker(client, processes, model_file, tmp_path):
+    model, out = km.load(model_file), tmp_path / "out"
+    victim, done_before = processes[1][0], []
+
+    def kill():
+        done_before.extend(stamps(out))
+        victim.kill()
+        (out / ".part-00001.0a1b.partial").write_text("half")
+
+    with after_first_part("Recommending", kill):
+        parts = km.Cluster(client, tmp_path / "work", part_size=500).recommend(model_file, out)
+    assert victim.wait() != 0
+    assert len(done_before) < len(parts)
+    assert sorted(out.iterdir()) == parts
+    assert_frame_equal(pl.read_parquet(out), model.recommend(model.users), check_exact=True)
+
+
+def test_a_rerun_keeps_the_finished_parts(cluster, files, tmp_path):
+    def job():
+        data = cluster.read(interactions=files / "parts", graph=files / "facts.csv")
+        return cluster.mine_profiles(data, tmp_path / "out")
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with after_first_part("Shuffling events", interrupt), pytest.raises(KeyboardInterrupt):
+        job()
+    parts = job()
+    whole = pl.read_parquet(parts)
+    parts[1].unlink()
+    before = stamps(tmp_path)
+    assert job() == parts
+    assert stamps(tmp_path).items() - before.items() == {(parts[1], parts[1].stat().st_mtime_ns)}
+    assert_frame_equal(pl.read_parquet(parts), whole)
+
+
+def test_parts_of_other_inputs_or_settings_are_never_taken(cluster, write, tmp_path):
+    events = write("events.csv", "user,item\na,1\na,2\nb,1\n")
+    facts = write("facts.csv", "subject,predicate,object\n1,genre,x\n2,genre,x\n3,genre,y\n")
+
+    def job(output="out", **mining):
+        data = cluster.read(interactions=events, graph=facts)
+        return pl.read_parquet(cluster.mine_profiles(data, tmp_path / output, **mining))
+
+    def assert_refused(**mining):
+        with pytest.raises(km.InputError, match="not made from these inputs and settings"):
+            job(**mining)
+
+    assert job()["user"].to_list() == ["a"]
+    assert_refused(min_count=3)
+    facts.write_text(facts.read_text().replace("x", "z"))
+    assert_refused()
+    facts.write_text(facts.read_text().replace("z", "x"))
+    assert job()["user"].to_list() == ["a"]
+    status = events.stat()
+    events.write_text("user,item\nc,1\nc,2\nb,1\n")
+    os.utime(events, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert_refused()
+    assert job("new")["user"].to_list() == ["c"]
+
+
+def test_parts_of_another_model_are_never_taken(cluster, local, tmp_path):
+    km.Popularity().fit(local).save(path := tmp_path / "model.kgm")
+    cluster.recommend(path, tmp_path / "out", reasons=False)
+    mapped = MappedModel.of(path, tmp_path, 1000)
+    km.UsualRating().fit(local).save(path)
+    with pytest.raises(km.InputError, match="not made from these inputs and settings"):
+        cluster.recommend(path, tmp_path / "out", reasons=False)
+    with pytest.raises(ModelFileError, match="replaced while it was in use"):
+        mapped.opened()
+
+
+def test_a_damaged_model_reaches_no_worker(cluster, model_file, write, tmp_path):
+    content = bytearray(model_file.read_bytes())
+    content[len(content) // 2] ^= 1
+    with pytest.raises(ModelFileError, match="damaged"):
+        cluster.recommend(write("damaged.kgm", bytes(content)), tmp_path / "out")
+
+
+def test_a_worker_that_lacks_the_folder_says_so(client, tmp_path):
+    with pytest.raises(ClusterError, match="does not see the folder"):
+        tasks.write_missing(client, {tmp_path / "absent/part": print}, "Writing")
+
+
+ROWS = "".join(f"{n},{n % 9},4\n" for n in range(3000))
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ({}, "Found no file of events"),
+        ({"a.csv": "user,item\n"}, "has no events"),
+        ({"a.csv": "user,film name\n1,2\n"}, "a.csv has no column 'item'"),
+        ({"a.parquet": "user,item\n1,2\n"}, "cannot read"),
+        ({"a.xlsx": ""}, "Parquet or CSV files"),
+        ({"a.csv": "user,item\n1,2\n", "b.csv": "user,item,rating\n1,2,3\n"}, "of one kind"),
+        ({"a.csv": f"user,item,rating\n{ROWS * 2}1,2,good\n"}, "line 6002: rating 'good' is not"),
+        (
+            {"a.csv": "user,item,rating\n1,2,3\n", "b.csv": "user,item,rating\n1,2,3\n1,3,x\n"},
+            "b.csv: rating 'x' is not a number",
+        ),
+    ],
+)
+def test_bad_events_get_a_message(kgmotif, processes, tmp_path, contents, message):
+    (tmp_path / "events").mkdir()
+    for name, text in contents.items():
+        (tmp_path / "events" / name).write_text(text)
+    line = f"profile --interactions events --all -o out --part-size 1500 --scheduler {processes[0]}"
+    assert message in kgmotif(line, fails=True)
+
+
+def test_a_closed_port_is_reported(kgmotif, model_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "_SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        error = kgmotif(f"recommend {model_file} --all -o out --scheduler {address}", fails=True)
+    assert f"Cannot reach a Dask scheduler at {address}" in error
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_extra_is_named_when_it_is_missing(monkeypatch, tmp_path):
+    monkeypatch.setattr(tasks, "find_spec", lambda name: None)
+    with pytest.raises(km.InputError, match=r"pip install 'kgmotif\[cluster\]'"):
+        km.Cluster("", tmp_path)

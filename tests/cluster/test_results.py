@@ -1,0 +1,126 @@
+"""The local path is the oracle: a cluster must give exactly its results."""
+
+import gzip
+import tracemalloc
+import zlib
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import kgmotif as km
+from kgmotif.cluster.mapped import MappedModel, people_of
+from kgmotif.data import interactions
+from kgmotif.models.taste import blocks
+
+
+def assert_same(parts, table):
+    """Each user's rows are in the same order; users need not be."""
+    found = pl.read_parquet(parts)
+    assert len(parts) > 1
+    assert len(table) > 0
+    by_user = (each.sort("user", maintain_order=True) for each in (found, table))
+    assert_frame_equal(*by_user, check_exact=True)
+
+
+def assert_same_events(cluster, source, folder, local_source=None):
+    found = cluster.read(interactions=source).gathered(folder).interactions
+    wanted = km.Interactions.read(local_source or source)
+    assert_frame_equal(found.to_frame(), wanted.to_frame(), check_exact=True)
+    assert found.repeats.tolist() == wanted.repeats.tolist()
+    assert found.are_counts == wanted.are_counts
+
+
+@pytest.mark.parametrize("name", ["events.csv", "parts", "parts/*.parquet"])
+def test_order_ties_and_repeats_survive_the_shuffle(cluster, files, tmp_path, name):
+    assert_same_events(cluster, files / name, tmp_path, files / "events.csv")
+
+
+def test_a_partition_is_a_range_of_the_crc_of_users(cluster, files):
+    partitions = cluster.read(interactions=files / "parts").partitions
+    assert len(partitions) == 4
+    for number, path in enumerate(partitions):
+        users = pl.read_parquet(path)["user"]
+        assert {zlib.crc32(user.encode()) >> 30 for user in users} == {number}
+
+
+def test_a_large_export_is_read_in_pieces_as_it_is_whole(client, write, tmp_path):
+    rows = [
+        f'"Zoë\n{n % 5}";\'={n * n % 11};{n % 4},5;{13 + n % 3}.02.2020;"a\r;b"\n'
+        for n in range(90)
+    ]
+    text = "\ufeffPlays of May\n\ncustomer;sku;plays;date;note\n" + "".join(rows) + ";7;1;;\n"
+    cluster = km.Cluster(client, tmp_path / "work", part_size=20)
+    assert_same_events(cluster, write("plays.csv.gz", gzip.compress(text.encode())), tmp_path)
+    bare = write("bare.tsv", "".join(f"{n % 7}\t{n % 13}\n" for n in range(300)))
+    cluster = km.Cluster(client, tmp_path / "work", part_size=30)
+    assert_same_events(cluster, km.TableSource(bare, header=["user", "item"]), tmp_path)
+
+
+@pytest.mark.parametrize("mining", [{}, {"method": "closed", "max_edges": 2, "min_count": 3}])
+def test_mined_profiles(cluster, files, local, tmp_path, mining):
+    data = cluster.read(interactions=files / "parts", graph=files / "facts.csv")
+    parts = cluster.mine_profiles(data, tmp_path / "out", **mining)
+    assert_same(parts, km.mine_profiles(local, **mining).to_frame())
+
+
+def test_fit_writes_the_file_of_the_local_fit(cluster, files, local, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_EVENTS", 900)
+    monkeypatch.setattr(blocks, "SAMPLE_EVENTS", 2000)
+    data = cluster.read(
+        interactions=files / "parts", graph=files / "facts.csv", users=files / "users.csv"
+    )
+    cluster.fit(km.Taste(epochs=2, width=16), data, tmp_path / "cluster.kgm")
+    km.Taste(epochs=2, width=16).fit(local).save(tmp_path / "local.kgm")
+    assert (tmp_path / "cluster.kgm").read_bytes() == (tmp_path / "local.kgm").read_bytes()
+
+
+def test_recommendations_with_the_whole_audience_in_their_reasons(cluster, model_file, tmp_path):
+    model = km.load(model_file)
+    wanted = model.recommend(model.users, k=3)
+    texts = wanted["reasons"].explode().struct.field("text")
+    assert texts.str.contains("users chose this too").any()
+    assert texts.str.contains("users with city").any()
+    found = pl.read_parquet(cluster.recommend(model_file, tmp_path / "out", k=3))
+    assert_frame_equal(found, wanted, check_exact=True)
+
+
+def test_steering_by_a_pattern_that_only_one_part_has(cluster, model_file, tmp_path):
+    model = km.load(model_file)
+    single = model.profiles(model.users).to_frame().filter(pl.col("edges").list.len() == 1)
+    everywhere = model.profiles(model.users).to_frame()["edges"].explode()
+    once = everywhere.filter(everywhere.is_unique())
+    rare = next(edge for edge in single["edges"].explode() if edge in once.to_list())
+    boost = f"{rare['predicate']}={rare['object']}"
+    options = {"boost": boost, "candidates": [*range(40), "genre-1"], "k": 2, "diversity": 0.3}
+    parts = cluster.recommend(model_file, tmp_path / "lists", **options)
+    assert_same(parts, model.recommend(model.users, **options))
+    parts = cluster.profiles(model_file, tmp_path / "profiles", boost=boost)
+    assert_same(parts, model.profiles(model.users, boost=boost).to_frame())
+
+
+@pytest.mark.parametrize("kind", [km.ItemKNN, km.UsualRating])
+def test_other_models_recommend_too(cluster, local, tmp_path, kind):
+    (model := kind().fit(local)).save(tmp_path / "model.kgm")
+    parts = cluster.recommend(tmp_path / "model.kgm", tmp_path / "out", k=2)
+    assert_same(parts, model.recommend(model.users, k=2))
+
+
+def test_a_worker_copies_no_events_but_its_own_users(tmp_path, monkeypatch):
+    monkeypatch.setattr(interactions, "_EVENTS_AT_ONCE", 5000)
+    n_events, places = 1_000_000, np.arange(1_000_000)
+    events = pl.DataFrame({"user": places // 200, "item": places % 250, "rating": places % 5})
+    km.Popularity().fit(km.Dataset.read(interactions=events)).save(tmp_path / "model.kgm")
+    mapped = MappedModel.of(tmp_path / "model.kgm", tmp_path, 100_000)
+
+    def peak_bytes():
+        tracemalloc.start()
+        model = mapped.opened()
+        assert len(model.recommend(people_of(model, slice(100, 110)))) == 100
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    peak_bytes()
+    assert peak_bytes() < n_events / 2
