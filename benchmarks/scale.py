@@ -16,7 +16,7 @@ import polars as pl
 from common import measured, report
 from simulated import FULL, ML_1M, Simulation, Size
 
-USER, ITEM = "0", "1"
+USER = "0"
 
 
 def run(what, *arguments):
@@ -48,11 +48,11 @@ class Trial:
         arguments = [self.model, "--all", *more, "-o", self.folder / "lists.parquet"]
         return run(" ".join(["recommend --all", *more]), "recommend", *arguments)
 
-    def ask(self):
+    def ask(self, item="1"):
         run("recommend", "recommend", self.model, "--user", USER)
-        run("explain", "explain", self.model, "--user", USER, "--item", ITEM)
+        run("explain", "explain", self.model, "--user", USER, "--item", item)
         run("profile", "profile", self.model, "--user", USER)
-        run("similar", "similar", self.model, "--item", ITEM)
+        run("similar", "similar", self.model, "--item", item)
 
 
 def tables(size):
@@ -99,16 +99,17 @@ def user(options):
 
 
 def hub(options):
-    """Every item is in one language, and most have no events."""
+    """A million items, most with no events, share a language and follow the most popular one."""
     events, facts = tables(ML_1M.times(0.5))
+    first = str(events["item"].mode().min())
     every = pl.select(subject=pl.int_range(1_000_000).cast(pl.String))
     stated = [
         every.with_columns(predicate=pl.lit(predicate), object=pl.lit(value))
-        for predicate, value in (("type", "Film"), ("language", "English"))
+        for predicate, value in (("type", "Film"), ("language", "English"), ("follows", first))
     ]
     trial = Trial("a hub", events, pl.concat([facts, *stated]), options)
     trial.fit()
-    trial.ask()
+    trial.ask(first)
     query = ["--start", "Film", "--min-count", 50, "-o", trial.folder / "patterns.parquet"]
     run("mine", "mine", trial.facts, *query)
 

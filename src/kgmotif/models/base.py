@@ -325,12 +325,14 @@ class Model(ABC):
     @cached_property
     def _facts(self) -> ItemFacts:
         """The items' facts: those that the parameters know by `fact_keys`, or else all."""
-        return ItemFacts.of(self.data, self.parameters.get("fact_keys"))
+        every = self._fact_names.facts
+        keys = self.parameters.get("fact_keys", every.keys)
+        return every if np.array_equal(keys, every.keys) else ItemFacts.of(self.data, keys)
 
     @cached_property
     def _fact_names(self) -> FactNames:
         """Of all the items' facts, also those that the parameters do not know."""
-        return FactNames(ItemFacts.of(self.data) if "fact_keys" in self.parameters else self._facts)
+        return FactNames(ItemFacts.of(self.data))
 
     @cached_property
     def _overlap(self) -> Overlap:

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Rows
+from kgmotif.arrays import Indices, Int32, Int64, Rows, offsets_of
 from kgmotif.compiled import kernel, stop_flag
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.graph import Graph
+from kgmotif.data.graph import Graph, distinct_rows
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, project
 from kgmotif.mining.pattern import Pattern
@@ -38,6 +38,7 @@ class ItemFacts:
 
     Facts are numbered in order of property, direction and node: the order in which chunking
     breaks ties. A fact's key stays the same when the graph gains nodes and properties at its end.
+    Each row of `by_item` is ascending.
     """
 
     graph: Graph
@@ -51,23 +52,19 @@ class ItemFacts:
         graph = data.graph
         item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
         item_of[data.item_nodes] = np.arange(len(data.items))
-        relations = 2 * graph.predicates.astype(np.int64)
-        stated = pl.DataFrame(
-            {
-                "item": item_of[np.concatenate([graph.subjects, graph.objects])],
-                "key": np.concatenate(
-                    [relations << 32 | graph.objects, (relations + 1) << 32 | graph.subjects]
-                ),
-                "is_loop": np.tile(graph.subjects == graph.objects, 2),
-                # A blank node has no name for a reason or a query to give.
-                "to_blank": np.isin(np.append(graph.objects, graph.subjects), graph.blank_nodes),
-            }
-        ).filter(pl.col("item") >= 0, ~pl.col("is_loop"), ~pl.col("to_blank"))
+        is_link, sides = graph.subjects != graph.objects, []
+        ends = (graph.subjects, graph.objects)
+        for is_backwards, (near, far) in enumerate((ends, ends[::-1])):
+            # A blank node has no name for a reason or a query to give.
+            own = is_link & (item_of[near] >= 0) & ~np.isin(far, graph.blank_nodes)
+            relations = 2 * graph.predicates[own].astype(np.int64) + is_backwards
+            sides.append({"item": item_of[near[own]], "key": relations << 32 | far[own]})
+        stated = pl.concat(map(pl.DataFrame, sides))
         if keys is None:
             keys = np.array(stated["key"].unique().sort())
-        numbered = pl.DataFrame({"key": keys}).with_row_index("fact")
-        pairs = stated.join(numbered, on="key", maintain_order="left")
-        by_item = Rows.group(pairs["item"].to_numpy(), pairs["fact"].to_numpy(), len(data.items))
+        pairs = stated.join(pl.DataFrame({"key": keys}).with_row_index("fact"), on="key")
+        items, facts = distinct_rows(pairs["item"].to_numpy(), pairs["fact"].to_numpy())
+        by_item = Rows(offsets_of(np.bincount(items, minlength=len(data.items))), facts)
         return cls(graph, data.item_class, keys, by_item)
 
     def __len__(self) -> int:
@@ -76,6 +73,11 @@ class ItemFacts:
     @cached_property
     def by_fact(self) -> Rows:
         return self.by_item.transpose(len(self))
+
+    @cached_property
+    def shared_by_item(self) -> Rows:
+        """Without the facts of a single item, which cannot recur. A hub may have a million."""
+        return self.by_item.keep((self.by_fact.lengths > 1)[self.by_item.values])
 
     @cached_property
     def index(self) -> FactIndex:

@@ -23,6 +23,7 @@ class Rates(NamedTuple):
     """The catalogue's facts and the audience's choices, in the form that kernels take.
 
     Attributes:
+        by_item: Each item's facts that another item has too.
         item_shares: Each item's share of all choices; `fact_shares` sums them by fact.
         fact_sizes: How many items with a share have each fact.
         salience: For each fact, how much its relation guides people's choices.
@@ -40,7 +41,8 @@ class Rates(NamedTuple):
         """Items past the end of `item_shares` can match patterns, but change no rate."""
         shares = np.pad(item_shares, (0, facts.by_item.n_rows - len(item_shares)))
         sums, sizes = _by_fact(facts, shares), _by_fact(facts, np.sign(shares)).astype(np.int64)
-        return Rates(facts.by_item, facts.index, shares, sums, sizes, salience[facts.relations])
+        by_fact = sums, sizes, salience[facts.relations]
+        return Rates(facts.shared_by_item, facts.index, shares, *by_fact)
 
 
 def item_shares(choices: Rows, n_items: int) -> Float64:
@@ -57,7 +59,7 @@ def relation_salience(facts: ItemFacts, choices: Rows) -> Float64:
     shares = item_shares(choices, facts.by_item.n_rows)
     n_pairs = float((choices.lengths * (choices.lengths - 1)).sum())
     expected = n_pairs * np.maximum(_by_fact(facts, shares) ** 2 - _by_fact(facts, shares**2), 0)
-    observed = _shared_pairs(facts.by_item, choices, 2, np.zeros(len(facts), np.int32))
+    observed = _shared_pairs(facts.shared_by_item, choices, 2, np.zeros(len(facts), np.int32))
     observed_total, expected_total = (
         np.bincount(facts.relations, pairs / (expected + _DOUBT)) + 0.1
         for pairs in (observed, expected)

@@ -118,9 +118,15 @@ def _keep_common(few: Int32, many: Int32) -> int:
 
 @kernel
 def contains(ascending: Int32, value: int) -> bool:
+    return place_of(ascending, value) >= 0
+
+
+@kernel
+def place_of(ascending: Int32, value: int) -> int:
+    """Or -1."""
     low, span = 0, len(ascending)
     while span > 1:
         half = span >> 1
         low += half * (ascending[low + half] <= value)
         span -= half
-    return span > 0 and bool(ascending[low] == value)
+    return low if span > 0 and ascending[low] == value else -1

@@ -97,11 +97,14 @@ def fit_taste(model: "Taste") -> State:
             )
             everything = Blocks(lengths, lambda users: model._past(model.histories_of(users)))
             trainer.train(everything, range(first_epochs, schedule.epochs), is_timed, advance)
-        inputs = Vectors.of(features, counts, decays, **trainer.tables).inputs
+        # The optimiser's memory is three times that of the tables.
+        tables = trainer.tables
+        del trainer
+        inputs = Vectors.of(features, counts, decays, **tables).inputs
         parameters = {
             "fact_keys": facts.keys,
             "features": layout,
-            "vectors": {**trainer.tables, "decays": decays},
+            "vectors": {**tables, "decays": decays},
             "pairs": Pairs.counted(past, len(counts), is_timed).to_state(),
             "rates": {"item_shares": item_shares(liked, len(counts)), "salience": salience},
             "pattern_decay": pattern_decay,

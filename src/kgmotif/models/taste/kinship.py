@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import kernel
+from kgmotif.mining.itemsets.database import contains, place_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.neighbours import Neighbours
 from kgmotif.models.taste.embedding import Features
@@ -84,15 +85,23 @@ def _add_scores(
 
 
 @kernel
+def _by_length(offsets: Int64, item: int, other: int) -> tuple[int, int]:
+    """The one with fewer facts first. The other may have a million, which are only bisected."""
+    is_shorter = offsets[item + 1] - offsets[item] <= offsets[other + 1] - offsets[other]
+    return item if is_shorter else other, other if is_shorter else item
+
+
+@kernel
 def _kinships(by_item: Features, past_items: Int32, past_weights: Float64, item: int) -> Float64:
     (offsets, facts), worths = by_item
     found = np.zeros(len(past_items))
     for event in range(len(past_items)):
-        past = past_items[event]
-        for own in range(offsets[past], offsets[past + 1] if past_weights[event] else 0):
-            for entry in range(offsets[item], offsets[item + 1]):
-                if facts[entry] == facts[own]:
-                    found[event] += past_weights[event] * worths[own] * worths[entry]
+        few, many = _by_length(offsets, past_items[event], item)
+        others = facts[offsets[many] : offsets[many + 1]]
+        for entry in range(offsets[few], offsets[few + 1] if past_weights[event] else 0):
+            place = place_of(others, facts[entry])
+            if place >= 0:
+                found[event] += past_weights[event] * worths[entry] * worths[offsets[many] + place]
     return found
 
 
@@ -101,13 +110,13 @@ def _most_telling(
     by_item: Rows, index: FactIndex, tellingness: Float64, item: int, other: int
 ) -> Int32:
     (offsets, facts), best = by_item, np.full(2, -1, np.int32)
-    for fact in facts[offsets[item] : offsets[item + 1]]:
-        for same in facts[offsets[other] : offsets[other + 1]]:
-            if same == fact and tellingness[fact] > 0:
-                if best[0] < 0 or tellingness[fact] > tellingness[best[0]]:
-                    best[0], best[1] = fact, best[0]
-                elif best[1] < 0 or tellingness[fact] > tellingness[best[1]]:
-                    best[1] = fact
+    few, many = _by_length(offsets, item, other)
+    for fact in facts[offsets[few] : offsets[few + 1]]:
+        if tellingness[fact] > 0 and contains(facts[offsets[many] : offsets[many + 1]], fact):
+            if best[0] < 0 or tellingness[fact] > tellingness[best[0]]:
+                best[0], best[1] = fact, best[0]
+            elif best[1] < 0 or tellingness[fact] > tellingness[best[1]]:
+                best[1] = fact
     if best[1] < 0:
         return best[: int(best[0] >= 0)]
     # A year implies its decade.

@@ -111,7 +111,9 @@ class Taste(Model):
         scores = self._linked(past)
         scores += self._priors
         if self._newcomers:
-            scores[:, self._newcomers.items] += self._newcomers.affinities(past)
+            # Row by row is many times quicker than indexing the columns.
+            for own, added in zip(scores, self._newcomers.affinities(past), strict=True):
+                np.add.at(own, self._newcomers.items, added)
         profiles, people = self._mined(histories)
         profiles.add_to(scores, people, self._facts.index)
         if self._peers:
@@ -217,7 +219,8 @@ class Taste(Model):
         features = Features.of(self._facts, **self.parameters["features"])
         vectors = Vectors.of(features, self._counts, **self.parameters["vectors"])
         trust = self._weights.vectors + self._weights.trust * np.log1p(self._counts)
-        return vectors.scaled(np.where(self._counts, trust, _TRUST_IN_NEW_ITEMS))
+        vectors.scale(np.where(self._counts, trust, _TRUST_IN_NEW_ITEMS))
+        return vectors
 
     @cached_property
     def _kinship(self) -> Kinship:

@@ -1,7 +1,7 @@
 """Trained vectors in use: each item's bias, and its affinity to past items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -42,15 +42,14 @@ class Vectors:
         items = np.arange(len(counts), dtype=np.int32)
         of_inputs, of_outputs = (compose(table, features, items) for table in (inputs, outputs))
         biases = BIAS_SCALE * of_outputs[:, 0].astype(np.float64)
-        centred = of_outputs - np.einsum("i,ij", counts / counts.sum(), of_outputs)
-        of_inputs[:, 0] = centred[:, 0] = 0
+        of_outputs -= np.einsum("i,ij", counts / counts.sum(), of_outputs)
+        of_inputs[:, 0] = of_outputs[:, 0] = 0
         blend = Blend(down.astype(np.float64), up.astype(np.float64))
-        return cls(
-            of_inputs, centred.astype(np.float32), biases, mixes.astype(np.float64), blend, decays
-        )
+        return cls(of_inputs, of_outputs, biases, mixes.astype(np.float64), blend, decays)
 
-    def scaled(self, by_item: Float64) -> "Vectors":
-        return replace(self, outputs=self.outputs * by_item[:, None].astype(np.float32))
+    def scale(self, by_item: Float64) -> None:
+        """In place, and so before any use: a million items' vectors take half a gigabyte."""
+        self.outputs[:] *= by_item[:, None].astype(np.float32)
 
     def affinities(self, past: Past) -> Float64:
         """For each history and item, the sum over all past items."""
