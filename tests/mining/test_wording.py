@@ -15,6 +15,7 @@ PHRASES = {
     "cast": "starring {}",
     "director": "directed by {}",
     "decade": "from the {}",
+    "tag": "tagged “{}”",
 }
 FILMS = replace(PLAIN, vocabulary=Vocabulary(phrases=PHRASES, plurals={"Movie": "films"}))
 
@@ -37,6 +38,7 @@ def shape_of(text):
             "Comedy and Crime films starring A and B, directed by A",
         ),
         ("?Movie decade 1990s", "Films from the 1990s"),
+        ("?Movie tag cat mouse", "Films tagged “cat” and “mouse”"),
         ("?Movie genre {noun}; ?Movie cast {}", "{noun} films starring {}"),
         ("?Movie genre ?Genre", "Films with a genre"),
         (

@@ -124,11 +124,11 @@ class _Sentence:
             phrase = self.graph.vocabulary.phrases.get(predicate, "") if outgoing else ""
             leaves = not any(self.nodes[m.node].abstract or self.said[m.node] for m in mentions)
             if phrase and leaves and (abstract or not phrase.endswith(_NOUN)):
-                names = listed(self._name(mention.node) for mention in mentions)
+                filled = _filled(phrase.removesuffix(_NOUN), [self._name(m.node) for m in mentions])
                 if phrase.endswith(_NOUN):
-                    before += phrase.removesuffix(_NOUN).replace("{}", names)
+                    before += filled
                 else:
-                    clauses.append(phrase.replace("{}", names))
+                    clauses.append(filled)
             elif phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}")):
                 clauses.append(phrase[:-2] + self._objects(mentions))
             else:
@@ -182,6 +182,12 @@ class _Sentence:
             parts.append(nouns + _bracketed(after))
             met.add(term)
         return listed(parts)
+
+
+def _filled(phrase: str, names: list[str]) -> str:
+    """Each name gets quotation marks of its own, or two would read as one."""
+    slot = "“{}”" if "“{}”" in phrase else "{}"
+    return phrase.replace(slot, listed(slot.replace("{}", name) for name in names))
 
 
 def _bracketed(text: str) -> str:
