@@ -131,3 +131,15 @@ def test_users_with_nothing_left_to_recommend_are_left_out():
     test = pl.DataFrame({"user": ["b"], "item": ["y"]})
     held = km.split(km.Dataset.read(interactions=events), test=test)
     assert km.evaluate(held, ["item-knn"], task="reasons")["users"].unique().to_list() == [2]
+
+
+def test_users_with_no_history_to_cite_are_left_out(example):
+    events = example.interactions.to_frame()
+    strangers = pl.DataFrame({"user": [f"new-{n}" for n in range(400)], "club": ["a", "b"] * 200})
+    users = pl.concat([strangers, events.select(pl.col("user").unique(), club=pl.lit("a"))])
+    tables = [
+        km.evaluate(data, ["item-knn"], task="reasons", reason_users=20).drop("fit_seconds")
+        for data in (km.Dataset.read(interactions=events, users=each) for each in (None, users))
+    ]
+    same = pl.col("metric") == "citing history"
+    assert tables[0].filter(same).equals(tables[1].filter(same))

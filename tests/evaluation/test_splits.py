@@ -99,3 +99,11 @@ def test_a_later_repeat_does_not_rewrite_the_past():
     held = km.split(data, at=100)
     assert held.train.interactions.to_frame().rows() == [("a", "x", 1, 10), ("a", "y", 3, 20)]
     assert pairs(held.test) == {("a", "z")}
+
+
+def test_a_user_known_only_by_their_facts_is_tested():
+    events = pl.DataFrame({"user": list("aab"), "item": list("xyx")})
+    users = pl.DataFrame({"user": list("abc"), "club": ["chess", "judo", "chess"]})
+    test = pl.DataFrame({"user": list("cd"), "item": list("yy")})
+    held = km.split(km.Dataset.read(interactions=events, users=users), test=test)
+    assert pairs(held.test) == {("c", "y")}

@@ -35,11 +35,12 @@ class _Tally(NamedTuple):
 
 
 class ReasonsTask:
-    """A sample of users, whose lists are drawn from the split's candidates."""
+    """A sample of users with a history, whose lists are drawn from the split's candidates."""
 
     def __init__(self, split: Split, n_users: int, seed: int) -> None:
-        everyone = np.random.default_rng(seed).permutation(len(split.train.users))
-        self.users, self.seed = np.sort(everyone[:n_users]), seed
+        active = np.flatnonzero(split.train.interactions.histories.lengths)
+        self.users = np.sort(np.random.default_rng(seed).permutation(active)[:n_users])
+        self.seed = seed
         self.candidates = split.known.items.take(split.candidates)
 
     def figures(self, model: Model, k: int) -> dict[tuple[str, str, int | None], Figure]:

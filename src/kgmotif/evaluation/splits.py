@@ -170,13 +170,13 @@ def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = 
     width = np.int64(len(known.items))
     is_seen = np.isin(users * width + test.histories.values, seen.owners * width + seen.values)
     for count, why in (
-        ((users < 0).sum(), "their users have no training events"),
+        ((users < 0).sum(), "training does not know their users"),
         (is_seen.sum(), "training has them too"),
     ):
         if count:
             log.info(f"{count:,} test events are left out, because {why}.")
     usable = np.flatnonzero((users >= 0) & ~is_seen)
     if len(usable) == 0:
-        raise InputError("No test event is new and belongs to a user with training events.")
+        raise InputError("No test event is new and belongs to a user whom training knows.")
     ranked = seen.values if candidates is None else known.items.find(candidates)
     return Split(train, known, test.take(usable).with_users(train.users), np.unique(ranked))
