@@ -1,3 +1,4 @@
+import re
 from itertools import count
 from types import SimpleNamespace
 
@@ -5,6 +6,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.evaluation import tuning
+from kgmotif.models.registry import model_named
 from kgmotif.models.taste.schedule import Schedule
 
 
@@ -14,7 +16,8 @@ def clock(monkeypatch):
     monkeypatch.setattr(tuning, "time", SimpleNamespace(monotonic=count().__next__))
 
 
-def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch):
+def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch, caplog):
+    caplog.set_level("INFO")
     suited_to = Schedule.suited_to
 
     def badly_suited_to(counts, **given):
@@ -24,6 +27,8 @@ def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monk
     tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=12)
     assert (tuned.width, tuned.epochs, tuned.max_facts) == (16, 4, 0)
     assert tuned.learning_rate < 0.1
+    printed = re.search(r"taste:\S+(?=\.$)", caplog.text, re.MULTILINE)[0]
+    assert model_named(f"{printed},width=16,epochs=4,max_facts=0").settings == tuned.settings
 
 
 def test_with_no_time_for_a_second_trial_the_settings_stay(example, caplog):

@@ -60,17 +60,18 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
     with progress.task("Tuning", int(seconds)) as advance:
         while space and n_passed_over < _MOST_PASSED_OVER:
             trial, start = study.ask(space), time.monotonic()
-            if start + pace * _work(usual | trial.params) > deadline:
+            settings = {name: _as_printed(value) for name, value in trial.params.items()}
+            if start + pace * _work(usual | settings) > deadline:
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
                 n_passed_over += 1
                 continue
-            figure, n_trials = measure(trial.params), n_trials + 1
+            figure, n_trials = measure(settings), n_trials + 1
             study.tell(trial, figure.value)
-            advance(int(time.monotonic() - start))
+            advance(int(time.monotonic()) - int(start))
             # The best of many trials is partly luck, so a gain must pass its paired interval.
             if figure.value > best.value and (figure.minus(first).interval()[0] or 0) > 0:
-                best, chosen = figure, trial.params
-    found = ",".join(f"{name}={value:.3g}" for name, value in chosen.items())
+                best, chosen = figure, settings
+    found = ",".join(f"{name}={value}" for name, value in chosen.items())
     verdict = f"{best.value:.4f} with taste:{found}" if chosen else "and none was clearly better"
     log.info(f"Tuning: {n_trials:,} tried. NDCG@{_K} was {first.value:.4f} at first, {verdict}.")
     return Taste(**given.settings | chosen)
@@ -98,6 +99,11 @@ def _space(usual_epochs: int) -> dict[str, Any]:
         "dropout": FloatDistribution(0, 0.7),
         "weight_decay": FloatDistribution(0.02, 1.5, log=True),
     }
+
+
+def _as_printed(value: float) -> float:
+    """Short enough to type, so that the printed settings give the very model that was tried."""
+    return value if isinstance(value, int) else float(f"{value:.3g}")
 
 
 def _work(settings: dict[str, Any]) -> float:
