@@ -191,7 +191,10 @@ def test_facts_about_a_user_serve_them_until_they_have_a_history(example):
     )
     fan, other = (model.explain(user, "my-neighbor-totoro") for user in ("new-fan", "new-other"))
     assert fan.rank < model.explain(item="my-neighbor-totoro", history=[]).rank < other.rank
-    assert fan.reasons[0].text == f"Chosen by {len(fans)} of the {len(fans)} users with club anime"
+    expected = len(fans) * events["user"].is_in(fans).mean()
+    assert fan.reasons[0].text == (
+        f"Chosen by {len(fans)} of the {len(fans)} users with club anime ({expected:.1f} expected)"
+    )
     assert sum(reason.contribution for reason in fan.reasons) == pytest.approx(fan.score)
     as_history = model.recommend(history=events_of(model, fans[0]))
     assert model.recommend(fans[0]).drop("user").equals(as_history.drop("user"))
@@ -219,6 +222,37 @@ def test_new_items_are_neither_buried_nor_flood_the_lists(movielens):
     is_new = table["item"].is_in(held.known.items.take(held.candidates).implode())
     # A fifth of the items are new, and less is known of them.
     assert 0.03 < is_new.mean() < 0.3
+
+
+def test_a_new_item_with_no_facts_scores_like_the_old_ones_with_none(real_taste):
+    data = real_taste.data
+    described = data.graph.triples().to_series(0).value_counts().filter(pl.col("count") > 1)
+    bare = real_taste.score_items(items=set(data.items.text) - set(described[:, 0]), history=[])
+    is_old = pl.col("item").is_in(data.interactions.to_frame()["item"].implode())
+    old, new = (bare.filter(each)["score"].median() for each in (is_old, ~is_old))
+    assert new == pytest.approx(old, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("change", "settings"),
+    [
+        pytest.param(lambda events: events.filter(user="viewer-1"), {}, id="one user"),
+        pytest.param(lambda events: events.filter(item="fargo"), {}, id="one item"),
+        pytest.param(lambda events: events.group_by("user").head(1), {}, id="one event each"),
+        pytest.param(lambda events: events.with_columns(rating=0), {}, id="zeros"),
+        pytest.param(lambda events: events.with_columns(-pl.col("rating")), {}, id="negative"),
+        pytest.param(lambda events: events, {"poor_below": 9}, id="all poor"),
+        pytest.param(lambda events: events, {"width": 2}, id="narrow"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_odd_data_gives_scores_that_add_up(example, change, settings):
+    events = change(example.interactions.to_frame().head(800))
+    data = km.Dataset.read(interactions=events, graph=example.graph)
+    model = km.Taste(epochs=2, **settings).fit(data)
+    rows = model.recommendations(model.users[:3]) + model.recommendations(history=[])
+    sums = [sum(reason["contribution"] for reason in row["reasons"]) for row in rows]
+    assert sums == pytest.approx([row["score"] for row in rows])
 
 
 def test_without_times_the_order_of_rows_and_histories_is_nothing(example):

@@ -50,7 +50,10 @@ class Newcomers:
         sizes = _richness(every_fact, items, state["relations"]) @ state["size_by_relation"]
         sizes += np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
         sizes = np.minimum(sizes + state["least_size"], state["largest_size"])
-        priors = sizes - _NARROWNESS * (audiences**2).sum(axis=1)
+        # To know nothing of an item's audience is not to know that it is broad.
+        is_unknown = features.rows.lengths[items] == 0
+        narrowness = np.where(is_unknown, state["usual_narrowness"], (audiences**2).sum(axis=1))
+        priors = sizes - _NARROWNESS * narrowness
         tastes = (inputs - state["centre"]) @ state["axes"]
         return cls(items, _CAUTION * priors, _CAUTION * _FIT * audiences, tastes)
 
@@ -87,8 +90,16 @@ def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float
     features = Features.of(facts, np.empty(0, np.int64), shared, rarities)
     counts = np.bincount(rows.values)[np.flatnonzero(is_old)]
     by_fact = _ridge(_matrix(*features, len(shared))[is_old], audiences, counts / (counts + _DOUBT))
-    tastes = {"shared": shared, "rarities": rarities, "by_fact": by_fact}
-    return tastes | {"centre": centre, "axes": axes} | _fit_sizes(facts, is_old, sizes[is_old])
+    described = np.flatnonzero(is_old & (features.rows.lengths > 0)).astype(np.int32)
+    narrowness = (compose(by_fact, features, described) ** 2).sum(axis=1)
+    return _fit_sizes(facts, is_old, sizes[is_old]) | {
+        "shared": shared,
+        "rarities": rarities,
+        "by_fact": by_fact,
+        "centre": centre,
+        "axes": axes,
+        "usual_narrowness": float(np.median(narrowness)) if len(described) else 0.0,
+    }
 
 
 def _mean_tastes(past: Past, tastes: Float32) -> Float64:

@@ -20,26 +20,32 @@ class Peers:
     audience: Audience
 
     def scores(self, user: int) -> Float64:
-        return self._terms(user).sum(axis=0)  # type: ignore[no-any-return]
+        return np.asarray(_log_lifts(*self._choices(user, slice(None))).sum(axis=0))
 
     def terms(self, user: int, item: int) -> Terms:
-        facts, contributions = self.facts.by_user.row(user), self._terms(user)[:, item]
+        facts = self.facts.by_user.row(user).tolist()
+        chosen, expected = map(np.ravel, self._choices(user, slice(item, item + 1)))
+        contributions = _log_lifts(chosen, expected)
 
-        def reason(position: int) -> Reason:
-            fact = int(facts[position])
-            chosen, size = self._counts(fact)[item], len(self._members.row(fact))
-            text = f"Chosen by {chosen:,} of the {size:,} users with {self.facts.texts[fact]}"
-            return Reason("prior", text, float(contributions[position]))
+        def reason(row: int) -> Reason:
+            group = f"{len(self._members.row(facts[row])):,} users with"
+            # A group that chooses little can favour an item that few of its members chose.
+            text = (
+                f"Chosen by {chosen[row]:,.0f} of the {group} {self.facts.texts[facts[row]]}"
+                f" ({expected[row]:,.1f} expected)"
+            )
+            return Reason("prior", text, float(contributions[row]))
 
         return Terms(contributions, reason, share=2)
 
-    def _terms(self, user: int) -> Float64:
-        """A row for each of the user's facts: the log of each item's lift in that group."""
-        facts = self.facts.by_user.row(user).tolist()
-        everyone = self.audience.users_of.lengths
-        counts = np.reshape([self._counts(fact) for fact in facts], (-1, len(everyone)))
-        expected = np.outer(counts.sum(axis=1) / everyone.sum(), everyone)
-        return np.asarray(np.log((counts + _DOUBT) / (expected + _DOUBT)))
+    def _choices(self, user: int, items: slice) -> tuple[Float64, Float64]:
+        """A row for each of the user's facts: how often that group chose the items, and how often
+        it would have, had it spread its choices as everyone does."""
+        shares = self._shares[items]
+        groups = [self._counts(fact) for fact in self.facts.by_user.row(user).tolist()]
+        chosen = np.array([counts[items] for counts in groups], np.float64)
+        expected = np.outer([counts.sum() for counts in groups], shares)
+        return chosen.reshape(expected.shape), expected
 
     def _counts(self, fact: int) -> Int32:
         if fact not in self._counted:
@@ -53,6 +59,11 @@ class Peers:
         return self._counted[fact]
 
     @cached_property
+    def _shares(self) -> Float64:
+        counts = self.audience.data.interactions.item_counts()
+        return np.asarray(counts / counts.sum())
+
+    @cached_property
     def _counted(self) -> dict[int, Int32]:
         return {}
 
@@ -62,3 +73,7 @@ class Peers:
         by_user = self.facts.by_user
         is_active = self.audience.data.interactions.histories.lengths > 0
         return by_user.keep(is_active[by_user.owners]).transpose(len(self.facts.texts))
+
+
+def _log_lifts(chosen: Float64, expected: Float64) -> Float64:
+    return np.asarray(np.log((chosen + _DOUBT) / (expected + _DOUBT)))
