@@ -296,3 +296,10 @@ def test_ids_survive_our_own_csv_and_none_is_a_formula(tmp_path_factory, ids):
     path = tmp_path_factory.mktemp("csv") / "items.csv"
     safe.write_csv(path)
     assert read_table(path, {"item": ["item"]}).ids("item").to_list() == ids
+
+
+@pytest.mark.parametrize("as_rows", [False, True])
+def test_python_values_may_mix_whole_numbers_and_fractions(as_rows):
+    columns = {"user": ["a"] * 151, "item": list(range(151)), "rating": [4] * 150 + [4.5]}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    assert sorted(Interactions.read(rows if as_rows else columns).ratings) == columns["rating"]

@@ -14,6 +14,8 @@ _REFUSED = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 def from_frame(source: Any) -> pl.DataFrame:
     if isinstance(source, pl.LazyFrame):
         return source.collect()
+    if isinstance(source, pl.DataFrame):
+        return source
     if hasattr(source, "select_dtypes"):
         # A pandas column of objects may mix numbers, text, lists and UUIDs.
         mixed = source.loc[:, source.dtypes == "object"].map(cell_text, na_action="ignore")
@@ -22,7 +24,8 @@ def from_frame(source: Any) -> pl.DataFrame:
         if any(source.index.names) and not source.columns.isin(source.index.names).any():
             source = source.reset_index()
     try:
-        return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)
+        # All of a column decides its type, so that 4.5 may follow any number of 4s.
+        return pl.DataFrame(source, strict=False, infer_schema_length=None)
     except (TypeError, ValueError, ImportError, *_REFUSED) as error:
         raise InputError(f"Cannot use a {type(source).__name__} as a table: {error}") from None
 
