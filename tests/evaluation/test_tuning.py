@@ -46,3 +46,9 @@ def test_with_no_time_for_a_second_trial_the_settings_stay(example, caplog):
 def test_what_cannot_be_tuned_is_refused(example, model, seconds, message):
     with pytest.raises(km.InputError, match=message):
         km.tune(example, model, seconds=seconds)
+
+
+def test_too_few_events_are_refused():
+    data = km.Dataset.read(interactions={"user": ["a", "b"], "item": ["x", "y"]})
+    with pytest.raises(km.InputError, match="without tuning"):
+        km.tune(data)

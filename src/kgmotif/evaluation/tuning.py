@@ -37,8 +37,8 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
     import optuna
 
     deadline = time.monotonic() + seconds
-    held = split(data, "last-out" if data.interactions.is_timed else "random", seed=given.seed)
-    task, defaults = RankingTask(held, 1, given.seed), Taste().settings
+    task, defaults = _validation(data, given.seed), Taste().settings
+    held = task.split
     usual = given.settings | asdict(given.restored(held.train, {}).schedule)
     space = _space(usual["epochs"])
     space = {name: each for name, each in space.items() if given.settings[name] == defaults[name]}
@@ -46,9 +46,8 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
     def measure(settings: dict[str, Any]) -> Figure:
         with _quietly():
             fitted = Taste(**given.settings | settings).fit(held.train)
-            return task.figures(fitted.restored(held.known, fitted.parameters), [_K])[
-                "full", "NDCG", _K
-            ]
+            figures = task.figures(fitted.restored(held.known, fitted.parameters), [_K])
+        return figures["full", "NDCG", _K]
 
     start = time.monotonic()
     first = best = measure({})
@@ -88,6 +87,14 @@ def checked_for_tuning(model: Model, seconds: float) -> Taste:
     return model
 
 
+def _validation(data: Dataset, seed: int) -> RankingTask:
+    protocol = "last-out" if data.interactions.is_timed else "random"
+    try:
+        return RankingTask(split(data, protocol, seed=seed), 1, seed)
+    except InputError:
+        raise InputError("The events are too few to hold some back. Fit without tuning.") from None
+
+
 def _space(usual_epochs: int) -> dict[str, Any]:
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
@@ -101,7 +108,7 @@ def _space(usual_epochs: int) -> dict[str, Any]:
     }
 
 
-def _as_printed(value: float) -> float:
+def _as_printed(value: float) -> Any:
     """Short enough to type, so that the printed settings give the very model that was tried."""
     return value if isinstance(value, int) else float(f"{value:.3g}")
 

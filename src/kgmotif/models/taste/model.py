@@ -102,6 +102,8 @@ class Taste(Model):
     def _fit(self) -> State:
         if n_poor := np.count_nonzero(self.data.interactions.ratings < self._poor_limit):
             log.info(f"{n_poor:,} ratings are below {self._poor_limit:.3g}, and count as poor.")
+        elif self._has_counts and not self.data.interactions.are_counts:
+            log.info("The ratings look like counts, so none is poor. If not, set poor_below.")
         parameters, users = fit_taste(self), np.arange(len(self.data.users), dtype=np.int32)
         profiles = weighed_profiles(self.restored(self.data, parameters), users)
         return parameters | {"profiles": profiles.to_state()}
