@@ -4,7 +4,7 @@ full     26 million ratings, 270,000 users and 45,000 films
 tenfold  the size of ML-1M, and ten times that
 items    a million items
 user     one user with 100,000 events
-hub      one node with a million edges
+hub      a value and an item with a million edges each
 """
 
 import argparse
@@ -110,8 +110,9 @@ def hub(options):
     trial = Trial("a hub", events, pl.concat([facts, *stated]), options)
     trial.fit()
     trial.ask(first)
-    query = ["--start", "Film", "--min-count", 50, "-o", trial.folder / "patterns.parquet"]
-    run("mine", "mine", trial.facts, *query)
+    query = [trial.facts, "--start", "Film", "--min-count", 50, "-o", trial.folder / "found.csv"]
+    run("mine, with the hub as a value", "mine", *query, "--exclude-property", "follows")
+    run("mine, with the hub as a unit", "mine", *query, "--max-unit-edges", 2_000_000)
 
 
 def main():

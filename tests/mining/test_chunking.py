@@ -71,7 +71,7 @@ def test_row_order_threads_and_part_sizes_change_nothing(rows, query, random):
         patch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
         expected = result(rows)
         patch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
-        patch.setattr(units, "_ROOTS_PER_PART", 2)
+        patch.setattr(units, "_LEAST_ROOTS_A_PART", 2)
         patch.setattr(matching, "_EDGES_PER_PART", 5)
         patch.setattr(chunking, "_EDGES_PER_CALL", 1)
         patch.setattr(chunking, "_GRAPHS_PER_CALL", 2)

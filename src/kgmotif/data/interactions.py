@@ -96,6 +96,8 @@ class Interactions:
             table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
         if are_counts := bool(matching(_COUNTS, [table.headers.get("rating", "")])):
             log.info(f"{table.origin}: {table.headers['rating']!r} is read as the rating.")
+        # The cells take more memory than all that is made of them.
+        table = table.with_rows(table.rows.clear())
         found = cls._of(users, items, events, are_counts)
         if repeats := len(events) - len(found):
             rule = "their counts add up" if are_counts else "the last is kept"
@@ -107,17 +109,23 @@ class Interactions:
         """`events` has the indices of users and items."""
         events = events.sort("user", "timestamp", maintain_order=True)
         pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
-        with_repeats, counts = None, np.ones(len(events), np.int32)
-        if len(events) > events.select(pair.n_unique()).item():
+        pairs = np.sort(events.select(pair).to_series().to_numpy())
+        repeated, with_repeats = pl.Series(pairs[1:][pairs[1:] == pairs[:-1]]), None
+        counts = np.ones(len(events), np.int32)
+        if len(repeated):
             with_repeats = events.with_columns(
                 user=users.take(events["user"].to_numpy()),
                 item=items.take(events["item"].to_numpy()),
             )
+            # Only the rows that repeat are grouped, as millions of groups take gigabytes.
+            rows = events.with_row_index().filter(pair.is_in(repeated.implode()))
             so_far = pl.col("rating").cum_sum() if are_counts else pl.col("rating")
-            last_rating = so_far.forward_fill().over(pair)
-            events = events.with_columns(last_rating, repeats=_N_EVENTS.over(pair))
-            events = events.filter(pair.is_last_distinct())
-            counts = np.array(events["repeats"], np.int32)
+            counts[rows["index"]] = rows.select(
+                _N_EVENTS.over(pair) * pair.is_last_distinct()
+            ).to_series()
+            latest = rows.select(so_far.forward_fill().over(pair)).to_series()
+            events = events.with_columns(events["rating"].clone().scatter(rows["index"], latest))
+            events, counts = events.filter(counts > 0), counts[counts > 0]
         lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))
         return cls(
             users,

@@ -19,7 +19,8 @@ from kgmotif.mining.graphs import Edges, Graphs, first_at_least
 from kgmotif.mining.paths import ANY_CLASS, Step
 from kgmotif.mining.scope import Scope
 
-_ROOTS_PER_PART = 512
+# Each part clears scratch space of the graph's size, so there must not be too many.
+_LEAST_ROOTS_A_PART, _MOST_PARTS = 512, 256
 
 
 class Units(NamedTuple):
@@ -89,7 +90,8 @@ def build_units(scope: Scope) -> Units:
         return sizes, nodes, edges.reshape(-1, 3)
 
     parts, n_nodes, n_edges = [], 0, 0
-    for part in in_threads(gather, slices(len(scope.roots), _ROOTS_PER_PART), "Building units"):
+    size = max(_LEAST_ROOTS_A_PART, len(scope.roots) // _MOST_PARTS + 1)
+    for part in in_threads(gather, slices(len(scope.roots), size), "Building units"):
         part[2][:, ::2] += n_nodes
         n_nodes, n_edges = n_nodes + len(part[1]), n_edges + len(part[2])
         if n_edges > query.max_total_edges:
