@@ -58,6 +58,12 @@ def test_a_large_export_is_read_in_pieces_as_it_is_whole(client, write, tmp_path
     assert_same_events(cluster, km.TableSource(bare, header=["user", "item"]), tmp_path)
 
 
+def test_pieces_of_only_guests_and_partitions_of_nobody(client, tmp_path):
+    events = pl.DataFrame({"user": [None] * 10 + ["ann"] * 30, "item": range(40)})
+    events.write_parquet(path := tmp_path / "events.parquet")
+    assert_same_events(km.Cluster(client, tmp_path / "work", part_size=10), path, tmp_path)
+
+
 @pytest.mark.parametrize("mining", [{}, {"method": "closed", "max_edges": 2, "min_count": 3}])
 def test_mined_profiles(cluster, files, local, tmp_path, mining):
     data = cluster.read(interactions=files / "parts", graph=files / "facts.csv")
@@ -88,10 +94,8 @@ def test_recommendations_with_the_whole_audience_in_their_reasons(cluster, model
 
 def test_steering_by_a_pattern_that_only_one_part_has(cluster, model_file, tmp_path):
     model = km.load(model_file)
-    single = model.profiles(model.users).to_frame().filter(pl.col("edges").list.len() == 1)
-    everywhere = model.profiles(model.users).to_frame()["edges"].explode()
-    once = everywhere.filter(everywhere.is_unique())
-    rare = next(edge for edge in single["edges"].explode() if edge in once.to_list())
+    edges = model.profiles(model.users).to_frame()["edges"].explode()
+    rare = edges.filter(edges.is_unique())[0]
     boost = f"{rare['predicate']}={rare['object']}"
     options = {"boost": boost, "candidates": [*range(40), "genre-1"], "k": 2, "diversity": 0.3}
     parts = cluster.recommend(model_file, tmp_path / "lists", **options)

@@ -6,6 +6,7 @@ then, so ratings, times and repeats are settled by `Interactions`, as on one mac
 """
 
 import json
+import logging
 import shutil
 import zlib
 from dataclasses import replace
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 _HASH, _FILE, _HASHES = "__hash", "__file", 1 << 32
 _ROWS_A_GROUP = 8192
+
+log = logging.getLogger(__name__)
 
 
 def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> list[Path]:
@@ -84,9 +87,12 @@ def _spill(source: TableSource, size: int, path: Path) -> None:
     """The note at `path` is written last, and lists the spills."""
     note: dict[str, Any] = {"file": str(source.source), "spills": [], "rows": 0}
     for number, piece in enumerate(pieces(source, size)):
-        table = piece.having("user", "item")
-        if table.rows.is_empty():
+        if piece.rows.drop_nulls(["user", "item"]).is_empty():
+            # In a sorted file, the rows of guests may fill a whole piece.
+            if n_rows := len(piece.rows):
+                log.warning(f"{piece.origin}: skipped {n_rows:,} rows with no user or no item.")
             continue
+        table = piece.having("user", "item")
         distinct = (users := table.text("user")).unique()
         # Polars' own hash may change between its versions.
         hashes = [zlib.crc32(user.encode()) for user in distinct.to_list()]
@@ -151,9 +157,7 @@ def _collect(
     settled, are_counts = pl.DataFrame(schema={"user": pl.String, "item": pl.String}), False
     if len(rows):
         events = Interactions.from_table(table)
-        settled, are_counts = (
-            events.to_frame().with_columns(repeats=events.repeats),
-            events.are_counts,
-        )
+        settled = events.to_frame().with_columns(repeats=events.repeats)
+        are_counts = events.are_counts
     with replacing(path) as file:
         settled.write_parquet(file, metadata={"are_counts": json.dumps(are_counts)})

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, Unpack, get_args
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of, spans
+from kgmotif.arrays import Float64, Indices, Int32, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, Ids, several
@@ -264,17 +264,7 @@ class Model(ABC):
 
     def histories_of(self, users: Indices) -> Histories:
         """Some known users' histories. No other events are touched, so they may be on disk."""
-        events = self.data.interactions
-        starts = events.histories.offsets[users]
-        lengths = events.histories.offsets[users + 1] - starts
-        # A run of users, such as all of them, needs no copy.
-        is_run = len(users) > 1 and (np.diff(users) == 1).all()
-        own = slice(starts[0], starts[-1] + lengths[-1]) if is_run else spans(starts, lengths)
-        items = Rows(offsets_of(lengths), events.histories.values[own])
-        details = events.ratings[own], events.timestamps[own], events.repeats[own]
-        return Histories.of(items, *details, self._poor_limit)._replace(
-            users=users.astype(np.int32)
-        )
+        return Histories.of_users(self.data.interactions, users, self._poor_limit)
 
     @cached_property
     def tie_places(self) -> Int32:

@@ -105,6 +105,15 @@ class Histories(NamedTuple):
         histories = Histories.of(events.histories, *details, poor_limit)
         return histories._replace(users=np.arange(len(events.users), dtype=np.int32))
 
+    @staticmethod
+    def of_users(events: Interactions, users: Indices, poor_limit: float) -> "Histories":
+        starts = events.histories.offsets[users]
+        lengths = events.histories.offsets[users + 1] - starts
+        own = spans(starts, lengths)
+        items = Rows(offsets_of(lengths), events.histories.values[own])
+        details = events.ratings[own], events.timestamps[own], events.repeats[own]
+        return Histories.of(items, *details, poor_limit)._replace(users=users.astype(np.int32))
+
     @property
     def n_users(self) -> int:
         return self.items.n_rows

@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.compiled import slices
 from kgmotif.data.users import UserFacts
 from kgmotif.models.audience import Audience
 from kgmotif.models.reasons import Reason, Terms
 
 # Imagined choices at the audience's rate, which keep a small group from saying much.
 _DOUBT = 20.0
+_MEMBERS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +51,13 @@ class Peers:
 
     def _counts(self, fact: int) -> Int32:
         if fact not in self._counted:
-            events = self.audience.data.interactions
-            chosen = events.histories.take(self._members.row(fact)).values
-            counts = np.bincount(chosen, minlength=len(events.items)).astype(np.int32)
+            events, members = self.audience.data.interactions, self._members.row(fact)
+            counts = np.zeros(len(events.items), np.int32)
+            for part in slices(len(members), _MEMBERS_AT_ONCE):
+                chosen = events.histories.take(members[part]).values
+                counts += np.bincount(chosen, minlength=len(counts))
             # Only large groups are kept, so that memory stays below that of their events.
-            if len(chosen) < len(counts):
+            if counts.sum() < len(counts):
                 return counts
             self._counted[fact] = counts
         return self._counted[fact]
