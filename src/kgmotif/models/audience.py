@@ -87,7 +87,7 @@ class Audience:
                 text += self._link(past, item, in_common)
             return Reason("history", text, contribution, (self._ids[past],), None, in_common)
 
-        return Terms(contributions, reason, share=2)
+        return Terms(contributions, reason, share=2, is_poor=~history.is_liked)
 
     def _user_bits(self, item: int) -> UInt64:
         """An item's users. Most reasons speak of a few popular items, so the latest are kept."""

@@ -9,10 +9,10 @@ from kgmotif.data.interactions import Interactions
 
 # Numbers that go higher than a percentage are counts rather than verdicts.
 _LARGEST_SCALE = 100
-_POOR_SHARE_OF_SCALE = 0.35
+POOR_SHARE_OF_SCALE = 0.35
 
 
-def poor_rating_limit(ratings: Float64) -> float:
+def poor_rating_limit(ratings: Float64, share: float = POOR_SHARE_OF_SCALE) -> float:
     """Ratings below this are poor: 1 and 2 of five stars, or 0 where the choice is 0 or 1.
 
     Numbers that are mostly near their bottom are counts, such as plays, and none is poor.
@@ -26,7 +26,7 @@ def poor_rating_limit(ratings: Float64) -> float:
     # Not the extremes, or one mistyped rating would move the scale.
     low, high = np.quantile(given, [0.01, 0.99], method="nearest").tolist()
     # A scale starts at 1 or lower even if nobody uses its bottom.
-    limit = min(low, 1) + _POOR_SHARE_OF_SCALE * (high - min(low, 1))
+    limit = min(low, 1) + share * (high - min(low, 1))
     is_yes_or_no = low <= 0 and high == 1
     is_count = high > _LARGEST_SCALE or ((given < limit).mean() > 0.5 and not is_yes_or_no)
     return -np.inf if is_count else float(limit)

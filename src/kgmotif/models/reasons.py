@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Bool, Float64, Int32
 from kgmotif.compiled import kernel
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.ranking import select
@@ -19,6 +19,7 @@ Kind = Literal["pattern", "history", "prior", "rest"]
 # A short list leaves out a term this much smaller than the largest of its kind.
 _MINOR = 0.2
 _SAME_ITEMS = 0.85
+_WORTH_TELLING = 0.1
 _ALWAYS = np.ones(1)
 
 
@@ -58,12 +59,14 @@ class Terms(NamedTuple):
     Attributes:
         share: How many of them a short list of reasons may show.
         importance: What to choose them by, if not by their contributions.
+        is_poor: Which are of items rated poorly. A short list only tells their sum.
     """
 
     contributions: Float64
     reason: Callable[[int], Reason]
     share: int
     importance: Float64 | None = None
+    is_poor: Bool | None = None
 
     @staticmethod
     def only(reason: Reason) -> "Terms":
@@ -82,10 +85,12 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     against it too.
     """
     shown: list[Reason] = []
-    rest, n_rest = 0.0, 0
-    for contributions, reason_at, share, importance in parts:
+    rest, n_rest, of_poor = 0.0, 0, 0.0
+    for contributions, reason_at, share, importance, is_poor in parts:
         sizes = np.abs(contributions) if detailed else contributions
         sizes = sizes if importance is None else importance
+        if is_poor is not None and not detailed:
+            sizes, of_poor = np.where(is_poor, 0.0, sizes), float(contributions @ is_poor)
         largest, total, n_terms = _largest(
             sizes, contributions, 4 * share, 0.0 if detailed else _MINOR
         )
@@ -101,7 +106,10 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
         rest, n_rest = rest + total * bool(n_terms), n_rest + n_terms
     shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
-        shown.append(Reason("rest", f"{n_rest:,} other term{'s' * (n_rest > 1)}", rest))
+        text = f"{n_rest:,} other term{'s' * (n_rest > 1)}"
+        if abs(of_poor) > _WORTH_TELLING * abs(shown[0].contribution if shown else 0):
+            text += f", with {signed(of_poor)} from items that you chose but rated poorly"
+        shown.append(Reason("rest", text, rest))
     return shown
 
 

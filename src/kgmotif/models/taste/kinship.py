@@ -52,7 +52,7 @@ class Kinship:
         return np.asarray(self.rates.salience**2 * np.log(_COMMON_SHARE / shares))
 
     def _weights(self, past: Past) -> Float64:
-        return past.weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
+        return past.liked().weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
 
     @cached_property
     def _by_item(self) -> Features:

@@ -9,7 +9,7 @@ from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model, Splitter
-from kgmotif.models.histories import Histories, History
+from kgmotif.models.histories import POOR_SHARE_OF_SCALE, Histories, History, poor_rating_limit
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
@@ -84,6 +84,8 @@ class Taste(Model):
     def check_settings(self) -> None:
         require_at_least(2, width=self.width, epochs=2 if self.epochs is None else self.epochs)
         require_at_least(0, seed=self.seed, blend_width=self.blend_width or 0)
+        if self.poor_below is not None and np.isnan(self.poor_below):
+            raise InputError("poor_below must be a number.")
         highest = {"learning_rate": 0.1, "dropout": 0.9, "weight_decay": 5}
         for name, limit in (highest | {"max_facts": MAX_FACTS_A_PATTERN}).items():
             if not 0 <= ((value := getattr(self, name)) or 0) <= limit:
@@ -98,6 +100,13 @@ class Taste(Model):
     @cached_property
     def _poor_limit(self) -> float:
         return super()._poor_limit if self.poor_below is None else self.poor_below
+
+    @cached_property
+    def _worst_limit(self) -> float:
+        """Ratings below this, such as one star of five, add nothing at all."""
+        if self.poor_below is not None or self._poor_limit == -np.inf:
+            return self._poor_limit
+        return poor_rating_limit(self.data.interactions.some_ratings(), POOR_SHARE_OF_SCALE / 2)
 
     def _fit(self) -> State:
         if n_poor := np.count_nonzero(self.data.interactions.ratings < self._poor_limit):
@@ -186,7 +195,7 @@ class Taste(Model):
         return self._facts.with_twins(facts, MAX_FACTS_A_PATTERN)
 
     def _past(self, histories: Histories) -> Past:
-        return Past.of(histories, self._poor_limit, self._has_counts)
+        return Past.of(histories, self._worst_limit, self._has_counts)
 
     def _pattern_term(self, facts: ItemFacts, rates: Rates, decay: float) -> PatternTerm:
         return PatternTerm(facts, rates, self.max_facts, decay)

@@ -63,7 +63,7 @@ class Newcomers:
 
     def by_past_item(self, past: Past) -> Callable[[int], Float64]:
         """For one history: what each past item adds to the score of one of `items`."""
-        weights, items = past.weights(_EVERYTHING, 1.0), past.items.values
+        weights, items = past.liked().weights(_EVERYTHING, 1.0), past.items.values
         return lambda item: (
             (weights * self.tastes[items]) @ self.audiences[np.searchsorted(self.items, item)]
         )
@@ -103,7 +103,9 @@ def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float
 
 
 def _mean_tastes(past: Past, tastes: Float32) -> Float64:
-    return pool(past.items, past.weights(_EVERYTHING, 1.0), tastes, np.ones((1, tastes.shape[1])))
+    return pool(
+        past.items, past.liked().weights(_EVERYTHING, 1.0), tastes, np.ones((1, tastes.shape[1]))
+    )
 
 
 def _whitening(users: Float64) -> Float32:

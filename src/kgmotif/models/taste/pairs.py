@@ -39,14 +39,14 @@ class Pairs(NamedTuple):
 
         Without, it counts less in a longer history, which must be in random order.
         """
-        rows = past.items
+        rows, emphases, _ = past.liked()
         if is_timed:
             distances = np.arange(-_REACH_IN_TIME, _REACH_IN_TIME + 1)
             by_distance = _FADING ** np.abs(distances) * np.where(distances < 0, _BACKWARDS, 1)
-            by_event = np.sign(past.emphases)
+            by_event = np.sign(emphases)
         else:
             by_distance = np.ones(2 * _REACH + 1)
-            by_event = past.emphases / np.sqrt(rows.lengths[rows.owners])
+            by_event = emphases / np.sqrt(rows.lengths[rows.owners])
         counts = np.bincount(rows.values, minlength=n_items).astype(np.float64)
         counting = Counting(by_distance, by_event, counts + _DOUBT, np.sqrt(counts + _DOUBT), 0.0)
         items, weights = find_neighbours(rows, counting, _NEIGHBOURS)
@@ -62,7 +62,7 @@ class Pairs(NamedTuple):
         return lambda item: affinities(self.neighbours, past.items.values, weights, item)
 
     def _weights(self, past: Past) -> Float64:
-        return past.weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
+        return past.liked().weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
 
     def to_state(self) -> State:
         return {**self.neighbours.to_state(), "decay": self.decay}

@@ -13,29 +13,35 @@ LENGTH_POWER = 0.75
 
 
 class Past(NamedTuple):
-    """`emphases` is parallel to `items.values`."""
+    """`emphases` and `is_liked` are parallel to `items.values`."""
 
     items: Rows
     emphases: Float64
+    is_liked: Bool
 
     @staticmethod
-    def of(histories: Histories, poor_limit: float, has_counts: bool) -> "Past":
-        """An emphasis is 0 for a poor rating. Otherwise it grows with the rating and with the log
-        of the count, each relative to the rest of the history.
+    def of(histories: Histories, worst_limit: float, has_counts: bool) -> "Past":
+        """An emphasis is 0 for a rating below `worst_limit`. Otherwise it grows with the rating and
+        with the log of the count, each relative to the rest of the history.
 
         With `has_counts`, ratings are the counts. Without, repeated events are.
         """
         rows, is_liked, ratings, _, counts, _ = histories
-        emphases, is_rated = is_liked.astype(np.float64), ~np.isnan(ratings)
+        is_heard, is_rated = ~(ratings < worst_limit), ~np.isnan(ratings)
+        emphases = is_heard.astype(np.float64)
         if has_counts:
             counts = np.where(is_rated, np.maximum(ratings, 0), counts)
-        elif np.isfinite(poor_limit):
-            emphases *= _relative(rows, ratings - min(poor_limit, 0), is_liked & is_rated)
+        elif np.isfinite(worst_limit):
+            emphases *= _relative(rows, ratings - min(worst_limit, 0), is_heard & is_rated)
             # To rate an item again is to change one's mind, not to want it more.
             counts = np.where(is_rated, 1, counts)
         if (counts != 1).any():
-            emphases *= _relative(rows, np.log1p(counts), is_liked)
-        return Past(rows, emphases)
+            emphases *= _relative(rows, np.log1p(counts), is_heard)
+        return Past(rows, emphases, is_liked)
+
+    def liked(self) -> "Past":
+        """With no emphasis on poor ratings. They tell what someone browses, not what they want."""
+        return Past(self.items, self.emphases * self.is_liked, self.is_liked)
 
     def weights(self, decays: Float64, power: float) -> Float64:
         return item_weights(self.items.offsets, self.emphases, decays, power)
@@ -52,7 +58,8 @@ class Past(NamedTuple):
         return self._regrouped(self.items.offsets, shuffled_within(self.items, random))
 
     def _regrouped(self, offsets: Int64, events: Int64 | slice) -> "Past":
-        return Past(Rows(offsets, self.items.values[events]), self.emphases[events])
+        items = Rows(offsets, self.items.values[events])
+        return Past(items, self.emphases[events], self.is_liked[events])
 
 
 def _relative(rows: Rows, values: Float64, is_given: Bool) -> Float64:

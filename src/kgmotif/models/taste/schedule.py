@@ -19,20 +19,24 @@ class Schedule:
 
     @classmethod
     def suited_to(cls, counts: Float64, **given: float | None) -> "Schedule":
-        """Fewer passes over more events, and a plainer model the fewer events an item has.
+        """Fewer passes over more events, and a plainer model the fewer there are, in all or an item.
 
         `counts` are the items' events. Settings that are `given` stay as they are.
         """
         n_events = int(counts.sum())
         density = np.log(n_events / np.count_nonzero(counts))
-        sparsity = float(np.interp(density, np.log([10, 250]), [1, 0]))
+        by_density = np.interp(density, np.log([10, 250]), [1, 0])
+        by_size, smallness = (
+            np.interp(np.log10(n_events), ends, [1, 0]) for ends in ([5, 6], [4, 5])
+        )
+        scarcity = float(max(by_density, by_size))
         suited = cls(
             epochs=int(np.clip(13_000 / np.sqrt(n_events), 4, 20)),
             batch=int(np.clip(n_events // 50, 256, 4096)),
-            negatives=512 if sparsity < 0.5 else 256,
-            learning_rate=0.014 - 0.006 * sparsity,
-            dropout=0.1 + 0.4 * sparsity,
-            weight_decay=0.1 + 0.2 * sparsity,
-            blend_width=128 if sparsity < 0.5 else 0,
+            negatives=512 if scarcity < 0.5 else 256,
+            learning_rate=0.014 - 0.006 * scarcity,
+            dropout=0.1 + 0.4 * scarcity + 0.1 * float(smallness),
+            weight_decay=0.1 + 0.2 * scarcity + 0.5 * float(smallness),
+            blend_width=128 if scarcity < 0.5 else 0,
         )
         return replace(suited, **{k: v for k, v in given.items() if v is not None})  # type: ignore[arg-type]
