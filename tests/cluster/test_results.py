@@ -127,4 +127,5 @@ def test_a_worker_copies_no_events_but_its_own_users(tmp_path, monkeypatch):
         return peak
 
     peak_bytes()
-    assert peak_bytes() < n_events / 2
+    # Any copy takes a byte an event or more. The cluster's own threads are traced too.
+    assert peak_bytes() < n_events

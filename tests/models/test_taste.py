@@ -120,6 +120,24 @@ def test_poorly_rated_items_are_seen_but_recommend_nothing(taste):
     assert taste.recommend(history=hated)["item"].equals(unseen["item"].head(10))
 
 
+def test_two_stars_speak_only_through_vectors_and_are_never_cited(taste):
+    history = pl.DataFrame({"item": ["psycho", "fargo"], "rating": [5, 2], "timestamp": [1, 2]})
+    rows = taste.recommendations(history=history, k=30)
+    assert {item for row in rows for each in row["reasons"] for item in each["evidence"]} == {
+        "psycho"
+    }
+    told = next(row for row in rows if "rated poorly" in row["reasons"][-1]["text"])
+    reasons = taste.explain(item=told["item"], history=history).reasons
+    (of_fargo,) = (each for each in reasons if each.evidence == ("fargo",))
+    assert "but rated it poorly" in of_fargo.text
+    assert f"{of_fargo.contribution:+.3f}" in told["reasons"][-1]["text"]
+
+    weights = taste.parameters["weights"] | {"vectors": 0.0, "trust": 0.0}
+    without = taste.restored(taste.data, taste.parameters | {"weights": weights})
+    sequel = without.explain(item="big-lebowski", history=history.tail(1))
+    assert [each.kind for each in sequel.reasons] == ["prior"]
+
+
 @pytest.mark.parametrize(
     ("ratings", "poor"),
     [

@@ -1,92 +1,34 @@
-"""What every model offers. A subclass only fits, scores and splits a score into terms."""
+"""What every model offers, in the caller's ids."""
 
-import inspect
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import Any, ClassVar, Self, TypeVar, Unpack, get_args
+from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Int32, Rows
-from kgmotif.compiled import in_threads, slices
+from kgmotif.arrays import Rows
+from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, Ids, several
 from kgmotif.data.tables import Source
-from kgmotif.errors import InputError, KgmotifError
-from kgmotif.files import PathLike
-from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.audience import Audience
-from kgmotif.models.histories import Events, Histories, History, poor_rating_limit
+from kgmotif.errors import InputError
+from kgmotif.models.histories import Events, History
 from kgmotif.models.lists import Lists
-from kgmotif.models.reasons import Explanation, Kind
-from kgmotif.models.reasons import Splitter as Splitter
+from kgmotif.models.reasons import Explanation
 from kgmotif.models.requests import People, Request, Users, check_k, item_ids, read_pairs
-from kgmotif.models.steering.names import FactNames
+from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.options import Named, SteeringOptions
-from kgmotif.models.steering.overlap import Overlap
 from kgmotif.models.steering.similar import similar_items
 from kgmotif.models.steering.steered import Steered
 from kgmotif.models.steering.why_not import explanation
-from kgmotif.models.storage import State, write_state
-from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
-
-# Scores are computed for about this many user-item pairs at a time.
-_BLOCK_SIZE = 1 << 22
-# A block reads every item's vector once, so a few users cost nearly as much as this many.
-_LEAST_USERS_A_BLOCK, _MOST_USERS_A_BLOCK = 16, 128
 
 Rendered = TypeVar("Rendered")
 
 
-class Model(ABC):
-    """A recommender. No parameter belongs to a user, so a bare history is served like a user.
-
-    Constructors take keywords and only store them. Fitted state is `data` and `parameters`.
-    """
-
-    name: ClassVar[str]
-    predicts_ratings: ClassVar[bool] = False
-    parameters: State
-    _data: Dataset | None = None
-
-    @abstractmethod
-    def _fit(self) -> State:
-        """Learn from `data`; return the `parameters`."""
-
-    @abstractmethod
-    def scores(self, histories: Histories) -> Float64:
-        """A row for each history and a column for each item of `data`, by inner index.
-
-        `data` may have gained items at its end since fitting.
-        """
-
-    @abstractmethod
-    def _splitter(self, history: History) -> Splitter: ...
-
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
-        """A history's profile, as sets of `_facts`, and their weights if it has any."""
-        raise InputError(
-            f"The model {self.name} has no profiles. Use taste, or mine them from data."
-        )
-
-    def check_settings(self) -> None:  # noqa: B027
-        """Raise an error if these settings cannot be fitted."""
-
-    def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
-        return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
-
-    def fit(self, data: Dataset) -> Self:
-        if not isinstance(data, Dataset):
-            raise InputError(f"fit takes a Dataset, not a {type(data).__name__}. See Dataset.read.")
-        self.check_settings()
-        fitted = self.restored(data, {})
-        fitted.parameters = fitted._fit()
-        self.__dict__ = vars(self.restored(data, fitted.parameters))
-        return self
+class Model(Scorer):
+    """A recommender: `fit` it on a `Dataset`, then ask it about users or bare histories."""
 
     def recommend(
         self,
@@ -237,64 +179,10 @@ class Model(ABC):
             ids, histories.items, itemsets, model._facts, items, histories.is_liked, weights
         )
 
-    def save(self, path: PathLike) -> None:
-        """Write one file that holds all that `kgmotif.load` needs."""
-        state = {"data": self.data.to_state(), "parameters": self.parameters}
-        write_state(path, {"model": self.name, "settings": self.settings, **state})
-
-    @property
-    def data(self) -> Dataset:
-        """The events and graph that the model was fitted on."""
-        if self._data is None:
-            raise KgmotifError(f"This {self.name} model is not fitted. Call fit(data) first.")
-        return self._data
-
-    @property
-    def users(self) -> pl.Series:
-        return self.data.users.text
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    @cached_property
-    def histories(self) -> Histories:
-        """Every known user's history."""
-        return Histories.of_known_users(self.data.interactions, self._poor_limit)
-
-    def histories_of(self, users: Indices) -> Histories:
-        """Some known users' histories. No other events are touched, so they may be on disk."""
-        return Histories.of_users(self.data.interactions, users, self._poor_limit)
-
-    @cached_property
-    def tie_places(self) -> Int32:
-        """Of items with equal scores, the more popular comes first, then the earlier id."""
-        order = np.argsort(-self.data.interactions.item_counts(), stable=True)
-        return np.argsort(order).astype(np.int32)
-
     def person(self, events: Events, name: str | None = None) -> People:
         """Someone with these events, as the verbs take them in place of a user."""
         history = History.of(events, self._poor_limit, self.data.interactions.are_counts)
         return People(pl.Series([name], dtype=pl.String), history.alone())
-
-    def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
-        """The summed absolute values of all the terms of these items' scores, by kind."""
-        split, sizes = self._splitter(history), dict.fromkeys(get_args(Kind), 0.0)
-        for terms in (terms for item in items.tolist() for terms in split(item)):
-            if (own := np.abs(terms.contributions)).any():
-                sizes[terms.reason(int(own.argmax())).kind] += float(own.sum())
-        return sizes
-
-    def blocks(self, n_users: int) -> list[slice]:
-        """Ranges of users whose scores may be held at once."""
-        fitting = _BLOCK_SIZE // len(self.data.items)
-        return slices(n_users, min(max(fitting, _LEAST_USERS_A_BLOCK), _MOST_USERS_A_BLOCK))
-
-    def restored(self, data: Dataset, parameters: State) -> Self:
-        """A model with these settings and this fitted state, and nothing cached."""
-        model = type(self)(**self.settings)
-        model._data, model.parameters = data, parameters
-        return model
 
     def warm(self) -> None:
         """Do now the set-up that the first calls would otherwise wait for."""
@@ -302,39 +190,6 @@ class Model(ABC):
         history = self.histories.one(user)
         self.recommendations(self.users[user])
         self.recommendations(self.person(Events(history.items, history.ratings, history.times)))
-
-    def __repr__(self) -> str:
-        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
-        return f"{type(self).__name__}({settings})"
-
-    @cached_property
-    def _poor_limit(self) -> float:
-        events = self.data.interactions
-        return -np.inf if events.are_counts else poor_rating_limit(events.some_ratings())
-
-    @cached_property
-    def _facts(self) -> ItemFacts:
-        """The items' facts: those that the parameters know by `fact_keys`, or else all."""
-        every = self._fact_names.facts
-        keys = self.parameters.get("fact_keys", every.keys)
-        return every if np.array_equal(keys, every.keys) else ItemFacts.of(self.data, keys)
-
-    @cached_property
-    def _fact_names(self) -> FactNames:
-        """Of all the items' facts, also those that the parameters do not know."""
-        return FactNames(ItemFacts.of(self.data))
-
-    @cached_property
-    def _overlap(self) -> Overlap:
-        return Overlap(self._fact_names.facts)
-
-    @cached_property
-    def _catalogue(self) -> Int32:
-        return np.arange(len(self.data.items), dtype=np.int32)
-
-    @cached_property
-    def _audience(self) -> Audience:
-        return Audience(self.data)
 
     def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
         return Request.of(self.data, self.histories_of, self._poor_limit, user, history, items)

@@ -11,8 +11,9 @@ import numpy as np
 from kgmotif.arrays import Float32, Float64, Int32
 from kgmotif.compiled import float_kernel
 from kgmotif.errors import InputError, LimitError
-from kgmotif.models.base import Model, Splitter
+from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
+from kgmotif.models.reasons import Splitter
 from kgmotif.models.storage import State
 
 

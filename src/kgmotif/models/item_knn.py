@@ -6,7 +6,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64
 from kgmotif.errors import require_at_least
-from kgmotif.models.base import Model, Splitter
+from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.neighbours import (
     Neighbours,
@@ -14,6 +14,7 @@ from kgmotif.models.neighbours import (
     affinities,
     cosine_neighbours,
 )
+from kgmotif.models.reasons import Splitter
 from kgmotif.models.storage import State
 
 

@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64
-from kgmotif.models.base import Model, Splitter
+from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
+from kgmotif.models.reasons import Splitter
 from kgmotif.models.storage import State
 
 

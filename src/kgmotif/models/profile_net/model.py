@@ -11,9 +11,9 @@ from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import slices
 from kgmotif.errors import InputError, KgmotifError, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.base import Model, Splitter
+from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.threshold import default_min_count

@@ -9,11 +9,10 @@ from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import kernel
 from kgmotif.errors import listed, unknown_name
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.base import Splitter
 from kgmotif.models.histories import History
 from kgmotif.models.rating.entropy import FORMULAS, Entropies
 from kgmotif.models.rating.rater import Rater, Ratings
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 

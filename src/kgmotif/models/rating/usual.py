@@ -3,10 +3,9 @@
 import numpy as np
 
 from kgmotif.arrays import Int32
-from kgmotif.models.base import Splitter
 from kgmotif.models.histories import History
 from kgmotif.models.rating.rater import Rater, Ratings
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 
 

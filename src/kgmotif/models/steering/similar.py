@@ -5,7 +5,7 @@ The first alone finds what people choose at about the same time, such as the fil
 second alone finds obscure items with few facts.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,9 +14,7 @@ from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.mining.wording import phrase_of
 from kgmotif.models.histories import Histories
 from kgmotif.models.ranking import top_items
-
-if TYPE_CHECKING:
-    from kgmotif.models.base import Model
+from kgmotif.models.scorer import Scorer
 
 # An item with this many users is about half trusted.
 _DOUBT = 5
@@ -26,7 +24,7 @@ _LEAST_RARITY_IN_TEXT = np.log(3)
 _FACT = pl.Struct(dict.fromkeys(["name", "text", "subject", "predicate", "object"], pl.String()))
 
 
-def similar_items(model: "Model", item: int, allowed: Int32, k: int) -> pl.DataFrame:
+def similar_items(model: Scorer, item: int, allowed: Int32, k: int) -> pl.DataFrame:
     likeness, itself = _likeness(model, item), Rows.of([np.array([item])])
     allowed = allowed[likeness[allowed] > 0]
     best = top_items(likeness[None], itself, allowed, model.tie_places, min(k, len(allowed))).values
@@ -43,7 +41,7 @@ def similar_items(model: "Model", item: int, allowed: Int32, k: int) -> pl.DataF
     )
 
 
-def _likeness(model: "Model", item: int) -> Float64:
+def _likeness(model: Scorer, item: int) -> Float64:
     """From 0 to 1. Where one sign says nothing, the other decides."""
     counts = model.data.interactions.item_counts()
     trust = (counts + 1) / (counts + 1 + _DOUBT)
@@ -55,7 +53,7 @@ def _likeness(model: "Model", item: int) -> Float64:
     return np.asarray(np.mean(roots, axis=0) ** 2) if roots else np.zeros(len(counts))
 
 
-def _lifts(model: "Model", item: int) -> Float64:
+def _lifts(model: Scorer, item: int) -> Float64:
     """How much more than most items each gains when an empty history gets this one, top rated."""
     top_rating = np.fmax.reduce(model.data.interactions.ratings, initial=np.nan, keepdims=True)
     rows = Rows(np.array([0, 1, 1]), np.array([item], np.int32))
@@ -67,14 +65,14 @@ def _lifts(model: "Model", item: int) -> Float64:
     return np.where(lifts > 1e-9 * np.abs(before).max(), lifts, 0.0)
 
 
-def _shared(model: "Model", item: int, other: int) -> Int32:
+def _shared(model: Scorer, item: int, other: int) -> Int32:
     """The facts that both have, rarest first."""
     facts = model._overlap.facts
     shared = np.intersect1d(facts.by_item.row(item), facts.by_item.row(other), assume_unique=True)
     return shared[np.argsort(-model._overlap.rarity[shared], stable=True)]
 
 
-def _text(model: "Model", shared: Int32) -> str:
+def _text(model: Scorer, shared: Int32) -> str:
     if len(shared) == 0:
         return "No shared facts; the model finds the two alike"
     # One fact of each relation first: a director and a genre say more than three keywords.
@@ -95,7 +93,7 @@ def _text(model: "Model", shared: Int32) -> str:
     return f"Both are {phrase_of(facts.shape(worded), facts.graph)}{more}"
 
 
-def _terms(model: "Model", shared: Int32) -> list[dict[str, Any]]:
+def _terms(model: Scorer, shared: Int32) -> list[dict[str, Any]]:
     facts = model._overlap.facts
     return [
         {"name": model._fact_names.name(one), "text": phrase_of(facts.shape(one), facts.graph)}

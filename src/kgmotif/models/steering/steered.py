@@ -1,7 +1,6 @@
 """A model as one call's steering has it: its scores, their terms, and the lists that it shows."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,24 +12,22 @@ from kgmotif.models.lists import Lists
 from kgmotif.models.ranking import top_items
 from kgmotif.models.reasons import Splitter, choose_reasons
 from kgmotif.models.requests import People
+from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.diversity import diversified, pool_size
 from kgmotif.models.steering.filters import Filter, filters_of
 from kgmotif.models.steering.options import Steering, SteeringOptions
 from kgmotif.models.steering.weights import Reweighing
 
-if TYPE_CHECKING:
-    from kgmotif.models.base import Model
-
 
 @dataclass(frozen=True, eq=False)
 class Steered:
-    model: "Model"
+    model: Scorer
     filters: list[Filter]
     reweighing: Reweighing | None
     diversity: float
 
     @classmethod
-    def of(cls, model: "Model", people: People, options: SteeringOptions) -> "Steered":
+    def of(cls, model: Scorer, people: People, options: SteeringOptions) -> "Steered":
         if not options:
             return cls(model, [], None, 0.0)
         steering = Steering.of(options)

@@ -1,12 +1,12 @@
 """Muting and boosting: a model's scores and terms with some pattern weights multiplied.
 
-It relies on one promise of `Model._weighed_patterns`: a pattern adds exactly its weight to the
-score of each item that has all its facts, as one term of `Model._splitter`.
+It relies on one promise of `Scorer._weighed_patterns`: a pattern adds exactly its weight to the
+score of each item that has all its facts, as one term of `Scorer._splitter`.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,11 @@ from kgmotif.mining.shape import Shape
 from kgmotif.models.histories import NOBODY, Histories, History
 from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.requests import People, SomePeople
+from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.options import Named
 
-if TYPE_CHECKING:
-    from kgmotif.models.base import Model
 
-
-def weighed_patterns(model: "Model", history: History) -> tuple[Itemsets, Float64] | None:
+def weighed_patterns(model: Scorer, history: History) -> tuple[Itemsets, Float64] | None:
     """None if the model has no profiles, or does not weigh them."""
     try:
         patterns, weights = model._weighed_patterns(history)
@@ -54,11 +52,11 @@ class _Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reweighing:
-    model: "Model"
+    model: Scorer
     choices: list[_Choice]
 
     @classmethod
-    def of(cls, model: "Model", factors: list[tuple[Named, float]], people: People) -> "Reweighing":
+    def of(cls, model: Scorer, factors: list[tuple[Named, float]], people: People) -> "Reweighing":
         """Each pattern must be in the profile of at least one of the people."""
         if model.predicts_ratings or weighed_patterns(model, NOBODY) is None:
             raise InputError(

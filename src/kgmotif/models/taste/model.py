@@ -8,9 +8,9 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.base import Model, Splitter
+from kgmotif.models.base import Model
 from kgmotif.models.histories import POOR_SHARE_OF_SCALE, Histories, History, poor_rating_limit
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
 from kgmotif.models.taste.embedding import Features
@@ -177,10 +177,8 @@ class Taste(Model):
 
     def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
         favourites = self._patterns.favourites(history)
-        (facts, counts), weights = (
-            favourites[0],
-            self._patterns.weights(favourites, self._weights.strengths),
-        )
+        facts, counts = favourites.patterns
+        weights = self._patterns.weights(favourites, self._weights.strengths)
         rows = Rows.of([self._worded(facts.row(row)) for row in range(len(weights))])
         return Itemsets(rows, counts), weights
 

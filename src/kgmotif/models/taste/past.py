@@ -8,6 +8,7 @@ from kgmotif.arrays import Bool, Float64, Int64, Rows, offsets_of, spans
 from kgmotif.models.histories import Histories, shuffled_within
 from kgmotif.models.taste.pooling import item_weights
 
+_OF_POOR = 0.5
 LENGTH_POWER = 0.75
 """Sparse terms lie between a sum and a mean of the past items."""
 
@@ -21,22 +22,22 @@ class Past(NamedTuple):
 
     @staticmethod
     def of(histories: Histories, worst_limit: float, has_counts: bool) -> "Past":
-        """An emphasis is 0 for a rating below `worst_limit`. Otherwise it grows with the rating and
-        with the log of the count, each relative to the rest of the history.
+        """An emphasis is 0 for a rating below `worst_limit`, and small for other poor ones. For the
+        rest it grows with the rating and the log of the count, each relative to the history's.
 
         With `has_counts`, ratings are the counts. Without, repeated events are.
         """
         rows, is_liked, ratings, _, counts, _ = histories
-        is_heard, is_rated = ~(ratings < worst_limit), ~np.isnan(ratings)
-        emphases = is_heard.astype(np.float64)
+        emphases = np.where(is_liked, 1.0, _OF_POOR * (ratings >= worst_limit))
+        is_rated = ~np.isnan(ratings)
         if has_counts:
             counts = np.where(is_rated, np.maximum(ratings, 0), counts)
         elif np.isfinite(worst_limit):
-            emphases *= _relative(rows, ratings - min(worst_limit, 0), is_heard & is_rated)
+            emphases *= _relative(rows, ratings - min(worst_limit, 0), is_liked & is_rated)
             # To rate an item again is to change one's mind, not to want it more.
             counts = np.where(is_rated, 1, counts)
         if (counts != 1).any():
-            emphases *= _relative(rows, np.log1p(counts), is_heard)
+            emphases *= _relative(rows, np.log1p(counts), is_liked)
         return Past(rows, emphases, is_liked)
 
     def liked(self) -> "Past":

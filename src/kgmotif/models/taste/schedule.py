@@ -19,7 +19,7 @@ class Schedule:
 
     @classmethod
     def suited_to(cls, counts: Float64, **given: float | None) -> "Schedule":
-        """Fewer passes over more events, and a plainer model the fewer there are, in all or an item.
+        """Fewer passes over more events, and a plainer model where events are scarce.
 
         `counts` are the items' events. Settings that are `given` stay as they are.
         """

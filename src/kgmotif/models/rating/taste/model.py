@@ -8,13 +8,12 @@ from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.wording import phrase_of
-from kgmotif.models.base import Splitter
 from kgmotif.models.histories import History
 from kgmotif.models.rating.rater import Rater, Ratings
 from kgmotif.models.rating.taste.fitting import fit_taste_rating, shared_of
 from kgmotif.models.rating.taste.levels import level_probabilities
 from kgmotif.models.rating.taste.predictor import MIN_PATTERN_COUNT, Predictor, Standard
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 
