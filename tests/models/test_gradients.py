@@ -42,7 +42,9 @@ def test_gradients_match_finite_differences():
     blend = Blend(*values[3:])
     activities = blend.activities(pooled)
     contexts = blend.contexts(pooled, activities)
-    of_contexts, of_outputs = next_item_gradients(WINDOWS, contexts, values[1], NEGATIVES)
+    of_contexts, of_outputs = next_item_gradients(
+        WINDOWS, contexts, values[1], NEGATIVES, 20_000, np.zeros(8, np.float32)
+    )
     of_pooled, of_units = blend.backwards(activities, of_contexts)
     of_inputs, of_mixes = unpool_gradients(*pooling, scales, of_pooled)
     gradients = (of_inputs, of_outputs, of_mixes, pooled.T @ of_units, activities.T @ of_contexts)
@@ -52,5 +54,19 @@ def test_gradients_match_finite_differences():
     for value, gradient in zip(exact, gradients, strict=True):
         for index in np.ndindex(value.shape):
             value[index] += 1e-6
-            assert gradient[index] == pytest.approx((loss(*exact) - base) / 1e-6, abs=1e-3)
+            assert gradient[index] == pytest.approx((loss(*exact) - base) / 1e-6, abs=5e-3)
             value[index] -= 1e-6
+
+
+def test_a_few_draws_give_the_same_gradient_on_average():
+    random = np.random.default_rng(0)
+    contexts, vectors = (random.standard_normal((n, 3), np.float32) for n in (8, 6))
+
+    def gradients(n_draws, chance):
+        chances = np.full(8, chance, np.float32)
+        return np.vstack(
+            next_item_gradients(WINDOWS, contexts, vectors, NEGATIVES, n_draws, chances)
+        )
+
+    mean = np.mean([gradients(2, chance) for chance in np.arange(1000) / 1000], axis=0)
+    np.testing.assert_allclose(mean, gradients(20_000, 0), atol=5e-3)

@@ -25,6 +25,7 @@ from kgmotif.models.taste.softmax import Negatives, next_item_gradients
 from kgmotif.progress import Advance
 
 _SHARDS = 2
+_DRAWS = 16
 _WINDOW = 200
 _WARM_UP = 0.1
 _PACE_OF_BLEND = 0.6
@@ -42,6 +43,7 @@ class _Shard(NamedTuple):
     windows: Past
     negatives: Negatives
     mask_rows: Int32
+    chances: Float32
 
 
 class Trainer:
@@ -115,7 +117,8 @@ class Trainer:
         log_weights = np.log(times / (size * self.odds[items])).astype(np.float32)
         own = windows.between(part)
         mask_rows = self.random.integers(_MASKS, size=(2, len(own.emphases)), dtype=np.int32)
-        return _Shard(own, Negatives(items.astype(np.int32), log_weights), mask_rows)
+        chances = self.random.random(len(own.emphases), np.float32)
+        return _Shard(own, Negatives(items.astype(np.int32), log_weights), mask_rows, chances)
 
     def _step(self, shards: list[_Shard], rate: float) -> None:
         # Only the items that this batch touches are composed and updated.
@@ -143,7 +146,9 @@ class Trainer:
             dropout = self.masks[shard.mask_rows[1]]
             contexts *= dropout
             contexts[:, 0] = BIAS_SCALE
-            of_contexts, of_outputs = next_item_gradients(windows, contexts, outputs, negatives)
+            of_contexts, of_outputs = next_item_gradients(
+                windows, contexts, outputs, negatives, _DRAWS, shard.chances
+            )
             of_contexts *= dropout
             of_pooled, of_units = blend.backwards(activities, of_contexts)
             of_inputs, of_mixes = unpool_gradients(
