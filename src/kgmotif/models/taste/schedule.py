@@ -31,9 +31,9 @@ class Schedule:
         )
         scarcity = float(max(by_density, by_size))
         suited = cls(
-            epochs=int(np.clip(13_000 / np.sqrt(n_events), 4, 20)),
+            epochs=int(np.clip(10_500 / np.sqrt(n_events), 4, 20)),
             batch=int(np.clip(n_events // 50, 256, 4096)),
-            negatives=512 if scarcity < 0.5 else 256,
+            negatives=1024 if scarcity < 0.5 else 256,
             learning_rate=0.014 - 0.006 * scarcity,
             dropout=0.1 + 0.4 * scarcity + 0.1 * float(smallness),
             weight_decay=0.1 + 0.2 * scarcity + 0.5 * float(smallness),
