@@ -1,5 +1,6 @@
 import os
 import socket
+import sys
 from contextlib import contextmanager
 
 import polars as pl
@@ -150,6 +151,6 @@ def test_a_closed_port_is_reported(kgmotif, model_file, tmp_path, monkeypatch):
 
 
 def test_the_extra_is_named_when_it_is_missing(monkeypatch, tmp_path):
-    monkeypatch.setattr(tasks, "find_spec", lambda name: None)
-    with pytest.raises(km.InputError, match=r"pip install 'kgmotif\[cluster\]'"):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(km.InputError, match="needs the extra `cluster`"):
         km.Cluster("", tmp_path)

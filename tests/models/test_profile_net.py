@@ -7,7 +7,6 @@ import pytest
 import kgmotif as km
 from kgmotif.arrays import Rows
 from kgmotif.errors import InputError, KgmotifError
-from kgmotif.models.profile_net import model as module
 
 
 @pytest.fixture(scope="module")
@@ -112,11 +111,9 @@ def test_it_learns(torch, example):
 
 def test_a_saved_model_serves_without_pytorch(model, tmp_path):
     model.save(tmp_path / "net.kgm")
-    code = "import sys, kgmotif; kgmotif.load('net.kgm').recommend('viewer-1')"
-    code += "; print('torch' in sys.modules)"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "False\n"
-    )
+    code = "import sys; sys.modules['torch'] = None"
+    code += "; import kgmotif; print(len(kgmotif.load('net.kgm').recommend('viewer-1')))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "10\n"
 
 
 def test_an_unknown_device(torch, example):
@@ -125,6 +122,6 @@ def test_an_unknown_device(torch, example):
 
 
 def test_without_the_extra_the_error_gives_the_command(example, monkeypatch):
-    monkeypatch.setattr(module, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(KgmotifError, match=r'pip install "\.\[neural\]"'):
         km.ProfileNet().fit(example)

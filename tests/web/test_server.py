@@ -103,4 +103,4 @@ def test_a_missing_extra_is_named(line, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(SystemExit):
         run(line)
-    assert "pip install 'kgmotif[serve]'" in capsys.readouterr().err
+    assert "needs the extra `serve`" in capsys.readouterr().err

@@ -12,9 +12,10 @@ from kgmotif.cli.options import (
     MODEL_HELP,
     Seed,
 )
-from kgmotif.cli.serve_command import DEFAULT_PORT, Port, require_extra, serve_briefly
+from kgmotif.cli.serve_command import DEFAULT_PORT, Port, serve_briefly
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
+from kgmotif.extras import require_extra
 from kgmotif.files import check_writable
 
 _NEXT_STEPS = """\
@@ -38,7 +39,7 @@ def demo(
     from kgmotif.models.taste.model import Taste
 
     if serve:
-        require_extra()
+        require_extra("serve", "Serving")
     data = example_dataset(seed=seed)
     show([f"{len(data.items)} well-known films and {len(data.users)} simulated viewers."])
     log.info("Mining and training. The first run also compiles, which takes longer.")

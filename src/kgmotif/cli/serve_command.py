@@ -1,14 +1,13 @@
 """The command that serves a model over HTTP."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kgmotif.cli.options import ModelFile
-from kgmotif.errors import InputError
+from kgmotif.extras import require_extra
 from kgmotif.files import guarding_inputs
 
 if TYPE_CHECKING:
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 DEFAULT_PORT = 8000
-_EXTRA = ("fastapi", "fastapi_offline", "jinja2", "prometheus_client", "uvicorn")
 
 
 def serve(
@@ -45,7 +43,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve a model: an HTTP API that takes live updates, and the explorer."""
-    require_extra()
+    require_extra("serve", "Serving")
     from kgmotif.web.guard import Access
     from kgmotif.web.server import Server
 
@@ -63,8 +61,3 @@ def serve_briefly(model: "Model", port: int) -> None:
         with guarding_inputs():
             model.save(model_file := Path(folder, "demo.kgm"))
         serve(model_file, port=port, workers=1)
-
-
-def require_extra() -> None:
-    if not all(map(find_spec, _EXTRA)):
-        raise InputError("Serving needs the extra `serve`: pip install 'kgmotif[serve]'.")

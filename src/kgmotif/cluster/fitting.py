@@ -30,7 +30,7 @@ COST_OF_PROFILE = 50
 def checked_for_cluster(model: Model) -> Taste:
     if not isinstance(model, Taste):
         raise InputError(f"A cluster fits only taste. Fit {model.name} on one machine.")
-    model.check_settings()
+    model.check_fittable()
     return model
 
 

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from importlib.metadata import version
-from importlib.util import find_spec
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kgmotif import progress
 from kgmotif.errors import ClusterError, InputError, KgmotifError
+from kgmotif.extras import require_extra
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -25,8 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def connect(address: str) -> "Client":
-    if not find_spec("distributed"):
-        raise InputError("A cluster needs the extra `cluster`: pip install 'kgmotif[cluster]'.")
+    require_extra("cluster", "A cluster")
     from distributed import Client
 
     # Given no address, Dask would start a cluster of its own, or take one from its settings.
@@ -107,8 +106,8 @@ def _warnings_of(future: Any) -> list[str]:
         if isinstance(error, RuntimeError) and "deserialization" not in str(error):
             raise
         raise ClusterError(
-            "The cluster cannot load kgmotif. Install the same kgmotif[cluster] for the scheduler "
-            "and for all workers."
+            "The cluster cannot load kgmotif. Install it, with the extra `cluster`, for the "
+            "scheduler and for all workers."
         ) from None
     if isinstance(outcome, Exception):
         raise outcome

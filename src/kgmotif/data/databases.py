@@ -13,6 +13,7 @@ import polars as pl
 from kgmotif.data.frames import cell_text
 from kgmotif.data.wanted import distinct
 from kgmotif.errors import InputError
+from kgmotif.extras import require_extra
 from kgmotif.files import claim_input
 
 _BATCH_ROWS = 100_000
@@ -51,11 +52,10 @@ def query_postgresql(address: str, query: str | None) -> tuple[pl.DataFrame, str
         raise InputError(_BAD_ADDRESS)
     origin = f"postgresql://{parts['place']}"
     statement = _statement(query, origin)
-    try:
-        import psycopg
-        from psycopg.conninfo import conninfo_to_dict
-    except ImportError:
-        raise InputError("Reading PostgreSQL needs an extra: pip install 'kgmotif[sql]'") from None
+    require_extra("sql", "Reading PostgreSQL")
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+
     try:
         settings: dict[str, Any] = conninfo_to_dict(
             "postgresql://" + "".join(parts.groups(default=""))

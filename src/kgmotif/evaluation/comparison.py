@@ -92,7 +92,7 @@ def checked_models(models: Models, task: str | None, seed: int) -> dict[str, Mod
     if not built:
         raise InputError("Name at least one model to evaluate.")
     for model in built:
-        model.check_settings()
+        model.check_fittable()
         if task == "rating" and not isinstance(model, Rater):
             raise InputError(f"{model.name} predicts no ratings. Leave it out, or the task.")
     if isinstance(given, Mapping):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib.util import find_spec
 from typing import Any
 
 from kgmotif import progress
@@ -14,6 +13,7 @@ from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figure
 from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.evaluation.splits import split
+from kgmotif.extras import require_extra
 from kgmotif.models.base import Model
 from kgmotif.models.taste.model import Taste
 
@@ -81,9 +81,8 @@ def checked_for_tuning(model: Model, seconds: float) -> Taste:
         raise InputError(f"Only taste can be tuned, not {model.name}.")
     if not 0 < seconds < float("inf"):
         raise InputError(f"Give tuning a number of seconds above 0, not {seconds}.")
-    if not find_spec("optuna"):
-        raise InputError("Tuning needs the extra `tune`: pip install 'kgmotif[tune]'.")
-    model.check_settings()
+    require_extra("tune", "Tuning")
+    model.check_fittable()
     return model
 
 

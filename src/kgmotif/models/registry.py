@@ -56,7 +56,7 @@ def model_named(name: str, *, seed: int = 0) -> Model:
                 f"{key} takes a value of type {kind.__name__}, not {text!r}."
             ) from None
     model = MODELS[name](**settings)
-    model.check_settings()
+    model.check_fittable()
     return model
 
 

@@ -61,7 +61,11 @@ class Scorer(ABC):
         )
 
     def check_settings(self) -> None:  # noqa: B027
-        """Raise an error if these settings cannot be fitted."""
+        """Raise an error if a setting is out of range."""
+
+    def check_fittable(self) -> None:
+        """Raise an error if `fit` cannot start. It may need libraries that loading does not."""
+        self.check_settings()
 
     def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
         return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
@@ -69,7 +73,7 @@ class Scorer(ABC):
     def fit(self, data: Dataset) -> Self:
         if not isinstance(data, Dataset):
             raise InputError(f"fit takes a Dataset, not a {type(data).__name__}. See Dataset.read.")
-        self.check_settings()
+        self.check_fittable()
         fitted = self.restored(data, {})
         fitted.parameters = fitted._fit()
         self.__dict__ = vars(self.restored(data, fitted.parameters))

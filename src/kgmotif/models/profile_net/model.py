@@ -1,7 +1,6 @@
 """The `profile-net` model."""
 
 from functools import cache, cached_property
-from importlib.util import find_spec
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import slices
-from kgmotif.errors import InputError, KgmotifError, require_at_least
+from kgmotif.errors import InputError, require_at_least
+from kgmotif.extras import require_extra
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
@@ -71,12 +71,11 @@ class ProfileNet(Model):
         self.device = device
         self.seed = seed
 
+    def check_fittable(self) -> None:
+        require_extra("neural", "Training profile-net")
+        super().check_fittable()
+
     def check_settings(self) -> None:
-        if find_spec("torch") is None:
-            raise KgmotifError(
-                "Training profile-net needs PyTorch. In kgmotif's folder, run: "
-                'pip install ".[neural]"'
-            )
         counts = ("embedding", "batch_size", "negatives", "tower_layers", "joint_layers")
         require_at_least(1, **{name: self.settings[name] for name in counts})
         require_at_least(1, epochs=1 if self.epochs is None else self.epochs)
