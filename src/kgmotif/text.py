@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Text for people: counts in words, and users' own text made safe to show."""
 
 import re
 
@@ -15,3 +15,11 @@ def printable(text: str) -> str:
     a\x1b[2Jb
     """
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def count_of(number: int, noun: str) -> str:
+    """
+    >>> count_of(1, "row"), count_of(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from kgmotif.data import values
-from kgmotif.data.tables import Layout, read_table
+from kgmotif.data.layout import Layout
+from kgmotif.data.tables import read_table
 from kgmotif.errors import InputError
 
 MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)

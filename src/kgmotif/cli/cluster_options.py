@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from kgmotif.cli.data_options import DataOptions
-from kgmotif.cli.options import Format
+from kgmotif.cli.options import Format, options_in
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
@@ -20,9 +18,7 @@ if TYPE_CHECKING:
 
 _OTHER_FORMATS = (".csv", ".jsonl", ".ndjson", ".txt")
 
-
-def _option(metavar: str, help_: str, **limits: Any) -> Any:
-    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Cluster", **limits)
+_option = options_in("Cluster")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
+from kgmotif.cli.options import options_in
 from kgmotif.cli.table_options import TableOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, quoted
@@ -17,9 +16,7 @@ if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
 
-
-def _option(metavar: str, help_: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Data")
+_option = options_in("Data")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,7 @@ import typer
 from kgmotif.cli.cluster_options import ClusterOptions, read_on
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import (
-    MODEL_HELP,
-    Seed,
-)
+from kgmotif.cli.options import MODEL_HELP, Seed
 from kgmotif.cli.serve_command import DEFAULT_PORT, Port, serve_briefly
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError

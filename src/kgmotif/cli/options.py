@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,15 @@ class Format(StrEnum):
     DOT = "dot"
     HTML = "html"
     TURTLE = "turtle"
+
+
+def options_in(panel: str) -> Callable[..., Any]:
+    """Makes options that help lists under this heading."""
+
+    def option(metavar: str, help_: str, **limits: Any) -> Any:
+        return typer.Option(metavar=metavar, help=help_, rich_help_panel=panel, **limits)
+
+    return option
 
 
 _OUTPUT = "Output"

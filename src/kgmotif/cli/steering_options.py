@@ -3,13 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-import typer
-
+from kgmotif.cli.options import options_in
 from kgmotif.errors import InputError
 
-
-def _option(metavar: str, help_: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Steering")
+_option = options_in("Steering")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-import typer
+from kgmotif.cli.options import options_in
 
-
-def _option(metavar: str, help_: str) -> Any:
-    return typer.Option(metavar=metavar, help=help_, rich_help_panel="Tables that are ambiguous")
+_option = options_in("Tables that are ambiguous")
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from pydantic import (
 
 from kgmotif.data.addresses import Address, Format
 from kgmotif.data.bins import Binning
+from kgmotif.data.layout import Layout
 from kgmotif.data.sources import is_url
-from kgmotif.data.tables import Layout
 from kgmotif.data.unpacking import read_text
 from kgmotif.errors import InputError, unknown_name
 

@@ -18,8 +18,7 @@ from kgmotif.data.layout import Layout, TableSource, setting
 from kgmotif.data.unpacking import read_bytes, read_text
 from kgmotif.data.wanted import Wanted, matching, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
-
-__all__ = ["Layout", "Source", "Table", "Wanted", "is_path", "read_table"]
+from kgmotif.text import count_of
 
 Source = Any
 """A file, a workbook's sheet, a query, a pandas, Polars or Arrow table, or a `TableSource`."""
@@ -180,7 +179,7 @@ def _without_extras(table: Table) -> Table:
     """Without what people put around a table's rows."""
     rows = table.rows
     if len(rows) and (above := rows[LINE][0] - 2) > 0:
-        log.info(f"{table.origin}: skipped {_count(above, table.row_word)} above the header.")
+        log.info(f"{table.origin}: skipped {count_of(above, table.row_word)} above the header.")
     if rows.width < 3 or rows.is_empty():
         return table
     first, second = rows.to_series(1), rows.to_series(2)
@@ -197,12 +196,8 @@ def _skipping(table: Table, skipped: pl.Series, which: str, level: int = logging
         return table
     lines = table.rows[LINE].filter(skipped)
     start = f"{'at' if len(lines) == 1 else 'from'} {table.row_word} {lines[0]}"
-    log.log(level, f"{table.origin}: skipped {_count(len(lines), 'row')} {which}, {start}.")
+    log.log(level, f"{table.origin}: skipped {count_of(len(lines), 'row')} {which}, {start}.")
     return table.filter(~skipped.fill_null(False))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _headers(table: Table, wanted: Wanted, required: Wanted, renaming: str) -> dict[str, str]:

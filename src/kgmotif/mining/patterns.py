@@ -16,7 +16,7 @@ from kgmotif.mining.found import Found
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.sparql import UnitRules
-from kgmotif.text import printable
+from kgmotif.text import count_of, printable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -128,7 +128,7 @@ class Patterns(Sequence[Pattern]):
         return pl.concat(self.frames())
 
     def __repr__(self) -> str:
-        head = f"{len(self):,} pattern{'s' * (len(self) != 1)} in {self.n_units:,} units"
+        head = f"{count_of(len(self), 'pattern')} in {count_of(self.n_units, 'unit')}"
         if self.why_empty:
             return printable(f"{head}. {self.why_empty}")
         width = len(f"{self.counts.max():,}")

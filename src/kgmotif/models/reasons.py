@@ -12,7 +12,7 @@ from kgmotif.compiled import kernel
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.ranking import select
 from kgmotif.profiles.profile import UserPattern
-from kgmotif.text import printable
+from kgmotif.text import count_of, printable
 
 Kind = Literal["pattern", "history", "prior", "rest"]
 
@@ -106,7 +106,7 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
         rest, n_rest = rest + total * bool(n_terms), n_rest + n_terms
     shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
-        text = f"{n_rest:,} other term{'s' * (n_rest > 1)}"
+        text = count_of(n_rest, "other term")
         if abs(of_poor) > _WORTH_TELLING * abs(shown[0].contribution if shown else 0):
             text += f", with {signed(of_poor)} from items that you chose but rated poorly"
         shown.append(Reason("rest", text, rest))

@@ -15,7 +15,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining.itemsets.database import contains
 from kgmotif.mining.pattern import Pattern
 from kgmotif.profiles.facts import PatternParts
-from kgmotif.text import printable
+from kgmotif.text import count_of, printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +130,7 @@ class Profile:
 
     def _lines(self, limit: int = 20) -> list[str]:
         owner = "this history" if self.user is None else f"user {self.user}"
-        lines = [f"Profile of {owner}: {len(self):,} pattern{'s' * (len(self) != 1)}"]
+        lines = [f"Profile of {owner}: {count_of(len(self), 'pattern')}"]
         lines += [
             p.text if p.weight is None else f"{p.weight:+.3f}  {p.text}"
             for p in self.patterns[:limit]

@@ -18,6 +18,7 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.films import Described, Keys, film_dataset, find
 from kgmotif.data.tables import Table, read_table
 from kgmotif.errors import InputError
+from kgmotif.text import count_of
 
 METADATA = "movies_metadata.csv"
 RATING_FILES = ("ratings.csv", "ratings_small.csv")
@@ -109,7 +110,7 @@ def _read_linked(path: Path, columns: list[str], links: pl.DataFrame) -> Table:
 
 def _report(table: Table, what: str, lines: list[int]) -> None:
     if lines:
-        count = f"{len(lines):,} {what}{'s' * (len(lines) > 1)}"
+        count = count_of(len(lines), what)
         log.warning(f"{table.origin}: skipped {count}, from line {lines[0]}.")
 
 

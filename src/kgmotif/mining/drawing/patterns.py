@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from kgmotif.errors import require_at_least
 from kgmotif.mining.drawing.diagram import Diagram, Sheet
 from kgmotif.mining.drawing.parts import Arrow, Box
+from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern
@@ -46,10 +47,7 @@ def sheet_of(patterns: "Patterns", *, limit: int = MOST_DRAWN) -> Sheet:
 
 def headline_of(patterns: "Patterns") -> str:
     """Such as "12 patterns in 1,037 units"."""
-    n_patterns, n_units = len(patterns), patterns.n_units
-    return (
-        f"{n_patterns:,} pattern{'s' * (n_patterns != 1)} in {n_units:,} unit{'s' * (n_units != 1)}"
-    )
+    return f"{count_of(len(patterns), 'pattern')} in {count_of(patterns.n_units, 'unit')}"
 
 
 def unit_names(pattern: "Pattern", limit: int | None = None) -> list[str]:

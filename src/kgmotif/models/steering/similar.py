@@ -15,6 +15,7 @@ from kgmotif.mining.wording import phrase_of
 from kgmotif.models.histories import Histories
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import Scorer
+from kgmotif.text import count_of
 
 # An item with this many users is about half trusted.
 _DOUBT = 5
@@ -89,7 +90,7 @@ def _text(model: Scorer, shared: Int32) -> str:
         if len(worded) == _FACTS_IN_TEXT:
             break
     n_more = len(shared) - len(worded)
-    more = f", and share {n_more:,} more fact{'s' * (n_more > 1)}" * (n_more > 0)
+    more = f", and share {count_of(n_more, 'more fact')}" * (n_more > 0)
     return f"Both are {phrase_of(facts.shape(worded), facts.graph)}{more}"
 
 

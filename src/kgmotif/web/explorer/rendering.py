@@ -14,7 +14,7 @@ from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.records import described
 from kgmotif.live.store import StoreError
 from kgmotif.mining.wording import sentence_of
-from kgmotif.text import printable
+from kgmotif.text import count_of, printable
 from kgmotif.web.explorer.address import anchor_of, key_of
 from kgmotif.web.explorer.bars import tone_of
 
@@ -39,7 +39,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "anchor": anchor_of,
-    "counted": lambda n, noun: f"{n:,} {noun}{'s' * (n != 1)}",
+    "counted": count_of,
     "key": key_of,
     "number": "{:,}".format,
     "percent": lambda share: f"{share:.0%}" if share >= 0.01 else "<1%",
