@@ -28,6 +28,12 @@ def test_a_named_work_folder_serves_a_rerun(kgmotif, processes, write):
     assert "skipped" not in notes
 
 
+def test_a_failed_job_leaves_a_named_work_folder(kgmotif, processes, tmp_path):
+    (tmp_path / "work").mkdir()
+    kgmotif(f"recommend m.kgm --all -o out --work work --scheduler {processes[0]}", fails=True)
+    assert (tmp_path / "work").is_dir()
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -58,6 +58,11 @@ def test_a_large_export_is_read_in_pieces_as_it_is_whole(client, write, tmp_path
     assert_same_events(cluster, km.TableSource(bare, header=["user", "item"]), tmp_path)
 
 
+def test_settled_times_are_not_read_as_dates_again(cluster, write, tmp_path):
+    events = write("events.csv", "user,item,timestamp\nann,a,20200403\nann,b,20200404\n")
+    assert_same_events(cluster, km.TableSource(events, date_format="%s"), tmp_path)
+
+
 def test_pieces_of_only_guests_and_partitions_of_nobody(client, tmp_path):
     events = pl.DataFrame({"user": [None] * 10 + ["ann"] * 30, "item": range(40)})
     events.write_parquet(path := tmp_path / "events.parquet")

@@ -48,9 +48,10 @@ class ClusterOptions:
             with Cluster(self.scheduler or "", work, **size) as cluster:
                 yield cluster
         except BaseException:
-            # Only if it is empty.
-            with suppress(OSError):
-                work.rmdir()
+            if self.work is None:
+                # Only if it is empty.
+                with suppress(OSError):
+                    work.rmdir()
             raise
         if self.work is None:
             shutil.rmtree(work, ignore_errors=True)

@@ -68,7 +68,8 @@ def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> li
 def read_partition(path: Path) -> Interactions:
     rows = pl.read_parquet(path, glob=False)
     are_counts = json.loads(pl.read_parquet_metadata(path)["are_counts"])
-    events = Interactions.read(rows.drop("repeats"))
+    # The times are settled, and must not be taken for dates such as 20200403.
+    events = Interactions.read(TableSource(rows.drop("repeats"), date_format="%s"))
     return replace(events, repeats=np.array(rows["repeats"]), are_counts=are_counts)
 
 

@@ -80,11 +80,11 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
         if client.status == "running":
             client.cancel(futures)
         raise
-    for path in missing:
-        if not path.exists():
-            raise _not_shared(path.parent)
-    # What a worker was writing when it died.
     for folder in {path.parent for path in tasks}:
+        # A listing, since NFS may go on denying a file that was looked for before it was made.
+        if not {path for path in missing if path.parent == folder} <= set(folder.iterdir()):
+            raise _not_shared(folder)
+        # What a worker was writing when it died.
         for leftover in folder.glob(".part-*.partial"):
             leftover.unlink(missing_ok=True)
 
