@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from kgmotif.data.known.download import download_dataset
     from kgmotif.data.layout import TableSource
     from kgmotif.data.rdf.endpoint import Endpoint
-    from kgmotif.errors import InputError, KgmotifError, LimitError
+    from kgmotif.errors import (
+        ClusterError,
+        InputError,
+        KgmotifError,
+        LimitError,
+        ModelFileError,
+        UnknownIdError,
+    )
     from kgmotif.evaluation.comparison import evaluate
     from kgmotif.evaluation.splits import split
     from kgmotif.evaluation.tuning import tune
@@ -44,6 +51,9 @@ _MODULES = {
     "TableSource": "data.layout",
     "KgmotifError": "errors",
     "LimitError": "errors",
+    "ClusterError": "errors",
+    "ModelFileError": "errors",
+    "UnknownIdError": "errors",
     "download_dataset": "data.known.download",
     "evaluate": "evaluation.comparison",
     "tune": "evaluation.tuning",
@@ -69,6 +79,7 @@ _MODULES = {
 
 __all__ = [
     "Cluster",
+    "ClusterError",
     "Dataset",
     "Ease",
     "Endpoint",
@@ -80,6 +91,7 @@ __all__ = [
     "LimitError",
     "Live",
     "Model",
+    "ModelFileError",
     "Pattern",
     "Popularity",
     "ProfileNet",
@@ -88,6 +100,7 @@ __all__ = [
     "TableSource",
     "Taste",
     "TasteRating",
+    "UnknownIdError",
     "UsualRating",
     "download_dataset",
     "evaluate",

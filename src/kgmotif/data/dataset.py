@@ -118,10 +118,12 @@ class Dataset:
 
     @property
     def users(self) -> Ids:
+        """Those with events, and those of a user table."""
         return self.interactions.users
 
     @property
     def items(self) -> Ids:
+        """The catalogue."""
         return self.interactions.items
 
     @cached_property
@@ -131,6 +133,7 @@ class Dataset:
 
     @cached_property
     def item_labels(self) -> pl.Series:
+        """Each item's label, or else its id."""
         nodes = pl.Series(self.item_nodes)
         return self.graph.labels.gather(nodes.set(nodes < 0, None)).fill_null(self.items.text)
 

@@ -157,12 +157,14 @@ class Interactions:
         return some[~np.isnan(some)]
 
     def item_counts(self) -> Float64:
+        """Each item's number of users."""
         counts = np.zeros(len(self.items))
         for part in np.array_split(self.histories.values, len(self) // _EVENTS_AT_ONCE + 1):
             counts += np.bincount(part, minlength=len(counts))
         return counts
 
     def users_of_items(self) -> Rows:
+        """A row of user indices for each item."""
         return self.histories.transpose(len(self.items))
 
     def take(self, events: Indices) -> "Interactions":
@@ -192,6 +194,7 @@ class Interactions:
         return self.with_users(users).with_items(items)
 
     def to_frame(self) -> pl.DataFrame:
+        """A table of user, item, rating and timestamp, with a row for each user and item."""
         return pl.DataFrame(
             {
                 "user": self.users.take(self.histories.owners),

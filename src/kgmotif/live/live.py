@@ -184,6 +184,7 @@ class Live:
         self.store.announce(version)
 
     def close(self) -> None:
+        """Close the store."""
         self.store.close()
 
     def __enter__(self) -> Self:

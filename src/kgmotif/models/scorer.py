@@ -71,6 +71,7 @@ class Scorer(ABC):
         return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
 
     def fit(self, data: Dataset) -> Self:
+        """Learn from the data, and return this model."""
         if not isinstance(data, Dataset):
             raise InputError(f"fit takes a Dataset, not a {type(data).__name__}. See Dataset.read.")
         self.check_fittable()
@@ -93,10 +94,12 @@ class Scorer(ABC):
 
     @property
     def users(self) -> pl.Series:
+        """The ids of all known users."""
         return self.data.users.text
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The keywords of the constructor, with their values."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     @cached_property
