@@ -101,6 +101,14 @@ def test_parts_of_another_model_are_never_taken(cluster, local, tmp_path):
         mapped.opened()
 
 
+def test_other_code_gets_other_names_and_no_worker(client, tmp_path, monkeypatch):
+    key = tasks.key_of("events")
+    monkeypatch.setattr(tasks, "_release", lambda: "0.0.1")
+    assert tasks.key_of("events") != key
+    with pytest.raises(ClusterError, match=r"\(code \w{8}\)\. Install 0\.0\.1 on all machines"):
+        tasks.write_missing(client, {tmp_path / "part": print}, "Writing")
+
+
 def test_a_damaged_model_reaches_no_worker(cluster, model_file, write, tmp_path):
     content = bytearray(model_file.read_bytes())
     content[len(content) // 2] ^= 1

@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
+from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -40,11 +42,19 @@ def connect(address: str) -> "Client":
         ) from None
 
 
+@cache
+def _release() -> str:
+    """With a digest of the code, since installs from different commits share a version."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    digest = sha256(b"".join(path.read_bytes() for path in sources))
+    return f"{version('kgmotif')} (code {digest.hexdigest()[:8]})"
+
+
 def key_of(*values: Any) -> str:
     """Part of a file's name, which changes with any of the values that the file is made from."""
     from dask.tokenize import tokenize
 
-    return tokenize(version("kgmotif"), *values, ensure_deterministic=True)[:16]
+    return tokenize(_release(), *values, ensure_deterministic=True)[:16]
 
 
 def folder_at(path: Path) -> Path:
@@ -66,7 +76,7 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
         log.info(f"{description}: {n_done:,} of {len(tasks):,} parts are done already.")
     if missing and not client.nthreads():
         log.warning("The scheduler has no workers. Waiting for one: start it with `dask worker`.")
-    release, said = version("kgmotif"), set()
+    release, said = _release(), set()
     futures = [client.submit(_attempt, tasks[path], path, release, pure=False) for path in missing]
     try:
         with progress.task(description, len(futures)) as advance:
@@ -120,7 +130,7 @@ def _attempt(write: Write, path: Path, release: str) -> list[str] | Exception:
     notes.addFilter(lambda note: note.thread == thread and note.levelno >= logging.WARNING)
     logging.getLogger("kgmotif").addHandler(notes)
     try:
-        if (own := version("kgmotif")) != release:
+        if (own := _release()) != release:
             raise ClusterError(f"A worker has kgmotif {own}. Install {release} on all machines.")
         if not path.parent.is_dir():
             raise _not_shared(path.parent)
