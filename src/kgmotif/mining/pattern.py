@@ -54,6 +54,7 @@ class Pattern:
 
     @cached_property
     def text(self) -> str:
+        """The pattern as a sentence."""
         return sentence_of(self.shape, self.graph)
 
     @cached_property
@@ -71,6 +72,7 @@ class Pattern:
         return drawing.tree_of(self)
 
     def svg(self) -> str:
+        """The pattern as a drawing."""
         return drawing.svg_of(self)
 
     def dot(self) -> str:

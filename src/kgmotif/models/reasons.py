@@ -40,6 +40,7 @@ class Reason:
     in_common: Pattern | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """The reason as it stands in JSON Lines output."""
         return {
             "kind": self.kind,
             "text": self.text,

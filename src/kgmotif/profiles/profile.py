@@ -109,6 +109,7 @@ class Profile:
         return self.patterns[index]
 
     def to_dicts(self) -> list[dict[str, Any]]:
+        """The patterns as dictionaries that are ready for JSON."""
         return [
             {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
             | ({} if pattern.weight is None else {"weight": pattern.weight})
