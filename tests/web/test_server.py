@@ -1,3 +1,8 @@
+import signal
+from types import SimpleNamespace
+
+from kgmotif.web.server import _report_failure
+
 """The command, as real processes on loopback."""
 
 import resource
@@ -71,6 +76,13 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
         assert counted in server.ask("GET", "/metrics")[1].decode()
         assert "Traceback" not in server.stop()
         assert server.process.returncode == 0
+
+
+def test_a_worker_that_fails_is_reported(caplog):
+    _report_failure(SimpleNamespace(join=lambda: None, exitcode=-signal.SIGTERM))
+    assert not caplog.text
+    _report_failure(SimpleNamespace(join=lambda: None, exitcode=-signal.SIGKILL))
+    assert "ended with code -9" in caplog.text
 
 
 def test_the_demo_serves_its_model(monkeypatch):

@@ -16,7 +16,7 @@ from kgmotif.data.layout import Layout, TableSource
 from kgmotif.data.tables import Source
 from kgmotif.text import printable
 
-_PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])password=[^&#]*&?")
+_PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")
 
 
 def description_text(given: dict[str, Any], inferred: Inferred | None, folder: Path) -> str:
@@ -67,6 +67,8 @@ def _place(source: Source, folder: Path) -> str:
 
     >>> _place("postgresql://me:secret@host/shop#SELECT 1", Path())
     'postgresql://me@host/shop#SELECT 1'
+    >>> _place("postgresql://host/shop?sslpassword=secret&port=1#orders", Path())
+    'postgresql://host/shop?port=1#orders'
     >>> _place("data/shop.xlsx#2024", Path("data"))
     'shop.xlsx#2024'
     """

@@ -14,6 +14,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -66,7 +67,9 @@ class Server:
             for _ in range(count):
                 process = spawning.Process(target=self._follow, args=[listener])
                 process.start()
-                ending.callback(process.join)
+                watch = threading.Thread(target=_report_failure, args=[process], daemon=True)
+                watch.start()
+                ending.callback(watch.join)
                 ending.callback(process.terminate)
             signal.signal(signal.SIGINT, on_interrupt)
             yield
@@ -109,6 +112,12 @@ def _listening(address: str, port: int) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _report_failure(worker: BaseProcess) -> None:
+    worker.join()
+    if worker.exitcode not in (0, -signal.SIGTERM):
+        log.warning(f"A worker ended with code {worker.exitcode}. The others serve on.")
 
 
 def _end_with_parent() -> None:
