@@ -1,21 +1,22 @@
-import signal
-from types import SimpleNamespace
-
-from kgmotif.web.server import _report_failure
-
 """The command, as real processes on loopback."""
 
 import resource
+import select
 import shutil
+import signal
+import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 import kgmotif as km
 from benchmarks.server_process import Served, killed_under_load
 from kgmotif.cli import run
+from kgmotif.web.server import _beside, _listening, _report_failure
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
 
@@ -76,6 +77,19 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
         assert counted in server.ask("GET", "/metrics")[1].decode()
         assert "Traceback" not in server.stop()
         assert server.process.returncode == 0
+
+
+def test_connections_are_dealt_out_and_the_port_stays_taken():
+    with (
+        _listening("127.0.0.1", 0) as first,
+        _beside(first.dup()) as second,
+        ExitStack() as clients,
+    ):
+        for _ in range(40):
+            clients.enter_context(socket.create_connection(first.getsockname()))
+        assert len(select.select([first, second], [], [], 5)[0]) == 2
+        with pytest.raises(km.InputError, match="Cannot listen"):
+            _listening(*first.getsockname())
 
 
 def test_a_worker_that_fails_is_reported(caplog):

@@ -1,4 +1,4 @@
-"""Runs the application in several processes that share a socket and a store.
+"""Runs the application in several processes that share a port and a store.
 
 The first process serves too. It starts the others, which end when it does, even by SIGKILL.
 """
@@ -30,6 +30,8 @@ _MOST_WORKERS_BY_DEFAULT = 4
 _OBJECTS_A_COLLECTION = 10_000
 _BACKLOG = 2048
 _SECONDS_TO_FINISH = 10
+# On one socket, a single worker can accept a client's whole pool of connections.
+_DEALS_OUT_CONNECTIONS = sys.platform == "linux"
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +79,7 @@ class Server:
     def _follow(self, listener: socket.socket) -> None:
         threading.Thread(target=_end_with_parent, daemon=True).start()
         with Live(self.model_file, self.store) as live:
-            self._serve(live, listener)
+            self._serve(live, _beside(listener) if _DEALS_OUT_CONNECTIONS else listener)
 
     def _serve(self, live: Live, listener: socket.socket) -> None:
         # Not before now, because Prometheus reads its folder's name when it is imported.
@@ -111,7 +113,19 @@ def _listening(address: str, port: int) -> socket.socket:
             f"Cannot listen: {error.strerror}. Try another --port or --host."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if _DEALS_OUT_CONNECTIONS:
+        # Only after binding, so that a port which another server has is refused.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     return listener
+
+
+def _beside(listener: socket.socket) -> socket.socket:
+    """A socket on the same port. Linux deals new connections out among them."""
+    with listener:
+        place, family = listener.getsockname(), listener.family
+    own = socket.create_server(place, family=family, backlog=_BACKLOG, reuse_port=True)
+    own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return own
 
 
 def _report_failure(worker: BaseProcess) -> None:
