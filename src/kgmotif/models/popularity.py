@@ -1,7 +1,5 @@
 """The baseline that gives everyone the same list."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kgmotif.arrays import Float64
@@ -18,10 +16,6 @@ class Popularity(Model):
 
     def _fit(self) -> State:
         return {}
-
-    @cached_property
-    def _counts(self) -> Float64:
-        return self.data.interactions.item_counts()
 
     def scores(self, histories: Histories) -> Float64:
         return np.tile(self._counts, (histories.n_users, 1))

@@ -114,7 +114,7 @@ class Scorer(ABC):
     @cached_property
     def tie_places(self) -> Int32:
         """Of items with equal scores, the more popular comes first, then the earlier id."""
-        order = np.argsort(-self.data.interactions.item_counts(), stable=True)
+        order = np.argsort(-self._counts, stable=True)
         return np.argsort(order).astype(np.int32)
 
     def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
@@ -139,6 +139,10 @@ class Scorer(ABC):
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{type(self).__name__}({settings})"
+
+    @cached_property
+    def _counts(self) -> Float64:
+        return self.data.interactions.item_counts()
 
     @cached_property
     def _poor_limit(self) -> float:

@@ -44,7 +44,7 @@ def similar_items(model: Scorer, item: int, allowed: Int32, k: int) -> pl.DataFr
 
 def _likeness(model: Scorer, item: int) -> Float64:
     """From 0 to 1. Where one sign says nothing, the other decides."""
-    counts = model.data.interactions.item_counts()
+    counts = model._counts
     trust = (counts + 1) / (counts + 1 + _DOUBT)
     signs = [_lifts(model, item) * trust, model._overlap.with_all(item) * (1 + trust)]
     for sign in signs:

@@ -207,10 +207,6 @@ class Taste(Model):
         return self._poor_limit == -np.inf and len(self.data.interactions.some_ratings()) > 0
 
     @cached_property
-    def _counts(self) -> Float64:
-        return self.data.interactions.item_counts()
-
-    @cached_property
     def _weights(self) -> Weights:
         return Weights(**self.parameters["weights"])
 
