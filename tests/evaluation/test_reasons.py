@@ -26,7 +26,7 @@ class Adding(km.Popularity):
         rows = histories.items
         return np.array([self.amounts[rows.row(n)].sum(axis=0) for n in range(rows.n_rows)])
 
-    def _splitter(self, history):
+    def splitter(self, history):
         def split(item):
             by_amount = history.items[np.argsort(-self.amounts[history.items, item])]
             cited = self.data.items.each(by_amount[self.cites])
@@ -104,7 +104,7 @@ def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
 
 def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
     class Fixed(km.Popularity):
-        def _splitter(self, history):
+        def splitter(self, history):
             def terms(kind, *amounts):
                 return Terms(np.array(amounts), lambda n: Reason(kind, "", amounts[n]), share=1)
 

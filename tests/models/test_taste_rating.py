@@ -25,7 +25,7 @@ def test_a_users_offsets_are_a_ridge_regression(model):
         factors=shared.factors._replace(means=np.random.default_rng(0).normal(0, 0.2, (149, 24)))
     )
     design = np.column_stack(
-        [np.ones(149), dense(shared.by_item, len(model._facts)), shared.factors.means]
+        [np.ones(149), dense(shared.by_item, len(model.facts)), shared.factors.means]
     )
     ridges = np.concatenate(
         [
@@ -42,7 +42,7 @@ def test_a_users_offsets_are_a_ridge_regression(model):
 
 
 def test_shared_offsets_are_a_ridge_regression(model):
-    facts, rows = model._facts, model.histories.items
+    facts, rows = model.facts, model.histories.items
     values, counts = model.histories.ratings - 3.8, np.bincount(rows.values)
     variances = fact_variances(facts, counts)
     offsets = fit_offsets(Observed(rows.owners, rows.values, values), 400, facts, variances, 10, 4)

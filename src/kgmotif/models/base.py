@@ -176,7 +176,7 @@ class Model(Scorer):
         weights = [each for _, each in found if each is not None] or None
         itemsets, items = [sets for sets, _ in found], model.data.items
         return Profiles(
-            ids, histories.items, itemsets, model._facts, items, histories.is_liked, weights
+            ids, histories.items, itemsets, model.facts, items, histories.is_liked, weights
         )
 
     def person(self, events: Events, name: str | None = None) -> People:

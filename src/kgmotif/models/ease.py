@@ -69,7 +69,7 @@ class Ease(Model):
             row[items] = _sum_of_rows(weights, self._rows[histories.items.row(user)])
         return scores
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         rows = self._rows[history.items]
 
         def contributions(item: int) -> Float64:

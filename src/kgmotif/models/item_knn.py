@@ -50,7 +50,7 @@ class ItemKNN(Model):
         add_neighbour_scores(scores, self._similar, past, np.ones(len(past.values)))
         return scores
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         past = (history.items, np.ones(len(history.items)))
         return lambda item: [
             self._audience.history_terms(history, item, affinities(self._similar, *past, item))

@@ -18,7 +18,7 @@ class Popularity(Model):
         return {}
 
     def scores(self, histories: Histories) -> Float64:
-        return np.tile(self._counts, (histories.n_users, 1))
+        return np.tile(self.item_counts, (histories.n_users, 1))
 
-    def _splitter(self, history: History) -> Splitter:
-        return lambda item: [self._audience.prior_terms(item, float(self._counts[item]))]
+    def splitter(self, history: History) -> Splitter:
+        return lambda item: [self._audience.prior_terms(item, float(self.item_counts[item]))]

@@ -52,10 +52,11 @@ class Scorer(ABC):
         """
 
     @abstractmethod
-    def _splitter(self, history: History) -> Splitter: ...
+    def splitter(self, history: History) -> Splitter:
+        """A function from an item to the terms that add up to its score."""
 
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
-        """A history's profile, as sets of `_facts`, and their weights if it has any."""
+    def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
+        """A history's profile, as sets of `facts`, and their weights if it has any."""
         raise InputError(
             f"The model {self.name} has no profiles. Use taste, or mine them from data."
         )
@@ -67,7 +68,8 @@ class Scorer(ABC):
         """Raise an error if `fit` cannot start. It may need libraries that loading does not."""
         self.check_settings()
 
-    def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
+    def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
+        """A row for each of `items`, which has a list for each history."""
         return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
 
     def fit(self, data: Dataset) -> Self:
@@ -114,12 +116,12 @@ class Scorer(ABC):
     @cached_property
     def tie_places(self) -> Int32:
         """Of items with equal scores, the more popular comes first, then the earlier id."""
-        order = np.argsort(-self._counts, stable=True)
+        order = np.argsort(-self.item_counts, stable=True)
         return np.argsort(order).astype(np.int32)
 
     def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
         """The summed absolute values of all the terms of these items' scores, by kind."""
-        split, sizes = self._splitter(history), dict.fromkeys(get_args(Kind), 0.0)
+        split, sizes = self.splitter(history), dict.fromkeys(get_args(Kind), 0.0)
         for terms in (terms for item in items.tolist() for terms in split(item)):
             if (own := np.abs(terms.contributions)).any():
                 sizes[terms.reason(int(own.argmax())).kind] += float(own.sum())
@@ -141,7 +143,8 @@ class Scorer(ABC):
         return f"{type(self).__name__}({settings})"
 
     @cached_property
-    def _counts(self) -> Float64:
+    def item_counts(self) -> Float64:
+        """How many users chose each item."""
         return self.data.interactions.item_counts()
 
     @cached_property
@@ -150,20 +153,21 @@ class Scorer(ABC):
         return -np.inf if events.are_counts else poor_rating_limit(events.some_ratings())
 
     @cached_property
-    def _facts(self) -> ItemFacts:
+    def facts(self) -> ItemFacts:
         """The items' facts: those that the parameters know by `fact_keys`, or else all."""
-        every = self._fact_names.facts
+        every = self.fact_names.facts
         keys = self.parameters.get("fact_keys", every.keys)
         return every if np.array_equal(keys, every.keys) else ItemFacts.of(self.data, keys)
 
     @cached_property
-    def _fact_names(self) -> FactNames:
+    def fact_names(self) -> FactNames:
         """Of all the items' facts, also those that the parameters do not know."""
         return FactNames(ItemFacts.of(self.data))
 
     @cached_property
-    def _overlap(self) -> Overlap:
-        return Overlap(self._fact_names.facts)
+    def overlap(self) -> Overlap:
+        """How alike the items are in all their facts."""
+        return Overlap(self.fact_names.facts)
 
     @cached_property
     def _catalogue(self) -> Int32:

@@ -96,7 +96,7 @@ class ProfileNet(Model):
         stacks = {
             name: getattr(network, name).arrays() for name in ("user_tower", "item_tower", "joint")
         }
-        return {"fact_keys": self._facts.keys, "vocabulary": vocabulary, **stacks}
+        return {"fact_keys": self.facts.keys, "vocabulary": vocabulary, **stacks}
 
     def untrained_network(self) -> tuple["Network", Int32]:
         """The network with its inputs, and the facts in any user's profile: the paper's T_G."""
@@ -109,7 +109,7 @@ class ProfileNet(Model):
         return Network(*inputs, self.embedding, layers, self.seed), vocabulary
 
     def _chunks(self, items: Int32) -> Itemsets:
-        return self._facts.chunks(items, default_min_count(len(items)))
+        return self.facts.chunks(items, default_min_count(len(items)))
 
     def _sparse(self, rows: Rows, n_columns: int) -> "csr_array":
         from scipy.sparse import csr_array
@@ -119,7 +119,7 @@ class ProfileNet(Model):
 
     @cached_property
     def _item_vectors(self) -> "csr_array":
-        return self._sparse(self._facts.by_item, len(self._facts))
+        return self._sparse(self.facts.by_item, len(self.facts))
 
     def _profile_vectors(self, histories: Histories) -> "csr_array":
         """Equation 5: for each fact in a user's chunks, the number of their items that have it."""
@@ -128,10 +128,10 @@ class ProfileNet(Model):
             np.unique(self._chunks(rows.row(user)).facts.values) for user in range(rows.n_rows)
         ]
         counts = [
-            np.bincount(self._facts.by_item.take(rows.row(user)).values)[own]
+            np.bincount(self.facts.by_item.take(rows.row(user)).values)[own]
             for user, own in enumerate(facts)
         ]
-        vectors = self._sparse(Rows.of(facts), len(self._facts))
+        vectors = self._sparse(Rows.of(facts), len(self.facts))
         vectors.data[:] = Rows.of(counts).values
         return vectors
 
@@ -161,7 +161,7 @@ class ProfileNet(Model):
     def _joint_layers(self) -> list[list[Float64]]:
         return [[part.astype(np.float64) for part in pair] for pair in self.parameters["joint"][1:]]
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         chunks = self._chunks(history.items)
         scores = self.scores(history.alone())[0]
 
@@ -170,14 +170,14 @@ class ProfileNet(Model):
             pattern = UserPattern.of(
                 np.array(facts, np.int32),
                 history.items,
-                self._facts,
+                self.facts,
                 self.data.items,
                 history.is_liked,
             )
             return Reason("pattern", f"{lead}: {pattern.text}", 0.0, pattern.items, pattern)
 
         def split(item: int) -> list[Terms]:
-            shared = chunks.facts.keep(np.isin(chunks.facts.values, self._facts.by_item.row(item)))
+            shared = chunks.facts.keep(np.isin(chunks.facts.values, self.facts.by_item.row(item)))
             is_whole = shared.lengths == chunks.facts.lengths
             # Chunks are large, so a new item often has only a part of one.
             lead = "Matches your profile" if is_whole.any() else "Matches a part of your profile"
@@ -190,7 +190,7 @@ class ProfileNet(Model):
 
         return split
 
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
+    def weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
         return self._chunks(history.items), None
 
 

@@ -73,7 +73,7 @@ class Rater(Model):
                 )
         return request
 
-    def _score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
+    def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
         expected, predicted, probabilities = self.rate(histories, items)
         columns = {"score": expected, "expected": expected, "predicted": predicted}
         if probabilities is not None:

@@ -61,17 +61,17 @@ class RatingGraph(Rater):
         """For each level, its events' chunks, and how many events each survives in."""
         levels, minimum = self._scale.nearest(history.ratings), rating_min_count(len(history.items))
         chunks = {
-            level: self._facts.chunks(history.items[levels == level], minimum, recount=False)
+            level: self.facts.chunks(history.items[levels == level], minimum, recount=False)
             for level in np.unique(levels).tolist()
         }
         return {level: sets for level, sets in chunks.items() if len(sets.counts)}
 
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
+    def weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
         """The chunks of all the rating graphs."""
         chunks = self._chunks(history.rated()).values()
         distinct = {tuple(sorted(c.facts.row(row))) for c in chunks for row in range(len(c.counts))}
         patterns = [np.array(facts, np.int32) for facts in sorted(distinct)]
-        counts = [np.isin(history.items, self._facts.matching(facts)).sum() for facts in patterns]
+        counts = [np.isin(history.items, self.facts.matching(facts)).sum() for facts in patterns]
         return Itemsets(Rows.of(patterns), np.array(counts, np.int32)), None
 
     def _graphs(self, history: History) -> _Graphs:
@@ -89,7 +89,7 @@ class RatingGraph(Rater):
             return np.full(len(items), -1)
         entropies = Entropies.of(graphs.frequencies)
         columns = np.column_stack([np.ones(len(graphs.facts)), entropies.te > 0, entropies.nte])
-        sums = _sums_over_facts(self._facts.by_fact, graphs.facts, columns, len(self.data.items))[
+        sums = _sums_over_facts(self.facts.by_fact, graphs.facts, columns, len(self.data.items))[
             items
         ]
         in_any, (shared, kept) = sums[:, :1], np.split(sums[:, 1:], 2, axis=1)
@@ -99,23 +99,23 @@ class RatingGraph(Rater):
 
     def _nearest(self, history: History, items: Int32, preferences: Float64) -> Int64:
         """For each item, the position of the rated item with the fewest facts to add or delete."""
-        past = self._facts.by_item.take(history.items)
+        past = self.facts.by_item.take(history.items)
         ranks = preferences[self._scale.nearest(history.ratings)]
         return _fewest_edits(
-            self._facts.by_item, items, past.transpose(len(self._facts)), past.lengths, ranks
+            self.facts.by_item, items, past.transpose(len(self.facts)), past.lengths, ranks
         )
 
     def _rate(self, history: History, items: Int32) -> Ratings:
         preferences = self._preferences(history)
         levels = self._by_graphs(self._graphs(history), items, preferences)
-        needs_neighbour = (levels < 0) & (self._facts.by_item.lengths[items] > 0)
+        needs_neighbour = (levels < 0) & (self.facts.by_item.lengths[items] > 0)
         if len(history.items) and needs_neighbour.any():
             nearest = self._nearest(history, items[needs_neighbour], preferences)
             levels[needs_neighbour] = self._scale.nearest(history.ratings[nearest])
         predicted = self.levels[np.where(levels < 0, preferences.argmax(), levels)]
         return Ratings(predicted, predicted)
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         """As in the paper's Figure 26: what the item shares with the winning graph.
 
         The rating is not a sum, so those facts contribute nothing, and one term carries it all.
@@ -130,10 +130,10 @@ class RatingGraph(Rater):
                 return [Terms.only(self._fallback(rated, items, preferences))]
             rating = float(self.levels[level])
             frequencies = graphs.frequencies[:, graphs.levels == level][:, 0]
-            is_shared = np.isin(graphs.facts, self._facts.by_item.row(item)) & (frequencies > 0)
+            is_shared = np.isin(graphs.facts, self.facts.by_item.row(item)) & (frequencies > 0)
             facts = graphs.facts[is_shared]
             text = f"Of your ratings, those of {rating:g} have the graph most like this item's"
-            rarities = 1 / np.log1p(self._facts.by_fact.lengths[facts])
+            rarities = 1 / np.log1p(self.facts.by_fact.lengths[facts])
             return [
                 Terms(
                     np.zeros(len(facts)),
@@ -147,9 +147,9 @@ class RatingGraph(Rater):
         return split
 
     def _shared(self, facts: Int32, history: History, level: int) -> Reason:
-        pattern = UserPattern.of(facts, history.items, self._facts, self.data.items)
+        pattern = UserPattern.of(facts, history.items, self.facts, self.data.items)
         at_level = history.rated().items[self._scale.nearest(history.rated().ratings) == level]
-        items = at_level[np.isin(at_level, self._facts.matching(facts))][::-1]
+        items = at_level[np.isin(at_level, self.facts.matching(facts))][::-1]
         titles = listed(self._audience.labels[item] for item in items[:2])
         is_exact = (history.ratings[np.isin(history.items, items)] == self.levels[level]).all()
         given = f"{'' if is_exact else 'about '}{self.levels[level]:g}"
@@ -160,7 +160,7 @@ class RatingGraph(Rater):
         rating = float(self._rate(history, items).predicted[0])
         if len(history.items) == 0:
             return Reason("prior", "The most common of all ratings", rating)
-        if len(self._facts.by_item.row(items[0])) == 0:
+        if len(self.facts.by_item.row(items[0])) == 0:
             return Reason("prior", "Your most common rating, as the item has no facts", rating)
         past = history.items[self._nearest(history, items, preferences)[0]]
         text = f"The level you gave {self._audience.labels[past]}, the fewest edits from this"

@@ -24,7 +24,7 @@ class UsualRating(Rater):
         commonest = self.levels[self._preferences(history).argmax()]
         return Ratings(np.full(len(items), self._mean(history)), np.full(len(items), commonest))
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         rated = history.rated()
         text = "Your mean rating" if len(rated.items) else "The mean of all ratings"
         return lambda item: [Terms.only(Reason("prior", text, self._mean(rated)))]

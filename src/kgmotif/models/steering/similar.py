@@ -44,9 +44,9 @@ def similar_items(model: Scorer, item: int, allowed: Int32, k: int) -> pl.DataFr
 
 def _likeness(model: Scorer, item: int) -> Float64:
     """From 0 to 1. Where one sign says nothing, the other decides."""
-    counts = model._counts
+    counts = model.item_counts
     trust = (counts + 1) / (counts + 1 + _DOUBT)
-    signs = [_lifts(model, item) * trust, model._overlap.with_all(item) * (1 + trust)]
+    signs = [_lifts(model, item) * trust, model.overlap.with_all(item) * (1 + trust)]
     for sign in signs:
         sign[item] = 0
     # A mean of square roots favours the items that both signs speak for.
@@ -68,20 +68,20 @@ def _lifts(model: Scorer, item: int) -> Float64:
 
 def _shared(model: Scorer, item: int, other: int) -> Int32:
     """The facts that both have, rarest first."""
-    facts = model._overlap.facts
+    facts = model.overlap.facts
     shared = np.intersect1d(facts.by_item.row(item), facts.by_item.row(other), assume_unique=True)
-    return shared[np.argsort(-model._overlap.rarity[shared], stable=True)]
+    return shared[np.argsort(-model.overlap.rarity[shared], stable=True)]
 
 
 def _text(model: Scorer, shared: Int32) -> str:
     if len(shared) == 0:
         return "No shared facts; the model finds the two alike"
     # One fact of each relation first: a director and a genre say more than three keywords.
-    facts = model._overlap.facts
+    facts = model.overlap.facts
     firsts = np.sort(np.unique(facts.relations[shared], return_index=True)[1])
     worded = shared[:1]
     for fact in shared[firsts[1:]]:
-        if model._overlap.rarity[fact] < _LEAST_RARITY_IN_TEXT:
+        if model.overlap.rarity[fact] < _LEAST_RARITY_IN_TEXT:
             break
         # A year implies its decade.
         pairs = (np.array([earlier, fact]) for earlier in worded)
@@ -95,9 +95,9 @@ def _text(model: Scorer, shared: Int32) -> str:
 
 
 def _terms(model: Scorer, shared: Int32) -> list[dict[str, Any]]:
-    facts = model._overlap.facts
+    facts = model.overlap.facts
     return [
-        {"name": model._fact_names.name(one), "text": phrase_of(facts.shape(one), facts.graph)}
+        {"name": model.fact_names.name(one), "text": phrase_of(facts.shape(one), facts.graph)}
         | edge
         for one, edge in zip(shared[:, None], facts.edges.gather(shared).to_list(), strict=True)
     ]

@@ -31,12 +31,12 @@ class Steered:
         if not options:
             return cls(model, [], None, 0.0)
         steering = Steering.of(options)
-        if steering.diversity and len(model._fact_names.facts) == 0:
+        if steering.diversity and len(model.fact_names.facts) == 0:
             raise InputError("Diversity compares items' facts. Fit the model with a graph.")
         is_filtered = steering.require or steering.exclude
         return cls(
             model,
-            filters_of(steering, model._fact_names) if is_filtered else [],
+            filters_of(steering, model.fact_names) if is_filtered else [],
             Reweighing.of(model, steering.factors, people) if steering.factors else None,
             steering.diversity,
         )
@@ -51,19 +51,19 @@ class Steered:
         return scores + self.reweighing.shifts(histories) if self.reweighing else scores
 
     def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
-        table = self.model._score_pairs(histories, items)
+        table = self.model.score_pairs(histories, items)
         if self.reweighing is None:
             return table
         shifts = self.reweighing.shifts(histories)[items.owners, items.values]
         return table.with_columns(table["score"] + pl.Series(shifts))
 
     def splitter(self, history: History) -> Splitter:
-        return (self.reweighing.splitter if self.reweighing else self.model._splitter)(history)
+        return (self.reweighing.splitter if self.reweighing else self.model.splitter)(history)
 
     def patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
         if self.reweighing:
             return self.reweighing.patterns(history)
-        return self.model._weighed_patterns(history)
+        return self.model.weighed_patterns(history)
 
     def lists(self, scores: Float64, seen: Rows, allowed: Int32, k: int) -> Rows:
         """For each row of scores, the items to show, in order."""
@@ -72,7 +72,7 @@ class Steered:
         if not self.diversity:
             return best
         pools = zip(map(best.row, range(best.n_rows)), scores, strict=True)
-        overlap = self.model._overlap
+        overlap = self.model.overlap
         return Rows.of([diversified(p, row[p], overlap, self.diversity, k) for p, row in pools])
 
     def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> Lists:

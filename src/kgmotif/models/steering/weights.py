@@ -1,7 +1,7 @@
 """Muting and boosting: a model's scores and terms with some pattern weights multiplied.
 
-It relies on one promise of `Scorer._weighed_patterns`: a pattern adds exactly its weight to the
-score of each item that has all its facts, as one term of `Scorer._splitter`.
+It relies on one promise of `Scorer.weighed_patterns`: a pattern adds exactly its weight to the
+score of each item that has all its facts, as one term of `Scorer.splitter`.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from kgmotif.models.steering.options import Named
 def weighed_patterns(model: Scorer, history: History) -> tuple[Itemsets, Float64] | None:
     """None if the model has no profiles, or does not weigh them."""
     try:
-        patterns, weights = model._weighed_patterns(history)
+        patterns, weights = model.weighed_patterns(history)
     except InputError:
         return None
     return None if weights is None else (patterns, weights)
@@ -63,7 +63,7 @@ class Reweighing:
                 f"The score of {model.name} is not a plain sum of pattern weights, so none can "
                 "be muted or boosted. Use a taste model, or filter with require and exclude."
             )
-        names, choices = model._fact_names, []
+        names, choices = model.fact_names, []
         for named, factor in factors:
             facts, is_exact = names.find(named), not isinstance(named, str)
             choices.append(_Choice(names.facts.keys[facts], is_exact, factor, names.name(facts)))
@@ -81,21 +81,21 @@ class Reweighing:
         shifts = np.zeros((histories.n_users, len(self.model.data.items)))
         for user, row in enumerate(shifts):
             for facts, weight, factor in self._changes(histories.one(user)):
-                row[self.model._facts.matching(facts)] += (factor - 1) * weight
+                row[self.model.facts.matching(facts)] += (factor - 1) * weight
         return shifts
 
     def splitter(self, history: History) -> Splitter:
-        split, changes = self.model._splitter(history), list(self._changes(history))
-        factor_of = {self.model._facts.shape(change.facts): change.factor for change in changes}
+        split, changes = self.model.splitter(history), list(self._changes(history))
+        factor_of = {self.model.facts.shape(change.facts): change.factor for change in changes}
         weights = np.array([change.weight for change in changes])
         return lambda item: [_scaled(terms, weights, factor_of) for terms in split(item)]
 
     def _factors(self, history: History) -> tuple[Itemsets, Float64, Float64]:
-        patterns, weights = self.model._weighed_patterns(history)
+        patterns, weights = self.model.weighed_patterns(history)
         assert weights is not None
         factors = np.ones(len(weights))
         for choice in self.choices:
-            factors[choice.among(patterns.facts, self.model._facts.keys)] = choice.factor
+            factors[choice.among(patterns.facts, self.model.facts.keys)] = choice.factor
         return patterns, weights, factors
 
     def _changes(self, history: History) -> Iterator[_Change]:
@@ -104,7 +104,7 @@ class Reweighing:
             yield _Change(patterns.facts.row(row), float(weights[row]), float(factors[row]))
 
     def _require_held(self, people: People) -> None:
-        missing, keys = self.choices, self.model._facts.keys
+        missing, keys = self.choices, self.model.facts.keys
         for user in range(len(people.ids)):
             patterns, weights, _ = self._factors(people.histories.one(user))
             missing = [each for each in missing if not each.among(patterns.facts, keys).any()]
@@ -113,7 +113,7 @@ class Reweighing:
         if len(people.ids) > 1:
             raise UnknownIdError(f"None of these users' profiles has {missing[0].name!r}.")
         if len(people.ids) == 1:
-            names = self.model._fact_names
+            names = self.model.fact_names
             strongest = [
                 names.name(np.searchsorted(names.facts.keys, keys[patterns.facts.row(row)]))
                 for row in np.argsort(-weights, stable=True)[:3].tolist()

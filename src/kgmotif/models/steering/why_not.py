@@ -73,7 +73,7 @@ def _lacked(steered: Steered, history: History, item: int) -> Iterator[Note]:
     weighed = reweighing.patterns(history) if reweighing else weighed_patterns(model, history)
     if weighed is None:
         return
-    facts, rows, weights = model._facts, weighed[0].facts, weighed[1]
+    facts, rows, weights = model.facts, weighed[0].facts, weighed[1]
     is_lacked = rows.keep(~np.isin(rows.values, facts.by_item.row(item))).lengths > 0
     lacked = np.flatnonzero(is_lacked & (weights > 0))
     for row in lacked[np.argsort(-weights[lacked], stable=True)[:_MOST_LACKED]].tolist():

@@ -165,11 +165,11 @@ def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
     """What to add to the scores of new items, so that old ones scored as new keep their odds."""
     active = np.flatnonzero(model.data.interactions.histories.lengths)
     histories = model.histories_of(random.permutation(active)[:_USERS_TO_LEVEL_BY])
-    old, gaps = np.flatnonzero(model._counts).astype(np.int32), []
+    old, gaps = np.flatnonzero(model.item_counts).astype(np.int32), []
     as_new = model._newcomers_among(old)
     for part in model.blocks(histories.n_users):
         past = model._past(histories.between(part))
-        akin = np.zeros((past.items.n_rows, len(model._counts)))
+        akin = np.zeros((past.items.n_rows, len(model.item_counts)))
         model._kinship.add_scores(akin, past, model._weights.kinship)
         ways = (
             (model._linked(past) + model._old_priors)[:, old],

@@ -95,7 +95,7 @@ class Taste(Model):
     def schedule(self) -> Schedule:
         """The settings of training, with those that were left to the data filled in."""
         given = {name: self.settings.get(name) for name in Schedule.__annotations__}
-        return Schedule.suited_to(self._counts, **given)
+        return Schedule.suited_to(self.item_counts, **given)
 
     @cached_property
     def _poor_limit(self) -> float:
@@ -126,7 +126,7 @@ class Taste(Model):
             for own, added in zip(scores, self._newcomers.affinities(past), strict=True):
                 np.add.at(own, self._newcomers.items, added)
         profiles, people = self._mined(histories)
-        profiles.add_to(scores, people, self._facts.index)
+        profiles.add_to(scores, people, self.facts.index)
         if self._peers:
             for row in np.flatnonzero((histories.users >= 0) & (past.items.lengths == 0)):
                 scores[row] += self._peers.scores(histories.users[row])
@@ -139,7 +139,7 @@ class Taste(Model):
         self._kinship.add_scores(scores, past, self._weights.kinship)
         return scores
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         alone = history.alone()
         past, (profiles, people) = self._past(alone), self._mined(alone)
         patterns, weights = profiles.one(people[0])
@@ -150,7 +150,7 @@ class Taste(Model):
         def pattern_reason(row: int) -> Reason:
             facts, weight = self._worded(patterns.row(row)), float(weights[row])
             pattern = UserPattern.of(
-                facts, history.items, self._facts, self.data.items, history.is_liked, weight
+                facts, history.items, self.facts, self.data.items, history.is_liked, weight
             )
             examples = self.data.items.find_each(pattern.items[:_EXAMPLES_IN_A_REASON]).tolist()
             titles = listed(self._audience.labels[item] for item in examples)
@@ -159,10 +159,10 @@ class Taste(Model):
 
         def split(item: int) -> list[Terms]:
             one = np.array([item], np.int32)
-            earned = weights * matched(self._facts.index, patterns, one)[:, 0]
+            earned = weights * matched(self.facts.index, patterns, one)[:, 0]
             linked = by_vectors(item) + self._weights.pairs * by_pairs(item)
             linked += self._weights.kinship * by_kinship(item)
-            if self._newcomers and self._counts[item] == 0:
+            if self._newcomers and self.item_counts[item] == 0:
                 linked += self._newcomers.by_past_item(past)(item)
             terms = [
                 Terms(earned, pattern_reason, share=3),
@@ -175,7 +175,7 @@ class Taste(Model):
 
         return split
 
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
+    def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
         favourites = self._patterns.favourites(history)
         facts, counts = favourites.patterns
         weights = self._patterns.weights(favourites, self._weights.strengths)
@@ -190,7 +190,7 @@ class Taste(Model):
         return mined, np.arange(histories.n_users, dtype=np.int32)
 
     def _worded(self, facts: Int32) -> Int32:
-        return self._facts.with_twins(facts, MAX_FACTS_A_PATTERN)
+        return self.facts.with_twins(facts, MAX_FACTS_A_PATTERN)
 
     def _past(self, histories: Histories) -> Past:
         return Past.of(histories, self._worst_limit, self._has_counts)
@@ -199,7 +199,7 @@ class Taste(Model):
         return PatternTerm(facts, rates, self.max_facts, decay)
 
     def _newcomers_among(self, items: Int32) -> Newcomers:
-        facts, state = (self._facts, self._fact_names.facts), self.parameters["newcomers"]
+        facts, state = (self.facts, self.fact_names.facts), self.parameters["newcomers"]
         return Newcomers.of(items, *facts, self._vectors.inputs, state)
 
     @cached_property
@@ -212,8 +212,8 @@ class Taste(Model):
 
     @cached_property
     def _patterns(self) -> PatternTerm:
-        rates = Rates.of(self._facts, **self.parameters["rates"])
-        return self._pattern_term(self._facts, rates, self.parameters["pattern_decay"])
+        rates = Rates.of(self.facts, **self.parameters["rates"])
+        return self._pattern_term(self.facts, rates, self.parameters["pattern_decay"])
 
     @cached_property
     def _profiles(self) -> WeighedPatterns:
@@ -221,15 +221,15 @@ class Taste(Model):
 
     @cached_property
     def _vectors(self) -> Vectors:
-        features = Features.of(self._facts, **self.parameters["features"])
-        vectors = Vectors.of(features, self._counts, **self.parameters["vectors"])
-        trust = self._weights.vectors + self._weights.trust * np.log1p(self._counts)
-        vectors.scale(np.where(self._counts, trust, _TRUST_IN_NEW_ITEMS))
+        features = Features.of(self.facts, **self.parameters["features"])
+        vectors = Vectors.of(features, self.item_counts, **self.parameters["vectors"])
+        trust = self._weights.vectors + self._weights.trust * np.log1p(self.item_counts)
+        vectors.scale(np.where(self.item_counts, trust, _TRUST_IN_NEW_ITEMS))
         return vectors
 
     @cached_property
     def _kinship(self) -> Kinship:
-        return Kinship(self._facts, self._patterns.rates, self.parameters["kinship_decay"])
+        return Kinship(self.facts, self._patterns.rates, self.parameters["kinship_decay"])
 
     @cached_property
     def _pairs(self) -> Pairs:
@@ -237,7 +237,7 @@ class Taste(Model):
 
     @cached_property
     def _newcomers(self) -> Newcomers | None:
-        new = np.flatnonzero(self._counts == 0).astype(np.int32)
+        new = np.flatnonzero(self.item_counts == 0).astype(np.int32)
         return self._newcomers_among(new) if len(new) else None
 
     @cached_property
@@ -248,8 +248,8 @@ class Taste(Model):
     def _old_priors(self) -> Float64:
         """Zero for the item of an average event."""
         priors = self._weights.bias * self._vectors.biases
-        priors += self._weights.popularity * np.log1p(self._counts)
-        return np.asarray(priors - np.average(priors, weights=self._counts))
+        priors += self._weights.popularity * np.log1p(self.item_counts)
+        return np.asarray(priors - np.average(priors, weights=self.item_counts))
 
     @cached_property
     def _priors(self) -> Float64:

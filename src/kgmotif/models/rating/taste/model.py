@@ -49,7 +49,7 @@ class TasteRating(Rater):
 
     @cached_property
     def _predictor(self) -> Predictor:
-        shared, standard = shared_of(self._facts, self.parameters), self.parameters["standard"]
+        shared, standard = shared_of(self.facts, self.parameters), self.parameters["standard"]
         return Predictor(shared, self._scale, Standard(**standard), self._rated)
 
     def _expected(self, history: History) -> Float64:
@@ -69,11 +69,11 @@ class TasteRating(Rater):
         )
         return Ratings(expected, self.levels[probabilities.argmax(axis=1)], probabilities)
 
-    def _splitter(self, history: History) -> Splitter:
+    def splitter(self, history: History) -> Splitter:
         rated, predictor = history.rated(), self._predictor
         shared, (mean, stars) = predictor.shared, predictor.standard
         personal = predictor.personal(rated)
-        past_with = self._facts.by_item.take(rated.items).transpose(len(self._facts))
+        past_with = self.facts.by_item.take(rated.items).transpose(len(self.facts))
         counts = past_with.lengths
         pulls = (
             personal.weights[:, None]
@@ -85,7 +85,7 @@ class TasteRating(Rater):
         )
 
         def split(item: int) -> list[Terms]:
-            facts = self._facts.by_item.row(item)
+            facts = self.facts.by_item.row(item)
             frequent, lone = facts[counts[facts] >= MIN_PATTERN_COUNT], facts[counts[facts] == 1]
             of_patterns = stars * personal.facts[frequent]
             # A fact that only one rated item has is no pattern, so its offset is that item's.
@@ -129,7 +129,7 @@ class TasteRating(Rater):
 
     def _item_reasons(self, item: int) -> list[Reason]:
         stars, offsets = self._predictor.standard.deviation, self.parameters["offsets"]
-        facts = self._facts.by_item.row(item)
+        facts = self.facts.by_item.row(item)
         of_facts = float(offsets["facts"][facts].sum())
         own = float(self._predictor.shared.item_offsets[item]) - of_facts
         count, mean = self._audience.rating_counts[item], self._audience.mean_ratings[item]
@@ -137,7 +137,7 @@ class TasteRating(Rater):
         reasons = [Reason("prior", text, stars * own if item < len(offsets["own"]) else 0.0)]
         if len(facts):
             chief = facts[[(offsets["facts"][facts] * of_facts).argmax()]]
-            words = phrase_of(self._facts.shape(chief), self.data.graph)
+            words = phrase_of(self.facts.shape(chief), self.data.graph)
             reasons.append(
                 Reason("prior", f"How everyone rates its facts, such as {words}", stars * of_facts)
             )
@@ -146,9 +146,9 @@ class TasteRating(Rater):
     def _pattern_reason(self, fact: int, history: History, contribution: float) -> Reason:
         facts, rated = np.array([fact], np.int32), history.rated()
         pattern = UserPattern.of(
-            facts, history.items, self._facts, self.data.items, weight=contribution
+            facts, history.items, self.facts, self.data.items, weight=contribution
         )
-        matches = np.isin(rated.items, self._facts.by_fact.row(fact))
+        matches = np.isin(rated.items, self.facts.by_fact.row(fact))
         which = "them" if matches.sum() == pattern.count else f"{matches.sum():,} of them"
         text = f"{pattern.text}; you rate {which} {rated.ratings[matches].mean():.3g}"
         everyone = self._audience.mean_ratings[rated.items[matches]]
@@ -169,10 +169,10 @@ class TasteRating(Rater):
             text += f", and everyone {self._audience.mean_ratings[past]:.3g}"
         return Reason("history", text, float(contribution), (self.data.items[past],))
 
-    def _weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
+    def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
         rated = history.rated()
         offsets = self._predictor.personal(rated).facts
-        own_facts = self._facts.by_item.take
+        own_facts = self.facts.by_item.take
         counts, rated_counts = (
             np.bincount(own_facts(h.items).values, minlength=len(offsets)) for h in (history, rated)
         )
