@@ -4,7 +4,7 @@ import polars as pl
 from common import dataset, report, timed
 
 import kgmotif as km
-from kgmotif.data.description import read_description
+from kgmotif.data.descriptions.sections import read_description
 
 ALLOWANCE = 0.5
 

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
     from kgmotif.data.interactions import Interactions
     from kgmotif.data.known.download import download_dataset
-    from kgmotif.data.layout import TableSource
-    from kgmotif.data.rdf.endpoint import Endpoint
+    from kgmotif.data.tables.layout import TableSource
+    from kgmotif.data.triples.rdf.endpoint import Endpoint
     from kgmotif.errors import (
         ClusterError,
         InputError,
@@ -44,11 +44,11 @@ if TYPE_CHECKING:
 _MODULES = {
     "Cluster": "cluster.cluster",
     "Dataset": "data.dataset",
-    "Endpoint": "data.rdf.endpoint",
+    "Endpoint": "data.triples.rdf.endpoint",
     "Graph": "data.graph",
     "Interactions": "data.interactions",
     "InputError": "errors",
-    "TableSource": "data.layout",
+    "TableSource": "data.tables.layout",
     "KgmotifError": "errors",
     "LimitError": "errors",
     "ClusterError": "errors",

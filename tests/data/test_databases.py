@@ -12,7 +12,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.cli import run
-from kgmotif.data import databases
+from kgmotif.data.tables import databases
 from kgmotif.errors import InputError
 
 PASSWORD = "s3cret@/#%s3cret"

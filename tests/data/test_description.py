@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kgmotif import Dataset
-from kgmotif.data import description
+from kgmotif.data.descriptions import sections
 from kgmotif.errors import InputError, KgmotifError
 
 EVENTS = '[interactions]\nfile = "events.csv"\nuser = "who"\nitem = "what"\n'
@@ -185,14 +185,14 @@ VALUES = PLAIN | st.lists(PLAIN, max_size=3) | st.dictionaries(WORDS, PLAIN, max
 
 def sections_of(document):
     """Every TOML table, with the keys that it may have."""
-    yield document, description.Description
-    yield document["interactions"], description.InteractionsSection
-    yield document["links"]["other"], description.LinkSection
-    for key, kind in (("tables", description.TableSection), ("users", description.UsersSection)):
+    yield document, sections.Description
+    yield document["interactions"], sections.InteractionsSection
+    yield document["links"]["other"], sections.LinkSection
+    for key, kind in (("tables", sections.TableSection), ("users", sections.UsersSection)):
         for table in document.get(key, []):
             yield table, kind
-            yield from ((each, description.PropertySection) for each in table["properties"])
-            yield from ((each, description.LookupSection) for each in table.get("lookups", []))
+            yield from ((each, sections.PropertySection) for each in table["properties"])
+            yield from ((each, sections.LookupSection) for each in table.get("lookups", []))
 
 
 @settings(max_examples=150, suppress_health_check=list(HealthCheck))

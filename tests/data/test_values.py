@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from kgmotif.data import values
-from kgmotif.data.layout import Layout
-from kgmotif.data.tables import read_table
+from kgmotif.data.tables import values
+from kgmotif.data.tables.layout import Layout
+from kgmotif.data.tables.reading import read_table
 from kgmotif.errors import InputError
 
 MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from kgmotif.data.dataset import Dataset
+    from kgmotif.data.descriptions.inference import ColumnNote
     from kgmotif.data.graph import Graph
-    from kgmotif.data.inference import ColumnNote
     from kgmotif.mining.drawing.diagram import Diagram
     from kgmotif.profiles.link_check import LinkCheck
 
@@ -103,7 +103,7 @@ def _check_links(data: "Dataset") -> "LinkCheck | None":
 
 
 def _save_description(data: "Dataset", options: DataOptions, path: Path) -> None:
-    from kgmotif.data.description_text import description_text
+    from kgmotif.data.descriptions.writing import description_text
 
     text = description_text(options.given(), data.inferred, path.parent)
     with replacing(path) as file:

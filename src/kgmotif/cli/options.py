@@ -72,7 +72,7 @@ Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the
 
 def history_of(items: list[str] | None, file: str | None) -> Any:
     """In a `TableSource`, because a model takes bare text for one id."""
-    from kgmotif.data.layout import TableSource
+    from kgmotif.data.tables.layout import TableSource
 
     return TableSource(file) if file else items or None
 

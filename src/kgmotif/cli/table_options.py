@@ -24,8 +24,8 @@ class TableOptions:
 
     def in_encoding(self, graph: str) -> Any:
         """Only a table of facts takes an encoding. RDF has its own."""
-        from kgmotif.data.layout import TableSource
-        from kgmotif.data.sources import TABLE, is_url, syntax_of
+        from kgmotif.data.tables.layout import TableSource
+        from kgmotif.data.triples.sources import TABLE, is_url, syntax_of
 
         is_table = self.encoding and not is_url(graph) and syntax_of(graph) == TABLE
         return TableSource(graph, encoding=self.encoding) if is_table else graph
@@ -35,7 +35,7 @@ class TableOptions:
         own = {field.name for field in fields(TableOptions)}
         if "interactions" not in given or own.isdisjoint(given):
             return given
-        from kgmotif.data.layout import TableSource
+        from kgmotif.data.tables.layout import TableSource
 
         shared = {name: getattr(self, name) for name in ("date_format", "decimal", "encoding")}
         settled = {name: value for name, value in given.items() if name not in own}

@@ -13,8 +13,8 @@ from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
 from kgmotif.cluster.shuffle import shuffled
 from kgmotif.cluster.tasks import connect, folder_at, key_of, write_missing
 from kgmotif.data.ids import Id, id_text
-from kgmotif.data.layout import TableSource
-from kgmotif.data.tables import Source
+from kgmotif.data.tables.layout import TableSource
+from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, require_at_least
 from kgmotif.files import PathLike, check_writable, replacing
 from kgmotif.models.base import Model

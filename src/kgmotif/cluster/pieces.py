@@ -10,12 +10,12 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.addresses import Address, Format
-from kgmotif.data.delimited import LINE
 from kgmotif.data.interactions import event_table
-from kgmotif.data.layout import TableSource, setting
-from kgmotif.data.tables import Excerpt, Table, is_path
-from kgmotif.data.unpacking import UNREADABLE, unpacking
+from kgmotif.data.tables.addresses import Address, Format
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.layout import TableSource, setting
+from kgmotif.data.tables.reading import Excerpt, Table, is_path
+from kgmotif.data.tables.unpacking import UNREADABLE, unpacking
 from kgmotif.errors import InputError
 
 _CHARACTERS_A_ROW = 32

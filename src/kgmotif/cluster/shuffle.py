@@ -19,10 +19,10 @@ import polars as pl
 
 from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing
-from kgmotif.data.delimited import LINE
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.layout import TableSource
-from kgmotif.data.tables import Table
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.layout import TableSource
+from kgmotif.data.tables.reading import Table
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import claim_input, replacing
 

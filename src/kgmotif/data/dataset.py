@@ -12,13 +12,13 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
-from kgmotif.data.tables import Source
+from kgmotif.data.tables.reading import Source
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 
 if TYPE_CHECKING:
-    from kgmotif.data.inference import Inferred
+    from kgmotif.data.descriptions.inference import Inferred
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,8 +76,8 @@ class Dataset:
             if any(each is not None for each in sources) or items_id or users_id or item_prefix:
                 raise InputError("Give a dataset description, or tables and a graph; not both.")
             # Imported here because pydantic is slow to load, and serving never needs it.
+            from kgmotif.data.descriptions.mapping import read_described
             from kgmotif.data.known.folders import is_known, read_known
-            from kgmotif.data.mapping import read_described
 
             if is_known(Path(description)):
                 return read_known(Path(description))
@@ -93,8 +93,8 @@ class Dataset:
             raise InputError("An id column needs its table: add --items FILE or --users FILE.")
         if items is None and users is None:
             return cls.join(interactions, graph)
-        from kgmotif.data.inference import infer
-        from kgmotif.data.mapping import described_users, with_tables
+        from kgmotif.data.descriptions.inference import infer
+        from kgmotif.data.descriptions.mapping import described_users, with_tables
 
         tables = {"item": (_listed(items), items_id), "user": (_listed(users), users_id)}
         inferred, loaded = infer(interactions, graph, tables)

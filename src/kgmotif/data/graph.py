@@ -11,15 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Int32
-from kgmotif.data.bins import Binning
-from kgmotif.data.coded import TERM, distinct_text, places_in
 from kgmotif.data.ids import Ids
-from kgmotif.data.literals import Ranging
 from kgmotif.data.schema import Schema
-from kgmotif.data.sources import GSPAN, read_sources, syntax_of
-from kgmotif.data.statements import Statements, no_rows
-from kgmotif.data.tables import Source
+from kgmotif.data.tables.reading import Source
 from kgmotif.data.terms import Form, short_names
+from kgmotif.data.triples.bins import Binning
+from kgmotif.data.triples.coded import TERM, distinct_text, places_in
+from kgmotif.data.triples.literals import Ranging
+from kgmotif.data.triples.sources import GSPAN, read_sources, syntax_of
+from kgmotif.data.triples.statements import Statements, no_rows
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 

@@ -17,7 +17,7 @@ FACTS = pl.Schema(
     | dict.fromkeys(["term", "label", "class"], pl.String)
     | {"low": pl.Float64, "high": pl.Float64, "scale": pl.String, "literal": pl.String}
 )
-"""An item, its relation, and a `naming.Target`. A row without a term leaves the relation empty."""
+"""An item, its relation, and a `relations.Target`. A row with no term leaves it empty."""
 
 
 def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Dataset:

@@ -16,8 +16,8 @@ from kgmotif.arrays import Bool, Int32, Int64, offsets_of
 from kgmotif.compiled import inlined, kernel, sorted_order
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.statements import BIN_SCHEMA
-from kgmotif.data.unpacking import read_text
+from kgmotif.data.tables.unpacking import read_text
+from kgmotif.data.triples.statements import BIN_SCHEMA
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of
-from kgmotif.data.headers import is_code, name_of
 from kgmotif.data.ids import Ids
-from kgmotif.data.tables import Source, Table, read_table
-from kgmotif.data.values import numbers, seconds
-from kgmotif.data.wanted import matching
+from kgmotif.data.tables.headers import is_code, name_of
+from kgmotif.data.tables.reading import Source, Table, read_table
+from kgmotif.data.tables.values import numbers, seconds
+from kgmotif.data.tables.wanted import matching
 from kgmotif.errors import InputError, listed, quoted
 
 _PEOPLE = ("customer", "client", "member", "visitor", "buyer", "patron", "borrower", "reader")

@@ -8,7 +8,7 @@ import polars as pl
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.tables import Source, read_table
+from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.terms import percent_decoded
 from kgmotif.errors import InputError, quoted
 

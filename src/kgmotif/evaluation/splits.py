@@ -13,8 +13,8 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.tables import Source, read_table
-from kgmotif.data.values import seconds
+from kgmotif.data.tables.reading import Source, read_table
+from kgmotif.data.tables.values import seconds
 from kgmotif.errors import InputError, unknown_name
 
 PROTOCOLS = ("last-out", "random", "new-items")

@@ -5,8 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.description import read_description
-from kgmotif.data.mapping import described_graph
+from kgmotif.data.descriptions.mapping import described_graph
+from kgmotif.data.descriptions.sections import read_description
 from kgmotif.example.viewers import simulate
 
 _FOLDER = Path(__file__).parent

@@ -10,7 +10,7 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.growing import FACTS, ITEMS, with_items
-from kgmotif.data.naming import Relation, Relations, Target
+from kgmotif.data.relations import Relation, Relations, Target
 from kgmotif.errors import InputError
 from kgmotif.live.records import Item
 from kgmotif.live.store import Store

@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.data.naming import Relations
-from kgmotif.data.tables import Source
+from kgmotif.data.relations import Relations
+from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions

@@ -9,7 +9,7 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
-from kgmotif.data.naming import Relations
+from kgmotif.data.relations import Relations
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike

@@ -15,11 +15,11 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool
-from kgmotif.data.bins import written
-from kgmotif.data.dates import DATE_START, DATE_TYPES, date_text
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import EMPTY_TYPES, THING
 from kgmotif.data.terms import XSD
+from kgmotif.data.triples.bins import written
+from kgmotif.data.triples.dates import DATE_START, DATE_TYPES, date_text
 from kgmotif.data.vocabulary import Directed
 
 _OWN_PREFIX = "urn:kgmotif:"

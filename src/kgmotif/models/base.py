@@ -10,7 +10,7 @@ from kgmotif.arrays import Rows
 from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, Ids, several
-from kgmotif.data.tables import Source
+from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError
 from kgmotif.models.histories import Events, History
 from kgmotif.models.lists import Lists

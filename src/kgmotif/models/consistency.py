@@ -10,7 +10,7 @@ from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.statements import BIN_SCHEMA, VALUE_SCHEMA, no_rows
+from kgmotif.data.triples.statements import BIN_SCHEMA, VALUE_SCHEMA, no_rows
 from kgmotif.data.users import UserFacts
 
 _DTYPES: dict[Any, type] = {Int32: np.int32, Int64: np.int64, Float64: np.float64}

@@ -12,8 +12,8 @@ from kgmotif.arrays import Float64, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.interactions import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
-from kgmotif.data.tables import Source, is_path, read_table
-from kgmotif.data.values import numbers, seconds
+from kgmotif.data.tables.reading import Source, is_path, read_table
+from kgmotif.data.tables.values import numbers, seconds
 from kgmotif.errors import InputError
 from kgmotif.models.histories import Events, Histories, History
 

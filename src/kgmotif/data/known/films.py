@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.description import Description
+from kgmotif.data.descriptions.mapping import described_users, with_tables
+from kgmotif.data.descriptions.sections import Description
 from kgmotif.data.graph import Graph
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.mapping import described_users, with_tables
-from kgmotif.data.tables import Table
+from kgmotif.data.tables.reading import Table
 
 Keys = dict[str, Any]
 """A part of a dataset description."""

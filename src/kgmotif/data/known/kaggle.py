@@ -13,10 +13,10 @@ import polars as pl
 
 from kgmotif import progress
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.delimited import LINE
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.films import Described, Keys, film_dataset, find
-from kgmotif.data.tables import Table, read_table
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.reading import Table, read_table
 from kgmotif.errors import InputError
 from kgmotif.text import count_of
 

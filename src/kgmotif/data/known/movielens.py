@@ -11,9 +11,9 @@ import polars as pl
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.films import Described, Keys, film_dataset, find
-from kgmotif.data.layout import Layout, TableSource
-from kgmotif.data.tables import Table, read_table
-from kgmotif.data.unpacking import encoding_of, read_bytes
+from kgmotif.data.tables.layout import Layout, TableSource
+from kgmotif.data.tables.reading import Table, read_table
+from kgmotif.data.tables.unpacking import encoding_of, read_bytes
 from kgmotif.errors import InputError
 
 FILM_FILES = ("movies.csv", "movies.dat", "u.item")

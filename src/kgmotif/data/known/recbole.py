@@ -6,9 +6,9 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.layout import Layout
-from kgmotif.data.statements import FACT_COLUMNS
-from kgmotif.data.tables import Table, read_table
+from kgmotif.data.tables.layout import Layout
+from kgmotif.data.tables.reading import Table, read_table
+from kgmotif.data.triples.statements import FACT_COLUMNS
 from kgmotif.errors import InputError, quoted
 
 SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")

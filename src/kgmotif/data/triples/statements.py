@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 import polars as pl
 
-from kgmotif.data.coded import TERM
+from kgmotif.data.triples.coded import TERM
 from kgmotif.data.vocabulary import Vocabulary
 
 FACT_COLUMNS = ("subject", "predicate", "object")

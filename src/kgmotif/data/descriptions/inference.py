@@ -7,17 +7,17 @@ from typing import Any
 import polars as pl
 import polars.selectors as cs
 
-from kgmotif.data import headers
-from kgmotif.data.columns import LeftOutError, guess_column
-from kgmotif.data.delimited import LINE
-from kgmotif.data.description import Description, PropertySection
+from kgmotif.data.descriptions.columns import LeftOutError, guess_column
+from kgmotif.data.descriptions.mapping import check_headers
+from kgmotif.data.descriptions.sections import Description, PropertySection
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
-from kgmotif.data.mapping import check_headers
-from kgmotif.data.tables import Source, Table, read_table
-from kgmotif.data.wanted import matching, plain_header, written
+from kgmotif.data.tables import headers
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.reading import Source, Table, read_table
+from kgmotif.data.tables.wanted import matching, plain_header, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
 
 _TITLE_YEAR = r"\(([12]\d{3})\)$"

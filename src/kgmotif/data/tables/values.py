@@ -4,8 +4,8 @@ import logging
 
 import polars as pl
 
-from kgmotif.data.layout import setting
-from kgmotif.data.tables import Table
+from kgmotif.data.tables.layout import setting
+from kgmotif.data.tables.reading import Table
 from kgmotif.errors import InputError
 
 _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]

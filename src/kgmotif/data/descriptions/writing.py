@@ -9,11 +9,11 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from kgmotif.data.addresses import Address, Format
-from kgmotif.data.description import GRAPH_OPTIONS, RowsSection
-from kgmotif.data.inference import ColumnNote, Inferred
-from kgmotif.data.layout import Layout, TableSource
-from kgmotif.data.tables import Source
+from kgmotif.data.descriptions.inference import ColumnNote, Inferred
+from kgmotif.data.descriptions.sections import GRAPH_OPTIONS, RowsSection
+from kgmotif.data.tables.addresses import Address, Format
+from kgmotif.data.tables.layout import Layout, TableSource
+from kgmotif.data.tables.reading import Source
 from kgmotif.text import printable
 
 _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgmotif.data.coded import TERM, distinct_text, places_in, starts_with
-from kgmotif.data.literals import language_of, text_of
-from kgmotif.data.rdf.blanks import with_numbered_blanks
-from kgmotif.data.rdf.ntriples import Document
-from kgmotif.data.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, XSD, local_name
+from kgmotif.data.triples.coded import TERM, distinct_text, places_in, starts_with
+from kgmotif.data.triples.literals import language_of, text_of
+from kgmotif.data.triples.rdf.blanks import with_numbered_blanks
+from kgmotif.data.triples.rdf.ntriples import Document
+from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.vocabulary import Vocabulary
 
 _TYPE = f"{RDF}type"

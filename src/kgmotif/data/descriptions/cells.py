@@ -4,15 +4,15 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
-from kgmotif.data import values
-from kgmotif.data.bins import each_number, ranges
-from kgmotif.data.dates import Calendar
-from kgmotif.data.description import PropertySection
-from kgmotif.data.literals import Ranging
-from kgmotif.data.nested import entries_of
-from kgmotif.data.statements import Statements
-from kgmotif.data.tables import Table
+from kgmotif.data.descriptions.sections import PropertySection
+from kgmotif.data.tables import values
+from kgmotif.data.tables.nested import entries_of
+from kgmotif.data.tables.reading import Table
 from kgmotif.data.terms import short_names
+from kgmotif.data.triples.bins import each_number, ranges
+from kgmotif.data.triples.dates import Calendar
+from kgmotif.data.triples.literals import Ranging
+from kgmotif.data.triples.statements import Statements
 from kgmotif.errors import InputError, unknown_name
 
 # A spreadsheet saves true and false in its user's language.

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from kgmotif.data.coded import TERM
-from kgmotif.data.statements import FACT_COLUMNS, Statements
+from kgmotif.data.triples.coded import TERM
+from kgmotif.data.triples.statements import FACT_COLUMNS, Statements
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.errors import listed
 

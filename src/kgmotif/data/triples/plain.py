@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgmotif.data.collisions import value_properties
-from kgmotif.data.statements import FACT_COLUMNS, Statements, declared
-from kgmotif.data.tables import Source, read_table
+from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.terms import OWL, RDF, RDFS
+from kgmotif.data.triples.collisions import value_properties
+from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.vocabulary import Vocabulary
 
 _HEADERS = {

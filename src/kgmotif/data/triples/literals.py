@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
-from kgmotif.data.bins import Binning, choose_cuts, each_number, ranges
-from kgmotif.data.coded import TERM
-from kgmotif.data.dates import DATE_START, DATE_TYPES, Calendar
-from kgmotif.data.statements import BIN_SCHEMA, VALUE_SCHEMA, Statements
 from kgmotif.data.terms import XSD
+from kgmotif.data.triples.bins import Binning, choose_cuts, each_number, ranges
+from kgmotif.data.triples.coded import TERM
+from kgmotif.data.triples.dates import DATE_START, DATE_TYPES, Calendar
+from kgmotif.data.triples.statements import BIN_SCHEMA, VALUE_SCHEMA, Statements
 from kgmotif.errors import InputError, unknown_name
 
 _INTEGERS = ["integer", "long", "int", "short", "byte"]
@@ -173,7 +173,7 @@ def _canonical(literals: pl.Series) -> pl.Series:
     """A store keeps a typed literal by its value, and writes that in the standard way."""
     import pyoxigraph as ox
 
-    from kgmotif.data.rdf.ntriples import table_of
+    from kgmotif.data.triples.rdf.ntriples import table_of
 
     line = pl.format("<n:{}> <n:> {} .\n", pl.int_range(pl.len()), "literal")
     store = ox.Store()

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kgmotif.data.addresses import Address, Format
-from kgmotif.data.delimited import LINE, parse_delimited
-from kgmotif.data.frames import from_frame, from_json, from_parquet
 from kgmotif.data.ids import as_text
-from kgmotif.data.layout import Layout, TableSource, setting
-from kgmotif.data.unpacking import read_bytes, read_text
-from kgmotif.data.wanted import Wanted, matching, written
+from kgmotif.data.tables.addresses import Address, Format
+from kgmotif.data.tables.delimited import LINE, parse_delimited
+from kgmotif.data.tables.frames import from_frame, from_json, from_parquet
+from kgmotif.data.tables.layout import Layout, TableSource, setting
+from kgmotif.data.tables.unpacking import read_bytes, read_text
+from kgmotif.data.tables.wanted import Wanted, matching, written
 from kgmotif.errors import InputError, listed, quoted, unknown_name
 from kgmotif.text import count_of
 
@@ -142,11 +142,11 @@ def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
     path, origin = Path(address.place), address.place
     match address.format:
         case Format.SERVER:
-            from kgmotif.data.databases import query_postgresql
+            from kgmotif.data.tables.databases import query_postgresql
 
             return _numbered(*query_postgresql(address.place, address.part), layout)
         case Format.SQLITE:
-            from kgmotif.data.databases import query_sqlite
+            from kgmotif.data.tables.databases import query_sqlite
 
             rows = query_sqlite(path, address.part)
             return _numbered(rows, f"{origin}#{shorten(address.part or '', 40)}", layout)
@@ -155,7 +155,7 @@ def _all_cells(source: Source, required: Wanted, layout: Layout) -> Table:
         case Format.JSON:
             return _numbered(from_json(read_text(path, layout.encoding), origin), origin, layout)
         case Format.WORKBOOK:
-            from kgmotif.data.workbooks import read_sheet
+            from kgmotif.data.tables.workbooks import read_sheet
 
             rows, sheet = read_sheet(
                 read_bytes(path), origin, address.part, required, layout.header

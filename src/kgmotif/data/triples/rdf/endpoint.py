@@ -14,7 +14,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgmotif import progress
-from kgmotif.data.rdf.ntriples import Document, table_of
+from kgmotif.data.triples.rdf.ntriples import Document, table_of
 from kgmotif.errors import InputError, LimitError, require_at_least
 
 _ACCEPT = "application/sparql-results+json, application/sparql-results+xml;q=0.9"

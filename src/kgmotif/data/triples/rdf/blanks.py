@@ -6,7 +6,7 @@ near them, so neither syntax nor the order of triples matters, unless two are al
 
 import polars as pl
 
-from kgmotif.data.coded import TERM, starts_with
+from kgmotif.data.triples.coded import TERM, starts_with
 
 _ROUNDS = 3
 _ENDS = ("subject", "object")

@@ -8,8 +8,8 @@ from itertools import islice
 
 import polars as pl
 
-from kgmotif.data.layout import Layout, setting
-from kgmotif.data.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
+from kgmotif.data.tables.layout import Layout, setting
+from kgmotif.data.tables.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
 from kgmotif.errors import InputError
 
 LINE = "__line"

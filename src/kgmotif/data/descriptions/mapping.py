@@ -7,10 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from kgmotif.data import values
-from kgmotif.data.cells import named_values, readable, shortened, stated_rows
-from kgmotif.data.delimited import LINE
-from kgmotif.data.description import (
+from kgmotif.data.descriptions.cells import named_values, readable, shortened, stated_rows
+from kgmotif.data.descriptions.sections import (
     Description,
     FileSection,
     InteractionsSection,
@@ -24,12 +22,14 @@ from kgmotif.data.description import (
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
-from kgmotif.data.layout import TableSource
 from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
-from kgmotif.data.literals import Ranging
-from kgmotif.data.sources import read_sources
-from kgmotif.data.statements import Statements
-from kgmotif.data.tables import Table, read_table
+from kgmotif.data.tables import values
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.layout import TableSource
+from kgmotif.data.tables.reading import Table, read_table
+from kgmotif.data.triples.literals import Ranging
+from kgmotif.data.triples.sources import read_sources
+from kgmotif.data.triples.statements import Statements
 from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, quoted

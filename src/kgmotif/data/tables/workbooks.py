@@ -9,9 +9,9 @@ from typing import IO
 import fastexcel
 import polars as pl
 
-from kgmotif.data.delimited import LINE
-from kgmotif.data.unpacking import UNREADABLE
-from kgmotif.data.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.unpacking import UNREADABLE
+from kgmotif.data.tables.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
 from kgmotif.errors import InputError, quoted, unknown_name
 
 _FILLED_CELL = r"""c r=["'][A-Z]{1,3}[0-9]{1,7}["'](\s[^>]*[^/>])?>"""

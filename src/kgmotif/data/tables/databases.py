@@ -10,8 +10,8 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.frames import cell_text
-from kgmotif.data.wanted import distinct
+from kgmotif.data.tables.frames import cell_text
+from kgmotif.data.tables.wanted import distinct
 from kgmotif.errors import InputError
 from kgmotif.extras import require_extra
 from kgmotif.files import claim_input

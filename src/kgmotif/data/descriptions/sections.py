@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from kgmotif.data.addresses import Address, Format
-from kgmotif.data.bins import Binning
-from kgmotif.data.layout import Layout
-from kgmotif.data.sources import is_url
-from kgmotif.data.unpacking import read_text
+from kgmotif.data.tables.addresses import Address, Format
+from kgmotif.data.tables.layout import Layout
+from kgmotif.data.tables.unpacking import read_text
+from kgmotif.data.triples.bins import Binning
+from kgmotif.data.triples.sources import is_url
 from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8

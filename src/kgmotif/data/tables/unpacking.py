@@ -6,7 +6,7 @@ import zlib
 from io import BufferedIOBase
 from pathlib import Path
 
-from kgmotif.data.layout import setting
+from kgmotif.data.tables.layout import setting
 from kgmotif.errors import InputError
 from kgmotif.files import claim_input
 

@@ -12,9 +12,9 @@ from xml.parsers import expat
 import polars as pl
 import pyoxigraph as ox
 
-from kgmotif.data.rdf.ntriples import Document, table_of, table_of_ntriples
+from kgmotif.data.tables.unpacking import UNREADABLE, read_bytes, unpacking
 from kgmotif.data.terms import OWL
-from kgmotif.data.unpacking import UNREADABLE, read_bytes, unpacking
+from kgmotif.data.triples.rdf.ntriples import Document, table_of, table_of_ntriples
 from kgmotif.errors import InputError
 from kgmotif.files import claim_input
 

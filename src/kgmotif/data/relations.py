@@ -17,11 +17,11 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Int32
-from kgmotif.data.bins import written
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.dates import date_text
-from kgmotif.data.headers import name_of, singular
 from kgmotif.data.names import find_term
+from kgmotif.data.tables.headers import name_of, singular
+from kgmotif.data.triples.bins import written
+from kgmotif.data.triples.dates import date_text
 from kgmotif.errors import InputError, UnknownIdError, quoted
 
 Value = str | bool | int | float | date

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from kgmotif.data.ids import Ids, id_text
-from kgmotif.data.tables import Table
+from kgmotif.data.tables.reading import Table
 
 BRACKETED = r"(?s)^(\[.*\]|\{.*\})$"
 _QUOTED = r"""(?:"[^"\\]*"|'[^'\\]*')"""

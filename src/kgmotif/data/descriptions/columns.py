@@ -4,12 +4,12 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data import headers
-from kgmotif.data.cells import COUNTED_TIME, NO, YES, named_values, stated_rows
-from kgmotif.data.delimited import LINE
-from kgmotif.data.description import PropertySection
-from kgmotif.data.nested import BRACKETED, fields_of
-from kgmotif.data.tables import Table
+from kgmotif.data.descriptions.cells import COUNTED_TIME, NO, YES, named_values, stated_rows
+from kgmotif.data.descriptions.sections import PropertySection
+from kgmotif.data.tables import headers
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.nested import BRACKETED, fields_of
+from kgmotif.data.tables.reading import Table
 from kgmotif.errors import InputError
 
 _UNKNOWN = (

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgmotif.data.addresses import Address, Format, extension_of
-from kgmotif.data.libraries import is_graph_of, read_networkx, read_rdflib
-from kgmotif.data.literals import Ranging, with_values
-from kgmotif.data.properties import with_merged_properties
-from kgmotif.data.statements import Statements
-from kgmotif.data.tables import Source, is_path
-from kgmotif.data.triples import read_triples
-from kgmotif.data.unpacking import UNREADABLE, unpacking
+from kgmotif.data.tables.addresses import Address, Format, extension_of
+from kgmotif.data.tables.reading import Source, is_path
+from kgmotif.data.tables.unpacking import UNREADABLE, unpacking
+from kgmotif.data.triples.libraries import is_graph_of, read_networkx, read_rdflib
+from kgmotif.data.triples.literals import Ranging, with_values
+from kgmotif.data.triples.plain import read_triples
+from kgmotif.data.triples.properties import with_merged_properties
+from kgmotif.data.triples.statements import Statements
 
 if TYPE_CHECKING:
-    from kgmotif.data.rdf.ntriples import Document
+    from kgmotif.data.triples.rdf.ntriples import Document
 
 TABLE, GSPAN = "table", "gspan"
 # An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
@@ -79,7 +79,7 @@ def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> 
         else:
             tables.append(source)
     if documents:
-        from kgmotif.data.rdf.ontology import statements_of
+        from kgmotif.data.triples.rdf.ontology import statements_of
 
         parts.append(statements_of(documents, language))
     statements = Statements.merge([read_triples(tables), *parts])
@@ -89,10 +89,10 @@ def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> 
 def _document_of(source: Source) -> "Document | None":
     """The readers are imported here, so that only RDF pays for pyoxigraph and urllib."""
     if is_url(source):
-        from kgmotif.data.rdf.endpoint import Endpoint
+        from kgmotif.data.triples.rdf.endpoint import Endpoint
 
         return Endpoint(source).read()
-    if (endpoint := sys.modules.get("kgmotif.data.rdf.endpoint")) and isinstance(
+    if (endpoint := sys.modules.get("kgmotif.data.triples.rdf.endpoint")) and isinstance(
         source, endpoint.Endpoint
     ):
         document: Document = source.read()
@@ -100,7 +100,7 @@ def _document_of(source: Source) -> "Document | None":
     if is_graph_of("rdflib", source):
         return read_rdflib(source)
     if (syntax := syntax_of(source)) != TABLE:
-        from kgmotif.data.rdf.files import read_file
+        from kgmotif.data.triples.rdf.files import read_file
 
         return read_file(Path(source), syntax)
     return None

@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import id_text
-from kgmotif.data.statements import FACT_COLUMNS, Statements
 from kgmotif.data.terms import XSD
+from kgmotif.data.triples.statements import FACT_COLUMNS, Statements
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
-    from kgmotif.data.rdf.ntriples import Document
+    from kgmotif.data.triples.rdf.ntriples import Document
 
 _PREDICATE = ("predicate", "property", "relation", "label", "type")
 _TYPE = ("type", "class")
@@ -30,7 +30,7 @@ def is_graph_of(library: str, source: object) -> bool:
 def read_rdflib(graph: Any) -> "Document":
     import pyoxigraph as ox
 
-    from kgmotif.data.rdf.ntriples import Document, table_of
+    from kgmotif.data.triples.rdf.ntriples import Document, table_of
 
     try:
         content = graph.serialize(

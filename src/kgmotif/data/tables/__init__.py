@@ -1,0 +1,1 @@
+"""Files, queries and data frames in; a `Table` of the wanted columns out. Start at `reading`."""

@@ -1,0 +1,1 @@
+"""The sources of a graph in; `Statements` out, which `Graph.build` codes. Start at `sources`."""
