@@ -5,10 +5,12 @@ They compile faster that way, are safe to call from a server's threads, and retu
 between parts, where progress is shown and Ctrl-C is heard.
 """
 
+import logging
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,13 +30,12 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function)
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so need not count references to its arrays."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    return _cached(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
@@ -46,9 +47,24 @@ def inlined(function: Function) -> Function:
 
 def float_kernel(function: Function) -> Function:
     """A kernel whose floating-point sums may be reordered, so that they vectorise."""
-    flags = {"reassoc", "contract", "arcp", "nsz"}
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": flags}
-    return cast(Function, numba.njit(**options)(function))
+    return _cached(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
+def _cached(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Numba can write to none of its folders, as in a read-only container.
+        _warn_once_of_no_cache()
+        return cast(Function, numba.njit(**options)(function))
+
+
+@cache
+def _warn_once_of_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "Compiled code cannot be kept, so every run compiles anew."
+        " Set NUMBA_CACHE_DIR to a writable folder."
+    )
 
 
 @kernel
