@@ -184,3 +184,11 @@ def test_fitting_again_forgets_the_first_data(model):
     used = model.restored(model.data, model.parameters)
     used.recommend("viewer-1")
     assert used.fit(km.Dataset.read(interactions=events)).recommend("a")["item"].to_list() == ["y"]
+
+
+def test_it_has_profiles_if_it_says_so(model):
+    if model.has_profiles:
+        assert len(model.profile("viewer-1")) > 0
+    else:
+        with pytest.raises(InputError, match="has no profiles"):
+            model.profile("viewer-1")

@@ -15,6 +15,7 @@ from kgmotif.profiles.profile import UserPattern
 from kgmotif.text import count_of, printable
 
 Kind = Literal["pattern", "history", "prior", "rest"]
+NoteKind = Literal["filter", "gap", "lacks"]
 
 # A short list leaves out a term this much smaller than the largest of its kind.
 _MINOR = 0.2
@@ -149,7 +150,7 @@ class Note:
         weight: For `lacks`, what `pattern` would add.
     """
 
-    kind: Literal["filter", "gap", "lacks"]
+    kind: NoteKind
     text: str
     filter: str | None = None
     gap: float | None = None

@@ -33,10 +33,17 @@ class Scorer(ABC):
 
     It works in inner indices. Constructors take keywords and only store them. Fitted state is
     `data` and `parameters`.
+
+    Attributes:
+        has_profiles: Whether it writes `weighed_patterns`.
+        can_reweigh: Whether patterns can be muted and boosted. Each must add exactly its weight to
+            the score of every item that has all its facts, as one term of `splitter`.
     """
 
     name: ClassVar[str]
     predicts_ratings: ClassVar[bool] = False
+    has_profiles: ClassVar[bool] = False
+    can_reweigh: ClassVar[bool] = False
     parameters: State
     _data: Dataset | None = None
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from kgmotif.models.reasons import Kind
+from kgmotif.models.reasons import Kind, NoteKind
 
 
 class Node(BaseModel):
@@ -57,7 +57,7 @@ class Recommendation(BaseModel):
 class Note(BaseModel):
     """Something that keeps an item off the list."""
 
-    kind: Literal["filter", "gap", "lacks"]
+    kind: NoteKind
     text: str
     filter: str | None = None
     gap: float | None = None

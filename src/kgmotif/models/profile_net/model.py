@@ -47,6 +47,7 @@ class ProfileNet(Model):
     """
 
     name = "profile-net"
+    has_profiles = True
 
     def __init__(
         self,

@@ -45,6 +45,7 @@ class RatingGraph(Rater):
     """
 
     name = "rating-graph"
+    has_profiles = True
 
     def __init__(self, *, formula: str = "text") -> None:
         self.formula = formula

@@ -1,8 +1,4 @@
-"""Muting and boosting: a model's scores and terms with some pattern weights multiplied.
-
-It relies on one promise of `Scorer.weighed_patterns`: a pattern adds exactly its weight to the
-score of each item that has all its facts, as one term of `Scorer.splitter`.
-"""
+"""Muting and boosting: a model's scores and terms with some pattern weights multiplied."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,20 +10,11 @@ from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.shape import Shape
-from kgmotif.models.histories import NOBODY, Histories, History
+from kgmotif.models.histories import Histories, History
 from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.requests import People, SomePeople
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.options import Named
-
-
-def weighed_patterns(model: Scorer, history: History) -> tuple[Itemsets, Float64] | None:
-    """None if the model has no profiles, or does not weigh them."""
-    try:
-        patterns, weights = model.weighed_patterns(history)
-    except InputError:
-        return None
-    return None if weights is None else (patterns, weights)
 
 
 class _Choice(NamedTuple):
@@ -52,13 +39,15 @@ class _Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reweighing:
+    """Of a model that `can_reweigh`. Where choices overlap, the later one's factor holds."""
+
     model: Scorer
     choices: list[_Choice]
 
     @classmethod
     def of(cls, model: Scorer, factors: list[tuple[Named, float]], people: People) -> "Reweighing":
         """Each pattern must be in the profile of at least one of the people."""
-        if model.predicts_ratings or weighed_patterns(model, NOBODY) is None:
+        if not model.can_reweigh:
             raise InputError(
                 f"The score of {model.name} is not a plain sum of pattern weights, so none can "
                 "be muted or boosted. Use a taste model, or filter with require and exclude."

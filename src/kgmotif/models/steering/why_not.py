@@ -9,7 +9,6 @@ from kgmotif.models.histories import History
 from kgmotif.models.reasons import Explanation, Note, choose_reasons
 from kgmotif.models.requests import People
 from kgmotif.models.steering.steered import Steered
-from kgmotif.models.steering.weights import weighed_patterns
 from kgmotif.profiles.profile import UserPattern
 
 _MOST_LACKED = 3
@@ -69,11 +68,13 @@ def _gap(steered: Steered, scores: Float64, item: int, shown: Int32, *, is_filte
 
 
 def _lacked(steered: Steered, history: History, item: int) -> Iterator[Note]:
-    model, reweighing = steered.model, steered.reweighing
-    weighed = reweighing.patterns(history) if reweighing else weighed_patterns(model, history)
-    if weighed is None:
+    model = steered.model
+    if not model.has_profiles:
         return
-    facts, rows, weights = model.facts, weighed[0].facts, weighed[1]
+    (rows, _), weights = steered.patterns(history)
+    if weights is None:
+        return
+    facts = model.facts
     is_lacked = rows.keep(~np.isin(rows.values, facts.by_item.row(item))).lengths > 0
     lacked = np.flatnonzero(is_lacked & (weights > 0))
     for row in lacked[np.argsort(-weights[lacked], stable=True)[:_MOST_LACKED]].tolist():

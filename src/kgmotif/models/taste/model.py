@@ -57,6 +57,7 @@ class Taste(Model):
     """
 
     name = "taste"
+    has_profiles = can_reweigh = True
 
     def __init__(
         self,

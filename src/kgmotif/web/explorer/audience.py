@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kgmotif.arrays import Int64
-from kgmotif.errors import InputError
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.base import Model
 from kgmotif.profiles.mine import mine_profiles
@@ -47,7 +46,6 @@ class Audience:
     patterns: list[Shared]
     is_sample: bool
     is_cut: bool
-    is_mined: bool
     has_weights: bool
 
     def without(self, gone: Collection[str]) -> "Audience":
@@ -95,19 +93,17 @@ def audience_of(model: Model) -> Audience:
 
 def _survey(model: Model) -> Audience:
     users = list(model.data.users.each(_sample(model)))
-    try:
-        profiles, is_mined = model.profiles(users), False
-    except InputError:
+    if model.has_profiles:
+        profiles = model.profiles(users)
+    else:
         profiles = mine_profiles(model.data, users=users, max_edges=_MOST_MINED_FACTS)
-        is_mined = True
     held = [each for each in _holders(profiles).items() if len(each[1]) >= _LEAST_USERS]
     held.sort(key=lambda each: -len(each[1]))
     data, patterns = model.data, []
-    n_choices = data.interactions.item_counts()
     for key, strengths in held[:_MOST_PATTERNS]:
         facts = np.array(key, np.int32)
         items = profiles.facts.matching(facts)
-        best = items[np.argsort(-n_choices[items], stable=True)[:_EXAMPLES]].tolist()
+        best = items[np.argsort(-model.item_counts[items], stable=True)[:_EXAMPLES]].tolist()
         shape, share = profiles.facts.pattern(facts).shape, len(items) / len(data.items)
         patterns.append(
             Shared(
@@ -121,7 +117,6 @@ def _survey(model: Model) -> Audience:
         patterns,
         is_sample=len(users) < len(data.users),
         is_cut=len(held) > len(patterns),
-        is_mined=is_mined,
         has_weights=profiles.weights is not None,
     )
 

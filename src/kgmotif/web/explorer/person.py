@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.errors import InputError, KgmotifError, listed
+from kgmotif.errors import KgmotifError, listed
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.mining.drawing import Trail
 from kgmotif.models.base import Model
@@ -43,8 +43,6 @@ class PersonPage:
     n_past: int
     cards: list[tuple[UserPattern, list[str]]]
     n_patterns: int
-    has_profiles: bool
-    is_steerable: bool
     is_steered: bool
     top: list[Explanation]
     moves: dict[str, int | None]
@@ -65,11 +63,9 @@ class PersonPage:
 def person_page(now: Snapshot, view: View) -> PersonPage:
     model = now.model
     person = _visitor(model, view) if view.user is None else now.person(view.user)
-    profile = _profile(model, person)
-    patterns = profile or []
-    is_steerable = not model.predicts_ratings and all(p.weight is not None for p in patterns)
+    patterns = model.profile(person).patterns if model.has_profiles else []
     # A link may outlive a pattern, and then says nothing of it.
-    by_key = {key_of(pattern): pattern for pattern in patterns if is_steerable}
+    by_key = {key_of(pattern): pattern for pattern in patterns if model.can_reweigh}
     weights: SteeringOptions = {
         "mute": [by_key[key] for key in view.mute if key in by_key],
         "boost": [by_key[key] for key in view.boost if key in by_key],
@@ -98,8 +94,6 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
         n_past=len(person.histories.items.values),
         cards=[(pattern, _examples(model, pattern)) for pattern in patterns[:_MOST_PATTERNS]],
         n_patterns=len(patterns),
-        has_profiles=profile is not None,
-        is_steerable=is_steerable,
         is_steered=is_steered,
         top=[explained[item] for item in shown],
         moves=_moves(list(plain), list(shown)),
@@ -109,14 +103,6 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
         scale=Scale.of([each.reasons for each in explained.values()]),
         problem=problem,
     )
-
-
-def _profile(model: Model, person: People) -> list[UserPattern] | None:
-    """None if the model keeps no profiles."""
-    try:
-        return model.profile(person).patterns
-    except InputError:
-        return None
 
 
 def _visitor(model: Model, view: View) -> People:

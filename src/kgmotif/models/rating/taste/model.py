@@ -36,6 +36,7 @@ class TasteRating(Rater):
     """
 
     name = "taste-rating"
+    has_profiles = True
 
     def __init__(self, *, width: int = 24, seed: int = 0) -> None:
         self.width = width
