@@ -1,0 +1,35 @@
+# The public API. `__init__.py` reads this file, and docs/api.md lists the names.
+
+from .cluster.cluster import Cluster as Cluster
+from .data.dataset import Dataset as Dataset
+from .data.graph import Graph as Graph
+from .data.interactions import Interactions as Interactions
+from .data.known.download import download_dataset as download_dataset
+from .data.tables.layout import TableSource as TableSource
+from .data.triples.rdf.endpoint import Endpoint as Endpoint
+from .errors import ClusterError as ClusterError
+from .errors import InputError as InputError
+from .errors import KgmotifError as KgmotifError
+from .errors import LimitError as LimitError
+from .errors import ModelFileError as ModelFileError
+from .errors import UnknownIdError as UnknownIdError
+from .evaluation.comparison import evaluate as evaluate
+from .evaluation.splits import split as split
+from .evaluation.tuning import tune as tune
+from .example.films import example_dataset as example_dataset
+from .live.live import Live as Live
+from .live.merging import with_store as with_store
+from .mining.mine import mine as mine
+from .mining.pattern import Pattern as Pattern
+from .mining.query import Query as Query
+from .models.base import Model as Model
+from .models.ease import Ease as Ease
+from .models.item_knn import ItemKNN as ItemKNN
+from .models.popularity import Popularity as Popularity
+from .models.profile_net.model import ProfileNet as ProfileNet
+from .models.rating.rating_graph import RatingGraph as RatingGraph
+from .models.rating.taste.model import TasteRating as TasteRating
+from .models.rating.usual import UsualRating as UsualRating
+from .models.registry import load as load
+from .models.taste.model import Taste as Taste
+from .profiles.mine import mine_profiles as mine_profiles
