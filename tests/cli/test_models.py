@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from xml.etree import ElementTree
 
 import polars as pl
@@ -24,6 +25,10 @@ def test_demo(kgmotif):
     out = kgmotif("demo")
     for part in ("simulated viewers", "Profile of", "Joel Coen: 6 of your", "kgmotif fit"):
         assert part in out
+
+
+def test_version(kgmotif):
+    assert kgmotif("--version").split() == ["kgmotif", version("kgmotif")]
 
 
 def test_help_loads_no_numerical_library():

@@ -5,6 +5,7 @@ Commands import what they need when they run, so that `--help` loads no numerica
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -41,6 +42,23 @@ app.command()(serving_commands.explain)
 app.command()(serving_commands.similar)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 app.command()(serve_command.serve)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print("kgmotif", version("kgmotif"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
