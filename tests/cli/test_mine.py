@@ -114,10 +114,10 @@ def test_an_empty_result_is_still_written(kgmotif, ending):
     [
         ("mine facts.csv", r"--start CLASS.*Album \(5\).*kgmotif inspect --graph facts.csv"),
         ("mine --start Album --top 1", "graph files or --dataset"),
-        ("mine absent.csv --start Album", "--min-count N or --min-support S, or --top"),
+        ("mine absent.csv --start Album", "either --min-count .* --min-support .* just --top"),
         (f"{MINE} --min-count 2 --min-support 0.5", "not both"),
         (f"{MINE} --min-support 2", "--min-support is a share"),
-        (f"{MINE} --top 5 --max-patterns 4", "--top is above --max-patterns"),
+        (f"{MINE} --top 5 --max-patterns 4", "--top must be from 1 to --max-patterns"),
         (f"{MINE} --min-count 2 --max-patterns 1", "raise --max-patterns"),
         (f"{MINE} --min-count 2 --max-unit-edges 1", "Lower --max-depth.*raise --max-unit-edges"),
         (f"{MINE} --min-count 2 --min-depth 3 --max-depth 2", r"\(--min-depth\). Raise --max-d"),

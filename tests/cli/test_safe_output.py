@@ -18,7 +18,7 @@ import rdflib
 import kgmotif as km
 from kgmotif.cli import views
 from kgmotif.errors import LimitError
-from kgmotif.mining.triple_patterns import iri_of
+from kgmotif.mining.rdf.spelling import iri_of
 
 TEXTS = [
     "=SUM(A1)",

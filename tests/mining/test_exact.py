@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kgmotif.data.graph import Graph
 from kgmotif.data.gspan import read_gspan
 from kgmotif.errors import InputError
-from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import run
 from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.mine import mine

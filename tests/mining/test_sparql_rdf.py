@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.errors import InputError, UnknownIdError
-from kgmotif.mining.owl import owl_class
 from tests.rdf_helpers import EX, store_of, units_found
 
 NODES = [":a", ":b", ":c", ":d", ":e", "_:x", "_:y"]
@@ -140,7 +139,7 @@ ALBUMS = """
 
 def test_a_pattern_becomes_a_class_with_its_members(turtle):
     (pattern,) = km.mine(turtle(ALBUMS), km.Query("Album"), min_count=2)
-    store = store_of(owl_class(pattern, f"{EX}PopAlbum"))
+    store = store_of(pattern.to_owl(f"{EX}PopAlbum"))
     assert store.query(
         f"""ASK {{ <{EX}PopAlbum> a owl:Class; rdfs:subClassOf <{EX}Album>;
         rdfs:label 'Albums with genre "Pop" .'@en }}""",
@@ -150,12 +149,12 @@ def test_a_pattern_becomes_a_class_with_its_members(turtle):
         },
     )
     assert units_found(store, f"SELECT ?unit {{ ?unit a <{EX}PopAlbum> }}") == [f"{EX}a", f"{EX}b"]
-    assert "The 1 that are blank nodes" in owl_class(pattern)
+    assert "The 1 that are blank nodes" in pattern.to_owl()
     with pytest.raises(InputError, match="not an absolute IRI"):
-        owl_class(pattern, "Pop album")
+        pattern.to_owl("Pop album")
 
 
 def test_an_exported_class_can_be_read_back_and_mined(turtle):
     found = km.mine(turtle(ALBUMS), km.Query("Album"), min_count=1)
-    graph = turtle(ALBUMS + "".join(map(owl_class, found)))
+    graph = turtle(ALBUMS + "".join(pattern.to_owl() for pattern in found))
     assert km.mine(graph, km.Query("Albums with genre Jazz"), min_count=1)[0].units == [f"{EX}c"]

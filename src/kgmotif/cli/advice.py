@@ -15,6 +15,8 @@ _KEYWORDS = (
 _OPTIONS = {keyword: f"--{keyword.replace('_', '-')}" for keyword in _KEYWORDS.split()} | {
     "exclude_classes": "--exclude-class",
     "exclude_properties": "--exclude-property",
+    "just top": "just --top",
+    "top must": "--top must",
     "the method": "--method",
     "use chunking": "use --method chunking",
 }

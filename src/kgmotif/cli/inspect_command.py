@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.descriptions.inference import ColumnNote
     from kgmotif.data.graph import Graph
-    from kgmotif.mining.drawing.diagram import Diagram
+    from kgmotif.mining.drawing import Diagram
     from kgmotif.profiles.link_check import LinkCheck
 
 _ARROWS_DRAWN = 60
@@ -158,7 +158,7 @@ def _diagram(graph: "Graph", properties: "pl.DataFrame") -> "Diagram":
     """A class is a box, and so are the values of a property."""
     import polars as pl
 
-    from kgmotif.mining.drawing.diagram import Arrow, Box, Diagram
+    from kgmotif.mining.drawing import Arrow, Box, Diagram
 
     schema, name_of = graph.schema, graph.vocabulary.name_of
     links = properties.filter(pl.col("facts") > 0).sort(

@@ -16,7 +16,7 @@ from kgmotif.cli.options import Format, OutputFile, OutputFormat
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, METHODS
+from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, METHODS, check_threshold
 
 if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
@@ -104,7 +104,6 @@ def mine(
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
-    from kgmotif.mining.drawing.patterns import headline_of
     from kgmotif.mining.mine import mine as mine_graph
 
     output = Output(format_, output_file, DOCUMENTS)
@@ -113,10 +112,10 @@ def mine(
         raise InputError("Give either graph files or --dataset FILE.")
     if method not in METHODS:
         raise unknown_name("mining method", method, METHODS)
-    # Someone who lacks a start class too first needs the list of classes, which takes reading.
-    if start:
-        _check_threshold(min_count, min_support, top, max_patterns)
     with naming_options():
+        # Someone who lacks a start class too first needs the list of classes, which takes reading.
+        if start:
+            check_threshold(min_count, min_support, top, max_patterns)
         query = Query(
             start or "",
             ends=end or (),
@@ -136,8 +135,6 @@ def mine(
     graph = reading.read_graph(files)
     sources = [("--graph", file) for file in files or []] or [("--dataset", str(reading.dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
-    if not start:
-        _check_threshold(min_count, min_support, top, max_patterns)
     with naming_options():
         found = mine_graph(
             graph,
@@ -154,7 +151,7 @@ def mine(
         found = replace(found, why_empty=with_options(found.why_empty))
     for path in found.paths:
         log.info(f"Path: {path}")
-    log.info(found.why_empty or f"{headline_of(found)}.")
+    log.info(found.why_empty or f"{found.headline}.")
     asked = {
         "Graph": [_public_name(source) for _, source in sources],
         "Method": method,
@@ -190,20 +187,6 @@ def _check_output(format_: Format, tree: bool, units: bool, show: int | None) ->
         raise InputError(f"--units needs a table, csv, jsonl or parquet, not {format_}.")
     if show and format_ in (*rows, Format.TURTLE):
         raise InputError(f"--show is for tables and pictures. For less {format_}, give --top N.")
-
-
-def _check_threshold(
-    min_count: int | None, min_support: float | None, top: int | None, max_patterns: int
-) -> None:
-    n_minimums = (min_count is not None) + (min_support is not None)
-    if n_minimums > 1:
-        raise InputError("Give either --min-count N or --min-support S, not both.")
-    if not n_minimums and not top:
-        raise InputError(
-            "Give either --min-count N or --min-support S, or --top K for the K most frequent."
-        )
-    if top and top > max_patterns:
-        raise InputError(f"--top is above --max-patterns ({max_patterns:,}). Raise that too.")
 
 
 def _check_query(graph: "Graph", query: Query, sources: str) -> None:

@@ -11,9 +11,8 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
-from kgmotif.mining.drawing import report_of, sheet_of, tree_of
+from kgmotif.mining.drawing import report_of, sheet_of
 from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
-from kgmotif.mining.owl import owl_class
 from kgmotif.mining.patterns import Patterns
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
@@ -25,7 +24,8 @@ _PATTERNS_A_PART = 5_000
 
 @dataclass(frozen=True)
 class PatternViews:
-    """
+    """Patterns, and the user's wishes for showing them.
+
     Attributes:
         show: How many patterns a table or a picture holds, if the user has said.
         details: What a report says beside the query.
@@ -43,7 +43,7 @@ class PatternViews:
             Format.HTML: lambda: report_of(patterns, limit=limit, details=self.details),
             Format.SVG: lambda: sheet_of(patterns, limit=limit).svg(),
             Format.DOT: lambda: sheet_of(patterns, limit=limit).dot(),
-            Format.TURTLE: lambda: (f"{owl_class(one)}\n" for one in patterns),
+            Format.TURTLE: lambda: (f"{one.to_owl()}\n" for one in patterns),
         }
         output.write(
             Result(self._frames, self._flat, self._records, lambda: self._lines(limit), documents)
@@ -105,7 +105,7 @@ class PatternViews:
         for index, figures in enumerate(rows):
             pattern = self.patterns[index]
             yield figures.ljust(indent) + pattern.text
-            below = tree_of(pattern).split("\n") if self.with_trees else []
+            below = pattern.tree().split("\n") if self.with_trees else []
             if self.with_units:
                 below.append(f"In: {'; '.join(unit_names(pattern))}")
             yield from (" " * indent + line for line in below)

@@ -11,13 +11,12 @@ from kgmotif.compiled import kernel
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.errors import InputError
-from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.scope import Scope, UnitRules
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.sparql import UnitRules
 from kgmotif.mining.units import build_units
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.chunking import chunk
-from kgmotif.mining.edge_types import ArcTypes
 from kgmotif.mining.exact.run import mine_exactly
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs

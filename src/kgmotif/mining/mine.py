@@ -7,14 +7,20 @@ import numpy as np
 
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
-from kgmotif.errors import InputError, listed
+from kgmotif.errors import listed
 from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
 from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
 from kgmotif.mining.scope import Scope
-from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, Settings, TooManyError
+from kgmotif.mining.settings import (
+    MAX_EMBEDDINGS,
+    MAX_PATTERNS,
+    Settings,
+    TooManyError,
+    check_threshold,
+)
 
 _STEP_DOWN = 0.75
 
@@ -51,10 +57,7 @@ def mine(
     """
     steps = query.max_match_steps if query else Query.max_match_steps
     settings = Settings.of(method, max_edges, max_patterns, max_embeddings, steps)
-    if top is not None and not 1 <= top <= max_patterns:
-        raise InputError(f"top must be from 1 to max_patterns ({max_patterns:,}), not {top:,}.")
-    if top and min_count is None and min_support is None:
-        min_count = 1
+    check_threshold(min_count, min_support, top, max_patterns)
     corpus = Corpus.of(graph, query)
     minimum = _minimum_count(min_count, min_support, len(corpus.ids))
     if top is None:
@@ -96,19 +99,10 @@ def _at_least(wanted: int, corpus: Corpus, lowest: int, settings: Settings) -> F
 
 
 def _minimum_count(min_count: int | None, min_support: float | None, n_units: int) -> int:
-    if min_support is None and min_count is not None:
-        if not (1 <= min_count < 2**63):
-            raise InputError(f"min_count is a number of units, at least 1, not {min_count}.")
-        return math.ceil(min_count)
-    if min_count is None and min_support is not None:
-        if not 0 < min_support <= 1:
-            raise InputError(f"min_support is a share above 0 and at most 1, not {min_support}.")
-        # In floating point, 0.07 of 100 units is a little more than 7.
-        return max(1, math.ceil(Fraction(min_support).limit_denominator(10**9) * n_units))
-    raise InputError(
-        "Give either min_count (a number of units) or min_support (a share of them), "
-        "or just top (a number of patterns)."
-    )
+    if min_support is None:
+        return math.ceil(min_count or 1)
+    # In floating point, 0.07 of 100 units is a little more than 7.
+    return max(1, math.ceil(Fraction(min_support).limit_denominator(10**9) * n_units))
 
 
 def _why_empty(corpus: Corpus, minimum: int) -> str:

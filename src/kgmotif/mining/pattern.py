@@ -8,9 +8,11 @@ from typing import Any
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.mining import drawing
+from kgmotif.mining.drawing import diagram_of
+from kgmotif.mining.rdf.owl import owl_class
+from kgmotif.mining.rdf.sparql import sparql_of
+from kgmotif.mining.scope import UnitRules
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.sparql import UnitRules, sparql_of
 from kgmotif.mining.wording import phrase_of, sentence_of
 from kgmotif.text import printable
 
@@ -46,10 +48,12 @@ class Pattern:
 
     @property
     def nodes(self) -> Sequence[Node]:
+        """Node 0 is the one that the sentence is about."""
         return self.shape.nodes
 
     @property
     def edges(self) -> Sequence[Edge]:
+        """Their sources and targets index `nodes`."""
         return self.shape.edges
 
     @cached_property
@@ -64,25 +68,29 @@ class Pattern:
 
     @cached_property
     def sparql(self) -> str:
-        """Empty in a collection, which has no RDF form to query."""
+        """A query for its units. Empty in a collection, which has no RDF form to query."""
         return sparql_of(self.shape, self.graph, self.rules) if self.is_directed else ""
 
     def tree(self) -> str:
         """The pattern as a tree of text, for a terminal."""
-        return drawing.tree_of(self)
+        return diagram_of(self).tree()
 
     def svg(self) -> str:
         """The pattern as a drawing."""
-        return drawing.svg_of(self)
+        return diagram_of(self).svg()
 
     def dot(self) -> str:
         """The pattern in Graphviz's language."""
-        return drawing.dot_of(self)
+        return diagram_of(self).dot()
 
     def to_owl(self, iri: str | None = None) -> str:
-        """Turtle that declares a class, named `iri` if given, whose members are `units`."""
-        from kgmotif.mining.owl import owl_class
+        """Turtle that declares a subclass of the start class, whose members are `units`.
 
+        A blank node cannot be named from another file, so such members are only counted.
+
+        Args:
+            iri: The class's IRI. By default one that depends only on the pattern and its query.
+        """
         return owl_class(self, iri)
 
     def _repr_svg_(self) -> str:

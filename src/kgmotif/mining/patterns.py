@@ -15,7 +15,7 @@ from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.sparql import UnitRules
+from kgmotif.mining.scope import UnitRules
 from kgmotif.text import count_of, printable
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ class Patterns(Sequence[Pattern]):
 
     @property
     def rules(self) -> UnitRules | None:
+        """How the units were made; None for a collection."""
         return self.corpus.rules
 
     @property
@@ -56,14 +57,22 @@ class Patterns(Sequence[Pattern]):
 
     @property
     def n_units(self) -> int:
+        """All units, with or without a pattern: what `support` is a share of."""
         return len(self.corpus.ids)
 
     @property
+    def headline(self) -> str:
+        """Such as "12 patterns in 1,037 units"."""
+        return f"{count_of(len(self), 'pattern')} in {count_of(self.n_units, 'unit')}"
+
+    @property
     def counts(self) -> Int64:
+        """Each pattern's `count`."""
         return self.found.counts[self.order]
 
     @cached_property
     def lifts(self) -> Float64:
+        """Each pattern's `lift`."""
         return lifts_of(self.found, self.corpus.units)[self.order]
 
     def __len__(self) -> int:
@@ -89,7 +98,7 @@ class Patterns(Sequence[Pattern]):
         )
 
     def units_of(self, index: int) -> list[str]:
-        """The ids of the units that contain a pattern."""
+        """A pattern's `units`, without the cost of making the pattern."""
         return list(self.corpus.ids.each(self.found.holders.row(self.order[index])))
 
     def sorted_by(self, key: str) -> "Patterns":
@@ -128,10 +137,9 @@ class Patterns(Sequence[Pattern]):
         return pl.concat(self.frames())
 
     def __repr__(self) -> str:
-        head = f"{count_of(len(self), 'pattern')} in {count_of(self.n_units, 'unit')}"
         if self.why_empty:
-            return printable(f"{head}. {self.why_empty}")
+            return printable(f"{self.headline}. {self.why_empty}")
         width = len(f"{self.counts.max():,}")
         lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
         more = [f"  ... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n".join(map(printable, [head, *lines, *more]))
+        return "\n".join(map(printable, [self.headline, *lines, *more]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, require_at_least
 
 _NAME_LISTS = ("ends", "abstract", "exclude_classes", "exclude_properties")
 _AT_LEAST_ONE = ("min_depth", "max_paths", "max_unit_edges", "max_total_edges", "max_match_steps")
@@ -53,9 +53,7 @@ class Query:
         for option in _NAME_LISTS:
             names = getattr(self, option) or ()
             object.__setattr__(self, option, (names,) if isinstance(names, str) else tuple(names))
-        for option in _AT_LEAST_ONE:
-            if getattr(self, option) < 1:
-                raise InputError(f"{option} must be at least 1, not {getattr(self, option)}.")
+        require_at_least(1, **{option: getattr(self, option) for option in _AT_LEAST_ONE})
         if self.max_depth is not None and self.max_depth < self.min_depth:
             raise InputError(
                 f"max_depth is {self.max_depth}, but paths have at least {self.min_depth} "

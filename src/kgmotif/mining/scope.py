@@ -7,6 +7,7 @@ could name it, and a value never is.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -119,6 +120,13 @@ class Scope:
             )
         index = label - len(classes)
         return Node(self.graph.nodes[index], self.graph.labels[index], abstract=False)
+
+
+class UnitRules(NamedTuple):
+    """How the units were made. `inner_labels` occur on nodes other than their unit's start."""
+
+    scope: Scope
+    inner_labels: Int32
 
 
 def _most_specific_first(schema: Schema) -> list[int]:

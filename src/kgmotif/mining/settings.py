@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kgmotif.errors import LimitError, require_at_least, unknown_name
+from kgmotif.errors import InputError, LimitError, require_at_least, unknown_name
 
 METHODS = ("chunking", "closed", "all")
 MAX_PATTERNS = 1_000_000
@@ -13,6 +13,25 @@ UNBOUNDED = 2**31 - 1
 
 class TooManyError(LimitError):
     """A limit that a higher threshold would keep."""
+
+
+def check_threshold(
+    min_count: int | None, min_support: float | None, top: int | None, max_patterns: int
+) -> None:
+    """Needs no graph, so a command can refuse before it reads one."""
+    if min_count is not None and min_support is not None:
+        raise InputError("Give either min_count or min_support, not both.")
+    if min_count is None and min_support is None and top is None:
+        raise InputError(
+            "Give either min_count (a number of units) or min_support (a share of them), "
+            "or just top (a number of patterns)."
+        )
+    if min_count is not None and not 1 <= min_count < 2**63:
+        raise InputError(f"min_count is a number of units, at least 1, not {min_count}.")
+    if min_support is not None and not 0 < min_support <= 1:
+        raise InputError(f"min_support is a share above 0 and at most 1, not {min_support}.")
+    if top is not None and not 1 <= top <= max_patterns:
+        raise InputError(f"top must be from 1 to max_patterns ({max_patterns:,}), not {top:,}.")
 
 
 class Settings(NamedTuple):
@@ -29,6 +48,7 @@ class Settings(NamedTuple):
     def of(
         method: str, max_edges: int | None, max_patterns: int, max_embeddings: int, max_steps: int
     ) -> "Settings":
+        """Checked, and cut down to what kernels can count to."""
         if method not in METHODS:
             raise unknown_name("mining method", method, METHODS)
         limits = {

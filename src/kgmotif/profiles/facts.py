@@ -12,7 +12,8 @@ from kgmotif.compiled import kernel, stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph, distinct_rows
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
-from kgmotif.mining.itemsets.database import Itemsets, frequent_facts, project
+from kgmotif.mining.itemsets.database import Itemsets
+from kgmotif.mining.itemsets.methods import database_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.profiles.index import FactIndex, find_matches
@@ -24,9 +25,11 @@ class PatternParts(Protocol):
     """Numbered edges. A profile's pattern is a row of those numbers."""
 
     @property
-    def edges(self) -> pl.Series: ...
+    def edges(self) -> pl.Series:
+        """Each as a `{subject, predicate, object}` struct of terms."""
 
-    def matching(self, facts: Int32) -> Int32: ...
+    def matching(self, facts: Int32) -> Int32:
+        """The catalogue's items that hold the pattern, ascending."""
 
     def pattern(self, facts: Indices) -> Pattern:
         """With no count."""
@@ -99,10 +102,8 @@ class ItemFacts:
 
     def chunks(self, items: Int32, min_count: int, *, recount: bool = True) -> Itemsets:
         """The chunks of these items' facts; see `chunk_itemsets`."""
-        scratch = np.zeros(len(self), np.int32)
-        facts, counts = frequent_facts(self.by_item, items, min_count, scratch)
-        database = project(self.by_item, items, facts, counts, scratch)
-        return chunk_itemsets(database, min_count, len(facts), recount, stop_flag())
+        database = database_of(self.by_item, items, min_count, np.zeros(len(self), np.int32))
+        return chunk_itemsets(database, min_count, len(database.facts), recount, stop_flag())
 
     def with_twins(self, facts: Int32, limit: int) -> Int32:
         """A lone fact, and others of its relation that exactly the same items have.

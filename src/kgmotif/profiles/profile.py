@@ -47,6 +47,7 @@ class UserPattern(Pattern):
         is_liked: Bool | bool = True,
         weight: float | None = None,
     ) -> "UserPattern":
+        """The pattern of some of the `known` facts in one history. `ids` are the catalogue's."""
         matching = known.matching(facts)
         is_match = _are_among(history, matching)
         count, general = int(np.count_nonzero(is_match)), known.pattern(facts)
@@ -69,12 +70,14 @@ class UserPattern(Pattern):
 
     @cached_property
     def text(self) -> str:
+        """Such as "Crime films: 6 of your 18"."""
         text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
         n_poor = self.count - len(self.items)
         return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
 
     @cached_property
     def sparql(self) -> str:
+        """A query for all matching items, not only the user's: the graph holds no events."""
         return self.general.sparql
 
     def to_dict(self) -> dict[str, Any]:

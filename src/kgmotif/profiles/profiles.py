@@ -35,6 +35,7 @@ class Profiles:
 
     @property
     def n_patterns(self) -> int:
+        """Of all users together."""
         return sum(len(sets.counts) for sets in self.itemsets)
 
     def __len__(self) -> int:

@@ -11,17 +11,16 @@ from kgmotif.arrays import Indices, Int32, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.corpus import Corpus
-from kgmotif.mining.edge_types import ArcTypes
 from kgmotif.mining.found import Found
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
 from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.scope import Scope, UnitRules
 from kgmotif.mining.settings import Settings
-from kgmotif.mining.sparql import UnitRules
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from kgmotif.mining.drawing.diagram import Diagram, Sheet
 from kgmotif.mining.drawing.parts import Arrow, Box
-from kgmotif.mining.drawing.patterns import diagram_of, dot_of, sheet_of, svg_of, tree_of
+from kgmotif.mining.drawing.patterns import diagram_of, sheet_of
 from kgmotif.mining.drawing.report import report_of
 from kgmotif.mining.drawing.trail import Stop, Trail, Way
 
@@ -15,9 +15,6 @@ __all__ = [
     "Trail",
     "Way",
     "diagram_of",
-    "dot_of",
     "report_of",
     "sheet_of",
-    "svg_of",
-    "tree_of",
 ]

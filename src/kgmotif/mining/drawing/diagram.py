@@ -9,8 +9,6 @@ from kgmotif.mining.drawing.parts import Arrow, Box
 from kgmotif.mining.drawing.svg import caption_of, picture_of, stacked, svg_text
 from kgmotif.mining.drawing.tree import tree_text
 
-__all__ = ["Arrow", "Box", "Diagram", "Sheet"]
-
 
 @dataclass(frozen=True)
 class Diagram:
@@ -45,10 +43,12 @@ class Diagram:
         return svg_text(picture_of(self.nodes, self.edges, self.is_directed), self.title)
 
     def dot(self) -> str:
+        """A file for Graphviz."""
         statements = statements_of(self.nodes, self.edges, self.is_directed)
         return dot_text(statements, self.is_directed, self.title)
 
     def tree(self) -> str:
+        """Lines of text, for a terminal."""
         return tree_text(self.nodes, self.edges, self.is_directed)
 
     def _repr_svg_(self) -> str:
@@ -63,12 +63,14 @@ class Sheet:
     title: str
 
     def svg(self) -> str:
+        """As `Diagram.svg`."""
         pictures = [caption_of(self.title)]
         for one in self.diagrams:
             pictures += [caption_of(one.title), picture_of(one.nodes, one.edges, one.is_directed)]
         return svg_text(stacked(pictures), self.title)
 
     def dot(self) -> str:
+        """A file for Graphviz, with a cluster for each diagram."""
         is_directed = any(one.is_directed for one in self.diagrams)
         statements: list[str] = []
         # Graphviz stacks clusters from the bottom up.

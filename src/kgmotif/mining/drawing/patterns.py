@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from kgmotif.errors import require_at_least
 from kgmotif.mining.drawing.diagram import Diagram, Sheet
 from kgmotif.mining.drawing.parts import Arrow, Box
-from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.mining.pattern import Pattern
@@ -15,6 +14,7 @@ MOST_DRAWN = 500
 
 
 def diagram_of(pattern: "Pattern", title: str | None = None) -> Diagram:
+    """The title is by default the pattern's sentence."""
     # This loads Polars, which a diagram of something else does not need.
     from kgmotif.mining.english import words_of
 
@@ -25,29 +25,12 @@ def diagram_of(pattern: "Pattern", title: str | None = None) -> Diagram:
     return Diagram(boxes, arrows, pattern.is_directed, title or pattern.text)
 
 
-def svg_of(pattern: "Pattern") -> str:
-    return diagram_of(pattern).svg()
-
-
-def dot_of(pattern: "Pattern") -> str:
-    return diagram_of(pattern).dot()
-
-
-def tree_of(pattern: "Pattern") -> str:
-    return diagram_of(pattern).tree()
-
-
 def sheet_of(patterns: "Patterns", *, limit: int = MOST_DRAWN) -> Sheet:
     """The first `limit` patterns in one picture, which says so if there are more."""
     require_at_least(1, limit=limit)
     diagrams = [diagram_of(one, f"{one.count:,}: {one.text}") for one in patterns[:limit]]
     cut = f"These are the first {limit:,}." if len(patterns) > limit else ""
-    return Sheet(diagrams, f"{headline_of(patterns)}. {patterns.why_empty or cut}".strip())
-
-
-def headline_of(patterns: "Patterns") -> str:
-    """Such as "12 patterns in 1,037 units"."""
-    return f"{count_of(len(patterns), 'pattern')} in {count_of(patterns.n_units, 'unit')}"
+    return Sheet(diagrams, f"{patterns.headline}. {patterns.why_empty or cut}".strip())
 
 
 def unit_names(pattern: "Pattern", limit: int | None = None) -> list[str]:

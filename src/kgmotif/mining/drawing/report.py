@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from kgmotif.errors import require_at_least
-from kgmotif.mining.drawing.patterns import MOST_DRAWN, headline_of, lift_text, svg_of, unit_names
+from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
 from kgmotif.text import printable
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def report_of(
             paths = f"<details><summary>{len(patterns.paths):,} paths</summary>{paths}</details>"
         query += _entry("Paths", paths)
     return _PAGE.format(
-        headline=headline_of(patterns),
+        headline=patterns.headline,
         query=query,
         notice=f'<p class="notice">{_text(notice)}</p>' if notice else "",
         cards="".join(map(_card, patterns[:limit])),
@@ -119,7 +119,7 @@ def _settings(patterns: "Patterns") -> Iterator[tuple[str, object]]:
 
 
 def _card(pattern: "Pattern") -> str:
-    svg, names = svg_of(pattern), unit_names(pattern, _UNITS_NAMED)
+    svg, names = pattern.svg(), unit_names(pattern, _UNITS_NAMED)
     figures = {
         "Count": f"{pattern.count:,}",
         "Support": f"{100 * pattern.support:.3g}%",

@@ -6,7 +6,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Rows
 from kgmotif.compiled import inlined
-from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact.twins import Adjacency, Twins, find_twins
 from kgmotif.mining.graphs import Graphs
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kgmotif import progress
 from kgmotif.arrays import Bool, Rows
 from kgmotif.compiled import Scalar, finished, stop_flag, stoppable_pool, thread_count
-from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import search
 from kgmotif.mining.exact.closed import closed_among
 from kgmotif.mining.exact.codes import TYPE, Code

@@ -6,7 +6,7 @@ import numpy as np
 
 from kgmotif.arrays import Int32, Int64, Rows, offsets_of
 from kgmotif.compiled import in_threads, kernel, slices, stop_flag
-from kgmotif.mining.edge_types import ArcTypes
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.itemsets.database import Itemsets, holders

@@ -4,23 +4,20 @@ Reference: the schema expansion in the introduction of the 2021 paper.
 """
 
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from kgmotif.data.schema import THING
 from kgmotif.data.terms import OWL, RDF, RDFS, Form
 from kgmotif.errors import InputError
-from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.triple_patterns import iri_of
+from kgmotif.mining.rdf.spelling import iri_of
 from kgmotif.mining.wording import sentence_of
 
+if TYPE_CHECKING:
+    from kgmotif.mining.pattern import Pattern
 
-def owl_class(pattern: Pattern, iri: str | None = None) -> str:
-    """Turtle that declares a subclass of the start class, whose members are the pattern's units.
 
-    A blank node cannot be named from another file, so such members are only counted.
-
-    Args:
-        iri: The class's IRI. By default one that depends only on the pattern and its query.
-    """
+def owl_class(pattern: "Pattern", iri: str | None) -> str:
+    """See `Pattern.to_owl`."""
     import pyoxigraph as ox
 
     graph = pattern.graph
@@ -55,7 +52,7 @@ def owl_class(pattern: Pattern, iri: str | None = None) -> str:
     return (turtle or b"").decode()
 
 
-def _start_class(pattern: Pattern) -> str | None:
+def _start_class(pattern: "Pattern") -> str | None:
     """None if the source has no such class, as when it is only named after a property."""
     if not pattern.is_directed:
         return None

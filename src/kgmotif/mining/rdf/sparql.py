@@ -6,7 +6,6 @@ graph at hand makes true anyway are left out, which keeps most queries short.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +13,11 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.mining.paths import ANY_CLASS, Step
-from kgmotif.mining.scope import CONCRETE, Scope
+from kgmotif.mining.rdf.spelling import Name, Speller, Value, filters, union
+from kgmotif.mining.scope import CONCRETE, UnitRules
 from kgmotif.mining.shape import Shape
-from kgmotif.mining.triple_patterns import Name, Speller, Value, filters, union
 
 _UNIT = "?unit"
-
-
-class UnitRules(NamedTuple):
-    """How the units were made. `inner_labels` occur on nodes other than their unit's start."""
-
-    scope: Scope
-    inner_labels: Int32
 
 
 def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
