@@ -1,5 +1,6 @@
 """Writing a file so that a failed run leaves the old one."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -12,6 +13,9 @@ from typing import BinaryIO
 from kgmotif.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+# Of a partial file, whose longer name must still be one that the file system takes.
+_NAME_LENGTH = 50
 
 _is_input: ContextVar[dict[Path, bool] | None] = ContextVar("is_input", default=None)
 
@@ -27,6 +31,7 @@ def guarding_inputs() -> Iterator[None]:
 
 
 def claim_input(path: PathLike, is_input: bool = True) -> None:
+    """Note that a file is read, or else written. Within `guarding_inputs`, it cannot be both."""
     claims = _is_input.get()
     if claims is not None and claims.setdefault(Path(path).resolve(), is_input) != is_input:
         raise InputError(f"{path} is also an input. Give the output a name of its own.")
@@ -58,7 +63,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{target.name[:_NAME_LENGTH]}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -68,4 +73,17 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(target)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partials(path: PathLike, rest: str = "") -> None:
+    """Remove what killed processes had written of a file. A `replacing` still at work would fail.
+
+    Args:
+        rest: A glob pattern for the rest of the name, to do so for many files.
+    """
+    target = Path(path).resolve()
+    for partial in target.parent.glob(
+        f".{glob.escape(target.name[:_NAME_LENGTH])}{rest}.{'?' * 8}.partial"
+    ):
         partial.unlink(missing_ok=True)

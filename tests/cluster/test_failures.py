@@ -1,7 +1,10 @@
 import os
+import signal
 import socket
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -15,14 +18,14 @@ from kgmotif.errors import ClusterError, ModelFileError
 
 
 def after_first_part(stage, action):
-    """Run something in the middle of a stage, through the display of its progress."""
+    """Run something in the middle of a stage, as it reports its progress."""
     waiting = [action]
 
     @contextmanager
     def display(description, total):
         yield lambda steps: waiting.pop()() if waiting and description == stage else None
 
-    return progress.displayed(display)
+    return patch.object(progress, "task", display)
 
 
 def stamps(folder):
@@ -36,7 +39,7 @@ def test_the_job_survives_a_killed_worker(client, processes, model_file, tmp_pat
     def kill():
         done_before.extend(stamps(out))
         victim.kill()
-        (out / ".part-00001.0a1b.partial").write_text("half")
+        (out / ".part-00001.0a1b2c3d.partial").write_text("half")
 
     with after_first_part("Recommending", kill):
         parts = km.Cluster(client, tmp_path / "work", part_size=500).recommend(model_file, out)
@@ -63,6 +66,63 @@ def test_a_rerun_keeps_the_finished_parts(cluster, files, tmp_path):
     assert job() == parts
     assert stamps(tmp_path).items() - before.items() == {(parts[1], parts[1].stat().st_mtime_ns)}
     assert_frame_equal(pl.read_parquet(parts), whole)
+
+
+def test_no_reader_takes_a_stopped_job_for_a_whole_one(kgmotif, processes, files, tmp_path):
+    data = f"--interactions {files}/parts --graph {files}/facts.csv"
+    line = f"profile {data} --all -o out --part-size 1500 --scheduler {processes[0]}"
+    with after_first_part("Mining profiles", lambda: signal.raise_signal(signal.SIGTERM)):
+        assert "out.kgmotif-work for a rerun" in kgmotif(line, fails=True)
+    finished = {
+        path: stamp for path, stamp in stamps(tmp_path / "out").items() if "-of-" in path.name
+    }
+    assert finished
+    for name in ("out", "out/*.parquet", "out/part-*"):
+        with pytest.raises(pl.exceptions.PolarsError):
+            pl.scan_parquet(name).head(1).collect()
+    kgmotif(line)
+    assert finished.items() <= stamps(tmp_path / "out").items()
+    assert pl.read_parquet("out").equals(pl.read_parquet("out/part-*-of-00004-*"))
+
+
+def test_a_rerun_removes_what_a_killed_client_was_writing(cluster, files, tmp_path, monkeypatch):
+    def job():
+        data = cluster.read(interactions=files / "parts", graph=files / "facts.csv")
+        cluster.fit(km.Taste(epochs=2, width=16), data, tmp_path / "model [1].kgm")
+
+    killed, rename = set(), Path.replace
+
+    def die_once_for_each_file(partial, target):
+        if partial.suffix != ".partial" or target in killed:
+            return rename(partial, target)
+        killed.add(target)
+        rename(partial, partial.with_name(f"{partial.name[:-16]}00000000.partial"))
+        raise KeyboardInterrupt
+
+    (of_another := tmp_path / ".model [1].kgm.old.00000000.partial").touch()
+    monkeypatch.setattr(Path, "replace", die_once_for_each_file)
+    while not (tmp_path / "model [1].kgm").exists():
+        with suppress(KeyboardInterrupt):
+            job()
+    assert {"partitions.json", "trained.kgm", "model [1].kgm"} < {path.name for path in killed}
+    assert list(tmp_path.rglob("*.partial")) == [of_another]
+
+
+def test_finished_parts_serve_with_another_work_folder(client, files, tmp_path):
+    found = []
+    for work in ("work", "other"):
+        cluster = km.Cluster(client, tmp_path / work)
+        cluster.mine_profiles(cluster.read(interactions=files / "parts"), tmp_path / "out")
+        found.append(stamps(tmp_path / "out"))
+    assert found[0] == found[1]
+
+
+def test_a_folder_of_other_files_is_refused_before_the_shuffle(kgmotif, processes, files, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/notes.txt").touch()
+    line = f"profile --interactions {files}/parts --all -o out --scheduler {processes[0]}"
+    assert "out holds notes.txt" in kgmotif(line, fails=True)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["notes.txt", "out"]
 
 
 def test_parts_of_other_inputs_or_settings_are_never_taken(cluster, write, tmp_path):

@@ -58,9 +58,39 @@ def test_a_large_export_is_read_in_pieces_as_it_is_whole(client, write, tmp_path
     assert_same_events(cluster, km.TableSource(bare, header=["user", "item"]), tmp_path)
 
 
-def test_settled_times_are_not_read_as_dates_again(cluster, write, tmp_path):
-    events = write("events.csv", "user,item,timestamp\nann,a,20200403\nann,b,20200404\n")
-    assert_same_events(cluster, km.TableSource(events, date_format="%s"), tmp_path)
+@pytest.mark.parametrize(
+    ("content", "layout"),
+    [
+        ("user,item,timestamp\nann,a,20200403\nann,b,20200404\n", {"date_format": "%s"}),
+        ("user,item,timestamp\nann,a,2020-04-03\nann,b,9999-12-31\n", {}),
+        ("user,item,plays\nann,a,300000000\n", {}),
+    ],
+)
+def test_settled_values_are_not_read_again(cluster, write, tmp_path, content, layout):
+    assert_same_events(cluster, km.TableSource(write("events.csv", content), **layout), tmp_path)
+
+
+def with_last_rows(write, header, usual, **last):
+    """Many events that could be read in two ways, then a row for each user who settles that."""
+    rows = [f"{n % 50};{n};{usual}" for n in range(3000)]
+    rows += [f"{user};1;{cell}" for user, cell in last.items()]
+    return write("events.csv", "\n".join([f"user;item;{header}", *rows]))
+
+
+@pytest.mark.parametrize(
+    ("header", "usual", "last"),
+    [("date", "02/03/2020", "01/13/2020"), ("rating", "1.234", "0,5"), ("time", "40000", "70000")],
+)
+def test_one_row_decides_for_all_partitions(cluster, write, tmp_path, header, usual, last):
+    assert_same_events(cluster, with_last_rows(write, header, usual, ann=last), tmp_path)
+
+
+def test_partitions_cannot_put_the_day_first_and_the_month_first(cluster, write):
+    # Their hashes are in different partitions.
+    events = with_last_rows(write, "date", "02/02/2020", ann="13/01/2020", cy="01/13/2020")
+    assert len({zlib.crc32(user) * 3 >> 32 for user in (b"ann", b"cy")}) == 2
+    with pytest.raises(km.InputError, match="line 3003: timestamp '01/13/2020' is not a time"):
+        cluster.read(interactions=events)
 
 
 def test_pieces_of_only_guests_and_partitions_of_nobody(client, tmp_path):

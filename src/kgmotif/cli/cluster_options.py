@@ -1,8 +1,9 @@
 """The options that send a command's work to a Dask cluster."""
 
 import shutil
+import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,6 +24,8 @@ _option = options_in("Cluster")
 
 @dataclass(frozen=True)
 class ClusterOptions:
+    """Where a command runs: without a scheduler, on this machine."""
+
     scheduler: Annotated[
         str | None, _option("ADDRESS", "Run on this Dask scheduler's workers: tcp://HOST:8786.")
     ] = None
@@ -44,29 +47,44 @@ class ClusterOptions:
 
         work = self.work or Path(f"{output.resolve()}.kgmotif-work")
         size = {"part_size": self.part_size} if self.part_size else {}
+        # Asked to stop, as by `kill` or a job queue, the client tidies up as it does for Ctrl-C.
+        on_stop = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with Cluster(self.scheduler or "", work, **size) as cluster:
                 yield cluster
         except BaseException:
             if self.work is None:
-                # Only if it is empty.
-                with suppress(OSError):
-                    work.rmdir()
+                _give_up(work)
             raise
+        finally:
+            signal.signal(signal.SIGTERM, on_stop)
         if self.work is None:
             shutil.rmtree(work, ignore_errors=True)
         log.info(f"Saved {output}.")
 
 
+def _give_up(work: Path) -> None:
+    """The user did not ask for this folder, so they must hear of it if it stays."""
+    if any(path.is_file() for path in work.rglob("*")):
+        log.warning(f"Kept {work} for a rerun. It holds users' events: if none follows, delete it.")
+    else:
+        shutil.rmtree(work, ignore_errors=True)
+
+
 def parquet_folder(all_users: bool, format_: Format | None, output: Path | None) -> Path:
+    """The output of a command that writes a table, checked before any work is done."""
+    from kgmotif.cluster.output import check_output
+
     if not all_users:
         raise InputError("--scheduler is for --all users. One machine serves a few.")
     if output is None or format_ not in (None, Format.PARQUET) or output.suffix in _OTHER_FORMATS:
         raise InputError("A cluster writes a folder of Parquet files: give -o FOLDER.")
+    check_output(output)
     return output
 
 
 def read_on(cluster: "Cluster", options: DataOptions) -> "PartitionedDataset":
+    """Like `DataOptions.read`, with the events left in partitions."""
     if options.dataset or options.store or not options.interactions:
         raise InputError("A cluster reads --interactions, and neither --dataset nor --store.")
     data = cluster.read(**options.sources())

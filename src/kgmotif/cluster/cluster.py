@@ -1,6 +1,6 @@
 """The jobs that a cluster runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import polars as pl
 
 from kgmotif.cluster import fitting
-from kgmotif.cluster.mapped import MappedModel, people_of
+from kgmotif.cluster.mapped import MappedModel, SealedFile, people_of
+from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
 from kgmotif.cluster.shuffle import shuffled
-from kgmotif.cluster.tasks import connect, folder_at, key_of, write_missing
+from kgmotif.cluster.tasks import connect, folder_at, key_of
 from kgmotif.data.ids import Id, id_text
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, require_at_least
-from kgmotif.files import PathLike, check_writable, replacing
+from kgmotif.files import PathLike, check_writable
 from kgmotif.models.base import Model
 from kgmotif.models.requests import check_k, item_ids
 from kgmotif.models.steering.options import SteeringOptions
@@ -73,9 +74,10 @@ class Cluster:
         """Write the table of `mine_profiles(data, **mining)`, and return its parts."""
         if "users" in mining:
             raise InputError("A cluster mines all users. Mine a few on one machine.")
-        outline = _partitioned(data).saved_outline()
-        parts = [partial(_mined, path, *outline, mining) for path in data.partitions]
-        return self._write(parts, output, key_of(str(outline), mining), "Mining profiles")
+        outline = _partitioned(data).saved_outline
+        parts = [partial(_mined, path, outline, mining) for path in data.partitions]
+        key = key_of(data.key, mining)
+        return write_parts(self._client, parts, Path(output), key, "Mining profiles")
 
     def fit(self, model: Model, data: PartitionedDataset, output: PathLike) -> None:
         """Write the file that `model.fit(data).save(output)` would. Training runs here."""
@@ -120,29 +122,8 @@ class Cluster:
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
         ranges = mapped.ranges(self._part_size, cost_of_user)
         parts = [partial(make, mapped, users, options) for users in ranges]
-        key = key_of(description, mapped.seal, options, self._part_size)
-        return self._write(parts, output, key, description)
-
-    def _write(
-        self,
-        parts: Sequence[Callable[[], pl.DataFrame]],
-        output: PathLike,
-        key: str,
-        description: str,
-    ) -> list[Path]:
-        folder = folder_at(Path(output))
-        tasks = {
-            folder / f"part-{number:05}-of-{len(parts):05}-{key}.parquet": partial(_save, make)
-            for number, make in enumerate(parts)
-        }
-        for path in folder.iterdir():
-            if path not in tasks and not path.name.startswith("."):
-                raise InputError(
-                    f"{output} holds {path.name}, which was not made from these inputs and "
-                    "settings. Name a new folder, or empty this one."
-                )
-        write_missing(self._client, tasks, description)
-        return list(tasks)
+        key = key_of(description, mapped.file.seal, options, self._part_size)
+        return write_parts(self._client, parts, Path(output), key, description)
 
 
 def _partitioned(data: Any) -> PartitionedDataset:
@@ -151,14 +132,8 @@ def _partitioned(data: Any) -> PartitionedDataset:
     return data
 
 
-def _save(make: Callable[[], pl.DataFrame], path: Path) -> None:
-    table = make()
-    with replacing(path) as file:
-        table.write_parquet(file)
-
-
-def _mined(partition: Path, outline: Path, seal: str, mining: dict[str, Any]) -> pl.DataFrame:
-    return mine_profiles(partition_dataset(partition, outline, seal), **mining).to_frame()
+def _mined(partition: Path, outline: SealedFile, mining: dict[str, Any]) -> pl.DataFrame:
+    return mine_profiles(partition_dataset(partition, outline), **mining).to_frame()
 
 
 def _recommended(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Int64, Rows
-from kgmotif.cluster.mapped import MappedModel, on_disk
+from kgmotif.cluster.mapped import MappedModel, SealedFile, on_disk
 from kgmotif.cluster.partitioned import PartitionedDataset
-from kgmotif.cluster.tasks import folder_at, key_of, write_missing
+from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.errors import InputError
-from kgmotif.files import PathLike
+from kgmotif.files import PathLike, remove_partials
 from kgmotif.models.base import Model
-from kgmotif.models.storage import read_state, verified_seal, write_state
+from kgmotif.models.storage import write_state
 from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
 from kgmotif.models.taste.model import Taste
 from kgmotif.models.taste.patterns import WeighedPatterns
@@ -28,6 +28,7 @@ COST_OF_PROFILE = 50
 
 
 def checked_for_cluster(model: Model) -> Taste:
+    """The model, if a cluster can fit it. This needs no data, so it can come before the shuffle."""
     if not isinstance(model, Taste):
         raise InputError(f"A cluster fits only taste. Fit {model.name} on one machine.")
     model.check_fittable()
@@ -42,18 +43,23 @@ def fit(
     work: Path,
     size: int,
 ) -> None:
-    folder = folder_at(work / f"fit-{key_of(str(data.saved_outline()), model.settings, size)}")
-    if not (trained := folder / "trained.kgm").exists():
-        model = model.restored(data.gathered(folder), {})
-        model.restored(model.data, fit_taste(model)).save(trained)
+    """Train, mine and save. The training and each part of the mining are kept for a rerun."""
+    folder = folder_at(work / f"fit-{key_of(data.key, model.settings, size)}")
+    trained = write_once(folder / "trained.kgm", partial(_train, model, data))
     mapped = MappedModel.of(trained, folder, size)
     mining = {
-        folder / f"part-{number:05}-{mapped.seal[:16]}": partial(_mine, mapped, users)
+        folder / f"part-{number:05}-{mapped.file.seal[:16]}": partial(_mine, mapped, users)
         for number, users in enumerate(mapped.ranges(size, COST_OF_PROFILE))
     }
     write_missing(client, mining, "Mining profiles")
     whole, profiles = mapped.opened(), _stacked(list(mining), folder)
+    remove_partials(output)
     whole.restored(whole.data, whole.parameters | {"profiles": profiles.to_state()}).save(output)
+
+
+def _train(model: Taste, data: PartitionedDataset, path: Path) -> None:
+    model = model.restored(data.gathered(path.parent), {})
+    model.restored(model.data, fit_taste(model)).save(path)
 
 
 def _mine(mapped: MappedModel, users: slice, path: Path) -> None:
@@ -63,16 +69,16 @@ def _mine(mapped: MappedModel, users: slice, path: Path) -> None:
 
 def _stacked(paths: list[Path], folder: Path) -> WeighedPatterns:
     """`WeighedPatterns.stack` on disk, as all profiles may be as large as all events."""
-    seals = {path: verified_seal(path) for path in paths}
+    files = [SealedFile.at(path) for path in paths]
 
     def joined(pick: Callable[[WeighedPatterns], NDArray[Any]], start: int = 0) -> NDArray[Any]:
-        def column(path: Path) -> NDArray[Any]:
-            return pick(WeighedPatterns.from_state(read_state(path, seals[path])))
+        def column(file: SealedFile) -> NDArray[Any]:
+            return pick(WeighedPatterns.from_state(file.state()))
 
-        ends = np.cumsum([start, *(len(column(path)) for path in paths)])
-        whole = on_disk(folder, ends[-1], column(paths[0]).dtype)
-        for path, first, end in zip(paths, ends, ends[1:], strict=False):
-            whole[first:end] = column(path)
+        ends = np.cumsum([start, *(len(column(file)) for file in files)])
+        whole = on_disk(folder, ends[-1], column(files[0]).dtype)
+        for file, first, end in zip(files, ends, ends[1:], strict=False):
+            whole[first:end] = column(file)
         return whole
 
     def offsets(lengths: Callable[[WeighedPatterns], Int64]) -> Int64:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kgmotif.arrays import Float64, Int64, Rows, offsets_of, spans
-from kgmotif.cluster.tasks import key_of
+from kgmotif.cluster.tasks import key_of, write_once
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.base import Model
 from kgmotif.models.registry import checked_model, model_of
@@ -59,26 +59,42 @@ def _totals(events: Interactions, folder: Path, size: int) -> State:
     return {"ratings": events.some_ratings(), "offsets": offsets, "users": users}
 
 
-class MappedModel(NamedTuple):
-    """The paths and seals by which a worker opens a model that the client has checked."""
+class SealedFile(NamedTuple):
+    """A file of `write_state` that the client has checked, so that a worker need only map it."""
 
     path: Path
     seal: str
-    totals: Path
-    totals_seal: str
+
+    @staticmethod
+    def at(path: Path) -> "SealedFile":
+        seal = verified_seal(path)
+        return SealedFile(path.resolve(), seal)
+
+    def state(self) -> State:
+        return read_state(self.path, self.seal)
+
+
+class MappedModel(NamedTuple):
+    """What a worker needs to open a model: its file, and the totals of its events."""
+
+    file: SealedFile
+    totals: SealedFile
 
     @staticmethod
     def of(path: Path, work: Path, size: int) -> "MappedModel":
-        seal = verified_seal(path)
-        model = checked_model(read_state(path, seal), path)
-        if not (totals := work / f"totals-{key_of(seal)}").exists():
-            write_state(totals, _totals(model.data.interactions, work, size))
-        return MappedModel(path.resolve(), seal, totals, verified_seal(totals))
+        """Check the model, and add up its events, `size` at a time, into a file in `work`."""
+        file = SealedFile.at(path)
+        events = checked_model(file.state(), path).data.interactions
+        totals = write_once(
+            work / f"totals-{key_of(file.seal)}",
+            lambda path: write_state(path, _totals(events, work, size)),
+        )
+        return MappedModel(file, SealedFile.at(totals))
 
     def opened(self) -> Model:
-        model = model_of(read_state(self.path, self.seal))
-        totals = read_state(self.totals, self.totals_seal)
-        events = _Summarised(**vars(model.data.interactions), totals=totals)
+        """The model, with its arrays mapped into memory."""
+        model = model_of(self.file.state())
+        events = _Summarised(**vars(model.data.interactions), totals=self.totals.state())
         return model.restored(replace(model.data, interactions=events), model.parameters)
 
     def ranges(self, size: int, cost_of_user: int) -> list[slice]:
@@ -89,4 +105,5 @@ class MappedModel(NamedTuple):
 
 
 def people_of(model: Model, users: slice) -> SomePeople:
+    """A range of the model's users, without a search among all ids."""
     return SomePeople(model.users[users], model.histories_of(np.arange(users.start, users.stop)))

@@ -1,6 +1,7 @@
 """A dataset whose events stay in their partitions."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from kgmotif import progress
-from kgmotif.arrays import Int32, Int64, Rows, offsets_of, spans
-from kgmotif.cluster.mapped import on_disk
+from kgmotif.arrays import Int64, Rows, offsets_of, spans
+from kgmotif.cluster.mapped import SealedFile, on_disk
 from kgmotif.cluster.shuffle import read_partition
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.models.storage import read_state, verified_seal, write_state
+from kgmotif.files import remove_partials
+from kgmotif.models.storage import write_state
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +34,7 @@ class PartitionedDataset:
     """What `Cluster.read` returns.
 
     Attributes:
+        partitions: Parquet files, each with all the events of some users.
         outline: The users, the catalogue and the graph, with empty histories.
         lengths: Each user's number of events.
     """
@@ -62,12 +65,19 @@ class PartitionedDataset:
     def __repr__(self) -> str:
         return repr(self.outline).replace(">", f", {len(self.partitions):,} partitions>")
 
-    def saved_outline(self) -> tuple[Path, str]:
-        """A file for the workers, and its seal. With the partitions' folder, it names the data."""
-        first = self.partitions[0].with_name("outline.new")
-        write_state(first, self.outline.to_state())
-        seal = verified_seal(first)
-        return first.replace(first.with_name(f"outline-{seal[:16]}")), seal
+    @cached_property
+    def saved_outline(self) -> SealedFile:
+        """The outline as a file for the workers."""
+        new = self.partitions[0].with_name("outline.new")
+        remove_partials(new)
+        write_state(new, self.outline.to_state())
+        seal = SealedFile.at(new).seal
+        return SealedFile(new.replace(new.with_name(f"outline-{seal[:16]}")), seal)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What tells these events and this graph from others, wherever the work folder is."""
+        return self.partitions[0].parent.name, self.saved_outline.seal
 
     def gathered(self, folder: Path) -> Dataset:
         """The dataset of the local path, with its events in temporary files in `folder`."""
@@ -77,7 +87,7 @@ class PartitionedDataset:
         with progress.task("Gathering events", len(self.partitions)) as advance:
             for path in self.partitions:
                 part = read_partition(path).with_items(outline.items)
-                users: Int32 = outline.users.find(part.users.text)
+                users = outline.users.find(part.users.text)
                 places = spans(offsets[users], part.histories.lengths)
                 items[places], ratings[places] = part.histories.values, part.ratings
                 times[places], repeats[places] = part.timestamps, part.repeats
@@ -87,8 +97,8 @@ class PartitionedDataset:
         return replace(outline, interactions=events)
 
 
-def partition_dataset(partition: Path, outline: Path, seal: str) -> Dataset:
+def partition_dataset(partition: Path, outline: SealedFile) -> Dataset:
     """One partition's users, with the whole catalogue and graph."""
-    whole = Dataset.from_state(read_state(outline, seal))
+    whole = Dataset.from_state(outline.state())
     events = read_partition(partition).with_items(whole.items)
     return Dataset(events, whole.graph, whole.item_class)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from kgmotif import progress
 from kgmotif.errors import ClusterError, InputError, KgmotifError
 from kgmotif.extras import require_extra
+from kgmotif.files import remove_partials
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def connect(address: str) -> "Client":
+    """A client of the scheduler at this address, which does not become Dask's default."""
     require_extra("cluster", "A cluster")
     from distributed import Client
 
@@ -58,6 +60,7 @@ def key_of(*values: Any) -> str:
 
 
 def folder_at(path: Path) -> Path:
+    """The absolute path of a folder, which is made if it is missing."""
     try:
         path.mkdir(exist_ok=True)
     except FileExistsError:
@@ -68,7 +71,10 @@ def folder_at(path: Path) -> Path:
 
 
 def write_missing(client: "Client", tasks: Mapping[Path, Write], description: str) -> None:
-    """Have workers write each file that is not there yet. Dask repeats a lost worker's task."""
+    """Have workers write each file that is not there yet. Dask repeats a lost worker's task.
+
+    The files' names start with "part-".
+    """
     from distributed import as_completed
 
     missing = [path for path in tasks if not path.exists()]
@@ -94,9 +100,15 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
         # A listing, since NFS may go on denying a file that was looked for before it was made.
         if not {path for path in missing if path.parent == folder} <= set(folder.iterdir()):
             raise _not_shared(folder)
-        # What a worker was writing when it died.
-        for leftover in folder.glob(".part-*.partial"):
-            leftover.unlink(missing_ok=True)
+        remove_partials(folder / "part-", "*")
+
+
+def write_once(path: Path, write: Write) -> Path:
+    """Like `write_missing`, for one file that this process writes."""
+    if not path.exists():
+        remove_partials(path)
+        write(path)
+    return path
 
 
 def _warnings_of(future: Any) -> list[str]:
@@ -116,8 +128,8 @@ def _warnings_of(future: Any) -> list[str]:
         if isinstance(error, RuntimeError) and "deserialization" not in str(error):
             raise
         raise ClusterError(
-            "The cluster cannot load kgmotif. Install it, with the extra `cluster`, for the "
-            "scheduler and for all workers."
+            "The cluster cannot load kgmotif. Install the same version, with the extra `cluster`, "
+            "for the scheduler and for all workers, and start them again."
         ) from None
     if isinstance(outcome, Exception):
         raise outcome

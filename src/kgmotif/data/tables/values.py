@@ -1,4 +1,7 @@
-"""Numbers and times, as people write them."""
+"""Numbers and times, as people write them.
+
+Whatever is told from a whole column must also be told from the rows that `cluster.deciding` picks.
+"""
 
 import logging
 
