@@ -27,6 +27,25 @@ def spans(starts: Int64, lengths: Int64) -> Int64:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def distinct_rows(*columns: Int32) -> list[Int32]:
+    """The distinct rows, sorted. Rows that fit in one number sort several times faster."""
+    widths = [int(column.max(initial=0)).bit_length() for column in columns]
+    if sum(widths) > 63:
+        return list(np.unique(np.stack(columns), axis=1))
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column, width in zip(columns, widths, strict=True):
+        keys <<= width
+        keys |= column
+    keys.sort()
+    if len(repeats := np.flatnonzero(keys[1:] == keys[:-1])):
+        keys = np.delete(keys, repeats)
+    unpacked = []
+    for width in reversed(widths):
+        unpacked.append(keys.astype(np.int32) & (1 << width) - 1)
+        keys >>= width
+    return unpacked[::-1]
+
+
 class Rows(NamedTuple):
     """Lists of integers, stored flat. Numba functions take it as it is."""
 

@@ -31,6 +31,13 @@ def left_out(data):
     return {n.column: n.reading for table in data.inferred.notes for n in table if not n.used}
 
 
+def test_a_spreadsheets_day_numbers_reach_back_to_old_films():
+    data = read(released=["37006", "24464", "14594"])
+    assert [told(data, f"p{n}") for n in range(3)] == [
+        {f"released={y}"} for y in (2001, 1966, 1939)
+    ]
+
+
 @pytest.mark.parametrize(
     "spell",
     [

@@ -88,7 +88,9 @@ def test_part_of_a_graph_never_passes_for_the_whole(server, settings, message):
 
 def test_size_and_waiting_are_limited(server):
     with pytest.raises(LimitError, match="holds 28 triples"):
-        km.Graph.read(km.Endpoint(server.url, max_triples=27))
+        km.Graph.read(server.url, max_triples=27)
+    with pytest.raises(LimitError, match="--max-triples"):
+        GraphOptions(max_triples=27).read_graph([server.url])
     server.is_silent = True
     with pytest.raises(InputError, match=r"no reply in 0\.05 seconds"):
         km.Graph.read(km.Endpoint(server.url, timeout=0.05))

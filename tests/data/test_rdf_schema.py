@@ -41,7 +41,7 @@ def test_classes_follow_from_subclasses_and_inherited_declarations(turtle):
         (":p owl:inverseOf :q . :a :p :b, :c . :d :q :a .", "a p b,a p c,a p d"),
         (":a :p :b, :c . :b :q :a . :c :q :a .", "a p b,a p c"),
         (":a :p :b, :c, :d . :b :q :a . :c :q :a .", "a p b,a p c,a p d,b q a,c q a"),
-        (":p owl:inverseOf :p . :a :p :b . :b :p :a .", "a p b,b p a"),
+        (":p owl:inverseOf :p . :a :p :b, :c . :b :p :a .", "a p b,a p c,b p a,c p a"),
         (":p rdfs:subPropertyOf :q . :a :p :b, 1; :q :b, :c, 1 .", "a p 1,a p b,a q c"),
         (":p rdfs:subPropertyOf :q . :q owl:inverseOf :r . :a :p :b . :b :r :a .", "a p b"),
         (":p owl:equivalentProperty :q . :a :p :b, :c; :q :d .", "a p b,a p c,a p d"),
@@ -49,6 +49,19 @@ def test_classes_follow_from_subclasses_and_inherited_declarations(turtle):
 )
 def test_a_fact_is_stated_once(turtle, text, facts):
     assert facts_of(turtle(text)) == facts.split(",")
+
+
+@pytest.mark.parametrize("axiom", [":p owl:inverseOf :p", ":p a owl:SymmetricProperty"])
+@pytest.mark.parametrize("facts", [":a :p :x . :x :p :b", ":a :p :x . :b :p :x . :x :p :a, :b"])
+def test_a_symmetric_fact_is_mined_once_however_it_is_written(turtle, axiom, facts):
+    graph = turtle(f"{axiom} . :a a :A . :b a :A . {facts} .")
+    events = pl.DataFrame({"user": "u", "item": [f"{EX}a", f"{EX}b"]})
+    data = km.Dataset.read(interactions=events, graph=graph)
+    for (pattern,) in (
+        km.mine(graph, km.Query("A"), method="all", min_count=1),
+        km.mine_profiles(data, method="all", min_count=1)["u"],
+    ):
+        assert (pattern.count, len(pattern.edges)) == (2, 1)
 
 
 def test_tables_declare_and_mirror_too():
@@ -139,6 +152,12 @@ def test_every_number_lies_in_its_range(turtle, numbers, bins):
     for index, number in enumerate(numbers):
         low, high = bounds[index]
         assert low <= number < high or low == number == high
+
+
+def test_without_ranges_each_date_stays_itself(turtle):
+    days = ["1990-05-01", "1990-05-02", "1995-01-01", "2000-01-01"]
+    graph = turtle(valued(f'"{day}"^^xsd:date' for day in days), bins=0)
+    assert graph.labels.gather(graph.objects).to_list() == days
 
 
 @settings(max_examples=25)

@@ -2,6 +2,7 @@ import gzip
 import json
 import re
 import uuid
+import zipfile
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -48,6 +49,7 @@ def rows_of(source):
         'user\titem\trating\tnote\n1\t007\t3.5\t"a\n1\tNA\t4\t\nnull\t7\t2\tb"\n',
         'user\titem\trating\tnote\n1\t007\t3.5\t"a\tb\nc"\n1\tNA\t4\t\nnull\t7\t2\t\n',
         CLEAN.replace("007", '="007"'),
+        f"```csv\n{CLEAN}```\n",
         "Export of ratings, May\n\n" + CLEAN,
         CLEAN.replace("\n1,NA", "\n\n,,\n1,NA") + "\n\n",
         CLEAN.replace("user,item,rating", '"User ID",movie_id,RATING'),
@@ -191,6 +193,18 @@ def test_a_stray_cell_is_skipped_or_refused(tmp_path, place, is_read):
     else:
         with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
             rows_of(path)
+
+
+def test_a_code_fence_is_no_id(write):
+    table = read_table(write("candidates.csv", "```\nitem\nm1\n```\n"), {"item": ["item"]})
+    assert table.ids("item").to_list() == ["m1"]
+
+
+def test_a_binary_workbook_is_refused(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.xlsb", "w") as archive:
+        archive.writestr("xl/workbook.bin", "")
+    with pytest.raises(InputError, match=r"binary format\. Save it as \.xlsx"):
+        rows_of(path)
 
 
 def test_sheets_that_both_fit_must_be_named(tmp_path):

@@ -137,6 +137,14 @@ def test_numbers_and_dates_fall_into_the_ranges_of_a_table(events, store, write)
         grown(data, store, {"item": "c", "facts": {"price": "cheap"}})
 
 
+def test_a_symmetric_fact_is_replaced_at_both_ends(events, store, turtle):
+    graph = turtle(":like a owl:SymmetricProperty . :m0 :like :m1 . :m2 :like :m3 .")
+    data = km.Dataset.read(interactions=events, graph=graph)
+    new = grown(data, store, {"item": "m0", "facts": {"like": "m2"}})
+    pairs = {" ".join(row) for row in new.graph.triples().drop("predicate").rows()}
+    assert pairs == {"m0 m2", "m2 m0", "m2 m3", "m3 m2"}
+
+
 def test_literals_fall_into_the_values_of_rdf(events, store, turtle):
     line = (
         ':m{0} a :Film ; :price {0} ; :made "{1}-06-01"^^xsd:date ; :stars {2} ; :note "n{2}" ;'

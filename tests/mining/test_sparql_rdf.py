@@ -22,6 +22,8 @@ AXIOMS = [
     ":C owl:equivalentClass :B",
     ":p owl:inverseOf :q",
     ":q owl:inverseOf :r",
+    ":p a owl:SymmetricProperty",
+    ":r owl:inverseOf :r",
     ":r rdfs:subPropertyOf :p",
     ":q rdfs:subPropertyOf [ owl:inverseOf :r ]",
     ":v rdfs:subPropertyOf :w",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from kgmotif.cli.options import options_in
+from kgmotif.cli.options import flag, options_in
 from kgmotif.cli.table_options import TableOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, quoted
@@ -61,6 +61,9 @@ class GraphOptions:
     binning: Annotated[
         str | None, _option("NAME", "Where to cut: quantile (the default) or normal.")
     ] = None
+    max_triples: Annotated[
+        int | None, _option("N", "The most to fetch from an endpoint. By default 10 million.")
+    ] = None
 
     def given(self, group: "type[GraphOptions] | None" = None) -> dict[str, Any]:
         """The options that are set, of all or of those in `group`."""
@@ -79,7 +82,7 @@ class GraphOptions:
 
         if misplaced := [name for name in self.given() if name != "dataset"]:
             raise InputError(
-                f"--{misplaced[0].replace('_', '-')} does not go with --dataset. A description "
+                f"{flag(misplaced[0])} does not go with --dataset. A description "
                 "holds its own settings, and a known data set is read as it is published."
             )
         return Dataset.read(self.dataset)
@@ -119,7 +122,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
         of_graph = self.given(GraphOptions)
         if of_graph and self.items and not self.graph:
             raise InputError(
-                f"--{next(iter(of_graph))} is for --graph. To change how a catalogue is read, "
+                f"{flag(next(iter(of_graph)))} is for --graph. To change how a catalogue is read, "
                 "edit what `kgmotif inspect --save-description FILE` writes."
             )
         options = {name: value for name, value in self.given().items() if name not in of_graph}

@@ -10,7 +10,7 @@ import typer
 
 from kgmotif.cli.data_options import DataOptions, GraphOptions
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import Format, OutputFile, OutputFormat
+from kgmotif.cli.options import Format, OutputFile, OutputFormat, flag
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
@@ -150,7 +150,7 @@ def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
         return None
     sources = [f"./{name}" if name.startswith("-") else name for name in data_options.graph or []]
     options = data_options.given(GraphOptions)
-    flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    flags = [word for name, value in options.items() for word in (flag(name), str(value))]
     return shlex.join(["kgmotif", "mine", *sources, *flags, *arguments])
 
 

@@ -77,7 +77,11 @@ def history_of(items: list[str] | None, file: str | None) -> Any:
     return TableSource(file) if file else items or None
 
 
+def flag(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
 def require_one(**options: object) -> None:
     if sum(map(bool, options.values())) != 1:
-        names = ", ".join(f"--{name.replace('_', '-')}" for name in options)
+        names = ", ".join(map(flag, options))
         raise InputError(f"Give exactly one of {names}.")

@@ -11,7 +11,7 @@ from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
+from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.data.tables.reading import Source
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
@@ -107,7 +107,7 @@ class Dataset:
         cls, interactions: Interactions, graph: Graph, user_facts: UserFacts | None = None
     ) -> "Dataset":
         """Index the events into the whole catalogue, and into all the users of `user_facts`."""
-        if len(graph.nodes) and (graph.nodes.find(interactions.items.text) < 0).all():
+        if len(graph.nodes) and not has_any(graph, interactions.items.text):
             raise no_item_is_a_node(graph, interactions.items)
         members, item_class = catalogue_of(graph, interactions.items)
         interactions = interactions.with_items(Ids.sorted(interactions.items.text, members))
@@ -149,6 +149,7 @@ class Dataset:
         )
 
     def to_state(self) -> dict[str, Any]:
+        """The arrays, tables and JSON values that a model file stores."""
         return {
             "interactions": self.interactions.to_state(),
             "graph": self.graph.to_state(),
@@ -159,6 +160,7 @@ class Dataset:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Dataset":
+        """The reverse of `to_state`."""
         interactions = Interactions.from_state(state["interactions"])
         stored = state["user_facts"]
         user_facts = stored and UserFacts.from_state(interactions.users, stored)

@@ -1,6 +1,5 @@
 """A directed labelled multigraph, coded as integers."""
 
-import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,18 +9,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Int32
-from kgmotif.data.ids import Ids
+from kgmotif.arrays import Int32, distinct_rows
+from kgmotif.data.ids import Ids, id_order
 from kgmotif.data.schema import Schema
 from kgmotif.data.tables.reading import Source
 from kgmotif.data.terms import Form, short_names
 from kgmotif.data.triples.bins import Binning
-from kgmotif.data.triples.coded import TERM, distinct_text, places_in
+from kgmotif.data.triples.coded import TERM, distinct_terms, distinct_text, places_in
 from kgmotif.data.triples.literals import Ranging
 from kgmotif.data.triples.sources import GSPAN, read_sources, syntax_of
-from kgmotif.data.triples.statements import Statements, no_rows
+from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, no_rows
 from kgmotif.data.vocabulary import Vocabulary
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, require_at_least
 
 if TYPE_CHECKING:
     from kgmotif.data.gspan import Collection
@@ -70,6 +69,7 @@ class Graph:
         language: str = "en",
         bins: int | pl.DataFrame = 10,
         binning: Binning = "quantile",
+        max_triples: int = 10_000_000,
     ) -> "Graph":
         """Read sources of any mix of kinds as one graph.
 
@@ -80,7 +80,9 @@ class Graph:
             bins: Into how many ranges to put a property's number or date literals; 0 keeps each
                 value. The `bins` of another graph reuses its cuts.
             binning: Cut at the quantiles of the values, or of a fitted "normal" distribution.
+            max_triples: An endpoint that holds more raises `LimitError` before any is fetched.
         """
+        require_at_least(1, max_triples=max_triples)
         ranging = Ranging(bins, binning)
         if collections := [source for source in sources if syntax_of(source) == GSPAN]:
             if len(sources) > 1:
@@ -89,18 +91,19 @@ class Graph:
             from kgmotif.data.gspan import read_gspan
 
             return read_gspan(Path(collections[0]))
-        return cls.build(read_sources(sources, language, ranging))
+        return cls.build(read_sources(sources, language, ranging, max_triples))
 
     @classmethod
     def build(cls, statements: Statements) -> "Graph":
+        """Number the terms of what a reader handed over."""
         facts, types = statements.facts, statements.types
         named = statements.labels.unique("term", keep="first")
-        nodes = _sorted_ids(
-            distinct_text(facts["subject"], facts["object"], types["term"], named["term"])
-        )
+        coded = distinct_terms(facts["subject"], facts["object"], types["term"], named["term"])
+        text = coded.cast(pl.String)
+        order = id_order(text)
+        nodes, coded = Ids(text.gather(order)), coded.gather(order)
         properties = Ids.sorted(distinct_text(facts["predicate"]))
         classes = Ids.sorted(distinct_text(types["class"]))
-        coded = nodes.text.cast(TERM)
         subjects, predicates, objects = distinct_rows(
             places_in(coded, facts["subject"]),
             places_in(properties.text, facts["predicate"]),
@@ -156,12 +159,15 @@ class Graph:
 
     def with_statements(self, added: Statements) -> "Graph":
         """The graph with more facts, types and labels. The new labels win."""
-        labels = pl.DataFrame({"term": self.nodes.text, "label": self.labels})
-        types = {"term": self.nodes.take(self.typed_nodes)}
+        nodes, properties, classes = (
+            ids.text.cast(TERM) for ids in (self.nodes, self.properties, self.classes)
+        )
+        facts = [nodes[self.subjects], properties[self.predicates], nodes[self.objects]]
+        types = {"term": nodes[self.typed_nodes], "class": classes[self.declared_types]}
         own = Statements(
-            facts=self.triples(),
-            labels=labels,
-            types=pl.DataFrame(types | {"class": self.classes.take(self.declared_types)}),
+            facts=pl.DataFrame(dict(zip(FACT_COLUMNS, facts, strict=True))),
+            labels=pl.DataFrame({"term": nodes, "label": self.labels}),
+            types=pl.DataFrame(types),
             bins=self.bins,
             values=self.values,
             blanks=self.nodes.take(self.blank_nodes).to_frame("term"),
@@ -192,6 +198,7 @@ class Graph:
         return forms
 
     def is_value(self, term: str) -> bool:
+        """Whether a node stands for literals."""
         return term in self._value_terms
 
     @cached_property
@@ -223,6 +230,7 @@ class Graph:
         )
 
     def to_state(self) -> dict[str, Any]:
+        """The arrays, tables and JSON values that a model file stores."""
         units = self.collection
         return {
             "collection": None
@@ -237,6 +245,7 @@ class Graph:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Graph":
+        """The reverse of `to_state`."""
         collection = None
         if stored := state["collection"]:
             from kgmotif.data.gspan import Collection
@@ -265,20 +274,3 @@ _STORED_AS_THEY_ARE = (
     "blank_nodes",
     "aliases",
 )
-
-
-def _sorted_ids(distinct: pl.Series) -> Ids:
-    """Like `Ids.sorted`, whose rule for numbers would slow the sorting of IRIs several times."""
-    is_number = distinct.str.contains("^[0-9]+$")
-    numbers = Ids.sorted(distinct.filter(is_number)).text
-    return Ids(pl.concat([numbers, distinct.filter(~is_number).sort()], rechunk=True))
-
-
-def distinct_rows(*columns: Int32) -> list[Int32]:
-    """Sorted too. Rows that fit in one number sort several times faster."""
-    sizes = [int(column.max(initial=0)) + 1 for column in columns]
-    if math.prod(sizes) < 2**63:
-        keys = np.sort(np.ravel_multi_index(columns, sizes))
-        distinct = keys[np.diff(keys, prepend=-1) > 0]
-        return [column.astype(np.int32) for column in np.unravel_index(distinct, sizes)]
-    return list(np.unique(np.stack(columns), axis=1))

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Int32, distinct_rows
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.graph import Graph, distinct_rows
+from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.terms import short_names
 
@@ -65,6 +65,8 @@ def _appended(ids: Ids, *columns: pl.Series) -> Ids:
 
 
 def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:
+    mutual = facts.filter(pl.col("property").is_in(graph.vocabulary.symmetric))
+    facts = pl.concat([facts, mutual.with_columns(~pl.col("is_backwards"))])
     items, others = graph.nodes.find(facts["item"]), graph.nodes.find(facts["term"])
     predicates = graph.properties.find(facts["property"])
     is_backwards, is_stated = facts["is_backwards"].to_numpy(), others >= 0

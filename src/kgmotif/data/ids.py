@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,16 @@ def several(ids: Any) -> list[Id]:
     return [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else list(ids)
 
 
+def id_order(text: pl.Series) -> pl.Series:
+    """The places that sort ids: numbers first, with 9 before 10, and then the others as text."""
+    is_number = text.str.contains("^[0-9]+$")
+    numbers, others = is_number.arg_true(), (~is_number).arg_true()
+    # Apart, since one sort by two keys is several times slower on long ids.
+    digits = text.gather(numbers).to_frame("id")
+    by_size = digits.select(pl.arg_sort_by(pl.col("id").str.len_bytes(), "id")).to_series()
+    return pl.concat([numbers.gather(by_size), others.gather(text.gather(others).arg_sort())])
+
+
 class Ids:
     """Distinct ids; an id's position is its index."""
 
@@ -40,11 +51,9 @@ class Ids:
 
     @classmethod
     def sorted(cls, *columns: pl.Series) -> "Ids":
-        """The distinct values, in an order that row order cannot change, with 9 before 10."""
+        """The distinct values, in an order that row order cannot change."""
         text = pl.concat([column.unique() for column in columns]).unique().drop_nulls()
-        value = pl.col("id")
-        digits = pl.when(value.str.contains("^[0-9]+$")).then(value.str.len_bytes())
-        return cls(text.to_frame("id").sort(digits, value, nulls_last=True).to_series())
+        return cls(text.gather(id_order(text)).alias("id"))
 
     def __len__(self) -> int:
         return len(self.text)
@@ -53,6 +62,7 @@ class Ids:
         return str(self.text[int(index)])
 
     def take(self, indices: Indices) -> pl.Series:
+        """The id at each index."""
         return self.text.gather(indices)
 
     def each(self, indices: Indices) -> tuple[str, ...]:
@@ -97,6 +107,11 @@ class Ids:
             shared = pl.col("id").str.extract_many(list(set(wanted)) or [" "]).list.n_unique()
             pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "id"])["id"]
             near = near_matches(wanted, pool)
+        if alike := [id_ for id_ in near if normalize("NFC", id_) == normalize("NFC", wanted)]:
+            return UnknownIdError(
+                f"Unknown {kind} {wanted!a}. Its accents are encoded otherwise in {alike[0]!a}. "
+                "Use one Unicode form, such as NFC, in all files."
+            )
         label_of = dict(table.filter(pl.col("id").is_in(near)).iter_rows())
         shown = [repr(id_) + f" ({label_of[id_]})" * (label_of[id_] != id_) for id_ in near]
         if not shown:

@@ -78,6 +78,7 @@ class Interactions:
 
     @classmethod
     def from_table(cls, table: Table) -> "Interactions":
+        """From what `event_table` gives."""
         if table.rows.is_empty():
             raise InputError(f"{table.origin} has no events.")
         table = table.having("user", "item")
@@ -215,6 +216,7 @@ class Interactions:
         )
 
     def to_state(self) -> dict[str, Any]:
+        """The arrays, tables and JSON values that a model file stores."""
         return {
             "users": self.users.text.to_frame("id"),
             "items": self.items.text.to_frame("id"),
@@ -227,6 +229,7 @@ class Interactions:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Interactions":
+        """The reverse of `to_state`."""
         users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
         details = state["ratings"], state["timestamps"], state["repeats"], state["are_counts"]
         return cls(users, items, Rows(**state["histories"]), *details)

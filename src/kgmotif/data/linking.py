@@ -29,10 +29,15 @@ def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -
         return _by_links(graph, links)
     if prefix is not None:
         return _by_prefixes(graph, items, graph.vocabulary.expansions(prefix) or [prefix])
-    if (graph.nodes.find(items.text) < 0).all() and (guessed := _guessed_prefixes(graph, items)):
+    if not has_any(graph, items.text) and (guessed := _guessed_prefixes(graph, items)):
         log.info("Item ids are matched to the IRIs that start with %s.", quoted(guessed, "or"))
         return _by_prefixes(graph, items, guessed)
     return graph
+
+
+def has_any(graph: Graph, terms: pl.Series) -> bool:
+    """Whether any term is a node. The first one usually is, and a search for one is quick."""
+    return any(graph.nodes.text.is_in(some.implode()).any() for some in (terms.head(1), terms))
 
 
 def catalogue_of(graph: Graph, items: Ids) -> tuple[pl.Series, str]:
@@ -73,10 +78,7 @@ def example_subjects(graph: Graph) -> str:
 
 def _as_item_ids(names: pl.Series, items: Ids) -> pl.Series:
     """An IRI may spell an id with percent escapes."""
-    escaped = (
-        names.str.contains("%", literal=True) & ~names.is_in(items.text.implode())
-    ).arg_true()
-    return names.clone().scatter(escaped, percent_decoded(names.gather(escaped)))
+    return names.zip_with(names.is_in(items.text.implode()), percent_decoded(names))
 
 
 def _by_prefixes(graph: Graph, items: Ids, prefixes: list[str]) -> Graph:

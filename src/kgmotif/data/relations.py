@@ -20,7 +20,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.names import find_term
 from kgmotif.data.tables.headers import name_of, singular
-from kgmotif.data.triples.bins import written
+from kgmotif.data.triples.bins import number_text
 from kgmotif.data.triples.dates import date_text
 from kgmotif.errors import InputError, UnknownIdError, quoted
 
@@ -221,7 +221,7 @@ class Relations:
 
 
 def _spelt(value: Value) -> str:
-    return written(value) if isinstance(value, float) else str(value)
+    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def _number(text: str) -> float | None:

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, distinct_rows, offsets_of
 from kgmotif.data.ids import Ids
 from kgmotif.data.names import find_term
 from kgmotif.data.terms import INSTANCE_TYPES, Form
@@ -129,7 +129,7 @@ class Schema:
         """For each kind, all its classes."""
         inherited = self.ancestors.take(self.direct.values)
         kinds = self.direct.owners[inherited.owners]
-        return _distinct_rows(kinds, inherited.values, len(self.typed))
+        return _grouped(kinds, inherited.values, len(self.typed))
 
     @cached_property
     def sizes(self) -> Int64:
@@ -255,21 +255,22 @@ def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
 
 def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Rows:
     named = list(rows)
-    owners = np.repeat(np.arange(len(named)), [len(row) for row in named])
+    owners = np.repeat(np.arange(len(named), dtype=np.int32), [len(row) for row in named])
     values = classes.find_each(name for row in named for name in row)
-    return _distinct_rows(owners[values >= 0], values[values >= 0], len(named))
+    return _grouped(owners[values >= 0], values[values >= 0], len(named))
 
 
-def _distinct_rows(rows: Indices, values: Int32, n_rows: int) -> Rows:
-    pairs = pl.Series(rows.astype(np.int64) << 32 | values).unique().sort().to_numpy()
-    return Rows.group(pairs >> 32, pairs & 0xFFFFFFFF, n_rows)
+def _grouped(rows: Int32, values: Int32, n_rows: int) -> Rows:
+    """Each row's distinct values, ascending."""
+    rows, values = distinct_rows(rows, values)
+    return Rows(offsets_of(np.bincount(rows, minlength=n_rows)), values)
 
 
 def _kinds_of(
     traits: NDArray[np.int8], nodes: list[Int32], classes: list[Int32]
 ) -> tuple[Int32, Int64, Rows]:
     """Each node's kind, then one node of each kind and its classes."""
-    held = _distinct_rows(np.concatenate(nodes), np.concatenate(classes), len(traits))
+    held = _grouped(np.concatenate(nodes), np.concatenate(classes), len(traits))
     # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
     tokens = np.random.default_rng(0).integers(
         2**64, size=held.values.max(initial=0) + 1, dtype="u8"

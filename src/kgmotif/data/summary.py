@@ -8,6 +8,7 @@ import numpy as np
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.errors import quoted
+from kgmotif.text import count_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Summary:
         graph = f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."
         if not (cover := self.coverage):
             return [graph]
-        events = f"{cover.events:,} events, and {cover.users:,} users"
+        events = f"{count_of(cover.events, 'event')}, and {count_of(cover.users, 'user')}"
         if cover.users_with_facts is not None:
             events += f", {cover.users_with_facts:,} of them with facts"
         if not self.facts:

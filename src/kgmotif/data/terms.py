@@ -38,12 +38,11 @@ def short_names(terms: pl.Series) -> pl.Series:
     >>> short_names(pl.Series(["http://example.org/Am%C3%A9lie", "AC/DC"])).to_list()
     ['Amélie', 'AC/DC']
     """
-    last = terms.str.strip_chars_end("/#").str.extract(r"[^/#]*$", 0)
     is_iri = terms.str.contains("://", literal=True) & ~terms.str.contains(" ", literal=True)
-    names = last.zip_with(is_iri, terms)
-    escaped = (is_iri & names.str.contains("%", literal=True)).arg_true()
-    return names.scatter(escaped, percent_decoded(names.gather(escaped)))
+    names = terms.filter(is_iri).str.strip_chars_end("/#").str.extract(r"[^/#]*$", 0)
+    return terms.clone().scatter(is_iri.arg_true(), percent_decoded(names))
 
 
 def percent_decoded(text: pl.Series) -> pl.Series:
-    return pl.Series(text.name, map(unquote, text), pl.String)
+    escaped = text.str.contains("%", literal=True).arg_true()
+    return text.clone().scatter(escaped, pl.Series(map(unquote, text[escaped]), dtype=pl.String))

@@ -26,6 +26,7 @@ class Vocabulary:
         plurals: The plural noun of a class ("films").
         prefixes: The namespaces of each prefix. Files may disagree.
         merged: The other properties of the source whose triples became a property's facts.
+            For a symmetric property, that includes itself, backwards.
         narrower: The subproperties that took some of a property's triples for themselves.
         ontology_types: The types that mark a subject as a term of the ontology.
         annotations: The properties that such terms use too, in triples that are no facts.
@@ -54,6 +55,11 @@ class Vocabulary:
         for part in parts:
             whole = _joined(whole, {entry.name: getattr(part, entry.name) for entry in fields(cls)})
         return cls(**whole)
+
+    @property
+    def symmetric(self) -> list[str]:
+        """The properties that hold in both directions, so that backwards says nothing new."""
+        return [name for name, others in self.merged.items() if name in dict(others)]
 
     def name_of(self, term: str) -> str:
         """What to call a class or property."""

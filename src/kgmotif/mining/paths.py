@@ -76,6 +76,8 @@ class _Search:
         dropped = schema.find_properties(*query.exclude_properties)
         targets = np.concatenate([joins.objects, joins.subjects])
         usable = np.tile(~joins.loops & ~np.isin(joins.properties, dropped), 2) & ~barred[targets]
+        symmetric = schema.properties.find_each(schema.vocabulary.symmetric)
+        usable[len(joins.properties) :] &= ~np.isin(joins.properties, symmetric)
         self.sources = np.concatenate([joins.subjects, joins.objects])[usable]
         self.targets = targets[usable]
         self.codes = np.concatenate([2 * joins.properties, 2 * joins.properties + 1])[usable]

@@ -7,10 +7,10 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Rows, offsets_of
+from kgmotif.arrays import Indices, Int32, Int64, Rows, distinct_rows, offsets_of
 from kgmotif.compiled import kernel, stop_flag
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.graph import Graph, distinct_rows
+from kgmotif.data.graph import Graph
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.itemsets.methods import database_of
@@ -57,9 +57,12 @@ class ItemFacts:
         item_of[data.item_nodes] = np.arange(len(data.items))
         is_link, sides = graph.subjects != graph.objects, []
         ends = (graph.subjects, graph.objects)
+        symmetric = graph.properties.find_each(graph.vocabulary.symmetric)
         for is_backwards, (near, far) in enumerate((ends, ends[::-1])):
             # A blank node has no name for a reason or a query to give.
             own = is_link & (item_of[near] >= 0) & ~np.isin(far, graph.blank_nodes)
+            if is_backwards:
+                own &= ~np.isin(graph.predicates, symmetric)
             relations = 2 * graph.predicates[own].astype(np.int64) + is_backwards
             sides.append({"item": item_of[near[own]], "key": relations << 32 | far[own]})
         stated = pl.concat(map(pl.DataFrame, sides))

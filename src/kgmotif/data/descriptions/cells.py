@@ -10,7 +10,7 @@ from kgmotif.data.tables.nested import entries_of
 from kgmotif.data.tables.reading import Table
 from kgmotif.data.terms import short_names
 from kgmotif.data.triples.bins import each_number, ranges
-from kgmotif.data.triples.dates import Calendar
+from kgmotif.data.triples.dates import ENOUGH_PERIODS, Calendar
 from kgmotif.data.triples.literals import Ranging
 from kgmotif.data.triples.statements import Statements
 from kgmotif.errors import InputError, unknown_name
@@ -19,8 +19,7 @@ from kgmotif.errors import InputError, unknown_name
 YES = ("true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui", "verdadero")
 NO = ("false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso")
 # A spreadsheet's day number, or seconds or milliseconds since 1970.
-COUNTED_TIME = r"^([3-5]\d{4}|\d{8,13})(\.\d+)?$"
-_ENOUGH_YEARS = 3
+COUNTED_TIME = r"^([1-5]\d{4}|\d{8,13})(\.\d+)?$"
 
 
 def stated_rows(table: Table, section: PropertySection) -> Table:
@@ -152,7 +151,7 @@ def _dates(
     is_counted = written.str.contains(COUNTED_TIME).all()
     text = written if is_counted else values.years(table, section.column).cast(pl.String)
     has_days = (written.str.len_chars() > len("1995-10")).all()
-    if is_counted or (has_days and text.drop_nulls().n_unique() < _ENOUGH_YEARS):
+    if is_counted or (has_days and text.drop_nulls().n_unique() < ENOUGH_PERIODS):
         times = (values.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
         text, datatype = times.dt.date().cast(pl.String), "date"
     days, is_dated = np.full(len(text), np.nan), text.is_not_null().to_numpy()

@@ -9,6 +9,7 @@ import polars as pl
 
 from kgmotif.data.descriptions.cells import named_values, readable, shortened, stated_rows
 from kgmotif.data.descriptions.sections import (
+    GRAPH_KEYWORDS,
     Description,
     FileSection,
     InteractionsSection,
@@ -22,13 +23,12 @@ from kgmotif.data.descriptions.sections import (
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
-from kgmotif.data.linking import catalogue_of, no_item_is_a_node, with_item_ids
+from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.data.tables import values
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table, read_table
-from kgmotif.data.triples.literals import Ranging
-from kgmotif.data.triples.sources import read_sources
+from kgmotif.data.triples.coded import TERM
 from kgmotif.data.triples.statements import Statements
 from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
@@ -52,8 +52,8 @@ def read_described(path: PathLike) -> tuple[Interactions, Graph, UserFacts | Non
 
 def described_graph(description: Description, items: Ids | None = None) -> Graph:
     """`items` are those with events."""
-    ranging = Ranging(**description.model_dump(include={"bins", "binning"}, exclude_none=True))
-    graph = Graph.build(read_sources(description.graphs, description.language or "en", ranging))
+    options = description.model_dump(include=GRAPH_KEYWORDS, exclude_none=True)
+    graph = Graph.read(*description.graphs, **options)
     if items is not None:
         graph = with_item_ids(graph, items, description.item_prefix, description.item_links)
     return with_tables(graph, description, items, {})
@@ -89,7 +89,7 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
     statements = Statements.merge([*parts, typed])
     if items is not None and len(graph.nodes):
         named = pl.concat([items.text, statements.types["term"].cast(pl.String)])
-        if (graph.nodes.find(named) < 0).all():
+        if not has_any(graph, named):
             raise no_item_is_a_node(graph, items)
     return graph.with_statements(statements)
 
@@ -178,6 +178,7 @@ def _not_in(problem: str, these: pl.Series, those: pl.Series) -> InputError:
 def _table_statements(
     table: Table, section: TableSection, link: pl.DataFrame | None
 ) -> list[Statements]:
+    table = table.with_rows(table.rows.cast({_OWNER: TERM}))
     parts = [_property_statements(table, part, link) for part in section.properties]
     if section.label:
         label = shortened(table.text(section.label), section.label_extract)
@@ -204,7 +205,7 @@ def _property_statements(
         return Statements(facts=_facts(table, section, table.rows[_OBJECT]), vocabulary=words)
     keys, labels, bins = named_values(table, section)
     # The class prefix is what keeps the year 1995 apart from film 1995.
-    terms = f"{section.namespace}:" + keys
+    terms = (f"{section.namespace}:" + keys).cast(TERM)
     return Statements(
         facts=_facts(table, section, terms),
         labels=_labelled(terms, labels),

@@ -25,7 +25,8 @@ from kgmotif.data.triples.sources import is_url
 from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8
-GRAPH_OPTIONS = {"item_prefix", "item_links", "language", "bins", "binning"}
+GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples"}
+GRAPH_OPTIONS = {"item_prefix", "item_links", *GRAPH_KEYWORDS}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
@@ -220,6 +221,7 @@ class Description(Section):
     language: Name | None = None
     bins: int | None = None
     binning: Binning | None = None
+    max_triples: int | None = None
     phrases: dict[str, Template] = {}
 
 

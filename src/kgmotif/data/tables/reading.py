@@ -23,6 +23,7 @@ from kgmotif.text import count_of
 Source = Any
 """A file, a workbook's sheet, a query, a pandas, Polars or Arrow table, or a `TableSource`."""
 
+_FENCE = r"^```\w*\s*$"
 _TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
@@ -180,6 +181,9 @@ def _without_extras(table: Table) -> Table:
     rows = table.rows
     if len(rows) and (above := rows[LINE][0] - 2) > 0:
         log.info(f"{table.origin}: skipped {count_of(above, table.row_word)} above the header.")
+    if rows.width > 1 and rows.to_series(1).str.starts_with("```").any():
+        table = _skipping(table, rows.to_series(1).str.contains(_FENCE), "with a code fence")
+        rows = table.rows
     if rows.width < 3 or rows.is_empty():
         return table
     first, second = rows.to_series(1), rows.to_series(2)
@@ -235,4 +239,7 @@ def _trimmed(column: pl.Series) -> pl.Series:
     if column.dtype != pl.String:
         return column.fill_nan(None) if column.dtype.is_float() else column
     trimmed = column.str.strip_chars()
-    return trimmed.replace("", None) if (trimmed == "").any() else trimmed
+    if (trimmed == "").any():
+        return trimmed.replace("", None)
+    # The caller still holds the column, and a copy would double the memory.
+    return column if trimmed.equals(column) else trimmed

@@ -23,6 +23,7 @@ _DATES = (
 _SHORT_DATES = ("%d.%m.%y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y")
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _COMPACT_TIMES = {f"{_COMPACT_DATE}$": "%Y%m%d", rf"{_COMPACT_DATE}\d{{6}}$": "%Y%m%d%H%M%S"}
+_LAST_YEAR = r"^.*\b([12]\d{3})\b"
 _AS_SECONDS = "%s"
 _SAMPLE_ROWS = 200
 _CLOCKS = (
@@ -36,8 +37,8 @@ _CLOCKS = (
 )
 # As seconds this is the year 5138; as milliseconds it is 1973.
 _LARGEST_SECONDS = 1e11
-# Spreadsheets count days from 30 December 1899. These are the years 1982 to 2064.
-_SPREADSHEET_DAYS, _SPREADSHEET_1970 = (30_000, 60_000), 25_569
+# Spreadsheets count days from 30 December 1899. These are the years 1927 to 2064.
+_SPREADSHEET_DAYS, _SPREADSHEET_1970 = (10_000, 60_000), 25_569
 _FIX_NUMBER = "Write it like 3.5, or leave it empty."
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,8 @@ def seconds(table: Table, column: str) -> pl.Series:
 def years(table: Table, column: str) -> pl.Series:
     """The four-digit year in each value, which may be a year, a date or "Fargo (1996)"."""
     text = _without_missing(table.text(column))
-    found = text.str.extract(r"^.*\b([12]\d{3})\b").cast(pl.Int32)
+    distinct = text.unique()
+    found = text.replace_strict(distinct, distinct.str.extract(_LAST_YEAR).cast(pl.Int32))
     table.reject(text.is_not_null() & found.is_null(), column, "holds no year", "Use four digits.")
     return found
 

@@ -9,6 +9,7 @@ from typing import IO
 import fastexcel
 import polars as pl
 
+from kgmotif.data.tables.addresses import extension_of
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.unpacking import UNREADABLE
 from kgmotif.data.tables.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
@@ -27,18 +28,20 @@ def read_sheet(
     Unless it is named, the sheet is the only one that has the required columns.
     """
     try:
+        _refuse_stray_cells(content, file)
         book = fastexcel.read_excel(content)
         if sheet and sheet not in book.sheet_names:
             raise InputError(f"{file}: {unknown_name('sheet', sheet, book.sheet_names)}")
-        _refuse_stray_cells(content, file)
         # As text, so that a title above a column of numbers or a dash among them changes nothing.
         grids = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in ([sheet] if sheet else book.sheet_names)
         }
     except (fastexcel.FastExcelError, zipfile.BadZipFile, *UNREADABLE) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"Cannot read {file} as a workbook: {reason}") from None
+        reason = str(error).splitlines()[0].rstrip(".")
+        # The reader of OpenDocument has its own limit, but does not say that it was that.
+        hint = " If a value lies far from the others, delete it." * (extension_of(file) == "ods")
+        raise InputError(f"Cannot read {file} as a workbook: {reason}.{hint}") from None
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
     if not tables:
         raise InputError(f"{file} is empty.")
@@ -57,6 +60,9 @@ def _refuse_stray_cells(content: bytes, file: str) -> None:
     if not content.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if "xl/workbook.bin" in archive.namelist():
+            # Its sheets cannot be measured before they are read.
+            raise InputError(f"{file} is in Excel's binary format. Save it as .xlsx or CSV.")
         for part in filter(re.compile(r".*worksheets/[^/]*\.xml$").match, archive.namelist()):
             with archive.open(part) as sheet:
                 n_values, height, width = _extent(sheet)

@@ -45,7 +45,7 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
     before, _, after = unit.partition("{}")
 
     # Two ranges with one name would be one node.
-    spell = _short if len(set(map(_short, cuts.tolist()))) == len(cuts) else written
+    spell = _short if len(set(map(_short, cuts.tolist()))) == len(cuts) else number_text
 
     def name(low: float, high: float) -> str:
         if np.isinf(low):
@@ -61,7 +61,7 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
 def each_number(numbers: Float64, unit: str = "{}") -> pl.DataFrame:
     """Like `ranges`, with a row for each distinct number."""
     distinct = np.unique(numbers)
-    labels = [unit.replace("{}", written(each)) for each in distinct.tolist()]
+    labels = [unit.replace("{}", number_text(each)) for each in distinct.tolist()]
     return pl.DataFrame(
         {"label": pl.Series(labels, dtype=pl.String), "low": distinct, "high": distinct}
     )
@@ -74,10 +74,10 @@ def _short(number: float) -> str:
     return f"{number:,.12g}" if abs(number) >= 10_000 else f"{number:.12g}"
 
 
-def written(number: float) -> str:
+def number_text(number: float) -> str:
     """A number in full, with an exponent only if it is very large or small.
 
-    >>> written(120.0), written(0.00001), written(1e30)
+    >>> number_text(120.0), number_text(0.00001), number_text(1e30)
     ('120', '0.00001', '1e+30')
     """
     text = np.format_float_positional(number, trim="-")

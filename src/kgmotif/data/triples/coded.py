@@ -5,14 +5,32 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Int32, distinct_rows
 
 # Our own categories, so that those of the caller's tables do not keep a graph's terms alive.
 TERM = pl.Categorical(pl.Categories("terms", namespace="kgmotif"))
 
 
+def distinct_terms(*columns: pl.Series) -> pl.Series:
+    return pl.concat([column.cast(TERM).unique() for column in columns]).unique()
+
+
 def distinct_text(*columns: pl.Series) -> pl.Series:
-    return pl.concat([column.cast(TERM) for column in columns]).unique().cast(pl.String)
+    return distinct_terms(*columns).cast(pl.String)
+
+
+def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:
+    """Like `unique`, in a fraction of its time and memory."""
+    predicates = triples["predicate"].unique()
+    subjects, places, objects = distinct_rows(
+        triples["subject"].to_physical().to_numpy(),
+        places_in(predicates, triples["predicate"]),
+        triples["object"].to_physical().to_numpy(),
+    )
+    if len(places) == len(triples):
+        return triples
+    subject, object_ = (pl.Series(end, dtype=pl.UInt32).cat.to(TERM) for end in (subjects, objects))
+    return pl.select(subject=subject, predicate=predicates.gather(places), object=object_)
 
 
 def places_in(distinct: pl.Series, column: pl.Series) -> Int32:
@@ -21,7 +39,7 @@ def places_in(distinct: pl.Series, column: pl.Series) -> Int32:
     codes = known.to_physical().to_numpy()
     places = np.empty(codes.max(initial=0) + 1, np.int32)
     places[codes] = np.arange(len(codes))
-    return places.take(wanted.to_physical().to_numpy())
+    return pl.Series(places).gather(wanted.to_physical()).to_numpy()
 
 
 def starts_with(column: pl.Series, start: str) -> pl.Series:

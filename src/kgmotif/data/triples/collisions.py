@@ -27,11 +27,15 @@ def value_properties(
     facts: pl.DataFrame, nodes: pl.Series, ranges: dict[str, list[str]]
 ) -> list[str]:
     """The properties whose numbers need a namespace of their own. `nodes` is all subjects."""
-    number = pl.col("object").cast(pl.Float64, strict=False)
-    numeric = facts.filter(number.is_not_null())
-    if numeric.is_empty():
+    number = pl.col("number")
+    objects = facts["object"].unique()
+    numbers = pl.DataFrame(
+        {"object": objects, "number": objects.cast(pl.String).cast(pl.Float64, strict=False)}
+    ).drop_nulls()
+    if numbers.is_empty():
         return []
-    numeric = numeric.with_columns(collides=pl.col("object").is_in(nodes.unique().implode()))
+    numbers = numbers.with_columns(collides=pl.col("object").is_in(nodes.unique().implode()))
+    numeric = facts.join(numbers, on="object")
     is_peer = pl.col("object").is_in(pl.col("subject").implode())
     traits = numeric.group_by("predicate").agg(
         collides=pl.col("collides").any(),

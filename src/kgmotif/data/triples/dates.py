@@ -11,7 +11,7 @@ from kgmotif.arrays import Float64
 
 DATE_TYPES = ("date", "dateTime", "dateTimeStamp", "gYearMonth", "gYear")
 DATE_START = "^-?[0-9]{4}([^0-9]|$)"
-_ENOUGH_PERIODS = 3
+ENOUGH_PERIODS = 3
 _YEAR_ONE = -719_162
 
 Unit = Literal["Y", "M", "D"]
@@ -33,9 +33,9 @@ class Calendar:
         months = months.set((datatypes == "gYear") | text.str.starts_with("-"), None)
         finest = days.fill_null(months).cast(pl.Float64).to_numpy()
         finest = np.where(months.is_null(), _convert(years, "Y", "D"), finest)
-        if len(np.unique(years)) >= _ENOUGH_PERIODS or months.has_nulls():
+        if len(np.unique(years)) >= ENOUGH_PERIODS or months.has_nulls():
             return cls("Y", years, finest)
-        unit: Unit = "M" if months.n_unique() >= _ENOUGH_PERIODS or days.has_nulls() else "D"
+        unit: Unit = "M" if months.n_unique() >= ENOUGH_PERIODS or days.has_nulls() else "D"
         return cls(unit, _convert(finest, "D", unit), finest)
 
     def cuts_in_days(self, cuts: Float64 | None) -> Float64 | None:

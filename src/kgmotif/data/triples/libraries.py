@@ -12,6 +12,7 @@ import polars as pl
 from kgmotif.data.ids import id_text
 from kgmotif.data.terms import XSD
 from kgmotif.data.triples.statements import FACT_COLUMNS, Statements
+from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def read_rdflib(graph: Any) -> "Document":
 
 
 def read_networkx(graph: Any) -> Statements:
-    """A node's other attributes are values. An undirected edge is a fact in each direction."""
+    """A node's other attributes are values. An undirected edge is a fact in both directions."""
     if len(set(map(id_text, graph))) < len(graph):
         raise InputError(
             'Two nodes of the NetworkX graph read the same, like 1 and "1". Rename one.'
@@ -69,11 +70,13 @@ def read_networkx(graph: Any) -> Statements:
             if name not in (*_TYPE, *_LABEL)
             for value in _each(values)
         ]
+    symmetric = [] if graph.is_directed() else sorted({name for _, name, _ in facts})
     return Statements(
         facts=_table(facts, FACT_COLUMNS),
         literals=_table(literals, FACT_COLUMNS),
         labels=_table(labels, ("term", "label")),
         types=_table(types, ("term", "class")),
+        vocabulary=Vocabulary(inverses={name: [name] for name in symmetric}),
         n_triples=sum(len(set(rows)) for rows in (facts, literals, labels, types)),
     )
 

@@ -40,6 +40,10 @@ class Ranging:
         elif self.bins not in (0, *range(2, 1001)):
             raise InputError(f"bins must be from 2 to 1000, or 0 for no ranges, not {self.bins}.")
 
+    @property
+    def has_ranges(self) -> bool:
+        return isinstance(self.bins, pl.DataFrame) or self.bins > 0
+
     def stored_cuts(self, property_name: str) -> Float64 | None:
         if not isinstance(self.bins, pl.DataFrame):
             return None
@@ -78,7 +82,7 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
     if literals.is_empty():
         return statements
     uses = literals.group_by("predicate", "object").len()
-    distinct = _measured(uses.with_columns(pl.exclude("len").cast(pl.String)))
+    distinct = _measured(uses.with_columns(pl.exclude("len").cast(pl.String)), ranging)
     scaled = distinct.filter(pl.col("scale").is_not_null())
     parts = [_ranged(part, ranging) for part in scaled.partition_by("predicate")]
     plain = _plain(distinct.filter(pl.col("scale").is_null()))
@@ -97,7 +101,7 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
     return replace(merged, n_triples=statements.n_triples)
 
 
-def _measured(literals: pl.DataFrame) -> pl.DataFrame:
+def _measured(literals: pl.DataFrame, ranging: Ranging) -> pl.DataFrame:
     """Add `text`, `number`, and the `scale` of those literals that can go into ranges."""
     text, datatype = pl.col("text"), pl.col("datatype")
     integer = pl.when(datatype.is_in(_INTEGERS)).then(text.cast(pl.Int64, strict=False))
@@ -115,6 +119,8 @@ def _measured(literals: pl.DataFrame) -> pl.DataFrame:
     )
     is_number = pl.col("number").is_not_null()
     is_date = (datatype.is_in(DATE_TYPES) & text.str.contains(DATE_START)).fill_null(False)
+    # Without ranges a date is a value like any other, and is not widened to its year.
+    is_date &= ranging.has_ranges
     numbers, dates = (
         (pl.col("len") * test).sum().over("predicate") for test in (is_number, is_date)
     )

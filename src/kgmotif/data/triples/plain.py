@@ -6,6 +6,7 @@ import polars as pl
 
 from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.terms import OWL, RDF, RDFS
+from kgmotif.data.triples.coded import TERM, distinct_text, distinct_triples
 from kgmotif.data.triples.collisions import value_properties
 from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.vocabulary import Vocabulary
@@ -27,33 +28,32 @@ _RANGE = ["rdfs:range", f"{RDFS}range"]
 
 
 def read_triples(sources: Sequence[Source]) -> Statements:
-    tables = [read_table(source, _HEADERS) for source in sources]
-    rows = pl.concat(
-        [Statements().facts]
-        + [pl.DataFrame([table.ids(column) for column in FACT_COLUMNS]) for table in tables]
-    ).unique()
-    predicates = rows["predicate"].unique()
+    rows = distinct_triples(pl.concat([Statements().facts.cast(TERM), *map(_coded, sources)]))
+    predicates = distinct_text(rows["predicate"])
 
     def has_role(*roles: str) -> pl.Expr:
         names = predicates.filter(predicates.str.to_lowercase().is_in(roles))
-        return pl.col("predicate").is_in(names.implode())
+        return pl.col("predicate").is_in(names.to_list())
 
     role = pl.col("predicate").str.to_lowercase()
     is_axiom = has_role(*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE)
-    axioms = rows.filter(is_axiom).with_columns(role)
+    axioms = rows.filter(is_axiom).cast(pl.String).with_columns(role)
     facts = rows.filter(~is_axiom, ~has_role(*_TYPE, *_LABEL))
     is_value = pl.col("predicate").is_in(
         value_properties(facts, rows["subject"], declared(axioms, _RANGE))
     )
-    own_term = pl.format("{}:{}", "predicate", "object")
+    values = facts.filter(is_value).with_columns(term=pl.format("{}:{}", "predicate", "object"))
+    values = values.cast({"term": TERM, "object": pl.String})
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
-    labels = rows.filter(has_role(*_LABEL)).sort(preference, "object")
+    labels = rows.filter(has_role(*_LABEL)).cast({"predicate": pl.String, "object": pl.String})
     return Statements(
-        facts=facts.with_columns(object=pl.when(is_value).then(own_term).otherwise("object")),
+        facts=pl.concat(
+            [facts.remove(is_value), values.select("subject", "predicate", object="term")]
+        ),
         labels=pl.concat(
             [
-                labels.select(term="subject", label="object"),
-                facts.filter(is_value).select(term=own_term, label="object"),
+                labels.sort(preference, "object").select(term="subject", label="object"),
+                values.select("term", label="object"),
             ]
         ),
         types=rows.filter(has_role(*_TYPE)).select(term="subject", **{"class": "object"}),
@@ -66,3 +66,8 @@ def read_triples(sources: Sequence[Source]) -> Statements:
         ),
         n_triples=len(rows),
     )
+
+
+def _coded(source: Source) -> pl.DataFrame:
+    table = read_table(source, _HEADERS)
+    return pl.DataFrame([table.ids(column).cast(TERM) for column in FACT_COLUMNS])

@@ -3,6 +3,8 @@
 Properties that are declared inverses or equivalents, or that mirror each other exactly, become
 one, under the name with more triples. A triple that a subproperty states too is dropped. So the
 facts are the same whether or not a reasoner has written out what they imply.
+
+A property that is its own inverse holds in both directions, and paths follow it forwards only.
 """
 
 import logging
@@ -11,7 +13,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from kgmotif.data.triples.coded import TERM
+from kgmotif.data.triples.coded import TERM, distinct_triples
 from kgmotif.data.triples.statements import FACT_COLUMNS, Statements
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.errors import listed
@@ -26,8 +28,8 @@ log = logging.getLogger(__name__)
 def with_merged_properties(statements: Statements) -> Statements:
     rows = pl.concat(
         [
-            statements.facts.with_columns(is_literal=False),
-            statements.literals.with_columns(is_literal=True),
+            distinct_triples(statements.facts).with_columns(is_literal=False),
+            distinct_triples(statements.literals).with_columns(is_literal=True),
         ]
     )
     traits = _traits(rows)
@@ -37,7 +39,7 @@ def with_merged_properties(statements: Statements) -> Statements:
     vocabulary = Vocabulary.merge([statements.vocabulary, mirrors])
     implied = {name: vocabulary.implied_by(name) for name in traits["predicate"]}
     merged = _merged(links["predicate"].to_list(), implied)
-    absorbed = {name for others in merged.values() for name, _ in others}
+    absorbed = {name for others in merged.values() for name, _ in others} - merged.keys()
     below: dict[str, list[Directed]] = defaultdict(list)
     for name, broader in implied.items():
         for parent, backwards in broader:
@@ -75,7 +77,7 @@ def with_merged_properties(statements: Statements) -> Statements:
 def _traits(rows: pl.DataFrame) -> pl.DataFrame:
     """A row a property, most triples first. A sum of 64-bit hashes stands for a set of pairs."""
     subject, object_ = (pl.col(end).to_physical().cast(pl.UInt64) for end in ("subject", "object"))
-    pairs = rows.unique().select(
+    pairs = rows.lazy().select(
         "predicate",
         "is_literal",
         forwards=(subject * 2**32 + object_).hash(),
@@ -86,9 +88,8 @@ def _traits(rows: pl.DataFrame) -> pl.DataFrame:
         triples=pl.len(),
         has_literals=pl.col("is_literal").any(),
     )
-    return traits.cast({"predicate": pl.String}).sort(
-        "triples", "predicate", descending=[True, False]
-    )
+    named = traits.collect(engine="streaming").cast({"predicate": pl.String})
+    return named.sort("triples", "predicate", descending=[True, False])
 
 
 def _mirrors(links: pl.DataFrame) -> dict[str, list[str]]:
@@ -101,21 +102,20 @@ def _mirrors(links: pl.DataFrame) -> dict[str, list[str]]:
 
 
 def _merged(names: list[str], implied: dict[str, list[Directed]]) -> dict[str, list[Directed]]:
-    """For the first of each group of properties that imply one another, the others."""
+    """For the first of each group of properties that imply one another, its other spellings."""
     merged, free = {}, set(names)
     for name in names:
         if name not in free:
             continue
-        free.remove(name)
-        others = [
+        if same := [
             (other, backwards)
-            for other, backwards in implied[name]
+            for other, backwards in implied[name][1:]
             if other in free and (name, backwards) in implied[other]
-        ]
-        if others:
-            merged[name] = list(dict(others).items())
-            free -= dict(others).keys()
-    notes = [f"{listed(dict(others))} are read under {name}" for name, others in merged.items()]
+        ]:
+            merged[name] = same
+        free -= {name, *dict(same)}
+    others = {name: sorted(dict(same).keys() - {name}) for name, same in merged.items()}
+    notes = [f"{listed(each)} are read under {name}" for name, each in others.items() if each]
     if notes:
         more = f" Likewise for {len(notes) - 1:,} more." * (len(notes) > 1)
         log.info(f"Facts of {notes[0]}.{more}")

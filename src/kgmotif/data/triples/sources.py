@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -65,7 +64,9 @@ def _opening_of(path: Path) -> bytes:
         return b""
 
 
-def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> Statements:
+def read_sources(
+    sources: Sequence[Source], language: str, ranging: Ranging, max_triples: int
+) -> Statements:
     parts, tables, documents = [], [], []
     # A file that is named twice must not double its blank nodes.
     distinct = {
@@ -74,7 +75,7 @@ def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> 
     for source in distinct.values():
         if is_graph_of("networkx", source):
             parts.append(read_networkx(source))
-        elif (document := _document_of(source)) is not None:
+        elif (document := _document_of(source, max_triples)) is not None:
             documents.append(document)
         else:
             tables.append(source)
@@ -86,19 +87,15 @@ def read_sources(sources: Sequence[Source], language: str, ranging: Ranging) -> 
     return with_values(with_merged_properties(statements), ranging)
 
 
-def _document_of(source: Source) -> "Document | None":
-    """The readers are imported here, so that only RDF pays for pyoxigraph and urllib."""
-    if is_url(source):
-        from kgmotif.data.triples.rdf.endpoint import Endpoint
-
-        return Endpoint(source).read()
-    if (endpoint := sys.modules.get("kgmotif.data.triples.rdf.endpoint")) and isinstance(
-        source, endpoint.Endpoint
-    ):
-        document: Document = source.read()
-        return document
+def _document_of(source: Source, max_triples: int) -> "Document | None":
+    """The readers are imported here, so that a table in a file loads no pyoxigraph or urllib."""
     if is_graph_of("rdflib", source):
         return read_rdflib(source)
+    if is_url(source) or not is_path(source):
+        from kgmotif.data.triples.rdf.endpoint import Endpoint
+
+        source = Endpoint(source) if is_url(source) else source
+        return source.read(max_triples) if isinstance(source, Endpoint) else None
     if (syntax := syntax_of(source)) != TABLE:
         from kgmotif.data.triples.rdf.files import read_file
 

@@ -18,7 +18,7 @@ from kgmotif.arrays import Bool
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import EMPTY_TYPES, THING
 from kgmotif.data.terms import XSD
-from kgmotif.data.triples.bins import written
+from kgmotif.data.triples.bins import number_text
 from kgmotif.data.triples.dates import DATE_START, DATE_TYPES, date_text
 from kgmotif.data.vocabulary import Directed
 
@@ -164,7 +164,7 @@ def _value_of(rows: pl.DataFrame) -> Value:
 def _number(number: float) -> str:
     if np.isinf(number):
         return f'"{"-" * (number < 0)}INF"^^<{XSD}double>'
-    return written(number)
+    return number_text(number)
 
 
 def union(groups: Iterable[str]) -> str:

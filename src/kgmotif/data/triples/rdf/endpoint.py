@@ -30,28 +30,28 @@ class Endpoint:
     Attributes:
         timeout: The seconds to wait for a silent endpoint.
         page_size: The most triples to ask for at once.
-        max_triples: A larger graph raises `LimitError` before any of it is fetched.
     """
 
     url: str
     _: KW_ONLY
     timeout: float = 60
     page_size: int = 100_000
-    max_triples: int = 10_000_000
 
     def __post_init__(self) -> None:
-        require_at_least(1, page_size=self.page_size, max_triples=self.max_triples)
+        require_at_least(1, page_size=self.page_size)
         if not self.url.lower().startswith(("http://", "https://")):
             raise InputError(
                 f"An endpoint's URL starts with http:// or https://, not {self.url!r}."
             )
 
-    def read(self) -> Document:
+    def read(self, max_triples: int) -> Document:
+        """All its triples. `Graph.read` calls this."""
         n_ground, n_blank = self._count(_GROUND), self._count(_BLANK)
-        if n_ground + n_blank > self.max_triples:
+        if n_ground + n_blank > max_triples:
             raise LimitError(
                 f"{self.url} holds {n_ground + n_blank:,} triples, over the limit of "
-                f"{self.max_triples:,}. {_USE_A_DUMP} Or raise max_triples of its Endpoint."
+                f"{max_triples:,}. {_USE_A_DUMP} Or raise --max-triples (max_triples in Python "
+                "or a description)."
             )
         with progress.task("Fetching triples", n_ground + n_blank) as advance:
             pages = self._pages(_GROUND, n_ground, self.page_size, "?s ?p ?o", advance)

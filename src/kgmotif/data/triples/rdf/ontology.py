@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, XSD, local_name
-from kgmotif.data.triples.coded import TERM, distinct_text, places_in, starts_with
+from kgmotif.data.triples.coded import TERM, distinct_text, distinct_triples, places_in, starts_with
 from kgmotif.data.triples.literals import language_of, text_of
 from kgmotif.data.triples.rdf.blanks import with_numbered_blanks
 from kgmotif.data.triples.rdf.ntriples import Document
@@ -45,6 +45,10 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     stated = stated.with_columns(of_term=_subject.is_in(terms.implode()))
     facts = _without_ontology_lists(stated.filter(~pl.col("of_term")))
     axioms = triples.filter(_predicate.is_in(standard), ~pl.col("is_literal"))
+    own_inverses = typings.filter(_object == f"{OWL}SymmetricProperty").with_columns(
+        predicate=pl.lit(f"{OWL}inverseOf", TERM), object="subject"
+    )
+    axioms = pl.concat([axioms, own_inverses])
 
     labels = _best_labels(triples.filter(_predicate.is_in(ranks)), ranks, language)
     names = pl.concat([terms, types["object"].unique(), pl.Series(predicates, dtype=TERM)])
@@ -81,7 +85,7 @@ def _joined(documents: Sequence[Document]) -> tuple[pl.DataFrame, pl.Series]:
         part, own = with_numbered_blanks(document.triples, len(blanks) + 1)
         parts.append(part)
         blanks = pl.concat([blanks, own])
-    return pl.concat(parts).unique(), blanks
+    return distinct_triples(pl.concat(parts)), blanks
 
 
 def _without_brackets(triples: pl.DataFrame) -> pl.DataFrame:
