@@ -3,20 +3,20 @@
 import resource
 import select
 import shutil
-import signal
 import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from types import SimpleNamespace
+from functools import partial
 
 import pytest
 
 import kgmotif as km
 from benchmarks.server_process import Served, killed_under_load
 from kgmotif.cli import run
-from kgmotif.web.server import _beside, _listening, _report_failure
+from kgmotif.web.server import _beside, _listening
+from kgmotif.web.workers import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
 
@@ -92,11 +92,40 @@ def test_connections_are_dealt_out_and_the_port_stays_taken():
             _listening(*first.getsockname())
 
 
-def test_a_worker_that_fails_is_reported(caplog):
-    _report_failure(SimpleNamespace(join=lambda: None, exitcode=-signal.SIGTERM))
-    assert not caplog.text
-    _report_failure(SimpleNamespace(join=lambda: None, exitcode=-signal.SIGKILL))
-    assert "ended with code -9" in caplog.text
+def soon(find):
+    deadline = time.monotonic() + 60
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def test_a_killed_worker_is_replaced(model_file):
+    psutil = pytest.importorskip("psutil")
+
+    def workers():
+        children = psutil.Process(server.process.pid).children()
+        return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+    def loading_times():
+        return {server.ask("GET", "/api/health")[1]["loaded_at"] for _ in range(8)}
+
+    with Served(model_file, "--workers", 2) as server:
+        [first] = soon(workers)
+        first.kill()
+        killed_at = time.time()
+        soon(lambda: max(loading_times()) > killed_at)
+        assert server.stop().splitlines() == ["A worker ended with code -9. Starting another."]
+        assert server.process.returncode == 0
+
+
+def test_a_worker_is_started_again_only_while_it_is_wanted(caplog, monkeypatch):
+    monkeypatch.setattr("kgmotif.web.workers._FIRST_PAUSE", 0.01)
+    answers = [False, True]
+    worker = Worker(partial(sys.exit, 3), answers.pop)
+    soon(lambda: not answers)
+    worker.stop()
+    assert caplog.messages == ["A worker ended with code 3. Starting another."]
 
 
 def test_the_demo_serves_its_model(monkeypatch):

@@ -5,16 +5,14 @@ The first process serves too. It starts the others, which end when it does, even
 
 import gc
 import logging
-import multiprocessing
 import os
 import signal
 import socket
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from multiprocessing.process import BaseProcess
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,9 +20,11 @@ import uvicorn
 from threadpoolctl import threadpool_limits
 
 from kgmotif.compiled import thread_count
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, KgmotifError
 from kgmotif.live.live import Live
+from kgmotif.text import printable
 from kgmotif.web.guard import Access
+from kgmotif.web.workers import Worker
 
 _MOST_WORKERS_BY_DEFAULT = 4
 _OBJECTS_A_COLLECTION = 10_000
@@ -38,6 +38,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Server:
+    """Without a `store`, updates are kept beside the model file."""
+
     model_file: Path
     store: Path | None
     access: Access
@@ -61,24 +63,22 @@ class Server:
 
     @contextmanager
     def _others(self, count: int, listener: socket.socket) -> Iterator[None]:
-        spawning = multiprocessing.get_context("spawn")
+        def is_open() -> bool:
+            """uvicorn closes the socket as soon as it begins to shut down."""
+            return listener.fileno() >= 0
+
         with TemporaryDirectory(prefix="kgmotif-metrics-") as folder, ExitStack() as ending:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            # They inherit this, so that Ctrl-C does not break them off while they load.
-            on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
             for _ in range(count):
-                process = spawning.Process(target=self._follow, args=[listener])
-                process.start()
-                watch = threading.Thread(target=_report_failure, args=[process], daemon=True)
-                watch.start()
-                ending.callback(watch.join)
-                ending.callback(process.terminate)
-            signal.signal(signal.SIGINT, on_interrupt)
+                ending.callback(Worker(partial(self._follow, listener), is_open).stop)
             yield
 
     def _follow(self, listener: socket.socket) -> None:
-        threading.Thread(target=_end_with_parent, daemon=True).start()
-        with Live(self.model_file, self.store) as live:
+        try:
+            live = Live(self.model_file, self.store)
+        except KgmotifError as error:
+            sys.exit(printable(f"A worker cannot start. {error}"))
+        with live:
             self._serve(live, _beside(listener) if _DEALS_OUT_CONNECTIONS else listener)
 
     def _serve(self, live: Live, listener: socket.socket) -> None:
@@ -126,15 +126,3 @@ def _beside(listener: socket.socket) -> socket.socket:
     own = socket.create_server(place, family=family, backlog=_BACKLOG, reuse_port=True)
     own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return own
-
-
-def _report_failure(worker: BaseProcess) -> None:
-    worker.join()
-    if worker.exitcode not in (0, -signal.SIGTERM):
-        log.warning(f"A worker ended with code {worker.exitcode}. The others serve on.")
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
