@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 # The paper gives no number of epochs. By default, about this many samples are seen in all.
 _SAMPLES, _MOST_EPOCHS = 45_000_000, 10
 
-Layers = list[list[Float32]]
-
 
 class ProfileNet(Model):
     """Two towers, over a user's chunked profile and an item's facts, joined by an MLP.
@@ -112,15 +110,15 @@ class ProfileNet(Model):
     def _chunks(self, items: Int32) -> Itemsets:
         return self.facts.chunks(items, default_min_count(len(items)))
 
-    def _sparse(self, rows: Rows, n_columns: int) -> "csr_array":
+    def _vectors(self, facts: Rows) -> "csr_array":
         from scipy.sparse import csr_array
 
-        ones = np.ones(len(rows.values), np.float32)
-        return csr_array((ones, rows.values, rows.offsets), (rows.n_rows, n_columns))
+        ones = np.ones(len(facts.values), np.float32)
+        return csr_array((ones, facts.values, facts.offsets), (facts.n_rows, len(self.facts)))
 
     @cached_property
     def _item_vectors(self) -> "csr_array":
-        return self._sparse(self.facts.by_item, len(self.facts))
+        return self._vectors(self.facts.by_item)
 
     def _profile_vectors(self, histories: Histories) -> "csr_array":
         """Equation 5: for each fact in a user's chunks, the number of their items that have it."""
@@ -132,11 +130,12 @@ class ProfileNet(Model):
             np.bincount(self.facts.by_item.take(rows.row(user)).values)[own]
             for user, own in enumerate(facts)
         ]
-        vectors = self._sparse(Rows.of(facts), len(self.facts))
+        vectors = self._vectors(Rows.of(facts))
         vectors.data[:] = Rows.of(counts).values
         return vectors
 
     def _joint_inputs(self, vectors: "csr_array", tower: str, half: int) -> Float64:
+        """A tower's output, times its half of the first joint layer."""
         (weight, bias), *later = self.parameters[tower]
         first = vectors[:, self.parameters["vocabulary"]].astype(np.float64) @ weight + bias
         embedded = np.maximum(_through(first, later), 0)
@@ -153,9 +152,8 @@ class ProfileNet(Model):
         # A few hundred items at a time, so that the hidden layers stay in the processor's cache.
         for part in slices(len(self.data.items), 256):
             for row, of_user in enumerate(of_users):
-                logits[row, part] = _through(self._of_items[part] + of_user, self._joint_layers)[
-                    :, 0
-                ]
+                outputs = _through(self._of_items[part] + of_user, self._joint_layers)
+                logits[row, part] = outputs[:, 0]
         return np.exp(-np.logaddexp(0, -logits))
 
     @cached_property
@@ -195,7 +193,7 @@ class ProfileNet(Model):
         return self._chunks(history.items), None
 
 
-def _through(values: Float64, layers: Layers | list[list[Float64]]) -> Float64:
+def _through(values: Float64, layers: list[list[Float32]] | list[list[Float64]]) -> Float64:
     for weight, bias in layers:
         values = np.asarray(np.maximum(values, 0) @ weight + bias, np.float64)
     return values

@@ -168,11 +168,10 @@ def train(
 
 
 def device_named(name: str) -> torch.device:
-    """ "auto" is a CUDA GPU if there is one, and otherwise the CPU."""
+    """The name "auto" is a CUDA GPU if there is one, and otherwise the CPU."""
+    best = "cuda" if torch.cuda.is_available() else "cpu"
     try:
-        device = torch.device(
-            ("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name
-        )
+        device = torch.device(best if name == "auto" else name)
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"Cannot use the device {name!r}: {str(error).splitlines()[0]}") from None

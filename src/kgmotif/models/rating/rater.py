@@ -39,7 +39,7 @@ class Rater(Model):
 
     def _expected(self, history: History) -> Float64:
         """Of every item."""
-        return self._rate(history, np.arange(len(self.data.items), dtype=np.int32)).expected
+        return self._rate(history, self._catalogue).expected
 
     def rate(self, histories: Histories, items: Rows) -> Ratings:
         """The ratings of each history's row of items, by inner index."""
@@ -69,7 +69,7 @@ class Rater(Model):
             if np.isnan(ratings).all():
                 log.warning(
                     f"{self.name} learns nothing from items without ratings. "
-                    "In Python, give the history as a table of item and rating."
+                    "Give the history as a table of item and rating, as --history-file takes."
                 )
         return request
 

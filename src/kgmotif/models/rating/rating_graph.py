@@ -12,6 +12,7 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.histories import History
 from kgmotif.models.rating.entropy import FORMULAS, Entropies
 from kgmotif.models.rating.rater import Rater, Ratings
+from kgmotif.models.rating.scale import require_ratings
 from kgmotif.models.reasons import Reason, Splitter, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
@@ -55,8 +56,9 @@ class RatingGraph(Rater):
             raise unknown_name("formula", self.formula, FORMULAS)
 
     def _fit(self) -> State:
+        require_ratings(self.data.interactions.ratings)
         # Nothing is trained: a user's graphs are mined from their ratings when asked for.
-        return {"levels": self.levels}
+        return {}
 
     def _chunks(self, history: History) -> dict[int, Itemsets]:
         """For each level, its events' chunks, and how many events each survives in."""
@@ -90,10 +92,8 @@ class RatingGraph(Rater):
             return np.full(len(items), -1)
         entropies = Entropies.of(graphs.frequencies)
         columns = np.column_stack([np.ones(len(graphs.facts)), entropies.te > 0, entropies.nte])
-        sums = _sums_over_facts(self.facts.by_fact, graphs.facts, columns, len(self.data.items))[
-            items
-        ]
-        in_any, (shared, kept) = sums[:, :1], np.split(sums[:, 1:], 2, axis=1)
+        sums = _sums_over_facts(self.facts.by_fact, graphs.facts, columns, len(self.data.items))
+        in_any, (shared, kept) = sums[items, :1], np.split(sums[items, 1:], 2, axis=1)
         similarities = entropies.similarities(shared, kept, in_any - shared, self.formula)
         best = _best(similarities, preferences[graphs.levels])
         return np.where(in_any[:, 0] > 0, graphs.levels[best], -1)
@@ -149,7 +149,8 @@ class RatingGraph(Rater):
 
     def _shared(self, facts: Int32, history: History, level: int) -> Reason:
         pattern = UserPattern.of(facts, history.items, self.facts, self.data.items)
-        at_level = history.rated().items[self._scale.nearest(history.rated().ratings) == level]
+        rated = history.rated()
+        at_level = rated.items[self._scale.nearest(rated.ratings) == level]
         items = at_level[np.isin(at_level, self.facts.matching(facts))][::-1]
         titles = listed(self._audience.labels[item] for item in items[:2])
         is_exact = (history.ratings[np.isin(history.items, items)] == self.levels[level]).all()

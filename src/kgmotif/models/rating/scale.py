@@ -12,14 +12,20 @@ _MOST_LEVELS = 101
 _LEVELS_OF_A_SLIDER = 21
 
 
+def require_ratings(ratings: Float64) -> None:
+    if np.isnan(ratings).all():
+        raise InputError("The events have no ratings. Add a rating column, or use a ranker.")
+
+
 class Scale(NamedTuple):
+    """`levels` ascend."""
+
     levels: Float64
 
     @staticmethod
     def of(ratings: Float64) -> "Scale":
+        require_ratings(ratings)
         given = ratings[~np.isnan(ratings)]
-        if len(given) == 0:
-            raise InputError("The events have no ratings. Add a rating column, or use a ranker.")
         levels = np.unique(given)
         # 0.3 and 0.1 + 0.2 are one level.
         levels = levels[np.append(True, ~np.isclose(levels[1:], levels[:-1], rtol=1e-8, atol=0))]
@@ -37,4 +43,5 @@ class Scale(NamedTuple):
         return np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, ratings, side="right")
 
     def counts(self, ratings: Float64) -> Int64:
+        """How many of them are nearest to each level."""
         return np.bincount(self.nearest(ratings), minlength=len(self.levels))

@@ -23,6 +23,8 @@ _NEAR_MATCH_POOL = 300
 
 @dataclass(frozen=True, eq=False)
 class FactNames:
+    """Both ways between facts and their names. "^" marks one that has the item as its object."""
+
     facts: ItemFacts
 
     def find(self, named: Named) -> Int32:

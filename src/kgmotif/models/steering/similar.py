@@ -26,6 +26,7 @@ _FACT = pl.Struct(dict.fromkeys(["name", "text", "subject", "predicate", "object
 
 
 def similar_items(model: Scorer, item: int, allowed: Int32, k: int) -> pl.DataFrame:
+    """The table of `Model.similar`."""
     likeness, itself = _likeness(model, item), Rows.of([np.array([item])])
     allowed = allowed[likeness[allowed] > 0]
     best = top_items(likeness[None], itself, allowed, model.tie_places, min(k, len(allowed))).values

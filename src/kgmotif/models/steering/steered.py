@@ -21,6 +21,8 @@ from kgmotif.models.steering.weights import Reweighing
 
 @dataclass(frozen=True, eq=False)
 class Steered:
+    """With no options, it answers as its model does."""
+
     model: Scorer
     filters: list[Filter]
     reweighing: Reweighing | None
@@ -42,6 +44,7 @@ class Steered:
         )
 
     def allowed(self, items: Int32) -> Int32:
+        """Those that pass the filters."""
         for each in self.filters:
             items = each.kept(items)
         return items

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kgmotif.arrays import Bool, Float64, Int64, Rows
+from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.models.histories import Histories
+from kgmotif.models.histories import Histories, History
 from kgmotif.models.rating.scale import Scale
 from kgmotif.models.rating.taste.factors import Factorisation, Factors, refine
 from kgmotif.models.rating.taste.levels import USUAL_WEIGHTS, fit_level_weights
@@ -37,19 +37,13 @@ class Ridges(NamedTuple):
 
 
 def shared_of(facts: ItemFacts, parameters: State) -> Shared:
-    ridges, new = (
-        Ridges(**parameters["ridges"]),
-        facts.by_item.n_rows - len(parameters["offsets"]["own"]),
-    )
+    """Items that are newer than the parameters get factors of 0."""
+    ridges, offsets = Ridges(**parameters["ridges"]), Offsets(**parameters["offsets"])
+    new_rows = (0, facts.by_item.n_rows - len(offsets.own)), (0, 0)
     return Shared(
         by_item=facts.by_item,
-        item_offsets=Offsets(**parameters["offsets"]).of_items(facts.by_item),
-        factors=Factors(
-            **{
-                name: np.pad(part, ((0, new), (0, 0)))
-                for name, part in parameters["factors"].items()
-            }
-        ),
+        item_offsets=offsets.of_items(facts.by_item),
+        factors=Factors(*(np.pad(part, new_rows) for part in Factors(**parameters["factors"]))),
         user_variance=1 / ridges.own_level,
         fact_variances=parameters["fact_variances"] / ridges.own_fact,
         factor_ridge=parameters["noise"] * ridges.own_factor,
@@ -127,33 +121,26 @@ class _Fitting:
         shared = shared_of(self.facts, parameters | {"ridges": ridges._asdict()})
         return Predictor(shared, self.scale, self.standard, self.earlier)
 
-    def _for_held(self, predictor: Predictor, with_levels: bool) -> Float64:
-        """The expected rating of each held-back one, or else its level terms."""
+    def _for_held(self, predict: Callable[[History, Int32], Float64]) -> Float64:
+        """`predict` gets a user's earlier ratings and held-back items, and gives a row an item."""
         users = np.flatnonzero(self.held.items.lengths)
 
         def predict_part(part: slice) -> list[Float64]:
-            found = []
-            for user in users[part]:
-                history, items = self.earlier.one(user), self.held.items.row(user)
-                personal = predictor.personal(history)
-                sums = predictor.sums(personal, items)
-                found.append(
-                    predictor.level_terms(history, personal, items, predictor.bent(sums))
-                    if with_levels
-                    else sums
-                )
-            return found
+            return [predict(self.earlier.one(u), self.held.items.row(u)) for u in users[part]]
 
         parts = in_threads(predict_part, slices(len(users), 64), "Choosing regularisation")
         return np.concatenate([each for part in parts for each in part])
 
     def _error(self, predictor: Predictor) -> float:
-        expected = predictor.bent(self._for_held(predictor, with_levels=False))
-        return float(((expected - self.held.ratings) ** 2).mean())
+        sums = self._for_held(lambda past, items: predictor.sums(predictor.personal(past), items))
+        return float(((predictor.bent(sums) - self.held.ratings) ** 2).mean())
 
     def _level_weights(self, predictor: Predictor) -> Float64:
-        terms = self._for_held(predictor, with_levels=True)
-        return fit_level_weights(terms, self.scale.nearest(self.held.ratings))
+        def terms(past: History, items: Int32) -> Float64:
+            personal = predictor.personal(past)
+            return predictor.level_terms(past, personal, items, predictor.expected(personal, items))
+
+        return fit_level_weights(self._for_held(terms), self.scale.nearest(self.held.ratings))
 
 
 def _held_back(rows: Rows, random: np.random.Generator) -> Bool:

@@ -54,17 +54,14 @@ class TasteRating(Rater):
         return Predictor(shared, self._scale, Standard(**standard), self._rated)
 
     def _expected(self, history: History) -> Float64:
-        items = np.arange(len(self.data.items), dtype=np.int32)
-        return self._predictor.bent(self._predictor.sums(self._predictor.personal(history), items))
+        return self._predictor.expected(self._predictor.personal(history), self._catalogue)
 
     def _rate(self, history: History, items: Int32) -> Ratings:
         predictor = self._predictor
         personal = predictor.personal(history)
-        expected = predictor.bent(predictor.sums(personal, items))
-        logits = (
-            predictor.level_terms(history, personal, items, expected)
-            @ self.parameters["level_weights"]
-        )
+        expected = predictor.expected(personal, items)
+        terms = predictor.level_terms(history, personal, items, expected)
+        logits = terms @ self.parameters["level_weights"]
         probabilities = level_probabilities(
             logits, *map(predictor.standard.values, (self.levels, expected))
         )
@@ -76,11 +73,10 @@ class TasteRating(Rater):
         personal = predictor.personal(rated)
         past_with = self.facts.by_item.take(rated.items).transpose(len(self.facts))
         counts = past_with.lengths
-        pulls = (
-            personal.weights[:, None]
-            * personal.factor_variances
-            * shared.factors.means[rated.items]
-        )
+        past_factors = shared.factors.means[rated.items]
+        pulls = personal.weights[:, None] * personal.factor_variances * past_factors
+        usual = Reason("prior", _usual_text(rated), mean + stars * personal.offset)
+        ends = f"The scale runs from {self.levels[0]:g} to {self.levels[-1]:g}"
         pattern_reason = cache(
             lambda fact: self._pattern_reason(fact, history, float(stars * personal.facts[fact]))
         )
@@ -96,37 +92,21 @@ class TasteRating(Rater):
             of_past = stars * (pulls @ shared.factors.means[item] + by_lone)
             total = predictor.sums(personal, np.array([item], np.int32))
             bend = float((predictor.bent(total) - total)[0])
-            priors = [
-                *self._item_reasons(item),
-                Reason("prior", self._usual_text(rated), mean + stars * personal.offset),
-                Reason(
-                    "prior", f"The scale runs from {self.levels[0]:g} to {self.levels[-1]:g}", bend
-                ),
-            ]
+            priors = [*self._item_reasons(item), usual, Reason("prior", ends, bend)]
+
+            def of_pattern(row: int) -> Reason:
+                return pattern_reason(int(frequent[row]))
+
+            def of_past_item(row: int) -> Reason:
+                return self._past_reason(rated, row, of_past[row])
+
             return [
                 *(Terms.only(reason) for reason in priors if reason.contribution),
-                Terms(
-                    of_patterns,
-                    lambda row: pattern_reason(int(frequent[row])),
-                    3,
-                    np.abs(of_patterns),
-                ),
-                Terms(
-                    of_past,
-                    lambda row: self._past_reason(rated, row, of_past[row]),
-                    2,
-                    np.abs(of_past),
-                ),
+                Terms(of_patterns, of_pattern, share=3, importance=np.abs(of_patterns)),
+                Terms(of_past, of_past_item, share=2, importance=np.abs(of_past)),
             ]
 
         return split
-
-    @staticmethod
-    def _usual_text(rated: History) -> str:
-        if len(rated.items) == 0:
-            return "The mean of all ratings"
-        mean = rated.ratings.mean()
-        return f"Your usual level, from {len(rated.items):,} rated, on average {mean:.3g}"
 
     def _item_reasons(self, item: int) -> list[Reason]:
         stars, offsets = self._predictor.standard.deviation, self.parameters["offsets"]
@@ -155,13 +135,7 @@ class TasteRating(Rater):
         everyone = self._audience.mean_ratings[rated.items[matches]]
         if not np.isnan(everyone).any():
             text += f", and everyone {everyone.mean():.3g}"
-        return Reason(
-            "pattern",
-            text,
-            float(contribution),
-            pattern.items,
-            pattern,
-        )
+        return Reason("pattern", text, contribution, pattern.items, pattern)
 
     def _past_reason(self, rated: History, row: int, contribution: float) -> Reason:
         past = rated.items[row]
@@ -181,6 +155,12 @@ class TasteRating(Rater):
             (rated_counts >= MIN_PATTERN_COUNT) & (np.abs(offsets) >= _LEAST_OFFSET_IN_PROFILE)
         )
         singles = Rows(np.arange(len(facts) + 1), facts.astype(np.int32))
-        return Itemsets(
-            singles, counts[facts].astype(np.int32)
-        ), self._predictor.standard.deviation * offsets[facts]
+        weights = self._predictor.standard.deviation * offsets[facts]
+        return Itemsets(singles, counts[facts].astype(np.int32)), weights
+
+
+def _usual_text(rated: History) -> str:
+    if len(rated.items) == 0:
+        return "The mean of all ratings"
+    mean = rated.ratings.mean()
+    return f"Your usual level, from {len(rated.items):,} rated, on average {mean:.3g}"

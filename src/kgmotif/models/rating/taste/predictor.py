@@ -45,7 +45,11 @@ class Predictor:
         values = self.standard.values(history.ratings)
         return fit_personal(self.shared, history.items, values, MIN_PATTERN_COUNT)
 
+    def expected(self, personal: Personal, items: Int32) -> Float64:
+        return self.bent(self.sums(personal, items))
+
     def sums(self, personal: Personal, items: Int32) -> Float64:
+        """In the units of the scale, though they may pass its ends."""
         return self.standard.mean + self.standard.deviation * predict(self.shared, personal, items)
 
     def bent(self, sums: Float64) -> Float64:
@@ -61,29 +65,23 @@ class Predictor:
         self, history: History, personal: Personal, items: Int32, expected: Float64
     ) -> Float64:
         residuals = self.standard.values(history.ratings) - self.shared.item_offsets[history.items]
-        noise = (float(personal.weights @ residuals) + _NOISE_DOUBT * _USUAL_NOISE) / (
-            len(residuals) + _NOISE_DOUBT
-        )
+        unexplained = float(personal.weights @ residuals)
+        noise = (unexplained + _NOISE_DOUBT * _USUAL_NOISE) / (len(residuals) + _NOISE_DOUBT)
         counts = self.scale.counts(history.ratings)
         spread = Spread(
             self.standard.values(self.scale.levels), self._audience_shares, counts, noise
         )
-        return level_terms(spread, self.standard.values(expected), self.level_counts[items])
+        return level_terms(spread, self.standard.values(expected), self._level_counts[items])
 
     @cached_property
-    def level_counts(self) -> Float64:
+    def _level_counts(self) -> Float64:
         """How often each item (row) got each level (column)."""
         n_items, n_levels = self.shared.by_item.n_rows, len(self.scale.levels)
-        cells = self.rated.items.values.astype(np.int64) * n_levels + self.scale.nearest(
-            self.rated.ratings
-        )
-        return (
-            np.bincount(cells, minlength=n_items * n_levels)
-            .reshape(-1, n_levels)
-            .astype(np.float64)
-        )
+        items, levels = self.rated.items.values, self.scale.nearest(self.rated.ratings)
+        counts = np.bincount(items.astype(np.int64) * n_levels + levels, None, n_items * n_levels)
+        return counts.reshape(-1, n_levels).astype(np.float64)
 
     @cached_property
     def _audience_shares(self) -> Float64:
-        counts = self.level_counts.sum(axis=0) + 1
+        counts = self._level_counts.sum(axis=0) + 1
         return np.asarray(counts / counts.sum())
