@@ -92,6 +92,21 @@ def test_evaluate(kgmotif):
     assert all(word in out for word in ("ease", "popularity", "item-knn", "NDCG@20", "Sampled"))
 
 
+def test_test_events_are_read_like_the_others(kgmotif, write):
+    write("train.csv", "a|x\na|y\nb|x\nb|z\nc|z\n")
+    write("test.csv", "a|z\nc|x\n")
+    line = "evaluate --interactions train.csv --header user,item --separator | --test test.csv"
+    assert "Full ranking, for 2 users" in kgmotif(f"{line} --model popularity --task ranking")
+
+
+def test_a_rater_is_given_ratings_in_a_history_file(kgmotif, write):
+    write("past.csv", "item,rating\nfargo,2\n")
+    kgmotif(f"fit {DATA} --model usual-rating -o a.kgm")
+    assert "--history-file" in kgmotif("recommend a.kgm --history fargo", notes=True)
+    assert kgmotif("recommend a.kgm --history-file past.csv", notes=True) == ""
+    assert "score 2.000" in kgmotif("recommend a.kgm --history-file past.csv")
+
+
 def test_a_rater_from_fit_to_evaluation(kgmotif, write):
     kgmotif(f"fit {DATA} --model taste-rating:width=4 -o own.kgm")
     write("pairs.csv", "user,item\nviewer-1,true-grit\n")

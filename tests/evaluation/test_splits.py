@@ -107,3 +107,9 @@ def test_a_user_known_only_by_their_facts_is_tested():
     test = pl.DataFrame({"user": list("cd"), "item": list("yy")})
     held = km.split(km.Dataset.read(interactions=events, users=users), test=test)
     assert pairs(held.test) == {("c", "y")}
+
+
+def test_zero_is_a_time_to_split_at():
+    events = {"user": ["a", "b", "a"], "item": ["x", "y", "y"], "timestamp": [-9, -5, 7]}
+    held = km.split(km.Dataset.read(interactions=pl.DataFrame(events)), at=0)
+    assert (len(held.train.interactions), len(held.test)) == (2, 1)

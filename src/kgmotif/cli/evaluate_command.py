@@ -1,24 +1,32 @@
 """The command that compares models."""
 
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import (
-    MODEL_HELP,
-    OutputFile,
-    OutputFormat,
-    Seed,
-)
+from kgmotif.cli.options import MODEL_HELP, OutputFile, OutputFormat, Seed, options_in
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
 
+_option = options_in("Split")
 
-def _of_split(help_: str, **more: Any) -> Any:
-    return typer.Option(help=help_, rich_help_panel="Split", **more)
+
+@dataclass(frozen=True)
+class SplitOptions:
+    """Named like the keywords of `split`."""
+
+    protocol: Annotated[
+        str | None, _option("NAME", "What to hold out: last-out (default), random or new-items.")
+    ] = None
+    at: Annotated[str | None, _option("TIME", "Test on events from this time on.")] = None
+    test: Annotated[str | None, _option("FILE", "Test on these, laid out as the events.")] = None
+    test_share: Annotated[float, _option("SHARE", "For random and new-items.")] = 0.2
+    min_rating: Annotated[float | None, _option("R", "Drop lower ratings before splitting.")] = None
+    ties: Annotated[str, _option("RULE", "For equal times: keep, shuffle or auto.")] = "auto"
 
 
 @with_groups
@@ -32,16 +40,9 @@ def evaluate(
     negatives: Annotated[int, typer.Option(min=1, help="Rivals in the sampled ranking.")] = 99,
     reason_users: Annotated[int, typer.Option(min=1, help="Users whose reasons are tested.")] = 200,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw an .svg.")] = None,
-    protocol: Annotated[str | None, _of_split("last-out (default), random or new-items.")] = None,
-    at: Annotated[
-        str | None, _of_split("Test on events from this time on.", metavar="TIME")
-    ] = None,
-    test: Annotated[Path | None, _of_split("Test on these events.", metavar="FILE")] = None,
-    test_share: Annotated[float, _of_split("For random and new-items.")] = 0.2,
-    min_rating: Annotated[float | None, _of_split("Drop lower ratings before splitting.")] = None,
-    ties: Annotated[str, _of_split("Events with equal times: keep, shuffle or auto.")] = "auto",
     seed: Seed = 0,
     *,
+    split_options: SplitOptions,
     data_options: DataOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
@@ -62,16 +63,12 @@ def evaluate(
     models = comparison.checked_models({name: name for name in names}, task, seed)
     data = data_options.read()
     describe(data)
-    held = split(
-        data,
-        protocol,
-        at=at,
-        test=test,
-        test_share=test_share,
-        min_rating=min_rating,
-        ties=ties,
-        seed=seed,
-    )
+    splitting = asdict(split_options)
+    if split_options.test:
+        # The options that settle the events' table hold for this one too.
+        as_events = replace(data_options, interactions=split_options.test)
+        splitting["test"] = as_events.given()["interactions"]
+    held = split(data, **splitting, seed=seed)
     table = comparison.evaluate(
         held,
         models,

@@ -82,6 +82,7 @@ def flag(keyword: str) -> str:
 
 
 def require_one(**options: object) -> None:
+    """The keywords are the names of options, of which exactly one must be given."""
     if sum(map(bool, options.values())) != 1:
         names = ", ".join(map(flag, options))
         raise InputError(f"Give exactly one of {names}.")

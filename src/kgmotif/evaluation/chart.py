@@ -4,6 +4,9 @@ from html import escape
 
 import polars as pl
 
+from kgmotif.evaluation.metrics import main_cut_off
+from kgmotif.text import printable
+
 _PANEL_WIDTH, _PLOT_WIDTH, _ROW, _MARGIN, _LETTER, _COLUMNS = 250, 180, 22, 16, 7.2, 3
 _STYLE = (
     "text{font:13px system-ui,sans-serif;fill:#222}.title{font-weight:600}"
@@ -14,10 +17,8 @@ _STYLE = (
 
 def chart_of(table: pl.DataFrame) -> str:
     """`table` is a result of `evaluate`. Of several cut-offs, 10 is shown, or else the nearest."""
-    k = pl.col("k")
-    shown = table.filter(
-        k.is_null() | (k == k.drop_nulls().sort_by((k.drop_nulls() - 10).abs()).first())
-    )
+    k, ks = pl.col("k"), table["k"].drop_nulls()
+    shown = table.filter(k.is_null() | (k == main_cut_off(ks))) if len(ks) else table
     models = table["model"].unique(maintain_order=True).to_list()
     panels = shown.partition_by("task", "metric", maintain_order=True)
     left, height = _MARGIN * 2 + _LETTER * max(map(len, models)), _ROW * (len(models) + 3)
@@ -50,7 +51,7 @@ def _panel(panel: pl.DataFrame, models: list[str], has_names: bool) -> str:
     ]
     for place, model in enumerate(models if has_names else []):
         y = _ROW * (place + 1.5) + 4
-        parts.append(f'<text x="-12" y="{y}" text-anchor="end">{escape(model)}</text>')
+        parts.append(f'<text x="-12" y="{y}" text-anchor="end">{escape(printable(model))}</text>')
     for model, *figures in ends:
         y = _ROW * (models.index(model) + 1.5)
         x, low, high = (_PLOT_WIDTH * max(figure, 0) / top for figure in figures)

@@ -7,7 +7,7 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, require_at_least, unknown_name
-from kgmotif.evaluation.metrics import Figure
+from kgmotif.evaluation.metrics import Figures, main_cut_off
 from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.evaluation.ratings import RatingTask
 from kgmotif.evaluation.reasons import ReasonsTask
@@ -62,7 +62,7 @@ def evaluate(
     reasons = ReasonsTask(held, reason_users, seed) if task in (None, "reasons") else None
 
     rows = []
-    first: dict[object, Figure] = {}
+    first: Figures = {}
     for title, model in titled.items():
         start = time.perf_counter()
         fitted = type(model)(**model.settings).fit(held.train)
@@ -72,7 +72,7 @@ def evaluate(
         if rating and isinstance(fitted, Rater):
             figures |= rating.figures(fitted)
         if reasons:
-            figures |= reasons.figures(fitted, min(sorted(ks), key=lambda k: abs(k - 10)))
+            figures |= reasons.figures(fitted, main_cut_off(ks))
         for key, figure in figures.items():
             gap = figure.minus(first[key]) if key in first else None
             first.setdefault(key, figure)

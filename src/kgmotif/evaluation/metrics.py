@@ -4,6 +4,7 @@ Users are the independent observations. Each figure keeps every user's influence
 interval of a difference between two models is paired.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int64, Rows
 
 _Z_95 = 1.959964
+_MAIN_CUT_OFF = 10
 
 
 class Figure(NamedTuple):
@@ -26,6 +28,7 @@ class Figure(NamedTuple):
 
     @staticmethod
     def ratio(totals: Float64, counts: Int64 | Float64) -> "Figure":
+        """Of two sums over users."""
         value = totals.sum() / counts.sum()
         return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
 
@@ -58,6 +61,19 @@ class Figure(NamedTuple):
         margin = (pull * value * (1 - value) + pull**2 / 4) ** 0.5 / (1 + pull)
         # At 0 and 1, rounding could leave the value just outside.
         return min(max(centre - margin, 0.0), value), max(min(centre + margin, 1.0), value)
+
+
+Figures = dict[tuple[str, str, int | None], Figure]
+"""By task, metric and cut-off."""
+
+
+def main_cut_off(ks: Iterable[int]) -> int:
+    """The one to use where only one can be.
+
+    >>> main_cut_off([50, 15, 5])
+    5
+    """
+    return min(sorted(ks), key=lambda k: abs(k - _MAIN_CUT_OFF))
 
 
 def ranking_figures(ranks: Rows, k: int) -> dict[str, Figure]:

@@ -8,7 +8,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import in_threads
 from kgmotif.errors import InputError
-from kgmotif.evaluation.metrics import Figure, ranking_figures
+from kgmotif.evaluation.metrics import Figure, Figures, ranking_figures
 from kgmotif.evaluation.splits import Split
 from kgmotif.models.base import Model
 from kgmotif.models.ranking import top_items
@@ -70,10 +70,10 @@ class RankingTask:
         }
         return ranks, Rows.stack([part[2] for part in parts])
 
-    def figures(self, model: Model, ks: Sequence[int]) -> dict[tuple[str, str, int | None], Figure]:
+    def figures(self, model: Model, ks: Sequence[int]) -> Figures:
         ranks, best = self.ranks(model, max(ks))
         places = np.arange(len(best.values)) - best.offsets[best.owners]
-        figures: dict[tuple[str, str, int | None], Figure] = {}
+        figures: Figures = {}
         for task, rows in ranks.items():
             by_k = {k: ranking_figures(rows, k) for k in ks}
             # With one test item each, recall is the hit rate.

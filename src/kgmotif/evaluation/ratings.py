@@ -5,7 +5,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Rows
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import InputError
-from kgmotif.evaluation.metrics import Figure, rating_figures
+from kgmotif.evaluation.metrics import Figures, rating_figures
 from kgmotif.evaluation.splits import Split
 from kgmotif.models.rating.rater import Rater, Ratings
 from kgmotif.models.rating.scale import Scale
@@ -23,7 +23,7 @@ class RatingTask:
         self.items, self.ratings = rows.take(self.users), split.test.ratings[is_rated]
         self.scale = Scale.of(np.concatenate([split.train.interactions.ratings, self.ratings]))
 
-    def figures(self, model: Rater) -> dict[tuple[str, str, int | None], Figure]:
+    def figures(self, model: Rater) -> Figures:
         def rate_part(part: slice) -> Ratings:
             items = self.items.take(np.arange(part.start, part.stop))
             return model.rate(model.histories.take(self.users[part]), items)
@@ -32,9 +32,7 @@ class RatingTask:
         expected = np.concatenate([part.expected for part in parts])
         return self.figures_of(expected, np.concatenate([part.predicted for part in parts]))
 
-    def figures_of(
-        self, expected: Float64, predicted: Float64
-    ) -> dict[tuple[str, str, int | None], Figure]:
+    def figures_of(self, expected: Float64, predicted: Float64) -> Figures:
         """Both are parallel to `ratings`. `predicted` is taken to its nearest level."""
         actual = Rows(self.items.offsets, self.scale.nearest(self.ratings).astype(np.int32))
         levels, errors = self.scale.nearest(predicted), expected - self.ratings

@@ -8,11 +8,11 @@ import numpy as np
 from kgmotif.arrays import Float64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.evaluation.faithfulness import score_drops
-from kgmotif.evaluation.metrics import Figure
+from kgmotif.evaluation.metrics import Figure, Figures
 from kgmotif.evaluation.splits import Split
 from kgmotif.models.base import Model
 
-SPECIFIC_SHARE = 0.05
+_SPECIFIC_SHARE = 0.05
 
 
 class _Tally(NamedTuple):
@@ -43,7 +43,7 @@ class ReasonsTask:
         self.seed = seed
         self.candidates = split.known.items.take(split.candidates)
 
-    def figures(self, model: Model, k: int) -> dict[tuple[str, str, int | None], Figure]:
+    def figures(self, model: Model, k: int) -> Figures:
         """A share of nothing is left out, such as the commonest pattern's where there are none."""
         tallies = self._tallies(model, k)
         if not tallies:
@@ -95,7 +95,7 @@ class ReasonsTask:
             length=len(items),
             with_pattern=sum(map(bool, patterns)),
             with_specific=sum(
-                any(each["catalogue_share"] < SPECIFIC_SHARE for each in own) for own in patterns
+                any(each["catalogue_share"] < _SPECIFIC_SHARE for each in own) for own in patterns
             ),
             led_by_pattern=sum(top["kind"] == "pattern" for top in tops if top),
             citing=sum(map(bool, tops)),

@@ -142,7 +142,7 @@ def _time_of(at: object, events: Interactions) -> float:
         raise InputError(f"Cannot split at {at!r}. Write the time like 2020-04-03 18:30.") from None
     times = _all_events(events)["timestamp"].to_numpy()
     first, last = np.nanmin(times), np.nanmax(times)
-    if time.is_empty() or not first < (time[0] or -np.inf) <= last:
+    if not time.is_between(first, last, closed="right").any():
         start, end = (np.datetime64(int(each), "s") for each in (first, last))
         raise InputError(f"Cannot split at {at}: the events run from {start} to {end} (UTC).")
     return float(time[0])
