@@ -1,11 +1,13 @@
 import json
 import re
+from typing import get_args
 from urllib.parse import quote
 
 import pytest
 import schemathesis
 from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
+from pydantic import TypeAdapter
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
     response_schema_conformance,
@@ -13,6 +15,8 @@ from schemathesis.specs.openapi.checks import (
 )
 
 import kgmotif as km
+from kgmotif.models.reasons import NoteKind
+from kgmotif.web import answers
 from kgmotif.web.app import create_app
 from kgmotif.web.guard import MAX_BODY_BYTES
 from kgmotif.web.questions import MAX_BATCH, MAX_HISTORY, MAX_K
@@ -36,6 +40,25 @@ def test_answers_are_the_models(client, taste):
     assert get("items/fargo/similar", k=3) == taste.similar("fargo", k=3).to_dicts()
     assert [found["item"] for found in get("items", q="LEBOWSKI big")] == ["big-lebowski"]
     assert get("users", q="viewer-1", k=2) == [{"user": "viewer-1"}, {"user": "viewer-10"}]
+
+
+@pytest.mark.parametrize(
+    ("path", "shape"),
+    [
+        ("users/viewer-1/recommendations", list[answers.Recommendation]),
+        ("users/viewer-1/explanation?item=psycho&exclude=Horror", answers.Explanation),
+        ("users/viewer-1/profile", list[answers.ProfilePattern]),
+        ("users/viewer-1/history", list[answers.PastEvent]),
+        ("items/fargo/similar", list[answers.SimilarItem]),
+        ("items?q=fargo", list[answers.FoundItem]),
+        ("health", answers.Health),
+    ],
+)
+def test_the_schema_declares_every_field_of_an_answer(client, path, shape):
+    answer = TypeAdapter(shape).validate_json(client.get(f"/api/{path}").text, extra="forbid")
+    assert answer
+    if shape is answers.Explanation:
+        assert {note.kind for note in answer.notes} == set(get_args(NoteKind))
 
 
 def test_a_posted_history_is_served_like_a_user(client, taste):

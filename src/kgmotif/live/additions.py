@@ -51,6 +51,7 @@ class Additions:
         return {"new_properties": sorted(properties), "new_nodes": sorted(new_nodes)}
 
     def updated(self, store: Store) -> "Additions":
+        """With the items that the store has gained or changed since `version`."""
         changed, version = store.items_after(self.version)
         items = pl.DataFrame([(each.item, each.label) for each in changed], ITEMS, orient="row")
         named = cache(self.relations.named)

@@ -147,6 +147,7 @@ def described(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
     """Pydantic's first errors, each with its place. The input is left out: it may be anything."""
 
     def place(steps: Iterable[int | str]) -> str:
+        # A step with a bracket names a member of a union, and is no part of the input.
         written = "".join(
             f"[{step}]" if isinstance(step, int) else f".{step}"
             for step in steps

@@ -102,7 +102,7 @@ class Snapshot:
             {
                 "item": data.items.text,
                 "label": data.item_labels,
-                "users": data.interactions.item_counts().astype(np.int64),
+                "users": self.model.item_counts.astype(np.int64),
                 "folded": data.item_labels.str.to_lowercase(),
             }
         )

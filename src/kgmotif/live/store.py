@@ -169,6 +169,7 @@ class Store:
             after = rows[-1][0]
 
     def users_holding(self, text: str, limit: int) -> list[str]:
+        """Those with events whose ids hold this text."""
         query = "SELECT DISTINCT user FROM events WHERE instr(lower(user), lower(?)) LIMIT ?"
         return [user for (user,) in self._rows(query, text, limit)]
 
@@ -189,9 +190,11 @@ class Store:
         return bool(self._rows("SELECT 1 FROM items WHERE item = ?", item))
 
     def item_version(self) -> int:
+        """It rises with each post that changes an item."""
         return int(self._rows("SELECT coalesce(max(version), 0) FROM items")[0][0])
 
     def announced(self) -> int:
+        """The highest version given to `announce`."""
         return int(self._rows("SELECT announced FROM store")[0][0])
 
     def _hash(self, text: str | None) -> bytes | None:

@@ -1,4 +1,8 @@
-"""The shapes of the answers, for the OpenAPI schema."""
+"""The shapes of the answers, for the OpenAPI schema.
+
+They are written apart from the library's classes, which know nothing of Pydantic. A test fails if
+an answer gains a field that is missing here.
+"""
 
 from typing import Literal
 

@@ -10,15 +10,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from kgmotif.errors import KgmotifError, UnknownIdError
+from kgmotif.errors import KgmotifError
 from kgmotif.live.live import Live
 from kgmotif.live.records import described
-from kgmotif.live.store import StoreError
 from kgmotif.web import answers, explorer, manual, metrics, reads, writes
 from kgmotif.web.guard import Access, Guard
-from kgmotif.web.routing import Json
+from kgmotif.web.routing import Json, status_of
 
-_STATUSES = {UnknownIdError: 404, StoreError: 503}
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 log = logging.getLogger(__name__)
@@ -75,7 +73,7 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _refused(_: Request, error: KgmotifError) -> Json:
-    return Json({"detail": str(error)}, _STATUSES.get(type(error), 422))
+    return Json({"detail": str(error)}, status_of(error))
 
 
 async def _malformed(_: Request, error: RequestValidationError) -> Json:

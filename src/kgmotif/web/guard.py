@@ -35,7 +35,8 @@ _CHALLENGE = {"www-authenticate": 'Basic realm="kgmotif"'}
 
 @dataclass(frozen=True, repr=False)
 class Access:
-    """
+    """Whom a server answers.
+
     Attributes:
         address: Where the server listens. Any but a loopback address needs a token.
         host_names: What else the Host header may say, such as a proxy's name. Without any, a
@@ -47,7 +48,7 @@ class Access:
     host_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.token is None and not is_loopback(self.address):
+        if self.token is None and not _is_loopback(self.address):
             raise InputError(
                 f"Other machines can reach {self.address!r}, so it needs a token. Put a secret of "
                 f"{_SHORTEST_TOKEN} characters or more in KGMOTIF_TOKEN, or in a --token-file."
@@ -73,8 +74,8 @@ class Access:
 
     def _answers_to(self, name: str) -> bool:
         """Another site can point its own name at this machine, but it does not have the token."""
-        is_open = not self.host_names and not is_loopback(self.address)
-        return is_open or is_loopback(name) or name in map(_name_in, self.host_names)
+        is_open = not self.host_names and not _is_loopback(self.address)
+        return is_open or _is_loopback(name) or name in map(_name_in, self.host_names)
 
     def _is_from_another_site(self, method: str, headers: Headers) -> bool:
         if (site := headers.get("sec-fetch-site")) is not None:
@@ -90,6 +91,8 @@ class Access:
 
 
 class Guard:
+    """Middleware that refuses what `access` does, limits bodies, and adds the headers."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self.app, self.access = app, access
 
@@ -123,7 +126,7 @@ def _limited(receive: Receive) -> Receive:
     return receive_part
 
 
-def is_loopback(name: str) -> bool:
+def _is_loopback(name: str) -> bool:
     try:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:

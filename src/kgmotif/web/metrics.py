@@ -40,6 +40,8 @@ def metrics() -> bytes:
 
 
 class Timing:
+    """Middleware that times each request."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 

@@ -1,4 +1,4 @@
-"""What the read routes are asked, and the limits on it."""
+"""What the routes are asked, and the limits on it."""
 
 from typing import Annotated, Any, Generic, Self, TypeVar, cast
 
@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from kgmotif.live.records import Checked, Choice, IdText, Text
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.models.steering.options import DEFAULT_BOOST, SteeringOptions
 
 MAX_BATCH = 10_000
 MAX_K = 1_000
@@ -63,7 +63,7 @@ class Filters(Checked, Generic[Named]):
 class Steers(Filters[Named], Generic[Named]):
     mute: list[Named] = _few("Patterns of the profile that are to add nothing.")
     boost: list[Named] = _few("Patterns whose weights to multiply by boost_factor.")
-    boost_factor: float = Field(2.0, ge=0, le=MAX_BOOST)
+    boost_factor: float = Field(DEFAULT_BOOST, ge=0, le=MAX_BOOST)
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 
 

@@ -1,4 +1,4 @@
-"""What all routes share: the current model, ids in paths, and JSON out."""
+"""What all routes share: the current model, ids in paths, JSON out, and errors' statuses."""
 
 from typing import Annotated, Any
 
@@ -7,8 +7,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.live import Live
 from kgmotif.live.snapshot import Snapshot
+from kgmotif.live.store import StoreError
 
 
 class _Id(PathConvertor):
@@ -18,6 +20,10 @@ class _Id(PathConvertor):
 
 
 register_url_convertor("id", _Id())
+
+
+def status_of(error: KgmotifError) -> int:
+    return {UnknownIdError: 404, StoreError: 503}.get(type(error), 422)
 
 
 def live_of(request: Request) -> Live:

@@ -125,6 +125,12 @@ def test_a_visitor_picks_items_and_asks_why_not(page, site, taste):
     page.get_by_role("link", name="Remove Psycho").click()
     expect_list(page, taste.recommend(history=history[1:]))
 
+    expect(section := page.locator(".top [aria-current]")).to_have_text("Visitor")
+    page.get_by_role("combobox", name="Find a user").fill("viewer-1")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("viewer-1")
+    expect(section).to_have_count(0)
+
 
 def test_filters_and_the_audience(page, site, taste):
     page.goto(f"{site}/audience")

@@ -2,6 +2,7 @@ import re
 from collections import Counter
 from contextlib import ExitStack
 from html import unescape
+from html.parser import HTMLParser
 
 import polars as pl
 import pytest
@@ -16,9 +17,10 @@ from kgmotif.models.reasons import Reason
 from kgmotif.models.registry import MODELS
 from kgmotif.web.app import create_app
 from kgmotif.web.explorer import audience
-from kgmotif.web.explorer.address import View, key_of
+from kgmotif.web.explorer.address import Browsing, Search, View, key_of
 from kgmotif.web.explorer.bars import Scale
 from kgmotif.web.explorer.person import person_page
+from tests.web.explorer.awkward import MARKUP
 
 
 @pytest.fixture
@@ -151,16 +153,33 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
         ("/explore?user=nobody%00", 404, "Unknown user 'nobody"),
         ("/explore?item=fargoo", 404, "Did you mean 'fargo'"),
         ("/explore?why=fargoo", 404, "Did you mean 'fargo'"),
-        ("/explore?diversity=nan", 400, "diversity: "),
-        ("/explore?" + "item=fargo&" * 101, 400, "at most 100"),
-        ("/audience?page=0", 400, "page: "),
-        ("/find?purpose=other", 400, "purpose: "),
+        ("/explore?diversity=nan", 422, "diversity: "),
+        ("/explore?" + "item=fargo&" * 101, 422, "at most 100"),
+        ("/audience?page=0", 422, "page: "),
+        ("/find?purpose=other", 422, "purpose: "),
         ("/explorer", 404, "no page 'explorer'"),
         ("/static/pages.py", 404, "no file 'pages.py'"),
     ],
 )
 def test_a_mistake_gets_a_page(client, path, status, words):
     assert words in text_of(client.get(path), status)
+
+
+@pytest.mark.parametrize("page", ["explore", "find", "audience"])
+def test_text_in_an_address_stays_text(client, page):
+    def elements(name, value):
+        parser, found = HTMLParser(), []
+        parser.handle_starttag = lambda tag, attributes: found.append((tag, list(dict(attributes))))
+        parser.feed(client.get(f"/{page}", params={name: value}).text)
+        return found
+
+    for name in Search.model_fields | Browsing.model_fields:
+        assert elements(name, f"\" a='' {MARKUP}") == elements(name, "qqqq"), name
+
+
+def test_a_pick_that_was_removed_comes_back_liked():
+    view = View(item=["alien"], dislike=["alien", "fargo"])
+    assert view.choosing("item", "fargo") == "explore?item=alien&item=fargo&dislike=alien#find-item"
 
 
 def test_the_audience_counts_the_profiles(taste):

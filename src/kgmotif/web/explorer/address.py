@@ -69,14 +69,17 @@ class View(BaseModel):
         return _link("explore", self.changed(**changes).pairs())
 
     def choosing(self, purpose: Purpose, chosen: str) -> str:
+        """The link for a match of a search."""
         if purpose == "user":
             return View(user=chosen).link()
         if purpose == "why":
             return f"{self.link(why=chosen)}#row-{anchor_of(chosen)}"
         items = list(dict.fromkeys([*self.item, chosen]))
-        return f"{self.link(item=items, why=None)}#find-item"
+        # An item that was removed comes back liked.
+        dislike = [item for item in self.dislike if item in self.item]
+        return f"{self.link(item=items, dislike=dislike, why=None)}#find-item"
 
-    def toggling(self, part: str, value: str) -> str:
+    def toggling(self, part: Literal["item", "dislike"], value: str) -> str:
         return self.link(**{part: _toggled(getattr(self, part), value)})
 
     def steering(self, part: Literal["mute", "boost"], key: str) -> str:

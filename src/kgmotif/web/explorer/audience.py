@@ -24,7 +24,8 @@ _EXAMPLES = 3
 
 
 class Shared(NamedTuple):
-    """
+    """A pattern that several users favour.
+
     Attributes:
         pattern: Its units are the catalogue's items.
         strengths: By user, strongest first: its weight, or else its count among their items.
@@ -42,6 +43,12 @@ class Shared(NamedTuple):
 
 @dataclass(frozen=True)
 class Audience:
+    """The patterns that some users share.
+
+    Attributes:
+        is_cut: Whether the rarest were left out.
+    """
+
     users: list[str]
     patterns: list[Shared]
     is_sample: bool

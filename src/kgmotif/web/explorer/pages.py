@@ -2,7 +2,7 @@
 
 from math import ceil
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
@@ -89,10 +89,10 @@ def unknown_page(name: str) -> Response:
     raise UnknownIdError(f"There is no page {name!r}.")
 
 
-def _page(template: str, now: Snapshot, view: View, **values: object) -> Response:
+def _page(template: str, now: Snapshot, view: View, **values: Any) -> Response:
     data = now.model.data
     noun = plural_of(data.item_class, data.graph)
-    return render(template, 200, model=now.model, noun=noun, view=view, **values)
+    return render(template, model=now.model, noun=noun, view=view, **values)
 
 
 def _users(now: Snapshot, text: str, limit: int) -> list[Match]:

@@ -30,7 +30,8 @@ class Past(NamedTuple):
 
 @dataclass(frozen=True)
 class PersonPage:
-    """
+    """What the templates of `/explore` take.
+
     Attributes:
         past: The latest items, newest first.
         cards: The strongest patterns, each with the labels of a few items that match it.

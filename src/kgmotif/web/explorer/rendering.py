@@ -10,13 +10,13 @@ from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
-from kgmotif.errors import KgmotifError, UnknownIdError
+from kgmotif.errors import KgmotifError
 from kgmotif.live.records import described
-from kgmotif.live.store import StoreError
 from kgmotif.mining.wording import sentence_of
 from kgmotif.text import count_of, printable
 from kgmotif.web.explorer.address import anchor_of, key_of
 from kgmotif.web.explorer.bars import tone_of
+from kgmotif.web.routing import status_of
 
 
 def _shown(value: object) -> object:
@@ -66,12 +66,11 @@ class PageRoute(APIRoute):
         async def handle_mistakes(request: Request) -> Response:
             try:
                 return await handle(request)
-            except UnknownIdError as error:
-                return render("error.html", 404, heading="Not found", message=str(error))
             except KgmotifError as error:
-                status, message = 503 if isinstance(error, StoreError) else 400, str(error)
+                status, message = status_of(error), str(error)
             except RequestValidationError as error:
-                status, message = 400, described(error.errors())
-            return render("error.html", status, heading="This cannot be shown", message=message)
+                status, message = 422, described(error.errors())
+            heading = "Not found" if status == 404 else "This cannot be shown"
+            return render("error.html", status, heading=heading, message=message)
 
         return handle_mistakes

@@ -38,7 +38,9 @@ function show(page, hash, control) {
   const kept = [...document.querySelectorAll("main details[id], main .pane")];
   const states = kept.map(({ id, open, scrollTop }) => ({ id, open, scrollTop }));
   document.title = page.title;
-  document.querySelector("main").replaceWith(page.querySelector("main"));
+  for (const part of [".top nav", "main"]) {
+    document.querySelector(part).replaceWith(page.querySelector(part));
+  }
   const [same, target] = [control.id, hash.slice(1)].map((id) => document.getElementById(id));
   if (same || target) {
     for (const { id, ...state } of states) Object.assign(document.getElementById(id) ?? {}, state);
