@@ -113,6 +113,7 @@ def test_a_killed_worker_is_replaced(model_file):
     with Served(model_file, "--workers", 2) as server:
         [first] = soon(workers)
         first.kill()
+        first.wait(60)
         killed_at = time.time()
         soon(lambda: max(loading_times()) > killed_at)
         assert server.stop().splitlines() == ["A worker ended with code -9. Starting another."]
