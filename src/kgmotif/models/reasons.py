@@ -183,6 +183,7 @@ class Explanation:
 
     @property
     def headline(self) -> str:
+        """The item, its score and its rank, in one line."""
         whom = "this history" if self.user is None else f"user {self.user}"
         absence = "filtered out" if self.notes else "already seen, so not recommended"
         place = absence if self.rank is None else f"rank {self.rank:,}"
@@ -195,6 +196,7 @@ class Explanation:
         return head | {"reasons": [reason.to_dict() for reason in self.reasons]} | notes
 
     def lines(self) -> list[str]:
+        """The explanation as it is printed."""
         reasons = [f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons]
         notes = ["Why not:"] * bool(self.notes) + [f"  {note.text}" for note in self.notes]
         return [printable(line) for line in (self.headline, *reasons, *notes)]

@@ -1,0 +1,51 @@
+"""The public names are those of docs/api.md, and each explains itself."""
+
+import inspect
+import re
+from dataclasses import is_dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+import kgmotif as km
+from kgmotif.evaluation.splits import Split
+from kgmotif.mining.patterns import Patterns
+from kgmotif.models.reasons import Explanation, Reason
+from kgmotif.profiles.profile import Profile
+from kgmotif.profiles.profiles import Profiles
+
+RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]
+PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls for cls in RESULTS}
+
+
+def listed_members():
+    page = (Path(__file__).parents[1] / "docs/api.md").read_text()
+    rows = re.findall(r"^\| (`.*?)\|.*\|(.*)\|$", page, re.MULTILINE)
+    words = re.compile(r"\w+").findall
+    return {name: words(members) for names, members in rows for name in words(names)}
+
+
+def test_the_page_lists_every_name_and_no_other():
+    assert listed_members().keys() == PUBLIC.keys()
+
+
+def test_the_members_on_the_page_exist():
+    for name, members in listed_members().items():
+        fields = getattr(PUBLIC[name], "__dataclass_fields__", {})
+        assert set(members) <= {*dir(PUBLIC[name]), *fields}, name
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_name_and_its_methods_have_docstrings(name):
+    thing = PUBLIC[name]
+    assert thing.__doc__
+    # Without one, a dataclass gets its signature.
+    assert not (is_dataclass(thing) and thing.__doc__.startswith(f"{name}("))
+    methods = [
+        member
+        for member, value in inspect.getmembers(thing)
+        if not member.startswith("_")
+        and (inspect.isroutine(value) or isinstance(value, property | cached_property))
+    ]
+    assert [method for method in methods if not inspect.getdoc(getattr(thing, method))] == []
