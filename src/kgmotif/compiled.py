@@ -123,8 +123,7 @@ def stop_flag() -> Bool:
 @contextmanager
 def stoppable_pool(stop: Bool) -> Iterator[ThreadPoolExecutor]:
     """Threads whose work ends with the block: Ctrl-C or an error sets `stop`."""
-    # The cores are all in use, so BLAS must start no threads of its own.
-    with ThreadPoolExecutor(thread_count()) as pool, threadpool_limits(1):
+    with ThreadPoolExecutor(thread_count()) as pool:
         try:
             yield pool
         finally:
@@ -154,7 +153,12 @@ def in_threads(
         return
     running: deque[Future[Result]] = deque()
     stop = stop_flag() if stop is None else stop
-    with stoppable_pool(stop) as pool, progress.task(description, len(parts)) as advance:
+    # The cores are all in use, so BLAS must start no threads of its own.
+    with (
+        threadpool_limits(1),
+        stoppable_pool(stop) as pool,
+        progress.task(description, len(parts)) as advance,
+    ):
         for index, part in enumerate(parts):
             running.append(pool.submit(function, part))
             while len(running) > (2 * thread_count() if index + 1 < len(parts) else 0):
