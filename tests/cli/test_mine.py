@@ -119,7 +119,7 @@ def test_an_empty_result_is_still_written(kgmotif, ending):
         (f"{MINE} --min-support 2", "--min-support is a share"),
         (f"{MINE} --top 5 --max-patterns 4", "--top must be from 1 to --max-patterns"),
         (f"{MINE} --min-count 2 --max-patterns 1", "raise --max-patterns"),
-        (f"{MINE} --min-count 2 --max-unit-edges 1", "Lower --max-depth.*raise --max-unit-edges"),
+        (f"{MINE} --min-count 2 --max-unit-edges 1", "--exclude-property.*--max-unit-edges"),
         (f"{MINE} --min-count 2 --min-depth 3 --max-depth 2", r"\(--min-depth\). Raise --max-d"),
         ("mine facts.csv --start max_depth --top 1", "'max_depth'"),
         ("mine absent.csv --start Album --top 1 --method chunk", "Did you mean 'chunking'"),

@@ -83,10 +83,17 @@ def test_an_empty_result_says_why(graph, query, reason):
 
 def test_limits_on_units_stop_the_run_only_when_passed():
     assert mine(FILMS, Query("Movie", max_unit_edges=2, max_total_edges=7), min_count=2)
-    with pytest.raises(LimitError, match=r"from m0 follow more than 1 edges.*max_unit_edges"):
+    with pytest.raises(LimitError, match=r"from 'm0' follow more than 1 edges.*max_unit_edges"):
         mine(FILMS, Query("Movie", max_unit_edges=1), min_count=2)
     with pytest.raises(LimitError, match=r"more than 6 edges in all.*max_total_edges"):
         mine(FILMS, Query("Movie", max_total_edges=6), min_count=2)
+
+
+def test_a_hub_is_refused_with_the_property_to_leave_out():
+    graph = graph_of("a type Film; b type Film; a genre x; b genre x; a tag t u v w")
+    with pytest.raises(LimitError, match=r"from 'a' .* most often 'tag'.*exclude_properties"):
+        mine(graph, Query("Film", max_unit_edges=3), min_count=2)
+    assert mine(graph, Query("Film", max_unit_edges=3, exclude_properties="tag"), min_count=2)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ class Corpus:
         labels, (owners, edges) = found.labels.values, found.edges()
         classes = self.classes.text.rename("term")
         # Few pairs of a label and a number are distinct, so each is written only once.
-        keys = pl.Series(labels.astype(np.int64) << 32 | _numbers_of(found.labels))
+        keys = pl.Series(labels.astype(np.int64) << 32 | _numbers_of(found.labels, len(classes)))
         distinct = keys.unique().sort().to_numpy()
         term = pl.concat([classes, self.graph.nodes.text.rename("term")]).gather(distinct >> 32)
         variable = pl.format("?{}{}" if self.rules else "?{}_{}", "term", "number")
@@ -116,12 +116,14 @@ class Corpus:
 
 
 @kernel
-def _numbers_of(labels: Rows) -> Int32:
-    """Each node's number among those of its pattern with the same label, from 1."""
+def _numbers_of(labels: Rows, n_classes: int) -> Int32:
+    """Each abstract node's number among those of its pattern with the same label, from 1."""
     offsets, values = labels
     numbers = np.ones(len(values), np.int32)
     for row in range(len(offsets) - 1):
         for node in range(offsets[row], offsets[row + 1]):
+            if values[node] >= n_classes:
+                continue
             for earlier in range(node - 1, offsets[row] - 1, -1):
                 if values[earlier] == values[node]:
                     numbers[node] += numbers[earlier]

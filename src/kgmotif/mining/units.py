@@ -14,6 +14,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, offsets_of
 from kgmotif.compiled import in_threads, kernel, slices, with_room
+from kgmotif.data.graph import Graph
 from kgmotif.errors import LimitError
 from kgmotif.mining.graphs import Edges, Graphs, first_at_least
 from kgmotif.mining.paths import ANY_CLASS, Step
@@ -65,7 +66,8 @@ def build_units(scope: Scope) -> Units:
     """One graph for each of `scope.roots`; it is empty if no path from there is complete."""
     graph, query = scope.graph, scope.query
     tree = _tree_of(scope)
-    adjacency = _adjacency_of(scope, tree)
+    adjacency = _arcs_of_paths(graph, tree)
+    among = _arcs_of_all_edges(scope) if query.all_edges else None
     room = min(query.max_unit_edges, len(tree.codes) * len(adjacency.codes))
 
     def gather(part: slice) -> tuple[Int64, Int32, Int32]:
@@ -79,13 +81,14 @@ def build_units(scope: Scope) -> Units:
         )
         sizes = np.zeros(len(roots), np.int64)
         done, nodes, edges = _gather(
-            roots, adjacency, tree, walk, query.all_edges, len(graph), query.max_total_edges, sizes
+            roots, adjacency, tree, walk, among, len(graph), query.max_total_edges, sizes
         )
         if done < len(roots) and len(edges) <= 3 * query.max_total_edges:
+            commonest = graph.properties[np.bincount(adjacency.codes[walk.hop_arcs] // 2).argmax()]
             raise LimitError(
-                f"The paths from {graph.nodes[roots[done]]} follow more than {room:,} edges. "
-                "Lower max_depth, exclude the classes or properties that many nodes share, "
-                "or raise max_unit_edges."
+                f"The paths from {graph.nodes[roots[done]]!r} follow more than {room:,} edges, "
+                f"most often {graph.vocabulary.name_of(commonest)!r}. Leave that out with "
+                "exclude_properties, lower max_depth, or raise max_unit_edges."
             )
         return sizes, nodes, edges.reshape(-1, 3)
 
@@ -126,14 +129,32 @@ def _tree_of(scope: Scope) -> _Tree:
     )
 
 
-def _adjacency_of(scope: Scope, tree: _Tree) -> _Adjacency:
+def _arcs_of_paths(graph: Graph, tree: _Tree) -> _Adjacency:
+    """Only arcs that some step may take, or each unit would pass over a hub's others."""
+    codes, rows = np.unique(tree.codes[1:], return_inverse=True)
+    admits = np.zeros((len(codes) + 1, tree.admits.shape[1]), np.bool_)
+    np.logical_or.at(admits, rows, tree.admits[1:])
+    row_of = np.full(2 * len(graph.properties), len(codes), np.int32)
+    row_of[codes] = np.arange(len(codes))
+    return _adjacency_of(
+        graph,
+        admits[row_of[2 * graph.predicates], tree.kinds[graph.objects]],
+        admits[row_of[2 * graph.predicates + 1], tree.kinds[graph.subjects]],
+    )
+
+
+def _arcs_of_all_edges(scope: Scope) -> _Adjacency:
+    """Each edge at its end with fewer edges, so that a hub costs its units nothing."""
     graph = scope.graph
-    needed = np.zeros((len(graph.properties), 2), np.bool_)
-    needed[:, 0] = scope.query.all_edges
-    needed[scope.excluded_properties] = False
-    needed.flat[tree.codes[1:]] = True
+    degrees = np.bincount(np.concatenate([graph.subjects, graph.objects]))
+    at_subject = degrees[graph.subjects] <= degrees[graph.objects]
+    is_kept = ~np.isin(graph.predicates, scope.excluded_properties)
+    return _adjacency_of(graph, is_kept & at_subject, is_kept & ~at_subject)
+
+
+def _adjacency_of(graph: Graph, at_subject: Bool, at_object: Bool) -> _Adjacency:
     no_loop = graph.subjects != graph.objects
-    forward, backward = (np.flatnonzero(side[graph.predicates] & no_loop) for side in needed.T)
+    forward, backward = np.flatnonzero(at_subject & no_loop), np.flatnonzero(at_object & no_loop)
     nodes = np.concatenate([graph.subjects[forward], graph.objects[backward]])
     neighbours = np.concatenate([graph.objects[forward], graph.subjects[backward]])
     codes = np.concatenate([2 * graph.predicates[forward], 2 * graph.predicates[backward] + 1])
@@ -184,7 +205,7 @@ def _gather(
     adjacency: _Adjacency,
     tree: _Tree,
     walk: _Walk,
-    all_edges: bool,
+    among: _Adjacency | None,
     n_facts: int,
     max_edges: int,
     sizes: Int64,
@@ -192,6 +213,7 @@ def _gather(
     """The number of units done before a limit, their nodes (root first), and their edges.
 
     An edge is three values: its source's place in the nodes, its property, its target's place.
+    The edges are those of the paths or, if given, those of `among` that join the unit's nodes.
     """
     nodes, edges = np.empty(0, np.int32), np.empty(0, np.int32)
     # Places count from 1, so that 0 is before every unit.
@@ -210,14 +232,14 @@ def _gather(
                 n_nodes += 1
                 place[walk.nodes[visit]] = n_nodes
         sizes[done - 1] = n_nodes - first
-        if all_edges:
+        if among is not None:
             for index in range(first, n_nodes):
-                start, stop = adjacency.offsets[nodes[index]], adjacency.offsets[nodes[index] + 1]
+                start, stop = among.offsets[nodes[index]], among.offsets[nodes[index] + 1]
                 edges = with_room(edges, end + 3 * (stop - start))
                 for arc in range(start, stop):
-                    other = place[adjacency.neighbours[arc]] - 1
-                    if other >= first and adjacency.codes[arc] % 2 == 0:
-                        end = _put_edge(edges, end, index, adjacency.codes[arc], other)
+                    other = place[among.neighbours[arc]] - 1
+                    if other >= first:
+                        end = _put_edge(edges, end, index, among.codes[arc], other)
             continue
         edges = with_room(edges, end + 3 * n_hops)
         for hop in range(n_hops):

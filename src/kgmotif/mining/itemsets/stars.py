@@ -43,14 +43,14 @@ class Stars(NamedTuple):
 
     def mine(self, minimum: int, settings: Settings) -> Found:
         sets = self._itemsets(minimum, settings)
-        by_fact = self.by_unit.transpose(len(self.codes))
+        by_fact, n_labels = self.by_unit.transpose(len(self.codes)), int(self.leaves.max()) + 1
 
         def as_graphs(part: slice) -> Found:
             facts, offsets = (
                 sets.facts.take(np.arange(part.start, part.stop)),
                 offsets_of(sets.counts[part]),
             )
-            labels, triples = _as_graphs(self, facts)
+            labels, triples = _as_graphs(self, facts, n_labels)
             held = _holders_of(by_fact, facts, offsets, self.by_unit.n_rows)
             return Found(labels, Rows(3 * facts.offsets, triples), Rows(offsets, held))
 
@@ -82,20 +82,22 @@ class Stars(NamedTuple):
 
 
 @kernel
-def _as_graphs(stars: Stars, facts: Rows) -> tuple[Rows, Int32]:
+def _as_graphs(stars: Stars, facts: Rows, n_labels: int) -> tuple[Rows, Int32]:
     """The labels and triples of `Found`. Facts that reach one label share its node."""
     offsets = np.zeros(len(facts.offsets), np.int64)
     labels = np.empty(len(facts.values) + len(offsets), np.int32)
     triples = np.empty(3 * len(facts.values), np.int32)
+    # Each label's latest place in `labels`.
+    places = np.zeros(n_labels, np.int64)
     for row in range(len(offsets) - 1):
         first = offsets[row]
         labels[first], end = stars.root, first + 1
         for index in range(facts.offsets[row], facts.offsets[row + 1]):
-            code, labels[end] = stars.codes[facts.values[index]], stars.leaves[facts.values[index]]
-            node = 1
-            while labels[first + node] != labels[end]:
-                node += 1
-            end += first + node == end
+            code, leaf = stars.codes[facts.values[index]], stars.leaves[facts.values[index]]
+            if places[leaf] <= first:
+                places[leaf], labels[end] = end, leaf
+                end += 1
+            node = places[leaf] - first
             triples[3 * index + 1] = code >> 1
             triples[3 * index], triples[3 * index + 2] = (node, 0) if code & 1 else (0, node)
         offsets[row + 1] = end
