@@ -1,6 +1,6 @@
 import pyoxigraph
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.mining.mine import mine
@@ -26,17 +26,45 @@ def units(store, query):
     return sorted(str(row["unit"]) for row in store.query(query))
 
 
-def check_queries(graph, query):
-    patterns, store = mine(graph, query, min_count=2), store_of(graph)
-    for index, pattern in enumerate(patterns):
-        if len(pattern.edges) <= 7:  # A store tries every order of identical siblings.
-            assert units(store, pattern.sparql) == sorted(map(iri_of, patterns.units_of(index)))
+def check_queries(graph, query, min_count=2, **options):
+    patterns, store = mine(graph, query, min_count=min_count, **options), store_of(graph)
+    for pattern in patterns:
+        if len(pattern.sparql) < 5_000:  # A store is slow on queries with many paths.
+            assert units(store, pattern.sparql) == sorted(map(iri_of, pattern.units))
     return patterns
 
 
 @given(random_rows(), random_queries())
 def test_a_mined_patterns_query_finds_exactly_its_units(rows, query):
     check_queries(graph_of(rows), query)
+
+
+SONGS = Query("Album", ends="by", abstract="track")
+writers = st.lists(st.sampled_from(["x", "y", "x y"]), min_size=1, max_size=5)
+
+
+def albums_of(writers_of_songs):
+    """`writers_of_songs` has a list for each album."""
+    return graph_of(
+        ";".join(
+            f"a{album} type Album; a{album} track s{album}.{song}; s{album}.{song} by {names}"
+            for album, songs in enumerate(writers_of_songs)
+            for song, names in enumerate(songs)
+        )
+    )
+
+
+@settings(max_examples=10)
+@given(st.lists(writers, min_size=2, max_size=4))
+def test_queries_with_siblings_are_exact(writers_of_songs):
+    check_queries(albums_of(writers_of_songs), SONGS, min_count=1, method="closed")
+
+
+def test_groups_of_siblings_are_counted_and_share_no_node():
+    graph = albums_of([["x"] * 12 + ["y"] * 10, ["x y"] * 21, ["x y"] * 22])
+    patterns = check_queries(graph, SONGS, method="chunking", min_count=1)
+    [apart] = [pattern for pattern in patterns if len(pattern.edges) == 44]
+    assert apart.units == ["a0", "a2"]
 
 
 def test_classes_that_are_only_inferred_are_spelt_out():

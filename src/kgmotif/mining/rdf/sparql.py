@@ -13,6 +13,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.mining.paths import ANY_CLASS, Step
+from kgmotif.mining.rdf.siblings import Siblings
 from kgmotif.mining.rdf.spelling import Name, Speller, Value, filters, union
 from kgmotif.mining.scope import CONCRETE, UnitRules
 from kgmotif.mining.shape import Shape
@@ -22,7 +23,8 @@ _UNIT = "?unit"
 
 def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
     """A query for the distinct units that hold a pattern. Without `rules`, node 0 is the unit."""
-    speller = Speller(graph)
+    speller, siblings = Speller(graph), Siblings(shape, keep_first=rules is None)
+    shape = siblings.shape
     names = [
         f"?n{index}" if node.abstract else speller.node(node.term)
         for index, node in enumerate(shape.nodes)
@@ -31,21 +33,25 @@ def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str
         lines = _MinedQuery(shape, names, rules, speller).lines()
     else:
         names[0] = _UNIT
-        lines = _facts(shape, names, speller) + _all_different(names)
-    return "SELECT DISTINCT ?unit WHERE {\n  " + "\n  ".join(lines) + "\n}"
+        lines = _facts(shape, names, speller)
+    single = [name for index, name in enumerate(names) if index not in siblings.sizes]
+    fixed = sorted((name for name in single if isinstance(name, str)), key=lambda n: n[0] != "?")
+    variables = [name for name in fixed if name[0] == "?"]
+    lines += [_differs(name, fixed[index + 1 :]) for index, name in enumerate(variables)]
+    lines += [_differs(str(names[index]), fixed) for index in siblings.sizes]
+    query = "\n  ".join(["SELECT DISTINCT ?unit WHERE {", *filter(None, lines), *siblings.picks()])
+    if not siblings.sizes:
+        return f"{query}\n}}"
+    keys = " ".join(dict.fromkeys([_UNIT, *variables]))
+    return f"{query}\n}}\nGROUP BY {keys}\nHAVING(" + "\n  && ".join(siblings.counts()) + ")"
 
 
 def _facts(shape: Shape, names: list[Name], speller: Speller) -> list[str]:
     return [speller.fact(names[s], predicate, names[t]) for s, predicate, t in shape.edges]
 
 
-def _all_different(names: list[Name]) -> list[str]:
-    nodes = sorted((name for name in names if isinstance(name, str)), key=lambda n: n[0] != "?")
-    return [
-        f"FILTER({name} NOT IN ({', '.join(nodes[index + 1 :])}))"
-        for index, name in enumerate(nodes[:-1])
-        if name[0] == "?"
-    ]
+def _differs(name: str, others: list[str]) -> str:
+    return f"FILTER({name} NOT IN ({', '.join(others)}))" if others else ""
 
 
 class _MinedQuery:
@@ -72,7 +78,7 @@ class _MinedQuery:
         conditions += [
             f"!isLiteral({self.names[i]})" for i in self.abstract if self._may_be_literal(i)
         ]
-        return lines + filters(conditions) + _all_different(self.names)
+        return lines + filters(conditions)
 
     def _ways_into_unit(self) -> Iterator[str]:
         """The paths that can put an edge into the unit, for each edge that is in doubt."""
