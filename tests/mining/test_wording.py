@@ -63,6 +63,12 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
         ("X acted_in ?Film", "Films that X acted in"),
         ("X directedBy ?Person", "People that X is directed by"),
         ("?Compound hasAtom ?Atom1 ?Atom2", "Compounds with 2 atoms"),
+        (
+            "?Film inLanguage French; ?Film inCountry ?Country",
+            "Films in language French, in a country",
+        ),
+        ("?Film inCountry ?Place", "Films in a country (a place)"),
+        ("?Car hasRoof false; ?Car hasRadio true", "Cars without roof, with radio"),
         ("Joel educatedAt NYU", "Joel educated at NYU"),
         (
             "?Album track ?Song1 ?Song2; ?Song1 writer Paul; ?Song2 writer Paul",
@@ -84,6 +90,23 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
 )
 def test_english_is_guessed_from_names(edges, sentence):
     assert sentence_of(shape_of(edges), PLAIN) == sentence
+
+
+@pytest.mark.parametrize(
+    ("edges", "sentence"),
+    [
+        ("?Compound hasAtom ?Carbon1 ?Carbon2", "Compounds with 2 carbons"),
+        (
+            "?Compound hasAtom ?Carbon; ?Link inBond ?Carbon ?Oxygen",
+            "Compounds with a carbon (in a link (with an oxygen))",
+        ),
+        ("?Compound hasSeed ?Carbon", "Compounds with a seed (a carbon)"),
+    ],
+)
+def test_a_role_goes_unsaid_if_a_superclass_says_it(edges, sentence):
+    graph = graph_of("""Carbon subClassOf Atom; Oxygen subClassOf Atom; Link subClassOf Bond
+        c type Carbon; o type Oxygen; b type Link; b inBond c o""")
+    assert sentence_of(shape_of(edges), graph) == sentence
 
 
 def test_plurals():

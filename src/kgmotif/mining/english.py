@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from kgmotif.data.terms import local_name
 
-_PREPOSITION = re.compile(r"\b(about|after|as|at|before|by|for|from|in|into|of|on|to|with)$")
+_PREPOSITIONS = "about|after|as|at|before|by|for|from|in|into|of|on|to|with"
+_PREPOSITION = re.compile(rf"\b({_PREPOSITIONS})$")
+_PREPOSITION_FIRST = re.compile(rf"({_PREPOSITIONS}) (.+)")
 _VERB = re.compile(
     r"(belong|cite|consist|contain|depict|feature|follow|include|know|like|live|mention|own|use"
     r"|work)s\b"
@@ -25,11 +27,15 @@ class Relation(NamedTuple):
         noun: What its object is to its subject ("genre"), if the name says so.
         forward: The words between subject and object ("directed by").
         backward: What the subject is or does to the object, for a name that is no noun.
+        preposition: What leads up to the noun, as in "with a genre" and "in a country".
+        denied: For a name like "hasRings", what to say if its value is false.
     """
 
     noun: str | None
     forward: str
     backward: str
+    preposition: str = "with"
+    denied: str | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -48,7 +54,7 @@ def relation_of(property_name: str) -> Relation:
     words = words_of(property_name)
     owned = re.sub(r"^ha[sd] (an? )?", "", words)
     if owned != words and not _PREPOSITION.search(owned):
-        return Relation(owned, f"with {owned}", "")
+        return Relation(owned, f"with {owned}", "", denied=f"without {owned}")
     words = re.sub(r"^(is|was) ", "", owned)
     if verb := _VERB.match(words):
         return Relation(None, f"{verb[1].removesuffix('e')}ing{words[verb.end() :]}", words)
@@ -60,6 +66,8 @@ def relation_of(property_name: str) -> Relation:
         re.fullmatch(r"\w+ing", words) and not _NOUN_IN_ING.fullmatch(words)
     ):
         return Relation(None, words, f"is {words}")
+    if parts := _PREPOSITION_FIRST.fullmatch(words):
+        return Relation(parts[2], words, "", parts[1])
     return Relation(words, f"with {words}", "")
 
 

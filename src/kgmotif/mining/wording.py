@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
-from kgmotif.mining.english import counted, noun_of, plural, relation_of
+from kgmotif.mining.english import Relation, counted, noun_of, plural, relation_of
 from kgmotif.mining.shape import Shape
 
 _NOUN = "{noun}"
@@ -132,26 +132,48 @@ class _Sentence:
             elif phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}")):
                 clauses.append(phrase[:-2] + self._objects(mentions))
             else:
-                several = abstract and node == self.root
-                clauses.append(self._guessed_clause(predicate, outgoing, mentions, several))
+                clauses.append(self._guessed_clause(node, predicate, outgoing, mentions))
         return before, ", ".join(clauses)
 
     def _guessed_clause(
-        self, predicate: str, outgoing: bool, mentions: list[_Mention], several: bool
+        self, node: int, predicate: str, outgoing: bool, mentions: list[_Mention]
     ) -> str:
         relation = relation_of(self.graph.vocabulary.labels.get(predicate, predicate))
+        other = mentions[0].node
+        if self._is_of_subject(relation, *((node, other) if outgoing else (other, node))):
+            return f"{'with' if outgoing else relation.preposition} {self._objects(mentions)}"
         if outgoing:
             if relation.noun and any(self.nodes[mention.node].abstract for mention in mentions):
-                return f"with {self._objects(mentions, relation.noun)}"
+                return f"{relation.preposition} {self._objects(mentions, relation.noun)}"
+            if relation.denied and len(mentions) == 1 and self._name(other) in ("true", "false"):
+                return relation.forward if self._name(other) == "true" else relation.denied
             # "Films released 1996", but "events that created a work".
-            is_active = (
-                relation.forward == relation.backward and self.nodes[mentions[0].node].abstract
-            )
+            is_active = relation.forward == relation.backward and self.nodes[other].abstract
             return f"{'that ' * is_active}{relation.forward} {self._objects(mentions)}"
         subjects = self._objects(mentions)
         if relation.noun:
+            several = node == self.root and self.nodes[node].abstract
             return f"that {'are' if several else 'is'} the {relation.noun} of {subjects}"
         return f"that {'each of ' * (len(mentions) > 1)}{subjects} {relation.backward}"
+
+    def _is_of_subject(self, relation: Relation, subject: int, object_: int) -> bool:
+        """In "a bond inBond an atom" the noun is the subject's, so the atom is in the bond."""
+        return (
+            relation.preposition != "with"
+            and self.nodes[object_].abstract
+            and self._is_a(subject, relation.noun)
+            and not self._is_a(object_, relation.noun)
+        )
+
+    def _is_a(self, node: int, noun: str | None) -> bool:
+        """Whether the node is abstract, and its class or one above it has that name."""
+        term, _, abstract = self.nodes[node]
+        if not (abstract and noun):
+            return False
+        schema = self.graph.schema
+        index = schema.classes.find_each([term])[0]
+        above = schema.classes.each(schema.ancestors.row(index)) if index >= 0 else ()
+        return any(_singular_of(name, self.graph) == noun for name in (term, *above))
 
     def _is_anonymous(self, mention: _Mention) -> bool:
         return self.nodes[mention.node].abstract and mention.node not in self.letters
@@ -159,25 +181,25 @@ class _Sentence:
     def _objects(self, mentions: list[_Mention], role: str | None = None) -> str:
         """The mentioned nodes as a list. With a `role`, as "a track (a song ...)"."""
         parts: list[str] = []
-        alike: Counter[tuple[str, str, str]] = Counter()
+        alike: Counter[tuple[str, str, str, str | None]] = Counter()
         for mention in mentions:
+            own_role = None if self._is_a(mention.node, role) else role
             before, after = self.descriptions[mention.node] if mention.first else ("", "")
             if self._is_anonymous(mention):
-                alike[self.nodes[mention.node].term, before, after] += 1
+                alike[self.nodes[mention.node].term, before, after, own_role] += 1
             else:
                 name = before + self._name(mention.node) + _bracketed(after)
-                says_role = self.nodes[mention.node].abstract and name.startswith(f"{role} ")
-                parts.append(f"{role} {name}" if role and not says_role else name)
+                parts.append(f"{own_role} {name}" if own_role else name)
         met = {self.nodes[self.root].term} if self.nodes[self.root].abstract else set()
-        for (term, before, after), number in alike.items():
+        for (term, before, after, own_role), number in alike.items():
             singular = before + _singular_of(term, self.graph)
             several = before + plural_of(term, self.graph)
             nouns = counted(number, singular, several, further=term in met)
             if after and number > 1:
                 after = f"each {'one ' * after.startswith('that ')}{after}"
-            if role and role != singular:
+            if own_role:
                 kind = counted(1, singular, several) if number == 1 else several
-                nouns = counted(number, role, plural(role), further=term in met)
+                nouns = counted(number, own_role, plural(own_role), further=term in met)
                 after = f"{kind}{',' * (number > 1)} {after}" if after else kind
             parts.append(nouns + _bracketed(after))
             met.add(term)
