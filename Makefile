@@ -19,7 +19,10 @@ papers: .venv/.installed-neural
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/papers.py
 
+# An older Python is refused first, or its .venv would stay in the way of the next attempt.
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"kgmotif needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
@@ -31,6 +34,7 @@ $(BIN)/python:
 	touch $@ .venv/.installed
 
 # `make test` leaves PyTorch out for its size, and skips the tests of profile-net without it.
+# It is checked with the oldest supported PyTorch, which has no build for Python 3.15.
 .venv/.installed-neural: .venv/.installed-dev
-	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable '.[neural]' 'torch==2.13.0; python_version < "3.15"'
 	touch $@

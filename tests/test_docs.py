@@ -15,7 +15,8 @@ from kgmotif.cli import run
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, DOCS = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
+PAGES = [README, *DOCS]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -40,5 +41,34 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
+
+
+def prose_of(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_links_to_every_page():
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in README.read_text()] == []
+
+
+def test_the_readme_shows_what_the_demo_prints(capsys):
+    """Training differs a little between kinds of processor, so the numbers need only be near."""
+    shown = next(code for kind, _, code in BLOCK.findall(README.read_text()) if kind == "text")
+    with pytest.raises(SystemExit):
+        run(["demo"])
+    number = re.compile(r"-?\d+\.\d+")
+    printed = re.search(
+        f"({number.pattern})".join(map(re.escape, number.split(shown))), capsys.readouterr().out
+    )
+    assert printed, "the words differ"
+    expected = [float(text) for text in number.findall(shown)]
+    assert [float(text) for text in printed.groups()] == pytest.approx(expected, abs=0.05)
