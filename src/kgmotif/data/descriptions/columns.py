@@ -30,7 +30,7 @@ _DATE = (
 )
 _NAME_FIELDS = ("name", "title", "label", "value")
 _MOST_FIELDS = 20
-_CELLS_FOR_FIELDS = 1000
+_CELLS_FOR_FIELDS, _CELLS_FOR_SHARES = 1000, 50_000
 # A column is of a kind if this share of its values are. The others, if few, count as unknown.
 _MOST, _MOST_STRAYS = 0.9, 20
 _LEAST_SHARED = 0.1
@@ -69,7 +69,7 @@ def _nestings(table: Table, column: str, name: str) -> list[Guess]:
     if getattr(cells.dtype, "inner", pl.Null).is_float():
         raise LeftOutError("vectors")
     if not cells.dtype.is_nested():
-        cells = _known(table.text(column))
+        cells = _known(_sample(table.text(column).drop_nulls()))
         if _mean(cells.str.contains(BRACKETED)) < _MOST:
             return [guess]
         cells = cells.unique().sort()
@@ -89,7 +89,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     known = _known(text)
     if known.is_empty():
         raise LeftOutError("empty")
-    if _mean(known.str.contains(_ADDRESS)) > 0.5:
+    if _mean(_sample(known).str.contains(_ADDRESS)) > 0.5:
         raise LeftOutError("addresses or file names")
     # The numbers in a list are ids.
     if "nested" not in guess and (kind := _scale(known, text, guess["name"])):
@@ -98,8 +98,8 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
         named_values(stated_rows(entries, trial), trial)
     else:
         kind = _categories(entries, guess, owner, known)
-    is_everywhere = entries.rows[owner].n_unique() == table.rows[owner].n_unique() > 1
-    if is_everywhere and text.n_unique() == 1:
+    owners, all_owners = entries.rows[owner], table.rows[owner]
+    if (text == text[0]).all() and owners.n_unique() == all_owners.n_unique() > 1:
         raise LeftOutError("the same in every row")
     if {"nested", "field", "split"} & {*guess, *kind}:
         guess["name"] = headers.singular(guess["name"])
@@ -144,15 +144,17 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     """Names, perhaps several to a cell, are of use only if they recur."""
     column, name = guess["column"], guess["name"]
     is_list = "nested" in guess or "field" in guess
-    kind: Guess = {} if is_list else _separator(known)
+    kind: Guess = {} if is_list else _separator(_sample(known))
     entries = stated_rows(entries, PropertySection(column=column, **kind))
     text = entries.text(column)
-    # Hashes, because pairs of texts take several times as long to compare.
-    pairs = entries.text(owner).hash(1) ^ text.hash(2)
+    words = _mean(_words(_known(_sample(text))))
+    if words > _WORDS_OF_PROSE:
+        raise LeftOutError("free text")
+    # Hashes, because texts take several times as long to compare.
+    pairs = entries.rows[owner].hash(1) ^ text.hash(2)
     known = _known(text.filter(pairs.is_first_distinct()))
-    shared = _mean(known.is_duplicated())
-    words = _mean(_words(known))
-    if words > _WORDS_OF_PROSE or (words > _WORDS_OF_A_NAME and shared < 0.5):
+    shared = _mean(known.hash().is_duplicated())
+    if words > _WORDS_OF_A_NAME and shared < 0.5:
         raise LeftOutError("free text")
     if shared < _LEAST_SHARED and not headers.phrase_of(headers.singular(name)):
         raise LeftOutError("ids" if headers.is_code(name) else "its values hardly recur")
@@ -189,8 +191,14 @@ def _known(text: pl.Series) -> pl.Series:
 
 
 def _missing(text: pl.Series, kept: pl.Series) -> Guess:
-    others = text.filter(~text.is_in(kept.implode())).drop_nulls().unique().sort()
+    distinct = text.drop_nulls().unique()
+    others = distinct.filter(~distinct.is_in(kept.unique().implode())).sort()
     return {"missing": others.to_list()} if len(others) else {}
+
+
+def _sample(cells: pl.Series) -> pl.Series:
+    """Enough to tell what most cells look like."""
+    return cells.gather_every(len(cells) // _CELLS_FOR_SHARES + 1)
 
 
 def _words(text: pl.Series) -> pl.Series:
