@@ -37,7 +37,7 @@ def read_sheet(
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in ([sheet] if sheet else book.sheet_names)
         }
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, *UNREADABLE) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, *UNREADABLE) as error:
         reason = str(error).splitlines()[0].rstrip(".")
         # The reader of OpenDocument has its own limit, but does not say that it was that.
         hint = " If a value lies far from the others, delete it." * (extension_of(file) == "ods")
