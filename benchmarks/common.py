@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,5 +82,5 @@ def markdown(title, headers, rows):
         return f"{value:,}" if isinstance(value, int) else value
 
     print(f"\n{title}\n")
-    for row in (headers, ["---"] * len(headers), *rows):
+    for row in chain([headers, ["---"] * len(headers)], rows):
         print(f"| {' | '.join(map(cell, row))} |", flush=True)

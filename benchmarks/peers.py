@@ -23,13 +23,18 @@ OTHER_PEERS = {
 }
 
 
-def surprise_figures(held, make):
-    """The figures of `evaluate` by name, and `fit_seconds`."""
-    task, events = RatingTask(held), held.train.interactions
+def surprise_trainset(data):
+    """Its users and items are our inner indices."""
+    events = data.interactions
     columns = (events.histories.owners, events.histories.values, events.ratings)
     rows = [(*row, None) for row in zip(*(column.tolist() for column in columns), strict=True)]
-    reader = surprise.Reader(rating_scale=tuple(task.scale.levels[[0, -1]]))
-    trainset = surprise.Dataset(reader).construct_trainset(rows)
+    reader = surprise.Reader(rating_scale=(np.nanmin(events.ratings), np.nanmax(events.ratings)))
+    return surprise.Dataset(reader).construct_trainset(rows)
+
+
+def surprise_figures(held, make):
+    """The figures of `evaluate` by name, and `fit_seconds`."""
+    task, trainset = RatingTask(held), surprise_trainset(held.train)
     start = time.perf_counter()
     model = make().fit(trainset)
     seconds = time.perf_counter() - start

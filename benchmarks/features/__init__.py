@@ -1,0 +1,1 @@
+"""What timings.py times. Each module has a function `features`, which takes a `Bench`."""

@@ -1,0 +1,182 @@
+"""Asking a fitted model. ALS is as wide as `taste`, and is handed its inner indices."""
+
+import numpy as np
+import polars as pl
+from common import command
+from implicit.cpu.als import AlternatingLeastSquares
+from peers import PAPERS_PEERS, surprise_trainset
+from threadpoolctl import threadpool_limits
+
+import kgmotif as km
+from features.bench import Feature
+from features.mining import pyfim_closed
+
+STEERING = {"exclude": "genre=Horror", "diversity": 0.3}
+PAIRS = 100_000
+
+
+def fitted_als(events):
+    with threadpool_limits(1, "blas"):
+        als = AlternatingLeastSquares(factors=km.Taste().width, iterations=5, random_state=0)
+        als.fit(events, show_progress=False)
+    return als
+
+
+def with_one_blas_thread(function):
+    """As implicit asks. It has threads of its own."""
+    return threadpool_limits.wrap(1, "blas")(function)
+
+
+def for_one(bench, model, als):
+    users, items, events, file = model.users, model.data.items, bench.events, bench.model_file()
+    in_turn, user, item = bench.in_turn, users[0], items[0]
+
+    def feature(name, yardstick, theirs, python, words, http):
+        verb, *options = words
+        line = command(verb, file, *options)
+        return Feature(name, yardstick, in_turn(theirs), in_turn(python), line, in_turn(http))
+
+    def get(route):
+        return lambda u: bench.ask(f"/api/users/{users[u]}/{route}")
+
+    def last_items(u):
+        return list(items.each(model.data.interactions.histories.row(u)[-20:]))
+
+    def als_list(u, **options):
+        return als.recommend(u, events[u], **options)[0]
+
+    def als_reasons(u, **options):
+        weights = None
+        for chosen in als_list(u, **options):
+            *_, weights = als.explain(u, events, chosen, weights, N=2)
+
+    yield feature(
+        "top 10",
+        "ALS",
+        als_list,
+        lambda u: model.recommendations(users[u], reasons=False),
+        ["recommend", "--user", user, "--no-reasons"],
+        get("recommendations?reasons=false"),
+    )
+    yield feature(
+        "top 10 with reasons",
+        "ALS and its `explain`",
+        als_reasons,
+        lambda u: model.recommendations(users[u]),
+        ["recommend", "--user", user],
+        get("recommendations"),
+    )
+    yield feature(
+        "the same, for a history",
+        "the same, refitting the user",
+        lambda u: als_reasons(u, recalculate_user=True),
+        lambda u: model.recommendations(history=last_items(u)),
+        ["recommend", *(word for each in last_items(0) for word in ("--history", each))],
+        lambda u: bench.ask("/api/recommendations", {"history": last_items(u)}),
+    )
+    yield feature(
+        "the same, filtered and diverse",
+        "ALS and its `explain`",
+        als_reasons,
+        lambda u: model.recommendations(users[u], **STEERING),
+        ["recommend", "--user", user, *(f"--{name}={v}" for name, v in STEERING.items())],
+        get("recommendations?" + "&".join(f"{name}={v}" for name, v in STEERING.items())),
+    )
+    yield feature(
+        "`explain`",
+        "ALS's `explain`",
+        lambda u: als.explain(u, events, 0),
+        lambda u: model.explain(users[u], item),
+        ["explain", "--user", user, "--item", item],
+        get(f"explanation?item={item}"),
+    )
+    yield feature(
+        "`similar`",
+        "ALS",
+        lambda u: als.similar_items(u % len(items)),
+        lambda u: model.similar(items[u % len(items)]),
+        ["similar", "--item", item],
+        lambda u: bench.ask(f"/api/items/{items[u % len(items)]}/similar"),
+    )
+    yield feature(
+        "`profile`",
+        "pyfim, unworded",
+        lambda u: pyfim_closed([bench.transactions[u]]),
+        lambda u: model.profile(users[u]).to_dicts(),
+        ["profile", "--user", user],
+        get("profile"),
+    )
+    page = in_turn(lambda u: bench.ask(f"/explore?user={users[u]}"))
+    yield Feature(
+        "explorer: a user", "the API's top 10", in_turn(get("recommendations")), http=page
+    )
+    health = lambda: bench.ask("/api/health")  # noqa: E731
+    yield Feature(
+        "explorer: the audience", "`/api/health`", health, http=lambda: bench.ask("/audience")
+    )
+    yield Feature(
+        "search items", "`/api/health`", health, http=lambda: bench.ask("/api/items?q=star")
+    )
+
+
+def for_all(bench, model, als):
+    file, out, everyone = (
+        bench.model_file(),
+        bench.folder / "out.parquet",
+        np.arange(len(model.users)),
+    )
+    yield Feature(
+        "all top 10s",
+        "ALS",
+        with_one_blas_thread(lambda: als.recommend(everyone, bench.events)),
+        lambda: model.recommend(model.users, reasons=False),
+        command("recommend", file, "--all", "--no-reasons", "-o", out),
+    )
+    lists = model.recommend(model.users)
+    yield Feature(
+        "all top 10s with reasons",
+        "Polars writes them",
+        lambda: lists.write_parquet(out),
+        lambda: model.recommend(model.users),
+        command("recommend", file, "--all", "-o", out),
+    )
+    yield Feature(
+        "all profiles of a model",
+        "pyfim",
+        lambda: pyfim_closed(bench.transactions),
+        lambda: pl.concat(model.profiles(model.users).frames()),
+        command("profile", file, "--all", "-o", out),
+    )
+
+
+def for_pairs(bench, als):
+    data, random, path = bench.data, np.random.default_rng(0), bench.folder / "pairs.csv"
+    users, items = (random.integers(len(ids), size=PAIRS) for ids in (data.users, data.items))
+    pairs = pl.DataFrame({"user": data.users.take(users), "item": data.items.take(items)})
+    pairs.write_csv(path)
+    svd = PAPERS_PEERS["SVD"]().fit(surprise_trainset(data))
+    yardsticks = {
+        "taste": (
+            "ALS's products",
+            lambda: (als.user_factors[users] * als.item_factors[items]).sum(1),
+        ),
+        "taste-rating": (
+            "Surprise's SVD",
+            lambda: list(map(svd.predict, users.tolist(), items.tolist())),
+        ),
+    }
+    for name, yardstick in yardsticks.items():
+        file = bench.model_file(name)
+        yield Feature(
+            f"`score` {PAIRS:,} pairs, {name}",
+            *yardstick,
+            lambda model=km.load(file): model.score(pairs),  # noqa: B008
+            command("score", file, "--pairs", path, "-o", bench.folder / "out.csv"),
+        )
+
+
+def features(bench):
+    model, als = km.load(bench.model_file()), fitted_als(bench.events)
+    yield from for_one(bench, model, als)
+    yield from for_all(bench, model, als)
+    yield from for_pairs(bench, als)

@@ -1,0 +1,88 @@
+"""A feature's ways of being called, and the data, models and server of one size."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from common import dataset, matrix
+from scipy.sparse import csr_matrix
+from server_process import Served
+
+import kgmotif as km
+from kgmotif.models.registry import model_named
+from kgmotif.profiles.facts import ItemFacts
+
+DATASETS = {"small": "ml-small-lean", "large": "ml-1m-lean"}
+
+
+class Feature(NamedTuple):
+    """`yardstick` names a peer that does the same job, or a floor: a part that no one can skip."""
+
+    name: str
+    yardstick: str
+    theirs: Callable
+    python: Callable | None = None
+    command: Callable | None = None
+    http: Callable | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    size: str
+    folder: Path
+    stack: ExitStack
+
+    def pick(self, small, large):
+        return small if self.size == "small" else large
+
+    @property
+    def description(self):
+        return dataset(DATASETS[self.size])
+
+    @cached_property
+    def data(self):
+        return km.Dataset.read(self.description)
+
+    @cached_property
+    def events(self):
+        return csr_matrix(matrix(self.data.interactions.histories, len(self.data.items)))
+
+    @cached_property
+    def transactions(self):
+        """For each user, each of their items' facts, as pyfim takes them."""
+        by_item, histories = ItemFacts.of(self.data).by_item, self.data.interactions.histories
+        facts = [by_item.row(item).tolist() for item in range(by_item.n_rows)]
+        return [[facts[item] for item in histories.row(user)] for user in range(histories.n_rows)]
+
+    def model_path(self, name):
+        return self.folder / f"{name}.kgm"
+
+    def model_file(self, name="taste"):
+        """Fitted now, unless the timing of `fit` has left it."""
+        if not (path := self.model_path(name)).exists():
+            model_named(name).fit(self.data).save(path)
+        return path
+
+    @cached_property
+    def client(self):
+        server = self.stack.enter_context(Served(self.model_file(), "--workers", 1))
+        return self.stack.enter_context(server.client())
+
+    def ask(self, path, body=None, *, method=None):
+        request = (method or ("POST" if body else "GET"), path, body)
+        try:
+            status, answer = self.client.ask(*request, parse=False)
+        except ConnectionError:
+            # The server closes a connection that waits while commands are timed.
+            self.client.close()
+            status, answer = self.client.ask(*request, parse=False)
+        assert status < 300, answer
+
+    def in_turn(self, function):
+        """Calls it with the index of another user each time. Every interface gets the same ones."""
+        users = iter(np.resize(np.random.default_rng(0).permutation(len(self.data.users)), 10_000))
+        return lambda: function(int(next(users)))

@@ -1,0 +1,26 @@
+"""A Dask cluster of two one-thread workers on this machine. cluster.py has its costs by stage."""
+
+import shutil
+
+from common import command
+from dask_processes import dask_processes
+
+import kgmotif as km
+from features.bench import Feature
+
+
+def features(bench):
+    file, lists = bench.model_file(), bench.folder / "lists"
+
+    def anew(function):
+        """Or it would find the work done."""
+        return lambda: (function(), shutil.rmtree(lists))
+
+    with dask_processes(bench.folder, 2) as (address, _), km.Cluster(address) as cluster:
+        yield Feature(
+            "all top 10s with reasons, on Dask",
+            "the local command",
+            command("recommend", file, "--all", "-o", bench.folder / "out.parquet"),
+            anew(lambda: cluster.recommend(file, lists)),
+            anew(command("recommend", file, "--all", "-o", lists, "--scheduler", address)),
+        )

@@ -1,0 +1,83 @@
+"""Fitting each model, comparing models, and the model file."""
+
+import os
+from importlib.util import find_spec
+
+import numpy as np
+from common import command, matrix
+from implicit.evaluation import ranking_metrics_at_k, train_test_split
+from implicit.nearest_neighbours import CosineRecommender
+from lightfm import LightFM
+from peers import PAPERS_PEERS, surprise_trainset
+from scipy.sparse import csr_matrix, hstack, identity
+
+import kgmotif as km
+from features.bench import Feature
+from kgmotif.models.registry import model_named
+from kgmotif.profiles.facts import ItemFacts
+
+
+def lightfm(bench):
+    """With each item's id and the facts that several items have."""
+    facts = ItemFacts.of(bench.data)
+    shared = matrix(facts.by_item, len(facts))[:, facts.by_fact.lengths >= 2]
+    columns = csr_matrix(hstack([identity(len(bench.data.items), np.float32), shared]))
+    settings = {"item_features": columns, "epochs": 20, "num_threads": os.cpu_count()}
+    return lambda: LightFM(64, loss="warp", random_state=0).fit(bench.events, **settings)
+
+
+def cosine(events):
+    model = CosineRecommender(km.ItemKNN().neighbours)
+    model.fit(events.astype(np.float64), show_progress=False)
+    return model
+
+
+def inverse(events):
+    products = (events.T @ events).toarray()
+    return np.linalg.inv(products + 500 * np.eye(len(products), dtype=np.float32))
+
+
+def evaluate_cosine(events):
+    train, test = train_test_split(events, random_state=0)
+    ranking_metrics_at_k(cosine(train), train, test, show_progress=False)
+
+
+def features(bench):
+    events, trainset, with_facts = bench.events, surprise_trainset(bench.data), lightfm(bench)
+    yardsticks = {
+        "taste": ("LightFM with facts", with_facts),
+        "taste-rating": ("Surprise's SVD", lambda: PAPERS_PEERS["SVD"]().fit(trainset)),
+        "rating-graph": ("Surprise's kNN", lambda: PAPERS_PEERS["kNN"]().fit(trainset)),
+        "item-knn": ("implicit's cosine", lambda: cosine(events)),
+        "ease": ("SciPy and NumPy invert", lambda: inverse(events)),
+        "popularity": ("NumPy counts", lambda: np.bincount(events.indices)),
+    }
+    if find_spec("torch") and bench.size == "small":
+        yardsticks["profile-net"] = yardsticks["taste"]
+    for name, yardstick in yardsticks.items():
+        yield Feature(
+            f"`fit` {name}",
+            *yardstick,
+            lambda name=name: model_named(name).fit(bench.data),
+            command(
+                "fit", "--dataset", bench.description, "--model", name, "-o", bench.model_path(name)
+            ),
+        )
+    options = ["--model", "item-knn", "--protocol", "random", "--task", "ranking"]
+    yield Feature(
+        "`evaluate` item-knn",
+        "implicit's metrics",
+        lambda: evaluate_cosine(events),
+        lambda: km.evaluate(km.split(bench.data, "random"), ["item-knn"], task="ranking"),
+        command("evaluate", "--dataset", bench.description, *options),
+    )
+    file, copy = bench.model_file(), bench.folder / "copy.kgm"
+    model, content = km.load(file), file.read_bytes()
+
+    def write():
+        with copy.open("wb") as opened:
+            opened.write(content)
+            os.fsync(opened.fileno())
+
+    yield Feature("save a model", "writing its bytes", write, lambda: model.save(copy))
+    yield Feature("load a model", "reading its bytes", file.read_bytes, lambda: km.load(file))

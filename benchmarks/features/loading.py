@@ -1,0 +1,76 @@
+"""Starting up, and reading data and models."""
+
+import gzip
+import os
+import subprocess
+import sys
+import tempfile
+from collections import deque
+from pathlib import Path
+
+import polars as pl
+import pyoxigraph as ox
+from common import command
+
+import kgmotif as km
+from features.bench import Feature
+from kgmotif.data.description import read_description
+
+RDF = Path(os.environ["KGMOTIF_DATA"]) / "rdf"
+MUSIC = [RDF / "music" / name for name in ("music.ttl.gz", "music_schema.ttl")]
+DOREMUS = [
+    RDF / "doremus" / name for name in ("doremus-bnf.nt.gz", "doremus.ttl", "crm.rdf", "frbroo.owl")
+]
+SYNTAXES = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
+
+
+def python(code):
+    return lambda: subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def first_demo():
+    with tempfile.TemporaryDirectory() as empty:
+        command("demo", env=os.environ | {"NUMBA_CACHE_DIR": empty})()
+
+
+def read_tables(path):
+    description = read_description(path)
+    sections = [description.interactions, *description.links.values(), *description.tables]
+    for section in {section.file: section for section in sections}.values():
+        if section.separator == "::":
+            # Polars takes no separator of two characters, so it only reads these lines.
+            pl.read_csv(section.file, separator="\0", quote_char=None, encoding="utf8-lossy")
+        else:
+            pl.read_csv(section.file, infer_schema_length=10_000)
+
+
+def parse_rdf(paths):
+    for path in paths:
+        syntax = SYNTAXES.get(path.suffixes[0], ox.RdfFormat.RDF_XML)
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            deque(ox.parse(file, syntax, base_iri=path.as_uri()), maxlen=0)
+
+
+def features(bench):
+    if bench.size == "small":
+        imports = python("import numba, polars")
+        yield Feature(
+            "`--help`", "importing Typer", python("import typer"), None, command("--help")
+        )
+        yield Feature("`demo`", "importing Numba and Polars", imports, None, command("demo"))
+        yield Feature("first `demo`", "importing Numba and Polars", imports, None, first_demo)
+    yield Feature(
+        "read tables; `inspect`",
+        "Polars reads them",
+        lambda: read_tables(bench.description),
+        lambda: km.Dataset.read(bench.description),
+        command("inspect", "--dataset", bench.description),
+    )
+    files = bench.pick(MUSIC, DOREMUS)
+    yield Feature(
+        "read RDF; `inspect`",
+        "pyoxigraph parses it",
+        lambda: parse_rdf(files),
+        lambda: km.Graph.read(*files),
+        command("inspect", *(word for file in files for word in ("--graph", file))),
+    )

@@ -1,0 +1,73 @@
+"""Mining graphs and profiles, from the files."""
+
+import os
+from pathlib import Path
+
+import fim
+from common import command
+from gspan import gbolt
+
+import kgmotif as km
+from features.bench import Feature
+from features.loading import DOREMUS, MUSIC, parse_rdf
+from kgmotif.profiles.threshold import default_min_count
+
+MOLECULES = Path(os.environ["KGMOTIF_DATA"]) / "gspan"
+ALBUMS = {"start": ["Album"], "end": ["Producer", "Songwriter"], "abstract": ["Song"]}
+# Publication - its event - an activity in that - who carried it out, and in what function.
+PUBLICATIONS = {
+    "start": ["F24_Publication_Expression"],
+    "end": ["F11_Corporate_Body", "M31_Actor_Function"],
+    "abstract": ["F30_Publication_Event", "E7_Activity"],
+}
+
+
+def pyfim_closed(histories):
+    """The number of closed patterns in all these users' items."""
+    return sum(
+        len(fim.fpgrowth(items, target="c", supp=-default_min_count(len(items))))
+        for items in histories
+    )
+
+
+def of_rdf(bench):
+    files, classes, depth = bench.pick((MUSIC, ALBUMS, 1), (DOREMUS, PUBLICATIONS, 3))
+    query = km.Query(
+        *classes["start"], ends=classes["end"], abstract=classes["abstract"], min_depth=depth
+    )
+    words = [f"--{role}={name}" for role, names in classes.items() for name in names]
+    words += ["--min-depth", depth, "--min-count", 20]
+    for method, ending in (("chunking", "html"), ("closed", "jsonl")):
+        yield Feature(
+            f"`mine` RDF, {method}, to .{ending}",
+            "pyoxigraph parses it",
+            lambda: parse_rdf(files),
+            lambda m=method: km.mine(km.Graph.read(*files), query, min_count=20, method=m),
+            command(
+                "mine", *files, *words, "--method", method, "-o", bench.folder / f"out.{ending}"
+            ),
+        )
+
+
+def features(bench):
+    out = bench.folder / "out.parquet"
+    yield from of_rdf(bench)
+    name, n_graphs, count = bench.pick(("compound422", 422, 33), ("nci1", 3586, 150))
+    path = MOLECULES / f"{name}.gspan"
+    yield Feature(
+        "`mine` all subgraphs",
+        "gBolt",
+        lambda: gbolt(path, count, n_graphs),
+        lambda: km.mine(km.Graph.read(path), min_count=count, method="all"),
+        command("mine", path, "--method", "all", "--min-count", count, "-o", out),
+    )
+    for method in ("chunking", "closed"):
+        yield Feature(
+            f"mine all profiles, {method}",
+            "pyfim, closed",
+            lambda: pyfim_closed(bench.transactions),
+            lambda m=method: km.mine_profiles(bench.data, method=m),
+            command(
+                "profile", "--dataset", bench.description, "--all", "--method", method, "-o", out
+            ),
+        )

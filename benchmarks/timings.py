@@ -1,0 +1,84 @@
+"""Every feature through Python, the command line and HTTP, beside a peer or a floor.
+
+small  ml-small, the music graph and compound422
+large  ML-1M, doremus and nci1
+
+A time is the median of the calls that fit in a second, after one more to warm up. A command is a
+whole process, which starts from the files. Peers are handed their input ready made.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+from common import markdown
+from features import answering, cluster, fitting, loading, mining, updating
+from features.bench import DATASETS, Bench
+
+PARTS = {
+    part.__name__.removeprefix("features."): part
+    for part in (loading, mining, fitting, answering, cluster, updating)
+}
+SECONDS_A_TIMING, MOST_CALLS = 1.0, 200
+# A call this long is timed once. The small size comes first, and compiles the same kernels.
+LONG_SECONDS = 5
+
+
+def seconds_of(function):
+    def call():
+        start = time.perf_counter()
+        function()
+        return time.perf_counter() - start
+
+    if (first := call()) > LONG_SECONDS:
+        return first
+    times = [call()]
+    while sum(times) < SECONDS_A_TIMING and len(times) < MOST_CALLS:
+        times.append(call())
+    return statistics.median(times)
+
+
+def worded(seconds):
+    value, unit = (seconds, "s") if seconds >= 0.1 else (1000 * seconds, "ms")
+    return f"{value:.0f} {unit}" if value >= 10 else f"{value:#.2g}".rstrip(".") + f" {unit}"
+
+
+def row(feature):
+    ways = (feature.python, feature.command, feature.http)
+    ours, theirs = [way and seconds_of(way) for way in ways], seconds_of(feature.theirs)
+    ratio = next(filter(None, ours)) / theirs
+    cells = [worded(each) if each else "" for each in ours]
+    shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"
+    return [feature.name, *cells, f"{feature.yardstick}: {worded(theirs)}", shown]
+
+
+def rows(size, options):
+    with ExitStack() as stack:
+        folder = options.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (folder / size).mkdir(parents=True, exist_ok=True)
+        for store in (folder / size).glob("*.sqlite*"):
+            store.unlink()
+        bench = Bench(size, folder / size, stack)
+        for part in options.parts:
+            yield from (row(f) for f in PARTS[part].features(bench) if options.only in f.name)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--sizes", nargs="+", choices=DATASETS, default=DATASETS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", default="", metavar="TEXT", help="features with this in the name")
+    parser.add_argument("--folder", type=Path, help="where to keep the models between runs")
+    options = parser.parse_args()
+    headers = ["", "Python", "command", "HTTP", "peer or floor", "ratio"]
+    for size in options.sizes:
+        markdown(size, headers, rows(size, options))
+
+
+if __name__ == "__main__":
+    main()
