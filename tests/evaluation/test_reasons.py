@@ -26,13 +26,13 @@ class Adding(km.Popularity):
         rows = histories.items
         return np.array([self.amounts[rows.row(n)].sum(axis=0) for n in range(rows.n_rows)])
 
-    def splitter(self, history):
+    def terms(self, history, items):
         def split(item):
             by_amount = history.items[np.argsort(-self.amounts[history.items, item])]
             cited = self.data.items.each(by_amount[self.cites])
             return [Terms.only(Reason("history", "", 1.0, cited))]
 
-        return split
+        return map(split, items)
 
 
 def figures(data, model, **options):
@@ -104,12 +104,12 @@ def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
 
 def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
     class Fixed(km.Popularity):
-        def splitter(self, history):
+        def terms(self, history, items):
             def terms(kind, *amounts):
                 return Terms(np.array(amounts), lambda n: Reason(kind, "", amounts[n]), share=1)
 
             parts = [terms("pattern", 2, -1), terms("history", 4, -3, 2), terms("prior", 50)]
-            return lambda item: parts
+            return [parts for _ in items]
 
     assert figures(held, Fixed())["pattern share"] == pytest.approx(3 / 12)
 

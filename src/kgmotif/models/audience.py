@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kgmotif.models.histories import History
 from kgmotif.models.reasons import Reason, Terms
 
 _RECENT = 10
-_MOST_BITS_KEPT = 1 << 29
+_MOST_BITS_KEPT, _MOST_PRIORS_KEPT = 1 << 29, 1 << 13
 
 InCommon = Callable[[int, int], Pattern | None]
 """What two items both are, such as "films directed by Sidney Lumet", if anything."""
@@ -60,7 +60,12 @@ class Audience:
         )
         return totals / np.where(self.rating_counts, self.rating_counts, np.nan)
 
-    def prior_terms(self, item: int, contribution: float) -> Terms:
+    @cached_property
+    def prior_terms(self) -> Callable[[int, float], Terms]:
+        """Of an item and its contribution. Many lists have the same items."""
+        return lru_cache(_MOST_PRIORS_KEPT)(self._prior_terms)
+
+    def _prior_terms(self, item: int, contribution: float) -> Terms:
         count = len(self.users_of.row(item))
         text = f"Chosen by {count:,} of {self._n_users:,} users"
         return Terms.only(

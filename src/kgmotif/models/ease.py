@@ -4,6 +4,7 @@ Ridge regression of each item on all the others, in closed form. Time is cubic i
 items with events, and memory is quadratic.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +14,7 @@ from kgmotif.compiled import float_kernel
 from kgmotif.errors import InputError, LimitError
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
-from kgmotif.models.reasons import Splitter
+from kgmotif.models.reasons import Terms
 from kgmotif.models.storage import State
 
 
@@ -69,14 +70,12 @@ class Ease(Model):
             row[items] = _sum_of_rows(weights, self._rows[histories.items.row(user)])
         return scores
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         rows = self._rows[history.items]
-
-        def contributions(item: int) -> Float64:
+        for item in items.tolist():
             weights = self.parameters["weights"][rows, self._rows[item]].astype(np.float64)
-            return np.where((rows >= 0) & (self._rows[item] >= 0), weights, 0.0)
-
-        return lambda item: [self._audience.history_terms(history, item, contributions(item))]
+            by_past_item = np.where((rows >= 0) & (self._rows[item] >= 0), weights, 0.0)
+            yield [self._audience.history_terms(history, item, by_past_item)]
 
 
 @float_kernel

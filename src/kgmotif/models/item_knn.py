@@ -1,10 +1,11 @@
 """Item-based nearest neighbours (Deshpande and Karypis, 2004)."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int32
 from kgmotif.errors import require_at_least
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
@@ -14,7 +15,7 @@ from kgmotif.models.neighbours import (
     affinities,
     cosine_neighbours,
 )
-from kgmotif.models.reasons import Splitter
+from kgmotif.models.reasons import Terms
 from kgmotif.models.storage import State
 
 
@@ -50,8 +51,8 @@ class ItemKNN(Model):
         add_neighbour_scores(scores, self._similar, past, np.ones(len(past.values)))
         return scores
 
-    def splitter(self, history: History) -> Splitter:
-        past = (history.items, np.ones(len(history.items)))
-        return lambda item: [
-            self._audience.history_terms(history, item, affinities(self._similar, *past, item))
-        ]
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
+        ones = np.ones(len(history.items))
+        for item, row in zip(items.tolist(), items[:, None], strict=True):
+            by_past_item = affinities(self._similar, history.items, ones, row)[0]
+            yield [self._audience.history_terms(history, item, by_past_item)]

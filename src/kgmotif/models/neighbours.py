@@ -127,17 +127,20 @@ def add_neighbour_scores(
 
 @kernel
 def affinities(
-    neighbours: Neighbours, past_items: Int32, past_weights: Float64, item: int
+    neighbours: Neighbours, past_items: Int32, past_weights: Float64, items: Int32
 ) -> Float64:
-    """The item's weight in each past item's row, times the past item's own."""
-    (offsets, items), weights = neighbours
-    found = np.zeros(len(past_items))
-    for position in range(len(past_items)):
-        past = past_items[position]
-        if past < len(offsets) - 1 and past_weights[position] != 0:
-            row, place = items[offsets[past] : offsets[past + 1]], 0
+    """For each item and past item: the item's weight in that one's row, times that one's own."""
+    (offsets, others), weights = neighbours
+    found = np.zeros((len(items), len(past_items)))
+    for event in range(len(past_items)):
+        past = past_items[event]
+        if past >= len(offsets) - 1 or past_weights[event] == 0:
+            continue
+        row = others[offsets[past] : offsets[past + 1]]
+        for position in range(len(items)):
+            item, place = items[position], 0
             for entry in range(len(row)):
                 place += (entry + 1) * (row[entry] == item)
             if place:
-                found[position] = past_weights[position] * weights[offsets[past] + place - 1]
+                found[position, event] = past_weights[event] * weights[offsets[past] + place - 1]
     return found

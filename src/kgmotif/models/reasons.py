@@ -21,7 +21,7 @@ NoteKind = Literal["filter", "gap", "lacks"]
 _MINOR = 0.2
 _SAME_ITEMS = 0.85
 _WORTH_TELLING = 0.1
-_ALWAYS = np.ones(1)
+_ALWAYS, _NONE_POOR = np.ones(1), np.empty(0, np.bool_)
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,6 @@ class Terms(NamedTuple):
         return Terms(np.array([reason.contribution]), lambda _: reason, 1, _ALWAYS)
 
 
-Splitter = Callable[[int], list[Terms]]
-"""Gives the terms of an item's score, for one history."""
-
-
 def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     """The largest terms of each kind, then `rest`, which is the sum of all the others.
 
@@ -89,12 +85,16 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
     shown: list[Reason] = []
     rest, n_rest, of_poor = 0.0, 0, 0.0
     for contributions, reason_at, share, importance, is_poor in parts:
+        if importance is _ALWAYS:
+            shown.append(reason_at(0))
+            continue
         sizes = np.abs(contributions) if detailed else contributions
-        sizes = sizes if importance is None else importance
-        if is_poor is not None and not detailed:
-            sizes, of_poor = np.where(is_poor, 0.0, sizes), float(contributions @ is_poor)
-        largest, total, n_terms = _largest(
-            sizes, contributions, 4 * share, 0.0 if detailed else _MINOR
+        largest, total, n_terms, poor_total = _largest(
+            sizes if importance is None else importance,
+            contributions,
+            _NONE_POOR if is_poor is None or detailed else is_poor,
+            4 * share,
+            0.0 if detailed else _MINOR,
         )
         chosen: list[Reason] = []
         for term in largest.tolist():
@@ -106,6 +106,7 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
                 break
         shown += chosen
         rest, n_rest = rest + total * bool(n_terms), n_rest + n_terms
+        of_poor += poor_total
     shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
         text = count_of(n_rest, "other term")
@@ -117,18 +118,23 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
 
 @kernel
 def _largest(
-    sizes: Float64, contributions: Float64, k: int, least_share: float
-) -> tuple[Int32, float, int]:
-    """The largest `k` terms above a share of the largest; and the sum and number of all terms."""
+    sizes: Float64, contributions: Float64, is_poor: Bool, k: int, least_share: float
+) -> tuple[Int32, float, int, float]:
+    """The largest `k` terms that are not poor and are above a share of the largest.
+
+    Also the sum and number of all terms, and the sum of the poor ones.
+    """
     terms, best = np.empty(len(sizes), np.int32), np.empty(k, np.int32)
-    total, n_terms, top = 0.0, 0, 0.0
+    is_left_out = np.empty(len(sizes), np.bool_)
+    total, n_terms, poor_total, top = 0.0, 0, 0.0, 0.0
     for term in range(len(sizes)):
-        terms[term], top = term, max(top, sizes[term])
+        terms[term], is_left_out[term] = term, len(is_poor) > 0 and is_poor[term]
         total, n_terms = total + contributions[term], n_terms + (contributions[term] != 0)
-    is_minor = np.empty(len(sizes), np.bool_)
+        poor_total += contributions[term] * is_left_out[term]
+        top = max(top, sizes[term] * (not is_left_out[term]))
     for term in range(len(sizes)):
-        is_minor[term] = not sizes[term] > least_share * top
-    return best[: select(sizes, terms, terms, is_minor, best)], total, n_terms
+        is_left_out[term] |= not sizes[term] > least_share * top
+    return best[: select(sizes, terms, terms, is_left_out, best)], total, n_terms, poor_total
 
 
 def _restates(reason: Reason, earlier: Reason) -> bool:

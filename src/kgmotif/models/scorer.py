@@ -2,7 +2,9 @@
 
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
@@ -16,7 +18,7 @@ from kgmotif.files import PathLike
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.audience import Audience
 from kgmotif.models.histories import Histories, History, poor_rating_limit
-from kgmotif.models.reasons import Kind, Splitter
+from kgmotif.models.reasons import Kind, Terms
 from kgmotif.models.steering.names import FactNames
 from kgmotif.models.steering.overlap import Overlap
 from kgmotif.models.storage import State, write_state
@@ -26,6 +28,8 @@ from kgmotif.profiles.facts import ItemFacts
 _BLOCK_SIZE = 1 << 22
 # A block reads every item's vector once, so a few users cost nearly as much as this many.
 _LEAST_USERS_A_BLOCK, _MOST_USERS_A_BLOCK = 16, 128
+# One item's terms take as long as this many scores, and setting them up as this many items' terms.
+_COST_OF_TERMS, _COST_OF_A_HISTORY = 1000, 15
 
 
 class Scorer(ABC):
@@ -37,7 +41,7 @@ class Scorer(ABC):
     Attributes:
         has_profiles: Whether it writes `weighed_patterns`.
         can_reweigh: Whether patterns can be muted and boosted. Each must add exactly its weight to
-            the score of every item that has all its facts, as one term of `splitter`.
+            the score of every item that has all its facts, as one of its `terms`.
     """
 
     name: ClassVar[str]
@@ -59,8 +63,8 @@ class Scorer(ABC):
         """
 
     @abstractmethod
-    def splitter(self, history: History) -> Splitter:
-        """A function from an item to the terms that add up to its score."""
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
+        """For each item, the terms that add up to its score."""
 
     def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
         """A history's profile, as sets of `facts`, and their weights if it has any."""
@@ -77,7 +81,18 @@ class Scorer(ABC):
 
     def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
         """A row for each of `items`, which has a list for each history."""
-        return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
+        if not self.are_few(len(items.values) / max(items.n_rows, 1)):
+            return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
+        sums = [
+            sum(terms.contributions.sum() for terms in parts)
+            for user in range(items.n_rows)
+            for parts in self.terms(histories.one(user), items.row(user))
+        ]
+        return pl.DataFrame({"score": np.array(sums, np.float64)})
+
+    def are_few(self, n_items: float) -> bool:
+        """Whether adding up their terms is quicker than scoring the whole catalogue."""
+        return (n_items + _COST_OF_A_HISTORY) * _COST_OF_TERMS < len(self.data.items)
 
     def fit(self, data: Dataset) -> Self:
         """Learn from the data, and return this model."""
@@ -128,8 +143,8 @@ class Scorer(ABC):
 
     def term_sizes(self, history: History, items: Int32) -> dict[str, float]:
         """The summed absolute values of all the terms of these items' scores, by kind."""
-        split, sizes = self.splitter(history), dict.fromkeys(get_args(Kind), 0.0)
-        for terms in (terms for item in items.tolist() for terms in split(item)):
+        sizes = dict.fromkeys(get_args(Kind), 0.0)
+        for terms in chain.from_iterable(self.terms(history, items)):
             if (own := np.abs(terms.contributions)).any():
                 sizes[terms.reason(int(own.argmax())).kind] += float(own.sum())
         return sizes

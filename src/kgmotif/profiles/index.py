@@ -73,7 +73,7 @@ def _keep_holders(index: FactIndex, fact: int, some: Int32) -> int:
 
 @kernel
 def matched(index: FactIndex, patterns: Rows, items: Int32) -> Bool:
-    """Whether each pattern (row) matches each of some distinct items (column)."""
+    """Whether each pattern (row) matches each of some items (column)."""
     offsets, facts = patterns
     is_match, left = np.zeros((len(offsets) - 1, len(items)), np.bool_), items.copy()
     for pattern in range(len(is_match)):
@@ -87,6 +87,7 @@ def matched(index: FactIndex, patterns: Rows, items: Int32) -> Bool:
             while items[column] != item:
                 column += 1
             is_match[pattern, column] = True
+            column += 1
     return is_match
 
 

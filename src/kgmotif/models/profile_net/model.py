@@ -1,5 +1,6 @@
 """The `profile-net` model."""
 
+from collections.abc import Iterable
 from functools import cache, cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from kgmotif.extras import require_extra
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.threshold import default_min_count
@@ -160,7 +161,7 @@ class ProfileNet(Model):
     def _joint_layers(self) -> list[list[Float64]]:
         return [[part.astype(np.float64) for part in pair] for pair in self.parameters["joint"][1:]]
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         chunks = self._chunks(history.items)
         scores = self.scores(history.alone())[0]
 
@@ -187,7 +188,7 @@ class ProfileNet(Model):
             )
             return [matched, Terms.only(whole)]
 
-        return split
+        return map(split, items.tolist())
 
     def weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
         return self._chunks(history.items), None

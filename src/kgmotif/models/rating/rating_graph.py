@@ -1,6 +1,7 @@
 """The 2021 paper's rating predictor (section 2.2)."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from kgmotif.models.histories import History
 from kgmotif.models.rating.entropy import FORMULAS, Entropies
 from kgmotif.models.rating.rater import Rater, Ratings
 from kgmotif.models.rating.scale import require_ratings
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 
@@ -116,7 +117,7 @@ class RatingGraph(Rater):
         predicted = self.levels[np.where(levels < 0, preferences.argmax(), levels)]
         return Ratings(predicted, predicted)
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         """As in the paper's Figure 26: what the item shares with the winning graph.
 
         The rating is not a sum, so those facts contribute nothing, and one term carries it all.
@@ -125,10 +126,10 @@ class RatingGraph(Rater):
         graphs, preferences = self._graphs(rated), self._preferences(rated)
 
         def split(item: int) -> list[Terms]:
-            items = np.array([item], np.int32)
-            level = int(self._by_graphs(graphs, items, preferences)[0])
+            alone = np.array([item], np.int32)
+            level = int(self._by_graphs(graphs, alone, preferences)[0])
             if level < 0:
-                return [Terms.only(self._fallback(rated, items, preferences))]
+                return [Terms.only(self._fallback(rated, alone, preferences))]
             rating = float(self.levels[level])
             frequencies = graphs.frequencies[:, graphs.levels == level][:, 0]
             is_shared = np.isin(graphs.facts, self.facts.by_item.row(item)) & (frequencies > 0)
@@ -145,7 +146,7 @@ class RatingGraph(Rater):
                 Terms.only(Reason("rest", text, rating)),
             ]
 
-        return split
+        return map(split, items.tolist())
 
     def _shared(self, facts: Int32, history: History, level: int) -> Reason:
         pattern = UserPattern.of(facts, history.items, self.facts, self.data.items)

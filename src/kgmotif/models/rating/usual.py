@@ -1,11 +1,13 @@
 """The baseline that ignores the item."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from kgmotif.arrays import Int32
 from kgmotif.models.histories import History
 from kgmotif.models.rating.rater import Rater, Ratings
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 
 
@@ -24,7 +26,7 @@ class UsualRating(Rater):
         commonest = self.levels[self._preferences(history).argmax()]
         return Ratings(np.full(len(items), self._mean(history)), np.full(len(items), commonest))
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         rated = history.rated()
         text = "Your mean rating" if len(rated.items) else "The mean of all ratings"
-        return lambda item: [Terms.only(Reason("prior", text, self._mean(rated)))]
+        return [[Terms.only(Reason("prior", text, self._mean(rated)))] for _ in items]

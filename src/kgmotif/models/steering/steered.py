@@ -1,7 +1,9 @@
 """A model as one call's steering has it: its scores, their terms, and the lists that it shows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Rows
@@ -10,7 +12,7 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.lists import Lists
 from kgmotif.models.ranking import top_items
-from kgmotif.models.reasons import Splitter, choose_reasons
+from kgmotif.models.reasons import Terms, choose_reasons
 from kgmotif.models.requests import People
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.diversity import diversified, pool_size
@@ -60,8 +62,8 @@ class Steered:
         shifts = self.reweighing.shifts(histories)[items.owners, items.values]
         return table.with_columns(table["score"] + pl.Series(shifts))
 
-    def splitter(self, history: History) -> Splitter:
-        return (self.reweighing.splitter if self.reweighing else self.model.splitter)(history)
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
+        return (self.reweighing or self.model).terms(history, items)
 
     def patterns(self, history: History) -> tuple[Itemsets, Float64 | None]:
         if self.reweighing:
@@ -79,12 +81,19 @@ class Steered:
         return Rows.of([diversified(p, row[p], overlap, self.diversity, k) for p, row in pools])
 
     def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> Lists:
-        scores = self.scores(people.histories)
+        scores = self._scores_among(people.histories, allowed)
         best = self.lists(scores, people.histories.items, allowed, k)
         chosen = []
         for row in range(best.n_rows if reasons else 0):
-            split = self.splitter(people.histories.one(row))
-            chosen += [
-                choose_reasons(split(item), detailed=False) for item in best.row(row).tolist()
-            ]
+            terms = self.terms(people.histories.one(row), best.row(row))
+            chosen += [choose_reasons(parts, detailed=False) for parts in terms]
         return Lists(self.model.data, people.ids, best, scores[best.owners, best.values], chosen)
+
+    def _scores_among(self, histories: Histories, items: Int32) -> Float64:
+        """Like `scores`, but only the columns of these items need hold any."""
+        if not self.model.are_few(len(items)):
+            return self.scores(histories)
+        scores = np.zeros((histories.n_users, len(self.model.data.items)))
+        pairs = Rows.of([items] * histories.n_users)
+        scores[pairs.owners, pairs.values] = self.score_pairs(histories, pairs)["score"].to_numpy()
+        return scores

@@ -1,6 +1,6 @@
 """Muting and boosting: a model's scores and terms with some pattern weights multiplied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.shape import Shape
 from kgmotif.models.histories import Histories, History
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.requests import People, SomePeople
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.steering.options import Named
@@ -73,11 +73,12 @@ class Reweighing:
                 row[self.model.facts.matching(facts)] += (factor - 1) * weight
         return shifts
 
-    def splitter(self, history: History) -> Splitter:
-        split, changes = self.model.splitter(history), list(self._changes(history))
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
+        changes = list(self._changes(history))
         factor_of = {self.model.facts.shape(change.facts): change.factor for change in changes}
         weights = np.array([change.weight for change in changes])
-        return lambda item: [_scaled(terms, weights, factor_of) for terms in split(item)]
+        for parts in self.model.terms(history, items):
+            yield [_scaled(terms, weights, factor_of) for terms in parts]
 
     def _factors(self, history: History) -> tuple[Itemsets, Float64, Float64]:
         patterns, weights = self.model.weighed_patterns(history)

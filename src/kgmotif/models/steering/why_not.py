@@ -42,7 +42,7 @@ def explanation(steered: Steered, person: People, item: int, rivals: Int32, k: i
         label=model.data.item_labels[item],
         score=float(scores[0, item]),
         rank=rank,
-        reasons=choose_reasons(steered.splitter(past)(item), detailed=True),
+        reasons=choose_reasons(*steered.terms(past, alone), detailed=True),
         notes=notes,
     )
 

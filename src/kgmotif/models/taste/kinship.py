@@ -1,6 +1,5 @@
 """How alike two items are in their rarer facts. One past item is enough to point to its sequel."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from kgmotif.mining.itemsets.database import contains, place_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.neighbours import Neighbours
 from kgmotif.models.taste.embedding import Features
-from kgmotif.models.taste.past import LENGTH_POWER, Past
+from kgmotif.models.taste.past import Past
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.index import FactIndex, find_matches
 from kgmotif.profiles.rates import Rates
@@ -34,11 +33,11 @@ class Kinship:
     decay: float
 
     def add_scores(self, scores: Float64, past: Past, weight: float) -> None:
-        _add_scores(scores, self._by_item, self._by_fact, past.items, weight * self._weights(past))
+        weights = weight * past.sparse_weights(self.decay)
+        _add_scores(scores, self._by_item, self._by_fact, past.items, weights)
 
-    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
-        weights = self._weights(past)
-        return lambda item: _kinships(self._by_item, past.items.values, weights, item)
+    def by_past_item(self, past: Past, items: Int32) -> Float64:
+        return _kinships(self._by_item, past.items.values, past.sparse_weights(self.decay), items)
 
     def in_common(self, item: int, other: int) -> Pattern | None:
         """The most telling facts that two items share."""
@@ -50,9 +49,6 @@ class Kinship:
     def _tellingness(self) -> Float64:
         shares = np.maximum(self.rates.fact_shares, _LEAST_SHARE)
         return np.asarray(self.rates.salience**2 * np.log(_COMMON_SHARE / shares))
-
-    def _weights(self, past: Past) -> Float64:
-        return past.liked().weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
 
     @cached_property
     def _by_item(self) -> Features:
@@ -92,16 +88,18 @@ def _by_length(offsets: Int64, item: int, other: int) -> tuple[int, int]:
 
 
 @kernel
-def _kinships(by_item: Features, past_items: Int32, past_weights: Float64, item: int) -> Float64:
+def _kinships(by_item: Features, past_items: Int32, past_weights: Float64, items: Int32) -> Float64:
     (offsets, facts), worths = by_item
-    found = np.zeros(len(past_items))
+    found = np.zeros((len(items), len(past_items)))
     for event in range(len(past_items)):
-        few, many = _by_length(offsets, past_items[event], item)
-        others = facts[offsets[many] : offsets[many + 1]]
-        for entry in range(offsets[few], offsets[few + 1] if past_weights[event] else 0):
-            place = place_of(others, facts[entry])
-            if place >= 0:
-                found[event] += past_weights[event] * worths[entry] * worths[offsets[many] + place]
+        for position in range(len(items) if past_weights[event] else 0):
+            few, many = _by_length(offsets, past_items[event], items[position])
+            others = facts[offsets[many] : offsets[many + 1]]
+            for entry in range(offsets[few], offsets[few + 1]):
+                place = place_of(others, facts[entry])
+                if place >= 0:
+                    worth = worths[entry] * worths[offsets[many] + place]
+                    found[position, event] += past_weights[event] * worth
     return found
 
 

@@ -1,16 +1,18 @@
 """The `taste` model."""
 
 import logging
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.compiled import slices
 from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model
 from kgmotif.models.histories import POOR_SHARE_OF_SCALE, Histories, History, poor_rating_limit
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.calibration import Weights
 from kgmotif.models.taste.embedding import Features
@@ -30,6 +32,7 @@ from kgmotif.profiles.profile import UserPattern
 from kgmotif.profiles.rates import Rates
 
 _EXAMPLES_IN_A_REASON = 2
+_ITEMS_SPLIT_AT_ONCE = 100
 # The vector of an item with no events is that of its facts alone, which claims too much.
 _TRUST_IN_NEW_ITEMS = 0.15
 
@@ -140,12 +143,10 @@ class Taste(Model):
         self._kinship.add_scores(scores, past, self._weights.kinship)
         return scores
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         alone = history.alone()
         past, (profiles, people) = self._past(alone), self._mined(alone)
         patterns, weights = profiles.one(people[0])
-        by_vectors = self._vectors.by_past_item(past)
-        by_pairs, by_kinship = self._pairs.by_past_item(past), self._kinship.by_past_item(past)
 
         @cache
         def pattern_reason(row: int) -> Reason:
@@ -158,23 +159,27 @@ class Taste(Model):
             text = f"{pattern.text}, such as {titles}"
             return Reason("pattern", text, weight, pattern.items, pattern)
 
-        def split(item: int) -> list[Terms]:
-            one = np.array([item], np.int32)
-            earned = weights * matched(self.facts.index, patterns, one)[:, 0]
-            linked = by_vectors(item) + self._weights.pairs * by_pairs(item)
-            linked += self._weights.kinship * by_kinship(item)
-            if self._newcomers and self.item_counts[item] == 0:
-                linked += self._newcomers.by_past_item(past)(item)
-            terms = [
-                Terms(earned, pattern_reason, share=3),
-                self._audience.history_terms(history, item, linked, self._kinship.in_common),
-                self._audience.prior_terms(item, float(self._priors[item])),
-            ]
-            if self._peers and history.user >= 0 and len(history.items) == 0:
-                terms.append(self._peers.terms(history.user, item))
-            return terms
+        for some in (items[part] for part in slices(len(items), _ITEMS_SPLIT_AT_ONCE)):
+            earned = np.multiply(matched(self.facts.index, patterns, some).T, weights, order="C")
+            linked = self._by_past_item(past, some)
+            for item, by_pattern, by_past in zip(some.tolist(), earned, linked, strict=True):
+                terms = [
+                    Terms(by_pattern, pattern_reason, share=3),
+                    self._audience.history_terms(history, item, by_past, self._kinship.in_common),
+                    self._audience.prior_terms(item, float(self._priors[item])),
+                ]
+                if self._peers and history.user >= 0 and len(history.items) == 0:
+                    terms.append(self._peers.terms(history.user, item))
+                yield terms
 
-        return split
+    def _by_past_item(self, past: Past, items: Int32) -> Float64:
+        """For one history: what each past item (column) adds to each item's score."""
+        linked = self._vectors.by_past_item(past, items)
+        linked += self._weights.pairs * self._pairs.by_past_item(past, items)
+        linked += self._weights.kinship * self._kinship.by_past_item(past, items)
+        if self._newcomers and (is_new := self.item_counts[items] == 0).any():
+            linked[is_new] += self._newcomers.by_past_item(past, items[is_new])
+        return linked
 
     def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
         favourites = self._patterns.favourites(history)

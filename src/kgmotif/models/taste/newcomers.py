@@ -5,7 +5,6 @@ the mean taste of those people. If tastes are spread normally about that mean, t
 user is among them are linear in the user's taste, and so a sum over their past items.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,12 +60,10 @@ class Newcomers:
         """For each history and each of `items`."""
         return _mean_tastes(past, self.tastes) @ self.audiences.T
 
-    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
-        """For one history: what each past item adds to the score of one of `items`."""
-        weights, items = past.liked().weights(_EVERYTHING, 1.0), past.items.values
-        return lambda item: (
-            (weights * self.tastes[items]) @ self.audiences[np.searchsorted(self.items, item)]
-        )
+    def by_past_item(self, past: Past, items: Int32) -> Float64:
+        """For one history: what each past item (column) adds to the scores of some of `items`."""
+        shares = past.liked().weights(_EVERYTHING, 1.0) * self.tastes[past.items.values]
+        return np.asarray(self.audiences[np.searchsorted(self.items, items)] @ shares.T)
 
 
 def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float32) -> State:

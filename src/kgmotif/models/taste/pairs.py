@@ -3,12 +3,11 @@
 Vectors smooth over the exact pairs, which matter most where events are few.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int32
 from kgmotif.models.neighbours import (
     Counting,
     Neighbours,
@@ -17,7 +16,7 @@ from kgmotif.models.neighbours import (
     find_neighbours,
 )
 from kgmotif.models.storage import State
-from kgmotif.models.taste.past import LENGTH_POWER, Past
+from kgmotif.models.taste.past import Past
 
 _NEIGHBOURS = 200
 # Events further apart in a history are no pair, so the cost stays linear in the events.
@@ -55,14 +54,12 @@ class Pairs(NamedTuple):
         return Pairs(Neighbours(items, weights), _FORGETTING if is_timed else 1.0)
 
     def add_scores(self, scores: Float64, past: Past, weight: float) -> None:
-        add_neighbour_scores(scores, self.neighbours, past.items, weight * self._weights(past))
+        weights = weight * past.sparse_weights(self.decay)
+        add_neighbour_scores(scores, self.neighbours, past.items, weights)
 
-    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
-        weights = self._weights(past)
-        return lambda item: affinities(self.neighbours, past.items.values, weights, item)
-
-    def _weights(self, past: Past) -> Float64:
-        return past.liked().weights(np.array([self.decay]), LENGTH_POWER)[:, 0]
+    def by_past_item(self, past: Past, items: Int32) -> Float64:
+        weights = past.sparse_weights(self.decay)
+        return affinities(self.neighbours, past.items.values, weights, items)
 
     def to_state(self) -> State:
         return {**self.neighbours.to_state(), "decay": self.decay}

@@ -9,8 +9,7 @@ from kgmotif.models.histories import Histories, shuffled_within
 from kgmotif.models.taste.pooling import item_weights
 
 _OF_POOR = 0.5
-LENGTH_POWER = 0.75
-"""Sparse terms lie between a sum and a mean of the past items."""
+_LENGTH_POWER = 0.75
 
 
 class Past(NamedTuple):
@@ -46,6 +45,10 @@ class Past(NamedTuple):
 
     def weights(self, decays: Float64, power: float) -> Float64:
         return item_weights(self.items.offsets, self.emphases, decays, power)
+
+    def sparse_weights(self, decay: float) -> Float64:
+        """For pairs and kinship, which lie between a sum and a mean of the liked items."""
+        return self.liked().weights(np.array([decay]), _LENGTH_POWER)[:, 0]
 
     def spans(self, starts: Int64, lengths: Int64) -> "Past":
         """Runs of consecutive events, each as a history."""

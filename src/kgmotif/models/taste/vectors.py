@@ -1,17 +1,18 @@
 """Trained vectors in use: each item's bias, and its affinity to past items."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Float64, Int32
+from kgmotif.compiled import float_kernel, slices
 from kgmotif.models.taste.blending import Blend
 from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.pooling import BIAS_SCALE, POWER, pool
+
+# A double-precision copy of all the vectors would take a gigabyte for a million items.
+_ITEMS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,19 +59,17 @@ class Vectors:
         if len(contexts) == 1:
             # BLAS would wake its threads, which costs more than this product.
             return _products(contexts[0], self.outputs)
-        return np.asarray(contexts @ self._precise_outputs.T)
+        products = np.empty((len(contexts), len(self.outputs)))
+        for part in slices(len(self.outputs), _ITEMS_AT_ONCE):
+            np.matmul(contexts, self.outputs[part].astype(np.float64).T, out=products[:, part])
+        return products
 
-    @cached_property
-    def _precise_outputs(self) -> Float64:
-        return self.outputs.astype(np.float64)
-
-    def by_past_item(self, past: Past) -> Callable[[int], Float64]:
-        """For one history: what each past item adds to an item's affinity."""
+    def by_past_item(self, past: Past, items: Int32) -> Float64:
+        """For one history: what each past item (column) adds to each item's affinity."""
         shares = (past.weights(self.decays, POWER) @ self.mixes) * self.inputs[past.items.values]
         activities = self.blend.activities(shares.sum(axis=0))
-        return lambda item: (
-            shares @ self.blend.backwards(activities, self.outputs[item].astype(np.float64))[0]
-        )
+        pulls, _ = self.blend.backwards(activities, self.outputs[items].astype(np.float64))
+        return pulls @ shares.T
 
 
 @float_kernel

@@ -1,5 +1,6 @@
 """The `taste-rating` model."""
 
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 import numpy as np
@@ -13,7 +14,7 @@ from kgmotif.models.rating.rater import Rater, Ratings
 from kgmotif.models.rating.taste.fitting import fit_taste_rating, shared_of
 from kgmotif.models.rating.taste.levels import level_probabilities
 from kgmotif.models.rating.taste.predictor import MIN_PATTERN_COUNT, Predictor, Standard
-from kgmotif.models.reasons import Reason, Splitter, Terms
+from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
 
@@ -67,7 +68,7 @@ class TasteRating(Rater):
         )
         return Ratings(expected, self.levels[probabilities.argmax(axis=1)], probabilities)
 
-    def splitter(self, history: History) -> Splitter:
+    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         rated, predictor = history.rated(), self._predictor
         shared, (mean, stars) = predictor.shared, predictor.standard
         personal = predictor.personal(rated)
@@ -106,7 +107,7 @@ class TasteRating(Rater):
                 Terms(of_past, of_past_item, share=2, importance=np.abs(of_past)),
             ]
 
-        return split
+        return map(split, items.tolist())
 
     def _item_reasons(self, item: int) -> list[Reason]:
         stars, offsets = self._predictor.standard.deviation, self.parameters["offsets"]
