@@ -35,8 +35,7 @@ class Chunks(PatternTerm):
 
 
 class ChunkedTaste(km.Taste):
-    def _pattern_term(self, facts, rates, decay):
-        return Chunks(facts, rates, self.max_facts, decay)
+    pattern_term = Chunks
 
 
 def item_facts(data):

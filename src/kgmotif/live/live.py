@@ -211,7 +211,7 @@ class Live:
 
     def _with_items(self, model: Model, additions: Additions) -> _Served:
         additions = additions.updated(self.store)
-        model = model.restored(additions.dataset(), model.parameters)
+        model = model.grown(additions.dataset())
         model.warm()
         return _Served(
             additions, Snapshot(model, self.store, has_new_facts=len(additions.items) > 0)

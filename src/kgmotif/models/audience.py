@@ -1,8 +1,8 @@
 """True statements about the training events, for the text of reasons."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +23,17 @@ InCommon = Callable[[int, int], Pattern | None]
 @dataclass(frozen=True, eq=False)
 class Audience:
     data: Dataset
+    _kept_bits: dict[int, UInt64] = field(default_factory=dict)
+    _kept_priors: dict[tuple[int, float], Terms] = field(default_factory=dict)
+
+    def grown(self, data: Dataset) -> "Audience":
+        """For the same events, and a catalogue that has gained items at its end."""
+        grown = Audience(data)
+        if "users_of" in vars(self):
+            offsets, users = self.users_of
+            padded = np.pad(offsets, (0, len(data.items) + 1 - len(offsets)), "edge")
+            vars(grown)["users_of"] = Rows(padded, users)
+        return grown
 
     @cached_property
     def users_of(self) -> Rows:
@@ -41,10 +52,6 @@ class Audience:
         return int(np.count_nonzero(self.data.interactions.histories.lengths))
 
     @cached_property
-    def _kept_bits(self) -> dict[int, UInt64]:
-        return {}
-
-    @cached_property
     def rating_counts(self) -> Int64:
         events = self.data.interactions
         return np.bincount(
@@ -60,17 +67,16 @@ class Audience:
         )
         return totals / np.where(self.rating_counts, self.rating_counts, np.nan)
 
-    @cached_property
-    def prior_terms(self) -> Callable[[int, float], Terms]:
-        """Of an item and its contribution. Many lists have the same items."""
-        return lru_cache(_MOST_PRIORS_KEPT)(self._prior_terms)
-
-    def _prior_terms(self, item: int, contribution: float) -> Terms:
-        count = len(self.users_of.row(item))
-        text = f"Chosen by {count:,} of {self._n_users:,} users"
-        return Terms.only(
-            Reason("prior", text if count else "Not yet chosen by anyone", contribution)
-        )
+    def prior_terms(self, item: int, contribution: float) -> Terms:
+        """Many lists have the same items, so the latest are kept."""
+        if (terms := self._kept_priors.get((item, contribution))) is None:
+            if len(self._kept_priors) >= _MOST_PRIORS_KEPT:
+                self._kept_priors.clear()
+            count = len(self.users_of.row(item))
+            text = f"Chosen by {count:,} of {self._n_users:,} users"
+            reason = Reason("prior", text if count else "Not yet chosen by anyone", contribution)
+            terms = self._kept_priors[item, contribution] = Terms.only(reason)
+        return terms
 
     def history_terms(
         self, history: History, item: int, contributions: Float64, common: InCommon | None = None

@@ -1,14 +1,13 @@
 """What every model offers, in the caller's ids."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Rows
 from kgmotif.compiled import in_threads
-from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, Ids, several
 from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError
@@ -25,6 +24,7 @@ from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
 
 Rendered = TypeVar("Rendered")
+_EVENTS_TO_WARM_BY = 100
 
 
 class Model(Scorer):
@@ -187,9 +187,10 @@ class Model(Scorer):
     def warm(self) -> None:
         """Do now the set-up that the first calls would otherwise wait for."""
         user = int(self.histories.items.lengths.argmax())
-        history = self.histories.one(user)
-        self.recommendations(self.users[user])
-        self.recommendations(self.person(Events(history.items, history.ratings, history.times)))
+        self.recommendations(self.users[user], k=1)
+        history, last = self.histories.one(user), slice(-_EVENTS_TO_WARM_BY, None)
+        events = Events(history.items[last], history.ratings[last], history.times[last])
+        self.recommendations(self.person(events))
 
     def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
         return Request.of(self.data, self.histories_of, self._poor_limit, user, history, items)
@@ -217,11 +218,8 @@ class Model(Scorer):
         parts = steered.model.blocks(len(request.people.ids))
         return in_threads(recommend_part, parts, "Recommending")
 
-    def _knowing(self, data: Dataset) -> Self:
-        return self if data is self.data else self.restored(data, self.parameters)
-
     def _steered(self, request: Request, options: SteeringOptions) -> Steered:
-        return Steered.of(self._knowing(request.data), request.people, options)
+        return Steered.of(self.grown(request.data), request.people, options)
 
 
 def _one(user: Id | People | None) -> Users | None:

@@ -26,7 +26,7 @@ _PATTERN = pl.Struct(
         "catalogue_share": pl.Float64,
     }
 )
-_REASON = pl.Schema(
+_REASON = pl.Struct(
     {
         "kind": pl.String,
         "text": pl.String,
@@ -35,7 +35,7 @@ _REASON = pl.Schema(
         "pattern": _PATTERN,
     }
 )
-REASONS = pl.List(pl.Struct(_REASON))
+REASONS = pl.List(_REASON)
 
 
 class Lists(NamedTuple):
@@ -79,7 +79,7 @@ class Lists(NamedTuple):
         _, firsts, rows = np.unique(addresses, return_index=True, return_inverse=True)
         # Polars builds nested values many times faster from JSON than from Python objects.
         text = to_json(flat[first].to_dict() for first in firsts.tolist())
-        reasons = pl.read_json(text, schema=_REASON).to_struct().gather(rows)
+        reasons = pl.read_json(text, schema=pl.Schema(_REASON.to_schema())).to_struct().gather(rows)
         lengths = np.fromiter(map(len, self.reasons), np.int64, len(self.reasons))
         places = pl.DataFrame({"start": offsets_of(lengths)[:-1], "length": lengths})
         return places.select(pl.lit(reasons).implode().list.slice("start", "length")).to_series()

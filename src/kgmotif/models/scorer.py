@@ -42,12 +42,14 @@ class Scorer(ABC):
         has_profiles: Whether it writes `weighed_patterns`.
         can_reweigh: Whether patterns can be muted and boosted. Each must add exactly its weight to
             the score of every item that has all its facts, as one of its `terms`.
+        _of_ratings: The cached properties that follow from the ratings alone.
     """
 
     name: ClassVar[str]
     predicts_ratings: ClassVar[bool] = False
     has_profiles: ClassVar[bool] = False
     can_reweigh: ClassVar[bool] = False
+    _of_ratings: ClassVar[tuple[str, ...]] = ("_poor_limit",)
     parameters: State
     _data: Dataset | None = None
 
@@ -160,6 +162,15 @@ class Scorer(ABC):
         model._data, model.parameters = data, parameters
         return model
 
+    def grown(self, data: Dataset) -> Self:
+        """This model, for data that has gained items or facts. It does not count events again."""
+        if data is self.data:
+            return self
+        model = self.restored(data, self.parameters)
+        model._audience = self._audience.grown(data)
+        vars(model).update((name, getattr(self, name)) for name in self._of_ratings)
+        return model
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{type(self).__name__}({settings})"
@@ -168,6 +179,11 @@ class Scorer(ABC):
     def item_counts(self) -> Float64:
         """How many users chose each item."""
         return self.data.interactions.item_counts()
+
+    @cached_property
+    def top_rating(self) -> float:
+        """NaN without ratings."""
+        return float(np.fmax.reduce(self.data.interactions.ratings, initial=np.nan))
 
     @cached_property
     def _poor_limit(self) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, UInt64
+from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.mining.pattern import Pattern
@@ -151,7 +151,7 @@ class FactNames:
         return sorted(set(found.tolist()))
 
     @cached_property
-    def _by_hash(self) -> tuple[UInt64, Int64]:
+    def _by_hash(self) -> tuple[Int64, Int64]:
         """Sorted arrays, as a dictionary of millions of facts takes gigabytes."""
         graph, nodes = self.facts.graph, self.facts.nodes
         hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
@@ -164,6 +164,5 @@ class FactNames:
         return list(shortest_names(graph.properties.text.to_list(), graph.vocabulary).values())
 
 
-def _folded_hashes(texts: Iterable[str]) -> UInt64:
-    folded = pl.Series((text.strip().casefold() for text in texts), dtype=pl.String)
-    return folded.hash().to_numpy()
+def _folded_hashes(texts: Iterable[str]) -> Int64:
+    return np.fromiter((hash(text.strip().casefold()) for text in texts), np.int64)

@@ -28,9 +28,12 @@ class Overlap:
         totals = np.bincount(by_item.owners, self.rarity[by_item.values], by_item.n_rows)
         return np.sqrt(np.where(totals > 0, totals, 1.0))
 
-    @cached_property
-    def with_all(self) -> Callable[[int], Float64]:
-        return self.among(np.arange(self.facts.by_item.n_rows, dtype=np.int32))
+    def with_all(self, item: int) -> Float64:
+        """Like `among` the whole catalogue, but it visits only the items that share a fact."""
+        own = self.facts.by_item.row(item)
+        holders = self.facts.by_fact.take(own)
+        shared = np.bincount(holders.values, self.rarity[own][holders.owners], len(self._lengths))
+        return np.asarray(shared / (self._lengths * self._lengths[item]))
 
     def among(self, items: Int32) -> Callable[[int], Float64]:
         """Gives the overlap of any item with each of these."""

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Rows
-from kgmotif.mining.wording import phrase_of
 from kgmotif.models.histories import Histories
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import Scorer
@@ -57,10 +56,9 @@ def _likeness(model: Scorer, item: int) -> Float64:
 
 def _lifts(model: Scorer, item: int) -> Float64:
     """How much more than most items each gains when an empty history gets this one, top rated."""
-    top_rating = np.fmax.reduce(model.data.interactions.ratings, initial=np.nan, keepdims=True)
     rows = Rows(np.array([0, 1, 1]), np.array([item], np.int32))
     after, before = model.scores(
-        Histories.of(rows, top_rating, np.zeros(1), np.ones(1, np.int32), -np.inf)
+        Histories.of(rows, np.array([model.top_rating]), np.zeros(1), np.ones(1, np.int32), -np.inf)
     )
     lifts = after - before - np.median(after - before)
     # Rounding errors must not pass for a sign.
@@ -92,13 +90,12 @@ def _text(model: Scorer, shared: Int32) -> str:
             break
     n_more = len(shared) - len(worded)
     more = f", and share {count_of(n_more, 'more fact')}" * (n_more > 0)
-    return f"Both are {phrase_of(facts.shape(worded), facts.graph)}{more}"
+    return f"Both are {facts.pattern(worded).phrase}{more}"
 
 
 def _terms(model: Scorer, shared: Int32) -> list[dict[str, Any]]:
     facts = model.overlap.facts
     return [
-        {"name": model.fact_names.name(one), "text": phrase_of(facts.shape(one), facts.graph)}
-        | edge
+        {"name": model.fact_names.name(one), "text": facts.pattern(one).phrase} | edge
         for one, edge in zip(shared[:, None], facts.edges.gather(shared).to_list(), strict=True)
     ]

@@ -42,13 +42,12 @@ class Table(NamedTuple):
     """`values`, and what the optimiser remembers of each."""
 
     values: Float32
-    gradients: Float32
     means: Float32
     squares: Float32
 
     @staticmethod
     def start(values: Float32) -> "Table":
-        return Table(values, *(np.zeros_like(values) for _ in range(3)))
+        return Table(values, np.zeros_like(values), np.zeros_like(values))
 
 
 @float_kernel
@@ -75,22 +74,36 @@ def descend(
 ) -> None:
     """Pass the gradients of `compose` to the table, and move only the rows that they reach."""
     (offsets, rows), weights = features
-    is_reached = np.zeros(len(table.values), np.bool_)
-    for position in range(len(items)):
-        gradient, item = gradients[position], items[position]
-        for entry in range(offsets[item], offsets[item + 1]):
-            total, weight = table.gradients[rows[entry]], weights[entry]
-            is_reached[rows[entry]] = True
-            for dimension in range(len(gradient)):
-                total[dimension] += weight * gradient[dimension]
-    for row in range(len(is_reached)):
-        if is_reached[row]:
-            step(table, row, rate, decay)
+    n_entries = 0
+    for item in items:
+        n_entries += offsets[item + 1] - offsets[item]
+    # Each row's entries are linked in a list, so that its gradient is summed in the cache.
+    firsts, nexts = np.full(len(table.values), -1, np.int32), np.empty(n_entries, np.int32)
+    positions, factors = np.empty(n_entries, np.int32), np.empty(n_entries, np.float32)
+    n_links = 0
+    for position in range(len(items) - 1, -1, -1):
+        for entry in range(offsets[items[position]], offsets[items[position] + 1]):
+            nexts[n_links], positions[n_links] = firsts[rows[entry]], position
+            firsts[rows[entry]], factors[n_links] = n_links, weights[entry]
+            n_links += 1
+    total = np.empty(gradients.shape[1], np.float32)
+    for row in range(len(firsts)):
+        link = firsts[row]
+        if link < 0:
+            continue
+        for dimension in range(len(total)):
+            total[dimension] = 0
+        while link >= 0:
+            source, factor = np.uint32(positions[link]), factors[link]
+            for dimension in range(len(total)):
+                total[dimension] += factor * gradients[source, dimension]
+            link = nexts[link]
+        step(table, row, total, rate, decay)
 
 
 @float_kernel
-def step(table: Table, row: int, rate: float, decay: float) -> None:
-    values, gradients = table.values[row], table.gradients[row]
+def step(table: Table, row: int, gradients: Float32, rate: float, decay: float) -> None:
+    values = table.values[row]
     means, squares = table.means[row], table.squares[row]
     kept, pace = np.float32(1 - rate * decay), np.float32(rate)
     for dimension in range(len(values)):
@@ -100,4 +113,4 @@ def step(table: Table, row: int, rate: float, decay: float) -> None:
         square += np.float32(1 - _SQUARES_MOMENTUM) * (gradient * gradient - square)
         move = mean / (np.sqrt(square) + np.float32(_EPSILON))
         values[dimension] = kept * values[dimension] - pace * move
-        means[dimension], squares[dimension], gradients[dimension] = mean, square, 0
+        means[dimension], squares[dimension] = mean, square

@@ -22,7 +22,7 @@ from kgmotif.models.taste.calibration import (
 )
 from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.kinship import Kinship
-from kgmotif.models.taste.newcomers import fit_newcomers
+from kgmotif.models.taste.newcomer_fitting import fit_newcomers
 from kgmotif.models.taste.pairs import Pairs
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
@@ -57,15 +57,15 @@ def fit_taste(model: "Taste") -> State:
     histories = histories if is_timed else histories.shuffled(random)
     held_out = hold_out(histories, is_timed, random)
     held = _keys(sample, histories.items.keep(~held_out.is_training))
-    past = model._past(histories)
-    earlier_past = model._past(histories.keep(held_out.is_training))
+    past = model.past(histories)
+    earlier_past = model.past(histories.keep(held_out.is_training))
     liked = histories.items.keep(histories.is_liked)
     earlier_liked = histories.items.keep(histories.is_liked & held_out.is_training)
     del histories
 
     def before_held(users: Int32) -> Past:
         block = model.histories_of(users)
-        return model._past(block.keep(~np.isin(_keys(users, block.items), held)))
+        return model.past(block.keep(~np.isin(_keys(users, block.items), held)))
 
     facts = ItemFacts.of(data)
     shared = np.flatnonzero(facts.by_fact.lengths >= _LEAST_ITEMS_FOR_A_VECTOR)
@@ -92,15 +92,17 @@ def fit_taste(model: "Taste") -> State:
                 Vectors.of(features, counts, decays, **trainer.tables),
                 Pairs.counted(earlier_past, len(counts), is_timed),
                 Kinship(facts, rates, kinship_decay),
-                model._pattern_term(facts, rates, pattern_decay),
+                model.pattern_term(facts, rates, model.max_facts, pattern_decay),
                 np.log1p(earlier_counts),
             )
-            everything = Blocks(lengths, lambda users: model._past(model.histories_of(users)))
+            everything = Blocks(lengths, lambda users: model.past(model.histories_of(users)))
             trainer.train(everything, range(first_epochs, schedule.epochs), is_timed, advance)
-        # The optimiser's memory is three times that of the tables.
+        # The optimiser's memory is twice that of the tables.
         tables = trainer.tables
         del trainer
         inputs = Vectors.of(features, counts, decays, **tables).inputs
+        newcomers = fit_newcomers(past, facts, salience, inputs)
+        del inputs
         parameters = {
             "fact_keys": facts.keys,
             "features": layout,
@@ -110,7 +112,7 @@ def fit_taste(model: "Taste") -> State:
             "pattern_decay": pattern_decay,
             "kinship_decay": kinship_decay,
             "weights": weights._asdict(),
-            "newcomers": fit_newcomers(past, facts, salience, inputs),
+            "newcomers": newcomers,
         }
         return parameters | {
             "newcomer_level": _newcomer_level(model.restored(data, parameters), random)
@@ -132,11 +134,13 @@ def _calibrate(
     log_counts: Float64,
 ) -> Weights:
     old = np.flatnonzero(log_counts).astype(np.int32)
-    size = min(CANDIDATES, len(old))
+    size, usual = min(CANDIDATES, len(old)), Weights._make([*USUAL_ITEM_WEIGHTS, np.empty(0)])
+    usual_trust = usual.vectors + usual.trust * log_counts
+    usual_priors = usual.bias * vectors.biases + usual.popularity * log_counts
 
     def examples(part: slice) -> list[Example]:
         histories = held_out.histories.between(part)
-        past = model._past(histories)
+        past = model.past(histories)
         affinities = vectors.affinities(past)
         paired, akin = np.zeros((2, *affinities.shape))
         pairs.add_scores(paired, past, 1.0)
@@ -144,12 +148,15 @@ def _calibrate(
         found = []
         for row in range(histories.n_users):
             own, history = affinities[row], histories.one(row)
-            plain = (own, own * log_counts, paired[row], akin[row], vectors.biases, log_counts)
-            scores, seen = np.dot(USUAL_ITEM_WEIGHTS, plain)[None], history.alone().items
-            items = top_items(scores, seen, old, model.tie_places, size).values
+            scores = own * usual_trust + usual_priors
+            scores += usual.pairs * paired[row] + usual.kinship * akin[row]
+            seen = history.alone().items
+            items = top_items(scores[None], seen, old, model.tie_places, size).values
             if (is_chosen := np.isin(items, held_out.items.row(part.start + row))).any():
+                plain = (own, own, paired[row], akin[row], vectors.biases, log_counts)
                 strengths = patterns.strengths(history, items)
                 terms = np.column_stack([*(each[items] for each in plain), strengths])
+                terms[:, Weights._fields.index("trust")] *= log_counts[items]
                 found.append(Example((terms - terms.mean(axis=0)).astype(np.float32), is_chosen))
         return found
 
@@ -166,13 +173,13 @@ def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
     active = np.flatnonzero(model.data.interactions.histories.lengths)
     histories = model.histories_of(random.permutation(active)[:_USERS_TO_LEVEL_BY])
     old, gaps = np.flatnonzero(model.item_counts).astype(np.int32), []
-    as_new = model._newcomers_among(old)
+    as_new = model.parts.as_newcomers(old)
     for part in model.blocks(histories.n_users):
-        past = model._past(histories.between(part))
+        past = model.past(histories.between(part))
         akin = np.zeros((past.items.n_rows, len(model.item_counts)))
-        model._kinship.add_scores(akin, past, model._weights.kinship)
+        model.parts.kinship.add_scores(akin, past, model.parts.weights.kinship)
         ways = (
-            (model._linked(past) + model._old_priors)[:, old],
+            (model.parts.linked(past) + model.parts.old_priors)[:, old],
             akin[:, old] + as_new.affinities(past) + as_new.priors,
         )
         for scores in ways:
@@ -183,7 +190,7 @@ def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
 
 def weighed_profiles(model: "Taste", users: Int32) -> WeighedPatterns:
     """What a model with all its other parameters stores of these users."""
-    patterns, by_group = model._patterns, model._weights.strengths
+    patterns, by_group = model.parts.patterns, model.parts.weights.strengths
 
     def mine(part: slice) -> WeighedPatterns:
         return patterns.mined(model.histories_of(users[part]), by_group)

@@ -14,18 +14,12 @@ from kgmotif.models.base import Model
 from kgmotif.models.histories import POOR_SHARE_OF_SCALE, Histories, History, poor_rating_limit
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
-from kgmotif.models.taste.calibration import Weights
-from kgmotif.models.taste.embedding import Features
 from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
-from kgmotif.models.taste.kinship import Kinship
-from kgmotif.models.taste.newcomers import Newcomers
-from kgmotif.models.taste.pairs import Pairs
+from kgmotif.models.taste.parts import Parts
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
 from kgmotif.models.taste.peers import Peers
 from kgmotif.models.taste.schedule import Schedule
-from kgmotif.models.taste.vectors import Vectors
-from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN
 from kgmotif.profiles.index import matched
 from kgmotif.profiles.profile import UserPattern
@@ -33,8 +27,6 @@ from kgmotif.profiles.rates import Rates
 
 _EXAMPLES_IN_A_REASON = 2
 _ITEMS_SPLIT_AT_ONCE = 100
-# The vector of an item with no events is that of its facts alone, which claims too much.
-_TRUST_IN_NEW_ITEMS = 0.15
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +53,8 @@ class Taste(Model):
 
     name = "taste"
     has_profiles = can_reweigh = True
+    pattern_term = PatternTerm
+    _of_ratings = ("_poor_limit", "_worst_limit", "_has_counts")
 
     def __init__(
         self,
@@ -122,13 +116,8 @@ class Taste(Model):
         return parameters | {"profiles": profiles.to_state()}
 
     def scores(self, histories: Histories) -> Float64:
-        past = self._past(histories)
-        scores = self._linked(past)
-        scores += self._priors
-        if self._newcomers:
-            # Row by row is many times quicker than indexing the columns.
-            for own, added in zip(scores, self._newcomers.affinities(past), strict=True):
-                np.add.at(own, self._newcomers.items, added)
+        past = self.past(histories)
+        scores = self.parts.scores(past)
         profiles, people = self._mined(histories)
         profiles.add_to(scores, people, self.facts.index)
         if self._peers:
@@ -136,17 +125,10 @@ class Taste(Model):
                 scores[row] += self._peers.scores(histories.users[row])
         return scores
 
-    def _linked(self, past: Past) -> Float64:
-        """What the past items add through vectors, pairs and shared facts."""
-        scores = self._vectors.affinities(past)
-        self._pairs.add_scores(scores, past, self._weights.pairs)
-        self._kinship.add_scores(scores, past, self._weights.kinship)
-        return scores
-
     def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
         alone = history.alone()
-        past, (profiles, people) = self._past(alone), self._mined(alone)
-        patterns, weights = profiles.one(people[0])
+        past, (profiles, people) = self.past(alone), self._mined(alone)
+        (patterns, weights), in_common = profiles.one(people[0]), self.parts.kinship.in_common
 
         @cache
         def pattern_reason(row: int) -> Reason:
@@ -161,106 +143,50 @@ class Taste(Model):
 
         for some in (items[part] for part in slices(len(items), _ITEMS_SPLIT_AT_ONCE)):
             earned = np.multiply(matched(self.facts.index, patterns, some).T, weights, order="C")
-            linked = self._by_past_item(past, some)
+            linked = self.parts.by_past_item(past, some)
             for item, by_pattern, by_past in zip(some.tolist(), earned, linked, strict=True):
                 terms = [
                     Terms(by_pattern, pattern_reason, share=3),
-                    self._audience.history_terms(history, item, by_past, self._kinship.in_common),
-                    self._audience.prior_terms(item, float(self._priors[item])),
+                    self._audience.history_terms(history, item, by_past, in_common),
+                    self._audience.prior_terms(item, float(self.parts.priors[item])),
                 ]
                 if self._peers and history.user >= 0 and len(history.items) == 0:
                     terms.append(self._peers.terms(history.user, item))
                 yield terms
 
-    def _by_past_item(self, past: Past, items: Int32) -> Float64:
-        """For one history: what each past item (column) adds to each item's score."""
-        linked = self._vectors.by_past_item(past, items)
-        linked += self._weights.pairs * self._pairs.by_past_item(past, items)
-        linked += self._weights.kinship * self._kinship.by_past_item(past, items)
-        if self._newcomers and (is_new := self.item_counts[items] == 0).any():
-            linked[is_new] += self._newcomers.by_past_item(past, items[is_new])
-        return linked
-
     def weighed_patterns(self, history: History) -> tuple[Itemsets, Float64]:
-        favourites = self._patterns.favourites(history)
+        favourites = self.parts.patterns.favourites(history)
         facts, counts = favourites.patterns
-        weights = self._patterns.weights(favourites, self._weights.strengths)
+        weights = self.parts.patterns.weights(favourites, self.parts.weights.strengths)
         rows = Rows.of([self._worded(facts.row(row)) for row in range(len(weights))])
         return Itemsets(rows, counts), weights
 
     def _mined(self, histories: Histories) -> tuple[WeighedPatterns, Int32]:
         """Some people's patterns, and which of those people these are."""
         if (histories.users >= 0).all():
-            return self._profiles, histories.users
-        mined = self._patterns.mined(histories, self._weights.strengths)
+            return self.parts.profiles, histories.users
+        mined = self.parts.patterns.mined(histories, self.parts.weights.strengths)
         return mined, np.arange(histories.n_users, dtype=np.int32)
 
     def _worded(self, facts: Int32) -> Int32:
         return self.facts.with_twins(facts, MAX_FACTS_A_PATTERN)
 
-    def _past(self, histories: Histories) -> Past:
+    def past(self, histories: Histories) -> Past:
+        """Histories with the emphasis that this model gives each event."""
         return Past.of(histories, self._worst_limit, self._has_counts)
 
-    def _pattern_term(self, facts: ItemFacts, rates: Rates, decay: float) -> PatternTerm:
-        return PatternTerm(facts, rates, self.max_facts, decay)
-
-    def _newcomers_among(self, items: Int32) -> Newcomers:
-        facts, state = (self.facts, self.fact_names.facts), self.parameters["newcomers"]
-        return Newcomers.of(items, *facts, self._vectors.inputs, state)
+    @cached_property
+    def parts(self) -> Parts:
+        """The fitted parts of a score."""
+        rates = Rates.of(self.facts, **self.parameters["rates"])
+        decay = self.parameters["pattern_decay"]
+        patterns = self.pattern_term(self.facts, rates, self.max_facts, decay)
+        return Parts(self.parameters, patterns, self.fact_names.facts, self.item_counts)
 
     @cached_property
     def _has_counts(self) -> bool:
         return self._poor_limit == -np.inf and len(self.data.interactions.some_ratings()) > 0
 
     @cached_property
-    def _weights(self) -> Weights:
-        return Weights(**self.parameters["weights"])
-
-    @cached_property
-    def _patterns(self) -> PatternTerm:
-        rates = Rates.of(self.facts, **self.parameters["rates"])
-        return self._pattern_term(self.facts, rates, self.parameters["pattern_decay"])
-
-    @cached_property
-    def _profiles(self) -> WeighedPatterns:
-        return WeighedPatterns.from_state(self.parameters["profiles"])
-
-    @cached_property
-    def _vectors(self) -> Vectors:
-        features = Features.of(self.facts, **self.parameters["features"])
-        vectors = Vectors.of(features, self.item_counts, **self.parameters["vectors"])
-        trust = self._weights.vectors + self._weights.trust * np.log1p(self.item_counts)
-        vectors.scale(np.where(self.item_counts, trust, _TRUST_IN_NEW_ITEMS))
-        return vectors
-
-    @cached_property
-    def _kinship(self) -> Kinship:
-        return Kinship(self.facts, self._patterns.rates, self.parameters["kinship_decay"])
-
-    @cached_property
-    def _pairs(self) -> Pairs:
-        return Pairs.from_state(self.parameters["pairs"])
-
-    @cached_property
-    def _newcomers(self) -> Newcomers | None:
-        new = np.flatnonzero(self.item_counts == 0).astype(np.int32)
-        return self._newcomers_among(new) if len(new) else None
-
-    @cached_property
     def _peers(self) -> Peers | None:
         return Peers(self.data.user_facts, self._audience) if self.data.user_facts else None
-
-    @cached_property
-    def _old_priors(self) -> Float64:
-        """Zero for the item of an average event."""
-        priors = self._weights.bias * self._vectors.biases
-        priors += self._weights.popularity * np.log1p(self.item_counts)
-        return np.asarray(priors - np.average(priors, weights=self.item_counts))
-
-    @cached_property
-    def _priors(self) -> Float64:
-        priors = self._old_priors.copy()
-        if self._newcomers:
-            level = self.parameters["newcomer_level"]
-            priors[self._newcomers.items] = self._newcomers.priors + level
-        return priors

@@ -6,22 +6,16 @@ user is among them are linear in the user's taste, and so a sum over their past 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Int32, Int64, Rows
+from kgmotif.arrays import Float32, Float64, Int32, Int64
 from kgmotif.models.storage import State
 from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.pooling import pool
 from kgmotif.profiles.facts import ItemFacts
 
-_RANK = 32
-_SIZE_PENALTY, _TASTE_PENALTY = 3.0, 1.0
-# An item with this many users is half trusted in the ridge regression.
-_DOUBT = 20
-_SCALE_OF_COUNTS = 0.3
 # A normal spread would give 1 and 0.5, but facts overrate the audience of a narrow taste.
 _FIT, _NARROWNESS = 1.15, 1.4
 # The highest of many estimates are too high, and only the highest make a list.
@@ -46,19 +40,19 @@ class Newcomers:
         features = Features.of(facts, np.empty(0, np.int64), state["shared"], state["rarities"])
         audiences = compose(state["by_fact"], features, items).astype(np.float64)
         own = facts.by_item.take(items)
-        sizes = _richness(every_fact, items, state["relations"]) @ state["size_by_relation"]
+        sizes = richness_of(every_fact, items, state["relations"]) @ state["size_by_relation"]
         sizes += np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
         sizes = np.minimum(sizes + state["least_size"], state["largest_size"])
         # To know nothing of an item's audience is not to know that it is broad.
         is_unknown = features.rows.lengths[items] == 0
         narrowness = np.where(is_unknown, state["usual_narrowness"], (audiences**2).sum(axis=1))
         priors = sizes - _NARROWNESS * narrowness
-        tastes = (inputs - state["centre"]) @ state["axes"]
+        tastes = inputs @ state["axes"] - state["centre"] @ state["axes"]
         return cls(items, _CAUTION * priors, _CAUTION * _FIT * audiences, tastes)
 
     def affinities(self, past: Past) -> Float64:
         """For each history and each of `items`."""
-        return _mean_tastes(past, self.tastes) @ self.audiences.T
+        return mean_tastes(past, self.tastes) @ self.audiences.T
 
     def by_past_item(self, past: Past, items: Int32) -> Float64:
         """For one history: what each past item (column) adds to the scores of some of `items`."""
@@ -66,110 +60,16 @@ class Newcomers:
         return np.asarray(self.audiences[np.searchsorted(self.items, items)] @ shares.T)
 
 
-def fit_newcomers(past: Past, facts: ItemFacts, salience: Float64, inputs: Float32) -> State:
-    """`salience` is by relation."""
-    rows, n_items = past.items, facts.by_item.n_rows
-    # Someone who chooses everything says less about each choice.
-    events = _matrix(rows, 1 / np.sqrt(rows.lengths[rows.owners]), n_items)
-    sizes = events.sum(axis=0)
-    is_old = sizes > 0
-    n_holders = np.bincount(
-        facts.by_item.values[is_old[facts.by_item.owners]], minlength=len(facts)
-    )
-    shared = np.flatnonzero(n_holders >= 2)
-    rarities = np.sqrt(np.log1p(is_old.sum() / n_holders[shared]))
-    rarities *= salience[facts.relations[shared]] + 0.3
-
-    centre = (sizes @ inputs / sizes.sum()).astype(np.float32)
-    users = _mean_tastes(past, inputs - centre)
-    axes = _whitening(users)
-    audiences = (events.T @ (users @ axes))[is_old] / sizes[is_old, None]
-    features = Features.of(facts, np.empty(0, np.int64), shared, rarities)
-    counts = np.bincount(rows.values)[np.flatnonzero(is_old)]
-    by_fact = _ridge(_matrix(*features, len(shared))[is_old], audiences, counts / (counts + _DOUBT))
-    described = np.flatnonzero(is_old & (features.rows.lengths > 0)).astype(np.int32)
-    narrowness = (compose(by_fact, features, described) ** 2).sum(axis=1)
-    return _fit_sizes(facts, is_old, sizes[is_old]) | {
-        "shared": shared,
-        "rarities": rarities,
-        "by_fact": by_fact,
-        "centre": centre,
-        "axes": axes,
-        "usual_narrowness": float(np.median(narrowness)) if len(described) else 0.0,
-    }
-
-
-def _mean_tastes(past: Past, tastes: Float32) -> Float64:
+def mean_tastes(past: Past, tastes: Float32) -> Float64:
     return pool(
         past.items, past.liked().weights(_EVERYTHING, 1.0), tastes, np.ones((1, tastes.shape[1]))
     )
 
 
-def _whitening(users: Float64) -> Float32:
-    """The main directions in which users differ, the weaker ones damped."""
-    spreads, axes = np.linalg.eigh(users.T @ users / len(users))
-    spreads, axes = np.maximum(spreads[-_RANK:], 1e-12), axes[:, -_RANK:]
-    return np.asarray(axes / np.sqrt(spreads + np.median(spreads)), np.float32)
-
-
-def _richness(facts: ItemFacts, items: Int32, relations: Int64) -> Float64:
+def richness_of(facts: ItemFacts, items: Int32, relations: Int64) -> Float64:
     """How many facts of each relation the items have. Much is known of what is popular."""
     own = facts.by_item.take(items)
     held = facts.relations[own.values]
     is_known, counts = np.isin(held, relations), np.zeros((len(items), len(relations)))
     np.add.at(counts, (own.owners[is_known], np.searchsorted(relations, held[is_known])), 1)
     return np.log1p(counts)
-
-
-def _fit_sizes(facts: ItemFacts, is_old: Bool, sizes: Float64) -> State:
-    from scipy.optimize import minimize
-    from scipy.sparse import hstack
-
-    old = np.flatnonzero(is_old).astype(np.int32)
-    relations = np.sort(np.argsort(-np.bincount(facts.relations), stable=True)[:64])
-    richness = _richness(facts, old, relations)
-    means, scales = richness.mean(axis=0), _SCALE_OF_COUNTS / (richness.std(axis=0) + 0.05)
-    own = facts.by_item.take(old)
-    design = hstack(
-        [_matrix(own, np.ones(len(own.values)), len(facts)), (richness - means) * scales], "csr"
-    )
-    wanted = sizes / sizes.mean()
-
-    def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
-        logs, rest = np.minimum(design @ weights[1:] + weights[0], 50), weights[1:]
-        errors = np.exp(logs) - wanted
-        loss = (np.exp(logs) - wanted * logs).sum() + _SIZE_PENALTY * rest @ rest / 2
-        return loss, np.append(errors.sum(), errors @ design + _SIZE_PENALTY * rest)
-
-    start, options = np.zeros(1 + design.shape[1]), {"maxiter": 60}
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x  # type: ignore[call-overload]
-    by_relation = best[1 + len(facts) :] * scales
-    return {
-        "size_by_fact": best[1 : 1 + len(facts)].astype(np.float32),
-        "relations": relations,
-        "size_by_relation": by_relation,
-        "least_size": best[0] - means @ by_relation,
-        "largest_size": np.log(wanted.max()),
-    }
-
-
-def _ridge(design: Any, wanted: Float64, trust: Float64) -> Float32:
-    from scipy.sparse.linalg import LinearOperator, cg
-
-    shape = (design.shape[1], wanted.shape[1])
-    weighted = (design.T * trust).tocsr()
-
-    def product(flat: Float64) -> Float64:
-        return np.ravel(weighted @ (design @ flat.reshape(shape))) + _TASTE_PENALTY * flat
-
-    size = shape[0] * shape[1]
-    normal = LinearOperator((size, size), product, dtype=np.float64)
-    best, _ = cg(normal, np.ravel(weighted @ wanted), rtol=1e-3, maxiter=40)
-    return np.asarray(best.reshape(shape), np.float32)
-
-
-def _matrix(rows: Rows, weights: Float32 | Float64, n_columns: int) -> Any:
-    # SciPy is imported late in this file, as only fitting needs it and it is slow to load.
-    from scipy.sparse import csr_array
-
-    return csr_array((weights, rows.values, rows.offsets), (rows.n_rows, n_columns), copy=True)

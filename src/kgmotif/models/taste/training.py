@@ -58,7 +58,8 @@ class Trainer:
     ) -> None:
         self.features, self.decays, self.schedule, self.random = features, decays, schedule, random
         shape = (2, int(features.rows.values.max()) + 1, width)
-        starts = random.standard_normal(shape, np.float32) * np.float32(_INITIAL_SPREAD)
+        starts = random.standard_normal(shape, np.float32)
+        starts *= np.float32(_INITIAL_SPREAD)
         self.inputs, self.outputs = map(Table.start, starts)
         evenly = np.sqrt(1 - np.minimum(decays, 0.99))
         self.mixes = Table.start(np.repeat(evenly[:, None], width, axis=1).astype(np.float32))
@@ -167,5 +168,4 @@ class Trainer:
         paces = [(rate, 0.0), *[(_PACE_OF_BLEND * rate, decay)] * 2]
         others = (self.mixes, self.down, self.up)
         for table, parts, pace in zip(others, of_others, paces, strict=True):
-            table.gradients[:] = sum(parts)
-            step(Table(*(each.reshape(1, -1) for each in table)), 0, *pace)
+            step(Table(*(each.reshape(1, -1) for each in table)), 0, np.ravel(sum(parts)), *pace)

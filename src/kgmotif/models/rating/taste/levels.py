@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float64, Int64
+from kgmotif.compiled import kernel
 
 USUAL_WEIGHTS = np.array([1.0, 0.0, 0.0, 0.5, 0.0, 0.0, 0.5])
 _PULL_TO_USUAL = 3.0
 # Imagined ratings, spread as the audience's are, that are added to a user's and an item's.
 _USER_DOUBT, _ITEM_DOUBT = 3.0, 15.0
+_MOST_STEPS, _TOLERANCE = 200, 1e-10
 
 
 class Spread(NamedTuple):
@@ -47,11 +49,12 @@ def level_terms(spread: Spread, expected: Float64, item_counts: Float64) -> Floa
 def fit_level_weights(terms: Float64, actual: Int64) -> Float64:
     # Imported here, as only fitting needs it and it is slow to load.
     from scipy.optimize import minimize
+    from scipy.special import softmax
 
     flat, rows = terms.reshape(-1, len(USUAL_WEIGHTS)), np.arange(len(actual))
 
     def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
-        errors = _softmax((flat @ weights).reshape(terms.shape[:2]))
+        errors = softmax((flat @ weights).reshape(terms.shape[:2]), axis=1)
         loss = -np.log(errors[rows, actual] + 1e-300).sum()
         errors[rows, actual] -= 1
         pull = _PULL_TO_USUAL * (weights - USUAL_WEIGHTS)
@@ -62,22 +65,28 @@ def fit_level_weights(terms: Float64, actual: Int64) -> Float64:
     )
 
 
+@kernel
 def level_probabilities(logits: Float64, levels: Float64, expected: Float64) -> Float64:
-    """The distribution nearest to the softmax of `logits` whose mean is `expected`."""
-    probabilities = _softmax(logits)
-    for _ in range(200):
-        means = probabilities @ levels
-        if np.abs(means - expected).max(initial=0) < 1e-9:
-            break
-        variances = (probabilities * (levels - means[:, None]) ** 2).sum(axis=1)
-        # Newton's step, kept short where a nearly certain level makes the slope flat.
-        limit = 2 / np.ptp(levels) * len(levels) ** 0.5
-        tilts = np.clip((expected - means) / (variances + 1e-300), -limit, limit)
-        logits = logits + tilts[:, None] * levels
-        probabilities = _softmax(logits)
+    """The distributions nearest to the softmax of `logits` whose means are `expected`."""
+    probabilities, tilted = np.empty(logits.shape), np.empty(len(levels))
+    # Newton's steps are kept short, as a nearly certain level makes the slope flat.
+    limit = 2 / (levels[-1] - levels[0]) * len(levels) ** 0.5
+    for row in range(len(logits)):
+        odds, tilt = probabilities[row], 0.0
+        for _ in range(_MOST_STEPS):
+            top, total, mean, variance = -np.inf, 0.0, 0.0, 1e-300
+            for level in range(len(levels)):
+                tilted[level] = logits[row, level] + tilt * levels[level]
+                top = max(top, tilted[level])
+            for level in range(len(levels)):
+                odds[level] = np.exp(tilted[level] - top)
+                total += odds[level]
+            for level in range(len(levels)):
+                odds[level] /= total
+                mean += odds[level] * levels[level]
+            if abs(mean - expected[row]) < _TOLERANCE:
+                break
+            for level in range(len(levels)):
+                variance += odds[level] * (levels[level] - mean) ** 2
+            tilt += min(max((expected[row] - mean) / variance, -limit), limit)
     return probabilities
-
-
-def _softmax(logits: Float64) -> Float64:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
