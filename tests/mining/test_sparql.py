@@ -1,13 +1,16 @@
+import polars as pl
 import pyoxigraph
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kgmotif.data.dataset import Dataset
 from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from kgmotif.mining.rdf.sparql import sparql_of
 from kgmotif.mining.rdf.spelling import iri_of
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.profiles.mine import mine_profiles
 from tests.mining.oracle import graph_of, random_queries, random_rows
 
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -70,6 +73,16 @@ def test_groups_of_siblings_are_counted_and_share_no_node():
 def test_classes_that_are_only_inferred_are_spelt_out():
     graph = graph_of("a p x; b p x; c p x; c type C; a q y; b q z; c q y; y r x; z r x; d r x")
     assert check_queries(graph, Query("Thing", abstract="q", max_depth=2))
+
+
+def test_a_deep_profiles_query_tests_classes_though_the_items_have_none():
+    graph = graph_of("a director d; b director e; a writer d; b writer e; c writer w; x writer d")
+    events = pl.DataFrame({"user": "u", "item": ["a", "b", "c"]})
+    data = Dataset.read(interactions=events, graph=graph)
+    profile = mine_profiles(data, method="all", abstract=["director"])["u"]
+    [pattern] = [one for one in profile if [edge.predicate for edge in one.edges] == ["writer"]]
+    assert sorted(pattern.items) == ["a", "b"]
+    assert units(store_of(graph), pattern.sparql) == list(map(iri_of, "abx"))
 
 
 def test_a_plain_pattern_has_a_plain_query():

@@ -71,6 +71,7 @@ def relation_of(property_name: str) -> Relation:
     return Relation(words, f"with {words}", "")
 
 
+@lru_cache(maxsize=4096)
 def noun_of(class_name: str) -> str:
     """A class that is named after a property, such as `directed_by`, may offer no noun."""
     words = words_of(class_name)

@@ -31,6 +31,7 @@ class Scope:
         roots: The start node of each unit.
         kind_labels: For each kind of node, the class that labels it, or `CONCRETE`.
         root_labels: The same for a node in its own unit.
+        is_start_stated: False if the source lacks the start class, so that no query can test it.
     """
 
     graph: Graph
@@ -43,6 +44,7 @@ class Scope:
     roots: Int32
     kind_labels: Int32
     root_labels: Int32
+    is_start_stated: bool = True
 
     @classmethod
     def of(cls, graph: Graph, query: Query) -> "Scope":

@@ -84,7 +84,8 @@ def build_units(scope: Scope) -> Units:
             roots, adjacency, tree, walk, among, len(graph), query.max_total_edges, sizes
         )
         if done < len(roots) and len(edges) <= 3 * query.max_total_edges:
-            commonest = graph.properties[np.bincount(adjacency.codes[walk.hop_arcs] // 2).argmax()]
+            hops = np.bincount(adjacency.codes[walk.hop_arcs] // 2)
+            commonest = graph.properties[int(hops.argmax())]
             raise LimitError(
                 f"The paths from {graph.nodes[roots[done]]!r} follow more than {room:,} edges, "
                 f"most often {graph.vocabulary.name_of(commonest)!r}. Leave that out with "

@@ -19,7 +19,7 @@ from kgmotif.mining.matching import occur
 from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope, UnitRules
+from kgmotif.mining.scope import Scope
 from kgmotif.mining.settings import Settings
 
 
@@ -30,21 +30,19 @@ class ItemUnits:
     Attributes:
         items: The item of each unit, ascending.
         root: The label of a unit's own item.
-        rules: None if the graph had to be given a class for its items.
     """
 
     corpus: Corpus
     items: Int32
     root: int
-    rules: UnitRules | None
 
     @classmethod
     def of(cls, data: Dataset, max_depth: int, abstract: Sequence[str]) -> "ItemUnits":
         items = np.flatnonzero(data.item_nodes >= 0).astype(np.int32)
         graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
         scope = Scope.of(graph, Query(data.item_class, max_depth=max_depth, abstract=abstract))
-        corpus = Corpus.within(replace(scope, roots=data.item_nodes[items]))
-        return cls(corpus, items, scope.start, corpus.rules if graph is data.graph else None)
+        scope = replace(scope, roots=data.item_nodes[items], is_start_stated=graph is data.graph)
+        return cls(Corpus.within(scope), items, scope.start)
 
     def mine(self, history: Int32, minimum: int, settings: Settings) -> Found:
         """The patterns of some items. One that does not hold the item says nothing of it."""
@@ -101,8 +99,9 @@ class ItemSubgraphs:
 
     def pattern(self, facts: Indices) -> Pattern:
         labels, triples, _ = self._pattern(facts)
-        shape = self.units.corpus.shape_of(labels.values, triples.values)
-        return Pattern(shape, 0, 0.0, self.units.corpus.graph, self.units.rules)
+        corpus = self.units.corpus
+        shape = corpus.shape_of(labels.values, triples.values)
+        return Pattern(shape, 0, 0.0, corpus.graph, corpus.rules)
 
     def _pattern(self, edges: Indices) -> Found:
         return self.found.take(

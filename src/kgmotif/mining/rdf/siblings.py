@@ -23,8 +23,8 @@ class Siblings:
         sizes: For each of its nodes that stands for a group, the group's size.
     """
 
-    def __init__(self, whole: Shape, *, keep_first: bool) -> None:
-        groups = _groups_of(whole, keep_first)
+    def __init__(self, whole: Shape) -> None:
+        groups = _groups_of(whole)
         dropped = {node for group in groups for node in group[1:]}
         kept = [node for node in range(len(whole.nodes)) if node not in dropped]
         place = {node: index for index, node in enumerate(kept)}
@@ -54,7 +54,7 @@ class Siblings:
                     yield choice
 
 
-def _groups_of(shape: Shape, keep_first: bool) -> list[list[int]]:
+def _groups_of(shape: Shape) -> list[list[int]]:
     """The largest groups of abstract nodes with one class and the same edges. No two touch."""
     around: list[set[tuple[int, str, bool]]] = [set() for _ in shape.nodes]
     for source, predicate, target in shape.edges:
@@ -62,7 +62,7 @@ def _groups_of(shape: Shape, keep_first: bool) -> list[list[int]]:
         around[target].add((source, predicate, False))
     alike: dict[object, list[int]] = {}
     for index, node in enumerate(shape.nodes):
-        if node.abstract and (index or not keep_first):
+        if node.abstract:
             alike.setdefault((node.term, frozenset(around[index])), []).append(index)
     groups: list[list[int]] = []
     for group in sorted(alike.values(), key=len, reverse=True):

@@ -22,8 +22,11 @@ _UNIT = "?unit"
 
 
 def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
-    """A query for the distinct units that hold a pattern. Without `rules`, node 0 is the unit."""
-    speller, siblings = Speller(graph), Siblings(shape, keep_first=rules is None)
+    """A query for the distinct units that hold a pattern.
+
+    Without `rules`, node 0 is the unit and the others are concrete.
+    """
+    speller, siblings = Speller(graph), Siblings(shape)
     shape = siblings.shape
     names = [
         f"?n{index}" if node.abstract else speller.node(node.term)
@@ -243,6 +246,9 @@ class _MinedQuery:
 
     def _among(self, name: str, possible: Bool, wanted: list[int], barred: list[int]) -> str:
         """That a node of a possible kind is in a wanted class, if any, and in no barred one."""
+        if not self.scope.is_start_stated:
+            wanted = [] if self.scope.start in wanted else wanted
+            barred = [index for index in barred if index != self.scope.start]
         inside = outside = ""
         if wanted and (possible & ~self.schema.kinds_in(*wanted)).any():
             inside = self.speller.belongs(name, possible, wanted)
