@@ -14,7 +14,7 @@ from kgmotif.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-# Of a partial file, whose longer name must still be one that the file system takes.
+# How much of a name its partial file takes, so that this too fits the file system.
 _NAME_LENGTH = 50
 
 _is_input: ContextVar[dict[Path, bool] | None] = ContextVar("is_input", default=None)
@@ -83,7 +83,6 @@ def remove_partials(path: PathLike, rest: str = "") -> None:
         rest: A glob pattern for the rest of the name, to do so for many files.
     """
     target = Path(path).resolve()
-    for partial in target.parent.glob(
-        f".{glob.escape(target.name[:_NAME_LENGTH])}{rest}.{'?' * 8}.partial"
-    ):
+    name = glob.escape(target.name[:_NAME_LENGTH]) + rest
+    for partial in target.parent.glob(f".{name}.????????.partial"):
         partial.unlink(missing_ok=True)

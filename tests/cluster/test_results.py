@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kgmotif as km
 from kgmotif.cluster.mapped import MappedModel, people_of
@@ -125,6 +126,13 @@ def test_recommendations_with_the_whole_audience_in_their_reasons(cluster, model
     assert texts.str.contains("users with city").any()
     found = pl.read_parquet(cluster.recommend(model_file, tmp_path / "out", k=3))
     assert_frame_equal(found, wanted, check_exact=True)
+
+
+def test_workers_round_as_the_local_path_does(client, cluster, model_file, tmp_path):
+    client.run(lambda: bool(threadpool_limits(2)))
+    cluster.recommend(model_file, tmp_path / "out", reasons=False)
+    threads = client.run(lambda: {each["num_threads"] for each in threadpool_info()})
+    assert {1} in threads.values()
 
 
 def test_steering_by_a_pattern_that_only_one_part_has(cluster, model_file, tmp_path):

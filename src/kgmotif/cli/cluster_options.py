@@ -1,5 +1,6 @@
 """The options that send a command's work to a Dask cluster."""
 
+import logging
 import shutil
 import signal
 from collections.abc import Iterator
@@ -51,6 +52,8 @@ class ClusterOptions:
         on_stop = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with Cluster(self.scheduler or "", work, **size) as cluster:
+                # Dask would log a lost scheduler with a traceback, before the error that says so.
+                logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
                 yield cluster
         except BaseException:
             if self.work is None:

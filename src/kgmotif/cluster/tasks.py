@@ -11,6 +11,8 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from kgmotif import progress
 from kgmotif.errors import ClusterError, InputError, KgmotifError
 from kgmotif.extras import require_extra
@@ -146,6 +148,9 @@ def _attempt(write: Write, path: Path, release: str) -> list[str] | Exception:
             raise ClusterError(f"A worker has kgmotif {own}. Install {release} on all machines.")
         if not path.parent.is_dir():
             raise _not_shared(path.parent)
+        # BLAS rounds by its number of threads, and the local path gives it one. The limit stays,
+        # since it is the whole process's, and other tasks may be running.
+        threadpool_limits(1)
         write(path)
         return [note.getMessage() for note in notes.buffer]
     except (KgmotifError, OSError) as error:
