@@ -6,6 +6,7 @@ import numba
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import kgmotif as km
 from kgmotif.errors import InputError, KgmotifError, UnknownIdError
@@ -42,6 +43,21 @@ def test_the_list_is_the_best_unseen_items_by_score(model):
         best = best.sort(order, descending=True, maintain_order=True).head(7)
         assert table["item"].to_list() == best["item"].to_list()
         np.testing.assert_allclose(table["score"], best["score"], atol=1e-9)
+
+
+def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monkeypatch):
+    items = model.data.items.text.gather_every(9)
+    pairs = [(user, item) for user in USERS[:3] for item in [*items, *items[:2]]]
+
+    def answers():
+        lists = model.recommend(USERS[:3], candidates=items, k=99, reasons=False)
+        return model.score(pairs), lists.select("user", "item", "score").sort("user", "item")
+
+    among_all = answers()
+    assert not model.are_few(1)
+    monkeypatch.setattr(type(model), "are_few", lambda *_: True)
+    for few, expected in zip(answers(), among_all, strict=True):
+        assert_frame_equal(few, expected, rel_tol=0, abs_tol=1e-9)
 
 
 def test_contributions_add_up_to_the_score(model):
