@@ -22,6 +22,7 @@ from kgmotif.cli.options import (
 from kgmotif.cli.steering_options import Filters, Steering, Weighting
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
+from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
@@ -231,7 +232,7 @@ def profile(
         data = data_options.read()
         with naming_options():
             mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
-        log.info(f"Mined {mined.n_patterns:,} patterns.")
+        log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return
     model = load(model_file)
