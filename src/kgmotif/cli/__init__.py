@@ -68,7 +68,9 @@ def main() -> None:
     try:
         run(sys.argv[1:])
     finally:
-        gc.freeze()
+        # PyTorch's Triton would report what is frozen as leaked.
+        if "torch" not in sys.modules:
+            gc.freeze()
 
 
 def run(arguments: list[str]) -> None:
