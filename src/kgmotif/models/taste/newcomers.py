@@ -8,6 +8,7 @@ user is among them are linear in the user's taste, and so a sum over their past 
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from kgmotif.arrays import Float32, Float64, Int32, Int64
 from kgmotif.models.storage import State
@@ -47,7 +48,9 @@ class Newcomers:
         is_unknown = features.rows.lengths[items] == 0
         narrowness = np.where(is_unknown, state["usual_narrowness"], (audiences**2).sum(axis=1))
         priors = sizes - _NARROWNESS * narrowness
-        tastes = inputs @ state["axes"] - state["centre"] @ state["axes"]
+        # In single precision, the number of threads would show in the scores' eighth digit.
+        with threadpool_limits(1):
+            tastes = inputs @ state["axes"] - state["centre"] @ state["axes"]
         return cls(items, _CAUTION * priors, _CAUTION * _FIT * audiences, tastes)
 
     def affinities(self, past: Past) -> Float64:
