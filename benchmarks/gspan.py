@@ -6,30 +6,20 @@ writing its patterns, and run once more to count them. `--quick` takes only the 
 
 import math
 import os
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-import fast_gspan
 from common import command, report, timed
+from peers import gbolt
 
 import kgmotif as km
-from kgmotif.compiled import thread_count
 
-GBOLT = Path(fast_gspan.__file__).parent / "vendor" / "gbolt" / "build" / "gbolt"
 EASY = {"compound422": [84, 42, 33], "nci1": [1793, 717, 359]}
 HARD = {"compound422": [25, 21], "nci1": [150, 80]}
 SLOW_SECONDS = 10
 MAX_PATTERNS = 20_000_000
-
-
-def gbolt(path, count, n_graphs, *options):
-    # gBolt rounds its threshold down.
-    line = [GBOLT, "-i", path, "-s", str((count + 0.5) / n_graphs), *options]
-    env = os.environ | {"OMP_NUM_THREADS": str(thread_count())}
-    subprocess.run(line, check=True, capture_output=True, env=env)
 
 
 def gbolt_patterns(path, count, n_graphs):

@@ -1,12 +1,21 @@
-"""Surprise's rating predictors, with their default settings, on one of our splits."""
+"""The peers that several benchmarks run: gBolt, pyfim and Surprise, with their defaults."""
 
+import os
+import subprocess
 import time
+from pathlib import Path
 
+import fast_gspan
+import fim
 import numpy as np
 import surprise
 
+from kgmotif.compiled import thread_count
 from kgmotif.evaluation.ratings import RatingTask
+from kgmotif.profiles.facts import ItemFacts
+from kgmotif.profiles.threshold import default_min_count
 
+GBOLT = Path(fast_gspan.__file__).parent / "vendor" / "gbolt" / "build" / "gbolt"
 PAPERS_PEERS = {
     "kNN": lambda: surprise.KNNBasic(verbose=False),
     "NMF": lambda: surprise.NMF(random_state=0),
@@ -21,6 +30,28 @@ OTHER_PEERS = {
     "SlopeOne": surprise.SlopeOne,
     "CoClustering": lambda: surprise.CoClustering(random_state=0),
 }
+
+
+def gbolt(path, count, n_graphs, *options):
+    # gBolt rounds its threshold down.
+    line = [GBOLT, "-i", path, "-s", str((count + 0.5) / n_graphs), *options]
+    env = os.environ | {"OMP_NUM_THREADS": str(thread_count())}
+    subprocess.run(line, check=True, capture_output=True, env=env)
+
+
+def pyfim_input(data):
+    """For each user, each of their items' facts."""
+    by_item, histories = ItemFacts.of(data).by_item, data.interactions.histories
+    facts = [by_item.row(item).tolist() for item in range(by_item.n_rows)]
+    return [[facts[item] for item in histories.row(user)] for user in range(histories.n_rows)]
+
+
+def pyfim_closed(histories):
+    """The number of closed patterns in all these users' items."""
+    return sum(
+        len(fim.fpgrowth(items, target="c", supp=-default_min_count(len(items))))
+        for items in histories
+    )
 
 
 def surprise_trainset(data):

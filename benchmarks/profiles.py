@@ -6,30 +6,18 @@ kgmotif's times start at the CSV files. pyfim is handed each user's transactions
 import tempfile
 from pathlib import Path
 
-import fim
 from common import command, dataset, measured, report, timed
+from peers import pyfim_closed, pyfim_input
 
 import kgmotif as km
-from kgmotif.profiles.facts import ItemFacts
-from kgmotif.profiles.threshold import default_min_count
 
 DESCRIPTION = dataset("ml-1m-papers")
 
 
-def pyfim_count(histories):
-    total = 0
-    for transactions in histories:
-        minimum = default_min_count(len(transactions))
-        total += len(fim.fpgrowth(transactions, target="c", supp=-minimum))
-    return total
-
-
 def main():
     data = km.Dataset.read(DESCRIPTION)
-    by_item, histories = ItemFacts.of(data).by_item, data.interactions.histories
-    facts = [by_item.row(item).tolist() for item in range(len(data.items))]
-    transactions = [[facts[i] for i in histories.row(u).tolist()] for u in range(len(data.users))]
-    peer, expected = timed(lambda: pyfim_count(transactions), warm_up=False)
+    histories, transactions = data.interactions.histories, pyfim_input(data)
+    peer, expected = timed(lambda: pyfim_closed(transactions), warm_up=False)
     report("pyfim, closed", peer, "s")
 
     for method, target in (("chunking", 4), ("closed", 2)):

@@ -1,40 +1,48 @@
 """Asking a fitted model. ALS is as wide as `taste`, and is handed its inner indices."""
 
+from copy import copy
+
 import numpy as np
 import polars as pl
 from common import command
 from implicit.cpu.als import AlternatingLeastSquares
-from peers import PAPERS_PEERS, surprise_trainset
-from threadpoolctl import threadpool_limits
+from peers import PAPERS_PEERS, pyfim_closed, surprise_trainset
+from threadpoolctl import ThreadpoolController
 
 import kgmotif as km
 from features.bench import Feature
-from features.mining import pyfim_closed
 
 STEERING = {"exclude": "genre=Horror", "diversity": 0.3}
 PAIRS = 100_000
+# As implicit asks. It has threads of its own.
+with_one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
+@with_one_blas_thread
 def fitted_als(events):
-    with threadpool_limits(1, "blas"):
-        als = AlternatingLeastSquares(factors=km.Taste().width, iterations=5, random_state=0)
-        als.fit(events, show_progress=False)
+    als = AlternatingLeastSquares(factors=km.Taste().width, iterations=5, random_state=0)
+    als.fit(events, show_progress=False)
     return als
-
-
-def with_one_blas_thread(function):
-    """As implicit asks. It has threads of its own."""
-    return threadpool_limits.wrap(1, "blas")(function)
 
 
 def for_one(bench, model, als):
     users, items, events, file = model.users, model.data.items, bench.events, bench.model_file()
     in_turn, user, item = bench.in_turn, users[0], items[0]
+    # For one user it is quickest without its threads.
+    als = copy(als)
+    als.num_threads = 1
 
     def feature(name, yardstick, theirs, python, words, http):
         verb, *options = words
         line = command(verb, file, *options)
-        return Feature(name, yardstick, in_turn(theirs), in_turn(python), line, in_turn(http))
+        return Feature(
+            name,
+            yardstick,
+            in_turn(with_one_blas_thread(theirs)),
+            in_turn(python),
+            line,
+            in_turn(http),
+        )
 
     def get(route):
         return lambda u: bench.ask(f"/api/users/{users[u]}/{route}")

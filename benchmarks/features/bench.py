@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from common import dataset, matrix
+from peers import pyfim_input
 from scipy.sparse import csr_matrix
 from server_process import Served
 
 import kgmotif as km
 from kgmotif.models.registry import model_named
-from kgmotif.profiles.facts import ItemFacts
 
 DATASETS = {"small": "ml-small-lean", "large": "ml-1m-lean"}
 
@@ -53,10 +53,7 @@ class Bench:
 
     @cached_property
     def transactions(self):
-        """For each user, each of their items' facts, as pyfim takes them."""
-        by_item, histories = ItemFacts.of(self.data).by_item, self.data.interactions.histories
-        facts = [by_item.row(item).tolist() for item in range(by_item.n_rows)]
-        return [[facts[item] for item in histories.row(user)] for user in range(histories.n_rows)]
+        return pyfim_input(self.data)
 
     def model_path(self, name):
         return self.folder / f"{name}.kgm"

@@ -21,6 +21,8 @@ MUSIC = [RDF / "music" / name for name in ("music.ttl.gz", "music_schema.ttl")]
 DOREMUS = [
     RDF / "doremus" / name for name in ("doremus-bnf.nt.gz", "doremus.ttl", "crm.rdf", "frbroo.owl")
 ]
+ONE_KERNEL = """import numpy, polars, kgmotif.compiled
+kgmotif.compiled.with_room(numpy.zeros(1), 1)"""
 SYNTAXES = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
 
 
@@ -53,12 +55,12 @@ def parse_rdf(paths):
 
 def features(bench):
     if bench.size == "small":
-        imports = python("import numba, polars")
+        floor = "Polars and one Numba kernel", python(ONE_KERNEL)
         yield Feature(
             "`--help`", "importing Typer", python("import typer"), None, command("--help")
         )
-        yield Feature("`demo`", "importing Numba and Polars", imports, None, command("demo"))
-        yield Feature("first `demo`", "importing Numba and Polars", imports, None, first_demo)
+        yield Feature("`demo`", *floor, None, command("demo"))
+        yield Feature("first `demo`", *floor, None, first_demo)
     yield Feature(
         "read tables; `inspect`",
         "Polars reads them",

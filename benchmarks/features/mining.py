@@ -3,14 +3,12 @@
 import os
 from pathlib import Path
 
-import fim
 from common import command
-from gspan import gbolt
+from peers import gbolt, pyfim_closed
 
 import kgmotif as km
 from features.bench import Feature
 from features.loading import DOREMUS, MUSIC, parse_rdf
-from kgmotif.profiles.threshold import default_min_count
 
 MOLECULES = Path(os.environ["KGMOTIF_DATA"]) / "gspan"
 ALBUMS = {"start": ["Album"], "end": ["Producer", "Songwriter"], "abstract": ["Song"]}
@@ -20,14 +18,6 @@ PUBLICATIONS = {
     "end": ["F11_Corporate_Body", "M31_Actor_Function"],
     "abstract": ["F30_Publication_Event", "E7_Activity"],
 }
-
-
-def pyfim_closed(histories):
-    """The number of closed patterns in all these users' items."""
-    return sum(
-        len(fim.fpgrowth(items, target="c", supp=-default_min_count(len(items))))
-        for items in histories
-    )
 
 
 def of_rdf(bench):

@@ -15,6 +15,7 @@ from kgmotif.cli import (
     inspect_command,
     mine_command,
     model_commands,
+    profile_command,
     serve_command,
     serving_commands,
 )
@@ -34,7 +35,7 @@ app.command()(model_commands.demo)
 app.command()(datasets_command.datasets)
 app.command()(inspect_command.inspect)
 app.command()(mine_command.mine)
-app.command()(serving_commands.profile)
+app.command()(profile_command.profile)
 app.command()(model_commands.fit)
 app.command()(serving_commands.recommend)
 app.command()(serving_commands.score)

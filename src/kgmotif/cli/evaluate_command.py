@@ -33,12 +33,19 @@ class SplitOptions:
 def evaluate(
     context: typer.Context,
     model: Annotated[list[str] | None, typer.Option(metavar="NAME...", help=MODEL_HELP)] = None,
-    task: Annotated[str | None, typer.Option(help="Only ranking, rating or reasons.")] = None,
-    k: Annotated[
-        list[int] | None, typer.Option("-k", min=1, help="A cut-off. By default 5, 10 and 20.")
+    task: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only ranking, rating or reasons.")
     ] = None,
-    negatives: Annotated[int, typer.Option(min=1, help="Rivals in the sampled ranking.")] = 99,
-    reason_users: Annotated[int, typer.Option(min=1, help="Users whose reasons are tested.")] = 200,
+    k: Annotated[
+        list[int] | None,
+        typer.Option("-k", metavar="K", min=1, help="A cut-off. By default 5, 10 and 20."),
+    ] = None,
+    negatives: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Rivals in the sampled ranking.")
+    ] = 99,
+    reason_users: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Users whose reasons are tested.")
+    ] = 200,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw an .svg.")] = None,
     seed: Seed = 0,
     *,

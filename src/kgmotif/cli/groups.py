@@ -1,10 +1,18 @@
 """Lets a command take a group of options as one dataclass."""
 
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Group:
+    """Options that are None unless given, and are named as the library's keywords are."""
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -67,7 +67,9 @@ HistoryFile = Annotated[
     typer.Option(metavar="FILE", help="In place of --history: item[,rating][,timestamp]."),
 ]
 AllUsers = Annotated[bool, typer.Option("--all", help="Every known user.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same input and seed give the same result.")]
+Seed = Annotated[
+    int, typer.Option(metavar="N", min=0, help="The same input and seed give the same result.")
+]
 
 
 def history_of(items: list[str] | None, file: str | None) -> Any:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
+from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import (
@@ -20,9 +20,7 @@ from kgmotif.cli.options import (
     require_one,
 )
 from kgmotif.cli.steering_options import Filters, Steering, Weighting
-from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
-from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
@@ -31,13 +29,15 @@ if TYPE_CHECKING:
 @with_groups
 def recommend(
     model_file: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A model, or else give data to fit.")
+        Path | None, typer.Argument(metavar="MODEL", help="A model, or else give data to fit.")
     ] = None,
     user: Users = None,
     history: PastItems = None,
     history_file: HistoryFile = None,
     all_users: AllUsers = False,
-    k: Annotated[int, typer.Option("-k", min=1, help="How many items for each user.")] = 10,
+    k: Annotated[
+        int, typer.Option("-k", metavar="K", min=1, help="How many items for each user.")
+    ] = 10,
     candidates: Annotated[
         str | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
     ] = None,
@@ -117,7 +117,7 @@ def explain(
     user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
     history: PastItems = None,
     history_file: HistoryFile = None,
-    k: Annotated[int, typer.Option("-k", min=1, help="The length of the list.")] = 10,
+    k: Annotated[int, typer.Option("-k", metavar="K", min=1, help="The length of the list.")] = 10,
     *,
     steering: Steering,
     format_: OutputFormat = None,
@@ -139,7 +139,7 @@ def explain(
 def similar(
     model_file: ModelFile,
     item: Annotated[str, typer.Option(metavar="I", help="The item to find others like.")],
-    k: Annotated[int, typer.Option("-k", min=1, help="How many items.")] = 10,
+    k: Annotated[int, typer.Option("-k", metavar="K", min=1, help="How many items.")] = 10,
     *,
     steering: Filters,
     format_: OutputFormat = None,
@@ -152,89 +152,3 @@ def similar(
 
     output = Output(format_, output_file)
     output.write(views.similar(load(model_file).similar(item, k=k, **steering.given())))
-
-
-@with_groups
-def profile(
-    model_file: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A model, or else give data to mine.")
-    ] = None,
-    user: Users = None,
-    history: PastItems = None,
-    history_file: HistoryFile = None,
-    all_users: AllUsers = False,
-    method: Annotated[
-        str | None, typer.Option(help="For data: chunking (the default), closed or all.")
-    ] = None,
-    min_count: Annotated[
-        int | None, typer.Option(min=1, help="For data. By default max(2, floor(ln n)) of n items.")
-    ] = None,
-    max_edges: Annotated[
-        int | None, typer.Option(min=1, help="For data: look at no larger patterns.")
-    ] = None,
-    max_depth: Annotated[
-        int | None, typer.Option(min=1, help="For data: properties to follow from an item (1).")
-    ] = None,
-    abstract: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="For data: a class that its members stand for. Repeats."),
-    ] = None,
-    max_embeddings: Annotated[
-        int | None, typer.Option(min=1, help="For data: limit on the ways one pattern can grow.")
-    ] = None,
-    max_patterns: Annotated[
-        int | None, typer.Option(min=1, help="For data: stop if a user has more patterns.")
-    ] = None,
-    *,
-    steering: Weighting,
-    data_options: DataOptions,
-    cluster_options: ClusterOptions,
-    format_: OutputFormat = None,
-    output_file: OutputFile = None,
-) -> None:
-    """Show the patterns in users' items."""
-    from kgmotif.cli import views
-    from kgmotif.cli.advice import naming_options
-    from kgmotif.cli.output import Output
-    from kgmotif.models.registry import load
-    from kgmotif.profiles.mine import mine_profiles
-
-    require_one(user=user, history=history, history_file=history_file, all=all_users)
-    past = history_of(history, history_file)
-    given = {
-        "method": method,
-        "min_count": min_count,
-        "max_edges": max_edges,
-        "max_depth": max_depth,
-        "abstract": abstract or None,
-        "max_patterns": max_patterns,
-        "max_embeddings": max_embeddings,
-    }
-    mining = {name: value for name, value in given.items() if value is not None}
-    if model_file is None and steering.given():
-        raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
-    if model_file is None and past:
-        raise InputError("A history needs a MODEL. From data, give --user or --all.")
-    if model_file and (data_options.given() or mining):
-        raise InputError(
-            "A MODEL has its own data and way of mining. Give MODEL or data, not both."
-        )
-    if cluster_options.scheduler is not None:
-        folder = parquet_folder(all_users, format_, output_file)
-        with cluster_options.connected(folder) as cluster, naming_options():
-            if model_file:
-                cluster.profiles(model_file, folder, **steering.given())
-            else:
-                cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
-        return
-    output = Output(format_, output_file)
-    if model_file is None:
-        data = data_options.read()
-        with naming_options():
-            mined = mine_profiles(data, users=user or None, **mining)  # type: ignore[arg-type]
-        log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
-        output.write(views.profiles(mined))
-        return
-    model = load(model_file)
-    users = model.users if all_users else user or None
-    output.write(views.profiles(model.profiles(users, history=past, **steering.given())))

@@ -1,8 +1,9 @@
 """The options that steer recommendations, in the groups that commands take."""
 
-from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
+from kgmotif.cli.groups import Group
 from kgmotif.cli.options import options_in
 from kgmotif.errors import InputError
 
@@ -10,13 +11,7 @@ _option = options_in("Steering")
 
 
 @dataclass(frozen=True)
-class _Group:
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
-
-
-@dataclass(frozen=True)
-class Filters(_Group):
+class Filters(Group):
     require: Annotated[
         list[str] | None,
         _option("FACT", "Only items with this fact, such as genre=Comedy. Repeats."),
@@ -27,7 +22,7 @@ class Filters(_Group):
 
 
 @dataclass(frozen=True)
-class Weighting(_Group):
+class Weighting(Group):
     mute: Annotated[
         list[str] | None, _option("FACT", "Ignore the profile's patterns with this fact. Repeats.")
     ] = None

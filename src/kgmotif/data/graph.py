@@ -18,7 +18,7 @@ from kgmotif.data.triples.bins import Binning
 from kgmotif.data.triples.coded import TERM, distinct_terms, distinct_text, places_in
 from kgmotif.data.triples.literals import Ranging
 from kgmotif.data.triples.sources import GSPAN, read_sources, syntax_of
-from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, no_rows
+from kgmotif.data.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, require_at_least
 
@@ -57,7 +57,7 @@ class Graph:
     bins: pl.DataFrame
     vocabulary: Vocabulary
     n_triples: int
-    values: pl.DataFrame = field(default_factory=lambda: Statements().values)
+    values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
     blank_nodes: Int32 = field(default_factory=lambda: np.empty(0, np.int32))
     aliases: pl.DataFrame = field(default_factory=lambda: no_rows("term", "source"))
     collection: "Collection | None" = None

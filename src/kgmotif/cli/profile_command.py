@@ -1,0 +1,105 @@
+"""The `profile` command: users' patterns, from a model or mined from data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
+from kgmotif.cli.data_options import DataOptions
+from kgmotif.cli.groups import Group, with_groups
+from kgmotif.cli.options import (
+    AllUsers,
+    HistoryFile,
+    OutputFile,
+    OutputFormat,
+    PastItems,
+    Users,
+    history_of,
+    options_in,
+    require_one,
+)
+from kgmotif.cli.steering_options import Weighting
+from kgmotif.cli.terminal import log
+from kgmotif.errors import InputError
+from kgmotif.text import count_of
+
+_option = options_in("Mining, from data")
+
+
+@dataclass(frozen=True)
+class MiningOptions(Group):
+    method: Annotated[str | None, _option("NAME", "chunking (the default), closed or all.")] = None
+    min_count: Annotated[
+        int | None, _option("N", "By default max(2, floor(ln n)) of a user's n items.", min=1)
+    ] = None
+    max_edges: Annotated[int | None, _option("N", "Look at no larger patterns.", min=1)] = None
+    max_depth: Annotated[
+        int | None, _option("N", "Properties to follow from an item; 1 by default.", min=1)
+    ] = None
+    abstract: Annotated[
+        list[str] | None, _option("NAME", "A class that its members stand for. Repeats.")
+    ] = None
+    max_embeddings: Annotated[
+        int | None, _option("N", "A limit on the ways that one pattern can grow.", min=1)
+    ] = None
+    max_patterns: Annotated[
+        int | None, _option("N", "Stop if a user has more patterns.", min=1)
+    ] = None
+
+
+@with_groups
+def profile(
+    model_file: Annotated[
+        Path | None, typer.Argument(metavar="MODEL", help="A model, or else give data to mine.")
+    ] = None,
+    user: Users = None,
+    history: PastItems = None,
+    history_file: HistoryFile = None,
+    all_users: AllUsers = False,
+    *,
+    steering: Weighting,
+    mining_options: MiningOptions,
+    data_options: DataOptions,
+    cluster_options: ClusterOptions,
+    format_: OutputFormat = None,
+    output_file: OutputFile = None,
+) -> None:
+    """Show the patterns in users' items."""
+    from kgmotif.cli import views
+    from kgmotif.cli.advice import naming_options
+    from kgmotif.cli.output import Output
+    from kgmotif.models.registry import load
+    from kgmotif.profiles.mine import mine_profiles
+
+    require_one(user=user, history=history, history_file=history_file, all=all_users)
+    past = history_of(history, history_file)
+    mining = mining_options.given()
+    if model_file is None and steering.given():
+        raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
+    if model_file is None and past:
+        raise InputError("A history needs a MODEL. From data, give --user or --all.")
+    if model_file and (data_options.given() or mining):
+        raise InputError(
+            "A MODEL has its own data and way of mining. Give MODEL or data, not both."
+        )
+    if cluster_options.scheduler is not None:
+        folder = parquet_folder(all_users, format_, output_file)
+        with cluster_options.connected(folder) as cluster, naming_options():
+            if model_file:
+                cluster.profiles(model_file, folder, **steering.given())
+            else:
+                cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
+        return
+    output = Output(format_, output_file)
+    if model_file is None:
+        data = data_options.read()
+        with naming_options():
+            mined = mine_profiles(data, users=user or None, **mining)
+        log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
+        output.write(views.profiles(mined))
+        return
+    model = load(model_file)
+    users = model.users if all_users else user or None
+    output.write(views.profiles(model.profiles(users, history=past, **steering.given())))
