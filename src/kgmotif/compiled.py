@@ -5,17 +5,21 @@ They compile faster that way, are safe to call from a server's threads, and retu
 between parts, where progress is shown and Ctrl-C is heard.
 """
 
+import inspect
 import logging
+import zlib
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -51,12 +55,29 @@ def float_kernel(function: Function) -> Function:
 
 
 def _cached(function: Function, **options: Any) -> Function:
+    # Numba's cache notices edits only to the kernel's own file, and outlives an upgrade by pip.
+    # It names its files after this.
+    function.__qualname__ += f"_{_digest_of_imports(inspect.getmodule(function)):08x}"
     options |= {"nogil": True, "error_model": "numpy"}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Numba can write to none of its folders, as in a read-only container.
         _warn_once_of_no_cache()
         return cast(Function, numba.njit(**options)(function))
+
+
+@cache
+def _digest_of_imports(module: ModuleType) -> int:
+    """Of all that kernels can take from other files: constants, kernels and named tuples."""
+    package, values = module.__name__.partition(".")[0], vars(module).values()
+    parts: list[object] = [value for value in values if isinstance(value, int | float)]
+    for value in values:
+        if is_jitted(value) or inspect.ismodule(value) or hasattr(value, "_fields"):
+            home = inspect.getmodule(value)
+            if home and home is not module and home.__name__.startswith(f"{package}."):
+                source = Path(inspect.getfile(home)).read_bytes()
+                parts += [zlib.crc32(source), _digest_of_imports(home)]
+    return zlib.crc32(repr(parts).encode())
 
 
 @cache
