@@ -17,13 +17,14 @@ from pathlib import Path
 from common import markdown
 from features import answering, cluster, fitting, loading, mining, updating
 from features.bench import DATASETS, Bench
+from numba.core.event import install_recorder
 
 PARTS = {
     part.__name__.removeprefix("features."): part
     for part in (loading, mining, fitting, answering, cluster, updating)
 }
 SECONDS_A_TIMING, MOST_CALLS = 1.0, 200
-# A call this long is timed once. The small size comes first, and compiles the same kernels.
+# A call this long is timed once, unless it had to compile.
 LONG_SECONDS = 5
 
 
@@ -33,7 +34,9 @@ def seconds_of(function):
         function()
         return time.perf_counter() - start
 
-    if (first := call()) > LONG_SECONDS:
+    with install_recorder("numba:compile") as compilations:
+        first = call()
+    if first > LONG_SECONDS and not compilations.buffer:
         return first
     times = [call()]
     while sum(times) < SECONDS_A_TIMING and len(times) < MOST_CALLS:

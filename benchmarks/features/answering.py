@@ -173,6 +173,7 @@ def for_pairs(bench, als):
             lambda: list(map(svd.predict, users.tolist(), items.tolist())),
         ),
     }
+    yardsticks["rating-graph"] = yardsticks["taste-rating"]
     for name, yardstick in yardsticks.items():
         file = bench.model_file(name)
         yield Feature(

@@ -16,7 +16,10 @@ def features(bench):
         """Or it would find the work done."""
         return lambda: (function(), shutil.rmtree(lists))
 
-    with dask_processes(bench.folder, 2) as (address, _), km.Cluster(address) as cluster:
+    with (
+        dask_processes(bench.folder, 2) as (address, _),
+        km.Cluster(address, bench.folder / "work") as cluster,
+    ):
         yield Feature(
             "all top 10s with reasons, on Dask",
             "the local command",

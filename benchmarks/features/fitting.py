@@ -44,13 +44,12 @@ def evaluate_cosine(events):
 
 def features(bench):
     events, trainset, with_facts = bench.events, surprise_trainset(bench.data), lightfm(bench)
+    # The other models learn nothing until they are asked.
     yardsticks = {
         "taste": ("LightFM with facts", with_facts),
         "taste-rating": ("Surprise's SVD", lambda: PAPERS_PEERS["SVD"]().fit(trainset)),
-        "rating-graph": ("Surprise's kNN", lambda: PAPERS_PEERS["kNN"]().fit(trainset)),
         "item-knn": ("implicit's cosine", lambda: cosine(events)),
-        "ease": ("SciPy and NumPy invert", lambda: inverse(events)),
-        "popularity": ("NumPy counts", lambda: np.bincount(events.indices)),
+        "ease": ("NumPy inverts the matrix", lambda: inverse(events)),
     }
     if find_spec("torch") and bench.size == "small":
         yardsticks["profile-net"] = yardsticks["taste"]

@@ -34,7 +34,7 @@ class ClusterOptions:
         Path | None, _option("FOLDER", "Keep the shuffled events here, for other commands too.")
     ] = None
     part_size: Annotated[
-        int | None, _option("N", "Events that a worker takes at a time: 1000000.", min=1)
+        int | None, _option("N", "Events that a worker takes at a time: 1000000.", ge=1)
     ] = None
 
     def __post_init__(self) -> None:

@@ -38,13 +38,13 @@ def evaluate(
     ] = None,
     k: Annotated[
         list[int] | None,
-        typer.Option("-k", metavar="K", min=1, help="A cut-off. By default 5, 10 and 20."),
+        typer.Option("-k", metavar="K", ge=1, help="A cut-off. By default 5, 10 and 20."),
     ] = None,
     negatives: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Rivals in the sampled ranking.")
+        int, typer.Option(metavar="N", ge=1, help="Rivals in the sampled ranking.")
     ] = 99,
     reason_users: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Users whose reasons are tested.")
+        int, typer.Option(metavar="N", ge=1, help="Users whose reasons are tested.")
     ] = 200,
     chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw an .svg.")] = None,
     seed: Seed = 0,

@@ -40,7 +40,7 @@ def _in_query(help_: str, metavar: str | None = None) -> Any:
 
 
 def _number(help_: str, panel: str = _LIMITS) -> Any:
-    return typer.Option(min=1, metavar="N", help=help_, rich_help_panel=panel)
+    return typer.Option(ge=1, metavar="N", help=help_, rich_help_panel=panel)
 
 
 def _also(flag: str, help_: str) -> Any:

@@ -11,7 +11,7 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
-from kgmotif.mining.drawing import report_of, sheet_of
+from kgmotif.mining.drawing import report_of
 from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
 from kgmotif.mining.patterns import Patterns
 
@@ -41,8 +41,8 @@ class PatternViews:
         patterns, limit = self.patterns, self.show or self._usual_limit(output)
         documents: dict[Format, Callable[[], str | Iterator[str]]] = {
             Format.HTML: lambda: report_of(patterns, limit=limit, details=self.details),
-            Format.SVG: lambda: sheet_of(patterns, limit=limit).svg(),
-            Format.DOT: lambda: sheet_of(patterns, limit=limit).dot(),
+            Format.SVG: lambda: patterns.svg(limit),
+            Format.DOT: lambda: patterns.dot(limit),
             Format.TURTLE: lambda: (f"{one.to_owl()}\n" for one in patterns),
         }
         output.write(

@@ -68,7 +68,7 @@ HistoryFile = Annotated[
 ]
 AllUsers = Annotated[bool, typer.Option("--all", help="Every known user.")]
 Seed = Annotated[
-    int, typer.Option(metavar="N", min=0, help="The same input and seed give the same result.")
+    int, typer.Option(metavar="N", ge=0, help="The same input and seed give the same result.")
 ]
 
 

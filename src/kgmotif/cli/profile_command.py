@@ -32,21 +32,21 @@ _option = options_in("Mining, from data")
 class MiningOptions(Group):
     method: Annotated[str | None, _option("NAME", "chunking (the default), closed or all.")] = None
     min_count: Annotated[
-        int | None, _option("N", "By default max(2, floor(ln n)) of a user's n items.", min=1)
+        int | None, _option("N", "By default max(2, floor(ln n)) of a user's n items.", ge=1)
     ] = None
-    max_edges: Annotated[int | None, _option("N", "Look at no larger patterns.", min=1)] = None
+    max_edges: Annotated[int | None, _option("N", "Look at no larger patterns.", ge=1)] = None
     max_depth: Annotated[
-        int | None, _option("N", "Properties to follow from an item; 1 by default.", min=1)
+        int | None, _option("N", "Properties to follow from an item; 1 by default.", ge=1)
     ] = None
     abstract: Annotated[
         list[str] | None, _option("NAME", "A class that its members stand for. Repeats.")
     ] = None
     max_embeddings: Annotated[
-        int | None, _option("N", "A limit on the ways that one pattern can grow.", min=1)
+        int | None, _option("N", "A limit on the ways that one pattern can grow.", ge=1)
     ] = None
-    max_patterns: Annotated[
-        int | None, _option("N", "Stop if a user has more patterns.", min=1)
-    ] = None
+    max_patterns: Annotated[int | None, _option("N", "Stop if a user has more patterns.", ge=1)] = (
+        None
+    )
 
 
 @with_groups

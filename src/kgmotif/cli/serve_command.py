@@ -13,7 +13,7 @@ from kgmotif.files import guarding_inputs
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
 
-Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
+Port = Annotated[int, typer.Option(ge=0, le=65535, metavar="N", help="0 takes any free port.")]
 DEFAULT_PORT = 8000
 
 
@@ -37,9 +37,7 @@ def serve(
     ] = None,
     workers: Annotated[
         int | None,
-        typer.Option(
-            min=1, max=256, metavar="N", help="Processes. By default one a core, up to 4."
-        ),
+        typer.Option(ge=1, le=256, metavar="N", help="Processes. By default one a core, up to 4."),
     ] = None,
 ) -> None:
     """Serve a model: an HTTP API that takes live updates, and the explorer."""

@@ -36,7 +36,7 @@ def recommend(
     history_file: HistoryFile = None,
     all_users: AllUsers = False,
     k: Annotated[
-        int, typer.Option("-k", metavar="K", min=1, help="How many items for each user.")
+        int, typer.Option("-k", metavar="K", ge=1, help="How many items for each user.")
     ] = 10,
     candidates: Annotated[
         str | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
@@ -117,7 +117,7 @@ def explain(
     user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
     history: PastItems = None,
     history_file: HistoryFile = None,
-    k: Annotated[int, typer.Option("-k", metavar="K", min=1, help="The length of the list.")] = 10,
+    k: Annotated[int, typer.Option("-k", metavar="K", ge=1, help="The length of the list.")] = 10,
     *,
     steering: Steering,
     format_: OutputFormat = None,
@@ -139,7 +139,7 @@ def explain(
 def similar(
     model_file: ModelFile,
     item: Annotated[str, typer.Option(metavar="I", help="The item to find others like.")],
-    k: Annotated[int, typer.Option("-k", metavar="K", min=1, help="How many items.")] = 10,
+    k: Annotated[int, typer.Option("-k", metavar="K", ge=1, help="How many items.")] = 10,
     *,
     steering: Filters,
     format_: OutputFormat = None,

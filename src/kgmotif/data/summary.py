@@ -39,7 +39,9 @@ class Summary:
         return counts | (coverage or {})
 
     def lines(self) -> list[str]:
-        graph = f"{self.triples:,} triples: {self.facts:,} facts about {self.nodes:,} nodes."
+        graph = "{}: {} about {}.".format(
+            *map(count_of, (self.triples, self.facts, self.nodes), ("triple", "fact", "node"))
+        )
         if not (cover := self.coverage):
             return [graph]
         events = f"{count_of(cover.events, 'event')}, and {count_of(cover.users, 'user')}"
@@ -48,7 +50,7 @@ class Summary:
         if not self.facts:
             return [
                 f"{events}.",
-                f"None of the {cover.items:,} items has facts to give as reasons.",
+                f"{count_of(cover.items, 'item')}, with no facts to give as reasons.",
             ]
         without = f" Without facts: {quoted(cover.unlinked_examples)}."
         linked = (

@@ -12,6 +12,8 @@ from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import unknown_name
 from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.drawing import report_of, sheet_of
+from kgmotif.mining.drawing.patterns import MOST_DRAWN
 from kgmotif.mining.found import Found
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
@@ -135,6 +137,18 @@ class Patterns(Sequence[Pattern]):
         An abstract node is written as "?", its class, and its number within that class.
         """
         return pl.concat(self.frames())
+
+    def html(self, limit: int = MOST_DRAWN) -> str:
+        """A page of its own, with a card for each of the first `limit` patterns."""
+        return report_of(self, limit=limit)
+
+    def svg(self, limit: int = MOST_DRAWN) -> str:
+        """The first `limit` patterns in one drawing."""
+        return sheet_of(self, limit=limit).svg()
+
+    def dot(self, limit: int = MOST_DRAWN) -> str:
+        """The first `limit` patterns in Graphviz's language."""
+        return sheet_of(self, limit=limit).dot()
 
     def __repr__(self) -> str:
         if self.why_empty:

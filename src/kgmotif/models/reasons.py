@@ -19,6 +19,8 @@ NoteKind = Literal["filter", "gap", "lacks"]
 
 # A short list leaves out a term this much smaller than the largest of its kind.
 _MINOR = 0.2
+# Any list leaves out a term this much smaller than its largest, which would print as 0.000.
+_NEGLIGIBLE = 2e-4
 _SAME_ITEMS = 0.85
 _WORTH_TELLING = 0.1
 _ALWAYS, _NONE_POOR = np.ones(1), np.empty(0, np.bool_)
@@ -107,6 +109,10 @@ def choose_reasons(parts: Sequence[Terms], *, detailed: bool) -> list[Reason]:
         shown += chosen
         rest, n_rest = rest + total * bool(n_terms), n_rest + n_terms
         of_poor += poor_total
+    least = _NEGLIGIBLE * max((abs(reason.contribution) for reason in shown), default=0)
+    if slight := [reason for reason in shown if 0 < abs(reason.contribution) < least]:
+        shown = [reason for reason in shown if not 0 < abs(reason.contribution) < least]
+        rest, n_rest = rest + sum(reason.contribution for reason in slight), n_rest + len(slight)
     shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
     if n_rest:
         text = count_of(n_rest, "other term")

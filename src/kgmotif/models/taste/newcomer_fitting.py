@@ -55,7 +55,9 @@ def _whitening(users: Float64) -> Float32:
     """The main directions in which users differ, the weaker ones damped."""
     spreads, axes = np.linalg.eigh(users.T @ users / len(users))
     spreads, axes = np.maximum(spreads[-_RANK:], 1e-12), axes[:, -_RANK:]
-    return np.asarray(axes / np.sqrt(spreads + np.median(spreads)), np.float32)
+    # A few users cannot show that many directions, and would make each look decisive.
+    damping = np.median(spreads) + spreads.mean() * (_RANK / len(users)) ** 2
+    return np.asarray(axes / np.sqrt(spreads + damping), np.float32)
 
 
 def _fit_sizes(facts: ItemFacts, is_old: Bool, sizes: Float64) -> State:
