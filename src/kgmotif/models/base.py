@@ -1,7 +1,7 @@
 """What every model offers, in the caller's ids."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, Unpack
+from collections.abc import Iterable, Iterator
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,6 @@ from kgmotif.models.steering.why_not import explanation
 from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
 
-Rendered = TypeVar("Rendered")
 _EVENTS_TO_WARM_BY = 100
 
 
@@ -68,7 +67,7 @@ class Model(Scorer):
         **steering: Unpack[SteeringOptions],
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
-        return self._lists(Lists.to_frame, user, history, k, candidates, reasons, steering)
+        return map(Lists.to_frame, self._lists(user, history, k, candidates, reasons, steering))
 
     def recommendations(
         self,
@@ -81,8 +80,8 @@ class Model(Scorer):
         **steering: Unpack[SteeringOptions],
     ) -> list[dict[str, Any]]:
         """The rows of `recommend` as dictionaries that are ready for JSON. Quicker for one user."""
-        parts = self._lists(Lists.to_dicts, user, history, k, candidates, reasons, steering)
-        return [row for part in parts for row in part]
+        parts = self._lists(user, history, k, candidates, reasons, steering)
+        return [row for part in parts for row in part.to_dicts()]
 
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """The `score` of each `user,item` row of a table or file, in the same order.
@@ -197,14 +196,13 @@ class Model(Scorer):
 
     def _lists(
         self,
-        render: Callable[[Lists], Rendered],
         user: Users | None,
         history: Iterable[Id] | Source,
         k: int,
         candidates: Iterable[Id] | Source,
         reasons: bool,
         steering: SteeringOptions,
-    ) -> Iterator[Rendered]:
+    ) -> Iterator[Lists]:
         check_k(k)
         request = self._request(user, history, [] if candidates is None else item_ids(candidates))
         steered = self._steered(request, steering)
@@ -212,11 +210,12 @@ class Model(Scorer):
             self._catalogue if candidates is None else np.unique(request.items)
         )
 
-        def recommend_part(part: slice) -> Rendered:
-            return render(steered.recommend(request.people.take(part), allowed, k, reasons))
+        def rank(part: slice) -> Lists:
+            return steered.recommend(request.people.take(part), allowed, k)
 
-        parts = steered.model.blocks(len(request.people.ids))
-        return in_threads(recommend_part, parts, "Recommending")
+        lists = in_threads(rank, steered.model.blocks(len(request.people.ids)), "Recommending")
+        # Wording is Python's work, which more threads only slow down.
+        return map(steered.with_reasons, lists) if reasons else lists
 
     def _steered(self, request: Request, options: SteeringOptions) -> Steered:
         return Steered.of(self.grown(request.data), request.people, options)

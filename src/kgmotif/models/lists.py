@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from kgmotif.arrays import Float64, Int64, Rows, offsets_of
 from kgmotif.data.dataset import Dataset
 from kgmotif.models.reasons import Reason
+from kgmotif.models.requests import People
 
 _PATTERN = pl.Struct(
     {
@@ -42,14 +43,14 @@ class Lists(NamedTuple):
     """`scores` is parallel to `items.values`. So is `reasons`, or it is empty."""
 
     data: Dataset
-    users: pl.Series
+    people: People
     items: Rows
     scores: Float64
     reasons: list[list[Reason]]
 
     def to_frame(self) -> pl.DataFrame:
         return pl.select(
-            user=self.users.gather(self.items.owners),
+            user=self.people.ids.gather(self.items.owners),
             item=self.data.items.take(self.items.values),
             rank=pl.Series(self._ranks()),
             score=pl.Series(self.scores),
@@ -57,7 +58,7 @@ class Lists(NamedTuple):
         ).with_columns(reasons=self._reasons_column() if self.reasons else pl.lit([], REASONS))
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        users, labels, items = self.users.to_list(), self.data.item_labels, self.items.values
+        users, labels, items = self.people.ids.to_list(), self.data.item_labels, self.items.values
         plain = [[reason.to_dict() for reason in own] for own in self.reasons]
         columns = {
             "user": [users[owner] for owner in self.items.owners.tolist()],

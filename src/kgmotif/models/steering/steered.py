@@ -80,14 +80,18 @@ class Steered:
         overlap = self.model.overlap
         return Rows.of([diversified(p, row[p], overlap, self.diversity, k) for p, row in pools])
 
-    def recommend(self, people: People, allowed: Int32, k: int, reasons: bool) -> Lists:
+    def recommend(self, people: People, allowed: Int32, k: int) -> Lists:
         scores = self._scores_among(people.histories, allowed)
         best = self.lists(scores, people.histories.items, allowed, k)
-        chosen = []
-        for row in range(best.n_rows if reasons else 0):
-            terms = self.terms(people.histories.one(row), best.row(row))
-            chosen += [choose_reasons(parts, detailed=False) for parts in terms]
-        return Lists(self.model.data, people.ids, best, scores[best.owners, best.values], chosen)
+        return Lists(self.model.data, people, best, scores[best.owners, best.values], [])
+
+    def with_reasons(self, lists: Lists) -> Lists:
+        reasons = [
+            choose_reasons(parts, detailed=False)
+            for row in range(lists.items.n_rows)
+            for parts in self.terms(lists.people.histories.one(row), lists.items.row(row))
+        ]
+        return lists._replace(reasons=reasons)
 
     def _scores_among(self, histories: Histories, items: Int32) -> Float64:
         """Like `scores`, but only the columns of these items need hold any."""
