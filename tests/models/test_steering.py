@@ -118,8 +118,9 @@ def test_filters_cover_candidates_outside_the_catalogue(small):
         ({"requires": "Drama"}, UnknownIdError, "Did you mean 'require'"),
         ({"diversity": 1.5}, InputError, "from 0 to 1"),
         ({"diversity": math.nan}, InputError, "from 0 to 1"),
-        ({"boost": "Drama", "boost_factor": -1}, InputError, "0 or more"),
-        ({"boost": {"Drama": math.inf}}, InputError, "0 or more"),
+        ({"boost": "Drama", "boost_factor": -1}, InputError, "from 0 to"),
+        ({"boost": "Drama", "boost_factor": 1e308}, InputError, "from 0 to 1,000,000"),
+        ({"boost": {"Drama": math.inf}}, InputError, "from 0 to"),
         ({"mute": "Drama"}, InputError, "Use a taste model"),
     ],
 )

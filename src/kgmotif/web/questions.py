@@ -7,14 +7,13 @@ from pydantic import ConfigDict, Field, model_validator
 
 from kgmotif.live.records import Checked, Choice, IdText, Text
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.models.steering.options import DEFAULT_BOOST, SteeringOptions
+from kgmotif.models.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
 
 MAX_BATCH = 10_000
 MAX_K = 1_000
 MAX_HISTORY = 10_000
 MAX_CANDIDATES = 100_000
 MAX_NAMES = 100
-MAX_BOOST = 1e6
 
 _HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
 

@@ -1,6 +1,5 @@
 """The keywords that steer a call, and their checks."""
 
-import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple, TypedDict
@@ -11,7 +10,7 @@ from kgmotif.mining.pattern import Pattern
 Named = str | Pattern | Mapping[str, Any]
 """Facts by name, such as "genre=Crime & decade=1990s", or a pattern, or its `to_dict()`."""
 
-DEFAULT_BOOST = 2.0
+DEFAULT_BOOST, MAX_BOOST = 2.0, 1_000_000
 
 
 class SteeringOptions(TypedDict, total=False):
@@ -61,12 +60,12 @@ class Steering(NamedTuple):
 
 
 def _is_within(number: Any, most: float) -> bool:
-    return isinstance(number, Real) and 0 <= float(number) <= most and math.isfinite(number)
+    return isinstance(number, Real) and 0 <= float(number) <= most
 
 
 def _factor(factor: Any) -> float:
-    if not _is_within(factor, math.inf):
-        raise InputError(f"A boost factor must be a number, 0 or more, not {factor!r}.")
+    if not _is_within(factor, MAX_BOOST):
+        raise InputError(f"A boost factor must be from 0 to {MAX_BOOST:,}, not {factor!r}.")
     return float(factor)
 
 
