@@ -1,6 +1,8 @@
 """What every model promises."""
 
+import gc
 import json
+import weakref
 
 import numba
 import numpy as np
@@ -51,10 +53,12 @@ def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monk
 
     def answers():
         lists = model.recommend(USERS[:3], candidates=items, k=99, reasons=False)
-        return model.score(pairs), lists.select("user", "item", "score").sort("user", "item")
+        lists = lists.select("user", "item", "score").sort("user", "item")
+        nothing = model.recommend(USERS[:2], candidates=[]), model.recommend([])
+        return model.score(pairs), lists, model.score_items(history=[], items=items), *nothing
 
     among_all = answers()
-    assert not model.are_few(1)
+    assert not model.are_few(1, model.histories)
     monkeypatch.setattr(type(model), "are_few", lambda *_: True)
     for few, expected in zip(answers(), among_all, strict=True):
         assert_frame_equal(few, expected, rel_tol=0, abs_tol=1e-9)
@@ -134,6 +138,18 @@ def test_candidates_may_be_any_node_and_change_no_score(model):
     scores = dict(table.select("item", "score").rows())
     assert [scores[item] for item in usual["item"]] == pytest.approx(usual["score"].to_list())
     assert model.recommend("viewer-1", k=2).equals(usual)
+
+
+def test_a_grown_model_answers_like_one_restored_and_lets_the_old_one_go(model, request):
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    old = model.restored(model.data, model.parameters)
+    old.warm()
+    data = old.data.with_nodes_as_items(pl.Series(["Person:Joel Coen"]))
+    grown, anew, left = old.grown(data), model.restored(data, model.parameters), weakref.ref(old)
+    assert grown.recommend(USERS[:2], k=999).equals(anew.recommend(USERS[:2], k=999))
+    del old
+    assert left() is None
 
 
 def test_score_keeps_the_order_of_its_pairs(model):

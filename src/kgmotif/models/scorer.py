@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, get_args
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Int32, Rows
+from kgmotif.arrays import Float64, Indices, Int32, Int64, Rows
 from kgmotif.compiled import slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, KgmotifError
@@ -30,6 +30,8 @@ _BLOCK_SIZE = 1 << 22
 _LEAST_USERS_A_BLOCK, _MOST_USERS_A_BLOCK = 16, 128
 # One item's terms take as long as this many scores, and setting them up as this many items' terms.
 _COST_OF_TERMS, _COST_OF_A_HISTORY = 1000, 15
+# Each past item adds this many scores to the cost of one item's terms.
+_COST_OF_A_PAST_ITEM = 2
 
 
 class Scorer(ABC):
@@ -42,6 +44,7 @@ class Scorer(ABC):
         has_profiles: Whether it writes `weighed_patterns`.
         can_reweigh: Whether patterns can be muted and boosted. Each must add exactly its weight to
             the score of every item that has all its facts, as one of its `terms`.
+        _has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
         _of_ratings: The cached properties that follow from the ratings alone.
     """
 
@@ -49,6 +52,7 @@ class Scorer(ABC):
     predicts_ratings: ClassVar[bool] = False
     has_profiles: ClassVar[bool] = False
     can_reweigh: ClassVar[bool] = False
+    _has_costly_scores: ClassVar[bool] = False
     _of_ratings: ClassVar[tuple[str, ...]] = ("_poor_limit",)
     parameters: State
     _data: Dataset | None = None
@@ -83,7 +87,7 @@ class Scorer(ABC):
 
     def score_pairs(self, histories: Histories, items: Rows) -> pl.DataFrame:
         """A row for each of `items`, which has a list for each history."""
-        if not self.are_few(len(items.values) / max(items.n_rows, 1)):
+        if not self.are_few(items.lengths, histories):
             return pl.DataFrame({"score": self.scores(histories)[items.owners, items.values]})
         sums = [
             sum(terms.contributions.sum() for terms in parts)
@@ -92,9 +96,11 @@ class Scorer(ABC):
         ]
         return pl.DataFrame({"score": np.array(sums, np.float64)})
 
-    def are_few(self, n_items: float) -> bool:
-        """Whether adding up their terms is quicker than scoring the whole catalogue."""
-        return (n_items + _COST_OF_A_HISTORY) * _COST_OF_TERMS < len(self.data.items)
+    def are_few(self, n_items: Int64 | int, histories: Histories) -> bool:
+        """Whether this many items for each history are quicker to score than the catalogue."""
+        each = _COST_OF_TERMS + _COST_OF_A_PAST_ITEM * histories.items.lengths
+        cost = int((n_items * each + _COST_OF_A_HISTORY * _COST_OF_TERMS).sum())
+        return self._has_costly_scores and cost < histories.n_users * len(self.data.items)
 
     def fit(self, data: Dataset) -> Self:
         """Learn from the data, and return this model."""
@@ -163,7 +169,7 @@ class Scorer(ABC):
         return model
 
     def grown(self, data: Dataset) -> Self:
-        """This model, for data that has gained items or facts. It does not count events again."""
+        """Like `restored`, for the same events with more items or facts, and so quicker."""
         if data is self.data:
             return self
         model = self.restored(data, self.parameters)

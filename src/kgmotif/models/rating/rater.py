@@ -31,7 +31,7 @@ class Ratings(NamedTuple):
 class Rater(Model):
     """Items that a history has without a rating count as seen, and say nothing else."""
 
-    predicts_ratings = True
+    predicts_ratings = _has_costly_scores = True
 
     @abstractmethod
     def _rate(self, history: History, items: Int32) -> Ratings:

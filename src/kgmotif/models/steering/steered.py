@@ -95,7 +95,7 @@ class Steered:
 
     def _scores_among(self, histories: Histories, items: Int32) -> Float64:
         """Like `scores`, but only the columns of these items need hold any."""
-        if not self.model.are_few(len(items)):
+        if not self.model.are_few(len(items), histories):
             return self.scores(histories)
         scores = np.zeros((histories.n_users, len(self.model.data.items)))
         pairs = Rows.of([items] * histories.n_users)

@@ -52,7 +52,7 @@ class Taste(Model):
     """
 
     name = "taste"
-    has_profiles = can_reweigh = True
+    has_profiles = can_reweigh = _has_costly_scores = True
     pattern_term = PatternTerm
     _of_ratings = ("_poor_limit", "_worst_limit", "_has_counts")
 
