@@ -7,9 +7,10 @@ between parts, where progress is shown and Ctrl-C is heard.
 
 import inspect
 import logging
+import threading
 import zlib
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
@@ -30,6 +31,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Scalar = TypeVar("Scalar", bound=np.generic)
+
+_blas_limits: list[threadpool_limits] = []
+_blas_lock = threading.RLock()
 
 
 def kernel(function: Function) -> Function:
@@ -99,6 +103,22 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
     return larger
 
 
+@kernel
+def contains(ascending: Int32, value: int) -> bool:
+    return place_of(ascending, value) >= 0
+
+
+@kernel
+def place_of(ascending: Int32, value: int) -> int:
+    """By a bisection without branches; -1 if the value is absent."""
+    low, span = 0, len(ascending)
+    while span > 1:
+        half = span >> 1
+        low += half * (ascending[low + half] <= value)
+        span -= half
+    return low if span > 0 and ascending[low] == value else -1
+
+
 def sorted_order(*keys: Indices) -> Int32:
     """The stable order by the first key, then the next. Keys are indices, so they are counted."""
     order = np.arange(len(keys[0]), dtype=np.int32)
@@ -136,6 +156,21 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, and threads and iterators may leave it in any order.
+
+    So each undoes the latest limit instead of its own, and the last to leave undoes the first.
+    """
+    with _blas_lock:
+        _blas_limits.append(threadpool_limits(1, "blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
+
+
 def stop_flag() -> Bool:
     """For long kernels to poll, as `stop[0]`. Python cannot interrupt them."""
     return np.zeros(1, np.bool_)
@@ -164,7 +199,7 @@ def in_threads(
     parts: Sequence[Part],
     description: str,
     stop: Bool | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield `function(part)` in order. Only a few results are held at a time.
 
     If a part can take long, `function` should poll `stop`.
@@ -176,7 +211,7 @@ def in_threads(
     stop = stop_flag() if stop is None else stop
     # The cores are all in use, so BLAS must start no threads of its own.
     with (
-        threadpool_limits(1),
+        one_blas_thread(),
         stoppable_pool(stop) as pool,
         progress.task(description, len(parts)) as advance,
     ):

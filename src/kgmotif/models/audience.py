@@ -22,6 +22,8 @@ InCommon = Callable[[int, int], Pattern | None]
 
 @dataclass(frozen=True, eq=False)
 class Audience:
+    """Words the terms that speak of an item's users, or of a past item."""
+
     data: Dataset
     _kept_bits: dict[int, UInt64] = field(default_factory=dict)
     _kept_priors: dict[tuple[int, float], Terms] = field(default_factory=dict)

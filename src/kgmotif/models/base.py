@@ -1,7 +1,8 @@
 """What every model offers, in the caller's ids."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Unpack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,8 @@ from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
 
 _EVENTS_TO_WARM_BY = 100
+
+Batch = TypeVar("Batch")
 
 
 class Model(Scorer):
@@ -67,7 +70,7 @@ class Model(Scorer):
         **steering: Unpack[SteeringOptions],
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory."""
-        return map(Lists.to_frame, self._lists(user, history, k, candidates, reasons, steering))
+        return self._lists(Lists.to_frame, user, history, k, candidates, reasons, steering)
 
     def recommendations(
         self,
@@ -80,8 +83,8 @@ class Model(Scorer):
         **steering: Unpack[SteeringOptions],
     ) -> list[dict[str, Any]]:
         """The rows of `recommend` as dictionaries that are ready for JSON. Quicker for one user."""
-        parts = self._lists(user, history, k, candidates, reasons, steering)
-        return [row for part in parts for row in part.to_dicts()]
+        parts = self._lists(Lists.to_dicts, user, history, k, candidates, reasons, steering)
+        return [row for part in parts for row in part]
 
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """The `score` of each `user,item` row of a table or file, in the same order.
@@ -196,13 +199,14 @@ class Model(Scorer):
 
     def _lists(
         self,
+        convert: Callable[[Lists], Batch],
         user: Users | None,
         history: Iterable[Id] | Source,
         k: int,
         candidates: Iterable[Id] | Source,
         reasons: bool,
         steering: SteeringOptions,
-    ) -> Iterator[Lists]:
+    ) -> Iterator[Batch]:
         check_k(k)
         request = self._request(user, history, [] if candidates is None else item_ids(candidates))
         steered = self._steered(request, steering)
@@ -213,9 +217,15 @@ class Model(Scorer):
         def rank(part: slice) -> Lists:
             return steered.recommend(request.people.take(part), allowed, k)
 
-        lists = in_threads(rank, steered.model.blocks(len(request.people.ids)), "Recommending")
-        # Wording is Python's work, which more threads only slow down.
-        return map(steered.with_reasons, lists) if reasons else lists
+        def batches() -> Iterator[Batch]:
+            blocks = steered.model.blocks(len(request.people.ids))
+            # A notebook keeps the traceback of a Ctrl-C, which would keep the threads too.
+            with closing(in_threads(rank, blocks, "Recommending")) as ranked:
+                for lists in ranked:
+                    # Wording is Python's work, which more threads only slow down.
+                    yield convert(steered.with_reasons(lists) if reasons else lists)
+
+        return batches()
 
     def _steered(self, request: Request, options: SteeringOptions) -> Steered:
         return Steered.of(self.grown(request.data), request.people, options)

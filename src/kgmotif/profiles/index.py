@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows, UInt64
-from kgmotif.compiled import kernel, popcount
-from kgmotif.mining.itemsets.database import contains
+from kgmotif.compiled import contains, kernel, popcount
 
 # Bit sets then take at most four times the memory of the lists.
 _ITEMS_FOR_EACH_HOLDER = 128

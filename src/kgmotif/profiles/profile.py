@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Int32
-from kgmotif.compiled import kernel
+from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
-from kgmotif.mining.itemsets.database import contains
 from kgmotif.mining.pattern import Pattern
 from kgmotif.profiles.facts import PatternParts
 from kgmotif.text import count_of, printable

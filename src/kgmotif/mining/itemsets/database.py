@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Int32, Rows
-from kgmotif.compiled import kernel
+from kgmotif.compiled import contains, kernel
 
 
 class Database(NamedTuple):
@@ -114,19 +114,3 @@ def _keep_common(few: Int32, many: Int32) -> int:
         left += value <= other
         right += other <= value
     return kept
-
-
-@kernel
-def contains(ascending: Int32, value: int) -> bool:
-    return place_of(ascending, value) >= 0
-
-
-@kernel
-def place_of(ascending: Int32, value: int) -> int:
-    """Or -1."""
-    low, span = 0, len(ascending)
-    while span > 1:
-        half = span >> 1
-        low += half * (ascending[low + half] <= value)
-        span -= half
-    return low if span > 0 and ascending[low] == value else -1

@@ -16,9 +16,8 @@ from torch import Tensor, nn
 
 from kgmotif import progress
 from kgmotif.arrays import Float32, Int32, Rows
-from kgmotif.compiled import kernel
+from kgmotif.compiled import contains, kernel
 from kgmotif.errors import InputError
-from kgmotif.mining.itemsets.database import contains
 
 
 class Batch(NamedTuple):

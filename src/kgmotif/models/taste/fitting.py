@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from kgmotif import progress
 from kgmotif.arrays import Float64, Int32, Int64, Rows
-from kgmotif.compiled import in_threads, slices
+from kgmotif.compiled import in_threads, one_blas_thread, slices
 from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
 from kgmotif.models.taste.blocks import Blocks, sampled_users
@@ -50,7 +49,7 @@ def fit_taste(model: "Taste") -> State:
     the users, which is all of them unless they have tens of millions of events.
     """
     data, schedule, random = model.data, model.schedule, np.random.default_rng(model.seed)
-    is_timed, counts = data.interactions.is_timed, data.interactions.item_counts()
+    is_timed, counts = data.interactions.is_timed, model.item_counts
     lengths = data.interactions.histories.lengths
     sample = sampled_users(lengths, random)
     histories = model.histories_of(sample)
@@ -82,7 +81,7 @@ def fit_taste(model: "Taste") -> State:
         features, np.maximum(earlier_counts, counts > 0), decays, model.width, schedule, random
     )
     first_epochs = int(schedule.epochs * (1 - _SHARE_OF_EPOCHS_ON_ALL_EVENTS))
-    with threadpool_limits(1):
+    with one_blas_thread():
         with progress.task("Training", schedule.epochs) as advance:
             trainer.train(Blocks(lengths, before_held), range(first_epochs), is_timed, advance)
             rates = Rates.of(facts, item_shares(earlier_liked, len(counts)), salience)

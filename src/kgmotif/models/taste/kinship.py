@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64, Rows
-from kgmotif.compiled import kernel
-from kgmotif.mining.itemsets.database import contains, place_of
+from kgmotif.compiled import contains, kernel, place_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.neighbours import Neighbours
 from kgmotif.models.taste.embedding import Features

@@ -8,9 +8,9 @@ user is among them are linear in the user's taste, and so a sum over their past 
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from kgmotif.arrays import Float32, Float64, Int32, Int64
+from kgmotif.compiled import one_blas_thread
 from kgmotif.models.storage import State
 from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
@@ -49,7 +49,7 @@ class Newcomers:
         narrowness = np.where(is_unknown, state["usual_narrowness"], (audiences**2).sum(axis=1))
         priors = sizes - _NARROWNESS * narrowness
         # In single precision, the number of threads would show in the scores' eighth digit.
-        with threadpool_limits(1):
+        with one_blas_thread():
             tastes = inputs @ state["axes"] - state["centre"] @ state["axes"]
         return cls(items, _CAUTION * priors, _CAUTION * _FIT * audiences, tastes)
 

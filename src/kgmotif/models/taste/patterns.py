@@ -22,6 +22,8 @@ _CONJUNCTIONS = 0
 
 @dataclass(frozen=True, eq=False)
 class PatternTerm:
+    """Finds and weighs a history's patterns. `decay` is how older items fade."""
+
     facts: ItemFacts
     rates: Rates
     max_facts: int

@@ -11,10 +11,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from kgmotif.arrays import Float32, Float64, Int32, Rows
-from kgmotif.compiled import thread_count
+from kgmotif.compiled import one_blas_thread, thread_count
 from kgmotif.models.taste.blending import Blend
 from kgmotif.models.taste.blocks import Blocks
 from kgmotif.models.taste.embedding import Features, Table, compose, descend, step
@@ -33,8 +32,8 @@ _INITIAL_SPREAD = 0.05
 _MASKS = 1024
 # Below this many events a step, handing work to threads costs more than it saves.
 _LEAST_THREADED_BATCH = 512
-POPULARITY_POWER = 0.7
-"""Negatives are drawn, and the bias starts, in proportion to this power of an item's count."""
+# Negatives are drawn, and the bias starts, in proportion to this power of an item's count.
+_POPULARITY_POWER = 0.7
 
 
 class _Shard(NamedTuple):
@@ -47,6 +46,8 @@ class _Shard(NamedTuple):
 
 
 class Trainer:
+    """The tables and their optimiser. `counts` are the items' events."""
+
     def __init__(
         self,
         features: Features,
@@ -65,8 +66,8 @@ class Trainer:
         self.mixes = Table.start(np.repeat(evenly[:, None], width, axis=1).astype(np.float32))
         down = random.standard_normal((width, schedule.blend_width), np.float32) * width**-0.5
         self.down, self.up = Table.start(down), Table.start(np.zeros(down.T.shape, np.float32))
-        self.head_start = (POPULARITY_POWER * np.log1p(counts) / BIAS_SCALE).astype(np.float32)
-        self.odds = counts**POPULARITY_POWER / (counts**POPULARITY_POWER).sum()
+        self.head_start = (_POPULARITY_POWER * np.log1p(counts) / BIAS_SCALE).astype(np.float32)
+        self.odds = counts**_POPULARITY_POWER / (counts**_POPULARITY_POWER).sum()
         self.cumulative_odds = np.cumsum(self.odds)
         is_kept = random.random((_MASKS, width)) >= schedule.dropout
         self.masks = (is_kept / (1 - schedule.dropout)).astype(np.float32)
@@ -80,7 +81,7 @@ class Trainer:
     def train(self, blocks: Blocks, epochs: range, is_timed: bool, advance: Advance) -> None:
         """Run these epochs of the schedule. Without times, each sees the events in a new order."""
         is_threaded = self.schedule.batch >= _LEAST_THREADED_BATCH and thread_count() > 1
-        with ThreadPoolExecutor(_SHARDS) as pool, threadpool_limits(1):
+        with ThreadPoolExecutor(_SHARDS) as pool, one_blas_thread():
             self._map = pool.map if is_threaded else map
             for epoch in epochs:
                 for place, past in enumerate(blocks.walk(self.random)):

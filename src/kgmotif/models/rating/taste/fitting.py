@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
-from kgmotif.compiled import in_threads, slices
+from kgmotif.compiled import in_threads, one_blas_thread, slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.rating.scale import Scale
@@ -52,7 +51,7 @@ def shared_of(facts: ItemFacts, parameters: State) -> Shared:
 
 def fit_taste_rating(data: Dataset, rated: Histories, scale: Scale, width: int, seed: int) -> State:
     # BLAS gains nothing on these small products, and its threads would crowd ours.
-    with threadpool_limits(1):
+    with one_blas_thread():
         return _Fitting(data, rated, scale, width, np.random.default_rng(seed)).run()
 
 
