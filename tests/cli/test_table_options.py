@@ -38,6 +38,21 @@ def test_a_description_settles_the_same(kgmotif, write):
     assert "--decimal does not go" in kgmotif(f"{FIT} --dataset data.toml --decimal .", fails=True)
 
 
+def test_a_graph_on_its_own_takes_an_encoding(kgmotif, write):
+    write("facts.csv", "s,p,o\na,genre,Ужасы\nb,genre,Ужасы\n".encode("cp1251"))
+    assert "2 facts" in kgmotif("inspect --graph facts.csv --encoding cp1251")
+    assert "Ужасы" in kgmotif("mine facts.csv --encoding cp1251 --start Thing --min-count 2")
+
+
+def test_a_saved_description_keeps_the_encoding_of_facts_and_links(kgmotif, write):
+    write("events.csv", "user,item\nann,Я\n".encode("cp1251"))
+    write("links.csv", "item,iri\nЯ,b\n".encode("cp1251"))
+    write("facts.csv", "s,p,o\nb,genre,Ужасы\n".encode("cp1251"))
+    data = "--interactions events.csv --graph facts.csv --item-links links.csv --encoding cp1251"
+    kgmotif(f"inspect {data} --save-description data.toml")
+    assert km.Dataset.read("data.toml").graph.triples().rows() == [("Я", "genre", "Ужасы")]
+
+
 def test_events_without_a_header(kgmotif, write):
     write("u.data", "1\t2\t3\n")
     kgmotif(f"{FIT} --interactions u.data --header user,item,rating")

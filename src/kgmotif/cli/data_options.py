@@ -3,10 +3,11 @@
 A new option is a field here, named like its keyword of `Dataset.read` or `Graph.read`.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from kgmotif.cli.groups import Group
 from kgmotif.cli.options import flag, options_in
 from kgmotif.cli.table_options import TableOptions
 from kgmotif.cli.terminal import log
@@ -46,7 +47,7 @@ class _Sources:
 
 
 @dataclass(frozen=True)
-class GraphOptions:
+class GraphOptions(Group):
     """How to read a graph, for a command that needs no events."""
 
     dataset: Annotated[
@@ -64,18 +65,20 @@ class GraphOptions:
     max_triples: Annotated[
         int | None, _option("N", "The most to fetch from an endpoint. By default 10 million.")
     ] = None
-
-    def given(self, group: "type[GraphOptions] | None" = None) -> dict[str, Any]:
-        """The options that are set, of all or of those in `group`."""
-        values = {field.name: getattr(self, field.name) for field in fields(group or self)}
-        return {name: value for name, value in values.items() if value not in (None, [])}
+    encoding: Annotated[
+        str | None, _option("NAME", "Of tables that are not in UTF-8, such as cp1251.")
+    ] = None
 
     def read_graph(self, files: list[str] | None) -> "Graph":
         from kgmotif.data.graph import Graph
+        from kgmotif.data.triples.sources import in_encoding
 
         if self.dataset:
             return self._read_description().graph
-        return Graph.read(*files or [], **self.given(GraphOptions))
+        return Graph.read(*in_encoding(files or [], self.encoding), **self._graph_keywords())
+
+    def _graph_keywords(self) -> dict[str, Any]:
+        return replace(self, encoding=None).given(GraphOptions)
 
     def _read_description(self) -> "Dataset":
         from kgmotif.data.dataset import Dataset
@@ -96,11 +99,9 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
         Path | None, _option("FILE", "The store of serve: adds its events, items and deletions.")
     ] = None
 
-    def given(self, group: type[GraphOptions] | None = None) -> dict[str, Any]:
-        return self.settled(super().given(group))
-
-    def read_graph(self, files: list[Any] | None) -> "Graph":
-        return super().read_graph([self.in_encoding(file) for file in files or []])
+    def keywords(self) -> dict[str, Any]:
+        """The given options as `Dataset.read` and `Graph.read` take them. It needs events."""
+        return self.settled(self.given())
 
     def read(self) -> "Dataset":
         if self.store:
@@ -111,7 +112,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
 
         if bool(self.dataset) == bool(self.interactions) or (self.dataset and self.graph):
             raise InputError(
-                "Give either --interactions FILE with --items or --graph, or --dataset FILE."
+                "Give either --interactions FILE with --items or --graph, or --dataset PATH."
             )
         if self.dataset:
             return self._read_description()
@@ -119,13 +120,13 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
 
     def sources(self) -> dict[str, Any]:
         """The keywords of `Dataset.read`, with the graph read."""
-        of_graph = self.given(GraphOptions)
+        of_graph = self._graph_keywords()
         if of_graph and self.items and not self.graph:
             raise InputError(
                 f"{flag(next(iter(of_graph)))} is for --graph. To change how a catalogue is read, "
                 "edit what `kgmotif inspect --save-description FILE` writes."
             )
-        options = {name: value for name, value in self.given().items() if name not in of_graph}
+        options = {name: value for name, value in self.keywords().items() if name not in of_graph}
         return options | {"graph": self.read_graph(self.graph)}
 
 

@@ -1,7 +1,7 @@
 """Lets a command take a group of options as one dataclass."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 class Group:
     """Options that are None unless given, and are named as the library's keywords are."""
 
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+    def given(self, base: "type[Group] | None" = None) -> dict[str, Any]:
+        """The options that are set, of all or of those that come from one base class."""
+        values = {field.name: getattr(self, field.name) for field in fields(base or self)}
+        return {name: value for name, value in values.items() if value not in (None, [])}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

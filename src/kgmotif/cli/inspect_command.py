@@ -89,10 +89,10 @@ def _read_dataset(options: DataOptions) -> "Dataset | None":
     """None for a graph on its own."""
     if options.interactions or options.dataset:
         return options.read()
-    if options.given().keys() - {"graph", *options.given(GraphOptions)}:
-        raise InputError("Items and users are linked to events. Add --interactions FILE.")
+    if needing := sorted(options.given().keys() - {"graph", *options.given(GraphOptions)}):
+        raise InputError(f"{flag(needing[0])} goes with events. Add --interactions FILE.")
     if not options.graph:
-        raise InputError("Give --graph FILE, --interactions FILE or --dataset FILE.")
+        raise InputError("Give --graph FILE, --interactions FILE or --dataset PATH.")
     return None
 
 
@@ -105,7 +105,7 @@ def _check_links(data: "Dataset") -> "LinkCheck | None":
 def _save_description(data: "Dataset", options: DataOptions, path: Path) -> None:
     from kgmotif.data.descriptions.writing import description_text
 
-    text = description_text(options.given(), data.inferred, path.parent)
+    text = description_text(options.keywords(), options.encoding, data.inferred, path.parent)
     with replacing(path) as file:
         file.write(text.encode())
     log.info(f"Saved {path}. Edit it, and give it to any command as --dataset.")

@@ -109,7 +109,7 @@ def mine(
     output = Output(format_, output_file, DOCUMENTS)
     _check_output(output.format, tree, units, show)
     if bool(files) == bool(reading.dataset):
-        raise InputError("Give either graph files or --dataset FILE.")
+        raise InputError("Give either graph files or --dataset PATH.")
     if method not in METHODS:
         raise unknown_name("mining method", method, METHODS)
     with naming_options():

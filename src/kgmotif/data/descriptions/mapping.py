@@ -29,6 +29,7 @@ from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table, read_table
 from kgmotif.data.triples.coded import TERM
+from kgmotif.data.triples.sources import in_encoding
 from kgmotif.data.triples.statements import Statements
 from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
@@ -53,9 +54,11 @@ def read_described(path: PathLike) -> tuple[Interactions, Graph, UserFacts | Non
 def described_graph(description: Description, items: Ids | None = None) -> Graph:
     """`items` are those with events."""
     options = description.model_dump(include=GRAPH_KEYWORDS, exclude_none=True)
-    graph = Graph.read(*description.graphs, **options)
+    graph = Graph.read(*in_encoding(description.graphs, description.encoding), **options)
     if items is not None:
-        graph = with_item_ids(graph, items, description.item_prefix, description.item_links)
+        links = description.item_links
+        table = links and TableSource(links, encoding=description.encoding)
+        graph = with_item_ids(graph, items, description.item_prefix, table)
     return with_tables(graph, description, items, {})
 
 

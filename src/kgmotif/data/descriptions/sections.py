@@ -26,7 +26,7 @@ from kgmotif.errors import InputError, unknown_name
 
 MAX_INCLUDE_DEPTH = 8
 GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples"}
-GRAPH_OPTIONS = {"item_prefix", "item_links", *GRAPH_KEYWORDS}
+GRAPH_OPTIONS = {"item_prefix", "item_links", "encoding", *GRAPH_KEYWORDS}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
@@ -218,6 +218,7 @@ class Description(Section):
     graphs: list[Annotated[str, AfterValidator(_located_or_url)]] = []
     item_prefix: Name | None = None
     item_links: File | None = None
+    encoding: Name | None = None
     language: Name | None = None
     bins: int | None = None
     binning: Binning | None = None

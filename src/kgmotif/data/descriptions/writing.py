@@ -19,13 +19,17 @@ from kgmotif.text import printable
 _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")
 
 
-def description_text(given: dict[str, Any], inferred: Inferred | None, folder: Path) -> str:
+def description_text(
+    given: dict[str, Any], encoding: str | None, inferred: Inferred | None, folder: Path
+) -> str:
     """`given` holds keywords of `Dataset.read` and `Graph.read`. Paths start from `folder`."""
     described = {name: given[name] for name in sorted(GRAPH_OPTIONS) if name in given}
     if "item_links" in given:
         described["item_links"] = _place(given["item_links"], folder)
     if "graph" in given:
         described["graphs"] = [_place(source, folder) for source in given["graph"]]
+    if encoding and given.keys() & {"graph", "item_links"}:
+        described["encoding"] = encoding
     described["interactions"] = _file_keys(given["interactions"], folder)
     if inferred:
         found, notes = inferred.description, iter(inferred.notes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgmotif.data.tables.addresses import Address, Format, extension_of
+from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Source, is_path
 from kgmotif.data.tables.unpacking import UNREADABLE, unpacking
 from kgmotif.data.triples.libraries import is_graph_of, read_networkx, read_rdflib
@@ -51,6 +52,16 @@ def syntax_of(source: Source) -> str:
     opening = _opening_of(Path(source)).removeprefix(codecs.BOM_UTF8).lstrip()
     found = (syntax for start, syntax in _BY_OPENING.items() if re.match(start, opening))
     return next(found, "ttl" if extension == "owl" else TABLE)
+
+
+def in_encoding(sources: Sequence[str], encoding: str | None) -> list[Source]:
+    """Only a table of facts takes an encoding. RDF has its own."""
+    return [
+        TableSource(source, encoding=encoding)
+        if encoding and not is_url(source) and syntax_of(source) == TABLE
+        else source
+        for source in sources
+    ]
 
 
 def _opening_of(path: Path) -> bytes:
