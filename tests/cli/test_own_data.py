@@ -62,7 +62,7 @@ def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
 def test_events_alone_get_one_line_about_facts(kgmotif):
     shown = kgmotif("inspect --interactions events.csv").splitlines()
     assert len(shown) == 2
-    assert shown[1].endswith("items has facts to give as reasons.")
+    assert shown[1].endswith("items, with no facts to give as reasons.")
 
 
 def test_wrong_links_are_reported(kgmotif, caplog):
