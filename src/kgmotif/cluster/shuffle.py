@@ -29,6 +29,7 @@ from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import claim_input, replacing
+from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -114,7 +115,8 @@ def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None
         if piece.rows.drop_nulls(["user", "item"]).is_empty():
             # In a sorted file, the rows of guests may fill a whole piece.
             if n_rows := len(piece.rows):
-                log.warning(f"{piece.origin}: skipped {n_rows:,} rows with no user or no item.")
+                count = count_of(n_rows, "row")
+                log.warning(f"{piece.origin}: skipped {count} with no user or no item.")
             continue
         table = piece.having("user", "item")
         roles, distinct = sorted(table.headers), (users := table.text("user")).unique()

@@ -14,6 +14,7 @@ from kgmotif.data.tables.reading import Source, Table, read_table
 from kgmotif.data.tables.values import numbers, seconds
 from kgmotif.data.tables.wanted import matching
 from kgmotif.errors import InputError, listed, quoted
+from kgmotif.text import count_of
 
 _PEOPLE = ("customer", "client", "member", "visitor", "buyer", "patron", "borrower", "reader")
 _THINGS = ("movie", "film", "product", "book", "artist", "track", "song", "article", "game")
@@ -102,7 +103,9 @@ class Interactions:
         found = cls._of(users, items, events, are_counts)
         if repeats := len(events) - len(found):
             rule = "their counts add up" if are_counts else "the last is kept"
-            log.info(f"{table.origin}: {repeats:,} rows repeat a user and item; {rule}.")
+            log.info(
+                f"{table.origin}: a user and item repeat in {count_of(repeats, 'row')}; {rule}."
+            )
         return found
 
     @classmethod

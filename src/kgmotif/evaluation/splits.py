@@ -16,6 +16,7 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.tables.values import seconds
 from kgmotif.errors import InputError, unknown_name
+from kgmotif.text import count_of
 
 PROTOCOLS = ("last-out", "random", "new-items")
 TIES = ("auto", "keep", "shuffle")
@@ -124,7 +125,7 @@ def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
     """Training is the events as they stood at that time, whatever was repeated later."""
     events, is_later = _all_events(data.interactions), pl.col("timestamp") >= time
     if undated := events["timestamp"].null_count():
-        log.warning(f"{undated:,} events have no time, and are taken for earlier ones.")
+        log.warning(f"Training takes {count_of(undated, 'event')} with no time.")
     train, test = (
         _likes(data.interactions.alike(part), min_rating).compacted()
         for part in (events.remove(is_later), events.filter(is_later))
