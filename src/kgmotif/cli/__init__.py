@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from kgmotif.cli import (
+    answer_commands,
     datasets_command,
     evaluate_command,
     inspect_command,
     mine_command,
-    model_commands,
     profile_command,
     serve_command,
-    serving_commands,
+    training_commands,
 )
 from kgmotif.cli.terminal import reporting
 from kgmotif.errors import KgmotifError
@@ -26,21 +26,22 @@ from kgmotif.text import printable
 
 app = typer.Typer(
     help="Mine knowledge graphs, and recommend items with reasons you can check.",
+    epilog="Start with: kgmotif demo. For a command's options: kgmotif COMMAND --help.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(model_commands.demo)
+app.command()(training_commands.demo)
 app.command()(datasets_command.datasets)
 app.command()(inspect_command.inspect)
 app.command()(mine_command.mine)
 app.command()(profile_command.profile)
-app.command()(model_commands.fit)
-app.command()(serving_commands.recommend)
-app.command()(serving_commands.score)
-app.command()(serving_commands.explain)
-app.command()(serving_commands.similar)
+app.command()(training_commands.fit)
+app.command()(answer_commands.recommend)
+app.command()(answer_commands.score)
+app.command()(answer_commands.explain)
+app.command()(answer_commands.similar)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 app.command()(serve_command.serve)
 

@@ -28,13 +28,13 @@ class ClusterOptions:
     """Where a command runs: without a scheduler, on this machine."""
 
     scheduler: Annotated[
-        str | None, _option("ADDRESS", "Run on this Dask scheduler's workers: tcp://HOST:8786.")
+        str | None, _option("ADDRESS", "Run on Dask: tcp://HOST:8786. Tables then go to -o FOLDER.")
     ] = None
     work: Annotated[
         Path | None, _option("FOLDER", "Keep the shuffled events here, for other commands too.")
     ] = None
     part_size: Annotated[
-        int | None, _option("N", "Events that a worker takes at a time: 1000000.", ge=1)
+        int | None, _option("N", "Events a worker takes at a time. By default a million.", ge=1)
     ] = None
 
     def __post_init__(self) -> None:

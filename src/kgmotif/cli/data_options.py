@@ -36,14 +36,16 @@ class _Sources:
     ] = None
     graph: Annotated[
         list[str] | None,
-        _option("FILE", "RDF, subject,predicate,object, or a SPARQL endpoint. Repeats."),
+        _option("FILE", "RDF, a subject,predicate,object table or a SPARQL endpoint. Repeats."),
     ] = None
     items_id: Annotated[str | None, _option("COLUMN", "The id column of --items.")] = None
     users_id: Annotated[str | None, _option("COLUMN", "The id column of --users.")] = None
     item_prefix: Annotated[
         str | None, _option("IRI", "What comes before an item's id in its IRI.")
     ] = None
-    item_links: Annotated[str | None, _option("FILE", "A table of item,iri.")] = None
+    item_links: Annotated[
+        str | None, _option("FILE", "In place of a prefix, a table of item,iri.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,10 @@ class GraphOptions(Group):
         _option("N", "Ranges for RDF's numbers and dates: by default 10, and 0 for none."),
     ] = None
     binning: Annotated[
-        str | None, _option("NAME", "Where to cut: quantile (the default) or normal.")
+        str | None, _option("NAME", "Where to cut ranges: quantile (the default) or normal.")
     ] = None
     max_triples: Annotated[
-        int | None, _option("N", "The most to fetch from an endpoint. By default 10 million.")
+        int | None, _option("N", "The most to fetch from a SPARQL endpoint. By default 10 million.")
     ] = None
     encoding: Annotated[
         str | None, _option("NAME", "Of tables that are not in UTF-8, such as cp1251.")
@@ -96,7 +98,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
     """What the commands call DATA."""
 
     store: Annotated[
-        Path | None, _option("FILE", "The store of serve: adds its events, items and deletions.")
+        Path | None, _option("FILE", "Add the updates that serve kept here, as in MODEL.sqlite.")
     ] = None
 
     def keywords(self) -> dict[str, Any]:

@@ -24,9 +24,11 @@ class SplitOptions:
     ] = None
     at: Annotated[str | None, _option("TIME", "Test on events from this time on.")] = None
     test: Annotated[str | None, _option("FILE", "Test on these, laid out as the events.")] = None
-    test_share: Annotated[float, _option("SHARE", "For random and new-items.")] = 0.2
+    test_share: Annotated[float, _option("SHARE", "What random and new-items hold out.")] = 0.2
     min_rating: Annotated[float | None, _option("R", "Drop lower ratings before splitting.")] = None
-    ties: Annotated[str, _option("RULE", "For equal times: keep, shuffle or auto.")] = "auto"
+    ties: Annotated[
+        str, _option("RULE", "The order of events at one time: keep, shuffle or auto.")
+    ] = "auto"
 
 
 @with_groups
@@ -34,14 +36,17 @@ def evaluate(
     context: typer.Context,
     model: Annotated[list[str] | None, typer.Option(metavar="NAME...", help=MODEL_HELP)] = None,
     task: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only ranking, rating or reasons.")
+        str | None, typer.Option(metavar="NAME", help="Just one of ranking, rating and reasons.")
     ] = None,
     k: Annotated[
         list[int] | None,
-        typer.Option("-k", metavar="K", ge=1, help="A cut-off. By default 5, 10 and 20."),
+        typer.Option("-k", metavar="K", ge=1, help="A cut-off. Repeats. By default 5, 10 and 20."),
     ] = None,
     negatives: Annotated[
-        int, typer.Option(metavar="N", ge=1, help="Rivals in the sampled ranking.")
+        int,
+        typer.Option(
+            metavar="N", ge=1, help="Random items that a test item meets in the sampled ranking."
+        ),
     ] = 99,
     reason_users: Annotated[
         int, typer.Option(metavar="N", ge=1, help="Users whose reasons are tested.")
@@ -54,7 +59,10 @@ def evaluate(
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Compare models on one split of the events."""
+    """Compare models on one split of the events.
+
+    Name several, as in --model taste ease popularity.
+    """
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
     from kgmotif.evaluation import comparison

@@ -38,7 +38,7 @@ def inspect(
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Show what was read, whether its facts fit the events, and a first query.
+    """Show what was read, check its facts against the events, and propose a query.
 
     -o FILE.svg draws the classes and properties.
     """

@@ -21,7 +21,7 @@ from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, METHODS, check
 if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
 
-_QUERY, _SEARCH, _LIMITS, _OUTPUT = "Query", "Search", "Limits", "Output"
+_QUERY, _SEARCH, _LIMITS, _OUTPUT = "Query", "Search", "Limits that stop a run", "Output"
 _CLASSES_LISTED = 12
 
 
@@ -51,7 +51,7 @@ def _also(flag: str, help_: str) -> Any:
 def mine(
     files: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE", help="RDF, triples, gSpan or a SPARQL endpoint."),
+        typer.Argument(metavar="FILE", help="RDF, a table of triples, gSpan or a SPARQL endpoint."),
     ] = None,
     start: Annotated[
         str | None, _in_query("The class whose members are the units. Not for gSpan files.", "NAME")
@@ -74,13 +74,20 @@ def mine(
     min_count: Annotated[int | None, _number("The fewest units a pattern is in.", _SEARCH)] = None,
     min_support: Annotated[
         float | None,
-        typer.Option(metavar="S", help="The same, as a share.", rich_help_panel=_SEARCH),
+        typer.Option(
+            metavar="S", help="The same, as a share from 0 to 1.", rich_help_panel=_SEARCH
+        ),
     ] = None,
-    top: Annotated[int | None, _number("The most frequent. Needs no minimum.", _SEARCH)] = None,
+    top: Annotated[int | None, _number("Keep the N most frequent patterns.", _SEARCH)] = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}.", rich_help_panel=_SEARCH)
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="chunking is greedy; closed and all are exact.",
+            rich_help_panel=_SEARCH,
+        ),
     ] = "chunking",
-    max_edges: Annotated[int | None, _number("Look at no larger patterns.", _SEARCH)] = None,
+    max_edges: Annotated[int | None, _number("The most edges in a pattern.", _SEARCH)] = None,
     max_patterns: Annotated[int, _number("Patterns.")] = MAX_PATTERNS,
     max_embeddings: Annotated[int, _number("Ways for one pattern to grow.")] = MAX_EMBEDDINGS,
     max_paths: Annotated[int, _number("Schema paths.")] = Query.max_paths,
@@ -99,6 +106,10 @@ def mine(
     output_file: OutputFile = None,
 ) -> None:
     """Find the patterns that recur in a graph.
+
+    A unit is one member of --start with its paths, and a pattern is counted in units.
+
+    Give --min-count, --min-support or --top.
 
     Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl).
     """

@@ -38,7 +38,7 @@ OutputFormat = Annotated[
         "--format",
         case_sensitive=False,
         metavar="FORMAT",
-        help="table (the default), csv, jsonl or parquet. With -o, its extension decides.",
+        help="table, csv, jsonl or parquet. By default a table, or as the name of -o says.",
         rich_help_panel=_OUTPUT,
     ),
 ]
@@ -53,18 +53,20 @@ OutputFile = Annotated[
     ),
 ]
 MODEL_HELP = (
-    "taste (default), taste-rating, profile-net, rating-graph, popularity, item-knn, ease or "
-    "usual-rating. Settings follow a colon: ease:regularisation=200."
+    "To rank: taste (the default), profile-net, popularity, item-knn or ease. To predict ratings: "
+    "taste-rating, rating-graph or usual-rating. Settings follow a colon: ease:regularisation=200."
 )
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")]
-Users = Annotated[list[str] | None, typer.Option("--user", metavar="U", help="A user. Repeats.")]
+Users = Annotated[
+    list[str] | None, typer.Option("--user", metavar="ID", help="A user's id. Repeats.")
+]
 PastItems = Annotated[
     list[str] | None,
     typer.Option("--history", metavar="ITEM", help="An item of a new user, oldest first. Repeats."),
 ]
 HistoryFile = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="In place of --history: item[,rating][,timestamp]."),
+    typer.Option(metavar="FILE", help="In place of --history, a table: item[,rating][,timestamp]."),
 ]
 AllUsers = Annotated[bool, typer.Option("--all", help="Every known user.")]
 Seed = Annotated[

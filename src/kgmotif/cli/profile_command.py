@@ -32,14 +32,17 @@ _option = options_in("Mining, from data")
 class MiningOptions(Group):
     method: Annotated[str | None, _option("NAME", "chunking (the default), closed or all.")] = None
     min_count: Annotated[
-        int | None, _option("N", "By default max(2, floor(ln n)) of a user's n items.", ge=1)
+        int | None,
+        _option(
+            "N", "The fewest of a user's n items with a pattern. By default ln n, at least 2.", ge=1
+        ),
     ] = None
-    max_edges: Annotated[int | None, _option("N", "Look at no larger patterns.", ge=1)] = None
+    max_edges: Annotated[int | None, _option("N", "The most edges in a pattern.", ge=1)] = None
     max_depth: Annotated[
         int | None, _option("N", "Properties to follow from an item; 1 by default.", ge=1)
     ] = None
     abstract: Annotated[
-        list[str] | None, _option("NAME", "A class that its members stand for. Repeats.")
+        list[str] | None, _option("NAME", "A class whose members stand for the class. Repeats.")
     ] = None
     max_embeddings: Annotated[
         int | None, _option("N", "A limit on the ways that one pattern can grow.", ge=1)
@@ -52,7 +55,8 @@ class MiningOptions(Group):
 @with_groups
 def profile(
     model_file: Annotated[
-        Path | None, typer.Argument(metavar="MODEL", help="A model, or else give data to mine.")
+        Path | None,
+        typer.Argument(metavar="MODEL", help="A file written by fit, or else give data."),
     ] = None,
     user: Users = None,
     history: PastItems = None,
@@ -66,7 +70,10 @@ def profile(
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Show the patterns in users' items."""
+    """Show the patterns in users' items.
+
+    Say whose with --user, --history or --all. From data, it only mines, so they have no weights.
+    """
     from kgmotif.cli import views
     from kgmotif.cli.advice import naming_options
     from kgmotif.cli.output import Output

@@ -13,7 +13,9 @@ from kgmotif.files import guarding_inputs
 if TYPE_CHECKING:
     from kgmotif.models.base import Model
 
-Port = Annotated[int, typer.Option(ge=0, le=65535, metavar="N", help="0 takes any free port.")]
+Port = Annotated[
+    int, typer.Option(ge=0, le=65535, metavar="N", help="The port; 0 takes any free one.")
+]
 DEFAULT_PORT = 8000
 
 
@@ -21,11 +23,14 @@ def serve(
     model_file: ModelFile,
     port: Port = DEFAULT_PORT,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
+        str,
+        typer.Option(metavar="ADDRESS", help="Where to listen. Beyond loopback, it needs a token."),
     ] = "127.0.0.1",
     token_file: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Holds the token. By default it is $KGMOTIF_TOKEN."),
+        typer.Option(
+            metavar="FILE", help="Holds a token that clients must send. Or set KGMOTIF_TOKEN."
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None,

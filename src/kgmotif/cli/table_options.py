@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from kgmotif.cli.groups import Group
 from kgmotif.cli.options import options_in
 
+_OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
+
 _option = options_in("Tables that are ambiguous")
 
 
@@ -29,7 +31,7 @@ class TableOptions(Group):
         own = {"encoding", *self.given(TableOptions)}
         if own.isdisjoint(given):
             return given
-        shared = {name: given.get(name) for name in ("date_format", "decimal", "encoding")}
+        shared = {name: given[name] for name in given.keys() & _OF_EVERY_TABLE}
         settled = {name: value for name, value in given.items() if name not in own}
         for name in given.keys() & {"items", "users"}:
             settled[name] = [TableSource(source, **shared) for source in given[name]]

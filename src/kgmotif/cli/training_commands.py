@@ -26,10 +26,12 @@ On your own data, with two CSV files:
 
 def demo(
     seed: Seed = 0,
-    serve: Annotated[bool, typer.Option("--serve", help="Then serve the explorer.")] = False,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then show the explorer at --port.")
+    ] = False,
     port: Port = DEFAULT_PORT,
 ) -> None:
-    """Run the whole job on the built-in example, offline."""
+    """Mine, train and recommend on the built-in example, offline."""
     from kgmotif.cli import views
     from kgmotif.cli.output import Output, show
     from kgmotif.example.films import example_dataset
@@ -54,7 +56,9 @@ def fit(
     model_file: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ],
-    model: Annotated[str, typer.Option(metavar="NAME", help=MODEL_HELP)] = "taste",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help=MODEL_HELP, show_default=False)
+    ] = "taste",
     tune: Annotated[
         bool, typer.Option("--tune", help="First search for better settings of taste.")
     ] = False,

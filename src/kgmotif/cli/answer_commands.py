@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 @with_groups
 def recommend(
     model_file: Annotated[
-        Path | None, typer.Argument(metavar="MODEL", help="A model, or else give data to fit.")
+        Path | None,
+        typer.Argument(metavar="MODEL", help="A file written by fit, or else give data."),
     ] = None,
     user: Users = None,
     history: PastItems = None,
@@ -39,9 +40,9 @@ def recommend(
         int, typer.Option("-k", metavar="K", ge=1, help="How many items for each user.")
     ] = 10,
     candidates: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Choose only among this item column.")
+        str | None, typer.Option(metavar="FILE", help="Choose only from this table's item column.")
     ] = None,
-    reasons: Annotated[bool, typer.Option(help="Without reasons is much faster.")] = True,
+    reasons: Annotated[bool, typer.Option(help="Leaving them out is faster.")] = True,
     *,
     steering: Steering,
     data_options: DataOptions,
@@ -49,7 +50,10 @@ def recommend(
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Recommend unseen items, with reasons."""
+    """Recommend unseen items, with reasons.
+
+    Say for whom with --user, --history or --all. From data, it first fits the default model.
+    """
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
 
@@ -101,7 +105,7 @@ def score(
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
-    """Score given pairs of a user and an item."""
+    """Score pairs of a user and an item, or predict their ratings."""
     from kgmotif.cli.output import Output, Result
     from kgmotif.models.registry import load
 
@@ -113,11 +117,14 @@ def score(
 @with_groups
 def explain(
     model_file: ModelFile,
-    item: Annotated[str, typer.Option(metavar="I", help="The item to explain.")],
-    user: Annotated[str | None, typer.Option(metavar="U", help="A known user.")] = None,
+    item: Annotated[str, typer.Option(metavar="ID", help="The item to explain.")],
+    user: Annotated[str | None, typer.Option(metavar="ID", help="A known user.")] = None,
     history: PastItems = None,
     history_file: HistoryFile = None,
-    k: Annotated[int, typer.Option("-k", metavar="K", ge=1, help="The length of the list.")] = 10,
+    k: Annotated[
+        int,
+        typer.Option("-k", metavar="K", ge=1, help="Say why not for an item outside the top K."),
+    ] = 10,
     *,
     steering: Steering,
     format_: OutputFormat = None,
@@ -138,7 +145,7 @@ def explain(
 @with_groups
 def similar(
     model_file: ModelFile,
-    item: Annotated[str, typer.Option(metavar="I", help="The item to find others like.")],
+    item: Annotated[str, typer.Option(metavar="ID", help="The item to find others like.")],
     k: Annotated[int, typer.Option("-k", metavar="K", ge=1, help="How many items.")] = 10,
     *,
     steering: Filters,
