@@ -144,11 +144,12 @@ def test_turtle_has_a_class_for_each_pattern_with_its_units_as_members(kgmotif, 
     kgmotif(f"{MINE} --min-count 2 -o classes.ttl")
     store = ox.Store()
     store.load(path="classes.ttl")
-    rows = store.query(
+    query = (
         "SELECT (COUNT(?unit) AS ?n) { ?unit a ?new . "
         "?new a <http://www.w3.org/2002/07/owl#Class> } GROUP BY ?new"
     )
-    assert sorted(int(row["n"].value) for row in rows) == sorted(expected.counts)
+    # Solutions that are kept under a name may be collected on another thread, which they refuse.
+    assert sorted(int(row["n"].value) for row in store.query(query)) == sorted(expected.counts)
 
 
 def test_reading_options_reach_the_reader(kgmotif):
