@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from common import dataset
+from common import dataset, markdown
 
 import kgmotif as km
 from kgmotif.arrays import Rows
@@ -16,6 +16,7 @@ from kgmotif.profiles.threshold import default_min_count
 
 # A second hop through a commoner node would link nearly all items.
 MOST_ITEMS_AT_THE_TURN = 30
+METRICS = ["HR", "NDCG", "with a specific pattern", "pattern share"]
 
 
 class Chunks(PatternTerm):
@@ -84,6 +85,16 @@ def variants(held, seed):
     }
 
 
+def row(name, splits):
+    tables = []
+    for seed, held in enumerate(splits):
+        varied, model = variants(held, seed)[name]()
+        tables.append(km.evaluate(varied, [model(seed=seed)], ks=[10], seed=seed))
+    table = pl.concat(tables).filter(pl.col("task") != "sampled")
+    means = dict(table.group_by("metric").agg(pl.mean("value")).rows())
+    return [name, *(f"{means.get(metric, 0):.4f}" for metric in METRICS)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="?", default="ml-small-lean")
@@ -95,16 +106,8 @@ def main():
     splits = [km.split(data, seed=seed) for seed in range(options.seeds)]
     if options.validation:
         splits = [km.split(held.train, ties="keep") for held in splits]
-    metrics = ["HR", "NDCG", "with a specific pattern", "pattern share"]
-    print(f"| variant | {' | '.join(metrics)} |")
-    for name in options.only or variants(splits[0], 0):
-        tables = []
-        for seed, held in enumerate(splits):
-            varied, model = variants(held, seed)[name]()
-            tables.append(km.evaluate(varied, [model(seed=seed)], ks=[10], seed=seed))
-        table = pl.concat(tables).filter(pl.col("task") != "sampled")
-        means = dict(table.group_by("metric").agg(pl.mean("value")).rows())
-        print(f"| {name} | {' | '.join(f'{means.get(m, 0):.4f}' for m in metrics)} |", flush=True)
+    names = options.only or variants(splits[0], 0)
+    markdown(options.name, ["variant", *METRICS], (row(name, splits) for name in names))
 
 
 if __name__ == "__main__":

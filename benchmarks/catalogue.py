@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import polars as pl
+from common import markdown
 
 import kgmotif as km
 from kgmotif.profiles.link_check import check_links
@@ -33,18 +34,20 @@ def simulated_shop(n_items):
     return pl.DataFrame(events | {"item": random.zipf(1.2, 2 * n_items) % n_items}), items
 
 
+def costs(n_items):
+    events, items = simulated_shop(n_items)
+    start = time.process_time()
+    data = km.Dataset.read(interactions=events, items=items)
+    read = time.process_time()
+    check_links(data)
+    return n_items, len(data.graph), f"{read - start:.1f}", f"{time.process_time() - read:.1f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
-    print("| rows | facts | reading, CPU s | link check, CPU s |\n|---|---|---|---|")
-    for n_items in parser.parse_args().rows:
-        events, items = simulated_shop(n_items)
-        start = time.process_time()
-        data = km.Dataset.read(interactions=events, items=items)
-        read = time.process_time()
-        check_links(data)
-        checking = time.process_time() - read
-        print(f"| {n_items:,} | {len(data.graph):,} | {read - start:.1f} | {checking:.1f} |")
+    headers = ["rows", "facts", "reading, CPU s", "link check, CPU s"]
+    markdown("A simulated shop", headers, map(costs, parser.parse_args().rows))
 
 
 if __name__ == "__main__":

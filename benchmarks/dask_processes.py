@@ -18,6 +18,8 @@ def dask_processes(folder, n_workers):
 
     threads = dict.fromkeys(("NUMBA_NUM_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS"), "1")
     found = folder / "scheduler.json"
+    # A killed scheduler leaves its address behind.
+    found.unlink(missing_ok=True)
     with ExitStack() as stack:
         log = stack.enter_context((folder / "dask.log").open("w"))
 

@@ -4,7 +4,8 @@ small  ml-small, the music graph and compound422
 large  ML-1M, doremus and nci1
 
 A time is the median of the calls that fit in a second, after one more to warm up. A command is a
-whole process, which starts from the files. Peers are handed their input ready made.
+whole process, which starts from the files. Peers but gBolt are handed their input ready made.
+The ratio is the row's first time over the peer's or the floor's.
 """
 
 import argparse
@@ -51,7 +52,9 @@ def worded(seconds):
 
 def row(feature):
     ways = (feature.python, feature.command, feature.http)
-    ours, theirs = [way and seconds_of(way) for way in ways], seconds_of(feature.theirs)
+    ours = [way and seconds_of(way) for way in ways]
+    with feature.around_theirs():
+        theirs = seconds_of(feature.theirs)
     ratio = next(filter(None, ours)) / theirs
     cells = [worded(each) if each else "" for each in ours]
     shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"

@@ -1,7 +1,7 @@
 """A feature's ways of being called, and the data, models and server of one size."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,10 @@ DATASETS = {"small": "ml-small-lean", "large": "ml-1m-lean"}
 
 
 class Feature(NamedTuple):
-    """`yardstick` names a peer that does the same job, or a floor: a part that no one can skip."""
+    """`yardstick` names a peer that does the same job, or a floor: a part that no one can skip.
+
+    `around_theirs` gives a context that the peer needs, which is entered outside its time.
+    """
 
     name: str
     yardstick: str
@@ -28,6 +31,7 @@ class Feature(NamedTuple):
     python: Callable | None = None
     command: Callable | None = None
     http: Callable | None = None
+    around_theirs: Callable = nullcontext
 
 
 @dataclass(frozen=True, eq=False)

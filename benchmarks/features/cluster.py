@@ -10,7 +10,7 @@ from features.bench import Feature
 
 
 def features(bench):
-    file, lists = bench.model_file(), bench.folder / "lists"
+    file, lists, out = bench.model_file(), bench.folder / "lists", bench.folder / "out.parquet"
 
     def anew(function):
         """Or it would find the work done."""
@@ -22,8 +22,8 @@ def features(bench):
     ):
         yield Feature(
             "all top 10s with reasons, on Dask",
-            "the local command",
-            command("recommend", file, "--all", "-o", bench.folder / "out.parquet"),
+            "locally, in Python",
+            lambda: km.load(file).recommend(bench.data.users.text).write_parquet(out),
             anew(lambda: cluster.recommend(file, lists)),
             anew(command("recommend", file, "--all", "-o", lists, "--scheduler", address)),
         )

@@ -13,6 +13,7 @@ from scipy.sparse import csr_matrix, hstack, identity
 
 import kgmotif as km
 from features.bench import Feature
+from kgmotif.compiled import thread_count
 from kgmotif.models.registry import model_named
 from kgmotif.profiles.facts import ItemFacts
 
@@ -22,7 +23,7 @@ def lightfm(bench):
     facts = ItemFacts.of(bench.data)
     shared = matrix(facts.by_item, len(facts))[:, facts.by_fact.lengths >= 2]
     columns = csr_matrix(hstack([identity(len(bench.data.items), np.float32), shared]))
-    settings = {"item_features": columns, "epochs": 20, "num_threads": os.cpu_count()}
+    settings = {"item_features": columns, "epochs": 20, "num_threads": thread_count()}
     return lambda: LightFM(64, loss="warp", random_state=0).fit(bench.events, **settings)
 
 
@@ -33,8 +34,11 @@ def cosine(events):
 
 
 def inverse(events):
+    """As EASE is usually written, of the items that have events."""
+    events = events[:, np.unique(events.indices)]
     products = (events.T @ events).toarray()
-    return np.linalg.inv(products + 500 * np.eye(len(products), dtype=np.float32))
+    products[np.diag_indices_from(products)] += km.Ease().regularisation
+    return np.linalg.inv(products)
 
 
 def evaluate_cosine(events):
@@ -46,10 +50,10 @@ def features(bench):
     events, trainset, with_facts = bench.events, surprise_trainset(bench.data), lightfm(bench)
     # The other models learn nothing until they are asked.
     yardsticks = {
-        "taste": ("LightFM with facts", with_facts),
+        "taste": ("LightFM with facts, 20 epochs", with_facts),
         "taste-rating": ("Surprise's SVD", lambda: PAPERS_PEERS["SVD"]().fit(trainset)),
         "item-knn": ("implicit's cosine", lambda: cosine(events)),
-        "ease": ("NumPy inverts the matrix", lambda: inverse(events)),
+        "ease": ("EASE in plain NumPy", lambda: inverse(events)),
     }
     if find_spec("torch") and bench.size == "small":
         yardsticks["profile-net"] = yardsticks["taste"]
@@ -80,3 +84,9 @@ def features(bench):
 
     yield Feature("save a model", "writing its bytes", write, lambda: model.save(copy))
     yield Feature("load a model", "reading its bytes", file.read_bytes, lambda: km.load(file))
+    yield Feature(
+        "load it, and answer once",
+        "reading its bytes",
+        file.read_bytes,
+        lambda: km.load(file).recommendations(model.users[0]),
+    )

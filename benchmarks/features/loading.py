@@ -1,4 +1,4 @@
-"""Starting up, and reading data and models."""
+"""Starting up, and reading data."""
 
 import gzip
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 import pyoxigraph as ox
+from catalogue import simulated_shop
 from common import command
 
 import kgmotif as km
@@ -53,6 +54,27 @@ def parse_rdf(paths):
             deque(ox.parse(file, syntax, base_iri=path.as_uri()), maxlen=0)
 
 
+def of_formats(bench):
+    events, items = simulated_shop(bench.pick(10_000, 100_000))
+    formats = {
+        "Parquet": ("parquet", pl.DataFrame.write_parquet, pl.read_parquet),
+        "JSON Lines": ("jsonl", pl.DataFrame.write_ndjson, pl.read_ndjson),
+    }
+    if bench.size == "small":
+        formats["Excel"] = ("xlsx", pl.DataFrame.write_excel, pl.read_excel)
+    for name, (ending, write, read) in formats.items():
+        paths = {role: bench.folder / f"{role}.{ending}" for role in ("interactions", "items")}
+        for table, path in zip((events, items), paths.values(), strict=True):
+            write(table, path)
+        yield Feature(
+            f"read a simulated shop of {len(items):,} items, {name}; `inspect`",
+            "Polars reads them",
+            lambda read=read, paths=paths: list(map(read, paths.values())),
+            lambda paths=paths: km.Dataset.read(**paths),
+            command("inspect", *(f"--{role}={path}" for role, path in paths.items())),
+        )
+
+
 def features(bench):
     if bench.size == "small":
         floor = "Polars and one Numba kernel", python(ONE_KERNEL)
@@ -68,6 +90,7 @@ def features(bench):
         lambda: km.Dataset.read(bench.description),
         command("inspect", "--dataset", bench.description),
     )
+    yield from of_formats(bench)
     files = bench.pick(MUSIC, DOREMUS)
     yield Feature(
         "read RDF; `inspect`",

@@ -1,4 +1,4 @@
-"""Mining graphs and profiles, from the files."""
+"""Mining graphs, from their files, and profiles. Only the commands write the patterns."""
 
 import os
 from pathlib import Path
@@ -29,7 +29,7 @@ def of_rdf(bench):
     words += ["--min-depth", depth, "--min-count", 20]
     for method, ending in (("chunking", "html"), ("closed", "jsonl")):
         yield Feature(
-            f"`mine` RDF, {method}, to .{ending}",
+            f"`mine` RDF, {method} (the command writes .{ending})",
             "pyoxigraph parses it",
             lambda: parse_rdf(files),
             lambda m=method: km.mine(km.Graph.read(*files), query, min_count=20, method=m),
@@ -46,7 +46,7 @@ def features(bench):
     path = MOLECULES / f"{name}.gspan"
     yield Feature(
         "`mine` all subgraphs",
-        "gBolt",
+        "gBolt, writing nothing",
         lambda: gbolt(path, count, n_graphs),
         lambda: km.mine(km.Graph.read(path), min_count=count, method="all"),
         command("mine", path, "--method", "all", "--min-count", count, "-o", out),

@@ -7,6 +7,8 @@ from itertools import count
 import kgmotif as km
 from features.bench import Feature
 
+POSTED = 10_000
+
 
 def features(bench):
     live = bench.stack.enter_context(km.Live(bench.model_file(), bench.folder / "python.sqlite"))
@@ -41,6 +43,13 @@ def features(bench):
         in_turn(lambda u: bench.ask("/api/events", event(u))),
     )
     yield feature("add an item, and rank it", add_and_rank, post_and_rank)
+    live.add_events([each for u in range(POSTED) for each in event(u % len(users))])
+    yield Feature(
+        f"read tables and a store of over {POSTED:,} events, as `fit --store` does",
+        "the same without the store",
+        lambda: km.Dataset.read(bench.description),
+        lambda: km.with_store(km.Dataset.read(bench.description), bench.folder / "python.sqlite"),
+    )
     yield feature(
         "delete a user",
         in_turn(lambda u: live.delete_user(users[u])),
