@@ -3,7 +3,7 @@
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Rows
-from kgmotif.compiled import kernel
+from kgmotif.compiled import bare_kernel, inlined, kernel
 
 
 @kernel
@@ -23,7 +23,7 @@ def top_items(scores: Float64, seen: Rows, allowed: Int32, places: Int32, k: int
     return Rows(offsets, items[: offsets[-1]])
 
 
-@kernel
+@bare_kernel
 def select(scores: Float64, places: Int32, allowed: Int32, is_excluded: Bool, best: Int32) -> int:
     """Fill `best` with allowed items, best first, as far as they go; return how many.
 
@@ -50,7 +50,7 @@ def select(scores: Float64, places: Int32, allowed: Int32, is_excluded: Bool, be
     return size
 
 
-@kernel
+@inlined
 def _is_worse(item: int, other: int, scores: Float64, places: Int32) -> bool:
     return bool(
         scores[item] < scores[other]
@@ -58,13 +58,13 @@ def _is_worse(item: int, other: int, scores: Float64, places: Int32) -> bool:
     )
 
 
-@kernel
+@inlined
 def _heapify(heap: Int32, scores: Float64, places: Int32) -> None:
     for position in range(len(heap) // 2 - 1, -1, -1):
         _sink(heap, position, scores, places)
 
 
-@kernel
+@inlined
 def _sink(heap: Int32, position: int, scores: Float64, places: Int32) -> None:
     while 2 * position + 1 < len(heap):
         child = 2 * position + 1
