@@ -103,12 +103,12 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
     return larger
 
 
-@kernel
+@bare_kernel
 def contains(ascending: Int32, value: int) -> bool:
     return place_of(ascending, value) >= 0
 
 
-@kernel
+@bare_kernel
 def place_of(ascending: Int32, value: int) -> int:
     """By a bisection without branches; -1 if the value is absent."""
     low, span = 0, len(ascending)

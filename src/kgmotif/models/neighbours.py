@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32, Rows
-from kgmotif.compiled import in_threads, kernel, slices
+from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
 from kgmotif.models.ranking import select
 from kgmotif.models.storage import State
 
@@ -110,7 +110,7 @@ def _nearest(
     return Neighbours(Rows(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
 
 
-@kernel
+@bare_kernel
 def add_neighbour_scores(
     scores: Float64, neighbours: Neighbours, past: Rows, past_weights: Float64
 ) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
-from kgmotif.compiled import kernel, with_room
+from kgmotif.compiled import bare_kernel, kernel, with_room
 from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, holders, project
 from kgmotif.profiles.index import find_matches
@@ -129,7 +129,7 @@ def _surprise(count: float, expected: float) -> float:
     return surprise if surprise >= MIN_SURPRISE else 0.0
 
 
-@kernel
+@bare_kernel
 def _share(rates: Rates, facts: Int32, found: Int32) -> tuple[float, int]:
     """The audience's share of choices that have these facts, and how many items do."""
     if len(facts) == 1:

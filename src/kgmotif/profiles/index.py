@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows, UInt64
-from kgmotif.compiled import contains, kernel, popcount
+from kgmotif.compiled import bare_kernel, contains, kernel, popcount
 
 # Bit sets then take at most four times the memory of the lists.
 _ITEMS_FOR_EACH_HOLDER = 128
@@ -30,7 +30,7 @@ class FactIndex(NamedTuple):
         return FactIndex(*by_fact, bit_rows, bits)
 
 
-@kernel
+@bare_kernel
 def find_matches(index: FactIndex, facts: Int32, found: Int32) -> int:
     """Write the items that have all of `facts` to `found`, ascending; return their number."""
     offsets, items, bit_rows, bits = index
@@ -56,7 +56,7 @@ def find_matches(index: FactIndex, facts: Int32, found: Int32) -> int:
     return size
 
 
-@kernel
+@bare_kernel
 def _keep_holders(index: FactIndex, fact: int, some: Int32) -> int:
     """Move the items that have the fact to the start of `some`; return their number."""
     offsets, items, bit_rows, bits = index

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Int32, Rows
-from kgmotif.compiled import contains, kernel
+from kgmotif.compiled import bare_kernel, contains, kernel
 
 
 class Database(NamedTuple):
@@ -78,7 +78,7 @@ def project(facts_of: Rows, units: Int32, facts: Int32, counts: Int32, scratch: 
     return Database(facts, Rows(unit_offsets, unit_facts[:size]), Rows(fact_offsets, fact_units))
 
 
-@kernel
+@bare_kernel
 def holders(by_fact: Rows, facts: Int32, found: Int32) -> int:
     """Write the units that have all of `facts` to `found`, ascending; return their number."""
     offsets, units = by_fact
@@ -96,7 +96,7 @@ def holders(by_fact: Rows, facts: Int32, found: Int32) -> int:
     return size
 
 
-@kernel
+@bare_kernel
 def _keep_common(few: Int32, many: Int32) -> int:
     """Intersect ascending lists into the start of `few`, by bisection or by merging."""
     kept = 0

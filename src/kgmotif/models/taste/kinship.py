@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64, Rows
-from kgmotif.compiled import contains, kernel, place_of
+from kgmotif.compiled import bare_kernel, contains, kernel, place_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.neighbours import Neighbours
 from kgmotif.models.taste.embedding import Features
@@ -64,7 +64,7 @@ class Kinship:
         )
 
 
-@kernel
+@bare_kernel
 def _add_scores(
     scores: Float64, by_item: Features, by_fact: Neighbours, past: Rows, past_weights: Float64
 ) -> None:
@@ -79,7 +79,7 @@ def _add_scores(
                     row[np.uint32(holders[entry])] += weight * weights[entry]
 
 
-@kernel
+@bare_kernel
 def _by_length(offsets: Int64, item: int, other: int) -> tuple[int, int]:
     """The one with fewer facts first. The other may have a million, which are only bisected."""
     is_shorter = offsets[item + 1] - offsets[item] <= offsets[other + 1] - offsets[other]
