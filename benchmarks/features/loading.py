@@ -77,6 +77,8 @@ def of_formats(bench):
 
 def features(bench):
     if bench.size == "small":
+        # This leaves the kernels compiled.
+        command("demo")()
         floor = "Polars and one Numba kernel", python(ONE_KERNEL)
         yield Feature(
             "`--help`", "importing Typer", python("import typer"), None, command("--help")
