@@ -11,8 +11,8 @@ from kgmotif.models.taste.embedding import Features, compose
 from kgmotif.models.taste.past import Past
 from kgmotif.models.taste.pooling import BIAS_SCALE, POWER, pool
 
-# A double-precision copy of all the vectors would take a gigabyte for a million items.
-_ITEMS_AT_ONCE = 2048
+# Their double-precision copy stays in the cache. That of a million items would take a gigabyte.
+_ITEMS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, eq=False)
