@@ -251,6 +251,18 @@ def test_new_items_are_neither_buried_nor_flood_the_lists(movielens):
     assert 0.03 < is_new.mean() < 0.3
 
 
+def test_three_users_give_a_new_item_no_larger_terms_than_old_ones_get():
+    events = {"user": list("aaabbcc"), "item": [1, 2, 5, 2, 3, 4, 5], "timestamp": range(7)}
+    items = {"item": range(1, 7), "author": ["Jane Austen"] * 3 + ["Terry Pratchett"] * 3}
+    data = km.Dataset.read(interactions=pl.DataFrame(events), items=pl.DataFrame(items))
+    model = km.Taste().fit(data)
+
+    def largest(item):
+        return max(abs(r.contribution) for u in "abc" for r in model.explain(u, item).reasons)
+
+    assert largest(6) <= max(map(largest, range(1, 6)))
+
+
 def test_a_new_item_with_no_facts_scores_like_the_old_ones_with_none(real_taste):
     data = real_taste.data
     described = data.graph.triples().to_series(0).value_counts().filter(pl.col("count") > 1)
