@@ -61,6 +61,12 @@ class Rows(NamedTuple):
         return Rows(offsets_of(lengths), values[order].astype(np.int32))
 
     @staticmethod
+    def distinct(rows: Int32, values: Int32, n_rows: int) -> "Rows":
+        """Each row's distinct values, ascending."""
+        rows, values = distinct_rows(rows, values)
+        return Rows(offsets_of(np.bincount(rows, minlength=n_rows)), values)
+
+    @staticmethod
     def of(rows: Sequence[Indices]) -> "Rows":
         lengths = np.array([len(row) for row in rows], np.int64)
         return Rows(offsets_of(lengths), np.concatenate([lengths[:0], *rows], dtype=np.int32))

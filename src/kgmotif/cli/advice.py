@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from kgmotif.cli.options import flag
 from kgmotif.cli.terminal import log
 from kgmotif.errors import KgmotifError
 
@@ -12,7 +13,7 @@ _KEYWORDS = (
     "abstract_start all_edges max_depth max_edges max_embeddings max_match_steps max_paths "
     "max_patterns max_total_edges max_unit_edges min_count min_depth min_support specific_types"
 )
-_OPTIONS = {keyword: f"--{keyword.replace('_', '-')}" for keyword in _KEYWORDS.split()} | {
+_OPTIONS = {keyword: flag(keyword) for keyword in _KEYWORDS.split()} | {
     "exclude_classes": "--exclude-class",
     "exclude_properties": "--exclude-property",
     "just top": "just --top",

@@ -12,6 +12,7 @@ from kgmotif.cli.options import (
     AllUsers,
     HistoryFile,
     ModelFile,
+    ModelOrData,
     OutputFile,
     OutputFormat,
     PastItems,
@@ -28,10 +29,7 @@ if TYPE_CHECKING:
 
 @with_groups
 def recommend(
-    model_file: Annotated[
-        Path | None,
-        typer.Argument(metavar="MODEL", help="A file written by fit, or else give data."),
-    ] = None,
+    model_file: ModelOrData = None,
     user: Users = None,
     history: PastItems = None,
     history_file: HistoryFile = None,

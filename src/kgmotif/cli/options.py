@@ -57,6 +57,10 @@ MODEL_HELP = (
     "taste-rating, rating-graph or usual-rating. Settings follow a colon: ease:regularisation=200."
 )
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")]
+ModelOrData = Annotated[
+    Path | None,
+    typer.Argument(metavar="MODEL", help="A file written by fit, or else give data."),
+]
 Users = Annotated[
     list[str] | None, typer.Option("--user", metavar="ID", help="A user's id. Repeats.")
 ]

@@ -1,10 +1,7 @@
 """The `profile` command: users' patterns, from a model or mined from data."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
-
-import typer
 
 from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
 from kgmotif.cli.data_options import DataOptions
@@ -12,6 +9,7 @@ from kgmotif.cli.groups import Group, with_groups
 from kgmotif.cli.options import (
     AllUsers,
     HistoryFile,
+    ModelOrData,
     OutputFile,
     OutputFormat,
     PastItems,
@@ -54,10 +52,7 @@ class MiningOptions(Group):
 
 @with_groups
 def profile(
-    model_file: Annotated[
-        Path | None,
-        typer.Argument(metavar="MODEL", help="A file written by fit, or else give data."),
-    ] = None,
+    model_file: ModelOrData = None,
     user: Users = None,
     history: PastItems = None,
     history_file: HistoryFile = None,

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, distinct_rows, offsets_of
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows
 from kgmotif.data.ids import Ids
 from kgmotif.data.names import find_term
 from kgmotif.data.terms import INSTANCE_TYPES, Form
@@ -129,7 +129,7 @@ class Schema:
         """For each kind, all its classes."""
         inherited = self.ancestors.take(self.direct.values)
         kinds = self.direct.owners[inherited.owners]
-        return _grouped(kinds, inherited.values, len(self.typed))
+        return Rows.distinct(kinds, inherited.values, len(self.typed))
 
     @cached_property
     def sizes(self) -> Int64:
@@ -257,20 +257,14 @@ def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Rows:
     named = list(rows)
     owners = np.repeat(np.arange(len(named), dtype=np.int32), [len(row) for row in named])
     values = classes.find_each(name for row in named for name in row)
-    return _grouped(owners[values >= 0], values[values >= 0], len(named))
-
-
-def _grouped(rows: Int32, values: Int32, n_rows: int) -> Rows:
-    """Each row's distinct values, ascending."""
-    rows, values = distinct_rows(rows, values)
-    return Rows(offsets_of(np.bincount(rows, minlength=n_rows)), values)
+    return Rows.distinct(owners[values >= 0], values[values >= 0], len(named))
 
 
 def _kinds_of(
     traits: NDArray[np.int8], nodes: list[Int32], classes: list[Int32]
 ) -> tuple[Int32, Int64, Rows]:
     """Each node's kind, then one node of each kind and its classes."""
-    held = _grouped(np.concatenate(nodes), np.concatenate(classes), len(traits))
+    held = Rows.distinct(np.concatenate(nodes), np.concatenate(classes), len(traits))
     # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
     tokens = np.random.default_rng(0).integers(
         2**64, size=held.values.max(initial=0) + 1, dtype="u8"

@@ -98,9 +98,11 @@ class Scorer(ABC):
 
     def are_few(self, n_items: Int64 | int, histories: Histories) -> bool:
         """Whether this many items for each history are quicker to score than the catalogue."""
+        if not self._has_costly_scores:
+            return False
         each = _COST_OF_TERMS + _COST_OF_A_PAST_ITEM * histories.items.lengths
         cost = int((n_items * each + _COST_OF_A_HISTORY * _COST_OF_TERMS).sum())
-        return self._has_costly_scores and cost < histories.n_users * len(self.data.items)
+        return cost < histories.n_users * len(self.data.items)
 
     def fit(self, data: Dataset) -> Self:
         """Learn from the data, and return this model."""

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Rows, distinct_rows, offsets_of
+from kgmotif.arrays import Indices, Int32, Int64, Rows
 from kgmotif.compiled import kernel, stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
@@ -69,8 +69,7 @@ class ItemFacts:
         if keys is None:
             keys = np.array(stated["key"].unique().sort())
         pairs = stated.join(pl.DataFrame({"key": keys}).with_row_index("fact"), on="key")
-        items, facts = distinct_rows(pairs["item"].to_numpy(), pairs["fact"].to_numpy())
-        by_item = Rows(offsets_of(np.bincount(items, minlength=len(data.items))), facts)
+        by_item = Rows.distinct(pairs["item"].to_numpy(), pairs["fact"].to_numpy(), len(data.items))
         return cls(graph, data.item_class, keys, by_item)
 
     def __len__(self) -> int:

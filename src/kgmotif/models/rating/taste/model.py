@@ -8,7 +8,6 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.errors import require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.mining.wording import phrase_of
 from kgmotif.models.histories import History
 from kgmotif.models.rating.rater import Rater, Ratings
 from kgmotif.models.rating.taste.fitting import fit_taste_rating, shared_of
@@ -119,7 +118,7 @@ class TasteRating(Rater):
         reasons = [Reason("prior", text, stars * own if item < len(offsets["own"]) else 0.0)]
         if len(facts):
             chief = facts[[(offsets["facts"][facts] * of_facts).argmax()]]
-            words = phrase_of(self.facts.shape(chief), self.data.graph)
+            words = self.facts.pattern(chief).phrase
             reasons.append(
                 Reason("prior", f"How everyone rates its facts, such as {words}", stars * of_facts)
             )
