@@ -29,7 +29,8 @@ def after_first_part(stage, action):
 
 
 def stamps(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("part-*.parquet")}
+    parts = (path for path in folder.rglob("part-*.parquet") if "UNFINISHED" not in path.name)
+    return {path: path.stat().st_mtime_ns for path in parts}
 
 
 def test_the_job_survives_a_killed_worker(client, processes, model_file, tmp_path):
