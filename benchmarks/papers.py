@@ -48,7 +48,9 @@ def users_per_film(data):
 
 def profile_facts(data):
     """How many distinct facts of each property are in anyone's profile, and the commonest."""
-    edges = km.mine_profiles(km.split(data).train).to_frame().explode("edges").unnest("edges")
+    # Profiles are the network's input, so they need no training.
+    untrained = km.ProfileNet().restored(km.split(data).train, {})
+    edges = untrained.profiles(untrained.users).to_frame().explode("edges").unnest("edges")
     labels = dict(zip(data.graph.nodes.text, data.graph.labels, strict=True))
     facts = edges.group_by("predicate", "object").len().sort(-pl.col("len").cast(int), "object")
     table = facts.group_by("predicate").agg("object").sort("predicate")

@@ -35,7 +35,9 @@ def plain_logits(torch, stacks, profiles, items):
 def test_profile_vectors_are_equation_5(model, example):
     facts = example.graph.triples()
     vectors = model._profile_vectors(model.histories).toarray()
-    for user, profile in zip(range(8), km.mine_profiles(example), strict=False):
+    for user in range(8):
+        minimum = round(np.log(len(model.histories.items.row(user))))
+        [profile] = km.mine_profiles(example, users=[example.users.text[user]], min_count=minimum)
         own = facts.filter(
             facts["subject"].is_in(example.items.take(model.histories.items.row(user)).implode())
         )

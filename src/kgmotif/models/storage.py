@@ -21,9 +21,10 @@ from numpy.typing import NDArray
 
 from kgmotif.errors import ModelFileError
 from kgmotif.files import PathLike, claim_input, replacing
+from kgmotif.models.migrations import migrated
 
 FORMAT = "kgmotif model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST, _SEAL = "manifest.json", "seal.txt"
 # A member's own header: fixed fields that end in two lengths, then its name and extra fields.
 _HEADER, _EXTRA_HEADER, _ZIP64_SIZES = struct.Struct("<26xHH"), struct.Struct("<HH"), 20
@@ -105,7 +106,8 @@ def read_state(path: PathLike, seal: str | None = None) -> State:
                 return pl.read_parquet(archive.read(entry["$table"]))
             return entry
 
-        return dict(json.loads(archive.read(_MANIFEST), object_hook=fetch)["state"])
+        manifest = json.loads(archive.read(_MANIFEST), object_hook=fetch)
+        return migrated(dict(manifest["state"]), manifest["version"])
 
 
 def _mapped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import slices
-from kgmotif.errors import InputError, require_at_least
+from kgmotif.errors import InputError, require_at_least, unknown_name
 from kgmotif.extras import require_extra
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model
@@ -17,7 +17,7 @@ from kgmotif.models.histories import Histories, History
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.profiles.profile import UserPattern
-from kgmotif.profiles.threshold import default_min_count
+from kgmotif.profiles.threshold import ROUNDINGS, default_min_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -42,6 +42,8 @@ class ProfileNet(Model):
         tower_layers: Hidden layers in each tower.
         joint_layers: Hidden layers after the towers join; each is half as wide as the last.
         epochs: By default, fewer for more events.
+        rounding: A pattern must occur in ln n of a user's n items. "nearest" rounds that as the
+            paper does, and "floor" rounds it down.
         device: "auto", or a PyTorch device such as "cpu" or "cuda".
     """
 
@@ -58,6 +60,7 @@ class ProfileNet(Model):
         tower_layers: int = 1,
         joint_layers: int = 2,
         epochs: int | None = None,
+        rounding: str = "nearest",
         device: str = "auto",
         seed: int = 0,
     ) -> None:
@@ -68,6 +71,7 @@ class ProfileNet(Model):
         self.tower_layers = tower_layers
         self.joint_layers = joint_layers
         self.epochs = epochs
+        self.rounding = rounding
         self.device = device
         self.seed = seed
 
@@ -82,6 +86,8 @@ class ProfileNet(Model):
         require_at_least(0, seed=self.seed)
         if not self.learning_rate > 0:
             raise InputError(f"learning_rate must be above 0, not {self.learning_rate}.")
+        if self.rounding not in ROUNDINGS:
+            raise unknown_name("rounding", self.rounding, ROUNDINGS)
 
     def _fit(self) -> State:
         from kgmotif.models.profile_net.network import batches, device_named, train
@@ -109,7 +115,7 @@ class ProfileNet(Model):
         return Network(*inputs, self.embedding, layers, self.seed), vocabulary
 
     def _chunks(self, items: Int32) -> Itemsets:
-        return self.facts.chunks(items, default_min_count(len(items)))
+        return self.facts.chunks(items, default_min_count(len(items), self.rounding))
 
     def _vectors(self, facts: Rows) -> "csr_array":
         from scipy.sparse import csr_array
