@@ -1,6 +1,10 @@
 """The baselines against their textbook formulas, in dense arrays."""
 
+import sys
+
 import numpy as np
+import polars as pl
+import psutil
 import pytest
 
 import kgmotif as km
@@ -33,12 +37,34 @@ def test_item_knn(example, matrix, k):
     np.testing.assert_allclose(scores_of(model, example), matrix @ cosine, atol=1e-12)
 
 
-def test_ease_is_ridge_regression_of_each_item_on_the_others(example, matrix):
+def test_ease_is_ridge_regression_of_each_item_on_the_others(example, matrix, monkeypatch):
+    monkeypatch.setattr("kgmotif.models.ease._ROWS_AT_ONCE", 40)
     scores = scores_of(km.Ease(regularisation=20), example)
     for item in (0, 50, 148):
         others = np.delete(matrix, item, axis=1)
         weights = np.linalg.solve(others.T @ others + 20 * np.eye(148), others.T @ matrix[:, item])
         np.testing.assert_allclose(scores[:, item], others @ weights, atol=1e-6)
+
+
+def test_ease_says_how_much_memory_it_lacks(example, monkeypatch):
+    monkeypatch.setattr("kgmotif.models.ease.available_memory", lambda: 12 * 149**2 - 1)
+    with pytest.raises(LimitError, match=r"GB for the pairs of 149 items.*Use taste"):
+        km.Ease().fit(example)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this limit")
+def test_ease_under_a_limit_of_address_space():
+    import resource
+
+    items = np.arange(20_000)
+    data = km.Dataset.read(interactions=pl.DataFrame({"user": items // 2, "item": items}))
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 10**9, limits[1]))
+    try:
+        with pytest.raises(LimitError, match=r"needs 4\.8 GB for the pairs of 20,000 items"):
+            km.Ease().fit(data)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 def test_ease_refuses_a_catalogue_past_its_limit(example):

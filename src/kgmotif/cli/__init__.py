@@ -82,3 +82,6 @@ def run(arguments: list[str]) -> None:
     except (KgmotifError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError as error:
+        print(f"Error: There is not enough free memory. {error}".strip(), file=sys.stderr)
+        sys.exit(1)

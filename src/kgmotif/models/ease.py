@@ -5,17 +5,22 @@ items with events, and memory is quadratic.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.compiled import float_kernel, slices
 from kgmotif.errors import InputError, LimitError
+from kgmotif.memory import available_memory
 from kgmotif.models.base import Model
 from kgmotif.models.histories import Histories, History
 from kgmotif.models.reasons import Terms
 from kgmotif.models.storage import State
+
+_BYTES_A_PAIR = 8 + 4
+_ROWS_AT_ONCE = 256
 
 
 class Ease(Model):
@@ -37,10 +42,6 @@ class Ease(Model):
             raise InputError(f"regularisation must be above 0, not {self.regularisation}.")
 
     def _fit(self) -> State:
-        # Imported here, as only fitting needs them and they are slow to load.
-        from scipy.linalg import inv
-        from scipy.sparse import csr_array
-
         offsets, values = self.histories.items
         items, columns = np.unique(values, return_inverse=True)
         if len(items) > self.max_items:
@@ -48,13 +49,11 @@ class Ease(Model):
                 f"ease needs memory for every pair of items, and {len(items):,} items are over its "
                 f"limit of {self.max_items:,}. Use taste or item-knn, or raise max_items."
             )
-        events = csr_array((np.ones(len(values), np.float32), columns, offsets))
-        gram = (events.T @ events).astype(np.float64).toarray()
+        gram, weights = _allocate(len(items))
+        _count_pairs(Rows(offsets, columns), gram)
         gram[np.diag_indices_from(gram)] += self.regularisation
-        precision = inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
-        precision /= -np.diag(precision)
-        np.fill_diagonal(precision, 0)
-        return {"items": items, "weights": np.ascontiguousarray(precision, np.float32)}
+        _solve(gram, weights)
+        return {"items": items, "weights": weights}
 
     @cached_property
     def _rows(self) -> Int32:
@@ -76,6 +75,45 @@ class Ease(Model):
             weights = self.parameters["weights"][rows, self._rows[item]].astype(np.float64)
             by_past_item = np.where((rows >= 0) & (self._rows[item] >= 0), weights, 0.0)
             yield [self._audience.history_terms(history, item, by_past_item)]
+
+
+def _allocate(n_items: int) -> tuple[Float64, Float32]:
+    """The Gram matrix and the weights: all the memory of a fit, claimed before its work."""
+    needed = _BYTES_A_PAIR * n_items**2
+    # A system may promise memory that it lacks, and kill the process that then uses it.
+    if needed <= available_memory():
+        with suppress(MemoryError):
+            return np.empty((n_items, n_items)), np.empty((n_items, n_items), np.float32)
+    raise LimitError(
+        f"ease needs {needed / 1e9:,.1f} GB for the pairs of {n_items:,} items, and that much "
+        "memory is not free. Use taste or item-knn, which need far less."
+    )
+
+
+def _count_pairs(histories: Rows, gram: Float64) -> None:
+    """Fill the Gram matrix with the number of users that each two items share."""
+    # SciPy is slow to load, and only fitting needs it.
+    from scipy.sparse import csr_array
+
+    ones = np.ones(len(histories.values), np.float32)
+    by_user = csr_array((ones, histories.values, histories.offsets))
+    by_item = by_user.T.tocsr()
+    for rows in slices(len(gram), _ROWS_AT_ONCE):
+        gram[rows] = (by_item[rows] @ by_user).toarray()
+
+
+def _solve(gram: Float64, weights: Float32) -> None:
+    """Fill the weights from the inverse of the Gram matrix, which takes that matrix's place."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    # LAPACK works in place on columns, and a symmetric matrix is its own transpose.
+    factor, failed_at = dpotrf(gram.T, overwrite_a=True, clean=True)
+    if failed_at:
+        raise InputError("ease cannot be solved with so little regularisation. Raise it.")
+    triangle, _ = dpotri(factor, overwrite_c=True)
+    for rows in slices(len(weights), _ROWS_AT_ONCE):
+        weights[rows] = (triangle[rows] + triangle[:, rows].T) / -triangle.diagonal()
+    np.fill_diagonal(weights, 0)
 
 
 @float_kernel
