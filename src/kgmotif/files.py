@@ -4,8 +4,11 @@ import glob
 import os
 import secrets
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +19,8 @@ PathLike = str | os.PathLike[str]
 
 # How much of a name its partial file takes, so that this too fits the file system.
 _NAME_LENGTH = 50
+# What `kill` sends, and a terminal that closes. Windows lacks the second.
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 _is_input: ContextVar[dict[Path, bool] | None] = ContextVar("is_input", default=None)
 
@@ -64,20 +69,42 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name[:_NAME_LENGTH]}.{secrets.token_hex(4)}.partial")
+    remove_partials(target)
+    with tidying_up_when_stopped():
+        try:
+            with partial.open("xb") as file:
+                with suppress(OSError):  # Some network file systems have no locks.
+                    _lock(file)
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def tidying_up_when_stopped() -> Iterator[None]:
+    """Within this, `kill` raises `SystemExit`, so that `finally` blocks run.
+
+    It is not set for a whole program, because Python hears of a signal only between native calls,
+    and some of those take minutes. A program's own handlers stay.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [each for each in _STOP_SIGNALS if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in taken:
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
     try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+        yield
     finally:
-        partial.unlink(missing_ok=True)
+        for each in taken:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def remove_partials(path: PathLike, rest: str = "") -> None:
-    """Remove what killed processes had written of a file. A `replacing` still at work would fail.
+    """Remove what `kill -9` or a crash left of a file, but not what is still being written.
 
     Args:
         rest: A glob pattern for the rest of the name, to do so for many files.
@@ -85,4 +112,18 @@ def remove_partials(path: PathLike, rest: str = "") -> None:
     target = Path(path).resolve()
     name = glob.escape(target.name[:_NAME_LENGTH]) + rest
     for partial in target.parent.glob(f".{name}.????????.partial"):
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            with partial.open("r+b") as file:
+                _lock(file)
+            partial.unlink()
+
+
+def _lock(file: BinaryIO) -> None:
+    """Hold a file until it is closed, or raise `OSError` if another holds it.
+
+    Windows needs no lock, as it refuses to remove an open file.
+    """
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -13,7 +13,7 @@ from kgmotif.cluster.mapped import MappedModel, SealedFile, on_disk
 from kgmotif.cluster.partitioned import PartitionedDataset
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.errors import InputError
-from kgmotif.files import PathLike, remove_partials
+from kgmotif.files import PathLike
 from kgmotif.models.base import Model
 from kgmotif.models.storage import write_state
 from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
@@ -53,7 +53,6 @@ def fit(
     }
     write_missing(client, mining, "Mining profiles")
     whole, profiles = mapped.opened(), _stacked(list(mining), folder)
-    remove_partials(output)
     whole.restored(whole.data, whole.parameters | {"profiles": profiles.to_state()}).save(output)
 
 

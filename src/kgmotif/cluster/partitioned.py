@@ -15,7 +15,6 @@ from kgmotif.cluster.shuffle import read_partition
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.files import remove_partials
 from kgmotif.models.storage import write_state
 
 
@@ -69,7 +68,6 @@ class PartitionedDataset:
     def saved_outline(self) -> SealedFile:
         """The outline as a file for the workers."""
         new = self.partitions[0].with_name("outline.new")
-        remove_partials(new)
         write_state(new, self.outline.to_state())
         seal = SealedFile.at(new).seal
         return SealedFile(new.replace(new.with_name(f"outline-{seal[:16]}")), seal)

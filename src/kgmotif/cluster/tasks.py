@@ -108,7 +108,6 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
 def write_once(path: Path, write: Write) -> Path:
     """Like `write_missing`, for one file that this process writes."""
     if not path.exists():
-        remove_partials(path)
         write(path)
     return path
 

@@ -13,6 +13,7 @@ from kgmotif import progress
 from kgmotif.data.known.folders import reader_of
 from kgmotif.data.known.listing import CACHE_VARIABLE, DATASETS
 from kgmotif.errors import InputError, LimitError, unknown_name
+from kgmotif.files import tidying_up_when_stopped
 
 MAX_BYTES = 8 << 30
 MAX_FILES = 1_000
@@ -45,7 +46,7 @@ def download_dataset(name: str, *, mirror: str | None = None) -> Path:
             f"Set {CACHE_VARIABLE} to another folder."
         ) from None
     log.info(f"Downloading {address}. Terms: {listed.terms}.")
-    with scratch:
+    with tidying_up_when_stopped(), scratch:
         archive = Path(scratch.name, "archive.zip")
         _fetch(address, archive)
         unpacked = _unpack(archive, address)
