@@ -24,6 +24,8 @@ class Vocabulary:
         phrases: How a property reads after a noun ("directed by {}"). One that ends in
             "{noun}" reads before it ("{} {noun}" gives "Crime films").
         plurals: The plural noun of a class ("films").
+        constants: A table's properties that state no fact, with the values that all its items
+            share, if any. Filters can still name them.
         prefixes: The namespaces of each prefix. Files may disagree.
         merged: The other properties of the source whose triples became a property's facts.
             For a symmetric property, that includes itself, backwards.
@@ -47,6 +49,7 @@ class Vocabulary:
     ontology_types: list[str] = field(default_factory=list)
     annotations: list[str] = field(default_factory=list)
     from_rdf: bool = False
+    constants: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
