@@ -137,6 +137,7 @@ def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame")
 
 
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
+    from kgmotif.data.triples.rdf.urls import without_secrets
     from kgmotif.mining.proposal import propose
 
     if data_options.items:
@@ -148,7 +149,8 @@ def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
         arguments = proposal.arguments()
     else:
         return None
-    sources = [f"./{name}" if name.startswith("-") else name for name in data_options.graph or []]
+    names = map(without_secrets, data_options.graph or [])
+    sources = [f"./{name}" if name.startswith("-") else name for name in names]
     options = data_options.given(GraphOptions)
     flags = [word for name, value in options.items() for word in (flag(name), str(value))]
     return shlex.join(["kgmotif", "mine", *sources, *flags, *arguments])

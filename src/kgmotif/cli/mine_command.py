@@ -115,6 +115,7 @@ def mine(
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
+    from kgmotif.data.triples.rdf.urls import without_secrets
     from kgmotif.mining.mine import mine as mine_graph
 
     output = Output(format_, output_file, DOCUMENTS)
@@ -144,7 +145,8 @@ def mine(
             max_match_steps=max_match_steps,
         )
     graph = reading.read_graph(files)
-    sources = [("--graph", file) for file in files or []] or [("--dataset", str(reading.dataset))]
+    sources = [("--graph", without_secrets(file)) for file in files or []]
+    sources = sources or [("--dataset", str(reading.dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
     with naming_options():
         found = mine_graph(

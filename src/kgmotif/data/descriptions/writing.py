@@ -14,6 +14,7 @@ from kgmotif.data.descriptions.sections import GRAPH_OPTIONS, RowsSection
 from kgmotif.data.tables.addresses import Address, Format
 from kgmotif.data.tables.layout import Layout, TableSource
 from kgmotif.data.tables.reading import Source
+from kgmotif.data.triples.rdf.urls import without_secrets
 from kgmotif.text import printable
 
 _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")
@@ -80,7 +81,7 @@ def _place(source: Source, folder: Path) -> str:
         source = source.source
     address = Address.of(source)
     if address.format is Format.SERVER:
-        return _PASSWORD.sub(r"\1", str(source))
+        return _PASSWORD.sub(r"\1", without_secrets(str(source)))
     place, folder = Path(address.place), folder.resolve()
     is_elsewhere = place.is_absolute() and not place.resolve().is_relative_to(folder)
     path = str(place) if is_elsewhere else os.path.relpath(place.resolve(), folder)

@@ -1,33 +1,55 @@
 """Reads the default graph of a SPARQL endpoint.
 
 Many endpoints cut a reply short without saying so. So the triples are counted first, then fetched
-in ordered pages of whatever size the endpoint gives, and a shortfall is an error.
+in ordered pages of whatever size the endpoint gives, and any other number is an error.
 """
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from http.client import HTTPException
-from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
-from urllib.request import Request, urlopen
+from typing import TypeVar
 
 import polars as pl
 import pyoxigraph as ox
 
 from kgmotif import progress
-from kgmotif.data.triples.rdf.ntriples import Document, table_of
+from kgmotif.data.triples.rdf.connection import USE_A_DUMP, Connection, RefusedError
+from kgmotif.data.triples.rdf.ntriples import Document
+from kgmotif.data.triples.rdf.results import Row, rows_in, triples_in
+from kgmotif.data.triples.rdf.urls import checked_parts, without_secrets
 from kgmotif.errors import InputError, LimitError, require_at_least
 
-_ACCEPT = "application/sparql-results+json, application/sparql-results+xml;q=0.9"
-_GROUND = "SELECT DISTINCT ?s ?p ?o WHERE { ?s ?p ?o FILTER(!isBlank(?s) && !isBlank(?o)) }"
-_BLANK = "SELECT DISTINCT ?s ?p ?o WHERE { ?s ?p ?o FILTER(isBlank(?s) || isBlank(?o)) }"
-_USE_A_DUMP = "Export the graph to a file and read that."
+Result = TypeVar("Result")
+
+_GROUND = "!isBlank(?s) && !isBlank(?o)"
+_BLANK = "isBlank(?s) || isBlank(?o)"
+_FORWARDS = "?s ?p ?o"
+_BACKWARDS = "DESC(?s) DESC(?p) DESC(?o)"
+# Virtuoso rounds a floating-point number to six digits, but not its text.
+_COLUMNS = '?s ?p ?o (IF(isNumeric(?o), STR(?o), "") AS ?digits)'
+
+_VIRTRDF = "http://www.openlinksw.com/schemas/virtrdf#"
+# It has rows if the default graph joins all of a Virtuoso's graphs. Each ?g describes the server.
+_VIRTUOSO_SERVICES = (
+    f"SELECT DISTINCT ?storage ?g WHERE {{ ?storage a <{_VIRTRDF}QuadStorage> "
+    f"GRAPH <{_VIRTRDF}> {{ ?storage a <{_VIRTRDF}QuadStorage> }} OPTIONAL {{ GRAPH ?g {{ "
+    "?service <http://www.w3.org/ns/sparql-service-description#endpoint> ?url } "
+    "FILTER(?g = ?url) } }"
+)
+_VIRTUOSO_GRAPHS = (
+    _VIRTRDF,
+    "http://www.w3.org/ns/ldp#",
+    "http://www.w3.org/2002/07/owl#",
+    "urn:activitystreams-owl:map",
+    "urn:core:services:sparql",
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Endpoint:
     """A source for `Graph.read`. A bare URL stands for one with these defaults.
 
     Attributes:
+        url: It may hold a login, as in `https://USER:PASSWORD@HOST/sparql`.
         timeout: The seconds to wait for a silent endpoint.
         page_size: The most triples to ask for at once.
     """
@@ -39,36 +61,64 @@ class Endpoint:
 
     def __post_init__(self) -> None:
         require_at_least(1, page_size=self.page_size)
-        if not self.url.lower().startswith(("http://", "https://")):
-            raise InputError(
-                f"An endpoint's URL starts with http:// or https://, not {self.url!r}."
-            )
+        checked_parts(self.url)
+
+    def __repr__(self) -> str:
+        url = without_secrets(self.url)
+        return f"Endpoint(url={url!r}, timeout={self.timeout}, page_size={self.page_size})"
 
     def read(self, max_triples: int) -> Document:
         """All its triples. `Graph.read` calls this."""
-        n_ground, n_blank = self._count(_GROUND), self._count(_BLANK)
+        return _Reader(Connection(self.url, self.timeout)).read(self.page_size, max_triples)
+
+
+class _Reader:
+    """One reading of an endpoint."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._name = connection.name
+        self._sorts_in_subquery = False
+
+    def read(self, page_size: int, max_triples: int) -> Document:
+        pattern = self._pattern()
+        ground = f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} FILTER({_GROUND}) }}"
+        blank = f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} FILTER({_BLANK}) }}"
+        n_ground = self._count(ground)
+        n_blank = self._count(blank)
         if n_ground + n_blank > max_triples:
             raise LimitError(
-                f"{self.url} holds {n_ground + n_blank:,} triples, over the limit of "
-                f"{max_triples:,}. {_USE_A_DUMP} Or raise --max-triples (max_triples in Python "
+                f"{self._name} holds {n_ground + n_blank:,} triples, over the limit of "
+                f"{max_triples:,}. {USE_A_DUMP} Or raise --max-triples (max_triples in Python "
                 "or a description)."
             )
         with progress.task("Fetching triples", n_ground + n_blank) as advance:
-            pages = self._pages(_GROUND, n_ground, self.page_size, "?s ?p ?o", advance)
+            pages = self._pages(ground, n_ground, page_size, _FORWARDS, advance)
             # A blank node's label holds within one reply only, so ask for all of them at once.
-            blanks = self._pages(_BLANK, n_blank, n_blank, "?s ?p ?o", advance)
+            blanks = self._pages(blank, n_blank, n_blank + 1, _FORWARDS, advance)
         if len(blanks) > 1:
-            self._check_labels_last(pl.concat(blanks))
-        return Document(pl.concat([table_of([]), *pages, *blanks]), {})
+            self._check_labels_last(blank, pl.concat(blanks))
+        return Document(pl.concat([triples_in([]), *pages, *blanks]).drop("is_typed"), {})
 
-    def _check_labels_last(self, triples: pl.DataFrame) -> None:
+    def _pattern(self) -> str:
+        """What matches the default graph, less the graphs that Virtuoso keeps about itself."""
+        own = self._ask(_VIRTUOSO_SERVICES, _graphs_of_virtuoso)
+        if not own:
+            return "?s ?p ?o"
+        return f"GRAPH ?g {{ ?s ?p ?o }} FILTER(?g NOT IN ({', '.join(map(str, own))}))"
+
+    def _count(self, select: str) -> int:
+        query = f"SELECT (COUNT(*) AS ?n) WHERE {{ {select} }}"
+        return self._ask(query, lambda rows: int(rows[0]["n"]["value"]) if rows else 0)
+
+    def _check_labels_last(self, select: str, triples: pl.DataFrame) -> None:
         """Labels made up for each reply come out differently when the order is reversed."""
-        order = "DESC(?s) DESC(?p) DESC(?o)"
-        again = pl.concat(self._pages(_BLANK, len(triples), len(triples), order, lambda _: None))
+        total = len(triples)
+        again = pl.concat(self._pages(select, total, total, _BACKWARDS, lambda _: None))
         if not again.sort(pl.all()).equals(triples.sort(pl.all())):
             raise InputError(
-                f"{self.url} caps its replies and renames blank nodes in each, so its "
-                f"{len(triples):,} triples with blank nodes cannot be joined up. {_USE_A_DUMP}"
+                f"{self._name} caps its replies and renames blank nodes in each, so its "
+                f"{total:,} triples with blank nodes cannot be joined up. {USE_A_DUMP}"
             )
 
     def _pages(
@@ -76,63 +126,57 @@ class Endpoint:
     ) -> list[pl.DataFrame]:
         pages: list[pl.DataFrame] = []
         fetched = 0
-        while fetched < total:
-            rows = self._ask(f"{select} ORDER BY {order} LIMIT {size} OFFSET {fetched}")
-            if not rows:
+        # It looks past the last triple too, since the count may have been cut short.
+        while fetched <= total:
+            page = self._page(select, order, min(size, total - fetched + 1), fetched)
+            if page.is_empty():
                 break
-            # A row of tab-separated results is a triple in Turtle, but for its full stop.
-            try:
-                pages.append(table_of(ox.parse(rows.replace(b"\n", b" .\n"), ox.RdfFormat.TURTLE)))
-            except SyntaxError:
-                raise InputError(f"{self.url} sent rows that are not triples.") from None
-            fetched += len(pages[-1])
-            advance(len(pages[-1]))
+            pages.append(page)
+            fetched += len(page)
+            advance(len(page))
         distinct = pl.concat(pages).n_unique() if pages else 0
-        if distinct != total:
+        if distinct != total or fetched != total:
+            given = "more" if fetched > total else f"{distinct:,}"
             raise InputError(
-                f"{self.url} counts {total:,} triples but gave {distinct:,}. It limits paging, "
-                f"renames blank nodes in each reply, or is being changed. {_USE_A_DUMP}"
+                f"{self._name} counts {total:,} triples but gave {given}. It limits counting or "
+                f"paging, renames blank nodes in each reply, or is being changed. {USE_A_DUMP}"
             )
         return pages
 
-    def _count(self, select: str) -> int:
-        number = self._ask(f"SELECT (COUNT(*) AS ?n) WHERE {{ {select} }}").strip(b'"\n')
-        try:
-            return int(number.partition(b'"')[0] or 0)
-        except ValueError:
-            raise InputError(f"{self.url} does not count its triples. {_USE_A_DUMP}") from None
+    def _page(self, select: str, order: str, size: int, offset: int) -> pl.DataFrame:
+        """Virtuoso sorts few rows under a LIMIT, but any number in a subquery.
 
-    def _ask(self, query: str) -> bytes:
-        """The rows of a reply, as tab-separated terms."""
-        content, media_type = self._fetch(query)
-        format_ = ox.QueryResultsFormat.from_media_type(media_type)
-        try:
-            solutions = ox.parse_query_results(content, format_)
-            rows = solutions.serialize(format=ox.QueryResultsFormat.TSV) or b""
-        except (SyntaxError, ValueError, OSError) as error:
-            problem = f"a broken reply ({error})" if format_ else media_type
-            raise InputError(
-                f"{self.url} sent {problem}, not SPARQL results. A URL must name an endpoint; "
-                "download a file before reading it."
-            ) from None
-        header, _, rows = rows.partition(b"\n")
-        if header not in (b"?n", b"?s\t?p\t?o"):
-            raise InputError(f"{self.url} did not answer the query that was sent. {_USE_A_DUMP}")
-        return rows
+        That comes second, because SPARQL does not promise to keep a subquery's order.
+        """
+        window = f"LIMIT {size} OFFSET {offset}"
+        if not self._sorts_in_subquery:
+            try:
+                query = f"SELECT {_COLUMNS} WHERE {{ {select} }} ORDER BY {order} {window}"
+                return self._ask(query, triples_in)
+            except RefusedError:
+                self._sorts_in_subquery = True
+        query = f"SELECT {_COLUMNS} WHERE {{ {select} ORDER BY {order} }} {window}"
+        return self._ask(query, triples_in)
 
-    def _fetch(self, query: str) -> tuple[bytes, str]:
-        try:
-            parts = urlsplit(self.url)
-            arguments = "&".join(filter(None, [parts.query, urlencode({"query": query})]))
-            url = parts._replace(query=arguments, fragment="").geturl()
-            request = Request(url, headers={"Accept": _ACCEPT, "User-Agent": "kgmotif"})
-            with urlopen(request, timeout=self.timeout) as reply:
-                return reply.read(), reply.headers.get_content_type()
-        except HTTPError as error:
-            with error:
-                problem = f"it answered {error.code} {error.reason}"
-        except (OSError, HTTPException, ValueError) as error:
-            reason = getattr(error, "reason", error)
-            silent = isinstance(reason, TimeoutError)
-            problem = f"no reply in {self.timeout:g} seconds" if silent else str(reason)
-        raise InputError(f"Cannot read the endpoint {self.url}: {problem}. {_USE_A_DUMP}")
+    def _ask(self, query: str, interpret: Callable[[list[Row]], Result]) -> Result:
+        content, media_type = self._connection.fetch(query)
+        problem = media_type
+        if media_type.endswith(("json", "xml")):
+            try:
+                return interpret(rows_in(content, media_type))
+            except (ValueError, SyntaxError, LookupError, TypeError, AttributeError) as error:
+                problem = f"a broken reply ({type(error).__name__}: {error})"
+        raise InputError(
+            f"{self._name} sent {self._connection.quoted(problem)}, not SPARQL results. A URL must "
+            "name an endpoint; download a file before reading it."
+        )
+
+
+def _graphs_of_virtuoso(rows: list[Row]) -> list[ox.NamedNode]:
+    """Two of them are named after the server: its description, and its WebDAV folders."""
+    if not any("storage" in row for row in rows):
+        return []
+    names = set(_VIRTUOSO_GRAPHS)
+    for service in (row["g"]["value"] for row in rows if "g" in row):
+        names |= {service, service.removesuffix("sparql") + "DAV/"}
+    return [ox.NamedNode(name) for name in sorted(names)]
