@@ -188,6 +188,6 @@ def test_other_files_are_not_taken_for_a_store(taste, store, write):
     assert other.read_bytes() == before
     km.Live(taste, store).close()
     with closing(sqlite3.connect(store)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     with pytest.raises(StoreError, match="Upgrade"):
         km.Live(taste, store)

@@ -1,5 +1,8 @@
 import json
 import re
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from typing import get_args
 from urllib.parse import quote
 
@@ -180,3 +183,36 @@ def test_generated_requests_get_answers_that_fit_the_schema(client):
             case.validate_response(client.request(**request), checks=checks)
 
         fits()
+
+
+def test_an_unknown_user_is_not_deleted_with_success(client):
+    users = ["viewer-1", "viewer-1", "veiwer-1", "veiwer-1"]
+    assert [client.delete(f"/api/users/{u}").status_code for u in users] == [204, 204, 404, 404]
+
+
+def test_health_fails_with_the_store(client, live):
+    live.store.path.unlink()
+    answer = client.get("/api/health")
+    assert answer.status_code == 503
+    assert "removed" in answer.json()["detail"]
+    assert client.post("/api/events", json=[{"user": 1, "item": 1}]).status_code == 503
+
+
+def test_reads_are_answered_while_posts_wait_for_a_lock(client, live):
+    def post():
+        return client.post("/api/events", json=[{"user": "u", "item": "fargo"}]).status_code
+
+    threads = client.app.state.write_threads
+    n_posts = threads.total_tokens + 5
+    with ThreadPoolExecutor(n_posts) as pool:
+        with closing(sqlite3.connect(live.store.path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            posts = [pool.submit(post) for _ in range(n_posts)]
+            while threads.available_tokens:
+                assert not wait(posts, 0.01).done
+            for path in ("api/users/viewer-1/history", "api/users/viewer-1/profile", "api/health"):
+                assert client.get(f"/{path}").status_code == 200
+            for path in ("", "explore?user=viewer-1", "metrics", "static/theme.css"):
+                assert client.get(f"/{path}").status_code == 200
+            assert not any(each.done() for each in posts)
+        assert [each.result() for each in posts] == [200] * n_posts

@@ -15,7 +15,7 @@ import polars as pl
 from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.relations import Relations
 from kgmotif.data.tables.reading import Source
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
 from kgmotif.live.records import Event, Item, checked
@@ -111,8 +111,17 @@ class Live:
         return {"items": len(items), **news}
 
     def delete_user(self, user: Id) -> None:
-        """Erase a user's posted events, and leave their others out of every answer and fit."""
-        self.store.delete_user(id_text(user).strip())
+        """Erase a user's posted events, and leave their others out of every answer and fit.
+
+        An unknown user raises `UnknownIdError`, and is still left out if a later fit has them.
+        """
+        user = id_text(user).strip()
+        is_fitted = self._served.snapshot.model.data.users.find_each([user])[0] >= 0
+        if not self.store.delete_user(user, is_fitted=bool(is_fitted)):
+            raise UnknownIdError(
+                f"Unknown user {user!r}, so nothing was erased. Check the id. If the data files "
+                "of a later fit have it, its rows will be left out."
+            )
 
     def history(self, user: Id) -> list[dict[str, Any]]:
         """A user's events, oldest first."""

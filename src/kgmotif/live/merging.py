@@ -34,7 +34,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     """
     if not Path(store).is_file():
         raise InputError(f"There is no store {store}. `kgmotif serve` makes one beside its model.")
-    with Store(store) as opened:
+    with Store(store, is_writer=False) as opened:
         posted = pl.concat([_table([]), *map(_table, opened.all_events())])
         deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
         grown = Additions(Relations(data)).updated(opened).dataset()

@@ -95,7 +95,7 @@ class Event(Choice):
     """A user chose an item. Without a timestamp, it gets the time when it arrives."""
 
     user: IdText
-    id: IdText | None = Field(None, description="An id seen before marks a retry.")
+    id: IdText | None = Field(None, description="The same id with the same content marks a retry.")
 
 
 def _as_lists(facts: Any) -> Any:

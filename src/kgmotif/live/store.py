@@ -8,23 +8,25 @@ import hashlib
 import json
 import secrets
 import sqlite3
-import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from kgmotif.errors import KgmotifError
 from kgmotif.files import PathLike, claim_input
+from kgmotif.live.database import Database
+from kgmotif.live.database import StoreError as StoreError
+from kgmotif.live.integrity import IntegrityCheck
 from kgmotif.live.records import Event, Item
 
 APPLICATION_ID = int.from_bytes(b"kgms")
-FORMAT_VERSION = 1
-_PATIENCE_SECONDS = 30
+FORMAT_VERSION = 2
+_SAMPLES_KEPT = 20
 _ROWS_A_READ = 100_000
 
-_TABLES = """
+_TABLES_OF_VERSION_1 = """
 CREATE TABLE store (id TEXT NOT NULL, clock INTEGER NOT NULL, announced INTEGER NOT NULL);
 CREATE TABLE events (
     number INTEGER PRIMARY KEY,
@@ -47,12 +49,28 @@ CREATE TABLE items (
 CREATE INDEX items_by_version ON items (version);
 CREATE TABLE deleted (user_hash BLOB PRIMARY KEY) WITHOUT ROWID
 """
+# Version 1 knew a retry by its id alone. Without a timestamp, an event got its number's time.
+_CHANGES_OF_VERSION_2 = """
+UPDATE events
+SET id_hash = retry_hash(id, user, item, rating, nullif(timestamp, number / 1e6))
+WHERE id NOT NULL;
+ALTER TABLE deleted ADD COLUMN was_known INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE deleted ADD COLUMN format_version INTEGER NOT NULL DEFAULT 1;
+CREATE TABLE samples (number INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE);
+CREATE TABLE sampled (
+    sample INTEGER NOT NULL,
+    user_hash BLOB NOT NULL,
+    item_hash BLOB NOT NULL,
+    label_hash BLOB
+)
+"""
+_IDENTITY = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_schema_version"
+_STATE = "SELECT id, clock FROM store"
 _EVENTS = "SELECT number, user, item, rating, timestamp, id FROM events"
-
-
-class StoreError(KgmotifError):
-    """The store cannot be read or written."""
-
+_ADD_EVENT = """
+INSERT INTO events VALUES (?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6, ?7, ?8)
+ON CONFLICT (id_hash) DO NOTHING
+"""
 
 StoredEvent = tuple[int, str, str, float | None, float, str | None]
 """Number, user, item, rating, timestamp and id. Numbers rise in order of arrival. They are
@@ -66,25 +84,41 @@ class Standing(NamedTuple):
     was_deleted: bool
 
 
-class Store:
-    """Every write is one transaction, and is on disk when its method returns."""
+class SampledEvent(NamedTuple):
+    """The hashes of a user, of one of their items, and of its label if it has one."""
 
-    def __init__(self, path: PathLike) -> None:
+    user: bytes
+    item: bytes
+    label: bytes | None
+
+
+class Store:
+    """Every write is one transaction, and is on disk when its method returns.
+
+    Args:
+        is_writer: If False, the file is neither made nor migrated, and may be read-only.
+    """
+
+    def __init__(self, path: PathLike, *, is_writer: bool = True) -> None:
         claim_input(path)
         self.path = Path(path).absolute()
-        self._idle: list[sqlite3.Connection] = []
-        # SQLite's own waiting sleeps and tries again, which is slower and unfair.
-        self._turn = threading.Lock()
+        self.database = Database(self.path, is_writer=is_writer)
+        self._integrity = IntegrityCheck(self.database)
+        self._rows = self.database.rows
+        self._clock = 0
         try:
-            self._set_up()
+            if is_writer and self._is_outdated(self._rows(_IDENTITY)):
+                self._set_up()
+            self._version = self._checked_version()
             [(self.id,)] = self._rows("SELECT id FROM store")
+            if is_writer:
+                self.database.use_log()
         except StoreError:
             self.close()
             raise
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -92,25 +126,31 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def check(self, *, may_take_long: bool = False) -> None:
+        """Raise an error if the files are gone, replaced or damaged."""
+        clock = self._clock
+        self._checked_clock(clock, self.database.uncached_rows(_STATE))
+        if may_take_long:
+            self._integrity.run_if_due()
+        else:
+            self._integrity.run_if_quick()
+        self.database.require_sound()
+
     def add_events(self, events: Sequence[Event]) -> int:
-        """How many of them were new."""
-        rows = [
-            (e.user, e.item, e.rating, e.timestamp, e.id, self._hash(e.user), self._hash(e.id))
-            for e in events
-        ]
-        with self._transaction() as db:
-            [(clock,)] = db.execute("SELECT clock FROM store")
-            first = max(clock + 1, time.time_ns() // 1000)
-            db.execute("UPDATE store SET clock = ?", [first + len(events)])
-            return db.executemany(
-                "INSERT INTO events VALUES (?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6, ?7, ?8) "
-                "ON CONFLICT (id_hash) DO NOTHING",
-                [(number, *row) for number, row in enumerate(rows, first)],
-            ).rowcount
+        """How many of them were new. A retry has the id and the content of an earlier event."""
+        rows = []
+        for event in events:
+            user_hash = self.hash(event.user)
+            if not self._was_erased_by_version_1(event, user_hash):
+                content = (event.user, event.item, event.rating, event.timestamp)
+                rows.append((*content, event.id, user_hash, self._retry_hash(event.id, *content)))
+        with self._transaction(n_numbers=len(rows)) as (db, first):
+            numbered = [(number, *row) for number, row in enumerate(rows, first)]
+            return db.executemany(_ADD_EVENT, numbered).rowcount
 
     def add_items(self, items: Sequence[Item]) -> None:
         """Each is merged with what was posted of it before. One that changes gets a new version."""
-        with self._transaction() as db:
+        with self._transaction() as (db, _):
             [(version,)] = db.execute("SELECT coalesce(max(version), 0) + 1 FROM items")
             db.executemany(
                 "INSERT INTO items (item, label, facts, version) VALUES (?1, ?2, json(?3), ?4) "
@@ -122,44 +162,81 @@ class Store:
 
     def announce(self, version: int) -> None:
         """From now on, no reader of the store answers without the items up to this version."""
-        with self._transaction() as db:
+        with self._transaction() as (db, _):
             db.execute("UPDATE store SET announced = ?1 WHERE announced < ?1", [version])
 
-    def delete_user(self, user: str) -> None:
-        """Only salted hashes remain: of the user, and of event ids, so that retries stay out."""
-        with self._transaction() as db:
-            db.execute(
+    def delete_user(self, user: str, *, is_fitted: bool) -> bool:
+        """Only salted hashes remain: of the user, and of their events, so that retries stay out.
+
+        Returns whether the user is or was known, to the model or to the store.
+        """
+        user_hash = self.hash(user)
+        with self._transaction() as (db, _):
+            n_erased = db.execute(
                 "UPDATE events SET (user, item, rating, timestamp, id, user_hash) = "
                 "(NULL, NULL, NULL, NULL, NULL, NULL) WHERE user_hash = ?",
-                [self._hash(user)],
+                [user_hash],
+            ).rowcount
+            db.execute("DELETE FROM sampled WHERE user_hash = ?", [user_hash])
+            db.execute(
+                "INSERT INTO deleted VALUES (?1, ?2, ?3) "
+                "ON CONFLICT (user_hash) DO UPDATE SET was_known = max(was_known, ?2)",
+                [user_hash, is_fitted or n_erased > 0, FORMAT_VERSION],
             )
-            db.execute("INSERT OR IGNORE INTO deleted VALUES (?)", [self._hash(user)])
-        # The log still holds the pages as they were. A checkpoint does not wait for another.
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while self._rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-            if time.monotonic() > deadline:
-                raise StoreError(
-                    f"The user is deleted, but a long read of {self.path} keeps their rows in its "
-                    "log. Delete them again to erase those."
+            query = "SELECT was_known FROM deleted WHERE user_hash = ?"
+            [(was_known,)] = db.execute(query, [user_hash])
+        # The log still holds the pages as they were.
+        if not self.database.empty_log():
+            raise StoreError(
+                f"The user is deleted, but a long read of {self.path} keeps their rows in its "
+                "log. Delete them again to erase those."
+            )
+        return bool(was_known)
+
+    def add_sample(self, sample: Sequence[SampledEvent]) -> None:
+        """Note some events of a model that is served with this store, to know its refits by."""
+        digest = self.hash(repr(sample))
+        if self._rows("SELECT 1 FROM samples WHERE digest = ?", digest):
+            return
+        with self._transaction() as (db, _):
+            added = db.execute("INSERT OR IGNORE INTO samples (digest) VALUES (?)", [digest])
+            if added.rowcount and (number := added.lastrowid):
+                db.executemany(
+                    "INSERT INTO sampled SELECT ?1, ?2, ?3, ?4 "
+                    "WHERE NOT EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?2)",
+                    [(number, *event) for event in sample],
                 )
-            time.sleep(0.005)
+                db.execute("DELETE FROM samples WHERE number <= ?", [number - _SAMPLES_KEPT])
+                db.execute("DELETE FROM sampled WHERE sample <= ?", [number - _SAMPLES_KEPT])
+
+    def samples(self) -> list[list[SampledEvent]]:
+        """Those of `add_sample`. Version 1 has none."""
+        samples: dict[int, list[SampledEvent]] = {}
+        for number, *hashes in self._rows("SELECT * FROM sampled") if self._version > 1 else []:
+            samples.setdefault(number, []).append(SampledEvent(*hashes))
+        return list(samples.values())
+
+    def is_empty(self) -> bool:
+        """Whether nothing was ever posted or deleted."""
+        tables = ("events", "items", "deleted")
+        return not any(self._rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
     def standing(self, user: str) -> Standing:
         [(newest, was_deleted)] = self._rows(
             "SELECT (SELECT max(number) FROM events WHERE user_hash = ?1),"
             " EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?1)",
-            self._hash(user),
+            self.hash(user),
         )
         return Standing(newest or 0, bool(was_deleted))
 
     def deleted_among(self, users: Iterable[str]) -> list[str]:
         deleted = {each for (each,) in self._rows("SELECT user_hash FROM deleted")}
-        return [user for user in users if self._hash(user) in deleted] if deleted else []
+        return [user for user in users if self.hash(user) in deleted] if deleted else []
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
         """Those with a number above `after`, in order of arrival."""
         query = f"{_EVENTS} WHERE user_hash = ? AND number > ? ORDER BY number"
-        return self._rows(query, self._hash(user), after)
+        return self._rows(query, self.hash(user), after)
 
     def all_events(self) -> Iterator[list[StoredEvent]]:
         """In short reads, since a long one would hold up a deletion."""
@@ -167,6 +244,11 @@ class Store:
         while rows := self._rows(query, after, _ROWS_A_READ):
             yield rows
             after = rows[-1][0]
+
+    def users(self, after: int = 0) -> list[str]:
+        """Those who have an event with a number above `after`."""
+        query = "SELECT DISTINCT user FROM events WHERE number > ? AND user NOT NULL"
+        return [user for (user,) in self._rows(query, after)]
 
     def users_holding(self, text: str, limit: int) -> list[str]:
         """Those with events whose ids hold this text."""
@@ -197,23 +279,55 @@ class Store:
         """The highest version given to `announce`."""
         return int(self._rows("SELECT announced FROM store")[0][0])
 
-    def _hash(self, text: str | None) -> bytes | None:
-        if text is None:
-            return None
+    def hash(self, text: str) -> bytes:
+        """Salted with the store's id."""
         return hashlib.blake2b(f"{self.id} {text}".encode(), digest_size=16).digest()
 
+    def _retry_hash(
+        self, id_: str | None, user: str, item: str, rating: float | None, timestamp: float | None
+    ) -> bytes | None:
+        if id_ is None:
+            return None
+        # The lengths keep the texts apart. No id starts with a space, so it is no bare id's hash.
+        numbers = f"{_exact(rating)} {_exact(timestamp)}"
+        return self.hash(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
+
+    def _was_erased_by_version_1(self, event: Event, user_hash: bytes) -> bool:
+        """Of a deleted user's event, it left only the hash of the bare id."""
+        if event.id is None or user_hash not in self._deleted_by_version_1:
+            return False
+        return bool(self._rows("SELECT 1 FROM events WHERE id_hash = ?", self.hash(event.id)))
+
+    @cached_property
+    def _deleted_by_version_1(self) -> set[bytes]:
+        rows = self._rows("SELECT user_hash FROM deleted WHERE format_version = 1")
+        return {user_hash for (user_hash,) in rows}
+
+    @staticmethod
+    def _is_outdated(identity: list[tuple[int, int, int]]) -> bool:
+        """Whether the file is empty, or a store of an older version."""
+        [(application, version, _)] = identity
+        is_older = application == APPLICATION_ID and version < FORMAT_VERSION
+        return is_older or identity == [(0, 0, 0)]
+
     def _set_up(self) -> None:
-        identity = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_schema_version"
-        if self._rows(identity) == [(0, 0, 0)]:
-            with self._transaction() as db:
-                # Another process may have been quicker.
-                if db.execute(identity).fetchall() == [(0, 0, 0)]:
-                    for statement in _TABLES.split(";"):
-                        db.execute(statement)
-                    db.execute("INSERT INTO store VALUES (?, 0, 0)", [secrets.token_hex(16)])
-                    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        [(application, version, _)] = self._rows(identity)
+        """Make or migrate the tables. It is one transaction, so a crash leaves the old version."""
+        with self.database.transaction() as db:
+            identity = db.execute(_IDENTITY).fetchall()
+            # Another process may have been quicker.
+            if not self._is_outdated(identity):
+                return
+            if identity == [(0, 0, 0)]:
+                _run(db, _TABLES_OF_VERSION_1)
+                db.execute("INSERT INTO store VALUES (?, 0, 0)", [secrets.token_hex(16)])
+                db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            [(self.id,)] = db.execute("SELECT id FROM store")
+            db.create_function("retry_hash", 5, self._retry_hash)
+            _run(db, _CHANGES_OF_VERSION_2)
+            db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _checked_version(self) -> int:
+        [(application, version, _)] = self._rows(_IDENTITY)
         if application != APPLICATION_ID:
             raise StoreError(f"{self.path} is another program's database. Name another store.")
         if version > FORMAT_VERSION:
@@ -221,41 +335,38 @@ class Store:
                 f"{self.path} has format version {version}, and this kgmotif reads up to "
                 f"version {FORMAT_VERSION}. Upgrade kgmotif."
             )
-        self._rows("PRAGMA journal_mode = WAL")
-
-    def _rows(self, query: str, *values: Any) -> list[Any]:
-        with self._connection() as db:
-            return db.execute(query, values).fetchall()
+        return int(version)
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._turn, self._connection() as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+    def _transaction(self, n_numbers: int = 0) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """A connection, and the first of some numbers for events. It moves the clock past them."""
+        if not self.database.inodes:
+            self.database.use_log()
+        self._integrity.run_if_due_and_quick()
+        with self.database.transaction() as db:
+            earlier_clock = self._clock
+            clock = self._checked_clock(earlier_clock, db.execute(_STATE).fetchall())
+            first = max(clock + 1, time.time_ns() // 1000)
+            db.execute("UPDATE store SET clock = ?", [first + n_numbers])
+            yield db, first
+        self._clock = max(self._clock, first + n_numbers)
 
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
-            try:
-                db = self._idle.pop()
-            except IndexError:
-                db = self._connect()
-            try:
-                yield db
-            finally:
-                self._idle.append(db)
-        except sqlite3.Error as error:
-            raise StoreError(f"Cannot use the store {self.path}: {error}.") from error
+    def _checked_clock(self, earlier_clock: int, found: list[tuple[str, int]]) -> int:
+        """A file that is copied over this one keeps its inode, but not its id or its clock."""
+        if len(found) != 1 or found[0][0] != self.id or found[0][1] < earlier_clock:
+            self.database.condemn("it was overwritten while it was in use")
+            self.database.require_sound()
+        [(_, clock)] = found
+        self._clock = max(self._clock, clock)
+        return clock
 
-    def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(
-            self.path, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        try:
-            db.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
-            )
-        except sqlite3.Error:
-            db.close()
-            raise
-        return db
+
+def _run(db: sqlite3.Connection, statements: str) -> None:
+    """`executescript` would end the transaction."""
+    for statement in statements.split(";"):
+        db.execute(statement)
+
+
+def _exact(number: float | None) -> str:
+    # Adding zero turns -0.0 into 0.0, as SQLite does.
+    return "-" if number is None else (number + 0.0).hex()

@@ -2,10 +2,12 @@
 
 import logging
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -13,11 +15,15 @@ from starlette.exceptions import HTTPException
 from kgmotif.errors import KgmotifError
 from kgmotif.live.live import Live
 from kgmotif.live.records import described
+from kgmotif.live.store import StoreError
 from kgmotif.web import answers, explorer, manual, metrics, reads, writes
 from kgmotif.web.guard import Access, Guard
 from kgmotif.web.routing import Json, status_of
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_STORE_CHECKS = 0.25
+_WRITE_THREADS = 40
+_HEALTH_THREADS = 4
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +48,9 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.live = live
+    app.state.write_threads = CapacityLimiter(_WRITE_THREADS)
+    app.state.health_threads = CapacityLimiter(_HEALTH_THREADS)
+    app.state.last_store_error = None
     for routes in (reads, writes, metrics, manual, explorer):
         app.include_router(routes.router)
     app.mount("/docs/assets", manual.assets, "api_docs_assets")
@@ -52,27 +61,46 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
 
 @asynccontextmanager
 async def _watching(app: FastAPI) -> AsyncIterator[None]:
-    """New items and model files are prepared on a thread, while the old ones serve."""
+    """Threads prepare new items and model files, and check the store, while requests go on."""
+    live: Live = app.state.live
     is_over = threading.Event()
 
-    def watch() -> None:
+    def repeat(job: Callable[[], object], seconds: float) -> None:
         last_problem = None
-        while not is_over.wait(_SECONDS_BETWEEN_LOOKS):
+        while not is_over.is_set():
             try:
-                app.state.live.refresh()
+                job()
+            except StoreError as error:
+                _log_once(app, error)
             except Exception as error:  # It may pass, and nothing else would look again.
                 if str(error) != last_problem:
-                    log.exception(f"Cannot take up new items: {error}")
+                    log.exception(f"Cannot take up updates: {error}")
                 last_problem = str(error)
+            is_over.wait(seconds)
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
+    jobs = [
+        (live.refresh, _SECONDS_BETWEEN_LOOKS),
+        (partial(live.store.check, may_take_long=True), _SECONDS_BETWEEN_STORE_CHECKS),
+    ]
+    watchers = [threading.Thread(target=repeat, args=job, daemon=True) for job in jobs]
+    for watcher in watchers:
+        watcher.start()
     yield
     is_over.set()
-    watcher.join()
+    for watcher in watchers:
+        watcher.join()
 
 
-async def _refused(_: Request, error: KgmotifError) -> Json:
+def _log_once(app: FastAPI, error: StoreError) -> None:
+    """Not again for every request. The database has logged its own fault."""
+    if app.state.live.store.database.fault is None and str(error) != app.state.last_store_error:
+        log.error(str(error))
+    app.state.last_store_error = str(error)
+
+
+async def _refused(request: Request, error: KgmotifError) -> Json:
+    if isinstance(error, StoreError):
+        _log_once(request.app, error)
     return Json({"detail": str(error)}, status_of(error))
 
 

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Body, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from kgmotif.live.records import Text
 from kgmotif.web import answers, questions
-from kgmotif.web.routing import Current, Json, live_of
+from kgmotif.web.routing import Current, Json, current, live_of
 
 _LONGEST_QUICK_LIST = 20
 _VISITOR = {"history": ["psycho", {"item": "fargo", "rating": 5}], "k": 5}
@@ -110,10 +111,17 @@ def similar(item: Text, asked: Annotated[questions.SimilarQuery, Query()], now: 
     return Json(table.to_dicts())
 
 
-@router.get("/health", response_model=answers.Health, tags=["operations"])
-async def health(request: Request, now: Current) -> Json:
-    """What is being served."""
-    live, model = live_of(request), now.model
+@router.get(
+    "/health",
+    response_model=answers.Health,
+    tags=["operations"],
+    responses={503: {"model": answers.Problem, "description": "The store is gone or damaged."}},
+)
+async def health(request: Request) -> Json:
+    """What is being served, if the store is sound."""
+    live = live_of(request)
+    await to_thread.run_sync(live.store.check, limiter=request.app.state.health_threads)
+    model = (await current(request)).model
     return Json(
         {
             "status": "ok",

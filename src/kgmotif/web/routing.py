@@ -1,7 +1,9 @@
 """What all routes share: the current model, ids in paths, JSON out, and errors' statuses."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
@@ -11,6 +13,8 @@ from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.live import Live
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import StoreError
+
+Result = TypeVar("Result")
 
 
 class _Id(PathConvertor):
@@ -31,12 +35,18 @@ def live_of(request: Request) -> Live:
     return live
 
 
-async def _current(request: Request) -> Snapshot:
+async def on_write_thread(request: Request, work: Callable[[], Result]) -> Result:
+    """Writes have threads of their own. Waiting for a lock, they would use up those of reads."""
+    limiter: CapacityLimiter = request.app.state.write_threads
+    return await to_thread.run_sync(work, limiter=limiter)
+
+
+async def current(request: Request) -> Snapshot:
     live = live_of(request)
     return await run_in_threadpool(live.snapshot) if live.is_behind else live.snapshot()
 
 
-Current = Annotated[Snapshot, Depends(_current)]
+Current = Annotated[Snapshot, Depends(current)]
 """The model of this request, and its users."""
 
 

@@ -11,7 +11,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from kgmotif.compiled import thread_count
 from kgmotif.errors import InputError, KgmotifError
+from kgmotif.live.database import Inodes, lost_file
 from kgmotif.live.live import Live
 from kgmotif.text import printable
 from kgmotif.web.guard import Access
@@ -38,7 +39,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Server:
-    """Without a `store`, updates are kept beside the model file."""
+    """Without a `store`, updates are kept in the model's own, which is beside its file."""
 
     model_file: Path
     store: Path | None
@@ -53,35 +54,40 @@ class Server:
             suppress(KeyboardInterrupt),
             _listening(self.access.address, port) as listener,
             Live(self.model_file, self.store) as live,
-            self._others(workers - 1, listener),
+            self._others(workers, listener, live),
         ):
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
             log.info(f"Updates are kept in {live.store.path}.")
             log.info(f"The explorer is at {url}/ and the API's docs are at {url}/docs")
-            self._serve(live, listener)
+            self._serve(live, listener, workers)
 
     @contextmanager
-    def _others(self, count: int, listener: socket.socket) -> Iterator[None]:
+    def _others(self, workers: int, listener: socket.socket, live: Live) -> Iterator[None]:
         def is_open() -> bool:
             """uvicorn closes the socket as soon as it begins to shut down."""
             return listener.fileno() >= 0
 
         with TemporaryDirectory(prefix="kgmotif-metrics-") as folder, ExitStack() as ending:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-            for _ in range(count):
-                ending.callback(Worker(partial(self._follow, listener), is_open).stop)
+            same_store = replace(self, store=live.store.path)
+            job = partial(same_store._follow, listener, workers, live.store.database.inodes)
+            for _ in range(workers - 1):
+                ending.callback(Worker(job, is_open).stop)
             yield
 
-    def _follow(self, listener: socket.socket) -> None:
+    def _follow(self, listener: socket.socket, workers: int, store_files: Inodes) -> None:
+        # It would make a new store, and acknowledge what the other workers never see.
+        if lost := lost_file(store_files):
+            sys.exit(printable(f"A worker cannot start. {lost} was removed or replaced."))
         try:
             live = Live(self.model_file, self.store)
         except KgmotifError as error:
             sys.exit(printable(f"A worker cannot start. {error}"))
         with live:
-            self._serve(live, _beside(listener) if _DEALS_OUT_CONNECTIONS else listener)
+            self._serve(live, _beside(listener) if _DEALS_OUT_CONNECTIONS else listener, workers)
 
-    def _serve(self, live: Live, listener: socket.socket) -> None:
+    def _serve(self, live: Live, listener: socket.socket, workers: int) -> None:
         # Not before now, because Prometheus reads its folder's name when it is imported.
         from kgmotif.web.app import create_app
 
@@ -90,6 +96,8 @@ class Server:
         logging.getLogger("kgmotif.models").setLevel(logging.ERROR)
         config = uvicorn.Config(
             create_app(live, self.access),
+            # It starts none. On Windows, it picks a loop that can share the socket.
+            workers=workers,
             backlog=_BACKLOG,
             log_level="warning",
             access_log=False,

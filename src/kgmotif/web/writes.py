@@ -1,5 +1,6 @@
 """The routes that change the store. What they acknowledge is on disk."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Query, Request
@@ -9,7 +10,7 @@ from kgmotif.live.records import Event, Item, Text
 from kgmotif.web import answers
 from kgmotif.web.metrics import EVENTS
 from kgmotif.web.questions import MAX_BATCH
-from kgmotif.web.routing import Json, live_of
+from kgmotif.web.routing import Json, live_of, on_write_thread
 
 _EVENT = {"user": "ann", "item": "fargo", "rating": 5, "id": "click-1"}
 _WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
@@ -22,35 +23,38 @@ router = APIRouter(
 
 
 @router.post("/events", response_model=answers.EventsReceipt)
-def add_events(
+async def add_events(
     events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH, examples=[[_EVENT]])],
     request: Request,
 ) -> Json:
     """Store events, all or none. They count from the next request on."""
-    receipt = live_of(request).add_events(events)
+    receipt = await on_write_thread(request, partial(live_of(request).add_events, events))
     EVENTS.inc(receipt["added"])
     return Json(receipt)
 
 
 @router.post("/items", response_model=answers.ItemsReceipt)
-def add_items(
+async def add_items(
     items: Annotated[list[Item], FailFast(), Body(max_length=MAX_BATCH)],
     request: Request,
     wait: Annotated[bool, Query(description=_WAIT)] = True,
 ) -> Json:
     """Add items with their facts, or change them. They can be recommended at once."""
     live = live_of(request)
-    receipt = live.add_items(items)
+    receipt = await on_write_thread(request, partial(live.add_items, items))
     if wait:
-        live.publish_items()
+        await on_write_thread(request, live.publish_items)
     return Json(receipt)
 
 
 @router.delete("/users/{user:id}", status_code=204)
-def delete_user(user: Text, request: Request) -> None:
-    """Erase a user's posted events, and leave their others out of every answer and later fit."""
+async def delete_user(user: Text, request: Request) -> None:
+    """Erase a user's posted events, and leave their others out of every answer and later fit.
+
+    An unknown user gets a 404, and is still left out if a later fit has them.
+    """
     # Or deleting /users/42/history would report success, for a user called "42/history".
     if not request.scope["raw_path"].rpartition(b"/")[0].endswith(b"/api/users"):
         problem = "Only a whole user can be deleted. Write a slash in an id as %2F."
         raise HTTPException(405, problem, {"allow": "GET"})
-    live_of(request).delete_user(user)
+    await on_write_thread(request, partial(live_of(request).delete_user, user))
