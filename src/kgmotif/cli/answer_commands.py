@@ -1,5 +1,6 @@
 """Commands that answer questions about users and items."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +25,12 @@ from kgmotif.cli.steering_options import Filters, Steering, Weighting
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
-    from kgmotif.models.base import Model
+    from kgmotif.cli.updated_model import UpdatedModel
+
+StoreFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The updates that serve kept. By default, the model's own."),
+]
 
 
 @with_groups
@@ -56,48 +62,48 @@ def recommend(
     from kgmotif.cli.output import Output
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
+    options = {"k": k, "candidates": candidates, "reasons": reasons, **steering.given()}
     if cluster_options.scheduler is not None:
         folder = parquet_folder(all_users, format_, output_file)
-        if model_file is None or data_options.given():
+        if model_file is None or data_options.given().keys() - {"store"}:
             raise InputError("A cluster recommends from a MODEL. Make one with fit --scheduler.")
         with cluster_options.connected(folder) as cluster:
-            cluster.recommend(
-                model_file, folder, k=k, candidates=candidates, reasons=reasons, **steering.given()
-            )
+            cluster.recommend(model_file, folder, store=data_options.store, **options)
         return
     past = history_of(history, history_file)
     output = Output(format_, output_file)
-    model = _loaded_or_fitted(model_file, data_options, user or [])
-    users = model.users if all_users else list(dict.fromkeys(user)) if user else None
-    batches = model.recommend_batches(
-        users, history=past, k=k, candidates=candidates, reasons=reasons, **steering.given()
-    )
-    output.write(views.recommendations(batches))
+    with _loaded_or_fitted(model_file, data_options, user or []) as now:
+        users = now.chosen(user and list(dict.fromkeys(user)), all_users)
+        batches = now.model.recommend_batches(users, history=past, **options)
+        output.write(views.recommendations(batches))
 
 
-def _loaded_or_fitted(file: Path | None, data_options: DataOptions, users: list[str]) -> "Model":
-    from kgmotif.models.registry import load
+def _loaded_or_fitted(
+    file: Path | None, data_options: DataOptions, users: list[str]
+) -> "AbstractContextManager[UpdatedModel]":
+    from kgmotif.cli.updated_model import UpdatedModel, updated_model
     from kgmotif.models.taste.model import Taste
 
-    if bool(file) == bool(data_options.given()):
+    if bool(file) == bool(data_options.given().keys() - {"store"}):
         raise InputError(
             "Give either a MODEL, or data such as --interactions FILE --items FILE, not both."
             if file
             else "Give a MODEL, or data such as --interactions FILE --items FILE."
         )
     if file:
-        return load(file)
+        return updated_model(file, data_options.store)
     data = data_options.read()
     # A mistyped user should not cost a whole fit.
     data.users.require("user", users)
     describe(data)
-    return Taste().fit(data)
+    return nullcontext(UpdatedModel(Taste().fit(data)))
 
 
 @with_groups
 def score(
     model_file: ModelFile,
     pairs: Annotated[str, typer.Option(metavar="FILE", help="A table of user,item.")],
+    store: StoreFile = None,
     *,
     steering: Weighting,
     format_: OutputFormat = None,
@@ -105,10 +111,11 @@ def score(
 ) -> None:
     """Score pairs of a user and an item, or predict their ratings."""
     from kgmotif.cli.output import Output, Result
-    from kgmotif.models.registry import load
+    from kgmotif.cli.updated_model import updated_model
 
     output = Output(format_, output_file)
-    scores = load(model_file).score(pairs, **steering.given())
+    with updated_model(model_file, store) as now:
+        scores = now.model.score_as(now.people, pairs, **steering.given())
     output.write(Result(lambda: [scores]))
 
 
@@ -123,6 +130,7 @@ def explain(
         int,
         typer.Option("-k", metavar="K", ge=1, help="Say why not for an item outside the top K."),
     ] = 10,
+    store: StoreFile = None,
     *,
     steering: Steering,
     format_: OutputFormat = None,
@@ -131,12 +139,14 @@ def explain(
     """Say why an item is recommended, or why not."""
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
-    from kgmotif.models.registry import load
+    from kgmotif.cli.updated_model import updated_model
 
     require_one(user=user, history=history, history_file=history_file)
     past = history_of(history, history_file)
     output = Output(format_, output_file)
-    explained = load(model_file).explain(user, item, history=past, k=k, **steering.given())
+    with updated_model(model_file, store) as now:
+        person = now.person(user) if user else None
+        explained = now.model.explain(person, item, history=past, k=k, **steering.given())
     output.write(views.explanation(explained))
 
 
@@ -145,6 +155,7 @@ def similar(
     model_file: ModelFile,
     item: Annotated[str, typer.Option(metavar="ID", help="The item to find others like.")],
     k: Annotated[int, typer.Option("-k", metavar="K", ge=1, help="How many items.")] = 10,
+    store: StoreFile = None,
     *,
     steering: Filters,
     format_: OutputFormat = None,
@@ -153,7 +164,8 @@ def similar(
     """List the items most like one, with the facts that they share."""
     from kgmotif.cli import views
     from kgmotif.cli.output import Output
-    from kgmotif.models.registry import load
+    from kgmotif.cli.updated_model import updated_model
 
     output = Output(format_, output_file)
-    output.write(views.similar(load(model_file).similar(item, k=k, **steering.given())))
+    with updated_model(model_file, store) as now:
+        output.write(views.similar(now.model.similar(item, k=k, **steering.given())))

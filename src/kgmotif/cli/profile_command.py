@@ -72,7 +72,7 @@ def profile(
     from kgmotif.cli import views
     from kgmotif.cli.advice import naming_options
     from kgmotif.cli.output import Output
-    from kgmotif.models.registry import load
+    from kgmotif.cli.updated_model import updated_model
     from kgmotif.profiles.mine import mine_profiles
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
@@ -82,7 +82,7 @@ def profile(
         raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
     if model_file is None and past:
         raise InputError("A history needs a MODEL. From data, give --user or --all.")
-    if model_file and (data_options.given() or mining):
+    if model_file and (data_options.given().keys() - {"store"} or mining):
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )
@@ -90,7 +90,7 @@ def profile(
         folder = parquet_folder(all_users, format_, output_file)
         with cluster_options.connected(folder) as cluster, naming_options():
             if model_file:
-                cluster.profiles(model_file, folder, **steering.given())
+                cluster.profiles(model_file, folder, store=data_options.store, **steering.given())
             else:
                 cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
         return
@@ -102,6 +102,6 @@ def profile(
         log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return
-    model = load(model_file)
-    users = model.users if all_users else user or None
-    output.write(views.profiles(model.profiles(users, history=past, **steering.given())))
+    with updated_model(model_file, data_options.store) as now:
+        profiles = now.model.profiles(now.chosen(user, all_users), history=past, **steering.given())
+    output.write(views.profiles(profiles))

@@ -1,7 +1,7 @@
 """Commands that train models."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,10 @@ from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 from kgmotif.extras import require_extra
 from kgmotif.files import check_writable
+from kgmotif.text import count_of
+
+if TYPE_CHECKING:
+    from kgmotif.data.dataset import Dataset
 
 _NEXT_STEPS = """\
 On your own data, with two CSV files:
@@ -89,8 +93,30 @@ def fit(
     if seconds is not None:
         tuning.checked_for_tuning(untrained, seconds)
     data = data_options.read()
+    if data_options.store is None:
+        data = _without_deleted_users(data, model_file)
     describe(data)
     if seconds is not None:
         untrained = tuning.tune(data, untrained, seconds=seconds)
     untrained.fit(data).save(model_file)
     log.info(f"Saved {model_file}.")
+
+
+def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":
+    """Those of the store that the new model will be served with."""
+    from kgmotif.live.lineage import AmbiguousStoreError, find_store
+
+    try:
+        store = find_store(model_file, data)
+    except AmbiguousStoreError as error:
+        # No answer will be given until this is settled, so the fit can go on.
+        log.warning(str(error))
+        return data
+    if store is None:
+        return data
+    from kgmotif.live.merging import without_deleted
+
+    kept = without_deleted(data, store)
+    if n_deleted := len(data.users) - len(kept.users):
+        log.info(f"Left out {count_of(n_deleted, 'user')}, deleted in {store}.")
+    return kept

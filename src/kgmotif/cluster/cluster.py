@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import polars as pl
 
 from kgmotif.cluster import fitting
+from kgmotif.cluster.deletions import deleted_users, without
 from kgmotif.cluster.mapped import MappedModel, SealedFile, people_of
 from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
@@ -93,26 +94,40 @@ class Cluster:
         k: int = 10,
         candidates: Iterable[Id] | Source = None,
         reasons: bool = True,
+        store: PathLike | None = None,
         **steering: Unpack[SteeringOptions],
     ) -> list[Path]:
-        """Write the table of `model.recommend(model.users)`, and return its parts."""
+        """Write the table of `model.recommend(model.users)`, and return its parts.
+
+        Users who were deleted in `store`, or else in the model's own store, are left out.
+        """
         check_k(k)
         chosen = None if candidates is None else list(map(id_text, item_ids(candidates)))
         options = {"k": k, "candidates": chosen, "reasons": reasons, **steering}
         cost = k * (_COST_OF_RECOMMENDATION if reasons else 1)
-        return self._for_users(_recommended, model_file, output, options, cost, "Recommending")
+        return self._for_users(
+            _recommended, model_file, store, output, options, cost, "Recommending"
+        )
 
     def profiles(
-        self, model_file: PathLike, output: PathLike, **steering: Unpack[SteeringOptions]
+        self,
+        model_file: PathLike,
+        output: PathLike,
+        *,
+        store: PathLike | None = None,
+        **steering: Unpack[SteeringOptions],
     ) -> list[Path]:
-        """Write the table of `model.profiles(model.users)`, and return its parts."""
+        """Write the table of `model.profiles(model.users)`, as `recommend` writes its own."""
         cost, options = fitting.COST_OF_PROFILE, dict(steering)
-        return self._for_users(_profiled, model_file, output, options, cost, "Mining profiles")
+        return self._for_users(
+            _profiled, model_file, store, output, options, cost, "Mining profiles"
+        )
 
     def _for_users(
         self,
         make: Callable[[MappedModel, slice, dict[str, Any]], pl.DataFrame],
         model_file: PathLike,
+        store: PathLike | None,
         output: PathLike,
         options: dict[str, Any],
         cost_of_user: int,
@@ -121,8 +136,11 @@ class Cluster:
         options = {name: list(v) if isinstance(v, Iterator) else v for name, v in options.items()}
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
         ranges = mapped.ranges(self._part_size, cost_of_user)
-        parts = [partial(make, mapped, users, options) for users in ranges]
-        key = key_of(description, mapped.file.seal, options, self._part_size)
+        deleted = deleted_users(model_file, mapped.opened().data, store)
+        parts = [
+            partial(without, deleted, partial(make, mapped, users, options)) for users in ranges
+        ]
+        key = key_of(description, mapped.file.seal, options, self._part_size, deleted)
         return write_parts(self._client, parts, Path(output), key, description)
 
 

@@ -4,10 +4,10 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 import polars as pl
@@ -18,18 +18,17 @@ from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
+from kgmotif.live.lineage import find_store, own_store, sample_of
 from kgmotif.live.records import Event, Item, checked
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.live.store import Store
+from kgmotif.live.store import Store, StoreError
 from kgmotif.models.base import Model
 from kgmotif.models.rating.rater import Rater
 from kgmotif.models.reasons import Explanation
 from kgmotif.models.registry import load
-from kgmotif.models.requests import read_pairs
+from kgmotif.models.requests import People
 from kgmotif.models.steering.options import SteeringOptions
 from kgmotif.profiles.profile import Profile
-
-Answer = TypeVar("Answer")
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +46,8 @@ class Live:
 
     Args:
         model: A model file, or a fitted model.
-        store: A SQLite file, made if it is missing. By default, the model file's name + `.sqlite`.
+        store: A SQLite file, made if it is missing. By default the model file's name + `.sqlite`,
+            or the store in its folder that an earlier fit of the same data has.
 
     Attributes:
         loaded_at: When the model in use was taken up, in seconds since 1970.
@@ -64,7 +64,10 @@ class Live:
         self._loading, self._swapping = threading.Lock(), threading.Lock()
         model = model if isinstance(model, Model) else load(model)
         relations = Relations(model.data)
-        store = Path(store or f"{self.model_file}.sqlite")
+        if store is None:
+            assert self.model_file is not None
+            store = find_store(self.model_file, model.data) or own_store(self.model_file)
+        store = Path(store)
         if not os.access(store.parent, os.W_OK):
             raise InputError(
                 f"Cannot keep updates in {store}: its folder is missing or read-only. "
@@ -77,6 +80,7 @@ class Live:
                 "deletions in that one do not count here; to keep them, name it with --store."
             )
         self._served = self._with_items(model, Additions(relations))
+        self._leave_sample(model)
 
     def add_events(self, events: Any) -> dict[str, Any]:
         """Store `{user, item, rating?, timestamp?, id?}` records, all or none.
@@ -129,15 +133,15 @@ class Live:
 
     def recommend(self, user: Id | Iterable[Id] | None = None, **options: Any) -> pl.DataFrame:
         """See `Model.recommend`."""
-        return pl.concat(self._for_each(Model.recommend, user, options))
+        now = self.refresh()
+        return now.model.recommend(_people(now, user), **options)
 
     def recommendations(
         self, user: Id | Iterable[Id] | None = None, **options: Any
     ) -> list[dict[str, Any]]:
         """See `Model.recommendations`."""
-        return [
-            row for rows in self._for_each(Model.recommendations, user, options) for row in rows
-        ]
+        now = self.refresh()
+        return now.model.recommendations(_people(now, user), **options)
 
     def explain(
         self, user: Id | None = None, item: Id | None = None, **options: Any
@@ -157,14 +161,8 @@ class Live:
 
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """See `Model.score`."""
-        now, table = self.refresh(), pl.DataFrame(list(read_pairs(pairs))).with_row_index()
-        parts = [
-            now.model.score_items(now.person(user), own["item"], **steering).with_columns(
-                own["index"]
-            )
-            for (user,), own in table.group_by("user", maintain_order=True)
-        ]
-        return pl.concat(parts).sort("index").drop("index") if parts else now.model.score(pairs)
+        now = self.refresh()
+        return now.model.score_as(now.people, pairs, **steering)
 
     def refresh(self) -> Snapshot:
         """Take up a changed model file and any new items. The verbs do this themselves."""
@@ -202,13 +200,6 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _for_each(self, verb: Callable[..., Answer], users: Any, options: Any) -> list[Answer]:
-        now = self.refresh()
-        people = [None] if users is None else map(now.person, several(users))
-        return [verb(now.model, person, **options) for person in people] or [
-            verb(now.model, [], **options)
-        ]
-
     def _caught_up(self, version: int) -> Snapshot:
         if self._served.additions.version < version:
             with self._swapping:
@@ -236,10 +227,18 @@ class Live:
                     served = self._with_items(model, served.additions)
                 self._served, self.loaded_at, self.model_error = served, time.time(), None
             log.info(f"Took up the new {self.model_file}.")
+            self._leave_sample(model)
         except Exception as error:  # Whatever is wrong with the file, the old model still works.
             if str(error) != self.model_error:
                 log.warning(f"Keeping the previous model. {error}")
             self.model_error = str(error)
+
+    def _leave_sample(self, model: Model) -> None:
+        """So that a later fit of the same data finds this store."""
+        try:
+            self.store.add_sample(sample_of(model.data, self.store))
+        except StoreError as error:  # Reading still works, as on a full disk.
+            log.warning(str(error))
 
     def _state_of_file(self) -> tuple[int, ...] | None:
         if self.model_file is not None:
@@ -247,3 +246,7 @@ class Live:
                 status = self.model_file.stat()
                 return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         return None
+
+
+def _people(now: Snapshot, users: Id | Iterable[Id] | None) -> People | None:
+    return None if users is None else now.people(several(users))

@@ -1,7 +1,6 @@
 """Joins the events of a dataset with those of the store, so that each counts once."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,13 +31,33 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
 
     A model that is fitted on it knows which of the store's events it holds.
     """
-    if not Path(store).is_file():
-        raise InputError(f"There is no store {store}. `kgmotif serve` makes one beside its model.")
     with Store(store, is_writer=False) as opened:
         posted = pl.concat([_table([]), *map(_table, opened.all_events())])
         deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
         grown = Additions(Relations(data)).updated(opened).dataset()
-    held, events = data.stores.get(opened.id), data.interactions
+    held = data.stores.get(opened.id)
+    newest = int(posted["number"].to_numpy().max(initial=held or 0))
+    merged = _merged(grown, posted, deleted, held, store)
+    return replace(merged, stores=data.stores | {opened.id: newest})
+
+
+def without_deleted(data: Dataset, store: PathLike) -> Dataset:
+    """The dataset without a store's deleted users. A server adds the store's events on top."""
+    with Store(store, is_writer=False) as opened:
+        deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
+    if deleted.is_empty():
+        return data
+    return _merged(data, _table([]), deleted, None, store)
+
+
+def _merged(
+    data: Dataset,
+    posted: pl.DataFrame,
+    deleted: pl.Series,
+    held: int | None,
+    store: PathLike,
+) -> Dataset:
+    events = data.interactions
     is_kept = ~pl.col("user").is_in(deleted.implode())
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
     own = _repeated(fitted) if events.with_repeats is None else events.with_repeats.filter(is_kept)
@@ -49,13 +68,11 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
         raise InputError(f"No events are left: {store} deletes every user.")
     events = events.alike(rows)
     users = Ids.sorted(events.users.text, data.users.text.to_frame("user").filter(is_kept)["user"])
-    events = events.with_users(users).with_items(Ids.sorted(grown.items.text, events.items.text))
-    newest = int(posted["number"].to_numpy().max(initial=held or 0))
+    events = events.with_users(users).with_items(Ids.sorted(data.items.text, events.items.text))
     return replace(
-        grown,
+        data,
         interactions=events,
         user_facts=data.user_facts and _without(data.user_facts, deleted).with_users(users),
-        stores=data.stores | {opened.id: newest},
     )
 
 

@@ -1,19 +1,24 @@
 """One model with the posted items in it, and the users as the store has them now."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from kgmotif.arrays import Int32, Rows
 from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
 from kgmotif.models.base import Model
+from kgmotif.models.histories import Histories
 from kgmotif.models.requests import People
 
 _CACHED_HISTORIES = 4096
+# For more users than this, one pass over the store is quicker than asking it about each.
+_FEW_USERS = 1000
 
 
 class Snapshot:
@@ -39,11 +44,28 @@ class Snapshot:
             # Events that wait for their items leave someone as the fit knows them.
             if len(merged.histories.items.values) or not self._is_fitted(user, standing):
                 return merged
-        fitted = self.model.histories.take(self.model.data.users.find_each([user]))
-        # Someone with no events has no profile, and is served by what the fit knows of them.
-        if self._has_new_facts and len(fitted.items.values):
-            fitted = fitted.one(0)._replace(user=-1).alone()
-        return People(pl.Series([user]), fitted)
+        return People(pl.Series([user]), self._fitted(self.model.data.users.find_each([user])))
+
+    def people(self, users: Iterable[Id]) -> People:
+        """Like `person`, for several."""
+        ids = pl.Series([id_text(user) for user in users], dtype=pl.String)
+        indices = self.model.data.users.find_each(ids)
+        is_as_fitted = np.zeros(len(ids), np.bool_)
+        if len(ids) > _FEW_USERS:
+            held = self.model.data.stores.get(self.store.id, 0)
+            changed = [*self.store.users(after=held), *self.store.deleted_among(ids)]
+            is_as_fitted = (indices >= 0) & ~ids.is_in(changed).to_numpy()
+        parts = [self._fitted(indices[is_as_fitted])]
+        parts += [self.person(user).histories for user in ids.filter(~is_as_fitted)]
+        places = np.argsort(np.argsort(~is_as_fitted, stable=True))
+        return People(ids, _stacked(parts).take(places))
+
+    def users(self) -> pl.Series:
+        """The model's users who were not deleted, and then all others who have posted events."""
+        fitted = self.model.users
+        kept = fitted.filter(~fitted.is_in(self.store.deleted_among(fitted)))
+        posted = pl.Series(self.store.users(), dtype=pl.String)
+        return pl.concat([kept, posted]).unique(maintain_order=True)
 
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""
@@ -75,6 +97,13 @@ class Snapshot:
     def knows(self, user: str) -> bool:
         """False for a deleted user, whom the model may still hold."""
         return self._is_present(user, self.store.standing(user))
+
+    def _fitted(self, indices: Int32) -> Histories:
+        fitted = self.model.histories.take(indices)
+        if not self._has_new_facts:
+            return fitted
+        # Someone with no events has no profile, and is served by what the fit knows of them.
+        return fitted._replace(users=np.where(fitted.items.lengths > 0, -1, fitted.users))
 
     def _is_present(self, user: str, standing: Standing) -> bool:
         return standing.newest > 0 or self._is_fitted(user, standing)
@@ -110,6 +139,11 @@ class Snapshot:
 
 def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> People:
     return model.person(events_of(model.data, store, user, standing), user)
+
+
+def _stacked(parts: list[Histories]) -> Histories:
+    items, *columns = zip(*parts, strict=True)
+    return Histories(Rows.stack(list(items)), *map(np.concatenate, columns))
 
 
 def _shortest_first(ids: pl.Series) -> pl.Series:

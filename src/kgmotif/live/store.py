@@ -13,13 +13,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from kgmotif.errors import InputError
 from kgmotif.files import PathLike, claim_input
 from kgmotif.live.database import Database
 from kgmotif.live.database import StoreError as StoreError
 from kgmotif.live.integrity import IntegrityCheck
-from kgmotif.live.records import Event, Item
+
+if TYPE_CHECKING:
+    from kgmotif.live.records import Event, Item
 
 APPLICATION_ID = int.from_bytes(b"kgms")
 FORMAT_VERSION = 2
@@ -102,6 +105,10 @@ class Store:
     def __init__(self, path: PathLike, *, is_writer: bool = True) -> None:
         claim_input(path)
         self.path = Path(path).absolute()
+        if not is_writer and not self.path.is_file():
+            raise InputError(
+                f"There is no store {path}. `kgmotif serve` makes one beside its model."
+            )
         self.database = Database(self.path, is_writer=is_writer)
         self._integrity = IntegrityCheck(self.database)
         self._rows = self.database.rows
@@ -136,7 +143,7 @@ class Store:
             self._integrity.run_if_quick()
         self.database.require_sound()
 
-    def add_events(self, events: Sequence[Event]) -> int:
+    def add_events(self, events: Sequence["Event"]) -> int:
         """How many of them were new. A retry has the id and the content of an earlier event."""
         rows = []
         for event in events:
@@ -148,7 +155,7 @@ class Store:
             numbered = [(number, *row) for number, row in enumerate(rows, first)]
             return db.executemany(_ADD_EVENT, numbered).rowcount
 
-    def add_items(self, items: Sequence[Item]) -> None:
+    def add_items(self, items: Sequence["Item"]) -> None:
         """Each is merged with what was posted of it before. One that changes gets a new version."""
         with self._transaction() as (db, _):
             [(version,)] = db.execute("SELECT coalesce(max(version), 0) + 1 FROM items")
@@ -229,8 +236,12 @@ class Store:
         )
         return Standing(newest or 0, bool(was_deleted))
 
+    def deleted(self) -> set[bytes]:
+        """The hashes of the deleted users."""
+        return {user_hash for (user_hash,) in self._rows("SELECT user_hash FROM deleted")}
+
     def deleted_among(self, users: Iterable[str]) -> list[str]:
-        deleted = {each for (each,) in self._rows("SELECT user_hash FROM deleted")}
+        deleted = self.deleted()
         return [user for user in users if self.hash(user) in deleted] if deleted else []
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
@@ -255,8 +266,11 @@ class Store:
         query = "SELECT DISTINCT user FROM events WHERE instr(lower(user), lower(?)) LIMIT ?"
         return [user for (user,) in self._rows(query, text, limit)]
 
-    def items_after(self, version: int) -> tuple[list[Item], int]:
+    def items_after(self, version: int) -> tuple[list["Item"], int]:
         """Those that changed since, in the order of their first posts, and the newest version."""
+        # Pydantic is slow to load, and every command with a model looks for its store.
+        from kgmotif.live.records import Item
+
         rows = self._rows(
             "SELECT item, label, facts, version FROM items INDEXED BY items_by_version "
             "WHERE version > ? ORDER BY place",
@@ -292,7 +306,7 @@ class Store:
         numbers = f"{_exact(rating)} {_exact(timestamp)}"
         return self.hash(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
 
-    def _was_erased_by_version_1(self, event: Event, user_hash: bytes) -> bool:
+    def _was_erased_by_version_1(self, event: "Event", user_hash: bytes) -> bool:
         """Of a deleted user's event, it left only the hash of the bare id."""
         if event.id is None or user_hash not in self._deleted_by_version_1:
             return False

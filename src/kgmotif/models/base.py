@@ -91,9 +91,18 @@ class Model(Scorer):
 
         A rater adds `expected`, which is the score, and `predicted`, which is a rating level.
         """
+        return self.score_as(lambda users: users, pairs, **steering)
+
+    def score_as(
+        self,
+        people_of: Callable[[pl.Series], Users],
+        pairs: Source,
+        **steering: Unpack[SteeringOptions],
+    ) -> pl.DataFrame:
+        """Like `score`, with the users' histories as a function of their ids gives them."""
         user_ids, items = read_pairs(pairs)
         distinct = Ids(user_ids.unique(maintain_order=True))
-        request = self._request(distinct.text, None, items)
+        request = self._request(people_of(distinct.text), None, items)
         steered = self._steered(request, steering)
         rows_of = Rows.group(distinct.find(user_ids), np.arange(len(items)), len(distinct))
 

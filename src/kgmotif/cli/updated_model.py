@@ -1,0 +1,65 @@
+"""A model file with the updates in its store, so that a command answers as the server would."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from kgmotif.cli.terminal import log
+from kgmotif.live.lineage import find_store
+from kgmotif.live.store import Store
+from kgmotif.models.base import Model
+from kgmotif.models.registry import load
+from kgmotif.models.requests import People, Users
+
+if TYPE_CHECKING:
+    from kgmotif.live.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class UpdatedModel:
+    """A model, and what its verbs take in place of users. Without a store, that is their ids."""
+
+    model: Model
+    snapshot: "Snapshot | None" = None
+
+    def users(self) -> pl.Series:
+        return self.snapshot.users() if self.snapshot else self.model.users
+
+    def person(self, user: str) -> str | People:
+        return self.snapshot.person(user) if self.snapshot else user
+
+    def people(self, users: Iterable[str]) -> Users:
+        return self.snapshot.people(users) if self.snapshot else users
+
+    def chosen(self, users: list[str] | None, all_users: bool) -> Users | None:
+        """Those of --user or --all. None for a history."""
+        if all_users:
+            return self.people(self.users())
+        return self.people(users) if users else None
+
+
+@contextmanager
+def updated_model(model_file: Path, store_file: Path | None) -> Iterator[UpdatedModel]:
+    """It writes nothing, so the folder may be read-only."""
+    model = load(model_file)
+    store_file = store_file or find_store(model_file, model.data)
+    if store_file is None:
+        yield UpdatedModel(model)
+        return
+    with Store(store_file, is_writer=False) as store:
+        yield UpdatedModel(model) if store.is_empty() else _updated(model, store)
+
+
+def _updated(model: Model, store: Store) -> UpdatedModel:
+    from kgmotif.data.relations import Relations
+    from kgmotif.live.additions import Additions
+    from kgmotif.live.snapshot import Snapshot
+
+    log.info(f"With the updates in {store.path}.")
+    additions = Additions(Relations(model.data)).updated(store)
+    model = model.grown(additions.dataset())
+    return UpdatedModel(model, Snapshot(model, store, has_new_facts=len(additions.items) > 0))
