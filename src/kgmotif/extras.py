@@ -6,6 +6,7 @@ from kgmotif.errors import InputError
 
 _MODULES = {
     "cluster": ["distributed"],
+    "delta": ["deltalake"],
     "neural": ["torch"],
     "serve": ["fastapi", "fastapi_offline", "jinja2", "prometheus_client", "uvicorn"],
     "sql": ["psycopg"],

@@ -188,16 +188,16 @@ ROWS = "".join(f"{n},{n % 9},4\n" for n in range(3000))
 @pytest.mark.parametrize(
     ("contents", "message"),
     [
-        ({}, "Found no file of events"),
+        ({}, "Found no file of a table"),
         ({"a.csv": "user,item\n"}, "has no events"),
         ({"a.csv": "user,film name\n1,2\n"}, "a.csv has no column 'item'"),
         ({"a.parquet": "user,item\n1,2\n"}, "cannot read"),
         ({"a.xlsx": ""}, "Parquet or CSV files"),
-        ({"a.csv": "user,item\n1,2\n", "b.csv": "user,item,rating\n1,2,3\n"}, "of one kind"),
+        ({"a.csv": "user,item,stars\n1,2,3\n", "b.csv": "user,item,plays\n1,2,3\n"}, "of one kind"),
         ({"a.csv": f"user,item,rating\n{ROWS * 2}1,2,good\n"}, "line 6002: rating 'good' is not"),
         (
             {"a.csv": "user,item,rating\n1,2,3\n", "b.csv": "user,item,rating\n1,2,3\n1,3,x\n"},
-            "b.csv: rating 'x' is not a number",
+            "b.csv, line 3: rating 'x' is not a number",
         ),
     ],
 )

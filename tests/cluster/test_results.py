@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 import polars as pl
 import pytest
+from deltalake import DeltaTable
 from polars.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -36,6 +37,36 @@ def assert_same_events(cluster, source, folder, local_source=None):
 @pytest.mark.parametrize("name", ["events.csv", "parts", "parts/*.parquet"])
 def test_order_ties_and_repeats_survive_the_shuffle(cluster, files, tmp_path, name):
     assert_same_events(cluster, files / name, tmp_path, files / "events.csv")
+
+
+def test_a_list_of_mixed_parts_with_partitions_is_read_as_on_one_machine(cluster, tmp_path):
+    (old := tmp_path / "log/date=2024-05-01").mkdir(parents=True)
+    (new := tmp_path / "log/date=2024-05-02").mkdir()
+    (old / "part-0.csv").write_text("user,item,rating\n1,007,4\n2,8,2\n")
+    (old / "part-1.csv").touch()
+    pl.DataFrame({"item": [8], "user": [2**60 + 1]}).write_parquet(new / "part-0.parquet")
+    pl.DataFrame({"item": [8.0], "user": [2], "rating": 5}).write_parquet(new / "part-1.parquet")
+    source = [tmp_path / "log", old / "part-0.csv"]
+    assert_same_events(cluster, source, tmp_path)
+    assert km.Interactions.read(source).is_timed
+
+
+def test_a_delta_table_is_read_as_on_one_machine_and_again_when_it_changes(client, tmp_path):
+    cluster = km.Cluster(client, tmp_path / "work", part_size=7)
+    for rating in (1, 2, 3):
+        rows = pl.DataFrame({"user": range(10), "item": "a", "rating": rating})
+        rows.write_delta(tmp_path / "log", mode="append")
+    assert_same_events(cluster, tmp_path / "log", tmp_path)
+    DeltaTable(tmp_path / "log").delete('"user" < 4')
+    assert_same_events(cluster, tmp_path / "log", tmp_path)
+    assert cluster.read(interactions=tmp_path / "log").lengths.sum() == 6
+
+
+def test_a_header_in_another_order_holds_for_the_later_pieces(client, write, tmp_path):
+    first = "user,item\n" + "".join(f"u{n % 9},i{n}\n" for n in range(200))
+    second = "item;user\n" + "".join(f"j{n};u{n % 9}\n" for n in range(200))
+    cluster = km.Cluster(client, tmp_path / "work", part_size=30)
+    assert_same_events(cluster, write("all.csv", first + second + first), tmp_path)
 
 
 def test_a_partition_is_a_range_of_the_crc_of_users(cluster, files):

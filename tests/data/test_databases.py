@@ -130,6 +130,30 @@ def test_mistakes_get_their_cause(database, part, message):
     assert "s3cret" not in str(error.value)
 
 
+def test_a_database_that_does_not_know_its_encoding_gives_text(postgresql):
+    import psycopg
+
+    with psycopg.connect(postgresql, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE old ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+    old = postgresql.replace("/postgres?", "/old?")
+    with psycopg.connect(old) as connection:
+        connection.execute(r"CREATE TABLE utf8 AS SELECT E'Zo\xc3\xab' AS uid, 'A-7' AS item")
+        connection.execute(r"CREATE TABLE latin AS SELECT E'Zo\xeb' AS uid, 'A-7' AS item")
+    expected = [("Zoë", "A-7", None, None)]
+    assert events_of(f"{old}#SELECT * FROM utf8 WHERE uid = 'Zoë'") == expected
+    assert events_of(km.TableSource(f"{old}#latin", encoding="cp1252")) == expected
+    with pytest.raises(InputError, match=r"not UTF-8.*--encoding"):
+        events_of(f"{old}#latin")
+
+
+def test_decimals_uuids_and_offsets_of_postgresql(postgresql):
+    key = "0b7e1c52-9a41-4c8e-b1d0-5f2a6c3e7d90"
+    query = f"""SELECT 100::numeric(38,10) AS uid, '{key}'::uuid AS item,
+        '1970-01-02 05:30+05:30'::timestamptz AS ts"""
+    source = f"{postgresql}&options=-cTimeZone%3D-05:30#{query}"
+    assert events_of(source) == [("100", key, None, 86_400)]
+
+
 def test_a_missing_file_is_not_made(tmp_path):
     with pytest.raises(InputError, match="unable to open"):
         events_of(f"sqlite:///{tmp_path}/absent#order")

@@ -19,6 +19,7 @@ from kgmotif.cli import (
     serve_command,
     training_commands,
 )
+from kgmotif.cli.repeats import RepeatCheckingCommand
 from kgmotif.cli.terminal import reporting
 from kgmotif.errors import KgmotifError
 from kgmotif.files import guarding_inputs
@@ -44,6 +45,8 @@ app.command()(answer_commands.explain)
 app.command()(answer_commands.similar)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 app.command()(serve_command.serve)
+for _command in app.registered_commands:
+    _command.cls = RepeatCheckingCommand
 
 
 def _print_version(is_wanted: bool) -> None:

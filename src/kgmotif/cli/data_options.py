@@ -26,7 +26,8 @@ class _Sources:
 
     # Text, because a Path would lose a slash of "http://" or "postgresql://".
     interactions: Annotated[
-        str | None, _option("FILE", "Events: user,item and perhaps rating and timestamp.")
+        list[str] | None,
+        _option("FILE", "Events: user,item[,rating][,timestamp]. Or a folder or pattern. Repeats."),
     ] = None
     items: Annotated[
         list[str] | None, _option("FILE", "A catalogue, whose columns become facts. Repeats.")

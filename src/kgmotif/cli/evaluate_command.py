@@ -81,7 +81,7 @@ def evaluate(
     splitting = asdict(split_options)
     if split_options.test:
         # The options that settle the events' table hold for this one too.
-        as_events = replace(data_options, interactions=split_options.test)
+        as_events = replace(data_options, interactions=[split_options.test])
         splitting["test"] = as_events.keywords()["interactions"]
     held = split(data, **splitting, seed=seed)
     table = comparison.evaluate(

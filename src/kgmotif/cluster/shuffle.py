@@ -24,17 +24,23 @@ from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.tables.addresses import Format
 from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.lakes import DELTA_LOG
 from kgmotif.data.tables.layout import TableSource
+from kgmotif.data.tables.listing import Part, named_sources
 from kgmotif.data.tables.reading import Table
-from kgmotif.errors import InputError, quoted
+from kgmotif.data.tables.stacking import numbered_as_part, origin_of, outline_of, stacked_rows
+from kgmotif.errors import InputError
 from kgmotif.files import claim_input, replacing
 from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_HASH, _FILE, _HASHES = "__hash", "__file", 1 << 32
+_HASH = "__hash"
+_HASHES = 1 << 32
+_IDS = ("user", "item")
 _ROWS_A_GROUP = 8192
 _DECIDING = "deciding.parquet"
 
@@ -47,25 +53,30 @@ log = logging.getLogger(__name__)
 def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> list[Path]:
     """Partitions of about `size` rows, in a folder whose name tells what they were made from."""
     files = event_files(source)
-    if any(work.is_relative_to(Path(source.source).resolve()) or work in f.parents for f in files):
+    given = [Path(name).resolve() for name in named_sources(source.source)]
+    if any(map(work.is_relative_to, given)) or any(work in Path(f.place).parents for f in files):
         raise InputError(f"The work folder {work} must lie apart from the files of events.")
-    stamps = [_stamp(path) for path in files]
+    stamps = _stamps(files)
     folder = folder_at(work / f"events-{key_of(stamps, repr(source), size)}")
     spills = folder / "spills"
 
     def shuffle(listing: Path) -> None:
         folder_at(spills)
         spilling = {
-            _note_path(spills, number): partial(_spill, replace(source, source=path), number, size)
-            for number, path in enumerate(files)
+            _note_path(spills, number): partial(_spill, replace(source, source=part), number, size)
+            for number, part in enumerate(files)
         }
         write_missing(client, spilling, "Reading events")
-        if stamps != [_stamp(path) for path in files]:
-            raise InputError(f"{source.source} changed while it was read. Run the job again.")
+        if stamps != _stamps(files):
+            raise InputError(
+                f"{origin_of(source.source)} changed while it was read. Run the job again."
+            )
         notes = _notes(spills, len(files))
-        count = -(-_count_rows(notes, source) // size)
-        of_files = (pl.read_parquet(spills / note["deciding"], glob=False) for note in notes)
-        _write_rows(spills / _DECIDING, reduce(deciding_rows, of_files))
+        _outline(notes, source)
+        count = -(-sum(note["rows"] for note in notes) // size)
+        names = [note["deciding"] for note in notes if note["rows"]]
+        of_files = (pl.read_parquet(spills / name, glob=False) for name in names)
+        _write_rows(spills / _DECIDING, reduce(_deciding_of_both, of_files))
         collecting = {
             folder / f"part-{number:05}.parquet": partial(
                 _collect, source, spills, len(files), number, count
@@ -90,6 +101,16 @@ def read_partition(path: Path) -> Interactions:
     return Interactions(users, items, histories, ratings, times, repeats, are_counts)
 
 
+def _stamps(parts: list[Part]) -> list[Any]:
+    """What changes when the events do. A Delta table's log tells that for all its files."""
+    stamps: list[Any] = []
+    for part in parts:
+        path = Path(part.place)
+        files = sorted((path / DELTA_LOG).iterdir()) if part.format is Format.DELTA else [path]
+        stamps.append((part.partition, [*map(_stamp, files)]))
+    return stamps
+
+
 def _stamp(path: Path) -> tuple[str, int, int, int]:
     claim_input(path)
     status = path.stat()
@@ -109,7 +130,7 @@ def _write_rows(path: Path, rows: pl.DataFrame) -> str:
 
 def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None:
     """The note at `path` is written last, and lists the spills."""
-    note: _Note = {"file": str(source.source), "number": file_number, "spills": [], "rows": 0}
+    note: _Note = {"file": source.source.place, "spills": [], "rows": 0, "kinds": []}
     deciding = []
     for number, piece in enumerate(pieces(source, size)):
         if piece.rows.drop_nulls(["user", "item"]).is_empty():
@@ -122,8 +143,7 @@ def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None
         roles, distinct = sorted(table.headers), (users := table.text("user")).unique()
         # Polars' own hash may change between its versions.
         hashes = [zlib.crc32(user.encode()) for user in distinct.to_list()]
-        rows = table.rows.select(
-            pl.lit(file_number).alias(_FILE),
+        rows = numbered_as_part(table.rows, file_number).select(
             LINE,
             users.replace_strict(distinct, hashes).alias(_HASH),
             *roles,
@@ -131,19 +151,17 @@ def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None
         deciding.append(deciding_rows(rows))
         note["spills"].append(_write_rows(path.with_suffix(f".{number}.parquet"), rows.sort(_HASH)))
         note["rows"] += len(rows)
-        note["table"] = {
-            "kinds": {role: _kind(rows[role].dtype) for role in roles},
-            "headers": table.headers,
-            "row_word": table.row_word,
-            "separator": table.layout.separator,
-        }
+        kind = [table.headers, table.unused, table.row_word, table.layout.separator]
+        if kind not in note["kinds"]:
+            note["kinds"].append(kind)
     if deciding:
-        note["deciding"] = _write_rows(path.with_suffix(f".{_DECIDING}"), deciding_rows(*deciding))
+        rows = reduce(_deciding_of_both, deciding)
+        note["deciding"] = _write_rows(path.with_suffix(f".{_DECIDING}"), rows)
     _write_json(path, note)
 
 
-def _kind(dtype: pl.DataType) -> str:
-    return "number" if dtype.is_numeric() else str(dtype)
+def _deciding_of_both(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
+    return deciding_rows(stacked_rows([earlier, later]))
 
 
 def _note_path(spills: Path, file_number: int) -> Path:
@@ -151,28 +169,21 @@ def _note_path(spills: Path, file_number: int) -> Path:
 
 
 def _notes(spills: Path, n_files: int) -> list[_Note]:
-    """Of the files that have events."""
-    notes = (json.loads(_note_path(spills, number).read_bytes()) for number in range(n_files))
-    return [note for note in notes if note["rows"]]
+    return [json.loads(_note_path(spills, number).read_bytes()) for number in range(n_files)]
 
 
-def _count_rows(notes: list[_Note], source: TableSource) -> int:
-    if not notes:
-        raise InputError(f"{source.source} has no events.")
-    for note in notes:
-        if note["table"] != notes[0]["table"]:
-            raise InputError(
-                f"The files of events must be of one kind, but {_described(notes[0])}, "
-                f"and {_described(note)}."
-            )
-    return sum(note["rows"] for note in notes)
-
-
-def _described(note: _Note) -> str:
-    table = note["table"]
-    columns = quoted(f"{table['headers'][role]}: {kind}" for role, kind in table["kinds"].items())
-    separator = f" separated by {table['separator']!r}" * bool(table["separator"])
-    return f"{note['file']} has {columns}{separator}"
+def _outline(notes: list[_Note], source: TableSource) -> Table:
+    """The table of all events, without its rows. The files must fit together as on one machine."""
+    tables = [
+        Table(pl.DataFrame(), note["file"], word, unused, replace(source, separator=mark), headers)
+        for note in notes
+        for headers, unused, word, mark in note["kinds"]
+    ]
+    if not tables:
+        raise InputError(f"{origin_of(source.source)} has no events.")
+    row_words = {table.origin: table.row_word for table in tables}
+    parts = [(note["file"], row_words.get(note["file"], "")) for note in notes]
+    return replace(outline_of(tables, origin_of(source.source), _IDS), unused=[], parts=parts)
 
 
 def _collect(
@@ -181,19 +192,11 @@ def _collect(
     notes = _notes(spills, n_files)
     low, high = (_HASHES * each // count for each in (number, number + 1))
     is_own = pl.col(_HASH).is_between(low, high, "left")
-    scans = [
-        pl.scan_parquet([spills / name for name in note["spills"]], glob=False).filter(is_own)
-        for note in notes
-    ]
+    names = [name for note in notes for name in note["spills"]]
+    scans = [pl.scan_parquet(spills / name, glob=False).filter(is_own) for name in names]
     scans.append(pl.scan_parquet(spills / _DECIDING, glob=False).filter(~is_own))
-    rows = pl.concat(scans, how="vertical_relaxed").sort(_FILE, LINE).collect()
-    if n_files > 1:
-        names = {note["number"]: note["file"] for note in notes}
-        name = pl.col(_FILE).replace_strict(names, return_dtype=pl.String)
-        rows = rows.with_columns(pl.format("{} of {}", LINE, name).alias(LINE))
-    about = notes[0]["table"]
-    layout = replace(source, separator=about["separator"])
-    table = Table(rows, str(source.source), about["row_word"], [], layout, about["headers"])
+    rows = stacked_rows(pl.collect_all(scans)).sort(LINE)
+    table = _outline(notes, source).with_rows(rows)
     settled, are_counts = pl.DataFrame(schema={"user": pl.String, "item": pl.String}), False
     if len(rows):
         events, others = Interactions.from_table(table), table.filter(~is_own).text("user")

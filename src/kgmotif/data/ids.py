@@ -1,6 +1,7 @@
 """The one mapping between callers' ids, which are text, and inner indices."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 from unicodedata import normalize
@@ -17,7 +18,9 @@ _NEAR_MATCH_POOL = 20_000
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    """A column of ids as text. Whole floats lose their ".0": pandas makes them of integers."""
+    """A column of ids as text. Whole floats and decimals lose their ".0", as they are integers."""
+    if isinstance(column.dtype, pl.Decimal) and column.dtype.scale:
+        return column.cast(pl.String).str.strip_chars_end("0").str.strip_suffix(".")
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)
@@ -25,6 +28,9 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def id_text(value: Id) -> str:
     """One id as text, by the rule of `as_text`."""
+    if isinstance(value, Decimal):
+        text = format(value, "f")
+        return text.rstrip("0").removesuffix(".") if "." in text else text
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
 
 

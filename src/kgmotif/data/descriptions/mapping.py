@@ -28,6 +28,7 @@ from kgmotif.data.tables import values
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table, read_table
+from kgmotif.data.tables.stacking import origin_of
 from kgmotif.data.triples.coded import TERM
 from kgmotif.data.triples.sources import in_encoding
 from kgmotif.data.triples.statements import Statements
@@ -116,7 +117,7 @@ def _read_interactions(section: InteractionsSection) -> Interactions:
 
 
 def _read_columns(section: FileSection, columns: list[str]) -> Table:
-    check_headers(section.file, columns)
+    check_headers(origin_of(section.file), columns)
     return read_table(section.file, {name: (name,) for name in columns}, layout=section.layout)
 
 
@@ -135,7 +136,7 @@ def _read_link(section: LinkSection) -> pl.DataFrame:
 
 def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
     """The section's columns, with those that it looks up in other files."""
-    table = loaded.get(section.file) or _read_columns(section, section.columns)
+    table = loaded.get(str(section.file)) or _read_columns(section, section.columns)
     for lookup in section.lookups:
         other = _read_columns(lookup, [lookup.key, *lookup.bring])
         keys, wanted = other.ids(lookup.key), table.text(lookup.column or lookup.key)

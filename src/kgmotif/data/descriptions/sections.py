@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
@@ -39,6 +40,14 @@ def _located(path: str, info: ValidationInfo) -> str:
     if address.format is Format.SERVER:
         return expanded
     return str(Path(str(info.context)) / address.place) + f"#{address.part}" * bool(address.part)
+
+
+def _each_located(files: object, info: ValidationInfo) -> str | tuple[str, ...]:
+    if isinstance(files, str):
+        return _located(files, info)
+    if not (isinstance(files, list) and {*map(type, files)} == {str}):
+        raise ValueError("needs the name of a file, or a list of names")
+    return tuple(_located(each, info) for each in files)
 
 
 def _located_or_url(source: str, info: ValidationInfo) -> str:
@@ -72,7 +81,7 @@ class Section(BaseModel):
 
 
 class FileSection(Section):
-    file: File
+    file: Annotated[str | tuple[str, ...], BeforeValidator(_each_located)]
     separator: Name | None = None
     encoding: Name | None = None
     header: list[Name] | None = None

@@ -13,6 +13,7 @@ from kgmotif.data.descriptions.inference import ColumnNote, Inferred
 from kgmotif.data.descriptions.sections import GRAPH_OPTIONS, RowsSection
 from kgmotif.data.tables.addresses import Address, Format
 from kgmotif.data.tables.layout import Layout, TableSource
+from kgmotif.data.tables.listing import named_sources
 from kgmotif.data.tables.reading import Source
 from kgmotif.data.triples.rdf.urls import without_secrets
 from kgmotif.text import printable
@@ -60,11 +61,16 @@ def _table(file_keys: dict[str, Any], section: RowsSection, notes: list[ColumnNo
 
 def _file_keys(source: Source, folder: Path) -> dict[str, Any]:
     if not isinstance(source, TableSource):
-        return {"file": _place(source, folder)}
+        return {"file": _places(source, folder)}
     layout = {field.name: getattr(source, field.name) for field in fields(Layout)}
     roles = layout.pop("columns")
     settings = {name: value for name, value in layout.items() if value is not None}
-    return {"file": _place(source.source, folder), **settings, **roles}
+    return {"file": _places(source.source, folder), **settings, **roles}
+
+
+def _places(source: Source, folder: Path) -> str | list[str]:
+    places = [_place(each, folder) for each in named_sources(source)]
+    return places[0] if len(places) == 1 else places
 
 
 def _place(source: Source, folder: Path) -> str:

@@ -1,16 +1,18 @@
 """The rows of a query on SQLite or PostgreSQL, which is only read."""
 
+import codecs
 import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from kgmotif.data.tables.frames import cell_text
+from kgmotif.data.tables.cell_text import cell_text
+from kgmotif.data.tables.layout import setting
 from kgmotif.data.tables.wanted import distinct
 from kgmotif.errors import InputError
 from kgmotif.extras import require_extra
@@ -23,6 +25,9 @@ _NATIVE_TYPES = {bool, int, float, str, date, datetime}
 _ADDRESS = re.compile(
     r"(?i:postgres(?:ql)?)(?:\+\w+)?://(?P<login>[^@/]*@)?"
     r"(?P<place>(?:(?:\[[^\]@]*\]|[^@/:?,\[]*)(?::\d+)?)(?:/[^@?]*)?)(?P<options>\?[^@]*)?"
+)
+_FILE_SCHEME = re.compile(
+    "https?|s?ftps?|ssh|smb|nfs|file|s3[an]?|gc?s|az|azure|adl|abfss?|wasbs?|(web)?hdfs|dbfs|hf|oss|r2"
 )
 _BAD_ADDRESS = (
     "A database is named by a SQLite file or like postgresql://USER@HOST:PORT/NAME. Give the "
@@ -43,10 +48,11 @@ def query_sqlite(path: Path, query: str | None) -> pl.DataFrame:
         raise InputError(f"Cannot query {path}: {error}.") from None
 
 
-def query_postgresql(address: str, query: str | None) -> tuple[pl.DataFrame, str]:
+def query_postgresql(
+    address: str, query: str | None, encoding: str | None
+) -> tuple[pl.DataFrame, str]:
     """The rows, and a name for the database that holds no secret."""
-    if address.lower().startswith("http"):
-        raise InputError("A table cannot be read from the web. Download it, and name the file.")
+    _refuse_other_servers(address)
     parts = _ADDRESS.fullmatch(address)
     if not parts or re.match(r"\S*@", query or ""):
         raise InputError(_BAD_ADDRESS)
@@ -64,15 +70,42 @@ def query_postgresql(address: str, query: str | None) -> tuple[pl.DataFrame, str
         # Its own message quotes the address.
         raise InputError(_BAD_ADDRESS) from None
     settings.setdefault("connect_timeout", _CONNECT_SECONDS)
+    # Otherwise a database that does not know its encoding (SQL_ASCII) sends text as bytes.
+    settings.setdefault("client_encoding", "UTF8")
     try:
         with closing(psycopg.connect(**settings)) as connection:
             connection.read_only = True
+            if encoding and connection.info.parameter_status("server_encoding") == "SQL_ASCII":
+                name = codecs.lookup(encoding).name.replace("cp", "win")
+                connection.execute("SELECT set_config('client_encoding', %s, false)", [name])
             # A named cursor streams its rows, and takes one query and no other statement.
             with connection.cursor("kgmotif") as cursor:
-                return _fetched(cursor.execute(statement.encode()), origin), origin
+                cursor.execute(statement.encode(connection.info.encoding))
+                return _fetched(cursor, origin), origin
+    except (psycopg.errors.CharacterNotInRepertoire, UnicodeError):
+        raise InputError(
+            f"{origin} holds text that is not {encoding or 'UTF-8'}. "
+            f"Name its encoding, as by {setting('encoding', 'cp1252')}."
+        ) from None
     except psycopg.Error as error:
         reason = error.diag.message_primary or " ".join(str(error).split())
         raise InputError(f"Cannot query {origin}: {reason}") from None
+
+
+def _refuse_other_servers(address: str) -> None:
+    """Only the scheme is shown, since the rest may hold a secret."""
+    found = re.match(r"(?:jdbc:)?([a-z][a-z0-9]*)[\w+-]*:/", address.lower())
+    if not found or found[1] in ("postgres", "postgresql", "sqlite"):
+        return
+    if _FILE_SCHEME.fullmatch(found[1]):
+        raise InputError(
+            f"A table is not read from the web or from remote storage ({found[1]}://). "
+            "Download it or mount its storage, and name the file or the folder."
+        )
+    raise InputError(
+        f"{found[1]}:// is not read: the only databases are SQLite and PostgreSQL. Export the "
+        "table as CSV or Parquet, or in Python, read it into a data frame and give that."
+    )
 
 
 def _statement(query: str | None, origin: str) -> str:
@@ -101,6 +134,9 @@ def _fetched(cursor: Any, origin: str) -> pl.DataFrame:
 def _column(values: Sequence[Any]) -> pl.Series:
     """Text, unless all values have one plain type. A column of SQLite may mix them."""
     types = set(map(type, values)) - {type(None)}
+    if types == {datetime}:
+        # One column of PostgreSQL may have several offsets, and Polars takes only some.
+        values = [each.astimezone(UTC) if each and each.tzinfo else each for each in values]
     if len(types) <= 1 and types <= _NATIVE_TYPES:
         return pl.Series(values)
     return pl.Series([None if value is None else cell_text(value) for value in values])

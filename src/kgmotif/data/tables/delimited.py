@@ -3,12 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import polars as pl
 
+from kgmotif.data.tables.joined import Header
 from kgmotif.data.tables.layout import Layout, setting
+from kgmotif.data.tables.unpacking import EmptyError
 from kgmotif.data.tables.wanted import SEARCHED_ROWS, Wanted, distinct, header_row
 from kgmotif.errors import InputError
 
@@ -24,6 +28,9 @@ _FORMULA = r"'*[=+\-@\t\r]"
 # Some exports write ="007", so that a spreadsheet keeps the zeros.
 _ESCAPES = {'="': '^="([^"]*)"$', "'": f"^'({_FORMULA})"}
 
+_KnownBy = Callable[[list[str]], Header] | None
+"""Makes a `Header` of a text's columns, if other headers may follow."""
+
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     """Text that stays text when a spreadsheet opens it as CSV."""
@@ -34,33 +41,66 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def parse_delimited(
-    text: str, origin: str, required: Wanted, layout: Layout
-) -> tuple[pl.DataFrame, str]:
-    """The cells below the header with each row's `LINE`, and the separator."""
+class Section(NamedTuple):
+    """The cells below a header, with each row's `LINE`.
+
+    Attributes:
+        line: The header's.
+        repeats: The lines that only repeat the header. They are still among the rows.
+    """
+
+    rows: pl.DataFrame
+    separator: str
+    line: int
+    repeats: list[int]
+
+
+def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) -> list[Section]:
+    """One section, unless files with different headers were joined."""
+    # Each of the joined files may bring a byte-order mark.
+    text = text.replace("\ufeff", "")
     if not text or text.isspace():
-        raise InputError(f"{origin} is empty.")
+        raise EmptyError(f"{origin} is empty.")
     if "\0" in text[:_OPENING]:
         fix = f"If it is UTF-16, say so by {setting('encoding', 'utf-16-le')}."
         raise InputError(f"{origin} is not a table in text. {fix}")
     # In a file whose lines end in LF alone, a CR between quotes is part of the value.
     if re.match("[^\r\n]*\r", text):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    skipped, found = _find_header(text, required, layout)
+    skipped, separator = _find_header(text, required, layout)
+    line = 0 if layout.header else skipped + 1
+    known_by = partial(Header, required=required, is_given=bool(layout.header))
+    headed = f"{separator.join(layout.header)}\n{text}" if layout.header else text
+    rows = _cells(headed, origin, skipped, separator, line, known_by)
+    header = known_by(rows.columns[1:])
+    later = header.later_ones(rows)
+    starts = later[LINE].to_list()
+    if not any(header.is_changed_by(row[1:]) for row in later.iter_rows()):
+        return [Section(rows, separator, line, starts)]
+    sections = [Section(rows.filter(pl.col(LINE) < starts[0]), separator, line, [])]
+    lines = text.split("\n")
+    for start, end in pairwise([*starts, len(lines) + 1]):
+        own = "\n".join(lines[start - 1 : end - 1])
+        found = max([separator, *_SEPARATORS], key=lines[start - 1].count)
+        sections.append(Section(_cells(own, origin, 0, found, start, None), found, start, []))
+    return sections
+
+
+def _cells(
+    text: str, origin: str, skipped: int, found: str, line: int, known_by: _KnownBy
+) -> pl.DataFrame:
+    """`line` is the header's number."""
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = text if separator == found else text.replace(found, separator)
-    header_line = skipped + 1
-    if layout.header:
-        text, header_line = f"{separator.join(layout.header)}\n{text}", 0
-    frame = _all_at_once(text, skipped, separator, header_line)
+    frame = _all_at_once(text, skipped, separator, line)
     if frame is None:
-        frame = _line_by_line(text, origin, skipped, separator, header_line)
+        frame = _line_by_line(text, origin, skipped, separator, line, known_by)
     for start, escape in _ESCAPES.items():
         # One character is found many times faster than two.
         if start[0] in text and start in text:
             escaped = [cells for cells in frame.drop(LINE) if cells.str.starts_with(start).any()]
             frame = frame.with_columns(cells.str.replace(escape, "$1") for cells in escaped)
-    return frame, found
+    return frame
 
 
 def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]:
@@ -74,9 +114,16 @@ def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]
     def fit(separator: str) -> tuple[tuple[int, ...], int, str]:
         above, rows = zip(*islice(_sampled(sample, separator), SEARCHED_ROWS), strict=True)
         place, n_named = (0, 0) if layout.header else header_row(rows, required)
+        is_sure = n_named == len(required) > 1
+        if is_sure:
+            # The widest header may be that of a file that was joined on.
+            header = Header(rows[place], required, is_given=False)
+            earlier = (n for n in range(place) if len(rows[n]) > 1 and header.is_header(rows[n]))
+            place = next(earlier, place)
         width = len(layout.header or rows[place])
         n_fitting = sum(1 < len(row) <= width for row in rows[place:])
-        return (n_named, n_fitting, width, -place), above[place], separator
+        earliness = -place if is_sure else 0
+        return (n_named, earliness, n_fitting, width, -place), above[place], separator
 
     present = [separator for separator in _SEPARATORS if separator in sample] or [","]
     separators = [layout.separator] if layout.separator else present
@@ -114,7 +161,14 @@ def _has_quote_after_space(frame: pl.DataFrame) -> bool:
 
 
 def _line_by_line(
-    text: str, origin: str, skipped: int, separator: str, first: int, *, is_quoted: bool = True
+    text: str,
+    origin: str,
+    skipped: int,
+    separator: str,
+    first: int,
+    known_by: _KnownBy,
+    *,
+    is_quoted: bool = True,
 ) -> pl.DataFrame:
     """`first` is the header's number."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
@@ -127,14 +181,22 @@ def _line_by_line(
     )
     # Most files with such separators quote nothing, and so may start a cell with a quote.
     may_be_bare = is_quoted and separator in ("\t", _UNIT_SEPARATOR)
+    unquoted = partial(_line_by_line, text, origin, skipped, separator, first, known_by)
     rows, line = [], first
+    is_other_section = False
     try:
         headers = distinct(next(reader), LINE)
+        header = known_by(headers) if known_by else None
         line = first + reader.line_num
         for cells in reader:
             if may_be_bare and first + reader.line_num > line + 1 and _hold_rows(cells, separator):
-                return _line_by_line(text, origin, skipped, separator, first, is_quoted=False)
-            if any(cells[len(headers) :]):
+                return unquoted(is_quoted=False)
+            is_too_wide = any(cells[len(headers) :])
+            if is_too_wide and header and header.is_header(cells) and header.is_changed_by(cells):
+                # Its rows are read again, under their own header. Here they are only cut short.
+                is_other_section = True
+                cells = [",".join(cells)]
+            elif is_too_wide and not is_other_section:
                 raise InputError(
                     f"{origin}, line {line}: {len(cells)} values under {len(headers)} headers. "
                     "Put quotes around a value that holds the separator."
@@ -143,7 +205,7 @@ def _line_by_line(
             line = first + reader.line_num
     except csv.Error:
         if may_be_bare:
-            return _line_by_line(text, origin, skipped, separator, first, is_quoted=False)
+            return unquoted(is_quoted=False)
         raise InputError(
             f'{origin}, line {line}: a quote is not closed. Inside quotes, write " as "".'
         ) from None

@@ -1,14 +1,42 @@
 """Tables whose columns carry their own names and types: data frames, Parquet and JSON."""
 
 import json
+import os
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
+from kgmotif.data.tables.from_pandas import from_pandas
+from kgmotif.data.tables.unpacking import EmptyError
 from kgmotif.errors import InputError
 
-_REFUSED = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+REFUSED = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+
+_zone_setting = threading.RLock()
+
+
+@contextmanager
+def allowing_offsets() -> Iterator[None]:
+    """Arrow lets a time zone be +05:30. Polars reads that only under this variable."""
+    with _zone_setting:
+        was_set = _ANY_ZONE in os.environ
+        os.environ.setdefault(_ANY_ZONE, "1")
+        try:
+            yield
+        finally:
+            if not was_set:
+                del os.environ[_ANY_ZONE]
+
+
+def with_named_zones(frame: pl.DataFrame) -> pl.DataFrame:
+    """Times with a bare offset become the same moments in UTC. Call it in `allowing_offsets`."""
+    zones = {name: getattr(dtype, "time_zone", None) or "" for name, dtype in frame.schema.items()}
+    bare = [name for name, zone in zones.items() if ":" in zone or zone.startswith(("+", "-"))]
+    return frame.with_columns(frame[name].dt.convert_time_zone("UTC") for name in bare)
 
 
 def from_frame(source: Any) -> pl.DataFrame:
@@ -16,54 +44,49 @@ def from_frame(source: Any) -> pl.DataFrame:
         return source.collect()
     if isinstance(source, pl.DataFrame):
         return source
-    if hasattr(source, "select_dtypes"):
-        # A pandas column of objects may mix numbers, text, lists and UUIDs.
-        mixed = source.loc[:, source.dtypes == "object"].map(cell_text, na_action="ignore")
-        source = source.copy(deep=False)
-        source[mixed.columns] = mixed.astype("string")
-        if any(source.index.names) and not source.columns.isin(source.index.names).any():
-            source = source.reset_index()
     try:
-        # All of a column decides its type, so that 4.5 may follow any number of 4s.
-        return pl.DataFrame(source, strict=False, infer_schema_length=None)
-    except (TypeError, ValueError, ImportError, *_REFUSED) as error:
+        with allowing_offsets():
+            if hasattr(source, "select_dtypes"):
+                return with_named_zones(from_pandas(source))
+            # All of a column decides its type, so that 4.5 may follow any number of 4s.
+            return with_named_zones(pl.DataFrame(source, strict=False, infer_schema_length=None))
+    except (TypeError, ValueError, ImportError, *REFUSED) as error:
         raise InputError(f"Cannot use a {type(source).__name__} as a table: {error}") from None
 
 
-def cell_text(value: Any) -> str:
-    """A value of any type as a text file would hold it.
-
-    >>> cell_text(("Crime", "Comédie")), cell_text(7)
-    ('["Crime", "Comédie"]', '7')
-    """
-    if hasattr(value, "__len__") and hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, list | tuple | dict):
-        return json.dumps(value, default=str, ensure_ascii=False)
-    return value.hex() if isinstance(value, bytes) else str(value)
-
-
 def from_parquet(content: bytes, origin: str) -> pl.DataFrame:
+    if not content:
+        raise EmptyError(f"{origin} is empty.")
     try:
-        return pl.read_parquet(content)
-    except _REFUSED as error:
+        with allowing_offsets():
+            return with_named_zones(pl.read_parquet(content))
+    except REFUSED as error:
         raise InputError(f"Cannot read {origin} as Parquet: {error}") from None
+
+
+def from_arrow_file(content: bytes, origin: str) -> pl.DataFrame:
+    read = pl.read_ipc if content.startswith(b"ARROW1") else pl.read_ipc_stream
+    try:
+        with allowing_offsets():
+            return with_named_zones(read(content))
+    except (OSError, *REFUSED) as error:
+        raise InputError(f"Cannot read {origin} as Arrow: {error}") from None
 
 
 def from_json(text: str, origin: str) -> pl.DataFrame:
     """An object on each line, or one list of objects. `{"user": {"id": 1}}` gives `user.id`."""
     if not text or text.isspace():
-        raise InputError(f"{origin} is empty.")
+        raise EmptyError(f"{origin} is empty.")
     is_list = text.lstrip().startswith("[")
     read = pl.read_json if is_list else pl.read_ndjson
     try:
         try:
             frame = read(text.encode(), infer_schema_length=None)
-        except _REFUSED:
+        except REFUSED:
             strict = _strict_json([text] if is_list else text.split("\n"), origin)
             frame = read("\n".join(strict).encode(), infer_schema_length=None)
         return frame.unnest(pl.selectors.struct(), separator=".")
-    except (*_REFUSED, RecursionError) as error:
+    except (*REFUSED, RecursionError) as error:
         raise InputError(f"Cannot read {origin} as JSON objects, one a line: {error}") from None
 
 

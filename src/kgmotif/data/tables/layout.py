@@ -42,7 +42,7 @@ class TableSource(Layout, _Named):
     """A table and how to read it. It goes wherever a path or a data frame does.
 
     Args:
-        source: A file, a query or a data frame.
+        source: A file, a folder, a glob pattern, a query, a data frame, or a list of these.
         separator: What stands between the cells of a text file.
         encoding: A text file's encoding, such as "cp1251".
         header: The names of the columns, if the file starts without them.

@@ -1,35 +1,79 @@
-"""The bytes or the text of a file that may be gzipped."""
+"""The bytes or the text of a file that may be compressed."""
 
+import bz2
 import gzip
 import logging
+import lzma
+import zipfile
 import zlib
 from io import BufferedIOBase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import cast
 
+from kgmotif.data.tables.addresses import is_aside
 from kgmotif.data.tables.layout import setting
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, quoted
 from kgmotif.files import claim_input
 
-UNREADABLE = (OSError, EOFError, zlib.error)
+UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 
 log = logging.getLogger(__name__)
 
 
+class EmptyError(InputError):
+    """A file holds nothing. Among the parts of a table, that is no mistake."""
+
+
 def unpacking(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    """The file, opened to give its content unpacked."""
+    match path.suffix.lower():
+        case ".gz":
+            return gzip.open(path)
+        case ".bz2":
+            return bz2.open(path)
+        case ".xz":
+            return lzma.open(path)
+        case ".zip":
+            try:
+                with zipfile.ZipFile(path) as archive:
+                    return cast(BufferedIOBase, archive.open(zipped_name(path)))
+            except RuntimeError:
+                raise InputError(
+                    f"{path} is encrypted, or packed in an unusual way. Unpack it first."
+                ) from None
+    return path.open("rb")
+
+
+def zipped_name(path: Path) -> str:
+    """The name of the one table in a ZIP archive."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            files = [each.filename for each in archive.infolist() if not each.is_dir()]
+    except UNREADABLE as error:
+        raise _unreadable(path, error) from None
+    names = [name for name in files if not is_aside(PurePosixPath(name))]
+    if len(names) != 1:
+        held = f"{len(names):,} files, such as {quoted(names[:3])}" if names else "no table"
+        raise InputError(
+            f"{path} holds {held}. An archive is read if it holds one table. "
+            "Unpack it, and name a file or the folder."
+        )
+    return names[0]
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file's content, unpacked if its name ends in `.gz`."""
+    """A file's content, unpacked if its name says that it is compressed."""
     claim_input(path)
     try:
         with unpacking(path) as file:
             return file.read()
     except UNREADABLE as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
-        ) from None
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: Exception) -> InputError:
+    return InputError(f"Cannot read {path}: {getattr(error, 'strerror', '') or error}.")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

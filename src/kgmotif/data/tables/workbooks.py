@@ -11,7 +11,7 @@ import polars as pl
 
 from kgmotif.data.tables.addresses import extension_of
 from kgmotif.data.tables.delimited import LINE
-from kgmotif.data.tables.unpacking import UNREADABLE
+from kgmotif.data.tables.unpacking import UNREADABLE, EmptyError
 from kgmotif.data.tables.wanted import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
 from kgmotif.errors import InputError, quoted, unknown_name
 
@@ -44,7 +44,7 @@ def read_sheet(
         raise InputError(f"Cannot read {file} as a workbook: {reason}.{hint}") from None
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
     if not tables:
-        raise InputError(f"{file} is empty.")
+        raise EmptyError(f"{file} is empty.")
     fits = {name: _fit(table.drop(LINE), required) for name, table in tables.items()}
     best = [name for name in tables if fits[name] == max(fits.values())]
     if len(best) > 1:
