@@ -229,6 +229,72 @@ def test_recbole_labels_are_ratings(read):
     assert data.interactions.to_frame().rows() == [("u", "i", 0, None), ("u", "j", 1, None)]
 
 
+def atomic(header, rows):
+    return lines([header.split(), *rows], "\t")
+
+
+PAIRS = [("ann", "b1"), ("ann", "b2"), ("bob", "b1"), ("bob", "b3")]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "rating"),
+    [
+        (
+            "review_id:token user_id:token business_id:token stars:float useful:float date:float",
+            "r{n} {user} {item} 4 0 86400",
+            4,
+        ),
+        (
+            "user_id:token play_hours:float products:token product_id:token timestamp:float",
+            "{user} 2.5 {n} {item} 86400",
+            None,
+        ),
+        (
+            "transaction_date:token customer_id:token age_group:token product_id:token",
+            "1970-01-02 {user} 30-34 {item}",
+            None,
+        ),
+        (
+            "kind_id:token venue_id:token session_id:token seen_time:float",
+            "k {item} {user} 86400",
+            None,
+        ),
+    ],
+)
+def test_recbole_ids_are_found_wherever_they_stand(read, header, row, rating):
+    rows = [row.format(n=n, user=u, item=i).split() for n, (u, i) in enumerate(PAIRS)]
+    data = read({"a.inter": atomic(header, rows)})
+    assert data.interactions.to_frame().rows() == [(*pair, rating, 86400) for pair in PAIRS]
+
+
+def test_recbole_ids_are_those_that_its_tables_hold(read):
+    events = [("no", f"s{n // 2}", item, user) for n, (user, item) in enumerate(PAIRS)]
+    files = {"a.inter": atomic("early:token shop:token app:token who:token", events)}
+    with pytest.raises(km.InputError, match="could each be"):
+        read(files)
+    games = [(f"Game {n}", "no", f"b{n}") for n in (1, 2, 3)]
+    files["a.item"] = atomic("title:token early:token id:token", games)
+    files["a.user"] = atomic("town:token who:token", [("Oslo", "ann"), ("Rome", "bob")])
+    data = read(files)
+    assert data.interactions.to_frame().select("user", "item").rows() == PAIRS
+    assert data.item_labels.to_list() == ["Game 1", "Game 2", "Game 3"]
+
+
+def test_recbole_sequences_are_lists_only_if_their_words_stand_alone(read):
+    makers = ["Ann Lee", "Ann Roy", "Tom Roy"]
+    moods = ["calm", "calm dark", "dark", "dark warm", "warm", "warm"]
+    items = [(n, makers[n % 3], moods[n % 6]) for n in range(12)]
+    data = read(
+        {
+            "a.inter": atomic("user_id:token item_id:token", [("u", n) for n in range(12)]),
+            "a.item": atomic("item_id:token made:token_seq feel:token_seq", items),
+        }
+    )
+    assert {fact[2] for fact in facts_of(data) if fact[0] == "1"} == {
+        *("Made:Ann Roy", "Feel:calm", "Feel:dark")
+    }
+
+
 def test_real_recbole(real_data):
     data = km.Dataset.read(real_data / "recbole-ml-100k")
     assert (len(data.interactions), len(data.users), len(data.items)) == (100_000, 943, 1682)

@@ -1,20 +1,28 @@
 """RecBole's atomic files: tab-separated tables whose headers are `name:type`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.known.recbole_fields import (
+    detail_fields,
+    event_ids,
+    is_list,
+    name_of,
+    own_id,
+    tokens_of,
+)
+from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.layout import Layout
 from kgmotif.data.tables.reading import Table, read_table
 from kgmotif.data.triples.statements import FACT_COLUMNS
 from kgmotif.errors import InputError, quoted
 
 SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")
-# A label of 0 is a dislike, and must not pass for a plain event.
-_DETAILS = {"rating": ("rating:float", "label:float"), "timestamp": ("timestamp:float",)}
-_TABS = Layout(separator="\t")
+_ROLES = ("user", "item")
 
 
 def read_recbole(path: Path) -> Dataset:
@@ -24,16 +32,29 @@ def read_recbole(path: Path) -> Dataset:
         used = {suffix for suffix in SUFFIXES if path.with_suffix(suffix).exists()}
     else:
         used = {path.suffix}
-    events = _read_events(path.with_suffix(".inter"))
+    log = _read_fields(path.with_suffix(".inter"), n_ids=2)
+    features = {
+        role: _read_fields(file, n_ids=1)
+        for role in _ROLES
+        if (file := path.with_suffix(f".{role}")).exists() or file.suffix in used
+    }
+    ids = event_ids(log, features)
+    events = _events(log, ids | detail_fields(log.unused))
     graph = links = None
     if used & {".kg", ".link"}:
-        graph, links = _read_graph(path, events.items.text)
-    items, users = (
-        _read_features(path.with_suffix(f".{role}"), role) if f".{role}" in used else None
-        for role in ("item", "user")
-    )
+        graph, links = _read_graph(path, ids["item"], events.items.text)
+    known = {"user": events.users.text, "item": events.items.text}
+    tables = {
+        role: _features(table, role, own_id(table, role, ids[role], known[role]))
+        for role, table in features.items()
+        if f".{role}" in used
+    }
     return Dataset.read(
-        interactions=events, graph=graph, item_links=links, items=items, users=users
+        interactions=events,
+        graph=graph,
+        item_links=links,
+        items=tables.get("item"),
+        users=tables.get("user"),
     )
 
 
@@ -47,61 +68,53 @@ def _only_events_file(folder: Path) -> Path:
     return found[0]
 
 
-def _headers(path: Path) -> list[str]:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.readline().strip().split("\t")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+def _read_fields(path: Path, n_ids: int) -> Table:
+    """Every column, under its header."""
+    table = read_table(path, {}, layout=Layout(separator="\t"), keep_others=True)
+    if len(tokens_of(table)) < n_ids:
+        raise InputError(f"{path} needs {n_ids} columns with headers like 'item_id:token'.")
+    return table
 
 
-def _id_columns(path: Path, *roles: str) -> dict[str, tuple[str]]:
-    """An id column with another name, such as `artist_id`, is known by its place."""
-    tokens = [header for header in _headers(path) if header.endswith(":token")]
-    if len(tokens) < len(roles):
-        raise InputError(f"{path} needs {len(roles)} columns with headers like 'item_id:token'.")
-    usual = [f"{role}_id:token" for role in roles]
-    others = (header for header in tokens if header not in usual)
-    return {
-        role: (header if header in tokens else next(others),)
-        for role, header in zip(roles, usual, strict=True)
-    }
+def _events(log: Table, fields: dict[str, str]) -> Interactions:
+    """`fields` has the header of each role."""
+    rows = log.rows.select(LINE, **fields)
+    headers = {role: name_of(header) for role, header in fields.items()}
+    return Interactions.from_table(replace(log, rows=rows, headers=headers, unused=[]))
 
 
-def _read_events(path: Path) -> Interactions:
-    table = read_table(path, _id_columns(path, "user", "item"), _DETAILS, _TABS)
-    return Interactions.from_table(table)
-
-
-def _read_ids(path: Path, *roles: str) -> Table:
-    return read_table(path, _id_columns(path, *roles), layout=_TABS)
-
-
-def _read_features(path: Path, role: str) -> pl.DataFrame:
+def _features(table: Table, role: str, id_field: str) -> pl.DataFrame:
     """An ordinary item or user table: without the types in its headers, and with real lists."""
-    table = read_table(path, _id_columns(path, role), layout=_TABS, keep_others=True)
-    columns = {role: table.ids(role)}
+    columns = {f"{role}_id": table.ids(id_field)}
     for header in table.unused:
-        name, cells = header.partition(":")[0], table.text(header)
-        # A title is a sequence of tokens too, and a list with commas has spaces within its parts.
-        is_spaced = not (name.endswith(("title", "name")) or cells.str.contains("[,|]").any())
-        if not header.endswith(":float_seq"):
-            is_list = header.endswith(":token_seq") and is_spaced
-            columns.setdefault(name, cells.str.split(" ") if is_list else cells)
+        if header != id_field and not header.endswith(":float_seq"):
+            cells = table.text(header)
+            values = cells.str.split(" ") if is_list(header, cells) else cells
+            columns.setdefault(name_of(header), values)
     return pl.DataFrame(columns)
 
 
-def _read_graph(path: Path, items: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _by_name_or_place(table: Table, roles: tuple[str, ...], **found: str) -> list[pl.Series]:
+    """The ids of each role. A field with a name other than `ROLE_id` is known by its place."""
+    tokens = tokens_of(table)
+    usual = [found.get(role, f"{role}_id:token") for role in roles]
+    others = (header for header in tokens if header not in usual)
+    return [table.ids(header if header in tokens else next(others)) for header in usual]
+
+
+def _read_graph(path: Path, item_field: str, items: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The triples and the links. Entity 7 is not item 7, so it is given another id."""
-    triples = _read_ids(path.with_suffix(".kg"), "head", "relation", "tail")
-    links = _read_ids(path.with_suffix(".link"), "item", "entity")
-    taken = pl.concat([items, links.ids("item")]).implode()
+    triples = _read_fields(path.with_suffix(".kg"), n_ids=3)
+    heads, relations, tails = _by_name_or_place(triples, ("head", "relation", "tail"))
+    links = _read_fields(path.with_suffix(".link"), n_ids=2)
+    linked, entities = _by_name_or_place(links, ("item", "entity"), item=item_field)
+    taken = pl.concat([items, linked]).implode()
 
-    def apart(entities: pl.Series) -> pl.Series:
-        return ("entity:" + entities).zip_with(entities.is_in(taken), entities)
+    def apart(ids: pl.Series) -> pl.Series:
+        return ("entity:" + ids).zip_with(ids.is_in(taken), ids)
 
-    facts = [apart(triples.ids("head")), triples.ids("relation"), apart(triples.ids("tail"))]
+    facts = [apart(heads), relations, apart(tails)]
     return (
         pl.DataFrame(dict(zip(FACT_COLUMNS, facts, strict=True))),
-        pl.DataFrame({"item": links.ids("item"), "iri": apart(links.ids("entity"))}),
+        pl.DataFrame({"item": linked, "iri": apart(entities)}),
     )

@@ -20,7 +20,7 @@ def from_pandas(frame: Any) -> pl.DataFrame:
 def _column(cells: Any) -> pl.Series:
     dtype = cells.dtype
     if getattr(dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(cells)  # type: ignore[no-any-return]
+        return pl.Series(cells)
     if dtype.name == "category":
         codes = pl.Series(cells.cat.codes.to_numpy())
         return _column(dtype.categories.to_series()).gather(codes.set(codes < 0, None))

@@ -37,8 +37,12 @@ class Header:
         if not names or rows.is_empty():
             return rows.clear()
         start = rf"(?i)^{_FILLER}(?:{'|'.join(names)}){_FILLER}(?:$|\(|{_SEPARATOR})"
-        searched = rows.columns[1 : 1 + _COLUMNS_SEARCHED]
-        likely = rows.filter(pl.any_horizontal(rows[name].str.contains(start) for name in searched))
+        searched = [rows[name] for name in rows.columns[1 : 1 + _COLUMNS_SEARCHED]]
+        is_likely = [cells.str.contains(start) for cells in searched]
+        if len(searched) > 1 and (is_alone := searched[1].fill_null("") == "").any():
+            # A header with another separator is all in the first cell.
+            is_likely.append(is_alone & searched[0].str.contains(_SEPARATOR))
+        likely = rows.filter(pl.any_horizontal(is_likely))
         is_header = [self.is_header(row[1:]) for row in likely.iter_rows()]
         return likely.filter(pl.Series(is_header, dtype=pl.Boolean))
 

@@ -30,7 +30,8 @@ def joined(tables: Sequence[Table], last: Table, required: Collection[str]) -> T
     """The sections of one text file, whose lines are counted through. `last` may have no rows."""
     tables = _in_one_spelling(tables)
     named = [
-        replace(each, origin=f"{each.origin} from line {each.rows[LINE].min()}") for each in tables
+        replace(table, origin=f"{table.origin} from line {table.rows[LINE].min()!s}")
+        for table in tables
     ]
     outline = outline_of(named, last.origin, required)
     rows = stacked_rows([table.rows for table in tables])
