@@ -144,6 +144,16 @@ def test_nothing_is_acknowledged_once_a_file_has_gone(live, store, suffix, is_re
     assert rows_of(copy, "SELECT user FROM events") == [("new",)]
 
 
+@posix_only
+def test_a_store_that_was_removed_in_use_is_not_made_anew(taste, live, store):
+    store.unlink()
+    live.close()
+    with pytest.raises(StoreError, match="missing, but its log"):
+        km.Live(taste, store)
+    Path(f"{store}-wal").unlink()
+    km.Live(taste, store).close()
+
+
 def test_nothing_is_acknowledged_once_a_backup_is_copied_over_the_store(live, store, caplog):
     backup = store.with_name("backup")
     rows_of(store, f"VACUUM INTO '{backup}'")

@@ -35,6 +35,10 @@ def test_other_addresses_need_a_token(address):
         ({"origin": "null"}, 403),
         ({"sec-fetch-site": "cross-site", "sec-fetch-dest": "script"}, 403),
         ({"sec-fetch-site": "same-site"}, 403),
+        ({"x-forwarded-for": "::1, ::ffff:127.0.0.1", "forwarded": 'for="[::1]:4711"'}, 200),
+        ({"x-forwarded-for": "127.0.0.1, 192.0.2.1"}, 403),
+        ({"x-real-ip": "2001:db8::1"}, 403),
+        ({"forwarded": "proto=https;For=192.0.2.1"}, 403),
     ],
 )
 def test_other_sites_can_neither_read_nor_write(live, headers, status):

@@ -1,5 +1,6 @@
 """The command, as real processes on loopback."""
 
+import asyncio
 import resource
 import select
 import shutil
@@ -9,13 +10,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
+import uvicorn
 
 import kgmotif as km
 from benchmarks.server_process import Served, killed_under_load
 from kgmotif.cli import run
-from kgmotif.web.server import _beside, _listening
+from kgmotif.web.server import _beside, _config, _listening
 from kgmotif.web.workers import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
@@ -75,7 +78,11 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
         assert {status for status, _ in everywhere("/api/users/viewer-1/history")} == {404}
         counted = f'kgmotif_request_seconds_count{{route="health",status="200"}} {n_asked}.0'
         assert counted in server.ask("GET", "/metrics")[1].decode()
-        assert "Traceback" not in server.stop()
+        model_file.with_name("model.kgm.sqlite").unlink()
+        assert {status for status, _ in everywhere("/api/health")} == {503}
+        said = server.stop()
+        assert "removed or replaced" in said
+        assert "Traceback" not in said
         assert server.process.returncode == 0
 
 
@@ -90,6 +97,14 @@ def test_connections_are_dealt_out_and_the_port_stays_taken():
         assert len(select.select([first, second], [], [], 5)[0]) == 2
         with pytest.raises(km.InputError, match="Cannot listen"):
             _listening(*first.getsockname())
+
+
+def test_on_windows_several_workers_get_the_loop_that_can_share_a_socket(monkeypatch):
+    monkeypatch.setattr(uvicorn.Config, "configure_logging", lambda _: None)
+    monkeypatch.setattr("uvicorn.loops.asyncio.sys", SimpleNamespace(platform="win32"))
+    config = _config(None, workers=2)
+    config.loop = "asyncio"
+    assert config.get_loop_factory() is asyncio.SelectorEventLoop
 
 
 def soon(find):

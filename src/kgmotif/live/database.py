@@ -236,6 +236,17 @@ def lost_file(inodes: Inodes) -> Path | None:
     return next((file for file, inode in inodes.items() if _inode(file) != inode), None)
 
 
+def require_not_lost(path: Path) -> None:
+    """A log without its database tells that the database was removed while it was in use."""
+    leftover = Path(f"{path.resolve()}-wal")
+    # In this order, since a process that is making them makes the database first.
+    if leftover.exists() and not path.exists():
+        raise StoreError(
+            f"The store {path} is missing, but its log is there. Restore the store. To go on "
+            f"without its events and deletions, remove {leftover}."
+        )
+
+
 def application_id_of(path: Path) -> int | None:
     """None for a file that is no database. It takes no lock, and makes no file beside it."""
     address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"

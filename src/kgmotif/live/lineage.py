@@ -12,7 +12,7 @@ import numpy as np
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
-from kgmotif.live.database import LOCK_SUFFIX, application_id_of
+from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost
 from kgmotif.live.store import APPLICATION_ID, SampledEvent, Store
 from kgmotif.models.registry import load
 
@@ -42,6 +42,7 @@ def own_store(model_file: PathLike) -> Path:
 
 def find_store(model_file: PathLike, data: Dataset) -> Path | None:
     """The store named after the model, or else the one in its folder that goes with its data."""
+    require_not_lost(own_store(model_file))
     if own_store(model_file).exists():
         return own_store(model_file)
     matches: dict[Path, _Match] = {}

@@ -120,7 +120,7 @@ class Live:
         An unknown user raises `UnknownIdError`, and is still left out if a later fit has them.
         """
         user = id_text(user).strip()
-        is_fitted = self._served.snapshot.model.data.users.find_each([user])[0] >= 0
+        is_fitted = self.refresh().model.data.users.find_each([user])[0] >= 0
         if not self.store.delete_user(user, is_fitted=bool(is_fitted)):
             raise UnknownIdError(
                 f"Unknown user {user!r}, so nothing was erased. Check the id. If the data files "

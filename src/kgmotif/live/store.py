@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike, claim_input
-from kgmotif.live.database import Database
+from kgmotif.live.database import Database, require_not_lost
 from kgmotif.live.database import StoreError as StoreError
 from kgmotif.live.integrity import IntegrityCheck
 
@@ -105,6 +105,7 @@ class Store:
     def __init__(self, path: PathLike, *, is_writer: bool = True) -> None:
         claim_input(path)
         self.path = Path(path).absolute()
+        require_not_lost(self.path)
         if not is_writer and not self.path.is_file():
             raise InputError(
                 f"There is no store {path}. `kgmotif serve` makes one beside its model."

@@ -65,6 +65,12 @@ class Access:
             return Json({"detail": problem}, 400)
         if self._is_from_another_site(method, headers):
             return Json({"detail": "Pages of other sites may not use this server."}, 403)
+        if self.token is None and not all(map(_is_loopback, _forwarded_clients(headers))):
+            problem = (
+                "A proxy lets other machines reach this server, so it needs a token. "
+                "Start it with KGMOTIF_TOKEN or --token-file."
+            )
+            return Json({"detail": problem}, 403)
         if self.token is not None and not secrets.compare_digest(
             _presented(headers.get("authorization", "")), self.token.encode()
         ):
@@ -131,6 +137,14 @@ def _is_loopback(name: str) -> bool:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
+
+
+def _forwarded_clients(headers: Headers) -> list[str]:
+    """The addresses that proxies say they have taken this request from."""
+    clients = re.findall(r'for="?([^";,]+)', ",".join(headers.getlist("forwarded")), re.IGNORECASE)
+    for line in [*headers.getlist("x-forwarded-for"), *headers.getlist("x-real-ip")]:
+        clients += [client.strip().removeprefix("::ffff:") for client in line.split(",")]
+    return [client if _is_loopback(client) else _name_in(client) for client in clients]
 
 
 def _name_in(host: str) -> str:

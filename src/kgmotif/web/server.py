@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
+from starlette.types import ASGIApp
 from threadpoolctl import threadpool_limits
 
 from kgmotif.compiled import thread_count
@@ -94,22 +95,26 @@ class Server:
         # Notes on one request's history would come again with every request.
         logging.getLogger("kgmotif.data").setLevel(logging.ERROR)
         logging.getLogger("kgmotif.models").setLevel(logging.ERROR)
-        config = uvicorn.Config(
-            create_app(live, self.access),
-            # It starts none. On Windows, it picks a loop that can share the socket.
-            workers=workers,
-            backlog=_BACKLOG,
-            log_level="warning",
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-        )
+        config = _config(create_app(live, self.access), workers)
         # The collector would stop requests to visit the million objects that Numba has made.
         gc.freeze()
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         with threadpool_limits(1):
             uvicorn.Server(config).run([listener])
+
+
+def _config(app: ASGIApp, workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        # It starts none. On Windows, it needs to know in order to share the socket with them.
+        workers=workers,
+        backlog=_BACKLOG,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
 
 
 def _listening(address: str, port: int) -> socket.socket:

@@ -1,4 +1,8 @@
-"""Processes that are started again when they end, and that end with their parent."""
+"""Processes that are started again when they end, and that end with their parent.
+
+uvicorn's own workers outlive a parent that is killed. They also share one socket, on which a single
+worker often accepts all of a client's connections.
+"""
 
 import logging
 import multiprocessing
