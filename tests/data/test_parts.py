@@ -2,10 +2,13 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import shutil
+import struct
 import sys
 import zipfile
+import zlib
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -187,11 +190,29 @@ def test_a_delta_table_needs_its_extra(delta, monkeypatch):
         events_of("lake/log")
 
 
+def mask_second_row(log):
+    """Commit a deletion vector, as Databricks does in place of writing the file again."""
+    actions = map(json.loads, (log / f"{0:020}.json").read_text().splitlines())
+    added = next(action["add"] for action in actions if "add" in action)
+    # Delta's magic number, and a Roaring bitmap with one bucket, one container and the value 1.
+    bitmap = struct.pack("<IQIIIHHIH", 1681511377, 1, 0, 12346, 1, 0, 0, 16, 1)
+    stored = log.parent / "vector.bin"
+    stored.write_bytes(struct.pack(">BI34sI", 1, len(bitmap), bitmap, zlib.crc32(bitmap)))
+    vector = {"storageType": "p", "pathOrInlineDv": stored.as_uri(), "offset": 1}
+    vector |= {"sizeInBytes": len(bitmap), "cardinality": 1}
+    removal = {"remove": {"path": added["path"], "dataChange": True}}
+    addition = {"add": added | {"deletionVector": vector}}
+    (log / f"{1:020}.json").write_text(f"{json.dumps(removal)}\n{json.dumps(addition)}\n")
+
+
 @pytest.mark.parametrize("has_vectors", ["false", "true"])
-def test_the_rows_of_a_delta_table_follow_their_commits(tree, has_vectors):
+def test_the_rows_of_a_delta_table_follow_their_commits(tree, tmp_path, has_vectors):
     options = {"configuration": {"delta.enableDeletionVectors": has_vectors}}
     pl.DataFrame({"user": "ann", "item": [3, 9]}).write_delta("log", delta_write_options=options)
-    DeltaTable("log").delete("item = 9")
+    if has_vectors == "true":
+        mask_second_row(tmp_path / "log/_delta_log")
+    else:
+        DeltaTable("log").delete("item = 9")
     for item in (1, 2):
         pl.DataFrame({"user": "ann", "item": [item]}).write_delta("log", mode="append")
     assert [event[1] for event in events_of("log")] == ["3", "1", "2"]
@@ -205,6 +226,12 @@ def test_other_tables_with_a_log_are_refused(tree, log, kind, source):
     tree({f"log/{log}": "x", "log/data/a.parquet": pl.DataFrame({"user": 1, "item": 2})})
     with pytest.raises(km.InputError, match=f"Apache {kind} table, which is not read"):
         events_of(source)
+
+
+def test_a_streaming_job_counts_only_the_files_that_it_committed(tree):
+    tree({f"log/part-{n}.csv": "user,item,plays\n1,2,3\n" for n in (0, 1)})
+    tree({"log/_spark_metadata/0": 'v1\n{"path":"file:///old/log/part-1.csv","action":"add"}'})
+    assert events_of("log") == [("1", "2", 3, None)]
 
 
 def test_compressed_files(tree):

@@ -1,8 +1,10 @@
 """Folders in which a log says which rows count: Delta is read, and the others are refused."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -12,6 +14,7 @@ from kgmotif.errors import InputError
 from kgmotif.extras import require_extra
 
 DELTA_LOG = "_delta_log"
+_LOGGED_NAME = re.compile(r'"path": ?"[^"]*/([^"/]+)"')
 _OTHER_LOGS = {
     "Iceberg": "metadata/snap-*.avro",
     "Hudi": ".hoodie/hoodie.properties",
@@ -35,6 +38,15 @@ def lake_around(folder: Path) -> Path | None:
                     "that it has deleted. Export it as Parquet, or give a data frame in Python."
                 )
     return None
+
+
+def committed(files: list[Path], folder: Path) -> list[Path]:
+    """Without what failed tasks left, if the folder is written by Spark's Structured Streaming."""
+    logs = list(folder.glob("_spark_metadata/[0-9]*"))
+    if not logs:
+        return files
+    names = {unquote(name) for log in logs for name in _LOGGED_NAME.findall(log.read_text("utf-8"))}
+    return [path for path in files if path.name in names]
 
 
 @dataclass(frozen=True)

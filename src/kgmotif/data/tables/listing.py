@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from kgmotif.data.tables.addresses import Address, Format, format_of, is_aside, unpacked_name
-from kgmotif.data.tables.lakes import is_delta, lake_around
+from kgmotif.data.tables.lakes import committed, is_delta, lake_around
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.unpacking import zipped_name
 from kgmotif.errors import InputError
@@ -94,10 +94,11 @@ def _below(folder: Path) -> Iterator[Path]:
     if is_delta(folder):
         yield folder
         return
+    files: list[Path] = []
     for path in folder.iterdir():
-        if is_aside(Path(path.name)) or _leads_back(path):
-            continue
-        yield from _below(path) if path.is_dir() else [path]
+        if not is_aside(Path(path.name)) and not _leads_back(path):
+            files += _below(path) if path.is_dir() else [path]
+    yield from committed(files, folder)
 
 
 def _leads_back(path: Path) -> bool:
