@@ -293,8 +293,8 @@ def test_joined_files_are_read_under_their_own_headers(tmp_path_factory, files):
 
 
 def test_a_later_header_may_have_other_names_and_more_columns(tree):
-    text = "user,item\nreader,book\nnote,Item ID,user_id,rating\nx,b2,bob,4\n"
+    text = "user,item\nreader,b1\nnote,SKU,customer,rating\nx,b2,bob,4\n"
     tree({"a.csv": text, "b.csv": text + "x,b3,bob,good\n"})
-    assert events_of("a.csv") == [("bob", "b2", 4, None), ("reader", "book", None, None)]
+    assert events_of("a.csv") == [("bob", "b2", 4, None), ("reader", "b1", None, None)]
     with pytest.raises(km.InputError, match="line 5: rating 'good'"):
         events_of("b.csv")

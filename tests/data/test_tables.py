@@ -195,6 +195,20 @@ def test_a_stray_cell_is_skipped_or_refused(tmp_path, place, is_read):
             rows_of(path)
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        (r'"The \"Best\" one"', 'The "Best" one'),
+        (r'"red, 12\""', 'red, 12"'),
+        (r'"C:\dir\"', "C:\\dir\\"),
+        (r'"[""a\""b""]"', r'["a\"b"]'),
+    ],
+)
+def test_a_quote_may_be_escaped_as_spark_does(write, cell, value):
+    path = write("a.csv", f'item,title,note\n1,{cell},"x"\n')
+    assert read_table(path, {"title": ["title"]}).text("title").to_list() == [value]
+
+
 def test_a_code_fence_is_no_id(write):
     table = read_table(write("candidates.csv", "```\nitem\nm1\n```\n"), {"item": ["item"]})
     assert table.ids("item").to_list() == ["m1"]

@@ -61,8 +61,8 @@ class Cluster:
         if self._owns_client:
             self._client.close()
 
-    def read(self, *, interactions: PathLike | TableSource, **options: Any) -> PartitionedDataset:
-        """Like `Dataset.read`, for Parquet or CSV events in a file, a folder or a glob pattern."""
+    def read(self, *, interactions: Source, **options: Any) -> PartitionedDataset:
+        """Like `Dataset.read`, for events in Parquet or CSV files or in a Delta table."""
         source = (
             interactions if isinstance(interactions, TableSource) else TableSource(interactions)
         )

@@ -57,8 +57,8 @@ class Section(NamedTuple):
 
 def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) -> list[Section]:
     """One section, unless files with different headers were joined."""
-    # Each of the joined files may bring a byte-order mark.
-    text = text.replace("\ufeff", "")
+    # Each of the joined files may bring a byte-order mark, also into text of Windows-1252.
+    text = text.replace("\ufeff", "").replace("ï»¿", "")
     if not text or text.isspace():
         raise EmptyError(f"{origin} is empty.")
     if "\0" in text[:_OPENING]:
@@ -92,6 +92,8 @@ def _cells(
     """`line` is the header's number."""
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = text if separator == found else text.replace(found, separator)
+    if "\\" in text and '\\"' in text:
+        text = _with_doubled_quotes(text, separator)
     frame = _all_at_once(text, skipped, separator, line)
     if frame is None:
         frame = _line_by_line(text, origin, skipped, separator, line, known_by)
@@ -101,6 +103,19 @@ def _cells(
             escaped = [cells for cells in frame.drop(LINE) if cells.str.starts_with(start).any()]
             frame = frame.with_columns(cells.str.replace(escape, "$1") for cells in escaped)
     return frame
+
+
+def _with_doubled_quotes(text: str, separator: str) -> str:
+    r"""Spark and MySQL write a quote within quotes as \", which the parsers would misread."""
+    edge = f"[^{re.escape(separator)}\r\n]"
+    quoted = rf'(?<!{edge})"(?:[^"\\\n]|\\.)*+"(?!{edge})'
+
+    def doubled(cell: re.Match[str]) -> str:
+        if '\\"' not in cell[0][:-1]:
+            return cell[0]
+        return re.sub(r'\\(["\\])', lambda escape: escape[1].replace('"', '""'), cell[0])
+
+    return re.sub(quoted, doubled, text)
 
 
 def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import polars as pl
 
-from kgmotif.data.tables.wanted import Cells, Wanted, plain_header, written
+from kgmotif.data.tables.wanted import Cells, Names, Wanted, plain_header, written
 
 _SEPARATOR = r"[,;|\t]|::"
 _FILLER = "[[:punct:] ]*"
@@ -22,13 +22,7 @@ class Header:
         self._columns = [written(column) for column in columns]
         self._words = _plain(self._columns)
         self._is_given = is_given
-        self._roles = [self._names_of(names) for names in required.values()]
-
-    def _names_of(self, names: Sequence[str | Sequence[str]]) -> set[str]:
-        """A bare noun such as "book" may be an id, and counts only if the first header has it."""
-        groups = ([name] if isinstance(name, str) else name for name in names)
-        first, *others = (plain_header(name) for group in groups for name in group)
-        return {first, *(name for name in others if name.endswith("id") or name in self._words)}
+        self._roles = list(map(_accepted, required.values()))
 
     def later_ones(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows that are headers. The first column holds their lines."""
@@ -70,6 +64,12 @@ class Header:
             return False
         pairs = zip_longest(cells, self._columns)
         return any(plain_header(cell or "") != plain_header(name or "") for cell, name in pairs)
+
+
+def _accepted(names: Names) -> set[str]:
+    """Single letters are left out, since `s,p,o` may well be a fact."""
+    groups = ([name] if isinstance(name, str) else name for name in names)
+    return {plain_header(name) for group in groups for name in group if len(name) > 1}
 
 
 def _plain(cells: Cells) -> list[str]:
