@@ -7,6 +7,10 @@ import polars as pl
 
 from kgmotif.arrays import Rows
 from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import Interactions
+
+LEAST_GROUP = 10
+"""What is said of fewer people than this may tell of one of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,9 @@ class UserFacts:
 
     @classmethod
     def of(cls, users: Ids, stated: pl.DataFrame) -> "UserFacts":
-        """From rows of `user` and `text`."""
+        """From rows of `user` and `text`. Of users enough for a group, rarer facts are dropped."""
+        if len(users) >= LEAST_GROUP:
+            stated = stated.unique().filter(pl.len().over("text") >= LEAST_GROUP)
         texts = Ids.sorted(stated["text"])
         pairs = pl.DataFrame(
             {"user": users.find(stated["user"]), "fact": texts.find(stated["text"])}
@@ -37,6 +43,11 @@ class UserFacts:
         owners = users.find(self.users.text)[self.by_user.owners]
         by_user = Rows.group(owners, self.by_user.values, len(users))
         return replace(self, users=users, by_user=by_user)
+
+    def groups(self, events: Interactions) -> Rows:
+        """For each fact, the users with events who have it."""
+        is_active = events.histories.lengths > 0
+        return self.by_user.keep(is_active[self.by_user.owners]).transpose(len(self.texts))
 
     def to_state(self) -> dict[str, Any]:
         return {"by_user": self.by_user._asdict(), "texts": self.texts}

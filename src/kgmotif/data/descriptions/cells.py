@@ -6,6 +6,8 @@ import polars as pl
 from kgmotif.arrays import Float64
 from kgmotif.data.descriptions.sections import PropertySection
 from kgmotif.data.tables import values
+from kgmotif.data.tables.answers import NO, YES
+from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.nested import entries_of
 from kgmotif.data.tables.reading import Table
 from kgmotif.data.terms import short_names
@@ -15,11 +17,39 @@ from kgmotif.data.triples.literals import Ranging
 from kgmotif.data.triples.statements import Statements
 from kgmotif.errors import InputError, unknown_name
 
-# A spreadsheet saves true and false in its user's language.
-YES = ("true", "yes", "y", "t", "1", "wahr", "ja", "vrai", "oui", "verdadero")
-NO = ("false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso")
+_COUNT = "__count"
 # A spreadsheet's day number, or seconds or milliseconds since 1970.
 COUNTED_TIME = r"^([1-5]\d{4}|\d{8,13})(\.\d+)?$"
+UNKNOWN = (
+    r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
+)
+NUMBER = (
+    r"^(?<before>([$€£¥₹]|CHF|EUR|GBP|USD)\s?)?[-+\u2212]?"
+    r"([1-9]\d{0,2}([\s'\u2019]\d{3})+([.,]\d+)?|\.?\d[\d.,]*)"
+    r"([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
+)
+YEAR = r"(1\d|2[01])\d\d"
+_MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\pL*"
+DATE = (
+    rf"^({YEAR}[-/.]\d\d?[-/.]\d\d?|{YEAR}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]{YEAR}"
+    rf"|(\d\d?[ -])?{_MONTH}[ .-]+(\d\d?\pL*,? )?{YEAR})([ T]\d.*)?$"
+)
+
+
+def usual_rows(table: Table, owner: str, column: str) -> Table:
+    """For each owner, a row with its most frequent value, if possible one that is known.
+
+    Of equally frequent values the least is taken, so that row order does not choose.
+    """
+    rows = table.rows.filter(pl.col(column).is_not_null())
+    counted = rows.group_by(owner, column).agg(pl.col(LINE).min(), pl.len().alias(_COUNT))
+    if counted[column].dtype.is_nested():
+        keys = [-pl.col(_COUNT).cast(pl.Int64), pl.col(column).hash()]
+    else:
+        is_unknown = pl.col(column).cast(pl.String).str.contains(UNKNOWN)
+        keys = [is_unknown, -pl.col(_COUNT).cast(pl.Int64), pl.col(column)]
+    lines = counted.sort(keys).unique(owner, keep="first").select(owner, LINE)
+    return table.with_rows(rows.join(lines, on=[owner, LINE], how="semi", maintain_order="left"))
 
 
 def stated_rows(table: Table, section: PropertySection) -> Table:
@@ -129,14 +159,19 @@ def _binned(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Serie
     return labels, labels, bins
 
 
-def _numbers(
-    table: Table, section: PropertySection, ranging: Ranging
-) -> tuple[Float64, pl.DataFrame]:
+def amounts(table: Table, section: PropertySection) -> Float64:
+    """Each stated row's number, without its unit."""
     if section.unit != "{}":
         before, _, after = (part.strip() for part in section.unit.partition("{}"))
         bare = table.text(section.column).str.strip_prefix(before).str.strip_suffix(after)
         table = _with_column(table, bare.str.strip_chars())
-    numbers = values.numbers(table, section.column).to_numpy() + 0.0
+    return np.asarray(values.numbers(table, section.column).to_numpy() + 0.0)
+
+
+def _numbers(
+    table: Table, section: PropertySection, ranging: Ranging
+) -> tuple[Float64, pl.DataFrame]:
+    numbers = amounts(table, section)
     cuts = ranging.new_cuts(numbers)
     if cuts is None:
         return numbers, each_number(numbers[~np.isnan(numbers)], section.unit)

@@ -4,30 +4,26 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.descriptions.cells import COUNTED_TIME, NO, YES, named_values, stated_rows
+from kgmotif.data.descriptions.cells import (
+    COUNTED_TIME,
+    DATE,
+    NUMBER,
+    UNKNOWN,
+    YEAR,
+    named_values,
+    stated_rows,
+)
+from kgmotif.data.descriptions.lists import separator_of, share, words
 from kgmotif.data.descriptions.sections import PropertySection
 from kgmotif.data.tables import headers
+from kgmotif.data.tables.answers import NO, YES
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.nested import BRACKETED, fields_of
 from kgmotif.data.tables.reading import Table
 from kgmotif.errors import InputError
 
-_UNKNOWN = (
-    r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
-)
 _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
-_NUMBER = (
-    r"^(?<before>([$€£¥₹]|CHF|EUR|GBP|USD)\s?)?[-+\u2212]?"
-    r"([1-9]\d{0,2}([\s'\u2019]\d{3})+([.,]\d+)?|\.?\d[\d.,]*)"
-    r"([eE][-+]?\d+)?(?<after>\s?[\pL%$€£¥]{1,7})?$"
-)
 _THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
-_YEAR = r"(1\d|2[01])\d\d"
-_MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\pL*"
-_DATE = (
-    rf"^({_YEAR}[-/.]\d\d?[-/.]\d\d?|{_YEAR}[-/]\d\d|\d\d?[-/.]\d\d?[-/.]{_YEAR}"
-    rf"|(\d\d?[ -])?{_MONTH}[ .-]+(\d\d?\pL*,? )?{_YEAR})([ T]\d.*)?$"
-)
 _NAME_FIELDS = ("name", "title", "label", "value")
 _MOST_FIELDS = 20
 _CELLS_FOR_FIELDS, _CELLS_FOR_SHARES = 1000, 50_000
@@ -35,7 +31,11 @@ _CELLS_FOR_FIELDS, _CELLS_FOR_SHARES = 1000, 50_000
 _MOST, _MOST_STRAYS = 0.9, 20
 _LEAST_SHARED = 0.1
 _MANY_ZEROS = 0.2
-_WORDS_IN_A_LIST, _WORDS_OF_A_NAME, _WORDS_OF_PROSE = 3, 4, 8
+_WORDS_OF_A_NAME, _WORDS_OF_PROSE = 4, 8
+# So few numbers would each stay themselves, so they may as well be names beside "5+" or "XL".
+_FEW_NUMBERS = 10
+_BOUND = r"^[>≥]=? ?\d+$|^\d+ ?\+$"
+_WITHOUT_BOUND = r"^(?:[>≥]=? ?)?(.*?) ?\+?$"
 
 Guess = dict[str, Any]
 """The keys of a property in a dataset description."""
@@ -70,7 +70,7 @@ def _nestings(table: Table, column: str, name: str) -> list[Guess]:
         raise LeftOutError("vectors")
     if not cells.dtype.is_nested():
         cells = _known(_sample(table.text(column).drop_nulls()))
-        if _mean(cells.str.contains(BRACKETED)) < _MOST:
+        if share(cells.str.contains(BRACKETED)) < _MOST:
             return [guess]
         cells = cells.unique().sort()
     fields = fields_of(cells.gather_every(len(cells) // _CELLS_FOR_FIELDS + 1))
@@ -88,8 +88,8 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     text = entries.text(guess["column"])
     known = _known(text)
     if known.is_empty():
-        raise LeftOutError("empty")
-    if _mean(_sample(known).str.contains(_ADDRESS)) > 0.5:
+        return PropertySection(**guess, **_missing(text, known), skip_constant=True)
+    if share(_sample(known).str.contains(_ADDRESS)) > 0.5:
         raise LeftOutError("addresses or file names")
     # The numbers in a list are ids.
     if "nested" not in guess and (kind := _scale(known, text, guess["name"])):
@@ -100,7 +100,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
         kind = _categories(entries, guess, owner, known)
     owners, all_owners = entries.rows[owner], table.rows[owner]
     if (text == text[0]).all() and owners.n_unique() == all_owners.n_unique() > 1:
-        raise LeftOutError("the same in every row")
+        kind |= {"skip_constant": True}
     if {"nested", "field", "split"} & {*guess, *kind}:
         guess["name"] = headers.singular(guess["name"])
     return PropertySection(**guess, **kind)
@@ -113,16 +113,24 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
     if answers.is_in(YES + NO).all() and not headers.is_code(name):
         return {"kind": "flag"} | _missing(text, distinct)
     is_time = headers.TIME.search(name)
-    dates = rf"{_DATE}|^{_YEAR}(\.0)?$|{COUNTED_TIME}" if is_time else _DATE
-    for kind, shape in (("date", dates), ("number", _NUMBER)):
+    dates = rf"{DATE}|^{YEAR}(\.0)?$|{COUNTED_TIME}" if is_time else DATE
+    for kind, shape in (("date", dates), ("number", NUMBER)):
         fitting = distinct.filter(distinct.str.contains(shape))
+        if kind == "number":
+            # Version numbers and network addresses have points, but not between thousands.
+            fitting = fitting.filter(~fitting.str.contains(r"\.(\d\d?|\d{4,})\.|\..*\.\d\d?$"))
         if len(distinct) - len(fitting) > _MOST_STRAYS:
             continue
-        if _mean(known.is_in(fitting.implode())) < _MOST:
+        if share(known.is_in(fitting.implode())) < _MOST:
             continue
         if kind == "date":
             return {"kind": kind} | _missing(text, fitting)
-        units = fitting.str.extract_groups(_NUMBER).struct.unnest().select("before", "after")
+        strays = distinct.filter(~distinct.is_in(fitting.implode()))
+        if len(strays) and len(fitting) <= _FEW_NUMBERS:
+            return None
+        if strays.str.contains(_BOUND).any():
+            return _bounded(text, fitting)
+        units = fitting.str.extract_groups(NUMBER).struct.unnest().select("before", "after")
         used = units.fill_null("").unique().remove(before="", after="").rows()
         if len(used) > 1 or headers.is_code(name) or fitting.str.contains(r"^0\d+$").any():
             return None
@@ -131,59 +139,50 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
     return None
 
 
+def _bounded(text: pl.Series, numbers: pl.Series) -> Guess | None:
+    """Among many numbers, "90+" is in the range of 90. Among fewer, each value is a name."""
+    if len(numbers) <= 3 * _FEW_NUMBERS or not numbers.str.contains(r"^\d+$").all():
+        return None
+    bare = text.str.extract(_WITHOUT_BOUND)
+    kept = bare.filter(bare.str.contains(r"^\d+$"))
+    return {"kind": "number", "extract": _WITHOUT_BOUND} | _missing(bare, kept)
+
+
 def _without_placeholder(amounts: pl.Series, cells: pl.Series) -> pl.Series:
     """Many zeros beside large amounts, as in a column of budgets, stand for unknown."""
     is_zero = ~amounts.str.contains("[1-9]")
-    if _mean(cells.is_in(amounts.filter(is_zero).implode())) < _MANY_ZEROS:
+    if share(cells.is_in(amounts.filter(is_zero).implode())) < _MANY_ZEROS:
         return amounts
     others = amounts.filter(~is_zero)
-    return others if _mean(others.str.contains(_THOUSANDS)) >= _MOST else amounts
+    return others if share(others.str.contains(_THOUSANDS)) >= _MOST else amounts
 
 
 def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> Guess:
     """Names, perhaps several to a cell, are of use only if they recur."""
     column, name = guess["column"], guess["name"]
     is_list = "nested" in guess or "field" in guess
-    kind: Guess = {} if is_list else _separator(_sample(known))
+    separator = None if is_list else separator_of(_sample(known))
+    kind: Guess = {"split": separator} if separator else {}
     entries = stated_rows(entries, PropertySection(column=column, **kind))
     text = entries.text(column)
-    words = _mean(_words(_known(_sample(text))))
-    if words > _WORDS_OF_PROSE:
+    n_words = share(words(_known(_sample(text))))
+    if n_words > _WORDS_OF_PROSE:
         raise LeftOutError("free text")
     # Hashes, because texts take several times as long to compare.
     pairs = entries.rows[owner].hash(1) ^ text.hash(2)
     known = _known(text.filter(pairs.is_first_distinct()))
-    shared = _mean(known.hash().is_duplicated())
-    if words > _WORDS_OF_A_NAME and shared < 0.5:
+    shared = share(known.hash().is_duplicated())
+    if n_words > _WORDS_OF_A_NAME and shared < 0.5:
         raise LeftOutError("free text")
     if shared < _LEAST_SHARED and not headers.phrase_of(headers.singular(name)):
         raise LeftOutError("ids" if headers.is_code(name) else "its values hardly recur")
     return kind | _missing(text, known)
 
 
-def _separator(cells: pl.Series) -> Guess:
-    """Unlike those of "Austen, Jane", the parts of a list are many or come in any place."""
-    for separator in ("|", ";", " > ", ",", "/"):
-        share = _mean(cells.str.contains(separator, literal=True))
-        if share == 0:
-            continue
-        if separator in ("|", " > ") and share > 0.01:
-            return {"split": separator}
-        lists = cells.str.split(separator)
-        if separator == "," and _mean(_words(cells)) > _WORDS_IN_A_LIST * _mean(lists.list.len()):
-            continue
-        first = lists.list.first().str.strip_chars()
-        later = lists.list.slice(1).explode(empty_as_null=False).str.strip_chars()
-        are_many = _mean(lists.list.len() > 2) > max(0.05, share / 4)
-        if are_many or _mean(later.is_in(first.implode())) >= (0.1 if separator == ";" else 0.4):
-            return {"split": separator}
-    return {}
-
-
 def _known(text: pl.Series) -> pl.Series:
     """Without the values that mean unknown. Among codes of two letters, NA is Namibia."""
     text = text.drop_nulls()
-    text = text.filter(~text.str.contains(_UNKNOWN))
+    text = text.filter(~text.str.contains(UNKNOWN))
     is_na = text == "NA"
     if is_na.any() and not (is_na.all() or text.str.contains("^[A-Z]{2}$").all()):
         return text.filter(~is_na)
@@ -199,11 +198,3 @@ def _missing(text: pl.Series, kept: pl.Series) -> Guess:
 def _sample(cells: pl.Series) -> pl.Series:
     """Enough to tell what most cells look like."""
     return cells.gather_every(len(cells) // _CELLS_FOR_SHARES + 1)
-
-
-def _words(text: pl.Series) -> pl.Series:
-    return text.str.count_matches(" ", literal=True) + 1
-
-
-def _mean(values: pl.Series) -> float:
-    return float(values.sum()) / max(len(values), 1)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-import polars.selectors as cs
 
+from kgmotif.data.descriptions.cells import stated_rows, usual_rows
 from kgmotif.data.descriptions.columns import LeftOutError, guess_column
 from kgmotif.data.descriptions.mapping import check_headers
+from kgmotif.data.descriptions.orders import Orders, orders_in
+from kgmotif.data.descriptions.personal import identifies_people
 from kgmotif.data.descriptions.sections import Description, PropertySection
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
@@ -18,6 +20,7 @@ from kgmotif.data.tables import headers
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.reading import Source, Table, read_table
 from kgmotif.data.tables.wanted import matching, plain_header, written
+from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import InputError, listed, quoted, unknown_name
 
 _TITLE_YEAR = r"\(([12]\d{3})\)$"
@@ -66,8 +69,8 @@ def infer(
             check_headers(table.origin, _columns(table))
             owner = _id_column(table, role, known, id_column)
             is_only_source = role == "item" and len(sources) == 1 and not len(graph.nodes)
-            of_events = _event_columns(table, owner, events) if role == "item" else []
-            section, readings = _section(table, role, owner, of_events, is_only_source)
+            orders = orders_in(table, owner, events) if role == "item" else None
+            section, readings = _section(table, role, owner, orders, is_only_source)
             sections[role].append({"file": file, **section})
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
@@ -148,49 +151,74 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
     return 0
 
 
-def _event_columns(table: Table, owner: str, events: Interactions) -> list[str]:
-    """An order export can be its own catalogue, but its buyers and dates are no facts of items."""
-    rows, users = table.rows, events.users
-    if len(rows) < len(events) or (repeated := rows.filter(rows[owner].is_duplicated())).is_empty():
-        return []
+def _usual_values(table: Table, owner: str, columns: list[str]) -> Table:
+    """The catalogue that an order export implies: a row for each item."""
+    table = table.filter(pl.col(owner).is_not_null())
+    rows = table.rows.select(LINE, owner).unique(owner, keep="first", maintain_order=True)
+    for column in columns:
+        own = usual_rows(table.with_rows(table.rows.select(LINE, owner, column)), owner, column)
+        rows = rows.join(own.rows.drop(LINE), on=owner, how="left", maintain_order="left")
+    return table.with_rows(rows)
 
-    def holds_users(column: str) -> bool:
-        ids = table.text(column)
-        if _n_among(ids, users) < _CLOSE * max(ids.drop_nulls().n_unique(), len(users)):
-            return False
-        # A table of users' tags names users too, but not in the pairs that the events have.
-        return _CLOSE <= rows.select(owner, column).n_unique() / len(events) <= 1 / _CLOSE
 
-    def varies(column: str) -> bool:
-        pairs = repeated.select(owner, column).drop_nulls().unique()
-        return pairs[owner].n_unique() < _CLOSE * len(pairs)
+def _properties(table: Table, column: str, owner: str, role: str) -> list[PropertySection]:
+    """What a column states. One that states nothing now stays an item's property, for filters."""
+    found = guess_column(table, column, owner)
+    if role == "item":
+        return found
+    if all(each.skip_constant for each in found):
+        raise LeftOutError(_why_no_facts(table, found[0]))
+    own = table.with_rows(table.rows.select(LINE, owner, column))
+    found = [each for each in found if not each.skip_constant and not _is_personal(each)]
+    found = [each for each in found if not identifies_people(own, each, owner)]
+    if not found:
+        raise LeftOutError("it could identify people")
+    return [_in_wide_ranges(each, own.rows[column].count()) for each in found]
 
-    others = [column for column in _columns(table) if column != owner]
-    plain = rows.select(others).select(cs.string() | cs.numeric()).columns
-    return list(filter(varies, others)) if any(map(holds_users, plain)) else []
+
+def _in_wide_ranges(section: PropertySection, n_users: int) -> PropertySection:
+    """A range of users must hold a group, also when it is smaller than the others."""
+    bins = max(2, n_users // (2 * LEAST_GROUP))
+    if section.kind not in ("number", "date") or bins >= section.bins:
+        return section
+    return section.model_copy(update={"bins": bins})
+
+
+def _is_personal(section: PropertySection) -> bool:
+    """The fields of an object have headers of their own."""
+    return bool(headers.PERSONAL.search(section.predicate))
+
+
+def _why_no_facts(table: Table, section: PropertySection) -> str:
+    stated = stated_rows(table.with_rows(table.rows.select(LINE, section.column)), section)
+    return "empty" if stated.rows.is_empty() else "the same in every row"
 
 
 def _section(
-    table: Table, role: str, owner: str, of_events: list[str], is_only_source: bool
+    whole: Table, role: str, owner: str, orders: Orders | None, is_only_source: bool
 ) -> tuple[dict[str, Any], dict[str, tuple[bool, str]]]:
     """A table's section, and of each column whether it is used, and how or why not."""
-    names = {
-        column: headers.name_of(column) for column in _columns(table) if column not in of_events
-    }
+    table = _usual_values(whole, owner, orders.settled) if orders else whole
+    tags = orders.tags if orders else []
+    names = {column: headers.name_of(column) for column in _columns(table)}
     section: dict[str, Any] = {role: owner}
-    readings = {owner: (True, f"the {role}'s id")}
-    readings |= dict.fromkeys(of_events, (False, "about the events, not the item"))
+    readings = dict.fromkeys(_columns(whole), (False, "about the events, not the item"))
+    readings[owner] = True, f"the {role}'s id"
     label = _label_column(table, owner, names) if role == "item" else None
     properties: list[PropertySection] = []
-    for column in [column for column in names if column not in (owner, label)]:
+    for column in [column for column in [*names, *tags] if column not in (owner, label)]:
         try:
-            _check_wanted(column, names, role)
-            found = guess_column(table, column, owner)
+            _check_wanted(column, names | {column: headers.name_of(column)}, role)
+            found = _properties(whole if column in tags else table, column, owner, role)
         except LeftOutError as why:
             readings[column] = False, str(why)
+            continue
+        usual = {"usual": orders is not None and column not in tags}
+        properties += [each.model_copy(update=usual) for each in found]
+        if stating := [each for each in found if not each.skip_constant]:
+            readings[column] = True, "; ".join(map(_reading, stating))
         else:
-            properties += found
-            readings[column] = True, "; ".join(map(_reading, found))
+            readings[column] = False, _why_no_facts(table if column in names else whole, found[0])
     # A guess must not replace the labels of a graph or of another table.
     if is_only_source and not label:
         label = _first_names(table, [column for column in names if not readings[column][0]])
@@ -198,7 +226,8 @@ def _section(
         section["label"], readings[label] = label, (True, "the item's label")
     is_dated = any(each.kind == "date" for each in properties)
     if label and not is_dated and _has_years(table.text(label)):
-        properties += [PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)]
+        year = PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)
+        properties.append(year.model_copy(update={"usual": orders is not None}))
         readings[label] = True, "the item's label; year: dates, in ranges"
     section["properties"] = [
         each.model_dump(exclude_defaults=True, by_alias=True)

@@ -7,7 +7,13 @@ from pathlib import Path
 
 import polars as pl
 
-from kgmotif.data.descriptions.cells import named_values, readable, shortened, stated_rows
+from kgmotif.data.descriptions.cells import (
+    named_values,
+    readable,
+    shortened,
+    stated_rows,
+    usual_rows,
+)
 from kgmotif.data.descriptions.sections import (
     GRAPH_KEYWORDS,
     Description,
@@ -25,6 +31,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
 from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.data.tables import values
+from kgmotif.data.tables.answers import NO
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table, read_table
@@ -185,6 +192,8 @@ def _table_statements(
     table = table.with_rows(table.rows.cast({_OWNER: TERM}))
     parts = [_property_statements(table, part, link) for part in section.properties]
     if section.label:
+        if table.rows[_OWNER].n_unique() < len(table.rows):
+            table = usual_rows(table, _OWNER, section.label)
         label = shortened(table.text(section.label), section.label_extract)
         if section.label_year:
             year = values.years(table, section.label_year).cast(pl.String)
@@ -196,18 +205,25 @@ def _table_statements(
 def _stated(table: Table, section: PropertySection) -> Table:
     """Only the property's own columns, so that a list does not copy all the others."""
     own = table.rows.select(*dict.fromkeys([LINE, _OWNER, *section.columns]))
-    return stated_rows(table.with_rows(own), section)
+    table = table.with_rows(own)
+    if section.usual:
+        table = usual_rows(table, _OWNER, section.column)
+    return stated_rows(table, section)
 
 
 def _property_statements(
     table: Table, section: PropertySection, link: pl.DataFrame | None
 ) -> Statements:
+    owners = table.rows[_OWNER]
     table = _stated(table, section)
     words = Vocabulary(phrases={section.predicate: section.phrase} if section.phrase else {})
     if section.kind == "item":
         table = _with_ids(table, section.column, link, _OBJECT)
         return Statements(facts=_facts(table, section, table.rows[_OBJECT]), vocabulary=words)
     keys, labels, bins = named_values(table, section)
+    shared = _constants(table, section, keys, owners)
+    if shared is not None:
+        return Statements(vocabulary=replace(words, constants={section.predicate: shared}))
     # The class prefix is what keeps the year 1995 apart from film 1995.
     terms = (f"{section.namespace}:" + keys).cast(TERM)
     return Statements(
@@ -217,6 +233,21 @@ def _property_statements(
         bins=bins,
         vocabulary=words,
     )
+
+
+def _constants(
+    stated: Table, section: PropertySection, keys: pl.Series, owners: pl.Series
+) -> list[str] | None:
+    """The values that all items share, if the property is to state no fact."""
+    if section.name_column:
+        return None
+    if keys.count() == 0:
+        return [NO[0]] if section.kind == "flag" and len(keys) else []
+    if not section.skip_constant:
+        return None
+    pairs = pl.DataFrame([stated.rows[_OWNER], keys.alias(_OBJECT)]).drop_nulls()
+    shared = pairs[_OBJECT].unique().sort()
+    return shared.to_list() if pairs.n_unique() == len(shared) * owners.n_unique() else None
 
 
 def _user_texts(table: Table, section: PropertySection) -> pl.DataFrame:

@@ -130,6 +130,8 @@ class PropertySection(Section):
     field: Name | None = None
     extract: Extract | None = None
     missing: list[str] = []
+    usual: bool = False
+    skip_constant: bool = False
     where: dict[str, str | list[str]] = {}
     below: dict[str, float] = {}
     bins: int = Field(default=10, ge=2, le=1000)

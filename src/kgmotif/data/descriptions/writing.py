@@ -51,10 +51,11 @@ def _table(file_keys: dict[str, Any], section: RowsSection, notes: list[ColumnNo
     for each in keys.pop("properties"):
         properties.append(inline := tomlkit.inline_table())
         inline.update(each)
+    described = {each.column for each in section.properties}
     table = tomlkit.table()
     table.update(file_keys | keys | {"properties": properties})
     for note in notes:
-        if not note.used:
+        if not note.used and note.column not in described:
             table.add(tomlkit.comment(printable(f"Left out {note.column!r}: {note.reading}")))
     return table
 

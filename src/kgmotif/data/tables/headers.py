@@ -13,9 +13,36 @@ PROSE = re.compile(
     r"(^|_)(about|abstract|bio|blurb|body|comments?|desc|description|notes?|overview|plot"
     r"|summary|synopsis|tagline|text)$"
 )
-PERSONAL = re.compile(
-    r"^((first|last|given|family|middle|full|user|display|nick|sur)_?)?name$"
-    r"|(^|_)(address|e_?mail|mobile|passw(or)?d|phone|ssn|street|token)(_|$)"
+PERSONAL_DETAIL = re.compile(
+    r"^((first|last|given|family|middle|full|user|nick|sur|vor|nach)_?name|pr[eé]nom|apellidos?)$"
+    r"|(^|_)(address|e_?mail|mobile|passw(or)?d|phone|ssn|street|token|lat|latitude|lng|lon"
+    r"|longitude)(_|$)"
+)
+PERSONAL = re.compile(rf"^(display_?)?name$|{PERSONAL_DETAIL.pattern}")
+BIRTH = re.compile(r"birth|born|(^|_)dob(_|$)")
+MONEY = re.compile(r"income|salary|wage|earning|revenue|spen[dt]|balance|amount|value|budget|worth")
+_BUYERS = (
+    "customer|buyer|purchaser|billing|bill_to|ship_to|recipient|kunden?|k[aä]ufer|acheteur"
+    "|comprador|cliente|klant"
+)
+_ORDERS = "order|invoice|transaction|receipt|bestell(ung)?|rechnungs?|commande|facture|pedido"
+_NUMBERS = "id|no|nr|number|nummer"
+BUYER = re.compile(
+    rf"(({_NUMBERS})_)?({_BUYERS})(_?({_NUMBERS}|(first_|last_|full_)?name|e_?mail))?"
+)
+SELLER = re.compile(r"seller|vendor|supplier|owner|host|author|contact|support|agent|manager")
+ORDER = re.compile(rf"({_ORDERS})_?({_NUMBERS})|invoice|commande|pedido|bestellung")
+OF_ORDERS = re.compile(
+    rf"^({ORDER.pattern})$|^({_ORDERS})_"
+    rf"|(^|_)({_BUYERS}|payment|shipping(?!_(weight|class)))(_|$)"
+)
+AMOUNT_SOLD = re.compile(r"(^|_)(quantity|qty|menge|anzahl|quantit[eé]|cantidad|(sub)?total)(_|$)")
+# What a row can say only of its item, and what an item has several of.
+SEVERAL = re.compile("tag|keyword|genre|subject|topic|theme|actor|cast|director|writer|author")
+OF_ITEMS = re.compile(
+    rf"(({_THINGS}|line_?item)_)(name|title|type|description)"
+    rf"|(({_THINGS}|line_?item|unit|main)_)?(price|brand|(sub_?)?category|colou?r|material|size"
+    r"|vendor|manufacturer|publisher|genre|author|artist|director|series)"
 )
 TIME = re.compile(
     r"(^|_)(year|date|timestamp|born|birth(day|date)?|founded|published|released|vintage|added"
