@@ -71,7 +71,7 @@ def test_similar_in_each_format(kgmotif, objects, taste):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (f"recommend {USER} --require genre=Comdy", "Did you mean 'genre=Comedy'"),
+        (f"recommend {USER} --require Comdy", "Did you mean 'genre=Comedy'"),
         (f"recommend {USER} --diversity 2", "from 0 to 1"),
         (f"recommend {USER} --boost-factor 3", "Add --boost"),
         ("recommend model.kgm --history fargo --mute genre=Horror", "no pattern 'genre=Horror'"),

@@ -97,8 +97,9 @@ def test_an_item_that_was_just_posted_is_not_called_unknown(live):
 
 
 def test_a_waiting_event_leaves_someone_to_their_facts(store):
-    events = pl.DataFrame({"user": list("aabbccdd"), "item": list("xyxyvwvw")})
-    users = pl.DataFrame({"user": list("abcde"), "job": list("ppqqp")})
+    others = [f"u{number}" for number in range(20)]
+    events = pl.DataFrame({"user": others * 2, "item": list("xv" * 10 + "yw" * 10)})
+    users = pl.DataFrame({"user": [*others, "e"], "job": list("pq" * 10 + "p")})
     model = km.Taste(epochs=2).fit(km.Dataset.read(interactions=events, users=users))
     with km.Live(model, store) as live:
         live.add_items({"item": "x", "label": "x"})

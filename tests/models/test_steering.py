@@ -109,8 +109,7 @@ def test_filters_cover_candidates_outside_the_catalogue(small):
     [
         ({"require": "kim lee"}, UnknownIdError, "'actor=p1', 'actor=p2' or 'director=Kim Lee'"),
         ({"require": "actor=Kim Lee"}, UnknownIdError, "'actor=p1' or 'actor=p2'"),
-        ({"exclude": "genre=dramma"}, UnknownIdError, "Did you mean 'genre=Drama'"),
-        ({"exclude": "actor=Drama"}, UnknownIdError, "Did you mean 'genre=Drama'"),
+        ({"exclude": "dramma"}, UnknownIdError, "Did you mean 'genre=Drama'"),
         ({"require": "gnere=Drama"}, UnknownIdError, "Did you mean 'genre'"),
         ({"require": "zzz"}, UnknownIdError, "look like 'genre=Action & Adventure'"),
         ({"require": [3]}, InputError, "as text"),

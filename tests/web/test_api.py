@@ -119,7 +119,7 @@ def test_only_a_whole_user_is_deleted(client):
         (f"users/viewer-1/recommendations?k={MAX_K + 1}", None, 422, "k.*1000"),
         ("users/viewer-1/recommendations?diversity=nan", None, 422, "diversity"),
         ("users/viewer-1/recommendations?requires=x", None, 422, "requires"),
-        ("users/viewer-1/recommendations?require=genre=Crim", None, 404, "genre=Crime"),
+        ("users/viewer-1/recommendations?require=Crim", None, 404, "genre=Crime"),
         ("users/nobody/recommendations", None, 404, "Unknown user"),
         (f"users/{'x' * 1001}/profile", None, 422, "1000 characters"),
         ("recommendations", '{"history": ["farg"]}', 404, "fargo"),

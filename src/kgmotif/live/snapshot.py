@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from kgmotif.arrays import Int32, Rows
 from kgmotif.data.ids import Id, id_text
+from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
@@ -37,7 +39,9 @@ class Snapshot:
 
     def person(self, user: Id) -> People:
         """What the model's verbs take in place of a user."""
-        user = id_text(user)
+        return self._with_small_groups(self._person(id_text(user)))
+
+    def _person(self, user: str) -> People:
         standing = self._standing(user)
         if has_news(self.model.data, self.store, user, standing):
             merged = self._merged(user, standing)
@@ -56,9 +60,9 @@ class Snapshot:
             changed = [*self.store.users(after=held), *self.store.deleted_among(ids)]
             is_as_fitted = (indices >= 0) & ~ids.is_in(changed).to_numpy()
         parts = [self._fitted(indices[is_as_fitted])]
-        parts += [self.person(user).histories for user in ids.filter(~is_as_fitted)]
+        parts += [self._person(user).histories for user in ids.filter(~is_as_fitted)]
         places = np.argsort(np.argsort(~is_as_fitted, stable=True))
-        return People(ids, _stacked(parts).take(places))
+        return self._with_small_groups(People(ids, _stacked(parts).take(places)))
 
     def users(self) -> pl.Series:
         """The model's users who were not deleted, and then all others who have posted events."""
@@ -104,6 +108,26 @@ class Snapshot:
             return fitted
         # Someone with no events has no profile, and is served by what the fit knows of them.
         return fitted._replace(users=np.where(fitted.items.lengths > 0, -1, fitted.users))
+
+    def _with_small_groups(self, people: People) -> People:
+        """Someone with no events is served by their groups, which deletions may have shrunk."""
+        data = self.model.data
+        if data.user_facts is None:
+            return people
+
+        def is_small(fact: int) -> bool:
+            members = (data.users[member] for member in self._groups.row(fact))
+            left = (each for each in members if not self.store.standing(each).was_deleted)
+            return len(list(islice(left, LEAST_GROUP))) < LEAST_GROUP
+
+        users = people.histories.users[people.histories.items.lengths == 0]
+        facts = np.unique(data.user_facts.by_user.take(users[users >= 0]).values)
+        return people._replace(small_groups=tuple(filter(is_small, facts.tolist())))
+
+    @cached_property
+    def _groups(self) -> Rows:
+        assert self.model.data.user_facts is not None
+        return self.model.data.user_facts.groups(self.model.data.interactions)
 
     def _is_present(self, user: str, standing: Standing) -> bool:
         return standing.newest > 0 or self._is_fitted(user, standing)

@@ -179,7 +179,8 @@ class Model(Scorer):
     ) -> Profiles:
         """Like `profile`, for several users."""
         request = self._request(users, history, [])
-        steered, (ids, histories) = self._steered(request, steering), request.people
+        steered = self._steered(request, steering)
+        ids, histories, _ = request.people
         if len(ids) == 0:
             raise InputError("Name at least one user.")
         model = steered.model

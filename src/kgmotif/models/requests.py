@@ -21,13 +21,18 @@ log = logging.getLogger(__name__)
 
 
 class People(NamedTuple):
-    """The id of someone known only by a history is null."""
+    """The id of someone known only by a history is null.
+
+    Attributes:
+        small_groups: Facts about users that deletions have left too few people with.
+    """
 
     ids: pl.Series
     histories: Histories
+    small_groups: tuple[int, ...] = ()
 
     def take(self, part: slice) -> "People":
-        return People(self.ids[part], self.histories.between(part))
+        return People(self.ids[part], self.histories.between(part), self.small_groups)
 
 
 class SomePeople(People):

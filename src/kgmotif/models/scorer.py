@@ -21,6 +21,7 @@ from kgmotif.models.histories import Histories, History, poor_rating_limit
 from kgmotif.models.reasons import Kind, Terms
 from kgmotif.models.steering.names import FactNames
 from kgmotif.models.steering.overlap import Overlap
+from kgmotif.models.steering.selection import Selector
 from kgmotif.models.storage import State, write_state
 from kgmotif.profiles.facts import ItemFacts
 
@@ -179,6 +180,10 @@ class Scorer(ABC):
         vars(model).update((name, getattr(self, name)) for name in self._of_ratings)
         return model
 
+    def without_groups(self, facts: tuple[int, ...]) -> Self:
+        """The model with no score or reason from the users who share one of these facts."""
+        return self
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{type(self).__name__}({settings})"
@@ -209,6 +214,11 @@ class Scorer(ABC):
     def fact_names(self) -> FactNames:
         """Of all the items' facts, also those that the parameters do not know."""
         return FactNames(ItemFacts.of(self.data))
+
+    @cached_property
+    def selector(self) -> Selector:
+        """The items that a filter names."""
+        return Selector(self.fact_names, self.data.item_nodes)
 
     @cached_property
     def overlap(self) -> Overlap:

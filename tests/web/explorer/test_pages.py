@@ -142,6 +142,9 @@ def test_bars_fit_and_are_as_long_as_their_reasons(scores):
 def test_a_bad_filter_is_told_beside_the_list(taste, client):
     page = client.get("/explore?user=viewer-1&require=genre%3DComdy")
     assert "Did you mean 'genre=Comedy'?" in text_of(page)
+    assert listed_in(page) == []
+    page = client.get("/explore?user=viewer-1&require=gnere%3DComedy")
+    assert "Unknown property 'gnere'. Did you mean 'genre'" in text_of(page)
     assert listed_in(page) == taste.recommend("viewer-1")["label"].to_list()
     page = client.get("/explore?user=viewer-1&require=Comedy&why=psycho")
     assert "Removed by the filter: require genre=Comedy" in text_of(page)

@@ -6,29 +6,35 @@ import numpy as np
 
 from kgmotif.arrays import Int32
 from kgmotif.models.reasons import Note
-from kgmotif.models.steering.names import FactNames
-from kgmotif.models.steering.options import Steering
+from kgmotif.models.steering.names import Clause
+from kgmotif.models.steering.options import Named, Steering
+from kgmotif.models.steering.selection import Selector
 
 
 @dataclass(frozen=True, eq=False)
 class Filter:
-    """Keeps the items that have all of `facts`, or else those that do not."""
+    """Keeps the `matching` items, which meet all the clauses, or else the others."""
 
-    names: FactNames
-    facts: Int32
+    selector: Selector
+    clauses: list[Clause]
+    matching: Int32
     is_required: bool
 
+    @classmethod
+    def of(cls, selector: Selector, named: Named, *, is_required: bool) -> "Filter":
+        clauses = selector.names.clauses(named)
+        return cls(selector, clauses, selector.items(clauses, is_required), is_required)
+
     def kept(self, items: Int32) -> Int32:
-        matching = self.names.facts.matching(self.facts)
-        return items[np.isin(items, matching, invert=not self.is_required, kind="table")]
+        return items[np.isin(items, self.matching, invert=not self.is_required, kind="table")]
 
     def note(self) -> Note:
         verb = "require" if self.is_required else "exclude"
-        name = self.names.name(self.facts)
+        name = self.selector.names.spelt(self.clauses)
         return Note("filter", f"Removed by the filter: {verb} {name}", filter=f"{verb} {name}")
 
 
-def filters_of(steering: Steering, names: FactNames) -> list[Filter]:
-    return [Filter(names, names.find(named), True) for named in steering.require] + [
-        Filter(names, names.find(named), False) for named in steering.exclude
-    ]
+def filters_of(steering: Steering, selector: Selector) -> list[Filter]:
+    required = [Filter.of(selector, named, is_required=True) for named in steering.require]
+    excluded = [Filter.of(selector, named, is_required=False) for named in steering.exclude]
+    return required + excluded

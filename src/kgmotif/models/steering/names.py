@@ -1,24 +1,44 @@
 """From the names that people give facts, such as "actor=adam sandler", to the facts."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.tables.headers import name_of, singular
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.steering.options import Named
 from kgmotif.profiles.facts import ItemFacts
 
 AND, BACKWARDS = " & ", "^"
+LIST_MARKS = "|;>,/"
 _MOST_CHOICES = 6
 _NEAR_MATCH_POOL = 300
+_MOST_WARNINGS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Clause(NamedTuple):
+    """One fact of a name, as it was given.
+
+    Attributes:
+        predicate: Its property, if it names one.
+        fact: None if no item has it now.
+    """
+
+    text: str
+    predicate: str | None
+    value: str
+    fact: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +47,59 @@ class FactNames:
 
     facts: ItemFacts
 
-    def find(self, named: Named) -> Int32:
-        """The facts that it names, ascending."""
+    def find(self, named: Named) -> Int32 | None:
+        """The facts that it names, ascending. None, with a warning, if no item has one of them."""
+        clauses = self.clauses(named)
+        absent = [clause for clause in clauses if clause.fact is None]
+        if absent:
+            self.report_absent(absent[0])
+            return None
+        return np.unique(np.array([clause.fact for clause in clauses], np.int32))
+
+    def clauses(self, named: Named) -> list[Clause]:
+        """An unknown property is an error, and an unknown value is not."""
         if isinstance(named, str):
-            found = self._of_text(named)
-        elif isinstance(named, Pattern):
-            nodes, edges = [n._asdict() for n in named.nodes], [e._asdict() for e in named.edges]
-            found = self._of_pattern({"nodes": nodes, "edges": edges})
-        else:
-            found = self._of_pattern(named)
-        return np.unique(np.array(found, np.int32))
+            return self._of_text(named)
+        if isinstance(named, Pattern):
+            nodes = [node._asdict() for node in named.nodes]
+            edges = [edge._asdict() for edge in named.edges]
+            return self._of_pattern({"nodes": nodes, "edges": edges})
+        return self._of_pattern(named)
+
+    def report_absent(self, clause: Clause) -> None:
+        """Values come and go, so a rule on one that is gone stands. It is pointed out once.
+
+        A bare value cannot be told from a mistake, and a number that names no range is one.
+        """
+        if clause.text in self._reported:
+            return
+        problem = self.unknown(clause.text)
+        ranges = self.facts.graph.bins.filter(property=clause.predicate or "")["term"]
+        is_range = clause.value.lower() in ranges.str.to_lowercase().str.replace("^[^:]*:", "")
+        if clause.predicate is None or (len(ranges) and not is_range):
+            raise problem
+        if len(self._reported) < _MOST_WARNINGS:
+            self._reported.add(clause.text)
+        log.warning(str(problem))
+
+    def relations_of(self, clause: Clause) -> list[int]:
+        """Those that its property may stand for, likeliest first. See `ItemFacts.relations`."""
+        if clause.predicate is None:
+            return []
+        forwards = 2 * int(self.facts.graph.properties.find_each([clause.predicate])[0])
+        if forwards < 0:
+            return []
+        return [forwards + 1] if clause.text.startswith(BACKWARDS) else [forwards, forwards + 1]
 
     def name(self, facts: Indices) -> str:
         """Text that `find` leads back from."""
         return AND.join(map(self._name, facts.tolist()))
+
+    def spelt(self, clauses: list[Clause]) -> str:
+        """Like `name`, with the facts that no item has as they were given."""
+        facts = sorted({clause.fact for clause in clauses if clause.fact is not None})
+        absent = [clause.text for clause in clauses if clause.fact is None]
+        return AND.join([*map(self._name, facts), *absent])
 
     def _name(self, fact: int) -> str:
         graph, node = self.facts.graph, int(self.facts.nodes[fact])
@@ -49,74 +108,114 @@ class FactNames:
         value = label if (namesakes == relation).sum() == 1 else graph.nodes[node]
         return f"{BACKWARDS * (relation % 2)}{self._property_names[relation // 2]}={value}"
 
-    def _of_text(self, text: str) -> list[int]:
+    def _of_text(self, text: str) -> list[Clause]:
         """A label may itself hold " & ", so each fact takes as many parts as it can."""
-        parts, found = text.split(AND), []
+        parts = text.split(AND)
+        found = []
         while parts:
             for end in range(len(parts), 0, -1):
-                candidates = self._candidates(AND.join(parts[:end]))
-                if candidates:
+                clauses = self._held(self._clause(AND.join(parts[:end])))
+                if clauses:
                     break
             else:
-                raise self._unknown(parts[0])
-            if len(candidates) > 1:
-                choices = [self._name(fact) for fact in candidates[:_MOST_CHOICES]]
-                raise UnknownIdError(
-                    f"{AND.join(parts[:end])!r} could be {quoted(choices, 'or')}. Name one in full."
-                )
-            found += candidates
+                later = (place for place, part in enumerate(parts) if place and "=" in part)
+                end = next(later, len(parts))
+                clauses = [self._clause(AND.join(parts[:end]))]
+            found += clauses
             parts = parts[end:]
         return found
 
-    def _candidates(self, text: str) -> list[int]:
-        try:
-            relations, value = self._parsed(text)
-        except UnknownIdError:
-            # The "=" may be a part of the value.
-            relations, value = [], text.strip()
-        found = self._with_value(value)
-        for relation in relations:
+    def _held(self, clause: Clause) -> list[Clause]:
+        """It with its fact. A list as its cell had it, such as "Beers/Ales", names each part."""
+        fact = self._fact(clause)
+        if fact is not None:
+            return [clause._replace(fact=fact)]
+        for mark in LIST_MARKS:
+            parts = [clause._replace(value=part.strip()) for part in clause.value.split(mark)]
+            if len(parts) > 1 and all(map(self._candidates, parts)):
+                return [part._replace(fact=self._fact(part)) for part in parts]
+        return []
+
+    def _fact(self, clause: Clause) -> int | None:
+        candidates = self._candidates(clause)
+        if len(candidates) > 1:
+            choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
+            raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
+        return candidates[0] if candidates else None
+
+    def _candidates(self, clause: Clause) -> list[int]:
+        found = self._with_value(clause.value)
+        if clause.predicate is None:
+            return found
+        for relation in self.relations_of(clause):
             if own := [fact for fact in found if self.facts.relations[fact] == relation]:
                 ids = self.facts.graph.nodes.each(self.facts.nodes[own])
-                return [own[ids.index(value)]] if value in ids else own
-        return [] if relations else found
+                return [own[ids.index(clause.value)]] if clause.value in ids else own
+        return []
 
-    def _parsed(self, text: str) -> tuple[list[int], str]:
-        """The relations that it may mean, likeliest first, and its value."""
+    def _clause(self, text: str) -> Clause:
+        text = text.strip()
+        # After an unknown property, the "=" may be a part of the value.
+        with suppress(UnknownIdError):
+            return self._parsed(text)
+        return Clause(text, None, text, None)
+
+    def _parsed(self, text: str) -> Clause:
         if "=" not in text:
-            return [], text.strip()
+            return Clause(text, None, text, None)
         name, value = (part.strip() for part in text.split("=", 1))
-        terms = self.facts.graph.properties.text.to_list()
-        term = find_term(
-            "property", name.removeprefix(BACKWARDS), terms, self.facts.graph.vocabulary
-        )
-        forwards = 2 * terms.index(term)
-        return [forwards] * (not name.startswith(BACKWARDS)) + [forwards + 1], value
+        return Clause(text, self._predicate(name.removeprefix(BACKWARDS)), value, None)
 
-    def _of_pattern(self, pattern: Mapping[str, Any]) -> list[int]:
-        found: list[int] = []
+    def _predicate(self, name: str) -> str:
+        """Also by its table's header. Only a column of lists has a singular name."""
+        graph = self.facts.graph
+        terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
+        try:
+            return find_term("property", name, terms, graph.vocabulary)
+        except UnknownIdError:
+            wanted = singular(name_of(name).removesuffix("_name"))
+            alike = [term for term in terms if singular(term) == wanted]
+            if len(alike) != 1:
+                raise
+            return alike[0]
+
+    def _of_pattern(self, pattern: Mapping[str, Any]) -> list[Clause]:
+        found = []
         with suppress(LookupError, TypeError, AttributeError):
             for edge in pattern["edges"]:
                 is_backwards = edge["source"] != 0
                 if is_backwards and edge["target"] != 0:
                     break
                 term = pattern["nodes"][edge["source" if is_backwards else "target"]]["term"]
-                predicate = self.facts.graph.properties.require("property", edge["predicate"])[0]
-                key = (2 * int(predicate) + is_backwards, term)
-                found.append({self._key(fact): fact for fact in self._with_value(term)}[key])
+                found.append(self._of_edge(edge["predicate"], term, is_backwards))
             if found and len(found) == len(pattern["edges"]):
                 return found
         raise InputError(
             "That pattern is not made of this model's item facts. Take one from a profile."
         )
 
+    def _of_edge(self, predicate: str, term: str, is_backwards: bool) -> Clause:
+        text = f"{BACKWARDS}{predicate}={term}" if is_backwards else f"{predicate}={term}"
+        clause = Clause(text, self._predicate(predicate), term, None)
+        keys = [(relation, term) for relation in self.relations_of(clause)[:1]]
+        own = (fact for fact in self._with_value(term) if self._key(fact) in keys)
+        return clause._replace(fact=next(own, None))
+
     def _key(self, fact: int) -> tuple[int, str]:
         return int(self.facts.relations[fact]), self.facts.graph.nodes[self.facts.nodes[fact]]
 
-    def _unknown(self, text: str) -> UnknownIdError:
-        if len(self.facts) == 0:
+    def unknown(self, text: str) -> UnknownIdError:
+        """The error for a name that no item has, with the names that are like it."""
+        constants = self.facts.graph.vocabulary.constants
+        if len(self.facts) == 0 and not constants:
             return UnknownIdError(f"Unknown fact {text!r}: this model was fitted without a graph.")
-        relations, value = self._parsed(text)
+        clause = self._parsed(text)
+        relations = self.relations_of(clause)
+        value = clause.value
+        if len(self.facts) == 0 or (clause.predicate and not relations):
+            shared = constants.get(clause.predicate or "")
+            others = f" All have {quoted(shared)}." if shared else ""
+            return UnknownIdError(f"No item has the fact {text!r}.{others}")
         # The same value under another property is the likeliest to be meant.
         near = self._with_value(value) or self._near(relations, value.lower())
         if near:
@@ -149,6 +248,10 @@ class FactNames:
         (hashes, facts), wanted = self._by_hash, _folded_hashes([value])[0]
         found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
         return sorted(set(found.tolist()))
+
+    @cached_property
+    def _reported(self) -> set[str]:
+        return set()
 
     @cached_property
     def _by_hash(self) -> tuple[Int64, Int64]:

@@ -32,6 +32,7 @@ class Steered:
 
     @classmethod
     def of(cls, model: Scorer, people: People, options: SteeringOptions) -> "Steered":
+        model = model.without_groups(people.small_groups)
         if not options:
             return cls(model, [], None, 0.0)
         steering = Steering.of(options)
@@ -40,7 +41,7 @@ class Steered:
         is_filtered = steering.require or steering.exclude
         return cls(
             model,
-            filters_of(steering, model.fact_names) if is_filtered else [],
+            filters_of(steering, model.selector) if is_filtered else [],
             Reweighing.of(model, steering.factors, people) if steering.factors else None,
             steering.diversity,
         )

@@ -55,6 +55,8 @@ class Reweighing:
         names, choices = model.fact_names, []
         for named, factor in factors:
             facts, is_exact = names.find(named), not isinstance(named, str)
+            if facts is None:
+                continue
             choices.append(_Choice(names.facts.keys[facts], is_exact, factor, names.name(facts)))
         reweighing = cls(model, choices)
         if not isinstance(people, SomePeople):

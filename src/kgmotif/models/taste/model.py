@@ -2,7 +2,10 @@
 
 import logging
 from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 
@@ -161,6 +164,13 @@ class Taste(Model):
         rows = Rows.of([self._worded(facts.row(row)) for row in range(len(weights))])
         return Itemsets(rows, counts), weights
 
+    def without_groups(self, facts: tuple[int, ...]) -> Self:
+        if not (facts and self._peers):
+            return self
+        model = copy(self)
+        model._peers = replace(self._peers, withheld=facts)
+        return model
+
     def _mined(self, histories: Histories) -> tuple[WeighedPatterns, Int32]:
         """Some people's patterns, and which of those people these are."""
         if (histories.users >= 0).all():
@@ -189,4 +199,4 @@ class Taste(Model):
 
     @cached_property
     def _peers(self) -> Peers | None:
-        return Peers(self.data.user_facts, self._audience) if self.data.user_facts else None
+        return Peers.of(self.data.user_facts, self._audience) if self.data.user_facts else None

@@ -74,8 +74,11 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
     steering, problem = weights | _filters(view), ""
     try:
         shown = _ranked(model, person, steering)
+        names = filter(None, [view.require.strip(), view.exclude.strip()])
+        problem = " ".join(text for name in names for text in model.selector.warnings(name))
     except KgmotifError as error:
-        steering, problem = weights, str(error)
+        steering = weights
+        problem = f"{error} The filters are ignored."
         shown = _ranked(model, person, steering)
     is_steered = any(steering.values())
     plain = _ranked(model, person, {}) if is_steered else shown
