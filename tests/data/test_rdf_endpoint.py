@@ -290,6 +290,8 @@ def test_commands_neither_print_nor_save_a_password(server, write, tmp_path, cap
         ["inspect", "--graph", url],
         ["inspect", *data, "--save-description", str(tmp_path / "saved.toml")],
         ["mine", url],
+        ["mine", "ann:hush@127.0.0.1/q"],
+        ["inspect", "--dataset", "http://ann:hush@127.0.0.1/q"],
         [
             "mine",
             url,

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import logging
 import lzma
+import re
 import zipfile
 import zlib
 from io import BufferedIOBase
@@ -73,7 +74,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
-    return InputError(f"Cannot read {path}: {getattr(error, 'strerror', '') or error}.")
+    # A mistyped address is taken for a file, and may hold a password.
+    name = re.sub(r":(?![/\\]).*@", ":***@", str(path))
+    return InputError(f"Cannot read {name}: {getattr(error, 'strerror', '') or error}.")
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
