@@ -203,3 +203,23 @@ def test_a_worker_copies_no_events_but_its_own_users(tmp_path, monkeypatch):
     peak_bytes()
     # Any copy takes a byte an event or more. The cluster's own threads are traced too.
     assert peak_bytes() < n_events
+
+
+def test_cells_mean_in_each_partition_what_they_do_in_the_whole(cluster, write, tmp_path):
+    rows = [
+        f"{'uU'[n % 7 % 2]}{n % 90},{'kK'[n % 11 % 2]}{n % 37},{n % 5 + 1},22/01/{n % 9 + 10}"
+        for n in range(3400)
+    ]
+    rows += [f"{n % 3}.0,k{n % 37},0,22/02/{n % 28 + 1:02}" for n in range(1500)]
+    rows += [f"NA,K{n % 37},99,22/01/11" for n in range(1200)] + ["1,NULL,5,22/01/11"]
+    sources = {
+        "interactions": write("events.csv", "\n".join(["user,item,rating,date", *rows])),
+        "items": pl.DataFrame({"sku": [f"K{n}" for n in range(37)]}),
+        "users": pl.DataFrame({"user": [f"u{n}" for n in range(90)]}),
+    }
+    found = cluster.read(**sources).gathered(tmp_path).interactions
+    wanted = km.Dataset.read(**sources).interactions
+    assert (len(wanted.users), len(wanted.items)) == (93, 37)
+    assert found.unrated == wanted.unrated == (0, 99)
+    assert_frame_equal(found.to_frame(), wanted.to_frame(), check_exact=True)
+    assert found.repeats.tolist() == wanted.repeats.tolist()

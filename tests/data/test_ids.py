@@ -1,12 +1,10 @@
 import numpy as np
 import polars as pl
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmotif.arrays import distinct_rows
 from kgmotif.data.ids import Ids
-from kgmotif.errors import UnknownIdError
 
 
 @given(st.lists(st.text("019a-", min_size=1, max_size=3)))
@@ -21,6 +19,5 @@ def test_rows_are_distinct_and_sorted_at_any_width(rows):
     assert list(zip(*found, strict=True)) == sorted(set(rows))
 
 
-def test_an_id_that_only_looks_the_same_is_spelt_out():
-    with pytest.raises(UnknownIdError, match=r"'Zoe\\u0308'.*'Zo\\xeb'"):
-        Ids(pl.Series(["Zo\xeb", "ann"])).require("user", "Zoe\u0308")
+def test_an_id_is_found_however_its_accents_are_encoded():
+    assert Ids(pl.Series(["ann", "Zo\xeb"])).require("user", "Zoe\u0308").tolist() == [1]

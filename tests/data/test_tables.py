@@ -19,8 +19,8 @@ from kgmotif.data.tables.delimited import LINE, spreadsheet_safe
 from kgmotif.data.tables.reading import read_table
 from kgmotif.errors import InputError
 
-CLEAN = "user,item,rating\n1,007,3.5\n1,NA,4\nnull,7,2\n"
-ROWS = [("1", "007", 3.5), ("1", "NA", 4.0), ("null", "7", 2.0)]
+CLEAN = "user,item,rating\n1,007,3.5\n1,NA,4\nnoel,7,2\n"
+ROWS = [("1", "007", 3.5), ("1", "NA", 4.0), ("noel", "7", 2.0)]
 
 
 def rows_of(source):
@@ -36,24 +36,24 @@ def rows_of(source):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ", "),
-        CLEAN.replace("\nnull", "\nuser,item,rating\nnull"),
+        CLEAN.replace("\nnoel", "\nuser,item,rating\nnoel"),
         CLEAN.replace("rating", "Rating (1-5)"),
-        'user,item,rating,note\n1,007,3.5,12" vinyl\n1,NA,4,7" single\nnull,7,2,"two\nlines"\n',
+        'user,item,rating,note\n1,007,3.5,12" vinyl\n1,NA,4,7" single\nnoel,7,2,"two\nlines"\n',
         "\ufeff" + CLEAN,
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", "::"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Ratings,,\n,,\nPeople,,Values\n" + CLEAN + "Total,,9.5\n",
         CLEAN.replace(",007", ', "007"'),
-        'user\titem\trating\tnote\n1\t007\t3.5\t"Weird Al" Y\n1\tNA\t4\t"\nnull\t7\t2\t\n',
-        'user\titem\trating\tnote\n1\t007\t3.5\t"a\n1\tNA\t4\t\nnull\t7\t2\tb"\n',
-        'user\titem\trating\tnote\n1\t007\t3.5\t"a\tb\nc"\n1\tNA\t4\t\nnull\t7\t2\t\n',
+        'user\titem\trating\tnote\n1\t007\t3.5\t"Weird Al" Y\n1\tNA\t4\t"\nnoel\t7\t2\t\n',
+        'user\titem\trating\tnote\n1\t007\t3.5\t"a\n1\tNA\t4\t\nnoel\t7\t2\tb"\n',
+        'user\titem\trating\tnote\n1\t007\t3.5\t"a\tb\nc"\n1\tNA\t4\t\nnoel\t7\t2\t\n',
         CLEAN.replace("007", '="007"'),
         f"```csv\n{CLEAN}```\n",
         "Export of ratings, May\n\n" + CLEAN,
         CLEAN.replace("\n1,NA", "\n\n,,\n1,NA") + "\n\n",
         CLEAN.replace("user,item,rating", '"User ID",movie_id,RATING'),
-        "rating,note,item,user\n3.5,x,007,1\n4,y,NA,1\n2,z,7,null\n",
+        "rating,note,item,user\n3.5,x,007,1\n4,y,NA,1\n2,z,7,noel\n",
     ],
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(write, text):
@@ -137,7 +137,7 @@ def test_json(write, name):
     records = [
         {"user": {"id": 1}, "item": "007", "rating": 3.5},
         {"user": {"id": 1}, "item": "NA", "rating": 4, "note": float("nan")},
-        {"item": 7, "user": {"id": "null"}, "rating": 2},
+        {"item": 7, "user": {"id": "noel"}, "rating": 2},
     ]
     text = json.dumps(records) if name == "events.json" else "\n\n".join(map(json.dumps, records))
     content = gzip.compress(text.encode()) if name.endswith(".gz") else text

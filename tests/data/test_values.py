@@ -46,7 +46,6 @@ def test_numbers(cells, expected):
         "4/23/2020 6:30 PM",
         "23.04.2020 18:30:00",
         "4/23/20 18:30",
-        "23.04.20 18:30",
         "20200423183000",
         "43944.7708333333",
         MOMENT,
@@ -114,3 +113,17 @@ def test_points_between_semicolons_may_mark_thousands(write):
 
 def test_years():
     assert read(values.years, "1995-10-30", "2001: A Space Odyssey (1968)") == [1995, 1968]
+
+
+@pytest.mark.parametrize("mark", "/-.")
+def test_a_short_year_could_come_first(mark):
+    cells = [cell.replace("/", mark) for cell in ("21/11/26", "22/02/14", "22/06/03")]
+    with pytest.raises(InputError, match=f"day or the year first.*%y{mark}%m{mark}%d"):
+        read(values.seconds, *cells)
+
+
+@pytest.mark.parametrize("spelling", ["%y/%m/%d", "%y-%m-%d %H:%M", "%y.%m.%d", "%d.%m.%y %H:%M"])
+def test_many_days_tell_where_a_short_year_stands(spelling):
+    days = pl.datetime_range(pl.date(2021, 12, 1), pl.date(2022, 2, 1), "2d", eager=True)
+    cells = days.dt.strftime(spelling)
+    assert read(values.seconds, *cells) == days.dt.epoch("s").to_list()

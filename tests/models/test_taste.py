@@ -146,7 +146,7 @@ def test_two_stars_speak_only_through_vectors_and_are_never_cited(taste):
         ([0, 0, 1], {0}),
         ([4, 5], set()),
         ([1, 1], set()),
-        (np.random.default_rng(0).geometric(0.25, 500).tolist(), set()),
+        ([0] * 200 + [1], {0}),
     ],
 )
 def test_which_ratings_are_poor(ratings, poor):

@@ -22,6 +22,7 @@ from kgmotif.cli.options import (
     require_one,
 )
 from kgmotif.cli.steering_options import Filters, Steering, Weighting
+from kgmotif.cli.table_options import HistoryFileOptions
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,21 +71,21 @@ def recommend(
         with cluster_options.connected(folder) as cluster:
             cluster.recommend(model_file, folder, store=data_options.store, **options)
         return
-    past = history_of(history, history_file)
+    past = history_of(history, history_file, data_options.given())
     output = Output(format_, output_file)
-    with _loaded_or_fitted(model_file, data_options, user or []) as now:
+    with _loaded_or_fitted(model_file, data_options, user or [], history_file) as now:
         users = now.chosen(user and list(dict.fromkeys(user)), all_users)
         batches = now.model.recommend_batches(users, history=past, **options)
         output.write(views.recommendations(batches))
 
 
 def _loaded_or_fitted(
-    file: Path | None, data_options: DataOptions, users: list[str]
+    file: Path | None, data_options: DataOptions, users: list[str], history_file: str | None
 ) -> "AbstractContextManager[UpdatedModel]":
     from kgmotif.cli.updated_model import UpdatedModel, updated_model
     from kgmotif.models.taste.model import Taste
 
-    if bool(file) == bool(data_options.given().keys() - {"store"}):
+    if bool(file) == data_options.are_given(history_file):
         raise InputError(
             "Give either a MODEL, or data such as --interactions FILE --items FILE, not both."
             if file
@@ -133,6 +134,7 @@ def explain(
     store: StoreFile = None,
     *,
     steering: Steering,
+    layout: HistoryFileOptions,
     format_: OutputFormat = None,
     output_file: OutputFile = None,
 ) -> None:
@@ -142,7 +144,7 @@ def explain(
     from kgmotif.cli.updated_model import updated_model
 
     require_one(user=user, history=history, history_file=history_file)
-    past = history_of(history, history_file)
+    past = history_of(history, history_file, layout.given())
     output = Output(format_, output_file)
     with updated_model(model_file, store) as now:
         person = now.person(user) if user else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from kgmotif.cli.groups import Group
 from kgmotif.cli.options import flag, options_in
-from kgmotif.cli.table_options import TableOptions
+from kgmotif.cli.table_options import OF_EVERY_TABLE, TableOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, quoted
 
@@ -101,6 +101,11 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
     store: Annotated[
         Path | None, _option("FILE", "Add the updates that serve kept here, as in MODEL.sqlite.")
     ] = None
+
+    def are_given(self, history_file: str | None) -> bool:
+        """Whether any speaks of data, rather than of a model's store or a history's layout."""
+        others = {"store", *(OF_EVERY_TABLE if history_file else ())}
+        return bool(self.given().keys() - others)
 
     def keywords(self) -> dict[str, Any]:
         """The given options as `Dataset.read` and `Graph.read` take them. It needs events."""

@@ -76,13 +76,13 @@ def profile(
     from kgmotif.profiles.mine import mine_profiles
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
-    past = history_of(history, history_file)
+    past = history_of(history, history_file, data_options.given())
     mining = mining_options.given()
     if model_file is None and steering.given():
         raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
     if model_file is None and past:
         raise InputError("A history needs a MODEL. From data, give --user or --all.")
-    if model_file and (data_options.given().keys() - {"store"} or mining):
+    if model_file and (data_options.are_given(history_file) or mining):
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )

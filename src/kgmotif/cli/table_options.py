@@ -6,9 +6,20 @@ from typing import Annotated, Any
 from kgmotif.cli.groups import Group
 from kgmotif.cli.options import options_in
 
-_OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
+OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
 
 _option = options_in("Tables that are ambiguous")
+_DateFormat = Annotated[str | None, _option("FORMAT", "How dates are written: %d/%m/%Y.")]
+_Decimal = Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")]
+
+
+@dataclass(frozen=True)
+class HistoryFileOptions(Group):
+    """For a command that reads no other table."""
+
+    date_format: _DateFormat = None
+    decimal: _Decimal = None
+    encoding: Annotated[str | None, _option("NAME", "If not UTF-8, such as cp1251.")] = None
 
 
 @dataclass(frozen=True)
@@ -21,8 +32,14 @@ class TableOptions(Group):
         str | None, _option("NAMES", "For events without a header, such as user,item,rating.")
     ] = None
     separator: Annotated[str | None, _option("TEXT", "What separates the events' cells.")] = None
-    date_format: Annotated[str | None, _option("FORMAT", "How dates are written: %d/%m/%Y.")] = None
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")] = None
+    date_format: _DateFormat = None
+    decimal: _Decimal = None
+    rating_scale: Annotated[
+        str | None, _option("ENDS", "Of ratings, as 1..5, outside which is none; or 'counts'.")
+    ] = None
+    missing_ids: Annotated[
+        str | None, _option("IDS", "All the ids that mean no user or item: guest,0. '' for none.")
+    ] = None
 
     def settled(self, given: dict[str, Any]) -> dict[str, Any]:
         """The given options, with these ones moved into the tables that they speak of."""
@@ -31,7 +48,7 @@ class TableOptions(Group):
         own = {"encoding", *self.given(TableOptions)}
         if own.isdisjoint(given):
             return given
-        shared = {name: given[name] for name in given.keys() & _OF_EVERY_TABLE}
+        shared = {name: given[name] for name in given.keys() & OF_EVERY_TABLE}
         settled = {name: value for name, value in given.items() if name not in own}
         for name in given.keys() & {"items", "users"}:
             settled[name] = [TableSource(source, **shared) for source in given[name]]
@@ -43,6 +60,8 @@ class TableOptions(Group):
             separator=self.separator and self.separator.replace(r"\t", "\t"),
             header=self.header.split(",") if self.header else None,
             columns={name.removesuffix("_column"): given[name] for name in columns},
+            rating_scale=self.rating_scale,
+            missing_ids=None if self.missing_ids is None else self.missing_ids.split(","),
             **shared,
         )
         return settled

@@ -2,18 +2,29 @@
 
 `data.tables.values` tells the decimal mark, the order of day and month, and the unit of time from
 all of a column. Any part of a table that includes these rows is therefore read as the whole is.
+What depends on how often a cell occurs is told once, from tallies.
 """
 
 import string
+from collections import defaultdict
+from pathlib import Path
 
 import polars as pl
 
-from kgmotif.data.interactions import DETAIL_HEADERS
+from kgmotif.data.events.columns import DETAIL_HEADERS
+from kgmotif.data.events.meanings import IdMeaning, Meanings, meaning_of_ratings
+from kgmotif.data.events.ratings import Levels, RatingMeaning
+from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.float_ids import exact_ids
+from kgmotif.data.tables.reading import Table
+from kgmotif.data.tables.stacking import stacked_rows
+from kgmotif.data.tables.values import date_ends, numbers
 
 # More than the reader looks at to tell dates from numbers.
 _FIRST_ROWS = 1000
 # A column with more holds neither numbers nor times, and its partitions will say so.
 _MOST_SHAPES = 10_000
+_ROWS = "rows"
 
 
 def deciding_rows(*tables: pl.DataFrame) -> pl.DataFrame:
@@ -22,7 +33,47 @@ def deciding_rows(*tables: pl.DataFrame) -> pl.DataFrame:
     places = [pl.Series(dtype=pl.get_index_type())]
     for cells in (rows[role] for role in DETAIL_HEADERS if role in rows.columns):
         places += [cells.is_not_null().arg_true().head(_FIRST_ROWS), _extremes(cells)]
+        places += _of_short_dates(cells)
     return rows[pl.concat(places).drop_nulls().unique().sort()]
+
+
+def meanings_of(outline: Table, spills: list[Path]) -> Meanings:
+    """Of the rows of these Parquet files, which need not fit in memory. `outline` has no rows."""
+    by_schema = defaultdict(list)
+    for path in spills:
+        by_schema[str(pl.read_parquet_schema(path))].append(path)
+    scans = [pl.scan_parquet(paths, glob=False) for paths in by_schema.values()]
+    rating = RatingMeaning()
+    if "rating" in outline.headers:
+        cells = _tallied(outline, scans, "rating")
+        tally = cells.rows.select(_ROWS, value=numbers(cells, "rating")).drop_nulls()
+        levels = tally.group_by("value").sum().sort("value")
+        rating = meaning_of_ratings(outline, Levels(*(column.to_numpy() for column in levels)))
+    user, item = (_of_ids(_tallied(outline, scans, role), role) for role in ("user", "item"))
+    return Meanings(user, item, rating)
+
+
+def _tallied(outline: Table, scans: list[pl.LazyFrame], role: str) -> Table:
+    """A column's distinct cells, each with its first line and its number of rows."""
+    tallies = [
+        scan.group_by(role).agg(pl.min(LINE), pl.len().cast(pl.Int64).alias(_ROWS))
+        for scan in scans
+        if role in scan.collect_schema()
+    ]
+    return outline.with_rows(stacked_rows(pl.collect_all(tallies, engine="streaming")).sort(LINE))
+
+
+def _of_ids(cells: Table, role: str) -> IdMeaning:
+    tally = cells.rows.select(_ROWS, cell=exact_ids(cells, role))
+    return IdMeaning.of(cells, role, tally.group_by("cell").sum())
+
+
+def _of_short_dates(cells: pl.Series) -> list[pl.Series]:
+    """The first place of each number that starts or ends a date such as 23/12/28."""
+    if cells.dtype != pl.String:
+        return []
+    are_short = date_ends(cells.drop_nulls().head(_FIRST_ROWS))["last"].count() > 0
+    return [end.arg_unique() for end in date_ends(cells)] if are_short else []
 
 
 def _extremes(cells: pl.Series) -> pl.Series:

@@ -15,6 +15,7 @@ from kgmotif.cluster.shuffle import read_partition
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.errors import InputError
 from kgmotif.models.storage import write_state
 
 
@@ -23,6 +24,13 @@ class _Outline(Interactions):
     """The users and items of events, which is all that the catalogue depends on."""
 
     n_events: int = 0
+
+    @staticmethod
+    def of(users: Ids, items: Ids, counts: pl.DataFrame) -> "_Outline":
+        """`counts` has each user's `count` of events."""
+        none = np.empty(0, np.int32)
+        empty = Rows.group(none, none, len(users)), np.empty(0), np.empty(0), none
+        return _Outline(users, items, *empty, n_events=int(counts["count"].cast(pl.Int64).sum()))
 
     def __len__(self) -> int:
         return self.n_events
@@ -51,12 +59,18 @@ class PartitionedDataset:
             if len(rows):
                 by_user[path] = rows["user"].value_counts()
                 items = pl.concat([items, rows["item"].unique()]).unique()
+        if not by_user:
+            raise InputError("There are no events with both a user and an item.")
         counts = pl.concat(by_user.values())
-        users, none = Ids.sorted(counts["user"]), np.empty(0, np.int32)
-        empty = Rows.group(none, none, len(users)), np.empty(0), np.empty(0), none
-        n_events = int(counts["count"].cast(pl.Int64).sum())
-        events = _Outline(users, Ids.sorted(items), *empty, n_events=n_events)
+        users = Ids.sorted(counts["user"])
+        events = _Outline.of(users, Ids.sorted(items), counts)
         outline = Dataset.read(interactions=events, **options)
+        if (outline.users.find(users.text) < 0).any() or (outline.items.find(items) < 0).any():
+            # Twins became one user or item, whose events may be fewer.
+            parts = (_spelt(path, outline).to_frame()["user"].value_counts() for path in by_user)
+            counts = pl.concat(parts)
+            events = _Outline.of(outline.users, outline.items, counts)
+            outline = replace(outline, interactions=events)
         lengths = np.zeros(len(outline.users), np.int64)
         lengths[outline.users.find(counts["user"])] = counts["count"]
         return cls(list(by_user), outline, lengths)
@@ -84,19 +98,26 @@ class PartitionedDataset:
         items, ratings, times, repeats = (on_disk(folder, offsets[-1], kind) for kind in kinds)
         with progress.task("Gathering events", len(self.partitions)) as advance:
             for path in self.partitions:
-                part = read_partition(path).with_items(outline.items)
+                part = _spelt(path, outline)
                 users = outline.users.find(part.users.text)
                 places = spans(offsets[users], part.histories.lengths)
                 items[places], ratings[places] = part.histories.values, part.ratings
                 times[places], repeats[places] = part.timestamps, part.repeats
                 advance(1)
         details = ratings, times, repeats, part.are_counts
-        events = Interactions(outline.users, outline.items, Rows(offsets, items), *details)
+        events = Interactions(
+            outline.users, outline.items, Rows(offsets, items), *details, unrated=part.unrated
+        )
         return replace(outline, interactions=events)
 
 
 def partition_dataset(partition: Path, outline: SealedFile) -> Dataset:
     """One partition's users, with the whole catalogue and graph."""
     whole = Dataset.from_state(outline.state())
-    events = read_partition(partition).with_items(whole.items)
-    return Dataset(events, whole.graph, whole.item_class)
+    return Dataset(_spelt(partition, whole), whole.graph, whole.item_class)
+
+
+def _spelt(partition: Path, outline: Dataset) -> Interactions:
+    """A partition's events, with the outline's spelling of ids and indexed into its items."""
+    events = read_partition(partition).spelt_like(outline.users.text, outline.items.text)
+    return events.with_items(outline.items)

@@ -19,13 +19,16 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Rows
-from kgmotif.cluster.deciding import deciding_rows
+from kgmotif.cluster.deciding import deciding_rows, meanings_of
 from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
+from kgmotif.data.events.meanings import Meanings
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.spellings import folded
 from kgmotif.data.tables.addresses import Format
 from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.float_ids import exact_ids
 from kgmotif.data.tables.lakes import DELTA_LOG
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.listing import Part, named_sources
@@ -72,14 +75,16 @@ def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> li
                 f"{origin_of(source.source)} changed while it was read. Run the job again."
             )
         notes = _notes(spills, len(files))
-        _outline(notes, source)
+        spilt = [spills / name for note in notes for name in note["spills"]]
+        outline = _outline(notes, source)
         count = -(-sum(note["rows"] for note in notes) // size)
         names = [note["deciding"] for note in notes if note["rows"]]
         of_files = (pl.read_parquet(spills / name, glob=False) for name in names)
         _write_rows(spills / _DECIDING, reduce(_deciding_of_both, of_files))
+        meanings = meanings_of(outline, spilt)
         collecting = {
             folder / f"part-{number:05}.parquet": partial(
-                _collect, source, spills, len(files), number, count
+                _collect, source, meanings, spills, len(files), number, count
             )
             for number in range(count)
         }
@@ -94,11 +99,12 @@ def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> li
 def read_partition(path: Path) -> Interactions:
     """A partition's events. Their values are settled, so no reader must see them again."""
     rows = pl.read_parquet(path, glob=False)
-    are_counts = json.loads(pl.read_parquet_metadata(path)["are_counts"])
+    are_counts, unrated = json.loads(pl.read_parquet_metadata(path)["rating_meaning"])
     users, items = Ids.sorted(rows["user"]), Ids.sorted(rows["item"])
     histories = Rows.group(users.find(rows["user"]), items.find(rows["item"]), len(users))
     ratings, times, repeats = (np.array(rows[name]) for name in ("rating", "timestamp", "repeats"))
-    return Interactions(users, items, histories, ratings, times, repeats, are_counts)
+    details = ratings, times, repeats, are_counts
+    return Interactions(users, items, histories, *details, unrated=tuple(unrated))
 
 
 def _stamps(parts: list[Part]) -> list[Any]:
@@ -140,9 +146,11 @@ def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None
                 log.warning(f"{piece.origin}: skipped {count} with no user or no item.")
             continue
         table = piece.having("user", "item")
-        roles, distinct = sorted(table.headers), (users := table.text("user")).unique()
-        # Polars' own hash may change between its versions.
-        hashes = [zlib.crc32(user.encode()) for user in distinct.to_list()]
+        roles = sorted(table.headers)
+        users = exact_ids(table, "user")
+        distinct = users.unique()
+        # Polars' own hash may change between its versions. Twins may turn out to be one user.
+        hashes = [zlib.crc32(user.encode()) for user in folded(distinct).to_list()]
         rows = numbered_as_part(table.rows, file_number).select(
             LINE,
             users.replace_strict(distinct, hashes).alias(_HASH),
@@ -187,7 +195,13 @@ def _outline(notes: list[_Note], source: TableSource) -> Table:
 
 
 def _collect(
-    source: TableSource, spills: Path, n_files: int, number: int, count: int, path: Path
+    source: TableSource,
+    meanings: Meanings,
+    spills: Path,
+    n_files: int,
+    number: int,
+    count: int,
+    path: Path,
 ) -> None:
     notes = _notes(spills, n_files)
     low, high = (_HASHES * each // count for each in (number, number + 1))
@@ -197,11 +211,11 @@ def _collect(
     scans.append(pl.scan_parquet(spills / _DECIDING, glob=False).filter(~is_own))
     rows = stacked_rows(pl.collect_all(scans)).sort(LINE)
     table = _outline(notes, source).with_rows(rows)
-    settled, are_counts = pl.DataFrame(schema={"user": pl.String, "item": pl.String}), False
+    settled = pl.DataFrame(schema={"user": pl.String, "item": pl.String})
     if len(rows):
-        events, others = Interactions.from_table(table), table.filter(~is_own).text("user")
+        events = Interactions.from_table(table, meanings)
+        others = meanings.user.ids(exact_ids(table.filter(~is_own), "user"))
         settled = events.to_frame().with_columns(repeats=events.repeats)
         settled = settled.remove(pl.col("user").is_in(others.implode()))
-        are_counts = events.are_counts
     with replacing(path) as file:
-        settled.write_parquet(file, metadata={"are_counts": json.dumps(are_counts)})
+        settled.write_parquet(file, metadata={"rating_meaning": json.dumps(meanings.rating)})

@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from kgmotif.arrays import Int32
+from kgmotif.data.events.placeholders import mean_nothing
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
+from kgmotif.data.linking import (
+    catalogue_of,
+    has_any,
+    item_spellings,
+    no_item_is_a_node,
+    user_spellings,
+    with_item_ids,
+)
+from kgmotif.data.spellings import float_twin, is_caseless
 from kgmotif.data.tables.reading import Source
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
@@ -106,10 +115,18 @@ class Dataset:
     def join(
         cls, interactions: Interactions, graph: Graph, user_facts: UserFacts | None = None
     ) -> "Dataset":
-        """Index the events into the whole catalogue, and into all the users of `user_facts`."""
+        """Index the events into the whole catalogue, and into all the users of `user_facts`.
+
+        The events' ids take the spelling that the catalogue and the user table have.
+        """
+        users_spelt = user_spellings(interactions.users, user_facts)
+        items_spelt = item_spellings(graph, interactions.items)
+        interactions = interactions.spelt_like(users_spelt, items_spelt)
         if len(graph.nodes) and not has_any(graph, interactions.items.text):
             raise no_item_is_a_node(graph, interactions.items)
         members, item_class = catalogue_of(graph, interactions.items)
+        # An order export that is its own catalogue has rows with no item too.
+        members = members.filter(~mean_nothing(members))
         interactions = interactions.with_items(Ids.sorted(interactions.items.text, members))
         if user_facts is not None:
             users = Ids.sorted(interactions.users.text, user_facts.users.text)
@@ -136,6 +153,16 @@ class Dataset:
         """Each item's label, or else its id."""
         nodes = pl.Series(self.item_nodes)
         return self.graph.labels.gather(nodes.set(nodes < 0, None)).fill_null(self.items.text)
+
+    def user_spelling(self, user: str) -> str:
+        """The known user that an id would join in a fit, or else the id itself."""
+        if self.user_facts is not None or is_caseless(user):
+            index = self.users.find_twins([user])[0]
+        else:
+            index = self.users.find_each([user])[0]
+            if index < 0:
+                index = self.users.find_each([float_twin(user)])[0]
+        return user if index < 0 else self.users[index]
 
     def with_nodes_as_items(self, terms: pl.Series) -> "Dataset":
         """The catalogue with these nodes added at its end, so that no index changes."""

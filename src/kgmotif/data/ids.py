@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Indices, Int32
+from kgmotif.data.spellings import folded, only_spellings
 from kgmotif.errors import UnknownIdError, listed, near_matches
 
 Id = str | int
@@ -85,10 +85,19 @@ class Ids:
         """Like `find`, and quicker for a few ids."""
         return np.array([self._indices.get(id_text(value), -1) for value in ids], np.int32)
 
+    def find_twins(self, ids: Iterable[Id]) -> Int32:
+        """Like `find_each`, and an id that is here in just one other spelling is found too."""
+        ids = list(ids)
+        indices = self.find_each(ids)
+        if len(others := np.flatnonzero(indices < 0)):
+            forms = folded(pl.Series([id_text(ids[place]) for place in others]))
+            indices[others] = [self._indices_of_twins.get(form, -1) for form in forms]
+        return indices
+
     def require(self, kind: str, ids: Id | Iterable[Id]) -> Int32:
         """The index of each id; all must be known."""
         ids = several(ids)
-        indices = self.find_each(ids)
+        indices = self.find_twins(ids)
         if (indices < 0).any():
             raise self.unknown(kind, ids[int(indices.argmin())])
         return indices
@@ -100,6 +109,10 @@ class Ids:
     @cached_property
     def _indices(self) -> dict[str, int]:
         return dict(zip(self._list, range(len(self)), strict=True))
+
+    @cached_property
+    def _indices_of_twins(self) -> dict[str, int]:
+        return {form: self._indices[id_] for form, id_ in only_spellings(self.text).iter_rows()}
 
     def unknown(self, kind: str, value: Id, labels: pl.Series | None = None) -> UnknownIdError:
         """The error for an id that is not here, naming ids and labels like it."""
@@ -113,11 +126,6 @@ class Ids:
             shared = pl.col("id").str.extract_many(list(set(wanted)) or [" "]).list.n_unique()
             pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "id"])["id"]
             near = near_matches(wanted, pool)
-        if alike := [id_ for id_ in near if normalize("NFC", id_) == normalize("NFC", wanted)]:
-            return UnknownIdError(
-                f"Unknown {kind} {wanted!a}. Its accents are encoded otherwise in {alike[0]!a}. "
-                "Use one Unicode form, such as NFC, in all files."
-            )
         label_of = dict(table.filter(pl.col("id").is_in(near)).iter_rows())
         shown = [repr(id_) + f" ({label_of[id_]})" * (label_of[id_] != id_) for id_ in near]
         if not shown:

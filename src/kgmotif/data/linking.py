@@ -1,4 +1,4 @@
-"""Gives the graph's item nodes the caller's item ids, where the graph knows them by IRIs."""
+"""Matches the events' ids with the graph's item nodes, which may be IRIs or spelt otherwise."""
 
 import logging
 
@@ -8,13 +8,17 @@ import polars as pl
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.data.spellings import caseless_spellings, respelt
+from kgmotif.data.tables.float_ids import rounded
 from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.terms import percent_decoded
+from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError, quoted
+from kgmotif.text import count_of
 
 UNTYPED_ITEM_CLASS = "Item"
 _LINK_HEADERS = {
-    "item": ("item", "item_id", "id", "movie_id", "product_id"),
+    "item": ("item", ("item_id", "movie_id", "product_id"), ("item",), ("id",)),
     "iri": ("iri", "uri", "node", "entity", "entity_id", "resource", "url"),
 }
 
@@ -38,6 +42,45 @@ def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -
 def has_any(graph: Graph, terms: pl.Series) -> bool:
     """Whether any term is a node. The first one usually is, and a search for one is quick."""
     return any(graph.nodes.text.is_in(some.implode()).any() for some in (terms.head(1), terms))
+
+
+def item_spellings(graph: Graph, items: Ids) -> pl.Series:
+    """The nodes that the items are, or are twins of."""
+    nodes = graph.nodes.find(items.text)
+    if (nodes >= 0).all() or not len(graph.nodes):
+        return items.text
+    # A twin must be an item itself: the film "fargo" is not the city "Fargo".
+    candidates = _with_peers(graph, nodes[nodes >= 0])
+    if not len(candidates):
+        candidates = np.concatenate([graph.typed_nodes, graph.subjects])
+    known = graph.nodes.take(np.unique(candidates))
+    if damaged := rounded(known):
+        raise InputError(
+            f"The graph's item {damaged[0]!r} was rounded by a spreadsheet or another program. "
+            "Export its file again, with the ids as text."
+        )
+    return _noted("item", items, known, "The catalogue")
+
+
+def user_spellings(users: Ids, user_facts: UserFacts | None) -> pl.Series:
+    """The users, as their table spells them. Without one, twins may well be two people."""
+    spelt = users.text
+    listed = spelt.clear()
+    if user_facts is not None:
+        listed = user_facts.users.text
+        spelt = _noted("user", users, listed, "The user table")
+    caseless = caseless_spellings(spelt.filter(~spelt.is_in(listed.implode())))
+    return respelt(spelt, pl.concat([listed, caseless])).unique() if len(caseless) else spelt
+
+
+def _noted(role: str, ids: Ids, known: pl.Series, source: str) -> pl.Series:
+    """The distinct ids as `known` spells them, with a note if that changes any."""
+    spelt = respelt(ids.text, known)
+    if len(changed := (spelt != ids.text).arg_true()):
+        count = count_of(len(changed), f"{role} id")
+        example = f"{ids[changed[0]]!r} is read as {spelt[changed[0]]!r}"
+        log.info(f"{source} spells {count} otherwise, so {example}.")
+    return spelt.unique()
 
 
 def catalogue_of(graph: Graph, items: Ids) -> tuple[pl.Series, str]:
@@ -90,7 +133,7 @@ def _by_prefixes(graph: Graph, items: Ids, prefixes: list[str]) -> Graph:
     )
     found = found.filter(pl.col("id") != "")
     nodes, ids = found["node"].to_numpy().astype(np.int32), _as_item_ids(found["id"], items)
-    known = nodes[items.find(ids) >= 0]
+    known = nodes[ids.is_in(respelt(items.text, ids.unique()).implode()).to_numpy()]
     if not len(known):
         raise InputError(
             f"No item is a node of the graph. With the prefix, items look like "
@@ -116,7 +159,10 @@ def _guessed_prefixes(graph: Graph, items: Ids) -> list[str]:
     split = r"^(?<prefix>.*[/#]|urn:.*:)(?<id>[^/#]+)$"
     parts = iris.select(pl.col("term").str.extract_groups(split).struct.unnest()).drop_nulls()
     matches = parts.with_columns(_as_item_ids(parts["id"], items))
-    matches = matches.filter(pl.col("id").is_in(items.text.implode()))
+    spelt = items.text
+    if not matches["id"].is_in(spelt.implode()).any():
+        spelt = respelt(spelt, matches["id"].unique())
+    matches = matches.filter(pl.col("id").is_in(spelt.implode()))
     counts = matches.group_by("prefix").len().sort("len", "prefix", descending=[True, False])
     prefixes: list[str] = counts["prefix"].to_list()
     # Every namespace numbers its nodes from 1, so numbers that match in several prove nothing.

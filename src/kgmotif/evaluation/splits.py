@@ -70,7 +70,8 @@ def split(
     data = replace(data, interactions=_likes(data.interactions, min_rating))
     events, random = data.interactions, np.random.default_rng(seed)
     if test is not None:
-        given = test if isinstance(test, Interactions) else Interactions.read(test)
+        given = test if isinstance(test, Interactions) else Interactions.read(test, like=events)
+        given = given.spelt_like(data.users.text, data.items.text)
         return _against(data, _likes(given, min_rating))
     if protocol in (None, "last-out"):
         return _last_out(data, ties, random)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 import polars as pl
 
+from kgmotif.data.events.placeholders import is_placeholder
 from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.relations import Relations
 from kgmotif.data.tables.reading import Source
@@ -89,6 +90,7 @@ class Live:
         events are kept but count only when the item has been added.
         """
         events, (additions, snapshot) = checked(Event, events), self._served
+        events = [_with_known_ids(event, snapshot) for event in events]
         if isinstance(snapshot.model, Rater):
             snapshot.model.check_ratings(np.array([event.rating for event in events], np.float64))
         items = list(dict.fromkeys(event.item for event in events))
@@ -119,8 +121,9 @@ class Live:
 
         An unknown user raises `UnknownIdError`, and is still left out if a later fit has them.
         """
-        user = id_text(user).strip()
-        is_fitted = self.refresh().model.data.users.find_each([user])[0] >= 0
+        now = self.refresh()
+        user = now.user_id(id_text(user).strip())
+        is_fitted = now.model.data.users.find_each([user])[0] >= 0
         if not self.store.delete_user(user, is_fitted=bool(is_fitted)):
             raise UnknownIdError(
                 f"Unknown user {user!r}, so nothing was erased. Check the id. If the data files "
@@ -250,3 +253,19 @@ class Live:
 
 def _people(now: Snapshot, users: Id | Iterable[Id] | None) -> People | None:
     return None if users is None else now.people(several(users))
+
+
+def _with_known_ids(event: Event, now: Snapshot) -> Event:
+    """Spelt as the model has them. A placeholder is refused, or all guests would be one user."""
+    data = now.model.data
+    item = event.item
+    if data.items.find_each([item])[0] < 0 and not now.store.has_item(item):
+        twin = data.items.find_twins([item])[0]
+        item = item if twin < 0 else data.items[twin]
+    user = now.user_id(event.user)
+    for role, id_, known in (("user", user, data.users), ("item", item, data.items)):
+        if is_placeholder(id_, known):
+            raise InputError(f"The {role} {id_!r} stands for none. Leave such events out.")
+    if (user, item) == (event.user, event.item):
+        return event
+    return event.model_copy(update={"user": user, "item": item})

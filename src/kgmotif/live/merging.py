@@ -9,6 +9,7 @@ import polars as pl
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.relations import Relations
+from kgmotif.data.spellings import respelt
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
@@ -60,7 +61,8 @@ def _merged(
     events = data.interactions
     is_kept = ~pl.col("user").is_in(deleted.implode())
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
-    own = _repeated(fitted) if events.with_repeats is None else events.with_repeats.filter(is_kept)
+    own = events.every_event().filter(is_kept)
+    posted = posted.with_columns(respelt(posted["item"], data.items.text))
     later = posted.filter(~is_kept | (pl.col("number") > (held or 0)))
     later = later.filter(~_is_fitted(later, fitted, held, events.are_counts))
     rows = pl.concat([own[_EVENT], later[_EVENT]])
@@ -84,7 +86,7 @@ def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> Eve
     if held is None and (events.timestamps[own] >= first - _SAME_MOMENT).any():
         fitted = _fitted(data, user, standing)
         posted = posted.filter(~_is_fitted(posted, fitted, held, events.are_counts))
-    items = data.items.find_each(posted["item"].to_list())
+    items = data.items.find_twins(posted["item"].to_list())
     fitted_items, is_known = events.histories.values[own], items >= 0
     # Of the earlier events of an item, only their number is known.
     earlier = np.repeat(fitted_items, events.repeats[own] - 1)
@@ -156,13 +158,6 @@ def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
     details = events.ratings[own], events.timestamps[own], events.repeats[own]
     columns = pl.Series([user] * len(items), dtype=pl.String), items, *details
     return pl.DataFrame(dict(zip([*_EVENT, "repeats"], columns, strict=True)), nan_to_null=True)
-
-
-def _repeated(fitted: pl.DataFrame) -> pl.DataFrame:
-    """A row for every event. Of the earlier ones of a user and item, only their number is known."""
-    rows = np.repeat(np.arange(len(fitted)), fitted["repeats"].to_numpy())
-    is_last = pl.Series(rows).is_last_distinct()
-    return fitted[rows, _EVENT].with_columns(pl.when(is_last).then(pl.col("rating", "timestamp")))
 
 
 def _is_at(moment: pl.Expr) -> pl.Expr:

@@ -37,9 +37,15 @@ class Snapshot:
         # Not a bound method, whose cycle would keep a replaced model in memory.
         self._merged = lru_cache(_CACHED_HISTORIES)(partial(_merged_person, model, store))
 
+    def user_id(self, user: Id) -> str:
+        """The id as the model spells it, unless the store has events under this very spelling."""
+        given = id_text(user)
+        spelt = self.model.data.user_spelling(given)
+        return given if spelt == given or self.store.standing(given).newest else spelt
+
     def person(self, user: Id) -> People:
         """What the model's verbs take in place of a user."""
-        return self._with_small_groups(self._person(id_text(user)))
+        return self._with_small_groups(self._person(self.user_id(user)))
 
     def _person(self, user: str) -> People:
         standing = self._standing(user)
@@ -73,7 +79,7 @@ class Snapshot:
 
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""
-        user = id_text(user)
+        user = self.user_id(user)
         return history_of(self.model.data, self.store, user, self._standing(user))
 
     def find_users(self, text: str, limit: int) -> list[str]:

@@ -235,7 +235,7 @@ class Store:
             " EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?1)",
             self.hash(user),
         )
-        return Standing(newest or 0, bool(was_deleted))
+        return Standing(newest or 0, bool(was_deleted) or self._was_deleted_as_float(user))
 
     def deleted(self) -> set[bytes]:
         """The hashes of the deleted users."""
@@ -243,7 +243,11 @@ class Store:
 
     def deleted_among(self, users: Iterable[str]) -> list[str]:
         deleted = self.deleted()
-        return [user for user in users if self.hash(user) in deleted] if deleted else []
+        if not deleted:
+            return []
+        return [
+            user for user in users if self.hash(user) in deleted or self._was_deleted_as_float(user)
+        ]
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
         """Those with a number above `after`, in order of arrival."""
@@ -306,6 +310,11 @@ class Store:
         # The lengths keep the texts apart. No id starts with a space, so it is no bare id's hash.
         numbers = f"{_exact(rating)} {_exact(timestamp)}"
         return self.hash(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
+
+    def _was_deleted_as_float(self, user: str) -> bool:
+        """Models of version 1 knew the user 17 of a file of floats as "17.0"."""
+        deleted = self._deleted_by_version_1
+        return bool(deleted) and user.isdigit() and self.hash(f"{user}.0") in deleted
 
     def _was_erased_by_version_1(self, event: "Event", user_hash: bytes) -> bool:
         """Of a deleted user's event, it left only the hash of the bare id."""

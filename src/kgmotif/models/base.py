@@ -193,6 +193,7 @@ class Model(Scorer):
 
     def person(self, events: Events, name: str | None = None) -> People:
         """Someone with these events, as the verbs take them in place of a user."""
+        events = events._replace(ratings=self.data.interactions.as_ratings(events.ratings))
         history = History.of(events, self._poor_limit, self.data.interactions.are_counts)
         return People(pl.Series([name], dtype=pl.String), history.alone())
 

@@ -5,31 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Rows, offsets_of, spans
+from kgmotif.data.events.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.data.interactions import Interactions
-
-# Numbers that go higher than a percentage are counts rather than verdicts.
-_LARGEST_SCALE = 100
-POOR_SHARE_OF_SCALE = 0.35
 
 
 def poor_rating_limit(ratings: Float64, share: float = POOR_SHARE_OF_SCALE) -> float:
     """Ratings below this are poor: 1 and 2 of five stars, or 0 where the choice is 0 or 1.
 
-    Numbers that are mostly near their bottom are counts, such as plays, and none is poor.
-
-    >>> [poor_rating_limit(np.array(ratings, float)) for ratings in ([1, 3, 5], [1, 2, 40])]
-    [2.4, -inf]
+    >>> poor_rating_limit(np.array([1.0, 3, 5]))
+    2.4
     """
     given = ratings[~np.isnan(ratings)]
     if len(given) == 0:
         return -np.inf
     # Not the extremes, or one mistyped rating would move the scale.
     low, high = np.quantile(given, [0.01, 0.99], method="nearest").tolist()
-    # A scale starts at 1 or lower even if nobody uses its bottom.
-    limit = min(low, 1) + share * (high - min(low, 1))
-    is_yes_or_no = low <= 0 and high == 1
-    is_count = high > _LARGEST_SCALE or ((given < limit).mean() > 0.5 and not is_yes_or_no)
-    return -np.inf if is_count else float(limit)
+    # A scale starts at 1 or lower even if nobody uses its bottom, and ends at 1 or higher.
+    low = min(low, 1)
+    high = max(high, min(given.max(), 1))
+    return float(low + share * (high - low))
 
 
 class Events(NamedTuple):

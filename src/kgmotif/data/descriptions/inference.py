@@ -16,6 +16,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
+from kgmotif.data.spellings import folded
 from kgmotif.data.tables import headers
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.reading import Source, Table, read_table
@@ -105,6 +106,9 @@ def _id_column(table: Table, role: str, known: Ids, named: str | None) -> str:
     ranked = sorted((name for name in columns if ranks[name]), key=lambda name: -ranks[name])
     overlaps = {name: _n_among(table.text(name), known) for name in ranked}
     half = min(len(known), len(table.rows)) / 2
+    if max(overlaps.values(), default=0) <= half:
+        twins = Ids(folded(known.text))
+        overlaps = {name: _n_among(folded(table.text(name)), twins) for name in ranked}
     fitting = [name for name in ranked if overlaps[name] > (0 if ranks[name] >= _ID else half)]
     option = f"--{role}s-id COLUMN ({role}s_id in Python)"
     if not fitting:

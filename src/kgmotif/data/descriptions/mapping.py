@@ -26,13 +26,16 @@ from kgmotif.data.descriptions.sections import (
     TableSection,
     read_description,
 )
+from kgmotif.data.events.columns import DETAIL_HEADERS
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.interactions import DETAIL_HEADERS, Interactions
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
+from kgmotif.data.spellings import respelt
 from kgmotif.data.tables import values
 from kgmotif.data.tables.answers import NO
 from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.float_ids import exact_ids
 from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Table, read_table
 from kgmotif.data.tables.stacking import origin_of
@@ -86,7 +89,7 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
         for section, link in zip(description.tables, links, strict=True)
     ]
     if items is not None:
-        _require_overlap("item", tables, items)
+        items = chosen = _require_overlap("item", tables, items)
     adding = compress(tables, (section.adds_items for section in description.tables))
     catalogue, parts = pl.concat([members, *(table.rows[_OWNER] for table in adding)]), []
     for table, section, link in zip(tables, description.tables, links, strict=True):
@@ -119,7 +122,8 @@ def described_users(description: Description, users: Ids, loaded: Loaded) -> Use
 
 def _read_interactions(section: InteractionsSection) -> Interactions:
     named = section.model_dump(include={"user", "item", *DETAIL_HEADERS}, exclude_none=True)
-    layout = vars(replace(section.layout, columns=named))
+    meanings = section.model_dump(include={"rating_scale", "missing_ids"})
+    layout = vars(replace(section.layout, columns=named, **meanings))
     return Interactions.read(TableSource(section.file, **layout))
 
 
@@ -159,7 +163,7 @@ def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
 def _with_ids(table: Table, column: str, link: pl.DataFrame | None, name: str) -> Table:
     """Add the column `name`: the item or user that each row's `column` stands for."""
     table = table.having(column)
-    rows = table.rows.with_columns(table.text(column).alias(name))
+    rows = table.rows.with_columns(exact_ids(table, column).alias(name))
     if link is not None:
         keyed = link.rename({_OWNER: _LINKED, "key": name})
         linked = rows.join(keyed, on=name, maintain_order="left")
@@ -170,10 +174,13 @@ def _with_ids(table: Table, column: str, link: pl.DataFrame | None, name: str) -
     return table.with_rows(rows)
 
 
-def _require_overlap(kind: str, tables: list[Table], known: Ids) -> None:
+def _require_overlap(kind: str, tables: list[Table], known: Ids) -> Ids:
+    """The known ids, as the tables spell them."""
     listed = pl.concat([table.rows[_OWNER] for table in tables])
-    if not listed.is_in(known.text.implode()).any():
+    spelt = respelt(known.text, listed.unique()).unique()
+    if not listed.is_in(spelt.implode()).any():
         raise _not_in(f"{tables[0].origin}: no {kind} id is in the events", listed, known.text)
+    return Ids(spelt)
 
 
 def _not_in(problem: str, these: pl.Series, those: pl.Series) -> InputError:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import polars as pl
 
 from kgmotif.data.descriptions.cells import COUNTED_TIME, DATE, NUMBER
-from kgmotif.data.interactions import DETAIL_HEADERS, USER_HEADERS, Interactions
+from kgmotif.data.events.columns import DETAIL_HEADERS, USER_HEADERS
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.tables import headers
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.reading import Table

@@ -103,6 +103,8 @@ class InteractionsSection(FileSection):
     item: Name | None = None
     rating: str | None = None
     timestamp: str | None = None
+    rating_scale: Name | None = None
+    missing_ids: list[str] | None = None
 
 
 class LinkSection(FileSection):

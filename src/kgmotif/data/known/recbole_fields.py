@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from kgmotif.data.interactions import ITEM_HEADERS, USER_HEADERS
+from kgmotif.data.events.columns import ITEM_HEADERS, USER_HEADERS
 from kgmotif.data.tables.reading import Table
 from kgmotif.data.tables.wanted import matching
 from kgmotif.errors import InputError, quoted

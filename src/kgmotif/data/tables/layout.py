@@ -17,6 +17,8 @@ class Layout:
     decimal: str | None = None
     date_format: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    rating_scale: str | None = None
+    missing_ids: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -49,6 +51,8 @@ class TableSource(Layout, _Named):
         decimal: "." or ",".
         date_format: How dates are written, such as "%d/%m/%Y".
         columns: The header of each role, such as `{"item": "SKU"}`. "" leaves a role out.
+        rating_scale: Of events: "counts", or the ends, as "1..5". Other numbers mean no rating.
+        missing_ids: Of events: all the ids that stand for no user or item, such as `["guest"]`.
     """
 
 

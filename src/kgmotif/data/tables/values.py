@@ -20,7 +20,12 @@ _DATES = (
     *(_ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
 )
-_SHORT_DATES = ("%d.%m.%y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y")
+_SHORT_DATE = r"^(?<first>\d\d?)[-./]\w{1,3}[-./](?<last>\d\d?)(?:\b|T)"
+_YEAR_LAST = ("%d.%m.%y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%y", "%m-%d-%y")
+_YEAR_FIRST = ("%y/%m/%d", "%y-%m-%d", "%y.%m.%d")
+# So many values at the end of a date are the days of a month, rather than years.
+_MANY_DAYS = 15
+_PARTS_OF_A_DATE = {"d": "day", "m": "month", "b": "month", "y": "year"}
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _COMPACT_TIMES = {f"{_COMPACT_DATE}$": "%Y%m%d", rf"{_COMPACT_DATE}\d{{6}}$": "%Y%m%d%H%M%S"}
 _LAST_YEAR = r"^.*\b([12]\d{3})\b"
@@ -141,9 +146,33 @@ def _date_formats(table: Table, column: str) -> tuple[str, ...]:
     for shape, compact in _COMPACT_TIMES.items():
         if len(text) and text.str.contains(shape).all():
             return (compact,)
-    if text.str.contains(r"^\d\d?[-./]\w{1,3}[-./]\d\d\b").all() and len(text):
-        return _SHORT_DATES
+    if text.str.contains(_SHORT_DATE).all() and len(text):
+        return _short_date_formats(table.text(column))
     return _DATES if text.str.contains(r"\d[-/: ]\w|\.\d+\.").any() else ()
+
+
+def date_ends(text: pl.Series) -> pl.DataFrame:
+    """The `first` and the `last` number of each date that has no year of four digits."""
+    return text.str.extract_groups(_SHORT_DATE).struct.unnest()
+
+
+def _short_date_formats(text: pl.Series) -> tuple[str, ...]:
+    """Events fall on many more days of the month than years, which can tell the year's end."""
+    first, last = (end.drop_nulls().unique() for end in date_ends(text.str.head(10).unique()))
+    if (first.str.len_bytes() < 2).any():
+        return _YEAR_LAST
+    if (last.str.len_bytes() < 2).any():
+        return _YEAR_FIRST
+    if _are_years_beside_days(last, first):
+        return _YEAR_LAST
+    if _are_years_beside_days(first, last) and len(last) >= _MANY_DAYS:
+        return _YEAR_FIRST
+    return _YEAR_LAST + _YEAR_FIRST
+
+
+def _are_years_beside_days(years: pl.Series, days: pl.Series) -> bool:
+    is_monthly = years.to_list() == ["01"]
+    return len(days) >= 3 * len(years) and not is_monthly
 
 
 def _written_times(table: Table, column: str, dates: tuple[str, ...]) -> pl.Series:
@@ -166,7 +195,8 @@ def _written_times(table: Table, column: str, dates: tuple[str, ...]) -> pl.Seri
     for other in others:
         if readings[other].null_count() == best.null_count():
             fix = f"Give {other!r} or {likeliest!r}, as by {setting('date_format', likeliest)}."
-            problem = "could have the day or the month first"
+            firsts = {_PARTS_OF_A_DATE[date[1].lower()] for date in (likeliest, other)}
+            problem = f"could have the {' or the '.join(sorted(firsts))} first"
             table.reject(best != readings[other], column, problem, fix)
     return best
 

@@ -7,7 +7,7 @@ from statistics import multimode
 
 Names = Sequence[str | Sequence[str]]
 """The headers that may name a column. The first is preferred, and each nested group is a fallback
-for all before it."""
+for all before it. Messages use the first, which stands later in the order if a group has it too."""
 
 Wanted = Mapping[str, Names]
 
@@ -19,10 +19,11 @@ _REPEAT = "_duplicated_"
 
 def plain_header(header: str) -> str:
     """
-    >>> plain_header("User_ID"), plain_header("Rating (1-5)")
-    ('userid', 'rating')
+    >>> plain_header("User_ID"), plain_header("Rating (1-5)"), plain_header("Customer #")
+    ('userid', 'rating', 'customerno')
     """
-    return re.sub(r"(?<=\w)\s*\([^(]*\)|[\W_]", "", header.casefold())
+    worded = re.sub(r"(?<=\w)\s*#$", "no", header.casefold())
+    return re.sub(r"(?<=\w)\s*\([^(]*\)|[\W_]", "", worded)
 
 
 def matching(names: Names, headers: Iterable[str]) -> list[str]:
@@ -42,7 +43,8 @@ def matching(names: Names, headers: Iterable[str]) -> list[str]:
 def _by_preference(names: Names) -> list[set[str]]:
     own = [name for name in names if isinstance(name, str)]
     groups = (own[:1], own[1:], *(name for name in names if not isinstance(name, str)))
-    return [set(map(plain_header, group)) for group in groups]
+    first, *later = (set(map(plain_header, group)) for group in groups)
+    return [first.difference(*later[1:]), *later]
 
 
 def header_row(rows: Sequence[Cells], required: Wanted) -> tuple[int, int]:

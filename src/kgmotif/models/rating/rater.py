@@ -53,6 +53,7 @@ class Rater(Model):
 
     def check_ratings(self, ratings: Float64) -> None:
         """Training may have missed the last level of a scale, but not much more."""
+        ratings = self.data.interactions.as_ratings(ratings)
         low, high = self.levels[[0, -1]]
         slack = (high - low) / 4
         is_off = (ratings < low - slack) | (ratings > high + slack)

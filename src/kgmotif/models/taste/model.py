@@ -11,10 +11,11 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Rows
 from kgmotif.compiled import slices
+from kgmotif.data.events.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.errors import InputError, listed, require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.base import Model
-from kgmotif.models.histories import POOR_SHARE_OF_SCALE, Histories, History, poor_rating_limit
+from kgmotif.models.histories import Histories, History, poor_rating_limit
 from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
 from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
@@ -112,8 +113,6 @@ class Taste(Model):
     def _fit(self) -> State:
         if n_poor := np.count_nonzero(self.data.interactions.ratings < self._poor_limit):
             log.info(f"{n_poor:,} ratings are below {self._poor_limit:.3g}, and count as poor.")
-        elif self._has_counts and not self.data.interactions.are_counts:
-            log.info("The ratings look like counts, so none is poor. If not, set poor_below.")
         parameters, users = fit_taste(self), np.arange(len(self.data.users), dtype=np.int32)
         profiles = weighed_profiles(self.restored(self.data, parameters), users)
         return parameters | {"profiles": profiles.to_state()}

@@ -1,0 +1,75 @@
+"""Cells that stand where an id would, and mean that there is none."""
+
+import re
+
+import polars as pl
+
+from kgmotif.data.ids import Ids
+
+# What databases, programs, spreadsheets and trackers write for nothing.
+_NOTHING = (
+    r"NULL|null|None|NaN|nan|NaT|undefined|N/A|n/a|\\+N|\[object Object\]"
+    r"|#(N/A|NULL!|REF!|VALUE!|NAME\?|NV)|[-\u2013\u2014?.]+|0{8}(-0{4}){3}-0{12}"
+    r"|(?i:[(<\[](null|na|nil|none|blank|empty|missing|unknown|not set|not provided)[)>\]])"
+)
+# These could be names too.
+_NOBODY = (
+    r"(?i:[(<\[]?(null|none|nil|undefined|blank|empty|missing|not.?(set|found|available)|no.?id"
+    r"|(guest|anonymous|anon|unknown|unregistered|deleted|walk.?in)"
+    r"(.?(user|customer|visitor|checkout|item|product))?)[)>\]]?)"
+)
+_INITIALS = r"(?i:n\.?a\.?|nan)"
+_FILLER = r"0+|9{4,}"
+_DOUBTFUL = f"^(({_NOTHING})|({_NOBODY})|({_INITIALS})|{_FILLER}|-1)$"
+# Fewer rows than this stand out by chance.
+_LEAST_ROWS = 8
+
+
+def mean_nothing(ids: pl.Series) -> pl.Series:
+    """Which are placeholders whatever the other ids are."""
+    return ids.str.contains(f"^({_NOTHING})$")
+
+
+def may_be_placeholders(ids: pl.Series) -> pl.Series:
+    return ids.str.contains(_DOUBTFUL)
+
+
+def is_placeholder(new: str, known: Ids) -> bool:
+    """Of an id that comes after the known ones were read."""
+    if not re.match(_DOUBTFUL, new) or known.find_each([new])[0] >= 0:
+        return False
+    cells = pl.concat([known.text, pl.Series([new])]).to_frame("cell")
+    return new in placeholders(cells.with_columns(rows=1))
+
+
+def placeholders(tally: pl.DataFrame) -> list[str]:
+    """Of the distinct ids of a column, given as `cell` with their number of `rows`.
+
+    A word that could be someone's id is a placeholder if it is unlike all the other ids, or has
+    far more rows than any.
+    """
+    is_doubtful = may_be_placeholders(tally["cell"])
+    if not is_doubtful.any():
+        return []
+    others = tally.filter(~is_doubtful)
+    is_placeholder = _is(_NOTHING)
+    if len(others):
+        is_placeholder |= _stands_out(others)
+    return sorted(tally.filter(is_doubtful, is_placeholder)["cell"])
+
+
+def _stands_out(others: pl.DataFrame) -> pl.Expr:
+    ids = others["cell"]
+    counts = others["rows"].to_numpy()
+    rows = pl.when(pl.col("rows") >= _LEAST_ROWS).then("rows").otherwise(0)
+    is_unlike = (pl.col("cell") == "-1") & (not ids.str.starts_with("-").any())
+    if ids.str.contains(r"[\d@]").all():
+        is_unlike |= _is(_NOBODY)
+        is_unlike |= _is(_INITIALS) & (rows > 2 * counts.mean())
+    # Where ids are numbered from 0 by popularity, 0 rightly has the most rows.
+    lead = pl.when((pl.col("cell") == "0") & ("1" in ids)).then(3).otherwise(2)
+    return is_unlike | (rows > lead * counts.max())
+
+
+def _is(pattern: str) -> pl.Expr:
+    return pl.col("cell").str.contains(f"^({pattern})$")
