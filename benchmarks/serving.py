@@ -175,8 +175,10 @@ def main():
             command("fit", "--dataset", dataset("ml-1m-lean"), "-o", model)()
         data = km.load(model).data
         for part in chosen:
-            # Each part has a store of its own, beside its copy.
-            part(Path(shutil.copy(model, Path(folder, f"{part.__name__}.kgm"))), data, options)
+            # Copies in one folder would share a store.
+            own_folder = Path(folder, part.__name__)
+            own_folder.mkdir()
+            part(Path(shutil.copy(model, own_folder)), data, options)
 
 
 if __name__ == "__main__":

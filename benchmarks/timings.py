@@ -65,7 +65,7 @@ def rows(size, options):
     with ExitStack() as stack:
         folder = options.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / size).mkdir(parents=True, exist_ok=True)
-        for store in (folder / size).glob("*.sqlite*"):
+        for store in (folder / size).rglob("*.sqlite*"):
             store.unlink()
         bench = Bench(size, folder / size, stack)
         for part in options.parts:

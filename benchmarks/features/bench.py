@@ -68,9 +68,15 @@ class Bench:
             model_named(name).fit(self.data).save(path)
         return path
 
+    def store(self, name):
+        """Not beside the models, or the commands that are timed would read it."""
+        (self.folder / "stores").mkdir(exist_ok=True)
+        return self.folder / "stores" / f"{name}.sqlite"
+
     @cached_property
     def client(self):
-        server = self.stack.enter_context(Served(self.model_file(), "--workers", 1))
+        options = ["--workers", 1, "--store", self.store("http")]
+        server = self.stack.enter_context(Served(self.model_file(), *options))
         return self.stack.enter_context(server.client())
 
     def ask(self, path, body=None, *, method=None):

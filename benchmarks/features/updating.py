@@ -11,7 +11,7 @@ POSTED = 10_000
 
 
 def features(bench):
-    live = bench.stack.enter_context(km.Live(bench.model_file(), bench.folder / "python.sqlite"))
+    live = bench.stack.enter_context(km.Live(bench.model_file(), bench.store("python")))
     plain = bench.stack.enter_context(closing(sqlite3.connect(bench.folder / "plain.sqlite")))
     plain.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE rows (a)")
     users, item, numbers, in_turn = bench.data.users, bench.data.items[0], count(), bench.in_turn
@@ -48,7 +48,7 @@ def features(bench):
         f"read tables and a store of over {POSTED:,} events, as `fit --store` does",
         "the same without the store",
         lambda: km.Dataset.read(bench.description),
-        lambda: km.with_store(km.Dataset.read(bench.description), bench.folder / "python.sqlite"),
+        lambda: km.with_store(km.Dataset.read(bench.description), bench.store("python")),
     )
     yield feature(
         "delete a user",

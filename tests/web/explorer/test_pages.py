@@ -215,7 +215,7 @@ def test_a_deleted_user_leaves_every_page(live, client):
     path = "/audience?q=ghibli+MADE&order=users"
     user = re.search(r'explore\?user=([^"]*)', client.get(path).text)[1]
     count = int(re.search(r"<b>(\d+) users", client.get(path).text)[1])
-    live.store.delete_user(user)
+    live.delete_user(user)
     assert f"<b>{count - 1} users" in client.get(path).text
     for page in (path, "/", f"/find?q={user}"):
         assert f'user={user}"' not in client.get(page).text
