@@ -42,6 +42,7 @@ def rows_of(source):
         "\ufeff" + CLEAN,
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", "::"),
+        CLEAN.replace("007", "007\0\0"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Ratings,,\n,,\nPeople,,Values\n" + CLEAN + "Total,,9.5\n",
         CLEAN.replace(",007", ', "007"'),

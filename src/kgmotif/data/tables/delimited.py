@@ -97,6 +97,9 @@ def _cells(
     frame = _all_at_once(text, skipped, separator, line)
     if frame is None:
         frame = _line_by_line(text, origin, skipped, separator, line, known_by)
+    if "\0" in text:
+        # Fixed-width exports pad their text with it.
+        frame = frame.with_columns(pl.col(pl.String).str.strip_chars_end("\0"))
     for start, escape in _ESCAPES.items():
         # One character is found many times faster than two.
         if start[0] in text and start in text:
