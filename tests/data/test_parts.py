@@ -96,10 +96,10 @@ def test_frames_may_differ_in_their_types_and_lack_a_column():
     moment = datetime(2020, 1, 2, tzinfo=UTC)
     zoned = pl.Series([moment]).dt.convert_time_zone("Asia/Tokyo").dt.cast_time_unit("ns")
     first = pl.DataFrame({"user": pl.Series([2**64 - 1], dtype=pl.UInt64), "item": 1, "ts": zoned})
-    second = pl.LazyFrame({"user": [-1], "item": 1, "ts": date(2020, 1, 2), "rating": 4})
+    second = pl.LazyFrame({"user": [-52], "item": 1, "ts": date(2020, 1, 2), "rating": 4})
     assert events_of([first, second]) == [
         (str(2**64 - 1), "1", None, moment.timestamp()),
-        ("-1", "1", 4, moment.timestamp()),
+        ("-52", "1", 4, moment.timestamp()),
     ]
 
 
@@ -120,6 +120,14 @@ def test_a_bad_part_is_named(tree, files, message):
         events_of("*")
 
 
+def test_each_part_may_have_its_own_columns_but_not_its_own_dates(tree):
+    tree({"a.csv": "user,item\n1,2\n", "b.csv": "4,3\n"})
+    bare = km.TableSource("b.csv", header=["item", "user"])
+    assert events_of(["a.csv", bare]) == [("1", "2", None, None), ("3", "4", None, None)]
+    with pytest.raises(km.InputError, match="different settings"):
+        events_of(["a.csv", km.TableSource("a.csv", date_format="%s")])
+
+
 def test_nothing_to_read(tree):
     tree({"log/_SUCCESS": "", "blank/a.csv": "", "blank/b.csv": "\n"})
     for source, message in [("log", "no file"), ("*.csv", "no file"), ("blank", "no rows")]:
@@ -134,6 +142,7 @@ def test_folders_state_columns(tree):
             "log/date=2024-05-01/user=a%2Fb/part-0.parquet": pl.DataFrame({"item": "b"}),
             "log/date=__HIVE_DEFAULT_PARTITION__/user=007/part-0.csv": "item\nc\n",
             "ymd/year=2024/month=5/day=2/part-0.csv": "user,item\n1,2\n",
+            "hive/dt=20240502/part-0.csv": "user,item\n1,2\n",
             "exact/date=2024-05-02/part-0.csv": "user,item,event time\n1,2,2024-05-02 18:00\n",
         }
     )
@@ -142,7 +151,7 @@ def test_folders_state_columns(tree):
         ("007", "a", None, day(2024, 5, 2)),
         ("a/b", "b", None, day(2024, 5, 1)),
     ]
-    assert events_of("ymd") == [("1", "2", None, day(2024, 5, 2))]
+    assert events_of("ymd") == events_of("hive") == [("1", "2", None, day(2024, 5, 2))]
     assert events_of("exact") == [("1", "2", None, day(2024, 5, 2, 18))]
 
 

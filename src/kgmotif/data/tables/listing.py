@@ -18,6 +18,8 @@ from kgmotif.errors import InputError
 
 _WILDCARD = re.compile(r"[*?[]")
 _PARTITION = re.compile(r"(\w[\w .-]*)=(.*)")
+_DAY_NAMES = ("dt", "ds", "day")
+_ISO_DATE = re.compile(r"\d{4}-?\d\d-?\d\d")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _PARQUET_MARK = b"PAR1"
 
@@ -183,4 +185,7 @@ def _partition_of(path: Path) -> Partition:
     day = [values.get(name) or "" for name in ("year", "month", "day")]
     if all(map(str.isdigit, day)):
         values.setdefault("date", "-".join(number.zfill(2) for number in day))
+    for name in _DAY_NAMES:
+        if _ISO_DATE.fullmatch(values.get(name) or ""):
+            values.setdefault("date", values[name])
     return values

@@ -1,7 +1,7 @@
 """Makes one table of parts that were read one by one."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import accumulate
 from typing import Any
 
@@ -10,6 +10,7 @@ import polars as pl
 from kgmotif.data.ids import as_text
 from kgmotif.data.tables.addresses import Address, Format
 from kgmotif.data.tables.delimited import LINE
+from kgmotif.data.tables.layout import Layout
 from kgmotif.data.tables.listing import is_path, named_sources
 from kgmotif.data.tables.table import LINES_A_PART, Table
 from kgmotif.data.tables.wanted import plain_header, written
@@ -80,8 +81,8 @@ def _check_fit(table: Table, other: Table, required: Collection[str]) -> None:
     """A part may lack a column, unless it may only have another name for it."""
     if _settings(table) != _settings(other):
         raise InputError(
-            f"{_ONE_KIND} {table.origin} and {other.origin} have different settings for decimals "
-            "or dates. Give one TableSource with a list of files."
+            f"{_ONE_KIND} {table.origin} and {other.origin} have different settings for their "
+            "values. Give one TableSource with a list of files."
         )
     own = set(map(plain_header, [*table.headers.values(), *table.unused]))
     for role, header in table.headers.items():
@@ -100,8 +101,10 @@ def _check_fit(table: Table, other: Table, required: Collection[str]) -> None:
             )
 
 
-def _settings(table: Table) -> tuple[str | None, str | None]:
-    return table.layout.decimal, table.layout.date_format
+def _settings(table: Table) -> list[Any]:
+    """Those that speak of values, which are read only once the parts are one table."""
+    of_a_file = ("separator", "encoding", "header", "columns")
+    return [getattr(table.layout, f.name) for f in fields(Layout) if f.name not in of_a_file]
 
 
 def _in_one_spelling(tables: Sequence[Table]) -> list[Table]:
