@@ -142,6 +142,12 @@ def test_twin_users_are_one_by_their_table_or_as_mail_addresses():
     assert listed.interactions.to_frame()["user"].to_list() == ["AB", "AB", users[3], users[3]]
 
 
+def test_nobody_gets_the_list_of_a_twin_where_case_may_part_users():
+    events = pl.DataFrame({"user": ["ab", "xY"], "item": ["K1", "K2"]})
+    with pytest.raises(km.UnknownIdError, match="Did you mean 'ab'"):
+        km.Popularity().fit(km.Dataset.read(interactions=events)).recommend("aB")
+
+
 def test_questions_may_spell_ids_otherwise():
     data = km.Dataset.read(interactions=CLEAN, items=CATALOGUE)
     model = km.ItemKNN().fit(data)

@@ -95,7 +95,7 @@ def _loaded_or_fitted(
         return updated_model(file, data_options.store)
     data = data_options.read()
     # A mistyped user should not cost a whole fit.
-    data.users.require("user", users)
+    data.require_users(users)
     describe(data)
     return nullcontext(UpdatedModel(Taste().fit(data)))
 

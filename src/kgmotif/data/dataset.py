@@ -1,16 +1,19 @@
 """Events, a graph, and the catalogue that joins them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
+import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
 from kgmotif.data.events.placeholders import mean_nothing
 from kgmotif.data.graph import Graph
-from kgmotif.data.ids import Ids
+from kgmotif.data.ids import Id, Ids, id_text, several
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.linking import (
     catalogue_of,
@@ -155,14 +158,37 @@ class Dataset:
         return self.graph.labels.gather(nodes.set(nodes < 0, None)).fill_null(self.items.text)
 
     def user_spelling(self, user: str) -> str:
-        """The known user that an id would join in a fit, or else the id itself."""
+        """The known user whom an id means, or else the id itself.
+
+        Without a user table, and among ids such as `aB`, a twin may be someone else.
+        """
+        if self.users.find_each([user])[0] >= 0:
+            return user
         if self.user_facts is not None or is_caseless(user):
             index = self.users.find_twins([user])[0]
-        else:
-            index = self.users.find_each([user])[0]
-            if index < 0:
-                index = self.users.find_each([float_twin(user)])[0]
+            return user if index < 0 else self.users[index]
+        same = [float_twin(user), normalize("NFC", user), normalize("NFD", user)]
+        recased = [user.lower(), user.upper()]
+        if (self.users.find_each(recased) >= 0).any() and self._have_users_one_case:
+            same += recased
+        index = self.users.find_each(same).max()
         return user if index < 0 else self.users[index]
+
+    def require_users(self, users: Id | Iterable[Id]) -> Int32:
+        """The index of each user; all must be known."""
+        given = several(users)
+        indices = self.users.find_each(given)
+        for place in np.flatnonzero(indices < 0):
+            spelt = self.user_spelling(id_text(given[place]))
+            indices[place] = self.users.find_each([spelt])[0]
+            if indices[place] < 0:
+                raise self.users.unknown("user", spelt)
+        return indices
+
+    @cached_property
+    def _have_users_one_case(self) -> bool:
+        ids = self.users.text
+        return ids.equals(ids.str.to_lowercase()) or ids.equals(ids.str.to_uppercase())
 
     def with_nodes_as_items(self, terms: pl.Series) -> "Dataset":
         """The catalogue with these nodes added at its end, so that no index changes."""

@@ -67,7 +67,7 @@ class Request(NamedTuple):
         if isinstance(user, People):
             people = user
         elif user is not None:
-            users = data.users.require("user", user)
+            users = data.require_users(user)
             people = People(pl.Series(data.users.each(users), dtype=pl.String), known(users))
         else:
             past, ratings, times = _read_history(history, data)

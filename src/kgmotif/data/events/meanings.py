@@ -103,7 +103,7 @@ def _tell_of_missing(table: Table, role: str, tally: pl.DataFrame) -> None:
 def _tell_of_a_crowd(table: Table, tally: pl.DataFrame) -> None:
     if len(tally) < _ENOUGH_USERS:
         return
-    user = tally["cell"].gather(tally["rows"].arg_max()).item()
+    user = tally.top_k(1, by="rows")["cell"].item()
     n_next, n_rows = sorted(tally["rows"].top_k(2))
     share = n_rows / tally["rows"].sum()
     if n_rows > _SUSPECT_LEAD * n_next and share > _SUSPECT_SHARE:

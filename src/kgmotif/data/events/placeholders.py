@@ -68,7 +68,7 @@ def _stands_out(others: pl.DataFrame) -> pl.Expr:
         is_unlike |= _is(_INITIALS) & (rows > 2 * counts.mean())
     # Where ids are numbered from 0 by popularity, 0 rightly has the most rows.
     lead = pl.when((pl.col("cell") == "0") & ("1" in ids)).then(3).otherwise(2)
-    return is_unlike | (rows > lead * counts.max())
+    return is_unlike | (rows > lead * int(counts.max()))
 
 
 def _is(pattern: str) -> pl.Expr:
