@@ -324,6 +324,8 @@ class Store:
 
     @cached_property
     def _deleted_by_version_1(self) -> set[bytes]:
+        if self._version == 1:
+            return self.deleted()
         rows = self._rows("SELECT user_hash FROM deleted WHERE format_version = 1")
         return {user_hash for (user_hash,) in rows}
 
