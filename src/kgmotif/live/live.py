@@ -31,6 +31,9 @@ from kgmotif.models.requests import People
 from kgmotif.models.steering.options import SteeringOptions
 from kgmotif.profiles.profile import Profile
 
+# A table may write these for nothing, but the API is documented to take them as ids.
+_DOT_IDS = (".", "..")
+
 log = logging.getLogger(__name__)
 
 
@@ -264,7 +267,7 @@ def _with_known_ids(event: Event, now: Snapshot) -> Event:
         item = item if twin < 0 else data.items[twin]
     user = now.user_id(event.user)
     for role, id_, known in (("user", user, data.users), ("item", item, data.items)):
-        if is_placeholder(id_, known):
+        if id_ not in _DOT_IDS and is_placeholder(id_, known):
             raise InputError(f"The {role} {id_!r} stands for none. Leave such events out.")
     if (user, item) == (event.user, event.item):
         return event
