@@ -54,6 +54,12 @@ def numbered_as_part(rows: pl.DataFrame, number: int) -> pl.DataFrame:
 
 def outline_of(tables: Sequence[Table], origin: str, required: Collection[str]) -> Table:
     """All that `stacked` gives but the rows. It is an error if the parts do not fit together."""
+    for table in tables:
+        if _settings(table) != _settings(tables[0]):
+            raise InputError(
+                f"{_ONE_KIND} {tables[0].origin} and {table.origin} have different settings for "
+                "their values. Give one TableSource with a list of files."
+            )
     kinds = {(*table.headers.items(), *table.unused): table for table in reversed(tables)}
     headers: dict[str, str] = {}
     for table in kinds.values():
@@ -79,11 +85,6 @@ def _parts(table: Table) -> Sequence[tuple[str, str]]:
 
 def _check_fit(table: Table, other: Table, required: Collection[str]) -> None:
     """A part may lack a column, unless it may only have another name for it."""
-    if _settings(table) != _settings(other):
-        raise InputError(
-            f"{_ONE_KIND} {table.origin} and {other.origin} have different settings for their "
-            "values. Give one TableSource with a list of files."
-        )
     own = set(map(plain_header, [*table.headers.values(), *table.unused]))
     for role, header in table.headers.items():
         if role in required:
