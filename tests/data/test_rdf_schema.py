@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.errors import InputError, UnknownIdError
+from tests.mining.oracle import graph_of
 from tests.rdf_helpers import EX, facts_of, members_of
 
 
 def test_the_ontology_is_no_fact(turtle):
     graph = turtle("""
-        <> a owl:Ontology; :creator :me . :Film a owl:Class; :creator :me; rdfs:comment "x";
+        <> a owl:Ontology; :editor :me . :Film a owl:Class; :editor :me; rdfs:comment "x";
             rdfs:subClassOf [ a owl:Restriction; owl:onProperty :p ], [ owl:unionOf (:A :B) ] .
         :a a :Film, owl:NamedIndividual; :creator :joel; owl:sameAs :b .""")
     assert facts_of(graph) == ["a creator joel", "a http://www.w3.org/2002/07/owl#sameAs b"]
@@ -39,15 +40,25 @@ def test_classes_follow_from_subclasses_and_inherited_declarations(turtle):
     [
         (":p owl:inverseOf :q . :a :p :b . :b :q :a . :c :q :a . :d :q :a .", "b q a,c q a,d q a"),
         (":p owl:inverseOf :q . :a :p :b, :c . :d :q :a .", "a p b,a p c,a p d"),
-        (":a :p :b, :c . :b :q :a . :c :q :a .", "a p b,a p c"),
+        (":a :p :b, :c . :b :q :a . :c :q :a .", "a p b,a p c,b q a,c q a"),
         (":a :p :b, :c, :d . :b :q :a . :c :q :a .", "a p b,a p c,a p d,b q a,c q a"),
         (":p owl:inverseOf :p . :a :p :b, :c . :b :p :a .", "a p b,a p c,b p a,c p a"),
-        (":p rdfs:subPropertyOf :q . :a :p :b, 1; :q :b, :c, 1 .", "a p 1,a p b,a q c"),
-        (":p rdfs:subPropertyOf :q . :q owl:inverseOf :r . :a :p :b . :b :r :a .", "a p b"),
+        (":p rdfs:subPropertyOf :q . :a :p :b, 1; :q :b, :c, 1 .", "a p 1,a p b,a q 1,a q b,a q c"),
+        (
+            ":p rdfs:subPropertyOf :q . :q owl:inverseOf :r . :a :p :b . :c :r :a .",
+            "a p b,b r a,c r a",
+        ),
         (":p owl:equivalentProperty :q . :a :p :b, :c; :q :d .", "a p b,a p c,a p d"),
+        (":p owl:equivalentProperty :q . :a :p 1, 2; :q 3 .", "a p 1,a p 2,a p 3"),
+        (":p owl:inverseOf :q . :a :p 1 . :b :q :a . :c :q :a .", "a p 1,a p b,a p c"),
+        (":p rdfs:subPropertyOf :q . :a :p :b .", "a p b"),
+        (
+            ":p rdfs:subPropertyOf :r . :q rdfs:subPropertyOf :r . :a :p 1; :q 1 .",
+            "a p 1,a q 1,a r 1",
+        ),
     ],
 )
-def test_a_fact_is_stated_once(turtle, text, facts):
+def test_a_property_has_one_name_and_every_fact_that_is_implied(turtle, text, facts):
     assert facts_of(turtle(text)) == facts.split(",")
 
 
@@ -64,12 +75,21 @@ def test_a_symmetric_fact_is_mined_once_however_it_is_written(turtle, axiom, fac
         assert (pattern.count, len(pattern.edges)) == (2, 1)
 
 
-def test_tables_declare_and_mirror_too():
-    rows = ["p inverseOf q", "a p b", "c q a", "a p d", "a r x", "b r y", "x s a", "y s b"]
+@pytest.mark.parametrize(
+    ("people", "towns", "names"), [(2, 2, 2), (12, 12, 2), (200, 1, 2), (20, 20, 1), (60, 3, 1)]
+)
+def test_undeclared_inverses_are_merged_only_beyond_chance(people, towns, names):
+    rows = [(f"p{n}", "livesIn", f"t{n % towns}") for n in range(people)]
+    rows += [(town, "honours", person) for person, _, town in rows]
+    assert len(graph_of(rows).properties) == names
+
+
+def test_tables_declare_inverses_too():
+    rows = ["p inverseOf q", "a p b", "c q a", "a p d"]
     table = pl.DataFrame(
         [row.split() for row in rows], ["subject", "predicate", "object"], orient="row"
     )
-    assert facts_of(km.Graph.read(table)) == ["a p b", "a p c", "a p d", "a r x", "b r y"]
+    assert facts_of(km.Graph.read(table)) == ["a p b", "a p c", "a p d"]
 
 
 def test_excluding_a_property_excludes_those_that_imply_it(turtle):

@@ -36,8 +36,13 @@ def labelled_graph(labels, edges):
 
 
 def as_networkx(pattern):
-    labels = {index: "?" * node.abstract + node.term for index, node in enumerate(pattern.nodes)}
-    return labelled_graph(labels, pattern.edges)
+    """A node's label is a sorted tuple: of "?Class", of "!Class" for the start, or of its id."""
+    labels = {}
+    for index, node in enumerate(pattern.nodes):
+        sign = "!" if pattern.has_start and index == 0 else "?"
+        classes = sorted(sign + name for name in pattern.shape.classes_of(index))
+        labels[index] = tuple(classes) if node.abstract else (node.term,)
+    return labelled_graph(labels, pattern.shape.facts)
 
 
 def facts_of(pattern):
@@ -50,7 +55,7 @@ def contains(graph, pattern):
     return DiGraphMatcher(
         graph,
         pattern,
-        node_match=lambda big, small: big["label"] == small["label"],
+        node_match=lambda big, small: set(big["label"]) >= set(small["label"]),
         edge_match=lambda big, small: big["properties"] >= small["properties"],
     ).subgraph_is_monomorphic()
 
@@ -60,7 +65,10 @@ def isomorphic(first, second):
 
 
 def plain_units(graph, query):
-    """Each start node's unit, by listing its instance paths one at a time."""
+    """Each start node's unit, by listing its instance paths one at a time.
+
+    A node's label holds all that it can stand for.
+    """
     schema = graph.schema
     members = {
         name: set(graph.nodes.take(schema.members(index)))
@@ -80,24 +88,44 @@ def plain_units(graph, query):
             if (near, predicate) == (node, graph.properties[property_]) and fits:
                 yield from ([fact, *rest] for rest in walks(far, steps[1:]) if far not in barred)
 
-    def label(node, root):
-        abstract = [name for name in query.abstract if node in members[name]]
-        if node == root and query.abstract_start:
-            abstract = [query.start]
-        if abstract and query.specific_types:
-            depth = dict(zip(schema.classes.text, schema.ancestors.lengths, strict=True))
-            return "?" + min((-depth[name], name) for name in members if node in members[name])[1]
-        return "?" + min((len(members[name]), name) for name in abstract)[1] if abstract else node
-
-    units, paths = {}, find_paths(schema, query)
+    edges_of = {}
     for root in members[query.start]:
-        edges = {fact for path in paths for walk in walks(root, path.steps) for fact in walk}
-        nodes = {node for source, _, target in edges for node in (source, target)}
+        steps = [path.steps for path in find_paths(schema, query)]
+        edges = {fact for path in steps for walk in walks(root, path) for fact in walk}
         if query.all_edges:
+            nodes = ends_of(edges)
             allowed = (fact for fact in facts if fact[1] not in query.exclude_properties)
             edges = {fact for fact in allowed if {fact[0], fact[2]} <= nodes}
-        units[root] = labelled_graph({node: label(node, root) for node in nodes}, edges)
-    return units
+        edges_of[root] = edges
+
+    def labelling(named, nodes):
+        """The named classes, or the deepest class within them of each node."""
+        if not query.specific_types:
+            return set(named)
+        within = set().union(*(members[name] for name in named))
+        depths = zip(-schema.ancestors.lengths, schema.classes.text, strict=True)
+        order = [name for _, name in sorted(depths) if members[name] <= within]
+        return {next(name for name in order if node in members[name]) for node in nodes & within}
+
+    inner = set().union(*(ends_of(edges) - {root} for root, edges in edges_of.items()))
+    if not query.abstract_start:
+        inner |= members[query.start]
+    classes = {"?": labelling(query.abstract, inner)}
+    classes["!"] = labelling([query.start], members[query.start])
+
+    def label(node, root):
+        sign = "!" if node == root and query.abstract_start else "?"
+        held = sorted(sign + name for name in classes[sign] if node in members[name])
+        return tuple(held or [node])
+
+    return {
+        root: labelled_graph({node: label(node, root) for node in ends_of(edges)}, edges)
+        for root, edges in edges_of.items()
+    }
+
+
+def ends_of(edges):
+    return {node for source, _, target in edges for node in (source, target)}
 
 
 def plain_chunks(units, min_count):
@@ -107,7 +135,7 @@ def plain_chunks(units, min_count):
     """
     waiting = [
         {
-            (unit.nodes[source]["label"], predicate, unit.nodes[target]["label"])
+            (unit.nodes[source]["label"][0], predicate, unit.nodes[target]["label"][0])
             for source, target, predicates in unit.edges(data="properties")
             for predicate in predicates
         }

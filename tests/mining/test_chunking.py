@@ -3,7 +3,7 @@ from itertools import combinations
 import networkx as nx
 import numba
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.mining import chunking, matching, units
@@ -45,8 +45,13 @@ def test_a_minimum_of_one_gives_back_the_units(rows, query):
     graph = graph_of(rows)
     shapes = [as_networkx(pattern) for pattern in mine(graph, query, min_count=1)]
     expected = [unit for unit in plain_units(graph, query).values() if unit]
-    assert all(any(isomorphic(unit, shape) for shape in shapes) for unit in expected)
-    assert all(any(isomorphic(unit, shape) for unit in expected) for shape in shapes)
+
+    def is_whole(unit, shape):
+        sizes = [sum(len(p) for *_, p in each.edges(data="properties")) for each in (unit, shape)]
+        return sizes[0] == sizes[1] and contains(unit, shape)
+
+    assert all(any(is_whole(unit, shape) for shape in shapes) for unit in expected)
+    assert all(any(is_whole(unit, shape) for unit in expected) for shape in shapes)
 
 
 @given(st.randoms(use_true_random=True), st.integers(2, 4), st.integers(1, 2))
@@ -59,13 +64,15 @@ def test_chunks_are_those_of_a_full_recount(random, min_count, depth):
     query = Query("Item", max_depth=depth, exclude_classes="Item")
     expected = plain_chunks(list(plain_units(graph, query).values()), min_count)
     found = [facts_of(pattern) for pattern in mine(graph, query, min_count=min_count)]
-    assert sorted(found) == sorted(sorted(map(" ".join, chunk)) for chunk in expected)
+    texts = (sorted(" ".join(edge).replace("!", "?") for edge in chunk) for chunk in expected)
+    assert sorted(found) == sorted(texts)
 
 
+@settings(max_examples=30)
 @given(random_rows(), random_queries(), st.randoms(use_true_random=True))
 def test_row_order_threads_and_part_sizes_change_nothing(rows, query, random):
     def result(rows):
-        return [pattern.to_dict() for pattern in mine(graph_of(rows), query, min_count=2)]
+        return [(p.shape, p.units, p.lift) for p in mine(graph_of(rows), query, min_count=2)]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)

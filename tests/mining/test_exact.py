@@ -20,6 +20,7 @@ from kgmotif.mining.settings import Settings
 from tests.mining.oracle import (
     as_networkx,
     contains,
+    ends_of,
     facts_of,
     graph_of,
     labelled_graph,
@@ -116,22 +117,32 @@ def test_random_multigraphs_give_what_brute_force_gives(is_directed):
             assert (len(found), dict(found)) == (len(expected), expected), (seed, method)
 
 
+def readings(unit, max_edges):
+    """Every connected part of a unit, with each choice of one label for each node."""
+    edges = [(s, p, t) for s, t, names in unit.edges(data="properties") for p in names]
+    level = {frozenset([edge]) for edge in edges}
+    for _ in range(max_edges):
+        for chosen in level:
+            nodes = list(ends_of(chosen))
+            for labels in product(*(unit.nodes[node]["label"] for node in nodes)):
+                yield {node: (label,) for node, label in zip(nodes, labels, strict=True)}, chosen
+        level = {c | {e} for c in level for e in set(edges) - c if ends_of([e]) & ends_of(c)}
+
+
 @settings(max_examples=25)
-@given(random_rows(), random_queries(), st.sampled_from(["all", "closed"]))
-def test_the_units_of_a_query_are_mined_exactly(rows, query, method):
+@given(random_rows(), random_queries(), st.integers(1, 3))
+def test_the_units_of_a_query_are_mined_exactly(rows, query, max_edges):
     graph = graph_of(rows)
-    units = {
-        root: (
-            dict(unit.nodes(data="label")),
-            [(s, p, t) for s, t, names in unit.edges(data="properties") for p in names],
-        )
-        for root, unit in plain_units(graph, query).items()
-    }
+    holders = defaultdict(set)
+    for root, unit in plain_units(graph, query).items():
+        for labels, edges in readings(unit, max_edges):
+            holders[canonical(labels, edges, True)].add(root)
+    expected = {form: held for form, held in holders.items() if len(held) >= 2}
     found = [
         (canonical(dict(as_networkx(p).nodes(data="label")), p.edges, True), set(p.units))
-        for p in mine(graph, query, min_count=2, method=method, max_edges=3)
+        for p in mine(graph, query, min_count=2, method="all", max_edges=max_edges)
+        if len(p.shape.facts) == len(p.edges)
     ]
-    expected = brute_force(units, 2, 3, True)[method]
     assert (len(found), dict(found)) == (len(expected), expected)
 
 

@@ -15,8 +15,8 @@ NO_PREQUEL = Query("Movie", exclude_properties="prequel")
 def test_only_a_units_own_start_is_abstract_unless_its_class_is_named():
     [pattern] = mine(FILMS, Query("Movie"), min_count=2)
     assert facts_of(pattern) == ["?Movie genre Crime", "?Movie prequel m0"]
-    first = mine(FILMS, Query("Movie", abstract="Movie"), min_count=2)[0]
-    assert (facts_of(first), first.count) == (["?Movie prequel ?Movie"], 3)
+    [both] = mine(FILMS, Query("Movie", abstract="Movie"), min_count=2)
+    assert facts_of(both) == ["?Movie genre Crime", "?Movie prequel ?Movie"]
 
 
 def test_specific_types_and_the_other_edges_give_molecules_their_bonds():

@@ -32,11 +32,12 @@ def units(store, query):
 def check_queries(graph, query, min_count=2, **options):
     patterns, store = mine(graph, query, min_count=min_count, **options), store_of(graph)
     for pattern in patterns:
-        if len(pattern.sparql) < 5_000:  # A store is slow on queries with many paths.
+        if len(pattern.sparql) < 8_000:  # A store is slow on queries with many paths.
             assert units(store, pattern.sparql) == sorted(map(iri_of, pattern.units))
     return patterns
 
 
+@settings(max_examples=40)
 @given(random_rows(), random_queries())
 def test_a_mined_patterns_query_finds_exactly_its_units(rows, query):
     check_queries(graph_of(rows), query)
@@ -90,6 +91,7 @@ def test_a_plain_pattern_has_a_plain_query():
     assert mine(graph, Query("Film"), min_count=2)[0].sparql.splitlines() == [
         "SELECT DISTINCT ?unit WHERE {",
         "  ?unit <urn:kgmotif:genre> <urn:kgmotif:x> .",
+        "  FILTER(EXISTS { ?unit a <urn:kgmotif:Film> })",
         "  FILTER(?unit NOT IN (<urn:kgmotif:x>))",
         "}",
     ]

@@ -29,7 +29,7 @@ def dataset(rows, **histories):
 
 
 def films(types=TYPES):
-    return dataset(FACTS + types, u=["m1", "m2", "m3", "m4", "unknown"], v=["m4", "m5"], w=["m1"])
+    return dataset(FACTS + types, u=["m1", "m2", "m3", "m4", "unlisted"], v=["m4", "m5"], w=["m1"])
 
 
 def random_films(seed):

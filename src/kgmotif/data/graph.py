@@ -206,6 +206,15 @@ class Graph:
         return set(self.values["term"])
 
     @cached_property
+    def namesakes(self) -> Int32:
+        """For a value, the first value of any property with its label. For other nodes, itself."""
+        namesakes = np.arange(len(self.nodes), dtype=np.int32)
+        values = np.flatnonzero(self.forms == Form.VALUE)
+        table = pl.DataFrame({"node": values, "label": self.labels.gather(values)})
+        namesakes[values] = table.select(pl.col("node").min().over("label")).to_series().to_numpy()
+        return namesakes
+
+    @cached_property
     def schema(self) -> Schema:
         """Classes, their members and the properties between them."""
         return Schema.infer(self)

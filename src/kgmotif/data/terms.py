@@ -11,6 +11,7 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+TYPE = f"{RDF}type"
 INSTANCE_TYPES = (f"{OWL}NamedIndividual", f"{OWL}Thing", f"{RDFS}Resource")
 
 

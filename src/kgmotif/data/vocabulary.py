@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from kgmotif.data.terms import local_name
@@ -27,11 +28,10 @@ class Vocabulary:
         constants: A table's properties that state no fact, with the values that all its items
             share, if any. Filters can still name them.
         prefixes: The namespaces of each prefix. Files may disagree.
-        merged: The other properties of the source whose triples became a property's facts.
+        merged: The inverses and equivalents of a property, whose triples became its facts.
             For a symmetric property, that includes itself, backwards.
-        narrower: The subproperties that took some of a property's triples for themselves.
+        narrower: The properties below a property, at any depth. Their triples are its facts too.
         ontology_types: The types that mark a subject as a term of the ontology.
-        annotations: The properties that such terms use too, in triples that are no facts.
         from_rdf: Whether ids that look like IRIs are IRIs, whatever their scheme.
     """
 
@@ -47,7 +47,6 @@ class Vocabulary:
     merged: dict[str, list[Directed]] = field(default_factory=dict)
     narrower: dict[str, list[Directed]] = field(default_factory=dict)
     ontology_types: list[str] = field(default_factory=list)
-    annotations: list[str] = field(default_factory=list)
     from_rdf: bool = False
     constants: dict[str, list[str]] = field(default_factory=dict)
 
@@ -63,6 +62,15 @@ class Vocabulary:
     def symmetric(self) -> list[str]:
         """The properties that hold in both directions, so that backwards says nothing new."""
         return [name for name, others in self.merged.items() if name in dict(others)]
+
+    @cached_property
+    def broader(self) -> dict[str, list[Directed]]:
+        """The reverse of `narrower`: the properties that repeat each fact of a property."""
+        above: dict[str, list[Directed]] = {}
+        for name, others in self.narrower.items():
+            for other, backwards in others:
+                above.setdefault(other, []).append((name, backwards))
+        return above
 
     def name_of(self, term: str) -> str:
         """What to call a class or property."""

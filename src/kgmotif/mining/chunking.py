@@ -76,6 +76,13 @@ def chunk(units: Graphs, min_count: int, max_guesses: int, max_edges: int = 2**3
     return _distinct_pieces(units, pieces, max_guesses)
 
 
+def distinct_components(graphs: Graphs, max_guesses: int) -> Graphs:
+    """The connected parts of all the graphs, without isomorphic duplicates."""
+    whole = _single_nodes(graphs, joined=True)
+    _colour_components(graphs, whole)
+    return _distinct_pieces(graphs, whole, max_guesses)
+
+
 def _single_nodes(units: Graphs, *, joined: bool) -> _Pieces:
     size = len(units.labels)
     return _Pieces(

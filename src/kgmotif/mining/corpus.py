@@ -6,28 +6,36 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32, Rows
+from kgmotif.arrays import Indices, Int32, Rows
 from kgmotif.compiled import kernel
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.data.terms import TYPE
 from kgmotif.errors import InputError
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Edges, Graphs
+from kgmotif.mining.hierarchy import Hierarchy
+from kgmotif.mining.labels import Role
+from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope, UnitRules
+from kgmotif.mining.rules import UnitRules
+from kgmotif.mining.scope import Scope
+from kgmotif.mining.settings import Settings
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.mining.subsumption import find_in_hierarchy
 from kgmotif.mining.units import build_units
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """`rules` is None for a collection, whose graphs are the units as they stand."""
+    """A collection has no `rules` or `hierarchy`: its graphs are the units as they stand."""
 
     graph: Graph
     ids: Ids
     units: Graphs
-    rules: UnitRules | None
+    rules: UnitRules | None = None
+    hierarchy: Hierarchy | None = None
 
     @classmethod
     def of(cls, graph: Graph, query: Query | None) -> "Corpus":
@@ -41,13 +49,13 @@ class Corpus:
         owners = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(offsets))
         edges = Edges(graph.subjects, graph.predicates, graph.objects)
         units = Graphs.build(len(ids), owners, graph.declared_types, edges, is_directed=False)
-        return cls(graph, ids, units, None)
+        return cls(graph, ids, units)
 
     @classmethod
     def within(cls, scope: Scope) -> "Corpus":
-        units, inner_labels = build_units(scope)
+        units, hierarchy, rules = build_units(scope)
         ids = Ids(scope.graph.nodes.take(scope.roots))
-        return cls(scope.graph, ids, units, UnitRules(scope, inner_labels))
+        return cls(scope.graph, ids, units, rules, hierarchy)
 
     @cached_property
     def arc_types(self) -> ArcTypes:
@@ -55,15 +63,38 @@ class Corpus:
 
     @property
     def highest_count(self) -> int:
-        return int(self.arc_types.counts.max(initial=0))
+        """Of any one fact."""
+        is_fact = self.arc_types.codes < 2 * len(self.graph.properties)
+        return int(self.arc_types.counts[is_fact].max(initial=0))
+
+    def find(self, minimum: int, settings: Settings, among: Indices | None = None) -> Found:
+        """The patterns of all units, or of some."""
+        units = self.units if among is None else self.units.take(among)
+        arcs = self.arc_types if among is None else ArcTypes.of(units)
+        if self.hierarchy is None:
+            return find_patterns(units, arcs, minimum, settings)
+        return find_in_hierarchy(units, arcs, self.hierarchy, minimum, settings)
+
+    def as_in_units(self, found: Found) -> Graphs:
+        """Patterns in the form in which they can be looked for."""
+        patterns = found.graphs(is_directed=self.units.is_directed)
+        return self.hierarchy.marked(patterns) if self.hierarchy else patterns
+
+    def edge_table(self) -> pl.DataFrame:
+        """The units' edges, under every type that a pattern can give them."""
+        return self.hierarchy.edge_table(self.units) if self.hierarchy else self.units.edge_table()
 
     @property
     def classes(self) -> Ids:
         """What the abstract labels stand for."""
         return self.graph.schema.classes if self.rules else self.graph.classes
 
+    @cached_property
+    def _properties(self) -> pl.Series:
+        return pl.concat([self.graph.properties.text, pl.Series([TYPE])])
+
     def shape_of(self, labels: Int32, triples: Int32) -> Shape:
-        """Node 0, which the sentence is about, is the one nearest to the start of the paths."""
+        """Node 0 is the unit's start, or else the node nearest to it."""
         edges = triples.reshape(-1, 3).tolist()
         depths = self.rules.scope.depths if self.rules else {}
         nearness = [(np.inf, np.inf)] * len(labels)
@@ -71,17 +102,21 @@ class Corpus:
             for node, code in ((source, (property_, True)), (target, (property_, False))):
                 nearness[node] = min(nearness[node], (depths.get(code, np.inf), labels[node]))
         nodes = [self._node_of(label) for label in labels.tolist()]
-        order = sorted(range(len(nodes)), key=lambda i: (not nodes[i].abstract, nearness[i], i))
+        is_start = labels < (len(self.classes) if self.rules else 0)
+        order = sorted(
+            range(len(nodes)), key=lambda i: (not is_start[i], not nodes[i].abstract, nearness[i])
+        )
         place = {node: index for index, node in enumerate(order)}
-        names = self.graph.properties
+        names = self._properties
         return Shape(
             tuple(nodes[node] for node in order),
             tuple(sorted(Edge(place[s], names[p], place[t]) for s, p, t in edges)),
+            has_start=bool(is_start.any()),
         )
 
     def _node_of(self, label: int) -> Node:
         if self.rules:
-            return self.rules.scope.node_of(label)
+            return self.rules.labelling.node_of(label)
         return Node(self.classes[label], self.classes[label], abstract=True)
 
     def edge_lists(self, found: Found) -> pl.Series:
@@ -92,14 +127,17 @@ class Corpus:
         """
         labels, (owners, edges) = found.labels.values, found.edges()
         classes = self.classes.text.rename("term")
+        names = pl.concat([*[classes] * Role.CONCRETE, self.graph.nodes.text.rename("term")])
+        n_abstract = Role.CLASS * len(classes)
+        numbers = _numbers_of(found.labels, self._numbers_taken())
         # Few pairs of a label and a number are distinct, so each is written only once.
-        keys = pl.Series(labels.astype(np.int64) << 32 | _numbers_of(found.labels, len(classes)))
+        keys = pl.Series(labels.astype(np.int64) << 32 | numbers)
         distinct = keys.unique().sort().to_numpy()
-        term = pl.concat([classes, self.graph.nodes.text.rename("term")]).gather(distinct >> 32)
+        term = names.gather(distinct >> 32)
         variable = pl.format("?{}{}" if self.rules else "?{}_{}", "term", "number")
         terms = (
             pl.DataFrame({"label": distinct >> 32, "number": distinct & 0xFFFFFFFF, "term": term})
-            .select(pl.when(pl.col("label") < len(classes)).then(variable).otherwise("term"))
+            .select(pl.when(pl.col("label") < n_abstract).then(variable).otherwise("term"))
             .to_series()
             .gather(np.searchsorted(distinct, keys.to_numpy()))
         )
@@ -107,25 +145,34 @@ class Corpus:
             {
                 "pattern": owners,
                 "subject": terms.gather(edges.sources),
-                "predicate": self.graph.properties.take(np.ascontiguousarray(edges.properties)),
+                "predicate": self._properties.gather(np.ascontiguousarray(edges.properties)),
                 "object": terms.gather(edges.targets),
             }
         )
         grouped = table.set_sorted("pattern").group_by("pattern", maintain_order=True)
         return grouped.agg(edges=pl.struct("subject", "predicate", "object"))["edges"]
 
+    def _numbers_taken(self) -> Int32:
+        """By abstract label. Number 1 of the start's class is kept for the start itself."""
+        taken = np.zeros(Role.CLASS * len(self.classes), np.int32)
+        if self.rules:
+            labels = self.rules.labelling.labels
+            taken[len(self.classes) + labels[labels < len(self.classes)]] = 1
+        return taken
+
 
 @kernel
-def _numbers_of(labels: Rows, n_classes: int) -> Int32:
-    """Each abstract node's number among those of its pattern with the same label, from 1."""
+def _numbers_of(labels: Rows, taken: Int32) -> Int32:
+    """Each abstract node's number among those of its pattern with its label, after `taken`."""
     offsets, values = labels
     numbers = np.ones(len(values), np.int32)
     for row in range(len(offsets) - 1):
         for node in range(offsets[row], offsets[row + 1]):
-            if values[node] >= n_classes:
+            if values[node] >= len(taken):
                 continue
+            numbers[node] += taken[values[node]]
             for earlier in range(node - 1, offsets[row] - 1, -1):
                 if values[earlier] == values[node]:
-                    numbers[node] += numbers[earlier]
+                    numbers[node] = numbers[earlier] + 1
                     break
     return numbers

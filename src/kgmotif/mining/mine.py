@@ -10,7 +10,6 @@ from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
 from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
-from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
 from kgmotif.mining.scope import Scope
@@ -61,7 +60,7 @@ def mine(
     corpus = Corpus.of(graph, query)
     minimum = _minimum_count(min_count, min_support, len(corpus.ids))
     if top is None:
-        found = find_patterns(corpus.units, corpus.arc_types, minimum, settings)
+        found = corpus.find(minimum, settings)
     else:
         found = _at_least(math.ceil(top), corpus, minimum, settings)
         found = found.take(np.sort(_best_first(found)[: math.ceil(top)]))
@@ -85,7 +84,7 @@ def _at_least(wanted: int, corpus: Corpus, lowest: int, settings: Settings) -> F
         is_last_resort = minimum == too_high - 1
         try:
             limits = settings if is_last_resort else probing
-            found = find_patterns(corpus.units, corpus.arc_types, minimum, limits)
+            found = corpus.find(minimum, limits)
         except TooManyError:
             if is_last_resort:
                 raise
@@ -110,7 +109,7 @@ def _why_empty(corpus: Corpus, minimum: int) -> str:
     if not highest:
         return _why_no_edges(corpus.rules.scope) if corpus.rules else "No graph has an edge."
     if highest >= minimum:
-        return f"No chunk that survived occurs in {minimum:,} units. Try another minimum."
+        return f"No pattern was found in {minimum:,} units. Try another minimum."
     advice = "Lower the minimum" + ", or make more classes abstract" * bool(corpus.rules)
     return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {advice}."
 

@@ -11,7 +11,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining.drawing import diagram_of
 from kgmotif.mining.rdf.owl import owl_class
 from kgmotif.mining.rdf.sparql import sparql_of
-from kgmotif.mining.scope import UnitRules
+from kgmotif.mining.rules import UnitRules
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.wording import phrase_of, sentence_of
 from kgmotif.text import printable
@@ -48,8 +48,13 @@ class Pattern:
 
     @property
     def nodes(self) -> Sequence[Node]:
-        """Node 0 is the one that the sentence is about."""
+        """Node 0 is the unit's own start, if the pattern `has_start`."""
         return self.shape.nodes
+
+    @property
+    def has_start(self) -> bool:
+        """False for a structure that is found elsewhere in the unit."""
+        return self.shape.has_start
 
     @property
     def edges(self) -> Sequence[Edge]:
@@ -59,12 +64,12 @@ class Pattern:
     @cached_property
     def text(self) -> str:
         """The pattern as a sentence."""
-        return sentence_of(self.shape, self.graph)
+        return sentence_of(self.shape, self.graph, self.rules)
 
     @cached_property
     def phrase(self) -> str:
         """The shape in words, for the middle of a sentence."""
-        return phrase_of(self.shape, self.graph)
+        return phrase_of(self.shape, self.graph, self.rules)
 
     @cached_property
     def sparql(self) -> str:
@@ -102,7 +107,7 @@ class Pattern:
             "text": self.text,
             "count": self.count,
             "support": self.support,
-            **({} if self.lift is None else {"lift": self.lift}),
+            **({} if self.lift is None else {"lift": self.lift, "has_start": self.has_start}),
             "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in self.nodes],
             "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in self.edges],
             "sparql": self.sparql,

@@ -17,7 +17,7 @@ from kgmotif.mining.drawing.patterns import MOST_DRAWN
 from kgmotif.mining.found import Found
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.scope import UnitRules
+from kgmotif.mining.rules import UnitRules
 from kgmotif.text import count_of, printable
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Patterns(Sequence[Pattern]):
     @cached_property
     def lifts(self) -> Float64:
         """Each pattern's `lift`."""
-        return lifts_of(self.found, self.corpus.units)[self.order]
+        return lifts_of(self.found, self.corpus)[self.order]
 
     def __len__(self) -> int:
         return len(self.order)
@@ -135,6 +135,7 @@ class Patterns(Sequence[Pattern]):
         """A row a pattern: `count`, `lift`, and `edges` as subject, predicate and object terms.
 
         An abstract node is written as "?", its class, and its number within that class.
+        Number 1 of the start class is the unit's own start.
         """
         return pl.concat(self.frames())
 

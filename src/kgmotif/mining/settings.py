@@ -35,7 +35,10 @@ def check_threshold(
 
 
 class Settings(NamedTuple):
-    """`max_values` limits the numbers that the patterns are made of, and so the memory."""
+    """`max_values` limits the numbers that the patterns are made of, and so the memory.
+
+    With the method "all", each node may have one edge of `free_property` beyond `max_edges`.
+    """
 
     method: str
     max_edges: int
@@ -43,6 +46,7 @@ class Settings(NamedTuple):
     max_embeddings: int
     max_match_steps: int
     max_values: int
+    free_property: int | None = None
 
     @staticmethod
     def of(

@@ -17,7 +17,10 @@ from kgmotif.compiled import in_threads, kernel, slices, with_room
 from kgmotif.data.graph import Graph
 from kgmotif.errors import LimitError
 from kgmotif.mining.graphs import Edges, Graphs, first_at_least
+from kgmotif.mining.hierarchy import Hierarchy
+from kgmotif.mining.labels import Labelling
 from kgmotif.mining.paths import ANY_CLASS, Step
+from kgmotif.mining.rules import Prefix, UnitRules
 from kgmotif.mining.scope import Scope
 
 # Each part clears scratch space of the graph's size, so there must not be too many.
@@ -25,10 +28,11 @@ _LEAST_ROOTS_A_PART, _MOST_PARTS = 512, 256
 
 
 class Units(NamedTuple):
-    """`inner_labels` are those that occur on some node other than its unit's start."""
+    """The graphs are in the marked form of their hierarchy."""
 
     graphs: Graphs
-    inner_labels: Int32
+    hierarchy: Hierarchy
+    rules: UnitRules
 
 
 class _Adjacency(NamedTuple):
@@ -41,13 +45,17 @@ class _Adjacency(NamedTuple):
 
 
 class _Tree(NamedTuple):
-    """Prefixes of paths, parents first; prefix 0 is empty. `admits` is by prefix and kind."""
+    """Prefixes of paths, parents first; prefix 0 is empty. `admits` is by prefix and kind.
+
+    The walks set `has_dead_ends` where a prefix reaches a node from which no path is completed.
+    """
 
     parents: Int32
     codes: Int32
     complete: Bool
     admits: Bool
     kinds: Int32
+    has_dead_ends: Bool
 
 
 class _Walk(NamedTuple):
@@ -65,7 +73,8 @@ class _Walk(NamedTuple):
 def build_units(scope: Scope) -> Units:
     """One graph for each of `scope.roots`; it is empty if no path from there is complete."""
     graph, query = scope.graph, scope.query
-    tree = _tree_of(scope)
+    prefixes = _prefixes_of(scope)
+    tree = _tree_of(scope, prefixes)
     adjacency = _arcs_of_paths(graph, tree)
     among = _arcs_of_all_edges(scope) if query.all_edges else None
     room = min(query.max_unit_edges, len(tree.codes) * len(adjacency.codes))
@@ -105,20 +114,28 @@ def build_units(scope: Scope) -> Units:
             )
         parts.append(part)
     sizes, nodes, edges = (np.concatenate(column) for column in zip(*parts, strict=True))
-    labels, roots = scope.labels_of(nodes), offsets_of(sizes)[:-1]
-    inner_labels = np.flatnonzero(np.bincount(np.delete(labels, roots))).astype(np.int32)
-    labels[roots] = scope.labels_of(scope.roots, as_roots=True)
+    is_start = np.zeros(len(nodes), np.bool_)
+    is_start[offsets_of(sizes)[:-1]] = True
+    labelling = Labelling.of(scope, nodes[~is_start])
+    hierarchy = Hierarchy.of(labelling)
     owners = np.repeat(np.arange(len(sizes)), sizes)
-    return Units(Graphs.build(len(sizes), owners, labels, Edges(*edges.T)), inner_labels)
+    labels = labelling.labels_of(nodes, is_start)
+    graphs = hierarchy.units_of(len(sizes), owners, labels, Edges(*edges.T))
+    leads_on = dict(zip(prefixes, (~tree.has_dead_ends).tolist(), strict=True))
+    return Units(graphs, hierarchy, UnitRules(scope, labelling, leads_on))
 
 
-def _tree_of(scope: Scope) -> _Tree:
-    schema = scope.graph.schema
-    complete = {path.steps for path in scope.paths}
-    prefixes: dict[tuple[Step, ...], int] = {(): 0}
+def _prefixes_of(scope: Scope) -> dict[Prefix, int]:
+    prefixes: dict[Prefix, int] = {(): 0}
     for path in scope.paths:
         for length in range(1, len(path.steps) + 1):
             prefixes.setdefault(path.steps[:length], len(prefixes))
+    return prefixes
+
+
+def _tree_of(scope: Scope, prefixes: dict[Prefix, int]) -> _Tree:
+    schema = scope.graph.schema
+    complete = {path.steps for path in scope.paths}
     steps = [prefix[-1] if prefix else Step(-1, True, ANY_CLASS) for prefix in prefixes]
     admits = {wanted: scope.admitted(wanted) for wanted in {step.reaches for step in steps}}
     return _Tree(
@@ -127,6 +144,7 @@ def _tree_of(scope: Scope) -> _Tree:
         complete=np.array([prefix in complete for prefix in prefixes]),
         admits=np.array([admits[step.reaches] for step in steps]),
         kinds=schema.kinds,
+        has_dead_ends=np.zeros(len(prefixes), np.bool_),
     )
 
 
@@ -197,6 +215,10 @@ def _follow(root: int, adjacency: _Adjacency, tree: _Tree, walk: _Walk) -> int:
     for hop in range(n_hops - 1, -1, -1):
         if walk.useful[walk.hop_targets[hop]]:
             walk.useful[walk.hop_sources[hop]] = True
+    for prefix in range(1, len(tree.codes)):
+        for visit in range(walk.first_visits[prefix], walk.first_visits[prefix + 1]):
+            if not walk.useful[visit]:
+                tree.has_dead_ends[prefix] = True
     return n_hops
 
 

@@ -3,28 +3,70 @@
 The sentence follows a breadth-first tree from the first abstract node, and what is said of a
 deeper node stands in brackets. An edge that closes a cycle refers back to a concrete node by its
 label and to an abstract one by a letter. Siblings that read the same are counted.
+
+A sentence says all that its count asks for: that a structure lies elsewhere in the unit, that a
+part must lie on the unit's paths, and that two nodes must differ.
 """
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import combinations
 from typing import NamedTuple
 
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
 from kgmotif.mining.english import Relation, counted, noun_of, plural, relation_of
-from kgmotif.mining.shape import Shape
+from kgmotif.mining.paths import ANY_CLASS
+from kgmotif.mining.rules import UnitRules
+from kgmotif.mining.shape import Edge, Shape
 
 _NOUN = "{noun}"
 
 
-def sentence_of(shape: Shape, graph: Graph) -> str:
+def sentence_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
     """Such as "Crime films directed by Joel Coen"."""
-    text = phrase_of(shape, graph)
+    text = phrase_of(shape, graph, rules)
     return text[:1].upper() + text[1:]
 
 
-def phrase_of(shape: Shape, graph: Graph) -> str:
+def phrase_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
     """The same, for the middle of a sentence."""
-    return _Sentence(shape, graph).text() if graph.collection is None else _structure_of(shape)
+    if graph.collection is not None:
+        return _structure_of(shape)
+    sentence = _Sentence(shape, graph, rules)
+    if rules is None:
+        return sentence.text()
+    if shape.has_start:
+        text = sentence.text() + _condition_on_paths(shape, rules)
+    else:
+        start = graph.schema.classes[rules.scope.start]
+        text = f"{plural_of(start, graph)} whose paths hold {sentence.structure()}"
+    return f"{text}, no two the same" if sentence.may_confuse(rules) else text
+
+
+def _condition_on_paths(shape: Shape, rules: UnitRules) -> str:
+    """What the count asks for beyond the pattern's own facts."""
+    in_doubt = {edge.predicate for edge in rules.edges_in_doubt(shape)}
+    if not in_doubt:
+        return ""
+    scope = rules.scope
+    graph = scope.graph
+    ends = {
+        path.steps[-1].reaches
+        for path in scope.paths
+        if scope.query.all_edges
+        or any(graph.properties[s.property] in in_doubt for s in path.steps)
+    }
+
+    def nouns(classes: Iterable[int]) -> str:
+        return listed([plural_of(graph.schema.classes[index], graph) for index in classes], "or")
+
+    text = ", on their paths"
+    if ANY_CLASS not in ends:
+        text += f" to {nouns(sorted(ends))}"
+    if scope.excluded_classes:
+        text += f" that avoid {nouns(scope.excluded_classes)}"
+    return text
 
 
 def _structure_of(shape: Shape) -> str:
@@ -65,20 +107,29 @@ class _Mention(NamedTuple):
 
 
 class _Sentence:
-    def __init__(self, shape: Shape, graph: Graph) -> None:
-        self.nodes, self.graph = shape.nodes, graph
+    def __init__(self, shape: Shape, graph: Graph, rules: UnitRules | None) -> None:
+        self.shape = shape
+        self.nodes = shape.nodes
+        self.graph = graph
         self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
+        self.unnamed = rules.labelling.unnamed if rules else frozenset()
+        # The class of the unit's start, if no other node may map to it.
+        self.start: str | None = None
+        if shape.has_start and self.nodes[self.root].abstract:
+            self.start = self.nodes[self.root].term
+        elif rules and rules.scope.query.abstract_start:
+            self.start = graph.schema.classes[rules.scope.start]
         self.letters: dict[int, str] = {}
         # For each node, whom it mentions under each (property, whether it is the subject).
         self.said: list[dict[tuple[str, bool], list[_Mention]]] = [{} for _ in self.nodes]
         self.order = [self.root]
-        self._share_out(shape)
+        self._share_out(_facts_to_tell(shape, graph))
         self.descriptions: dict[int, tuple[str, str]] = {}
 
-    def _share_out(self, shape: Shape) -> None:
+    def _share_out(self, edges: list[Edge]) -> None:
         """Give each edge to the one node whose description tells it."""
         touching: list[list[int]] = [[] for _ in self.nodes]
-        for index, edge in enumerate(shape.edges):
+        for index, edge in enumerate(edges):
             touching[edge.source].append(index)
             touching[edge.target].append(index)
         seen, told = {self.root}, set()
@@ -86,7 +137,7 @@ class _Sentence:
             for index in touching[node]:
                 if index in told:
                     continue
-                source, predicate, target = shape.edges[index]
+                source, predicate, target = edges[index]
                 other = target if source == node else source
                 first = other not in seen
                 if first:
@@ -101,14 +152,59 @@ class _Sentence:
                 mentions.append(_Mention(other, first))
 
     def text(self) -> str:
-        for node in reversed(self.order):
-            self.descriptions[node] = self._describe(node)
-        before, after = self.descriptions[self.root]
+        """The pattern as said of many units."""
+        before, after = self._describe_all()
         root = self.nodes[self.root]
         if not root.abstract:
             return f"{self._name(self.root)} {after}".rstrip()
         called = f" (each called {self._name(self.root)})" if self.root in self.letters else ""
         return f"{before}{plural_of(root.term, self.graph)}{called} {after}".rstrip()
+
+    def structure(self) -> str:
+        """The pattern as one thing within a unit."""
+        self._describe_all()
+        return self._objects([_Mention(self.root, first=True)])
+
+    def may_confuse(self, rules: UnitRules) -> bool:
+        """Whether one node of the graph could be two of the pattern's, for all that the words say.
+
+        They tell apart neighbours, nodes with letters, and those of one class in one list.
+        """
+        schema = self.graph.schema
+        kinds = {node: rules.kinds_of(self.shape, node) for node in self._open_to_confusion()}
+        apart = {frozenset((edge.source, edge.target)) for edge in self.shape.edges}
+        for mentions in (each for said in self.said for each in said.values()):
+            for one, other in combinations((mention.node for mention in mentions), 2):
+                if self.nodes[one].term == self.nodes[other].term:
+                    apart.add(frozenset((one, other)))
+        if self.start and not self.shape.has_start:
+            as_start = schema.kinds_in(rules.scope.start)
+            others = (n for n in kinds if self.nodes[n].term != self.start or n in self.letters)
+            if any((kinds[node] & as_start).any() for node in others):
+                return True
+        return any(
+            (kinds[one] & kinds[other]).any()
+            for one, other in combinations(kinds, 2)
+            if frozenset((one, other)) not in apart and not self._are_told_apart(one, other)
+        )
+
+    def _open_to_confusion(self) -> list[int]:
+        return [node for node in self.order if not self.graph.is_value(self.nodes[node].term)]
+
+    def _are_told_apart(self, earlier: int, later: int) -> bool:
+        first = self.nodes[earlier]
+        second = self.nodes[later]
+        if self._is_start(earlier):
+            return second.abstract and second.term == first.term
+        return not (first.abstract and second.abstract) or {earlier, later} <= self.letters.keys()
+
+    def _is_start(self, node: int) -> bool:
+        return self.shape.has_start and node == self.root
+
+    def _describe_all(self) -> tuple[str, str]:
+        for node in reversed(self.order):
+            self.descriptions[node] = self._describe(node)
+        return self.descriptions[self.root]
 
     def _name(self, index: int) -> str:
         term, label, abstract = self.nodes[index]
@@ -120,6 +216,15 @@ class _Sentence:
         """The words before a node's noun, and those after it."""
         before, clauses = "", []
         abstract = self.nodes[node].abstract
+        classes = self.shape.classes_of(node) if abstract else []
+        if self.unnamed.intersection(classes) and not self._is_start(node):
+            before = "unnamed "
+        for term in classes[1:]:
+            several = plural_of(term, self.graph)
+            one = counted(1, _singular_of(term, self.graph), several)
+            clauses.append(
+                f"that are also {several}" if self._is_start(node) else f"that is also {one}"
+            )
         for (predicate, outgoing), mentions in self.said[node].items():
             phrase = self.graph.vocabulary.phrases.get(predicate, "") if outgoing else ""
             leaves = not any(self.nodes[m.node].abstract or self.said[m.node] for m in mentions)
@@ -152,7 +257,7 @@ class _Sentence:
             return f"{'that ' * is_active}{relation.forward} {self._objects(mentions)}"
         subjects = self._objects(mentions)
         if relation.noun:
-            several = node == self.root and self.nodes[node].abstract
+            several = self._is_start(node) and self.nodes[node].abstract
             return f"that {'are' if several else 'is'} the {relation.noun} of {subjects}"
         return f"that {'each of ' * (len(mentions) > 1)}{subjects} {relation.backward}"
 
@@ -190,20 +295,37 @@ class _Sentence:
             else:
                 name = before + self._name(mention.node) + _bracketed(after)
                 parts.append(f"{own_role} {name}" if own_role else name)
-        met = {self.nodes[self.root].term} if self.nodes[self.root].abstract else set()
+        met: set[str] = set()
         for (term, before, after, own_role), number in alike.items():
             singular = before + _singular_of(term, self.graph)
             several = before + plural_of(term, self.graph)
-            nouns = counted(number, singular, several, further=term in met)
+            is_other = term == self.start
+            nouns = counted(number, singular, several, further=is_other or term in met)
             if after and number > 1:
                 after = f"each {'one ' * after.startswith('that ')}{after}"
             if own_role:
-                kind = counted(1, singular, several) if number == 1 else several
+                kind = f"other {several}" if is_other else several
+                if number == 1:
+                    kind = counted(1, singular, several, further=is_other)
                 nouns = counted(number, own_role, plural(own_role), further=term in met)
                 after = f"{kind}{',' * (number > 1)} {after}" if after else kind
             parts.append(nouns + _bracketed(after))
             met.add(term)
         return listed(parts)
+
+
+def _facts_to_tell(shape: Shape, graph: Graph) -> list[Edge]:
+    """Without those that a subproperty's fact implies. Each property has values of its own."""
+    broader = graph.vocabulary.broader
+    if not broader:
+        return shape.facts
+    ends = [node.label if graph.is_value(node.term) else i for i, node in enumerate(shape.nodes)]
+    implied = {
+        (ends[target], name, ends[source]) if backwards else (ends[source], name, ends[target])
+        for source, predicate, target in shape.facts
+        for name, backwards in broader.get(predicate, [])
+    }
+    return [e for e in shape.facts if (ends[e.source], e.predicate, ends[e.target]) not in implied]
 
 
 def _filled(phrase: str, names: list[str]) -> str:

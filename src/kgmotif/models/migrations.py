@@ -11,6 +11,7 @@ def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_version_1(state: dict[str, Any]) -> None:
+    del state["data"]["graph"]["vocabulary"]["annotations"]
     # The network was trained on profiles whose minimum count was rounded down.
     if state["model"] == "profile-net":
         state["settings"]["rounding"] = "floor"

@@ -48,6 +48,7 @@ class ItemFacts:
     item_class: str
     keys: Int64
     by_item: Rows
+    item_nodes: Int32
 
     @classmethod
     def of(cls, data: Dataset, keys: Int64 | None = None) -> "ItemFacts":
@@ -70,7 +71,7 @@ class ItemFacts:
             keys = np.array(stated["key"].unique().sort())
         pairs = stated.join(pl.DataFrame({"key": keys}).with_row_index("fact"), on="key")
         by_item = Rows.distinct(pairs["item"].to_numpy(), pairs["fact"].to_numpy(), len(data.items))
-        return cls(graph, data.item_class, keys, by_item)
+        return cls(graph, data.item_class, keys, by_item, data.item_nodes)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -141,7 +142,18 @@ class ItemFacts:
             source, target = (leaf, 0) if is_backwards else (0, leaf)
             edges.append(Edge(source, graph.properties[predicate], target))
         leaves = (Node(graph.nodes[node], graph.labels[node], False) for node in positions)
-        return Shape((Node(self.item_class, self.item_class, True), *leaves), tuple(edges))
+        nodes = (Node(self.item_class, self.item_class, True), *leaves)
+        return Shape(nodes, tuple(edges), is_start_stated=self._is_class_stated)
+
+    @cached_property
+    def _is_class_stated(self) -> bool:
+        """Whether an RDF source gives every item its class, so that a query can ask for it."""
+        graph = self.graph
+        if not graph.vocabulary.from_rdf:
+            return False
+        index = graph.classes.find_each([self.item_class])[0]
+        members = graph.typed_nodes[graph.declared_types == index]
+        return bool(index >= 0 and np.isin(self.item_nodes[self.item_nodes >= 0], members).all())
 
     @cached_property
     def edges(self) -> pl.Series:

@@ -17,6 +17,7 @@ from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import MAX_EMBEDDINGS, Settings
 from kgmotif.profiles.facts import ItemFacts, PatternParts
+from kgmotif.profiles.implied import implications_of, without_implied
 from kgmotif.profiles.profiles import Profiles
 from kgmotif.profiles.threshold import default_min_count
 
@@ -76,6 +77,7 @@ def mine_profiles(
 
 def _mine_facts(facts: ItemFacts, job: _Job) -> tuple[PatternParts, list[Itemsets]]:
     stop, settings = stop_flag(), job.settings
+    implications = implications_of(facts) if facts.graph.vocabulary.broader else None
     # Each part adds to its own entry, and all can read the sum.
     values = np.zeros(len(job.users) // _USERS_A_PART + 1, np.int64)
 
@@ -85,6 +87,8 @@ def _mine_facts(facts: ItemFacts, job: _Job) -> tuple[PatternParts, list[Itemset
             minimum, subject = job.minimums[user], f"User {job.users[user]!r} has"
             database = database_of(facts.by_item, job.histories.row(user), minimum, scratch)
             sets = mine_itemsets(database, minimum, settings, stop, subject=subject)
+            if implications is not None:
+                sets = without_implied(sets, implications)
             # Chunking gives no more patterns than there are events, so it cannot explode.
             if settings.method != "chunking":
                 values[part.start // _USERS_A_PART] += len(sets.facts.values) + 3 * len(sets.counts)

@@ -11,12 +11,10 @@ from kgmotif.arrays import Indices, Int32, Rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
-from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.query import Query
 from kgmotif.mining.scope import Scope
@@ -29,12 +27,10 @@ class ItemUnits:
 
     Attributes:
         items: The item of each unit, ascending.
-        root: The label of a unit's own item.
     """
 
     corpus: Corpus
     items: Int32
-    root: int
 
     @classmethod
     def of(cls, data: Dataset, max_depth: int, abstract: Sequence[str]) -> "ItemUnits":
@@ -42,13 +38,13 @@ class ItemUnits:
         graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
         scope = Scope.of(graph, Query(data.item_class, max_depth=max_depth, abstract=abstract))
         scope = replace(scope, roots=data.item_nodes[items], is_start_stated=graph is data.graph)
-        return cls(Corpus.within(scope), items, scope.start)
+        return cls(Corpus.within(scope), items)
 
     def mine(self, history: Int32, minimum: int, settings: Settings) -> Found:
         """The patterns of some items. One that does not hold the item says nothing of it."""
-        units = self.corpus.units.take(np.flatnonzero(np.isin(self.items, history)))
-        found = find_patterns(units, ArcTypes.of(units), minimum, settings)
-        return found.take(np.unique(found.labels.owners[found.labels.values == self.root]))
+        found = self.corpus.find(minimum, settings, np.flatnonzero(np.isin(self.items, history)))
+        is_item = found.labels.values < len(self.corpus.classes)
+        return found.take(np.unique(found.labels.owners[is_item]))
 
 
 def _with_class(graph: Graph, nodes: Int32, name: str) -> Graph:
@@ -91,10 +87,11 @@ class ItemSubgraphs:
 
     def matching(self, facts: Int32) -> Int32:
         """The items of the whole catalogue that hold the pattern, ascending."""
-        pattern, units = self._pattern(facts).graphs(is_directed=True), self.units.corpus.units
+        corpus = self.units.corpus
+        pattern = corpus.as_in_units(self._pattern(facts))
         # Only units with its rarest label can hold it.
         tried = np.unique(min(map(self._by_label.row, pattern.labels), key=len)).astype(np.int64)
-        holds = occur(pattern, np.zeros_like(tried), units, tried, Query.max_match_steps)
+        holds = occur(pattern, np.zeros_like(tried), corpus.units, tried, Query.max_match_steps)
         return self.units.items[tried[holds]]
 
     def pattern(self, facts: Indices) -> Pattern:

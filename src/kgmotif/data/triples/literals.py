@@ -88,6 +88,7 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
     plain = _plain(distinct.filter(pl.col("scale").is_null()))
     nodes = pl.concat([plain, *(nodes for nodes, _ in parts)], how="diagonal")
     nodes = pl.concat([pl.DataFrame(schema=VALUE_SCHEMA), nodes], how="diagonal")
+    nodes = _with_telling_labels(nodes)
     facts = literals.join(
         nodes.select("term", "object", predicate="property").cast(TERM), on=["predicate", "object"]
     )
@@ -173,6 +174,28 @@ def _plain(literals: pl.DataFrame) -> pl.DataFrame:
         literal="object",
         label=text_of(value),
     )
+
+
+def _with_telling_labels(nodes: pl.DataFrame) -> pl.DataFrame:
+    """A label must show that a value is empty, and tell it from the property's other values."""
+    label = pl.col("label")
+    shown = (
+        pl.when(label == "")
+        .then(pl.lit("“” (empty)"))
+        .when(label.str.contains(r"^[\s\p{Cf}]+$"))
+        .then(pl.format("“{}” (blank)", label))
+        .otherwise(label)
+    )
+    nodes = nodes.with_columns(label=shown)
+    is_shared = nodes.select(pl.struct("property", "label").is_duplicated()).to_series()
+    shared = nodes.filter(is_shared)
+    datatype = pl.col("term").str.extract(r'"\^\^<[^"]*?([^/#:]*)>$')
+    kind = pl.when(pl.col("scale").is_null()).then(
+        pl.coalesce(language_of(pl.col("term")), datatype, pl.lit("text"))
+    )
+    is_ambiguous = pl.col("term").n_unique().over("property", "label") > 1
+    told = pl.when(is_ambiguous).then(pl.format("{} ({})", label, kind))
+    return pl.concat([nodes.filter(~is_shared), shared.with_columns(label=told.fill_null(label))])
 
 
 def _canonical(literals: pl.Series) -> pl.Series:

@@ -22,7 +22,7 @@ _PATTERNS_A_PART = 20_000
 _PAIRS_A_CALL = 2048
 
 
-def closed_among(found: Found, is_directed: bool, max_guesses: int) -> Found:
+def closed_rows(found: Found, is_directed: bool, max_guesses: int) -> Int64:
     hashes = _hashes_of(*found.holders)
     order = np.lexsort((-found.sizes, hashes))
     hashes = hashes[order]
@@ -34,7 +34,7 @@ def closed_among(found: Found, is_directed: bool, max_guesses: int) -> Found:
             rows = order[start:stop]
             graphs = found.take(rows).graphs(is_directed=is_directed)
             is_closed[rows] = _are_maximal(graphs, firsts[start:stop] - start, max_guesses, advance)
-    return found.take(np.flatnonzero(is_closed))
+    return np.flatnonzero(is_closed)
 
 
 def _are_maximal(

@@ -15,7 +15,7 @@ from kgmotif.arrays import Bool, Rows
 from kgmotif.compiled import Scalar, finished, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import search
-from kgmotif.mining.exact.closed import closed_among
+from kgmotif.mining.exact.closed import closed_rows
 from kgmotif.mining.exact.codes import TYPE, Code
 from kgmotif.mining.exact.extension import Tally
 from kgmotif.mining.exact.index import Index, Starts, index_of
@@ -40,9 +40,13 @@ def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings
     index, starts = index_of(units, arcs, minimum)
     only_closed = settings.method == "closed"
     largest = int(np.sort(units.edge_counts)[-minimum])
+    free = settings.free_property
+    most_edges = settings.max_edges if free is None else 2 * settings.max_edges + 1
     goal = Goal(
         min_count=minimum,
-        max_edges=min(settings.max_edges, largest),
+        max_edges=min(most_edges, largest),
+        max_counted=settings.max_edges,
+        free_property=-1 if free is None else free,
         max_embeddings=settings.max_embeddings,
         max_links=min(
             _LEVELS_AT_THE_LIMIT * settings.max_embeddings + 2 * len(units.codes), UNBOUNDED
@@ -55,7 +59,7 @@ def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings
     )
     found = _search(_Branch.whole(index, starts, goal), settings)
     if only_closed:
-        found = closed_among(found, units.is_directed, settings.max_match_steps)
+        found = found.take(closed_rows(found, units.is_directed, settings.max_match_steps))
     settings.check_size(found.n_patterns, found.n_values)
     return found
 

@@ -46,10 +46,15 @@ _USUAL_A_VISIT = 20_000
 
 
 class Goal(NamedTuple):
-    """`prunes` leaves out the branches that hold nothing closed."""
+    """`prunes` leaves out the branches that hold nothing closed.
+
+    Of a pattern's `max_edges`, only `max_counted` may have another property than `free_property`.
+    """
 
     min_count: int
     max_edges: int
+    max_counted: int
+    free_property: int
     max_embeddings: int
     max_links: int
     max_surplus: int
@@ -130,7 +135,7 @@ def advance(
         highest = highest_useful_rank(
             code, depth, n_vertices, index.types, tally.implied, n_implied
         )
-        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal.min_count)
+        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal)
         top = levels[depth, TOP] + n_notes
         status = PAUSED
         if depth and (n_notes > goal.max_embeddings or top > goal.max_links):
@@ -159,18 +164,20 @@ def advance(
 
 @inlined
 def _keep_frequent(
-    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, minimum: int
+    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, goal: Goal
 ) -> tuple[int, int]:
     """Sort the frequent steps, and free the others' slots.
 
     Returns their number, and the highest count of any step.
     """
     ranks, kept, most = tally.ranks, 0, 0
+    is_full = _is_full(index, code, visit, goal)
     for place in range(n_ranks):
         source, target, type_ = step_of(ranks[place], visit.n_vertices)
         slot = slot_of(code, index.types, source, target, type_)
         most = max(most, tally.slots[slot, COUNT])
-        if tally.slots[slot, COUNT] >= minimum:
+        fits = not is_full or index.types.codes[type_] >> 1 == goal.free_property
+        if fits and tally.slots[slot, COUNT] >= goal.min_count:
             tally.slots[slot, SOURCE_BIT] = bit_of(source) if target > source else 0
             ranks[kept] = ranks[place]
             kept += 1
@@ -185,6 +192,17 @@ def _keep_frequent(
                 ranks[at - gap], ranks[at] = ranks[at], ranks[at - gap]
                 at -= gap
     return kept, most
+
+
+@inlined
+def _is_full(index: Index, code: Code, visit: Visit, goal: Goal) -> bool:
+    """Whether the pattern may grow only by edges that are not counted."""
+    if visit.size < goal.max_counted:
+        return False
+    n_counted = 0
+    for step in range(1, visit.size + 1):
+        n_counted += index.types.codes[code.steps[step, TYPE]] >> 1 != goal.free_property
+    return n_counted >= goal.max_counted
 
 
 @inlined

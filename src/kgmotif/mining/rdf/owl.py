@@ -38,11 +38,12 @@ def owl_class(pattern: "Pattern", iri: str | None) -> str:
     comment = f"Its members are the {len(units):,} units that contain a mined pattern."
     if len(members) < len(units):
         comment += f" The {len(units) - len(members):,} that are blank nodes are not listed."
+    sentence = sentence_of(pattern.shape, graph, pattern.rules)
     parent = _start_class(pattern)
     about: list[tuple[str, ox.NamedNode | ox.Literal]] = [
         (f"{RDF}type", ox.NamedNode(f"{OWL}Class")),
         (f"{RDFS}subClassOf", named(parent or f"{OWL}Thing")),
-        (f"{RDFS}label", ox.Literal(sentence_of(pattern.shape, graph), language="en")),
+        (f"{RDFS}label", ox.Literal(sentence, language="en")),
         (f"{RDFS}comment", ox.Literal(comment, language="en")),
     ]
     triples = [ox.Triple(new, ox.NamedNode(predicate), value) for predicate, value in about]

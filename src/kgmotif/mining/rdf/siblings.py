@@ -1,7 +1,7 @@
 """Identical siblings in a query, such as an album's twelve songs.
 
 With a variable each, a store would try them in every order. So one stands for its group, and the
-query counts what that one matches. Groups of one class compete for nodes: they can all be served
+query counts what that one matches. Groups may compete for nodes: they can all be served
 if every choice of them has enough nodes together, which is Hall's marriage theorem.
 """
 
@@ -31,7 +31,7 @@ class Siblings:
         edges = [
             Edge(place[s], p, place[t]) for s, p, t in whole.edges if s in place and t in place
         ]
-        self.shape = Shape(tuple(whole.nodes[node] for node in kept), tuple(edges))
+        self.shape = whole._replace(nodes=tuple(whole.nodes[n] for n in kept), edges=tuple(edges))
         self.sizes = {place[group[0]]: len(group) for group in groups}
 
     def picks(self) -> list[str]:
@@ -49,9 +49,7 @@ class Siblings:
 
     def _choices(self) -> Iterator[tuple[int, ...]]:
         for length in range(1, len(self.sizes) + 1):
-            for choice in combinations(sorted(self.sizes), length):
-                if len({self.shape.nodes[node].term for node in choice}) == 1:
-                    yield choice
+            yield from combinations(sorted(self.sizes), length)
 
 
 def _groups_of(shape: Shape) -> list[list[int]]:
@@ -62,7 +60,7 @@ def _groups_of(shape: Shape) -> list[list[int]]:
         around[target].add((source, predicate, False))
     alike: dict[object, list[int]] = {}
     for index, node in enumerate(shape.nodes):
-        if node.abstract:
+        if node.abstract and not (shape.has_start and index == 0):
             alike.setdefault((node.term, frozenset(around[index])), []).append(index)
     groups: list[list[int]] = []
     for group in sorted(alike.values(), key=len, reverse=True):

@@ -1,6 +1,6 @@
 """The graph's terms, facts and classes, as a SPARQL query must spell them for the source.
 
-Reading merges properties, drops implied triples, turns literals into nodes, infers classes and
+Reading merges properties, adds implied triples, turns literals into nodes, infers classes and
 renames items. Each of those steps is undone here.
 """
 
@@ -14,14 +14,16 @@ from urllib.parse import quote
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool
+from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import EMPTY_TYPES, THING
-from kgmotif.data.terms import XSD
+from kgmotif.data.terms import OWL, RDFS, XSD
 from kgmotif.data.triples.bins import number_text
 from kgmotif.data.triples.dates import DATE_START, DATE_TYPES, date_text
 from kgmotif.data.vocabulary import Directed
 
+_BELOW_CLASS = "(rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass)"
+_BELOW_PROPERTY = "(rdfs:subPropertyOf|owl:equivalentProperty|^owl:equivalentProperty)"
 _OWN_PREFIX = "urn:kgmotif:"
 _CHARACTER = r"(?:[\w\-.~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})"
 _HOST = r"(?:[\w\-.~]+@)?[\w\-.~]*(?::[0-9]*)?(?=[/?#]|$)"
@@ -69,6 +71,8 @@ class Value(NamedTuple):
 
 Name = str | Value
 """A variable or an IRI, or else a value."""
+Use = tuple[str, bool]
+"""A property that a node has, and whether it is the object."""
 
 
 class Speller:
@@ -77,6 +81,7 @@ class Speller:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.vocabulary = graph, graph.vocabulary
         self._numbers = count(1)
+        self._has_prefixes = False
 
     def variable(self) -> str:
         return f"?v{next(self._numbers)}"
@@ -97,52 +102,96 @@ class Speller:
             value, is_constant = object_, len(object_.literals) == 1
             object_ = value.literals[0] if is_constant else self.variable()
             tests.append("" if is_constant else value.test(object_))
-        spellings = [(predicate, False), *self.vocabulary.merged.get(predicate, [])]
-        parts = [self._triple(subject, spellings, object_)]
-        if narrower := self.vocabulary.narrower.get(predicate):
-            tests.append(f"NOT EXISTS {{ {self._triple(subject, narrower, object_)} }}")
-        return " ".join(parts + filters(tests))
+        return " ".join([self._triple(subject, predicate, object_), *filters(tests)])
 
-    def _triple(self, subject: str, spellings: Sequence[Directed], object_: str) -> str:
-        """One of several properties, each read in its own direction."""
-        if not any(name in self.vocabulary.annotations for name, _ in spellings):
-            path = "|".join("^" * backwards + self.iri(name) for name, backwards in spellings)
-            return f"{subject} {path} {object_} ."
-        ways = []
-        for name, backwards in spellings:
-            near, far = (object_, subject) if backwards else (subject, object_)
-            is_term = self._has_type(near, "IN", self.vocabulary.ontology_types)
-            ways.append(f"{near} {self.iri(name)} {far} FILTER(!{is_term})")
+    def _triple(self, subject: str, predicate: str, object_: str) -> str:
+        """Under any property that is known to imply it, or that the queried graph puts below it."""
+        known = f"{subject} {self._path(predicate)} {object_}"
+        if not self.vocabulary.from_rdf:
+            return f"{known} ."
+        self._has_prefixes = True
+        ways = [known]
+        for backwards, (near, far) in enumerate([(subject, object_), (object_, subject)]):
+            names = [name for name, turns in self._spellings(predicate) if turns == backwards]
+            if names:
+                below = self.variable()
+                ways.append(f"{self._below(below, _BELOW_PROPERTY, names)} . {near} {below} {far}")
         return union(ways)
 
-    def belongs(self, name: str, possible: Bool, classes: list[int]) -> str:
-        """That a node of a possible kind is in any of the classes, by the rules of `Schema`."""
+    def _below(self, variable: str, step: str, terms: Sequence[str]) -> str:
+        """That one or more steps lead from a variable to any of the terms."""
+        if len(terms) == 1:
+            return f"{variable} {step}+ {self.iri(terms[0])}"
+        above = self.variable()
+        return f"VALUES {above} {{ {' '.join(map(self.iri, terms))} }} {variable} {step}+ {above}"
+
+    def _spellings(self, predicate: str) -> list[Directed]:
+        merged = self.vocabulary.merged.get(predicate, [])
+        return [(predicate, False), *merged, *self.vocabulary.narrower.get(predicate, [])]
+
+    def _path(self, predicate: str, *, backwards: bool = False) -> str:
+        return "|".join(
+            f"^{self.iri(name)}" if turns != backwards else self.iri(name)
+            for name, turns in self._spellings(predicate)
+        )
+
+    def belongs(self, name: str, classes: list[int], given: Sequence[Use] = ()) -> str:
+        """That a node is in any of the classes, by the rules of `Schema`.
+
+        `given` are the uses that the query already asks of the node.
+        """
         schema = self.graph.schema
         below = schema.subclasses(*classes)
-        terms = schema.classes.take(below)
-        stated = terms.filter(terms.is_in(self.graph.classes.text.implode()))
-        tests = [self._has_type(name, "IN", stated.to_list())] if len(stated) else []
-        untyped = possible & schema.kinds_in(*classes) & ~schema.typed
-        if untyped.any():
-            uses = []
-            for rows, as_object in ((schema.domains, False), (schema.ranges, True)):
-                ends = schema.joins.objects if as_object else schema.joins.subjects
-                used = np.unique(schema.joins.properties[untyped[ends]])
-                if as_object or THING not in terms:
-                    used = np.intersect1d(used, rows.owners[np.isin(rows.values, below)])
-                for predicate in schema.properties.take(used):
-                    near, far = (name, self.variable())[:: -1 if as_object else 1]
-                    uses.append(self.fact(near, predicate, far))
-            typed = self._has_type(name, "NOT IN", [*EMPTY_TYPES, *self.vocabulary.ontology_types])
-            tests += [f"(!{typed} && EXISTS {{ {union(uses)} }})"] * bool(uses)
+        terms = schema.classes.take(below[schema.named_after[below] < 0]).to_list()
+        is_thing = THING in terms and not (self.graph.classes.text == THING).any()
+        stated = [term for term in terms if not (is_thing and term == THING)]
+        tests = [self.has_type(name, stated)] if stated else []
+        uses = self._uses_that_imply(below, THING in terms)
+        if uses:
+            untyped = [f"!isLiteral({name})", f"!{self._is_typed(name)}"]
+            if not set(uses).intersection(given):
+                path = "|".join(self._path(each, backwards=as_object) for each, as_object in uses)
+                untyped.append(f"EXISTS {{ {name} {path} {self.variable()} }}")
+            tests.append(" && ".join(untyped))
+        if stated and not uses:
+            return tests[0]
         return f"({' || '.join(tests) or 'false'})"
 
-    def _has_type(self, name: str, test: str, classes: Sequence[str]) -> str:
-        if test == "IN" and len(classes) == 1:
+    def _uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
+        """The uses that put an untyped node in one of the classes."""
+        schema = self.graph.schema
+        uses: list[Use] = []
+        for rows, as_object in ((schema.domains, False), (schema.ranges, True)):
+            properties = np.unique(rows.owners[np.isin(rows.values, classes)])
+            names = schema.properties.take(properties)
+            if is_thing and not as_object:
+                names = schema.properties.text
+            uses += [(name, as_object) for name in names]
+        return uses
+
+    def has_type(self, name: str, classes: Sequence[str]) -> str:
+        """One of the classes, or one that the queried graph puts below them."""
+        if len(classes) == 1 and not self.vocabulary.from_rdf:
             return f"EXISTS {{ {name} a {self.iri(classes[0])} }}"
-        type_, choices = self.variable(), ", ".join(map(self.iri, classes))
-        is_class = f"isIRI({type_}) && " * (test != "IN")
-        return f"EXISTS {{ {name} a {type_} FILTER({is_class}{type_} {test} ({choices})) }}"
+        type_ = self.variable()
+        test = f"{type_} IN ({', '.join(map(self.iri, classes))})"
+        # No class counts as a subclass of `owl:Thing`.
+        parents = [term for term in classes if term not in EMPTY_TYPES]
+        if parents and self.vocabulary.from_rdf:
+            self._has_prefixes = True
+            # With `a/rdfs:subClassOf*`, a store may list the whole class for every node.
+            test += f" || EXISTS {{ {self._below(type_, _BELOW_CLASS, parents)} }}"
+        return f"EXISTS {{ {name} a {type_} FILTER({test}) }}"
+
+    def _is_typed(self, name: str) -> str:
+        type_ = self.variable()
+        empty = [*EMPTY_TYPES, *self.vocabulary.ontology_types]
+        telling = f"isIRI({type_}) && {type_} NOT IN ({', '.join(map(self.iri, empty))})"
+        return f"EXISTS {{ {name} a {type_} FILTER({telling}) }}"
+
+    def prologue(self) -> str:
+        """The prefixes that the parts written so far need."""
+        return f"PREFIX rdfs: <{RDFS}>\nPREFIX owl: <{OWL}>\n" if self._has_prefixes else ""
 
 
 def _value_of(rows: pl.DataFrame) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, XSD, local_name
+from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, TYPE, XSD, local_name
 from kgmotif.data.triples.coded import TERM, distinct_text, distinct_triples, places_in, starts_with
 from kgmotif.data.triples.literals import language_of, text_of
 from kgmotif.data.triples.rdf.blanks import with_numbered_blanks
@@ -13,7 +13,6 @@ from kgmotif.data.triples.rdf.ntriples import Document
 from kgmotif.data.triples.statements import FACT_COLUMNS, Statements, declared
 from kgmotif.data.vocabulary import Vocabulary
 
-_TYPE = f"{RDF}type"
 _LIST = (f"{RDF}first", f"{RDF}rest")
 _STANDARD_FACTS = (f"{OWL}sameAs", f"{OWL}differentFrom", f"{RDFS}member")
 # Labels, the preferred first. A bare word matches in any namespace.
@@ -30,7 +29,7 @@ _subject, _predicate, _object = map(pl.col, FACT_COLUMNS)
 def statements_of(documents: Sequence[Document], language: str) -> Statements:
     triples, blanks = _joined(documents)
     n_triples, triples = len(triples), _without_brackets(triples)
-    typings = triples.filter(_predicate == _TYPE, ~pl.col("is_literal"))
+    typings = triples.filter(_predicate == TYPE, ~pl.col("is_literal"))
     typings = typings.filter(~starts_with(typings["object"], "_:"))
     ontology_types = [
         name for name in distinct_text(typings["object"]).sort() if _marks_a_term(name)
@@ -41,10 +40,10 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     predicates: list[str] = distinct_text(triples["predicate"]).sort().to_list()
     ranks = _label_ranks(triples, predicates)
     standard = [p for p in predicates if p.startswith((RDFS, OWL)) and p not in _STANDARD_FACTS]
-    stated = triples.filter(~_predicate.is_in([_TYPE, *standard, *ranks]))
-    stated = stated.with_columns(of_term=_subject.is_in(terms.implode()))
-    facts = _without_ontology_lists(stated.filter(~pl.col("of_term")))
+    stated = triples.filter(~_predicate.is_in([TYPE, *standard, *ranks]))
+    facts = _without_ontology_lists(_without_annotations(stated, terms, types["subject"]))
     axioms = triples.filter(_predicate.is_in(standard), ~pl.col("is_literal"))
+    axioms = axioms.filter(~_leads_to_no_facts(axioms, ranks))
     own_inverses = typings.filter(_object == f"{OWL}SymmetricProperty").with_columns(
         predicate=pl.lit(f"{OWL}inverseOf", TERM), object="subject"
     )
@@ -63,7 +62,6 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     about_terms = Vocabulary(
         labels=dict(words.select("term", "label").sort("term").iter_rows()),
         ontology_types=ontology_types,
-        annotations=stated.filter("of_term")["predicate"].unique().sort().to_list(),
         from_rdf=True,
     )
     prefixes = [Vocabulary(prefixes={k: [v] for k, v in d.prefixes.items()}) for d in documents]
@@ -104,6 +102,30 @@ def _without_brackets(triples: pl.DataFrame) -> pl.DataFrame:
 def _marks_a_term(type_name: str) -> bool:
     is_standard = type_name.startswith((OWL, RDFS)) or type_name in (f"{RDF}Property", f"{RDF}List")
     return is_standard and type_name not in INSTANCE_TYPES
+
+
+def _without_annotations(stated: pl.DataFrame, terms: pl.Series, typed: pl.Series) -> pl.DataFrame:
+    """Without the properties that describe only the ontology's terms.
+
+    A term is an individual too if it has a type of its own, or if a fact leads to it.
+    """
+    of_terms = stated.filter(_subject.is_in(terms.implode()))
+    if of_terms.is_empty():
+        return stated
+    only_terms = terms.filter(~terms.is_in(typed.implode()))
+    while True:
+        own = stated.filter(~_subject.is_in(only_terms.implode()))
+        is_reached = only_terms.is_in(own.filter(~_predicate.is_in(_LIST))["object"].implode())
+        if not is_reached.any():
+            return stated.filter(_predicate.is_in(own["predicate"].unique().implode()))
+        only_terms = only_terms.filter(~is_reached)
+
+
+def _leads_to_no_facts(axioms: pl.DataFrame, ranks: dict[str, int]) -> pl.Expr:
+    """Marks the axioms that put a property under a label, or under a term of RDFS or OWL."""
+    parents = distinct_text(axioms.filter(_predicate == f"{RDFS}subPropertyOf")["object"])
+    standard = [p for p in parents if p.startswith((RDF, RDFS, OWL)) and p not in _STANDARD_FACTS]
+    return (_predicate == f"{RDFS}subPropertyOf") & _object.is_in([*standard, *ranks])
 
 
 def _without_ontology_lists(facts: pl.DataFrame) -> pl.DataFrame:

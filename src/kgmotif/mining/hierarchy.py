@@ -1,0 +1,268 @@
+"""Units in which a node has several classes, or a fact has several properties.
+
+The searches know one label a node. So classes that share members share one label, their *base*,
+and a node's classes hang on it as *marks*: `rdf:type` edges, each to a leaf of its own. The base is
+the class that holds all the others, and needs no mark. If there is none, the base is *vague*, and
+means nothing without a mark.
+
+Units are always in that *marked* form. Results are in *plain* form: a node is labelled with its
+class, and keeps a mark only for a second class that the first does not imply.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Bool, Indices, Int32, Rows, distinct_rows
+from kgmotif.data.graph import Graph
+from kgmotif.data.terms import Form
+from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
+from kgmotif.mining.labels import Labelling, Role
+
+
+class Parts(NamedTuple):
+    """Graphs taken apart. Nodes have their bases, and marks are pairs of a node and a label."""
+
+    n_graphs: int
+    owners: Indices
+    bases: Int32
+    facts: Edges
+    marked: Int32
+    marks: Int32
+
+    def keep_marks(self, mask: Bool) -> "Parts":
+        return self._replace(marked=self.marked[mask], marks=self.marks[mask])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy:
+    """The arrays are by abstract label, with one more entry that stands for all other labels.
+
+    Attributes:
+        bases: Each label's base.
+        is_vague: Whether the label is a vague base.
+        above: The other labels that every node with this label has.
+        breadths: Each label's place, from the one with most members.
+        broader: For each property, the codes of the arcs that repeat its facts.
+        graph: It tells which values are the same, since each property has nodes of its own.
+    """
+
+    n_classes: int
+    bases: Int32
+    is_vague: Bool
+    above: Rows
+    breadths: Int32
+    broader: Rows
+    graph: Graph
+
+    @classmethod
+    def of(cls, labelling: Labelling) -> "Hierarchy":
+        graph = labelling.scope.graph
+        size = labelling.first(Role.CLASS) + 1
+        labels = labelling.labels
+        held = labelling.held.astype(np.float32)
+        shared = held.T @ held
+        sizes = shared.diagonal()
+        # Of two labels with the same members, the more specific implies the other.
+        ranks = np.argsort(np.argsort(sizes, kind="stable"))
+        implies = (shared == sizes[:, None]) & (ranks[:, None] < ranks)
+        broadest = _highest_connected(shared > 0, ranks)
+        bases = np.arange(size, dtype=np.int32)
+        bases[labels] = labels[broadest]
+        is_vague = np.zeros(size, np.bool_)
+        is_covered = shared[np.arange(len(labels)), broadest] == sizes
+        is_vague[labels[broadest[~is_covered]]] = True
+        breadths = np.zeros(size, np.int32)
+        breadths[labels] = len(labels) - ranks
+        lower, higher = np.nonzero(implies)
+        return cls(
+            n_classes=labelling.n_classes,
+            bases=bases,
+            is_vague=is_vague,
+            above=Rows.group(labels[lower], labels[higher], size),
+            breadths=breadths,
+            broader=_broader_properties(graph, labelling),
+            graph=graph,
+        )
+
+    @property
+    def type_property(self) -> int:
+        """The index that marks have for a property."""
+        return len(self.graph.properties)
+
+    @property
+    def has_marks(self) -> bool:
+        return bool((self.bases != np.arange(len(self.bases))).any())
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the searches can take the units as they are."""
+        return not self.has_marks and not len(self.broader.values)
+
+    def units_of(self, n_units: int, owners: Indices, labels: Rows, facts: Edges) -> Graphs:
+        """The marked form of graphs whose nodes have all these labels."""
+        if not self.has_marks:
+            return Graphs.build(n_units, owners, labels.values, facts)
+        bases = self._bases_of(labels.values[labels.offsets[:-1]])
+        parts = Parts(n_units, owners, bases, facts, labels.owners, labels.values)
+        return self._joined(parts.keep_marks(self._needs_mark(labels.values)))
+
+    def marked(self, plain: Graphs, *, with_broader_facts: bool = False) -> Graphs:
+        """Patterns as they are looked for in units: with every mark that is implied."""
+        if self.is_flat:
+            return plain
+        parts = self.parts_of(plain)
+        nodes = np.concatenate([parts.marked, np.arange(len(plain.labels), dtype=np.int32)])
+        labels = np.concatenate([parts.marks, plain.labels])
+        above = self.above.take(self._places(labels))
+        nodes, labels = distinct_rows(
+            np.concatenate([nodes, nodes[above.owners]]), np.concatenate([labels, above.values])
+        )
+        parts = parts._replace(bases=self._bases_of(plain.labels), marked=nodes, marks=labels)
+        if with_broader_facts:
+            both = map(np.concatenate, zip(parts.facts, self._repeats(parts.facts), strict=True))
+            facts = Edges(*distinct_rows(*both))
+            parts = parts._replace(bases=self._namesakes(parts.bases)[1], facts=facts)
+        return self._joined(parts.keep_marks(self._needs_mark(labels)))
+
+    def plain(self, parts: Parts) -> Graphs:
+        """Each node's first mark becomes its label."""
+        marked, marks = distinct_rows(parts.marked, parts.marks)
+        nodes, firsts = np.unique(marked, return_index=True)
+        labels = parts.bases.copy()
+        labels[nodes] = marks[firsts]
+        further = np.delete(marked, firsts), np.delete(marks, firsts)
+        return self._joined(parts._replace(bases=labels, marked=further[0], marks=further[1]))
+
+    def parts_of(self, graphs: Graphs) -> Parts:
+        edges = graphs.edges()
+        is_mark = edges.properties == self.type_property
+        marked, _, leaves = edges.keep(is_mark)
+        roles = graphs.labels[marked] // self.n_classes
+        marks = roles * self.n_classes + graphs.labels[leaves] % self.n_classes
+        facts = edges.keep(~is_mark)
+        return Parts(graphs.n_graphs, graphs.owners, graphs.labels, facts, marked, marks)
+
+    def implied_facts(self, parts: Parts) -> Bool:
+        """Marks the facts that another, under a subproperty, already states."""
+        is_value, labels = self._namesakes(parts.bases)
+        ends = np.where(is_value, -labels, np.arange(len(labels), dtype=np.int32))
+        facts = parts.facts._replace(targets=ends[parts.facts.targets])
+        return _are_among(facts, self._repeats(facts))
+
+    def implied_marks(self, parts: Parts) -> Bool:
+        """Marks the marks that another on the same node implies."""
+        above = self.above.take(parts.marks)
+        return _are_among((parts.marked, parts.marks), (parts.marked[above.owners], above.values))
+
+    def classless_nodes(self, parts: Parts) -> Bool:
+        """Marks the nodes that have a vague base and no mark."""
+        is_classless = self.is_vague[self._places(parts.bases)]
+        is_classless[parts.marked] = False
+        return is_classless
+
+    def labels_of(self, units: Graphs) -> Rows:
+        """All the labels of each node of marked graphs, the broadest first."""
+        parts = self.parts_of(units)
+        told = np.flatnonzero(~self.is_vague[self._places(units.labels)])
+        nodes = np.concatenate([told, parts.marked])
+        labels = np.concatenate([units.labels[told], parts.marks])
+        order = np.argsort(self.breadths[self._places(labels)], kind="stable")
+        return Rows.group(nodes[order], labels[order], len(units.labels))
+
+    def edge_table(self, units: Graphs) -> pl.DataFrame:
+        """As `Graphs.edge_table`, with an edge under every pair of labels that its ends have."""
+        if not self.has_marks:
+            return units.edge_table()
+        labels = self.labels_of(units)
+        edges = units.edges()
+        near = labels.take(edges.sources)
+        far = labels.take(edges.targets[near.owners])
+        rows = near.owners[far.owners]
+        columns = (
+            units.owners[edges.sources[rows]],
+            near.values[far.owners],
+            edges.properties[rows],
+            far.values,
+        )
+        return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
+
+    def _joined(self, parts: Parts) -> Graphs:
+        """A mark on a node that has no fact is left out."""
+        has_facts = np.zeros(len(parts.bases), np.bool_)
+        has_facts[parts.facts.sources] = True
+        has_facts[parts.facts.targets] = True
+        parts = parts.keep_marks(has_facts[parts.marked])
+        leaves = len(parts.bases) + np.arange(len(parts.marks), dtype=np.int32)
+        marks = Edges(parts.marked, np.full_like(leaves, self.type_property), leaves)
+        classes = Role.CLASS.value * self.n_classes + parts.marks % self.n_classes
+        return Graphs.build(
+            parts.n_graphs,
+            np.concatenate([parts.owners, parts.owners[parts.marked]]),
+            np.concatenate([parts.bases, classes]),
+            Edges(*map(np.concatenate, zip(parts.facts, marks, strict=True))),
+        )
+
+    def _namesakes(self, labels: Int32) -> tuple[Bool, Int32]:
+        """Which labels are those of values, and the labels with equal values made one."""
+        first = Role.CONCRETE.value * self.n_classes
+        nodes = np.maximum(labels - first, 0)
+        is_value = (labels >= first) & (self.graph.forms[nodes] == Form.VALUE)
+        return is_value, np.where(is_value, first + self.graph.namesakes[nodes], labels)
+
+    def _places(self, labels: Int32) -> Int32:
+        return np.minimum(labels, len(self.bases) - 1)
+
+    def _bases_of(self, labels: Int32) -> Int32:
+        return np.where(labels < len(self.bases), self.bases[self._places(labels)], labels)
+
+    def _needs_mark(self, labels: Int32) -> Bool:
+        bases = self._bases_of(labels)
+        return np.asarray((labels != bases) | self.is_vague[self._places(bases)])
+
+    def _repeats(self, facts: Edges) -> Edges:
+        codes = self.broader.take(facts.properties)
+        sources = facts.sources[codes.owners]
+        targets = facts.targets[codes.owners]
+        turns = codes.values % 2 == 1
+        return Edges(
+            np.where(turns, targets, sources), codes.values // 2, np.where(turns, sources, targets)
+        )
+
+
+def _highest_connected(touches: Bool, ranks: Indices) -> Indices:
+    """For each label, the one of highest rank that a chain of shared members leads to."""
+    highest = ranks
+    while True:
+        reached = (touches * highest).max(axis=1, initial=0)
+        if (reached == highest).all():
+            return np.argsort(ranks)[highest]
+        highest = reached
+
+
+def _broader_properties(graph: Graph, labelling: Labelling) -> Rows:
+    """Only those that units can hold."""
+    scope = labelling.scope
+    names = graph.properties.text.to_list()
+    in_units = {step.property for path in scope.paths for step in path.steps}
+    if scope.query.all_edges:
+        in_units = set(range(len(names)))
+    places = {names[index]: index for index in in_units}
+    rows = []
+    for name in names:
+        above = graph.vocabulary.broader.get(name, []) if name in places else []
+        codes = [2 * places[other] + backwards for other, backwards in above if other in places]
+        rows.append(np.array(codes, np.int32))
+    return Rows.of(rows)
+
+
+def _are_among(rows: tuple[Int32, ...], others: tuple[Int32, ...]) -> Bool:
+    """For each row of some columns, whether other columns have it."""
+    table = pl.DataFrame(list(rows), orient="col")
+    wanted = pl.DataFrame(list(others), orient="col")
+    found = table.with_row_index().join(wanted, on=table.columns, how="semi")
+    is_among = np.zeros(len(table), np.bool_)
+    is_among[found["index"].to_numpy()] = True
+    return is_among

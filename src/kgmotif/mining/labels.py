@@ -1,0 +1,152 @@
+"""What the nodes of units stand for.
+
+A label is a class's index plus an offset for the node's role. After those come the labels of
+concrete nodes. So a unit's start has a label that no other node has, and it sorts first.
+
+An abstract node stands for every labelling class that it belongs to. A blank node is always
+abstract, since no query could name it, and a value never is.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Indices, Int32, Rows
+from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
+from kgmotif.data.terms import Form
+from kgmotif.mining.scope import Scope
+from kgmotif.mining.shape import Node
+
+
+class Role(IntEnum):
+    """A node with the role `CLASS` is the class itself, as the object of `rdf:type`."""
+
+    START = 0
+    MEMBER = 1
+    CLASS = 2
+    CONCRETE = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labelling:
+    """The labels of one query's units.
+
+    Attributes:
+        labels: The abstract labels in use, the most specific first.
+        held: For each kind of node, and then again for each kind as a unit's start, which of
+            `labels` its nodes have. A concrete node has none.
+        unnamed: The classes that label only their blank members, as others stay concrete.
+    """
+
+    scope: Scope
+    labels: Int32
+    held: Bool
+    unnamed: frozenset[str]
+
+    @classmethod
+    def of(cls, scope: Scope, inner_nodes: Int32) -> "Labelling":
+        """`inner_nodes` are those of the units, apart from each unit's own start."""
+        schema = scope.graph.schema
+        as_start = _kinds_among(schema, scope.roots)
+        inner = _kinds_among(schema, inner_nodes)
+        if not scope.query.abstract_start:
+            inner |= as_start
+        is_value = schema.forms == Form.VALUE
+        is_blank = schema.forms == Form.BLANK
+        chosen = schema.kinds_in(*scope.abstract) & ~is_value
+        is_abstract = chosen | is_blank
+        classes = scope.abstract
+        if scope.query.specific_types:
+            classes = _specific_classes(schema, inner & chosen, chosen | is_value)
+        classes = _with_one_of_equivalents(
+            schema, [*classes, *_specific_classes(schema, inner & is_blank & ~chosen)]
+        )
+        members = _memberships(schema, classes)
+        has_concrete = members[~is_abstract & ~is_value].any(axis=0)
+        members[:, has_concrete] &= is_blank[:, None]
+        members &= (inner & is_abstract)[:, None]
+
+        starts = [scope.start] if scope.query.abstract_start else []
+        if starts and scope.query.specific_types:
+            starts = _specific_classes(schema, as_start, schema.kinds_in(scope.start))
+        own = _memberships(schema, starts) & as_start[:, None]
+        of_starts = np.zeros_like(members) if starts else members
+        held = np.block([[np.zeros_like(own), members], [own, of_starts]])
+        labels = np.array([*starts, *(len(schema.classes) + each for each in classes)], np.int32)
+        is_used = held.any(axis=0)
+        unnamed = frozenset(schema.classes.each(np.array(classes, np.int32)[has_concrete]))
+        return cls(scope, labels[is_used], held[:, is_used], unnamed)
+
+    @cached_property
+    def n_classes(self) -> int:
+        return len(self.scope.graph.schema.classes)
+
+    def first(self, role: Role) -> int:
+        """The lowest label with a role."""
+        return role * self.n_classes
+
+    def labels_of(self, nodes: Int32, is_start: Bool) -> Rows:
+        """All the labels of each node of the units."""
+        kinds = self.scope.graph.schema.kinds[nodes] + is_start * (len(self.held) // 2)
+        with_concrete = np.column_stack([self.held, ~self.held.any(axis=1)])
+        rows, columns = np.nonzero(with_concrete)
+        choices = np.append(self.labels, np.int32(-1))
+        labels = Rows.group(rows, choices[columns], len(self.held)).take(kinds)
+        is_concrete = labels.values < 0
+        labels.values[is_concrete] = self.first(Role.CONCRETE) + nodes[labels.owners[is_concrete]]
+        return labels
+
+    def node_of(self, label: int) -> Node:
+        graph = self.scope.graph
+        if label >= self.first(Role.CONCRETE):
+            index = label - self.first(Role.CONCRETE)
+            return Node(graph.nodes[index], graph.labels[index], abstract=False)
+        term = graph.schema.classes[label % self.n_classes]
+        return Node(term, graph.vocabulary.name_of(term), label < self.first(Role.CLASS))
+
+
+def _kinds_among(schema: Schema, nodes: Indices) -> Bool:
+    return np.bincount(schema.kinds[nodes], minlength=len(schema.typed)) > 0
+
+
+def _memberships(schema: Schema, classes: list[int]) -> Bool:
+    """A row a kind and a column a class."""
+    table = np.zeros((len(schema.typed), len(classes)), np.bool_)
+    for column, index in enumerate(classes):
+        table[:, column] = schema.kinds_in(index)
+    return table
+
+
+def _most_specific_first(schema: Schema) -> list[int]:
+    """Deeper classes first, then by name. Those that say nothing come last."""
+    is_thing = (schema.classes.text == THING).to_numpy()
+    is_empty = schema.classes.text.is_in(EMPTY_TYPES).to_numpy()
+    order: list[int] = np.lexsort((-schema.ancestors.lengths, is_empty, is_thing)).tolist()
+    return order
+
+
+def _specific_classes(schema: Schema, kinds: Bool, within: Bool | None = None) -> list[int]:
+    """The most specific class of each of some kinds.
+
+    A class with members outside `within` is passed over, as its name would claim them too.
+    """
+    order = _most_specific_first(schema)
+    ranks = np.argsort(order)
+    memberships = schema.memberships
+    if within is not None:
+        ranks[memberships.values[~within[memberships.owners]]] = len(order)
+    best = np.full(len(kinds), len(order))
+    np.minimum.at(best, memberships.owners, ranks[memberships.values])
+    return [order[rank] for rank in np.unique(best[kinds]).tolist() if rank < len(order)]
+
+
+def _with_one_of_equivalents(schema: Schema, classes: list[int]) -> list[int]:
+    """The most specific first. Equivalent classes have the same ancestors."""
+    wanted = set(classes)
+    distinct: dict[bytes, int] = {}
+    for index in _most_specific_first(schema):
+        if index in wanted:
+            distinct.setdefault(schema.ancestors.row(index).tobytes(), index)
+    return list(distinct.values())

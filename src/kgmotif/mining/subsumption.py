@@ -1,0 +1,86 @@
+"""Each method, on units whose classes or properties imply one another.
+
+A pattern counts every member of its classes and every fact of its properties. It never states
+what its other parts imply: "with father Sam" does not go on "with parent Sam".
+"""
+
+import numpy as np
+
+from kgmotif.arrays import Bool
+from kgmotif.mining.arc_types import ArcTypes
+from kgmotif.mining.chunking import distinct_components
+from kgmotif.mining.exact.closed import closed_rows
+from kgmotif.mining.found import Found
+from kgmotif.mining.graphs import Graphs
+from kgmotif.mining.hierarchy import Hierarchy, Parts
+from kgmotif.mining.matching import holders_of
+from kgmotif.mining.methods import find_patterns
+from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, Settings
+
+
+def find_in_hierarchy(
+    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: Settings
+) -> Found:
+    """As `find_patterns`, for marked units. The patterns are plain."""
+    if hierarchy.is_flat:
+        return find_patterns(units, arcs, minimum, settings)
+    # The search passes patterns that it does not return, which a low limit is not meant for.
+    search = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
+    if settings.method == "chunking":
+        found = _counted(_chunks(units, hierarchy, minimum, search), units, hierarchy, settings)
+    elif settings.method == "closed" and settings.max_edges == UNBOUNDED:
+        closed = find_patterns(units, arcs, minimum, search)
+        found = _counted(closed, units, hierarchy, settings)
+    else:
+        found = _all(units, arcs, hierarchy, minimum, search)
+    if settings.method == "closed":
+        whole = hierarchy.marked(found.graphs(is_directed=True), with_broader_facts=True)
+        rows = closed_rows(Found.of(whole, found.holders), True, settings.max_match_steps)
+        found = found.take(rows)
+    settings.check_size(found.n_patterns, found.n_values)
+    return found
+
+
+def _all(
+    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: Settings
+) -> Found:
+    """The search meets a pattern with and without what it implies, and only the latter is kept."""
+    free = hierarchy.type_property if hierarchy.has_marks else None
+    found = find_patterns(units, arcs, minimum, settings._replace(method="all", free_property=free))
+    parts = hierarchy.parts_of(found.graphs(is_directed=True))
+    is_amiss: Bool = hierarchy.classless_nodes(parts)
+    is_amiss[parts.marked[hierarchy.implied_marks(parts)]] = True
+    is_amiss[parts.facts.sources[hierarchy.implied_facts(parts)]] = True
+    found = Found.of(hierarchy.plain(parts), found.holders)
+    is_kept = (found.sizes > 0) & (found.sizes <= settings.max_edges)
+    is_kept[parts.owners[is_amiss]] = False
+    return found.take(np.flatnonzero(is_kept))
+
+
+def _chunks(units: Graphs, hierarchy: Hierarchy, minimum: int, settings: Settings) -> Found:
+    """Chunk with each node under its broadest class, then under its next, and so on down."""
+    labels = hierarchy.labels_of(units)
+    facts = hierarchy.parts_of(units).facts
+    found = []
+    for level in range(labels.lengths.max(initial=0)):
+        chosen = labels.values[np.minimum(labels.offsets[:-1] + level, labels.offsets[1:] - 1)]
+        flat = units.rebuilt(units.n_graphs, units.owners, chosen, facts)
+        chunks = find_patterns(flat, ArcTypes.of(flat), minimum, settings)
+        found.append(Found.of(hierarchy.marked(chunks.graphs(is_directed=True)), chunks.holders))
+    return Found.stack(found)
+
+
+def _counted(candidates: Found, units: Graphs, hierarchy: Hierarchy, settings: Settings) -> Found:
+    """The distinct plain patterns that marked ones come to, with their units."""
+    parts = _essence(hierarchy.parts_of(candidates.graphs(is_directed=True)), hierarchy)
+    patterns = distinct_components(hierarchy.plain(parts), settings.max_match_steps)
+    holders = holders_of(hierarchy.marked(patterns), units, settings.max_match_steps)
+    return Found.of(patterns, holders)
+
+
+def _essence(parts: Parts, hierarchy: Hierarchy) -> Parts:
+    """Without what is implied, and without the nodes that have no class."""
+    is_classless = hierarchy.classless_nodes(parts)
+    is_loose = is_classless[parts.facts.sources] | is_classless[parts.facts.targets]
+    facts = parts.facts.keep(~is_loose & ~hierarchy.implied_facts(parts))
+    return parts.keep_marks(~hierarchy.implied_marks(parts))._replace(facts=facts)
