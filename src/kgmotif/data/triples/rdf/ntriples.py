@@ -76,13 +76,6 @@ def _tables_of_lines(lines: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def _split(lines: pl.DataFrame) -> pl.DataFrame:
-    """At the first two spaces, less the closing " .". Unlike `split`, slices copy no text."""
-    table = lines.select(object="line")
-    for column in FACT_COLUMNS[:2]:
-        rest = pl.col("object")
-        space = table["object"].str.find(" ", literal=True)
-        table = table.with_columns(
-            rest.str.slice(0, space.fill_null(0)).alias(column),
-            object=rest.str.slice((space + 1).fill_null(0)),
-        )
-    return table.select(*FACT_COLUMNS[:2], pl.col("object").str.head(-2))
+    """At the first two spaces, less the closing full stop."""
+    terms = lines["line"].str.head(-2).str.splitn(" ", len(FACT_COLUMNS))
+    return terms.struct.rename_fields(FACT_COLUMNS).struct.unnest().fill_null("")
