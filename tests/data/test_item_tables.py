@@ -146,6 +146,11 @@ def test_a_sheet_saved_in_german(write):
     assert {"lieferbar=lieferbar", "aktiv=aktiv"} < told(data, "p0")
 
 
+def test_a_spreadsheets_errors_are_no_values():
+    data = read(price=["7.50", "#DIV/0!", "inf", "#REF!"])
+    assert [told(data, f"p{n}") for n in range(4)] == [{"price=7.5"}, set(), set(), set()]
+
+
 def test_zero_is_unknown_only_beside_large_amounts():
     data = read(budget=[0.0, 0.0, 3e7, 5e6], discount=[0, 0, 10, 25])
     assert told(data, "p0") == {"discount=0"}

@@ -34,6 +34,12 @@ def test_a_part_of_a_list_is_excluded_however_the_list_was_read(cells):
         assert listed(model, exclude=name) == "234567"
 
 
+def test_a_filter_takes_every_spelling_of_a_text():
+    model = fitted(allergen=["Tree nuts", "tree NUTS", "Tree\xa0nuts"] + ["Milk"] * 5)
+    assert listed(model, exclude="allergen=Tree nuts") == "34567"
+    assert listed(model, require="tree nuts") == "012"
+
+
 def test_a_fraction_is_one_value():
     model = fitted(size=["1/2 GAL", "1/2 GAL", "1", "2 GAL", "2 GAL", "1 GAL", "1 GAL", "1/4"])
     assert listed(model, require="size=1/2 GAL") == "01"

@@ -21,7 +21,8 @@ _COUNT = "__count"
 # A spreadsheet's day number, or seconds or milliseconds since 1970.
 COUNTED_TIME = r"^([1-5]\d{4}|\d{8,13})(\.\d+)?$"
 UNKNOWN = (
-    r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\))$"
+    r"(?i)^([-\u2013\u2014?]+|#?n/a|n\.a\.|nan|null|none|unknown|tb[ad]|\\N|\(no(ne|t)?\b.*\)"
+    r"|#(div/0|value|ref|num|null)!|#name\?|(?-i:-?inf))$"
 )
 NUMBER = (
     r"^(?<before>([$€£¥₹]|CHF|EUR|GBP|USD)\s?)?[-+\u2212]?"

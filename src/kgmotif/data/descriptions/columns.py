@@ -34,8 +34,9 @@ _MANY_ZEROS = 0.2
 _WORDS_OF_A_NAME, _WORDS_OF_PROSE = 4, 8
 # So few numbers would each stay themselves, so they may as well be names beside "5+" or "XL".
 _FEW_NUMBERS = 10
-_BOUND = r"^[>≥]=? ?\d+$|^\d+ ?\+$"
-_WITHOUT_BOUND = r"^(?:[>≥]=? ?)?(.*?) ?\+?$"
+_BOUND = r"^[<>≤≥]=? ?\d+$|^\d+ ?\+$"
+_PLAIN_NUMBER = r"^\d+(\.\d\d?)?$"
+_WITHOUT_BOUND = r"^(?:[<>≤≥]=? ?)?(.*?) ?\+?$"
 
 Guess = dict[str, Any]
 """The keys of a property in a dataset description."""
@@ -141,10 +142,10 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
 
 def _bounded(text: pl.Series, numbers: pl.Series) -> Guess | None:
     """Among many numbers, "90+" is in the range of 90. Among fewer, each value is a name."""
-    if len(numbers) <= 3 * _FEW_NUMBERS or not numbers.str.contains(r"^\d+$").all():
+    if len(numbers) <= 3 * _FEW_NUMBERS or not numbers.str.contains(_PLAIN_NUMBER).all():
         return None
     bare = text.str.extract(_WITHOUT_BOUND)
-    kept = bare.filter(bare.str.contains(r"^\d+$"))
+    kept = bare.filter(bare.str.contains(_PLAIN_NUMBER))
     return {"kind": "number", "extract": _WITHOUT_BOUND} | _missing(bare, kept)
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -33,12 +34,14 @@ class Clause(NamedTuple):
     Attributes:
         predicate: Its property, if it names one.
         fact: None if no item has it now.
+        twins: The facts whose text differs from its own only in letter case or spacing.
     """
 
     text: str
     predicate: str | None
     value: str
     fact: int | None
+    twins: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,21 +130,25 @@ class FactNames:
 
     def _held(self, clause: Clause) -> list[Clause]:
         """It with its fact. A list as its cell had it, such as "Beers/Ales", names each part."""
-        fact = self._fact(clause)
-        if fact is not None:
-            return [clause._replace(fact=fact)]
+        if self._candidates(clause):
+            return [self._with_fact(clause)]
         for mark in LIST_MARKS:
             parts = [clause._replace(value=part.strip()) for part in clause.value.split(mark)]
             if len(parts) > 1 and all(map(self._candidates, parts)):
-                return [part._replace(fact=self._fact(part)) for part in parts]
+                return list(map(self._with_fact, parts))
         return []
 
-    def _fact(self, clause: Clause) -> int | None:
+    def _with_fact(self, clause: Clause) -> Clause:
+        """Of several spellings of one text, the fact is the one that most items have."""
         candidates = self._candidates(clause)
-        if len(candidates) > 1:
+        if len(candidates) > 1 and not self._are_spellings(candidates):
             choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
             raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
-        return candidates[0] if candidates else None
+        fact, *twins = sorted(candidates, key=lambda each: -len(self.facts.by_fact.row(each)))
+        return clause._replace(fact=fact, twins=tuple(twins))
+
+    def _are_spellings(self, facts: list[int]) -> bool:
+        return len({(relation, folded(term)) for relation, term in map(self._key, facts)}) == 1
 
     def _candidates(self, clause: Clause) -> list[int]:
         found = self._with_value(clause.value)
@@ -150,7 +157,8 @@ class FactNames:
         for relation in self.relations_of(clause):
             if own := [fact for fact in found if self.facts.relations[fact] == relation]:
                 ids = self.facts.graph.nodes.each(self.facts.nodes[own])
-                return [own[ids.index(clause.value)]] if clause.value in ids else own
+                is_id = clause.value in ids and not self._are_spellings(own)
+                return [own[ids.index(clause.value)]] if is_id else own
         return []
 
     def _clause(self, text: str) -> Clause:
@@ -267,5 +275,10 @@ class FactNames:
         return list(shortest_names(graph.properties.text.to_list(), graph.vocabulary).values())
 
 
+def folded(text: str) -> str:
+    """Without what nobody types on purpose, such as a space that does not break."""
+    return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
+
+
 def _folded_hashes(texts: Iterable[str]) -> Int64:
-    return np.fromiter((hash(text.strip().casefold()) for text in texts), np.int64)
+    return np.fromiter((hash(folded(text)) for text in texts), np.int64)

@@ -38,7 +38,7 @@ class Selector:
         return [str(self.names.unknown(clause.text)) for clause in absent]
 
     def _meeting(self, clause: Clause, is_required: bool) -> Int32:
-        facts = [] if clause.fact is None else [clause.fact]
+        facts = [] if clause.fact is None else [clause.fact, *clause.twins]
         # Whoever excludes nuts must not get "Gluten, Nuts", even if that was taken for one name.
         if not (is_required and facts):
             facts += self._listing(clause)
