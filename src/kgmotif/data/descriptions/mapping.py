@@ -252,9 +252,13 @@ def _constants(
         return [NO[0]] if section.kind == "flag" and len(keys) else []
     if not section.skip_constant:
         return None
-    pairs = pl.DataFrame([stated.rows[_OWNER], keys.alias(_OBJECT)]).drop_nulls()
-    shared = pairs[_OBJECT].unique().sort()
-    return shared.to_list() if pairs.n_unique() == len(shared) * owners.n_unique() else None
+    # Codes compare several times as quickly as texts.
+    codes = keys.cast(TERM)
+    shared = codes.drop_nulls().unique().cast(pl.String).sort()
+    stating = stated.rows[_OWNER].to_physical().cast(pl.Int64)
+    pairs = (stating * 2**32 + codes.to_physical()).drop_nulls()
+    is_constant = pairs.n_unique() == len(shared) * owners.to_physical().n_unique()
+    return shared.to_list() if is_constant else None
 
 
 def _user_texts(table: Table, section: PropertySection) -> pl.DataFrame:

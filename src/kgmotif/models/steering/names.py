@@ -76,14 +76,13 @@ class FactNames:
         """
         if clause.text in self._reported:
             return
-        problem = self.unknown(clause.text)
         ranges = self.facts.graph.bins.filter(property=clause.predicate or "")["term"]
         is_range = clause.value.lower() in ranges.str.to_lowercase().str.replace("^[^:]*:", "")
         if clause.predicate is None or (len(ranges) and not is_range):
-            raise problem
+            raise self.unknown(clause.text)
         if len(self._reported) < _MOST_WARNINGS:
             self._reported.add(clause.text)
-        log.warning(str(problem))
+            log.warning(str(self.unknown(clause.text)))
 
     def relations_of(self, clause: Clause) -> list[int]:
         """Those that its property may stand for, likeliest first. See `ItemFacts.relations`."""
