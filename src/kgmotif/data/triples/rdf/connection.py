@@ -121,7 +121,8 @@ class _Login(HTTPDigestAuthHandler):
     """
 
     def __init__(self, parts: SplitResult) -> None:
-        super().__init__(HTTPPasswordMgrWithDefaultRealm())
+        self._passwords = HTTPPasswordMgrWithDefaultRealm()
+        super().__init__(self._passwords)
         self._login = (unquote(parts.username or ""), unquote(parts.password or ""))
         self.token = b64encode(":".join(self._login).encode()).decode()
         self._origins = {_origin(parts)}
@@ -143,7 +144,7 @@ class _Login(HTTPDigestAuthHandler):
         if not challenge.lower().startswith("digest "):
             return None
         reply.close()
-        self.add_password(None, request.full_url, *self._login)
+        self._passwords.add_password(None, request.full_url, *self._login)
         return self.retry_http_digest_auth(request, challenge)
 
     def _is_home(self, request: Request) -> bool:
