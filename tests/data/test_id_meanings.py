@@ -62,6 +62,11 @@ def test_a_word_among_names_is_a_placeholder_if_it_has_far_more_rows():
     assert set(read(["ann", "bob"] * 4 + ["guest"] * 20).users.text) == {"ann", "bob"}
 
 
+def test_a_few_names_do_not_hide_a_placeholder():
+    events = with_rows(with_rows(CLEAN, 1, user="ann"), 2, user="guest")
+    assert set(km.Interactions.read(events).users.text) == {"ann", *CLEAN["user"]}
+
+
 def test_missing_ids_can_be_named():
     assert set(read(["None", "web", "ann"], missing_ids=["web"]).users.text) == {"None", "ann"}
     with pytest.raises(km.InputError, match="no events with both"):

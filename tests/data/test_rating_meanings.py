@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.models.migrations import migrated
 
 
 def events_with(rows_of, header="rating"):
@@ -41,6 +42,7 @@ HALVES = {half / 2: 200 // half for half in range(1, 11)}
         ({0: 300, 1: 2}, {0}, set()),
         ({-1: 90, 0: 90, 1: 90}, {-1}, set()),
         ({-2: 200, -1: 90, 0: 40, 1: 30, 2: 30}, {-2, -1}, set()),
+        ({10: 50, 20: 50, 30: 50}, {10}, set()),
         ({0: 200, 10: 100}, {0}, set()),
         (TEN | {0: 25}, {0, 1, 2, 3}, set()),
         (STARS | {0: 4}, {0, 1}, set()),
@@ -113,3 +115,11 @@ def test_a_code_means_no_rating_in_histories_and_test_events_too(tmp_path):
     assert model.score_items(items=[3], history=history)["expected"].to_list() == [4]
     test = pl.DataFrame({"user": 1, "item": ["a", "b", "c"], "rating": [0, 2, 99]})
     assert km.split(data, test=test).test.to_frame()["rating"].to_list() == [None, 2, None]
+
+
+@pytest.mark.parametrize(("ratings", "are_counts"), [([1, 1, 1, 5], True), ([1, 4, 5], False)])
+def test_a_file_of_version_1_keeps_what_it_was_fitted_under(ratings, are_counts):
+    events = {"ratings": np.array(ratings, float), "are_counts": False}
+    data = {"interactions": events, "graph": {"vocabulary": {"annotations": []}}}
+    migrated({"model": "taste", "settings": {}, "data": data}, 1)
+    assert events["are_counts"] == are_counts

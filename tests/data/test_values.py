@@ -47,6 +47,7 @@ def test_numbers(cells, expected):
         "23.04.2020 18:30:00",
         "4/23/20 18:30",
         "20200423183000",
+        "2020.04.23 18:30",
         "43944.7708333333",
         MOMENT,
     ],
@@ -127,3 +128,7 @@ def test_many_days_tell_where_a_short_year_stands(spelling):
     days = pl.datetime_range(pl.date(2021, 12, 1), pl.date(2022, 2, 1), "2d", eager=True)
     cells = days.dt.strftime(spelling)
     assert read(values.seconds, *cells) == days.dt.epoch("s").to_list()
+
+
+def test_a_date_without_marks_may_end_in_its_year():
+    assert read(values.seconds, "28122021") == read(values.seconds, "2021-12-28")

@@ -198,13 +198,10 @@ def test_play_counts_weigh_past_items(example):
     assert model.histories.is_liked.all()
 
 
-def test_ratings_that_are_taken_for_counts_get_a_note(example, caplog):
-    caplog.set_level("INFO")
-    events = example.interactions.to_frame().head(500).with_columns(rating=6 - pl.col("rating"))
-    data = km.Dataset.read(interactions=events)
-    assert km.Taste(epochs=2).fit(data).histories.is_liked.all()
-    assert "set poor_below" in caplog.text
-    assert not km.Taste(epochs=2, poor_below=3).fit(data).histories.is_liked.all()
+def test_poor_below_sets_which_ratings_are_poor(example):
+    data = km.Dataset.read(interactions=example.interactions.to_frame().head(500))
+    histories = km.Taste(epochs=2, poor_below=4).fit(data).histories
+    assert set(histories.ratings[histories.is_liked]) == {4, 5}
 
 
 def test_facts_about_a_user_serve_them_until_they_have_a_history(example):

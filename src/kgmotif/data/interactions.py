@@ -285,7 +285,7 @@ class Interactions:
         """The reverse of `to_state`."""
         users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
         details = state["ratings"], state["timestamps"], state["repeats"], state["are_counts"]
-        unrated = tuple(map(float, state.get("unrated", [])))
+        unrated = tuple(map(float, state["unrated"]))
         return cls(users, items, Rows(**state["histories"]), *details, unrated=unrated)
 
 

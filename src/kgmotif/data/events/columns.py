@@ -27,6 +27,7 @@ USER_HEADERS: Names = (
     ("uid", *_ids_of(*_PEOPLE)),
     _numbers_of("user", *_PEOPLE),
     ("user",),
+    _ids_of("account", "person"),
     _PEOPLE,
 )
 ITEM_HEADERS: Names = (
@@ -35,6 +36,7 @@ ITEM_HEADERS: Names = (
     _ids_of(*_WORKS),
     _CODES,
     _numbers_of(*_NUMBERED_THINGS),
+    ("variant sku", "isbn13", "ean", "upc", "gtin", "barcode"),
     ("item",),
     # Beside an item, the artist is only its maker.
     _ids_of("artist"),

@@ -23,6 +23,7 @@ _FILLER = r"0+|9{4,}"
 _DOUBTFUL = f"^(({_NOTHING})|({_NOBODY})|({_INITIALS})|{_FILLER}|-1)$"
 # Fewer rows than this stand out by chance.
 _LEAST_ROWS = 8
+_NEARLY_ALL = 0.8
 
 
 def mean_nothing(ids: pl.Series) -> pl.Series:
@@ -45,7 +46,7 @@ def is_placeholder(new: str, known: Ids) -> bool:
 def placeholders(tally: pl.DataFrame) -> list[str]:
     """Of the distinct ids of a column, given as `cell` with their number of `rows`.
 
-    A word that could be someone's id is a placeholder if it is unlike all the other ids, or has
+    A word that could be someone's id is a placeholder if it is unlike the other ids, or has
     far more rows than any.
     """
     is_doubtful = may_be_placeholders(tally["cell"])
@@ -63,7 +64,7 @@ def _stands_out(others: pl.DataFrame) -> pl.Expr:
     counts = others["rows"].to_numpy()
     rows = pl.when(pl.col("rows") >= _LEAST_ROWS).then("rows").otherwise(0)
     is_unlike = (pl.col("cell") == "-1") & (not ids.str.starts_with("-").any())
-    if ids.str.contains(r"[\d@]").all():
+    if ids.str.contains(r"[\d@]").sum() >= _NEARLY_ALL * len(ids):
         is_unlike |= _is(_NOBODY)
         is_unlike |= _is(_INITIALS) & (rows > 2 * counts.mean())
     # Where ids are numbered from 0 by popularity, 0 rightly has the most rows.

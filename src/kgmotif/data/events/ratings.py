@@ -135,11 +135,12 @@ def _are_strays(levels: Levels, top: int) -> bool:
     is_filled = rest.rows.sum() >= _ENOUGH and rest.top > top / 2
     if _are_nines(strays):
         return bool(strays[0] > 9 or (is_filled and rest.top == top))
-    if top == 1 or not is_filled or _thin_out(rest):
+    if top == 1 or len(rest.values) < 4 or not is_filled or _thin_out(rest):
         return False
     if levels.share(is_above) <= _RARE:
         return True
-    return not np.isin(strays, _TOPS).any() and not _are_mostly_low(rest)
+    is_remote = strays[0] > 5 * top and not np.isin(strays, _TOPS).any()
+    return bool(is_remote) and not _are_mostly_low(rest)
 
 
 def _are_nines(values: Float64) -> bool:

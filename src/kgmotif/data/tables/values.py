@@ -17,7 +17,7 @@ _MISSING += ["0000-00-00", "0000-00-00 00:00:00"]
 _TRUTHS = {"true": "1", "false": "0"}
 _ISO_DATE = "%Y-%m-%d"
 _DATES = (
-    *(_ISO_DATE, "%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
+    *(_ISO_DATE, "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
 )
 _SHORT_DATE = r"^(?<first>\d\d?)[-./]\w{1,3}[-./](?<last>\d\d?)(?:\b|T)"
@@ -27,7 +27,11 @@ _YEAR_FIRST = ("%y/%m/%d", "%y-%m-%d", "%y.%m.%d")
 _MANY_DAYS = 15
 _PARTS_OF_A_DATE = {"d": "day", "m": "month", "b": "month", "y": "year"}
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
-_COMPACT_TIMES = {f"{_COMPACT_DATE}$": "%Y%m%d", rf"{_COMPACT_DATE}\d{{6}}$": "%Y%m%d%H%M%S"}
+_COMPACT_TIMES = {
+    f"{_COMPACT_DATE}$": ("%Y%m%d",),
+    rf"{_COMPACT_DATE}\d{{6}}$": ("%Y%m%d%H%M%S",),
+    r"^[0-3]\d[0-3]\d(19|20)\d\d$": ("%d%m%Y", "%m%d%Y"),
+}
 _LAST_YEAR = r"^.*\b([12]\d{3})\b"
 _AS_SECONDS = "%s"
 _SAMPLE_ROWS = 200
@@ -145,7 +149,7 @@ def _date_formats(table: Table, column: str) -> tuple[str, ...]:
         return (given,) if is_date else ()
     for shape, compact in _COMPACT_TIMES.items():
         if len(text) and text.str.contains(shape).all():
-            return (compact,)
+            return compact
     if text.str.contains(_SHORT_DATE).all() and len(text):
         return _short_date_formats(table.text(column))
     return _DATES if text.str.contains(r"\d[-/: ]\w|\.\d+\.").any() else ()
