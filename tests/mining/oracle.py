@@ -103,8 +103,9 @@ def plain_units(graph, query):
         if not query.specific_types:
             return set(named)
         within = set().union(*(members[name] for name in named))
-        depths = zip(-schema.ancestors.lengths, schema.classes.text, strict=True)
-        order = [name for _, name in sorted(depths) if members[name] <= within]
+        keys = schema.named_after >= 0, -schema.ancestors.lengths, schema.classes.text
+        depths = zip(*keys, strict=True)
+        order = [name for *_, name in sorted(depths) if members[name] <= within]
         return {next(name for name in order if node in members[name]) for node in nodes & within}
 
     inner = set().union(*(ends_of(edges) - {root} for root, edges in edges_of.items()))

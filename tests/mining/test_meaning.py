@@ -241,6 +241,13 @@ def test_a_sentence_says_when_two_nodes_must_differ(turtle):
     }
 
 
+def test_a_class_named_after_a_property_holds_its_typed_objects_too(turtle):
+    text = ":a a :Book; :editor :eve . :b a :Book; :editor :fay . :fay a :Poet ."
+    [pattern] = km.mine(turtle(text), km.Query("Book", abstract="editor"), min_count=1)
+    assert (pattern.text, pattern.count) == ("Books with an editor", 2)
+    assert units_found(store_of(text), pattern.sparql) == pattern.units
+
+
 def test_blank_nodes_do_not_speak_for_named_ones(turtle):
     text = ":a a :Shop; :depot [ a :Depot ] . :b a :Shop; :depot :north . :north a :Depot ."
     found = km.mine(turtle(text), km.Query("Shop"), min_count=1)

@@ -43,8 +43,8 @@ class Schema:
     """A node belongs to its types and their superclasses.
 
     An untyped node belongs to the declared domains and ranges of its properties. Where a property
-    that reaches it declares no range, it belongs to a class named after that property. If it has
-    facts of its own, it is also a `Thing`.
+    that reaches it declares no range, it belongs to a class named after that property, as the
+    property's typed objects then do too. If it has facts of its own, it is also a `Thing`.
 
     Attributes:
         ancestors: For each class, itself and all its superclasses.
@@ -92,6 +92,8 @@ class Schema:
         named_after[classes.find_each(declared)] = -1
 
         range_rows = _class_rows(classes, ranges)
+        # "Films with a director" must count the directors that have a type too.
+        arriving |= np.isin(graph.predicates, named_after[named_after >= 0])
         as_subject = _class_rows(classes, ([*row, THING] for row in domains))
         of_subjects = as_subject.take(graph.predicates[leaving])
         of_objects = range_rows.take(graph.predicates[arriving])
@@ -156,10 +158,14 @@ class Schema:
     def shared_classes(self, kinds: Indices) -> list[int]:
         """The most specific classes that all of these kinds belong to."""
         held = np.bincount(self.memberships.take(kinds).values, minlength=len(self.classes))
-        return self._lowest(np.flatnonzero(held == len(kinds)).tolist())
+        shared = np.flatnonzero(held == len(kinds)).tolist()
+        return self._lowest(shared, is_typed=bool(self.typed[kinds].any()))
 
-    def _lowest(self, classes: list[int]) -> list[int]:
+    def _lowest(self, classes: list[int], *, is_typed: bool) -> list[int]:
         stated = [index for index in classes if self.classes[index] not in EMPTY_TYPES]
+        if is_typed:
+            # A class that is named after a property only stands in for a type.
+            stated = [index for index in stated if self.named_after[index] < 0]
         above = {index: set(self.ancestors.row(index).tolist()) for index in stated}
         # Equivalent classes are above each other, so only a strictly lower class displaces one.
         return [index for index in stated if not any(above[index] < row for row in above.values())]
@@ -210,8 +216,9 @@ class Schema:
         """What a node is at one end of a property. A declaration outranks its other classes."""
         declared = (self.ranges if as_object else self.domains).row(property_index).tolist()
         held = self.memberships.row(kind).tolist()
-        fitting = [index for index in declared if index in held]
-        return fitting or self._lowest(self.direct.row(kind).tolist())
+        is_typed = bool(self.typed[kind])
+        fitting = [i for i in declared if i in held and not (is_typed and self.named_after[i] >= 0)]
+        return fitting or self._lowest(self.direct.row(kind).tolist(), is_typed=is_typed)
 
     def class_table(self) -> pl.DataFrame:
         """`class` and `members`, largest first."""

@@ -123,7 +123,8 @@ def _most_specific_first(schema: Schema) -> list[int]:
     """Deeper classes first, then by name. Those that say nothing come last."""
     is_thing = (schema.classes.text == THING).to_numpy()
     is_empty = schema.classes.text.is_in(EMPTY_TYPES).to_numpy()
-    order: list[int] = np.lexsort((-schema.ancestors.lengths, is_empty, is_thing)).tolist()
+    keys = -schema.ancestors.lengths, schema.named_after >= 0, is_empty, is_thing
+    order: list[int] = np.lexsort(keys).tolist()
     return order
 
 

@@ -142,20 +142,29 @@ class Speller:
         """
         schema = self.graph.schema
         below = schema.subclasses(*classes)
-        terms = schema.classes.take(below[schema.named_after[below] < 0]).to_list()
+        real = below[schema.named_after[below] < 0]
+        terms = schema.classes.take(real).to_list()
         is_thing = THING in terms and not (self.graph.classes.text == THING).any()
         stated = [term for term in terms if not (is_thing and term == THING)]
         tests = [self.has_type(name, stated)] if stated else []
-        uses = self._uses_that_imply(below, THING in terms)
+        namers = schema.named_after[below]
+        if reaching := [(each, True) for each in schema.properties.take(namers[namers >= 0])]:
+            tests.append(" && ".join(self._is_used(name, reaching, given)))
+        uses = self._uses_that_imply(real, THING in terms)
         if uses:
-            untyped = [f"!isLiteral({name})", f"!{self._is_typed(name)}"]
-            if not set(uses).intersection(given):
-                path = "|".join(self._path(each, backwards=as_object) for each, as_object in uses)
-                untyped.append(f"EXISTS {{ {name} {path} {self.variable()} }}")
+            untyped = [*self._is_used(name, uses, given), f"!{self._is_typed(name)}"]
             tests.append(" && ".join(untyped))
-        if stated and not uses:
+        if stated and len(tests) == 1:
             return tests[0]
         return f"({' || '.join(tests) or 'false'})"
+
+    def _is_used(self, name: str, uses: list[Use], given: Sequence[Use]) -> list[str]:
+        """The conditions under which a node has one of the uses."""
+        conditions = [f"!isLiteral({name})"]
+        if not set(uses).intersection(given):
+            path = "|".join(self._path(each, backwards=as_object) for each, as_object in uses)
+            conditions.append(f"EXISTS {{ {name} {path} {self.variable()} }}")
+        return conditions
 
     def _uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
         """The uses that put an untyped node in one of the classes."""
