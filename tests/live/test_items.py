@@ -145,6 +145,16 @@ def test_a_symmetric_fact_is_replaced_at_both_ends(events, store, turtle):
     assert pairs == {"m0 m2", "m2 m0", "m2 m3", "m3 m2"}
 
 
+def test_a_posted_fact_holds_under_its_superproperty(events, store, turtle):
+    graph = turtle(
+        ":sequel rdfs:subPropertyOf :like . :m0 :sequel :m1; :like :m3 . :m2 :like :m3 ."
+    )
+    data = km.Dataset.read(interactions=events, graph=graph)
+    new = grown(data, store, {"item": "m0", "facts": {"sequel": "m2"}})
+    alike = new.graph.triples().filter(subject="m0", predicate="http://example.org/like")
+    assert sorted(alike["object"]) == ["m2", "m3"]
+
+
 def test_literals_fall_into_the_values_of_rdf(events, store, turtle):
     line = (
         ':m{0} a :Film ; :price {0} ; :made "{1}-06-01"^^xsd:date ; :stars {2} ; :note "n{2}" ;'

@@ -241,6 +241,13 @@ def test_a_sentence_says_when_two_nodes_must_differ(turtle):
     }
 
 
+def test_a_concrete_node_is_never_the_start(turtle):
+    text = ":ida a :Chef; :friend :x . :joe a :Chef; :friend :x . :x a :Cook; :boss :ida ."
+    query = km.Query("Chef", abstract="Cook", max_depth=2)
+    found = counts(km.mine(turtle(text), query, min_count=1, method="all", max_edges=2))
+    assert found["Chefs (other than ida) with a friend (a cook with boss ida)"] == 1
+
+
 def test_a_class_named_after_a_property_holds_its_typed_objects_too(turtle):
     text = ":a a :Book; :editor :eve . :b a :Book; :editor :fay . :fay a :Poet ."
     [pattern] = km.mine(turtle(text), km.Query("Book", abstract="editor"), min_count=1)

@@ -9,6 +9,7 @@ from kgmotif.arrays import Int32, distinct_rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.data.repeats import fact_table, repeats_of
 from kgmotif.data.terms import short_names
 
 ITEMS = pl.Schema({"item": pl.String, "label": pl.String})
@@ -55,6 +56,8 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
         values=pl.concat([old.values, values]),
         n_triples=old.n_triples + len(subjects) - len(old),
     )
+    if old.vocabulary.broader:
+        graph = _with_repeats_renewed(graph, old)
     unseen = items["item"].filter(data.items.find(items["item"]) < 0)
     return replace(data.with_nodes_as_items(unseen), graph=graph)
 
@@ -62,6 +65,16 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
 def _appended(ids: Ids, *columns: pl.Series) -> Ids:
     given = pl.concat(columns).unique(maintain_order=True)
     return Ids(pl.concat([ids.text, given.filter(ids.find(given) < 0)], rechunk=True))
+
+
+def _with_repeats_renewed(graph: Graph, old: Graph) -> Graph:
+    """A new father is a parent too, and the one that he replaces no longer is."""
+    facts = fact_table(graph)
+    gone = fact_table(old).join(facts, on=facts.columns, how="anti")
+    kept = facts.join(repeats_of(gone, old), on=facts.columns, how="anti")
+    whole = pl.concat([kept, repeats_of(kept, graph)])
+    subjects, predicates, objects = distinct_rows(*(column.to_numpy() for column in whole))
+    return replace(graph, subjects=subjects, predicates=predicates, objects=objects)
 
 
 def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:

@@ -17,6 +17,7 @@ import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Rows, distinct_rows
 from kgmotif.data.graph import Graph
+from kgmotif.data.repeats import broader_table
 from kgmotif.data.terms import Form
 from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
 from kgmotif.mining.labels import Labelling, Role
@@ -245,17 +246,12 @@ def _highest_connected(touches: Bool, ranks: Indices) -> Indices:
 def _broader_properties(graph: Graph, labelling: Labelling) -> Rows:
     """Only those that units can hold."""
     scope = labelling.scope
-    names = graph.properties.text.to_list()
-    in_units = {step.property for path in scope.paths for step in path.steps}
-    if scope.query.all_edges:
-        in_units = set(range(len(names)))
-    places = {names[index]: index for index in in_units}
-    rows = []
-    for name in names:
-        above = graph.vocabulary.broader.get(name, []) if name in places else []
-        codes = [2 * places[other] + backwards for other, backwards in above if other in places]
-        rows.append(np.array(codes, np.int32))
-    return Rows.of(rows)
+    table = broader_table(graph)
+    if not scope.query.all_edges:
+        on_paths = {step.property for path in scope.paths for step in path.steps}
+        table = table.filter(pl.all_horizontal(pl.col("predicate", "broader").is_in(on_paths)))
+    codes = 2 * table["broader"] + table["turns"]
+    return Rows.group(table["predicate"].to_numpy(), codes.to_numpy(), len(graph.properties))
 
 
 def _are_among(rows: tuple[Int32, ...], others: tuple[Int32, ...]) -> Bool:

@@ -16,6 +16,7 @@ import polars as pl
 from kgmotif.arrays import Float64, Rows
 from kgmotif.data.graph import Graph
 from kgmotif.data.names import shortest_names
+from kgmotif.data.repeats import broader_table, fact_table, repeats_of
 from kgmotif.data.schema import EMPTY_TYPES, THING
 from kgmotif.data.terms import Form
 from kgmotif.errors import KgmotifError
@@ -24,6 +25,8 @@ from kgmotif.mining.scope import Scope
 
 _STARTS, _ENDS, _GROUPS = 30, 4, 10
 _MAX_PATHS, _MAX_UNIT_EDGES, _MAX_TOTAL_EDGES = 12, 5_000, 1_000_000
+# Superproperties repeat each path several times.
+_MAX_WITH_REPEATS = 100
 # Above this many distinct objects per fact, they are parts of their subjects.
 _PART_SHARE = 0.6
 # Ranges are made to divide evenly. They would crowd out the rest, so they are a last resort.
@@ -85,6 +88,13 @@ class _Survey:
         self.graph, self.schema = graph, graph.schema
         offsets = np.searchsorted(graph.subjects, np.arange(len(graph.nodes) + 1))
         self.facts = Rows(offsets, np.arange(len(graph), dtype=np.int32))
+        self.broader = set(broader_table(graph).select("predicate", "broader").rows())
+        if self.broader:
+            # What a fact says again under a superproperty tells nothing more.
+            facts = fact_table(graph)
+            own = facts.with_row_index().join(repeats_of(facts, graph), facts.columns, how="anti")
+            rows = own["index"].sort().to_numpy().astype(np.int32)
+            self.facts = Rows.group(graph.subjects[rows], rows, len(graph.nodes))
         self.names = shortest_names(self.schema.classes.text.to_list(), graph.vocabulary)
 
     def starts(self) -> list[int]:
@@ -187,13 +197,23 @@ class _Survey:
 
     def _is_apt(self, start: int, links: list[_Link]) -> bool:
         """Whether the query follows the links, not much else, and keeps its units small."""
+        limit = _MAX_WITH_REPEATS if self.broader else _MAX_PATHS
         try:
-            scope = Scope.of(self.graph, replace(self._query(start, links), max_paths=_MAX_PATHS))
+            scope = Scope.of(self.graph, replace(self._query(start, links), max_paths=limit))
         except KgmotifError:
             return False
         followed = {tuple(step.property for step in path.steps) for path in scope.paths}
         meant = {link.properties for link in links}
-        return meant <= followed and len(followed) <= 2 * len(meant) and self._is_small(scope)
+        own = [path for path in followed if not any(self._repeats(path, o) for o in followed)]
+        is_few = len(own) <= min(2 * len(meant), _MAX_PATHS)
+        return meant <= followed and is_few and self._is_small(scope)
+
+    def _repeats(self, path: tuple[int, ...], other: tuple[int, ...]) -> bool:
+        """Whether a path is another, with superproperties for some of its steps."""
+        if len(path) != len(other) or path == other:
+            return False
+        steps = zip(other, path, strict=True)
+        return all(narrow == broad or (narrow, broad) in self.broader for narrow, broad in steps)
 
     def _is_small(self, scope: Scope) -> bool:
         """Counts the edges of every instance path, which is at least what units would hold."""

@@ -10,6 +10,7 @@ part must lie on the unit's paths, and that two nodes must differ.
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -40,8 +41,9 @@ def phrase_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str
         text = sentence.text() + _condition_on_paths(shape, rules)
     else:
         start = graph.schema.classes[rules.scope.start]
-        text = f"{plural_of(start, graph)} whose paths hold {sentence.structure()}"
-    return f"{text}, no two the same" if sentence.may_confuse(rules) else text
+        units = plural_of(start, graph) + sentence.exceptions()
+        text = f"{units} whose paths hold {sentence.structure()}"
+    return f"{text}, no two the same" if sentence.may_confuse() else text
 
 
 def _condition_on_paths(shape: Shape, rules: UnitRules) -> str:
@@ -111,6 +113,8 @@ class _Sentence:
         self.shape = shape
         self.nodes = shape.nodes
         self.graph = graph
+        self.rules = rules
+        self._joined = {(edge.source, edge.target) for edge in shape.edges}
         self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
         self.unnamed = rules.labelling.unnamed if rules else frozenset()
         # The class of the unit's start, if no other node may map to it.
@@ -157,46 +161,60 @@ class _Sentence:
         root = self.nodes[self.root]
         if not root.abstract:
             return f"{self._name(self.root)} {after}".rstrip()
+        units = plural_of(root.term, self.graph) + self.exceptions()
         called = f" (each called {self._name(self.root)})" if self.root in self.letters else ""
-        return f"{before}{plural_of(root.term, self.graph)}{called} {after}".rstrip()
+        return f"{before}{units}{called} {after}".rstrip()
 
     def structure(self) -> str:
         """The pattern as one thing within a unit."""
         self._describe_all()
         return self._objects([_Mention(self.root, first=True)])
 
-    def may_confuse(self, rules: UnitRules) -> bool:
-        """Whether one node of the graph could be two of the pattern's, for all that the words say.
+    def exceptions(self) -> str:
+        """The concrete nodes that would pass for units of the pattern, if they were not in it."""
+        if not (self.rules and self.start):
+            return ""
+        as_start = self.graph.schema.kinds_in(self.rules.scope.start)
+        names = [
+            self.nodes[node].label
+            for node in self.order
+            if not self.nodes[node].abstract
+            and not (self.shape.has_start and self._are_neighbours(self.root, node))
+            and (self.rules.kinds_of(self.shape, node) & as_start).any()
+        ]
+        return f" (other than {listed(names)})" if names else ""
 
-        They tell apart neighbours, nodes with letters, and those of one class in one list.
-        """
-        schema = self.graph.schema
-        kinds = {node: rules.kinds_of(self.shape, node) for node in self._open_to_confusion()}
-        apart = {frozenset((edge.source, edge.target)) for edge in self.shape.edges}
-        for mentions in (each for said in self.said for each in said.values()):
-            for one, other in combinations((mention.node for mention in mentions), 2):
-                if self.nodes[one].term == self.nodes[other].term:
-                    apart.add(frozenset((one, other)))
-        if self.start and not self.shape.has_start:
-            as_start = schema.kinds_in(rules.scope.start)
-            others = (n for n in kinds if self.nodes[n].term != self.start or n in self.letters)
-            if any((kinds[node] & as_start).any() for node in others):
-                return True
-        return any(
-            (kinds[one] & kinds[other]).any()
-            for one, other in combinations(kinds, 2)
-            if frozenset((one, other)) not in apart and not self._are_told_apart(one, other)
-        )
-
-    def _open_to_confusion(self) -> list[int]:
-        return [node for node in self.order if not self.graph.is_value(self.nodes[node].term)]
+    def may_confuse(self) -> bool:
+        """Whether the words alone would let one node of the graph be two abstract nodes."""
+        assert self.rules
+        abstract = [node for node in self.order if self.nodes[node].abstract]
+        pairs = [pair for pair in combinations(abstract, 2) if not self._are_told_apart(*pair)]
+        unlike_start = [
+            n for n in abstract if self.nodes[n].term != self.start or n in self.letters
+        ]
+        if self.shape.has_start or not self.start:
+            unlike_start = []
+        kinds = {n: self.rules.kinds_of(self.shape, n) for n in set(unlike_start).union(*pairs)}
+        as_start = self.graph.schema.kinds_in(self.rules.scope.start)
+        if any((kinds[node] & as_start).any() for node in unlike_start):
+            return True
+        return any((kinds[one] & kinds[other]).any() for one, other in pairs)
 
     def _are_told_apart(self, earlier: int, later: int) -> bool:
-        first = self.nodes[earlier]
-        second = self.nodes[later]
-        if self._is_start(earlier):
-            return second.abstract and second.term == first.term
-        return not (first.abstract and second.abstract) or {earlier, later} <= self.letters.keys()
+        """By an edge, by letters, or by a number or "another" before their common noun."""
+        if self._are_neighbours(earlier, later) or {earlier, later} <= self.letters.keys():
+            return True
+        if self.nodes[earlier].term != self.nodes[later].term:
+            return False
+        return self._is_start(earlier) or any({earlier, later} <= nodes for nodes in self._lists)
+
+    @cached_property
+    def _lists(self) -> list[set[int]]:
+        lists = (mentions for said in self.said for mentions in said.values())
+        return [{mention.node for mention in mentions} for mentions in lists if len(mentions) > 1]
+
+    def _are_neighbours(self, one: int, other: int) -> bool:
+        return (one, other) in self._joined or (other, one) in self._joined
 
     def _is_start(self, node: int) -> bool:
         return self.shape.has_start and node == self.root

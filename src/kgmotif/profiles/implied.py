@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Rows
+from kgmotif.data.repeats import broader_table
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.profiles.facts import ItemFacts
 
@@ -11,15 +12,14 @@ from kgmotif.profiles.facts import ItemFacts
 def implications_of(facts: ItemFacts) -> Rows:
     """For each fact, the others that every item with it has: "parent Sam" for "father Sam"."""
     graph = facts.graph
-    places = {name: index for index, name in enumerate(graph.properties.text)}
-    pairs = [
-        (2 * places[name] + side, 2 * places[other] + (side ^ backwards))
-        for name, others in graph.vocabulary.broader.items()
-        for other, backwards in others
+    broader = broader_table(graph)
+    relations = pl.concat(
+        broader.select(
+            relation=2 * pl.col("predicate") + side,
+            broader=2 * pl.col("broader") + (pl.col("turns").cast(pl.Int32) ^ side),
+        )
         for side in (0, 1)
-        if name in places and other in places
-    ]
-    relations = pl.DataFrame(pairs, {"relation": pl.Int32, "broader": pl.Int32}, orient="row")
+    )
     table = pl.DataFrame({"relation": facts.relations, "node": graph.namesakes[facts.nodes]})
     table = table.with_row_index("fact")
     implied = table.join(relations, on="relation").join(
