@@ -113,6 +113,16 @@ def test_closed_patterns_are_the_same_under_a_limit_that_none_reaches(turtle, ca
     assert free == limited
 
 
+@settings(max_examples=20)
+@given(cases())
+def test_each_pattern_has_a_closed_one_with_its_units(turtle, case):
+    text, query = case
+    graph = turtle(text)
+    found = [km.mine(graph, query, min_count=1, method=m, max_edges=2) for m in ("all", "closed")]
+    every, closed = ({tuple(each.units_of(i)) for i in range(len(each))} for each in found)
+    assert every == closed
+
+
 STAFF = """
 :Clerk rdfs:subClassOf :Person . :kim a :Person .
 :lee a :Clerk; :mentor :kim . :max a :Person; :mentor :kim . :ned a :Person; :mentor :lee .

@@ -201,7 +201,7 @@ class Hierarchy:
         classes = Role.CLASS.value * self.n_classes + parts.marks % self.n_classes
         return Graphs.build(
             parts.n_graphs,
-            np.concatenate([parts.owners, parts.owners[parts.marked]]),
+            np.concatenate([parts.owners, parts.owners[parts.marked]], dtype=np.int32),
             np.concatenate([parts.bases, classes]),
             Edges(*map(np.concatenate, zip(parts.facts, marks, strict=True))),
         )
