@@ -2,7 +2,7 @@
 
 
 def test_the_scale_and_the_missing_ids_are_options(kgmotif, write):
-    rows = [f"{n % 9 or 'web'},K{n % 14},{n % 6}" for n in range(126)]
+    rows = [f"{n % 9 or 'web'},K{n % 14},{(0, 1, 1, 1, 1, 2, 4, 5)[n % 8]}" for n in range(126)]
     write("events.csv", "\n".join(["user,item,rating", *rows]))
     line = "inspect --interactions events.csv"
     assert "--rating-scale '1..5'" in kgmotif(line, fails=True)

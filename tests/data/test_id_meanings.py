@@ -181,3 +181,13 @@ def test_an_id_is_preferred_to_a_name(headers):
     rows = pl.DataFrame([("Kim", 1, "Cup", 8), ("Kim", 2, "Cup", 9)], headers, orient="row")
     found = km.Interactions.read(rows).to_frame()
     assert found.select("user", "item").rows() == [("1", "8"), ("2", "9")]
+
+
+def test_zero_stays_where_ids_are_numbered_by_popularity():
+    users = [str(rank) for rank in range(9) for _ in range(100 // (rank + 1) ** 2)]
+    assert "0" in read(users).users.text
+
+
+@pytest.mark.parametrize("cell", ["0", "Gast", "invité"])
+def test_a_guest_among_long_numbers_needs_no_more_rows_than_they_have(cell):
+    assert cell not in read([cell, *map(str, range(1000, 1020))]).users.text

@@ -304,3 +304,16 @@ def test_movielens_and_kaggle(real_data):
     )
     assert {"genre=Animation", "belongs_to_collection=Toy Story Collection"} < told(data, "862")
     assert {"overview", "tagline", "homepage", "poster_path", "imdb_id"} < left_out(data).keys()
+
+
+def test_a_row_of_units_leaves_numbers_numbers():
+    table = pl.DataFrame({"item": [None, "a", "b", "c"], "weight": ["kg", "1", "2", "2"]})
+    data = km.Dataset.read(interactions=pl.DataFrame({"user": ["u"], "item": ["a"]}), items=table)
+    assert data.inferred.notes[0][1].reading == "weight: numbers, in ranges"
+
+
+def test_a_list_is_split_though_half_its_parts_never_stand_alone():
+    cells = ["Gluten", "Milk", "Gluten, Nuts", "Milk, Soy"]
+    table = pl.DataFrame({"item": list("abcdefgh"), "allergen": cells * 2})
+    data = km.Dataset.read(interactions=pl.DataFrame({"user": ["u"], "item": ["a"]}), items=table)
+    assert told(data, "c") == {"allergen=Gluten", "allergen=Nuts"}

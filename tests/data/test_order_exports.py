@@ -151,3 +151,50 @@ def test_online_retail(real_data):
     assert data.graph.properties.text.to_list() == ["unit_price"]
     label = data.item_labels[int(data.items.find_each(["85123A"])[0])]
     assert label == "WHITE HANGING HEART T-LIGHT HOLDER"
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        pl.format("+48 {}", "Telefon"),
+        pl.format("{} stycznia 2024", pl.col("Dzien").str.tail(2)),
+        pl.col("Dzien").str.replace_all("-", ""),
+        pl.col("Dzien").str.to_datetime().dt.epoch("s"),
+    ],
+)
+def test_an_export_is_told_by_a_phone_or_a_time_in_any_spelling(sign):
+    orders = export(POLISH)
+    items = orders.with_columns(Znak=sign).drop("Konto", "Poczta", "Dzien")
+    data = km.Dataset.read(interactions=events_of(orders, "of others"), items=items)
+    assert data.graph.properties.text.to_list() == ["cena", "dzial"]
+
+
+def test_an_export_is_told_by_names_that_group_the_items_as_the_users_do():
+    orders = export(POLISH, guests=0.4)
+    items = orders.drop("Konto", "Poczta", "Dzien")
+    data = km.Dataset.read(interactions=events_of(orders, "all"), items=items)
+    assert data.graph.properties.text.to_list() == ["cena", "dzial"]
+
+
+def facts_of_p1(rows, columns):
+    table = pl.DataFrame(rows, ["id", *columns], orient="row")
+    events = pl.DataFrame({"user": ["u"], "item": ["p1"]})
+    return told(km.Dataset.read(interactions=events, items=table), "p1")
+
+
+def test_the_people_in_credits_are_no_buyers():
+    rows = [(f"p{n}", (n + k) % 7, f"Star {(n + k) % 7}") for n in range(20) for k in (0, 1)]
+    assert {"actor=Star 1", "actor=Star 2"} <= facts_of_p1(rows, ["person_id", "actor"])
+
+
+def test_dated_variants_keep_their_colours():
+    rows = [(f"p{n}", f"Hue {(n + k) % 7}", f"2024-0{k}-11") for n in range(20) for k in (1, 2)]
+    assert facts_of_p1(rows, ["colour", "created_at"]) == {"colour=Hue 2", "colour=Hue 3"}
+
+
+@pytest.mark.parametrize(
+    ("header", "n_names"), [("Buyer", 3), ("Customer", 2), ("Mail", 4), ("updated_by", 12)]
+)
+def test_a_shops_staff_make_no_export_of_its_catalogue(header, n_names):
+    rows = [(f"p{n}", f"s{n % n_names}@x.org", "2024-01-02", f"Rack {n % 3}") for n in range(40)]
+    assert "rack=Rack 1" in facts_of_p1(rows, [header, "added", "rack"])

@@ -121,11 +121,11 @@ def test_a_bad_part_is_named(tree, files, message):
 
 
 def test_each_part_may_have_its_own_columns_but_not_its_own_dates(tree):
-    tree({"a.csv": "user,item\n1,2\n", "b.csv": "4,3\n"})
+    tree({"a.csv": "user,item\n1,2\n", "b.csv": "4,3\n", "c.csv": "user,item\n5,6\n"})
     bare = km.TableSource("b.csv", header=["item", "user"])
     assert events_of(["a.csv", bare]) == [("1", "2", None, None), ("3", "4", None, None)]
     with pytest.raises(km.InputError, match="different settings"):
-        events_of(["a.csv", km.TableSource("a.csv", date_format="%s")])
+        events_of(["a.csv", km.TableSource("c.csv", date_format="%s")])
 
 
 def test_nothing_to_read(tree):
@@ -307,3 +307,14 @@ def test_a_later_header_may_have_other_names_and_more_columns(tree):
     assert events_of("a.csv") == [("bob", "b2", 4, None), ("reader", "b1", None, None)]
     with pytest.raises(km.InputError, match="line 5: rating 'good'"):
         events_of("b.csv")
+
+
+def test_a_batch_that_is_still_being_written_is_refused(tree):
+    tree({"log/part-0.csv": "user,item\na,b\n", "log/_temporary/0/part-1.csv": "user,item\n"})
+    with pytest.raises(km.InputError, match="has not finished"):
+        events_of("log")
+
+
+def test_a_file_counts_once_if_it_is_also_in_a_table_source(tree):
+    tree({"log/a.csv": "user,item,plays\na,b,1\n", "log/b.csv": "user,item,plays\na,b,2\n"})
+    assert events_of(["log", km.TableSource("log/a.csv", separator=",")]) == [("a", "b", 3, None)]

@@ -46,6 +46,9 @@ HALVES = {half / 2: 200 // half for half in range(1, 11)}
         ({0: 200, 10: 100}, {0}, set()),
         (TEN | {0: 25}, {0, 1, 2, 3}, set()),
         (STARS | {0: 4}, {0, 1}, set()),
+        (STARS | {0: 18}, {0, 1}, set()),
+        (dict.fromkeys(range(6), 40), {0, 1}, set()),
+        ({10: 30, 30: 30, 50: 30, 90: 30, 100: 30, 255: 20}, {10, 30}, {255}),
         (STARS | {99: 400}, {1, 2}, {99}),
         (LOW_STARS | {99: 30}, {1, 2}, {99}),
         (LOW_STARS | {9: 30}, {1, 2}, {9}),
@@ -85,8 +88,9 @@ def test_counts_under_the_header_of_a_rating(draw, seed, header):
     assert understood(events_with(rows_of, header)) == (set(), set(counts))
 
 
-def test_a_doubtful_zero_asks_and_each_answer_is_followed(write):
-    events = events_with(dict.fromkeys(range(6), 40))
+@pytest.mark.parametrize("rows_of", [STARS | {0: 110, 1: 60, 2: 60}, LOW_STARS | {0: 40}])
+def test_a_doubtful_zero_asks_and_each_answer_is_followed(write, rows_of):
+    events = events_with(rows_of)
     with pytest.raises(km.InputError, match=r"--rating-scale '1\.\.5'.*'0\.\.5'"):
         km.Interactions.read(events)
     assert understood(km.TableSource(events, rating_scale="1..5")) == ({1, 2}, {3, 4, 5})

@@ -69,3 +69,10 @@ def test_measures_put_everyone_in_a_group(kind, n_users):
 
 def test_a_fact_of_under_ten_people_is_not_kept():
     assert facts_of(["Mill"] * 10 + ["Bakery"] * 9).texts == ["x Mill"]
+
+
+@pytest.mark.parametrize("least", [1000, 10_000])
+def test_short_codes_fill_their_digits_and_amounts_do_not(least):
+    pick = random.Random(0)
+    assert facts_of(pick.sample(range(least, 10 * least), 200)).texts == []
+    assert facts_of(pick.sample(range(2 * least, 8 * least), 200)).texts != []

@@ -132,3 +132,18 @@ def test_many_days_tell_where_a_short_year_stands(spelling):
 
 def test_a_date_without_marks_may_end_in_its_year():
     assert read(values.seconds, "28122021") == read(values.seconds, "2021-12-28")
+
+
+def test_a_named_month_may_follow_a_short_year():
+    with pytest.raises(InputError, match="day or the year first"):
+        read(values.seconds, "23-Dec-28", "24-Jan-15")
+
+
+def test_a_month_of_days_tells_the_year_among_many_years():
+    days = [datetime(2010 + day % 14, 3, day, tzinfo=UTC) for day in range(1, 32)]
+    found = read(values.seconds, *(f"{day:%d/%m/%y}" for day in days))
+    assert found == [day.timestamp() for day in days]
+
+
+def test_full_width_digits():
+    assert read(values.numbers, "\uff11\uff12\uff0e\uff15") == [12.5]

@@ -157,7 +157,6 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
 
 def _usual_values(table: Table, owner: str, columns: list[str]) -> Table:
     """The catalogue that an order export implies: a row for each item."""
-    table = table.filter(pl.col(owner).is_not_null())
     rows = table.rows.select(LINE, owner).unique(owner, keep="first", maintain_order=True)
     for column in columns:
         own = usual_rows(table.with_rows(table.rows.select(LINE, owner, column)), owner, column)
@@ -202,6 +201,8 @@ def _section(
     whole: Table, role: str, owner: str, orders: Orders | None, is_only_source: bool
 ) -> tuple[dict[str, Any], dict[str, tuple[bool, str]]]:
     """A table's section, and of each column whether it is used, and how or why not."""
+    # A row without an id, such as one of units under the header, describes nothing.
+    whole = whole.filter(pl.col(owner).is_not_null())
     table = _usual_values(whole, owner, orders.settled) if orders else whole
     tags = orders.tags if orders else []
     names = {column: headers.name_of(column) for column in _columns(table)}

@@ -24,7 +24,7 @@ def separator_of(cells: pl.Series) -> str | None:
         are_many = share(lists.list.len() > 2) > max(0.05, share(has_it) / 4)
         come_first = share(later.is_in(first.implode())) >= (0.1 if mark == ";" else 0.4)
         parts = lists.filter(has_it).explode(empty_as_null=False).str.strip_chars().unique()
-        stand_alone = share(parts.is_in(cells.filter(~has_it).implode())) > 0.5
+        stand_alone = share(parts.is_in(cells.filter(~has_it).implode())) >= 0.5
         if are_many or come_first or stand_alone:
             return separator
     return None

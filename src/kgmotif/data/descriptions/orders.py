@@ -22,13 +22,21 @@ from kgmotif.data.tables.reading import Table
 from kgmotif.data.tables.wanted import matching
 
 _EMAIL = r"^[^\s@]+@[^\s@]+\.\w+$"
-_SHORT_DATE = r"^\d\d?[-/.]\d\d?[-/.]\d\d([ T]\d.*)?$"
+_PHONE = r"^\+\d[\d ()./-]{7,}$"
+# Dates in any language, and seconds or milliseconds of this century. They need not be read.
+_ANY_TIME = (
+    r"^\d\d?[-/.]\w{1,3}[-/.]\d\d([ T]\d.*)?$|^20\d\d[01]\d[0-3]\d$|^1[2-9]\d{8}(\d{3})?$"
+    r"|^(\pL+\W+){0,2}\d\d?\D{1,20}20\d\d\b|^20\d\d\D{1,12}\d\d?\D"
+)
 _RUN = "__run"
 _ITEMS_COMPARED = 2000
 _ROWS_OF_A_GROUP = 8
 _CELLS_FOR_SHAPES = 1000
 # Small numbers are ids of users by chance, unless this many of them are.
 _MANY_MATCHES = 20
+_LEAST_HISTORIES = 5
+# So few names, each on so many items, are a shop's staff or its kinds of customer.
+_FEW_NAMES = 5
 # Agreement beyond chance. Prices change more often than names do, and differ between buyers.
 _ALWAYS = 0.95
 _NEARLY_ALWAYS = 0.75
@@ -60,9 +68,9 @@ def orders_in(table: Table, owner: str, events: Interactions) -> Orders | None:
     has_repeats = items.n_unique() < len(items)
     plain = [name for name in _columns(table, owner) if _is_plain(table.rows[name])]
     users = _user_columns(table, owner, plain, events, has_repeats)
-    users += [name for name in plain if headers.BUYER.fullmatch(headers.name_of(name))]
-    rows = _Rows(table, owner, plain, users)
-    is_sign = rows.tells_of_events if has_repeats else rows.holds_buyers_emails
+    named = [name for name in plain if _is_named_as_buyers(name, has_repeats)]
+    rows = _Rows(table, owner, plain, list(dict.fromkeys(users + named)))
+    is_sign = rows.tells_of_events if has_repeats else rows.tells_of_buyers
     if not (users or any(map(is_sign, plain))):
         return None
     settled = list(filter(rows.is_settled, _columns(table, owner)))
@@ -79,6 +87,13 @@ def _is_plain(cells: pl.Series) -> bool:
     return not cells.dtype.is_nested() and cells.dtype != pl.Binary
 
 
+def _is_named_as_buyers(column: str, has_repeats: bool) -> bool:
+    """With one row an item, a `user` is as often its seller."""
+    if headers.BUYER.fullmatch(headers.name_of(column)):
+        return True
+    return has_repeats and bool(matching(USER_HEADERS, [column]))
+
+
 def _user_columns(
     table: Table, owner: str, columns: list[str], events: Interactions, has_repeats: bool
 ) -> list[str]:
@@ -90,13 +105,14 @@ def _user_columns(
     chosen = events.take(is_listed[events.histories.values].nonzero()[0]).to_frame()
     chosen = chosen.select("item", user=_bare(chosen["user"]))
     known = chosen["user"].unique().implode()
+    histories = _item_sets(chosen)
 
     def holds_users(column: str) -> bool:
         is_named = bool(matching(USER_HEADERS, [column]))
-        if is_named and has_repeats:
-            return True
         pairs = pl.DataFrame({"item": items, "user": _bare(table.text(column))})
         pairs = pairs.drop_nulls().unique()
+        if has_repeats and pairs["item"].is_duplicated().any() and _are_histories(pairs, histories):
+            return True
         names = pairs["user"].unique()
         found = names.filter(names.is_in(known))
         are_words = found.str.contains(r"\D").all() and len(found) > 0
@@ -109,6 +125,19 @@ def _user_columns(
         return 2 * n_shared > (min(len(pairs), len(chosen)) if has_repeats else len(chosen))
 
     return list(filter(holds_users, columns))
+
+
+def _item_sets(pairs: pl.DataFrame) -> pl.Series:
+    """A hash of each distinct set of several items that a user has."""
+    sets = pairs.group_by("user").agg(pl.col("item").hash().bitwise_xor(), pl.len())
+    return sets.filter(pl.col("len") > 1)["item"].unique()
+
+
+def _are_histories(pairs: pl.DataFrame, histories: pl.Series) -> bool:
+    """Whether a column groups the items as the events' users do, though under other names."""
+    own = _item_sets(pairs)
+    n_shared = int(own.is_in(histories.implode()).sum())
+    return n_shared >= _LEAST_HISTORIES and 2 * n_shared > min(len(own), len(histories))
 
 
 def _bare(ids: pl.Series) -> pl.Series:
@@ -148,21 +177,27 @@ class _Rows:
     users: list[str]
 
     def tells_of_events(self, column: str) -> bool:
-        """Whether an item's rows differ in a time, a contact or a detail of the order."""
+        """Whether it names buyers, or an item's rows differ in a time, a contact or an order."""
         name = headers.name_of(column)
+        if column in self.users:
+            return not headers.CREDITED.match(name)
         is_sign = (
             headers.OF_ORDERS.search(name)
-            or self._has_shape(column, _EMAIL)
+            or self._has_shape(column, f"{_EMAIL}|{_PHONE}")
             or (column in self._times and not headers.BIRTH.search(name))
         )
         return bool(is_sign) and self._agreement(self._of_one_item, column).kappa < _ALWAYS
 
-    def holds_buyers_emails(self, column: str) -> bool:
-        """Where each item was sold once: whether dated rows have addresses that come back."""
+    def tells_of_buyers(self, column: str) -> bool:
+        """Where each item was sold once: buyers by their header, or dated mails that come back."""
+        names = self.table.rows[column].drop_nulls()
+        if names.n_unique() <= min(_FEW_NAMES, len(names) / _FEW_NAMES) and not self._has_orders:
+            return False
+        if column in self.users:
+            return True
         if headers.SELLER.search(headers.name_of(column)) or not self._has_shape(column, _EMAIL):
             return False
-        emails = self.table.rows[column].drop_nulls()
-        return bool(self._times) and 1 < emails.n_unique() < _ALWAYS * len(emails)
+        return bool(self._times) and 1 < names.n_unique() < _ALWAYS * len(names)
 
     def is_settled(self, column: str) -> bool:
         name = headers.name_of(column)
@@ -197,6 +232,9 @@ class _Rows:
         name = headers.name_of(column)
         if column in self._people or column in self._times or headers.OF_ORDERS.search(name):
             return False
+        # With no buyer in sight, these may as well be the dated rows of an item's variants.
+        if not self._people and headers.OF_VARIANTS.fullmatch(headers.singular(name)):
+            return True
         if self._agreement(self._of_one_buyer, column).kappa >= _NEARLY_ALWAYS:
             return False
         if not self._is_filled(column):
@@ -246,6 +284,12 @@ class _Rows:
         return 2 * self.table.with_rows(cells).text(column).str.contains(pattern).sum() > len(cells)
 
     @cached_property
+    def _has_orders(self) -> bool:
+        """Whether a header beside the buyers' own speaks of orders or of personal details."""
+        names = [headers.name_of(column) for column in self.plain if column not in self._people]
+        return any(headers.OF_ORDERS.search(n) or headers.PERSONAL_DETAIL.search(n) for n in names)
+
+    @cached_property
     def _amounts(self) -> pl.DataFrame:
         """Some rows of the columns of numbers."""
         rows = self.table.rows
@@ -266,7 +310,7 @@ class _Rows:
         def is_time(column: str) -> bool:
             is_named = matching(DETAIL_HEADERS["timestamp"], [column])
             counted = f"|{COUNTED_TIME}" if is_named else ""
-            return self._has_shape(column, f"{DATE}|{_SHORT_DATE}{counted}")
+            return self._has_shape(column, f"{DATE}|{_ANY_TIME}{counted}")
 
         return list(filter(is_time, self.plain))
 

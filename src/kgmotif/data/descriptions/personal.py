@@ -18,6 +18,7 @@ _LEAST_SHARE_IN_GROUPS = 0.2
 # From the first, a number may be a code. No amount is known to more digits than the second.
 _DIGITS_OF_A_CODE = 6
 _MOST_DIGITS_OF_AN_AMOUNT = 9
+_DIGITS_OF_A_PIN = 4
 _LARGEST_DEGREE = 180
 _NUMBERS_COMPARED = 10_000
 
@@ -60,7 +61,20 @@ def _are_codes(numbers: Float64, section: PropertySection) -> bool:
     has_currency = pl.Series([section.unit]).str.contains(_CURRENCY).item()
     if has_currency or headers.MONEY.search(section.predicate):
         return False
+    if (
+        n_digits >= _DIGITS_OF_A_PIN
+        and len(written[-1]) < _DIGITS_OF_A_CODE
+        and _fill_their_digits(sizes)
+    ):
+        return True
     return bool(_are_serial(sizes) or (n_digits >= _DIGITS_OF_A_CODE and not _are_spread(sizes)))
+
+
+def _fill_their_digits(sizes: Float64) -> bool:
+    """Whether they have one length, and run evenly from its first number to its last."""
+    places = sizes / 10 ** np.floor(np.log10(sizes[-1]))
+    low, middle, high = np.quantile(places, [0.1, 0.5, 0.9])
+    return bool(places[0] >= 1 and low < 2.7 and middle > 4 and high > 8.3)
 
 
 def _are_serial(sizes: Float64) -> bool:

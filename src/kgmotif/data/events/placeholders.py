@@ -15,7 +15,8 @@ _NOTHING = (
 # These could be names too.
 _NOBODY = (
     r"(?i:[(<\[]?(null|none|nil|undefined|blank|empty|missing|not.?(set|found|available)|no.?id"
-    r"|(guest|anonymous|anon|unknown|unregistered|deleted|walk.?in)"
+    r"|(guest|anonymous|anon|unknown|unregistered|deleted|walk.?in"
+    r"|gast|anonyme?|unbekannt|invit[eé]|inconnu|invitado|an[oóô]nimo|ospite)"
     r"(.?(user|customer|visitor|checkout|item|product))?)[)>\]]?)"
 )
 _INITIALS = r"(?i:n\.?a\.?|nan)"
@@ -24,6 +25,7 @@ _DOUBTFUL = f"^(({_NOTHING})|({_NOBODY})|({_INITIALS})|{_FILLER}|-1)$"
 # Fewer rows than this stand out by chance.
 _LEAST_ROWS = 8
 _NEARLY_ALL = 0.8
+_LONG_ID = 4
 
 
 def mean_nothing(ids: pl.Series) -> pl.Series:
@@ -67,9 +69,15 @@ def _stands_out(others: pl.DataFrame) -> pl.Expr:
     if ids.str.contains(r"[\d@]").sum() >= _NEARLY_ALL * len(ids):
         is_unlike |= _is(_NOBODY)
         is_unlike |= _is(_INITIALS) & (rows > 2 * counts.mean())
+    is_zero = pl.col("cell") == "0"
+    if len(ids) >= _LEAST_ROWS and (ids.str.len_chars() >= _LONG_ID).all():
+        is_unlike |= is_zero
+    lead = pl.when(is_zero & ("1" in ids)).then(3).otherwise(2)
+    leads = rows > lead * int(counts.max())
     # Where ids are numbered from 0 by popularity, 0 rightly has the most rows.
-    lead = pl.when((pl.col("cell") == "0") & ("1" in ids)).then(3).otherwise(2)
-    return is_unlike | (rows > lead * int(counts.max()))
+    if others.sort("rows", "cell", descending=True)["cell"].head(2).to_list() == ["1", "2"]:
+        leads &= ~is_zero
+    return is_unlike | leads
 
 
 def _is(pattern: str) -> pl.Expr:

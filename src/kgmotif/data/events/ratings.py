@@ -139,7 +139,7 @@ def _are_strays(levels: Levels, top: int) -> bool:
         return False
     if levels.share(is_above) <= _RARE:
         return True
-    is_remote = strays[0] > 5 * top and not np.isin(strays, _TOPS).any()
+    is_remote = strays[0] > min(5 * top, 2 * _TOPS[-1]) and not np.isin(strays, _TOPS).any()
     return bool(is_remote) and not _are_mostly_low(rest)
 
 
@@ -193,10 +193,20 @@ def _zero_is_unrated(levels: Levels, column: str) -> bool:
     if share < _FEW or levels.rows.sum() < _ENOUGH:
         return False
     # Scales of ten or a hundred often start at 0, but five stars seldom do.
-    if levels.top == 5 or n_zeros > 2 * poor.max(initial=0):
+    if (levels.top == 5 and _pile_up_low(levels)) or n_zeros > 2 * poor.max(initial=0):
         whole, stars = (f"{low:g}..{levels.top:g}" for low in (0, min(levels.values[1], 1)))
         raise InputError(
             f"{column} is 0 in {share:.0%} of the rows, which could be the worst rating or none. "
             f"For none, give {setting('rating_scale', stars)}. For the worst, give {whole!r}."
         )
     return False
+
+
+def _pile_up_low(levels: Levels) -> bool:
+    """Whether 0 or the next number has more rows than the one after it, and not by chance.
+
+    A heap at 0 may be of events without a rating, and one at 1 suggests that the scale ends there.
+    """
+    lower = levels.rows[:2]
+    upper = levels.rows[1:3]
+    return bool((lower - upper > 2.5 * np.sqrt(lower + upper)).any())

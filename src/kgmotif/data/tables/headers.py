@@ -30,7 +30,12 @@ _NUMBERS = "id|no|nr|number|nummer"
 BUYER = re.compile(
     rf"(({_NUMBERS})_)?({_BUYERS})(_?({_NUMBERS}|(first_|last_|full_)?name|e_?mail))?"
 )
-SELLER = re.compile(r"seller|vendor|supplier|owner|host|author|contact|support|agent|manager")
+SELLER = re.compile(
+    r"seller|vendor|supplier|owner|host|author|contact|support|agent|manager"
+    r"|(created|updated|modified|edited|added)_?by"
+)
+# These are users in a table of events, but as often a cast, a band or a narrator in a catalogue.
+CREDITED = re.compile(r"(id_)?(person|member|reader)")
 ORDER = re.compile(rf"({_ORDERS})_?({_NUMBERS})|invoice|commande|pedido|bestellung")
 OF_ORDERS = re.compile(
     rf"^({ORDER.pattern})$|^({_ORDERS})_"
@@ -39,6 +44,7 @@ OF_ORDERS = re.compile(
 AMOUNT_SOLD = re.compile(r"(^|_)(quantity|qty|menge|anzahl|quantit[eé]|cantidad|(sub)?total)(_|$)")
 # What a row can say only of its item, and what an item has several of.
 SEVERAL = re.compile("tag|keyword|genre|subject|topic|theme|actor|cast|director|writer|author")
+OF_VARIANTS = re.compile(r"colou?r|size|material|format|edition|binding|publisher|flavou?r")
 OF_ITEMS = re.compile(
     rf"(({_THINGS}|line_?item)_)(name|title|type|description)"
     rf"|(({_THINGS}|line_?item|unit|main)_)?(price|brand|(sub_?)?category|colou?r|material|size"

@@ -41,7 +41,12 @@ def lake_around(folder: Path) -> Path | None:
 
 
 def committed(files: list[Path], folder: Path) -> list[Path]:
-    """Without what failed tasks left, if the folder is written by Spark's Structured Streaming."""
+    """Without what Spark's failed streaming tasks left. An unfinished batch is refused."""
+    if (folder / "_temporary").is_dir() and not (folder / "_SUCCESS").exists():
+        raise InputError(
+            f"{folder} has _temporary and no _SUCCESS, so the job that writes it has not finished. "
+            "Wait for it or run it again, or remove _temporary to read the files that are there."
+        )
     logs = list(folder.glob("_spark_metadata/[0-9]*"))
     if not logs:
         return files

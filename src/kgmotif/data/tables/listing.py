@@ -46,13 +46,20 @@ def is_path(source: Any) -> bool:
 def parts_of(source: Any) -> list[Any]:
     """Each once, in the order given. What has no name, as a data frame, stays as it is."""
     parts: dict[Any, Any] = {}
+    with_layout: list[Any] = []
     for each in named_sources(source):
-        if not is_path(each):
-            parts[id(each)] = each
-            continue
-        for part in _named(Address.of(each)):
-            parts.setdefault((os.path.realpath(part.place), part.part), part)
+        if isinstance(each, TableSource):
+            with_layout += parts_of(each.source)
+        for part in _named(Address.of(each)) if is_path(each) else [each]:
+            parts.setdefault(_identity(part), part)
+    # A file that is also named in a TableSource is read as that says.
+    for part in with_layout:
+        parts.pop(_identity(part), None)
     return list(parts.values())
+
+
+def _identity(part: Any) -> Any:
+    return (os.path.realpath(part.place), part.part) if isinstance(part, Part) else id(part)
 
 
 def _is_list_of_tables(source: Any) -> bool:

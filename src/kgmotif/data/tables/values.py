@@ -15,6 +15,7 @@ _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none",
 # What MySQL writes for no time.
 _MISSING += ["0000-00-00", "0000-00-00 00:00:00"]
 _TRUTHS = {"true": "1", "false": "0"}
+_FULL_WIDTH = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-"}
 _ISO_DATE = "%Y-%m-%d"
 _DATES = (
     *(_ISO_DATE, "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y"),
@@ -22,9 +23,10 @@ _DATES = (
 )
 _SHORT_DATE = r"^(?<first>\d\d?)[-./]\w{1,3}[-./](?<last>\d\d?)(?:\b|T)"
 _YEAR_LAST = ("%d.%m.%y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%y", "%m-%d-%y")
-_YEAR_FIRST = ("%y/%m/%d", "%y-%m-%d", "%y.%m.%d")
+_YEAR_FIRST = ("%y/%m/%d", "%y-%m-%d", "%y.%m.%d", "%y-%b-%d")
 # So many values at the end of a date are the days of a month, rather than years.
 _MANY_DAYS = 15
+_DAYS_OF_A_MONTH = 28
 _PARTS_OF_A_DATE = {"d": "day", "m": "month", "b": "month", "y": "year"}
 _COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
 _COMPACT_TIMES = {
@@ -58,7 +60,7 @@ def numbers(table: Table, column: str) -> pl.Series:
     values = _plain_numbers(table, column)
     if values is None or _may_group_by_points(table, column):
         text = _without_missing(table.text(column))
-        text = text.str.to_lowercase().replace(_TRUTHS)
+        text = text.str.to_lowercase().replace(_TRUTHS).str.replace_many(_FULL_WIDTH)
         values = _with_points(table, column, text).cast(pl.Float64, strict=False)
         table.reject(text.is_not_null() & values.is_null(), column, "is not a number", _FIX_NUMBER)
     table.reject(values.is_infinite(), column, "is not a number", _FIX_NUMBER)
@@ -176,7 +178,8 @@ def _short_date_formats(text: pl.Series) -> tuple[str, ...]:
 
 def _are_years_beside_days(years: pl.Series, days: pl.Series) -> bool:
     is_monthly = years.to_list() == ["01"]
-    return len(days) >= 3 * len(years) and not is_monthly
+    fill_a_month = len(days) >= _DAYS_OF_A_MONTH > len(years)
+    return (len(days) >= 3 * len(years) or fill_a_month) and not is_monthly
 
 
 def _written_times(table: Table, column: str, dates: tuple[str, ...]) -> pl.Series:
