@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import kgmotif as km
+from kgmotif.data.ids import Ids
 from kgmotif.live.lineage import find_store
-from kgmotif.live.store import StoreError
+from kgmotif.live.store import Store, StoreError
 from tests.cli.conftest import kgmotif  # noqa: F401
 
 VERSION_1 = Path(__file__).parents[1] / "formats/version-1"
@@ -165,3 +167,60 @@ def test_a_read_only_folder_works(command, tmp_path, monkeypatch):
     finally:
         tmp_path.chmod(0o755)
     assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"), [("${1}.0", "$1"), ("$1", "${1}.0"), ("U$1@x.org", "u$1@x.org")]
+)
+def test_a_refit_that_spells_users_otherwise_keeps_them(tmp_path, before, after, is_named):
+    def spelt(spelling):
+        data = dataset(simulated(0))
+        ids = data.users.text.str.replace(r"u(\d+)", spelling)
+        return replace(data, interactions=replace(data.interactions, users=Ids(ids)))
+
+    old = spelt(before)
+    new = spelt(after)
+    event = {"user": old.users[3], "item": "new", "id": "click"}
+    km.Popularity().fit(old).save(tmp_path / "films.kgm")
+    with km.Live(tmp_path / "films.kgm") as live:
+        live.add_events(event)
+        live.delete_user(old.users[7])
+        n_events = len(live.history(old.users[3]))
+    data = km.with_store(new, tmp_path / "films.kgm.sqlite") if is_named else new
+    km.Popularity().fit(data).save(tmp_path / "second.kgm")
+    with km.Live(tmp_path / "second.kgm") as live:
+        assert set(live.refresh().users()) == set(new.users.text) - {new.users[7]}
+        assert live.add_events(event)["retries"] == 1
+        assert len(live.history(new.users[3])) == len(live.history(old.users[3])) == n_events
+        live.delete_user(new.users[3])
+        assert live.store.users() == []
+
+
+def test_version_1_knew_users_as_floats(tmp_path):
+    path = shutil.copy(VERSION_1 / "updates.sqlite", tmp_path)
+    with Store(path, is_writer=False) as store:
+        hashes = [store.hash("17.0"), store.hash("18.0")]
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(
+            "INSERT INTO events VALUES (1, '17.0', 'i1', NULL, 5, NULL, ?, NULL)", hashes[:1]
+        )
+        db.execute("INSERT INTO deleted VALUES (?)", hashes[1:])
+    for is_writer in (False, True):
+        with Store(path, is_writer=is_writer) as store:
+            assert store.standing("17") == store.standing("17.0") == (1, False)
+            assert len(store.events_of("17")) == 1
+            assert store.deleted_among(["17", "18", "18.0"]) == ["18", "18.0"]
+
+
+def test_an_emptied_store_is_refused_until_it_is_removed(command):
+    post_and_delete("films.kgm")
+    os.utime("films.kgm.sqlite-lock", (0, 0))
+    os.truncate("films.kgm.sqlite", 0)
+    assert "has been emptied" in command("recommend films.kgm --user u7", fails=True)
+    with pytest.raises(StoreError, match="has been emptied"):
+        km.Live("films.kgm")
+    Path("films.kgm.sqlite").unlink()
+    post_and_delete("films.kgm")
+    Path("prepared.sqlite").touch()
+    post_and_delete("films.kgm", "prepared.sqlite")

@@ -226,9 +226,12 @@ class Database:
     def _noted(self, error: sqlite3.Error) -> StoreError:
         """The error to raise for one of SQLite's. If it tells of damage, writing ends."""
         primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code in _DAMAGE_CODES and self.inodes:
-            self.condemn(f"it is damaged ({error})")
-        return StoreError(self.fault or f"Cannot use the store {self.path}: {error}.")
+        problem = f"Cannot use the store {self.path}: {error}."
+        if primary_code in _DAMAGE_CODES:
+            problem += " Restore it, or move it away to go on without its events and deletions."
+            if self.inodes:
+                self.condemn(f"it is damaged ({error})")
+        return StoreError(self.fault or problem)
 
 
 def lost_file(inodes: Inodes) -> Path | None:
@@ -237,7 +240,12 @@ def lost_file(inodes: Inodes) -> Path | None:
 
 
 def require_not_lost(path: Path) -> None:
-    """A log without its database tells that the database was removed while it was in use."""
+    """Refuse a database that was emptied, or removed while it was in use, which leaves its log."""
+    if _was_emptied(path.resolve()):
+        raise StoreError(
+            f"The store {path} has been emptied. Restore it. To go on without its events and "
+            "deletions, remove it."
+        )
     leftover = Path(f"{path.resolve()}-wal")
     # In this order, since a process that is making them makes the database first.
     if leftover.exists() and not path.exists():
@@ -245,6 +253,15 @@ def require_not_lost(path: Path) -> None:
             f"The store {path} is missing, but its log is there. Restore the store. To go on "
             f"without its events and deletions, remove {leftover}."
         )
+
+
+def _was_emptied(file: Path) -> bool:
+    """A new database is empty too, but it is made before its lock file."""
+    with suppress(OSError):
+        status = file.stat()
+        lock = Path(f"{file}{LOCK_SUFFIX}")
+        return status.st_size == 0 and status.st_mtime_ns > lock.stat().st_mtime_ns
+    return False
 
 
 def application_id_of(path: Path) -> int | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
 from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost
@@ -78,12 +79,13 @@ def sample_of(data: Dataset, store: Store) -> list[SampledEvent]:
     rows = zip(
         data.users.take(users[firsts]),
         data.items.take(items),
+        without_point_zero(data.items.take(items)),
         data.item_labels.gather(items),
         strict=True,
     )
     return [
-        SampledEvent(store.hash(user), store.hash(item), _label_hash(store, item, label))
-        for user, item, label in rows
+        SampledEvent(store.user_hash(user), store.hash(plain), _label_hash(store, item, label))
+        for user, item, plain, label in rows
     ]
 
 
@@ -135,10 +137,11 @@ class _Comparison:
     def __init__(self, data: Dataset, store: Store) -> None:
         self._data = data
         self._store = store
-        self._users = {store.hash(user): index for index, user in enumerate(data.users.text)}
-        self._items = {store.hash(item): index for index, item in enumerate(data.items.text)}
+        self._users = {store.user_hash(user): index for index, user in enumerate(data.users.text)}
+        items = without_point_zero(data.items.text)
+        self._items = {store.hash(item): index for index, item in enumerate(items)}
         self._item_shares = data.interactions.item_counts() / len(data.users)
-        self._has_deleted_user = not store.deleted().isdisjoint(self._users)
+        self._has_deleted_user = bool(store.deleted_among(data.users.text))
 
     def match(self, sample: list[SampledEvent]) -> _Match:
         """Ids alone prove nothing: many data sets number their users and items from 1."""

@@ -14,6 +14,7 @@ from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
+from kgmotif.live.identity import spelt_as_known
 from kgmotif.live.store import Standing, Store, StoredEvent
 from kgmotif.models.histories import Events
 
@@ -63,6 +64,7 @@ def _merged(
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
     own = events.every_event().filter(is_kept)
     posted = posted.with_columns(respelt(posted["item"], data.items.text))
+    posted = posted.with_columns(spelt_as_known(posted["user"], data.users.text))
     later = posted.filter(~is_kept | (pl.col("number") > (held or 0)))
     later = later.filter(~_is_fitted(later, fitted, held, events.are_counts))
     rows = pl.concat([own[_EVENT], later[_EVENT]])

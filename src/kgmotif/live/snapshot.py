@@ -12,6 +12,7 @@ from kgmotif.arrays import Int32, Rows
 from kgmotif.data.ids import Id, id_text
 from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import UnknownIdError
+from kgmotif.live.identity import plain_id, spelt_as_known
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
 from kgmotif.models.base import Model
@@ -41,7 +42,8 @@ class Snapshot:
         """The id as the model spells it, unless the store has events under this very spelling."""
         given = id_text(user)
         spelt = self.model.data.user_spelling(given)
-        return given if spelt == given or self.store.standing(given).newest else spelt
+        is_same = plain_id(spelt) == plain_id(given)
+        return spelt if is_same or not self.store.standing(given).newest else given
 
     def person(self, user: Id) -> People:
         """What the model's verbs take in place of a user."""
@@ -63,7 +65,7 @@ class Snapshot:
         is_as_fitted = np.zeros(len(ids), np.bool_)
         if len(ids) > _FEW_USERS:
             held = self.model.data.stores.get(self.store.id, 0)
-            changed = [*self.store.users(after=held), *self.store.deleted_among(ids)]
+            changed = [*self._posters(after=held), *self.store.deleted_among(ids)]
             is_as_fitted = (indices >= 0) & ~ids.is_in(changed).to_numpy()
         parts = [self._fitted(indices[is_as_fitted])]
         parts += [self._person(user).histories for user in ids.filter(~is_as_fitted)]
@@ -74,8 +76,11 @@ class Snapshot:
         """The model's users who were not deleted, and then all others who have posted events."""
         fitted = self.model.users
         kept = fitted.filter(~fitted.is_in(self.store.deleted_among(fitted)))
-        posted = pl.Series(self.store.users(), dtype=pl.String)
-        return pl.concat([kept, posted]).unique(maintain_order=True)
+        return pl.concat([kept, self._posters()]).unique(maintain_order=True)
+
+    def _posters(self, after: int = 0) -> pl.Series:
+        posted = pl.Series(self.store.users(after), dtype=pl.String)
+        return spelt_as_known(posted, self.model.data.users.text)
 
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""

@@ -19,6 +19,7 @@ from kgmotif.errors import InputError
 from kgmotif.files import PathLike, claim_input
 from kgmotif.live.database import Database, require_not_lost
 from kgmotif.live.database import StoreError as StoreError
+from kgmotif.live.identity import plain_id
 from kgmotif.live.integrity import IntegrityCheck
 
 if TYPE_CHECKING:
@@ -53,10 +54,12 @@ CREATE INDEX items_by_version ON items (version);
 CREATE TABLE deleted (user_hash BLOB PRIMARY KEY) WITHOUT ROWID
 """
 # Version 1 knew a retry by its id alone. Without a timestamp, an event got its number's time.
+# It hashed a user's id as it was spelt.
 _CHANGES_OF_VERSION_2 = """
 UPDATE events
 SET id_hash = retry_hash(id, user, item, rating, nullif(timestamp, number / 1e6))
 WHERE id NOT NULL;
+UPDATE events SET user_hash = user_hash(user) WHERE user != plain_id(coalesce(user, ''));
 ALTER TABLE deleted ADD COLUMN was_known INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE deleted ADD COLUMN format_version INTEGER NOT NULL DEFAULT 1;
 CREATE TABLE samples (number INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE);
@@ -148,8 +151,8 @@ class Store:
         """How many of them were new. A retry has the id and the content of an earlier event."""
         rows = []
         for event in events:
-            user_hash = self.hash(event.user)
-            if not self._was_erased_by_version_1(event, user_hash):
+            user_hash = self.user_hash(event.user)
+            if not self._was_erased_by_version_1(event):
                 content = (event.user, event.item, event.rating, event.timestamp)
                 rows.append((*content, event.id, user_hash, self._retry_hash(event.id, *content)))
         with self._transaction(n_numbers=len(rows)) as (db, first):
@@ -178,7 +181,7 @@ class Store:
 
         Returns whether the user is or was known, to the model or to the store.
         """
-        user_hash = self.hash(user)
+        user_hash = self.user_hash(user)
         with self._transaction() as (db, _):
             n_erased = db.execute(
                 "UPDATE events SET (user, item, rating, timestamp, id, user_hash) = "
@@ -231,11 +234,11 @@ class Store:
 
     def standing(self, user: str) -> Standing:
         [(newest, was_deleted)] = self._rows(
-            "SELECT (SELECT max(number) FROM events WHERE user_hash = ?1),"
+            "SELECT (SELECT max(number) FROM events WHERE user_hash IN (?1, ?2)),"
             " EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?1)",
-            self.hash(user),
+            *self._hashes_in_events(user),
         )
-        return Standing(newest or 0, bool(was_deleted) or self._was_deleted_as_float(user))
+        return Standing(newest or 0, bool(was_deleted) or self._was_deleted_by_version_1(user))
 
     def deleted(self) -> set[bytes]:
         """The hashes of the deleted users."""
@@ -246,13 +249,18 @@ class Store:
         if not deleted:
             return []
         return [
-            user for user in users if self.hash(user) in deleted or self._was_deleted_as_float(user)
+            user
+            for user in users
+            if self.user_hash(user) in deleted or self._was_deleted_by_version_1(user)
         ]
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
-        """Those with a number above `after`, in order of arrival."""
-        query = f"{_EVENTS} WHERE user_hash = ? AND number > ? ORDER BY number"
-        return self._rows(query, self.hash(user), after)
+        """Those with a number above `after`, in order of arrival, under this spelling."""
+        query = (
+            "SELECT number, ?, item, rating, timestamp, id FROM events "
+            "WHERE user_hash IN (?, ?) AND number > ? ORDER BY number"
+        )
+        return self._rows(query, user, *self._hashes_in_events(user), after)
 
     def all_events(self) -> Iterator[list[StoredEvent]]:
         """In short reads, since a long one would hold up a deletion."""
@@ -302,23 +310,36 @@ class Store:
         """Salted with the store's id."""
         return hashlib.blake2b(f"{self.id} {text}".encode(), digest_size=16).digest()
 
+    def user_hash(self, user: str) -> bytes:
+        """The same for all spellings of one user."""
+        return self.hash(plain_id(user))
+
+    def _hashes_in_events(self, user: str) -> tuple[bytes, bytes]:
+        """Until it is migrated, version 1 has the hashes of ids as they were spelt."""
+        user_hash = self.user_hash(user)
+        if self._version > 1:
+            return user_hash, user_hash
+        return user_hash, self.hash(_spelling_of_version_1(user))
+
     def _retry_hash(
         self, id_: str | None, user: str, item: str, rating: float | None, timestamp: float | None
     ) -> bytes | None:
         if id_ is None:
             return None
+        user = plain_id(user)
         # The lengths keep the texts apart. No id starts with a space, so it is no bare id's hash.
         numbers = f"{_exact(rating)} {_exact(timestamp)}"
         return self.hash(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
 
-    def _was_deleted_as_float(self, user: str) -> bool:
-        """Models of version 1 knew the user 17 of a file of floats as "17.0"."""
+    def _was_deleted_by_version_1(self, user: str) -> bool:
         deleted = self._deleted_by_version_1
-        return bool(deleted) and user.isdigit() and self.hash(f"{user}.0") in deleted
+        return bool(deleted) and (
+            self.hash(user) in deleted or self.hash(_spelling_of_version_1(user)) in deleted
+        )
 
-    def _was_erased_by_version_1(self, event: "Event", user_hash: bytes) -> bool:
+    def _was_erased_by_version_1(self, event: "Event") -> bool:
         """Of a deleted user's event, it left only the hash of the bare id."""
-        if event.id is None or user_hash not in self._deleted_by_version_1:
+        if event.id is None or not self._was_deleted_by_version_1(event.user):
             return False
         return bool(self._rows("SELECT 1 FROM events WHERE id_hash = ?", self.hash(event.id)))
 
@@ -349,6 +370,8 @@ class Store:
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             [(self.id,)] = db.execute("SELECT id FROM store")
             db.create_function("retry_hash", 5, self._retry_hash)
+            db.create_function("user_hash", 1, self.user_hash)
+            db.create_function("plain_id", 1, plain_id)
             _run(db, _CHANGES_OF_VERSION_2)
             db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -385,6 +408,11 @@ class Store:
         [(_, clock)] = found
         self._clock = max(self._clock, clock)
         return clock
+
+
+def _spelling_of_version_1(user: str) -> str:
+    """Its models knew the user 17 of a file of floats as "17.0"."""
+    return f"{user}.0" if user.isdigit() else user
 
 
 def _run(db: sqlite3.Connection, statements: str) -> None:
