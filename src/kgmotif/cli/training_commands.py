@@ -104,14 +104,9 @@ def fit(
 
 def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":
     """Those of the store that the new model will be served with."""
-    from kgmotif.live.lineage import AmbiguousStoreError, find_store
+    from kgmotif.live.lineage import store_for_fit
 
-    try:
-        store = find_store(model_file, data)
-    except AmbiguousStoreError as error:
-        # No answer will be given until this is settled, so the fit can go on.
-        log.warning(str(error))
-        return data
+    store = store_for_fit(model_file, data)
     if store is None:
         return data
     from kgmotif.live.merging import without_deleted

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 import polars as pl
 
 from kgmotif.cluster import fitting
-from kgmotif.cluster.deletions import deleted_users, without
+from kgmotif.cluster.deletions import data_to_fit, deleted_users, without
 from kgmotif.cluster.mapped import MappedModel, SealedFile, people_of
 from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
@@ -81,10 +81,14 @@ class Cluster:
         return write_parts(self._client, parts, Path(output), key, "Mining profiles")
 
     def fit(self, model: Model, data: PartitionedDataset, output: PathLike) -> None:
-        """Write the file that `model.fit(data).save(output)` would. Training runs here."""
+        """Write the file that `model.fit(data).save(output)` would. Training runs here.
+
+        Users who were deleted in the store that `output` will be served with are left out.
+        """
         taste, work = fitting.checked_for_cluster(model), folder_at(self._work)
         check_writable(output)
-        fitting.fit(self._client, taste, _partitioned(data), output, work, self._part_size)
+        data = data_to_fit(_partitioned(data), output, work)
+        fitting.fit(self._client, taste, data, output, work, self._part_size)
 
     def recommend(
         self,

@@ -1,13 +1,23 @@
-"""Keeps deleted users out of a cluster's tables. Only the client reads the store."""
+"""Keeps deleted users out of a cluster's tables and fits. Only the client reads the store."""
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 
+from kgmotif.cluster.partitioned import PartitionedDataset
+from kgmotif.cluster.tasks import folder_at, key_of, write_once
 from kgmotif.data.dataset import Dataset
-from kgmotif.files import PathLike
-from kgmotif.live.lineage import find_store
+from kgmotif.data.ids import Ids
+from kgmotif.data.spellings import respelt
+from kgmotif.errors import InputError
+from kgmotif.files import PathLike, replacing
+from kgmotif.live.lineage import find_store, may_have_store, store_for_fit
+from kgmotif.live.merging import facts_without
+from kgmotif.text import count_of
 from kgmotif.live.store import Store
 
 log = logging.getLogger(__name__)
@@ -31,3 +41,52 @@ def deleted_users(model_file: PathLike, data: Dataset, store_file: PathLike | No
 def without(users: list[str], make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
     """The table that `make` gives, without the rows of these users."""
     return make().filter(~pl.col("user").is_in(users))
+
+
+def data_to_fit(data: PartitionedDataset, model_file: PathLike, work: Path) -> PartitionedDataset:
+    """Without the users who were deleted in the store that the new model will be served with."""
+    if not may_have_store(model_file):
+        return data
+    store_file = store_for_fit(model_file, data.gathered(work))
+    if store_file is None:
+        return data
+    with Store(store_file, is_writer=False) as store:
+        deleted = store.deleted_among(data.outline.users.text)
+    if not deleted:
+        return data
+    kept = _without_users(data, pl.Series(deleted), work / f"kept-{key_of(data.key, deleted)}")
+    if not kept.partitions:
+        raise InputError(f"No events are left: {store_file} deletes every user.")
+    log.info(f"Left out {count_of(len(deleted), 'user')}, deleted in {store_file}.")
+    return kept
+
+
+def _without_users(data: PartitionedDataset, gone: pl.Series, folder: Path) -> PartitionedDataset:
+    """It copies one partition at a time, so the events need not fit in memory."""
+    folder = folder_at(folder)
+    outline = data.outline
+    partitions = []
+    for path in data.partitions:
+        spelt = respelt(
+            pl.read_parquet(path, columns=["user"], glob=False)["user"], outline.users.text
+        )
+        is_row_kept = ~spelt.is_in(gone.implode())
+        if is_row_kept.any():
+            partitions.append(
+                write_once(folder / path.name, partial(_copy_rows, path, is_row_kept))
+            )
+    is_kept = ~outline.users.text.is_in(gone.implode())
+    users = Ids(outline.users.text.filter(is_kept))
+    facts = outline.user_facts and facts_without(outline.user_facts, gone).with_users(users)
+    outline = replace(
+        outline, interactions=outline.interactions.with_users(users), user_facts=facts
+    )
+    return PartitionedDataset(partitions, outline, data.lengths[is_kept.to_numpy()])
+
+
+def _copy_rows(partition: Path, is_kept: pl.Series, copy: Path) -> None:
+    metadata = {"rating_meaning": pl.read_parquet_metadata(partition)["rating_meaning"]}
+    with replacing(copy) as file:
+        pl.read_parquet(partition, glob=False).filter(is_kept).write_parquet(
+            file, metadata=metadata
+        )

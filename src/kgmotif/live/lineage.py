@@ -4,6 +4,7 @@ A store keeps hashes of a few events of each model that it has served. A model t
 events, far beyond chance, was fitted on the same people's data.
 """
 
+import logging
 from enum import IntEnum
 from pathlib import Path
 
@@ -21,6 +22,8 @@ _SUFFIX = ".sqlite"
 _SAMPLE_SIZE = 256
 # Having less than this share of a sample's users, or of its items, tells nothing.
 _LEAST_SHARE = 0.1
+
+log = logging.getLogger(__name__)
 
 
 class _Match(IntEnum):
@@ -66,6 +69,21 @@ def find_store(model_file: PathLike, data: Dataset) -> Path | None:
             f"model to a folder of its own, or serve it once with --store {own_store(model_file)}."
         )
     return found[0] if found else None
+
+
+def store_for_fit(model_file: PathLike, data: Dataset) -> Path | None:
+    """The store that a new model will be served with, as far as that can be told."""
+    try:
+        return find_store(model_file, data)
+    except AmbiguousStoreError as error:
+        # No answer will be given until this is settled, so the fit can go on.
+        log.warning(str(error))
+        return None
+
+
+def may_have_store(model_file: PathLike) -> bool:
+    """Whether `find_store` could find one. This needs no data."""
+    return own_store(model_file).exists() or bool(_stores_beside(Path(model_file)))
 
 
 def sample_of(data: Dataset, store: Store) -> list[SampledEvent]:

@@ -76,7 +76,7 @@ def _merged(
     return replace(
         data,
         interactions=events,
-        user_facts=data.user_facts and _without(data.user_facts, deleted).with_users(users),
+        user_facts=data.user_facts and facts_without(data.user_facts, deleted).with_users(users),
     )
 
 
@@ -140,7 +140,8 @@ def fitted_index(data: Dataset, user: str, standing: Standing) -> int:
     return -1 if standing.was_deleted else int(data.users.find_each([user])[0])
 
 
-def _without(facts: UserFacts, users: pl.Series) -> UserFacts:
+def facts_without(facts: UserFacts, users: pl.Series) -> UserFacts:
+    """With no fact about these users."""
     is_kept = ~facts.users.text.is_in(users.implode()).to_numpy()
     return replace(facts, by_user=facts.by_user.keep(is_kept[facts.by_user.owners]))
 
