@@ -18,6 +18,7 @@ from .evaluation.splits import split as split
 from .evaluation.tuning import tune as tune
 from .example.films import example_dataset as example_dataset
 from .live.live import Live as Live
+from .live.loading import load as load
 from .live.merging import with_store as with_store
 from .mining.mine import mine as mine
 from .mining.pattern import Pattern as Pattern
@@ -30,6 +31,5 @@ from .models.profile_net.model import ProfileNet as ProfileNet
 from .models.rating.rating_graph import RatingGraph as RatingGraph
 from .models.rating.taste.model import TasteRating as TasteRating
 from .models.rating.usual import UsualRating as UsualRating
-from .models.registry import load as load
 from .models.taste.model import Taste as Taste
 from .profiles.mine import mine_profiles as mine_profiles

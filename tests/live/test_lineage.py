@@ -91,7 +91,7 @@ def test_a_refit_under_a_new_name_keeps_deletions_and_events(command, store, is_
         "events.csv"
     )
     command(f"{FIT} -o second.kgm" + (f" --store {store}" if is_named else ""))
-    assert "u7" not in km.load("second.kgm").users
+    assert "u7" not in km.load("second.kgm").data.users.text
     assert listed_users(command, "second.kgm") & {"u7", "ann"} == {"ann"}
     with km.Live("second.kgm") as live:
         assert live.store.path.name == store
@@ -224,3 +224,24 @@ def test_an_emptied_store_is_refused_until_it_is_removed(command):
     post_and_delete("films.kgm")
     Path("prepared.sqlite").touch()
     post_and_delete("films.kgm", "prepared.sqlite")
+
+
+def test_a_loaded_model_does_not_answer_for_a_deleted_user(taste, tmp_path):
+    taste.save(tmp_path / "films.kgm")
+    gone = taste.users[int(taste.data.interactions.histories.lengths.argmax())]
+    with km.Live(tmp_path / "films.kgm") as live:
+        live.delete_user(gone)
+    taste.save(tmp_path / "second.kgm")
+    for name in ("films.kgm", "second.kgm"):
+        model = km.load(tmp_path / name)
+        assert set(taste.users) - set(model.users) == {gone}
+    for verb, arguments in [
+        (model.recommend, [[model.users[0], gone]]),
+        (model.profile, [gone]),
+        (model.explain, [gone, "fargo"]),
+        (model.score, [[(gone, "fargo")]]),
+    ]:
+        with pytest.raises(km.UnknownIdError, match=gone):
+            verb(*arguments)
+    with km.Live(model, live.store.path) as again:
+        assert_frame_equal(again.recommend(model.users[0]), taste.recommend(model.users[0]))

@@ -65,8 +65,9 @@ def find_store(model_file: PathLike, data: Dataset) -> Path | None:
     if len(found) > 1 or (found and matches[found[0]] is _Match.POSSIBLE):
         raise AmbiguousStoreError(
             f"Cannot tell whether the events and deletions in {listed(map(str, found), 'or')} "
-            f"belong to {model_file}. If they do, name the store with --store. If not, move the "
-            f"model to a folder of its own, or serve it once with --store {own_store(model_file)}."
+            f"belong to {model_file}. If they do, name the store with --store (store= in Python). "
+            "If not, move the model to a folder of its own, or serve it once with "
+            f"--store {own_store(model_file)}."
         )
     return found[0] if found else None
 

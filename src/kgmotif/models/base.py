@@ -11,7 +11,7 @@ from kgmotif.arrays import Rows
 from kgmotif.compiled import in_threads
 from kgmotif.data.ids import Id, Ids, several
 from kgmotif.data.tables.reading import Source
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.models.histories import Events, History
 from kgmotif.models.lists import Lists
 from kgmotif.models.reasons import Explanation
@@ -30,7 +30,19 @@ Batch = TypeVar("Batch")
 
 
 class Model(Scorer):
-    """A recommender: `fit` it on a `Dataset`, then ask it about users or bare histories."""
+    """A recommender: `fit` it on a `Dataset`, then ask it about users or bare histories.
+
+    Attributes:
+        hidden_users: Deleted users, whom `data` holds until the next fit. They get no answers.
+    """
+
+    hidden_users: frozenset[str] = frozenset()
+
+    @property
+    def users(self) -> pl.Series:
+        """The ids of all known users."""
+        users = self.data.users.text
+        return users.filter(~users.is_in(self.hidden_users)) if self.hidden_users else users
 
     def recommend(
         self,
@@ -200,13 +212,20 @@ class Model(Scorer):
     def warm(self) -> None:
         """Do now the set-up that the first calls would otherwise wait for."""
         user = int(self.histories.items.lengths.argmax())
-        self.recommendations(self.users[user], k=1)
+        self.recommendations(
+            People(self.data.users.text[[user]], self.histories_of(np.array([user]))), k=1
+        )
         history, last = self.histories.one(user), slice(-_EVENTS_TO_WARM_BY, None)
         events = Events(history.items[last], history.ratings[last], history.times[last])
         self.recommendations(self.person(events))
 
     def _request(self, user: Users | None, history: Any, items: Iterable[Id]) -> Request:
-        return Request.of(self.data, self.histories_of, self._poor_limit, user, history, items)
+        request = Request.of(self.data, self.histories_of, self._poor_limit, user, history, items)
+        if self.hidden_users and not isinstance(user, People):
+            deleted = self.hidden_users.intersection(request.people.ids)
+            if deleted:
+                raise UnknownIdError(f"Unknown user {min(deleted)!r}. Give a history instead.")
+        return request
 
     def _lists(
         self,
