@@ -23,7 +23,7 @@ def test_a_refit_leaves_a_deleted_user_out(cluster, files, local, model_file, tm
         live.delete_user(7)
     sources = {"graph": files / "facts.csv", "users": files / "users.csv"}
     data = cluster.read(interactions=files / "parts", **sources)
-    cluster.fit(km.Taste(epochs=1, width=8), data, tmp_path / "second.kgm")
+    cluster.fit(km.Taste(epochs=2, width=8), data, tmp_path / "second.kgm")
     fitted = km.load(tmp_path / "second.kgm").data
     expected = without_deleted(local, live.store.path)
     assert set(local.users.text) - set(fitted.users.text) == {"7"}

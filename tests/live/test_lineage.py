@@ -245,3 +245,12 @@ def test_a_loaded_model_does_not_answer_for_a_deleted_user(taste, tmp_path):
             verb(*arguments)
     with km.Live(model, live.store.path) as again:
         assert_frame_equal(again.recommend(model.users[0]), taste.recommend(model.users[0]))
+
+
+def test_loading_warns_of_a_store_that_may_be_the_models(tmp_path, caplog):
+    km.Popularity().fit(dataset(simulated(0))).save(tmp_path / "films.kgm")
+    post_and_delete(tmp_path / "films.kgm")
+    km.Popularity().fit(dataset(simulated(1))).save(tmp_path / "second.kgm")
+    assert "u7" in km.load(tmp_path / "second.kgm").users
+    assert "Cannot tell" in caplog.text
+    assert "u7" not in km.load(tmp_path / "second.kgm", store=tmp_path / "films.kgm.sqlite").users

@@ -104,9 +104,9 @@ def fit(
 
 def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":
     """Those of the store that the new model will be served with."""
-    from kgmotif.live.lineage import store_for_fit
+    from kgmotif.live.lineage import find_store_or_warn
 
-    store = store_for_fit(model_file, data)
+    store = find_store_or_warn(model_file, data)
     if store is None:
         return data
     from kgmotif.live.merging import without_deleted

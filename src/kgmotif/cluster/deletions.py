@@ -15,10 +15,10 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.spellings import respelt
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike, replacing
-from kgmotif.live.lineage import find_store, may_have_store, store_for_fit
+from kgmotif.live.lineage import find_store, find_store_or_warn, may_have_store
 from kgmotif.live.merging import facts_without
-from kgmotif.text import count_of
 from kgmotif.live.store import Store
+from kgmotif.text import count_of
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def data_to_fit(data: PartitionedDataset, model_file: PathLike, work: Path) -> P
     """Without the users who were deleted in the store that the new model will be served with."""
     if not may_have_store(model_file):
         return data
-    store_file = store_for_fit(model_file, data.gathered(work))
+    store_file = find_store_or_warn(model_file, data.gathered(work))
     if store_file is None:
         return data
     with Store(store_file, is_writer=False) as store:

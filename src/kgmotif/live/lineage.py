@@ -72,12 +72,11 @@ def find_store(model_file: PathLike, data: Dataset) -> Path | None:
     return found[0] if found else None
 
 
-def store_for_fit(model_file: PathLike, data: Dataset) -> Path | None:
-    """The store that a new model will be served with, as far as that can be told."""
+def find_store_or_warn(model_file: PathLike, data: Dataset) -> Path | None:
+    """For fitting and loading, which need no store. A server or a command stops on a doubt."""
     try:
         return find_store(model_file, data)
     except AmbiguousStoreError as error:
-        # No answer will be given until this is settled, so the fit can go on.
         log.warning(str(error))
         return None
 
