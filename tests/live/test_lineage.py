@@ -218,6 +218,7 @@ def test_an_emptied_store_is_refused_until_it_is_removed(command):
     os.utime("films.kgm.sqlite-lock", (0, 0))
     os.truncate("films.kgm.sqlite", 0)
     assert "has been emptied" in command("recommend films.kgm --user u7", fails=True)
+    assert "has been emptied" in command(f"{FIT} -o second.kgm", fails=True)
     with pytest.raises(StoreError, match="has been emptied"):
         km.Live("films.kgm")
     Path("films.kgm.sqlite").unlink()

@@ -241,7 +241,7 @@ def lost_file(inodes: Inodes) -> Path | None:
 
 def require_not_lost(path: Path) -> None:
     """Refuse a database that was emptied, or removed while it was in use, which leaves its log."""
-    if _was_emptied(path.resolve()):
+    if was_emptied(path.resolve()):
         raise StoreError(
             f"The store {path} has been emptied. Restore it. To go on without its events and "
             "deletions, remove it."
@@ -255,7 +255,7 @@ def require_not_lost(path: Path) -> None:
         )
 
 
-def _was_emptied(file: Path) -> bool:
+def was_emptied(file: Path) -> bool:
     """A new database is empty too, but it is made before its lock file."""
     with suppress(OSError):
         status = file.stat()

@@ -14,7 +14,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
-from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost
+from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost, was_emptied
 from kgmotif.live.store import APPLICATION_ID, SampledEvent, Store
 from kgmotif.models.registry import load
 
@@ -127,7 +127,7 @@ def _is_store(path: Path, has_lock: bool) -> bool:
     application_id = application_id_of(path)
     # A store that cannot be read is an error, since it may hold a deletion.
     is_unreadable_store = application_id is None and has_lock and path.suffix == _SUFFIX
-    return application_id == APPLICATION_ID or is_unreadable_store
+    return application_id == APPLICATION_ID or is_unreadable_store or was_emptied(path)
 
 
 def _match(data: Dataset, store: Store) -> _Match:
