@@ -2,8 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 
 def test_kernels_run_with_nowhere_to_cache_them(write):
+    pytest.importorskip("numba", minversion="0.62", reason="its cache locators cannot be chosen")
     # Permissions do not stop root, so Numba's one choice is a folder inside a plain file.
     nowhere = {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
