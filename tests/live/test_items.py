@@ -187,3 +187,20 @@ def test_a_year_is_not_the_item_of_that_number_and_namesakes_are_refused(store):
 def test_a_model_without_a_graph_takes_items(events, store):
     new = grown(km.Dataset.read(interactions=events), store, {"item": "a", "facts": {"b": "c"}})
     assert facts_of(new, "a") == {("b", "c")}
+
+
+@pytest.mark.parametrize("posted", [{"tone": "grim"}, {"tone": "new"}, {"fee": 3}, {"fee": 25}])
+def test_a_posted_value_holds_under_its_superproperties(events, store, turtle, posted):
+    def read(**changed):
+        text = ":tone rdfs:subPropertyOf :tag . :plot rdfs:subPropertyOf :tag ."
+        text += ":fee rdfs:subPropertyOf :cost . :tag rdfs:subPropertyOf :note ."
+        text += ':m0 :plot "warm"; :note "long" . :m1 :tone "grim" .'
+        text += "".join(f":m{n} :fee {n}; :cost {7 * n} ." for n in range(1, 30))
+        own = {"tone": "warm", "fee": 24} | changed
+        text += f':m0 :tone "{own["tone"]}", "{changed.get("tone", "calm")}"; :fee {own["fee"]} .'
+        return turtle(text, **({"bins": data.graph.bins} if changed else {}))
+
+    data = km.Dataset.read(interactions=events, graph=read())
+    whole = km.Dataset.read(interactions=events, graph=read(**posted))
+    new = grown(data, store, {"item": "m0", "facts": posted})
+    assert facts_of(new, "m0") == facts_of(whole, "m0")

@@ -307,3 +307,45 @@ def test_a_profiles_query_asks_for_the_items_class(turtle):
     [pattern] = km.mine_profiles(data)["u"]
     other = store_of(":film a :Film . :play a :Play . :uma :wrote :film, :play .")
     assert units_found(other, pattern.sparql) == [f"{EX}film"]
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True), st.integers(1, 3))
+def test_closed_profiles_of_a_bounded_size_are_those_of_the_general_miner(turtle, random, size):
+    text = ":q rdfs:subPropertyOf :p . :r rdfs:subPropertyOf :q . :s rdfs:subPropertyOf :p ."
+    for item in "abcde":
+        facts = (f":{random.choice('pqrst')} :{random.choice('xy')}" for _ in range(4))
+        text += f":{item} a :Film; {'; '.join(facts)} ."
+    events = pl.DataFrame({"user": "u", "item": list("abcde")})
+    data = km.Dataset.read(interactions=events, graph=turtle(text), item_prefix=EX)
+    options = {"method": "closed", "max_edges": size, "min_count": 2}
+    quick = km.mine_profiles(data, **options)["u"]
+    general = km.mine_profiles(data, abstract=["Film"], **options)["u"]
+    assert counts(list(quick)) == counts(list(general))
+
+
+@pytest.mark.parametrize("name", ["genre", "topic", "subject"])
+def test_a_filter_takes_a_superproperty_that_repeats_one_property(turtle, name):
+    text = ":subgenre rdfs:subPropertyOf :genre . :genre rdfs:subPropertyOf :topic ."
+    text += ":topic rdfs:subPropertyOf :subject . :a :genre :x . :b :subgenre :x . :c :genre :y ."
+    events = pl.DataFrame({"user": list("uuuv"), "item": list("abcd")})
+    model = km.Popularity().fit(km.Dataset.read(interactions=events, graph=turtle(text)))
+    assert model.recommend("v", exclude=[f"{name}=x"])["item"].to_list() == ["c"]
+
+
+def test_a_filter_never_takes_a_part_for_the_whole(turtle):
+    text = ":cut rdfs:subPropertyOf :crew, :team . :shot rdfs:subPropertyOf :crew, :team ."
+    graph = turtle(text + ":a :cut :x . :b :shot :x . :c :shot :y .")
+    assert graph.stand_ins.get(f"{EX}team") not in (f"{EX}cut", f"{EX}shot")
+
+
+def test_reasons_use_the_narrowest_property_that_says_the_same(turtle):
+    text = ":writer rdfs:subPropertyOf :crew . :star rdfs:subPropertyOf :crew ."
+    text += "".join(f":f{n} a :Film; :writer :w{n % 6}; :star :s{n % 5} ." for n in range(48))
+    rows = [(f"u{u}", f"f{(u + 6 * n) % 48}") for u in range(48) for n in range(4)]
+    events = pl.DataFrame(rows, ["user", "item"], orient="row")
+    model = km.Taste().fit(km.Dataset.read(interactions=events, graph=turtle(text)))
+    reasons = " ".join(model.explain("u0", "f24").lines())
+    assert "ilms with writer w0" in reasons
+    assert "crew" not in reasons
+    assert [pattern.general.text for pattern in model.profile("u0")] == ["Films with writer w0"]

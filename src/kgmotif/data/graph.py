@@ -19,7 +19,7 @@ from kgmotif.data.triples.coded import TERM, distinct_terms, distinct_text, plac
 from kgmotif.data.triples.literals import Ranging
 from kgmotif.data.triples.sources import GSPAN, read_sources, syntax_of
 from kgmotif.data.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
-from kgmotif.data.vocabulary import Vocabulary
+from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.errors import InputError, require_at_least
 
 if TYPE_CHECKING:
@@ -206,6 +206,17 @@ class Graph:
         return set(self.values["term"])
 
     @cached_property
+    def stand_ins(self) -> dict[str, str]:
+        """For a property that the graph leaves out as a repeat, the one that has just its facts."""
+        below: dict[str, set[Directed]] = {}
+        for name in self.properties.text:
+            for other, backwards in self.vocabulary.implied_by(name):
+                below.setdefault(other, set()).add((name, backwards))
+        kept = {frozenset(below.pop(name)): name for name in self.properties.text}
+        found = {other: kept.get(frozenset(sources)) for other, sources in below.items()}
+        return {other: name for other, name in found.items() if name}
+
+    @cached_property
     def namesakes(self) -> Int32:
         """For a value, the first value of any property with its label. For other nodes, itself."""
         namesakes = np.arange(len(self.nodes), dtype=np.int32)
@@ -220,7 +231,10 @@ class Graph:
         return Schema.infer(self)
 
     def triples(self) -> pl.DataFrame:
-        """The facts as a table of `subject`, `predicate` and `object` ids."""
+        """The facts as a table of `subject`, `predicate` and `object` ids.
+
+        A subproperty's fact is listed under each superproperty too.
+        """
         return pl.DataFrame(
             {
                 "subject": self.nodes.take(self.subjects),

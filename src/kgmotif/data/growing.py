@@ -5,20 +5,24 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32, distinct_rows
+from kgmotif.arrays import Bool, Int32, distinct_rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.data.repeats import fact_table, repeats_of
+from kgmotif.data.repeats import fact_table, repeats_of, value_repeats_of
 from kgmotif.data.terms import short_names
+from kgmotif.data.triples.statements import FACT_COLUMNS
 
 ITEMS = pl.Schema({"item": pl.String, "label": pl.String})
 FACTS = pl.Schema(
-    {"item": pl.String, "property": pl.String, "is_backwards": pl.Boolean}
+    {"item": pl.String, "property": pl.String, "is_backwards": pl.Boolean, "is_repeat": pl.Boolean}
     | dict.fromkeys(["term", "label", "class"], pl.String)
     | {"low": pl.Float64, "high": pl.Float64, "scale": pl.String, "literal": pl.String}
 )
-"""An item, its relation, and a `relations.Target`. A row with no term leaves it empty."""
+"""An item, its relation, and a `relations.Target`. A row with no term leaves it empty.
+
+A repeat is a value under a superproperty of the one that it was given for. It replaces nothing.
+"""
 
 
 def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Dataset:
@@ -44,6 +48,7 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
         np.append(old.declared_types, old.classes.find(types["class"])),
     )
     values = new.filter(pl.coalesce("scale", "literal").is_not_null()).select(old.values.columns)
+    graph = replace(graph, values=pl.concat([old.values, values]))
     subjects, predicates, objects = _restated(graph, facts)
     graph = replace(
         graph,
@@ -53,11 +58,8 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
         objects=objects,
         typed_nodes=typed_nodes,
         declared_types=declared_types,
-        values=pl.concat([old.values, values]),
         n_triples=old.n_triples + len(subjects) - len(old),
     )
-    if old.vocabulary.broader:
-        graph = _with_repeats_renewed(graph, old)
     unseen = items["item"].filter(data.items.find(items["item"]) < 0)
     return replace(data.with_nodes_as_items(unseen), graph=graph)
 
@@ -67,14 +69,15 @@ def _appended(ids: Ids, *columns: pl.Series) -> Ids:
     return Ids(pl.concat([ids.text, given.filter(ids.find(given) < 0)], rechunk=True))
 
 
-def _with_repeats_renewed(graph: Graph, old: Graph) -> Graph:
+def _with_repeats_renewed(graph: Graph, is_kept: Bool, stated: pl.DataFrame) -> pl.DataFrame:
     """A new father is a parent too, and the one that he replaces no longer is."""
     facts = fact_table(graph)
-    gone = fact_table(old).join(facts, on=facts.columns, how="anti")
-    kept = facts.join(repeats_of(gone, old), on=facts.columns, how="anti")
-    whole = pl.concat([kept, repeats_of(kept, graph)])
-    subjects, predicates, objects = distinct_rows(*(column.to_numpy() for column in whole))
-    return replace(graph, subjects=subjects, predicates=predicates, objects=objects)
+    gone = facts.filter(~is_kept)
+    stale = pl.concat([repeats_of(gone, graph), value_repeats_of(gone, graph)])
+    kept = facts.filter(is_kept).join(stale, on=facts.columns, how="anti")
+    touched = kept.join(gone, on="subject", how="semi")
+    whole = pl.concat([kept, value_repeats_of(touched, graph), stated])
+    return pl.concat([whole, repeats_of(whole, graph)])
 
 
 def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:
@@ -88,12 +91,16 @@ def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:
         pairs = (items.astype(np.int64) << 32 | predicates)[rows]
         return np.isin(ends.astype(np.int64) << 32 | graph.predicates, pairs)
 
-    is_kept = ~is_replaced(graph.subjects, ~is_backwards) & ~is_replaced(
-        graph.objects, is_backwards
-    )
+    is_own = ~facts["is_repeat"].to_numpy()
+    is_kept = ~is_replaced(graph.subjects, is_own & ~is_backwards)
+    is_kept &= ~is_replaced(graph.objects, is_own & is_backwards)
     columns = (
         (graph.subjects, np.where(is_backwards, others, items)),
         (graph.predicates, predicates),
         (graph.objects, np.where(is_backwards, items, others)),
     )
+    if graph.vocabulary.broader:
+        stated = pl.DataFrame([new[is_stated] for _, new in columns], FACT_COLUMNS, orient="col")
+        whole = _with_repeats_renewed(graph, is_kept, stated)
+        return distinct_rows(*(column.to_numpy() for column in whole))
     return distinct_rows(*(np.append(old[is_kept], new[is_stated]) for old, new in columns))

@@ -55,6 +55,14 @@ class Relation:
     def is_new(self) -> bool:
         return len(self._reached) == 0
 
+    @cached_property
+    def above_values(self) -> list["Relation"]:
+        """The superproperties, if this one holds values: each has nodes of its own for them."""
+        broader = self.data.graph.vocabulary.broader.get(self.predicate, [])
+        if self.is_backwards or not broader or not len(self._values):
+            return []
+        return [Relation(self.data, name, False) for name, turns in broader if not turns]
+
     def target(self, value: Value) -> Target | None:
         """None if the value states nothing, as a no does where only a yes is a fact."""
         text = json.dumps(value) if isinstance(value, bool) else _spelt(value)

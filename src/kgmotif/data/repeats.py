@@ -36,3 +36,23 @@ def repeats_of(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
         predicate="broader",
         object=pl.when("turns").then("subject").otherwise("object"),
     )
+
+
+def value_repeats_of(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
+    """The graph's facts that may repeat the values among some facts.
+
+    Each property has ranges of its own, so any that overlaps may be the repeat.
+    """
+    values = graph.values.with_columns(object=graph.nodes.find(graph.values["term"]))
+    narrow = facts.join(values, on="object").join(broader_table(graph), on="predicate")
+    pairs = (
+        fact_table(graph)
+        .join(values, on="object")
+        .join(narrow, left_on=["subject", "predicate"], right_on=["subject", "broader"])
+    )
+    start = pl.max_horizontal("low", "low_right")
+    holds_start = (pl.col("low") == start) | (start < pl.col("high"))
+    other_holds_start = (pl.col("low_right") == start) | (start < pl.col("high_right"))
+    overlaps = (pl.col("scale") == pl.col("scale_right")) & holds_start & other_holds_start
+    is_same = pl.col("literal") == pl.col("literal_right")
+    return pairs.filter(is_same | overlaps).select(FACT_COLUMNS)

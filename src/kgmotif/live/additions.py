@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 from typing import Any
 
 import polars as pl
@@ -70,11 +71,11 @@ class Additions:
 def _rows(item: Item, named: Callable[[str], Relation]) -> Iterator[tuple[Any, ...]]:
     for name, values in item.facts.items():
         relation = named(name)
-        head = item.item, relation.predicate, relation.is_backwards
-        yield *head, *_NO_TARGET
-        for value in values:
+        yield item.item, relation.predicate, relation.is_backwards, False, *_NO_TARGET
+        for value, each in product(values, [relation, *relation.above_values]):
+            head = item.item, each.predicate, each.is_backwards, each is not relation
             try:
-                yield *head, *(relation.target(value) or _NO_TARGET)
+                yield *head, *(each.target(value) or _NO_TARGET)
             except InputError as error:
                 # It was checked against an earlier model, and must not keep this one out.
                 log.warning(f"Left out a posted fact of {item.item!r}, {name!r}: {error}")

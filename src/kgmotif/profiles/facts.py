@@ -16,6 +16,7 @@ from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.itemsets.methods import database_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.profiles.implied import implications_of
 from kgmotif.profiles.index import FactIndex, find_matches
 
 _MOST_KEPT = 1 << 14
@@ -98,6 +99,27 @@ class ItemFacts:
     def nodes(self) -> Int32:
         return (self.keys & 0xFFFFFFFF).astype(np.int32)
 
+    @cached_property
+    def implications(self) -> Rows:
+        return implications_of(self.graph, self.relations, self.nodes)
+
+    def narrowest(self, facts: Int32) -> Int32:
+        """Each under the lowest subproperty that gives the same items: "writer", not "crew"."""
+        return np.unique(self._narrowest[facts]) if self.graph.vocabulary.broader else facts
+
+    @cached_property
+    def _narrowest(self) -> Int32:
+        implied = self.implications
+        sizes = self.by_fact.lengths
+        twins = implied.keep(sizes[implied.owners] == sizes[implied.values])
+        pairs = pl.DataFrame(
+            {"broad": twins.values, "narrow": twins.owners, "depth": implied.lengths[twins.owners]}
+        )
+        lowest = pairs.sort("depth", "narrow").unique("broad", keep="last")
+        narrowest = np.arange(len(self), dtype=np.int32)
+        narrowest[lowest["broad"].to_numpy()] = lowest["narrow"].to_numpy()
+        return narrowest
+
     def matching(self, facts: Int32) -> Int32:
         """The items that have all these facts, ascending."""
         found = np.empty(self.by_item.n_rows, np.int32)
@@ -113,6 +135,7 @@ class ItemFacts:
 
         Two people who always direct together are better named together.
         """
+        facts = self.narrowest(facts)
         if len(facts) > 1:
             return facts
         twins = _twins(self.by_item, self.by_fact, self.relations, facts[0])

@@ -1,17 +1,20 @@
 """Takes out of patterns the facts that a subproperty's fact implies."""
 
+from collections import defaultdict
+from functools import cache, reduce
+from operator import and_
+
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Int32, Rows
+from kgmotif.data.graph import Graph
 from kgmotif.data.repeats import broader_table
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.profiles.facts import ItemFacts
 
 
-def implications_of(facts: ItemFacts) -> Rows:
+def implications_of(graph: Graph, fact_relations: Int32, nodes: Int32) -> Rows:
     """For each fact, the others that every item with it has: "parent Sam" for "father Sam"."""
-    graph = facts.graph
     broader = broader_table(graph)
     relations = pl.concat(
         broader.select(
@@ -20,12 +23,12 @@ def implications_of(facts: ItemFacts) -> Rows:
         )
         for side in (0, 1)
     )
-    table = pl.DataFrame({"relation": facts.relations, "node": graph.namesakes[facts.nodes]})
+    table = pl.DataFrame({"relation": fact_relations, "node": graph.namesakes[nodes]})
     table = table.with_row_index("fact")
     implied = table.join(relations, on="relation").join(
         table, left_on=["broader", "node"], right_on=["relation", "node"]
     )
-    return Rows.group(implied["fact"].to_numpy(), implied["fact_right"].to_numpy(), len(facts))
+    return Rows.group(implied["fact"].to_numpy(), implied["fact_right"].to_numpy(), len(nodes))
 
 
 def without_implied(sets: Itemsets, implications: Rows) -> Itemsets:
@@ -40,3 +43,28 @@ def without_implied(sets: Itemsets, implications: Rows) -> Itemsets:
     lists = table.group_by("row", maintain_order=True).agg(pl.col("fact").sort())
     rows = lists.unique("fact", keep="first", maintain_order=True)["row"].to_numpy()
     return Itemsets(facts.take(rows), sets.counts[rows])
+
+
+def only_closed(sets: Itemsets, by_item: Rows, implications: Rows, max_edges: int) -> Itemsets:
+    """Without the sets whose items all have a further or narrower fact that would fit the size.
+
+    The search counts implied facts towards `max_edges`, so it takes some of those for full.
+    """
+    holders: dict[int, int] = defaultdict(int)
+    for item, fact in zip(by_item.owners.tolist(), by_item.values.tolist(), strict=True):
+        holders[fact] |= 1 << item
+    implied = {fact: set(implications.row(fact).tolist()) for fact in holders}
+
+    @cache
+    def shared_by(items: int) -> set[int]:
+        return {fact for fact, own in holders.items() if own & items == items}
+
+    def is_closed(facts: list[int]) -> bool:
+        shared = shared_by(reduce(and_, (holders[fact] for fact in facts)))
+        further = shared.difference(facts, *(implied[fact] for fact in facts))
+        if len(facts) < max_edges:
+            return not further
+        return all(implied[fact].isdisjoint(facts) for fact in further)
+
+    rows = np.flatnonzero([is_closed(sets.facts.row(r).tolist()) for r in range(len(sets.counts))])
+    return Itemsets(sets.facts.take(rows), sets.counts[rows])

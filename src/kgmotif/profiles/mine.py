@@ -17,7 +17,7 @@ from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import MAX_EMBEDDINGS, Settings
 from kgmotif.profiles.facts import ItemFacts, PatternParts
-from kgmotif.profiles.implied import implications_of, without_implied
+from kgmotif.profiles.implied import only_closed, without_implied
 from kgmotif.profiles.profiles import Profiles
 from kgmotif.profiles.threshold import default_min_count
 
@@ -77,7 +77,7 @@ def mine_profiles(
 
 def _mine_facts(facts: ItemFacts, job: _Job) -> tuple[PatternParts, list[Itemsets]]:
     stop, settings = stop_flag(), job.settings
-    implications = implications_of(facts) if facts.graph.vocabulary.broader else None
+    implications = facts.implications if facts.graph.vocabulary.broader else None
     # Each part adds to its own entry, and all can read the sum.
     values = np.zeros(len(job.users) // _USERS_A_PART + 1, np.int64)
 
@@ -89,6 +89,9 @@ def _mine_facts(facts: ItemFacts, job: _Job) -> tuple[PatternParts, list[Itemset
             sets = mine_itemsets(database, minimum, settings, stop, subject=subject)
             if implications is not None:
                 sets = without_implied(sets, implications)
+                if settings.method == "closed" and settings.max_edges < len(database.facts):
+                    own = facts.by_item.take(job.histories.row(user))
+                    sets = only_closed(sets, own, implications, settings.max_edges)
             # Chunking gives no more patterns than there are events, so it cannot explode.
             if settings.method != "chunking":
                 values[part.start // _USERS_A_PART] += len(sets.facts.values) + 3 * len(sets.counts)

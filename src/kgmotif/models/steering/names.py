@@ -177,8 +177,11 @@ class FactNames:
         """Also by its table's header. Only a column of lists has a singular name."""
         graph = self.facts.graph
         terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
-        try:
+        with suppress(UnknownIdError):
             return find_term("property", name, terms, graph.vocabulary)
+        try:
+            term = find_term("property", name, [*terms, *graph.stand_ins], graph.vocabulary)
+            return graph.stand_ins[term]
         except UnknownIdError:
             wanted = singular(name_of(name).removesuffix("_name"))
             alike = [term for term in terms if singular(term) == wanted]

@@ -42,7 +42,7 @@ class Kinship:
         """The most telling facts that two items share."""
         facts = self.facts
         best = _most_telling(facts.by_item, facts.index, self._tellingness, item, other)
-        return facts.pattern(best) if len(best) else None
+        return facts.pattern(facts.narrowest(best)) if len(best) else None
 
     @cached_property
     def _tellingness(self) -> Float64:
