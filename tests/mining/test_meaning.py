@@ -349,3 +349,14 @@ def test_reasons_use_the_narrowest_property_that_says_the_same(turtle):
     assert "ilms with writer w0" in reasons
     assert "crew" not in reasons
     assert [pattern.general.text for pattern in model.profile("u0")] == ["Films with writer w0"]
+
+
+def test_nodes_with_one_name_are_told_apart(turtle):
+    text = ":a a :Shop; :in :fr . :b a :Shop; :in :fr . :c a :Shop; :in :tx . :d a :Shop; :in :it ."
+    text += ':fr rdfs:label "Paris" . :tx rdfs:label "Paris" . :it rdfs:label "Rome" .'
+    text += ':song a :Song; rdfs:label "Rome" .'
+    assert counts(km.mine(turtle(text), km.Query("Shop"), min_count=1)) == {
+        "Shops in Paris (fr)": 2,
+        "Shops in Paris (tx)": 1,
+        "Shops in Rome": 1,
+    }

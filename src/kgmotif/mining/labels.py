@@ -12,10 +12,11 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Rows
 from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
-from kgmotif.data.terms import Form
+from kgmotif.data.terms import Form, local_name
 from kgmotif.mining.scope import Scope
 from kgmotif.mining.shape import Node
 
@@ -102,9 +103,21 @@ class Labelling:
         graph = self.scope.graph
         if label >= self.first(Role.CONCRETE):
             index = label - self.first(Role.CONCRETE)
-            return Node(graph.nodes[index], graph.labels[index], abstract=False)
+            term = graph.nodes[index]
+            name = graph.labels[index]
+            if self._has_namesake[index]:
+                short = local_name(term)
+                name = f"{name} ({term if short == name else short})"
+            return Node(term, name, abstract=False)
         term = graph.schema.classes[label % self.n_classes]
         return Node(term, graph.vocabulary.name_of(term), label < self.first(Role.CLASS))
+
+    @cached_property
+    def _has_namesake(self) -> Bool:
+        """The nodes that a sentence could not tell from another by their label and classes."""
+        graph = self.scope.graph
+        nodes = pl.DataFrame({"label": graph.labels, "kind": graph.schema.kinds})
+        return np.asarray(nodes.is_duplicated().to_numpy() & (graph.forms != Form.VALUE))
 
 
 def _kinds_among(schema: Schema, nodes: Indices) -> Bool:
