@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,8 @@ from common import dataset, markdown
 import kgmotif as km
 from kgmotif.arrays import Rows
 from kgmotif.mining.itemsets.database import frequent_facts, project
-from kgmotif.models.taste.patterns import PatternTerm
+from kgmotif.models.taste.scorer import TasteScorer
+from kgmotif.models.taste.terms.pattern_weights import PatternWeights
 from kgmotif.profiles.favourites import favourites_among
 from kgmotif.profiles.threshold import default_min_count
 
@@ -19,24 +21,39 @@ MOST_ITEMS_AT_THE_TURN = 30
 METRICS = ["HR", "NDCG", "with a specific pattern", "pattern share"]
 
 
-class Chunks(PatternTerm):
+class Chunks(PatternWeights):
     """The papers' chunks as the candidates, weighed as closed patterns are."""
 
-    def favourites(self, history):
-        items, minimum = history.items, default_min_count(len(history.items))
-        scratch, by_item = np.zeros(len(self.facts), np.int32), self.facts.by_item
-        facts, counts = frequent_facts(by_item, items, minimum, scratch)
-        database = project(by_item, items, facts, counts, scratch)
-        chunks = self.facts.chunks(items, minimum).facts
+    def _favourites(self, history):
+        features = self.context.features
+        items = history.histories.values
+        minimum = default_min_count(len(items))
+        scratch = np.zeros(len(features), np.int32)
+        facts, counts = frequent_facts(features.by_item, items, minimum, scratch)
+        database = project(features.by_item, items, facts, counts, scratch)
+        chunks = features.chunks(items, minimum).facts
         scratch[facts] = np.arange(len(facts))
         candidates = Rows(chunks.offsets, scratch[chunks.values])
         return favourites_among(
-            candidates, database, self.rates, history.is_liked, minimum, self.decay
+            candidates, database, self.context.rates, history.is_liked, minimum, self._rules
         )
 
 
+class ChunkedScorer(TasteScorer):
+    """The usual terms, with `Chunks` in the place of `PatternWeights`."""
+
+    @cached_property
+    def config(self):
+        usual = super().config
+        terms = {
+            Chunks if term is PatternWeights else term: config
+            for term, config in usual.terms.items()
+        }
+        return replace(usual, terms=terms)
+
+
 class ChunkedTaste(km.Taste):
-    pattern_term = Chunks
+    scorer_class = ChunkedScorer
 
 
 def item_facts(data):

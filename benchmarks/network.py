@@ -12,6 +12,7 @@ from torch import nn
 
 import kgmotif as km
 from kgmotif.models.profile_net.network import batches, train
+from kgmotif.recommend.model import untrained_scorer
 
 STEPS = 500
 
@@ -31,9 +32,9 @@ def train_dense(profiles, items, epoch):
 
 
 def main():
-    model = km.ProfileNet().restored(km.Dataset.read(dataset("ml-1m-papers")), {})
-    network, _ = model.untrained_network()
-    stream = batches(model.histories.items, 4, 1024, np.random.default_rng(0))
+    scorer = untrained_scorer(km.ProfileNet(), km.Dataset.read(dataset("ml-1m-papers")))
+    network, _ = scorer.untrained_network()
+    stream = batches(scorer.events.histories, 4, 1024, np.random.default_rng(0))
     epoch = list(islice(stream, STEPS))
     samples = sum(len(batch.labels) for batch in epoch)
     dense = [torch.from_numpy(rows.toarray()) for rows in (network.profiles, network.items)]

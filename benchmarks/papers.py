@@ -10,13 +10,14 @@ from peers import PAPERS_PEERS, our_figures, surprise_figures
 
 import kgmotif as km
 from kgmotif.profiles.facts import ItemFacts
+from kgmotif.recommend.model import untrained_scorer, with_scorer
 
 METRICS = [(metric, k) for metric in ("HR", "NDCG") for k in (5, 10, 20)]
 RATING_METRICS = ["accuracy", "macro precision", "macro recall", "macro F1", "RMSE"]
 
 
 def with_events(data, keep):
-    return replace(data, interactions=data.interactions.take(np.flatnonzero(keep)))
+    return replace(data, interactions=data.interactions.keep(keep))
 
 
 def as_in_the_paper(data):
@@ -49,7 +50,8 @@ def users_per_film(data):
 def profile_facts(data):
     """How many distinct facts of each property are in anyone's profile, and the commonest."""
     # Profiles are the network's input, so they need no training.
-    untrained = km.ProfileNet().restored(km.split(data).train, {})
+    model = km.ProfileNet()
+    untrained = with_scorer(model, untrained_scorer(model, km.split(data).train))
     edges = untrained.profiles(untrained.users).to_frame().explode("edges").unnest("edges")
     labels = dict(zip(data.graph.nodes.text, data.graph.labels, strict=True))
     facts = edges.group_by("predicate", "object").len().sort(-pl.col("len").cast(int), "object")

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.sparse import vstack
 
 import kgmotif as km
 from kgmotif.evaluation.ranks import RankingTask
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.models.popularity import PopularityScorer
 
 LEAST_TAGGERS = 2
 PENALTIES, FACT_WEIGHTS = (30, 100, 300), (0, 0.5, 1, 2)
@@ -48,27 +48,38 @@ def lastfm(seed):
     return replace(held, train=train, known=known)
 
 
-class EaseWithFacts(km.Popularity):
+@dataclass(kw_only=True, eq=False, repr=False)
+class EaseWithFactsSettings:
+    penalty: float
+    fact_weight: float
+
+
+class EaseWithFactsScorer(PopularityScorer):
     """EASE with each fact as one more user. It inverts the smaller of the two Gram matrices."""
 
-    def __init__(self, *, penalty, fact_weight):
-        self.penalty, self.fact_weight = penalty, fact_weight
+    settings_class = EaseWithFactsSettings
 
-    def _fit(self):
-        n_items, facts = len(self.data.items), ItemFacts.of(self.data).by_fact
-        shared = self.fact_weight * matrix(facts, n_items)[facts.lengths >= 2]
-        rows = vstack([matrix(self.histories.items, n_items), shared], "csr")
+    def learn(self):
+        n_items = len(self.catalogue)
+        facts = self.features.by_fact
+        shared = self.settings.fact_weight * matrix(facts, n_items)[facts.lengths >= 2]
+        rows = vstack([matrix(self.events.histories, n_items), shared], "csr")
         is_wide = rows.shape[0] < n_items
         gram = (rows @ rows.T if is_wide else rows.T @ rows).toarray()
-        gram[np.diag_indices_from(gram)] += self.penalty
+        gram[np.diag_indices_from(gram)] += self.settings.penalty
         sides = (rows if is_wide else rows.T).toarray()
         solved = solve(gram, sides, assume_a="pos")
         spread = solved.T if is_wide else solved
         return {"rows": rows, "spread": spread, "left": 1 - (rows.T * spread).sum(axis=1)}
 
-    def scores(self, histories):
+    def scores(self, users):
         rows, spread, left = self.parameters.values()
-        return ((matrix(histories.items, len(left)) @ spread) @ rows / left).astype(np.float64)
+        histories = matrix(users.events.histories, len(left))
+        return ((histories @ spread) @ rows / left).astype(np.float64)
+
+
+class EaseWithFacts(km.Model, EaseWithFactsSettings):
+    scorer_class = EaseWithFactsScorer
 
 
 def main():
@@ -81,7 +92,7 @@ def main():
         task = RankingTask(held, 1, options.seed)
 
         def figures(model, data, task=task):
-            found = task.figures(model.fit(data), [10])
+            found = task.figures(model.fit(data).scorer, [10])
             return [found["full", metric, 10].value for metric in ("HR", "NDCG")]
 
         rows = [

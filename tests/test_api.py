@@ -10,10 +10,11 @@ import pytest
 
 import kgmotif as km
 from kgmotif.evaluation.splits import Split
+from kgmotif.explain.results import Explanation, Reason
 from kgmotif.mining.patterns import Patterns
-from kgmotif.models.reasons import Explanation, Reason
 from kgmotif.profiles.profile import Profile
 from kgmotif.profiles.profiles import Profiles
+from kgmotif.recommend.registry import MODELS
 
 RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]
 PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls for cls in RESULTS}
@@ -34,6 +35,15 @@ def test_the_members_on_the_page_exist():
     for name, members in listed_members().items():
         fields = getattr(PUBLIC[name], "__dataclass_fields__", {})
         assert set(members) <= {*dir(PUBLIC[name]), *fields}, name
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_shows_only_its_listed_members_and_its_settings(name):
+    model = km.load(Path(__file__).parent / f"formats/version-1/{name}.kgm")
+    model.recommend("viewer-1")
+    listed = listed_members()
+    shown = {member for member in dir(model) if not member.startswith("_")}
+    assert shown == {*listed["Model"], *listed[type(model).__name__], *model.settings}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

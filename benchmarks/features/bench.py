@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 from server_process import Served
 
 import kgmotif as km
-from kgmotif.models.registry import model_named
+from kgmotif.recommend.registry import model_named
 
 DATASETS = {"small": "ml-small-lean", "large": "ml-1m-lean"}
 

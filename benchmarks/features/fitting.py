@@ -14,8 +14,8 @@ from scipy.sparse import csr_matrix, hstack, identity
 import kgmotif as km
 from features.bench import Feature
 from kgmotif.compiled import thread_count
-from kgmotif.models.registry import model_named
 from kgmotif.profiles.facts import ItemFacts
+from kgmotif.recommend.registry import model_named
 
 
 def lightfm(bench):

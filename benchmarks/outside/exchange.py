@@ -8,7 +8,10 @@ import polars as pl
 
 import kgmotif as km
 from kgmotif.evaluation.ranks import RankingTask
-from kgmotif.models.registry import model_named
+from kgmotif.models.popularity import PopularityScorer
+from kgmotif.models.scorer import NoSettings
+from kgmotif.profiles.catalogue import Catalogue
+from kgmotif.recommend.registry import model_named
 
 DATASETS = Path(__file__).parents[1] / "datasets"
 
@@ -25,29 +28,29 @@ def export(held, folder):
     links.filter(pl.col("node") >= 0).write_csv(folder / "links.csv")
 
 
-class Stored(km.Popularity):
+class Stored(PopularityScorer):
     """A peer's scores, served as a model's. `RankingTask` asks by history, not by user."""
 
     def holding(self, table):
-        rows = self.histories.items
+        rows = self.events.histories
         self.by_history = {rows.row(user).tobytes(): own for user, own in enumerate(table)}
         assert len(self.by_history) == rows.n_rows, "Two users have the same history."
         return self
 
-    def scores(self, histories):
-        rows = histories.items
+    def scores(self, users):
+        rows = users.events.histories
         return np.array([self.by_history[rows.row(n).tobytes()] for n in range(rows.n_rows)], float)
 
 
 def measure(held, folder, ours, seed):
     task = RankingTask(held, 99, seed)
     models = {name: model_named(name, seed=seed).fit(held.train) for name in ours}
-    models = {name: model.restored(held.known, model.parameters) for name, model in models.items()}
+    scorers = {name: model.scorer.with_items(held.known) for name, model in models.items()}
     for path in sorted(folder.glob("*.npy")):
-        models[path.stem] = Stored().fit(held.known).holding(np.load(path))
+        scorers[path.stem] = Stored(NoSettings(), Catalogue(held.known), {}).holding(np.load(path))
     first = {}
-    for name, model in models.items():
-        for key, figure in task.figures(model, [10]).items():
+    for name, scorer in scorers.items():
+        for key, figure in task.figures(scorer, [10]).items():
             if len(figure.influences):
                 line = "{:<10}{:<8}{:>4}@{}".format(name, *key) + f"  {with_interval(figure)}"
                 if key in first:

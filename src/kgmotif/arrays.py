@@ -1,10 +1,13 @@
 """Array types, and the ragged integer rows that every layer passes around."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Int32 = NDArray[np.int32]
 Int64 = NDArray[np.int64]
@@ -105,3 +108,37 @@ class Rows(NamedTuple):
     def transpose(self, n_values: int) -> "Rows":
         """For each value, the rows that hold it, ascending."""
         return Rows.group(self.values, self.owners, n_values)
+
+    def to_scipy(self, weights: Float32 | Float64, n_columns: int) -> "csr_array":
+        """A sparse matrix with these weights, one for each value."""
+        # SciPy is slow to load, and most commands do not need it.
+        from scipy.sparse import csr_array
+
+        return csr_array((weights, self.values, self.offsets), (self.n_rows, n_columns), copy=True)
+
+
+class SparseMatrix(NamedTuple):
+    """A matrix by rows: each row's columns, and a weight for each. Numba takes it as it is."""
+
+    rows: Rows
+    weights: Float32
+
+    @staticmethod
+    def group(rows: Indices, columns: Indices, weights: Float32, n_rows: int) -> "SparseMatrix":
+        """Put each entry in its row, keeping their order."""
+        offsets, entries = Rows.group(rows, np.arange(len(rows)), n_rows)
+        return SparseMatrix(Rows(offsets, columns[entries].astype(np.int32)), weights[entries])
+
+    def transposed(self) -> "SparseMatrix":
+        """A row for each column, up to the last that has an entry."""
+        n_columns = self.rows.values.max(initial=0) + 1
+        return SparseMatrix.group(self.rows.values, self.rows.owners, self.weights, n_columns)
+
+    def to_state(self) -> dict[str, Any]:
+        """The arrays that a model file stores."""
+        return {**self.rows._asdict(), "weights": self.weights}
+
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> "SparseMatrix":
+        """The reverse of `to_state`."""
+        return SparseMatrix(Rows(state["offsets"], state["values"]), state["weights"])

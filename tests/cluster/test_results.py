@@ -12,9 +12,9 @@ from polars.testing import assert_frame_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kgmotif as km
-from kgmotif.cluster.mapped import MappedModel, people_of
+from kgmotif.cluster.mapped import MappedModel
 from kgmotif.data import interactions
-from kgmotif.models.taste import blocks
+from tests.models.helpers import fit_in_blocks
 
 
 def assert_same(parts, table):
@@ -31,6 +31,7 @@ def assert_same_events(cluster, source, folder, local_source=None):
     wanted = km.Interactions.read(local_source or source)
     assert_frame_equal(found.to_frame(), wanted.to_frame(), check_exact=True)
     assert found.repeats.tolist() == wanted.repeats.tolist()
+    assert_frame_equal(found.log_frame(), wanted.log_frame(), check_exact=True)
     assert found.are_counts == wanted.are_counts
 
 
@@ -139,14 +140,15 @@ def test_mined_profiles(cluster, files, local, tmp_path, mining):
 
 
 def test_fit_writes_the_file_of_the_local_fit(cluster, files, local, tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_EVENTS", 900)
-    monkeypatch.setattr(blocks, "SAMPLE_EVENTS", 2000)
+    fit_in_blocks(monkeypatch, block_events=900, sample_events=2000)
     data = cluster.read(
         interactions=files / "parts", graph=files / "facts.csv", users=files / "users.csv"
     )
     cluster.fit(km.Taste(epochs=2, width=16), data, tmp_path / "cluster.kgm")
     km.Taste(epochs=2, width=16).fit(local).save(tmp_path / "local.kgm")
     assert (tmp_path / "cluster.kgm").read_bytes() == (tmp_path / "local.kgm").read_bytes()
+    stored = km.load(tmp_path / "cluster.kgm").data.interactions
+    assert len(stored.log) > len(stored) + 500
 
 
 def test_recommendations_with_the_whole_audience_in_their_reasons(cluster, model_file, tmp_path):
@@ -195,7 +197,8 @@ def test_a_worker_copies_no_events_but_its_own_users(tmp_path, monkeypatch):
     def peak_bytes():
         tracemalloc.start()
         model = mapped.opened()
-        assert len(model.recommend(people_of(model, slice(100, 110)))) == 100
+        users = model.scorer.known_users(np.arange(100, 110))
+        assert len(model.recommend(users)) == 100
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
@@ -220,6 +223,6 @@ def test_cells_mean_in_each_partition_what_they_do_in_the_whole(cluster, write, 
     found = cluster.read(**sources).gathered(tmp_path).interactions
     wanted = km.Dataset.read(**sources).interactions
     assert (len(wanted.users), len(wanted.items)) == (93, 37)
-    assert found.unrated == wanted.unrated == (0, 99)
+    assert found.meaning.unrated == wanted.meaning.unrated == (0, 99)
     assert_frame_equal(found.to_frame(), wanted.to_frame(), check_exact=True)
     assert found.repeats.tolist() == wanted.repeats.tolist()

@@ -5,7 +5,9 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kgmotif as km
 from kgmotif import Interactions
+from kgmotif.data.events.ratings import RatingMeaning
 
 events = st.lists(
     st.tuples(
@@ -35,8 +37,8 @@ def test_repeats_count_the_rows_of_a_user_and_item_but_each_time_once(rows):
     counts = Counter(row[:2] for row in [*timed, *(row for row in rows if row[3] is None)])
     schema = {"user": str, "item": str, "rating": float, "timestamp": float}
     read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
-    backwards = read.take(np.arange(len(read))[::-1]).compacted()
-    for each in (read, Interactions.from_state(backwards.to_state())):
+    shuffled = read.shuffled(np.random.default_rng(0)).compacted()
+    for each in (read, Interactions.from_state(shuffled.to_state())):
         pairs = each.to_frame().select("user", "item").rows()
         assert dict(zip(pairs, each.repeats, strict=True)) == counts
 
@@ -52,4 +54,44 @@ def test_counts_add_up_and_so_they_do_at_an_earlier_time():
     read = Interactions.read(rows)
     assert read.ratings == [5]
     assert Interactions.from_state(read.to_state()).are_counts
-    assert Interactions.read(read.with_repeats.filter(pl.col("timestamp") < 3)).ratings == [1]
+    assert read.log.keep(read.log.timestamps < 3).each_item_once().ratings == [1]
+
+
+@given(events, st.booleans())
+def test_each_item_once_is_a_plain_summary_of_the_log(rows, are_counts):
+    log = sorted(rows, key=lambda row: (row[0], row[3] or 0))
+    expected = []
+    for place, (user, item, _, time) in enumerate(log):
+        if any(later[:2] == (user, item) for later in log[place + 1 :]):
+            continue
+        own = [row for row in log if row[:2] == (user, item)]
+        ratings = [row[2] for row in own if row[2] is not None]
+        times = [row[3] for row in own]
+        repeats = times.count(None) + len(set(times) - {None})
+        rating = None
+        if ratings:
+            rating = sum(ratings) if are_counts else ratings[-1]
+        expected.append((user, item, rating, time, repeats))
+
+    schema = {"user": str, "item": str, "rating": float, "timestamp": float}
+    table = pl.DataFrame(rows, schema, orient="row")
+    read = Interactions.of_frame(table, RatingMeaning(are_counts, ()))
+    assert read.log.to_frame().rows() == log
+    for view in (read, read.log.each_item_once(), read.each_item_once()):
+        assert view.to_frame().with_columns(repeats=view.repeats).rows() == expected
+
+
+def test_a_saved_model_keeps_the_log_and_its_data_splits_at_a_time(tmp_path):
+    rows = [("a", "x", 2, 10), ("a", "y", 3, 20), ("a", "x", 5, 40), ("b", "y", 4, 10)]
+    rows += [("b", "y", 1, 20), ("b", "x", 4, 40)]
+    table = pl.DataFrame(rows, ["user", "item", "rating", "timestamp"], orient="row")
+    km.Popularity().fit(km.Dataset.read(interactions=table)).save(tmp_path / "model.kgm")
+    data = km.load(tmp_path / "model.kgm").data
+    assert data.interactions.log.to_frame().rows() == rows
+    assert data.interactions.repeats.tolist() == [1, 2, 2, 1]
+
+    held = km.split(data, at=30)
+    earlier = held.train.interactions
+    assert earlier.log.to_frame().rows() == [row for row in rows if row[3] < 30]
+    assert earlier.to_frame().rows() == [rows[0], rows[1], rows[4]]
+    assert held.test.to_frame().rows() == [rows[5]]

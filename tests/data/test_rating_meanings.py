@@ -18,8 +18,8 @@ def events_with(rows_of, header="rating"):
 def understood(source):
     """The levels that are poor and those that are not, as a model sees them."""
     model = km.Popularity().fit(km.Dataset.read(interactions=source))
-    ratings = model.histories.ratings
-    liked = model.histories.is_liked
+    ratings = model.scorer.events.ratings
+    liked = model.scorer.events.is_liked
     return set(ratings[~liked]), set(ratings[liked & ~np.isnan(ratings)])
 
 
@@ -99,7 +99,7 @@ def test_a_doubtful_zero_asks_and_each_answer_is_followed(write, rows_of):
     assert understood(events.rename({"rating": "Rating (1-5)"})) == ({1, 2}, {3, 4, 5})
     write("events.csv", events.write_csv())
     description = write("data.toml", '[interactions]\nfile = "events.csv"\nrating_scale = "1..5"')
-    assert km.Dataset.read(description).interactions.unrated == (0,)
+    assert km.Dataset.read(description).interactions.meaning.unrated == (0,)
     with pytest.raises(km.InputError, match=r"like '1\.\.5'"):
         km.Interactions.read(km.TableSource(events, rating_scale="five"))
 
@@ -114,7 +114,7 @@ def test_a_code_means_no_rating_in_histories_and_test_events_too(tmp_path):
     data = km.Dataset.read(interactions=events_with(STARS | {0: 200}))
     km.UsualRating().fit(data).save(tmp_path / "model.kgm")
     model = km.load(tmp_path / "model.kgm")
-    assert model.levels.tolist() == [1, 2, 3, 4, 5]
+    assert model.scorer.scale.levels.tolist() == [1, 2, 3, 4, 5]
     history = pl.DataFrame({"item": [1, 2, 4, 5], "rating": [0, 4, 99, -1]})
     assert model.score_items(items=[3], history=history)["expected"].to_list() == [4]
     test = pl.DataFrame({"user": 1, "item": ["a", "b", "c"], "rating": [0, 2, 99]})
@@ -125,5 +125,5 @@ def test_a_code_means_no_rating_in_histories_and_test_events_too(tmp_path):
 def test_a_file_of_version_1_keeps_what_it_was_fitted_under(ratings, are_counts):
     events = {"ratings": np.array(ratings, float), "are_counts": False}
     data = {"interactions": events, "graph": {"vocabulary": {"annotations": []}}}
-    migrated({"model": "taste", "settings": {}, "data": data}, 1)
+    migrated({"model": "popularity", "settings": {}, "data": data}, 1)
     assert events["are_counts"] == are_counts

@@ -16,7 +16,7 @@ def values(table):
 def test_ranks_equal_a_sort_through_the_public_interface(example, protocol):
     held = km.split(example, protocol)
     model, task = km.Popularity().fit(held.train), RankingTask(held, 99, seed=0)
-    ranks, _ = task.ranks(model, 10)
+    ranks, _ = task.ranks(model.scorer, 10)
     for row in range(0, len(task.users), 25):
         wanted = set(example.items.take(task.wanted.row(row)))
         pools = {"full": held.candidates} | (
@@ -41,7 +41,8 @@ def test_the_table_has_every_figure_and_leaves_models_unfitted(example):
     assert first["difference"] is None
     assert second["difference"] == pytest.approx(second["value"] - first["value"])
     assert 0 < second["difference_low"] < second["difference"] < second["difference_high"]
-    assert not hasattr(model, "parameters")
+    with pytest.raises(km.KgmotifError, match="not fitted"):
+        model.recommend("viewer-1")
 
 
 def test_coverage_is_the_share_of_items_in_anyones_list(example):

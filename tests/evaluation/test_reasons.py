@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -6,33 +7,52 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.arrays import Rows
 from kgmotif.cli import views
 from kgmotif.evaluation.faithfulness import score_drops
 from kgmotif.evaluation.reasons import ReasonsTask
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.models.contributions import (
+    EventContributions,
+    PatternContributions,
+    PriorContributions,
+    Statement,
+    WordedContributions,
+)
+from kgmotif.models.popularity import PopularityScorer
 
 
-class Adding(km.Popularity):
+@dataclass(kw_only=True, eq=False, repr=False)
+class AddingSettings:
+    cites: slice | None
+    shift: float = 0.0
+
+
+class AddingScorer(PopularityScorer):
     """Each past item adds a known amount. The one reason cites the items that `cites` picks."""
 
-    def __init__(self, *, cites, shift=0.0):
-        self.cites, self.shift = cites, shift
+    settings_class = AddingSettings
 
     @cached_property
     def amounts(self):
-        return np.random.default_rng(0).random([len(self.data.items)] * 2) ** 8 + self.shift
+        shape = [len(self.data.items)] * 2
+        return np.random.default_rng(0).random(shape) ** 8 + self.settings.shift
 
-    def scores(self, histories):
-        rows = histories.items
+    def scores(self, users):
+        rows = users.events.histories
         return np.array([self.amounts[rows.row(n)].sum(axis=0) for n in range(rows.n_rows)])
 
-    def terms(self, history, items):
-        def split(item):
-            by_amount = history.items[np.argsort(-self.amounts[history.items, item])]
-            cited = self.data.items.each(by_amount[self.cites])
-            return [Terms.only(Reason("history", "", 1.0, cited))]
+    def contributions(self, user, items):
+        past = user.events.histories.values
 
-        return map(split, items)
+        def describe(row, key):
+            by_amount = past[np.argsort(-self.amounts[past, items[row]])]
+            return Statement("history", "", self.data.items.each(by_amount[self.settings.cites]))
+
+        return [WordedContributions(np.ones((len(items), 1)), describe)]
+
+
+class Adding(km.Model, AddingSettings):
+    scorer_class = AddingScorer
 
 
 def figures(data, model, **options):
@@ -62,23 +82,27 @@ def test_only_citing_what_the_score_rests_on_is_faithful(held, model, citing, le
 
 
 def test_a_model_that_ignores_what_it_cites_is_unfaithful(held):
-    class Deaf(Adding):
-        def scores(self, histories):
+    class DeafScorer(AddingScorer):
+        def scores(self, users):
             # Like rounding, this differs a little from one scoring to the next.
-            noise = np.random.default_rng(0).random((histories.n_users, 1))
+            noise = np.random.default_rng(0).random((users.size, 1))
             return self.amounts[0] + 1e-8 * noise
+
+    class Deaf(Adding):
+        scorer_class = DeafScorer
 
     assert figures(held, Deaf(cites=slice(1)))["faithful"] == 0
 
 
 def test_drops_are_the_amounts_of_the_removed_items(example):
-    model = Adding(cites=None).fit(example)
-    past, items = model.histories.items.row(3), np.array([5, 7, 9], np.int32)
+    scorer = Adding(cites=None).fit(example).scorer
+    past = scorer.events.histories.row(3)
+    items = np.array([5, 7, 9], np.int32)
     citations = [past[:1], past[2:5], past[:1]]
-    expected = [model.amounts[cited, n].sum() for cited, n in zip(citations, items, strict=True)]
-    trials = [score_drops(model, 3, items, citations, seed) for seed in range(400)]
+    expected = [scorer.amounts[cited, n].sum() for cited, n in zip(citations, items, strict=True)]
+    trials = [score_drops(scorer, 3, items, citations, seed) for seed in range(400)]
     assert trials[0].cited == pytest.approx(expected)
-    by_chance = model.amounts[past][:, items].mean(axis=0) * [1, 3, 1]
+    by_chance = scorer.amounts[past][:, items].mean(axis=0) * [1, 3, 1]
     assert np.mean([each.random for each in trials], axis=0) == pytest.approx(by_chance, rel=0.15)
 
 
@@ -103,13 +127,21 @@ def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
 
 
 def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
-    class Fixed(km.Popularity):
-        def terms(self, history, items):
-            def terms(kind, *amounts):
-                return Terms(np.array(amounts), lambda n: Reason(kind, "", amounts[n]), share=1)
+    class FixedScorer(PopularityScorer):
+        def contributions(self, user, items):
+            past = user.events.histories.values
+            features = self.features.by_item.take(past).values
+            patterns = Rows.of([features[:1], features[1:2]])
+            by_event = np.zeros((len(items), len(past)))
+            by_event[:, :3] = [4, -3, 2]
+            return [
+                PatternContributions(np.tile([2.0, -1.0], (len(items), 1)), patterns),
+                EventContributions(by_event),
+                PriorContributions(np.full((len(items), 1), 50.0)),
+            ]
 
-            parts = [terms("pattern", 2, -1), terms("history", 4, -3, 2), terms("prior", 50)]
-            return [parts for _ in items]
+    class Fixed(km.Model):
+        scorer_class = FixedScorer
 
     assert figures(held, Fixed())["pattern share"] == pytest.approx(3 / 12)
 

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
 
@@ -6,8 +7,8 @@ import pytest
 
 import kgmotif as km
 from kgmotif.evaluation import tuning
-from kgmotif.models.registry import model_named
-from kgmotif.models.taste.schedule import Schedule
+from kgmotif.models.taste.network.config import TrainingConfig
+from kgmotif.recommend.registry import model_named
 
 
 @pytest.fixture
@@ -18,12 +19,12 @@ def clock(monkeypatch):
 
 def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch, caplog):
     caplog.set_level("INFO")
-    suited_to = Schedule.suited_to
+    suited_to = TrainingConfig.suited_to
 
-    def badly_suited_to(counts, **given):
-        return suited_to(counts, **given | {"learning_rate": given["learning_rate"] or 3.0})
+    def badly_suited_to(counts):
+        return replace(suited_to(counts), learning_rate=3.0)
 
-    monkeypatch.setattr(Schedule, "suited_to", badly_suited_to)
+    monkeypatch.setattr(TrainingConfig, "suited_to", badly_suited_to)
     tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=12)
     assert (tuned.width, tuned.epochs, tuned.max_facts) == (16, 4, 0)
     assert tuned.learning_rate < 0.1

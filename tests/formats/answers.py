@@ -40,7 +40,7 @@ def model_answers(model):
         "scores": model.score_items("viewer-3", ["fargo", "psycho", "sicario"]).to_dicts(),
         "similar": model.similar("fargo", k=3).select("item", "score").to_dicts(),
     }
-    if model.has_profiles:
+    if model.scorer.has_profiles:
         profiles = [model.profile(user) for user in VIEWERS[2:12]]
         answers["pattern_counts"] = [len(profile.patterns) for profile in profiles]
     return answers
@@ -81,7 +81,7 @@ def post_updates(live):
 
 
 def write_version(folder):
-    from kgmotif.models.registry import MODELS as CLASSES
+    from kgmotif.recommend.registry import MODELS as CLASSES
 
     data = small_example()
     answers = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import kgmotif as km
-from kgmotif.models.registry import MODELS as CLASSES
+from kgmotif.recommend.registry import MODELS as CLASSES
 from tests.formats import answers
 
 VERSION_1 = Path(__file__).parent / "version-1"

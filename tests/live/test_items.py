@@ -5,7 +5,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
-from kgmotif.models.registry import MODELS
+from kgmotif.recommend.registry import MODELS
 
 COENS = {"director": ["Joel Coen", "Ethan Coen"], "genre": "crime", "decade": 1996}
 

@@ -1,5 +1,4 @@
 import shutil
-from collections import Counter
 
 import polars as pl
 import pytest
@@ -42,9 +41,10 @@ def counts(live, user):
     merged = km.with_store(now.model.data, live.store.path).interactions
     rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
     counted = dict(rows.select("item", "repeats").rows())
-    told = events_of(now.model.data, live.store, user, live.store.standing(user))
-    assert Counter(now.model.data.items.each(told.items)) == counted
-    assert now.model.data.items.each(now.person(user).histories.one(0).items) == tuple(counted)
+    data = now.model.data
+    told = events_of(data, data.interactions, live.store, user, live.store.standing(user))
+    assert dict(zip(data.items.each(told.histories.values), told.repeats, strict=True)) == counted
+    assert data.items.each(now.person(user).events.histories.values) == tuple(counted)
     return counted
 
 
@@ -88,7 +88,7 @@ def test_posted_counts_add_up_like_rows(fit, way):
             fit(*["--store", live.store.path] * (way != "on an export"), events=rows + export)
         live.add_events({"user": "ann", "item": "a", "rating": 10, "timestamp": 400})
         now, told = live.refresh(), pl.DataFrame(live.history("ann"))
-        assert now.person("ann").histories.ratings.tolist() == [1, 19]
+        assert now.person("ann").events.ratings.tolist() == [1, 19]
         assert km.with_store(now.model.data, live.store.path).interactions.ratings[1] == 19
         assert told.filter(item="a")["rating"].to_list() == [5, 4, 10]
 

@@ -9,6 +9,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import LimitError
+from tests.models.helpers import everyone
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def matrix(example):
 
 
 def scores_of(model, data):
-    return model.fit(data).scores(model.histories)
+    return model.fit(data).scorer.scores(everyone(model))
 
 
 def test_popularity(example, matrix):

@@ -8,8 +8,10 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import kgmotif as km
-from kgmotif.models.lists import Lists
-from kgmotif.models.steering.steered import Steered
+from kgmotif.recommend.lists import Lists
+from kgmotif.recommend.model import untrained_scorer
+from kgmotif.recommend.requests import Request
+from kgmotif.recommend.scoring import are_few
 
 
 @pytest.fixture
@@ -21,15 +23,24 @@ def threads():
         yield counts
 
 
-@pytest.mark.parametrize("step", [(Steered, "with_reasons"), (Lists, "to_frame")])
-def test_an_interrupted_call_leaves_the_threads_as_they_were(taste, threads, monkeypatch, step):
-    def interrupt(*_):
+@pytest.mark.parametrize(
+    ("verb", "step"),
+    [
+        ("recommend", (Request, "reasons")),
+        ("recommend", (Lists, "to_frame")),
+        ("recommendations", (Lists, "to_dicts")),
+    ],
+)
+def test_an_interrupted_call_leaves_the_threads_as_they_were(
+    taste, threads, monkeypatch, verb, step
+):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(*step, interrupt)
     before = threads()
     with pytest.raises(KeyboardInterrupt) as kept:
-        taste.recommend(taste.users)
+        getattr(taste, verb)(taste.users)
     assert kept.tb is not None
     assert threads() == before
 
@@ -47,8 +58,10 @@ def test_terms_are_added_up_only_where_that_is_quicker():
     users = np.repeat(["long", "short", "rest"], [10_000, 10, 40_000])
     events = pl.DataFrame({"user": users, "item": np.arange(len(users))})
     data = km.Dataset.read(interactions=events)
-    taste, knn = (model.restored(data, {}) for model in (km.Taste(), km.ItemKNN()))
-    long, short = (taste.histories_of(data.users.find_each([user])) for user in ("long", "short"))
-    assert taste.are_few(20, short)
-    assert not taste.are_few(20, long)
-    assert not knn.are_few(20, short)
+    taste = untrained_scorer(km.Taste(), data)
+    knn = untrained_scorer(km.ItemKNN(), data)
+    long = taste.known_users(data.users.find_each(["long"]))
+    short = taste.known_users(data.users.find_each(["short"]))
+    assert are_few(taste, short, 20)
+    assert not are_few(taste, long, 20)
+    assert not are_few(knn, short, 20)

@@ -1,7 +1,9 @@
 """What every model promises."""
 
+import copy
 import gc
 import json
+import pickle
 import weakref
 
 import numba
@@ -12,7 +14,10 @@ from polars.testing import assert_frame_equal
 
 import kgmotif as km
 from kgmotif.errors import InputError, KgmotifError, UnknownIdError
-from kgmotif.models.registry import MODELS
+from kgmotif.recommend.model import with_items
+from kgmotif.recommend.registry import MODELS
+from kgmotif.recommend.scoring import are_few
+from tests.models.helpers import everyone, restored
 
 USERS = [f"viewer-{number}" for number in range(1, 16)]
 
@@ -58,8 +63,9 @@ def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monk
         return model.score(pairs), lists, model.score_items(history=[], items=items), *nothing
 
     among_all = answers()
-    assert not model.are_few(1, model.histories)
-    monkeypatch.setattr(type(model), "are_few", lambda *_: True)
+    assert not are_few(model.scorer, everyone(model), 1)
+    monkeypatch.setattr("kgmotif.recommend.scoring.are_few", lambda *_: True)
+    monkeypatch.setattr("kgmotif.recommend.lists.are_few", lambda *_: True)
     for few, expected in zip(answers(), among_all, strict=True):
         assert_frame_equal(few, expected, rel_tol=0, abs_tol=1e-9)
 
@@ -91,6 +97,7 @@ def test_explain_agrees_with_recommend_and_covers_any_item(model):
 
 def test_patterns_match_the_item_and_their_evidence(model):
     facts = set(model.data.graph.triples().rows())
+    n_checked = 0
     for row in model.recommend(USERS).iter_rows(named=True):
         own = events_of(model, row["user"])["item"]
         for reason in (reason for reason in row["reasons"] if reason["kind"] == "pattern"):
@@ -99,6 +106,9 @@ def test_patterns_match_the_item_and_their_evidence(model):
             matching = {i for i in [row["item"], *own] if all((i, *f) in facts for f in wanted)}
             assert matching >= {row["item"], *reason["evidence"]}
             assert reason["pattern"]["count"] == len(matching) - 1
+            n_checked += 1
+    if model.scorer.has_profiles:
+        assert n_checked >= len(USERS)
 
 
 def test_evidence_is_the_users_own(model):
@@ -143,13 +153,16 @@ def test_candidates_may_be_any_node_and_change_no_score(model):
 def test_a_grown_model_answers_like_one_restored_and_lets_the_old_one_go(model, request):
     gc.disable()
     request.addfinalizer(gc.enable)
-    old = model.restored(model.data, model.parameters)
-    old.warm()
+    old = restored(model, model.data, model.scorer.parameters)
+    old.recommend("viewer-1")
+    old.recommend(history=["fargo", "psycho"])
     data = old.data.with_nodes_as_items(pl.Series(["Person:Joel Coen"]))
-    grown, anew, left = old.grown(data), model.restored(data, model.parameters), weakref.ref(old)
+    grown = with_items(old, data)
+    anew = restored(model, data, model.scorer.parameters)
+    left = [weakref.ref(old), weakref.ref(old.scorer)]
     assert grown.recommend(USERS[:2], k=999).equals(anew.recommend(USERS[:2], k=999))
     del old
-    assert left() is None
+    assert [each() for each in left] == [None, None]
 
 
 def test_score_keeps_the_order_of_its_pairs(model):
@@ -161,8 +174,8 @@ def test_score_keeps_the_order_of_its_pairs(model):
 
 
 def test_unknown_ids_are_named_with_near_matches(model):
-    with pytest.raises(UnknownIdError, match=r"user 'Viewer-12'. Did you mean 'viewer-12'"):
-        model.recommend("Viewer-12")
+    with pytest.raises(UnknownIdError, match=r"user 'viewer_12'. Did you mean 'viewer-12'"):
+        model.recommend("viewer_12")
     with pytest.raises(UnknownIdError, match=r"item 'fargoo'. Did you mean 'fargo' \(Fargo\)"):
         model.recommend(history=["fargoo"])
     with pytest.raises(UnknownIdError, match=r"Did you mean 'big-lebowski'"):
@@ -193,6 +206,20 @@ def test_a_saved_model_answers_the_same(model, tmp_path):
     assert loaded.recommend(USERS).equals(model.recommend(USERS))
 
 
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))]
+)
+def test_a_used_model_can_be_copied_and_pickled(model, duplicate):
+    def answers(asked):
+        lists = asked.recommendations(USERS[:2], exclude="genre=Comedy", diversity=0.3)
+        visitor = asked.recommendations(history=["fargo", "psycho"])
+        explanation = asked.explain("viewer-1", "alien").to_dict()
+        return lists, visitor, explanation, asked.similar("fargo").to_dicts()
+
+    expected = answers(model)
+    assert answers(duplicate(model)) == expected
+
+
 def test_row_order_and_threads_change_nothing(model, example, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     events = example.interactions.to_frame().sample(fraction=1, shuffle=True, seed=1)
@@ -213,13 +240,13 @@ def test_the_smallest_data_with_numbers_for_ids(name, with_graph):
 
 def test_fitting_again_forgets_the_first_data(model):
     events = pl.DataFrame({"user": ["a", "b", "b"], "item": ["x", "x", "y"], "rating": 4})
-    used = model.restored(model.data, model.parameters)
+    used = restored(model, model.data, model.scorer.parameters)
     used.recommend("viewer-1")
     assert used.fit(km.Dataset.read(interactions=events)).recommend("a")["item"].to_list() == ["y"]
 
 
 def test_it_has_profiles_if_it_says_so(model):
-    if model.has_profiles:
+    if model.scorer.has_profiles:
         assert len(model.profile("viewer-1")) > 0
     else:
         with pytest.raises(InputError, match="has no profiles"):

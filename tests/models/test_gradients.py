@@ -1,72 +1,167 @@
-"""The hand-written gradients, against finite differences of a plain statement of the loss."""
+"""The real training step, against finite differences of a plain statement of the loss."""
+
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
-from scipy.special import logsumexp
 
-from kgmotif.arrays import Rows
-from kgmotif.models.taste.blending import Blend
-from kgmotif.models.taste.pooling import pool_prefixes, unpool_gradients
-from kgmotif.models.taste.softmax import Negatives, next_item_gradients
+import kgmotif as km
+from kgmotif.arrays import Rows, SparseMatrix
+from kgmotif.models.taste.network.batches import Shard
+from kgmotif.models.taste.network.config import TrainingConfig
+from kgmotif.models.taste.network.layers import RowGradient
+from kgmotif.models.taste.network.model import Architecture, NextItemNetwork
+from kgmotif.models.taste.network.softmax import Negatives, SampledSoftmax
+from kgmotif.models.taste.network.trainer import Trainer
 
-WINDOWS = Rows.of([np.array([0, 3, 1, 4]), np.array([2]), np.array([4, 0, 5])])
-EMPHASES = np.array([1, 0, 0.5, 1, 1, 2, 1, 0])
+# Each item has a row of the tables to itself. The last two rows are shared features.
+FEATURES = np.column_stack([np.eye(7), [0.6, 0, 0.8, 0, 0.5, 0, 0], [0.8, 0.3, 0, 0.9, 0, 0, 0.7]])
+# No shard has this item, so the rows of a batch are not the items' indices.
+UNTOUCHED = 3
+COUNTS = np.array([5.0, 1, 9, 2, 3, 7, 4])
 DECAYS = np.array([0.5, 1.0])
-NEGATIVES = Negatives(np.array([1, 2, 5], np.int32), np.array([0.3, 1.0, 0.0], np.float32))
+SHRINKAGE = 0.7
+BIAS_SCALE = 1.5
+CONFIG = TrainingConfig(
+    dropout=0.25,
+    dropout_masks=8,
+    blend_width=3,
+    # So many draws give the exact gradient.
+    draws=20_000,
+    # Large, or a first step would depend on nothing but the gradient's sign.
+    epsilon=0.5,
+)
 
 
-def loss(inputs, outputs, mixes, down, up):
+def shard_of(windows, weights, negatives, seed):
+    random = np.random.default_rng(seed)
+    users = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
+    events = km.Interactions.read(pl.DataFrame({"user": users, "item": np.concatenate(windows)}))
+    histories = Rows.of([np.array(window) for window in windows])
+    events = replace(events, histories=histories, given_weights=np.array(weights))
+    log_weights = random.random(len(negatives), np.float32)
+    masks = random.integers(CONFIG.dropout_masks, size=(2, len(events)), dtype=np.int32)
+    uniforms = random.random(len(events), np.float32)
+    return Shard(events, Negatives(np.array(negatives, np.int32), log_weights), *masks, uniforms)
+
+
+@pytest.fixture
+def shards():
+    return [
+        shard_of([[0, 6, 1, 4], [2], [4, 0, 5]], [1, 0, 0.5, 1, 1, 2, 1, 0], [1, 2, 5], seed=1),
+        shard_of([[5, 2, 0], [1, 6, 4]], [1.5, 1, 1, 0.5, 1, 1], [0, 4, 5, 6], seed=2),
+    ]
+
+
+@pytest.fixture
+def network():
+    random = np.random.default_rng(0)
+    items, rows = np.nonzero(FEATURES)
+    features = SparseMatrix.group(items, rows, FEATURES[items, rows].astype(np.float32), 7)
+    architecture = Architecture(features, 4, DECAYS, SHRINKAGE, BIAS_SCALE)
+    network = NextItemNetwork(architecture, COUNTS, CONFIG, random)
+    # Some start at 0, which would hide the gradients of others.
+    for values in network.parameters.values():
+        values[...] = random.normal(0, 0.6, values.shape)
+    return network
+
+
+def plain_loss(parameters, shards, masks):
+    inputs = FEATURES @ parameters["inputs"]
+    inputs[:, 0] = 0
+    outputs = FEATURES @ parameters["outputs"]
+    biases = BIAS_SCALE * outputs[:, 0] + CONFIG.popularity_power * np.log1p(COUNTS)
     total = 0
-    for event, window in enumerate(WINDOWS.owners):
-        before = slice(WINDOWS.offsets[window], event)
-        past, item = WINDOWS.values[before], WINDOWS.values[event]
-        weights = DECAYS[:, None] ** np.arange(len(past))[::-1] * EMPHASES[before]
-        pooled = (weights / np.sqrt(weights.sum(1, keepdims=True) + 1) @ inputs[past] * mixes).sum(
-            0
-        )
-        logits = outputs @ (pooled + np.maximum(pooled @ down, 0) @ up)
-        rivals = [logits[i] + w for i, w in zip(*NEGATIVES, strict=True) if i not in [*past, item]]
-        total += logsumexp([logits[item], *rivals]) - logits[item]
+    for shard in shards:
+        windows = shard.windows.histories
+        for event, window in enumerate(windows.owners):
+            before = slice(windows.offsets[window], event)
+            past = windows.values[before]
+            item = windows.values[event]
+            weights = DECAYS[:, None] ** np.arange(len(past))[::-1] * shard.windows.weights[before]
+            weights /= np.sqrt(weights.sum(axis=1, keepdims=True) + SHRINKAGE)
+            vectors = inputs[past] * masks[shard.input_masks[before]]
+            pooled = (weights @ vectors * parameters["mixes"]).sum(axis=0)
+            context = pooled + np.maximum(pooled @ parameters["down"], 0) @ parameters["up"]
+            context *= masks[shard.context_masks[event]]
+            logits = outputs[:, 1:] @ context[1:] + biases
+            rivals = [
+                logits[rival] + log_weight
+                for rival, log_weight in zip(*shard.negatives, strict=True)
+                if rival not in [*past, item]
+            ]
+            total += np.logaddexp.reduce([logits[item], *rivals]) - logits[item]
     return total
 
 
-def test_gradients_match_finite_differences():
+def finite_differences(parameters, shards, masks):
+    base = plain_loss(parameters, shards, masks)
+    gradients = {name: np.zeros(values.shape) for name, values in parameters.items()}
+    for name, values in parameters.items():
+        for index in np.ndindex(values.shape):
+            moved = values.copy()
+            moved[index] += 1e-6
+            loss = plain_loss(parameters | {name: moved}, shards, masks)
+            gradients[name][index] = (loss - base) / 1e-6
+    return gradients
+
+
+def in_double_precision(network):
+    return {name: values.astype(np.float64) for name, values in network.parameters.items()}
+
+
+def test_the_loss_and_its_gradients_are_those_of_the_plain_statement(network, shards):
+    masks = network._masks
+    assert np.unique(masks[:, 1:]) == pytest.approx([0, 1 / (1 - CONFIG.dropout)])
+    parameters = in_double_precision(network)
+    odds, gradients = network.gradients(shards)
+    loss = sum(np.log1p(own.sum(axis=1)).sum() for own in odds)
+    assert loss == pytest.approx(plain_loss(parameters, shards, masks), rel=1e-5)
+
+    expected = finite_differences(parameters, shards, masks)
+    assert gradients.keys() == expected.keys()
+    for name, gradient in gradients.items():
+        found = gradient
+        if isinstance(gradient, RowGradient):
+            found = FEATURES[gradient.items].T @ gradient.of_items
+        assert np.abs(expected[name]).max() > 0.1, name
+        np.testing.assert_allclose(found, expected[name], atol=5e-3, err_msg=name)
+
+
+def test_steps_move_every_parameter_as_plain_adamw_would(network, shards):
+    trainer = Trainer(network, CONFIG)
+    expected = in_double_precision(network)
+    means = dict.fromkeys(expected, 0.0)
+    squares = dict.fromkeys(expected, 0.0)
+    for lr in (0.2, 0.1):
+        trainer.step(shards, lr)
+        for name, gradient in finite_differences(expected, shards, network._masks).items():
+            means[name] = 0.9 * means[name] + 0.1 * gradient
+            squares[name] = 0.99 * squares[name] + 0.01 * gradient**2
+            move = means[name] / (np.sqrt(squares[name]) + CONFIG.epsilon)
+            if name != "mixes":
+                move += CONFIG.weight_decay * expected[name]
+            if name in ("down", "up"):
+                move *= CONFIG.mlp_lr_factor
+            if name in ("inputs", "outputs"):
+                move[UNTOUCHED] = 0
+            expected[name] -= lr * move
+        for name, values in network.parameters.items():
+            np.testing.assert_allclose(values, expected[name], atol=2e-4, err_msg=name)
+
+
+def test_a_few_draws_give_the_same_gradient_on_average(shards):
     random = np.random.default_rng(0)
-    values = [
-        random.standard_normal(shape, np.float32)
-        for shape in ((6, 3), (6, 3), (2, 3), (3, 4), (4, 3))
-    ]
-    no_dropout = (np.ones((1, 3), np.float32), np.zeros(8, np.int32))
-    pooling = (WINDOWS, EMPHASES, values[0], values[2], DECAYS, *no_dropout)
-    pooled, scales = pool_prefixes(*pooling)
-    blend = Blend(*values[3:])
-    activities = blend.activities(pooled)
-    contexts = blend.contexts(pooled, activities)
-    of_contexts, of_outputs = next_item_gradients(
-        WINDOWS, contexts, values[1], NEGATIVES, 20_000, np.zeros(8, np.float32)
-    )
-    of_pooled, of_units = blend.backwards(activities, of_contexts)
-    of_inputs, of_mixes = unpool_gradients(*pooling, scales, of_pooled)
-    gradients = (of_inputs, of_outputs, of_mixes, pooled.T @ of_units, activities.T @ of_contexts)
+    contexts = random.standard_normal((8, 3), np.float32)
+    vectors = random.standard_normal((7, 3), np.float32)
+    shard = shards[0]
 
-    exact = [value.astype(np.float64) for value in values]
-    base = loss(*exact)
-    for value, gradient in zip(exact, gradients, strict=True):
-        for index in np.ndindex(value.shape):
-            value[index] += 1e-6
-            assert gradient[index] == pytest.approx((loss(*exact) - base) / 1e-6, abs=5e-3)
-            value[index] -= 1e-6
+    def gradients(n_draws, uniform):
+        uniforms = np.full(8, uniform, np.float32)
+        softmax = SampledSoftmax(shard.windows.histories, shard.negatives, n_draws, uniforms)
+        softmax.forward(contexts, vectors)
+        return np.vstack(softmax.backward())
 
-
-def test_a_few_draws_give_the_same_gradient_on_average():
-    random = np.random.default_rng(0)
-    contexts, vectors = (random.standard_normal((n, 3), np.float32) for n in (8, 6))
-
-    def gradients(n_draws, chance):
-        chances = np.full(8, chance, np.float32)
-        return np.vstack(
-            next_item_gradients(WINDOWS, contexts, vectors, NEGATIVES, n_draws, chances)
-        )
-
-    mean = np.mean([gradients(2, chance) for chance in np.arange(1000) / 1000], axis=0)
+    mean = np.mean([gradients(2, uniform) for uniform in np.arange(1000) / 1000], axis=0)
     np.testing.assert_allclose(mean, gradients(20_000, 0), atol=5e-3)

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.data.interactions import Interactions
-from kgmotif.models.histories import Events, History
 
 ROW = st.tuples(
     st.integers(0, 3), st.sampled_from([None, 1, 2, 5]), st.sampled_from([None, 0, 7, 9])
@@ -17,6 +16,8 @@ def test_one_history_follows_the_rules_of_a_table(rows, header):
     columns = {"item": pl.Int32, header: pl.Float64, "timestamp": pl.Float64}
     table = pl.DataFrame(rows, columns, orient="row")
     read = Interactions.read(table.with_columns(user=pl.lit("u")))
-    own = History.of(Events(*(column.to_numpy() for column in table)), 2, header == "plays")
-    assert tuple(map(str, own.items)) == read.items.each(read.histories.values)
-    np.testing.assert_equal(own[2:5], (read.ratings, read.timestamps, read.repeats))
+    own = read.of_one(*(column.to_numpy() for column in table))
+    assert tuple(map(str, own.histories.values)) == read.items.each(read.histories.values)
+    np.testing.assert_equal(own.ratings, read.ratings)
+    np.testing.assert_equal(own.timestamps, read.timestamps)
+    np.testing.assert_equal(own.repeats, read.repeats)

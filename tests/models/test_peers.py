@@ -5,6 +5,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.arrays import Rows
+from tests.models.helpers import restored
 
 USERS = [f"u{n}" for n in range(30)]
 
@@ -35,7 +36,7 @@ def test_a_stored_fact_of_one_other_user_adds_nothing(model):
     facts = replace(
         facts, by_user=Rows.of([pl.Series(row, dtype=pl.Int32).to_numpy() for row in rows])
     )
-    model = model.restored(replace(model.data, user_facts=facts), model.parameters)
+    model = restored(model, replace(model.data, user_facts=facts), model.scorer.parameters)
     assert model.recommend("new").drop("user").equals(model.recommend(history=[]).drop("user"))
 
 

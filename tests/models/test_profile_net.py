@@ -7,6 +7,7 @@ import pytest
 import kgmotif as km
 from kgmotif.arrays import Rows
 from kgmotif.errors import InputError, KgmotifError
+from tests.models.helpers import everyone
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +35,13 @@ def plain_logits(torch, stacks, profiles, items):
 
 def test_profile_vectors_are_equation_5(model, example):
     facts = example.graph.triples()
-    vectors = model._profile_vectors(model.histories).toarray()
+    histories = example.interactions.histories
+    vectors = model.scorer._profile_vectors(histories).toarray()
     for user in range(8):
-        minimum = round(np.log(len(model.histories.items.row(user))))
+        minimum = round(np.log(len(histories.row(user))))
         [profile] = km.mine_profiles(example, users=[example.users.text[user]], min_count=minimum)
         own = facts.filter(
-            facts["subject"].is_in(example.items.take(model.histories.items.row(user)).implode())
+            facts["subject"].is_in(example.items.take(histories.row(user)).implode())
         )
         told = {(edge.predicate, p.nodes[edge.target].term) for p in profile for edge in p.edges}
         counts = [len(own.filter(predicate=predicate, object=value)) for predicate, value in told]
@@ -47,7 +49,7 @@ def test_profile_vectors_are_equation_5(model, example):
 
 
 def test_sparse_training_has_the_dense_networks_gradients(torch, model):
-    network, _ = model.untrained_network()
+    network, _ = model.scorer.untrained_network()
     users, items = np.random.default_rng(0).integers(20, size=(2, 64))
     stacks = [list(zip(s.weights, s.biases, strict=True)) for s in network.children()]
     dense = [
@@ -63,18 +65,19 @@ def test_sparse_training_has_the_dense_networks_gradients(torch, model):
 def test_the_product_used_on_a_gpu_equals_the_one_on_a_cpu(torch, model):
     from kgmotif.models.profile_net.network import bag_product
 
-    rows = model.untrained_network()[0].profiles[np.arange(30)]
+    rows = model.scorer.untrained_network()[0].profiles[np.arange(30)]
     weight = torch.rand(rows.shape[1], 5)
     np.testing.assert_allclose(bag_product(rows, weight), rows @ weight.numpy(), rtol=1e-5)
 
 
 def test_served_scores_are_the_networks(torch, model):
-    network, _ = model.untrained_network()
+    network, _ = model.scorer.untrained_network()
     names = ("user_tower", "item_tower", "joint")
-    stacks = [[map(torch.from_numpy, pair) for pair in model.parameters[name]] for name in names]
+    parameters = model.scorer.parameters
+    stacks = [[map(torch.from_numpy, pair) for pair in parameters[name]] for name in names]
     inputs = (network.profiles[np.full(149, 5)], network.items)
     logits = plain_logits(torch, stacks, *(torch.from_numpy(rows.toarray()) for rows in inputs))
-    np.testing.assert_allclose(model.scores(model.histories)[5], logits.sigmoid(), atol=1e-5)
+    np.testing.assert_allclose(model.scorer.scores(everyone(model))[5], logits.sigmoid(), atol=1e-5)
 
 
 def test_an_epoch_has_each_event_once_with_unseen_negatives(torch):

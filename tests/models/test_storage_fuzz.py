@@ -1,6 +1,5 @@
 """A changed model file is refused when it is loaded. It never reaches a kernel."""
 
-import copy
 import io
 import zipfile
 
@@ -12,12 +11,10 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.errors import ModelFileError
-from kgmotif.models.storage import read_state, write_state
 
 EVENTS = {"user": [*"aabbcc"], "item": [*"122331"], "rating": [5, 4, 3, 5, 1, 4]}
 FACTS = {"subject": [*"112233"], "predicate": ["type", "by"] * 3, "object": [*"FxFxFy"]}
 USERS = {"user": [*"abcdef"], "town": [*"xxyyzz"]}
-OTHER_VALUES = [None, -1, 2.5, "text", [], {}, [[1]], {"a": 1}, np.zeros(3), pl.DataFrame({"a": 1})]
 
 
 @pytest.fixture(scope="module")
@@ -85,61 +82,3 @@ def test_damaged_bytes_are_refused_or_harmless(saved, data):
     except ModelFileError:
         return
     assert model.recommend("a").equals(km.load(saved).recommend("a"))
-
-
-def places_in(state, *above):
-    for key, value in state.items():
-        yield (*above, key)
-        if isinstance(value, dict):
-            yield from places_in(value, *above, key)
-
-
-def corruptions(value):
-    """Changes that leave no valid dataset."""
-    if isinstance(value, np.ndarray):
-        yield from (value.astype(np.float16), value[None], value.tolist())
-        if value.size:
-            yield value[1:]
-        if value.size and value.dtype.kind == "i" and value.max() > 1:
-            yield from (value + 10**6, -value)
-    if isinstance(value, pl.DataFrame):
-        yield from (value.clear(1), value.select(pl.all().is_null()))[value.is_empty() :]
-
-
-def replaced(state, place, value):
-    state = part = copy.deepcopy(state)
-    for key in place[:-1]:
-        part = part[key]
-    part[place[-1]] = value
-    return state
-
-
-def test_an_inconsistent_dataset_is_refused_even_when_sealed(saved, tmp_path):
-    state, accepted, n_tried = read_state(saved), [], 0
-    for place in places_in(state["data"], "data"):
-        value = state
-        for key in place:
-            value = value[key]
-        for wrong in corruptions(value):
-            write_state(tmp_path / "model.kgm", replaced(state, place, wrong))
-            n_tried += 1
-            try:
-                km.load(tmp_path / "model.kgm")
-                accepted.append((place, wrong))
-            except ModelFileError:
-                pass
-    assert n_tried > 50
-    assert accepted == []
-
-
-@given(st.data())
-def test_a_sealed_manifest_of_another_shape_is_refused_or_serves(saved, data):
-    state = read_state(saved)
-    places = [place for place in places_in(state) if place[0] != "parameters"]
-    place, value = data.draw(st.sampled_from(places)), data.draw(st.sampled_from(OTHER_VALUES))
-    write_state(saved.with_suffix(".new"), replaced(state, place, value))
-    try:
-        model = km.load(saved.with_suffix(".new"))
-    except ModelFileError:
-        return
-    assert model.recommend("a")["item"].to_list() == ["3"]

@@ -8,9 +8,10 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.data.events.ratings import RatingMeaning
 from kgmotif.example.films import film_table
 from kgmotif.example.viewers import matching_films, simulate
-from kgmotif.models.histories import poor_rating_limit
+from tests.models.helpers import without_term
 
 
 @pytest.fixture(scope="module")
@@ -99,13 +100,35 @@ def test_planted_tastes_are_recovered(taste):
     assert np.mean(in_taste) > 0.6
 
 
+def test_a_planted_graph_helps_items_that_have_events_and_a_shuffled_one_does_not():
+    """Simulated: each user chooses six items of one maker, and an item has about two users."""
+    random = np.random.default_rng(0)
+    makers = np.arange(900) // 30
+    chosen = [random.choice(np.flatnonzero(makers == user % 30), 6, False) for user in range(300)]
+    columns = {"user": np.repeat(np.arange(300), 6), "item": np.concatenate(chosen)}
+    events = pl.DataFrame(columns).cast(pl.String).with_columns(timestamp=pl.row_index() % 6)
+    train = events.filter(pl.col("timestamp") < 5)
+    old_items = train["item"].unique().sort()
+    test = events.filter(pl.col("item").is_in(old_items.implode()), timestamp=5)
+
+    def hit_rate(maker_of_item):
+        facts = pl.DataFrame({"subject": np.arange(900), "predicate": "maker"})
+        facts = facts.with_columns(object=pl.Series([f"maker-{each}" for each in maker_of_item]))
+        model = km.Taste(epochs=4, width=16).fit(km.Dataset.read(interactions=train, graph=facts))
+        lists = model.recommend(test["user"], k=20, candidates=old_items, reasons=False)
+        return len(lists.join(test, on=["user", "item"])) / len(test)
+
+    planted = hit_rate(makers)
+    shuffled = hit_rate(random.permutation(makers))
+    assert planted > shuffled + 0.15
+
+
 def test_a_pattern_adds_exactly_its_weight(taste):
     """Take the weights of patterns away, and the score falls by those that the item matches."""
-    weights = taste.parameters["weights"]
-    without = taste.parameters | {"weights": weights | {"strengths": 0 * weights["strengths"]}}
+    without = without_term(taste, "pattern_weights")
     asked = {"item": "big-lebowski", "history": events_of(taste, "viewer-1")}
     explained = taste.explain(**asked)
-    fall = explained.score - taste.restored(taste.data, without).explain(**asked).score
+    fall = explained.score - without.explain(**asked).score
     patterns = [reason for reason in explained.reasons if reason.kind == "pattern"]
     assert "Joel Coen" in patterns[0].text
     assert fall == pytest.approx(sum(reason.contribution for reason in patterns))
@@ -132,8 +155,7 @@ def test_two_stars_speak_only_through_vectors_and_are_never_cited(taste):
     assert "but rated it poorly" in of_fargo.text
     assert f"{of_fargo.contribution:+.3f}" in told["reasons"][-1]["text"]
 
-    weights = taste.parameters["weights"] | {"vectors": 0.0, "trust": 0.0}
-    without = taste.restored(taste.data, taste.parameters | {"weights": weights})
+    without = without_term(taste, "item_embeddings")
     sequel = without.explain(item="big-lebowski", history=history.tail(1))
     assert [each.kind for each in sequel.reasons] == ["prior"]
 
@@ -150,7 +172,11 @@ def test_two_stars_speak_only_through_vectors_and_are_never_cited(taste):
     ],
 )
 def test_which_ratings_are_poor(ratings, poor):
-    limit = poor_rating_limit(np.array(ratings, float))
+    columns = {"user": np.arange(len(ratings)), "item": "a", "rating": np.array(ratings, float)}
+    rows = pl.DataFrame(columns).with_columns(pl.col("user").cast(str), timestamp=0.0)
+    events = km.Interactions.of_frame(rows, RatingMeaning(False, ()))
+    data = replace(km.Dataset.read(interactions=rows.drop("rating")), interactions=events)
+    limit = km.Popularity().fit(data).scorer.poor_below
     assert {rating for rating in ratings if rating < limit} == poor
 
 
@@ -195,13 +221,13 @@ def test_play_counts_weigh_past_items(example):
         )
         gains.subtract({r.evidence: r.contribution for r in even.reasons})
         assert gains.most_common(1)[0][0] == (most_played,)
-    assert model.histories.is_liked.all()
+    assert model.scorer.events.is_liked.all()
 
 
 def test_poor_below_sets_which_ratings_are_poor(example):
     data = km.Dataset.read(interactions=example.interactions.to_frame().head(500))
-    histories = km.Taste(epochs=2, poor_below=4).fit(data).histories
-    assert set(histories.ratings[histories.is_liked]) == {4, 5}
+    events = km.Taste(epochs=2, poor_below=4).fit(data).scorer.events
+    assert set(events.ratings[events.is_liked]) == {4, 5}
 
 
 def test_facts_about_a_user_serve_them_until_they_have_a_history(example):
@@ -303,7 +329,8 @@ def test_without_times_the_order_of_rows_and_histories_is_nothing(example):
 
 
 def test_threaded_training_equals_unthreaded(movielens, monkeypatch):
-    part = replace(movielens, interactions=movielens.interactions.take(np.arange(30_000)))
+    events = movielens.interactions
+    part = replace(movielens, interactions=events.keep(np.arange(len(events)) < 30_000))
     tables = []
     for threads in (1, 2):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)

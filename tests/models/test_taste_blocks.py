@@ -1,31 +1,48 @@
 import numpy as np
+import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.models.taste import blocks
-from kgmotif.models.taste.blocks import Blocks, sampled_users
+from kgmotif.models.taste.fitting import _sampled_users
+from kgmotif.models.taste.network.batches import Batches
+from kgmotif.models.taste.network.config import TrainingConfig
+from tests.models.helpers import fit_in_blocks
+
+SAMPLE_EVENTS = 3000
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_EVENTS", 500)
-    monkeypatch.setattr(blocks, "SAMPLE_EVENTS", 3000)
+    fit_in_blocks(monkeypatch, block_events=500, sample_events=SAMPLE_EVENTS)
 
 
-def test_a_walk_meets_each_user_once_in_bounded_blocks(small_blocks):
+def test_an_epoch_reads_each_user_once_in_bounded_blocks(small_blocks):
     random = np.random.default_rng(0)
     lengths = np.append(random.integers(1, 40, 300), 2000)
-    walks = [list(Blocks(lengths, lambda users: users).walk(random)) for _ in range(2)]
+    users = np.repeat([f"u{user:03}" for user in range(301)], lengths)
+    items = np.concatenate([np.arange(length) for length in lengths])
+    events = km.Interactions.read(pl.DataFrame({"user": users, "item": items}))
+    walks = []
+
+    def read(users):
+        walks[-1].append(users)
+        return events.select(users)
+
+    batches = Batches(lengths, read, events.item_counts(), True, TrainingConfig(), random)
+    for _ in range(2):
+        walks.append([])
+        n_events = sum(len(shard.windows) for _, shards in batches.epoch() for shard in shards)
+        assert n_events == len(events)
     for walk in walks:
         assert sorted(np.concatenate(walk)) == list(range(301))
         assert all(lengths[users].sum() - lengths[users].max() <= 500 for users in walk)
     assert walks[0][0].tolist() != walks[1][0].tolist()
 
 
-def test_the_sample_is_everyone_or_just_enough(small_blocks):
+def test_the_sample_is_everyone_or_just_enough():
     random = np.random.default_rng(0)
-    assert sampled_users(np.full(300, 10), random).tolist() == list(range(300))
-    assert len(set(sampled_users(np.full(900, 10), random))) == 300
+    assert _sampled_users(np.full(300, 10), SAMPLE_EVENTS, random).tolist() == list(range(300))
+    assert len(set(_sampled_users(np.full(900, 10), SAMPLE_EVENTS, random))) == 300
 
 
 def test_blocks_and_a_sample_learn_about_as_well_as_the_whole(example, request):
@@ -35,5 +52,5 @@ def test_blocks_and_a_sample_learn_about_as_well_as_the_whole(example, request):
 
     whole, popular = quality()
     request.getfixturevalue("small_blocks")
-    assert len(example.interactions) > 2 * blocks.SAMPLE_EVENTS
+    assert len(example.interactions) > 2 * SAMPLE_EVENTS
     assert quality()[0] - popular > 0.8 * (whole - popular) > 0

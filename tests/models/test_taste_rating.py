@@ -20,30 +20,33 @@ def dense(by_item, n_facts):
 
 
 def test_a_users_offsets_are_a_ridge_regression(model):
-    shared, history = model._predictor.shared, model.histories.one(3)
+    shared = model.scorer._predictor.shared
+    history = model.scorer.events.one(3)
+    past = history.histories.values
     shared = shared._replace(
         factors=shared.factors._replace(means=np.random.default_rng(0).normal(0, 0.2, (149, 24)))
     )
     design = np.column_stack(
-        [np.ones(149), dense(shared.by_item, len(model.facts)), shared.factors.means]
+        [np.ones(149), dense(shared.by_item, len(model.scorer.features)), shared.factors.means]
     )
     ridges = np.concatenate(
         [
             [1 / shared.user_variance],
             1 / shared.fact_variances,
-            shared.factor_ridge + shared.factors.variances[history.items].sum(axis=0),
+            shared.factor_ridge + shared.factors.variances[past].sum(axis=0),
         ]
     )
-    rows, targets = design[history.items], history.ratings - shared.item_offsets[history.items]
+    rows, targets = design[past], history.ratings - shared.item_offsets[past]
     weights = np.linalg.solve(rows.T @ rows + np.diag(ridges), rows.T @ targets)
-    personal = fit_personal(shared, history.items, history.ratings, 2)
+    personal = fit_personal(shared, past, history.ratings, 2)
     found = predict(shared, personal, np.arange(149, dtype=np.int32))
     np.testing.assert_allclose(found, shared.item_offsets + design @ weights, atol=0.02)
 
 
 def test_shared_offsets_are_a_ridge_regression(model):
-    facts, rows = model.facts, model.histories.items
-    values, counts = model.histories.ratings - 3.8, np.bincount(rows.values)
+    facts = model.scorer.features
+    rows = model.scorer.events.histories
+    values, counts = model.scorer.events.ratings - 3.8, np.bincount(rows.values)
     variances = fact_variances(facts, counts)
     offsets = fit_offsets(Observed(rows.owners, rows.values, values), 400, facts, variances, 10, 4)
     popularity = np.log1p(counts) - np.average(np.log1p(counts), weights=counts)
@@ -62,7 +65,9 @@ def test_probabilities_have_the_expected_mean_and_the_predicted_mode(model):
     )
     probabilities = table.select(f"p_{level}" for level in range(1, 6)).to_numpy()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
-    np.testing.assert_allclose(probabilities @ model.levels, table["expected"], atol=1e-6)
+    np.testing.assert_allclose(
+        probabilities @ model.scorer.scale.levels, table["expected"], atol=1e-6
+    )
     assert table["predicted"].to_list() == (probabilities.argmax(axis=1) + 1).tolist()
 
 

@@ -18,7 +18,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 import kgmotif as km
-from kgmotif.models.reasons import NoteKind
+from kgmotif.explain.results import NoteKind
 from kgmotif.web import answers
 from kgmotif.web.app import create_app
 from kgmotif.web.guard import MAX_BODY_BYTES

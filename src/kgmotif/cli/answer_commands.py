@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -83,7 +83,7 @@ def _loaded_or_fitted(
     file: Path | None, data_options: DataOptions, users: list[str], history_file: str | None
 ) -> "AbstractContextManager[UpdatedModel]":
     from kgmotif.cli.updated_model import UpdatedModel, updated_model
-    from kgmotif.models.taste.model import Taste
+    from kgmotif.recommend.builtin import Taste
 
     if bool(file) == data_options.are_given(history_file):
         raise InputError(
@@ -113,10 +113,13 @@ def score(
     """Score pairs of a user and an item, or predict their ratings."""
     from kgmotif.cli.output import Output, Result
     from kgmotif.cli.updated_model import updated_model
+    from kgmotif.recommend.model import recommender_of
+    from kgmotif.recommend.scoring import score_pairs
 
     output = Output(format_, output_file)
+    options: Any = steering.given()
     with updated_model(model_file, store) as now:
-        scores = now.model.score_as(now.people, pairs, **steering.given())
+        scores = score_pairs(recommender_of(now.model), pairs, options, now.people)
     output.write(Result(lambda: [scores]))
 
 

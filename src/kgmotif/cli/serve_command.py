@@ -11,7 +11,7 @@ from kgmotif.extras import require_extra
 from kgmotif.files import guarding_inputs
 
 if TYPE_CHECKING:
-    from kgmotif.models.base import Model
+    from kgmotif.recommend.model import Model
 
 Port = Annotated[
     int, typer.Option(ge=0, le=65535, metavar="N", help="The port; 0 takes any free one.")

@@ -39,7 +39,7 @@ def demo(
     from kgmotif.cli import views
     from kgmotif.cli.output import Output, show
     from kgmotif.example.films import example_dataset
-    from kgmotif.models.taste.model import Taste
+    from kgmotif.recommend.builtin import Taste
 
     if serve:
         require_extra("serve", "Serving")
@@ -76,7 +76,7 @@ def fit(
 ) -> None:
     """Train a model and save it as one file."""
     from kgmotif.evaluation import tuning
-    from kgmotif.models.registry import model_named
+    from kgmotif.recommend.registry import model_named
 
     check_writable(model_file)
     untrained = model_named(model, seed=seed)

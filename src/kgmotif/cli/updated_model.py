@@ -11,9 +11,10 @@ import polars as pl
 from kgmotif.cli.terminal import log
 from kgmotif.live.lineage import find_store
 from kgmotif.live.store import Store
-from kgmotif.models.base import Model
-from kgmotif.models.registry import load
-from kgmotif.models.requests import People, Users
+from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.model import Model, with_items
+from kgmotif.recommend.registry import read_model
+from kgmotif.recommend.requests import Users
 
 if TYPE_CHECKING:
     from kgmotif.live.snapshot import Snapshot
@@ -29,7 +30,7 @@ class UpdatedModel:
     def users(self) -> pl.Series:
         return self.snapshot.users() if self.snapshot else self.model.users
 
-    def person(self, user: str) -> str | People:
+    def person(self, user: str) -> str | UserBatch:
         return self.snapshot.person(user) if self.snapshot else user
 
     def people(self, users: Iterable[str]) -> Users:
@@ -45,7 +46,7 @@ class UpdatedModel:
 @contextmanager
 def updated_model(model_file: Path, store_file: Path | None) -> Iterator[UpdatedModel]:
     """It writes nothing, so the folder may be read-only."""
-    model = load(model_file)
+    model = read_model(model_file)
     store_file = store_file or find_store(model_file, model.data)
     if store_file is None:
         yield UpdatedModel(model)
@@ -61,5 +62,5 @@ def _updated(model: Model, store: Store) -> UpdatedModel:
 
     log.info(f"With the updates in {store.path}.")
     additions = Additions(Relations(model.data)).updated(store)
-    model = model.grown(additions.dataset())
+    model = with_items(model, additions.dataset())
     return UpdatedModel(model, Snapshot(model, store, has_new_facts=len(additions.items) > 0))

@@ -7,10 +7,10 @@ import polars as pl
 
 from kgmotif.cli.output import Result
 from kgmotif.cli.terminal import aligned
-from kgmotif.models.reasons import signed
+from kgmotif.explain.results import signed
 
 if TYPE_CHECKING:
-    from kgmotif.models.reasons import Explanation
+    from kgmotif.explain.results import Explanation
     from kgmotif.profiles.profiles import Profiles
 
 

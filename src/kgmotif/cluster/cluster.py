@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+import numpy as np
 import polars as pl
 
 from kgmotif.cluster import fitting
 from kgmotif.cluster.deletions import data_to_fit, deleted_users, without
-from kgmotif.cluster.mapped import MappedModel, SealedFile, people_of
+from kgmotif.cluster.mapped import MappedModel, SealedFile
 from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
 from kgmotif.cluster.shuffle import shuffled
@@ -19,10 +20,12 @@ from kgmotif.data.tables.layout import TableSource
 from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, require_at_least
 from kgmotif.files import PathLike, check_writable
-from kgmotif.models.base import Model
-from kgmotif.models.requests import check_k, item_ids
-from kgmotif.models.steering.options import SteeringOptions
 from kgmotif.profiles.mine import mine_profiles
+from kgmotif.recommend.lists import ranked_lists
+from kgmotif.recommend.model import Model, recommender_of
+from kgmotif.recommend.profiles import profiles_of
+from kgmotif.recommend.requests import Request, check_k, item_ids
+from kgmotif.recommend.steering.options import SteeringOptions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -107,7 +110,12 @@ class Cluster:
         """
         check_k(k)
         chosen = None if candidates is None else list(map(id_text, item_ids(candidates)))
-        options = {"k": k, "candidates": chosen, "reasons": reasons, **steering}
+        options = {
+            "k": k,
+            "candidates": chosen,
+            "reasons": reasons,
+            "steering": _repeatable(steering),
+        }
         cost = k * (_COST_OF_RECOMMENDATION if reasons else 1)
         return self._for_users(
             _recommended, model_file, store, output, options, cost, "Recommending"
@@ -122,7 +130,8 @@ class Cluster:
         **steering: Unpack[SteeringOptions],
     ) -> list[Path]:
         """Write the table of `model.profiles(model.users)`, as `recommend` writes its own."""
-        cost, options = fitting.COST_OF_PROFILE, dict(steering)
+        cost = fitting.COST_OF_PROFILE
+        options = {"steering": _repeatable(steering)}
         return self._for_users(
             _profiled, model_file, store, output, options, cost, "Mining profiles"
         )
@@ -137,7 +146,6 @@ class Cluster:
         cost_of_user: int,
         description: str,
     ) -> list[Path]:
-        options = {name: list(v) if isinstance(v, Iterator) else v for name, v in options.items()}
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
         ranges = mapped.ranges(self._part_size, cost_of_user)
         deleted = deleted_users(model_file, mapped.opened().data, store)
@@ -159,10 +167,29 @@ def _mined(partition: Path, outline: SealedFile, mining: dict[str, Any]) -> pl.D
 
 
 def _recommended(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:
-    model = mapped.opened()
-    return model.recommend(people_of(model, users), **options)
+    request = _request(mapped, users, options["steering"], options["candidates"])
+    batches = ranked_lists(request, options["k"], with_reasons=options["reasons"])
+    return pl.concat(lists.to_frame() for lists in batches)
 
 
-def _profiled(mapped: MappedModel, users: slice, steering: dict[str, Any]) -> pl.DataFrame:
-    model = mapped.opened()
-    return model.profiles(people_of(model, users), **steering).to_frame()
+def _profiled(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:
+    return profiles_of(_request(mapped, users, options["steering"], None)).to_frame()
+
+
+def _request(
+    mapped: MappedModel, users: slice, steering: SteeringOptions, candidates: list[str] | None
+) -> Request:
+    """For a range of the model's users, who need not hold every pattern that the job steers."""
+    recommender = recommender_of(mapped.opened())
+    batch = recommender.scorer.known_users(np.arange(users.start, users.stop))
+    return Request.for_lists(
+        recommender, steering, batch, None, candidates, must_hold_patterns=False
+    )
+
+
+def _repeatable(steering: SteeringOptions) -> dict[str, Any]:
+    """The options with lists for iterators, which only the first part could read."""
+    return {
+        name: list(value) if isinstance(value, Iterator) else value
+        for name, value in steering.items()
+    }

@@ -81,7 +81,8 @@ def _without_users(data: PartitionedDataset, gone: pl.Series, folder: Path) -> P
     outline = replace(
         outline, interactions=outline.interactions.with_users(users), user_facts=facts
     )
-    return PartitionedDataset(partitions, outline, data.lengths[is_kept.to_numpy()])
+    kept = is_kept.to_numpy()
+    return PartitionedDataset(partitions, outline, data.lengths[kept], data.log_lengths[kept])
 
 
 def _copy_rows(partition: Path, is_kept: pl.Series, copy: Path) -> None:

@@ -14,11 +14,11 @@ from kgmotif.cluster.partitioned import PartitionedDataset
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
-from kgmotif.models.base import Model
 from kgmotif.models.storage import write_state
-from kgmotif.models.taste.fitting import fit_taste, weighed_profiles
-from kgmotif.models.taste.model import Taste
-from kgmotif.models.taste.patterns import WeighedPatterns
+from kgmotif.models.taste.scorer import TasteScorer
+from kgmotif.models.taste.terms.pattern_weights import WeightedPatterns
+from kgmotif.recommend.builtin import Taste
+from kgmotif.recommend.model import Model, check_fittable, untrained_scorer, with_scorer
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -31,7 +31,7 @@ def checked_for_cluster(model: Model) -> Taste:
     """The model, if a cluster can fit it. This needs no data, so it can come before the shuffle."""
     if not isinstance(model, Taste):
         raise InputError(f"A cluster fits only taste. Fit {model.name} on one machine.")
-    model.check_fittable()
+    check_fittable(model)
     return model
 
 
@@ -52,27 +52,29 @@ def fit(
         for number, users in enumerate(mapped.ranges(size, COST_OF_PROFILE))
     }
     write_missing(client, mining, "Mining profiles")
-    whole, profiles = mapped.opened(), _stacked(list(mining), folder)
-    whole.restored(whole.data, whole.parameters | {"profiles": profiles.to_state()}).save(output)
+    scorer = cast(TasteScorer, mapped.opened().scorer)
+    parameters = scorer.with_profiles(_stacked(list(mining), folder))
+    with_scorer(model, scorer.with_parameters(parameters)).save(output)
 
 
 def _train(model: Taste, data: PartitionedDataset, path: Path) -> None:
-    model = model.restored(data.gathered(path.parent), {})
-    model.restored(model.data, fit_taste(model)).save(path)
+    scorer = cast(TasteScorer, untrained_scorer(model, data.gathered(path.parent)))
+    with_scorer(model, scorer.with_parameters(scorer.learn_terms())).save(path)
 
 
 def _mine(mapped: MappedModel, users: slice, path: Path) -> None:
-    indices = np.arange(users.start, users.stop, dtype=np.int32)
-    write_state(path, weighed_profiles(cast(Taste, mapped.opened()), indices).to_state())
+    scorer = cast(TasteScorer, mapped.opened().scorer)
+    profiles = scorer.mine_profiles(np.arange(users.start, users.stop, dtype=np.int32))
+    write_state(path, profiles.to_state())
 
 
-def _stacked(paths: list[Path], folder: Path) -> WeighedPatterns:
-    """`WeighedPatterns.stack` on disk, as all profiles may be as large as all events."""
+def _stacked(paths: list[Path], folder: Path) -> WeightedPatterns:
+    """`WeightedPatterns.stack` on disk, as all profiles may be as large as all events."""
     files = [SealedFile.at(path) for path in paths]
 
-    def joined(pick: Callable[[WeighedPatterns], NDArray[Any]], start: int = 0) -> NDArray[Any]:
+    def joined(pick: Callable[[WeightedPatterns], NDArray[Any]], start: int = 0) -> NDArray[Any]:
         def column(file: SealedFile) -> NDArray[Any]:
-            return pick(WeighedPatterns.from_state(file.state()))
+            return pick(WeightedPatterns.from_state(file.state()))
 
         ends = np.cumsum([start, *(len(column(file)) for file in files)])
         whole = on_disk(folder, ends[-1], column(files[0]).dtype)
@@ -80,11 +82,11 @@ def _stacked(paths: list[Path], folder: Path) -> WeighedPatterns:
             whole[first:end] = column(file)
         return whole
 
-    def offsets(lengths: Callable[[WeighedPatterns], Int64]) -> Int64:
+    def offsets(lengths: Callable[[WeightedPatterns], Int64]) -> Int64:
         whole: Int64 = joined(lengths, start=1)
         return np.cumsum(whole, out=whole)
 
-    return WeighedPatterns(
+    return WeightedPatterns(
         offsets(lambda part: np.diff(part.offsets)),
         Rows(offsets(lambda part: part.facts.lengths), joined(lambda part: part.facts.values)),
         joined(lambda part: part.weights),

@@ -1,6 +1,6 @@
 """A model whose events stay in its file, so that a worker reads only those of its own users."""
 
-from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -12,10 +12,12 @@ from numpy.typing import DTypeLike, NDArray
 from kgmotif.arrays import Float64, Int64, Rows, offsets_of, spans
 from kgmotif.cluster.tasks import key_of, write_once
 from kgmotif.data.interactions import Interactions
-from kgmotif.models.base import Model
-from kgmotif.models.registry import checked_model, model_of
-from kgmotif.models.requests import SomePeople
 from kgmotif.models.storage import State, read_state, verified_seal, write_state
+from kgmotif.models.user_batch import user_blocks
+from kgmotif.profiles.catalogue import Catalogue
+from kgmotif.profiles.training_stats import TrainingStats
+from kgmotif.recommend.model import Model, with_scorer
+from kgmotif.recommend.registry import model_from_state
 
 
 def on_disk(folder: Path, length: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -31,22 +33,24 @@ def user_ranges(costs: Int64, size: int, multiple: int = 1) -> list[slice]:
     return [slice(*ends) for ends in pairwise(np.union1d(cuts, [0, len(costs)]).tolist())]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Summarised(Interactions):
-    """Events that answer from `totals` what would take a pass over them all."""
+class _StoredStats(TrainingStats):
+    """Statistics that come from `totals`, where they would take a pass over all the events."""
 
-    totals: State = field(default_factory=dict)
+    def __init__(self, events: Interactions, totals: State) -> None:
+        super().__init__(events)
+        self._totals = totals
 
+    @cached_property
     def some_ratings(self) -> Float64:
-        return np.asarray(self.totals["ratings"])
+        return np.asarray(self._totals["ratings"])
 
+    @cached_property
     def item_counts(self) -> Float64:
-        return self.users_of_items().lengths.astype(np.float64)
+        return self.users_by_item.lengths.astype(np.float64)
 
-    def users_of_items(self) -> Rows:
-        offsets, users = self.totals["offsets"], self.totals["users"]
-        # A call's candidates may add items to the catalogue.
-        return Rows(np.pad(offsets, (0, len(self.items) + 1 - len(offsets)), "edge"), users)
+    @cached_property
+    def users_by_item(self) -> Rows:
+        return Rows(self._totals["offsets"], self._totals["users"])
 
 
 def _totals(events: Interactions, folder: Path, size: int) -> State:
@@ -84,7 +88,7 @@ class MappedModel(NamedTuple):
     def of(path: Path, work: Path, size: int) -> "MappedModel":
         """Check the model, and add up its events, `size` at a time, into a file in `work`."""
         file = SealedFile.at(path)
-        events = checked_model(file.state(), path).data.interactions
+        events = model_from_state(file.state(), path).data.interactions
         totals = write_once(
             work / f"totals-{key_of(file.seal)}",
             lambda path: write_state(path, _totals(events, work, size)),
@@ -93,17 +97,16 @@ class MappedModel(NamedTuple):
 
     def opened(self) -> Model:
         """The model, with its arrays mapped into memory."""
-        model = model_of(self.file.state())
-        events = _Summarised(**vars(model.data.interactions), totals=self.totals.state())
-        return model.restored(replace(model.data, interactions=events), model.parameters)
+        model = model_from_state(self.file.state(), self.file.path)
+        scorer = model.scorer
+        catalogue = Catalogue(
+            model.data, _StoredStats(model.data.interactions, self.totals.state())
+        )
+        return with_scorer(model, type(scorer)(scorer.settings, catalogue, scorer.parameters))
 
     def ranges(self, size: int, cost_of_user: int) -> list[slice]:
         """Cut between the model's own blocks, since a matrix product rounds by its shape."""
         model = self.opened()
         lengths = model.data.interactions.histories.lengths
-        return user_ranges(lengths + cost_of_user, size, model.blocks(len(lengths))[0].stop)
-
-
-def people_of(model: Model, users: slice) -> SomePeople:
-    """A range of the model's users, without a search among all ids."""
-    return SomePeople(model.users[users], model.histories_of(np.arange(users.start, users.stop)))
+        first_block = user_blocks(len(lengths), len(model.data.items))[0]
+        return user_ranges(lengths + cost_of_user, size, first_block.stop)

@@ -13,27 +13,11 @@ from kgmotif.arrays import Int64, Rows, offsets_of, spans
 from kgmotif.cluster.mapped import SealedFile, on_disk
 from kgmotif.cluster.shuffle import read_partition
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.events.ratings import RatingMeaning
 from kgmotif.data.ids import Ids
-from kgmotif.data.interactions import Interactions
+from kgmotif.data.interactions import COLUMNS, Interactions
 from kgmotif.errors import InputError
 from kgmotif.models.storage import write_state
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Outline(Interactions):
-    """The users and items of events, which is all that the catalogue depends on."""
-
-    n_events: int = 0
-
-    @staticmethod
-    def of(users: Ids, items: Ids, counts: pl.DataFrame) -> "_Outline":
-        """`counts` has each user's `count` of events."""
-        none = np.empty(0, np.int32)
-        empty = Rows.group(none, none, len(users)), np.empty(0), np.empty(0), none
-        return _Outline(users, items, *empty, n_events=int(counts["count"].cast(pl.Int64).sum()))
-
-    def __len__(self) -> int:
-        return self.n_events
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,40 +27,45 @@ class PartitionedDataset:
     Attributes:
         partitions: Parquet files, each with all the events of some users.
         outline: The users, the catalogue and the graph, with empty histories.
-        lengths: Each user's number of events.
+        lengths: Each user's number of distinct items.
+        log_lengths: Each user's number of events, repeated ones too.
     """
 
     partitions: list[Path]
     outline: Dataset
     lengths: Int64
+    log_lengths: Int64
 
     @classmethod
     def of(cls, partitions: list[Path], **options: Any) -> "PartitionedDataset":
         """`options` are those of `Dataset.read`."""
-        by_user, items = {}, pl.Series(dtype=pl.String)
+        counts = {}
+        items = pl.Series(dtype=pl.String)
         for path in partitions:
             rows = pl.read_parquet(path, columns=["user", "item"], glob=False)
             if len(rows):
-                by_user[path] = rows["user"].value_counts()
+                counts[path] = _counts_by_user(rows)
                 items = pl.concat([items, rows["item"].unique()]).unique()
-        if not by_user:
+        if not counts:
             raise InputError("There are no events with both a user and an item.")
-        counts = pl.concat(by_user.values())
-        users = Ids.sorted(counts["user"])
-        events = _Outline.of(users, Ids.sorted(items), counts)
-        outline = Dataset.read(interactions=events, **options)
-        if (outline.users.find(users.text) < 0).any() or (outline.items.find(items) < 0).any():
-            # Twins became one user or item, whose events may be fewer.
-            parts = (_spelt(path, outline).to_frame()["user"].value_counts() for path in by_user)
-            counts = pl.concat(parts)
-            events = _Outline.of(outline.users, outline.items, counts)
-            outline = replace(outline, interactions=events)
-        lengths = np.zeros(len(outline.users), np.int64)
-        lengths[outline.users.find(counts["user"])] = counts["count"]
-        return cls(list(by_user), outline, lengths)
+        by_user = pl.concat(counts.values())
+        no_events = _without_events(Ids.sorted(by_user["user"]), Ids.sorted(items))
+        outline = Dataset.read(interactions=no_events, **options)
+        if (outline.users.find(by_user["user"]) < 0).any() or (outline.items.find(items) < 0).any():
+            # Twins became one user or item, whose distinct items may be fewer.
+            by_user = pl.concat(
+                _counts_by_user(_spelt(path, outline).log_frame()) for path in counts
+            )
+        lengths = np.zeros((2, len(outline.users)), np.int64)
+        lengths[:, outline.users.find(by_user["user"])] = by_user["items", "events"].to_numpy().T
+        return cls(list(counts), outline, *lengths)
 
     def __repr__(self) -> str:
-        return repr(self.outline).replace(">", f", {len(self.partitions):,} partitions>")
+        return (
+            f"<Dataset: {self.lengths.sum():,} events, {len(self.outline.users):,} users, "
+            f"{len(self.outline.items):,} items, {len(self.outline.graph):,} facts, "
+            f"{len(self.partitions):,} partitions>"
+        )
 
     @cached_property
     def saved_outline(self) -> SealedFile:
@@ -93,22 +82,50 @@ class PartitionedDataset:
 
     def gathered(self, folder: Path) -> Dataset:
         """The dataset of the local path, with its events in temporary files in `folder`."""
-        offsets, outline = offsets_of(self.lengths), self.outline
-        kinds = (np.int32, np.float64, np.float64, np.int32)
-        items, ratings, times, repeats = (on_disk(folder, offsets[-1], kind) for kind in kinds)
+        outline = self.outline
+        view = _on_disk(outline, self.lengths, folder)
+        has_repeats = (self.log_lengths > self.lengths).any()
+        log = _on_disk(outline, self.log_lengths, folder) if has_repeats else None
         with progress.task("Gathering events", len(self.partitions)) as advance:
             for path in self.partitions:
                 part = _spelt(path, outline)
-                users = outline.users.find(part.users.text)
-                places = spans(offsets[users], part.histories.lengths)
-                items[places], ratings[places] = part.histories.values, part.ratings
-                times[places], repeats[places] = part.timestamps, part.repeats
+                _copy_into(view, part)
+                if log is not None:
+                    _copy_into(log, part.log)
                 advance(1)
-        details = ratings, times, repeats, part.are_counts
-        events = Interactions(
-            outline.users, outline.items, Rows(offsets, items), *details, unrated=part.unrated
-        )
-        return replace(outline, interactions=events)
+        unmerged = None if log is None else replace(log, meaning=part.meaning)
+        return replace(outline, interactions=replace(view, meaning=part.meaning, unmerged=unmerged))
+
+
+def _counts_by_user(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by("user").agg(items=pl.col("item").n_unique(), events=pl.len())
+
+
+def _without_events(users: Ids, items: Ids) -> Interactions:
+    """The users and items of events, which is all that the catalogue depends on."""
+    none = np.empty(0, np.int32)
+    histories = Rows.group(none, none, len(users))
+    return Interactions(users, items, histories, np.empty(0), np.empty(0), none, RatingMeaning())
+
+
+def _on_disk(outline: Dataset, lengths: Int64, folder: Path) -> Interactions:
+    """Room for histories of these lengths, in temporary files."""
+    offsets = offsets_of(lengths)
+    empty = outline.interactions
+    columns: dict[str, Any] = {
+        name: on_disk(folder, offsets[-1], getattr(empty, name).dtype) for name in COLUMNS
+    }
+    return replace(
+        empty, histories=Rows(offsets, on_disk(folder, offsets[-1], np.int32)), **columns
+    )
+
+
+def _copy_into(whole: Interactions, part: Interactions) -> None:
+    users = whole.users.find(part.users.text)
+    places = spans(whole.histories.offsets[users], part.histories.lengths)
+    whole.histories.values[places] = part.histories.values
+    for name in COLUMNS:
+        getattr(whole, name)[places] = getattr(part, name)
 
 
 def partition_dataset(partition: Path, outline: SealedFile) -> Dataset:

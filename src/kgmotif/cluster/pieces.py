@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.interactions import event_table
+from kgmotif.data.events.reading import event_table
 from kgmotif.data.tables.addresses import Format, unpacked_name
 from kgmotif.data.tables.delimited import LINE
 from kgmotif.data.tables.frames import REFUSED, allowing_offsets, with_named_zones

@@ -15,15 +15,14 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Rows
 from kgmotif.cluster.deciding import deciding_rows, meanings_of
 from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.data.events.meanings import Meanings
-from kgmotif.data.ids import Ids
+from kgmotif.data.events.ratings import RatingMeaning
+from kgmotif.data.events.reading import interactions_of
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.spellings import folded
 from kgmotif.data.tables.addresses import Format
@@ -100,11 +99,7 @@ def read_partition(path: Path) -> Interactions:
     """A partition's events. Their values are settled, so no reader must see them again."""
     rows = pl.read_parquet(path, glob=False)
     are_counts, unrated = json.loads(pl.read_parquet_metadata(path)["rating_meaning"])
-    users, items = Ids.sorted(rows["user"]), Ids.sorted(rows["item"])
-    histories = Rows.group(users.find(rows["user"]), items.find(rows["item"]), len(users))
-    ratings, times, repeats = (np.array(rows[name]) for name in ("rating", "timestamp", "repeats"))
-    details = ratings, times, repeats, are_counts
-    return Interactions(users, items, histories, *details, unrated=tuple(unrated))
+    return Interactions.of_frame(rows, RatingMeaning(are_counts, tuple(unrated)))
 
 
 def _stamps(parts: list[Part]) -> list[Any]:
@@ -213,9 +208,9 @@ def _collect(
     table = _outline(notes, source).with_rows(rows)
     settled = pl.DataFrame(schema={"user": pl.String, "item": pl.String})
     if len(rows):
-        events = Interactions.from_table(table, meanings)
+        events = interactions_of(table, meanings)
         others = meanings.user.ids(exact_ids(table.filter(~is_own), "user"))
-        settled = events.to_frame().with_columns(repeats=events.repeats)
+        settled = events.log_frame()
         settled = settled.remove(pl.col("user").is_in(others.implode()))
     with replacing(path) as file:
         settled.write_parquet(file, metadata={"rating_meaning": json.dumps(meanings.rating)})

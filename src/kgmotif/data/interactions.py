@@ -1,6 +1,6 @@
-"""Who chose what, and when."""
+"""The event log: who chose what, and when."""
 
-import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,46 +8,39 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Int32, Rows, offsets_of
-from kgmotif.data.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
-from kgmotif.data.events.meanings import IdMeaning, Meanings, meaning_of_ratings
-from kgmotif.data.events.ratings import Levels, RatingMeaning, are_codes, are_counts_by_values
+from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Rows, offsets_of, spans
+from kgmotif.data.events.ratings import Levels, RatingMeaning, are_counts_by_values
 from kgmotif.data.ids import Ids
+from kgmotif.data.repeated_items import merge_repeats
 from kgmotif.data.spellings import respelt
-from kgmotif.data.tables.float_ids import exact_ids, look_like_floats
-from kgmotif.data.tables.headers import is_code, name_of
-from kgmotif.data.tables.reading import Source, Table, read_table
-from kgmotif.data.tables.values import numbers, seconds
-from kgmotif.data.tables.wanted import matching
-from kgmotif.errors import InputError, listed, quoted
-from kgmotif.text import count_of
 
-_RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
+COLUMNS = ("ratings", "timestamps", "repeats")
+"""The arrays that a model file stores of each event, besides its item."""
+
 _USUAL_CODES = (-1, 99, 999)
-_EARLIEST_TIME = 1e8
 # Summaries copy no more than this, since the events may be mapped from a far larger file.
 _EVENTS_AT_ONCE = 2_000_000
-# Rows with the same time are one event, exported twice.
-_N_EVENTS = pl.col("timestamp").drop_nulls().n_unique() + pl.col("timestamp").null_count()
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Interactions:
-    """Each user's distinct items, oldest first.
+    """Histories of events, each oldest first, in parallel columns.
 
-    Events without a time come first, and events with the same time keep the order of their rows.
-    A user who has an item several times has it once, at its last event, with its last rating.
-    Ratings that are counts, such as `plays`, add up.
+    What is read has a history for each of `users`, with each item once: at its last event, with its
+    last rating, or with the sum if the ratings are counts. That is a view of `log`, which has every
+    event. Events without a time come first, and those with the same time keep their rows' order.
 
     Attributes:
-        histories: A row of item indices for each user.
-        ratings: Parallel to `histories.values`; NaN where there is none. So is `timestamps`.
-        repeats: Parallel to `ratings`: how many events that user and item had.
-        are_counts: Whether the ratings count something, such as plays, so that none is poor.
-        with_repeats: Every event, if some repeat, so that a split in time can see the earlier ones.
-        unrated: The numbers that were given for no rating, such as 99. They mean it later too.
+        users: The users' ids. A selection, such as `select` gives, keeps them all for reference.
+        items: The items' ids.
+        histories: A row of item indices for each history. The columns are parallel to its `values`.
+        ratings: Each event's rating or count; NaN where there is none.
+        timestamps: Each event's time in seconds since 1970; NaN where there is none.
+        repeats: How many events each one stands for.
+        meaning: What the numbers that were given as ratings are.
+        unmerged: The log, if some of its items repeat and this is the view with each item once.
+        poor_below: A lower rating is poor, so that its item is not liked. A model sets it.
+        given_weights: The `weights`, if a model has set them.
 
     >>> Interactions.read(pl.DataFrame({"user": [1, 1, 2], "item": ["a", "b", "a"]}))
     <Interactions: 3 events, 2 users, 2 items>
@@ -59,96 +52,171 @@ class Interactions:
     ratings: Float64
     timestamps: Float64
     repeats: Int32
-    are_counts: bool = False
-    with_repeats: pl.DataFrame | None = None
-    unrated: tuple[float, ...] = ()
+    meaning: RatingMeaning
+    unmerged: "Interactions | None" = None
+    poor_below: float = -np.inf
+    given_weights: Float64 | None = None
 
     @classmethod
-    def read(cls, source: Source, *, like: "Interactions | None" = None) -> "Interactions":
-        """Read a `user,item[,rating][,timestamp]` file, query, data frame or `TableSource`.
+    def read(cls, source: Any, *, like: "Interactions | None" = None) -> "Interactions":
+        """Read a table of `user,item[,rating][,timestamp]`.
 
         Args:
+            source: A file, a folder, a query, a data frame, a `TableSource`, or a list of those.
             like: Events whose ratings these share the meaning of, as test events do training's.
+
+        Returns:
+            The events, with each user's items once.
+
+        Raises:
+            InputError: If the table cannot be read, or could be read in two ways.
         """
-        return cls.from_table(event_table(source), like=like)
+        from kgmotif.data.events.reading import event_table, interactions_of
 
-    @classmethod
-    def from_table(
-        cls, table: Table, told: Meanings | None = None, *, like: "Interactions | None" = None
-    ) -> "Interactions":
-        """From what `event_table` gives. `told` is of the whole, if the table is only a part."""
-        if table.rows.is_empty():
-            raise InputError(f"{table.origin} has no events.")
-        table = table.having("user", "item")
-        users, user_indices = _indexed(table, "user", told.user if told else None)
-        items, item_indices = _indexed(table, "item", told.item if told else None)
-        _point_out_unused(table)
-        events = _with_details(table, pl.DataFrame({"user": user_indices, "item": item_indices}))
-        meaning = told.rating if told else _meaning_of(table, events["rating"], like)
-        # The cells take more memory than all that is made of them.
-        table = table.with_rows(table.rows.clear())
-        lacks_id = (events["user"] < 0) | (events["item"] < 0)
-        if lacks_id.all() and not told:
-            raise InputError(f"{table.origin} has no events with both a user and an item.")
-        if lacks_id.any():
-            events = events.filter(~lacks_id)
-        found = cls._of(users, items, events, meaning)
-        if repeats := len(events) - len(found):
-            rule = "their counts add up" if meaning.are_counts else "the last is kept"
-            log.info(
-                f"{table.origin}: a user and item repeat in {count_of(repeats, 'row')}; {rule}."
-            )
-        return found.compacted() if lacks_id.any() else found
+        return interactions_of(event_table(source), like=like)
 
-    @classmethod
-    def _of(
-        cls, users: Ids, items: Ids, events: pl.DataFrame, meaning: RatingMeaning
+    @staticmethod
+    def of_rows(
+        users: Ids, items: Ids, rows: pl.DataFrame, meaning: RatingMeaning
     ) -> "Interactions":
-        """`events` has the indices of users and items."""
-        are_counts, unrated = meaning
-        if unrated:
-            events = events.with_columns(pl.col("rating").replace(unrated, None))
-        events = events.sort("user", "timestamp", maintain_order=True)
-        pair = pl.col("user").cast(pl.Int64) * len(items) + pl.col("item")
-        pairs = np.sort(events.select(pair).to_series().to_numpy())
-        repeated, with_repeats = pl.Series(pairs[1:][pairs[1:] == pairs[:-1]]), None
-        counts = np.ones(len(events), np.int32)
-        if len(repeated):
-            with_repeats = events.with_columns(
-                user=users.take(events["user"].to_numpy()),
-                item=items.take(events["item"].to_numpy()),
-            )
-            # Only the rows that repeat are grouped, as millions of groups take gigabytes.
-            rows = events.with_row_index().filter(pair.is_in(repeated.implode()))
-            so_far = pl.col("rating").cum_sum() if are_counts else pl.col("rating")
-            counts[rows["index"]] = rows.select(
-                _N_EVENTS.over(pair) * pair.is_last_distinct()
-            ).to_series()
-            latest = rows.select(so_far.forward_fill().over(pair)).to_series()
-            events = events.with_columns(events["rating"].clone().scatter(rows["index"], latest))
-            events, counts = events.filter(counts > 0), counts[counts > 0]
-        lengths = np.bincount(events["user"].to_numpy(), minlength=len(users))
-        return cls(
+        """From a table like that of `to_frame` with indices for ids, and perhaps `repeats`."""
+        if meaning.unrated:
+            rows = rows.with_columns(pl.col("rating").replace(meaning.unrated, None))
+        rows = rows.sort("user", "timestamp", maintain_order=True)
+        lengths = np.bincount(rows["user"].to_numpy(), minlength=len(users))
+        has_repeats = "repeats" in rows.columns
+        log = Interactions(
             users,
             items,
-            Rows(offsets_of(lengths), np.array(events["item"])),
-            np.array(events["rating"]),
-            np.array(events["timestamp"]),
-            counts,
-            are_counts,
-            with_repeats,
-            unrated,
+            Rows(offsets_of(lengths), np.array(rows["item"])),
+            np.array(rows["rating"]),
+            np.array(rows["timestamp"]),
+            np.array(rows["repeats"]) if has_repeats else np.ones(len(rows), np.int32),
+            meaning,
         )
+        return log.each_item_once()
+
+    @staticmethod
+    def of_frame(rows: pl.DataFrame, meaning: RatingMeaning) -> "Interactions":
+        """From a table like that of `to_frame` or `log_frame`, in any order."""
+        users = Ids.sorted(rows["user"])
+        items = Ids.sorted(rows["item"])
+        rows = rows.with_columns(user=users.find(rows["user"]), item=items.find(rows["item"]))
+        return Interactions.of_rows(users, items, rows, meaning)
+
+    @staticmethod
+    def stack(parts: "Sequence[Interactions]") -> "Interactions":
+        """The histories of some selections from the same events, one part after another."""
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
+        }
+        histories = Rows.stack([part.histories for part in parts])
+        return replace(parts[0], histories=histories, unmerged=None, given_weights=None, **columns)
 
     def alike(self, rows: pl.DataFrame) -> "Interactions":
-        """Other events, given like those of `to_frame`, whose ratings mean what these do."""
-        users, items = Ids.sorted(rows["user"]), Ids.sorted(rows["item"])
-        events = rows.with_columns(user=users.find(rows["user"]), item=items.find(rows["item"]))
-        meaning = self.rating_meaning
-        if not len(self.some_ratings()):
+        """Other events, given as to `of_frame`, whose ratings mean what these do."""
+        meaning = self.meaning
+        if not len(self.some_ratings()) and not meaning.are_counts:
             levels = Levels.of(rows["rating"].to_numpy())
-            meaning = meaning._replace(are_counts=self.are_counts or are_counts_by_values(levels))
-        return self._of(users, items, events, meaning)
+            meaning = meaning._replace(are_counts=are_counts_by_values(levels))
+        return Interactions.of_frame(rows, meaning)
+
+    def of_one(
+        self, items: Int32, ratings: Float64, times: Float64, repeats: Int32 | None = None
+    ) -> "Interactions":
+        """One history of these events, in any order, whose ratings mean what these do."""
+        log = replace(
+            self,
+            histories=Rows(np.array([0, len(items)]), items),
+            ratings=self.as_ratings(ratings),
+            timestamps=times,
+            repeats=np.ones(len(items), np.int32) if repeats is None else repeats,
+        )
+        in_time_order = np.argsort(np.nan_to_num(times, nan=-np.inf), stable=True)
+        return log.take(in_time_order, log.histories.offsets).each_item_once()
+
+    def each_item_once(self) -> "Interactions":
+        """The view of a log in which a repeated item stands at its last event."""
+        n_items = int(self.histories.values.max(initial=0)) + 1
+        ratings, repeats = merge_repeats(
+            self.histories, self.ratings, self.timestamps, self.repeats, n_items, self.are_counts
+        )
+        if repeats.all():
+            return self
+        view = replace(self, ratings=ratings, repeats=repeats).keep(repeats > 0)
+        return replace(view, unmerged=self)
+
+    @property
+    def log(self) -> "Interactions":
+        """Every event, repeated ones too."""
+        return self if self.unmerged is None else self.unmerged
+
+    def take(self, events: Indices | Bool | slice, offsets: Int64) -> "Interactions":
+        """These events, divided into histories by `offsets`. They are their own log."""
+        return Interactions(
+            self.users,
+            self.items,
+            Rows(offsets, self.histories.values[events]),
+            self.ratings[events],
+            self.timestamps[events],
+            self.repeats[events],
+            self.meaning,
+            poor_below=self.poor_below,
+            given_weights=None if self.given_weights is None else self.given_weights[events],
+        )
+
+    def keep(self, is_kept: Bool) -> "Interactions":
+        """The same histories with only these events."""
+        return self.take(is_kept, offsets_of(is_kept.astype(np.int32))[self.histories.offsets])
+
+    def select(self, histories: Indices | slice) -> "Interactions":
+        """Some of the histories. No other events are touched, so they may be on disk."""
+        offsets = self.histories.offsets
+        if isinstance(histories, slice):
+            own = offsets[histories.start : histories.stop + 1]
+            return self.take(slice(own[0], own[-1]), own - own[0])
+        starts = offsets[histories]
+        return self.spans(starts, offsets[histories + 1] - starts)
+
+    def one(self, history: int) -> "Interactions":
+        """One of the histories."""
+        return self.select(slice(history, history + 1))
+
+    def spans(self, starts: Int64, lengths: Int64) -> "Interactions":
+        """Runs of consecutive events, each as a history."""
+        return self.take(spans(starts, lengths), offsets_of(lengths))
+
+    def shuffled(self, random: np.random.Generator) -> "Interactions":
+        """Each history in a random order that does not depend on the order it had."""
+        owners = self.histories.owners.astype(np.int64) << 32
+        by_item = np.argsort(owners + self.histories.values)
+        order = np.argsort(owners + random.integers(1 << 32, size=len(owners)), stable=True)
+        return self.take(by_item[order], self.histories.offsets)
+
+    def rated(self) -> "Interactions":
+        """The same histories with only the events that have a rating."""
+        return self.keep(~np.isnan(self.ratings))
+
+    def with_items(self, items: Ids) -> "Interactions":
+        """The same events, indexed into items that include all that have any."""
+        values = items.find(self.items.text)[self.histories.values]
+        histories = Rows(self.histories.offsets, values)
+        unmerged = self.unmerged.with_items(items) if self.unmerged else None
+        return replace(self, items=items, histories=histories, unmerged=unmerged)
+
+    def with_users(self, users: Ids) -> "Interactions":
+        """The same events, indexed into sorted users that include all who have any."""
+        owners = users.find(self.users.text)[self.histories.owners]
+        offsets = offsets_of(np.bincount(owners, minlength=len(users)))
+        histories = Rows(offsets, self.histories.values)
+        unmerged = self.unmerged.with_users(users) if self.unmerged else None
+        return replace(self, users=users, histories=histories, unmerged=unmerged)
+
+    def compacted(self) -> "Interactions":
+        """Without the users and items that have no events."""
+        users = Ids(self.users.take(np.flatnonzero(self.histories.lengths)))
+        items = Ids(self.items.take(np.flatnonzero(self.item_counts())))
+        return self.with_users(users).with_items(items)
 
     def spelt_like(self, users: pl.Series, items: pl.Series) -> "Interactions":
         """With each id as these distinct ids spell it. Twins become one user or item."""
@@ -157,35 +225,44 @@ class Interactions:
         if all(new[role].equals(old[role]) for role in old):
             return self
         respelling = [pl.col(role).replace(old[role], new[role]) for role in old]
-        rows = replace(self, with_repeats=None).every_event().with_columns(respelling)
-        user_ids = Ids.sorted(new["user"])
-        item_ids = Ids.sorted(new["item"])
-        events = rows.with_columns(
-            user=user_ids.find(rows["user"]), item=item_ids.find(rows["item"])
-        )
-        merged = self._of(user_ids, item_ids, events, self.rating_meaning)
-        if self.with_repeats is None:
-            return merged
-        return replace(merged, with_repeats=self.with_repeats.with_columns(respelling))
-
-    def every_event(self) -> pl.DataFrame:
-        """Like `to_frame`, with repeats. Where only their number is known, they have no details."""
-        if self.with_repeats is not None:
-            return self.with_repeats
-        places = np.repeat(np.arange(len(self.repeats)), self.repeats)
-        is_last = pl.Series(places).is_last_distinct()
-        return self.to_frame()[places].with_columns(
-            pl.when(is_last).then(pl.col("rating", "timestamp"))
-        )
+        merged = Interactions.of_frame(self.log_frame().with_columns(respelling), self.meaning)
+        return merged.with_users(Ids.sorted(new["user"])).with_items(Ids.sorted(new["item"]))
 
     @property
-    def rating_meaning(self) -> RatingMeaning:
-        """What the numbers that were given as ratings are."""
-        return RatingMeaning(self.are_counts, self.unrated)
+    def n_histories(self) -> int:
+        """The number of histories."""
+        return self.histories.n_rows
+
+    @property
+    def are_counts(self) -> bool:
+        """Whether the ratings count something, such as plays, so that none is poor."""
+        return self.meaning.are_counts
+
+    @property
+    def weights(self) -> Float64:
+        """How much each event counts: 1, unless a model has weighed them."""
+        return np.ones(len(self)) if self.given_weights is None else self.given_weights
+
+    @property
+    def is_liked(self) -> Bool:
+        """For each event, whether its item is liked: it is, unless it was rated poorly."""
+        return ~(self.ratings < self.poor_below)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether most events have a time, and not all the same, so that order means something."""
+        some = _evenly_spaced(self.timestamps)
+        times = some[~np.isnan(some)]
+        return bool(len(times) * 2 > len(some) and times.min() < times.max())
+
+    def some_ratings(self) -> Float64:
+        """Enough to tell their scale: all, or those of millions of evenly spaced events."""
+        some = _evenly_spaced(self.ratings)
+        return some[~np.isnan(some)]
 
     def as_ratings(self, given: Float64) -> Float64:
         """Numbers that come later, with NaN for those that mean no rating in these events."""
-        unrated = list(self.unrated)
+        unrated = list(self.meaning.unrated)
         if not self.are_counts:
             usual = [code for code in _USUAL_CODES if code in given]
             unrated += [code for code in usual if self._levels.would_be_code(code)]
@@ -195,68 +272,30 @@ class Interactions:
     def _levels(self) -> Levels:
         return Levels.of(self.some_ratings())
 
-    @property
-    def is_timed(self) -> bool:
-        """Whether most events have a time, and not all the same, so that order means something."""
-        some = _spaced(self.timestamps)
-        times = some[~np.isnan(some)]
-        return bool(len(times) * 2 > len(some) and times.min() < times.max())
-
-    def some_ratings(self) -> Float64:
-        """Enough to tell their scale: all, or those of millions of evenly spaced events."""
-        some = _spaced(self.ratings)
-        return some[~np.isnan(some)]
-
     def item_counts(self) -> Float64:
-        """Each item's number of users."""
+        """Each item's number of events. With each item once, that is its number of users."""
         counts = np.zeros(len(self.items))
         for part in np.array_split(self.histories.values, len(self) // _EVENTS_AT_ONCE + 1):
             counts += np.bincount(part, minlength=len(counts))
         return counts
 
-    def users_of_items(self) -> Rows:
-        """A row of user indices for each item."""
-        return self.histories.transpose(len(self.items))
-
-    def take(self, events: Indices) -> "Interactions":
-        """Only these events, in this order within each user. Users and items keep their indices."""
-        owners = self.histories.owners[events]
-        events = events[np.argsort(owners, kind="stable")]
-        offsets = offsets_of(np.bincount(owners, minlength=len(self.users)))
-        histories = Rows(offsets, self.histories.values[events])
-        details = self.ratings[events], self.timestamps[events], self.repeats[events]
-        return Interactions(
-            self.users, self.items, histories, *details, self.are_counts, unrated=self.unrated
-        )
-
-    def with_items(self, items: Ids) -> "Interactions":
-        """The same events, indexed into items that include all that have any."""
-        values = items.find(self.items.text)[self.histories.values]
-        return replace(self, items=items, histories=Rows(self.histories.offsets, values))
-
-    def with_users(self, users: Ids) -> "Interactions":
-        """The same events, indexed into sorted users that include all who have any."""
-        owners = users.find(self.users.text)[self.histories.owners]
-        offsets = offsets_of(np.bincount(owners, minlength=len(users)))
-        return replace(self, users=users, histories=Rows(offsets, self.histories.values))
-
-    def compacted(self) -> "Interactions":
-        """Without the users and items that have no events."""
-        users = Ids(self.users.take(np.flatnonzero(self.histories.lengths)))
-        items = Ids(self.items.take(np.flatnonzero(self.item_counts())))
-        return self.with_users(users).with_items(items)
-
     def to_frame(self) -> pl.DataFrame:
-        """A table of user, item, rating and timestamp, with a row for each user and item."""
-        return pl.DataFrame(
-            {
-                "user": self.users.take(self.histories.owners),
-                "item": self.items.take(self.histories.values),
-                "rating": self.ratings,
-                "timestamp": self.timestamps,
-            },
-            nan_to_null=True,
-        )
+        """The events as a table.
+
+        Returns:
+            The columns `user`, `item`, `rating` and `timestamp`, and a row for each user and item.
+        """
+        columns = {
+            "user": self.users.take(self.histories.owners),
+            "item": self.items.take(self.histories.values),
+            "rating": self.ratings,
+            "timestamp": self.timestamps,
+        }
+        return pl.DataFrame(columns, nan_to_null=True)
+
+    def log_frame(self) -> pl.DataFrame:
+        """Like `to_frame`, with a row for every event of the log, and its `repeats`."""
+        return self.log.to_frame().with_columns(repeats=self.log.repeats)
 
     def __len__(self) -> int:
         return len(self.histories.values)
@@ -272,84 +311,32 @@ class Interactions:
         return {
             "users": self.users.text.to_frame("id"),
             "items": self.items.text.to_frame("id"),
-            "histories": self.histories._asdict(),
-            "ratings": self.ratings,
-            "timestamps": self.timestamps,
-            "repeats": self.repeats,
+            **self._column_state(),
             "are_counts": self.are_counts,
-            "unrated": list(self.unrated),
+            "unrated": list(self.meaning.unrated),
+            "log": self.unmerged._column_state() if self.unmerged else None,
         }
 
-    @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Interactions":
+    def _column_state(self) -> dict[str, Any]:
+        columns = {name: getattr(self, name) for name in COLUMNS}
+        return {"histories": self.histories._asdict(), **columns}
+
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> "Interactions":
         """The reverse of `to_state`."""
-        users, items = Ids(state["users"]["id"]), Ids(state["items"]["id"])
-        details = state["ratings"], state["timestamps"], state["repeats"], state["are_counts"]
-        unrated = tuple(map(float, state["unrated"]))
-        return cls(users, items, Rows(**state["histories"]), *details, unrated=unrated)
+        users = Ids(state["users"]["id"])
+        items = Ids(state["items"]["id"])
+        meaning = RatingMeaning(state["are_counts"], tuple(map(float, state["unrated"])))
+
+        def events(stored: dict[str, Any], unmerged: Interactions | None) -> Interactions:
+            histories = Rows(**stored["histories"])
+            columns = {name: stored[name] for name in COLUMNS}
+            return Interactions(
+                users, items, histories, **columns, meaning=meaning, unmerged=unmerged
+            )
+
+        return events(state, events(state["log"], None) if state["log"] else None)
 
 
-def event_table(source: Source) -> Table:
-    """The columns of events, with their cells as they are written."""
-    required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
-    return read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING)
-
-
-def _spaced(values: Float64) -> Float64:
+def _evenly_spaced(values: Float64) -> Float64:
     return values[:: len(values) // _EVENTS_AT_ONCE + 1]
-
-
-def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, Int32]:
-    """The index is -1 for a cell that stands for no id."""
-    text = table.text(role)
-    cells = Ids.sorted(text)
-    if table.rows[role].dtype.is_float() or look_like_floats(cells.text).any():
-        text = exact_ids(table, role)
-        cells = Ids.sorted(text)
-    indices = cells.find(text)
-    if meaning is None:
-        tally = pl.DataFrame({"cell": cells.text, "rows": np.bincount(indices)})
-        meaning = IdMeaning.of(table, role, tally)
-    meant = meaning.ids(cells.text)
-    if meant.equals(cells.text):
-        return cells, indices
-    ids = Ids.sorted(meant)
-    return ids, ids.find(meant)[indices]
-
-
-def _with_details(table: Table, events: pl.DataFrame) -> pl.DataFrame:
-    absent = pl.lit(None, pl.Float64)
-    events = events.with_columns(
-        rating=numbers(table, "rating") if "rating" in table else absent,
-        timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
-    )
-    if "rating" in table and "timestamp" in table:
-        is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
-        table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
-    return events
-
-
-def _meaning_of(table: Table, ratings: pl.Series, like: Interactions | None) -> RatingMeaning:
-    if "rating" not in table:
-        return RatingMeaning()
-    levels = Levels.of(ratings.to_numpy())
-    if like is None or table.layout.rating_scale:
-        return meaning_of_ratings(table, levels)
-    if like.are_counts:
-        return like.rating_meaning
-    return RatingMeaning(unrated=(*like.unrated, *levels.values[are_codes(levels)].tolist()))
-
-
-def _point_out_unused(table: Table) -> None:
-    lacking = [
-        role for role in DETAIL_HEADERS if role not in table and role not in table.layout.columns
-    ]
-    others = [header for header in table.unused if not is_code(name_of(header))]
-    others = [header for header in others if not matching([*USER_HEADERS, *ITEM_HEADERS], [header])]
-    # A wide export with times is one of orders or clicks, which nobody expects to have ratings.
-    if lacking and others and ("timestamp" in lacking or len(others) == 1):
-        options = listed((f"--{role}-column" for role in lacking), "or")
-        log.info(
-            f"{table.origin} has no {listed(lacking, 'or')} column. "
-            f"If that is among {quoted(others[:8])}, name it with {options}."
-        )

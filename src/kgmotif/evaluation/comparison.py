@@ -12,9 +12,9 @@ from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.evaluation.ratings import RatingTask
 from kgmotif.evaluation.reasons import ReasonsTask
 from kgmotif.evaluation.splits import Split, split
-from kgmotif.models.base import Model
-from kgmotif.models.rating.rater import Rater
-from kgmotif.models.registry import model_named
+from kgmotif.models.rating.rater import RatingScorer
+from kgmotif.recommend.model import Model, check_fittable, with_items
+from kgmotif.recommend.registry import model_named
 
 CUT_OFFS = (5, 10, 20)
 TASKS = ("ranking", "rating", "reasons")
@@ -56,7 +56,7 @@ def evaluate(
     require_at_least(0, seed=seed)
     titled = checked_models(models, task, seed)
     held = data if isinstance(data, Split) else split(data, seed=seed)
-    has_raters = any(isinstance(model, Rater) for model in titled.values())
+    has_raters = any(model.scorer_class.predicts_ratings for model in titled.values())
     ranking = RankingTask(held, negatives, seed) if task in (None, "ranking") else None
     rating = RatingTask(held) if task in (None, "rating") and has_raters else None
     reasons = ReasonsTask(held, reason_users, seed) if task in (None, "reasons") else None
@@ -67,10 +67,10 @@ def evaluate(
         start = time.perf_counter()
         fitted = type(model)(**model.settings).fit(held.train)
         seconds = time.perf_counter() - start
-        fitted = fitted.restored(held.known, fitted.parameters)
-        figures = ranking.figures(fitted, sorted(set(ks))) if ranking else {}
-        if rating and isinstance(fitted, Rater):
-            figures |= rating.figures(fitted)
+        fitted = with_items(fitted, held.known)
+        figures = ranking.figures(fitted.scorer, sorted(set(ks))) if ranking else {}
+        if rating and isinstance(fitted.scorer, RatingScorer):
+            figures |= rating.figures(fitted.scorer)
         if reasons:
             figures |= reasons.figures(fitted, main_cut_off(ks))
         for key, figure in figures.items():
@@ -92,8 +92,8 @@ def checked_models(models: Models, task: str | None, seed: int) -> dict[str, Mod
     if not built:
         raise InputError("Name at least one model to evaluate.")
     for model in built:
-        model.check_fittable()
-        if task == "rating" and not isinstance(model, Rater):
+        check_fittable(model)
+        if task == "rating" and not model.scorer_class.predicts_ratings:
             raise InputError(f"{model.name} predicts no ratings. Leave it out, or the task.")
     if isinstance(given, Mapping):
         return dict(zip(given, built, strict=True))

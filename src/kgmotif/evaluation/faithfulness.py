@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32
-from kgmotif.models.base import Model
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.user_batch import UserBatch, user_blocks
 
 DRAWS = 5
 # Scores may come from single precision, in which a relative change this small is rounding.
@@ -22,13 +23,13 @@ class Drops(NamedTuple):
 
 
 def score_drops(
-    model: Model, user: int, items: Int32, citations: Sequence[Int32], seed: int
+    scorer: AnyScorer, user: int, items: Int32, citations: Sequence[Int32], seed: int
 ) -> Drops:
     """`citations` has the past items cited for each of `items`.
 
     Citing none of the history or all of it is no better than chance, so both drops are 0.
     """
-    past = model.histories.items.row(user)
+    past = scorer.events.histories.row(user)
     # Nested draws: the n items removed are the first n of a random order, for any model.
     random = np.random.default_rng([seed, user])
     places = [random.permutation(len(past)) for _ in range(DRAWS)]
@@ -42,10 +43,10 @@ def score_drops(
             own[:] = [row_of.setdefault(each.tobytes(), len(row_of)) for each in removals]
 
     is_removed = np.frombuffer(b"".join(row_of), np.bool_)
-    variants = model.histories.take(np.full(len(row_of), user)).keep(~is_removed)
-    scores = np.concatenate(
-        [model.scores(variants.between(part))[:, items] for part in model.blocks(len(row_of))]
-    )
+    copies = scorer.events.select(np.full(len(row_of), user))
+    variants = UserBatch.of_visitors(copies.keep(~is_removed))
+    blocks = user_blocks(variants.size, len(scorer.catalogue))
+    scores = np.concatenate([scorer.scores(variants.select(block))[:, items] for block in blocks])
     drops = scores[0, :, None] - scores[rows, np.arange(len(items))[:, None]]
     of_cited, of_random = drops[:, 0], drops[:, 1:].mean(axis=1)
     margin = _ROUNDING * np.abs(scores).max(initial=0)

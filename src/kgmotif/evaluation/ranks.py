@@ -10,8 +10,9 @@ from kgmotif.compiled import in_threads
 from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figure, Figures, ranking_figures
 from kgmotif.evaluation.splits import Split
-from kgmotif.models.base import Model
 from kgmotif.models.ranking import top_items
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.user_batch import user_blocks
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +44,18 @@ class RankingTask:
             rows.append(drawn[~np.isin(drawn, had)][:size])
         return Rows.of(rows)
 
-    def ranks(self, model: Model, k: int) -> tuple[dict[str, Rows], Rows]:
+    def ranks(self, scorer: AnyScorer, k: int) -> tuple[dict[str, Rows], Rows]:
         """Ranks among all unseen candidates ("full") and among the rivals; and each top `k`."""
         candidates = self.split.candidates
 
         def rank_part(part: slice) -> tuple[list[Int64], list[Int64], Rows]:
-            histories = model.histories.take(self.users[part])
-            scores = model.scores(histories)
+            users = scorer.known_users(self.users[part])
+            seen = users.events.histories
+            scores = scorer.scores(users)
             best = top_items(
-                scores, histories.items, candidates, model.tie_places, min(k, len(candidates))
+                scores, seen, candidates, scorer.catalogue.tie_places, min(k, len(candidates))
             )
-            scores[histories.items.owners, histories.items.values] = -np.inf
+            scores[seen.owners, seen.values] = -np.inf
             full, sampled = [], []
             for row, own in enumerate(scores, part.start):
                 wanted = own[self.wanted.row(row)]
@@ -63,15 +65,16 @@ class RankingTask:
                     sampled.append(_places(wanted, own, self.rivals.row(row)))
             return full, sampled, best
 
-        parts = list(in_threads(rank_part, model.blocks(len(self.users)), f"Ranking: {model.name}"))
+        blocks = user_blocks(len(self.users), len(scorer.catalogue))
+        parts = list(in_threads(rank_part, blocks, f"Ranking: {scorer.name}"))
         ranks = {
             name: Rows.of([row for part in parts for row in part[column]])
             for column, name in enumerate(["full", "sampled"][: 1 if self.rivals is None else 2])
         }
         return ranks, Rows.stack([part[2] for part in parts])
 
-    def figures(self, model: Model, ks: Sequence[int]) -> Figures:
-        ranks, best = self.ranks(model, max(ks))
+    def figures(self, scorer: AnyScorer, ks: Sequence[int]) -> Figures:
+        ranks, best = self.ranks(scorer, max(ks))
         places = np.arange(len(best.values)) - best.offsets[best.owners]
         figures: Figures = {}
         for task, rows in ranks.items():

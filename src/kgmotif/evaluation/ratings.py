@@ -1,5 +1,7 @@
 """How near a model's ratings are to the test ratings."""
 
+from typing import Any
+
 import numpy as np
 
 from kgmotif.arrays import Float64, Rows
@@ -7,7 +9,7 @@ from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figures, rating_figures
 from kgmotif.evaluation.splits import Split
-from kgmotif.models.rating.rater import Rater, Ratings
+from kgmotif.models.rating.rater import Ratings, RatingScorer
 from kgmotif.models.rating.scale import Scale
 
 
@@ -23,12 +25,12 @@ class RatingTask:
         self.items, self.ratings = rows.take(self.users), split.test.ratings[is_rated]
         self.scale = Scale.of(np.concatenate([split.train.interactions.ratings, self.ratings]))
 
-    def figures(self, model: Rater) -> Figures:
+    def figures(self, scorer: RatingScorer[Any]) -> Figures:
         def rate_part(part: slice) -> Ratings:
             items = self.items.take(np.arange(part.start, part.stop))
-            return model.rate(model.histories.take(self.users[part]), items)
+            return scorer.rate_each(scorer.known_users(self.users[part]), items)
 
-        parts = list(in_threads(rate_part, slices(len(self.users), 64), f"Rating: {model.name}"))
+        parts = list(in_threads(rate_part, slices(len(self.users), 64), f"Rating: {scorer.name}"))
         expected = np.concatenate([part.expected for part in parts])
         return self.figures_of(expected, np.concatenate([part.predicted for part in parts]))
 

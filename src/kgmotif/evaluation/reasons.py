@@ -5,12 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int32
 from kgmotif.compiled import in_threads, slices
 from kgmotif.evaluation.faithfulness import score_drops
 from kgmotif.evaluation.metrics import Figure, Figures
 from kgmotif.evaluation.splits import Split
-from kgmotif.models.base import Model
+from kgmotif.models.contributions import (
+    ITEMS_AT_ONCE,
+    EventContributions,
+    PatternContributions,
+    summed,
+)
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.recommend.model import Model
 
 _SPECIFIC_SHARE = 0.05
 
@@ -90,7 +97,7 @@ class ReasonsTask:
         patterns = [[each["pattern"] for each in own if each["pattern"]] for own in reasons]
         tops = [next((each for each in own if each["evidence"]), None) for own in reasons]
         citations = [find(top["evidence"] if top else []) for top in tops]
-        sizes = model.term_sizes(model.histories.one(user), items)
+        pattern_size, history_size = _sizes(model.scorer, user, items)
         return _Tally(
             length=len(items),
             with_pattern=sum(map(bool, patterns)),
@@ -99,9 +106,27 @@ class ReasonsTask:
             ),
             led_by_pattern=sum(top["kind"] == "pattern" for top in tops if top),
             citing=sum(map(bool, tops)),
-            faithful=int(score_drops(model, user, items, citations, self.seed).is_faithful.sum()),
+            faithful=int(
+                score_drops(model.scorer, user, items, citations, self.seed).is_faithful.sum()
+            ),
             distinct_patterns=len({own[0]["sparql"] for own in patterns if own}),
             patterns=Counter(each["sparql"] for own in patterns for each in own),
-            pattern_size=sizes["pattern"],
-            personal_size=sizes["pattern"] + sizes["history"],
+            pattern_size=pattern_size,
+            personal_size=pattern_size + history_size,
         )
+
+
+def _sizes(scorer: AnyScorer, user: int, items: Int32) -> tuple[float, float]:
+    """The summed absolute contributions to these items: of patterns, and of past items."""
+    batch = scorer.known_users(np.array([user]))
+    of_patterns = 0.0
+    of_past_items = 0.0
+    for chunk in slices(len(items), ITEMS_AT_ONCE):
+        parts = scorer.contributions(batch, items[chunk])
+        for part in parts:
+            if isinstance(part, PatternContributions):
+                of_patterns += float(np.abs(part.values).sum())
+        by_event = summed(parts, EventContributions)
+        if by_event is not None:
+            of_past_items += float(np.abs(by_event.values).sum())
+    return of_patterns, of_past_items

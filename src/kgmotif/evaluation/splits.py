@@ -89,7 +89,7 @@ def _likes(events: Interactions, min_rating: float | None) -> Interactions:
         return events
     if not (events.ratings >= min_rating).any():
         raise InputError(f"No event has a rating of {min_rating:g} or more.")
-    return events.take(np.flatnonzero(~(events.ratings < min_rating)))
+    return events.keep(~(events.ratings < min_rating))
 
 
 def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
@@ -101,7 +101,10 @@ def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
     rises = np.diff(events.histories.values)[is_tie] > 0
     if ties == "shuffle" or (ties == "auto" and len(rises) and abs(rises.mean() - 0.5) > 0.4):
         log.info("Events with equal times are put in random order.")
-        events = events.take(np.lexsort((random.random(len(events)), times)))
+        events = events.take(
+            np.lexsort((random.random(len(events)), times, events.histories.owners)),
+            events.histories.offsets,
+        )
     is_test = np.zeros(len(events), np.bool_)
     is_test[events.histories.offsets[1:][events.histories.lengths >= 2] - 1] = True
     chosen = data.items.take(np.unique(events.histories.values))
@@ -118,13 +121,9 @@ def _random_events(events: Interactions, share: float, random: np.random.Generat
     return is_test
 
 
-def _all_events(events: Interactions) -> pl.DataFrame:
-    return events.to_frame() if events.with_repeats is None else events.with_repeats
-
-
 def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
     """Training is the events as they stood at that time, whatever was repeated later."""
-    events, is_later = _all_events(data.interactions), pl.col("timestamp") >= time
+    events, is_later = data.interactions.log_frame(), pl.col("timestamp") >= time
     if undated := events["timestamp"].null_count():
         log.warning(f"Training takes {count_of(undated, 'event')} with no time.")
     train, test = (
@@ -142,7 +141,7 @@ def _time_of(at: object, events: Interactions) -> float:
         time = seconds(table, "time")
     except InputError:
         raise InputError(f"Cannot split at {at!r}. Write the time like 2020-04-03 18:30.") from None
-    times = _all_events(events)["timestamp"].to_numpy()
+    times = events.log.timestamps
     first, last = np.nanmin(times), np.nanmax(times)
     if not time.is_between(first, last, closed="right").any():
         start, end = (np.datetime64(int(each), "s") for each in (first, last))
@@ -155,9 +154,9 @@ def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) 
         raise InputError("The events are too few: this split leaves nothing to hold out or learn.")
     events = data.interactions
     # Joined anew, so that not even the list of users or items tells of the test events.
-    earlier = events.take(np.flatnonzero(~is_test)).compacted()
+    earlier = events.keep(~is_test).compacted()
     train = Dataset.join(earlier, data.graph, data.user_facts)
-    return _against(train, events.take(np.flatnonzero(is_test)).compacted(), candidates)
+    return _against(train, events.keep(is_test).compacted(), candidates)
 
 
 def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = None) -> Split:
@@ -177,8 +176,8 @@ def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = 
     ):
         if count:
             log.info(f"{count:,} test events are left out, because {why}.")
-    usable = np.flatnonzero((users >= 0) & ~is_seen)
-    if len(usable) == 0:
+    is_usable = (users >= 0) & ~is_seen
+    if not is_usable.any():
         raise InputError("No test event is new and belongs to a user whom training knows.")
     ranked = seen.values if candidates is None else known.items.find(candidates)
-    return Split(train, known, test.take(usable).with_users(train.users), np.unique(ranked))
+    return Split(train, known, test.keep(is_usable).with_users(train.users), np.unique(ranked))

@@ -14,8 +14,8 @@ from kgmotif.evaluation.metrics import Figure
 from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.evaluation.splits import split
 from kgmotif.extras import require_extra
-from kgmotif.models.base import Model
-from kgmotif.models.taste.model import Taste
+from kgmotif.recommend.builtin import Taste
+from kgmotif.recommend.model import Model, check_fittable, untrained_scorer, with_scorer
 
 SECONDS = 300
 _K = 10
@@ -39,14 +39,16 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
     deadline = time.monotonic() + seconds
     task, defaults = _validation(data, given.seed), Taste().settings
     held = task.split
-    usual = given.settings | asdict(given.restored(held.train, {}).schedule)
+    usual = given.settings | asdict(
+        with_scorer(given, untrained_scorer(given, held.train)).schedule
+    )
     space = _space(usual["epochs"])
     space = {name: each for name, each in space.items() if given.settings[name] == defaults[name]}
 
     def measure(settings: dict[str, Any]) -> Figure:
         with _quietly():
             fitted = Taste(**given.settings | settings).fit(held.train)
-            figures = task.figures(fitted.restored(held.known, fitted.parameters), [_K])
+            figures = task.figures(fitted.scorer.with_items(held.known), [_K])
         return figures["full", "NDCG", _K]
 
     start = time.monotonic()
@@ -82,7 +84,7 @@ def checked_for_tuning(model: Model, seconds: float) -> Taste:
     if not 0 < seconds < float("inf"):
         raise InputError(f"Give tuning a number of seconds above 0, not {seconds}.")
     require_extra("tune", "Tuning")
-    model.check_fittable()
+    check_fittable(model)
     return model
 
 

@@ -16,7 +16,7 @@ from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
 from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost, was_emptied
 from kgmotif.live.store import APPLICATION_ID, SampledEvent, Store
-from kgmotif.models.registry import load
+from kgmotif.recommend.registry import read_model
 
 _SUFFIX = ".sqlite"
 _SAMPLE_SIZE = 256
@@ -144,7 +144,7 @@ def _match(data: Dataset, store: Store) -> _Match:
 def _sample_of_namesake(store: Store) -> list[list[SampledEvent]]:
     """A store of version 1 has no samples, but the model that it is named after may be there."""
     try:
-        return [sample_of(load(store.path.with_suffix("")).data, store)]
+        return [sample_of(read_model(store.path.with_suffix("")).data, store)]
     except ModelFileError:
         return []
 

@@ -17,22 +17,24 @@ from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.relations import Relations
 from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, UnknownIdError
+from kgmotif.explain.results import Explanation
 from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
 from kgmotif.live.lineage import find_store, own_store, sample_of
 from kgmotif.live.records import Event, Item, checked
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store, StoreError
-from kgmotif.models.base import Model
-from kgmotif.models.rating.rater import Rater
-from kgmotif.models.reasons import Explanation
-from kgmotif.models.registry import load
-from kgmotif.models.requests import People
-from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.models.rating.rater import RatingScorer
+from kgmotif.models.user_batch import UserBatch
 from kgmotif.profiles.profile import Profile
+from kgmotif.recommend.model import Model, recommender_of, with_items
+from kgmotif.recommend.registry import read_model
+from kgmotif.recommend.scoring import score_pairs
+from kgmotif.recommend.steering.options import SteeringOptions
 
 # A table may write these for nothing, but the API is documented to take them as ids.
 _DOT_IDS = (".", "..")
+_EVENTS_TO_WARM_UP_BY = 100
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +68,7 @@ class Live:
             raise InputError("Name a store, or give the model's file to keep one beside it.")
         self._file_state = self._state_of_file()
         self._loading, self._swapping = threading.Lock(), threading.Lock()
-        model = model if isinstance(model, Model) else load(model)
+        model = model if isinstance(model, Model) else read_model(model)
         relations = Relations(model.data)
         if store is None:
             assert self.model_file is not None
@@ -94,8 +96,10 @@ class Live:
         """
         events, (additions, snapshot) = checked(Event, events), self._served
         events = [_with_known_ids(event, snapshot) for event in events]
-        if isinstance(snapshot.model, Rater):
-            snapshot.model.check_ratings(np.array([event.rating for event in events], np.float64))
+        if isinstance(snapshot.model.scorer, RatingScorer):
+            snapshot.model.scorer.check_ratings(
+                np.array([event.rating for event in events], np.float64)
+            )
         items = list(dict.fromkeys(event.item for event in events))
         indices = snapshot.model.data.items.find_each(items)
         unknown = [item for item, index in zip(items, indices, strict=True) if index < 0]
@@ -168,7 +172,7 @@ class Live:
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
         """See `Model.score`."""
         now = self.refresh()
-        return now.model.score_as(now.people, pairs, **steering)
+        return score_pairs(recommender_of(now.model), pairs, steering, now.people)
 
     def refresh(self) -> Snapshot:
         """Take up a changed model file and any new items. The verbs do this themselves."""
@@ -217,8 +221,8 @@ class Live:
 
     def _with_items(self, model: Model, additions: Additions) -> _Served:
         additions = additions.updated(self.store)
-        model = model.grown(additions.dataset())
-        model.warm()
+        model = with_items(model, additions.dataset())
+        _warm_up(model)
         return _Served(
             additions, Snapshot(model, self.store, has_new_facts=len(additions.items) > 0)
         )
@@ -226,7 +230,7 @@ class Live:
     def _load_again(self) -> None:
         assert self.model_file is not None
         try:
-            model = load(self.model_file)
+            model = read_model(self.model_file)
             served = self._with_items(model, Additions(Relations(model.data)))
             with self._swapping:
                 if served.additions.version < self._served.additions.version:
@@ -254,7 +258,19 @@ class Live:
         return None
 
 
-def _people(now: Snapshot, users: Id | Iterable[Id] | None) -> People | None:
+def _warm_up(model: Model) -> None:
+    """Do now the set-up that the first calls would otherwise wait for."""
+    scorer = model.scorer
+    user = int(scorer.events.histories.lengths.argmax())
+    model.recommendations(scorer.known_users(np.array([user])), k=1)
+    own = scorer.events.one(user)
+    last = slice(-_EVENTS_TO_WARM_UP_BY, None)
+    model.recommendations(
+        scorer.visitor(own.histories.values[last], own.ratings[last], own.timestamps[last])
+    )
+
+
+def _people(now: Snapshot, users: Id | Iterable[Id] | None) -> UserBatch | None:
     return None if users is None else now.people(several(users))
 
 

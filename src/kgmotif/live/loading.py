@@ -3,19 +3,31 @@
 from kgmotif.files import PathLike
 from kgmotif.live.lineage import find_store_or_warn
 from kgmotif.live.store import Store
-from kgmotif.models import registry
-from kgmotif.models.base import Model
+from kgmotif.recommend.model import Model, with_scorer
+from kgmotif.recommend.registry import read_model
 
 
 def load(path: PathLike, *, store: PathLike | None = None) -> Model:
-    """Read a file written by `Model.save`.
+    """Read a model file. It runs no code from the file.
 
-    The model does not answer for users who were deleted in `store`, or else in its own store.
-    `Live` also applies the store's events and items, and later deletions.
+    The model does not answer for users who were deleted in its store. `Live` also applies the
+    store's events and items, and later deletions.
+
+    Args:
+        path: A file that `Model.save` or `kgmotif fit` wrote, with this or an earlier version.
+        store: The store of deletions. By default the model's own, if one lies beside it.
+
+    Returns:
+        The fitted model.
+
+    Raises:
+        ModelFileError: If the file is missing, damaged, no model file, or of a newer version.
+        KgmotifError: If the store cannot be read.
     """
-    model = registry.load(path)
+    model = read_model(path)
     store = store or find_store_or_warn(path, model.data)
-    if store is not None:
-        with Store(store, is_writer=False) as opened:
-            model.hidden_users = frozenset(opened.deleted_among(model.users))
-    return model
+    if store is None:
+        return model
+    with Store(store, is_writer=False) as opened:
+        deleted = frozenset(opened.deleted_among(model.users))
+    return with_scorer(model, model.scorer, deleted)

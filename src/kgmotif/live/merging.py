@@ -8,6 +8,7 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.relations import Relations
 from kgmotif.data.spellings import respelt
 from kgmotif.data.users import UserFacts
@@ -16,7 +17,6 @@ from kgmotif.files import PathLike
 from kgmotif.live.additions import Additions
 from kgmotif.live.identity import spelt_as_known
 from kgmotif.live.store import Standing, Store, StoredEvent
-from kgmotif.models.histories import Events
 
 _POSTED = pl.Schema(
     {"number": pl.Int64, "user": pl.String, "item": pl.String}
@@ -62,12 +62,12 @@ def _merged(
     events = data.interactions
     is_kept = ~pl.col("user").is_in(deleted.implode())
     fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
-    own = events.every_event().filter(is_kept)
+    own = events.log_frame().filter(is_kept)
     posted = posted.with_columns(respelt(posted["item"], data.items.text))
     posted = posted.with_columns(spelt_as_known(posted["user"], data.users.text))
     later = posted.filter(~is_kept | (pl.col("number") > (held or 0)))
     later = later.filter(~_is_fitted(later, fitted, held, events.are_counts))
-    rows = pl.concat([own[_EVENT], later[_EVENT]])
+    rows = pl.concat([own, later[_EVENT].with_columns(repeats=pl.lit(1, pl.Int32))])
     if rows.is_empty():
         raise InputError(f"No events are left: {store} deletes every user.")
     events = events.alike(rows)
@@ -80,23 +80,28 @@ def _merged(
     )
 
 
-def events_of(data: Dataset, store: Store, user: str, standing: Standing) -> Events:
-    """One user's events as a model is to see them, without the items that it does not know."""
-    held, own = _held(data, store, user, standing), _own(data, user, standing)
-    events, posted = data.interactions, _table(store.events_of(user, held or 0))
+def events_of(
+    data: Dataset, events: Interactions, store: Store, user: str, standing: Standing
+) -> Interactions:
+    """One user's history with their posted events, but for those of items that `data` lacks.
+
+    Args:
+        events: Those of `data`, as the model reads them.
+    """
+    held = _held(data, store, user, standing)
+    posted = _table(store.events_of(user, held or 0))
     first = posted["timestamp"].to_numpy().min(initial=np.inf)
-    if held is None and (events.timestamps[own] >= first - _SAME_MOMENT).any():
+    own = _own(data, events.log, user, standing)
+    if held is None and (own.timestamps >= first - _SAME_MOMENT).any():
         fitted = _fitted(data, user, standing)
         posted = posted.filter(~_is_fitted(posted, fitted, held, events.are_counts))
     items = data.items.find_twins(posted["item"].to_list())
-    fitted_items, is_known = events.histories.values[own], items >= 0
-    # Of the earlier events of an item, only their number is known.
-    earlier = np.repeat(fitted_items, events.repeats[own] - 1)
-    unknown = np.full(len(earlier), np.nan)
-    return Events(
-        np.concatenate([earlier, fitted_items, items[is_known]]),
-        np.concatenate([unknown, events.ratings[own], posted["rating"].to_numpy()[is_known]]),
-        np.concatenate([unknown, events.timestamps[own], posted["timestamp"].to_numpy()[is_known]]),
+    is_known = items >= 0
+    return events.of_one(
+        np.concatenate([own.histories.values, items[is_known]]),
+        np.concatenate([own.ratings, posted["rating"].to_numpy()[is_known]]),
+        np.concatenate([own.timestamps, posted["timestamp"].to_numpy()[is_known]]),
+        np.concatenate([own.repeats, np.ones(is_known.sum(), np.int32)]),
     )
 
 
@@ -150,15 +155,16 @@ def _table(rows: list[StoredEvent]) -> pl.DataFrame:
     return pl.DataFrame(rows, _POSTED, orient="row")
 
 
-def _own(data: Dataset, user: str, standing: Standing) -> slice:
+def _own(data: Dataset, events: Interactions, user: str, standing: Standing) -> Interactions:
+    """A user's history among the events of `data`, or no history."""
     index = fitted_index(data, user, standing)
-    return slice(0) if index < 0 else slice(*data.interactions.histories.offsets[index : index + 2])
+    return events.select(slice(0, 0)) if index < 0 else events.one(index)
 
 
 def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
-    events, own = data.interactions, _own(data, user, standing)
-    items = data.items.take(events.histories.values[own])
-    details = events.ratings[own], events.timestamps[own], events.repeats[own]
+    own = _own(data, data.interactions, user, standing)
+    items = data.items.take(own.histories.values)
+    details = own.ratings, own.timestamps, own.repeats
     columns = pl.Series([user] * len(items), dtype=pl.String), items, *details
     return pl.DataFrame(dict(zip([*_EVENT, "repeats"], columns, strict=True)), nan_to_null=True)
 

@@ -10,14 +10,14 @@ import polars as pl
 
 from kgmotif.arrays import Int32, Rows
 from kgmotif.data.ids import Id, id_text
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.identity import plain_id, spelt_as_known
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
 from kgmotif.live.store import Standing, Store
-from kgmotif.models.base import Model
-from kgmotif.models.histories import Histories
-from kgmotif.models.requests import People
+from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.model import Model
 
 _CACHED_HISTORIES = 4096
 # For more users than this, one pass over the store is quicker than asking it about each.
@@ -45,20 +45,22 @@ class Snapshot:
         is_same = plain_id(spelt) == plain_id(given)
         return spelt if is_same or not self.store.standing(given).newest else given
 
-    def person(self, user: Id) -> People:
+    def person(self, user: Id) -> UserBatch:
         """What the model's verbs take in place of a user."""
         return self._with_small_groups(self._person(self.user_id(user)))
 
-    def _person(self, user: str) -> People:
+    def _person(self, user: str) -> UserBatch:
         standing = self._standing(user)
         if has_news(self.model.data, self.store, user, standing):
             merged = self._merged(user, standing)
             # Events that wait for their items leave someone as the fit knows them.
-            if len(merged.histories.items.values) or not self._is_fitted(user, standing):
+            if len(merged.events) or not self._is_fitted(user, standing):
                 return merged
-        return People(pl.Series([user]), self._fitted(self.model.data.users.find_each([user])))
+        return self._fitted(self.model.data.users.find_each([user]))._replace(
+            names=pl.Series([user])
+        )
 
-    def people(self, users: Iterable[Id]) -> People:
+    def people(self, users: Iterable[Id]) -> UserBatch:
         """Like `person`, for several."""
         ids = pl.Series([id_text(user) for user in users], dtype=pl.String)
         indices = self.model.data.users.find_each(ids)
@@ -68,9 +70,9 @@ class Snapshot:
             changed = [*self._posters(after=held), *self.store.deleted_among(ids)]
             is_as_fitted = (indices >= 0) & ~ids.is_in(changed).to_numpy()
         parts = [self._fitted(indices[is_as_fitted])]
-        parts += [self._person(user).histories for user in ids.filter(~is_as_fitted)]
+        parts += [self._person(user) for user in ids.filter(~is_as_fitted)]
         places = np.argsort(np.argsort(~is_as_fitted, stable=True))
-        return self._with_small_groups(People(ids, _stacked(parts).take(places)))
+        return self._with_small_groups(_stacked(parts).select(places)._replace(names=ids))
 
     def users(self) -> pl.Series:
         """The model's users who were not deleted, and then all others who have posted events."""
@@ -113,14 +115,16 @@ class Snapshot:
         """False for a deleted user, whom the model may still hold."""
         return self._is_present(user, self.store.standing(user))
 
-    def _fitted(self, indices: Int32) -> Histories:
-        fitted = self.model.histories.take(indices)
+    def _fitted(self, indices: Int32) -> UserBatch:
+        fitted = self.model.scorer.known_users(indices)
         if not self._has_new_facts:
             return fitted
         # Someone with no events has no profile, and is served by what the fit knows of them.
-        return fitted._replace(users=np.where(fitted.items.lengths > 0, -1, fitted.users))
+        return fitted._replace(
+            indices=np.where(fitted.events.histories.lengths > 0, -1, fitted.indices)
+        )
 
-    def _with_small_groups(self, people: People) -> People:
+    def _with_small_groups(self, people: UserBatch) -> UserBatch:
         """Someone with no events is served by their groups, which deletions may have shrunk."""
         data = self.model.data
         if data.user_facts is None:
@@ -131,7 +135,7 @@ class Snapshot:
             left = (each for each in members if not self.store.standing(each).was_deleted)
             return len(list(islice(left, LEAST_GROUP))) < LEAST_GROUP
 
-        users = people.histories.users[people.histories.items.lengths == 0]
+        users = people.indices[people.events.histories.lengths == 0]
         facts = np.unique(data.user_facts.by_user.take(users[users >= 0]).values)
         return people._replace(small_groups=tuple(filter(is_small, facts.tolist())))
 
@@ -166,19 +170,20 @@ class Snapshot:
             {
                 "item": data.items.text,
                 "label": data.item_labels,
-                "users": self.model.item_counts.astype(np.int64),
+                "users": self.model.scorer.catalogue.item_counts.astype(np.int64),
                 "folded": data.item_labels.str.to_lowercase(),
             }
         )
 
 
-def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> People:
-    return model.person(events_of(model.data, store, user, standing), user)
+def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> UserBatch:
+    events = events_of(model.data, model.scorer.events, store, user, standing)
+    return UserBatch.of_visitors(events)._replace(names=pl.Series([user]))
 
 
-def _stacked(parts: list[Histories]) -> Histories:
-    items, *columns = zip(*parts, strict=True)
-    return Histories(Rows.stack(list(items)), *map(np.concatenate, columns))
+def _stacked(parts: list[UserBatch]) -> UserBatch:
+    events = Interactions.stack([part.events for part in parts])
+    return UserBatch(events, np.concatenate([part.indices for part in parts]))
 
 
 def _shortest_first(ids: pl.Series) -> pl.Series:

@@ -1,1 +1,13 @@
-"""Recommenders behind one interface, their reasons and their file."""
+"""Scorers: the arithmetic of every model, in inner indices. `recommend` puts the verbs on them.
+
+scorer          the interface: `learn`, `scores` and `contributions`
+user_batch      the histories that a scorer is asked about
+contributions   the parts of a score, keyed by past item, by pattern or by the item alone
+taste/          the default model, as a list of terms
+rating/         the models that predict ratings
+profile_net/    the network of the 2023 paper
+popularity, item_knn, ease      the baselines
+neighbours      a sparse matrix of the items that are chosen together
+ranking         the best few of many scores
+storage, migrations             the model file, and its older versions
+"""

@@ -4,8 +4,8 @@ Ridge regression of each item on all the others, in closed form. Time is cubic i
 items with events, and memory is quadratic.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,44 +14,46 @@ from kgmotif.arrays import Float32, Float64, Int32, Rows
 from kgmotif.compiled import float_kernel, slices
 from kgmotif.errors import InputError, LimitError
 from kgmotif.memory import available_memory
-from kgmotif.models.base import Model
-from kgmotif.models.histories import Histories, History
-from kgmotif.models.reasons import Terms
+from kgmotif.models.contributions import Contributions, EventContributions
+from kgmotif.models.scorer import Scorer
 from kgmotif.models.storage import State
+from kgmotif.models.user_batch import UserBatch
 
 _BYTES_A_PAIR = 8 + 4
 _ROWS_AT_ONCE = 256
 
 
-class Ease(Model):
-    """An item's score is the sum of its weights from the user's items, however they were rated.
+@dataclass(kw_only=True, eq=False, repr=False)
+class EaseSettings:
+    """The keywords of `Ease`, which documents them."""
 
-    Args:
-        regularisation: The ridge penalty.
-        max_items: More items with events are refused; 30,000 need about 11 GB to fit.
-    """
+    regularisation: float = 500.0
+    max_items: int = 30_000
+
+
+class EaseScorer(Scorer[EaseSettings]):
+    """An item's score is the sum of its weights from the user's items."""
 
     name = "ease"
+    settings_class = EaseSettings
 
-    def __init__(self, *, regularisation: float = 500.0, max_items: int = 30_000) -> None:
-        self.regularisation = regularisation
-        self.max_items = max_items
+    @classmethod
+    def check_settings(cls, settings: EaseSettings) -> None:
+        if not settings.regularisation > 0:
+            raise InputError(f"regularisation must be above 0, not {settings.regularisation}.")
 
-    def check_settings(self) -> None:
-        if not self.regularisation > 0:
-            raise InputError(f"regularisation must be above 0, not {self.regularisation}.")
-
-    def _fit(self) -> State:
-        offsets, values = self.histories.items
+    def learn(self) -> State:
+        max_items = self.settings.max_items
+        offsets, values = self.events.histories
         items, columns = np.unique(values, return_inverse=True)
-        if len(items) > self.max_items:
+        if len(items) > max_items:
             raise LimitError(
                 f"ease needs memory for every pair of items, and {len(items):,} items are over its "
-                f"limit of {self.max_items:,}. Use taste or item-knn, or raise max_items."
+                f"limit of {max_items:,}. Use taste or item-knn, or raise max_items."
             )
         gram, weights = _allocate(len(items))
-        _count_pairs(Rows(offsets, columns), gram)
-        gram[np.diag_indices_from(gram)] += self.regularisation
+        _count_pairs(Rows(offsets, columns.astype(np.int32)), gram)
+        gram[np.diag_indices_from(gram)] += self.settings.regularisation
         _solve(gram, weights)
         return {"items": items, "weights": weights}
 
@@ -62,19 +64,18 @@ class Ease(Model):
         rows[self.parameters["items"]] = np.arange(len(self.parameters["items"]))
         return rows
 
-    def scores(self, histories: Histories) -> Float64:
-        items, weights = self.parameters["items"], self.parameters["weights"]
-        scores = np.zeros((histories.n_users, len(self.data.items)))
+    def scores(self, users: UserBatch) -> Float64:
+        scores = np.zeros((users.size, len(self.catalogue)))
         for user, row in enumerate(scores):
-            row[items] = _sum_of_rows(weights, self._rows[histories.items.row(user)])
+            past_rows = self._rows[users.events.histories.row(user)]
+            row[self.parameters["items"]] = _sum_of_rows(self.parameters["weights"], past_rows)
         return scores
 
-    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
-        rows = self._rows[history.items]
-        for item in items.tolist():
-            weights = self.parameters["weights"][rows, self._rows[item]].astype(np.float64)
-            by_past_item = np.where((rows >= 0) & (self._rows[item] >= 0), weights, 0.0)
-            yield [self._audience.history_terms(history, item, by_past_item)]
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        past_rows = self._rows[user.events.histories.values]
+        columns = self._rows[items, None]
+        weights = self.parameters["weights"][past_rows, columns].astype(np.float64)
+        return [EventContributions(np.where((past_rows >= 0) & (columns >= 0), weights, 0.0))]
 
 
 def _allocate(n_items: int) -> tuple[Float64, Float32]:
@@ -92,11 +93,7 @@ def _allocate(n_items: int) -> tuple[Float64, Float32]:
 
 def _count_pairs(histories: Rows, gram: Float64) -> None:
     """Fill the Gram matrix with the number of users that each two items share."""
-    # SciPy is slow to load, and only fitting needs it.
-    from scipy.sparse import csr_array
-
-    ones = np.ones(len(histories.values), np.float32)
-    by_user = csr_array((ones, histories.values, histories.offsets))
+    by_user = histories.to_scipy(np.ones(len(histories.values), np.float32), len(gram))
     by_item = by_user.T.tocsr()
     for rows in slices(len(gram), _ROWS_AT_ONCE):
         gram[rows] = (by_item[rows] @ by_user).toarray()

@@ -18,11 +18,15 @@ def _from_version_1(state: dict[str, Any]) -> None:
     del state["data"]["graph"]["vocabulary"]["annotations"]
     events = state["data"]["interactions"]
     events["unrated"] = []
+    # Of a repeated item, version 1 kept only the last event and their number.
+    events["log"] = None
     if state["settings"].get("poor_below") is None:
         events["are_counts"] = events["are_counts"] or _were_taken_for_counts(events["ratings"])
     # The network was trained on profiles whose minimum count was rounded down.
     if state["model"] == "profile-net":
         state["settings"]["rounding"] = "floor"
+    if state["model"] == "taste":
+        state["parameters"] = _taste_as_terms(state["parameters"], state["settings"])
 
 
 def _were_taken_for_counts(ratings: Float64) -> bool:
@@ -35,3 +39,66 @@ def _were_taken_for_counts(ratings: Float64) -> bool:
     limit = min(low, 1) + 0.35 * (high - min(low, 1))
     is_yes_or_no = low <= 0 and high == 1
     return bool(high > 100 or ((given < limit).mean() > 0.5 and not is_yes_or_no))
+
+
+def _taste_as_terms(old: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """The same numbers, divided among the terms."""
+    weights = old["weights"]
+    tables = {name: table for name, table in old["vectors"].items() if name != "decays"}
+    pairs = {name: array for name, array in old["pairs"].items() if name != "decay"}
+
+    def term(state: dict[str, Any], *own_weights: float) -> dict[str, Any]:
+        return {"state": state, "weights": np.array(own_weights, np.float64)}
+
+    embeddings = {"layout": old["features"], "parameters": tables}
+    terms = {
+        "item_embeddings": term(embeddings, weights["vectors"], weights["trust"]),
+        "cooccurrence": term(pairs, weights["pairs"]),
+        "content_similarity": term({}, weights["kinship"]),
+        "item_prior": term({}, weights["bias"], weights["popularity"]),
+        "pattern_weights": term(old["profiles"], *weights["strengths"].ravel()),
+        "cold_start": term(old["newcomers"] | {"level": old["newcomer_level"]}),
+        "demographic_prior": term({}),
+    }
+    config = _taste_constants(settings, is_timed=old["pattern_decay"] < 1)
+    return {"config": config, "fact_keys": old["fact_keys"], "rates": old["rates"], "terms": terms}
+
+
+def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, Any]:
+    """The constants that version 1 scored with, but did not store. Those of training are spent."""
+    weighting = {
+        "is_timed": is_timed,
+        "worst_share": 0.175,
+        "poor_weight": 0.5,
+        "shrinkage": 1.0,
+        "length_power": 0.75,
+        "forgotten": 1e-4,
+    }
+    pattern_rules = {
+        "max_facts": settings["max_facts"],
+        "decay": 0.9,
+        "min_lift": 1.25,
+        "min_log_likelihood_ratio": 0.3,
+        "shrinkage": 0.3,
+        "least_items_apart": 2,
+        "min_conjunction_count": 3,
+        "conjunction_weight": 0.6,
+        "most_single_facts": 500,
+        "most_facts_to_combine": 24,
+    }
+    embeddings = {
+        "width": settings["width"],
+        "decays": [0.5, 0.85, 0.97, 0.998],
+        "bias_scale": 3.0,
+        "new_item_weight": 0.15,
+    }
+    terms = {
+        "item_embeddings": embeddings,
+        "cooccurrence": {"decay": 0.4},
+        "content_similarity": {"most_items": 150, "decay": 0.6},
+        "item_prior": {},
+        "pattern_weights": {"rules": pattern_rules, "own_groups": 20},
+        "cold_start": {"taste_weight": 1.15, "narrowness_weight": 1.4, "damping": 0.65},
+        "demographic_prior": {"shrinkage": 20.0},
+    }
+    return {"weighting": weighting, "terms": terms}

@@ -7,27 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Rows, SparseMatrix
 from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
 from kgmotif.models.ranking import select
-from kgmotif.models.storage import State
 
 
-class Neighbours(NamedTuple):
-    """A sparse item-by-item matrix: each past item's row of items, and a weight for each."""
-
-    items: Rows
-    weights: Float32
-
-    def to_state(self) -> State:
-        return {**self.items._asdict(), "weights": self.weights}
-
-    @staticmethod
-    def from_state(state: State) -> "Neighbours":
-        return Neighbours(Rows(state["offsets"], state["values"]), state["weights"])
-
-
-class Counting(NamedTuple):
+class PairCounting(NamedTuple):
     """How pairs are counted, and what their counts are divided by.
 
     Attributes:
@@ -45,19 +30,21 @@ class Counting(NamedTuple):
     shrinkage: float
 
 
-def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -> Neighbours:
+def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -> SparseMatrix:
     """By the cosine of the items' sets of users."""
     norms = np.sqrt(np.bincount(histories.values, minlength=n_items))
     everywhere = np.ones(2 * int(histories.lengths.max()) + 1)
-    counting = Counting(everywhere, np.ones(len(histories.values)), norms, norms, float(shrinkage))
+    counting = PairCounting(
+        everywhere, np.ones(len(histories.values)), norms, norms, float(shrinkage)
+    )
     return find_neighbours(histories, counting, k)
 
 
-def find_neighbours(histories: Rows, counting: Counting, k: int) -> Neighbours:
+def find_neighbours(histories: Rows, counting: PairCounting, k: int) -> SparseMatrix:
     n_items, owners = len(counting.first_norms), histories.owners
     events_of = Rows.group(histories.values, np.arange(len(owners)), n_items)
 
-    def nearest(part: slice) -> Neighbours:
+    def nearest(part: slice) -> SparseMatrix:
         items = (part.start, part.stop)
         return _nearest(histories, owners, events_of, counting, items, min(k, n_items))
 
@@ -65,7 +52,7 @@ def find_neighbours(histories: Rows, counting: Counting, k: int) -> Neighbours:
         in_threads(nearest, slices(n_items, max(256, n_items // 256)), "Finding neighbours")
     )
     weights = np.concatenate([part.weights for part in parts])
-    return Neighbours(Rows.stack([part.items for part in parts]), weights)
+    return SparseMatrix(Rows.stack([part.rows for part in parts]), weights)
 
 
 @kernel
@@ -73,10 +60,10 @@ def _nearest(
     histories: Rows,
     owners: Int32,
     events_of: Rows,
-    counting: Counting,
+    counting: PairCounting,
     rows: tuple[int, int],
     k: int,
-) -> Neighbours:
+) -> SparseMatrix:
     by_distance, by_event, first_norms, second_norms, shrinkage = counting
     (first, end), n_items, reach = rows, len(first_norms), len(by_distance) // 2
     offsets = np.zeros(end - first + 1, np.int64)
@@ -107,12 +94,12 @@ def _nearest(
         offsets[item - first + 1] = stop
         for other in met[:n_met]:
             overlap[other] = 0
-    return Neighbours(Rows(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
+    return SparseMatrix(Rows(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
 
 
 @bare_kernel
 def add_neighbour_scores(
-    scores: Float64, neighbours: Neighbours, past: Rows, past_weights: Float64
+    scores: Float64, neighbours: SparseMatrix, past: Rows, past_weights: Float64
 ) -> None:
     """Add each history's rows, weighted, to its row. An item newer than the matrix has no row."""
     (offsets, items), weights = neighbours
@@ -126,8 +113,8 @@ def add_neighbour_scores(
 
 
 @kernel
-def affinities(
-    neighbours: Neighbours, past_items: Int32, past_weights: Float64, items: Int32
+def neighbour_weights(
+    neighbours: SparseMatrix, past_items: Int32, past_weights: Float64, items: Int32
 ) -> Float64:
     """For each item and past item: the item's weight in that one's row, times that one's own."""
     (offsets, others), weights = neighbours

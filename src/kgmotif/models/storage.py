@@ -11,9 +11,10 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from hashlib import sha256
 from tokenize import TokenError
-from typing import Any
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 import polars as pl
@@ -31,6 +32,30 @@ _HEADER, _EXTRA_HEADER, _ZIP64_SIZES = struct.Struct("<26xHH"), struct.Struct("<
 _PADDING_FIELD, _ALIGNMENT = 0xD935, 64
 
 State = dict[str, Any]
+Config = TypeVar("Config")
+
+
+def config_to_state(config: Any) -> State:
+    """A dataclass or named tuple of constants as JSON values by name. It may hold other such."""
+    values = {name: getattr(config, name) for name in get_type_hints(type(config))}
+    return {
+        name: config_to_state(value) if _is_config(type(value)) else value
+        for name, value in values.items()
+    }
+
+
+def config_from_state(config_class: type[Config], state: State) -> Config:
+    """The reverse of `config_to_state`. A constant that is not stored gets its default."""
+    kinds = get_type_hints(config_class)
+    values = {
+        name: config_from_state(kinds[name], value) if _is_config(kinds[name]) else value
+        for name, value in state.items()
+    }
+    return config_class(**values)
+
+
+def _is_config(kind: Any) -> bool:
+    return is_dataclass(kind) or hasattr(kind, "_fields")
 
 
 def write_state(path: PathLike, state: State) -> None:

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Rows
-from kgmotif.compiled import kernel, stop_flag
+from kgmotif.arrays import Float64, Indices, Int32, Int64, Rows, SparseMatrix
+from kgmotif.compiled import bare_kernel, kernel, stop_flag
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
@@ -130,16 +130,38 @@ class ItemFacts:
         database = database_of(self.by_item, items, min_count, np.zeros(len(self), np.int32))
         return chunk_itemsets(database, min_count, len(database.facts), recount, stop_flag())
 
-    def with_twins(self, facts: Int32, limit: int) -> Int32:
-        """A lone fact, and others of its relation that exactly the same items have.
+    def weighted(
+        self, weights: Float64, *, columns: Indices | None = None, unit_length: bool = False
+    ) -> SparseMatrix:
+        """The item-by-feature matrix with a weight for each feature. A weight of 0 leaves it out.
 
-        Two people who always direct together are better named together.
+        Args:
+            columns: The features that `weights` are of, and their order. By default all.
+            unit_length: Whether to scale each item's row to the length 1.
         """
-        facts = self.narrowest(facts)
-        if len(facts) > 1:
-            return facts
-        twins = _twins(self.by_item, self.by_fact, self.relations, facts[0])
-        return twins if len(twins) <= limit else facts
+        rows = self.by_item
+        if columns is not None:
+            places = np.full(len(self), -1, np.int32)
+            places[columns] = np.arange(len(columns))
+            rows = Rows(rows.offsets, places[rows.values])
+            rows = rows.keep(rows.values >= 0)
+        rows = rows.keep(weights[rows.values] != 0)
+        entries = weights[rows.values]
+        if unit_length:
+            owners = rows.owners
+            entries /= np.sqrt(np.bincount(owners, entries**2))[owners]
+        return SparseMatrix(rows, entries.astype(np.float32))
+
+    def with_twins(self, patterns: Rows, limit: int) -> Rows:
+        """The patterns, each lone fact with the others of its relation that the same items have.
+
+        Two people who always direct together are better named together. More than `limit` twins
+        would be no help, so they are left out.
+        """
+        if self.graph.vocabulary.broader:
+            narrowed = [self.narrowest(patterns.row(row)) for row in range(patterns.n_rows)]
+            patterns = Rows.of(narrowed)
+        return _with_twins(self.by_item, self.by_fact, self.relations, patterns, limit)
 
     def pattern(self, facts: Indices) -> Pattern:
         """With no count. Wording is slow and users share patterns, so the latest are kept."""
@@ -192,19 +214,38 @@ class ItemFacts:
 
 
 @kernel
-def _twins(by_item: Rows, by_fact: Rows, relations: Int32, fact: int) -> Int32:
+def _with_twins(by_item: Rows, by_fact: Rows, relations: Int32, patterns: Rows, limit: int) -> Rows:
+    n_patterns = len(patterns.offsets) - 1
+    offsets = np.zeros(n_patterns + 1, np.int64)
+    values = np.empty(patterns.offsets[-1] - patterns.offsets[0] + n_patterns * limit, np.int32)
+    twins = np.empty(limit + 1, np.int32)
+    for pattern in range(n_patterns):
+        facts = patterns.values[patterns.offsets[pattern] : patterns.offsets[pattern + 1]]
+        if len(facts) == 1:
+            n_twins = _find_twins(by_item, by_fact, relations, facts[0], twins)
+            if n_twins <= limit:
+                facts = twins[:n_twins]
+        for place in range(len(facts)):
+            values[offsets[pattern] + place] = facts[place]
+        offsets[pattern + 1] = offsets[pattern] + len(facts)
+    return Rows(offsets, values[: offsets[-1]])
+
+
+@bare_kernel
+def _find_twins(by_item: Rows, by_fact: Rows, relations: Int32, fact: int, twins: Int32) -> int:
+    """Fill `twins` as far as it goes, with the fact itself among them; return their number."""
     offsets, holders = by_fact
-    start, size = offsets[fact], offsets[fact + 1] - offsets[fact]
-    twins = by_item.values[
-        by_item.offsets[holders[start]] : by_item.offsets[holders[start] + 1]
-    ].copy()
+    start = offsets[fact]
+    size = offsets[fact + 1] - start
+    an_item = holders[start]
     n_twins = 0
-    for other in twins:
+    for other in by_item.values[by_item.offsets[an_item] : by_item.offsets[an_item + 1]]:
         is_twin = (
             relations[other] == relations[fact] and offsets[other + 1] - offsets[other] == size
         )
-        for place in range(size if is_twin else 0):
+        for place in range(size if is_twin and other != fact else 0):
             is_twin &= holders[offsets[other] + place] == holders[start + place]
-        twins[n_twins] = other
-        n_twins += is_twin
-    return twins[:n_twins]
+        if is_twin and n_twins < len(twins):
+            twins[n_twins] = other
+            n_twins += 1
+    return n_twins

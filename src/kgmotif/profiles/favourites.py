@@ -16,18 +16,35 @@ from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts,
 from kgmotif.profiles.index import find_matches
 from kgmotif.profiles.rates import Rates
 
-_LEAST_ITEMS_APART = 2
-MIN_LIFT = 1.25
-# The log of the likelihood ratio between the user's own rate and the audience's.
-MIN_SURPRISE = 0.3
 MAX_FACTS_A_PATTERN = 3
-# Added to both sides of a lift, so that two items of a rare fact do not give a huge one.
-_DOUBT = 0.3
-_MIN_COUNT_OF_CONJUNCTION = 3
-_MOST_SINGLE_FACTS = 500
-_MOST_FACTS_TO_COMBINE = 24
-# A conjunction's facts are also counted on their own.
-_SALIENCE_OF_CONJUNCTION = 0.6
+
+
+class FavouriteRules(NamedTuple):
+    """The constants that choose a user's patterns, in a form that kernels take.
+
+    Attributes:
+        max_facts: The most facts in a pattern.
+        decay: What an item's recent weight is multiplied by for each later one.
+        min_lift: The user must have a pattern this many times as often as the audience.
+        min_log_likelihood_ratio: The least between the user's own rate and the audience's.
+        shrinkage: Added to both sides of a lift, so that two items of a rare fact give no huge one.
+        least_items_apart: A pattern needs this many items outside each stronger one.
+        min_conjunction_count: The fewest items for a pattern of several facts.
+        conjunction_weight: Such a pattern is discounted, since its facts also count on their own.
+        most_single_facts: Only this many of the most surprising facts are candidates.
+        most_facts_to_combine: Only this many are combined.
+    """
+
+    max_facts: int = MAX_FACTS_A_PATTERN
+    decay: float = 0.9
+    min_lift: float = 1.25
+    min_log_likelihood_ratio: float = 0.3
+    shrinkage: float = 0.3
+    least_items_apart: int = 2
+    min_conjunction_count: int = 3
+    conjunction_weight: float = 0.6
+    most_single_facts: int = 500
+    most_facts_to_combine: int = 24
 
 
 class Favourites(NamedTuple):
@@ -43,11 +60,10 @@ def favourite_patterns(
     items: Int32,
     is_liked: Bool,
     min_count: int,
-    max_facts: int,
-    decay: float,
+    rules: FavouriteRules,
     scratch: Int32,
 ) -> Favourites:
-    """`items` are oldest first. Each later item multiplies one's recent weight by `decay`.
+    """`items` are one user's, oldest first.
 
     `scratch` holds a zero for each fact, before and after.
     """
@@ -55,15 +71,20 @@ def favourite_patterns(
     for liked in is_liked:
         n_liked += liked
     facts, counts = frequent_facts(rates.by_item, items, min_count, scratch)
-    facts, counts = _most_surprising(rates, facts, counts, n_liked)
+    facts, counts = _most_surprising(rates, facts, counts, n_liked, rules)
     database = project(rates.by_item, items, facts, counts, scratch)
-    candidates = _candidates(rates, items, database, counts, min_count, max_facts, scratch)
-    return favourites_among(candidates, database, rates, is_liked, min_count, decay)
+    candidates = _candidates(rates, items, database, counts, min_count, rules, scratch)
+    return favourites_among(candidates, database, rates, is_liked, min_count, rules)
 
 
 @kernel
 def favourites_among(
-    candidates: Rows, database: Database, rates: Rates, is_liked: Bool, min_count: int, decay: float
+    candidates: Rows,
+    database: Database,
+    rates: Rates,
+    is_liked: Bool,
+    min_count: int,
+    rules: FavouriteRules,
 ) -> Favourites:
     """`database` holds the history, and `candidates` are sets of its inner facts."""
     n_items, facts, fact_offsets = len(is_liked), database.facts, database.by_fact.offsets
@@ -74,7 +95,7 @@ def favourites_among(
         votes[position, 1] = votes[position, 0] * recency
         n_liked += is_liked[position]
         recent_total += is_liked[position] * recency
-        recency *= decay
+        recency *= rules.decay
 
     n_candidates = len(candidates.offsets) - 1
     strengths, priority = np.zeros((n_candidates, 2)), np.zeros(n_candidates)
@@ -101,16 +122,24 @@ def favourites_among(
         share, n_matches = _share(rates, outer[: len(inner)], found)
         expected = _expected(n_liked, share, n_matches)
         if len(inner) > 1:
-            salience *= _SALIENCE_OF_CONJUNCTION * (_surprise(count, by_one_fact * share) > 0)
-        if count >= min_count and _surprise(count, expected) > 0:
-            recent_lift = (recent_count + _DOUBT) / (expected * recent_total / n_liked + _DOUBT)
-            strengths[pattern, 0] = salience * np.log((count + _DOUBT) / (expected + _DOUBT))
+            salience *= rules.conjunction_weight * (
+                _surprise(count, by_one_fact * share, rules) > 0
+            )
+        if count >= min_count and _surprise(count, expected, rules) > 0:
+            recent_lift = (recent_count + rules.shrinkage) / (
+                expected * recent_total / n_liked + rules.shrinkage
+            )
+            strengths[pattern, 0] = salience * np.log(
+                (count + rules.shrinkage) / (expected + rules.shrinkage)
+            )
             strengths[pattern, 1] = salience * np.log(max(recent_lift, 1.0))
             priority[pattern] = -strengths[pattern, 0]
             is_spent[pattern] = n_matches <= end - start
 
     order = np.argsort(priority, kind="mergesort")
-    kept = _not_implied(order, priority, Rows(own_offsets, own), candidates, is_spent, n_items)
+    kept = _not_implied(
+        order, priority, Rows(own_offsets, own), candidates, is_spent, n_items, rules
+    )
     return _gather(facts, candidates, own_offsets, kept, strengths)
 
 
@@ -121,12 +150,12 @@ def _expected(n_items: int, share: float, n_matches: int) -> float:
 
 
 @kernel
-def _surprise(count: float, expected: float) -> float:
+def _surprise(count: float, expected: float, rules: FavouriteRules) -> float:
     """The Poisson log likelihood ratio, or 0 if it or the lift is too low."""
-    if not count >= MIN_LIFT * expected > 0:
+    if not count >= rules.min_lift * expected > 0:
         return 0.0
     surprise = count * np.log(count / expected) - count + expected
-    return surprise if surprise >= MIN_SURPRISE else 0.0
+    return surprise if surprise >= rules.min_log_likelihood_ratio else 0.0
 
 
 @bare_kernel
@@ -143,17 +172,17 @@ def _share(rates: Rates, facts: Int32, found: Int32) -> tuple[float, int]:
 
 @kernel
 def _most_surprising(
-    rates: Rates, facts: Int32, counts: Int32, n_liked: int
+    rates: Rates, facts: Int32, counts: Int32, n_liked: int, rules: FavouriteRules
 ) -> tuple[Int32, Int32]:
     keys, places, size = np.empty(len(facts)), np.empty(len(facts), np.int64), 0
     for place in range(len(facts)):
         share, n_matches = rates.fact_shares[facts[place]], rates.fact_sizes[facts[place]]
-        surprise = _surprise(float(counts[place]), _expected(n_liked, share, n_matches))
+        surprise = _surprise(float(counts[place]), _expected(n_liked, share, n_matches), rules)
         # The fact's number breaks ties, so that the order of the history does not.
         keys[size] = facts[place] * 1e-12 - round(surprise * rates.salience[facts[place]], 4)
         places[size] = place
         size += surprise * rates.salience[facts[place]] > 0
-    order = np.argsort(keys[:size], kind="mergesort")[:_MOST_SINGLE_FACTS]
+    order = np.argsort(keys[:size], kind="mergesort")[: rules.most_single_facts]
     best_facts, best_counts = np.empty(len(order), np.int32), np.empty(len(order), np.int32)
     for rank in range(len(order)):
         best_facts[rank], best_counts[rank] = (
@@ -170,20 +199,20 @@ def _candidates(
     database: Database,
     counts: Int32,
     min_count: int,
-    max_facts: int,
+    rules: FavouriteRules,
     scratch: Int32,
 ) -> Rows:
     """Each of the database's facts, then the closed patterns of its first few."""
     n_facts = len(database.facts)
-    first = np.empty(min(n_facts, _MOST_FACTS_TO_COMBINE), np.int32)
+    first = np.empty(min(n_facts, rules.most_facts_to_combine), np.int32)
     for fact in range(len(first)):
         first[fact] = fact
     few = project(rates.by_item, items, database.facts[: len(first)], counts, scratch)
     closed = closed_itemsets(
         Database(first, few.by_unit, few.by_fact),
-        max(min_count, _MIN_COUNT_OF_CONJUNCTION),
-        max_facts,
-        int(_MOST_FACTS_TO_COMBINE**MAX_FACTS_A_PATTERN),
+        max(min_count, rules.min_conjunction_count),
+        rules.max_facts,
+        int(rules.most_facts_to_combine**MAX_FACTS_A_PATTERN),
     ).facts
     offsets = np.zeros(n_facts + len(closed.offsets), np.int64)
     values = np.empty(n_facts + len(closed.values), np.int32)
@@ -202,7 +231,13 @@ def _candidates(
 
 @kernel
 def _not_implied(
-    order: Int64, priority: Float64, own: Rows, facts: Rows, is_spent: Bool, n_items: int
+    order: Int64,
+    priority: Float64,
+    own: Rows,
+    facts: Rows,
+    is_spent: Bool,
+    n_items: int,
+    rules: FavouriteRules,
 ) -> Int64:
     """Keep a pattern only if it has a few items outside each stronger one.
 
@@ -224,16 +259,16 @@ def _not_implied(
             if (
                 is_narrower
                 or is_spent[stronger] > is_spent[pattern]
-                or count - len(items) >= _LEAST_ITEMS_APART
+                or count - len(items) >= rules.least_items_apart
             ):
                 continue
             outside = count
             for item in items:
                 outside -= marks[item] == pattern
-            if outside < _LEAST_ITEMS_APART:
+            if outside < rules.least_items_apart:
                 break
         kept[n_kept] = pattern
-        n_kept += outside >= _LEAST_ITEMS_APART
+        n_kept += outside >= rules.least_items_apart
     return kept[:n_kept]
 
 

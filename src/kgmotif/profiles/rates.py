@@ -1,5 +1,6 @@
 """How often the whole audience chooses each fact: what a user's own counts are measured against."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,25 @@ from kgmotif.mining.itemsets.database import frequent_facts
 from kgmotif.profiles.facts import ItemFacts
 from kgmotif.profiles.index import FactIndex
 
-# Each item counts as chosen this often beyond its events, so that no fact has a rate of zero.
-_SMOOTHING = 0.2
-# Imagined pairs, at exactly the chance rate, that keep a rare fact from deciding its relation.
-_DOUBT = 3.0
-_LEAST_SALIENCE = 0.25
-# A relation this far below the best one only pads a profile.
-_LEAST_SHARE_OF_BEST, _HIGH_SALIENCE = 0.4, 1.25
+
+@dataclass(frozen=True)
+class RatesConfig:
+    """The constants of `item_shares` and `relation_salience`.
+
+    Attributes:
+        smoothing: Each item counts as chosen this often beyond its events, so that no rate is 0.
+        shrinkage: Imagined pairs at the chance rate, so that no rare fact decides its relation.
+        least_weight: The lowest weight of a relation that is kept.
+        least_share_of_best: A relation this far below the best only pads a profile, and gets 0.
+        high_weight: The best counts as no higher than this, or a relation that all but names the
+            item would silence the others.
+    """
+
+    smoothing: float = 0.2
+    shrinkage: float = 3.0
+    least_weight: float = 0.25
+    least_share_of_best: float = 0.4
+    high_weight: float = 1.25
 
 
 class Rates(NamedTuple):
@@ -45,28 +58,28 @@ class Rates(NamedTuple):
         return Rates(facts.shared_by_item, facts.index, shares, *by_fact)
 
 
-def item_shares(choices: Rows, n_items: int) -> Float64:
-    counts = np.bincount(choices.values, minlength=n_items) + _SMOOTHING
+def item_shares(choices: Rows, n_items: int, config: RatesConfig) -> Float64:
+    """Each item's smoothed share of all the choices."""
+    counts = np.bincount(choices.values, minlength=n_items) + config.smoothing
     return np.asarray(counts / counts.sum())
 
 
-def relation_salience(facts: ItemFacts, choices: Rows) -> Float64:
+def relation_salience(facts: ItemFacts, choices: Rows, config: RatesConfig) -> Float64:
     """For each relation, how far two items of one user share its facts more than chance has it.
 
     It is about 1 where they do so three times as often. People keep to a series or a director far
     more than to a running time, and this finds that out from the events.
     """
-    shares = item_shares(choices, facts.by_item.n_rows)
+    shares = item_shares(choices, facts.by_item.n_rows, config)
     n_pairs = float((choices.lengths * (choices.lengths - 1)).sum())
     expected = n_pairs * np.maximum(_by_fact(facts, shares) ** 2 - _by_fact(facts, shares**2), 0)
     observed = _shared_pairs(facts.shared_by_item, choices, 2, np.zeros(len(facts), np.int32))
     observed_total, expected_total = (
-        np.bincount(facts.relations, pairs / (expected + _DOUBT)) + 0.1
+        np.bincount(facts.relations, pairs / (expected + config.shrinkage)) + 0.1
         for pairs in (observed, expected)
     )
-    salience = np.sqrt(np.maximum(np.log(observed_total / expected_total), _LEAST_SALIENCE**2))
-    # The bar is capped, or a relation that all but names the item would silence the others.
-    bar = _LEAST_SHARE_OF_BEST * min(salience.max(initial=0), _HIGH_SALIENCE)
+    salience = np.sqrt(np.maximum(np.log(observed_total / expected_total), config.least_weight**2))
+    bar = config.least_share_of_best * min(salience.max(initial=0), config.high_weight)
     return np.where(salience >= bar, salience, 0.0)
 
 

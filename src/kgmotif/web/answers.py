@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from kgmotif.models.reasons import Kind, NoteKind
+from kgmotif.explain.results import NoteKind
+from kgmotif.models.contributions import ReasonKind
 
 
 class Node(BaseModel):
@@ -40,7 +41,7 @@ class ProfilePattern(Pattern):
 
 
 class Reason(BaseModel):
-    kind: Kind
+    kind: ReasonKind
     text: str
     contribution: float
     evidence: list[str] = Field(description="The user's items that it speaks of.")

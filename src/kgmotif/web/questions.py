@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from kgmotif.live.records import Checked, Choice, IdText, Text
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.models.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
+from kgmotif.recommend.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
 
 MAX_BATCH = 10_000
 MAX_K = 1_000

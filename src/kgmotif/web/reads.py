@@ -126,7 +126,7 @@ async def health(request: Request) -> Json:
         {
             "status": "ok",
             "model": model.name,
-            "predicts_ratings": model.predicts_ratings,
+            "predicts_ratings": model.scorer.predicts_ratings,
             "items": len(model.data.items),
             "loaded_at": live.loaded_at,
             "model_error": live.model_error,

@@ -94,9 +94,7 @@ class Server:
 
         # Notes on one request's history would come again with every request.
         logging.getLogger("kgmotif.data").setLevel(logging.ERROR)
-        logging.getLogger("kgmotif.models").setLevel(logging.ERROR)
-        # A filter's value that no item has is told only once.
-        logging.getLogger("kgmotif.models.steering").setLevel(logging.WARNING)
+        logging.getLogger("kgmotif.recommend.requests").setLevel(logging.ERROR)
         config = _config(create_app(live, self.access), workers)
         # The collector would stop requests to visit the million objects that Numba has made.
         gc.freeze()

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.example.films import film_table
+from kgmotif.explain.results import Reason
 from kgmotif.live.records import Event
-from kgmotif.models.reasons import Reason
-from kgmotif.models.registry import MODELS
+from kgmotif.recommend.registry import MODELS
 from kgmotif.web.app import create_app
 from kgmotif.web.explorer import audience
 from kgmotif.web.explorer.address import Browsing, Search, View, key_of
@@ -51,7 +51,7 @@ def test_every_model_has_its_pages(name, example, client_of):
     assert listed_in(page) == model.recommend("viewer-1")["label"].to_list()
     assert "Mute" not in text_of(page)
     picks = client.get("/explore?item=fargo&item=alien&dislike=alien")
-    ratings = {"rating": [5, 1]} if model.predicts_ratings else {}
+    ratings = {"rating": [5, 1]} if model.scorer.predicts_ratings else {}
     history = pl.DataFrame({"item": ["fargo", "alien"], **ratings})
     assert listed_in(picks) == model.recommend(history=history)["label"].to_list()
     assert len(listed_in(client.get("/explore"))) == 10

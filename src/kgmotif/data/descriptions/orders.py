@@ -102,7 +102,7 @@ def _user_columns(
     table = table.filter(table.text(owner).is_in(some.implode()))
     items = table.text(owner)
     is_listed = events.items.text.is_in(items.implode()).to_numpy()
-    chosen = events.take(is_listed[events.histories.values].nonzero()[0]).to_frame()
+    chosen = events.keep(is_listed[events.histories.values]).to_frame()
     chosen = chosen.select("item", user=_bare(chosen["user"]))
     known = chosen["user"].unique().implode()
     histories = _item_sets(chosen)

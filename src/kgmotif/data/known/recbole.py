@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.events.reading import interactions_of
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.known.recbole_fields import (
     detail_fields,
@@ -80,7 +81,7 @@ def _events(log: Table, fields: dict[str, str]) -> Interactions:
     """`fields` has the header of each role."""
     rows = log.rows.select(LINE, **fields)
     headers = {role: name_of(header) for role, header in fields.items()}
-    return Interactions.from_table(replace(log, rows=rows, headers=headers, unused=[]))
+    return interactions_of(replace(log, rows=rows, headers=headers, unused=[]))
 
 
 def _features(table: Table, role: str, id_field: str) -> pl.DataFrame:

@@ -1,22 +1,25 @@
 """The 2021 paper's rating predictor (section 2.2)."""
 
 import math
-from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64, Rows
 from kgmotif.compiled import kernel
+from kgmotif.data.interactions import Interactions
 from kgmotif.errors import listed, unknown_name
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.histories import History
+from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.rating.entropy import FORMULAS, Entropies
-from kgmotif.models.rating.rater import Rater, Ratings
+from kgmotif.models.rating.rater import Ratings, RatingScorer
 from kgmotif.models.rating.scale import require_ratings
-from kgmotif.models.reasons import Reason, Terms
 from kgmotif.models.storage import State
+from kgmotif.models.user_batch import UserBatch
 from kgmotif.profiles.profile import UserPattern
+
+_MOST_FACTS = 3
 
 
 def rating_min_count(n_ratings: int) -> int:
@@ -36,49 +39,54 @@ class _Graphs(NamedTuple):
     frequencies: Float64
 
 
-class RatingGraph(Rater):
-    """Predicts the rating whose graph is most like the item. It gives a level and no mean.
+@dataclass(kw_only=True, eq=False, repr=False)
+class RatingGraphSettings:
+    """The keywords of `RatingGraph`, which documents them."""
 
-    An item that shares no fact with any graph gets the rating of the nearest rated item by edit
-    distance. An item with no facts gets the user's most common rating.
+    formula: str = "text"
 
-    Args:
-        formula: "text" or "table": see `Entropies.similarities`.
-    """
+
+class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
+    """Predicts the rating whose graph is most like the item, or else falls back on a neighbour."""
 
     name = "rating-graph"
+    settings_class = RatingGraphSettings
     has_profiles = True
 
-    def __init__(self, *, formula: str = "text") -> None:
-        self.formula = formula
+    @classmethod
+    def check_settings(cls, settings: RatingGraphSettings) -> None:
+        if settings.formula not in FORMULAS:
+            raise unknown_name("formula", settings.formula, FORMULAS)
 
-    def check_settings(self) -> None:
-        if self.formula not in FORMULAS:
-            raise unknown_name("formula", self.formula, FORMULAS)
-
-    def _fit(self) -> State:
+    def learn(self) -> State:
         require_ratings(self.data.interactions.ratings)
         # Nothing is trained: a user's graphs are mined from their ratings when asked for.
         return {}
 
-    def _chunks(self, history: History) -> dict[int, Itemsets]:
+    def _chunks(self, history: Interactions) -> dict[int, Itemsets]:
         """For each level, its events' chunks, and how many events each survives in."""
-        levels, minimum = self._scale.nearest(history.ratings), rating_min_count(len(history.items))
+        levels, minimum = self.scale.nearest(history.ratings), rating_min_count(len(history))
         chunks = {
-            level: self.facts.chunks(history.items[levels == level], minimum, recount=False)
+            level: self.features.chunks(
+                history.histories.values[levels == level], minimum, recount=False
+            )
             for level in np.unique(levels).tolist()
         }
         return {level: sets for level, sets in chunks.items() if len(sets.counts)}
 
-    def weighed_patterns(self, history: History) -> tuple[Itemsets, None]:
+    def patterns(self, user: UserBatch) -> tuple[Itemsets, None]:
         """The chunks of all the rating graphs."""
+        history = user.events
         chunks = self._chunks(history.rated()).values()
         distinct = {tuple(sorted(c.facts.row(row))) for c in chunks for row in range(len(c.counts))}
         patterns = [np.array(facts, np.int32) for facts in sorted(distinct)]
-        counts = [np.isin(history.items, self.facts.matching(facts)).sum() for facts in patterns]
+        counts = [
+            np.isin(history.histories.values, self.features.matching(facts)).sum()
+            for facts in patterns
+        ]
         return Itemsets(Rows.of(patterns), np.array(counts, np.int32)), None
 
-    def _graphs(self, history: History) -> _Graphs:
+    def _graphs(self, history: Interactions) -> _Graphs:
         chunks = self._chunks(history)
         facts = np.unique(Rows.of([sets.facts.values for sets in chunks.values()]).values)
         frequencies = np.zeros((len(facts), len(chunks)))
@@ -93,81 +101,84 @@ class RatingGraph(Rater):
             return np.full(len(items), -1)
         entropies = Entropies.of(graphs.frequencies)
         columns = np.column_stack([np.ones(len(graphs.facts)), entropies.te > 0, entropies.nte])
-        sums = _sums_over_facts(self.facts.by_fact, graphs.facts, columns, len(self.data.items))
+        sums = _sums_over_facts(self.features.by_fact, graphs.facts, columns, len(self.data.items))
         in_any, (shared, kept) = sums[items, :1], np.split(sums[items, 1:], 2, axis=1)
-        similarities = entropies.similarities(shared, kept, in_any - shared, self.formula)
+        similarities = entropies.similarities(shared, kept, in_any - shared, self.settings.formula)
         best = _best(similarities, preferences[graphs.levels])
         return np.where(in_any[:, 0] > 0, graphs.levels[best], -1)
 
-    def _nearest(self, history: History, items: Int32, preferences: Float64) -> Int64:
+    def _nearest(self, history: Interactions, items: Int32, preferences: Float64) -> Int64:
         """For each item, the position of the rated item with the fewest facts to add or delete."""
-        past = self.facts.by_item.take(history.items)
-        ranks = preferences[self._scale.nearest(history.ratings)]
+        past = self.features.by_item.take(history.histories.values)
+        ranks = preferences[self.scale.nearest(history.ratings)]
         return _fewest_edits(
-            self.facts.by_item, items, past.transpose(len(self.facts)), past.lengths, ranks
+            self.features.by_item, items, past.transpose(len(self.features)), past.lengths, ranks
         )
 
-    def _rate(self, history: History, items: Int32) -> Ratings:
-        preferences = self._preferences(history)
-        levels = self._by_graphs(self._graphs(history), items, preferences)
-        needs_neighbour = (levels < 0) & (self.facts.by_item.lengths[items] > 0)
-        if len(history.items) and needs_neighbour.any():
-            nearest = self._nearest(history, items[needs_neighbour], preferences)
-            levels[needs_neighbour] = self._scale.nearest(history.ratings[nearest])
-        predicted = self.levels[np.where(levels < 0, preferences.argmax(), levels)]
+    def rate(self, rated: Interactions, items: Int32) -> Ratings:
+        preferences = self.level_preferences(rated)
+        levels = self._by_graphs(self._graphs(rated), items, preferences)
+        needs_neighbour = (levels < 0) & (self.features.by_item.lengths[items] > 0)
+        if len(rated) and needs_neighbour.any():
+            nearest = self._nearest(rated, items[needs_neighbour], preferences)
+            levels[needs_neighbour] = self.scale.nearest(rated.ratings[nearest])
+        predicted = self.scale.levels[np.where(levels < 0, preferences.argmax(), levels)]
         return Ratings(predicted, predicted)
 
-    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
-        """As in the paper's Figure 26: what the item shares with the winning graph.
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        """As in the paper's Figure 26: what each item shares with the winning graph.
 
-        The rating is not a sum, so those facts contribute nothing, and one term carries it all.
+        The rating is not a sum, so those facts contribute nothing, and one part carries it all.
         """
+        rated = user.events.rated()
+        graphs = self._graphs(rated)
+        preferences = self.level_preferences(rated)
+        levels = self._by_graphs(graphs, items, preferences)
+        ratings = self.rate(rated, items).predicted
+        rarities = 1 / np.log1p(self.features.by_fact.lengths[graphs.facts])
+        importance = np.zeros((len(items), len(graphs.facts)))
+        for row in np.flatnonzero(levels >= 0):
+            is_in_graph = graphs.frequencies[:, graphs.levels == levels[row]][:, 0] > 0
+            is_own = np.isin(graphs.facts, self.features.by_item.row(items[row]))
+            importance[row] = rarities * (is_in_graph & is_own)
+
+        def describe_fact(row: int, key: int) -> Statement:
+            return self._shared(graphs.facts[key : key + 1], user.events, levels[row])
+
+        def describe_rating(row: int, key: int) -> Statement:
+            if levels[row] < 0:
+                return self._fallback(rated, items[row : row + 1], preferences)
+            text = (
+                f"Of your ratings, those of {ratings[row]:g} have the graph most like this item's"
+            )
+            return Statement("rest", text)
+
+        return [
+            WordedContributions(np.zeros_like(importance), describe_fact, _MOST_FACTS, importance),
+            WordedContributions(ratings[:, None], describe_rating),
+        ]
+
+    def _shared(self, facts: Int32, history: Interactions, level: int) -> Statement:
+        pattern = UserPattern.of(facts, history.histories.values, self.features, self.data.items)
         rated = history.rated()
-        graphs, preferences = self._graphs(rated), self._preferences(rated)
-
-        def split(item: int) -> list[Terms]:
-            alone = np.array([item], np.int32)
-            level = int(self._by_graphs(graphs, alone, preferences)[0])
-            if level < 0:
-                return [Terms.only(self._fallback(rated, alone, preferences))]
-            rating = float(self.levels[level])
-            frequencies = graphs.frequencies[:, graphs.levels == level][:, 0]
-            is_shared = np.isin(graphs.facts, self.facts.by_item.row(item)) & (frequencies > 0)
-            facts = graphs.facts[is_shared]
-            text = f"Of your ratings, those of {rating:g} have the graph most like this item's"
-            rarities = 1 / np.log1p(self.facts.by_fact.lengths[facts])
-            return [
-                Terms(
-                    np.zeros(len(facts)),
-                    lambda row: self._shared(facts[row : row + 1], history, level),
-                    3,
-                    rarities,
-                ),
-                Terms.only(Reason("rest", text, rating)),
-            ]
-
-        return map(split, items.tolist())
-
-    def _shared(self, facts: Int32, history: History, level: int) -> Reason:
-        pattern = UserPattern.of(facts, history.items, self.facts, self.data.items)
-        rated = history.rated()
-        at_level = rated.items[self._scale.nearest(rated.ratings) == level]
-        items = at_level[np.isin(at_level, self.facts.matching(facts))][::-1]
-        titles = listed(self._audience.labels[item] for item in items[:2])
-        is_exact = (history.ratings[np.isin(history.items, items)] == self.levels[level]).all()
-        given = f"{'' if is_exact else 'about '}{self.levels[level]:g}"
+        at_level = rated.histories.values[self.scale.nearest(rated.ratings) == level]
+        items = at_level[np.isin(at_level, self.features.matching(facts))][::-1]
+        titles = listed(self.catalogue.labels[item] for item in items[:2])
+        is_exact = (
+            history.ratings[np.isin(history.histories.values, items)] == self.scale.levels[level]
+        ).all()
+        given = f"{'' if is_exact else 'about '}{self.scale.levels[level]:g}"
         text = f"{pattern.text}; you gave {given} to {len(items):,}, such as {titles}"
-        return Reason("pattern", text, 0.0, self.data.items.each(items), pattern)
+        return Statement("pattern", text, self.data.items.each(items), pattern)
 
-    def _fallback(self, history: History, items: Int32, preferences: Float64) -> Reason:
-        rating = float(self._rate(history, items).predicted[0])
-        if len(history.items) == 0:
-            return Reason("prior", "The most common of all ratings", rating)
-        if len(self.facts.by_item.row(items[0])) == 0:
-            return Reason("prior", "Your most common rating, as the item has no facts", rating)
-        past = history.items[self._nearest(history, items, preferences)[0]]
-        text = f"The level you gave {self._audience.labels[past]}, the fewest edits from this"
-        return Reason("history", text, rating, (self.data.items[past],))
+    def _fallback(self, history: Interactions, items: Int32, preferences: Float64) -> Statement:
+        if len(history) == 0:
+            return Statement("prior", "The most common of all ratings")
+        if len(self.features.by_item.row(items[0])) == 0:
+            return Statement("prior", "Your most common rating, as the item has no facts")
+        past = history.histories.values[self._nearest(history, items, preferences)[0]]
+        text = f"The level you gave {self.catalogue.labels[past]}, the fewest edits from this"
+        return Statement("history", text, (self.data.items[past],))
 
 
 def _best(similarities: Float64, preferences: Float64) -> Int64:

@@ -1,32 +1,33 @@
 """The baseline that ignores the item."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from kgmotif.arrays import Int32
-from kgmotif.models.histories import History
-from kgmotif.models.rating.rater import Rater, Ratings
-from kgmotif.models.reasons import Reason, Terms
+from kgmotif.data.interactions import Interactions
+from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.rating.rater import Ratings, RatingScorer
+from kgmotif.models.scorer import NoSettings
 from kgmotif.models.storage import State
+from kgmotif.models.user_batch import UserBatch
 
 
-class UsualRating(Rater):
+class UsualRatingScorer(RatingScorer[NoSettings]):
     """Expects the user's mean rating, and predicts their most common one."""
 
     name = "usual-rating"
 
-    def _fit(self) -> State:
-        return {"mean": float(np.average(self.levels, weights=self._level_counts))}
+    def learn(self) -> State:
+        return {"mean": float(np.average(self.scale.levels, weights=self.level_counts))}
 
-    def _mean(self, history: History) -> float:
-        return float(history.ratings.mean() if len(history.items) else self.parameters["mean"])
+    def rate(self, rated: Interactions, items: Int32) -> Ratings:
+        commonest = self.scale.levels[self.level_preferences(rated).argmax()]
+        return Ratings(np.full(len(items), self._mean(rated)), np.full(len(items), commonest))
 
-    def _rate(self, history: History, items: Int32) -> Ratings:
-        commonest = self.levels[self._preferences(history).argmax()]
-        return Ratings(np.full(len(items), self._mean(history)), np.full(len(items), commonest))
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        rated = user.events.rated()
+        text = "Your mean rating" if len(rated) else "The mean of all ratings"
+        values = np.full((len(items), 1), self._mean(rated))
+        return [WordedContributions(values, lambda row, key: Statement("prior", text))]
 
-    def terms(self, history: History, items: Int32) -> Iterable[list[Terms]]:
-        rated = history.rated()
-        text = "Your mean rating" if len(rated.items) else "The mean of all ratings"
-        return [[Terms.only(Reason("prior", text, self._mean(rated)))] for _ in items]
+    def _mean(self, rated: Interactions) -> float:
+        return float(rated.ratings.mean() if len(rated) else self.parameters["mean"])

@@ -1,197 +1,125 @@
-"""Fitting `taste`: vectors first, then the weights of all terms on events held back from them."""
+"""Fitting `taste`, in two stages.
 
-from typing import TYPE_CHECKING
+First the terms learn from all but some held-out events, and stacking sets their weights on those.
+Then they learn from all events.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from kgmotif import progress
 from kgmotif.arrays import Float64, Int32, Int64, Rows
-from kgmotif.compiled import in_threads, one_blas_thread, slices
-from kgmotif.models.ranking import top_items
+from kgmotif.compiled import one_blas_thread
+from kgmotif.data.interactions import Interactions
 from kgmotif.models.storage import State
-from kgmotif.models.taste.blocks import Blocks, sampled_users
-from kgmotif.models.taste.calibration import (
-    CANDIDATES,
-    USUAL_ITEM_WEIGHTS,
-    Example,
-    HeldOut,
-    Weights,
-    fit_weights,
-    hold_out,
-)
-from kgmotif.models.taste.embedding import Features
-from kgmotif.models.taste.kinship import Kinship
-from kgmotif.models.taste.newcomer_fitting import fit_newcomers
-from kgmotif.models.taste.pairs import Pairs
-from kgmotif.models.taste.past import Past
-from kgmotif.models.taste.patterns import PatternTerm, WeighedPatterns
-from kgmotif.models.taste.training import Trainer
-from kgmotif.models.taste.vectors import Vectors
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.models.taste.config import TasteConfig
+from kgmotif.models.taste.stacking import hold_out, stacked_weights
+from kgmotif.models.taste.term import Stage, TermContext
+from kgmotif.models.taste.weighting import Weighting
+from kgmotif.profiles.catalogue import Catalogue
 from kgmotif.profiles.rates import Rates, item_shares, relation_salience
 
-if TYPE_CHECKING:
-    from kgmotif.models.taste.model import Taste
 
-_DECAYS = (0.5, 0.85, 0.97, 0.998)
-_PATTERN_DECAY, _KINSHIP_DECAY = 0.9, 0.6
-# A vector for a rarer fact would act as an item's id. Such facts speak through patterns alone.
-_LEAST_ITEMS_FOR_A_VECTOR = 10
-# The last epochs see the held-back events too, so that no event is lost to the model.
-_SHARE_OF_EPOCHS_ON_ALL_EVENTS = 0.15
-_USERS_TO_LEVEL_BY = 256
-
-
-def fit_taste(model: "Taste") -> State:
-    """All parameters but the users' profiles. `model` has its data and settings.
-
-    The vectors learn from all events, a block at a time. The rest is estimated from a sample of
-    the users, which is all of them unless they have tens of millions of events.
-    """
-    data, schedule, random = model.data, model.schedule, np.random.default_rng(model.seed)
-    is_timed, counts = data.interactions.is_timed, model.item_counts
-    lengths = data.interactions.histories.lengths
-    sample = sampled_users(lengths, random)
-    histories = model.histories_of(sample)
-    histories = histories if is_timed else histories.shuffled(random)
-    held_out = hold_out(histories, is_timed, random)
-    held = _keys(sample, histories.items.keep(~held_out.is_training))
-    past = model.past(histories)
-    earlier_past = model.past(histories.keep(held_out.is_training))
-    liked = histories.items.keep(histories.is_liked)
-    earlier_liked = histories.items.keep(histories.is_liked & held_out.is_training)
-    del histories
-
-    def before_held(users: Int32) -> Past:
-        block = model.histories_of(users)
-        return model.past(block.keep(~np.isin(_keys(users, block.items), held)))
-
-    facts = ItemFacts.of(data)
-    shared = np.flatnonzero(facts.by_fact.lengths >= _LEAST_ITEMS_FOR_A_VECTOR)
-    rarities = np.log1p(len(counts) / facts.by_fact.lengths[shared])
-    layout = {"own": np.flatnonzero(counts), "shared": shared, "rarities": rarities}
-    features = Features.of(facts, **layout)
-    salience = relation_salience(facts, liked)
-    decays = np.array(_DECAYS if is_timed else [1.0])
-    pattern_decay, kinship_decay = (_PATTERN_DECAY, _KINSHIP_DECAY) if is_timed else (1.0, 1.0)
-
-    # Calibration sees nothing that was counted with the held-back events. It would predict them.
-    earlier_counts = counts - np.bincount(held_out.items.values, minlength=len(counts))
-    trainer = Trainer(
-        features, np.maximum(earlier_counts, counts > 0), decays, model.width, schedule, random
-    )
-    first_epochs = int(schedule.epochs * (1 - _SHARE_OF_EPOCHS_ON_ALL_EVENTS))
+def fit_terms(
+    config: TasteConfig,
+    catalogue: Catalogue,
+    events: Interactions,
+    weighting: Weighting,
+    seed: int,
+) -> State:
+    """All parameters of a model but its users' profiles."""
     with one_blas_thread():
-        with progress.task("Training", schedule.epochs) as advance:
-            trainer.train(Blocks(lengths, before_held), range(first_epochs), is_timed, advance)
-            rates = Rates.of(facts, item_shares(earlier_liked, len(counts)), salience)
-            weights = _calibrate(
-                model,
-                held_out,
-                Vectors.of(features, counts, decays, **trainer.tables),
-                Pairs.counted(earlier_past, len(counts), is_timed),
-                Kinship(facts, rates, kinship_decay),
-                model.pattern_term(facts, rates, model.max_facts, pattern_decay),
-                np.log1p(earlier_counts),
-            )
-            everything = Blocks(lengths, lambda users: model.past(model.histories_of(users)))
-            trainer.train(everything, range(first_epochs, schedule.epochs), is_timed, advance)
-        # The optimiser's memory is twice that of the tables.
-        tables = trainer.tables
-        del trainer
-        inputs = Vectors.of(features, counts, decays, **tables).inputs
-        newcomers = fit_newcomers(past, facts, salience, inputs)
-        del inputs
-        parameters = {
-            "fact_keys": facts.keys,
-            "features": layout,
-            "vectors": {**tables, "decays": decays},
-            "pairs": Pairs.counted(past, len(counts), is_timed).to_state(),
-            "rates": {"item_shares": item_shares(liked, len(counts)), "salience": salience},
-            "pattern_decay": pattern_decay,
-            "kinship_decay": kinship_decay,
-            "weights": weights._asdict(),
-            "newcomers": newcomers,
-        }
-        return parameters | {
-            "newcomer_level": _newcomer_level(model.restored(data, parameters), random)
-        }
+        return _Fitting(config, catalogue, events, weighting, seed).run()
 
 
-def _keys(users: Int32, items: Rows) -> Int64:
+class _Fitting:
+    """One fit, with the sample and the held-out events that its two stages share."""
+
+    def __init__(
+        self,
+        config: TasteConfig,
+        catalogue: Catalogue,
+        events: Interactions,
+        weighting: Weighting,
+        seed: int,
+    ) -> None:
+        self.config = config
+        self.catalogue = catalogue
+        self.events = events
+        self.weighting = weighting
+        self.random = np.random.default_rng(seed)
+        self.checkpoints: dict[str, Any] = {}
+        self.users = _sampled_users(events.histories.lengths, config.sample_events, self.random)
+        self.sample = events.select(self.users)
+        if not weighting.is_timed:
+            self.sample = self.sample.shuffled(self.random)
+        self.salience = relation_salience(catalogue.features, _liked(self.sample), config.rates)
+
+    def run(self) -> State:
+        weights = self._first_stage()
+        context = self._context(self.sample, self.catalogue.item_counts)
+        stage = self._stage(self.sample, self.events.select, is_final=True)
+        for term, config in self.config.terms.items():
+            state = term.fit(config, context, stage)
+            own_weights = weights.get(term.name, np.empty(0))
+            context = context.with_term(term(config, context, state, own_weights))
+        return {
+            "config": self.config.to_state(),
+            "fact_keys": context.features.keys,
+            "rates": {"item_shares": context.rates.item_shares, "salience": self.salience},
+            "terms": {term.name: term.to_state() for term in context.terms},
+        }
+
+    def _first_stage(self) -> dict[str, Float64]:
+        """The terms' weights. Nothing here may count a held-out event, or it would predict it."""
+        is_timed = self.weighting.is_timed
+        held_out = hold_out(self.sample, is_timed, self.config.stacking, self.random)
+        held = _pair_keys(self.users, self.sample.histories.keep(held_out.is_held))
+
+        def read_earlier(users: Int32) -> Interactions:
+            events = self.events.select(users)
+            return events.keep(~np.isin(_pair_keys(users, events.histories), held))
+
+        earlier = self.sample.keep(~held_out.is_held)
+        held_counts = np.bincount(held_out.chosen.values, minlength=len(self.catalogue))
+        context = self._context(earlier, self.catalogue.item_counts - held_counts)
+        stage = self._stage(earlier, read_earlier, is_final=False)
+        for term, config in self.config.terms.items():
+            usual = np.array([prior.usual for prior in term.weight_priors(config, context)])
+            if len(usual):
+                state = term.fit(config, context, stage)
+                context = context.with_term(term(config, context, state, usual))
+        return stacked_weights(context, held_out, self.config.stacking)
+
+    def _context(self, sample: Interactions, item_counts: Float64) -> TermContext:
+        features = self.catalogue.features
+        shares = item_shares(_liked(sample), len(self.catalogue), self.config.rates)
+        rates = Rates.of(features, shares, self.salience)
+        return TermContext(self.catalogue, features, item_counts, rates, self.weighting)
+
+    def _stage(
+        self, sample: Interactions, read: Callable[[Int32], Interactions], *, is_final: bool
+    ) -> Stage:
+        def read_weighted(users: Int32) -> Interactions:
+            return self.weighting.weighted(read(users))
+
+        weighted = self.weighting.weighted(sample)
+        return Stage(weighted, read_weighted, is_final, self.random, self.checkpoints)
+
+
+def _liked(events: Interactions) -> Rows:
+    return events.histories.keep(events.is_liked)
+
+
+def _pair_keys(users: Int32, items: Rows) -> Int64:
     """A number for each pair of a user and an item."""
     return users.astype(np.int64)[items.owners] << 32 | items.values
 
 
-def _calibrate(
-    model: "Taste",
-    held_out: HeldOut,
-    vectors: Vectors,
-    pairs: Pairs,
-    kinship: Kinship,
-    patterns: PatternTerm,
-    log_counts: Float64,
-) -> Weights:
-    old = np.flatnonzero(log_counts).astype(np.int32)
-    size, usual = min(CANDIDATES, len(old)), Weights._make([*USUAL_ITEM_WEIGHTS, np.empty(0)])
-    usual_trust = usual.vectors + usual.trust * log_counts
-    usual_priors = usual.bias * vectors.biases + usual.popularity * log_counts
-
-    def examples(part: slice) -> list[Example]:
-        histories = held_out.histories.between(part)
-        past = model.past(histories)
-        affinities = vectors.affinities(past)
-        paired, akin = np.zeros((2, *affinities.shape))
-        pairs.add_scores(paired, past, 1.0)
-        kinship.add_scores(akin, past, 1.0)
-        found = []
-        for row in range(histories.n_users):
-            own, history = affinities[row], histories.one(row)
-            scores = own * usual_trust + usual_priors
-            scores += usual.pairs * paired[row] + usual.kinship * akin[row]
-            seen = history.alone().items
-            items = top_items(scores[None], seen, old, model.tie_places, size).values
-            if (is_chosen := np.isin(items, held_out.items.row(part.start + row))).any():
-                plain = (own, own, paired[row], akin[row], vectors.biases, log_counts)
-                strengths = patterns.strengths(history, items)
-                terms = np.column_stack([*(each[items] for each in plain), strengths])
-                terms[:, Weights._fields.index("trust")] *= log_counts[items]
-                found.append(Example((terms - terms.mean(axis=0)).astype(np.float32), is_chosen))
-        return found
-
-    parts = in_threads(examples, model.blocks(held_out.items.n_rows), "Weighing the terms")
-    return fit_weights(
-        [each for part in parts for each in part],
-        patterns.n_groups,
-        model.data.interactions.is_timed,
-    )
-
-
-def _newcomer_level(model: "Taste", random: np.random.Generator) -> float:
-    """What to add to the scores of new items, so that old ones scored as new keep their odds."""
-    active = np.flatnonzero(model.data.interactions.histories.lengths)
-    histories = model.histories_of(random.permutation(active)[:_USERS_TO_LEVEL_BY])
-    old, gaps = np.flatnonzero(model.item_counts).astype(np.int32), []
-    as_new = model.parts.as_newcomers(old)
-    for part in model.blocks(histories.n_users):
-        past = model.past(histories.between(part))
-        akin = np.zeros((past.items.n_rows, len(model.item_counts)))
-        model.parts.kinship.add_scores(akin, past, model.parts.weights.kinship)
-        ways = (
-            (model.parts.linked(past) + model.parts.old_priors)[:, old],
-            akin[:, old] + as_new.affinities(past) + as_new.priors,
-        )
-        for scores in ways:
-            scores[past.items.owners, np.searchsorted(old, past.items.values)] = -1e3
-        gaps.append(np.subtract(*(np.logaddexp.reduce(scores, axis=1) for scores in ways)))
-    return float(np.median(np.concatenate(gaps)))
-
-
-def weighed_profiles(model: "Taste", users: Int32) -> WeighedPatterns:
-    """What a model with all its other parameters stores of these users."""
-    patterns, by_group = model.parts.patterns, model.parts.weights.strengths
-
-    def mine(part: slice) -> WeighedPatterns:
-        return patterns.mined(model.histories_of(users[part]), by_group)
-
-    return WeighedPatterns.stack(list(in_threads(mine, slices(len(users), 256), "Mining profiles")))
+def _sampled_users(lengths: Int64, n_events: int, random: np.random.Generator) -> Int32:
+    """Everyone, or random users who have about this many events between them."""
+    if lengths.sum() <= n_events:
+        return np.arange(len(lengths), dtype=np.int32)
+    users = random.permutation(len(lengths)).astype(np.int32)
+    return np.sort(users[: np.searchsorted(np.cumsum(lengths[users]), n_events) + 1])

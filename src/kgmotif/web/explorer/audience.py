@@ -11,9 +11,9 @@ import numpy as np
 
 from kgmotif.arrays import Int64
 from kgmotif.mining.pattern import Pattern
-from kgmotif.models.base import Model
 from kgmotif.profiles.mine import mine_profiles
 from kgmotif.profiles.profiles import Profiles
+from kgmotif.recommend.model import Model
 from kgmotif.web.explorer.address import Browsing
 
 # These bound the cost, whatever the size of the model.
@@ -100,7 +100,7 @@ def audience_of(model: Model) -> Audience:
 
 def _survey(model: Model) -> Audience:
     users = list(model.data.users.each(_sample(model)))
-    if model.has_profiles:
+    if model.scorer.has_profiles:
         profiles = model.profiles(users)
     else:
         profiles = mine_profiles(model.data, users=users, max_edges=_MOST_MINED_FACTS)
@@ -110,7 +110,9 @@ def _survey(model: Model) -> Audience:
     for key, strengths in held[:_MOST_PATTERNS]:
         facts = np.array(key, np.int32)
         items = profiles.facts.matching(facts)
-        best = items[np.argsort(-model.item_counts[items], stable=True)[:_EXAMPLES]].tolist()
+        best = items[
+            np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)[:_EXAMPLES]
+        ].tolist()
         shape, share = profiles.facts.pattern(facts).shape, len(items) / len(data.items)
         patterns.append(
             Shared(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kgmotif.models.reasons import Reason
+from kgmotif.explain.results import Reason
 
 _KINDS = ("pattern", "history", "prior", "rest")
 

@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.errors import KgmotifError, listed
+from kgmotif.explain.results import Explanation
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.mining.drawing import Trail
-from kgmotif.models.base import Model
-from kgmotif.models.histories import Events
-from kgmotif.models.rating.rater import Rater
-from kgmotif.models.reasons import Explanation
-from kgmotif.models.requests import People
-from kgmotif.models.steering.options import SteeringOptions
+from kgmotif.models.rating.rater import RatingScorer
+from kgmotif.models.user_batch import UserBatch
 from kgmotif.profiles.profile import UserPattern
+from kgmotif.recommend.model import Model, recommender_of
+from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.web.explorer.address import View, key_of
 from kgmotif.web.explorer.bars import Scale
 from kgmotif.web.explorer.paths import trail_of
@@ -64,9 +63,9 @@ class PersonPage:
 def person_page(now: Snapshot, view: View) -> PersonPage:
     model = now.model
     person = _visitor(model, view) if view.user is None else now.person(view.user)
-    patterns = model.profile(person).patterns if model.has_profiles else []
+    patterns = model.profile(person).patterns if model.scorer.has_profiles else []
     # A link may outlive a pattern, and then says nothing of it.
-    by_key = {key_of(pattern): pattern for pattern in patterns if model.can_reweigh}
+    by_key = {key_of(pattern): pattern for pattern in patterns if model.scorer.can_reweigh}
     weights: SteeringOptions = {
         "mute": [by_key[key] for key in view.mute if key in by_key],
         "boost": [by_key[key] for key in view.boost if key in by_key],
@@ -75,7 +74,9 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
     try:
         shown = _ranked(model, person, steering)
         names = filter(None, [view.require.strip(), view.exclude.strip()])
-        problem = " ".join(text for name in names for text in model.selector.warnings(name))
+        problem = " ".join(
+            text for name in names for text in recommender_of(model).selector.warnings(name)
+        )
     except KgmotifError as error:
         steering = weights
         problem = f"{error} The filters are ignored."
@@ -95,7 +96,7 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
     chosen = explained.get(view.why or next(iter(shown), ""))
     return PersonPage(
         past=_past(model, person),
-        n_past=len(person.histories.items.values),
+        n_past=len(person.events),
         cards=[(pattern, _examples(model, pattern)) for pattern in patterns[:_MOST_PATTERNS]],
         n_patterns=len(patterns),
         is_steered=is_steered,
@@ -109,12 +110,14 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
     )
 
 
-def _visitor(model: Model, view: View) -> People:
+def _visitor(model: Model, view: View) -> UserBatch:
     items = list(dict.fromkeys(view.item))
     ratings, times = np.full(len(items), np.nan), np.arange(len(items), dtype=np.float64)
-    if isinstance(model, Rater):
-        ratings[:] = [model.levels[0 if item in view.dislike else -1] for item in items]
-    return model.person(Events(model.data.items.require("item", items), ratings, times))
+    if isinstance(model.scorer, RatingScorer):
+        ratings[:] = [
+            model.scorer.scale.levels[0 if item in view.dislike else -1] for item in items
+        ]
+    return model.scorer.visitor(model.data.items.require("item", items), ratings, times)
 
 
 def _filters(view: View) -> SteeringOptions:
@@ -122,7 +125,7 @@ def _filters(view: View) -> SteeringOptions:
     return {"require": require, "exclude": exclude, "diversity": view.diversity}
 
 
-def _ranked(model: Model, person: People, steering: SteeringOptions) -> dict[str, str]:
+def _ranked(model: Model, person: UserBatch, steering: SteeringOptions) -> dict[str, str]:
     """The labels of the list's items, by id."""
     rows = model.recommendations(person, reasons=False, **steering)
     return {row["item"]: row["label"] for row in rows}
@@ -136,11 +139,13 @@ def _moves(before: list[str], after: list[str]) -> dict[str, int | None]:
     return {item: move for item, move in moves.items() if move != 0}
 
 
-def _past(model: Model, person: People) -> list[Past]:
-    history, latest = person.histories.one(0), slice(None, -_MOST_PAST - 1, -1)
+def _past(model: Model, person: UserBatch) -> list[Past]:
+    history, latest = person.events, slice(None, -_MOST_PAST - 1, -1)
     return [
         Past(model.data.items[item], model.data.item_labels[item], None if np.isnan(r) else r)
-        for item, r in zip(history.items[latest].tolist(), history.ratings[latest], strict=True)
+        for item, r in zip(
+            history.histories.values[latest].tolist(), history.ratings[latest], strict=True
+        )
     ]
 
 

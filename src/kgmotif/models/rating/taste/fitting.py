@@ -8,7 +8,7 @@ import numpy as np
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
 from kgmotif.compiled import in_threads, one_blas_thread, slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.models.histories import Histories, History
+from kgmotif.data.interactions import Interactions
 from kgmotif.models.rating.scale import Scale
 from kgmotif.models.rating.taste.factors import Factorisation, Factors, refine
 from kgmotif.models.rating.taste.levels import USUAL_WEIGHTS, fit_level_weights
@@ -49,7 +49,9 @@ def shared_of(facts: ItemFacts, parameters: State) -> Shared:
     )
 
 
-def fit_taste_rating(data: Dataset, rated: Histories, scale: Scale, width: int, seed: int) -> State:
+def fit_taste_rating(
+    data: Dataset, rated: Interactions, scale: Scale, width: int, seed: int
+) -> State:
     # BLAS gains nothing on these small products, and its threads would crowd ours.
     with one_blas_thread():
         return _Fitting(data, rated, scale, width, np.random.default_rng(seed)).run()
@@ -57,18 +59,23 @@ def fit_taste_rating(data: Dataset, rated: Histories, scale: Scale, width: int, 
 
 class _Fitting:
     def __init__(
-        self, data: Dataset, rated: Histories, scale: Scale, width: int, random: np.random.Generator
+        self,
+        data: Dataset,
+        rated: Interactions,
+        scale: Scale,
+        width: int,
+        random: np.random.Generator,
     ) -> None:
         # Shuffled, so that neither the held-back ratings nor any sum depends on the rows' order.
         self.rated, self.scale = rated.shuffled(random), scale
         self.standard = Standard.of(self.rated.ratings)
         every_fact = ItemFacts.of(data)
         self.facts = ItemFacts.of(data, every_fact.keys[every_fact.by_fact.lengths >= 2])
-        counts = np.bincount(rated.items.values, minlength=len(data.items)).astype(np.float64)
+        counts = np.bincount(rated.histories.values, minlength=len(data.items)).astype(np.float64)
         self.variances = fact_variances(self.facts, counts)
-        is_held = _held_back(self.rated.items, random)
+        is_held = _held_back(self.rated.histories, random)
         self.earlier, self.held = self.rated.keep(~is_held), self.rated.keep(is_held)
-        self.state = Factorisation.start(rated.n_users, len(data.items), width, random)
+        self.state = Factorisation.start(rated.n_histories, len(data.items), width, random)
 
     def run(self) -> State:
         ridges, level_weights = Ridges(), USUAL_WEIGHTS
@@ -85,12 +92,14 @@ class _Fitting:
             level_weights = self._level_weights(self._predictor(parameters, ridges))
         return self._learn(self.rated, ridges, _LATER_SWEEPS) | {"level_weights": level_weights}
 
-    def _observed(self, rated: Histories) -> Observed:
-        return Observed(rated.items.owners, rated.items.values, self.standard.values(rated.ratings))
+    def _observed(self, rated: Interactions) -> Observed:
+        return Observed(
+            rated.histories.owners, rated.histories.values, self.standard.values(rated.ratings)
+        )
 
     def _offsets(self, observed: Observed, ridges: Ridges) -> Offsets:
         return fit_offsets(
-            observed, self.rated.n_users, self.facts, self.variances, ridges.item, ridges.fact
+            observed, self.rated.n_histories, self.facts, self.variances, ridges.item, ridges.fact
         )
 
     def _residuals(self, observed: Observed, offsets: Offsets) -> Float64:
@@ -101,7 +110,7 @@ class _Fitting:
         offsets = self._offsets(self._observed(self.earlier), ridges)
         return float((self._residuals(self._observed(self.held), offsets) ** 2).mean())
 
-    def _learn(self, rated: Histories, ridges: Ridges, sweeps: int) -> State:
+    def _learn(self, rated: Interactions, ridges: Ridges, sweeps: int) -> State:
         observed = self._observed(rated)
         offsets = self._offsets(observed, ridges)
         residuals = observed._replace(values=self._residuals(observed, offsets))
@@ -120,12 +129,12 @@ class _Fitting:
         shared = shared_of(self.facts, parameters | {"ridges": ridges._asdict()})
         return Predictor(shared, self.scale, self.standard, self.earlier)
 
-    def _for_held(self, predict: Callable[[History, Int32], Float64]) -> Float64:
+    def _for_held(self, predict: Callable[[Interactions, Int32], Float64]) -> Float64:
         """`predict` gets a user's earlier ratings and held-back items, and gives a row an item."""
-        users = np.flatnonzero(self.held.items.lengths)
+        users = np.flatnonzero(self.held.histories.lengths)
 
         def predict_part(part: slice) -> list[Float64]:
-            return [predict(self.earlier.one(u), self.held.items.row(u)) for u in users[part]]
+            return [predict(self.earlier.one(u), self.held.histories.row(u)) for u in users[part]]
 
         parts = in_threads(predict_part, slices(len(users), 64), "Choosing regularisation")
         return np.concatenate([each for part in parts for each in part])
@@ -135,7 +144,7 @@ class _Fitting:
         return float(((predictor.bent(sums) - self.held.ratings) ** 2).mean())
 
     def _level_weights(self, predictor: Predictor) -> Float64:
-        def terms(past: History, items: Int32) -> Float64:
+        def terms(past: Interactions, items: Int32) -> Float64:
             personal = predictor.personal(past)
             return predictor.level_terms(past, personal, items, predictor.expected(personal, items))
 

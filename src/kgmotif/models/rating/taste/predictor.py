@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.models.histories import Histories, History
+from kgmotif.data.interactions import Interactions
 from kgmotif.models.rating.scale import Scale
 from kgmotif.models.rating.taste.levels import Spread, level_terms
 from kgmotif.models.rating.taste.personal import Personal, Shared, fit_personal, predict
@@ -39,11 +39,11 @@ class Predictor:
     shared: Shared
     scale: Scale
     standard: Standard
-    rated: Histories
+    rated: Interactions
 
-    def personal(self, history: History) -> Personal:
+    def personal(self, history: Interactions) -> Personal:
         values = self.standard.values(history.ratings)
-        return fit_personal(self.shared, history.items, values, MIN_PATTERN_COUNT)
+        return fit_personal(self.shared, history.histories.values, values, MIN_PATTERN_COUNT)
 
     def expected(self, personal: Personal, items: Int32) -> Float64:
         return self.bent(self.sums(personal, items))
@@ -62,9 +62,12 @@ class Predictor:
         return np.asarray(inner + (sums - inner) / (1 + np.abs(sums - inner) / bend))
 
     def level_terms(
-        self, history: History, personal: Personal, items: Int32, expected: Float64
+        self, history: Interactions, personal: Personal, items: Int32, expected: Float64
     ) -> Float64:
-        residuals = self.standard.values(history.ratings) - self.shared.item_offsets[history.items]
+        residuals = (
+            self.standard.values(history.ratings)
+            - self.shared.item_offsets[history.histories.values]
+        )
         unexplained = float(personal.weights @ residuals)
         noise = (unexplained + _NOISE_DOUBT * _USUAL_NOISE) / (len(residuals) + _NOISE_DOUBT)
         counts = self.scale.counts(history.ratings)
@@ -77,7 +80,7 @@ class Predictor:
     def _level_counts(self) -> Float64:
         """How often each item (row) got each level (column)."""
         n_items, n_levels = self.shared.by_item.n_rows, len(self.scale.levels)
-        items, levels = self.rated.items.values, self.scale.nearest(self.rated.ratings)
+        items, levels = self.rated.histories.values, self.scale.nearest(self.rated.ratings)
         counts = np.bincount(items.astype(np.int64) * n_levels + levels, None, n_items * n_levels)
         return counts.reshape(-1, n_levels).astype(np.float64)
 

@@ -1,0 +1,8 @@
+"""From the contributions to a score to the reasons that a person reads.
+
+reasons     the entry: the reasons of some items for one user
+choosing    which contributions to show, and which to sum up as the rest
+wording     the sentence for a past item, a pattern or a prior
+results     `Reason`, `Note` and `Explanation`, as callers get them
+why_not     the notes on what keeps an item off a list
+"""

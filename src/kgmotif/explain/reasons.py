@@ -1,0 +1,119 @@
+"""The reasons of some items for one user: contributions are grouped by key, chosen and worded."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+import numpy as np
+
+from kgmotif.arrays import Int32
+from kgmotif.explain.choosing import Candidates, choose_reasons
+from kgmotif.explain.results import Reason
+from kgmotif.explain.wording import Wording
+from kgmotif.models.contributions import (
+    Contributions,
+    EventContributions,
+    PatternContributions,
+    PriorContributions,
+    WordedContributions,
+    summed,
+)
+from kgmotif.models.user_batch import UserBatch
+
+_MOST_PATTERNS = 3
+_MOST_PAST_ITEMS = 2
+
+
+def reasons_of(
+    contributions: Sequence[Contributions],
+    user: UserBatch,
+    items: Int32,
+    wording: Wording,
+    *,
+    detailed: bool,
+) -> list[list[Reason]]:
+    """For each item, reasons whose contributions add up to its score.
+
+    Args:
+        contributions: What `Scorer.contributions` gives for this one user and these items.
+        detailed: Whether to give more reasons, and those that count against an item too.
+    """
+    item_list = items.tolist()
+    # Each of these gives the candidates of one kind for an item's row.
+    kinds: list[Callable[[int], Candidates]] = []
+    for part in contributions:
+        if isinstance(part, PatternContributions):
+            kinds.append(_patterns(part, user, wording))
+    by_event = summed(contributions, EventContributions)
+    if by_event is not None:
+        kinds.append(_past_items(by_event, user, item_list, wording))
+    worded = [part for part in contributions if isinstance(part, WordedContributions)]
+    kinds += [partial(_statements, part) for part in worded if part.limit is not None]
+    priors = summed(contributions, PriorContributions)
+
+    reasons = []
+    for row, item in enumerate(item_list):
+        always_shown = [
+            reason for part in worded if part.limit is None for reason in _all_of(part, row)
+        ]
+        if priors is not None:
+            always_shown.append(wording.prior(item, float(priors.values[row, 0])))
+        groups = [candidates(row) for candidates in kinds]
+        reasons.append(choose_reasons(groups, always_shown, detailed=detailed))
+    return reasons
+
+
+def _patterns(
+    part: PatternContributions, user: UserBatch, wording: Wording
+) -> Callable[[int], Candidates]:
+    # A pattern adds the same to every item that matches it, so it is worded once.
+    @cache
+    def word(key: int, weight: float) -> Reason:
+        factor = 1.0 if part.factors is None else float(part.factors[key])
+        return wording.pattern(user.events, part.patterns.row(key), weight, factor)
+
+    def candidates(row: int) -> Candidates:
+        values = part.values[row]
+        importance = np.abs(values) if wording.tells_both_signs else None
+        return Candidates(
+            values, lambda key: word(key, float(values[key])), _MOST_PATTERNS, importance
+        )
+
+    return candidates
+
+
+def _past_items(
+    part: EventContributions, user: UserBatch, items: list[int], wording: Wording
+) -> Callable[[int], Candidates]:
+    is_poor = ~user.events.is_liked
+
+    def candidates(row: int) -> Candidates:
+        values = part.values[row]
+
+        def word(event: int) -> Reason:
+            return wording.past_item(user.events, event, items[row], float(values[event]))
+
+        if wording.tells_both_signs:
+            return Candidates(values, word, _MOST_PAST_ITEMS, importance=np.abs(values))
+        return Candidates(values, word, _MOST_PAST_ITEMS, is_poor=is_poor)
+
+    return candidates
+
+
+def _statements(part: WordedContributions, row: int) -> Candidates:
+    def word(key: int) -> Reason:
+        statement = part.describe(row, key)
+        assert statement is not None
+        return Reason.of(statement, float(part.values[row, key]))
+
+    assert part.limit is not None
+    importance = None if part.importance is None else part.importance[row]
+    return Candidates(part.values[row], word, part.limit, importance)
+
+
+def _all_of(part: WordedContributions, row: int) -> list[Reason]:
+    reasons = []
+    for key, value in enumerate(part.values[row].tolist()):
+        statement = part.describe(row, key)
+        if statement is not None:
+            reasons.append(Reason.of(statement, value))
+    return reasons

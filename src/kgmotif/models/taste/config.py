@@ -1,0 +1,56 @@
+"""The one config of a `taste` model: every constant that affects a score, stored in its file.
+
+So a saved model keeps its scores when the defaults change.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgmotif.errors import ModelFileError
+from kgmotif.models.storage import State, config_from_state, config_to_state
+from kgmotif.models.taste.settings import TasteSettings
+from kgmotif.models.taste.stacking import StackingConfig
+from kgmotif.models.taste.term import Term
+from kgmotif.models.taste.terms import TERMS
+from kgmotif.models.taste.weighting import WeightingConfig
+from kgmotif.profiles.catalogue import Catalogue
+from kgmotif.profiles.rates import RatesConfig
+
+
+@dataclass(frozen=True)
+class TasteConfig:
+    """The constants of the steps that all terms share, and those of each term.
+
+    Attributes:
+        terms: The classes of the model's terms, in order, each with its config.
+        sample_events: With more events, all but the embeddings learn from a sample of this many.
+    """
+
+    weighting: WeightingConfig
+    terms: dict[type[Term[Any]], Any]
+    rates: RatesConfig = field(default_factory=RatesConfig)
+    stacking: StackingConfig = field(default_factory=StackingConfig)
+    sample_events: int = 32_000_000
+
+    @staticmethod
+    def suited_to(settings: TasteSettings, catalogue: Catalogue) -> "TasteConfig":
+        """The config of a new fit."""
+        weighting = WeightingConfig(catalogue.data.interactions.is_timed)
+        terms = {term: term.configure(settings, catalogue.item_counts) for term in TERMS}
+        return TasteConfig(weighting, terms)
+
+    def to_state(self) -> State:
+        """JSON values, with the terms by name."""
+        terms = {term.name: config_to_state(config) for term, config in self.terms.items()}
+        return config_to_state(self) | {"terms": terms}
+
+    @staticmethod
+    def from_state(state: State) -> "TasteConfig":
+        """The reverse of `to_state`. A file that predates a term goes on without it."""
+        known = {term.name: term for term in TERMS}
+        terms = {}
+        for name, stored in state["terms"].items():
+            if name not in known:
+                raise ModelFileError(f"The model has the term {name!r}. Upgrade kgmotif.")
+            terms[known[name]] = config_from_state(known[name].config_class, stored)
+        return config_from_state(TasteConfig, state | {"terms": terms})

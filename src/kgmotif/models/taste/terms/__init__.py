@@ -1,0 +1,25 @@
+"""The terms of the score of `taste`, a file for each. `models.taste.term` says how to write one."""
+
+from typing import Any
+
+from kgmotif.models.taste.term import Term
+from kgmotif.models.taste.terms import (
+    cold_start,
+    content_similarity,
+    cooccurrence,
+    demographic_prior,
+    item_embeddings,
+    item_prior,
+    pattern_weights,
+)
+
+TERMS: list[type[Term[Any]]] = [
+    item_embeddings.ItemEmbeddings,
+    cooccurrence.Cooccurrence,
+    content_similarity.ContentSimilarity,
+    item_prior.ItemPrior,
+    pattern_weights.PatternWeights,
+    cold_start.ColdStartItems,
+    demographic_prior.DemographicPrior,
+]
+"""The terms of a new model, in the order in which they are fitted and added."""

@@ -1,0 +1,116 @@
+"""The term for someone with no history: what the users who share their facts choose."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.compiled import slices
+from kgmotif.data.users import LEAST_GROUP, UserFacts
+from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.taste.term import Term, TermContext, WeightPrior
+from kgmotif.models.user_batch import UserBatch
+
+_MEMBERS_AT_ONCE = 10_000
+_MOST_REASONS = 2
+
+
+@dataclass(frozen=True)
+class DemographicPriorConfig:
+    """The constants of `DemographicPrior`.
+
+    Attributes:
+        shrinkage: Imagined choices at the audience's rate, which keep a group from saying much.
+    """
+
+    shrinkage: float = 20.0
+
+
+class DemographicPrior(Term[DemographicPriorConfig]):
+    """Each of a user's facts adds the log of an item's lift in the group that shares the fact.
+
+    A group is the users with events who have the fact. A small one adds nothing, as it could tell
+    of one person. From a user's first event on, only the history counts.
+    """
+
+    name = "demographic_prior"
+    config_class = DemographicPriorConfig
+
+    @classmethod
+    def weight_priors(
+        cls, config: DemographicPriorConfig, context: TermContext
+    ) -> list[WeightPrior]:
+        return []
+
+    def add_scores(self, scores: Float64, users: UserBatch) -> None:
+        if self.context.catalogue.data.user_facts is None:
+            return
+        for person in np.flatnonzero(users.events.histories.lengths == 0).tolist():
+            for group in self._groups_of(users.one(person)):
+                scores[person] += self._log_lifts(*self._choices(group))
+
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        groups = self._groups_of(user)
+        if not groups:
+            return []
+        choices = [self._choices(group) for group in groups]
+        chosen = np.column_stack([counts[items] for counts, _ in choices])
+        expected = np.column_stack([counts[items] for _, counts in choices])
+
+        def describe(row: int, key: int) -> Statement:
+            size = len(self._members.row(groups[key]))
+            group = f"{size:,} users with {self._facts.texts[groups[key]]}"
+            # A group that chooses little can favour an item that few of its members chose.
+            text = f"Chosen by {chosen[row, key]:,} of the {group}"
+            return Statement("prior", f"{text} ({expected[row, key]:,.1f} expected)")
+
+        return [WordedContributions(self._log_lifts(chosen, expected), describe, _MOST_REASONS)]
+
+    def _groups_of(self, user: UserBatch) -> list[int]:
+        """The facts that speak for one user."""
+        index = int(user.indices[0])
+        if index < 0 or len(user.events) or self.context.catalogue.data.user_facts is None:
+            return []
+        return [
+            fact
+            for fact in self._facts.by_user.row(index).tolist()
+            if len(self._members.row(fact)) >= LEAST_GROUP and fact not in user.small_groups
+        ]
+
+    def _choices(self, group: int) -> tuple[Int32, Float64]:
+        """How often a group chose each item, and how often it would have if it chose as all do."""
+        counts = self._counts(group)
+        everyone = self.context.item_counts
+        return counts, counts.sum() * (everyone / everyone.sum())
+
+    def _log_lifts(self, chosen: Int32, expected: Float64) -> Float64:
+        shrinkage = self.config.shrinkage
+        return np.asarray(np.log((chosen + shrinkage) / (expected + shrinkage)))
+
+    def _counts(self, group: int) -> Int32:
+        if group in self._of_large_groups:
+            return self._of_large_groups[group]
+        histories = self.context.catalogue.data.interactions.histories
+        members = self._members.row(group)
+        counts = np.zeros(len(self.context.catalogue), np.int32)
+        for part in slices(len(members), _MEMBERS_AT_ONCE):
+            counts += np.bincount(histories.take(members[part]).values, minlength=len(counts))
+        # Only large groups are kept, so that memory stays below that of their events.
+        if counts.sum() >= len(counts):
+            self._of_large_groups[group] = counts
+        return counts
+
+    @cached_property
+    def _of_large_groups(self) -> dict[int, Int32]:
+        return {}
+
+    @property
+    def _facts(self) -> UserFacts:
+        facts = self.context.catalogue.data.user_facts
+        assert facts is not None
+        return facts
+
+    @cached_property
+    def _members(self) -> Rows:
+        return self._facts.groups(self.context.catalogue.data.interactions)

@@ -1,0 +1,67 @@
+"""The people whom a scorer is asked about."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Indices, Int32
+from kgmotif.compiled import slices
+from kgmotif.data.interactions import Interactions
+
+# Scores are computed for about this many user-item pairs at a time.
+_PAIRS_A_BLOCK = 1 << 22
+# A block reads every item's vector once, so a few users cost nearly as much as this many.
+_LEAST_USERS_A_BLOCK = 16
+_MOST_USERS_A_BLOCK = 128
+
+
+class UserBatch(NamedTuple):
+    """Some people's histories, with each item once and the oldest first.
+
+    Attributes:
+        events: A history for each person.
+        indices: For each, the user of the training data whose whole history this is, or else -1.
+            A scorer may have stored something for such a user.
+        names: The people's ids, if `indices` do not tell them.
+        small_groups: Facts about users that deletions have left too few people with.
+    """
+
+    events: Interactions
+    indices: Int32
+    names: pl.Series | None = None
+    small_groups: tuple[int, ...] = ()
+
+    @staticmethod
+    def of_visitors(events: Interactions) -> "UserBatch":
+        """People who are known by nothing but these histories."""
+        return UserBatch(events, np.full(events.n_histories, -1, np.int32))
+
+    @property
+    def size(self) -> int:
+        """The number of people."""
+        return len(self.indices)
+
+    @property
+    def ids(self) -> pl.Series:
+        """Each person's id. It is null for someone who is known only by a history."""
+        if self.names is not None:
+            return self.names
+        if (self.indices >= 0).all():
+            return self.events.users.take(self.indices)
+        return pl.Series([None] * self.size, dtype=pl.String)
+
+    def select(self, people: Indices | slice) -> "UserBatch":
+        """Some of the people."""
+        names = None if self.names is None else self.names[people]
+        return UserBatch(self.events.select(people), self.indices[people], names, self.small_groups)
+
+    def one(self, person: int) -> "UserBatch":
+        """One of the people, as a batch."""
+        return self.select(slice(person, person + 1))
+
+
+def user_blocks(n_users: int, n_items: int) -> list[slice]:
+    """Ranges of users whose scores for the whole catalogue may be held at once."""
+    size = _PAIRS_A_BLOCK // n_items
+    return slices(n_users, min(max(size, _LEAST_USERS_A_BLOCK), _MOST_USERS_A_BLOCK))

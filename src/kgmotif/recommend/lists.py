@@ -1,0 +1,134 @@
+"""Recommending: score a block of users, rank their items, and give each item its reasons."""
+
+from collections.abc import Generator
+from contextlib import closing
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from pydantic_core import to_json
+
+from kgmotif.arrays import Float64, Int32, Int64, Rows, offsets_of
+from kgmotif.compiled import in_threads
+from kgmotif.data.dataset import Dataset
+from kgmotif.explain.results import Reason
+from kgmotif.models.user_batch import UserBatch, user_blocks
+from kgmotif.recommend.requests import Request
+from kgmotif.recommend.scoring import are_few, score_table
+
+_PATTERN = pl.Struct(
+    {
+        "text": pl.String,
+        "count": pl.Int64,
+        "support": pl.Float64,
+        "nodes": pl.List(
+            pl.Struct({"term": pl.String, "label": pl.String, "abstract": pl.Boolean})
+        ),
+        "edges": pl.List(
+            pl.Struct({"source": pl.Int64, "predicate": pl.String, "target": pl.Int64})
+        ),
+        "sparql": pl.String,
+        "catalogue_share": pl.Float64,
+    }
+)
+_REASON = pl.Struct(
+    {
+        "kind": pl.String,
+        "text": pl.String,
+        "contribution": pl.Float64,
+        "evidence": pl.List(pl.String),
+        "pattern": _PATTERN,
+    }
+)
+REASONS = pl.List(_REASON)
+
+
+class Lists(NamedTuple):
+    """Some users' recommendations.
+
+    Attributes:
+        items: A row for each user, best first.
+        scores: Parallel to `items.values`.
+        reasons: Parallel to those too, or empty.
+    """
+
+    data: Dataset
+    users: UserBatch
+    items: Rows
+    scores: Float64
+    reasons: list[list[Reason]]
+
+    def to_frame(self) -> pl.DataFrame:
+        return pl.select(
+            user=self.users.ids.gather(self.items.owners),
+            item=self.data.items.take(self.items.values),
+            rank=pl.Series(self._ranks()),
+            score=pl.Series(self.scores),
+            label=self.data.item_labels.gather(self.items.values),
+        ).with_columns(reasons=self._reasons_column() if self.reasons else pl.lit([], REASONS))
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        users, labels, items = self.users.ids.to_list(), self.data.item_labels, self.items.values
+        plain = [[reason.to_dict() for reason in own] for own in self.reasons]
+        columns = {
+            "user": [users[owner] for owner in self.items.owners.tolist()],
+            "item": self.data.items.each(items),
+            "rank": self._ranks().tolist(),
+            "score": self.scores.tolist(),
+            "label": [labels[item] for item in items.tolist()],
+            "reasons": plain or [[] for _ in items],
+        }
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def _ranks(self) -> Int64:
+        return np.arange(len(self.scores)) - self.items.offsets[self.items.owners] + 1
+
+    def _reasons_column(self) -> pl.Series:
+        # A user's pattern is one reason for several of their items, and is converted once.
+        flat = list(chain.from_iterable(self.reasons))
+        addresses = np.fromiter(map(id, flat), np.int64, len(flat))
+        _, firsts, rows = np.unique(addresses, return_index=True, return_inverse=True)
+        # Polars builds nested values many times faster from JSON than from Python objects.
+        text = to_json(flat[first].to_dict() for first in firsts.tolist())
+        reasons = pl.read_json(text, schema=pl.Schema(_REASON.to_schema())).to_struct().gather(rows)
+        lengths = np.fromiter(map(len, self.reasons), np.int64, len(self.reasons))
+        places = pl.DataFrame({"start": offsets_of(lengths)[:-1], "length": lengths})
+        return places.select(pl.lit(reasons).implode().list.slice("start", "length")).to_series()
+
+
+def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[Lists, None, None]:
+    """The best `k` of the request's items for each of its users, a block of users at a time."""
+    allowed = request.steered.allowed(request.items)
+
+    def rank(block: slice) -> Lists:
+        users = request.users.select(block)
+        scores = _scores_among(request, users, allowed)
+        best = request.steered.best_items(scores, users.events.histories, allowed, k)
+        return Lists(request.scorer.data, users, best, scores[best.owners, best.values], [])
+
+    blocks = user_blocks(request.users.size, len(request.scorer.catalogue))
+    # A notebook keeps the traceback of a Ctrl-C, which would keep the threads too.
+    with closing(in_threads(rank, blocks, "Recommending")) as ranked:
+        for lists in ranked:
+            # Wording is Python's work, which more threads only slow down.
+            yield _with_reasons(request, lists) if with_reasons else lists
+
+
+def _scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
+    """A row of scores for each user, of which only the columns of these items need hold any."""
+    if not are_few(request.scorer, users, len(items)):
+        return request.steered.scores(users)
+    scores = np.zeros((users.size, len(request.scorer.catalogue)))
+    pairs = Rows.of([items] * users.size)
+    table = score_table(request.steered, users, pairs)
+    scores[pairs.owners, pairs.values] = table["score"].to_numpy()
+    return scores
+
+
+def _with_reasons(request: Request, lists: Lists) -> Lists:
+    reasons = []
+    for person in range(lists.users.size):
+        items = lists.items.row(person)
+        reasons += request.reasons(lists.users.one(person), items, detailed=False)
+    return lists._replace(reasons=reasons)

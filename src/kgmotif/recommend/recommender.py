@@ -1,0 +1,47 @@
+"""A scorer, with what the verbs keep between calls."""
+
+from functools import cached_property
+from typing import Any
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.explain.wording import Wording, wording_for
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.recommend.steering.names import FactNames
+from kgmotif.recommend.steering.selection import Selector
+
+
+class Recommender:
+    """What a fitted `Model` holds. Each part is built when a call first needs it.
+
+    Attributes:
+        hidden_users: Deleted users, whom the data holds until the next fit. They get no answers.
+    """
+
+    def __init__(self, scorer: AnyScorer, hidden_users: frozenset[str] = frozenset()) -> None:
+        self.scorer = scorer
+        self.hidden_users = hidden_users
+
+    def with_items(self, data: Dataset) -> "Recommender":
+        """The same for data that has the same events, and more items or facts."""
+        if data is self.scorer.data:
+            return self
+        return Recommender(self.scorer.with_items(data), self.hidden_users)
+
+    @cached_property
+    def wording(self) -> Wording:
+        """The sentences of reasons."""
+        return wording_for(self.scorer)
+
+    @cached_property
+    def names(self) -> FactNames:
+        """The names of all the items' features, also those that came after the fit."""
+        return FactNames(self.scorer.catalogue.features)
+
+    @cached_property
+    def selector(self) -> Selector:
+        """The items that a filter names."""
+        return Selector(self.names, self.scorer.data.item_nodes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy or a pickle needs none of the caches, and cannot hold those of functions.
+        return Recommender, (self.scorer, self.hidden_users)

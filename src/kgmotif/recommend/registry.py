@@ -1,0 +1,86 @@
+"""Models by name, and loading one from its file."""
+
+import inspect
+from typing import get_args
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.errors import InputError, ModelFileError, unknown_name
+from kgmotif.files import PathLike
+from kgmotif.models.storage import State, read_state, reading
+from kgmotif.recommend.builtin import (
+    Ease,
+    ItemKNN,
+    Popularity,
+    ProfileNet,
+    RatingGraph,
+    Taste,
+    TasteRating,
+    UsualRating,
+)
+from kgmotif.recommend.model import (
+    Model,
+    check_fittable,
+    untrained_scorer,
+    with_scorer,
+)
+
+MODELS: dict[str, type[Model]] = {
+    model.scorer_class.name: model
+    for model in (
+        Taste,
+        TasteRating,
+        ProfileNet,
+        RatingGraph,
+        Popularity,
+        ItemKNN,
+        Ease,
+        UsualRating,
+    )
+}
+
+
+def model_named(name: str, *, seed: int = 0) -> Model:
+    """A model by its name, with any settings after a colon. One that needs a seed gets this one.
+
+    >>> model_named("item-knn:neighbours=50,shrinkage=0.5")
+    ItemKNN(neighbours=50, shrinkage=0.5)
+    """
+    name, _, given = name.partition(":")
+    if name not in MODELS:
+        raise unknown_name("model", name, MODELS)
+    parameters = inspect.signature(MODELS[name]).parameters
+    settings: dict[str, object] = {"seed": seed} if "seed" in parameters else {}
+    for key, _, text in (setting.partition("=") for setting in given.split(",") if setting):
+        key = key.strip().replace("-", "_")
+        if key not in parameters:
+            raise unknown_name(f"setting of {name},", key, parameters)
+        kind = (*get_args(parameters[key].annotation), parameters[key].annotation)[0]
+        try:
+            settings[key] = kind(text)
+        except ValueError:
+            raise InputError(
+                f"{key} takes a value of type {kind.__name__}, not {text!r}."
+            ) from None
+    model = MODELS[name](**settings)
+    check_fittable(model)
+    return model
+
+
+def read_model(path: PathLike) -> Model:
+    """The model in a file, without regard to any store."""
+    return model_from_state(read_state(path), path)
+
+
+def model_from_state(state: State, path: PathLike) -> Model:
+    """The model that `read_state` found in a file."""
+    with reading(path):
+        if state["model"] not in MODELS:
+            raise ModelFileError(
+                f"{path} holds a {state['model']!r} model, which needs a newer kgmotif."
+            )
+        model = MODELS[state["model"]](**state["settings"])
+        scorer = untrained_scorer(model, Dataset.from_state(state["data"]))
+        scorer.check_settings(scorer.settings)
+        scorer = scorer.with_parameters({**state["parameters"]})
+        scorer.check_parameters()
+        return with_scorer(model, scorer)

@@ -1,0 +1,86 @@
+"""The scores of given pairs of a user and an item."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int64, Rows
+from kgmotif.compiled import in_threads, slices
+from kgmotif.data.ids import Ids
+from kgmotif.data.tables.reading import Source
+from kgmotif.models.contributions import ITEMS_AT_ONCE
+from kgmotif.models.rating.rater import RatingScorer
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.user_batch import UserBatch, user_blocks
+from kgmotif.recommend.recommender import Recommender
+from kgmotif.recommend.requests import Request, Users, read_pairs
+from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+
+# One item's contributions take as long as this many scores of the catalogue,
+_COST_OF_AN_ITEM = 1000
+# and this many more for each past item.
+_COST_OF_A_PAST_ITEM = 2
+_COST_OF_A_USER = 15_000
+
+
+def score_pairs(
+    recommender: Recommender,
+    pairs: Source,
+    options: SteeringOptions,
+    users_of: Callable[[pl.Series], Users] | None = None,
+) -> pl.DataFrame:
+    """The table of `Model.score`. `users_of` gives the users for their ids, if not the model."""
+    user_ids, item_ids = read_pairs(pairs)
+    distinct = Ids(user_ids.unique(maintain_order=True))
+    users = users_of(distinct.text) if users_of else distinct.text
+    request = Request.of(recommender, options, users=users, items=item_ids)
+    pairs_by_user = Rows.group(distinct.find(user_ids), np.arange(len(item_ids)), len(distinct))
+
+    def score_block(block: slice) -> pl.DataFrame:
+        offsets, rows = pairs_by_user.take(np.arange(block.start, block.stop))
+        items = Rows(offsets, request.items[rows])
+        return score_table(request.steered, request.users.select(block), items)
+
+    blocks = user_blocks(len(distinct), len(request.scorer.catalogue))
+    scores = pl.concat(in_threads(score_block, blocks, "Scoring"))
+    return scores[np.argsort(pairs_by_user.values)].select(user_ids, item_ids, pl.all())
+
+
+def score_items(request: Request) -> pl.DataFrame:
+    """The table of `Model.score_items`."""
+    scores = score_table(request.steered, request.users, Rows.of([request.items]))
+    user = pl.lit(request.users.ids[0], pl.String).alias("user")
+    items = request.scorer.data.items.take(request.items).alias("item")
+    return scores.select(user, items, pl.all())
+
+
+def score_table(steered: SteeredScorer, users: UserBatch, items: Rows) -> pl.DataFrame:
+    """A row for each of `items`, which has a list for each user. A rater adds its ratings."""
+    scorer = steered.scorer
+    if isinstance(scorer, RatingScorer):
+        expected, predicted, probabilities = scorer.rate_each(users, items)
+        columns = {"score": expected, "expected": expected, "predicted": predicted}
+        if probabilities is not None:
+            for level, column in zip(scorer.scale.levels, probabilities.T, strict=True):
+                columns[f"p_{level:.10g}"] = column
+        return pl.DataFrame(columns)
+    if not are_few(scorer, users, items.lengths):
+        return pl.DataFrame({"score": steered.scores(users)[items.owners, items.values]})
+    sums = [np.empty(0)]
+    for person in range(users.size):
+        own = items.row(person)
+        for chunk in slices(len(own), ITEMS_AT_ONCE):
+            parts = steered.contributions(users.one(person), own[chunk])
+            sums.append(np.sum([part.values.sum(axis=1) for part in parts], axis=0))
+    return pl.DataFrame({"score": np.concatenate(sums)})
+
+
+def are_few(scorer: AnyScorer, users: UserBatch, n_items: Int64 | int) -> bool:
+    """Whether this many items for each user are quicker to score than the catalogue."""
+    if not scorer.has_costly_scores:
+        return False
+    of_an_item = _COST_OF_AN_ITEM + _COST_OF_A_PAST_ITEM * users.events.histories.lengths
+    cost = int((n_items * of_an_item + _COST_OF_A_USER).sum())
+    return cost < users.size * len(scorer.catalogue)

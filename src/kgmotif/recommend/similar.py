@@ -1,0 +1,113 @@
+"""The items most like one item.
+
+Two signs are combined: how much choosing the item raises another's score, and their fact overlap.
+The first alone finds what people choose at about the same time, such as the films of one year. The
+second alone finds obscure items with few facts.
+"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.models.ranking import top_items
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.user_batch import UserBatch
+from kgmotif.profiles.catalogue import Catalogue
+from kgmotif.recommend.requests import Request
+from kgmotif.recommend.steering.names import FactNames
+from kgmotif.text import count_of
+
+# An item with this many users is about half trusted.
+_SHRINKAGE = 5
+_FACTS_IN_TEXT = 3
+# A fact that over a third of the catalogue has only pads the text.
+_LEAST_RARITY_IN_TEXT = np.log(3)
+_FACT = pl.Struct(dict.fromkeys(["name", "text", "subject", "predicate", "object"], pl.String()))
+
+
+def similar_items(request: Request, candidates: Int32, k: int) -> pl.DataFrame:
+    """The table of `Model.similar`, for the request's one item."""
+    catalogue = request.scorer.catalogue
+    item = int(request.items[0])
+    likeness = _likeness(request.scorer, item)
+    allowed = request.steered.allowed(candidates)
+    allowed = allowed[likeness[allowed] > 0]
+    itself = Rows.of([request.items])
+    best = top_items(
+        likeness[None], itself, allowed, catalogue.tie_places, min(k, len(allowed))
+    ).values
+    shared = [_shared(catalogue, item, other) for other in best.tolist()]
+    names = request.recommender.names
+    return pl.DataFrame(
+        {
+            "item": catalogue.data.items.take(best),
+            "rank": np.arange(len(best)) + 1,
+            "score": likeness[best],
+            "label": catalogue.data.item_labels.gather(best),
+            "text": pl.Series([_text(catalogue, facts) for facts in shared], dtype=pl.String),
+            "facts": pl.Series(
+                [_described(names, facts) for facts in shared], dtype=pl.List(_FACT)
+            ),
+        }
+    )
+
+
+def _likeness(scorer: AnyScorer, item: int) -> Float64:
+    """From 0 to 1. Where one sign says nothing, the other decides."""
+    counts = scorer.catalogue.item_counts
+    trust = (counts + 1) / (counts + 1 + _SHRINKAGE)
+    signs = [_lifts(scorer, item) * trust, scorer.catalogue.overlap.with_all(item) * (1 + trust)]
+    for sign in signs:
+        sign[item] = 0
+    # A mean of square roots favours the items that both signs speak for.
+    roots = [np.sqrt(sign / sign.max()) for sign in signs if sign.any()]
+    return np.asarray(np.mean(roots, axis=0) ** 2) if roots else np.zeros(len(counts))
+
+
+def _lifts(scorer: AnyScorer, item: int) -> Float64:
+    """How much more than most items each gains when an empty history gets this one, top rated."""
+    top_rating = np.array([scorer.catalogue.stats.top_rating])
+    event = scorer.events.of_one(np.array([item], np.int32), top_rating, np.zeros(1))
+    with_and_without = event.take(slice(None), np.array([0, 1, 1]))
+    after, before = scorer.scores(UserBatch.of_visitors(with_and_without))
+    lifts = after - before - np.median(after - before)
+    # Rounding errors must not pass for a sign.
+    return np.where(lifts > 1e-9 * np.abs(before).max(), lifts, 0.0)
+
+
+def _shared(catalogue: Catalogue, item: int, other: int) -> Int32:
+    """The facts that both have, rarest first."""
+    facts = catalogue.features
+    shared = np.intersect1d(facts.by_item.row(item), facts.by_item.row(other), assume_unique=True)
+    return shared[np.argsort(-catalogue.rarities[shared], stable=True)]
+
+
+def _text(catalogue: Catalogue, shared: Int32) -> str:
+    if len(shared) == 0:
+        return "No shared facts; the model finds the two alike"
+    # One fact of each relation first: a director and a genre say more than three keywords.
+    facts = catalogue.features
+    firsts = np.sort(np.unique(facts.relations[shared], return_index=True)[1])
+    worded = shared[:1]
+    for fact in shared[firsts[1:]]:
+        if catalogue.rarities[fact] < _LEAST_RARITY_IN_TEXT:
+            break
+        # A year implies its decade.
+        pairs = (np.array([earlier, fact]) for earlier in worded)
+        if all(len(facts.matching(pair)) < len(facts.by_fact.row(pair[0])) for pair in pairs):
+            worded = np.append(worded, fact)
+        if len(worded) == _FACTS_IN_TEXT:
+            break
+    n_more = len(shared) - len(worded)
+    more = f", and share {count_of(n_more, 'more fact')}" * (n_more > 0)
+    return f"Both are {facts.pattern(worded).phrase}{more}"
+
+
+def _described(names: FactNames, shared: Int32) -> list[dict[str, Any]]:
+    facts = names.facts
+    return [
+        {"name": names.name(one), "text": facts.pattern(one).phrase} | edge
+        for one, edge in zip(shared[:, None], facts.edges.gather(shared).to_list(), strict=True)
+    ]

@@ -1,0 +1,286 @@
+"""From the names that people give facts, such as "actor=adam sandler", to the facts."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Bool, Indices, Int32, Int64
+from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.tables.headers import name_of, singular
+from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
+from kgmotif.mining.pattern import Pattern
+from kgmotif.profiles.facts import ItemFacts
+from kgmotif.recommend.steering.options import Named
+
+AND, BACKWARDS = " & ", "^"
+LIST_MARKS = "|;>,/"
+_MOST_CHOICES = 6
+_NEAR_MATCH_POOL = 300
+_MOST_WARNINGS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Clause(NamedTuple):
+    """One fact of a name, as it was given.
+
+    Attributes:
+        predicate: Its property, if it names one.
+        fact: None if no item has it now.
+        twins: The facts whose text differs from its own only in letter case or spacing.
+    """
+
+    text: str
+    predicate: str | None
+    value: str
+    fact: int | None
+    twins: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class FactNames:
+    """Both ways between facts and their names. "^" marks one that has the item as its object."""
+
+    facts: ItemFacts
+
+    def find(self, named: Named) -> Int32 | None:
+        """The facts that it names, ascending. None, with a warning, if no item has one of them."""
+        clauses = self.clauses(named)
+        absent = [clause for clause in clauses if clause.fact is None]
+        if absent:
+            self.report_absent(absent[0])
+            return None
+        return np.unique(np.array([clause.fact for clause in clauses], np.int32))
+
+    def clauses(self, named: Named) -> list[Clause]:
+        """An unknown property is an error, and an unknown value is not."""
+        if isinstance(named, str):
+            return self._of_text(named)
+        if isinstance(named, Pattern):
+            nodes = [node._asdict() for node in named.nodes]
+            edges = [edge._asdict() for edge in named.edges]
+            return self._of_pattern({"nodes": nodes, "edges": edges})
+        return self._of_pattern(named)
+
+    def report_absent(self, clause: Clause) -> None:
+        """Values come and go, so a rule on one that is gone stands. It is pointed out once.
+
+        A bare value cannot be told from a mistake, and a number that names no range is one.
+        """
+        if clause.text in self._reported:
+            return
+        ranges = self.facts.graph.bins.filter(property=clause.predicate or "")["term"]
+        is_range = clause.value.lower() in ranges.str.to_lowercase().str.replace("^[^:]*:", "")
+        if clause.predicate is None or (len(ranges) and not is_range):
+            raise self.unknown(clause.text)
+        if len(self._reported) < _MOST_WARNINGS:
+            self._reported.add(clause.text)
+            log.warning(str(self.unknown(clause.text)))
+
+    def relations_of(self, clause: Clause) -> list[int]:
+        """Those that its property may stand for, likeliest first. See `ItemFacts.relations`."""
+        if clause.predicate is None:
+            return []
+        forwards = 2 * int(self.facts.graph.properties.find_each([clause.predicate])[0])
+        if forwards < 0:
+            return []
+        return [forwards + 1] if clause.text.startswith(BACKWARDS) else [forwards, forwards + 1]
+
+    def name(self, facts: Indices) -> str:
+        """Text that `find` leads back from."""
+        return AND.join(map(self._name, facts.tolist()))
+
+    def spelt(self, clauses: list[Clause]) -> str:
+        """Like `name`, with the facts that no item has as they were given."""
+        facts = sorted({clause.fact for clause in clauses if clause.fact is not None})
+        absent = [clause.text for clause in clauses if clause.fact is None]
+        return AND.join([*map(self._name, facts), *absent])
+
+    def _name(self, fact: int) -> str:
+        graph, node = self.facts.graph, int(self.facts.nodes[fact])
+        relation, label = int(self.facts.relations[fact]), str(graph.labels[node])
+        namesakes = self.facts.relations[self._with_value(label)]
+        value = label if (namesakes == relation).sum() == 1 else graph.nodes[node]
+        return f"{BACKWARDS * (relation % 2)}{self._property_names[relation // 2]}={value}"
+
+    def _of_text(self, text: str) -> list[Clause]:
+        """A label may itself hold " & ", so each fact takes as many parts as it can."""
+        parts = text.split(AND)
+        found = []
+        while parts:
+            for end in range(len(parts), 0, -1):
+                clauses = self._held(self._clause(AND.join(parts[:end])))
+                if clauses:
+                    break
+            else:
+                later = (place for place, part in enumerate(parts) if place and "=" in part)
+                end = next(later, len(parts))
+                clauses = [self._clause(AND.join(parts[:end]))]
+            found += clauses
+            parts = parts[end:]
+        return found
+
+    def _held(self, clause: Clause) -> list[Clause]:
+        """It with its fact. A list as its cell had it, such as "Beers/Ales", names each part."""
+        if self._candidates(clause):
+            return [self._with_fact(clause)]
+        for mark in LIST_MARKS:
+            parts = [clause._replace(value=part.strip()) for part in clause.value.split(mark)]
+            if len(parts) > 1 and all(map(self._candidates, parts)):
+                return list(map(self._with_fact, parts))
+        return []
+
+    def _with_fact(self, clause: Clause) -> Clause:
+        """Of several spellings of one text, the fact is the one that most items have."""
+        candidates = self._candidates(clause)
+        if len(candidates) > 1 and not self._are_spellings(candidates):
+            choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
+            raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
+        fact, *twins = sorted(candidates, key=lambda each: -len(self.facts.by_fact.row(each)))
+        return clause._replace(fact=fact, twins=tuple(twins))
+
+    def _are_spellings(self, facts: list[int]) -> bool:
+        return len({(relation, folded(term)) for relation, term in map(self._key, facts)}) == 1
+
+    def _candidates(self, clause: Clause) -> list[int]:
+        found = self._with_value(clause.value)
+        if clause.predicate is None:
+            return found
+        for relation in self.relations_of(clause):
+            if own := [fact for fact in found if self.facts.relations[fact] == relation]:
+                ids = self.facts.graph.nodes.each(self.facts.nodes[own])
+                is_id = clause.value in ids and not self._are_spellings(own)
+                return [own[ids.index(clause.value)]] if is_id else own
+        return []
+
+    def _clause(self, text: str) -> Clause:
+        text = text.strip()
+        # After an unknown property, the "=" may be a part of the value.
+        with suppress(UnknownIdError):
+            return self._parsed(text)
+        return Clause(text, None, text, None)
+
+    def _parsed(self, text: str) -> Clause:
+        if "=" not in text:
+            return Clause(text, None, text, None)
+        name, value = (part.strip() for part in text.split("=", 1))
+        return Clause(text, self._predicate(name.removeprefix(BACKWARDS)), value, None)
+
+    def _predicate(self, name: str) -> str:
+        """Also by its table's header. Only a column of lists has a singular name."""
+        graph = self.facts.graph
+        terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
+        with suppress(UnknownIdError):
+            return find_term("property", name, terms, graph.vocabulary)
+        try:
+            term = find_term("property", name, [*terms, *graph.stand_ins], graph.vocabulary)
+            return graph.stand_ins[term]
+        except UnknownIdError:
+            wanted = singular(name_of(name).removesuffix("_name"))
+            alike = [term for term in terms if singular(term) == wanted]
+            if len(alike) != 1:
+                raise
+            return alike[0]
+
+    def _of_pattern(self, pattern: Mapping[str, Any]) -> list[Clause]:
+        found = []
+        with suppress(LookupError, TypeError, AttributeError):
+            for edge in pattern["edges"]:
+                is_backwards = edge["source"] != 0
+                if is_backwards and edge["target"] != 0:
+                    break
+                term = pattern["nodes"][edge["source" if is_backwards else "target"]]["term"]
+                found.append(self._of_edge(edge["predicate"], term, is_backwards))
+            if found and len(found) == len(pattern["edges"]):
+                return found
+        raise InputError(
+            "That pattern is not made of this model's item facts. Take one from a profile."
+        )
+
+    def _of_edge(self, predicate: str, term: str, is_backwards: bool) -> Clause:
+        text = f"{BACKWARDS}{predicate}={term}" if is_backwards else f"{predicate}={term}"
+        clause = Clause(text, self._predicate(predicate), term, None)
+        keys = [(relation, term) for relation in self.relations_of(clause)[:1]]
+        own = (fact for fact in self._with_value(term) if self._key(fact) in keys)
+        return clause._replace(fact=next(own, None))
+
+    def _key(self, fact: int) -> tuple[int, str]:
+        return int(self.facts.relations[fact]), self.facts.graph.nodes[self.facts.nodes[fact]]
+
+    def unknown(self, text: str) -> UnknownIdError:
+        """The error for a name that no item has, with the names that are like it."""
+        constants = self.facts.graph.vocabulary.constants
+        if len(self.facts) == 0 and not constants:
+            return UnknownIdError(f"Unknown fact {text!r}: this model was fitted without a graph.")
+        clause = self._parsed(text)
+        relations = self.relations_of(clause)
+        value = clause.value
+        if len(self.facts) == 0 or (clause.predicate and not relations):
+            shared = constants.get(clause.predicate or "")
+            others = f" All have {quoted(shared)}." if shared else ""
+            return UnknownIdError(f"No item has the fact {text!r}.{others}")
+        # The same value under another property is the likeliest to be meant.
+        near = self._with_value(value) or self._near(relations, value.lower())
+        if near:
+            choices = quoted(map(self._name, near[:_MOST_CHOICES]), "or")
+            return UnknownIdError(f"No item has the fact {text!r}. Did you mean {choices}?")
+        sizes = self.facts.by_fact.lengths * (1 + len(self.facts) * self._are_of(relations))
+        examples = quoted(map(self._name, np.argsort(-sizes, stable=True)[:3].tolist()))
+        return UnknownIdError(f"No item has the fact {text!r}. Facts here look like {examples}.")
+
+    def _are_of(self, relations: list[int]) -> Bool:
+        return np.asarray(np.isin(self.facts.relations, relations) | (not relations))
+
+    def _near(self, relations: list[int], value: str) -> list[int]:
+        labels = self.facts.graph.labels.gather(self.facts.nodes).str.to_lowercase()
+        table = pl.DataFrame({"label": labels, "size": self.facts.by_fact.lengths})
+        table = table.with_row_index("fact").filter(pl.Series(self._are_of(relations)))
+        label = pl.col("label")
+        holding = table.filter(label.str.contains(value, literal=True))
+        if len(holding) or len(value) < 2:
+            return holding.sort("size", "fact", descending=[True, False])["fact"][:3].to_list()
+        # difflib is slow, so it sees only the labels that share the most pairs of letters.
+        pairs = list({value[start : start + 2] for start in range(len(value) - 1)})
+        shared = label.str.extract_many(pairs, overlapping=True).list.n_unique()
+        pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "size", "fact"]).sort("size", "fact")
+        fact_of = dict(pool.select("label", "fact").iter_rows())
+        return [fact_of[match] for match in near_matches(value, fact_of)]
+
+    def _with_value(self, value: str) -> list[int]:
+        """The facts whose node has this id or label, in any letter case."""
+        (hashes, facts), wanted = self._by_hash, _folded_hashes([value])[0]
+        found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
+        return sorted(set(found.tolist()))
+
+    @cached_property
+    def _reported(self) -> set[str]:
+        return set()
+
+    @cached_property
+    def _by_hash(self) -> tuple[Int64, Int64]:
+        """Sorted arrays, as a dictionary of millions of facts takes gigabytes."""
+        graph, nodes = self.facts.graph, self.facts.nodes
+        hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
+        order = np.argsort(hashes)
+        return hashes[order], order % max(len(nodes), 1)
+
+    @cached_property
+    def _property_names(self) -> list[str]:
+        graph = self.facts.graph
+        return list(shortest_names(graph.properties.text.to_list(), graph.vocabulary).values())
+
+
+def folded(text: str) -> str:
+    """Without what nobody types on purpose, such as a space that does not break."""
+    return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
+
+
+def _folded_hashes(texts: Iterable[str]) -> Int64:
+    return np.fromiter((hash(folded(text)) for text in texts), np.int64)

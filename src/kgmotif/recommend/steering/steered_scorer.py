@@ -1,0 +1,84 @@
+"""A scorer as one call's steering has it."""
+
+from dataclasses import dataclass
+
+from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.errors import InputError
+from kgmotif.mining.itemsets.database import Itemsets
+from kgmotif.models.contributions import Contributions
+from kgmotif.models.ranking import top_items
+from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.recommender import Recommender
+from kgmotif.recommend.steering.diversity import diversified, pool_size
+from kgmotif.recommend.steering.filters import Filter, filters_of
+from kgmotif.recommend.steering.options import Steering, SteeringOptions
+from kgmotif.recommend.steering.reweighing import Reweighing
+
+
+@dataclass(frozen=True, eq=False)
+class SteeredScorer:
+    """Scores with muting and boosting, and lists with filters and diversity.
+
+    With no options, it answers as its scorer does.
+    """
+
+    scorer: AnyScorer
+    filters: list[Filter]
+    reweighing: Reweighing | None
+    diversity: float
+
+    @classmethod
+    def of(cls, recommender: Recommender, options: SteeringOptions) -> "SteeredScorer":
+        """Check the options, and find the facts that they name."""
+        scorer = recommender.scorer
+        if not options:
+            return cls(scorer, [], None, 0.0)
+        steering = Steering.of(options)
+        if steering.diversity and len(scorer.catalogue.features) == 0:
+            raise InputError("Diversity compares items' facts. Fit the model with a graph.")
+        filters = []
+        if steering.require or steering.exclude:
+            filters = filters_of(steering, recommender.selector)
+        reweighing = None
+        if steering.factors:
+            reweighing = Reweighing.of(scorer, recommender.names, steering.factors)
+        return cls(scorer, filters, reweighing, steering.diversity)
+
+    def scores(self, users: UserBatch) -> Float64:
+        """See `Scorer.scores`."""
+        scores = self.scorer.scores(users)
+        if self.reweighing:
+            self.reweighing.shift(scores, users)
+        return scores
+
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        """See `Scorer.contributions`."""
+        parts = self.scorer.contributions(user, items)
+        return [self.reweighing.scaled(part) for part in parts] if self.reweighing else parts
+
+    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
+        """See `Scorer.patterns`."""
+        patterns, weights = self.scorer.patterns(user)
+        if self.reweighing and weights is not None:
+            weights = weights * self.reweighing.factors(patterns.facts)
+        return patterns, weights
+
+    def allowed(self, items: Int32) -> Int32:
+        """Those of some items that pass the filters."""
+        for item_filter in self.filters:
+            items = item_filter.kept(items)
+        return items
+
+    def best_items(self, scores: Float64, seen: Rows, allowed: Int32, k: int) -> Rows:
+        """For each row of scores, the `k` unseen items to show, in order."""
+        catalogue = self.scorer.catalogue
+        size = min(pool_size(k) if self.diversity else k, len(allowed))
+        best = top_items(scores, seen, allowed, catalogue.tie_places, size)
+        if not self.diversity:
+            return best
+        lists = []
+        for user, own_scores in enumerate(scores):
+            pool = best.row(user)
+            lists.append(diversified(pool, own_scores[pool], catalogue.overlap, self.diversity, k))
+        return Rows.of(lists)
