@@ -9,12 +9,12 @@ import polars as pl
 from common import dataset, markdown
 
 import kgmotif as km
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
+from kgmotif.features.favourites import favourites_among
+from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import frequent_facts, project
 from kgmotif.models.taste.scorer import TasteScorer
 from kgmotif.models.taste.terms.pattern_weights import PatternWeights
-from kgmotif.profiles.favourites import favourites_among
-from kgmotif.profiles.threshold import default_min_count
 
 # A second hop through a commoner node would link nearly all items.
 MOST_ITEMS_AT_THE_TURN = 30
@@ -33,7 +33,7 @@ class Chunks(PatternWeights):
         database = project(features.by_item, items, facts, counts, scratch)
         chunks = features.chunks(items, minimum).facts
         scratch[facts] = np.arange(len(facts))
-        candidates = Rows(chunks.offsets, scratch[chunks.values])
+        candidates = Ragged(chunks.offsets, scratch[chunks.values])
         return favourites_among(
             candidates, database, self.context.rates, history.is_liked, minimum, self._rules
         )

@@ -8,7 +8,7 @@ import polars as pl
 from common import markdown
 
 import kgmotif as km
-from kgmotif.profiles.link_check import check_links
+from kgmotif.features.link_check import check_links
 
 
 def simulated_shop(n_items):

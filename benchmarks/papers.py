@@ -9,7 +9,7 @@ from common import dataset, markdown
 from peers import PAPERS_PEERS, our_figures, surprise_figures
 
 import kgmotif as km
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.recommend.model import untrained_scorer, with_scorer
 
 METRICS = [(metric, k) for metric in ("HR", "NDCG") for k in (5, 10, 20)]
@@ -22,7 +22,7 @@ def with_events(data, keep):
 
 def as_in_the_paper(data):
     """Without the events of films that have no facts."""
-    has_facts = ItemFacts.of(data).by_item.lengths > 0
+    has_facts = ItemFeatures.of(data).by_item.lengths > 0
     return with_events(data, has_facts[data.interactions.histories.values])
 
 

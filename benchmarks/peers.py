@@ -12,8 +12,8 @@ import surprise
 
 from kgmotif.compiled import thread_count
 from kgmotif.evaluation.ratings import RatingTask
-from kgmotif.profiles.facts import ItemFacts
-from kgmotif.profiles.threshold import default_min_count
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.threshold import default_min_count
 
 GBOLT = Path(fast_gspan.__file__).parent / "vendor" / "gbolt" / "build" / "gbolt"
 PAPERS_PEERS = {
@@ -41,7 +41,7 @@ def gbolt(path, count, n_graphs, *options):
 
 def pyfim_input(data):
     """For each user, each of their items' facts."""
-    by_item, histories = ItemFacts.of(data).by_item, data.interactions.histories
+    by_item, histories = ItemFeatures.of(data).by_item, data.interactions.histories
     facts = [by_item.row(item).tolist() for item in range(by_item.n_rows)]
     return [[facts[item] for item in histories.row(user)] for user in range(histories.n_rows)]
 
@@ -57,7 +57,7 @@ def pyfim_closed(histories):
 def surprise_trainset(data):
     """Its users and items are our inner indices."""
     events = data.interactions
-    columns = (events.histories.owners, events.histories.values, events.ratings)
+    columns = (events.histories.row_indices, events.histories.values, events.ratings)
     rows = [(*row, None) for row in zip(*(column.tolist() for column in columns), strict=True)]
     reader = surprise.Reader(rating_scale=(np.nanmin(events.ratings), np.nanmax(events.ratings)))
     return surprise.Dataset(reader).construct_trainset(rows)
@@ -69,7 +69,9 @@ def surprise_figures(held, make):
     start = time.perf_counter()
     model = make().fit(trainset)
     seconds = time.perf_counter() - start
-    pairs = zip(task.users[task.items.owners].tolist(), task.items.values.tolist(), strict=True)
+    pairs = zip(
+        task.users[task.items.row_indices].tolist(), task.items.values.tolist(), strict=True
+    )
     expected = np.array([model.predict(user, item).est for user, item in pairs])
     figures = task.figures_of(expected, expected)
     return {key[1]: figure.value for key, figure in figures.items()} | {"fit_seconds": seconds}

@@ -11,9 +11,9 @@ import pytest
 import kgmotif as km
 from kgmotif.evaluation.splits import Split
 from kgmotif.explain.results import Explanation, Reason
+from kgmotif.features.profile import Profile
+from kgmotif.features.profiles import Profiles
 from kgmotif.mining.patterns import Patterns
-from kgmotif.profiles.profile import Profile
-from kgmotif.profiles.profiles import Profiles
 from kgmotif.recommend.registry import MODELS
 
 RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]

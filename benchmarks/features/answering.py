@@ -14,7 +14,7 @@ from server_process import Served
 
 import kgmotif as km
 from features.bench import Feature
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.compiled import one_blas_thread
 
 STEERING = {"exclude": "genre=Horror", "diversity": 0.3}
@@ -37,7 +37,7 @@ def for_one(bench, model, als):
     users, items, events, file = model.users, model.data.items, bench.events, bench.model_file()
     in_turn, user, item = bench.in_turn, users[0], items[0]
     histories, some = model.data.interactions.histories, items.text[:CANDIDATES].to_list()
-    latest = Rows.of([histories.row(u)[-HISTORY:] for u in range(len(users))])
+    latest = Ragged.of([histories.row(u)[-HISTORY:] for u in range(len(users))])
     latest, own_events = csr_matrix(matrix(latest, len(items))), list(events)
     # For one user it is quickest without its threads.
     als = copy(als)

@@ -14,13 +14,13 @@ from scipy.sparse import csr_matrix, hstack, identity
 import kgmotif as km
 from features.bench import Feature
 from kgmotif.compiled import thread_count
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.recommend.registry import model_named
 
 
 def lightfm(bench):
     """With each item's id and the facts that several items have."""
-    facts = ItemFacts.of(bench.data)
+    facts = ItemFeatures.of(bench.data)
     shared = matrix(facts.by_item, len(facts))[:, facts.by_fact.lengths >= 2]
     columns = csr_matrix(hstack([identity(len(bench.data.items), np.float32), shared]))
     settings = {"item_features": columns, "epochs": 20, "num_threads": thread_count()}

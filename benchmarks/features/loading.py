@@ -15,7 +15,7 @@ from common import command
 
 import kgmotif as km
 from features.bench import Feature
-from kgmotif.data.descriptions.sections import read_description
+from kgmotif.io.descriptions.sections import read_description
 
 RDF = Path(os.environ["KGMOTIF_DATA"]) / "rdf"
 MUSIC = [RDF / "music" / name for name in ("music.ttl.gz", "music_schema.ttl")]

@@ -8,9 +8,9 @@ import polars as pl
 
 import kgmotif as km
 from kgmotif.evaluation.ranks import RankingTask
+from kgmotif.features.catalogue import Catalogue
 from kgmotif.models.popularity import PopularityScorer
 from kgmotif.models.scorer import NoSettings
-from kgmotif.profiles.catalogue import Catalogue
 from kgmotif.recommend.registry import model_named
 
 DATASETS = Path(__file__).parents[1] / "datasets"

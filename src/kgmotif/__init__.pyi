@@ -4,9 +4,6 @@ from .cluster.cluster import Cluster as Cluster
 from .data.dataset import Dataset as Dataset
 from .data.graph import Graph as Graph
 from .data.interactions import Interactions as Interactions
-from .data.known.download import download_dataset as download_dataset
-from .data.tables.layout import TableSource as TableSource
-from .data.triples.rdf.endpoint import Endpoint as Endpoint
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError
 from .errors import KgmotifError as KgmotifError
@@ -17,6 +14,10 @@ from .evaluation.comparison import evaluate as evaluate
 from .evaluation.splits import split as split
 from .evaluation.tuning import tune as tune
 from .example.films import example_dataset as example_dataset
+from .features.mine import mine_profiles as mine_profiles
+from .io.datasets.download import download_dataset as download_dataset
+from .io.rdf.endpoint import Endpoint as Endpoint
+from .io.tables.layout import TableSource as TableSource
 from .live.live import Live as Live
 from .live.loading import load as load
 from .live.merging import with_store as with_store
@@ -24,7 +25,6 @@ from .mining.mine import mine as mine
 from .mining.pattern import Pattern as Pattern
 from .mining.query import Query as Query
 from .models.scorer import Scorer as Scorer
-from .profiles.mine import mine_profiles as mine_profiles
 from .recommend.builtin import Ease as Ease
 from .recommend.builtin import ItemKNN as ItemKNN
 from .recommend.builtin import Popularity as Popularity

@@ -49,36 +49,36 @@ def distinct_rows(*columns: Int32) -> list[Int32]:
     return unpacked[::-1]
 
 
-class Rows(NamedTuple):
+class Ragged(NamedTuple):
     """Lists of integers, stored flat. Numba functions take it as it is."""
 
     offsets: Int64
     values: Int32
 
     @staticmethod
-    def group(rows: Indices, values: Indices, n_rows: int) -> "Rows":
+    def group(rows: Indices, values: Indices, n_rows: int) -> "Ragged":
         """Put each value in its row, keeping their order."""
         # Several times quicker than a stable argsort.
         order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
         lengths = np.bincount(rows, minlength=n_rows)
-        return Rows(offsets_of(lengths), values[order].astype(np.int32))
+        return Ragged(offsets_of(lengths), values[order].astype(np.int32))
 
     @staticmethod
-    def distinct(rows: Int32, values: Int32, n_rows: int) -> "Rows":
+    def distinct(rows: Int32, values: Int32, n_rows: int) -> "Ragged":
         """Each row's distinct values, ascending."""
         rows, values = distinct_rows(rows, values)
-        return Rows(offsets_of(np.bincount(rows, minlength=n_rows)), values)
+        return Ragged(offsets_of(np.bincount(rows, minlength=n_rows)), values)
 
     @staticmethod
-    def of(rows: Sequence[Indices]) -> "Rows":
+    def of(rows: Sequence[Indices]) -> "Ragged":
         lengths = np.array([len(row) for row in rows], np.int64)
-        return Rows(offsets_of(lengths), np.concatenate([lengths[:0], *rows], dtype=np.int32))
+        return Ragged(offsets_of(lengths), np.concatenate([lengths[:0], *rows], dtype=np.int32))
 
     @staticmethod
-    def stack(parts: "list[Rows]") -> "Rows":
-        parts = parts or [Rows.of([])]
+    def stack(parts: "list[Ragged]") -> "Ragged":
+        parts = parts or [Ragged.of([])]
         lengths = np.concatenate([part.lengths for part in parts])
-        return Rows(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+        return Ragged(offsets_of(lengths), np.concatenate([part.values for part in parts]))
 
     @property
     def n_rows(self) -> int:
@@ -89,25 +89,25 @@ class Rows(NamedTuple):
         return np.diff(self.offsets)
 
     @property
-    def owners(self) -> Int32:
+    def row_indices(self) -> Int32:
         """The row of each value."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
 
     def row(self, index: int) -> Int32:
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
-    def take(self, rows: Indices) -> "Rows":
+    def take(self, rows: Indices) -> "Ragged":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        return Rows(offsets_of(lengths), self.values[spans(starts, lengths)])
+        return Ragged(offsets_of(lengths), self.values[spans(starts, lengths)])
 
-    def keep(self, mask: Bool) -> "Rows":
+    def keep(self, mask: Bool) -> "Ragged":
         """The same rows with only the values where `mask` holds."""
-        return Rows(offsets_of(mask.astype(np.int32))[self.offsets], self.values[mask])
+        return Ragged(offsets_of(mask.astype(np.int32))[self.offsets], self.values[mask])
 
-    def transpose(self, n_values: int) -> "Rows":
+    def transpose(self, n_values: int) -> "Ragged":
         """For each value, the rows that hold it, ascending."""
-        return Rows.group(self.values, self.owners, n_values)
+        return Ragged.group(self.values, self.row_indices, n_values)
 
     def to_scipy(self, weights: Float32 | Float64, n_columns: int) -> "csr_array":
         """A sparse matrix with these weights, one for each value."""
@@ -120,19 +120,19 @@ class Rows(NamedTuple):
 class SparseMatrix(NamedTuple):
     """A matrix by rows: each row's columns, and a weight for each. Numba takes it as it is."""
 
-    rows: Rows
+    rows: Ragged
     weights: Float32
 
     @staticmethod
     def group(rows: Indices, columns: Indices, weights: Float32, n_rows: int) -> "SparseMatrix":
         """Put each entry in its row, keeping their order."""
-        offsets, entries = Rows.group(rows, np.arange(len(rows)), n_rows)
-        return SparseMatrix(Rows(offsets, columns[entries].astype(np.int32)), weights[entries])
+        offsets, entries = Ragged.group(rows, np.arange(len(rows)), n_rows)
+        return SparseMatrix(Ragged(offsets, columns[entries].astype(np.int32)), weights[entries])
 
     def transposed(self) -> "SparseMatrix":
         """A row for each column, up to the last that has an entry."""
         n_columns = self.rows.values.max(initial=0) + 1
-        return SparseMatrix.group(self.rows.values, self.rows.owners, self.weights, n_columns)
+        return SparseMatrix.group(self.rows.values, self.rows.row_indices, self.weights, n_columns)
 
     def to_state(self) -> dict[str, Any]:
         """The arrays that a model file stores."""
@@ -141,4 +141,4 @@ class SparseMatrix(NamedTuple):
     @staticmethod
     def from_state(state: dict[str, Any]) -> "SparseMatrix":
         """The reverse of `to_state`."""
-        return SparseMatrix(Rows(state["offsets"], state["values"]), state["weights"])
+        return SparseMatrix(Ragged(state["offsets"], state["values"]), state["weights"])

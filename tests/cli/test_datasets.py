@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import kgmotif as km
-from kgmotif.data.known import download, listing
+from kgmotif.io.datasets import download, listing
 
 FILES = {
     "ml-10M100K/ratings.dat": "1::1::5::900000000\n2::2::4::900000001\n",

@@ -8,7 +8,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
-from kgmotif.mining.drawing import report_of
+from kgmotif.render.drawing import report_of
 
 HOSTILE = "</pre></title><script>alert(1)</script><img src=x>{style}"
 

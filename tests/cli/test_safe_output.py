@@ -18,7 +18,7 @@ import rdflib
 import kgmotif as km
 from kgmotif.cli import views
 from kgmotif.errors import LimitError
-from kgmotif.mining.rdf.spelling import iri_of
+from kgmotif.render.rdf.spelling import iri_of
 
 TEXTS = [
     "=SUM(A1)",

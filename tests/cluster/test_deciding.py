@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.cluster import deciding
-from kgmotif.data.tables.delimited import LINE
-from kgmotif.data.tables.layout import Layout
-from kgmotif.data.tables.reading import Table
-from kgmotif.data.tables.values import numbers, seconds
+from kgmotif.io.tables.delimited import LINE
+from kgmotif.io.tables.layout import Layout
+from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.values import numbers, seconds
 
 DAYS = st.dates(date(2020, 1, 10), date(2020, 2, 14))
 TIMES = DAYS.map("{:%d/%m/%Y}".format) | DAYS.map("{:%m/%d/%Y}".format)

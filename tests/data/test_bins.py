@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from kgmotif.data.triples.bins import choose_cuts, ranges
+from kgmotif.io.triples.bins import choose_cuts, ranges
 
 
 def test_normal_cuts_are_the_deciles_of_a_fitted_normal():

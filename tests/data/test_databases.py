@@ -12,8 +12,8 @@ import pytest
 
 import kgmotif as km
 from kgmotif.cli import run
-from kgmotif.data.tables import databases
 from kgmotif.errors import InputError
+from kgmotif.io.tables import databases
 
 PASSWORD = "s3cret@/#%s3cret"
 SHOP = """

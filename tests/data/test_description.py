@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kgmotif import Dataset
-from kgmotif.data.descriptions import sections
 from kgmotif.errors import InputError, KgmotifError
+from kgmotif.io.descriptions import sections
 
 EVENTS = '[interactions]\nfile = "events.csv"\nuser = "who"\nitem = "what"\n'
 FILMS = """

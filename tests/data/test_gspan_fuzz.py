@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgmotif as km
-from kgmotif.data.gspan import read_gspan
+from kgmotif.io.gspan import read_gspan
 
 WORDS = st.sampled_from(["C", "O", "0", "1", "-1", "é", "è", "#", "t", "a/1", "x" * 70])
 JUNK = st.sampled_from(["t", "v", "e", "#", "0", "1", "-1", "1.5", "9" * 9, "9" * 10, "\0", "vv"])

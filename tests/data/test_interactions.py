@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif import Interactions
-from kgmotif.data.events.ratings import RatingMeaning
+from kgmotif.data.ratings import RatingMeaning
 
 events = st.lists(
     st.tuples(

@@ -95,7 +95,7 @@ def test_the_model_file_holds_nothing_of_buyers(tmp_path):
 
 
 def test_an_item_takes_its_usual_value_also_by_a_saved_description(tmp_path):
-    from kgmotif.data.descriptions.writing import description_text
+    from kgmotif.io.descriptions.writing import description_text
 
     orders = export()
     odd = orders.unique("SKU", keep="first", maintain_order=True)

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgmotif as km
-from kgmotif.data.triples.rdf.ntriples import table_of, table_of_ntriples
 from kgmotif.errors import InputError
+from kgmotif.io.rdf.ntriples import table_of, table_of_ntriples
 from tests.rdf_helpers import EX, HEADER, facts_of, members_of
 
 FILMS = """

@@ -13,8 +13,8 @@ import pytest
 import kgmotif as km
 from kgmotif.cli import run
 from kgmotif.cli.data_options import GraphOptions
-from kgmotif.data.triples.rdf import connection
 from kgmotif.errors import InputError, LimitError
+from kgmotif.io.rdf import connection
 from tests.rdf_helpers import store_of
 
 GRAPH = "".join(

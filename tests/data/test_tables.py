@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmotif import Interactions, TableSource
-from kgmotif.data.tables.delimited import LINE, spreadsheet_safe
-from kgmotif.data.tables.reading import read_table
 from kgmotif.errors import InputError
+from kgmotif.io.tables.delimited import LINE, spreadsheet_safe
+from kgmotif.io.tables.reading import read_table
 
 CLEAN = "user,item,rating\n1,007,3.5\n1,NA,4\nnoel,7,2\n"
 ROWS = [("1", "007", 3.5), ("1", "NA", 4.0), ("noel", "7", 2.0)]
@@ -262,7 +262,7 @@ def test_ids_that_a_pipeline_nests_are_found_but_not_ratings(write):
 
 
 def test_lists_in_quotes_are_not_parsed_line_by_line(write, monkeypatch):
-    monkeypatch.delattr("kgmotif.data.tables.delimited._line_by_line")
+    monkeypatch.delattr("kgmotif.io.tables.delimited._line_by_line")
     table = read_table(write("a.csv", 'id,tags\n1,"[""a"", ""b""]"\n'), {"tags": ["tags"]})
     assert table.text("tags").to_list() == ['["a", "b"]']
 

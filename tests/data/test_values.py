@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from kgmotif.data.tables import values
-from kgmotif.data.tables.layout import Layout
-from kgmotif.data.tables.reading import read_table
 from kgmotif.errors import InputError
+from kgmotif.io.tables import values
+from kgmotif.io.tables.layout import Layout
+from kgmotif.io.tables.reading import read_table
 
 MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest, ttest_rel
 from sklearn import metrics
 
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.evaluation.metrics import Figure, ranking_figures, rating_figures
 
 
@@ -25,7 +25,7 @@ def test_intervals_of_ndcg_and_rmse_cover_the_truth():
     random, covered = np.random.default_rng(0), []
     ndcg = (1 / np.log2(np.arange(2, 12))).sum() / 100
     for _ in range(1000):
-        ranks = Rows(np.arange(301), random.integers(1, 101, 300))
+        ranks = Ragged(np.arange(301), random.integers(1, 101, 300))
         counts = random.integers(1, 20, 300)
         rmse = Figure.ratio(4 * random.chisquare(counts), counts).root()
         figures = ((ranking_figures(ranks, 10)["NDCG"], ndcg), (rmse, 2))
@@ -35,15 +35,15 @@ def test_intervals_of_ndcg_and_rmse_cover_the_truth():
 
 def test_ndcg_is_scikit_learns():
     relevant = np.random.default_rng(0).random((40, 30)) < 0.3
-    ranks = Rows.of([np.flatnonzero(row) + 1 for row in relevant])
+    ranks = Ragged.of([np.flatnonzero(row) + 1 for row in relevant])
     expected = metrics.ndcg_score(relevant, np.tile(-np.arange(30), (40, 1)), k=8)
     assert ranking_figures(ranks, 8)["NDCG"].value == pytest.approx(expected)
 
 
 def test_rating_figures_are_scikit_learns_by_user():
     random = np.random.default_rng(0)
-    actual = Rows.of([random.integers(4, size=size) for size in (1, 5, 30)])
-    predicted = Rows(actual.offsets, random.integers(4, size=36))
+    actual = Ragged.of([random.integers(4, size=size) for size in (1, 5, 30)])
+    predicted = Ragged(actual.offsets, random.integers(4, size=36))
     figures = rating_figures(actual, predicted.values, predicted.values - actual.values, 5)
     users = [(actual.row(user), predicted.row(user)) for user in range(3)]
     options = {"labels": range(5), "average": "macro", "zero_division": 0}

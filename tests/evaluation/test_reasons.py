@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.cli import views
 from kgmotif.evaluation.faithfulness import score_drops
 from kgmotif.evaluation.reasons import ReasonsTask
@@ -131,7 +131,7 @@ def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
         def contributions(self, user, items):
             past = user.events.histories.values
             features = self.features.by_item.take(past).values
-            patterns = Rows.of([features[:1], features[1:2]])
+            patterns = Ragged.of([features[:1], features[1:2]])
             by_event = np.zeros((len(items), len(past)))
             by_event[:, :3] = [4, -3, 2]
             return [

@@ -8,8 +8,8 @@ import sys
 import networkx as nx
 import pytest
 
-from kgmotif.data.gspan import read_gspan
 from kgmotif.errors import InputError, UnknownIdError
+from kgmotif.io.gspan import read_gspan
 from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from tests.mining.oracle import graph_of

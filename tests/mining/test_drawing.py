@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmotif.errors import InputError
-from kgmotif.mining.drawing import Arrow, Box, Diagram, Sheet
+from kgmotif.render.drawing import Arrow, Box, Diagram, Sheet
 
 HOSTILE = ["<script>alert(1)</script>", '"', "\\N", "[red]", "&amp;", "a\\", "]]>", "千と千尋"]
 labels = st.sampled_from(["", "C", "Joel Coen", "word " * 60, *HOSTILE]) | st.text(max_size=30)
@@ -181,7 +181,7 @@ def test_the_tree_says_which_of_several_alike_a_cycle_returns_to():
 
 def test_another_process_draws_the_same_without_numerical_libraries():
     script = (
-        "import sys; from kgmotif.mining.drawing import *\n"
+        "import sys; from kgmotif.render.drawing import *\n"
         f"print({ring(6)!r}.svg(), {{'numpy', 'polars', 'numba'}} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

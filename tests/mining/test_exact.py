@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.data.graph import Graph
-from kgmotif.data.gspan import read_gspan
 from kgmotif.errors import InputError
+from kgmotif.io.gspan import read_gspan
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import run
 from kgmotif.mining.graphs import Edges, Graphs

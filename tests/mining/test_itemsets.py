@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.compiled import stop_flag
-from kgmotif.mining.corpus import Corpus
+from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.itemsets.stars import Stars
@@ -22,7 +22,7 @@ def settings_of(method, max_edges=None):
 
 
 def as_database(baskets, minimum):
-    rows = Rows.of([np.array(sorted(basket), np.int32) for basket in baskets])
+    rows = Ragged.of([np.array(sorted(basket), np.int32) for basket in baskets])
     return database_of(rows, np.arange(len(baskets), dtype=np.int32), minimum, np.zeros(64, "i4"))
 
 
@@ -95,7 +95,10 @@ def described(found):
 @pytest.mark.parametrize("method", METHODS)
 @given(star_rows(), st.integers(1, 3), MAX_EDGES)
 def test_the_star_route_gives_what_the_general_one_gives(method, rows, minimum, max_edges):
-    corpus, settings = Corpus.of(graph_of(rows), Query("Film")), settings_of(method, max_edges)
+    corpus, settings = (
+        GraphDatabase.of(graph_of(rows), Query("Film")),
+        settings_of(method, max_edges),
+    )
     general = find_subgraphs(corpus.units, corpus.arc_types, minimum, settings)
     special = Stars.of(corpus.units, corpus.arc_types).mine(minimum, settings)
     assert described(special) == described(general)
@@ -106,5 +109,5 @@ def test_the_star_route_gives_what_the_general_one_gives(method, rows, minimum, 
 )
 def test_other_units_are_not_taken_for_stars(options):
     graph = graph_of("m type Film; n type Film; m actor a b; n actor a; a born York")
-    corpus = Corpus.of(graph, Query("Film", **options))
+    corpus = GraphDatabase.of(graph, Query("Film", **options))
     assert Stars.of(corpus.units, corpus.arc_types) is None

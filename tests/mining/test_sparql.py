@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.features.mine import mine_profiles
 from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
-from kgmotif.mining.rdf.sparql import sparql_of
-from kgmotif.mining.rdf.spelling import iri_of
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.profiles.mine import mine_profiles
+from kgmotif.render.rdf.sparql import sparql_of
+from kgmotif.render.rdf.spelling import iri_of
 from tests.mining.oracle import graph_of, random_queries, random_rows
 
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgmotif.mining.drawing import Stop, Trail, Way
+from kgmotif.render.drawing import Stop, Trail, Way
 
 stops = st.builds(Stop, st.text(max_size=60), st.text(max_size=20), st.sampled_from(["", "key"]))
 

@@ -6,7 +6,7 @@ import pytest
 
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.wording import plural_of, sentence_of
+from kgmotif.render.sentences import plural_of, sentence_of
 from tests.mining.oracle import graph_of, rows_of
 
 PLAIN = graph_of("a p b")

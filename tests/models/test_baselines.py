@@ -16,7 +16,7 @@ from tests.models.helpers import everyone
 def matrix(example):
     histories = example.interactions.histories
     matrix = np.zeros((len(example.users), len(example.items)))
-    matrix[histories.owners, histories.values] = 1
+    matrix[histories.row_indices, histories.values] = 1
     return matrix
 
 

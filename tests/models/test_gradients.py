@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.arrays import Rows, SparseMatrix
+from kgmotif.arrays import Ragged, SparseMatrix
 from kgmotif.models.taste.network.batches import Shard
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import RowGradient
@@ -38,7 +38,7 @@ def shard_of(windows, weights, negatives, seed):
     random = np.random.default_rng(seed)
     users = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
     events = km.Interactions.read(pl.DataFrame({"user": users, "item": np.concatenate(windows)}))
-    histories = Rows.of([np.array(window) for window in windows])
+    histories = Ragged.of([np.array(window) for window in windows])
     events = replace(events, histories=histories, given_weights=np.array(weights))
     log_weights = random.random(len(negatives), np.float32)
     masks = random.integers(CONFIG.dropout_masks, size=(2, len(events)), dtype=np.int32)
@@ -75,7 +75,7 @@ def plain_loss(parameters, shards, masks):
     total = 0
     for shard in shards:
         windows = shard.windows.histories
-        for event, window in enumerate(windows.owners):
+        for event, window in enumerate(windows.row_indices):
             before = slice(windows.offsets[window], event)
             past = windows.values[before]
             item = windows.values[event]

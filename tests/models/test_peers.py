@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from tests.models.helpers import restored
 
 USERS = [f"u{n}" for n in range(30)]
@@ -34,7 +34,7 @@ def test_a_stored_fact_of_one_other_user_adds_nothing(model):
     facts = model.data.user_facts
     rows = [[0] if user in ("new", "u0") else [] for user in model.users]
     facts = replace(
-        facts, by_user=Rows.of([pl.Series(row, dtype=pl.Int32).to_numpy() for row in rows])
+        facts, by_user=Ragged.of([pl.Series(row, dtype=pl.Int32).to_numpy() for row in rows])
     )
     model = restored(model, replace(model.data, user_facts=facts), model.scorer.parameters)
     assert model.recommend("new").drop("user").equals(model.recommend(history=[]).drop("user"))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import kgmotif as km
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.errors import InputError, KgmotifError
 from tests.models.helpers import everyone
 
@@ -83,7 +83,7 @@ def test_served_scores_are_the_networks(torch, model):
 def test_an_epoch_has_each_event_once_with_unseen_negatives(torch):
     from kgmotif.models.profile_net.network import batches
 
-    histories = Rows.of([np.array(row) for row in ([0, 2], [1, 2, 7], [0, 1, 2, 7])])
+    histories = Ragged.of([np.array(row) for row in ([0, 2], [1, 2, 7], [0, 1, 2, 7])])
     epoch = batches(histories, 4, 10, np.random.default_rng(0))
     samples = [sample for batch in epoch for sample in zip(*batch, strict=True)]
     assert sorted((u, i) for u, i, label in samples if label) == [

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.data.events.ratings import RatingMeaning
+from kgmotif.data.ratings import RatingMeaning
 from kgmotif.example.films import film_table
 from kgmotif.example.viewers import matching_films, simulate
 from tests.models.helpers import without_term

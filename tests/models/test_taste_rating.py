@@ -15,7 +15,7 @@ def model(example):
 
 def dense(by_item, n_facts):
     matrix = np.zeros((by_item.n_rows, n_facts))
-    matrix[by_item.owners, by_item.values] = 1
+    matrix[by_item.row_indices, by_item.values] = 1
     return matrix
 
 
@@ -48,11 +48,13 @@ def test_shared_offsets_are_a_ridge_regression(model):
     rows = model.scorer.events.histories
     values, counts = model.scorer.events.ratings - 3.8, np.bincount(rows.values)
     variances = fact_variances(facts, counts)
-    offsets = fit_offsets(Observed(rows.owners, rows.values, values), 400, facts, variances, 10, 4)
+    offsets = fit_offsets(
+        Observed(rows.row_indices, rows.values, values), 400, facts, variances, 10, 4
+    )
     popularity = np.log1p(counts) - np.average(np.log1p(counts), weights=counts)
     design = np.column_stack([np.eye(149), dense(facts.by_item, len(facts)), popularity])
     ridges = np.diag(np.concatenate([np.full(149, 10), 4 / variances, [10]]))
-    totals = np.bincount(rows.values, values - offsets.users[rows.owners])
+    totals = np.bincount(rows.values, values - offsets.users[rows.row_indices])
     weights = np.linalg.solve(design.T @ (counts[:, None] * design) + ridges, design.T @ totals)
     np.testing.assert_allclose(offsets.of_items(facts.by_item), design @ weights, atol=0.005)
 

@@ -21,8 +21,8 @@ import kgmotif as km
 from kgmotif.explain.results import NoteKind
 from kgmotif.web import answers
 from kgmotif.web.app import create_app
-from kgmotif.web.guard import MAX_BODY_BYTES
-from kgmotif.web.questions import MAX_BATCH, MAX_HISTORY, MAX_K
+from kgmotif.web.requests import MAX_BATCH, MAX_HISTORY, MAX_K
+from kgmotif.web.security import MAX_BODY_BYTES
 
 JSON = {"content-type": "application/json"}
 

@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 
 from kgmotif.errors import InputError
 from kgmotif.web.app import create_app
-from kgmotif.web.guard import Access
+from kgmotif.web.security import Access
 
 TOKEN = "0123456789abcdef"
 EVENT = [{"user": "new", "item": "fargo"}]

@@ -74,7 +74,7 @@ class GraphOptions(Group):
 
     def read_graph(self, files: list[str] | None) -> "Graph":
         from kgmotif.data.graph import Graph
-        from kgmotif.data.triples.sources import in_encoding
+        from kgmotif.io.triples.sources import in_encoding
 
         if self.dataset:
             return self._read_description().graph
@@ -141,7 +141,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
 def describe(data: "Dataset") -> None:
     """Say what was read, and warn if its facts are of no use."""
     from kgmotif.data.summary import summarise
-    from kgmotif.profiles.link_check import check_links
+    from kgmotif.features.link_check import check_links
 
     for notes in data.inferred.notes if data.inferred else []:
         if left_out := [note.column for note in notes if not note.used]:

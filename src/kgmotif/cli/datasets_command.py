@@ -24,8 +24,8 @@ def datasets(
     import polars as pl
 
     from kgmotif.cli.output import Output, Result
-    from kgmotif.data.known.download import download_dataset
-    from kgmotif.data.known.listing import CACHE_VARIABLE, DATASETS, cache_folder
+    from kgmotif.io.datasets.download import download_dataset
+    from kgmotif.io.datasets.listing import CACHE_VARIABLE, DATASETS, cache_folder
 
     output = Output(format_, output_file)
     if mirror and not download:

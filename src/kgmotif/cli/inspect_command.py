@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     import polars as pl
 
     from kgmotif.data.dataset import Dataset
-    from kgmotif.data.descriptions.inference import ColumnNote
     from kgmotif.data.graph import Graph
-    from kgmotif.mining.drawing import Diagram
-    from kgmotif.profiles.link_check import LinkCheck
+    from kgmotif.features.link_check import LinkCheck
+    from kgmotif.io.descriptions.inference import ColumnNote
+    from kgmotif.render.drawing import Diagram
 
 _ARROWS_DRAWN = 60
 
@@ -97,13 +97,13 @@ def _read_dataset(options: DataOptions) -> "Dataset | None":
 
 
 def _check_links(data: "Dataset") -> "LinkCheck | None":
-    from kgmotif.profiles.link_check import check_links
+    from kgmotif.features.link_check import check_links
 
     return check_links(data) if len(data.graph) else None
 
 
 def _save_description(data: "Dataset", options: DataOptions, path: Path) -> None:
-    from kgmotif.data.descriptions.writing import description_text
+    from kgmotif.io.descriptions.writing import description_text
 
     text = description_text(options.keywords(), options.encoding, data.inferred, path.parent)
     with replacing(path) as file:
@@ -137,7 +137,7 @@ def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame")
 
 
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
-    from kgmotif.data.triples.rdf.urls import without_secrets
+    from kgmotif.io.rdf.urls import without_secrets
     from kgmotif.mining.proposal import propose
 
     if data_options.items:
@@ -160,7 +160,7 @@ def _diagram(graph: "Graph", properties: "pl.DataFrame") -> "Diagram":
     """A class is a box, and so are the values of a property."""
     import polars as pl
 
-    from kgmotif.mining.drawing import Arrow, Box, Diagram
+    from kgmotif.render.drawing import Arrow, Box, Diagram
 
     schema, name_of = graph.schema, graph.vocabulary.name_of
     links = properties.filter(pl.col("facts") > 0).sort(

@@ -115,7 +115,7 @@ def mine(
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
-    from kgmotif.data.triples.rdf.urls import without_secrets
+    from kgmotif.io.rdf.urls import without_secrets
     from kgmotif.mining.mine import mine as mine_graph
 
     output = Output(format_, output_file, DOCUMENTS)

@@ -11,9 +11,9 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
-from kgmotif.mining.drawing import report_of
-from kgmotif.mining.drawing.patterns import MOST_DRAWN, lift_text, unit_names
 from kgmotif.mining.patterns import Patterns
+from kgmotif.render.drawing import report_of
+from kgmotif.render.drawing.patterns import MOST_DRAWN, lift_text, unit_names
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
 DOCUMENTS = (*_DRAWN, Format.TURTLE)

@@ -13,9 +13,9 @@ from polars.io.plugins import register_io_source
 
 from kgmotif.cli.options import Format
 from kgmotif.cli.terminal import aligned
-from kgmotif.data.tables.delimited import spreadsheet_safe
 from kgmotif.errors import InputError, listed
 from kgmotif.files import check_writable, replacing
+from kgmotif.io.tables.delimited import spreadsheet_safe
 from kgmotif.text import printable
 
 _BY_EXTENSION = {

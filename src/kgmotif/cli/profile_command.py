@@ -73,7 +73,7 @@ def profile(
     from kgmotif.cli.advice import naming_options
     from kgmotif.cli.output import Output
     from kgmotif.cli.updated_model import updated_model
-    from kgmotif.profiles.mine import mine_profiles
+    from kgmotif.features.mine import mine_profiles
 
     require_one(user=user, history=history, history_file=history_file, all=all_users)
     past = history_of(history, history_file, data_options.given())

@@ -47,7 +47,7 @@ def serve(
 ) -> None:
     """Serve a model: an HTTP API that takes live updates, and the explorer."""
     require_extra("serve", "Serving")
-    from kgmotif.web.guard import Access
+    from kgmotif.web.security import Access
     from kgmotif.web.server import Server
 
     token = token_file.read_text("latin-1") if token_file else os.environ.get("KGMOTIF_TOKEN")

@@ -11,7 +11,7 @@ from kgmotif.explain.results import signed
 
 if TYPE_CHECKING:
     from kgmotif.explain.results import Explanation
-    from kgmotif.profiles.profiles import Profiles
+    from kgmotif.features.profiles import Profiles
 
 
 def recommendations(batches: Iterable[pl.DataFrame]) -> Result:

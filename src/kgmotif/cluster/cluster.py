@@ -16,11 +16,11 @@ from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
 from kgmotif.cluster.shuffle import shuffled
 from kgmotif.cluster.tasks import connect, folder_at, key_of
 from kgmotif.data.ids import Id, id_text
-from kgmotif.data.tables.layout import TableSource
-from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, require_at_least
+from kgmotif.features.mine import mine_profiles
 from kgmotif.files import PathLike, check_writable
-from kgmotif.profiles.mine import mine_profiles
+from kgmotif.io.tables.layout import TableSource
+from kgmotif.io.tables.reading import Source
 from kgmotif.recommend.lists import ranked_lists
 from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.profiles import profiles_of

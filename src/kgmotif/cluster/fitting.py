@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Int64, Rows
+from kgmotif.arrays import Int64, Ragged
 from kgmotif.cluster.mapped import MappedModel, SealedFile, on_disk
 from kgmotif.cluster.partitioned import PartitionedDataset
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
@@ -88,6 +88,6 @@ def _stacked(paths: list[Path], folder: Path) -> WeightedPatterns:
 
     return WeightedPatterns(
         offsets(lambda part: np.diff(part.offsets)),
-        Rows(offsets(lambda part: part.facts.lengths), joined(lambda part: part.facts.values)),
+        Ragged(offsets(lambda part: part.facts.lengths), joined(lambda part: part.facts.values)),
         joined(lambda part: part.weights),
     )

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from kgmotif.arrays import Float64, Int64, Rows, offsets_of, spans
+from kgmotif.arrays import Float64, Int64, Ragged, offsets_of, spans
 from kgmotif.cluster.tasks import key_of, write_once
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.training_stats import TrainingStats
 from kgmotif.models.storage import State, read_state, verified_seal, write_state
 from kgmotif.models.user_batch import user_blocks
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.training_stats import TrainingStats
 from kgmotif.recommend.model import Model, with_scorer
 from kgmotif.recommend.registry import model_from_state
 
@@ -49,8 +49,8 @@ class _StoredStats(TrainingStats):
         return self.users_by_item.lengths.astype(np.float64)
 
     @cached_property
-    def users_by_item(self) -> Rows:
-        return Rows(self._totals["offsets"], self._totals["users"])
+    def users_by_item(self) -> Ragged:
+        return Ragged(self._totals["offsets"], self._totals["users"])
 
 
 def _totals(events: Interactions, folder: Path, size: int) -> State:

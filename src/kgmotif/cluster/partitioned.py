@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from kgmotif import progress
-from kgmotif.arrays import Int64, Rows, offsets_of, spans
+from kgmotif.arrays import Int64, Ragged, offsets_of, spans
 from kgmotif.cluster.mapped import SealedFile, on_disk
 from kgmotif.cluster.shuffle import read_partition
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.events.ratings import RatingMeaning
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import COLUMNS, Interactions
+from kgmotif.data.ratings import RatingMeaning
 from kgmotif.errors import InputError
 from kgmotif.models.storage import write_state
 
@@ -104,7 +104,7 @@ def _counts_by_user(rows: pl.DataFrame) -> pl.DataFrame:
 def _without_events(users: Ids, items: Ids) -> Interactions:
     """The users and items of events, which is all that the catalogue depends on."""
     none = np.empty(0, np.int32)
-    histories = Rows.group(none, none, len(users))
+    histories = Ragged.group(none, none, len(users))
     return Interactions(users, items, histories, np.empty(0), np.empty(0), none, RatingMeaning())
 
 
@@ -116,7 +116,7 @@ def _on_disk(outline: Dataset, lengths: Int64, folder: Path) -> Interactions:
         name: on_disk(folder, offsets[-1], getattr(empty, name).dtype) for name in COLUMNS
     }
     return replace(
-        empty, histories=Rows(offsets, on_disk(folder, offsets[-1], np.int32)), **columns
+        empty, histories=Ragged(offsets, on_disk(folder, offsets[-1], np.int32)), **columns
     )
 
 

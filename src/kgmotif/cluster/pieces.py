@@ -9,17 +9,17 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.data.events.reading import event_table
-from kgmotif.data.tables.addresses import Format, unpacked_name
-from kgmotif.data.tables.delimited import LINE
-from kgmotif.data.tables.frames import REFUSED, allowing_offsets, with_named_zones
-from kgmotif.data.tables.lakes import DeltaSnapshot
-from kgmotif.data.tables.layout import TableSource, setting
-from kgmotif.data.tables.listing import Part, Partition, parts_of
-from kgmotif.data.tables.opening import Excerpt
-from kgmotif.data.tables.reading import Table
-from kgmotif.data.tables.unpacking import UNREADABLE, EmptyError, unpacking
 from kgmotif.errors import InputError
+from kgmotif.io.events.reading import event_table
+from kgmotif.io.tables.addresses import Format, unpacked_name
+from kgmotif.io.tables.compression import UNREADABLE, EmptyError, unpacking
+from kgmotif.io.tables.delimited import LINE
+from kgmotif.io.tables.frames import REFUSED, allowing_offsets, with_named_zones
+from kgmotif.io.tables.lakes import DeltaSnapshot
+from kgmotif.io.tables.layout import TableSource, setting
+from kgmotif.io.tables.listing import Part, Partition, parts_of
+from kgmotif.io.tables.opening import Excerpt
+from kgmotif.io.tables.reading import Table
 
 _CHARACTERS_A_ROW = 32
 # Allows for a compressed file's growth.

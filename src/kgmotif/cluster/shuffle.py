@@ -20,21 +20,21 @@ import polars as pl
 from kgmotif.cluster.deciding import deciding_rows, meanings_of
 from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
-from kgmotif.data.events.meanings import Meanings
-from kgmotif.data.events.ratings import RatingMeaning
-from kgmotif.data.events.reading import interactions_of
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.ratings import RatingMeaning
 from kgmotif.data.spellings import folded
-from kgmotif.data.tables.addresses import Format
-from kgmotif.data.tables.delimited import LINE
-from kgmotif.data.tables.float_ids import exact_ids
-from kgmotif.data.tables.lakes import DELTA_LOG
-from kgmotif.data.tables.layout import TableSource
-from kgmotif.data.tables.listing import Part, named_sources
-from kgmotif.data.tables.reading import Table
-from kgmotif.data.tables.stacking import numbered_as_part, origin_of, outline_of, stacked_rows
 from kgmotif.errors import InputError
 from kgmotif.files import claim_input, replacing
+from kgmotif.io.events.meanings import Meanings
+from kgmotif.io.events.reading import interactions_of
+from kgmotif.io.tables.addresses import Format
+from kgmotif.io.tables.delimited import LINE
+from kgmotif.io.tables.float_ids import exact_ids
+from kgmotif.io.tables.lakes import DELTA_LOG
+from kgmotif.io.tables.layout import TableSource
+from kgmotif.io.tables.listing import Part, named_sources
+from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.stacking import numbered_as_part, origin_of, outline_of, stacked_rows
 from kgmotif.text import count_of
 
 if TYPE_CHECKING:

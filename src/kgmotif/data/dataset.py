@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
-from kgmotif.data.events.placeholders import mean_nothing
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Id, Ids, id_text, several
 from kgmotif.data.interactions import Interactions
@@ -24,13 +23,14 @@ from kgmotif.data.linking import (
     with_item_ids,
 )
 from kgmotif.data.spellings import float_twin, is_caseless
-from kgmotif.data.tables.reading import Source
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
+from kgmotif.io.events.placeholders import mean_nothing
+from kgmotif.io.tables.reading import Source
 
 if TYPE_CHECKING:
-    from kgmotif.data.descriptions.inference import Inferred
+    from kgmotif.io.descriptions.inference import Inferred
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,8 +88,8 @@ class Dataset:
             if any(each is not None for each in sources) or items_id or users_id or item_prefix:
                 raise InputError("Give a dataset description, or tables and a graph; not both.")
             # Imported here because pydantic is slow to load, and serving never needs it.
-            from kgmotif.data.descriptions.mapping import read_described
-            from kgmotif.data.known.folders import is_known, read_known
+            from kgmotif.io.datasets.folders import is_known, read_known
+            from kgmotif.io.descriptions.mapping import read_described
 
             if is_known(Path(description)):
                 return read_known(Path(description))
@@ -105,8 +105,8 @@ class Dataset:
             raise InputError("An id column needs its table: add --items FILE or --users FILE.")
         if items is None and users is None:
             return cls.join(interactions, graph)
-        from kgmotif.data.descriptions.inference import infer
-        from kgmotif.data.descriptions.mapping import described_users, with_tables
+        from kgmotif.io.descriptions.inference import infer
+        from kgmotif.io.descriptions.mapping import described_users, with_tables
 
         tables = {"item": (_listed(items), items_id), "user": (_listed(users), users_id)}
         inferred, loaded = infer(interactions, graph, tables)

@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 from kgmotif.arrays import Int32, distinct_rows
 from kgmotif.data.ids import Ids, id_order
 from kgmotif.data.schema import Schema
-from kgmotif.data.tables.reading import Source
 from kgmotif.data.terms import Form, short_names
-from kgmotif.data.triples.bins import Binning
-from kgmotif.data.triples.coded import TERM, distinct_terms, distinct_text, places_in
-from kgmotif.data.triples.literals import Ranging
-from kgmotif.data.triples.sources import GSPAN, read_sources, syntax_of
-from kgmotif.data.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.errors import InputError, require_at_least
+from kgmotif.io.tables.reading import Source
+from kgmotif.io.triples.bins import Binning
+from kgmotif.io.triples.coded import TERM, distinct_terms, distinct_text, places_in
+from kgmotif.io.triples.literals import Ranging
+from kgmotif.io.triples.sources import GSPAN, read_sources, syntax_of
+from kgmotif.io.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
 
 if TYPE_CHECKING:
-    from kgmotif.data.gspan import Collection
+    from kgmotif.io.gspan import Collection
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,7 +88,7 @@ class Graph:
             if len(sources) > 1:
                 raise InputError(f"{collections[0]} is a collection of graphs. Read it on its own.")
             # Imported here because its parser needs Numba.
-            from kgmotif.data.gspan import read_gspan
+            from kgmotif.io.gspan import read_gspan
 
             return read_gspan(Path(collections[0]))
         return cls.build(read_sources(sources, language, ranging, max_triples))
@@ -271,7 +271,7 @@ class Graph:
         """The reverse of `to_state`."""
         collection = None
         if stored := state["collection"]:
-            from kgmotif.data.gspan import Collection
+            from kgmotif.io.gspan import Collection
 
             collection = Collection(Ids(stored["units"]["term"]), stored["node_offsets"])
         return cls(

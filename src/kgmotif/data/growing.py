@@ -11,7 +11,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.repeats import fact_table, repeats_of, value_repeats_of
 from kgmotif.data.terms import short_names
-from kgmotif.data.triples.statements import FACT_COLUMNS
+from kgmotif.io.triples.statements import FACT_COLUMNS
 
 ITEMS = pl.Schema({"item": pl.String, "label": pl.String})
 FACTS = pl.Schema(

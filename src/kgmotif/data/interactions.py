@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Rows, offsets_of, spans
-from kgmotif.data.events.ratings import Levels, RatingMeaning, are_counts_by_values
+from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Ragged, offsets_of, spans
 from kgmotif.data.ids import Ids
+from kgmotif.data.ratings import Levels, RatingMeaning, are_counts_by_values
 from kgmotif.data.repeated_items import merge_repeats
 from kgmotif.data.spellings import respelt
 
@@ -48,7 +48,7 @@ class Interactions:
 
     users: Ids
     items: Ids
-    histories: Rows
+    histories: Ragged
     ratings: Float64
     timestamps: Float64
     repeats: Int32
@@ -71,7 +71,7 @@ class Interactions:
         Raises:
             InputError: If the table cannot be read, or could be read in two ways.
         """
-        from kgmotif.data.events.reading import event_table, interactions_of
+        from kgmotif.io.events.reading import event_table, interactions_of
 
         return interactions_of(event_table(source), like=like)
 
@@ -88,7 +88,7 @@ class Interactions:
         log = Interactions(
             users,
             items,
-            Rows(offsets_of(lengths), np.array(rows["item"])),
+            Ragged(offsets_of(lengths), np.array(rows["item"])),
             np.array(rows["rating"]),
             np.array(rows["timestamp"]),
             np.array(rows["repeats"]) if has_repeats else np.ones(len(rows), np.int32),
@@ -110,7 +110,7 @@ class Interactions:
         columns: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
         }
-        histories = Rows.stack([part.histories for part in parts])
+        histories = Ragged.stack([part.histories for part in parts])
         return replace(parts[0], histories=histories, unmerged=None, given_weights=None, **columns)
 
     def alike(self, rows: pl.DataFrame) -> "Interactions":
@@ -127,7 +127,7 @@ class Interactions:
         """One history of these events, in any order, whose ratings mean what these do."""
         log = replace(
             self,
-            histories=Rows(np.array([0, len(items)]), items),
+            histories=Ragged(np.array([0, len(items)]), items),
             ratings=self.as_ratings(ratings),
             timestamps=times,
             repeats=np.ones(len(items), np.int32) if repeats is None else repeats,
@@ -156,7 +156,7 @@ class Interactions:
         return Interactions(
             self.users,
             self.items,
-            Rows(offsets, self.histories.values[events]),
+            Ragged(offsets, self.histories.values[events]),
             self.ratings[events],
             self.timestamps[events],
             self.repeats[events],
@@ -188,7 +188,7 @@ class Interactions:
 
     def shuffled(self, random: np.random.Generator) -> "Interactions":
         """Each history in a random order that does not depend on the order it had."""
-        owners = self.histories.owners.astype(np.int64) << 32
+        owners = self.histories.row_indices.astype(np.int64) << 32
         by_item = np.argsort(owners + self.histories.values)
         order = np.argsort(owners + random.integers(1 << 32, size=len(owners)), stable=True)
         return self.take(by_item[order], self.histories.offsets)
@@ -200,15 +200,15 @@ class Interactions:
     def with_items(self, items: Ids) -> "Interactions":
         """The same events, indexed into items that include all that have any."""
         values = items.find(self.items.text)[self.histories.values]
-        histories = Rows(self.histories.offsets, values)
+        histories = Ragged(self.histories.offsets, values)
         unmerged = self.unmerged.with_items(items) if self.unmerged else None
         return replace(self, items=items, histories=histories, unmerged=unmerged)
 
     def with_users(self, users: Ids) -> "Interactions":
         """The same events, indexed into sorted users that include all who have any."""
-        owners = users.find(self.users.text)[self.histories.owners]
+        owners = users.find(self.users.text)[self.histories.row_indices]
         offsets = offsets_of(np.bincount(owners, minlength=len(users)))
-        histories = Rows(offsets, self.histories.values)
+        histories = Ragged(offsets, self.histories.values)
         unmerged = self.unmerged.with_users(users) if self.unmerged else None
         return replace(self, users=users, histories=histories, unmerged=unmerged)
 
@@ -286,7 +286,7 @@ class Interactions:
             The columns `user`, `item`, `rating` and `timestamp`, and a row for each user and item.
         """
         columns = {
-            "user": self.users.take(self.histories.owners),
+            "user": self.users.take(self.histories.row_indices),
             "item": self.items.take(self.histories.values),
             "rating": self.ratings,
             "timestamp": self.timestamps,
@@ -329,7 +329,7 @@ class Interactions:
         meaning = RatingMeaning(state["are_counts"], tuple(map(float, state["unrated"])))
 
         def events(stored: dict[str, Any], unmerged: Interactions | None) -> Interactions:
-            histories = Rows(**stored["histories"])
+            histories = Ragged(**stored["histories"])
             columns = {name: stored[name] for name in COLUMNS}
             return Interactions(
                 users, items, histories, **columns, meaning=meaning, unmerged=unmerged

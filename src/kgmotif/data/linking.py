@@ -9,11 +9,11 @@ from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.spellings import caseless_spellings, respelt
-from kgmotif.data.tables.float_ids import rounded
-from kgmotif.data.tables.reading import Source, read_table
 from kgmotif.data.terms import percent_decoded
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError, quoted
+from kgmotif.io.tables.float_ids import rounded
+from kgmotif.io.tables.reading import Source, read_table
 from kgmotif.text import count_of
 
 UNTYPED_ITEM_CLASS = "Item"

@@ -19,10 +19,10 @@ import polars as pl
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.names import find_term
-from kgmotif.data.tables.headers import name_of, singular
-from kgmotif.data.triples.bins import number_text
-from kgmotif.data.triples.dates import date_text
 from kgmotif.errors import InputError, UnknownIdError, quoted
+from kgmotif.io.tables.headers import name_of, singular
+from kgmotif.io.triples.bins import number_text
+from kgmotif.io.triples.dates import date_text
 
 Value = str | bool | int | float | date
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import kernel
 
 
 @kernel
 def merge_repeats(
-    histories: Rows,
+    histories: Ragged,
     ratings: Float64,
     times: Float64,
     repeats: Int32,

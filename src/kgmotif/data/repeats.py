@@ -7,7 +7,7 @@ import polars as pl
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
-from kgmotif.data.triples.statements import FACT_COLUMNS
+from kgmotif.io.triples.statements import FACT_COLUMNS
 
 
 def fact_table(graph: Graph) -> pl.DataFrame:

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Ragged
 from kgmotif.data.ids import Ids
 from kgmotif.data.names import find_term
 from kgmotif.data.terms import INSTANCE_TYPES, Form
@@ -59,14 +59,14 @@ class Schema:
 
     classes: Ids
     properties: Ids
-    ancestors: Rows
-    domains: Rows
-    ranges: Rows
+    ancestors: Ragged
+    domains: Ragged
+    ranges: Ragged
     named_after: Int32
     kinds: Int32
     typed: Bool
     forms: NDArray[np.int8]
-    direct: Rows
+    direct: Ragged
     joins: Joins
     vocabulary: Vocabulary
 
@@ -101,8 +101,8 @@ class Schema:
             2 * graph.forms + typed,
             nodes=[
                 graph.typed_nodes,
-                graph.subjects[leaving][of_subjects.owners],
-                graph.objects[arriving][of_objects.owners],
+                graph.subjects[leaving][of_subjects.row_indices],
+                graph.objects[arriving][of_objects.row_indices],
             ],
             classes=[
                 classes.find(graph.classes.text)[graph.declared_types],
@@ -127,22 +127,22 @@ class Schema:
         )
 
     @cached_property
-    def memberships(self) -> Rows:
+    def memberships(self) -> Ragged:
         """For each kind, all its classes."""
         inherited = self.ancestors.take(self.direct.values)
-        kinds = self.direct.owners[inherited.owners]
-        return Rows.distinct(kinds, inherited.values, len(self.typed))
+        kinds = self.direct.row_indices[inherited.row_indices]
+        return Ragged.distinct(kinds, inherited.values, len(self.typed))
 
     @cached_property
     def sizes(self) -> Int64:
         """The number of members of each class."""
-        nodes = np.bincount(self.kinds, minlength=len(self.typed))[self.memberships.owners]
+        nodes = np.bincount(self.kinds, minlength=len(self.typed))[self.memberships.row_indices]
         return np.bincount(self.memberships.values, nodes, len(self.classes)).astype(np.int64)
 
     def kinds_in(self, *classes: int) -> Bool:
         """For each kind, whether its nodes belong to any of the classes."""
         found = np.zeros(len(self.typed), np.bool_)
-        found[self.memberships.owners[np.isin(self.memberships.values, classes)]] = True
+        found[self.memberships.row_indices[np.isin(self.memberships.values, classes)]] = True
         return found
 
     def kinds_at(self, property_index: int, *, as_object: bool) -> Bool:
@@ -153,7 +153,7 @@ class Schema:
 
     def subclasses(self, *classes: int) -> Int32:
         """The classes themselves and all below them."""
-        return np.unique(self.ancestors.owners[np.isin(self.ancestors.values, classes)])
+        return np.unique(self.ancestors.row_indices[np.isin(self.ancestors.values, classes)])
 
     def shared_classes(self, kinds: Indices) -> list[int]:
         """The most specific classes that all of these kinds belong to."""
@@ -171,16 +171,16 @@ class Schema:
         return [index for index in stated if not any(above[index] < row for row in above.values())]
 
     @cached_property
-    def expected_subjects(self) -> Rows:
+    def expected_subjects(self) -> Ragged:
         """For each property, its declared domains, or else the classes all its subjects share."""
         return self._expected(self.domains, as_object=False)
 
     @cached_property
-    def expected_objects(self) -> Rows:
+    def expected_objects(self) -> Ragged:
         """For each property, its declared ranges, or else the classes all its objects share."""
         return self._expected(self.ranges, as_object=True)
 
-    def _expected(self, given: Rows, *, as_object: bool) -> Rows:
+    def _expected(self, given: Ragged, *, as_object: bool) -> Ragged:
         declared, rows = given.keep(self.named_after[given.values] < 0), []
         for index in range(len(self.properties)):
             at_end = self.kinds_at(index, as_object=as_object)
@@ -260,18 +260,18 @@ def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
     return found
 
 
-def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Rows:
+def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Ragged:
     named = list(rows)
     owners = np.repeat(np.arange(len(named), dtype=np.int32), [len(row) for row in named])
     values = classes.find_each(name for row in named for name in row)
-    return Rows.distinct(owners[values >= 0], values[values >= 0], len(named))
+    return Ragged.distinct(owners[values >= 0], values[values >= 0], len(named))
 
 
 def _kinds_of(
     traits: NDArray[np.int8], nodes: list[Int32], classes: list[Int32]
-) -> tuple[Int32, Int64, Rows]:
+) -> tuple[Int32, Int64, Ragged]:
     """Each node's kind, then one node of each kind and its classes."""
-    held = Rows.distinct(np.concatenate(nodes), np.concatenate(classes), len(traits))
+    held = Ragged.distinct(np.concatenate(nodes), np.concatenate(classes), len(traits))
     # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
     tokens = np.random.default_rng(0).integers(
         2**64, size=held.values.max(initial=0) + 1, dtype="u8"

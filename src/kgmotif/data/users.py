@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from kgmotif.arrays import Rows
+from kgmotif.arrays import Ragged
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 
@@ -23,7 +23,7 @@ class UserFacts:
     """
 
     users: Ids
-    by_user: Rows
+    by_user: Ragged
     texts: list[str]
 
     @classmethod
@@ -36,22 +36,22 @@ class UserFacts:
             {"user": users.find(stated["user"]), "fact": texts.find(stated["text"])}
         )
         owners, facts = (column.to_numpy() for column in pairs.unique().sort("fact"))
-        return cls(users, Rows.group(owners, facts, len(users)), texts.text.to_list())
+        return cls(users, Ragged.group(owners, facts, len(users)), texts.text.to_list())
 
     def with_users(self, users: Ids) -> "UserFacts":
         """The same facts, indexed into users that include these."""
-        owners = users.find(self.users.text)[self.by_user.owners]
-        by_user = Rows.group(owners, self.by_user.values, len(users))
+        owners = users.find(self.users.text)[self.by_user.row_indices]
+        by_user = Ragged.group(owners, self.by_user.values, len(users))
         return replace(self, users=users, by_user=by_user)
 
-    def groups(self, events: Interactions) -> Rows:
+    def groups(self, events: Interactions) -> Ragged:
         """For each fact, the users with events who have it."""
         is_active = events.histories.lengths > 0
-        return self.by_user.keep(is_active[self.by_user.owners]).transpose(len(self.texts))
+        return self.by_user.keep(is_active[self.by_user.row_indices]).transpose(len(self.texts))
 
     def to_state(self) -> dict[str, Any]:
         return {"by_user": self.by_user._asdict(), "texts": self.texts}
 
     @classmethod
     def from_state(cls, users: Ids, state: dict[str, Any]) -> "UserFacts":
-        return cls(users, Rows(**state["by_user"]), state["texts"])
+        return cls(users, Ragged(**state["by_user"]), state["texts"])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int64, Rows
+from kgmotif.arrays import Float64, Int64, Ragged
 
 _Z_95 = 1.959964
 _MAIN_CUT_OFF = 10
@@ -76,15 +76,15 @@ def main_cut_off(ks: Iterable[int]) -> int:
     return min(sorted(ks), key=lambda k: abs(k - _MAIN_CUT_OFF))
 
 
-def ranking_figures(ranks: Rows, k: int) -> dict[str, Figure]:
+def ranking_figures(ranks: Ragged, k: int) -> dict[str, Figure]:
     """`ranks` has a row for each user: the places of their test items, from 1.
 
-    >>> ranking_figures(Rows.of([np.array([3]), np.array([1, 11])]), 10)["recall"].value
+    >>> ranking_figures(Ragged.of([np.array([3]), np.array([1, 11])]), 10)["recall"].value
     0.75
     """
     is_hit = ranks.values <= k
-    hits = np.bincount(ranks.owners, is_hit, ranks.n_rows)
-    gains = np.bincount(ranks.owners, is_hit / np.log2(ranks.values + 1.0), ranks.n_rows)
+    hits = np.bincount(ranks.row_indices, is_hit, ranks.n_rows)
+    gains = np.bincount(ranks.row_indices, is_hit / np.log2(ranks.values + 1.0), ranks.n_rows)
     ideal = np.cumsum(1 / np.log2(np.arange(min(k, ranks.lengths.max())) + 2))
     return {
         "HR": Figure.mean((hits > 0).astype(np.float64)),
@@ -94,13 +94,13 @@ def ranking_figures(ranks: Rows, k: int) -> dict[str, Figure]:
 
 
 def rating_figures(
-    actual: Rows, predicted: Int64, errors: Float64, n_levels: int
+    actual: Ragged, predicted: Int64, errors: Float64, n_levels: int
 ) -> dict[str, Figure]:
     """Errors over all ratings, then the 2021 paper's Equations 10 to 15, averaged over users.
 
     `actual` has each user's levels. A level that a user never gives or gets counts as 0.
     """
-    users, sizes = actual.owners, actual.lengths
+    users, sizes = actual.row_indices, actual.lengths
 
     def by_level(levels: Int64, weights: Float64 | None = None) -> Float64:
         cells = np.bincount(users * np.int64(n_levels) + levels, weights, actual.n_rows * n_levels)

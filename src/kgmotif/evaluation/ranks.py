@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import in_threads
 from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figure, Figures, ranking_figures
@@ -34,7 +34,7 @@ class RankingTask:
         self.wanted = rows.take(self.users)
         self.rivals = self._sample_rivals(negatives, seed) if split.is_last_out else None
 
-    def _sample_rivals(self, size: int, seed: int) -> Rows:
+    def _sample_rivals(self, size: int, seed: int) -> Ragged:
         """For each user, `size` distinct items that they never had, or as many as there are."""
         random, candidates = np.random.default_rng(seed), self.split.candidates
         rows = []
@@ -42,20 +42,20 @@ class RankingTask:
             had = np.append(self.split.train.interactions.histories.row(user), self.wanted.row(row))
             drawn = random.choice(candidates, min(size + len(had), len(candidates)), replace=False)
             rows.append(drawn[~np.isin(drawn, had)][:size])
-        return Rows.of(rows)
+        return Ragged.of(rows)
 
-    def ranks(self, scorer: AnyScorer, k: int) -> tuple[dict[str, Rows], Rows]:
+    def ranks(self, scorer: AnyScorer, k: int) -> tuple[dict[str, Ragged], Ragged]:
         """Ranks among all unseen candidates ("full") and among the rivals; and each top `k`."""
         candidates = self.split.candidates
 
-        def rank_part(part: slice) -> tuple[list[Int64], list[Int64], Rows]:
+        def rank_part(part: slice) -> tuple[list[Int64], list[Int64], Ragged]:
             users = scorer.known_users(self.users[part])
             seen = users.events.histories
             scores = scorer.scores(users)
             best = top_items(
                 scores, seen, candidates, scorer.catalogue.tie_places, min(k, len(candidates))
             )
-            scores[seen.owners, seen.values] = -np.inf
+            scores[seen.row_indices, seen.values] = -np.inf
             full, sampled = [], []
             for row, own in enumerate(scores, part.start):
                 wanted = own[self.wanted.row(row)]
@@ -68,14 +68,14 @@ class RankingTask:
         blocks = user_blocks(len(self.users), len(scorer.catalogue))
         parts = list(in_threads(rank_part, blocks, f"Ranking: {scorer.name}"))
         ranks = {
-            name: Rows.of([row for part in parts for row in part[column]])
+            name: Ragged.of([row for part in parts for row in part[column]])
             for column, name in enumerate(["full", "sampled"][: 1 if self.rivals is None else 2])
         }
-        return ranks, Rows.stack([part[2] for part in parts])
+        return ranks, Ragged.stack([part[2] for part in parts])
 
     def figures(self, scorer: AnyScorer, ks: Sequence[int]) -> Figures:
         ranks, best = self.ranks(scorer, max(ks))
-        places = np.arange(len(best.values)) - best.offsets[best.owners]
+        places = np.arange(len(best.values)) - best.offsets[best.row_indices]
         figures: Figures = {}
         for task, rows in ranks.items():
             by_k = {k: ranking_figures(rows, k) for k in ks}

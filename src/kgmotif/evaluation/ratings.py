@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Rows
+from kgmotif.arrays import Float64, Ragged
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figures, rating_figures
@@ -36,7 +36,7 @@ class RatingTask:
 
     def figures_of(self, expected: Float64, predicted: Float64) -> Figures:
         """Both are parallel to `ratings`. `predicted` is taken to its nearest level."""
-        actual = Rows(self.items.offsets, self.scale.nearest(self.ratings).astype(np.int32))
+        actual = Ragged(self.items.offsets, self.scale.nearest(self.ratings).astype(np.int32))
         levels, errors = self.scale.nearest(predicted), expected - self.ratings
         figures = rating_figures(actual, levels, errors, len(self.scale.levels))
         return {("rating", metric, None): figure for metric, figure in figures.items()}

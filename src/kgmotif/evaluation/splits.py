@@ -13,9 +13,9 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.tables.reading import Source, read_table
-from kgmotif.data.tables.values import seconds
 from kgmotif.errors import InputError, unknown_name
+from kgmotif.io.tables.reading import Source, read_table
+from kgmotif.io.tables.values import seconds
 from kgmotif.text import count_of
 
 PROTOCOLS = ("last-out", "random", "new-items")
@@ -97,12 +97,12 @@ def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
         raise unknown_name("rule for ties", ties, TIES)
     events = data.interactions
     times = np.nan_to_num(events.timestamps, nan=-np.inf)
-    is_tie = (times[1:] == times[:-1]) & (np.diff(events.histories.owners) == 0)
+    is_tie = (times[1:] == times[:-1]) & (np.diff(events.histories.row_indices) == 0)
     rises = np.diff(events.histories.values)[is_tie] > 0
     if ties == "shuffle" or (ties == "auto" and len(rises) and abs(rises.mean() - 0.5) > 0.4):
         log.info("Events with equal times are put in random order.")
         events = events.take(
-            np.lexsort((random.random(len(events)), times, events.histories.owners)),
+            np.lexsort((random.random(len(events)), times, events.histories.row_indices)),
             events.histories.offsets,
         )
     is_test = np.zeros(len(events), np.bool_)
@@ -113,11 +113,13 @@ def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
 
 def _random_events(events: Interactions, share: float, random: np.random.Generator) -> Bool:
     rows = events.histories
-    by_item = np.lexsort((rows.values, rows.owners))
-    order = by_item[np.lexsort((random.random(len(events)), rows.owners))]
+    by_item = np.lexsort((rows.values, rows.row_indices))
+    order = by_item[np.lexsort((random.random(len(events)), rows.row_indices))]
     sizes = np.minimum(np.floor(share * rows.lengths + 0.5), rows.lengths - 1)
     is_test = np.empty(len(events), np.bool_)
-    is_test[order] = np.arange(len(events)) - rows.offsets[rows.owners] < sizes[rows.owners]
+    is_test[order] = (
+        np.arange(len(events)) - rows.offsets[rows.row_indices] < sizes[rows.row_indices]
+    )
     return is_test
 
 
@@ -165,11 +167,11 @@ def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = 
     known = train.with_nodes_as_items(named.filter(train.items.find(named) < 0))
     test = test.with_items(known.items)
     users, seen = (
-        train.users.find(test.users.text)[test.histories.owners],
+        train.users.find(test.users.text)[test.histories.row_indices],
         train.interactions.histories,
     )
     width = np.int64(len(known.items))
-    is_seen = np.isin(users * width + test.histories.values, seen.owners * width + seen.values)
+    is_seen = np.isin(users * width + test.histories.values, seen.row_indices * width + seen.values)
     for count, why in (
         ((users < 0).sum(), "training does not know their users"),
         (is_seen.sum(), "training has them too"),

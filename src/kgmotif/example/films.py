@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.descriptions.mapping import described_graph
-from kgmotif.data.descriptions.sections import read_description
 from kgmotif.example.viewers import simulate
+from kgmotif.io.descriptions.mapping import described_graph
+from kgmotif.io.descriptions.sections import read_description
 
 _FOLDER = Path(__file__).parent
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal
 
+from kgmotif.features.profile import UserPattern
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.contributions import ReasonKind, Statement
-from kgmotif.profiles.profile import UserPattern
 from kgmotif.text import printable
 
 NoteKind = Literal["filter", "gap", "lacks"]

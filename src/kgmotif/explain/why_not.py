@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Rows
+from kgmotif.arrays import Float64, Ragged
 from kgmotif.data.interactions import Interactions
 from kgmotif.explain.results import Note
+from kgmotif.features.profile import UserPattern
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.profiles.profile import UserPattern
 
 _MOST_LACKED = 3
 
@@ -34,7 +34,7 @@ def gap_note(scorer: AnyScorer, gap: float, last: int, n_shown: int, *, cause: s
 
 
 def lacked_pattern_notes(
-    scorer: AnyScorer, history: Interactions, patterns: Rows, weights: Float64, item: int
+    scorer: AnyScorer, history: Interactions, patterns: Ragged, weights: Float64, item: int
 ) -> list[Note]:
     """The strongest of a user's patterns that the item does not match."""
     features = scorer.features

@@ -12,10 +12,10 @@ from kgmotif.compiled import kernel
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
+from kgmotif.features.profile import UserPattern
+from kgmotif.features.training_stats import TrainingStats
 from kgmotif.mining.pattern import Pattern
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.profiles.profile import UserPattern
-from kgmotif.profiles.training_stats import TrainingStats
 
 _RECENT_EVENTS = 10
 _EXAMPLES = 2

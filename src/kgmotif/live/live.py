@@ -12,13 +12,14 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 import polars as pl
 
-from kgmotif.data.events.placeholders import is_placeholder
 from kgmotif.data.ids import Id, id_text, several
 from kgmotif.data.relations import Relations
-from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.explain.results import Explanation
+from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
+from kgmotif.io.events.placeholders import is_placeholder
+from kgmotif.io.tables.reading import Source
 from kgmotif.live.additions import Additions
 from kgmotif.live.lineage import find_store, own_store, sample_of
 from kgmotif.live.records import Event, Item, checked
@@ -26,7 +27,6 @@ from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store, StoreError
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.profile import Profile
 from kgmotif.recommend.model import Model, recommender_of, with_items
 from kgmotif.recommend.registry import read_model
 from kgmotif.recommend.scoring import score_pairs

@@ -148,7 +148,7 @@ def fitted_index(data: Dataset, user: str, standing: Standing) -> int:
 def facts_without(facts: UserFacts, users: pl.Series) -> UserFacts:
     """With no fact about these users."""
     is_kept = ~facts.users.text.is_in(users.implode()).to_numpy()
-    return replace(facts, by_user=facts.by_user.keep(is_kept[facts.by_user.owners]))
+    return replace(facts, by_user=facts.by_user.keep(is_kept[facts.by_user.row_indices]))
 
 
 def _table(rows: list[StoredEvent]) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32, Rows
+from kgmotif.arrays import Int32, Ragged
 from kgmotif.data.ids import Id, id_text
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.users import LEAST_GROUP
@@ -140,7 +140,7 @@ class Snapshot:
         return people._replace(small_groups=tuple(filter(is_small, facts.tolist())))
 
     @cached_property
-    def _groups(self) -> Rows:
+    def _groups(self) -> Ragged:
         assert self.model.data.user_facts is not None
         return self.model.data.user_facts.groups(self.model.data.interactions)
 

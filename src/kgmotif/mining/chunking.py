@@ -23,7 +23,7 @@ from kgmotif.mining import candidates
 from kgmotif.mining.candidates import NONE, Candidates
 from kgmotif.mining.graphs import Graphs, Integer, first_at_least
 from kgmotif.mining.matching import occur
-from kgmotif.mining.refinement import mix, refine
+from kgmotif.mining.weisfeiler_lehman import mix, refine
 
 _EDGES_PER_CALL = 2_000_000
 _GRAPHS_PER_CALL = 4096

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Rows
+from kgmotif.arrays import Indices, Int32, Int64, Ragged
 from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
 
 
@@ -15,23 +15,23 @@ class Found(NamedTuple):
     Sources and targets count from the pattern's first node.
     """
 
-    labels: Rows
-    triples: Rows
-    holders: Rows
+    labels: Ragged
+    triples: Ragged
+    holders: Ragged
 
     @staticmethod
-    def of(patterns: Graphs, holders: Rows) -> "Found":
+    def of(patterns: Graphs, holders: Ragged) -> "Found":
         sources, properties, targets = patterns.edges()
         firsts = patterns.node_offsets[patterns.owners[sources]]
         triples = np.column_stack([sources - firsts, properties, targets - firsts])
         offsets = 3 * patterns.arc_offsets[patterns.node_offsets] // 2
-        labels = Rows(patterns.node_offsets, patterns.labels)
-        return Found(labels, Rows(offsets, triples.astype(np.int32).ravel()), holders)
+        labels = Ragged(patterns.node_offsets, patterns.labels)
+        return Found(labels, Ragged(offsets, triples.astype(np.int32).ravel()), holders)
 
     @staticmethod
     def stack(parts: "list[Found]") -> "Found":
-        nothing = Rows.of([])
-        return Found(*(Rows.stack([nothing, *(p[i] for p in parts)]) for i in range(3)))
+        nothing = Ragged.of([])
+        return Found(*(Ragged.stack([nothing, *(p[i] for p in parts)]) for i in range(3)))
 
     @property
     def n_patterns(self) -> int:
@@ -62,7 +62,7 @@ class Found(NamedTuple):
     def graphs(self, *, is_directed: bool) -> Graphs:
         nodes, edges = self.labels, self.edges()[1]
         return Graphs.build(
-            nodes.n_rows, nodes.owners, nodes.values, edges, is_directed=is_directed
+            nodes.n_rows, nodes.row_indices, nodes.values, edges, is_directed=is_directed
         )
 
     def edge_table(self, *, is_directed: bool) -> pl.DataFrame:

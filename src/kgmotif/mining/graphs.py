@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Rows, UInt64, offsets_of, spans
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Ragged, UInt64, offsets_of, spans
 from kgmotif.compiled import kernel, sorted_order
 
 # Numba compiles a kernel anew for each literal argument, so callers pass NumPy scalars instead.
@@ -154,7 +154,7 @@ class Graphs(NamedTuple):
         """Without the other arcs, and the nodes that have none left. Mark both ends of an edge."""
         if mask.all():
             return self
-        kept = Rows(self.arc_offsets, self.neighbours).keep(mask)
+        kept = Ragged(self.arc_offsets, self.neighbours).keep(mask)
         stays = kept.lengths > 0
         numbers = offsets_of(stays.astype(np.int32))
         return self._replace(

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Rows, distinct_rows
+from kgmotif.arrays import Bool, Indices, Int32, Ragged, distinct_rows
 from kgmotif.data.graph import Graph
 from kgmotif.data.repeats import broader_table
 from kgmotif.data.terms import Form
@@ -53,9 +53,9 @@ class Hierarchy:
     n_classes: int
     bases: Int32
     is_vague: Bool
-    above: Rows
+    above: Ragged
     breadths: Int32
-    broader: Rows
+    broader: Ragged
     graph: Graph
 
     @classmethod
@@ -82,7 +82,7 @@ class Hierarchy:
             n_classes=labelling.n_classes,
             bases=bases,
             is_vague=is_vague,
-            above=Rows.group(labels[lower], labels[higher], size),
+            above=Ragged.group(labels[lower], labels[higher], size),
             breadths=breadths,
             broader=_broader_properties(graph, labelling),
             graph=graph,
@@ -102,12 +102,12 @@ class Hierarchy:
         """Whether the searches can take the units as they are."""
         return not self.has_marks and not len(self.broader.values)
 
-    def units_of(self, n_units: int, owners: Indices, labels: Rows, facts: Edges) -> Graphs:
+    def units_of(self, n_units: int, owners: Indices, labels: Ragged, facts: Edges) -> Graphs:
         """The marked form of graphs whose nodes have all these labels."""
         if not self.has_marks:
             return Graphs.build(n_units, owners, labels.values, facts)
         bases = self._bases_of(labels.values[labels.offsets[:-1]])
-        parts = Parts(n_units, owners, bases, facts, labels.owners, labels.values)
+        parts = Parts(n_units, owners, bases, facts, labels.row_indices, labels.values)
         return self._joined(parts.keep_marks(self._needs_mark(labels.values)))
 
     def marked(self, plain: Graphs, *, with_broader_facts: bool = False) -> Graphs:
@@ -119,7 +119,8 @@ class Hierarchy:
         labels = np.concatenate([parts.marks, plain.labels])
         above = self.above.take(self._places(labels))
         nodes, labels = distinct_rows(
-            np.concatenate([nodes, nodes[above.owners]]), np.concatenate([labels, above.values])
+            np.concatenate([nodes, nodes[above.row_indices]]),
+            np.concatenate([labels, above.values]),
         )
         parts = parts._replace(bases=self._bases_of(plain.labels), marked=nodes, marks=labels)
         if with_broader_facts:
@@ -156,7 +157,9 @@ class Hierarchy:
     def implied_marks(self, parts: Parts) -> Bool:
         """Marks the marks that another on the same node implies."""
         above = self.above.take(parts.marks)
-        return _are_among((parts.marked, parts.marks), (parts.marked[above.owners], above.values))
+        return _are_among(
+            (parts.marked, parts.marks), (parts.marked[above.row_indices], above.values)
+        )
 
     def classless_nodes(self, parts: Parts) -> Bool:
         """Marks the nodes that have a vague base and no mark."""
@@ -164,14 +167,14 @@ class Hierarchy:
         is_classless[parts.marked] = False
         return is_classless
 
-    def labels_of(self, units: Graphs) -> Rows:
+    def labels_of(self, units: Graphs) -> Ragged:
         """All the labels of each node of marked graphs, the broadest first."""
         parts = self.parts_of(units)
         told = np.flatnonzero(~self.is_vague[self._places(units.labels)])
         nodes = np.concatenate([told, parts.marked])
         labels = np.concatenate([units.labels[told], parts.marks])
         order = np.argsort(self.breadths[self._places(labels)], kind="stable")
-        return Rows.group(nodes[order], labels[order], len(units.labels))
+        return Ragged.group(nodes[order], labels[order], len(units.labels))
 
     def edge_table(self, units: Graphs) -> pl.DataFrame:
         """As `Graphs.edge_table`, with an edge under every pair of labels that its ends have."""
@@ -180,11 +183,11 @@ class Hierarchy:
         labels = self.labels_of(units)
         edges = units.edges()
         near = labels.take(edges.sources)
-        far = labels.take(edges.targets[near.owners])
-        rows = near.owners[far.owners]
+        far = labels.take(edges.targets[near.row_indices])
+        rows = near.row_indices[far.row_indices]
         columns = (
             units.owners[edges.sources[rows]],
-            near.values[far.owners],
+            near.values[far.row_indices],
             edges.properties[rows],
             far.values,
         )
@@ -225,8 +228,8 @@ class Hierarchy:
 
     def _repeats(self, facts: Edges) -> Edges:
         codes = self.broader.take(facts.properties)
-        sources = facts.sources[codes.owners]
-        targets = facts.targets[codes.owners]
+        sources = facts.sources[codes.row_indices]
+        targets = facts.targets[codes.row_indices]
         turns = codes.values % 2 == 1
         return Edges(
             np.where(turns, targets, sources), codes.values // 2, np.where(turns, sources, targets)
@@ -243,7 +246,7 @@ def _highest_connected(touches: Bool, ranks: Indices) -> Indices:
         highest = reached
 
 
-def _broader_properties(graph: Graph, labelling: Labelling) -> Rows:
+def _broader_properties(graph: Graph, labelling: Labelling) -> Ragged:
     """Only those that units can hold."""
     scope = labelling.scope
     table = broader_table(graph)
@@ -251,7 +254,7 @@ def _broader_properties(graph: Graph, labelling: Labelling) -> Rows:
         on_paths = {step.property for path in scope.paths for step in path.steps}
         table = table.filter(pl.all_horizontal(pl.col("predicate", "broader").is_in(on_paths)))
     codes = 2 * table["broader"] + table["turns"]
-    return Rows.group(table["predicate"].to_numpy(), codes.to_numpy(), len(graph.properties))
+    return Ragged.group(table["predicate"].to_numpy(), codes.to_numpy(), len(graph.properties))
 
 
 def _are_among(rows: tuple[Int32, ...], others: tuple[Int32, ...]) -> Bool:

@@ -14,10 +14,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Rows
+from kgmotif.arrays import Bool, Indices, Int32, Ragged
 from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
 from kgmotif.data.terms import Form, local_name
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.shape import Node
 
 
@@ -41,13 +41,13 @@ class Labelling:
         unnamed: The classes that label only their blank members, as others stay concrete.
     """
 
-    scope: Scope
+    scope: ResolvedQuery
     labels: Int32
     held: Bool
     unnamed: frozenset[str]
 
     @classmethod
-    def of(cls, scope: Scope, inner_nodes: Int32) -> "Labelling":
+    def of(cls, scope: ResolvedQuery, inner_nodes: Int32) -> "Labelling":
         """`inner_nodes` are those of the units, apart from each unit's own start."""
         schema = scope.graph.schema
         as_start = _kinds_among(schema, scope.roots)
@@ -88,15 +88,17 @@ class Labelling:
         """The lowest label with a role."""
         return role * self.n_classes
 
-    def labels_of(self, nodes: Int32, is_start: Bool) -> Rows:
+    def labels_of(self, nodes: Int32, is_start: Bool) -> Ragged:
         """All the labels of each node of the units."""
         kinds = self.scope.graph.schema.kinds[nodes] + is_start * (len(self.held) // 2)
         with_concrete = np.column_stack([self.held, ~self.held.any(axis=1)])
         rows, columns = np.nonzero(with_concrete)
         choices = np.append(self.labels, np.int32(-1))
-        labels = Rows.group(rows, choices[columns], len(self.held)).take(kinds)
+        labels = Ragged.group(rows, choices[columns], len(self.held)).take(kinds)
         is_concrete = labels.values < 0
-        labels.values[is_concrete] = self.first(Role.CONCRETE) + nodes[labels.owners[is_concrete]]
+        labels.values[is_concrete] = (
+            self.first(Role.CONCRETE) + nodes[labels.row_indices[is_concrete]]
+        )
         return labels
 
     def node_of(self, label: int) -> Node:
@@ -150,9 +152,9 @@ def _specific_classes(schema: Schema, kinds: Bool, within: Bool | None = None) -
     ranks = np.argsort(order)
     memberships = schema.memberships
     if within is not None:
-        ranks[memberships.values[~within[memberships.owners]]] = len(order)
+        ranks[memberships.values[~within[memberships.row_indices]]] = len(order)
     best = np.full(len(kinds), len(order))
-    np.minimum.at(best, memberships.owners, ranks[memberships.values])
+    np.minimum.at(best, memberships.row_indices, ranks[memberships.values])
     return [order[rank] for rank in np.unique(best[kinds]).tolist() if rank < len(order)]
 
 

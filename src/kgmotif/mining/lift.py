@@ -9,15 +9,15 @@ import polars as pl
 
 from kgmotif.arrays import Float64
 from kgmotif.compiled import in_threads, slices
-from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
+from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.graphs import EDGE_TYPE
 
 _PATTERNS_A_PART = 10_000
 _LARGEST_LOG = 700  # Beyond it a float is infinite, which JSON cannot hold.
 
 
-def lifts_of(found: Found, corpus: Corpus) -> Float64:
+def lifts_of(found: Found, corpus: GraphDatabase) -> Float64:
     units = corpus.units
     held = corpus.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
     exactly = held.group_by(*EDGE_TYPE, "copies").len("units")

@@ -13,24 +13,24 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Int32, Int64, Rows, offsets_of
+from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel
 from kgmotif.errors import LimitError
-from kgmotif.mining.embedding import PRESENT, UNDECIDED, Rules, embeds
 from kgmotif.mining.graphs import EDGE_TYPE, Graphs
-from kgmotif.mining.refinement import refine
+from kgmotif.mining.isomorphism import PRESENT, UNDECIDED, Rules, embeds
+from kgmotif.mining.weisfeiler_lehman import refine
 
 _QUICK_GUESSES = 200
 _EDGES_PER_PART = 16_384
 
 
-def holders_of(patterns: Graphs, units: Graphs, max_guesses: int) -> Rows:
+def holders_of(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
     """For each pattern, the units in which it occurs, ascending."""
     lists = units.edge_table().group_by(EDGE_TYPE).agg(units=pl.col("graph").unique().sort())
     lengths = lists["units"].list.len().to_numpy().astype(np.int64)
     listed = lists["units"].explode().drop_nulls().to_numpy(writable=True)
     # The last row is empty, for types of edge that no unit holds.
-    candidates = Rows(offsets_of(np.append(lengths, 0)), listed)
+    candidates = Ragged(offsets_of(np.append(lengths, 0)), listed)
     rarest = (
         patterns.edge_table()
         .join(lists.select(*EDGE_TYPE, length=lengths).with_row_index("row"), EDGE_TYPE, "left")
@@ -55,7 +55,7 @@ def holders_of(patterns: Graphs, units: Graphs, max_guesses: int) -> Rows:
     for wanted, found in in_threads(search, [range(*cut) for cut in pairwise(cuts)], "Counting"):
         np.add.at(counts, wanted, 1)
         holders.append(found)
-    return Rows(offsets_of(counts), np.concatenate(holders))
+    return Ragged(offsets_of(counts), np.concatenate(holders))
 
 
 def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_guesses: int) -> Bool:

@@ -8,11 +8,11 @@ import numpy as np
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
-from kgmotif.mining.corpus import Corpus
 from kgmotif.mining.found import Found
+from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.settings import (
     MAX_EMBEDDINGS,
     MAX_PATTERNS,
@@ -57,7 +57,7 @@ def mine(
     steps = query.max_match_steps if query else Query.max_match_steps
     settings = Settings.of(method, max_edges, max_patterns, max_embeddings, steps)
     check_threshold(min_count, min_support, top, max_patterns)
-    corpus = Corpus.of(graph, query)
+    corpus = GraphDatabase.of(graph, query)
     minimum = _minimum_count(min_count, min_support, len(corpus.ids))
     if top is None:
         found = corpus.find(minimum, settings)
@@ -72,7 +72,7 @@ def _best_first(found: Found) -> Int64:
     return np.lexsort((-found.sizes, -found.counts))
 
 
-def _at_least(wanted: int, corpus: Corpus, lowest: int, settings: Settings) -> Found:
+def _at_least(wanted: int, corpus: GraphDatabase, lowest: int, settings: Settings) -> Found:
     """Lower the threshold until there are enough patterns.
 
     A step that goes too far is given up early, and the threshold is then found by bisection.
@@ -104,7 +104,7 @@ def _minimum_count(min_count: int | None, min_support: float | None, n_units: in
     return max(1, math.ceil(Fraction(min_support).limit_denominator(10**9) * n_units))
 
 
-def _why_empty(corpus: Corpus, minimum: int) -> str:
+def _why_empty(corpus: GraphDatabase, minimum: int) -> str:
     highest = corpus.highest_count
     if not highest:
         return _why_no_edges(corpus.rules.scope) if corpus.rules else "No graph has an edge."
@@ -114,7 +114,7 @@ def _why_empty(corpus: Corpus, minimum: int) -> str:
     return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {advice}."
 
 
-def _why_no_edges(scope: Scope) -> str:
+def _why_no_edges(scope: ResolvedQuery) -> str:
     query = scope.query
     if not len(scope.roots):
         return f"The class {query.start} has no members."

@@ -8,12 +8,12 @@ from typing import Any
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.mining.drawing import diagram_of
-from kgmotif.mining.rdf.owl import owl_class
-from kgmotif.mining.rdf.sparql import sparql_of
 from kgmotif.mining.rules import UnitRules
 from kgmotif.mining.shape import Edge, Node, Shape
-from kgmotif.mining.wording import phrase_of, sentence_of
+from kgmotif.render.drawing import diagram_of
+from kgmotif.render.rdf.owl import owl_class
+from kgmotif.render.rdf.sparql import sparql_of
+from kgmotif.render.sentences import phrase_of, sentence_of
 from kgmotif.text import printable
 
 

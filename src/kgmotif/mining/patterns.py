@@ -11,13 +11,13 @@ import polars as pl
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import unknown_name
-from kgmotif.mining.corpus import Corpus
-from kgmotif.mining.drawing import report_of, sheet_of
-from kgmotif.mining.drawing.patterns import MOST_DRAWN
 from kgmotif.mining.found import Found
+from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.rules import UnitRules
+from kgmotif.render.drawing import report_of, sheet_of
+from kgmotif.render.drawing.patterns import MOST_DRAWN
 from kgmotif.text import count_of, printable
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Patterns(Sequence[Pattern]):
         why_empty: If there is no pattern, a sentence that says why.
     """
 
-    corpus: Corpus
+    corpus: GraphDatabase
     found: Found
     order: Int64
     why_empty: str | None

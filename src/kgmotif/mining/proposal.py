@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Rows
+from kgmotif.arrays import Float64, Ragged
 from kgmotif.data.graph import Graph
 from kgmotif.data.names import shortest_names
 from kgmotif.data.repeats import broader_table, fact_table, repeats_of
@@ -21,7 +21,7 @@ from kgmotif.data.schema import EMPTY_TYPES, THING
 from kgmotif.data.terms import Form
 from kgmotif.errors import KgmotifError
 from kgmotif.mining.query import Query
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.resolved_query import ResolvedQuery
 
 _STARTS, _ENDS, _GROUPS = 30, 4, 10
 _MAX_PATHS, _MAX_UNIT_EDGES, _MAX_TOTAL_EDGES = 12, 5_000, 1_000_000
@@ -87,14 +87,14 @@ class _Survey:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.schema = graph, graph.schema
         offsets = np.searchsorted(graph.subjects, np.arange(len(graph.nodes) + 1))
-        self.facts = Rows(offsets, np.arange(len(graph), dtype=np.int32))
+        self.facts = Ragged(offsets, np.arange(len(graph), dtype=np.int32))
         self.broader = set(broader_table(graph).select("predicate", "broader").rows())
         if self.broader:
             # What a fact says again under a superproperty tells nothing more.
             facts = fact_table(graph)
             own = facts.with_row_index().join(repeats_of(facts, graph), facts.columns, how="anti")
             rows = own["index"].sort().to_numpy().astype(np.int32)
-            self.facts = Rows.group(graph.subjects[rows], rows, len(graph.nodes))
+            self.facts = Ragged.group(graph.subjects[rows], rows, len(graph.nodes))
         self.names = shortest_names(self.schema.classes.text.to_list(), graph.vocabulary)
 
     def starts(self) -> list[int]:
@@ -102,7 +102,7 @@ class _Survey:
         schema = self.schema
         by_kind = np.bincount(schema.joins.subjects, schema.joins.facts, len(schema.typed))
         facts = np.bincount(
-            schema.direct.values, by_kind[schema.direct.owners], len(schema.classes)
+            schema.direct.values, by_kind[schema.direct.row_indices], len(schema.classes)
         )
         facts[schema.classes.text.is_in(EMPTY_TYPES).to_numpy()] = 0
         order = np.argsort(-facts, stable=True)[:_STARTS]
@@ -121,7 +121,7 @@ class _Survey:
         graph, schema = self.graph, self.schema
         leaving = self.facts.take(reached["node"].to_numpy())
         objects = graph.objects[leaving.values]
-        steps = reached.select("unit", last_kind="kind")[leaving.owners].with_columns(
+        steps = reached.select("unit", last_kind="kind")[leaving.row_indices].with_columns(
             property=graph.predicates[leaving.values], node=objects, kind=schema.kinds[objects]
         )
         steps = steps.filter(pl.col("unit") != pl.col("node"), ~pl.col("property").is_in(before))
@@ -199,7 +199,9 @@ class _Survey:
         """Whether the query follows the links, not much else, and keeps its units small."""
         limit = _MAX_WITH_REPEATS if self.broader else _MAX_PATHS
         try:
-            scope = Scope.of(self.graph, replace(self._query(start, links), max_paths=limit))
+            scope = ResolvedQuery.of(
+                self.graph, replace(self._query(start, links), max_paths=limit)
+            )
         except KgmotifError:
             return False
         followed = {tuple(step.property for step in path.steps) for path in scope.paths}
@@ -215,7 +217,7 @@ class _Survey:
         steps = zip(other, path, strict=True)
         return all(narrow == broad or (narrow, broad) in self.broader for narrow, broad in steps)
 
-    def _is_small(self, scope: Scope) -> bool:
+    def _is_small(self, scope: ResolvedQuery) -> bool:
         """Counts the edges of every instance path, which is at least what units would hold."""
         graph, edges = self.graph, np.zeros(len(self.graph.nodes))
         for path in scope.paths:

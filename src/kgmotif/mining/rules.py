@@ -15,7 +15,7 @@ from kgmotif.arrays import Bool
 from kgmotif.data.terms import Form
 from kgmotif.mining.labels import Labelling
 from kgmotif.mining.paths import ANY_CLASS, Step
-from kgmotif.mining.scope import Scope
+from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.shape import Edge, Shape
 
 Prefix = tuple[Step, ...]
@@ -25,7 +25,7 @@ Prefix = tuple[Step, ...]
 class UnitRules:
     """`leads_on` tells for each prefix of a path whether all that it reaches is in the unit."""
 
-    scope: Scope
+    scope: ResolvedQuery
     labelling: Labelling
     leads_on: dict[Prefix, bool]
 

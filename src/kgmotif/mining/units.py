@@ -20,8 +20,8 @@ from kgmotif.mining.graphs import Edges, Graphs, first_at_least
 from kgmotif.mining.hierarchy import Hierarchy
 from kgmotif.mining.labels import Labelling
 from kgmotif.mining.paths import ANY_CLASS, Step
+from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.rules import Prefix, UnitRules
-from kgmotif.mining.scope import Scope
 
 # Each part clears scratch space of the graph's size, so there must not be too many.
 _LEAST_ROOTS_A_PART, _MOST_PARTS = 512, 256
@@ -70,7 +70,7 @@ class _Walk(NamedTuple):
     hop_targets: Int32
 
 
-def build_units(scope: Scope) -> Units:
+def build_units(scope: ResolvedQuery) -> Units:
     """One graph for each of `scope.roots`; it is empty if no path from there is complete."""
     graph, query = scope.graph, scope.query
     prefixes = _prefixes_of(scope)
@@ -125,7 +125,7 @@ def build_units(scope: Scope) -> Units:
     return Units(graphs, hierarchy, UnitRules(scope, labelling, leads_on))
 
 
-def _prefixes_of(scope: Scope) -> dict[Prefix, int]:
+def _prefixes_of(scope: ResolvedQuery) -> dict[Prefix, int]:
     prefixes: dict[Prefix, int] = {(): 0}
     for path in scope.paths:
         for length in range(1, len(path.steps) + 1):
@@ -133,7 +133,7 @@ def _prefixes_of(scope: Scope) -> dict[Prefix, int]:
     return prefixes
 
 
-def _tree_of(scope: Scope, prefixes: dict[Prefix, int]) -> _Tree:
+def _tree_of(scope: ResolvedQuery, prefixes: dict[Prefix, int]) -> _Tree:
     schema = scope.graph.schema
     complete = {path.steps for path in scope.paths}
     steps = [prefix[-1] if prefix else Step(-1, True, ANY_CLASS) for prefix in prefixes]
@@ -162,7 +162,7 @@ def _arcs_of_paths(graph: Graph, tree: _Tree) -> _Adjacency:
     )
 
 
-def _arcs_of_all_edges(scope: Scope) -> _Adjacency:
+def _arcs_of_all_edges(scope: ResolvedQuery) -> _Adjacency:
     """Each edge at its end with fewer edges, so that a hub costs its units nothing."""
     graph = scope.graph
     degrees = np.bincount(np.concatenate([graph.subjects, graph.objects]))

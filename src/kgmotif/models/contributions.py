@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
-from kgmotif.arrays import Float64, Rows
-from kgmotif.profiles.profile import UserPattern
+from kgmotif.arrays import Float64, Ragged
+from kgmotif.features.profile import UserPattern
 
 ReasonKind = Literal["pattern", "history", "prior", "rest"]
 
@@ -43,7 +43,7 @@ class PatternContributions(Contributions):
         factors: What muting or boosting has multiplied each column by, if anything.
     """
 
-    patterns: Rows
+    patterns: Ragged
     factors: Float64 | None = None
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.arrays import Float32, Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel, slices
 from kgmotif.errors import InputError, LimitError
 from kgmotif.memory import available_memory
@@ -52,7 +52,7 @@ class EaseScorer(Scorer[EaseSettings]):
                 f"limit of {max_items:,}. Use taste or item-knn, or raise max_items."
             )
         gram, weights = _allocate(len(items))
-        _count_pairs(Rows(offsets, columns.astype(np.int32)), gram)
+        _count_pairs(Ragged(offsets, columns.astype(np.int32)), gram)
         gram[np.diag_indices_from(gram)] += self.settings.regularisation
         _solve(gram, weights)
         return {"items": items, "weights": weights}
@@ -91,7 +91,7 @@ def _allocate(n_items: int) -> tuple[Float64, Float32]:
     )
 
 
-def _count_pairs(histories: Rows, gram: Float64) -> None:
+def _count_pairs(histories: Ragged, gram: Float64) -> None:
     """Fill the Gram matrix with the number of users that each two items share."""
     by_user = histories.to_scipy(np.ones(len(histories.values), np.float32), len(gram))
     by_item = by_user.T.tocsr()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows, SparseMatrix
+from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
 from kgmotif.models.ranking import select
 
@@ -30,7 +30,7 @@ class PairCounting(NamedTuple):
     shrinkage: float
 
 
-def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -> SparseMatrix:
+def cosine_neighbours(histories: Ragged, n_items: int, k: int, shrinkage: float) -> SparseMatrix:
     """By the cosine of the items' sets of users."""
     norms = np.sqrt(np.bincount(histories.values, minlength=n_items))
     everywhere = np.ones(2 * int(histories.lengths.max()) + 1)
@@ -40,9 +40,9 @@ def cosine_neighbours(histories: Rows, n_items: int, k: int, shrinkage: float) -
     return find_neighbours(histories, counting, k)
 
 
-def find_neighbours(histories: Rows, counting: PairCounting, k: int) -> SparseMatrix:
-    n_items, owners = len(counting.first_norms), histories.owners
-    events_of = Rows.group(histories.values, np.arange(len(owners)), n_items)
+def find_neighbours(histories: Ragged, counting: PairCounting, k: int) -> SparseMatrix:
+    n_items, owners = len(counting.first_norms), histories.row_indices
+    events_of = Ragged.group(histories.values, np.arange(len(owners)), n_items)
 
     def nearest(part: slice) -> SparseMatrix:
         items = (part.start, part.stop)
@@ -52,14 +52,14 @@ def find_neighbours(histories: Rows, counting: PairCounting, k: int) -> SparseMa
         in_threads(nearest, slices(n_items, max(256, n_items // 256)), "Finding neighbours")
     )
     weights = np.concatenate([part.weights for part in parts])
-    return SparseMatrix(Rows.stack([part.rows for part in parts]), weights)
+    return SparseMatrix(Ragged.stack([part.rows for part in parts]), weights)
 
 
 @kernel
 def _nearest(
-    histories: Rows,
+    histories: Ragged,
     owners: Int32,
-    events_of: Rows,
+    events_of: Ragged,
     counting: PairCounting,
     rows: tuple[int, int],
     k: int,
@@ -94,12 +94,12 @@ def _nearest(
         offsets[item - first + 1] = stop
         for other in met[:n_met]:
             overlap[other] = 0
-    return SparseMatrix(Rows(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
+    return SparseMatrix(Ragged(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
 
 
 @bare_kernel
 def add_neighbour_scores(
-    scores: Float64, neighbours: SparseMatrix, past: Rows, past_weights: Float64
+    scores: Float64, neighbours: SparseMatrix, past: Ragged, past_weights: Float64
 ) -> None:
     """Add each history's rows, weighted, to its row. An item newer than the matrix has no row."""
     (offsets, items), weights = neighbours

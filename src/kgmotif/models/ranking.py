@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int32, Rows
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.compiled import bare_kernel, inlined, kernel
 
 
 @kernel
-def top_items(scores: Float64, seen: Rows, allowed: Int32, places: Int32, k: int) -> Rows:
+def top_items(scores: Float64, seen: Ragged, allowed: Int32, places: Int32, k: int) -> Ragged:
     """For each row, its best `k` allowed items that are not seen. Ties go to the lower place."""
     offsets, items = np.zeros(len(scores) + 1, np.int64), np.empty(len(scores) * k, np.int32)
     is_seen = np.zeros(scores.shape[1], np.bool_)
@@ -20,7 +20,7 @@ def top_items(scores: Float64, seen: Rows, allowed: Int32, places: Int32, k: int
         )
         for item in own:
             is_seen[item] = False
-    return Rows(offsets, items[: offsets[-1]])
+    return Ragged(offsets, items[: offsets[-1]])
 
 
 @bare_kernel

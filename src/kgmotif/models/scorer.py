@@ -9,15 +9,15 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Indices, Int32
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.events.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.errors import InputError
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.facts import ItemFacts
 
 Settings = TypeVar("Settings")
 
@@ -121,11 +121,11 @@ class Scorer(ABC, Generic[Settings]):
         return replace(self.data.interactions, poor_below=self.poor_below)
 
     @cached_property
-    def features(self) -> ItemFacts:
+    def features(self) -> ItemFeatures:
         """The features that the parameters know by `fact_keys`, or else all of the catalogue's."""
         every = self.catalogue.features
         keys = self.parameters.get("fact_keys", every.keys)
-        return every if np.array_equal(keys, every.keys) else ItemFacts.of(self.data, keys)
+        return every if np.array_equal(keys, every.keys) else ItemFeatures.of(self.data, keys)
 
     def known_users(self, indices: Indices) -> UserBatch:
         """Some users of the training data. No other events are touched, so they may be on disk."""

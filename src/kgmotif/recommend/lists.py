@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from pydantic_core import to_json
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows, offsets_of
+from kgmotif.arrays import Float64, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
 from kgmotif.explain.results import Reason
@@ -55,13 +55,13 @@ class Lists(NamedTuple):
 
     data: Dataset
     users: UserBatch
-    items: Rows
+    items: Ragged
     scores: Float64
     reasons: list[list[Reason]]
 
     def to_frame(self) -> pl.DataFrame:
         return pl.select(
-            user=self.users.ids.gather(self.items.owners),
+            user=self.users.ids.gather(self.items.row_indices),
             item=self.data.items.take(self.items.values),
             rank=pl.Series(self._ranks()),
             score=pl.Series(self.scores),
@@ -72,7 +72,7 @@ class Lists(NamedTuple):
         users, labels, items = self.users.ids.to_list(), self.data.item_labels, self.items.values
         plain = [[reason.to_dict() for reason in own] for own in self.reasons]
         columns = {
-            "user": [users[owner] for owner in self.items.owners.tolist()],
+            "user": [users[owner] for owner in self.items.row_indices.tolist()],
             "item": self.data.items.each(items),
             "rank": self._ranks().tolist(),
             "score": self.scores.tolist(),
@@ -82,7 +82,7 @@ class Lists(NamedTuple):
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def _ranks(self) -> Int64:
-        return np.arange(len(self.scores)) - self.items.offsets[self.items.owners] + 1
+        return np.arange(len(self.scores)) - self.items.offsets[self.items.row_indices] + 1
 
     def _reasons_column(self) -> pl.Series:
         # A user's pattern is one reason for several of their items, and is converted once.
@@ -105,7 +105,7 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
         users = request.users.select(block)
         scores = _scores_among(request, users, allowed)
         best = request.steered.best_items(scores, users.events.histories, allowed, k)
-        return Lists(request.scorer.data, users, best, scores[best.owners, best.values], [])
+        return Lists(request.scorer.data, users, best, scores[best.row_indices, best.values], [])
 
     blocks = user_blocks(request.users.size, len(request.scorer.catalogue))
     # A notebook keeps the traceback of a Ctrl-C, which would keep the threads too.
@@ -120,9 +120,9 @@ def _scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
     if not are_few(request.scorer, users, len(items)):
         return request.steered.scores(users)
     scores = np.zeros((users.size, len(request.scorer.catalogue)))
-    pairs = Rows.of([items] * users.size)
+    pairs = Ragged.of([items] * users.size)
     table = score_table(request.steered, users, pairs)
-    scores[pairs.owners, pairs.values] = table["score"].to_numpy()
+    scores[pairs.row_indices, pairs.values] = table["score"].to_numpy()
     return scores
 
 

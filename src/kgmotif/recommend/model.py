@@ -10,16 +10,16 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, several
-from kgmotif.data.tables.reading import Source
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.explain.results import Explanation
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.profile import Profile
+from kgmotif.features.profiles import Profiles
 from kgmotif.files import PathLike
+from kgmotif.io.tables.reading import Source
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.profile import Profile
-from kgmotif.profiles.profiles import Profiles
 from kgmotif.recommend.explanation import explanation_of
 from kgmotif.recommend.lists import Lists, ranked_lists
 from kgmotif.recommend.profiles import profiles_of

@@ -1,7 +1,7 @@
 """The patterns that a model finds in some users' items."""
 
 from kgmotif.errors import InputError
-from kgmotif.profiles.profiles import Profiles
+from kgmotif.features.profiles import Profiles
 from kgmotif.recommend.requests import Request
 
 

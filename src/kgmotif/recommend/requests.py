@@ -12,15 +12,15 @@ import polars as pl
 from kgmotif.arrays import Float64, Int32
 from kgmotif.compiled import slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
-from kgmotif.data.events.placeholders import may_be_placeholders
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.data.tables.float_ids import exact_ids
-from kgmotif.data.tables.reading import Source, Table, is_path, read_table
-from kgmotif.data.tables.values import numbers, seconds
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.explain.reasons import reasons_of
 from kgmotif.explain.results import Reason
+from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
+from kgmotif.io.events.placeholders import may_be_placeholders
+from kgmotif.io.tables.float_ids import exact_ids
+from kgmotif.io.tables.reading import Source, Table, is_path, read_table
+from kgmotif.io.tables.values import numbers, seconds
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer

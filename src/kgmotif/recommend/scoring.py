@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int64, Rows
+from kgmotif.arrays import Int64, Ragged
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.ids import Ids
-from kgmotif.data.tables.reading import Source
+from kgmotif.io.tables.reading import Source
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
@@ -36,11 +36,11 @@ def score_pairs(
     distinct = Ids(user_ids.unique(maintain_order=True))
     users = users_of(distinct.text) if users_of else distinct.text
     request = Request.of(recommender, options, users=users, items=item_ids)
-    pairs_by_user = Rows.group(distinct.find(user_ids), np.arange(len(item_ids)), len(distinct))
+    pairs_by_user = Ragged.group(distinct.find(user_ids), np.arange(len(item_ids)), len(distinct))
 
     def score_block(block: slice) -> pl.DataFrame:
         offsets, rows = pairs_by_user.take(np.arange(block.start, block.stop))
-        items = Rows(offsets, request.items[rows])
+        items = Ragged(offsets, request.items[rows])
         return score_table(request.steered, request.users.select(block), items)
 
     blocks = user_blocks(len(distinct), len(request.scorer.catalogue))
@@ -50,13 +50,13 @@ def score_pairs(
 
 def score_items(request: Request) -> pl.DataFrame:
     """The table of `Model.score_items`."""
-    scores = score_table(request.steered, request.users, Rows.of([request.items]))
+    scores = score_table(request.steered, request.users, Ragged.of([request.items]))
     user = pl.lit(request.users.ids[0], pl.String).alias("user")
     items = request.scorer.data.items.take(request.items).alias("item")
     return scores.select(user, items, pl.all())
 
 
-def score_table(steered: SteeredScorer, users: UserBatch, items: Rows) -> pl.DataFrame:
+def score_table(steered: SteeredScorer, users: UserBatch, items: Ragged) -> pl.DataFrame:
     """A row for each of `items`, which has a list for each user. A rater adds its ratings."""
     scorer = steered.scorer
     if isinstance(scorer, RatingScorer):
@@ -67,7 +67,7 @@ def score_table(steered: SteeredScorer, users: UserBatch, items: Rows) -> pl.Dat
                 columns[f"p_{level:.10g}"] = column
         return pl.DataFrame(columns)
     if not are_few(scorer, users, items.lengths):
-        return pl.DataFrame({"score": steered.scores(users)[items.owners, items.values]})
+        return pl.DataFrame({"score": steered.scores(users)[items.row_indices, items.values]})
     sums = [np.empty(0)]
     for person in range(users.size):
         own = items.row(person)

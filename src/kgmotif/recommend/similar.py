@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.features.catalogue import Catalogue
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.catalogue import Catalogue
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.text import count_of
@@ -34,7 +34,7 @@ def similar_items(request: Request, candidates: Int32, k: int) -> pl.DataFrame:
     likeness = _likeness(request.scorer, item)
     allowed = request.steered.allowed(candidates)
     allowed = allowed[likeness[allowed] > 0]
-    itself = Rows.of([request.items])
+    itself = Ragged.of([request.items])
     best = top_items(
         likeness[None], itself, allowed, catalogue.tie_places, min(k, len(allowed))
     ).values

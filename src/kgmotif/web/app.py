@@ -16,9 +16,9 @@ from kgmotif.errors import KgmotifError
 from kgmotif.live.live import Live
 from kgmotif.live.records import described
 from kgmotif.live.store import StoreError
-from kgmotif.web import answers, explorer, manual, metrics, reads, writes
-from kgmotif.web.guard import Access, Guard
+from kgmotif.web import explorer, manual, metrics, reads, responses, writes
 from kgmotif.web.routing import Json, status_of
+from kgmotif.web.security import Access, Guard
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BETWEEN_STORE_CHECKS = 0.25
@@ -38,7 +38,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        responses={"4XX": {"model": answers.Problem, "description": "The request is refused."}},
+        responses={"4XX": {"model": responses.Problem, "description": "The request is refused."}},
         exception_handlers={
             KgmotifError: _refused,
             RequestValidationError: _malformed,

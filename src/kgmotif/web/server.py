@@ -25,7 +25,7 @@ from kgmotif.errors import InputError, KgmotifError
 from kgmotif.live.database import Inodes, lost_file
 from kgmotif.live.live import Live
 from kgmotif.text import printable
-from kgmotif.web.guard import Access
+from kgmotif.web.security import Access
 from kgmotif.web.workers import Worker
 
 _MOST_WORKERS_BY_DEFAULT = 4
@@ -93,7 +93,7 @@ class Server:
         from kgmotif.web.app import create_app
 
         # Notes on one request's history would come again with every request.
-        logging.getLogger("kgmotif.data").setLevel(logging.ERROR)
+        logging.getLogger("kgmotif.io").setLevel(logging.ERROR)
         logging.getLogger("kgmotif.recommend.requests").setLevel(logging.ERROR)
         config = _config(create_app(live, self.access), workers)
         # The collector would stop requests to visit the million objects that Numba has made.

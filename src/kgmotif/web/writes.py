@@ -7,9 +7,9 @@ from fastapi import APIRouter, Body, HTTPException, Query, Request
 from pydantic import FailFast
 
 from kgmotif.live.records import Event, Item, Text
-from kgmotif.web import answers
+from kgmotif.web import responses
 from kgmotif.web.metrics import EVENTS
-from kgmotif.web.questions import MAX_BATCH
+from kgmotif.web.requests import MAX_BATCH
 from kgmotif.web.routing import Json, live_of, on_write_thread
 
 _EVENT = {"user": "ann", "item": "fargo", "rating": 5, "id": "click-1"}
@@ -18,11 +18,11 @@ _WAIT = "With false, answer once they are on disk. They can be recommended a mom
 router = APIRouter(
     prefix="/api",
     tags=["updates"],
-    responses={503: {"model": answers.Problem, "description": "The store cannot be written."}},
+    responses={503: {"model": responses.Problem, "description": "The store cannot be written."}},
 )
 
 
-@router.post("/events", response_model=answers.EventsReceipt)
+@router.post("/events", response_model=responses.EventsReceipt)
 async def add_events(
     events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH, examples=[[_EVENT]])],
     request: Request,
@@ -33,7 +33,7 @@ async def add_events(
     return Json(receipt)
 
 
-@router.post("/items", response_model=answers.ItemsReceipt)
+@router.post("/items", response_model=responses.ItemsReceipt)
 async def add_items(
     items: Annotated[list[Item], FailFast(), Body(max_length=MAX_BATCH)],
     request: Request,

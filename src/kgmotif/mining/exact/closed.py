@@ -15,7 +15,7 @@ from kgmotif.compiled import bare_kernel, inlined, kernel
 from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.matching import occur
-from kgmotif.mining.refinement import mix
+from kgmotif.mining.weisfeiler_lehman import mix
 
 _WORDS = 4
 _PATTERNS_A_PART = 20_000

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Rows
+from kgmotif.arrays import Bool, Int32, Ragged
 from kgmotif.compiled import inlined
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact.twins import Adjacency, Twins, find_twins
@@ -45,7 +45,7 @@ class Starts(NamedTuple):
     """For each label, a type that reaches it and the nodes at which a search starts."""
 
     types: Int32
-    nodes: Rows
+    nodes: Ragged
 
 
 def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts]:
@@ -81,7 +81,7 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
     twins = Twins.empty(len(labels))
     find_twins(graph, units.node_offsets, twins)
     nodes = np.flatnonzero(~twins.is_copy)
-    by_label = Rows.group(groups[graph.types[graph.offsets[nodes]]], nodes, len(firsts))
+    by_label = Ragged.group(groups[graph.types[graph.offsets[nodes]]], nodes, len(firsts))
     index = Index(graph, types, owners, twins.previous, int(np.diff(units.node_offsets).max()))
     return index, Starts(types.reverse[firsts], by_label)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif import progress
-from kgmotif.arrays import Bool, Rows
+from kgmotif.arrays import Bool, Ragged
 from kgmotif.compiled import Scalar, finished, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import search
@@ -150,7 +150,9 @@ class _Branch:
             self._make_room(status)
         ends = self.output.ends[: n_written + 1].T.copy()
         rows = zip(ends, self.output[1:], strict=True)
-        self.parts.append(Found(*(Rows(each, values[: each[-1]].copy()) for each, values in rows)))
+        self.parts.append(
+            Found(*(Ragged(each, values[: each[-1]].copy()) for each, values in rows))
+        )
         return n_seen, self.parts[-1].n_values, surplus
 
     def _make_room(self, status: int) -> None:

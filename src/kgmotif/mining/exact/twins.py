@@ -12,7 +12,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, UInt64
 from kgmotif.compiled import bare_kernel
-from kgmotif.mining.refinement import mix
+from kgmotif.mining.weisfeiler_lehman import mix
 
 
 class Adjacency(NamedTuple):

@@ -7,7 +7,7 @@ groups, each handled alone. A group costs the number of frequent facts that its 
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Int64, Rows
+from kgmotif.arrays import Bool, Int32, Int64, Ragged
 from kgmotif.compiled import kernel, with_room
 from kgmotif.mining.itemsets.database import Database, Itemsets, holders
 
@@ -91,7 +91,7 @@ def chunk_itemsets(
             )
             n_patterns += 1
             offsets[n_patterns] = start + size
-    rows = Rows(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
+    rows = Ragged(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
     return Itemsets(rows, chunk_counts[:n_patterns])
 
 

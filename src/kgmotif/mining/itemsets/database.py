@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Int32, Rows
+from kgmotif.arrays import Int32, Ragged
 from kgmotif.compiled import bare_kernel, contains, kernel
 
 
@@ -12,20 +12,20 @@ class Database(NamedTuple):
     """Units and facts are numbered from 0 here. `facts` gives each fact's outer number."""
 
     facts: Int32
-    by_unit: Rows
-    by_fact: Rows
+    by_unit: Ragged
+    by_fact: Ragged
 
 
 class Itemsets(NamedTuple):
     """Patterns as rows of outer fact numbers, and the number of units that hold each."""
 
-    facts: Rows
+    facts: Ragged
     counts: Int32
 
 
 @kernel
 def frequent_facts(
-    facts_of: Rows, units: Int32, min_count: int, scratch: Int32
+    facts_of: Ragged, units: Int32, min_count: int, scratch: Int32
 ) -> tuple[Int32, Int32]:
     """The facts that `min_count` of the units have, in order of appearance, and their counts.
 
@@ -52,7 +52,9 @@ def frequent_facts(
 
 
 @kernel
-def project(facts_of: Rows, units: Int32, facts: Int32, counts: Int32, scratch: Int32) -> Database:
+def project(
+    facts_of: Ragged, units: Int32, facts: Int32, counts: Int32, scratch: Int32
+) -> Database:
     """The units with only these facts, which have these counts among them."""
     offsets, values = facts_of
     fact_offsets = np.zeros(len(facts) + 1, np.int64)
@@ -75,11 +77,13 @@ def project(facts_of: Rows, units: Int32, facts: Int32, counts: Int32, scratch: 
         for inner in unit_facts[unit_offsets[position] : unit_offsets[position + 1]]:
             fact_units[filled[inner]] = position
             filled[inner] += 1
-    return Database(facts, Rows(unit_offsets, unit_facts[:size]), Rows(fact_offsets, fact_units))
+    return Database(
+        facts, Ragged(unit_offsets, unit_facts[:size]), Ragged(fact_offsets, fact_units)
+    )
 
 
 @bare_kernel
-def holders(by_fact: Rows, facts: Int32, found: Int32) -> int:
+def holders(by_fact: Ragged, facts: Int32, found: Int32) -> int:
     """Write the units that have all of `facts` to `found`, ascending; return their number."""
     offsets, units = by_fact
     rarest = facts[0]

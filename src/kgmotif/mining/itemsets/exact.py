@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Rows, UInt64
+from kgmotif.arrays import Bool, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel, popcount, with_room
 from kgmotif.mining.itemsets.database import Database, Itemsets
 
@@ -109,7 +109,7 @@ def exact_itemsets(
             n_patterns += 1
             offsets[n_patterns] = start + size
             is_over |= n_patterns > max_patterns or start + size > max_values
-    rows = Rows(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
+    rows = Ragged(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
     return Itemsets(rows, counts[:n_patterns])
 
 
@@ -128,7 +128,13 @@ def _intersect(bits: UInt64, one: int, other: int, result: int, words: int) -> i
 
 @kernel
 def _first_level(
-    by_unit: Rows, root: int, units: Int32, min_count: int, slots: Int32, facts: Int32, bits: UInt64
+    by_unit: Ragged,
+    root: int,
+    units: Int32,
+    min_count: int,
+    slots: Int32,
+    facts: Int32,
+    bits: UInt64,
 ) -> tuple[int, int]:
     """List the facts that are frequent among the root's units, in order, with their bits.
 

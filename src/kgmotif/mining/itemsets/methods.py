@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Rows
+from kgmotif.arrays import Bool, Int32, Ragged
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, project
 from kgmotif.mining.itemsets.exact import Bounds, exact_itemsets
 from kgmotif.mining.settings import Settings
 
 
-def database_of(facts_of: Rows, units: Int32, minimum: int, scratch: Int32) -> Database:
+def database_of(facts_of: Ragged, units: Int32, minimum: int, scratch: Int32) -> Database:
     """Some units with their frequent facts, rarest first. `scratch` has a zero for each fact."""
     facts, counts = frequent_facts(facts_of, units, minimum, scratch)
     order = np.lexsort((facts, counts))
@@ -45,8 +45,8 @@ def mine_itemsets(
     n_values = max(len(part.facts.values) for part in parts)
     settings.check_size(sum(len(part.counts) for part in parts), n_values, subject)
     if len(parts) > 1:
-        rows = Rows.stack([part.facts for part in parts])
+        rows = Ragged.stack([part.facts for part in parts])
         return Itemsets(rows, np.concatenate([part.counts for part in parts]))
     # The kernels return views of buffers with room to spare.
     [((offsets, values), counts)] = parts
-    return Itemsets(Rows(offsets.copy(), values.copy()), counts.copy())
+    return Itemsets(Ragged(offsets.copy(), values.copy()), counts.copy())

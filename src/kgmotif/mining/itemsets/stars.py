@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Int32, Int64, Rows, offsets_of
+from kgmotif.arrays import Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel, slices, stop_flag
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.found import Found
@@ -23,7 +23,7 @@ class Stars(NamedTuple):
     root: int
     codes: Int32
     leaves: Int32
-    by_unit: Rows
+    by_unit: Ragged
 
     @staticmethod
     def of(units: Graphs, arcs: ArcTypes) -> "Stars | None":
@@ -38,7 +38,7 @@ class Stars(NamedTuple):
         types = types[np.lexsort((arcs.heads[types], arcs.codes[types]))]
         numbers = np.full(len(arcs.tails), -1, np.int32)
         numbers[types] = np.arange(len(types))
-        facts = Rows(units.arc_offsets[units.node_offsets], numbers[arcs.of_arcs])
+        facts = Ragged(units.arc_offsets[units.node_offsets], numbers[arcs.of_arcs])
         return Stars(root, arcs.codes[types], arcs.heads[types], facts.keep(facts.values >= 0))
 
     def mine(self, minimum: int, settings: Settings) -> Found:
@@ -52,7 +52,7 @@ class Stars(NamedTuple):
             )
             labels, triples = _as_graphs(self, facts, n_labels)
             held = _holders_of(by_fact, facts, offsets, self.by_unit.n_rows)
-            return Found(labels, Rows(3 * facts.offsets, triples), Rows(offsets, held))
+            return Found(labels, Ragged(3 * facts.offsets, triples), Ragged(offsets, held))
 
         parts = slices(len(sets.counts), _PATTERNS_A_PART)
         return Found.stack(list(in_threads(as_graphs, parts, "Listing units")))
@@ -74,7 +74,7 @@ class Stars(NamedTuple):
             n_values += 4 * len(part.facts.values) + int(part.counts.sum())
             settings.check_size(n_patterns, n_values)
             parts.append(part)
-        facts = Rows.stack([part.facts for part in parts])
+        facts = Ragged.stack([part.facts for part in parts])
         counts = np.concatenate([part.counts for part in parts])
         # Where the parts are cut depends on the threshold, and the order of ties must not.
         order = np.argsort(facts.lengths, kind="stable")
@@ -82,7 +82,7 @@ class Stars(NamedTuple):
 
 
 @kernel
-def _as_graphs(stars: Stars, facts: Rows, n_labels: int) -> tuple[Rows, Int32]:
+def _as_graphs(stars: Stars, facts: Ragged, n_labels: int) -> tuple[Ragged, Int32]:
     """The labels and triples of `Found`. Facts that reach one label share its node."""
     offsets = np.zeros(len(facts.offsets), np.int64)
     labels = np.empty(len(facts.values) + len(offsets), np.int32)
@@ -101,11 +101,11 @@ def _as_graphs(stars: Stars, facts: Rows, n_labels: int) -> tuple[Rows, Int32]:
             triples[3 * index + 1] = code >> 1
             triples[3 * index], triples[3 * index + 2] = (node, 0) if code & 1 else (0, node)
         offsets[row + 1] = end
-    return Rows(offsets, labels[: offsets[-1]]), triples
+    return Ragged(offsets, labels[: offsets[-1]]), triples
 
 
 @kernel
-def _holders_of(by_fact: Rows, facts: Rows, offsets: Int64, n_units: int) -> Int32:
+def _holders_of(by_fact: Ragged, facts: Ragged, offsets: Int64, n_units: int) -> Int32:
     held = np.empty(offsets[-1] + n_units, np.int32)
     for row in range(len(offsets) - 1):
         own = facts.values[facts.offsets[row] : facts.offsets[row + 1]]

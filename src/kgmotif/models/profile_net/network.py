@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from kgmotif import progress
-from kgmotif.arrays import Float32, Int32, Rows
+from kgmotif.arrays import Float32, Int32, Ragged
 from kgmotif.compiled import contains, kernel
 from kgmotif.errors import InputError
 
@@ -111,16 +111,16 @@ class Network(nn.Module):
 
 
 def batches(
-    histories: Rows, negatives: int, size: int, random: np.random.Generator
+    histories: Ragged, negatives: int, size: int, random: np.random.Generator
 ) -> Iterator[Batch]:
     """One epoch: each event in random order, followed by items that its user never had.
 
     As in the paper, negatives are items that have some event.
     """
-    histories = Rows(
-        histories.offsets, histories.values[np.lexsort((histories.values, histories.owners))]
+    histories = Ragged(
+        histories.offsets, histories.values[np.lexsort((histories.values, histories.row_indices))]
     )
-    pool, owners = np.unique(histories.values), histories.owners
+    pool, owners = np.unique(histories.values), histories.row_indices
     events = random.permutation(np.flatnonzero(histories.lengths[owners] < len(pool)))
     step = max(size // (1 + negatives), 1)
     labels = np.tile(np.eye(1, 1 + negatives, dtype=np.float32)[0], step)
@@ -134,7 +134,7 @@ def batches(
 
 @kernel
 def _with_negatives(
-    histories: Rows,
+    histories: Ragged,
     users: Int32,
     items: Int32,
     pool: Int32,

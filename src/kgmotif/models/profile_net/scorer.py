@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.arrays import Float32, Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.errors import InputError, require_at_least, unknown_name
 from kgmotif.extras import require_extra
+from kgmotif.features.profile import UserPattern
+from kgmotif.features.threshold import ROUNDINGS, default_min_count
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.storage import State
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.profile import UserPattern
-from kgmotif.profiles.threshold import ROUNDINGS, default_min_count
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -102,14 +102,14 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
     def _chunks(self, items: Int32) -> Itemsets:
         return self.features.chunks(items, default_min_count(len(items), self.settings.rounding))
 
-    def _vectors(self, facts: Rows) -> "csr_array":
+    def _vectors(self, facts: Ragged) -> "csr_array":
         return facts.to_scipy(np.ones(len(facts.values), np.float32), len(self.features))
 
     @cached_property
     def _item_vectors(self) -> "csr_array":
         return self._vectors(self.features.by_item)
 
-    def _profile_vectors(self, rows: Rows) -> "csr_array":
+    def _profile_vectors(self, rows: Ragged) -> "csr_array":
         """Equation 5: for each fact in a user's chunks, the number of their items that have it."""
         facts = [
             np.unique(self._chunks(rows.row(user)).facts.values) for user in range(rows.n_rows)
@@ -118,8 +118,8 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
             np.bincount(self.features.by_item.take(rows.row(user)).values)[own]
             for user, own in enumerate(facts)
         ]
-        vectors = self._vectors(Rows.of(facts))
-        vectors.data[:] = Rows.of(counts).values
+        vectors = self._vectors(Ragged.of(facts))
+        vectors.data[:] = Ragged.of(counts).values
         return vectors
 
     def _joint_inputs(self, vectors: "csr_array", tower: str, half: int) -> Float64:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
 from kgmotif.models.rating.scale import Scale
@@ -50,7 +50,7 @@ class RatingScorer(Scorer[Settings]):
         rows = [self.expected_ratings(rated.one(person)) for person in range(users.size)]
         return np.reshape(rows, (-1, len(self.catalogue)))
 
-    def rate_each(self, users: UserBatch, items: Rows) -> Ratings:
+    def rate_each(self, users: UserBatch, items: Ragged) -> Ratings:
         """The predictions for each user's row of items, one user after another."""
         rated = users.events.rated()
         parts = [self.rate(rated.one(person), items.row(person)) for person in range(users.size)]

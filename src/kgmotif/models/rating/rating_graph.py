@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import listed, unknown_name
+from kgmotif.features.profile import UserPattern
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.rating.entropy import FORMULAS, Entropies
@@ -17,7 +18,6 @@ from kgmotif.models.rating.rater import Ratings, RatingScorer
 from kgmotif.models.rating.scale import require_ratings
 from kgmotif.models.storage import State
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.profile import UserPattern
 
 _MOST_FACTS = 3
 
@@ -84,15 +84,15 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
             np.isin(history.histories.values, self.features.matching(facts)).sum()
             for facts in patterns
         ]
-        return Itemsets(Rows.of(patterns), np.array(counts, np.int32)), None
+        return Itemsets(Ragged.of(patterns), np.array(counts, np.int32)), None
 
     def _graphs(self, history: Interactions) -> _Graphs:
         chunks = self._chunks(history)
-        facts = np.unique(Rows.of([sets.facts.values for sets in chunks.values()]).values)
+        facts = np.unique(Ragged.of([sets.facts.values for sets in chunks.values()]).values)
         frequencies = np.zeros((len(facts), len(chunks)))
         for column, (rows, counts) in enumerate(chunks.values()):
             places = np.searchsorted(facts, rows.values)
-            frequencies[:, column] = np.bincount(places, counts[rows.owners], len(facts))
+            frequencies[:, column] = np.bincount(places, counts[rows.row_indices], len(facts))
         return _Graphs(facts, np.array(list(chunks), np.int64), frequencies)
 
     def _by_graphs(self, graphs: _Graphs, items: Int32, preferences: Float64) -> Int64:
@@ -188,7 +188,7 @@ def _best(similarities: Float64, preferences: Float64) -> Int64:
 
 
 @kernel
-def _sums_over_facts(by_fact: Rows, facts: Int32, columns: Float64, n_items: int) -> Float64:
+def _sums_over_facts(by_fact: Ragged, facts: Int32, columns: Float64, n_items: int) -> Float64:
     """For each item, the sum of the rows of those `facts` that it has."""
     sums = np.zeros((n_items, columns.shape[1]))
     for row in range(len(facts)):
@@ -200,7 +200,7 @@ def _sums_over_facts(by_fact: Rows, facts: Int32, columns: Float64, n_items: int
 
 @kernel
 def _fewest_edits(
-    by_item: Rows, items: Int32, past_with: Rows, sizes: Int64, ranks: Float64
+    by_item: Ragged, items: Int32, past_with: Ragged, sizes: Int64, ranks: Float64
 ) -> Int64:
     nearest, edits = np.zeros(len(items), np.int64), np.empty(len(sizes), np.int64)
     for row in range(len(items)):

@@ -10,12 +10,12 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Float32, Float64, Int32, Int64
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.network.pooling import pool
 from kgmotif.models.taste.term import TermContext
 from kgmotif.models.taste.weighting import Weighting, liked_weights
-from kgmotif.profiles.facts import ItemFacts
 
 _NO_DECAY = np.ones(1)
 
@@ -59,7 +59,7 @@ def log_audience_sizes(state: State, context: TermContext, items: Int32) -> Floa
     counts = _feature_counts(context.catalogue.features, items, state["relations"])
     own = context.features.by_item.take(items)
     sizes = counts @ state["size_by_relation"]
-    sizes += np.bincount(own.owners, state["size_by_fact"][own.values], len(items))
+    sizes += np.bincount(own.row_indices, state["size_by_fact"][own.values], len(items))
     return np.asarray(np.minimum(sizes + state["least_size"], state["largest_size"]))
 
 
@@ -70,13 +70,13 @@ def fit_audiences(
     features = context.features
     histories = events.histories
     # Someone who chooses everything says less about each choice.
-    per_choice = 1 / np.sqrt(histories.lengths[histories.owners])
+    per_choice = 1 / np.sqrt(histories.lengths[histories.row_indices])
     choices = histories.to_scipy(per_choice, len(context.catalogue))
     sizes = choices.sum(axis=0)
     is_old = sizes > 0
 
     by_item = features.by_item
-    n_holders = np.bincount(by_item.values[is_old[by_item.owners]], minlength=len(features))
+    n_holders = np.bincount(by_item.values[is_old[by_item.row_indices]], minlength=len(features))
     shared = np.flatnonzero(n_holders >= 2)
     rarities = np.sqrt(np.log1p(is_old.sum() / n_holders[shared]))
     rarities *= context.rates.salience[shared] + config.least_relation_weight
@@ -112,18 +112,18 @@ def _whitening(users: Float64, rank: int) -> Float32:
     return np.asarray(axes[:, -rank:] / np.sqrt(spreads + damping), np.float32)
 
 
-def _feature_counts(features: ItemFacts, items: Int32, relations: Int64) -> Float64:
+def _feature_counts(features: ItemFeatures, items: Int32, relations: Int64) -> Float64:
     """The log of how many features of each relation the items have. Much is known of a hit."""
     own = features.by_item.take(items)
     held = features.relations[own.values]
     is_known = np.isin(held, relations)
     counts = np.zeros((len(items), len(relations)))
-    np.add.at(counts, (own.owners[is_known], np.searchsorted(relations, held[is_known])), 1)
+    np.add.at(counts, (own.row_indices[is_known], np.searchsorted(relations, held[is_known])), 1)
     return np.log1p(counts)
 
 
 def _fit_sizes(
-    config: AudienceRegressionConfig, features: ItemFacts, is_old: Bool, sizes: Float64
+    config: AudienceRegressionConfig, features: ItemFeatures, is_old: Bool, sizes: Float64
 ) -> State:
     """A Poisson regression of the old items' sizes on their features, and on their numbers."""
     from scipy.optimize import minimize

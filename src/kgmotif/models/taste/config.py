@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kgmotif.errors import ModelFileError
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.rates import RatesConfig
 from kgmotif.models.storage import State, config_from_state, config_to_state
 from kgmotif.models.taste.settings import TasteSettings
 from kgmotif.models.taste.stacking import StackingConfig
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import TERMS
 from kgmotif.models.taste.weighting import WeightingConfig
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.rates import RatesConfig
 
 
 @dataclass(frozen=True)

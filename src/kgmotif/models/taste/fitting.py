@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import one_blas_thread
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.rates import Rates, item_shares, relation_weights
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.stacking import hold_out, stacked_weights
 from kgmotif.models.taste.term import Stage, TermContext
 from kgmotif.models.taste.weighting import Weighting
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.rates import Rates, item_shares, relation_salience
 
 
 def fit_terms(
@@ -54,7 +54,7 @@ class _Fitting:
         self.sample = events.select(self.users)
         if not weighting.is_timed:
             self.sample = self.sample.shuffled(self.random)
-        self.salience = relation_salience(catalogue.features, _liked(self.sample), config.rates)
+        self.salience = relation_weights(catalogue.features, _liked(self.sample), config.rates)
 
     def run(self) -> State:
         weights = self._first_stage()
@@ -108,13 +108,13 @@ class _Fitting:
         return Stage(weighted, read_weighted, is_final, self.random, self.checkpoints)
 
 
-def _liked(events: Interactions) -> Rows:
+def _liked(events: Interactions) -> Ragged:
     return events.histories.keep(events.is_liked)
 
 
-def _pair_keys(users: Int32, items: Rows) -> Int64:
+def _pair_keys(users: Int32, items: Ragged) -> Int64:
     """A number for each pair of a user and an item."""
-    return users.astype(np.int64)[items.owners] << 32 | items.values
+    return users.astype(np.int64)[items.row_indices] << 32 | items.values
 
 
 def _sampled_users(lengths: Int64, n_events: int, random: np.random.Generator) -> Int32:

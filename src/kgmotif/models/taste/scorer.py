@@ -8,6 +8,8 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.compiled import in_threads, slices
+from kgmotif.features.rates import Rates
+from kgmotif.features.telling import TellingFeatures
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.scorer import Scorer
@@ -21,8 +23,6 @@ from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
 from kgmotif.models.taste.terms.pattern_weights import PatternWeights, WeightedPatterns
 from kgmotif.models.taste.weighting import Weighting
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.rates import Rates
-from kgmotif.profiles.telling import TellingFeatures
 
 _USERS_MINED_AT_ONCE = 256
 

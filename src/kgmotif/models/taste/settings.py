@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgmotif.errors import InputError, require_at_least
-from kgmotif.profiles.favourites import MAX_FACTS_A_PATTERN
+from kgmotif.features.favourites import MAX_FACTS_A_PATTERN
 
 _HIGHEST = {
     "learning_rate": 0.1,

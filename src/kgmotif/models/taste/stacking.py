@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Rows, offsets_of
+from kgmotif.arrays import Bool, Float32, Float64, Ragged, offsets_of
 from kgmotif.compiled import in_threads
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.ranking import top_items
@@ -53,7 +53,7 @@ class HeldOut(NamedTuple):
 
     is_held: Bool
     histories: Interactions
-    chosen: Rows
+    chosen: Ragged
 
 
 class _Example(NamedTuple):
@@ -82,12 +82,12 @@ def hold_out(
         wanted = np.ceil(config.untimed_share * rows.lengths).astype(np.int64)
     taken = np.minimum(rows.lengths // 5 + (rows.lengths == 4), wanted)
     taken[random.permutation(np.flatnonzero(taken))[config.most_users :]] = 0
-    owners = rows.owners
+    owners = rows.row_indices
     is_held = np.arange(len(events)) >= (rows.offsets[1:] - taken)[owners]
 
     held = np.flatnonzero(is_held)
     sizes = np.ones(len(held), np.int64) if is_timed else taken[taken > 0]
-    chosen = Rows(offsets_of(sizes), rows.values[held])
+    chosen = Ragged(offsets_of(sizes), rows.values[held])
     firsts = held[chosen.offsets[:-1]]
     starts = rows.offsets[owners[firsts]]
     return HeldOut(is_held, events.spans(starts, firsts - starts), chosen)

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.rates import Rates
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.settings import TasteSettings
 from kgmotif.models.taste.weighting import Weighting
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.catalogue import Catalogue
-from kgmotif.profiles.facts import ItemFacts
-from kgmotif.profiles.rates import Rates
 
 Config = TypeVar("Config")
 SomeTerm = TypeVar("SomeTerm", bound="Term[Any]")
@@ -57,7 +57,7 @@ class TermContext:
     """
 
     catalogue: Catalogue
-    features: ItemFacts
+    features: ItemFeatures
     item_counts: Float64
     rates: Rates
     weighting: Weighting
@@ -149,7 +149,7 @@ class Term(ABC, Generic[Config]):
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         """What it adds to some items for one user, in parts that sum to `add_scores`."""
 
-    def signals(self, users: UserBatch, candidates: Rows) -> Float64:
+    def signals(self, users: UserBatch, candidates: Ragged) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).
 
         By default it scores the whole catalogue once for each weight, with the others at 0.
@@ -158,7 +158,7 @@ class Term(ABC, Generic[Config]):
         for weights in np.eye(len(self.weights)):
             scores = np.zeros((users.size, len(self.context.catalogue)))
             type(self)(self.config, self.context, self.state, weights).add_scores(scores, users)
-            columns.append(scores[candidates.owners, candidates.values])
+            columns.append(scores[candidates.row_indices, candidates.values])
         return np.column_stack(columns)
 
     def to_state(self) -> State:

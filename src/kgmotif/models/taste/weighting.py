@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int64, Rows
+from kgmotif.arrays import Bool, Float64, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.interactions import Interactions
 
@@ -75,7 +75,7 @@ class Weighting:
         """These rates of forgetting or, for events without times, the one that forgets nothing."""
         return np.array(decays if self.is_timed else [1.0])
 
-    def by_age(self, histories: Rows, weights: Float64, decays: Float64, power: float) -> Float64:
+    def by_age(self, histories: Ragged, weights: Float64, decays: Float64, power: float) -> Float64:
         """Each event's weight (rows), faded at each rate (columns), over its history's total.
 
         With a `power` of 1 the weights give a mean. Below 1, a longer history says more.
@@ -95,9 +95,9 @@ def liked_weights(events: Interactions) -> Float64:
     return np.asarray(events.weights * events.is_liked)
 
 
-def _over_row_mean(rows: Rows, values: Float64, is_given: Bool) -> Float64:
+def _over_row_mean(rows: Ragged, values: Float64, is_given: Bool) -> Float64:
     """Each given value over the mean of those in its row, and 1 for the others."""
-    owners = rows.owners
+    owners = rows.row_indices
     given = np.where(is_given, values, 0)
     totals = np.bincount(owners, given, rows.n_rows)
     sizes = np.bincount(owners, is_given, rows.n_rows)

@@ -10,7 +10,7 @@ Both are first scaled to run from 0 to 1, so one setting means the same for ever
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.profiles.similarity import FeatureSimilarity
+from kgmotif.features.similarity import FeatureSimilarity
 
 
 def pool_size(k: int) -> int:

@@ -13,10 +13,10 @@ import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
-from kgmotif.data.tables.headers import name_of, singular
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.io.tables.headers import name_of, singular
 from kgmotif.mining.pattern import Pattern
-from kgmotif.profiles.facts import ItemFacts
 from kgmotif.recommend.steering.options import Named
 
 AND, BACKWARDS = " & ", "^"
@@ -48,7 +48,7 @@ class Clause(NamedTuple):
 class FactNames:
     """Both ways between facts and their names. "^" marks one that has the item as its object."""
 
-    facts: ItemFacts
+    facts: ItemFeatures
 
     def find(self, named: Named) -> Int32 | None:
         """The facts that it names, ascending. None, with a warning, if no item has one of them."""
@@ -85,7 +85,7 @@ class FactNames:
             log.warning(str(self.unknown(clause.text)))
 
     def relations_of(self, clause: Clause) -> list[int]:
-        """Those that its property may stand for, likeliest first. See `ItemFacts.relations`."""
+        """Those that its property may stand for, likeliest first. See `ItemFeatures.relations`."""
         if clause.predicate is None:
             return []
         forwards = 2 * int(self.facts.graph.properties.find_each([clause.predicate])[0])

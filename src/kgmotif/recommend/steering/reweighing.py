@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int64, Rows
+from kgmotif.arrays import Bool, Float64, Int64, Ragged
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.models.contributions import Contributions, PatternContributions
 from kgmotif.models.scorer import AnyScorer
@@ -29,7 +29,7 @@ class _Choice(NamedTuple):
     factor: float
     name: str
 
-    def among(self, patterns: Rows, feature_keys: Int64) -> Bool:
+    def among(self, patterns: Ragged, feature_keys: Int64) -> Bool:
         """Whether it chooses each of these patterns."""
         n_shared = patterns.keep(np.isin(feature_keys[patterns.values], self.keys)).lengths
         is_chosen = n_shared == len(self.keys)
@@ -65,7 +65,7 @@ class Reweighing:
                 choices.append(_Choice(keys, is_exact, factor, names.name(features)))
         return cls(scorer, names, choices)
 
-    def factors(self, patterns: Rows) -> Float64:
+    def factors(self, patterns: Ragged) -> Float64:
         """What each pattern's weight is to be multiplied by."""
         factors = np.ones(patterns.n_rows)
         for choice in self.choices:
@@ -106,7 +106,7 @@ class Reweighing:
                 "To filter on any fact, use require or exclude."
             )
 
-    def _profile(self, user: UserBatch) -> tuple[Rows, Float64]:
+    def _profile(self, user: UserBatch) -> tuple[Ragged, Float64]:
         patterns, weights = self.scorer.patterns(user)
         assert weights is not None
         return patterns.facts, weights

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
-from kgmotif.data.tables.answers import NO, YES
+from kgmotif.io.tables.answers import NO, YES
 from kgmotif.recommend.steering.names import Clause, FactNames
 from kgmotif.recommend.steering.options import Named
 

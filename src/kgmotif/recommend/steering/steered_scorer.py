@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.errors import InputError
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
@@ -70,7 +70,7 @@ class SteeredScorer:
             items = item_filter.kept(items)
         return items
 
-    def best_items(self, scores: Float64, seen: Rows, allowed: Int32, k: int) -> Rows:
+    def best_items(self, scores: Float64, seen: Ragged, allowed: Int32, k: int) -> Ragged:
         """For each row of scores, the `k` unseen items to show, in order."""
         catalogue = self.scorer.catalogue
         size = min(pool_size(k) if self.diversity else k, len(allowed))
@@ -81,4 +81,4 @@ class SteeredScorer:
         for user, own_scores in enumerate(scores):
             pool = best.row(user)
             lists.append(diversified(pool, own_scores[pool], catalogue.overlap, self.diversity, k))
-        return Rows.of(lists)
+        return Ragged.of(lists)

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kgmotif.arrays import Int64
+from kgmotif.features.mine import mine_profiles
+from kgmotif.features.profiles import Profiles
 from kgmotif.mining.pattern import Pattern
-from kgmotif.profiles.mine import mine_profiles
-from kgmotif.profiles.profiles import Profiles
 from kgmotif.recommend.model import Model
 from kgmotif.web.explorer.address import Browsing
 

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.mining import drawing
-from kgmotif.mining.wording import plural_of
+from kgmotif.render.sentences import plural_of
 from kgmotif.web.explorer.address import Browsing, Search, View
 from kgmotif.web.explorer.audience import audience_of
 from kgmotif.web.explorer.person import person_page

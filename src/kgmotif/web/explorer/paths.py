@@ -1,9 +1,9 @@
 """An explanation as a drawing: from past items, through shared facts, to the item."""
 
 from kgmotif.explain.results import Explanation, Reason
-from kgmotif.mining.drawing import Stop, Trail, Way, diagram_of
 from kgmotif.mining.pattern import Pattern
 from kgmotif.recommend.model import Model
+from kgmotif.render.drawing import Stop, Trail, Way, diagram_of
 from kgmotif.web.explorer.bars import tone_of
 
 _MOST_STARTS, _MOST_FACTS, _STARTS_A_PATTERN = 6, 5, 3

@@ -7,13 +7,13 @@ import numpy as np
 
 from kgmotif.errors import KgmotifError, listed
 from kgmotif.explain.results import Explanation
+from kgmotif.features.profile import UserPattern
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.mining.drawing import Trail
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.profile import UserPattern
 from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.render.drawing import Trail
 from kgmotif.web.explorer.address import View, key_of
 from kgmotif.web.explorer.bars import Scale
 from kgmotif.web.explorer.paths import trail_of

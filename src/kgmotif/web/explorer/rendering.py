@@ -12,7 +12,7 @@ from markupsafe import escape
 
 from kgmotif.errors import KgmotifError
 from kgmotif.live.records import described
-from kgmotif.mining.wording import sentence_of
+from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of, printable
 from kgmotif.web.explorer.address import anchor_of, key_of
 from kgmotif.web.explorer.bars import tone_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel, in_threads, slices
 from kgmotif.models.rating.taste.offsets import Observed
 
@@ -55,13 +55,13 @@ def refine(state: Factorisation, observed: Observed, sweeps: int) -> Factorisati
     return Factorisation(users, items, priors, noise, done + sweeps)
 
 
-def _grouped(rows: Int32, others: Int32, values: Float64, n_rows: int) -> tuple[Rows, Float64]:
-    offsets, events = Rows.group(rows, np.arange(len(rows)), n_rows)
-    return Rows(offsets, others[events]), values[events]
+def _grouped(rows: Int32, others: Int32, values: Float64, n_rows: int) -> tuple[Ragged, Float64]:
+    offsets, events = Ragged.group(rows, np.arange(len(rows)), n_rows)
+    return Ragged(offsets, others[events]), values[events]
 
 
 def _sweep(
-    rows: Rows, values: Float64, own: Factors, other: Factors, priors: Float64, noise: float
+    rows: Ragged, values: Float64, own: Factors, other: Factors, priors: Float64, noise: float
 ) -> float:
     def update(part: slice) -> float:
         return _update(rows, values, part.start, part.stop, own, other, priors, noise)
@@ -71,7 +71,7 @@ def _sweep(
 
 @float_kernel
 def _update(
-    rows: Rows,
+    rows: Ragged,
     values: Float64,
     first: int,
     end: int,

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int32, Int64, Rows
+from kgmotif.arrays import Bool, Float64, Int32, Int64, Ragged
 from kgmotif.compiled import in_threads, one_blas_thread, slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.rating.scale import Scale
 from kgmotif.models.rating.taste.factors import Factorisation, Factors, refine
 from kgmotif.models.rating.taste.levels import USUAL_WEIGHTS, fit_level_weights
@@ -16,7 +17,6 @@ from kgmotif.models.rating.taste.offsets import Observed, Offsets, fact_variance
 from kgmotif.models.rating.taste.personal import Shared
 from kgmotif.models.rating.taste.predictor import Predictor, Standard
 from kgmotif.models.storage import State
-from kgmotif.profiles.facts import ItemFacts
 
 _HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 12_000
 # Fewer held-back ratings than this cannot tell one setting from another.
@@ -35,7 +35,7 @@ class Ridges(NamedTuple):
     own_level: float = 2.0
 
 
-def shared_of(facts: ItemFacts, parameters: State) -> Shared:
+def shared_of(facts: ItemFeatures, parameters: State) -> Shared:
     """Items that are newer than the parameters get factors of 0."""
     ridges, offsets = Ridges(**parameters["ridges"]), Offsets(**parameters["offsets"])
     new_rows = (0, facts.by_item.n_rows - len(offsets.own)), (0, 0)
@@ -69,8 +69,8 @@ class _Fitting:
         # Shuffled, so that neither the held-back ratings nor any sum depends on the rows' order.
         self.rated, self.scale = rated.shuffled(random), scale
         self.standard = Standard.of(self.rated.ratings)
-        every_fact = ItemFacts.of(data)
-        self.facts = ItemFacts.of(data, every_fact.keys[every_fact.by_fact.lengths >= 2])
+        every_fact = ItemFeatures.of(data)
+        self.facts = ItemFeatures.of(data, every_fact.keys[every_fact.by_fact.lengths >= 2])
         counts = np.bincount(rated.histories.values, minlength=len(data.items)).astype(np.float64)
         self.variances = fact_variances(self.facts, counts)
         is_held = _held_back(self.rated.histories, random)
@@ -94,7 +94,7 @@ class _Fitting:
 
     def _observed(self, rated: Interactions) -> Observed:
         return Observed(
-            rated.histories.owners, rated.histories.values, self.standard.values(rated.ratings)
+            rated.histories.row_indices, rated.histories.values, self.standard.values(rated.ratings)
         )
 
     def _offsets(self, observed: Observed, ridges: Ridges) -> Offsets:
@@ -151,13 +151,13 @@ class _Fitting:
         return fit_level_weights(self._for_held(terms), self.scale.nearest(self.held.ratings))
 
 
-def _held_back(rows: Rows, random: np.random.Generator) -> Bool:
+def _held_back(rows: Ragged, random: np.random.Generator) -> Bool:
     """The first tenth of some users' ratings, which are in random order."""
     taken: Int64 = (rows.lengths * _HELD_BACK_SHARE + random.random(rows.n_rows)).astype(np.int64)
     taken = np.minimum(taken, np.maximum(rows.lengths - 1, 0))
     order = random.permutation(rows.n_rows)
     taken[order[np.cumsum(taken[order]) - taken[order] > _MOST_HELD_BACK]] = 0
-    return np.asarray(np.arange(len(rows.values)) < (rows.offsets[:-1] + taken)[rows.owners])
+    return np.asarray(np.arange(len(rows.values)) < (rows.offsets[:-1] + taken)[rows.row_indices])
 
 
 def _descend(ridges: Ridges, names: tuple[str, ...], error_of: Callable[[Ridges], float]) -> Ridges:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel
-from kgmotif.profiles.facts import ItemFacts
+from kgmotif.features.matrix import ItemFeatures
 
 _ROUNDS, _STEPS = 3, 30
 _USER_RIDGE, _POPULARITY_VARIANCE = 5.0, 0.1
@@ -31,19 +31,21 @@ class Offsets(NamedTuple):
     facts: Float64
     users: Float64
 
-    def of_items(self, by_item: Rows) -> Float64:
+    def of_items(self, by_item: Ragged) -> Float64:
         """An item that is newer than the offsets has only those of its facts."""
         return np.pad(self.own, (0, by_item.n_rows - len(self.own))) + row_sums(by_item, self.facts)
 
 
-def fact_variances(facts: ItemFacts, counts: Float64) -> Float64:
+def fact_variances(facts: ItemFeatures, counts: Float64) -> Float64:
     """How much each fact is expected to matter; 1 in all for the item of an average rating.
 
     Relations count equally, so an item's one director weighs as much as its forty actors.
     """
     by_item, relations = facts.by_item, facts.relations
     of_entry = relations[by_item.values]
-    is_first = (np.diff(of_entry, prepend=-1) != 0) | (np.diff(by_item.owners, prepend=-1) != 0)
+    is_first = (np.diff(of_entry, prepend=-1) != 0) | (
+        np.diff(by_item.row_indices, prepend=-1) != 0
+    )
     variances = (np.bincount(of_entry, is_first) / np.maximum(np.bincount(of_entry), 1))[relations]
     return variances / (np.average(row_sums(by_item, variances), weights=counts) or 1)
 
@@ -51,7 +53,7 @@ def fact_variances(facts: ItemFacts, counts: Float64) -> Float64:
 def fit_offsets(
     observed: Observed,
     n_users: int,
-    facts: ItemFacts,
+    facts: ItemFeatures,
     variances: Float64,
     item_ridge: float,
     fact_ridge: float,
@@ -97,7 +99,7 @@ def _solve(
 
 
 @float_kernel
-def row_sums(rows: Rows, of_values: Float64) -> Float64:
+def row_sums(rows: Ragged, of_values: Float64) -> Float64:
     sums = np.zeros(len(rows.offsets) - 1)
     for row in range(len(sums)):
         total = 0.0

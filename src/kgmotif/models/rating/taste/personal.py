@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel
 from kgmotif.mining.itemsets.database import frequent_facts, project
 from kgmotif.models.rating.taste.factors import Factors
@@ -20,7 +20,7 @@ _MOST_STEPS, _TOLERANCE = 100, 1e-5
 class Shared(NamedTuple):
     """All that a user's regression takes from the audience. Variances are relative to the noise."""
 
-    by_item: Rows
+    by_item: Ragged
     item_offsets: Float64
     factors: Factors
     user_variance: float

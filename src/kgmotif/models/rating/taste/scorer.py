@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Indices, Int32, Rows
+from kgmotif.arrays import Float64, Indices, Int32, Ragged
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import require_at_least
 from kgmotif.mining.itemsets.database import Itemsets
@@ -91,17 +91,17 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         counts = self._feature_counts(user.events)[features].astype(np.int32)
         return Itemsets(_singles(features), counts), self._deviation * offsets[features]
 
-    def _by_pattern(self, personal: Personal, past_with: Rows, items: Int32) -> Contributions:
+    def _by_pattern(self, personal: Personal, past_with: Ragged, items: Int32) -> Contributions:
         """The user's own offsets for the features that several of their rated items have."""
         own = self.features.by_item.take(items)
         own = own.keep(past_with.lengths[own.values] >= MIN_PATTERN_COUNT)
         features, columns = np.unique(own.values, return_inverse=True)
         values = np.zeros((len(items), len(features)))
-        values[own.owners, columns] = self._deviation * personal.facts[own.values]
+        values[own.row_indices, columns] = self._deviation * personal.facts[own.values]
         return PatternContributions(values, _singles(features))
 
     def _by_rated_item(
-        self, rated: Interactions, personal: Personal, past_with: Rows, items: Int32
+        self, rated: Interactions, personal: Personal, past_with: Ragged, items: Int32
     ) -> Float64:
         """What each rated item (column) says of each item through the factors."""
         factors = self._predictor.shared.factors.means
@@ -111,14 +111,16 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         own = self.features.by_item.take(items)
         lone = own.keep(past_with.lengths[own.values] == 1)
         holders = past_with.take(lone.values).values
-        np.add.at(values, (lone.owners, holders), personal.facts[lone.values])
+        np.add.at(values, (lone.row_indices, holders), personal.facts[lone.values])
         return np.asarray(self._deviation * values)
 
     def _of_item(self, items: Int32) -> Contributions:
         """An item's own offset, and that of its features, which are the same for everyone."""
         offsets = self.parameters["offsets"]
         features = self.features.by_item.take(items)
-        of_features = np.bincount(features.owners, offsets["facts"][features.values], len(items))
+        of_features = np.bincount(
+            features.row_indices, offsets["facts"][features.values], len(items)
+        )
         own = self._predictor.shared.item_offsets[items] - of_features
         own[items >= len(offsets["own"])] = 0
         values = self._deviation * np.column_stack([own, of_features])
@@ -174,9 +176,9 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         return Predictor(shared, self.scale, standard, self.rated_events)
 
 
-def _singles(features: Indices) -> Rows:
+def _singles(features: Indices) -> Ragged:
     """Each feature as a pattern of its own."""
-    return Rows(np.arange(len(features) + 1), features.astype(np.int32))
+    return Ragged(np.arange(len(features) + 1), features.astype(np.int32))
 
 
 def _usual_text(rated: Interactions) -> str:

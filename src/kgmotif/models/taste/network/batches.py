@@ -96,7 +96,7 @@ class Batches:
         rows = events.histories
         size = self._config.window
         phases = self._random.integers(size, size=rows.n_rows) * (rows.lengths > size)
-        owners = rows.owners
+        owners = rows.row_indices
         places = np.arange(len(rows.values)) - rows.offsets[owners]
         starts = np.flatnonzero((places == 0) | ((places + phases[owners]) % size == 0))
         order = self._random.permutation(len(starts))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows, SparseMatrix
+from kgmotif.arrays import Float32, Float64, Int32, Ragged, SparseMatrix
 from kgmotif.models.taste.network.batches import Shard
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import (
@@ -122,7 +122,7 @@ class NextItemNetwork:
         """Forward and back over one shard, from the items' vectors to the loss."""
         architecture = self._architecture
         offsets, items = shard.windows.histories
-        windows = Rows(offsets, embedded.rows[items])
+        windows = Ragged(offsets, embedded.rows[items])
         negatives = shard.negatives._replace(items=embedded.rows[shard.negatives.items])
         prefixes = Prefixes(
             windows,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows
+from kgmotif.arrays import Float32, Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel
 
 POOLING_POWER = 0.5
@@ -26,7 +26,7 @@ class Prefixes(NamedTuple):
         mask_rows: Each event's row of `masks`.
     """
 
-    windows: Rows
+    windows: Ragged
     weights: Float64
     decays: Float64
     shrinkage: float
@@ -35,7 +35,7 @@ class Prefixes(NamedTuple):
 
 
 @float_kernel
-def pool(histories: Rows, weights: Float64, vectors: Float32, mixes: Float64) -> Float64:
+def pool(histories: Ragged, weights: Float64, vectors: Float32, mixes: Float64) -> Float64:
     """Each whole history's vectors, summed with the `weights` of each rate, and then mixed."""
     offsets, items = histories
     n_rates, width = mixes.shape

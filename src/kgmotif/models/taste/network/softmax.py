@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Int32, Rows
+from kgmotif.arrays import Float32, Int32, Ragged
 from kgmotif.compiled import float_kernel
 
 # Logits are clipped to this, so that their exponentials neither overflow nor turn subnormal.
@@ -34,7 +34,7 @@ class SampledSoftmax:
     """
 
     def __init__(
-        self, windows: Rows, negatives: Negatives, n_draws: int, uniforms: Float32
+        self, windows: Ragged, negatives: Negatives, n_draws: int, uniforms: Float32
     ) -> None:
         self._windows = windows
         self._negatives = negatives
@@ -58,7 +58,7 @@ class SampledSoftmax:
 
 @float_kernel
 def _make_relative(
-    logits: Float32, windows: Rows, contexts: Float32, vectors: Float32, negatives: Negatives
+    logits: Float32, windows: Ragged, contexts: Float32, vectors: Float32, negatives: Negatives
 ) -> None:
     """Subtract the true item's logit. Items that the user has by then are no rivals."""
     offsets, items = windows

@@ -158,5 +158,5 @@ class ColdStartItems(Term[ColdStartConfig]):
 def _log_odds(scores: Float64, users: UserBatch, items: Int32) -> Float64:
     """For each user, the log of the summed odds of those of these items that they have not had."""
     seen = users.events.histories
-    scores[seen.owners, seen.values] = _SEEN_SCORE
+    scores[seen.row_indices, seen.values] = _SEEN_SCORE
     return np.asarray(np.logaddexp.reduce(scores[:, items], axis=1))

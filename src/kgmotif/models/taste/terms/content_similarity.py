@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
+from kgmotif.features.similarity import FeatureSimilarity
 from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.taste.term import Term, TermContext, WeightPrior
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.similarity import FeatureSimilarity
 
 
 @dataclass(frozen=True)

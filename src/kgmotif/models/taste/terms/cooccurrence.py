@@ -71,7 +71,9 @@ class Cooccurrence(Term[CooccurrenceConfig]):
             by_event = np.sign(liked_weights(stage.sample))
         else:
             by_distance = np.ones(2 * config.untimed_reach + 1)
-            by_event = liked_weights(stage.sample) / np.sqrt(histories.lengths[histories.owners])
+            by_event = liked_weights(stage.sample) / np.sqrt(
+                histories.lengths[histories.row_indices]
+            )
         counts = stage.sample.item_counts()
         norms = counts + config.shrinkage
         counting = PairCounting(by_distance, by_event, norms, np.sqrt(norms), 0.0)

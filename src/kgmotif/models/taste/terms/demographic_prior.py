@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Rows
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.users import LEAST_GROUP, UserFacts
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
@@ -112,5 +112,5 @@ class DemographicPrior(Term[DemographicPriorConfig]):
         return facts
 
     @cached_property
-    def _members(self) -> Rows:
+    def _members(self) -> Ragged:
         return self._facts.groups(self.context.catalogue.data.interactions)

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Rows, SparseMatrix
+from kgmotif.arrays import Float32, Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import float_kernel, slices
+from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.batches import Batches
@@ -18,7 +19,6 @@ from kgmotif.models.taste.network.trainer import Trainer
 from kgmotif.models.taste.settings import TasteSettings
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.facts import ItemFacts
 
 # Their double-precision copy stays in the cache. That of a million items would take a gigabyte.
 _ITEMS_AT_ONCE = 512
@@ -127,7 +127,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         outputs = self._outputs_and_biases[0][items] * self._item_weights[items, None]
         return [EventContributions(mlp.backward(outputs) @ shares.T)]
 
-    def signals(self, users: UserBatch, candidates: Rows) -> Float64:
+    def signals(self, users: UserBatch, candidates: Ragged) -> Float64:
         outputs = self._outputs_and_biases[0]
         by_user = [
             outputs[candidates.row(person)] @ context
@@ -201,10 +201,12 @@ def _table_layout(config: ItemEmbeddingsConfig, context: TermContext) -> State:
     }
 
 
-def _table_rows(features: ItemFacts, own: Int32, shared: Int32, rarities: Float64) -> SparseMatrix:
+def _table_rows(
+    features: ItemFeatures, own: Int32, shared: Int32, rarities: Float64
+) -> SparseMatrix:
     """Each item's rows of a table: its own, and then those of its features, at unit length."""
     rows, weights = features.weighted(rarities, columns=shared, unit_length=True)
-    items = np.concatenate([own, rows.owners])
+    items = np.concatenate([own, rows.row_indices])
     table_rows = np.concatenate([np.arange(len(own)), len(own) + rows.values])
     with_own = np.concatenate([np.ones(len(own), np.float32), weights])
     return SparseMatrix.group(items, table_rows, with_own, rows.n_rows)

@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Rows, offsets_of
+from kgmotif.arrays import Float64, Int32, Int64, Ragged, offsets_of
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.favourites import (
+    MAX_FACTS_A_PATTERN,
+    FavouriteRules,
+    Favourites,
+    favourite_patterns,
+)
+from kgmotif.features.index import add_to_matches, matched
+from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions, PatternContributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.settings import TasteSettings
 from kgmotif.models.taste.term import Term, TermContext, WeightPrior
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.profiles.favourites import (
-    MAX_FACTS_A_PATTERN,
-    FavouriteRules,
-    Favourites,
-    favourite_patterns,
-)
-from kgmotif.profiles.index import add_to_matches, matched
-from kgmotif.profiles.threshold import default_min_count
 
 # The group of weights for patterns of several features. Each relation has a later one.
 _CONJUNCTIONS = 0
@@ -53,7 +53,7 @@ class WeightedPatterns(NamedTuple):
     """Some people's patterns. `offsets` divides the rows of `facts` and `weights` among them."""
 
     offsets: Int64
-    facts: Rows
+    facts: Ragged
     weights: Float64
 
     @staticmethod
@@ -61,21 +61,23 @@ class WeightedPatterns(NamedTuple):
         """The people of all the parts, in order."""
         return WeightedPatterns(
             offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-            Rows.stack([part.facts for part in parts]),
+            Ragged.stack([part.facts for part in parts]),
             np.concatenate([part.weights for part in parts]),
         )
 
-    def of_person(self, person: int) -> tuple[Rows, Float64]:
+    def of_person(self, person: int) -> tuple[Ragged, Float64]:
         """One person's patterns and their weights."""
         first, end = self.offsets[person : person + 2].tolist()
-        return Rows(self.facts.offsets[first : end + 1], self.facts.values), self.weights[first:end]
+        return Ragged(self.facts.offsets[first : end + 1], self.facts.values), self.weights[
+            first:end
+        ]
 
     def to_state(self) -> State:
         return self._asdict() | {"facts": self.facts._asdict()}
 
     @staticmethod
     def from_state(state: State) -> "WeightedPatterns":
-        return WeightedPatterns(state["offsets"], Rows(**state["facts"]), state["weights"])
+        return WeightedPatterns(state["offsets"], Ragged(**state["facts"]), state["weights"])
 
 
 class PatternWeights(Term[PatternWeightsConfig]):
@@ -114,7 +116,7 @@ class PatternWeights(Term[PatternWeightsConfig]):
         values = np.multiply(is_match.T, weights, order="C")
         return [PatternContributions(values, self._with_twins(patterns))]
 
-    def signals(self, users: UserBatch, candidates: Rows) -> Float64:
+    def signals(self, users: UserBatch, candidates: Ragged) -> Float64:
         signals = []
         for person in range(users.size):
             favourites = self._favourites(users.events.one(person))
@@ -138,7 +140,7 @@ class PatternWeights(Term[PatternWeightsConfig]):
         weights = [self._weights_of(favourites) for favourites in found]
         return WeightedPatterns(
             offsets_of(np.array([len(own) for own in weights], np.int64)),
-            Rows.stack([favourites.patterns.facts for favourites in found]),
+            Ragged.stack([favourites.patterns.facts for favourites in found]),
             np.concatenate([np.empty(0), *weights]),
         )
 
@@ -162,7 +164,7 @@ class PatternWeights(Term[PatternWeightsConfig]):
         self._spare_scratch.append(scratch)
         return found
 
-    def _with_twins(self, patterns: Rows) -> Rows:
+    def _with_twins(self, patterns: Ragged) -> Ragged:
         return self.context.features.with_twins(patterns, MAX_FACTS_A_PATTERN)
 
     def _groups(self, favourites: Favourites) -> Int64:

@@ -1,0 +1,70 @@
+"""The items that a model can recommend, with all that is known of them before any learning."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32
+from kgmotif.data.dataset import Dataset
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.similarity import FeatureSimilarity
+from kgmotif.features.training_stats import TrainingStats
+
+
+class Catalogue:
+    """A dataset's items, with their features and counts. Each is built when it is first needed.
+
+    Args:
+        data: The events and the graph.
+        stats: The counts of those events, if they are at hand already.
+    """
+
+    def __init__(self, data: Dataset, stats: TrainingStats | None = None) -> None:
+        self.data = data
+        self.stats = stats or TrainingStats(data.interactions)
+
+    def __len__(self) -> int:
+        return len(self.data.items)
+
+    @cached_property
+    def all_items(self) -> Int32:
+        """The index of every item."""
+        return np.arange(len(self), dtype=np.int32)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        """Each item's id."""
+        return self.data.items.text.to_list()
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each item's label, or else its id."""
+        return self.data.item_labels.to_list()
+
+    @cached_property
+    def item_counts(self) -> Float64:
+        """Each item's number of users."""
+        counts = self.stats.item_counts
+        return np.pad(counts, (0, len(self) - len(counts)))
+
+    @cached_property
+    def tie_places(self) -> Int32:
+        """Each item's place among equal scores: the more popular first, then the earlier id."""
+        order = np.argsort(-self.item_counts, stable=True)
+        return np.argsort(order).astype(np.int32)
+
+    @cached_property
+    def features(self) -> ItemFeatures:
+        """The item-by-feature matrix, with any features that came after a model's fit."""
+        return ItemFeatures.of(self.data)
+
+    @cached_property
+    def rarities(self) -> Float64:
+        """The log of how rare each feature is, or 0 for one that no two items share."""
+        sizes = self.features.by_fact.lengths
+        return np.where(sizes > 1, np.log((len(self) + 1) / sizes.clip(1)), 0.0)
+
+    @cached_property
+    def overlap(self) -> FeatureSimilarity:
+        """A cosine between items, from 0 to 1, in which a shared feature counts for its rarity."""
+        return FeatureSimilarity(self.features.weighted(np.sqrt(self.rarities), unit_length=True))

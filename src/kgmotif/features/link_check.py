@@ -1,0 +1,119 @@
+"""Whether the items' facts have anything to do with who chose them.
+
+Links that name the wrong things still give every item facts, so coverage cannot reveal them. But
+with the right facts, items that the same people chose are more alike than they are after the facts
+have been shuffled among them. The test samples items and their users, so its cost has a bound
+beyond a few passes over the events and the facts.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kgmotif.arrays import Bool, Indices, Ragged
+from kgmotif.data.dataset import Dataset
+from kgmotif.features.matrix import ItemFeatures
+
+_ITEMS, _USERS_PER_ITEM, _NEIGHBOURS, _SHUFFLES = 500, 100, 10, 30
+_EVENTS_VISITED = 30_000_000
+_LEAST_COMMON_USERS, _LEAST_ITEMS = 3, 50
+_STANDARD_ERRORS = 3
+# Wrong links reach 1.05 or so, as ids that are close often belong to things that are alike.
+_TELLING_RATIO = 1.2
+# An alarm needs data enough to rule this out.
+_CLEAR_RATIO = 1.4
+
+
+@dataclass(frozen=True)
+class LinkCheck:
+    """Likeness is the mean cosine of the facts of two items, with rare facts weighted up.
+
+    Attributes:
+        items: How many items were compared with their ten most co-consumed.
+        ratio: `likeness` over `shuffled_likeness`.
+    """
+
+    verdict: Literal["helps", "no help", "cannot tell"]
+    items: int
+    likeness: float | None = None
+    shuffled_likeness: float | None = None
+    ratio: float | None = None
+
+    def __str__(self) -> str:
+        if self.verdict == "cannot tell":
+            return "Too few events or shared facts to tell whether the facts fit the events."
+        found = (
+            f"Items that the same users chose are {self.ratio:.2f} times as alike in their facts "
+            "as with the facts shuffled"
+        )
+        if self.verdict == "helps":
+            return f"The facts fit the events. {found}."
+        return (
+            f"The facts do not help. {found}. Check that the ids of the events name the same "
+            "items in the catalogue, the graph and any link table."
+        )
+
+
+def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
+    """Compare the likeness of co-consumed items with what shuffled facts give."""
+    random, facts = np.random.default_rng(seed), ItemFeatures.of(data).by_item
+    holders = np.bincount(facts.values)
+    facts = facts.keep(holders[facts.values] > 1)
+    anchors, neighbours = _co_consumed(data.interactions.histories, facts.lengths > 0, random)
+    n_items = len(np.unique(anchors))
+    if n_items < _LEAST_ITEMS:
+        return LinkCheck("cannot tell", n_items)
+    involved, pairs = np.unique(np.stack([anchors, neighbours]), return_inverse=True)
+    vectors = _unit_vectors(facts.take(involved.astype(np.int64)))
+
+    def likeness(places: Indices) -> float:
+        first, second = vectors[places[pairs[0]]], vectors[places[pairs[1]]]
+        return float((first * second).sum()) / len(anchors)
+
+    found = likeness(np.arange(len(involved)))
+    shuffled = np.array([likeness(random.permutation(len(involved))) for _ in range(_SHUFFLES)])
+    usual, margin = float(shuffled.mean()), _STANDARD_ERRORS * shuffled.std(ddof=1)
+    if usual == 0:
+        return LinkCheck("helps" if found > 0 else "cannot tell", n_items, found, usual)
+    if found >= max(_TELLING_RATIO * usual, usual + margin):
+        return LinkCheck("helps", n_items, found, usual, found / usual)
+    is_clear = found + margin < _CLEAR_RATIO * usual
+    return LinkCheck("no help" if is_clear else "cannot tell", n_items, found, usual, found / usual)
+
+
+def _co_consumed(
+    histories: Ragged, is_linked: Bool, random: np.random.Generator
+) -> tuple[Indices, Indices]:
+    """Pairs of a sampled item and one of the items whose users are most like its own."""
+    histories = histories.keep(is_linked[histories.values])
+    counts = np.bincount(histories.values, minlength=len(is_linked))
+    eligible = np.flatnonzero(counts >= _LEAST_COMMON_USERS)
+    # Better known items have surer neighbours, and matter more.
+    urgency = random.exponential(size=len(eligible)) / counts[eligible]
+    sampled = eligible[np.argsort(urgency)[:_ITEMS]]
+    is_sampled = np.isin(histories.values, sampled)
+    users_of = histories.keep(is_sampled).transpose(len(is_linked))
+    anchors, neighbours, visited = [sampled[:0]], [sampled[:0]], 0
+    for item in sampled:
+        users = users_of.row(item)
+        users = random.choice(users, min(len(users), _USERS_PER_ITEM), replace=False)
+        chosen = histories.take(users).values
+        others, common = np.unique(chosen[chosen != item], return_counts=True)
+        is_sure = common >= _LEAST_COMMON_USERS
+        others, common = others[is_sure], common[is_sure]
+        best = others[np.argsort(-common / np.sqrt(counts[others]), stable=True)[:_NEIGHBOURS]]
+        anchors.append(np.full(len(best), item))
+        neighbours.append(best)
+        if (visited := visited + len(chosen)) > _EVENTS_VISITED:
+            break
+    return np.concatenate(anchors), np.concatenate(neighbours)
+
+
+def _unit_vectors(facts: Ragged) -> csr_array:
+    """A fact that all these items have weighs nothing."""
+    weights = np.log(facts.n_rows / np.bincount(facts.values)[facts.values])
+    norms = np.sqrt(np.bincount(facts.row_indices, weights**2, minlength=facts.n_rows))
+    values = weights / np.maximum(norms, 1e-12)[facts.row_indices]
+    return csr_array((values, facts.values, facts.offsets))

@@ -1,0 +1,120 @@
+"""From a table of events to `Interactions`: ids become indices, and cells become numbers."""
+
+import logging
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import Interactions
+from kgmotif.data.ratings import Levels, RatingMeaning, are_codes
+from kgmotif.errors import InputError, listed, quoted
+from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
+from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
+from kgmotif.io.tables.column_matching import matching
+from kgmotif.io.tables.float_ids import exact_ids, look_like_floats
+from kgmotif.io.tables.headers import is_code, name_of
+from kgmotif.io.tables.reading import Source, Table, read_table
+from kgmotif.io.tables.values import numbers, seconds
+from kgmotif.text import count_of
+
+_RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
+_EARLIEST_TIME = 1e8
+
+log = logging.getLogger(__name__)
+
+
+def interactions_of(
+    table: Table, told: Meanings | None = None, *, like: Interactions | None = None
+) -> Interactions:
+    """The events in what `event_table` gives.
+
+    Args:
+        told: What the whole input means, if the table is only a part of it.
+        like: Events whose ratings these share the meaning of.
+    """
+    if table.rows.is_empty():
+        raise InputError(f"{table.origin} has no events.")
+    table = table.having("user", "item")
+    users, user_indices = _indexed(table, "user", told.user if told else None)
+    items, item_indices = _indexed(table, "item", told.item if told else None)
+    _point_out_unused(table)
+    events = _with_details(table, pl.DataFrame({"user": user_indices, "item": item_indices}))
+    meaning = told.rating if told else _meaning_of(table, events["rating"], like)
+    # The cells take more memory than all that is made of them.
+    table = table.with_rows(table.rows.clear())
+    lacks_id = (events["user"] < 0) | (events["item"] < 0)
+    if lacks_id.all() and not told:
+        raise InputError(f"{table.origin} has no events with both a user and an item.")
+    if lacks_id.any():
+        events = events.filter(~lacks_id)
+    found = Interactions.of_rows(users, items, events, meaning)
+    if repeats := len(events) - len(found):
+        rule = "their counts add up" if meaning.are_counts else "the last is kept"
+        log.info(f"{table.origin}: a user and item repeat in {count_of(repeats, 'row')}; {rule}.")
+    return found.compacted() if lacks_id.any() else found
+
+
+def event_table(source: Source) -> Table:
+    """The columns of events, with their cells as they are written."""
+    required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
+    return read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING)
+
+
+def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, Int32]:
+    """The index is -1 for a cell that stands for no id."""
+    text = table.text(role)
+    cells = Ids.sorted(text)
+    if table.rows[role].dtype.is_float() or look_like_floats(cells.text).any():
+        text = exact_ids(table, role)
+        cells = Ids.sorted(text)
+    indices = cells.find(text)
+    if meaning is None:
+        tally = pl.DataFrame({"cell": cells.text, "rows": np.bincount(indices)})
+        meaning = IdMeaning.of(table, role, tally)
+    meant = meaning.ids(cells.text)
+    if meant.equals(cells.text):
+        return cells, indices
+    ids = Ids.sorted(meant)
+    return ids, ids.find(meant)[indices]
+
+
+def _with_details(table: Table, events: pl.DataFrame) -> pl.DataFrame:
+    absent = pl.lit(None, pl.Float64)
+    events = events.with_columns(
+        rating=numbers(table, "rating") if "rating" in table else absent,
+        timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
+    )
+    if "rating" in table and "timestamp" in table:
+        is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
+        table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
+    return events
+
+
+def _meaning_of(table: Table, ratings: pl.Series, like: Interactions | None) -> RatingMeaning:
+    if "rating" not in table:
+        return RatingMeaning()
+    levels = Levels.of(ratings.to_numpy())
+    if like is None or table.layout.rating_scale:
+        return meaning_of_ratings(table, levels)
+    if like.are_counts:
+        return like.meaning
+    return RatingMeaning(
+        unrated=(*like.meaning.unrated, *levels.values[are_codes(levels)].tolist())
+    )
+
+
+def _point_out_unused(table: Table) -> None:
+    lacking = [
+        role for role in DETAIL_HEADERS if role not in table and role not in table.layout.columns
+    ]
+    others = [header for header in table.unused if not is_code(name_of(header))]
+    others = [header for header in others if not matching([*USER_HEADERS, *ITEM_HEADERS], [header])]
+    # A wide export with times is one of orders or clicks, which nobody expects to have ratings.
+    if lacking and others and ("timestamp" in lacking or len(others) == 1):
+        options = listed((f"--{role}-column" for role in lacking), "or")
+        log.info(
+            f"{table.origin} has no {listed(lacking, 'or')} column. "
+            f"If that is among {quoted(others[:8])}, name it with {options}."
+        )

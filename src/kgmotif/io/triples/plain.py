@@ -1,0 +1,73 @@
+"""Reads the plain graph table: `subject,predicate,object`."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kgmotif.data.terms import OWL, RDF, RDFS
+from kgmotif.data.vocabulary import Vocabulary
+from kgmotif.io.tables.reading import Source, read_table
+from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples
+from kgmotif.io.triples.collisions import value_properties
+from kgmotif.io.triples.statements import FACT_COLUMNS, Statements, declared
+
+_HEADERS = {
+    "subject": ("subject", "head", "source", "s"),
+    "predicate": ("predicate", "property", "relation", "p"),
+    "object": ("object", "tail", "target", "value", "o"),
+}
+
+# Predicates that describe a node or the schema, in lower case. They are not facts to mine.
+_TYPE = ["type", "a", "rdf:type", f"{RDF}type"]
+_LABEL = ["label", "rdfs:label", f"{RDFS}label", "title", "name"]
+_SUBCLASS = ["subclassof", "rdfs:subclassof", f"{RDFS}subclassof"]
+_SUBPROPERTY = ["subpropertyof", "rdfs:subpropertyof", f"{RDFS}subpropertyof"]
+_INVERSE = ["inverseof", "owl:inverseof", f"{OWL}inverseof"]
+_DOMAIN = ["rdfs:domain", f"{RDFS}domain"]
+_RANGE = ["rdfs:range", f"{RDFS}range"]
+
+
+def read_triples(sources: Sequence[Source]) -> Statements:
+    rows = distinct_triples(pl.concat([Statements().facts.cast(TERM), *map(_coded, sources)]))
+    predicates = distinct_text(rows["predicate"])
+
+    def has_role(*roles: str) -> pl.Expr:
+        names = predicates.filter(predicates.str.to_lowercase().is_in(roles))
+        return pl.col("predicate").is_in(names.to_list())
+
+    role = pl.col("predicate").str.to_lowercase()
+    is_axiom = has_role(*_SUBCLASS, *_SUBPROPERTY, *_INVERSE, *_DOMAIN, *_RANGE)
+    axioms = rows.filter(is_axiom).cast(pl.String).with_columns(role)
+    facts = rows.filter(~is_axiom, ~has_role(*_TYPE, *_LABEL))
+    is_value = pl.col("predicate").is_in(
+        value_properties(facts, rows["subject"], declared(axioms, _RANGE))
+    )
+    values = facts.filter(is_value).with_columns(term=pl.format("{}:{}", "predicate", "object"))
+    values = values.cast({"term": TERM, "object": pl.String})
+    preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
+    labels = rows.filter(has_role(*_LABEL)).cast({"predicate": pl.String, "object": pl.String})
+    return Statements(
+        facts=pl.concat(
+            [facts.remove(is_value), values.select("subject", "predicate", object="term")]
+        ),
+        labels=pl.concat(
+            [
+                labels.sort(preference, "object").select(term="subject", label="object"),
+                values.select("term", label="object"),
+            ]
+        ),
+        types=rows.filter(has_role(*_TYPE)).select(term="subject", **{"class": "object"}),
+        vocabulary=Vocabulary(
+            superclasses=declared(axioms, _SUBCLASS),
+            superproperties=declared(axioms, _SUBPROPERTY),
+            inverses=declared(axioms, both_ways=_INVERSE),
+            domains=declared(axioms, _DOMAIN),
+            ranges=declared(axioms, _RANGE),
+        ),
+        n_triples=len(rows),
+    )
+
+
+def _coded(source: Source) -> pl.DataFrame:
+    table = read_table(source, _HEADERS)
+    return pl.DataFrame([table.ids(column).cast(TERM) for column in FACT_COLUMNS])

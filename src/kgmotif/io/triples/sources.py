@@ -1,0 +1,114 @@
+"""Tells what each source of a graph is, and hands it to its reader."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kgmotif.io.tables.addresses import Address, Format, extension_of
+from kgmotif.io.tables.compression import UNREADABLE, unpacking
+from kgmotif.io.tables.layout import TableSource
+from kgmotif.io.tables.reading import Source, is_path
+from kgmotif.io.triples.libraries import is_graph_of, read_networkx, read_rdflib
+from kgmotif.io.triples.literals import Ranging, with_values
+from kgmotif.io.triples.plain import read_triples
+from kgmotif.io.triples.properties import with_merged_properties
+from kgmotif.io.triples.statements import Statements
+
+if TYPE_CHECKING:
+    from kgmotif.io.rdf.ntriples import Document
+
+TABLE, GSPAN = "table", "gspan"
+# An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
+_BY_EXTENSION = {
+    **{name: name for name in ("ttl", "nt", "nq", "trig", "rdf", "jsonld", GSPAN)},
+    **dict.fromkeys(("csv", "tsv"), TABLE),
+    **{"turtle": "ttl", "n3": "ttl", "ntriples": "nt", "nquads": "nq"},
+    **{"xml": "rdf", "json": "jsonld"},
+}
+_BY_OPENING = {
+    rb"t #": GSPAN,
+    rb"<[?!]|<[\w.-]+(:[\w.-]+)?\s+[\w:.-]+\s*=": "rdf",
+    rb"(#.*\n\s*)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:)": "trig",
+    rb'\{\s*"|\[\s*\{': "jsonld",
+}
+
+
+def is_url(source: Source) -> bool:
+    return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
+
+
+def syntax_of(source: Source) -> str:
+    """By a file's extension or else its first lines. What is no file counts as a table."""
+    if not is_path(source) or is_url(source):
+        return TABLE
+    address = Address.of(source)
+    extension = extension_of(address.place)
+    if address.format != Format.SERVER and extension in _BY_EXTENSION:
+        return _BY_EXTENSION[extension]
+    if address.format != Format.TEXT:
+        return TABLE
+    opening = _opening_of(Path(source)).removeprefix(codecs.BOM_UTF8).lstrip()
+    found = (syntax for start, syntax in _BY_OPENING.items() if re.match(start, opening))
+    return next(found, "ttl" if extension == "owl" else TABLE)
+
+
+def in_encoding(sources: Sequence[str], encoding: str | None) -> list[Source]:
+    """Only a table of facts takes an encoding. RDF has its own."""
+    return [
+        TableSource(source, encoding=encoding)
+        if encoding and not is_url(source) and syntax_of(source) == TABLE
+        else source
+        for source in sources
+    ]
+
+
+def _opening_of(path: Path) -> bytes:
+    """Nothing for a pipe, which can be read only once, or for a file whose reader will fail."""
+    try:
+        if not path.is_file():
+            return b""
+        with unpacking(path) as file:
+            return file.read(4096)
+    except UNREADABLE:
+        return b""
+
+
+def read_sources(
+    sources: Sequence[Source], language: str, ranging: Ranging, max_triples: int
+) -> Statements:
+    parts, tables, documents = [], [], []
+    # A file that is named twice must not double its blank nodes.
+    distinct = {
+        Path(source).resolve() if is_path(source) else id(source): source for source in sources
+    }
+    for source in distinct.values():
+        if is_graph_of("networkx", source):
+            parts.append(read_networkx(source))
+        elif (document := _document_of(source, max_triples)) is not None:
+            documents.append(document)
+        else:
+            tables.append(source)
+    if documents:
+        from kgmotif.io.rdf.ontology import statements_of
+
+        parts.append(statements_of(documents, language))
+    statements = Statements.merge([read_triples(tables), *parts])
+    return with_values(with_merged_properties(statements), ranging)
+
+
+def _document_of(source: Source, max_triples: int) -> "Document | None":
+    """The readers are imported here, so that a table in a file loads no pyoxigraph or urllib."""
+    if is_graph_of("rdflib", source):
+        return read_rdflib(source)
+    if is_url(source) or not is_path(source):
+        from kgmotif.io.rdf.endpoint import Endpoint
+
+        source = Endpoint(source) if is_url(source) else source
+        return source.read(max_triples) if isinstance(source, Endpoint) else None
+    if (syntax := syntax_of(source)) != TABLE:
+        from kgmotif.io.rdf.files import read_file
+
+        return read_file(Path(source), syntax)
+    return None

@@ -1,0 +1,79 @@
+"""A query applied to a graph: where units start, and which paths they follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kgmotif.arrays import Bool, Int32
+from kgmotif.data.graph import Graph
+from kgmotif.data.terms import Form
+from kgmotif.errors import InputError
+from kgmotif.mining.paths import ANY_CLASS, Path, find_paths
+from kgmotif.mining.query import Query
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResolvedQuery:
+    """Classes and properties are indices here.
+
+    Attributes:
+        roots: The start node of each unit.
+        is_start_stated: False if the source lacks the start class, so that no query can test it.
+    """
+
+    graph: Graph
+    query: Query
+    start: int
+    paths: list[Path]
+    abstract: list[int]
+    excluded_classes: list[int]
+    excluded_properties: list[int]
+    roots: Int32
+    is_start_stated: bool = True
+
+    @classmethod
+    def of(cls, graph: Graph, query: Query) -> "ResolvedQuery":
+        schema = graph.schema
+        start = schema.find_class(query.start)
+        abstract = sorted({schema.find_class(name) for name in query.abstract})
+        if start in abstract and not query.abstract_start:
+            raise InputError(
+                f"abstract names the start class {query.start!r}, but abstract_start is off. "
+                "Drop one of the two."
+            )
+        is_value = schema.forms == Form.VALUE
+        for index in (start, *abstract):
+            if schema.holds_only_values(index):
+                raise InputError(
+                    f"{graph.vocabulary.name_of(schema.classes[index])!r} holds only literal "
+                    "values. It can be an end, but neither the start nor abstract."
+                )
+        members = schema.members(start)
+        return cls(
+            graph=graph,
+            query=query,
+            start=start,
+            paths=find_paths(schema, query),
+            abstract=abstract,
+            excluded_classes=[schema.find_class(name) for name in query.exclude_classes],
+            excluded_properties=schema.find_properties(*query.exclude_properties),
+            roots=members[~is_value[schema.kinds[members]]],
+        )
+
+    @cached_property
+    def depths(self) -> dict[tuple[int, bool], int]:
+        """The least depth at which paths meet a property's subjects (True) and its objects."""
+        depths: dict[tuple[int, bool], int] = {}
+        for path in self.paths:
+            for depth, (property_, forward, _) in enumerate(path.steps):
+                for end, reached in (
+                    ((property_, forward), depth),
+                    ((property_, not forward), depth + 1),
+                ):
+                    depths[end] = min(depths.get(end, reached), reached)
+        return depths
+
+    def admitted(self, wanted: int) -> Bool:
+        """The kinds of node that a step may enter, given the class that it must reach."""
+        schema = self.graph.schema
+        allowed = ~schema.kinds_in(*self.excluded_classes)
+        return allowed if wanted == ANY_CLASS else allowed & schema.kinds_in(wanted)

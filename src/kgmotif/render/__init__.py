@@ -1,0 +1,1 @@
+"""Patterns for people and programs: sentences, SPARQL, OWL, drawings and the report."""

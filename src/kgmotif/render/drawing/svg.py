@@ -1,0 +1,141 @@
+"""A diagram as SVG.
+
+The picture brings its own paper, so it reads on a light page and on a dark one. It has no ids and
+no style sheet, so any number can share a page, which may recolour them by their classes.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from typing import NamedTuple
+
+from kgmotif.render.drawing.arrangement import arrange
+from kgmotif.render.drawing.geometry import Rectangle, Route
+from kgmotif.render.drawing.parts import Arrow, Box
+from kgmotif.render.drawing.text_metrics import LINE_SPACING, Lettering, lettering_of
+from kgmotif.text import printable
+
+FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+PAPER, INK, LINE, LABEL_INK = "#ffffff", "#1c2330", "#7a8597", "#465064"
+CHIP = "#f1f3f7"
+# Fill and outline, by whether a box is abstract.
+BOX_COLOURS = {True: ("#e6edff", "#4666d1"), False: ("#fff4dc", "#b9852b")}
+
+_BOX_FONT, _LABEL_FONT = 13, 11
+_BOX_TEXT_WIDTH, _LABEL_TEXT_WIDTH = 170, 120
+_BOX_PADDING, _LABEL_PADDING, _SMALLEST_BOX = 18 + 12j, 8 + 2j, 28
+_MARGIN = 12 + 12j
+_CAPTION_FONT, _CAPTION_WIDTH = 14, 640
+_HEAD = 8 + 3.5j
+
+
+class Picture(NamedTuple):
+    """SVG elements that fill a rectangle from the origin."""
+
+    elements: str
+    size: complex
+
+
+def svg_text(picture: Picture, title: str) -> str:
+    width, height = round(picture.size.real), round(picture.size.imag)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="kgmotif" role="img" width="{width}" '
+        f'height="{height}" viewBox="0 0 {width} {height}" font-family="{FONT}" '
+        f'text-anchor="middle">{_title(title)}'
+        f'<rect class="paper" width="{width}" height="{height}" rx="8" fill="{PAPER}"/>'
+        f"{picture.elements}</svg>"
+    )
+
+
+def caption_of(text: str) -> Picture:
+    lettering = lettering_of(text, _CAPTION_FONT, _CAPTION_WIDTH)
+    lines = text_of(text, lettering, _MARGIN + lettering.height / 2 * 1j, _CAPTION_FONT)
+    look = f'font-size="{_CAPTION_FONT}" fill="{INK}" text-anchor="start"'
+    size = complex(lettering.width + _MARGIN.real, lettering.height) + _MARGIN
+    return Picture(f'<g class="caption" {look}>{"".join(lines)}</g>', size)
+
+
+def stacked(pictures: Iterable[Picture]) -> Picture:
+    parts, width, height = [], 0.0, 0.0
+    for elements, size in pictures:
+        parts.append(f'<g transform="translate(0 {height:.1f})">{elements}</g>\n')
+        width, height = max(width, size.real), height + size.imag
+    return Picture("".join(parts), complex(width, height + _MARGIN.imag))
+
+
+def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> Picture:
+    names = [lettering_of(node.label, _BOX_FONT, _BOX_TEXT_WIDTH) for node in nodes]
+    labels = [lettering_of(edge.label, _LABEL_FONT, _LABEL_TEXT_WIDTH) for edge in edges]
+    sizes = [_padded(name, _BOX_PADDING, _SMALLEST_BOX) for name in names]
+    label_sizes = [_padded(label, _LABEL_PADDING, 0) for label in labels]
+    layout = arrange(sizes, edges, label_sizes, is_directed).moved_to(_MARGIN)
+    parts: list[str] = []
+    for route in layout.routes:
+        parts += line_of(route, is_directed)
+    for edge, label, route in zip(edges, labels, layout.routes, strict=True):
+        if label.lines:
+            parts += [
+                f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">',
+                rectangle_of(route.label, f'rx="4" fill="{CHIP}"'),
+                *text_of(edge.label, label, route.label.centre, _LABEL_FONT),
+                "</g>",
+            ]
+    for node, name, box in zip(nodes, names, layout.boxes, strict=True):
+        fill, outline = BOX_COLOURS[node.is_abstract]
+        # Shape and weight tell the two kinds apart where colour does not.
+        kind, weight, radius = ("abstract", 700, 14) if node.is_abstract else ("concrete", 400, 3)
+        parts += [
+            f'<g class="box {kind}" font-size="{_BOX_FONT}" font-weight="{weight}" fill="{INK}">',
+            rectangle_of(box, f'rx="{radius}" fill="{fill}" stroke="{outline}"'),
+            *text_of(node.label, name, box.centre, _BOX_FONT),
+            "</g>",
+        ]
+    return Picture("".join(parts), layout.bounds().size + 2 * _MARGIN)
+
+
+def _padded(lettering: Lettering, padding: complex, least: float) -> complex:
+    size = complex(lettering.width, lettering.height) + padding
+    return complex(max(size.real, least), max(size.imag, least))
+
+
+def _title(text: str) -> str:
+    return f"<title>{escape(printable(text))}</title>" if text else ""
+
+
+def line_of(route: Route, has_head: bool) -> Iterator[str]:
+    start, *curves = route.points
+    tip = curves[-1]
+    if has_head:
+        way = next(tip - point for point in reversed(route.points) if abs(tip - point) > 0.01)
+        way /= abs(way)
+        corners = (tip, tip - way * _HEAD, tip - way * _HEAD.conjugate())
+        yield f'<polygon class="head" points="{_points(corners)}" fill="{LINE}"/>'
+        # The line ends at the back of the head, so that it meets the head squarely.
+        curves[-2:] = [
+            point if abs(tip - point) > _HEAD.real else tip - way * _HEAD.real
+            for point in curves[-2:]
+        ]
+    yield (
+        f'<path class="line" d="M{_points([start])}C{_points(curves)}" fill="none" '
+        f'stroke="{LINE}" stroke-width="1.3"/>'
+    )
+
+
+def _points(points: Sequence[complex]) -> str:
+    return " ".join(f"{point.real:.1f},{point.imag:.1f}" for point in points)
+
+
+def rectangle_of(rectangle: Rectangle, look: str) -> str:
+    corner, size = rectangle.corners[0], rectangle.size
+    return (
+        f'<rect x="{corner.real:.1f}" y="{corner.imag:.1f}" width="{size.real:.1f}" '
+        f'height="{size.imag:.1f}" {look}/>'
+    )
+
+
+def text_of(whole: str, lettering: Lettering, centre: complex, font_size: float) -> Iterator[str]:
+    if lettering.is_cut:
+        yield _title(whole)
+    for number, line in enumerate(lettering.lines):
+        # Baselines are set by hand, as not every viewer knows dominant-baseline.
+        y = centre.imag - lettering.height / 2 + font_size * (number * LINE_SPACING + 0.97)
+        yield f'<text x="{centre.real:.1f}" y="{y:.1f}">{escape(line)}</text>'

@@ -1,0 +1,233 @@
+"""The graph's terms, facts and classes, as a SPARQL query must spell them for the source.
+
+Reading merges properties, adds implied triples, turns literals into nodes, infers classes and
+renames items. Each of those steps is undone here.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.graph import Graph
+from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.terms import OWL, RDFS, XSD
+from kgmotif.data.vocabulary import Directed
+from kgmotif.io.triples.bins import number_text
+from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
+
+_BELOW_CLASS = "(rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass)"
+_BELOW_PROPERTY = "(rdfs:subPropertyOf|owl:equivalentProperty|^owl:equivalentProperty)"
+_OWN_PREFIX = "urn:kgmotif:"
+_CHARACTER = r"(?:[\w\-.~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})"
+_HOST = r"(?:[\w\-.~]+@)?[\w\-.~]*(?::[0-9]*)?(?=[/?#]|$)"
+# Without "//" only well-known schemes count, or "Genre:16" would pass for an IRI.
+_IRI = re.compile(
+    rf"(?:[A-Za-z][A-Za-z0-9+.\-]*://{_HOST}|(?:urn|mailto|tag):(?!/))"
+    rf"{_CHARACTER}*(?:#{_CHARACTER}*)?"
+)
+
+
+@lru_cache(maxsize=65536)
+def iri_of(term: str, from_rdf: bool = False) -> str:
+    """A node, property or class as it stands in SPARQL and N-Triples.
+
+    >>> iri_of("http://example.org/Fargo"), iri_of("Genre:16")
+    ('<http://example.org/Fargo>', '<urn:kgmotif:Genre%3A16>')
+    """
+    if _is_iri(term) if from_rdf else _IRI.fullmatch(term) and not term.startswith(_OWN_PREFIX):
+        return f"<{term}>"
+    return f"<{_OWN_PREFIX}{quote(term, safe='')}>"
+
+
+def _is_iri(term: str) -> bool:
+    from pyoxigraph import NamedNode
+
+    try:
+        NamedNode(term)
+    except ValueError:
+        return False
+    return True
+
+
+class Value(NamedTuple):
+    """A node that stands for these literals, or else for those that pass the tests on `?`."""
+
+    property: str
+    literals: tuple[str, ...]
+    tests: tuple[str, ...]
+
+    def test(self, variable: str) -> str:
+        if self.literals:
+            return " || ".join(f"sameTerm({variable}, {literal})" for literal in self.literals)
+        return " && ".join(test.replace("?", variable, 1) for test in self.tests)
+
+
+Name = str | Value
+"""A variable or an IRI, or else a value."""
+Use = tuple[str, bool]
+"""A property that a node has, and whether it is the object."""
+
+
+class Speller:
+    """Writes the parts of one query, and keeps its helper variables apart."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.vocabulary = graph, graph.vocabulary
+        self._numbers = count(1)
+        self._has_prefixes = False
+
+    def variable(self) -> str:
+        return f"?v{next(self._numbers)}"
+
+    def iri(self, term: str) -> str:
+        return iri_of(term, self.vocabulary.from_rdf)
+
+    def node(self, term: str) -> Name:
+        if self.graph.is_value(term):
+            return _value_of(self.graph.values.filter(term=term))
+        return self.iri(self.graph.source_term(term))
+
+    def fact(self, subject: Name, predicate: str, object_: Name) -> str:
+        """It binds the variables at both ends."""
+        assert isinstance(subject, str)
+        tests = []
+        if isinstance(object_, Value):
+            value, is_constant = object_, len(object_.literals) == 1
+            object_ = value.literals[0] if is_constant else self.variable()
+            tests.append("" if is_constant else value.test(object_))
+        return " ".join([self._triple(subject, predicate, object_), *filters(tests)])
+
+    def _triple(self, subject: str, predicate: str, object_: str) -> str:
+        """Under any property that is known to imply it, or that the queried graph puts below it."""
+        known = f"{subject} {self._path(predicate)} {object_}"
+        if not self.vocabulary.from_rdf:
+            return f"{known} ."
+        self._has_prefixes = True
+        ways = [known]
+        for backwards, (near, far) in enumerate([(subject, object_), (object_, subject)]):
+            names = [name for name, turns in self._spellings(predicate) if turns == backwards]
+            if names:
+                below = self.variable()
+                ways.append(f"{self._below(below, _BELOW_PROPERTY, names)} . {near} {below} {far}")
+        return union(ways)
+
+    def _below(self, variable: str, step: str, terms: Sequence[str]) -> str:
+        """That one or more steps lead from a variable to any of the terms."""
+        if len(terms) == 1:
+            return f"{variable} {step}+ {self.iri(terms[0])}"
+        above = self.variable()
+        return f"VALUES {above} {{ {' '.join(map(self.iri, terms))} }} {variable} {step}+ {above}"
+
+    def _spellings(self, predicate: str) -> list[Directed]:
+        merged = self.vocabulary.merged.get(predicate, [])
+        return [(predicate, False), *merged, *self.vocabulary.narrower.get(predicate, [])]
+
+    def _path(self, predicate: str, *, backwards: bool = False) -> str:
+        return "|".join(
+            f"^{self.iri(name)}" if turns != backwards else self.iri(name)
+            for name, turns in self._spellings(predicate)
+        )
+
+    def belongs(self, name: str, classes: list[int], given: Sequence[Use] = ()) -> str:
+        """That a node is in any of the classes, by the rules of `Schema`.
+
+        `given` are the uses that the query already asks of the node.
+        """
+        schema = self.graph.schema
+        below = schema.subclasses(*classes)
+        real = below[schema.named_after[below] < 0]
+        terms = schema.classes.take(real).to_list()
+        is_thing = THING in terms and not (self.graph.classes.text == THING).any()
+        stated = [term for term in terms if not (is_thing and term == THING)]
+        tests = [self.has_type(name, stated)] if stated else []
+        namers = schema.named_after[below]
+        if reaching := [(each, True) for each in schema.properties.take(namers[namers >= 0])]:
+            tests.append(" && ".join(self._is_used(name, reaching, given)))
+        uses = self._uses_that_imply(real, THING in terms)
+        if uses:
+            untyped = [*self._is_used(name, uses, given), f"!{self._is_typed(name)}"]
+            tests.append(" && ".join(untyped))
+        if stated and len(tests) == 1:
+            return tests[0]
+        return f"({' || '.join(tests) or 'false'})"
+
+    def _is_used(self, name: str, uses: list[Use], given: Sequence[Use]) -> list[str]:
+        """The conditions under which a node has one of the uses."""
+        conditions = [f"!isLiteral({name})"]
+        if not set(uses).intersection(given):
+            path = "|".join(self._path(each, backwards=as_object) for each, as_object in uses)
+            conditions.append(f"EXISTS {{ {name} {path} {self.variable()} }}")
+        return conditions
+
+    def _uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
+        """The uses that put an untyped node in one of the classes."""
+        schema = self.graph.schema
+        uses: list[Use] = []
+        for rows, as_object in ((schema.domains, False), (schema.ranges, True)):
+            properties = np.unique(rows.row_indices[np.isin(rows.values, classes)])
+            names = schema.properties.take(properties)
+            if is_thing and not as_object:
+                names = schema.properties.text
+            uses += [(name, as_object) for name in names]
+        return uses
+
+    def has_type(self, name: str, classes: Sequence[str]) -> str:
+        """One of the classes, or one that the queried graph puts below them."""
+        if len(classes) == 1 and not self.vocabulary.from_rdf:
+            return f"EXISTS {{ {name} a {self.iri(classes[0])} }}"
+        type_ = self.variable()
+        test = f"{type_} IN ({', '.join(map(self.iri, classes))})"
+        # No class counts as a subclass of `owl:Thing`.
+        parents = [term for term in classes if term not in EMPTY_TYPES]
+        if parents and self.vocabulary.from_rdf:
+            self._has_prefixes = True
+            # With `a/rdfs:subClassOf*`, a store may list the whole class for every node.
+            test += f" || EXISTS {{ {self._below(type_, _BELOW_CLASS, parents)} }}"
+        return f"EXISTS {{ {name} a {type_} FILTER({test}) }}"
+
+    def _is_typed(self, name: str) -> str:
+        type_ = self.variable()
+        empty = [*EMPTY_TYPES, *self.vocabulary.ontology_types]
+        telling = f"isIRI({type_}) && {type_} NOT IN ({', '.join(map(self.iri, empty))})"
+        return f"EXISTS {{ {name} a {type_} FILTER({telling}) }}"
+
+    def prologue(self) -> str:
+        """The prefixes that the parts written so far need."""
+        return f"PREFIX rdfs: <{RDFS}>\nPREFIX owl: <{OWL}>\n" if self._has_prefixes else ""
+
+
+def _value_of(rows: pl.DataFrame) -> Value:
+    row = rows.row(0, named=True)
+    low, high, bounds = row["low"], row["high"], ((">=", row["low"]), ("<", row["high"]))
+    if row["scale"] is None:
+        return Value(row["property"], tuple(rows["literal"]), ())
+    if row["scale"] == "date":
+        datatypes = ", ".join(f"<{XSD}{name}>" for name in DATE_TYPES)
+        tests = [f"DATATYPE(?) IN ({datatypes})", f'REGEX(STR(?), "{DATE_START}")']
+        tests += [f'STR(?) {sign} "{date_text(day)}"' for sign, day in bounds if np.isfinite(day)]
+    elif low == high:
+        tests = [f"? = {_number(low)}"]
+    else:
+        tests = [f"? {sign} {_number(end)}" for sign, end in bounds if np.isfinite(end)]
+    return Value(row["property"], (), tuple(tests))
+
+
+def _number(number: float) -> str:
+    if np.isinf(number):
+        return f'"{"-" * (number < 0)}INF"^^<{XSD}double>'
+    return number_text(number)
+
+
+def union(groups: Iterable[str]) -> str:
+    return " UNION ".join(f"{{ {group} }}" for group in groups if group) or "{ FILTER(false) }"
+
+
+def filters(conditions: Iterable[str]) -> list[str]:
+    return [f"FILTER({condition})" for condition in conditions if condition]

@@ -1,0 +1,26 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kgmotif.arrays import Ragged
+from kgmotif.features.index import FactIndex, add_to_matches, find_matches, matched
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.sampled_from([1, 64, 65, 700]))
+def test_bit_sets_and_lists_find_what_a_dense_table_does(seed, n_items):
+    random = np.random.default_rng(seed)
+    has = random.random((6, n_items)) < np.array([0.003, 0.006, 0.05, 0.5, 0.9, 1])[:, None]
+    index = FactIndex.of(Ragged.of([np.flatnonzero(row) for row in has]), n_items)
+    patterns = Ragged.of([random.permutation(6)[: random.integers(1, 4)] for _ in range(20)])
+    wanted = np.array([has[patterns.row(row)].all(axis=0) for row in range(20)])
+
+    found = np.empty(n_items, np.int32)
+    for row, own in enumerate(wanted):
+        size = find_matches(index, patterns.row(row), found)
+        assert found[:size].tolist() == np.flatnonzero(own).tolist()
+    items = random.permutation(n_items).astype(np.int32)
+    assert np.array_equal(matched(index, patterns, items), wanted[:, items])
+    scores, weights = np.zeros((1, n_items)), random.random(20)
+    add_to_matches(scores, index, patterns, weights, np.array([[3, 20]]))
+    np.testing.assert_allclose(scores[0], weights[3:] @ wanted[3:])
