@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.mining import drawing
+from kgmotif.render import drawing
 from kgmotif.render.sentences import plural_of
 from kgmotif.web.explorer.address import Browsing, Search, View
 from kgmotif.web.explorer.audience import audience_of
