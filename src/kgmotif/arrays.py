@@ -19,6 +19,7 @@ Indices = Int32 | Int64
 
 
 def offsets_of(lengths: Indices) -> Int64:
+    """Where each of consecutive rows of these lengths starts, and then where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
@@ -40,17 +41,22 @@ def distinct_rows(*columns: Int32) -> list[Int32]:
         keys <<= width
         keys |= column
     keys.sort()
-    if len(repeats := np.flatnonzero(keys[1:] == keys[:-1])):
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
+    if len(repeats):
         keys = np.delete(keys, repeats)
     unpacked = []
     for width in reversed(widths):
-        unpacked.append(keys.astype(np.int32) & (1 << width) - 1)
+        low_bits = (1 << width) - 1
+        unpacked.append(keys.astype(np.int32) & low_bits)
         keys >>= width
     return unpacked[::-1]
 
 
 class Ragged(NamedTuple):
-    """Lists of integers, stored flat. Numba functions take it as it is."""
+    """Lists of integers, stored flat. Numba functions take it as it is.
+
+    Row `i` is `values[offsets[i] : offsets[i + 1]]`, as in a compressed sparse row matrix.
+    """
 
     offsets: Int64
     values: Int32
@@ -58,8 +64,9 @@ class Ragged(NamedTuple):
     @staticmethod
     def group(rows: Indices, values: Indices, n_rows: int) -> "Ragged":
         """Put each value in its row, keeping their order."""
-        # Several times quicker than a stable argsort.
-        order = np.sort(rows.astype(np.int64) << 32 | np.arange(len(rows))) & 0xFFFFFFFF
+        # Sorting row and position as one number is several times quicker than a stable argsort.
+        keys = (rows.astype(np.int64) << 32) | np.arange(len(rows))
+        order = np.sort(keys) & 0xFFFFFFFF
         lengths = np.bincount(rows, minlength=n_rows)
         return Ragged(offsets_of(lengths), values[order].astype(np.int32))
 
@@ -71,21 +78,25 @@ class Ragged(NamedTuple):
 
     @staticmethod
     def of(rows: Sequence[Indices]) -> "Ragged":
+        """From one array for each row."""
         lengths = np.array([len(row) for row in rows], np.int64)
         return Ragged(offsets_of(lengths), np.concatenate([lengths[:0], *rows], dtype=np.int32))
 
     @staticmethod
     def stack(parts: "list[Ragged]") -> "Ragged":
+        """The rows of all the parts, in order."""
         parts = parts or [Ragged.of([])]
         lengths = np.concatenate([part.lengths for part in parts])
         return Ragged(offsets_of(lengths), np.concatenate([part.values for part in parts]))
 
     @property
     def n_rows(self) -> int:
+        """The number of rows."""
         return len(self.offsets) - 1
 
     @property
     def lengths(self) -> Int64:
+        """The number of values in each row."""
         return np.diff(self.offsets)
 
     @property
@@ -94,9 +105,11 @@ class Ragged(NamedTuple):
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
 
     def row(self, index: int) -> Int32:
+        """The values of one row, as a view."""
         return self.values[self.offsets[index] : self.offsets[index + 1]]
 
     def take(self, rows: Indices) -> "Ragged":
+        """The given rows, in the given order."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         return Ragged(offsets_of(lengths), self.values[spans(starts, lengths)])

@@ -3,6 +3,8 @@
 Kernels release the GIL and run on a plain thread pool, rather than through Numba's `prange`.
 They compile faster that way, are safe to call from a server's threads, and return to Python
 between parts, where progress is shown and Ctrl-C is heard.
+
+To step through kernels in a debugger, set `NUMBA_DISABLE_JIT=1`: they then run as plain Python.
 """
 
 import inspect
@@ -37,7 +39,7 @@ _blas_lock = threading.RLock()
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk."""
+    """Decorate a function to be compiled on first use, and cached on disk."""
     return _cached(function)
 
 
@@ -72,8 +74,12 @@ def _cached(function: Function, **options: Any) -> Function:
 
 @cache
 def _digest_of_imports(module: ModuleType) -> int:
-    """Of all that kernels can take from other files: constants, kernels and named tuples."""
-    package, values = module.__name__.partition(".")[0], vars(module).values()
+    """A checksum of what a module's kernels can take from other files of the package.
+
+    That is constants, other kernels and named tuples.
+    """
+    package = module.__name__.partition(".")[0]
+    values = vars(module).values()
     parts: list[object] = [value for value in values if isinstance(value, int | float)]
     for value in values:
         if is_jitted(value) or inspect.ismodule(value) or hasattr(value, "_fields"):
@@ -105,15 +111,18 @@ def with_room(array: NDArray[Scalar], size: int) -> NDArray[Scalar]:
 
 @bare_kernel
 def contains(ascending: Int32, value: int) -> bool:
+    """Whether a sorted array holds the value."""
     return place_of(ascending, value) >= 0
 
 
 @bare_kernel
 def place_of(ascending: Int32, value: int) -> int:
-    """By a bisection without branches; -1 if the value is absent."""
-    low, span = 0, len(ascending)
+    """The position of the value in a sorted array, or -1 if it is absent."""
+    low = 0
+    span = len(ascending)
     while span > 1:
         half = span >> 1
+        # Multiplying avoids a branch, which the processor would mispredict half the time.
         low += half * (ascending[low + half] <= value)
         span -= half
     return low if span > 0 and ascending[low] == value else -1
@@ -129,7 +138,9 @@ def sorted_order(*keys: Indices) -> Int32:
 
 @kernel
 def _by_counting(order: Int32, keys: Int32, highest: int) -> Int32:
-    starts, result = np.zeros(highest + 2, np.int32), np.empty(len(order), np.int32)
+    """One pass of a stable counting sort: `order` rearranged by `keys`."""
+    starts = np.zeros(highest + 2, np.int32)
+    result = np.empty(len(order), np.int32)
     for key in keys:
         starts[key + 1] += 1
     for key in range(highest):
@@ -140,26 +151,33 @@ def _by_counting(order: Int32, keys: Int32, highest: int) -> Int32:
     return result
 
 
-def _popcount(typing_context: Any, word: Any) -> Any:
+def _popcount_in_python(word: np.uint64) -> int:
+    return int(word).bit_count()
+
+
+def _popcount_instruction(typing_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return numba.int64(numba.uint64), generate
 
 
-popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
+popcount: Callable[[np.uint64], int] = (
+    _popcount_in_python if numba.config.DISABLE_JIT else intrinsic(_popcount_instruction)
+)
 """The number of set bits, as one instruction. Only kernels can call it."""
 
 
 def thread_count() -> int:
-    """All usable cores, or `NUMBA_NUM_THREADS`."""
+    """How many threads to run: one for each usable core, or `NUMBA_NUM_THREADS`."""
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, and threads and iterators may leave it in any order.
+    """Hold BLAS to one thread within the block.
 
+    The limit is the whole process's, and threads and iterators may leave it in any order.
     So each undoes the latest limit instead of its own, and the last to leave undoes the first.
     """
     with _blas_lock:
@@ -172,7 +190,7 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def stop_flag() -> Bool:
-    """For long kernels to poll, as `stop[0]`. Python cannot interrupt them."""
+    """A flag for long kernels to poll, as `stop[0]`, since Python cannot interrupt them."""
     return np.zeros(1, np.bool_)
 
 
@@ -188,10 +206,12 @@ def stoppable_pool(stop: Bool) -> Iterator[ThreadPoolExecutor]:
 
 
 def finished(futures: Collection[Future[Result]]) -> set[Future[Result]]:
-    """Wait for at least one, in short spells: Ctrl-C does not always end a longer wait."""
-    while not (done := wait(futures, 0.1, FIRST_COMPLETED).done):
-        pass
-    return done
+    """Wait until at least one of the futures is done, and return those that are."""
+    while True:
+        # In short spells, because Ctrl-C does not always end a longer wait.
+        done = wait(futures, timeout=0.1, return_when=FIRST_COMPLETED).done
+        if done:
+            return done
 
 
 def in_threads(
@@ -217,8 +237,12 @@ def in_threads(
     ):
         for index, part in enumerate(parts):
             running.append(pool.submit(function, part))
-            while len(running) > (2 * thread_count() if index + 1 < len(parts) else 0):
-                yield finished([running.popleft()]).pop().result()
+            is_last = index + 1 == len(parts)
+            may_keep_running = 0 if is_last else 2 * thread_count()
+            while len(running) > may_keep_running:
+                oldest = running.popleft()
+                finished([oldest])
+                yield oldest.result()
                 advance(1)
 
 
