@@ -16,7 +16,7 @@ from kgmotif.mining.exact import run
 from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.settings import MiningSettings
 from tests.mining.oracle import (
     as_networkx,
     contains,
@@ -96,7 +96,7 @@ def mined(units, minimum, method, max_edges, is_directed):
         Edges(*np.array(rows, np.int32).T),
         is_directed=is_directed,
     )
-    limits = Settings.of(method, max_edges, 10**6, 10**6, 10**5)
+    limits = MiningSettings.of(method, max_edges, 10**6, 10**6, 10**5)
     found = run.mine_exactly(graphs, ArcTypes.of(graphs), minimum, limits)
     patterns = []
     for row in range(found.n_patterns):

@@ -11,14 +11,14 @@ from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.methods import find_subgraphs
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import METHODS, Settings
+from kgmotif.mining.settings import METHODS, MiningSettings
 from tests.mining.oracle import graph_of, plain_itemsets
 
 MAX_EDGES = st.sampled_from([None, None, 1, 2, 3])
 
 
 def settings_of(method, max_edges=None):
-    return Settings.of(method, max_edges, 10**6, 10**6, 10**5)
+    return MiningSettings.of(method, max_edges, 10**6, 10**6, 10**5)
 
 
 def as_database(baskets, minimum):
@@ -95,12 +95,12 @@ def described(found):
 @pytest.mark.parametrize("method", METHODS)
 @given(star_rows(), st.integers(1, 3), MAX_EDGES)
 def test_the_star_route_gives_what_the_general_one_gives(method, rows, minimum, max_edges):
-    corpus, settings = (
+    database, settings = (
         GraphDatabase.of(graph_of(rows), Query("Film")),
         settings_of(method, max_edges),
     )
-    general = find_subgraphs(corpus.units, corpus.arc_types, minimum, settings)
-    special = Stars.of(corpus.units, corpus.arc_types).mine(minimum, settings)
+    general = find_subgraphs(database.units, database.arc_types, minimum, settings)
+    special = Stars.of(database.units, database.arc_types).mine(minimum, settings)
     assert described(special) == described(general)
 
 
@@ -109,5 +109,5 @@ def test_the_star_route_gives_what_the_general_one_gives(method, rows, minimum, 
 )
 def test_other_units_are_not_taken_for_stars(options):
     graph = graph_of("m type Film; n type Film; m actor a b; n actor a; a born York")
-    corpus = GraphDatabase.of(graph, Query("Film", **options))
-    assert Stars.of(corpus.units, corpus.arc_types) is None
+    database = GraphDatabase.of(graph, Query("Film", **options))
+    assert Stars.of(database.units, database.arc_types) is None

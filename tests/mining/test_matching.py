@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from kgmotif.errors import LimitError
 from kgmotif.mining import matching
 from kgmotif.mining.graphs import Edges, Graphs
-from kgmotif.mining.matching import holders_of
+from kgmotif.mining.matching import find_supporting_units
 from tests.mining.oracle import contains, labelled_graph
 
 
@@ -37,7 +37,7 @@ def test_holders_are_those_that_networkx_finds(quick_guesses, random, variety):
     with pytest.MonkeyPatch.context() as patch:
         # With no quick guesses, every search that guesses runs with its symmetries broken.
         patch.setattr(matching, "_QUICK_GUESSES", quick_guesses)
-        holders = holders_of(flat(patterns), flat(units), 10_000)
+        holders = find_supporting_units(flat(patterns), flat(units), 10_000)
     small, large = (
         [labelled_graph(dict(enumerate(labels)), edges) for labels, edges in graphs]
         for graphs in (patterns, units)
@@ -52,7 +52,7 @@ def star(leaves):
 
 
 def test_identical_leaves_are_counted_without_a_guess():
-    holders = holders_of(flat([star(200)]), flat([star(199), star(200), star(300)]), 0)
+    holders = find_supporting_units(flat([star(200)]), flat([star(199), star(200), star(300)]), 0)
     assert holders.values.tolist() == [1, 2]
 
 
@@ -67,10 +67,15 @@ def rings(n_rings, size):
 
 def test_identical_branches_are_tried_in_one_order_only():
     # Each triangle holds only one of the edges. There are 7! * 3 ** 6 ways to find that out.
-    assert holders_of(flat([rings(7, 2)]), flat([rings(6, 3)]), 10_000).values.tolist() == []
-    assert holders_of(flat([rings(6, 2)]), flat([rings(6, 3)]), 10_000).values.tolist() == [0]
+    assert (
+        find_supporting_units(flat([rings(7, 2)]), flat([rings(6, 3)]), 10_000).values.tolist()
+        == []
+    )
+    assert find_supporting_units(
+        flat([rings(6, 2)]), flat([rings(6, 3)]), 10_000
+    ).values.tolist() == [0]
 
 
 def test_a_search_that_runs_out_of_steps_is_an_error_and_not_a_miss():
     with pytest.raises(LimitError, match="max_match_steps"):
-        holders_of(flat([rings(7, 2)]), flat([rings(6, 3)]), 20)
+        find_supporting_units(flat([rings(7, 2)]), flat([rings(6, 3)]), 20)

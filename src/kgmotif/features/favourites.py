@@ -14,7 +14,13 @@ from kgmotif.compiled import bare_kernel, kernel, with_room
 from kgmotif.features.index import find_matches
 from kgmotif.features.rates import Rates
 from kgmotif.mining.itemsets.closed import closed_itemsets
-from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, holders, project
+from kgmotif.mining.itemsets.database import (
+    Itemsets,
+    TransactionDatabase,
+    frequent_facts,
+    project,
+    supporting_units,
+)
 
 MAX_FACTS_A_PATTERN = 3
 
@@ -80,7 +86,7 @@ def favourite_patterns(
 @kernel
 def favourites_among(
     candidates: Ragged,
-    database: Database,
+    database: TransactionDatabase,
     rates: Rates,
     is_liked: Bool,
     min_count: int,
@@ -109,7 +115,9 @@ def favourites_among(
         inner = candidates.values[candidates.offsets[pattern] : candidates.offsets[pattern + 1]]
         start = own_offsets[pattern]
         own = with_room(own, start + n_items)
-        end = own_offsets[pattern + 1] = start + holders(database.by_fact, inner, own[start:])
+        end = own_offsets[pattern + 1] = start + supporting_units(
+            database.by_fact, inner, own[start:]
+        )
         count = recent_count = salience = by_one_fact = 0.0
         for position in own[start:end]:
             count += votes[position, 0]
@@ -196,7 +204,7 @@ def _most_surprising(
 def _candidates(
     rates: Rates,
     items: Int32,
-    database: Database,
+    database: TransactionDatabase,
     counts: Int32,
     min_count: int,
     rules: FavouriteRules,
@@ -209,7 +217,7 @@ def _candidates(
         first[fact] = fact
     few = project(rates.by_item, items, database.facts[: len(first)], counts, scratch)
     closed = closed_itemsets(
-        Database(first, few.by_unit, few.by_fact),
+        TransactionDatabase(first, few.by_unit, few.by_fact),
         max(min_count, rules.min_conjunction_count),
         rules.max_facts,
         int(rules.most_facts_to_combine**MAX_FACTS_A_PATTERN),

@@ -19,7 +19,7 @@ from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import MAX_EMBEDDINGS, Settings
+from kgmotif.mining.settings import MAX_EMBEDDINGS, MiningSettings
 
 MAX_PATTERNS = 5_000_000
 _VALUES_A_PATTERN = 50
@@ -32,7 +32,7 @@ class _Job(NamedTuple):
     users: pl.Series
     histories: Ragged
     minimums: list[int]
-    settings: Settings
+    settings: MiningSettings
 
 
 def mine_profiles(
@@ -59,7 +59,9 @@ def mine_profiles(
         max_patterns: A user with more raises `LimitError`.
         max_embeddings: As in `mine`.
     """
-    settings = Settings.of(method, max_edges, max_patterns, max_embeddings, Query.max_match_steps)
+    settings = MiningSettings.of(
+        method, max_edges, max_patterns, max_embeddings, Query.max_match_steps
+    )
     memory = _VALUES_A_PATTERN * max(settings.max_patterns, MAX_PATTERNS)
     require_at_least(1, max_depth=max_depth, min_count=1 if min_count is None else min_count)
     chosen = np.arange(len(data.users)) if users is None else data.users.require("user", users)

@@ -55,7 +55,7 @@ class UserPattern(Pattern):
             count=count,
             support=count / len(history),
             graph=general.graph,
-            rules=general.rules,
+            unit_definition=general.unit_definition,
             general=general,
             items=ids.each(history[is_match & is_liked][::-1]),
             n_items=len(history),

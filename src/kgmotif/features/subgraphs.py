@@ -11,14 +11,14 @@ from kgmotif.arrays import Indices, Int32, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.mining.found import Found
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
 from kgmotif.mining.pattern import Pattern
+from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.settings import MiningSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +29,25 @@ class ItemUnits:
         items: The item of each unit, ascending.
     """
 
-    corpus: GraphDatabase
+    database: GraphDatabase
     items: Int32
 
     @classmethod
     def of(cls, data: Dataset, max_depth: int, abstract: Sequence[str]) -> "ItemUnits":
         items = np.flatnonzero(data.item_nodes >= 0).astype(np.int32)
         graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
-        scope = ResolvedQuery.of(
+        resolved_query = ResolvedQuery.of(
             graph, Query(data.item_class, max_depth=max_depth, abstract=abstract)
         )
-        scope = replace(scope, roots=data.item_nodes[items], is_start_stated=graph is data.graph)
-        return cls(GraphDatabase.within(scope), items)
+        resolved_query = replace(
+            resolved_query, roots=data.item_nodes[items], is_start_stated=graph is data.graph
+        )
+        return cls(GraphDatabase.within(resolved_query), items)
 
-    def mine(self, history: Int32, minimum: int, settings: Settings) -> Found:
+    def mine(self, history: Int32, minimum: int, settings: MiningSettings) -> PatternArrays:
         """The patterns of some items. One that does not hold the item says nothing of it."""
-        found = self.corpus.find(minimum, settings, np.flatnonzero(np.isin(self.items, history)))
-        is_item = found.labels.values < len(self.corpus.classes)
+        found = self.database.find(minimum, settings, np.flatnonzero(np.isin(self.items, history)))
+        is_item = found.labels.values < len(self.database.classes)
         return found.take(np.unique(found.labels.row_indices[is_item]))
 
 
@@ -70,10 +72,12 @@ class ItemSubgraphs:
     """All users' patterns. Their edges are numbered in turn, so any one edge tells its pattern."""
 
     units: ItemUnits
-    found: Found
+    found: PatternArrays
 
     @classmethod
-    def of(cls, units: ItemUnits, by_user: list[Found]) -> "tuple[ItemSubgraphs, list[Itemsets]]":
+    def of(
+        cls, units: ItemUnits, by_user: list[PatternArrays]
+    ) -> "tuple[ItemSubgraphs, list[Itemsets]]":
         """The patterns together, and each user's as rows of edges."""
         itemsets, first = [], 0
         for found in by_user:
@@ -81,33 +85,33 @@ class ItemSubgraphs:
             edges = np.arange(first, first + offsets[-1], dtype=np.int32)
             first += len(edges)
             itemsets.append(Itemsets(Ragged(offsets, edges), found.counts.astype(np.int32)))
-        return cls(units, Found.stack(by_user)), itemsets
+        return cls(units, PatternArrays.stack(by_user)), itemsets
 
     @cached_property
     def edges(self) -> pl.Series:
-        return self.units.corpus.edge_lists(self.found).explode().drop_nulls()
+        return self.units.database.edge_lists(self.found).explode().drop_nulls()
 
     def matching(self, facts: Int32) -> Int32:
         """The items of the whole catalogue that hold the pattern, ascending."""
-        corpus = self.units.corpus
-        pattern = corpus.as_in_units(self._pattern(facts))
+        database = self.units.database
+        pattern = database.as_in_units(self._pattern(facts))
         # Only units with its rarest label can hold it.
         tried = np.unique(min(map(self._by_label.row, pattern.labels), key=len)).astype(np.int64)
-        holds = occur(pattern, np.zeros_like(tried), corpus.units, tried, Query.max_match_steps)
+        holds = occur(pattern, np.zeros_like(tried), database.units, tried, Query.max_match_steps)
         return self.units.items[tried[holds]]
 
     def pattern(self, facts: Indices) -> Pattern:
         labels, triples, _ = self._pattern(facts)
-        corpus = self.units.corpus
-        shape = corpus.shape_of(labels.values, triples.values)
-        return Pattern(shape, 0, 0.0, corpus.graph, corpus.rules)
+        database = self.units.database
+        shape = database.shape_of(labels.values, triples.values)
+        return Pattern(shape, 0, 0.0, database.graph, database.unit_definition)
 
-    def _pattern(self, edges: Indices) -> Found:
+    def _pattern(self, edges: Indices) -> PatternArrays:
         return self.found.take(
             np.searchsorted(self.found.triples.offsets, 3 * edges[:1], "right") - 1
         )
 
     @cached_property
     def _by_label(self) -> Ragged:
-        units = self.units.corpus.units
-        return Ragged.group(units.labels, units.owners, int(units.labels.max()) + 1)
+        units = self.units.database.units
+        return Ragged.group(units.labels, units.graph_indices, int(units.labels.max()) + 1)

@@ -15,16 +15,16 @@ from kgmotif.mining.graphs import Integer
 
 NONE = -1
 
-# Columns of `Candidates.rows`. The first five rank a candidate, lowest first.
+# Columns of `CandidateTable.rows`. The first five rank a candidate, lowest first.
 _MINUS_COUNT, _MINUS_SIZE, _PROPERTY, _SOURCE_LABEL, _TARGET_LABEL = range(5)
 _COUNT, _FIRST_EDGE, _CHAIN, _PLACE, _CHANGED = range(5, 10)
-# Columns of `Candidates.edges`.
+# Columns of `CandidateTable.edges`.
 _CANDIDATE, _PREVIOUS, _NEXT = range(3)
-# Entries of `Candidates.totals`.
+# Entries of `CandidateTable.totals`.
 _USED, _FREE, _HEAP_SIZE, _N_CHANGED, _TALLIES, _MIN_COUNT = range(6)
 
 
-class Candidates(NamedTuple):
+class CandidateTable(NamedTuple):
     """`tallied` holds the last tally that saw each candidate, so that a unit counts once."""
 
     keys: UInt64
@@ -37,12 +37,12 @@ class Candidates(NamedTuple):
     totals: Int64
 
     @staticmethod
-    def empty(n_edges: int, min_count: int) -> "Candidates":
+    def empty(n_edges: int, min_count: int) -> "CandidateTable":
         # Within a step each edge can have an old and a new candidate. Unused rows cost no memory.
         room = 2 * n_edges
         totals = np.zeros(6, np.int64)
         totals[_FREE], totals[_MIN_COUNT] = NONE, min_count
-        return Candidates(
+        return CandidateTable(
             keys=np.empty(room, np.uint64),
             rows=np.empty((room, 10), np.int32),
             tallied=np.zeros(room, np.int64),
@@ -55,24 +55,24 @@ class Candidates(NamedTuple):
 
 
 @kernel
-def best(table: Candidates) -> int:
+def best(table: CandidateTable) -> int:
     """The frequent candidate that ranks first, or `NONE`."""
     return table.heap[0] if table.totals[_HEAP_SIZE] else NONE
 
 
 @kernel
-def first_edge(table: Candidates, candidate: int) -> int:
+def first_edge(table: CandidateTable, candidate: int) -> int:
     return int(table.rows[candidate, _FIRST_EDGE])
 
 
 @kernel
-def candidate_of(table: Candidates, edge: int) -> int:
+def candidate_of(table: CandidateTable, edge: int) -> int:
     return int(table.edges[edge, _CANDIDATE])
 
 
 @kernel
 def file_edge(
-    table: Candidates, edge: int, key: np.uint64, rank: tuple[int, int, int, int]
+    table: CandidateTable, edge: int, key: np.uint64, rank: tuple[int, int, int, int]
 ) -> None:
     """`rank` is the resulting chunk's size, then the edge's property and its ends' labels."""
     rows, bucket = table.rows, key & np.uint64(len(table.buckets) - 1)
@@ -100,7 +100,7 @@ def file_edge(
 
 
 @kernel
-def unfile_edge(table: Candidates, edge: int) -> None:
+def unfile_edge(table: CandidateTable, edge: int) -> None:
     edges = table.edges
     previous, following = edges[edge, _PREVIOUS], edges[edge, _NEXT]
     if previous == NONE:
@@ -113,7 +113,7 @@ def unfile_edge(table: Candidates, edge: int) -> None:
 
 
 @kernel
-def tally(table: Candidates, start: int, stop: int, change: Integer) -> None:
+def tally(table: CandidateTable, start: int, stop: int, change: Integer) -> None:
     """Change the count of each candidate among one unit's edges, once."""
     totals = table.totals
     totals[_TALLIES] += 1
@@ -129,7 +129,7 @@ def tally(table: Candidates, start: int, stop: int, change: Integer) -> None:
 
 
 @kernel
-def settle(table: Candidates) -> None:
+def settle(table: CandidateTable) -> None:
     """Bring the heap up to date with the counts."""
     rows, totals = table.rows, table.totals
     for index in range(totals[_N_CHANGED]):
@@ -152,7 +152,7 @@ def settle(table: Candidates) -> None:
 
 
 @kernel
-def _recycle(table: Candidates, candidate: int) -> None:
+def _recycle(table: CandidateTable, candidate: int) -> None:
     rows, bucket = table.rows, table.keys[candidate] & np.uint64(len(table.buckets) - 1)
     before = table.buckets[bucket]
     if before == candidate:
@@ -165,7 +165,7 @@ def _recycle(table: Candidates, candidate: int) -> None:
 
 
 @kernel
-def _sift(table: Candidates, candidate: int, place: Integer) -> None:
+def _sift(table: CandidateTable, candidate: int, place: Integer) -> None:
     """Put a candidate into the heap, starting from a vacant place."""
     keys, rows, heap, size = table.keys, table.rows, table.heap, table.totals[_HEAP_SIZE]
     while True:

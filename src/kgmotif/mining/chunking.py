@@ -20,7 +20,7 @@ from kgmotif import progress
 from kgmotif.arrays import Bool, Int32, Int64, UInt64, offsets_of, spans
 from kgmotif.compiled import kernel, slices
 from kgmotif.mining import candidates
-from kgmotif.mining.candidates import NONE, Candidates
+from kgmotif.mining.candidates import NONE, CandidateTable
 from kgmotif.mining.graphs import Graphs, Integer, first_at_least
 from kgmotif.mining.matching import occur
 from kgmotif.mining.weisfeiler_lehman import mix, refine
@@ -67,7 +67,7 @@ def chunk(units: Graphs, min_count: int, max_guesses: int, max_edges: int = 2**3
     """The chunks that survive in at least one unit, without isomorphic duplicates."""
     units, edges = _in_canonical_order(units, max_edges)
     pieces = _single_nodes(units, joined=False)
-    table = Candidates.empty(len(edges.arcs), min_count)
+    table = CandidateTable.empty(len(edges.arcs), min_count)
     for part in slices(units.n_graphs, _GRAPHS_PER_CALL):
         _file_units(units, edges, pieces, table, part.start, part.stop)
     with progress.task("Chunking", None) as advance:
@@ -102,24 +102,26 @@ def _in_canonical_order(units: Graphs, max_edges: int) -> tuple[Graphs, _EdgeLis
     """Order nodes by colour and edges breadth-first, so that abstract nodes' ids do not matter."""
     whole = _single_nodes(units, joined=True)
     _colour_components(units, whole)
-    units = units.rebuilt(units.n_graphs, units.owners, units.labels, units.edges(), whole.colours)
+    units = units.rebuilt(
+        units.n_graphs, units.graph_indices, units.labels, units.edges(), whole.colours
+    )
     nodes = _colour_components(units, _single_nodes(units, joined=True))
     arcs = spans(units.arc_offsets[nodes], np.diff(units.arc_offsets)[nodes])
     sources = np.repeat(nodes, np.diff(units.arc_offsets)[nodes])
     outgoing = units.outgoing[arcs]
     sources, arcs = sources[outgoing], arcs[outgoing]
     offsets = offsets_of(units.edge_counts)
-    return units, _EdgeList(offsets, units.owners[sources], sources, arcs, max_edges)
+    return units, _EdgeList(offsets, units.graph_indices[sources], sources, arcs, max_edges)
 
 
 def _distinct_pieces(units: Graphs, pieces: _Pieces, max_guesses: int) -> Graphs:
     edges, in_chunk = units.edges(pieces.joined), pieces.sizes > 0
     is_leader = in_chunk & (pieces.leaders == np.arange(len(in_chunk)))
-    owners, n_chunks = (np.cumsum(is_leader) - 1)[pieces.leaders], int(is_leader.sum())
+    graph_indices, n_chunks = (np.cumsum(is_leader) - 1)[pieces.leaders], int(is_leader.sum())
     # With colours for labels the test has next to nothing to search.
     colours = np.zeros(len(in_chunk), np.int64)
     colours[in_chunk] = np.unique(pieces.colours[in_chunk], return_inverse=True)[1]
-    coloured = units.rebuilt(n_chunks, owners, colours, edges)
+    coloured = units.rebuilt(n_chunks, graph_indices, colours, edges)
     hashes = coloured.labels[coloured.node_offsets[:-1]]
     distinct, waiting = [np.empty(0, np.int64)], np.arange(n_chunks)
     while len(waiting):
@@ -131,7 +133,7 @@ def _distinct_pieces(units: Graphs, pieces: _Pieces, max_guesses: int) -> Graphs
             for part in slices(len(waiting), _GRAPHS_PER_CALL)
         ]
         waiting = waiting[~np.concatenate(same)]
-    chunks = units.rebuilt(n_chunks, owners, units.labels, edges, pieces.colours)
+    chunks = units.rebuilt(n_chunks, graph_indices, units.labels, edges, pieces.colours)
     return chunks.take(np.concatenate(distinct))
 
 
@@ -186,7 +188,7 @@ def _joint_size(pieces: _Pieces, source: int, target: int) -> int:
 
 @kernel
 def _refile(
-    units: Graphs, edges: _EdgeList, pieces: _Pieces, table: Candidates, unit: Integer
+    units: Graphs, edges: _EdgeList, pieces: _Pieces, table: CandidateTable, unit: Integer
 ) -> None:
     """File the edges of a unit's fresh pieces under their new candidates, and count the unit."""
     for edge in range(edges.offsets[unit], edges.offsets[unit + 1]):
@@ -219,7 +221,7 @@ def _refile(
 
 @kernel
 def _file_units(
-    units: Graphs, edges: _EdgeList, pieces: _Pieces, table: Candidates, start: int, stop: int
+    units: Graphs, edges: _EdgeList, pieces: _Pieces, table: CandidateTable, start: int, stop: int
 ) -> None:
     for unit in range(start, stop):
         _refile(units, edges, pieces, table, unit)
@@ -238,7 +240,9 @@ def _contract(units: Graphs, pieces: _Pieces, source: int, arc: int) -> None:
 
 
 @kernel
-def _run(units: Graphs, edges: _EdgeList, pieces: _Pieces, table: Candidates, budget: int) -> int:
+def _run(
+    units: Graphs, edges: _EdgeList, pieces: _Pieces, table: CandidateTable, budget: int
+) -> int:
     """Take steps until about `budget` edges are looked at; returns the number of steps."""
     steps = 0
     while budget > 0 and candidates.best(table) != NONE:

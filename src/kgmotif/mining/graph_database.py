@@ -13,28 +13,28 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.terms import TYPE
 from kgmotif.errors import InputError
 from kgmotif.mining.arc_types import ArcTypes
-from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.hierarchy import Hierarchy
 from kgmotif.mining.labels import Role
 from kgmotif.mining.methods import find_patterns
+from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
-from kgmotif.mining.rules import UnitRules
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.settings import MiningSettings
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.subsumption import find_in_hierarchy
+from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.mining.units import build_units
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GraphDatabase:
-    """A collection has no `rules` or `hierarchy`: its graphs are the units as they stand."""
+    """A collection has no `unit_definition` or `hierarchy`: its graphs are the units."""
 
     graph: Graph
     ids: Ids
     units: Graphs
-    rules: UnitRules | None = None
+    unit_definition: UnitDefinition | None = None
     hierarchy: Hierarchy | None = None
 
     @classmethod
@@ -46,16 +46,18 @@ class GraphDatabase:
         if query is not None:
             raise InputError("Each graph of a collection is a unit, so give no query.")
         ids, offsets = graph.collection.units, graph.collection.node_offsets
-        owners = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(offsets))
+        graph_indices = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(offsets))
         edges = Edges(graph.subjects, graph.predicates, graph.objects)
-        units = Graphs.build(len(ids), owners, graph.declared_types, edges, is_directed=False)
+        units = Graphs.build(
+            len(ids), graph_indices, graph.declared_types, edges, is_directed=False
+        )
         return cls(graph, ids, units)
 
     @classmethod
-    def within(cls, scope: ResolvedQuery) -> "GraphDatabase":
-        units, hierarchy, rules = build_units(scope)
-        ids = Ids(scope.graph.nodes.take(scope.roots))
-        return cls(scope.graph, ids, units, rules, hierarchy)
+    def within(cls, resolved_query: ResolvedQuery) -> "GraphDatabase":
+        units, hierarchy, unit_definition = build_units(resolved_query)
+        ids = Ids(resolved_query.graph.nodes.take(resolved_query.roots))
+        return cls(resolved_query.graph, ids, units, unit_definition, hierarchy)
 
     @cached_property
     def arc_types(self) -> ArcTypes:
@@ -67,7 +69,9 @@ class GraphDatabase:
         is_fact = self.arc_types.codes < 2 * len(self.graph.properties)
         return int(self.arc_types.counts[is_fact].max(initial=0))
 
-    def find(self, minimum: int, settings: Settings, among: Indices | None = None) -> Found:
+    def find(
+        self, minimum: int, settings: MiningSettings, among: Indices | None = None
+    ) -> PatternArrays:
         """The patterns of all units, or of some."""
         units = self.units if among is None else self.units.take(among)
         arcs = self.arc_types if among is None else ArcTypes.of(units)
@@ -75,7 +79,7 @@ class GraphDatabase:
             return find_patterns(units, arcs, minimum, settings)
         return find_in_hierarchy(units, arcs, self.hierarchy, minimum, settings)
 
-    def as_in_units(self, found: Found) -> Graphs:
+    def as_in_units(self, found: PatternArrays) -> Graphs:
         """Patterns in the form in which they can be looked for."""
         patterns = found.graphs(is_directed=self.units.is_directed)
         return self.hierarchy.marked(patterns) if self.hierarchy else patterns
@@ -87,7 +91,7 @@ class GraphDatabase:
     @property
     def classes(self) -> Ids:
         """What the abstract labels stand for."""
-        return self.graph.schema.classes if self.rules else self.graph.classes
+        return self.graph.schema.classes if self.unit_definition else self.graph.classes
 
     @cached_property
     def _properties(self) -> pl.Series:
@@ -96,13 +100,13 @@ class GraphDatabase:
     def shape_of(self, labels: Int32, triples: Int32) -> Shape:
         """Node 0 is the unit's start, or else the node nearest to it."""
         edges = triples.reshape(-1, 3).tolist()
-        depths = self.rules.scope.depths if self.rules else {}
+        depths = self.unit_definition.resolved_query.depths if self.unit_definition else {}
         nearness = [(np.inf, np.inf)] * len(labels)
         for source, property_, target in edges:
             for node, code in ((source, (property_, True)), (target, (property_, False))):
                 nearness[node] = min(nearness[node], (depths.get(code, np.inf), labels[node]))
         nodes = [self._node_of(label) for label in labels.tolist()]
-        is_start = labels < (len(self.classes) if self.rules else 0)
+        is_start = labels < (len(self.classes) if self.unit_definition else 0)
         order = sorted(
             range(len(nodes)), key=lambda i: (not is_start[i], not nodes[i].abstract, nearness[i])
         )
@@ -115,17 +119,17 @@ class GraphDatabase:
         )
 
     def _node_of(self, label: int) -> Node:
-        if self.rules:
-            return self.rules.labelling.node_of(label)
+        if self.unit_definition:
+            return self.unit_definition.labelling.node_of(label)
         return Node(self.classes[label], self.classes[label], abstract=True)
 
-    def edge_lists(self, found: Found) -> pl.Series:
+    def edge_lists(self, found: PatternArrays) -> pl.Series:
         """Each pattern's edges as a list of subject, predicate and object.
 
         An abstract node is written as "?", its class, and its number within that class. In a
         collection "_" comes before the number, as labels there are mostly numbers too.
         """
-        labels, (owners, edges) = found.labels.values, found.edges()
+        labels, (graph_indices, edges) = found.labels.values, found.edges()
         classes = self.classes.text.rename("term")
         names = pl.concat([*[classes] * Role.CONCRETE, self.graph.nodes.text.rename("term")])
         n_abstract = Role.CLASS * len(classes)
@@ -134,7 +138,7 @@ class GraphDatabase:
         keys = pl.Series(labels.astype(np.int64) << 32 | numbers)
         distinct = keys.unique().sort().to_numpy()
         term = names.gather(distinct >> 32)
-        variable = pl.format("?{}{}" if self.rules else "?{}_{}", "term", "number")
+        variable = pl.format("?{}{}" if self.unit_definition else "?{}_{}", "term", "number")
         terms = (
             pl.DataFrame({"label": distinct >> 32, "number": distinct & 0xFFFFFFFF, "term": term})
             .select(pl.when(pl.col("label") < n_abstract).then(variable).otherwise("term"))
@@ -143,7 +147,7 @@ class GraphDatabase:
         )
         table = pl.DataFrame(
             {
-                "pattern": owners,
+                "pattern": graph_indices,
                 "subject": terms.gather(edges.sources),
                 "predicate": self._properties.gather(np.ascontiguousarray(edges.properties)),
                 "object": terms.gather(edges.targets),
@@ -155,8 +159,8 @@ class GraphDatabase:
     def _numbers_taken(self) -> Int32:
         """By abstract label. Number 1 of the start's class is kept for the start itself."""
         taken = np.zeros(Role.CLASS * len(self.classes), np.int32)
-        if self.rules:
-            labels = self.rules.labelling.labels
+        if self.unit_definition:
+            labels = self.unit_definition.labelling.labels
             taken[len(self.classes) + labels[labels < len(self.classes)]] = 1
         return taken
 

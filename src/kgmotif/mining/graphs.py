@@ -41,7 +41,7 @@ class Graphs(NamedTuple):
     @staticmethod
     def build(
         n_graphs: int,
-        owners: Indices,
+        graph_indices: Indices,
         labels: Indices,
         edges: Edges,
         ties: UInt64 | None = None,
@@ -54,14 +54,14 @@ class Graphs(NamedTuple):
         order = np.flatnonzero(degrees)
         if ties is not None:
             order = order[np.argsort(ties[order], kind="stable")]
-        order = order[sorted_order(owners[order], labels[order])]
+        order = order[sorted_order(graph_indices[order], labels[order])]
         renumbered = np.zeros(len(labels), np.int32)
         renumbered[order] = np.arange(len(order))
         neighbours = renumbered[np.concatenate([edges.targets, edges.sources])]
         codes = np.concatenate([2 * edges.properties, 2 * edges.properties + is_directed])
         arcs = sorted_order(renumbered[ends], neighbours, codes)
         return Graphs(
-            node_offsets=offsets_of(np.bincount(owners[order], minlength=n_graphs)),
+            node_offsets=offsets_of(np.bincount(graph_indices[order], minlength=n_graphs)),
             labels=labels[order].astype(np.int32),
             arc_offsets=offsets_of(degrees[order]),
             neighbours=neighbours[arcs].astype(np.int32),
@@ -74,7 +74,7 @@ class Graphs(NamedTuple):
         return len(self.node_offsets) - 1
 
     @property
-    def owners(self) -> Int32:
+    def graph_indices(self) -> Int32:
         """The graph of each node."""
         return np.repeat(np.arange(self.n_graphs, dtype=np.int32), np.diff(self.node_offsets))
 
@@ -100,18 +100,25 @@ class Graphs(NamedTuple):
     def rebuilt(
         self,
         n_graphs: int,
-        owners: Indices,
+        graph_indices: Indices,
         labels: Indices,
         edges: Edges,
         ties: UInt64 | None = None,
     ) -> "Graphs":
         """Other graphs, directed if these are."""
-        return Graphs.build(n_graphs, owners, labels, edges, ties, is_directed=self.is_directed)
+        return Graphs.build(
+            n_graphs, graph_indices, labels, edges, ties, is_directed=self.is_directed
+        )
 
     def edge_table(self) -> pl.DataFrame:
         """The `graph` and the `EDGE_TYPE` of each of `edges()`."""
         sources, properties, targets = self.edges()
-        columns = self.owners[sources], self.labels[sources], properties, self.labels[targets]
+        columns = (
+            self.graph_indices[sources],
+            self.labels[sources],
+            properties,
+            self.labels[targets],
+        )
         return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
 
     def only(self, graph: int) -> "Graphs":

@@ -27,7 +27,7 @@ class Parts(NamedTuple):
     """Graphs taken apart. Nodes have their bases, and marks are pairs of a node and a label."""
 
     n_graphs: int
-    owners: Indices
+    graph_indices: Indices
     bases: Int32
     facts: Edges
     marked: Int32
@@ -60,7 +60,7 @@ class Hierarchy:
 
     @classmethod
     def of(cls, labelling: Labelling) -> "Hierarchy":
-        graph = labelling.scope.graph
+        graph = labelling.resolved_query.graph
         size = labelling.first(Role.CLASS) + 1
         labels = labelling.labels
         held = labelling.held.astype(np.float32)
@@ -102,12 +102,14 @@ class Hierarchy:
         """Whether the searches can take the units as they are."""
         return not self.has_marks and not len(self.broader.values)
 
-    def units_of(self, n_units: int, owners: Indices, labels: Ragged, facts: Edges) -> Graphs:
+    def units_of(
+        self, n_units: int, graph_indices: Indices, labels: Ragged, facts: Edges
+    ) -> Graphs:
         """The marked form of graphs whose nodes have all these labels."""
         if not self.has_marks:
-            return Graphs.build(n_units, owners, labels.values, facts)
+            return Graphs.build(n_units, graph_indices, labels.values, facts)
         bases = self._bases_of(labels.values[labels.offsets[:-1]])
-        parts = Parts(n_units, owners, bases, facts, labels.row_indices, labels.values)
+        parts = Parts(n_units, graph_indices, bases, facts, labels.row_indices, labels.values)
         return self._joined(parts.keep_marks(self._needs_mark(labels.values)))
 
     def marked(self, plain: Graphs, *, with_broader_facts: bool = False) -> Graphs:
@@ -145,7 +147,7 @@ class Hierarchy:
         roles = graphs.labels[marked] // self.n_classes
         marks = roles * self.n_classes + graphs.labels[leaves] % self.n_classes
         facts = edges.keep(~is_mark)
-        return Parts(graphs.n_graphs, graphs.owners, graphs.labels, facts, marked, marks)
+        return Parts(graphs.n_graphs, graphs.graph_indices, graphs.labels, facts, marked, marks)
 
     def implied_facts(self, parts: Parts) -> Bool:
         """Marks the facts that another, under a subproperty, already states."""
@@ -186,7 +188,7 @@ class Hierarchy:
         far = labels.take(edges.targets[near.row_indices])
         rows = near.row_indices[far.row_indices]
         columns = (
-            units.owners[edges.sources[rows]],
+            units.graph_indices[edges.sources[rows]],
             near.values[far.row_indices],
             edges.properties[rows],
             far.values,
@@ -204,7 +206,9 @@ class Hierarchy:
         classes = Role.CLASS.value * self.n_classes + parts.marks % self.n_classes
         return Graphs.build(
             parts.n_graphs,
-            np.concatenate([parts.owners, parts.owners[parts.marked]], dtype=np.int32),
+            np.concatenate(
+                [parts.graph_indices, parts.graph_indices[parts.marked]], dtype=np.int32
+            ),
             np.concatenate([parts.bases, classes]),
             Edges(*map(np.concatenate, zip(parts.facts, marks, strict=True))),
         )
@@ -248,10 +252,10 @@ def _highest_connected(touches: Bool, ranks: Indices) -> Indices:
 
 def _broader_properties(graph: Graph, labelling: Labelling) -> Ragged:
     """Only those that units can hold."""
-    scope = labelling.scope
+    resolved_query = labelling.resolved_query
     table = broader_table(graph)
-    if not scope.query.all_edges:
-        on_paths = {step.property for path in scope.paths for step in path.steps}
+    if not resolved_query.query.all_edges:
+        on_paths = {step.property for path in resolved_query.paths for step in path.steps}
         table = table.filter(pl.all_horizontal(pl.col("predicate", "broader").is_in(on_paths)))
     codes = 2 * table["broader"] + table["turns"]
     return Ragged.group(table["predicate"].to_numpy(), codes.to_numpy(), len(graph.properties))

@@ -41,25 +41,25 @@ class Labelling:
         unnamed: The classes that label only their blank members, as others stay concrete.
     """
 
-    scope: ResolvedQuery
+    resolved_query: ResolvedQuery
     labels: Int32
     held: Bool
     unnamed: frozenset[str]
 
     @classmethod
-    def of(cls, scope: ResolvedQuery, inner_nodes: Int32) -> "Labelling":
+    def of(cls, resolved_query: ResolvedQuery, inner_nodes: Int32) -> "Labelling":
         """`inner_nodes` are those of the units, apart from each unit's own start."""
-        schema = scope.graph.schema
-        as_start = _kinds_among(schema, scope.roots)
+        schema = resolved_query.graph.schema
+        as_start = _kinds_among(schema, resolved_query.roots)
         inner = _kinds_among(schema, inner_nodes)
-        if not scope.query.abstract_start:
+        if not resolved_query.query.abstract_start:
             inner |= as_start
         is_value = schema.forms == Form.VALUE
         is_blank = schema.forms == Form.BLANK
-        chosen = schema.kinds_in(*scope.abstract) & ~is_value
+        chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
         is_abstract = chosen | is_blank
-        classes = scope.abstract
-        if scope.query.specific_types:
+        classes = resolved_query.abstract
+        if resolved_query.query.specific_types:
             classes = _specific_classes(schema, inner & chosen, chosen | is_value)
         classes = _with_one_of_equivalents(
             schema, [*classes, *_specific_classes(schema, inner & is_blank & ~chosen)]
@@ -69,20 +69,20 @@ class Labelling:
         members[:, has_concrete] &= is_blank[:, None]
         members &= (inner & is_abstract)[:, None]
 
-        starts = [scope.start] if scope.query.abstract_start else []
-        if starts and scope.query.specific_types:
-            starts = _specific_classes(schema, as_start, schema.kinds_in(scope.start))
+        starts = [resolved_query.start] if resolved_query.query.abstract_start else []
+        if starts and resolved_query.query.specific_types:
+            starts = _specific_classes(schema, as_start, schema.kinds_in(resolved_query.start))
         own = _memberships(schema, starts) & as_start[:, None]
         of_starts = np.zeros_like(members) if starts else members
         held = np.block([[np.zeros_like(own), members], [own, of_starts]])
         labels = np.array([*starts, *(len(schema.classes) + each for each in classes)], np.int32)
         is_used = held.any(axis=0)
         unnamed = frozenset(schema.classes.each(np.array(classes, np.int32)[has_concrete]))
-        return cls(scope, labels[is_used], held[:, is_used], unnamed)
+        return cls(resolved_query, labels[is_used], held[:, is_used], unnamed)
 
     @cached_property
     def n_classes(self) -> int:
-        return len(self.scope.graph.schema.classes)
+        return len(self.resolved_query.graph.schema.classes)
 
     def first(self, role: Role) -> int:
         """The lowest label with a role."""
@@ -90,7 +90,7 @@ class Labelling:
 
     def labels_of(self, nodes: Int32, is_start: Bool) -> Ragged:
         """All the labels of each node of the units."""
-        kinds = self.scope.graph.schema.kinds[nodes] + is_start * (len(self.held) // 2)
+        kinds = self.resolved_query.graph.schema.kinds[nodes] + is_start * (len(self.held) // 2)
         with_concrete = np.column_stack([self.held, ~self.held.any(axis=1)])
         rows, columns = np.nonzero(with_concrete)
         choices = np.append(self.labels, np.int32(-1))
@@ -102,7 +102,7 @@ class Labelling:
         return labels
 
     def node_of(self, label: int) -> Node:
-        graph = self.scope.graph
+        graph = self.resolved_query.graph
         if label >= self.first(Role.CONCRETE):
             index = label - self.first(Role.CONCRETE)
             term = graph.nodes[index]
@@ -117,7 +117,7 @@ class Labelling:
     @cached_property
     def _has_namesake(self) -> Bool:
         """The nodes that a sentence could not tell from another by their label and classes."""
-        graph = self.scope.graph
+        graph = self.resolved_query.graph
         nodes = pl.DataFrame({"label": graph.labels, "kind": graph.schema.kinds})
         return np.asarray(nodes.is_duplicated().to_numpy() & (graph.forms != Form.VALUE))
 

@@ -9,17 +9,17 @@ import polars as pl
 
 from kgmotif.arrays import Float64
 from kgmotif.compiled import in_threads, slices
-from kgmotif.mining.found import Found
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.graphs import EDGE_TYPE
+from kgmotif.mining.pattern_arrays import PatternArrays
 
 _PATTERNS_A_PART = 10_000
 _LARGEST_LOG = 700  # Beyond it a float is infinite, which JSON cannot hold.
 
 
-def lifts_of(found: Found, corpus: GraphDatabase) -> Float64:
-    units = corpus.units
-    held = corpus.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
+def lifts_of(found: PatternArrays, database: GraphDatabase) -> Float64:
+    units = database.units
+    held = database.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
     exactly = held.group_by(*EDGE_TYPE, "copies").len("units")
     chances = (
         exactly.with_columns(copies=pl.int_ranges(1, pl.col("copies") + 1, dtype=pl.UInt32))

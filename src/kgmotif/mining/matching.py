@@ -24,7 +24,7 @@ _QUICK_GUESSES = 200
 _EDGES_PER_PART = 16_384
 
 
-def holders_of(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
+def find_supporting_units(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
     """For each pattern, the units in which it occurs, ascending."""
     lists = units.edge_table().group_by(EDGE_TYPE).agg(units=pl.col("graph").unique().sort())
     lengths = lists["units"].list.len().to_numpy().astype(np.int64)
@@ -47,15 +47,15 @@ def holders_of(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
         found = occur(patterns, wanted, units, tried.astype(np.int64), max_guesses)
         return wanted[found], tried[found]
 
-    counts, holders = np.zeros(patterns.n_graphs, np.int64), [np.empty(0, np.int32)]
+    counts, supporting_units = np.zeros(patterns.n_graphs, np.int64), [np.empty(0, np.int32)]
     # Larger patterns take longer to find, so fewer of their searches make a part.
     work = offsets_of(np.diff(starts) * patterns.edge_counts)
     marks = np.interp(np.arange(0, work[-1], _EDGES_PER_PART), work, starts)
     cuts = np.unique(np.append(marks.astype(np.int64), starts[-1])).tolist()
     for wanted, found in in_threads(search, [range(*cut) for cut in pairwise(cuts)], "Counting"):
         np.add.at(counts, wanted, 1)
-        holders.append(found)
-    return Ragged(offsets_of(counts), np.concatenate(holders))
+        supporting_units.append(found)
+    return Ragged(offsets_of(counts), np.concatenate(supporting_units))
 
 
 def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_guesses: int) -> Bool:

@@ -5,16 +5,18 @@ import numpy as np
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.chunking import chunk
 from kgmotif.mining.exact.run import mine_exactly
-from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.itemsets.stars import Stars
-from kgmotif.mining.matching import holders_of
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.matching import find_supporting_units
+from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.settings import MiningSettings
 
 _MOST_BITS = 2**31
 
 
-def find_patterns(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
+def find_patterns(
+    units: Graphs, arcs: ArcTypes, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """The patterns, in an order that depends on neither the input's order nor the threads."""
     # An exact search of itemsets keeps a bit for each frequent fact and unit.
     n_bits = int((arcs.counts >= minimum).sum()) // 2 * int(arcs.counts.max(initial=0))
@@ -23,7 +25,9 @@ def find_patterns(units: Graphs, arcs: ArcTypes, minimum: int, settings: Setting
     return find_subgraphs(units, arcs, minimum, settings)
 
 
-def find_subgraphs(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
+def find_subgraphs(
+    units: Graphs, arcs: ArcTypes, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """The route that takes any units."""
     if settings.method != "chunking":
         return mine_exactly(units, arcs, minimum, settings)
@@ -31,6 +35,6 @@ def find_subgraphs(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settin
     units = units.with_arcs((arcs.counts >= minimum)[arcs.of_arcs])
     chunks = chunk(units, minimum, settings.max_match_steps, settings.max_edges)
     settings.check_size(chunks.n_graphs, 0)
-    found = Found.of(chunks, holders_of(chunks, units, settings.max_match_steps))
+    found = PatternArrays.of(chunks, find_supporting_units(chunks, units, settings.max_match_steps))
     # Chunks that only refinement takes for one are frequent together, but may not be apart.
     return found.take(np.flatnonzero(found.counts >= minimum))

@@ -8,15 +8,15 @@ import numpy as np
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
-from kgmotif.mining.found import Found
 from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.settings import (
     MAX_EMBEDDINGS,
     MAX_PATTERNS,
-    Settings,
+    MiningSettings,
     TooManyError,
     check_threshold,
 )
@@ -55,36 +55,38 @@ def mine(
       2  Things with genre Crime
     """
     steps = query.max_match_steps if query else Query.max_match_steps
-    settings = Settings.of(method, max_edges, max_patterns, max_embeddings, steps)
+    settings = MiningSettings.of(method, max_edges, max_patterns, max_embeddings, steps)
     check_threshold(min_count, min_support, top, max_patterns)
-    corpus = GraphDatabase.of(graph, query)
-    minimum = _minimum_count(min_count, min_support, len(corpus.ids))
+    database = GraphDatabase.of(graph, query)
+    minimum = _minimum_count(min_count, min_support, len(database.ids))
     if top is None:
-        found = corpus.find(minimum, settings)
+        found = database.find(minimum, settings)
     else:
-        found = _at_least(math.ceil(top), corpus, minimum, settings)
+        found = _at_least(math.ceil(top), database, minimum, settings)
         found = found.take(np.sort(_best_first(found)[: math.ceil(top)]))
-    why_empty = None if found.n_patterns else _why_empty(corpus, minimum)
-    return Patterns(corpus, found, _best_first(found), why_empty)
+    why_empty = None if found.n_patterns else _why_empty(database, minimum)
+    return Patterns(database, found, _best_first(found), why_empty)
 
 
-def _best_first(found: Found) -> Int64:
+def _best_first(found: PatternArrays) -> Int64:
     return np.lexsort((-found.sizes, -found.counts))
 
 
-def _at_least(wanted: int, corpus: GraphDatabase, lowest: int, settings: Settings) -> Found:
+def _at_least(
+    wanted: int, database: GraphDatabase, lowest: int, settings: MiningSettings
+) -> PatternArrays:
     """Lower the threshold until there are enough patterns.
 
     A step that goes too far is given up early, and the threshold is then found by bisection.
     """
     probing = settings._replace(max_patterns=min(settings.max_patterns, 10 * wanted + 10_000))
-    too_low, too_high = lowest - 1, max(corpus.highest_count, lowest) + 1
+    too_low, too_high = lowest - 1, max(database.highest_count, lowest) + 1
     minimum = too_high - 1
     while True:
         is_last_resort = minimum == too_high - 1
         try:
             limits = settings if is_last_resort else probing
-            found = corpus.find(minimum, limits)
+            found = database.find(minimum, limits)
         except TooManyError:
             if is_last_resort:
                 raise
@@ -104,21 +106,27 @@ def _minimum_count(min_count: int | None, min_support: float | None, n_units: in
     return max(1, math.ceil(Fraction(min_support).limit_denominator(10**9) * n_units))
 
 
-def _why_empty(corpus: GraphDatabase, minimum: int) -> str:
-    highest = corpus.highest_count
+def _why_empty(database: GraphDatabase, minimum: int) -> str:
+    highest = database.highest_count
     if not highest:
-        return _why_no_edges(corpus.rules.scope) if corpus.rules else "No graph has an edge."
+        return (
+            _why_no_edges(database.unit_definition.resolved_query)
+            if database.unit_definition
+            else "No graph has an edge."
+        )
     if highest >= minimum:
         return f"No pattern was found in {minimum:,} units. Try another minimum."
-    advice = "Lower the minimum" + ", or make more classes abstract" * bool(corpus.rules)
+    advice = "Lower the minimum" + ", or make more classes abstract" * bool(
+        database.unit_definition
+    )
     return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {advice}."
 
 
-def _why_no_edges(scope: ResolvedQuery) -> str:
-    query = scope.query
-    if not len(scope.roots):
+def _why_no_edges(resolved_query: ResolvedQuery) -> str:
+    query = resolved_query.query
+    if not len(resolved_query.roots):
         return f"The class {query.start} has no members."
-    if not scope.paths:
+    if not resolved_query.paths:
         goal = f"to {listed(query.ends, 'or')}" if query.ends else "anywhere"
         depth = f" with max_depth {query.max_depth}" if query.max_depth else ""
         return f"No path was found from {query.start} {goal}{depth}."

@@ -8,8 +8,8 @@ from typing import Any
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
-from kgmotif.mining.rules import UnitRules
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.drawing import diagram_of
 from kgmotif.render.rdf.owl import owl_class
 from kgmotif.render.rdf.sparql import sparql_of
@@ -22,19 +22,19 @@ class Pattern:
     """A connected subgraph and the number of units that contain it.
 
     Attributes:
-        rules: How the units were made. Without them, a unit is node 0 and its own facts, or one
+        unit_definition: How the units were made. Without it, a unit is node 0 and its facts, or one
             graph of a collection.
         lift: `count` over the count that independent edges would give.
-        holders: The ids of all units, and the indices of those that contain the pattern.
+        supporting_units: The ids of all units, and the indices of those that contain the pattern.
     """
 
     shape: Shape
     count: int
     support: float
     graph: Graph = field(compare=False, repr=False)
-    rules: UnitRules | None = field(default=None, compare=False, repr=False)
+    unit_definition: UnitDefinition | None = field(default=None, compare=False, repr=False)
     lift: float | None = field(default=None, compare=False)
-    holders: tuple[Ids, Int32] | None = field(default=None, compare=False, repr=False)
+    supporting_units: tuple[Ids, Int32] | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_directed(self) -> bool:
@@ -44,7 +44,11 @@ class Pattern:
     @property
     def units(self) -> list[str]:
         """The ids of the units that contain it."""
-        return list(self.holders[0].each(self.holders[1])) if self.holders else []
+        return (
+            list(self.supporting_units[0].each(self.supporting_units[1]))
+            if self.supporting_units
+            else []
+        )
 
     @property
     def nodes(self) -> Sequence[Node]:
@@ -64,17 +68,17 @@ class Pattern:
     @cached_property
     def text(self) -> str:
         """The pattern as a sentence."""
-        return sentence_of(self.shape, self.graph, self.rules)
+        return sentence_of(self.shape, self.graph, self.unit_definition)
 
     @cached_property
     def phrase(self) -> str:
         """The shape in words, for the middle of a sentence."""
-        return phrase_of(self.shape, self.graph, self.rules)
+        return phrase_of(self.shape, self.graph, self.unit_definition)
 
     @cached_property
     def sparql(self) -> str:
         """A query for its units. Empty in a collection, which has no RDF form to query."""
-        return sparql_of(self.shape, self.graph, self.rules) if self.is_directed else ""
+        return sparql_of(self.shape, self.graph, self.unit_definition) if self.is_directed else ""
 
     def tree(self) -> str:
         """The pattern as a tree of text, for a terminal."""

@@ -11,11 +11,11 @@ import polars as pl
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import unknown_name
-from kgmotif.mining.found import Found
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern import Pattern
-from kgmotif.mining.rules import UnitRules
+from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.drawing import report_of, sheet_of
 from kgmotif.render.drawing.patterns import MOST_DRAWN
 from kgmotif.text import count_of, printable
@@ -37,30 +37,34 @@ class Patterns(Sequence[Pattern]):
         why_empty: If there is no pattern, a sentence that says why.
     """
 
-    corpus: GraphDatabase
-    found: Found
+    database: GraphDatabase
+    found: PatternArrays
     order: Int64
     why_empty: str | None
 
     @property
-    def rules(self) -> UnitRules | None:
+    def unit_definition(self) -> UnitDefinition | None:
         """How the units were made; None for a collection."""
-        return self.corpus.rules
+        return self.database.unit_definition
 
     @property
     def paths(self) -> list[str]:
         """The schema paths that the units follow."""
-        return [path.text for path in self.rules.scope.paths] if self.rules else []
+        return (
+            [path.text for path in self.unit_definition.resolved_query.paths]
+            if self.unit_definition
+            else []
+        )
 
     @property
     def units(self) -> list[str]:
         """The ids of all units, which are the rows of `to_matrix`."""
-        return self.corpus.ids.text.to_list()
+        return self.database.ids.text.to_list()
 
     @property
     def n_units(self) -> int:
         """All units, with or without a pattern: what `support` is a share of."""
-        return len(self.corpus.ids)
+        return len(self.database.ids)
 
     @property
     def headline(self) -> str:
@@ -75,7 +79,7 @@ class Patterns(Sequence[Pattern]):
     @cached_property
     def lifts(self) -> Float64:
         """Each pattern's `lift`."""
-        return lifts_of(self.found, self.corpus)[self.order]
+        return lifts_of(self.found, self.database)[self.order]
 
     def __len__(self) -> int:
         return len(self.order)
@@ -88,20 +92,20 @@ class Patterns(Sequence[Pattern]):
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         row = self.order[range(len(self))[index]]
-        labels, triples, holders = (rows.row(row) for rows in self.found)
+        labels, triples, supporting_units = (rows.row(row) for rows in self.found)
         return Pattern(
-            shape=self.corpus.shape_of(labels, triples),
-            count=len(holders),
-            support=len(holders) / self.n_units,
-            graph=self.corpus.graph,
-            rules=self.rules,
+            shape=self.database.shape_of(labels, triples),
+            count=len(supporting_units),
+            support=len(supporting_units) / self.n_units,
+            graph=self.database.graph,
+            unit_definition=self.unit_definition,
             lift=float(self.lifts[index]),
-            holders=(self.corpus.ids, holders),
+            supporting_units=(self.database.ids, supporting_units),
         )
 
     def units_of(self, index: int) -> list[str]:
         """A pattern's `units`, without the cost of making the pattern."""
-        return list(self.corpus.ids.each(self.found.holders.row(self.order[index])))
+        return list(self.database.ids.each(self.found.supporting_units.row(self.order[index])))
 
     def sorted_by(self, key: str) -> "Patterns":
         """The same patterns by falling "count", "lift" or "size". Ties go by count, then size."""
@@ -115,7 +119,7 @@ class Patterns(Sequence[Pattern]):
         """A row for each of `units` and a column a pattern, with 1 where the unit contains it."""
         from scipy.sparse import csr_array
 
-        offsets, columns = self.found.holders.take(self.order).transpose(self.n_units)
+        offsets, columns = self.found.supporting_units.take(self.order).transpose(self.n_units)
         # Several of scikit-learn's estimators refuse 64-bit indices.
         starts = offsets.astype(np.int32) if len(columns) < 2**31 else offsets
         return csr_array((np.ones(len(columns)), columns, starts), shape=(self.n_units, len(self)))
@@ -126,7 +130,7 @@ class Patterns(Sequence[Pattern]):
 
         def frame_of(part: slice) -> pl.DataFrame:
             found = self.found.take(self.order[part])
-            edges = self.corpus.edge_lists(found)
+            edges = self.database.edge_lists(found)
             return pl.DataFrame({"count": found.counts, "lift": lifts[part], "edges": edges})
 
         return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")

@@ -199,16 +199,16 @@ class _Survey:
         """Whether the query follows the links, not much else, and keeps its units small."""
         limit = _MAX_WITH_REPEATS if self.broader else _MAX_PATHS
         try:
-            scope = ResolvedQuery.of(
+            resolved_query = ResolvedQuery.of(
                 self.graph, replace(self._query(start, links), max_paths=limit)
             )
         except KgmotifError:
             return False
-        followed = {tuple(step.property for step in path.steps) for path in scope.paths}
+        followed = {tuple(step.property for step in path.steps) for path in resolved_query.paths}
         meant = {link.properties for link in links}
         own = [path for path in followed if not any(self._repeats(path, o) for o in followed)]
         is_few = len(own) <= min(2 * len(meant), _MAX_PATHS)
-        return meant <= followed and is_few and self._is_small(scope)
+        return meant <= followed and is_few and self._is_small(resolved_query)
 
     def _repeats(self, path: tuple[int, ...], other: tuple[int, ...]) -> bool:
         """Whether a path is another, with superproperties for some of its steps."""
@@ -217,10 +217,10 @@ class _Survey:
         steps = zip(other, path, strict=True)
         return all(narrow == broad or (narrow, broad) in self.broader for narrow, broad in steps)
 
-    def _is_small(self, scope: ResolvedQuery) -> bool:
+    def _is_small(self, resolved_query: ResolvedQuery) -> bool:
         """Counts the edges of every instance path, which is at least what units would hold."""
         graph, edges = self.graph, np.zeros(len(self.graph.nodes))
-        for path in scope.paths:
+        for path in resolved_query.paths:
             beyond: Float64 = np.zeros(len(graph.nodes))
             for step in reversed(path.steps):
                 used = np.flatnonzero(graph.predicates == step.property)
@@ -228,7 +228,7 @@ class _Survey:
                 near, far = ends if step.forward else ends[::-1]
                 beyond = np.bincount(near, 1 + beyond[far], len(graph.nodes)).astype(float)
             edges += beyond
-        sizes = edges[scope.roots]
+        sizes = edges[resolved_query.roots]
         return bool(0 < sizes.sum() <= _MAX_TOTAL_EDGES and sizes.max() <= _MAX_UNIT_EDGES)
 
 

@@ -34,7 +34,7 @@ def check_threshold(
         raise InputError(f"top must be from 1 to max_patterns ({max_patterns:,}), not {top:,}.")
 
 
-class Settings(NamedTuple):
+class MiningSettings(NamedTuple):
     """`max_values` limits the numbers that the patterns are made of, and so the memory.
 
     With the method "all", each node may have one edge of `free_property` beyond `max_edges`.
@@ -51,7 +51,7 @@ class Settings(NamedTuple):
     @staticmethod
     def of(
         method: str, max_edges: int | None, max_patterns: int, max_embeddings: int, max_steps: int
-    ) -> "Settings":
+    ) -> "MiningSettings":
         """Checked, and cut down to what kernels can count to."""
         if method not in METHODS:
             raise unknown_name("mining method", method, METHODS)
@@ -64,7 +64,7 @@ class Settings(NamedTuple):
         require_at_least(1, **limits)
         size, patterns, embeddings, steps = (int(min(n, UNBOUNDED)) for n in limits.values())
         values = _VALUES_A_PATTERN * max(patterns, MAX_PATTERNS)
-        return Settings(method, size, patterns, embeddings, steps, values)
+        return MiningSettings(method, size, patterns, embeddings, steps, values)
 
     def check_size(self, n_patterns: int, n_values: int, subject: str = "There are") -> None:
         """`subject` starts the sentence about too many patterns."""

@@ -10,17 +10,17 @@ from kgmotif.arrays import Bool
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.chunking import distinct_components
 from kgmotif.mining.exact.closed import closed_rows
-from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.hierarchy import Hierarchy, Parts
-from kgmotif.mining.matching import holders_of
+from kgmotif.mining.matching import find_supporting_units
 from kgmotif.mining.methods import find_patterns
-from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, Settings
+from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, MiningSettings
 
 
 def find_in_hierarchy(
-    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: Settings
-) -> Found:
+    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """As `find_patterns`, for marked units. The patterns are plain."""
     if hierarchy.is_flat:
         return find_patterns(units, arcs, minimum, settings)
@@ -35,15 +35,17 @@ def find_in_hierarchy(
         found = _all(units, arcs, hierarchy, minimum, search)
     if settings.method == "closed":
         whole = hierarchy.marked(found.graphs(is_directed=True), with_broader_facts=True)
-        rows = closed_rows(Found.of(whole, found.holders), True, settings.max_match_steps)
+        rows = closed_rows(
+            PatternArrays.of(whole, found.supporting_units), True, settings.max_match_steps
+        )
         found = found.take(rows)
     settings.check_size(found.n_patterns, found.n_values)
     return found
 
 
 def _all(
-    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: Settings
-) -> Found:
+    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """The search meets a pattern with and without what it implies, and only the latter is kept."""
     free = hierarchy.type_property if hierarchy.has_marks else None
     found = find_patterns(units, arcs, minimum, settings._replace(method="all", free_property=free))
@@ -51,31 +53,41 @@ def _all(
     is_amiss: Bool = hierarchy.classless_nodes(parts)
     is_amiss[parts.marked[hierarchy.implied_marks(parts)]] = True
     is_amiss[parts.facts.sources[hierarchy.implied_facts(parts)]] = True
-    found = Found.of(hierarchy.plain(parts), found.holders)
+    found = PatternArrays.of(hierarchy.plain(parts), found.supporting_units)
     is_kept = (found.sizes > 0) & (found.sizes <= settings.max_edges)
-    is_kept[parts.owners[is_amiss]] = False
+    is_kept[parts.graph_indices[is_amiss]] = False
     return found.take(np.flatnonzero(is_kept))
 
 
-def _chunks(units: Graphs, hierarchy: Hierarchy, minimum: int, settings: Settings) -> Found:
+def _chunks(
+    units: Graphs, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """Chunk with each node under its broadest class, then under its next, and so on down."""
     labels = hierarchy.labels_of(units)
     facts = hierarchy.parts_of(units).facts
     found = []
     for level in range(labels.lengths.max(initial=0)):
         chosen = labels.values[np.minimum(labels.offsets[:-1] + level, labels.offsets[1:] - 1)]
-        flat = units.rebuilt(units.n_graphs, units.owners, chosen, facts)
+        flat = units.rebuilt(units.n_graphs, units.graph_indices, chosen, facts)
         chunks = find_patterns(flat, ArcTypes.of(flat), minimum, settings)
-        found.append(Found.of(hierarchy.marked(chunks.graphs(is_directed=True)), chunks.holders))
-    return Found.stack(found)
+        found.append(
+            PatternArrays.of(
+                hierarchy.marked(chunks.graphs(is_directed=True)), chunks.supporting_units
+            )
+        )
+    return PatternArrays.stack(found)
 
 
-def _counted(candidates: Found, units: Graphs, hierarchy: Hierarchy, settings: Settings) -> Found:
+def _counted(
+    candidates: PatternArrays, units: Graphs, hierarchy: Hierarchy, settings: MiningSettings
+) -> PatternArrays:
     """The distinct plain patterns that marked ones come to, with their units."""
     parts = _essence(hierarchy.parts_of(candidates.graphs(is_directed=True)), hierarchy)
     patterns = distinct_components(hierarchy.plain(parts), settings.max_match_steps)
-    holders = holders_of(hierarchy.marked(patterns), units, settings.max_match_steps)
-    return Found.of(patterns, holders)
+    supporting_units = find_supporting_units(
+        hierarchy.marked(patterns), units, settings.max_match_steps
+    )
+    return PatternArrays.of(patterns, supporting_units)
 
 
 def _essence(parts: Parts, hierarchy: Hierarchy) -> Parts:

@@ -21,7 +21,7 @@ from kgmotif.mining.hierarchy import Hierarchy
 from kgmotif.mining.labels import Labelling
 from kgmotif.mining.paths import ANY_CLASS, Step
 from kgmotif.mining.resolved_query import ResolvedQuery
-from kgmotif.mining.rules import Prefix, UnitRules
+from kgmotif.mining.unit_definition import Prefix, UnitDefinition
 
 # Each part clears scratch space of the graph's size, so there must not be too many.
 _LEAST_ROOTS_A_PART, _MOST_PARTS = 512, 256
@@ -32,7 +32,7 @@ class Units(NamedTuple):
 
     graphs: Graphs
     hierarchy: Hierarchy
-    rules: UnitRules
+    unit_definition: UnitDefinition
 
 
 class _Adjacency(NamedTuple):
@@ -70,17 +70,17 @@ class _Walk(NamedTuple):
     hop_targets: Int32
 
 
-def build_units(scope: ResolvedQuery) -> Units:
-    """One graph for each of `scope.roots`; it is empty if no path from there is complete."""
-    graph, query = scope.graph, scope.query
-    prefixes = _prefixes_of(scope)
-    tree = _tree_of(scope, prefixes)
+def build_units(resolved_query: ResolvedQuery) -> Units:
+    """One graph for each root; it is empty if no path from there is complete."""
+    graph, query = resolved_query.graph, resolved_query.query
+    prefixes = _prefixes_of(resolved_query)
+    tree = _tree_of(resolved_query, prefixes)
     adjacency = _arcs_of_paths(graph, tree)
-    among = _arcs_of_all_edges(scope) if query.all_edges else None
+    among = _arcs_of_all_edges(resolved_query) if query.all_edges else None
     room = min(query.max_unit_edges, len(tree.codes) * len(adjacency.codes))
 
     def gather(part: slice) -> tuple[Int64, Int32, Int32]:
-        roots = scope.roots[part]
+        roots = resolved_query.roots[part]
         walk = _Walk(
             np.zeros(len(tree.codes) + 1, np.int64),
             np.empty(room + 1, np.int32),
@@ -103,8 +103,8 @@ def build_units(scope: ResolvedQuery) -> Units:
         return sizes, nodes, edges.reshape(-1, 3)
 
     parts, n_nodes, n_edges = [], 0, 0
-    size = max(_LEAST_ROOTS_A_PART, len(scope.roots) // _MOST_PARTS + 1)
-    for part in in_threads(gather, slices(len(scope.roots), size), "Building units"):
+    size = max(_LEAST_ROOTS_A_PART, len(resolved_query.roots) // _MOST_PARTS + 1)
+    for part in in_threads(gather, slices(len(resolved_query.roots), size), "Building units"):
         part[2][:, ::2] += n_nodes
         n_nodes, n_edges = n_nodes + len(part[1]), n_edges + len(part[2])
         if n_edges > query.max_total_edges:
@@ -116,28 +116,30 @@ def build_units(scope: ResolvedQuery) -> Units:
     sizes, nodes, edges = (np.concatenate(column) for column in zip(*parts, strict=True))
     is_start = np.zeros(len(nodes), np.bool_)
     is_start[offsets_of(sizes)[:-1]] = True
-    labelling = Labelling.of(scope, nodes[~is_start])
+    labelling = Labelling.of(resolved_query, nodes[~is_start])
     hierarchy = Hierarchy.of(labelling)
-    owners = np.repeat(np.arange(len(sizes)), sizes)
+    graph_indices = np.repeat(np.arange(len(sizes)), sizes)
     labels = labelling.labels_of(nodes, is_start)
-    graphs = hierarchy.units_of(len(sizes), owners, labels, Edges(*edges.T))
+    graphs = hierarchy.units_of(len(sizes), graph_indices, labels, Edges(*edges.T))
     leads_on = dict(zip(prefixes, (~tree.has_dead_ends).tolist(), strict=True))
-    return Units(graphs, hierarchy, UnitRules(scope, labelling, leads_on))
+    return Units(graphs, hierarchy, UnitDefinition(resolved_query, labelling, leads_on))
 
 
-def _prefixes_of(scope: ResolvedQuery) -> dict[Prefix, int]:
+def _prefixes_of(resolved_query: ResolvedQuery) -> dict[Prefix, int]:
     prefixes: dict[Prefix, int] = {(): 0}
-    for path in scope.paths:
+    for path in resolved_query.paths:
         for length in range(1, len(path.steps) + 1):
             prefixes.setdefault(path.steps[:length], len(prefixes))
     return prefixes
 
 
-def _tree_of(scope: ResolvedQuery, prefixes: dict[Prefix, int]) -> _Tree:
-    schema = scope.graph.schema
-    complete = {path.steps for path in scope.paths}
+def _tree_of(resolved_query: ResolvedQuery, prefixes: dict[Prefix, int]) -> _Tree:
+    schema = resolved_query.graph.schema
+    complete = {path.steps for path in resolved_query.paths}
     steps = [prefix[-1] if prefix else Step(-1, True, ANY_CLASS) for prefix in prefixes]
-    admits = {wanted: scope.admitted(wanted) for wanted in {step.reaches for step in steps}}
+    admits = {
+        wanted: resolved_query.admitted(wanted) for wanted in {step.reaches for step in steps}
+    }
     return _Tree(
         parents=np.array([prefixes[prefix[:-1]] for prefix in prefixes], np.int32),
         codes=np.array([2 * step.property + (not step.forward) for step in steps], np.int32),
@@ -162,12 +164,12 @@ def _arcs_of_paths(graph: Graph, tree: _Tree) -> _Adjacency:
     )
 
 
-def _arcs_of_all_edges(scope: ResolvedQuery) -> _Adjacency:
+def _arcs_of_all_edges(resolved_query: ResolvedQuery) -> _Adjacency:
     """Each edge at its end with fewer edges, so that a hub costs its units nothing."""
-    graph = scope.graph
+    graph = resolved_query.graph
     degrees = np.bincount(np.concatenate([graph.subjects, graph.objects]))
     at_subject = degrees[graph.subjects] <= degrees[graph.objects]
-    is_kept = ~np.isin(graph.predicates, scope.excluded_properties)
+    is_kept = ~np.isin(graph.predicates, resolved_query.excluded_properties)
     return _adjacency_of(graph, is_kept & at_subject, is_kept & ~at_subject)
 
 

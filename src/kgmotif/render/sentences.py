@@ -17,46 +17,46 @@ from typing import NamedTuple
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
 from kgmotif.mining.paths import ANY_CLASS
-from kgmotif.mining.rules import UnitRules
 from kgmotif.mining.shape import Edge, Shape
+from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.english import Relation, counted, noun_of, plural, relation_of
 
 _NOUN = "{noun}"
 
 
-def sentence_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
+def sentence_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """Such as "Crime films directed by Joel Coen"."""
-    text = phrase_of(shape, graph, rules)
+    text = phrase_of(shape, graph, unit_definition)
     return text[:1].upper() + text[1:]
 
 
-def phrase_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
+def phrase_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """The same, for the middle of a sentence."""
     if graph.collection is not None:
         return _structure_of(shape)
-    sentence = _Sentence(shape, graph, rules)
-    if rules is None:
+    sentence = _Sentence(shape, graph, unit_definition)
+    if unit_definition is None:
         return sentence.text()
     if shape.has_start:
-        text = sentence.text() + _condition_on_paths(shape, rules)
+        text = sentence.text() + _condition_on_paths(shape, unit_definition)
     else:
-        start = graph.schema.classes[rules.scope.start]
+        start = graph.schema.classes[unit_definition.resolved_query.start]
         units = plural_of(start, graph) + sentence.exceptions()
         text = f"{units} whose paths hold {sentence.structure()}"
     return f"{text}, no two the same" if sentence.may_confuse() else text
 
 
-def _condition_on_paths(shape: Shape, rules: UnitRules) -> str:
+def _condition_on_paths(shape: Shape, unit_definition: UnitDefinition) -> str:
     """What the count asks for beyond the pattern's own facts."""
-    in_doubt = {edge.predicate for edge in rules.edges_in_doubt(shape)}
+    in_doubt = {edge.predicate for edge in unit_definition.edges_in_doubt(shape)}
     if not in_doubt:
         return ""
-    scope = rules.scope
-    graph = scope.graph
+    resolved_query = unit_definition.resolved_query
+    graph = resolved_query.graph
     ends = {
         path.steps[-1].reaches
-        for path in scope.paths
-        if scope.query.all_edges
+        for path in resolved_query.paths
+        if resolved_query.query.all_edges
         or any(graph.properties[s.property] in in_doubt for s in path.steps)
     }
 
@@ -66,8 +66,8 @@ def _condition_on_paths(shape: Shape, rules: UnitRules) -> str:
     text = ", on their paths"
     if ANY_CLASS not in ends:
         text += f" to {nouns(sorted(ends))}"
-    if scope.excluded_classes:
-        text += f" that avoid {nouns(scope.excluded_classes)}"
+    if resolved_query.excluded_classes:
+        text += f" that avoid {nouns(resolved_query.excluded_classes)}"
     return text
 
 
@@ -109,20 +109,20 @@ class _Mention(NamedTuple):
 
 
 class _Sentence:
-    def __init__(self, shape: Shape, graph: Graph, rules: UnitRules | None) -> None:
+    def __init__(self, shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> None:
         self.shape = shape
         self.nodes = shape.nodes
         self.graph = graph
-        self.rules = rules
+        self.unit_definition = unit_definition
         self._joined = {(edge.source, edge.target) for edge in shape.edges}
         self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
-        self.unnamed = rules.labelling.unnamed if rules else frozenset()
+        self.unnamed = unit_definition.labelling.unnamed if unit_definition else frozenset()
         # The class of the unit's start, if no other node may map to it.
         self.start: str | None = None
         if shape.has_start and self.nodes[self.root].abstract:
             self.start = self.nodes[self.root].term
-        elif rules and rules.scope.query.abstract_start:
-            self.start = graph.schema.classes[rules.scope.start]
+        elif unit_definition and unit_definition.resolved_query.query.abstract_start:
+            self.start = graph.schema.classes[unit_definition.resolved_query.start]
         self.letters: dict[int, str] = {}
         # For each node, whom it mentions under each (property, whether it is the subject).
         self.said: list[dict[tuple[str, bool], list[_Mention]]] = [{} for _ in self.nodes]
@@ -172,21 +172,21 @@ class _Sentence:
 
     def exceptions(self) -> str:
         """The concrete nodes that would pass for units of the pattern, if they were not in it."""
-        if not (self.rules and self.start):
+        if not (self.unit_definition and self.start):
             return ""
-        as_start = self.graph.schema.kinds_in(self.rules.scope.start)
+        as_start = self.graph.schema.kinds_in(self.unit_definition.resolved_query.start)
         names = [
             self.nodes[node].label
             for node in self.order
             if not self.nodes[node].abstract
             and not (self.shape.has_start and self._are_neighbours(self.root, node))
-            and (self.rules.kinds_of(self.shape, node) & as_start).any()
+            and (self.unit_definition.kinds_of(self.shape, node) & as_start).any()
         ]
         return f" (other than {listed(names)})" if names else ""
 
     def may_confuse(self) -> bool:
         """Whether the words alone would let one node of the graph be two abstract nodes."""
-        assert self.rules
+        assert self.unit_definition
         abstract = [node for node in self.order if self.nodes[node].abstract]
         pairs = [pair for pair in combinations(abstract, 2) if not self._are_told_apart(*pair)]
         unlike_start = [
@@ -194,8 +194,10 @@ class _Sentence:
         ]
         if self.shape.has_start or not self.start:
             unlike_start = []
-        kinds = {n: self.rules.kinds_of(self.shape, n) for n in set(unlike_start).union(*pairs)}
-        as_start = self.graph.schema.kinds_in(self.rules.scope.start)
+        kinds = {
+            n: self.unit_definition.kinds_of(self.shape, n) for n in set(unlike_start).union(*pairs)
+        }
+        as_start = self.graph.schema.kinds_in(self.unit_definition.resolved_query.start)
         if any((kinds[node] & as_start).any() for node in unlike_start):
             return True
         return any((kinds[one] & kinds[other]).any() for one, other in pairs)

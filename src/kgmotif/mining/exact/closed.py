@@ -12,9 +12,9 @@ import numpy as np
 from kgmotif import progress
 from kgmotif.arrays import Bool, Int32, Int64, UInt64
 from kgmotif.compiled import bare_kernel, inlined, kernel
-from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.matching import occur
+from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.weisfeiler_lehman import mix
 
 _WORDS = 4
@@ -22,8 +22,8 @@ _PATTERNS_A_PART = 20_000
 _PAIRS_A_CALL = 2048
 
 
-def closed_rows(found: Found, is_directed: bool, max_guesses: int) -> Int64:
-    hashes = _hashes_of(*found.holders)
+def closed_rows(found: PatternArrays, is_directed: bool, max_guesses: int) -> Int64:
+    hashes = _hashes_of(*found.supporting_units)
     order = np.lexsort((-found.sizes, hashes))
     hashes = hashes[order]
     is_closed = np.ones(found.n_patterns, np.bool_)

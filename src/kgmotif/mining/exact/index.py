@@ -62,7 +62,7 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
     units = units.with_arcs(is_kept)
     graph = Adjacency(units.arc_offsets, units.neighbours, numbered[is_kept])
 
-    owners, labels, codes = units.owners, units.labels, arcs.codes[frequent]
+    graph_indices, labels, codes = units.graph_indices, units.labels, arcs.codes[frequent]
     is_repeated = np.zeros(len(rarity), np.bool_)
     is_repeated[units.repeated_labels()] = True
     _, firsts, groups, widths = np.unique(
@@ -82,7 +82,9 @@ def index_of(units: Graphs, arcs: ArcTypes, minimum: int) -> tuple[Index, Starts
     find_twins(graph, units.node_offsets, twins)
     nodes = np.flatnonzero(~twins.is_copy)
     by_label = Ragged.group(groups[graph.types[graph.offsets[nodes]]], nodes, len(firsts))
-    index = Index(graph, types, owners, twins.previous, int(np.diff(units.node_offsets).max()))
+    index = Index(
+        graph, types, graph_indices, twins.previous, int(np.diff(units.node_offsets).max())
+    )
     return index, Starts(types.reverse[firsts], by_label)
 
 

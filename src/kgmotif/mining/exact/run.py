@@ -21,10 +21,25 @@ from kgmotif.mining.exact.extension import Tally
 from kgmotif.mining.exact.index import Index, Starts, index_of
 from kgmotif.mining.exact.minimality import Sketch
 from kgmotif.mining.exact.placement import Placement
-from kgmotif.mining.exact.search import END, N_CHILDREN, NEXT, TOP, Goal, Output, Stack, Workspace
-from kgmotif.mining.found import Found
+from kgmotif.mining.exact.search import (
+    END,
+    N_CHILDREN,
+    NEXT,
+    TOP,
+    Goal,
+    OutputBuffer,
+    SearchStack,
+    Workspace,
+)
 from kgmotif.mining.graphs import Graphs
-from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS, UNBOUNDED, Settings, TooManyError
+from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.settings import (
+    MAX_EMBEDDINGS,
+    MAX_PATTERNS,
+    UNBOUNDED,
+    MiningSettings,
+    TooManyError,
+)
 
 _BUDGET = 2_000_000
 _BUDGET_WHILE_OTHERS_WAIT = 20_000
@@ -33,10 +48,12 @@ _LEVELS_AT_THE_LIMIT = 3
 _PATTERNS_AT_THE_LIMIT = 20
 
 
-def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings) -> Found:
+def mine_exactly(
+    units: Graphs, arcs: ArcTypes, minimum: int, settings: MiningSettings
+) -> PatternArrays:
     """All frequent patterns, or the closed ones, in the order of their codes."""
     if minimum > arcs.counts.max(initial=0):
-        return Found.stack([])
+        return PatternArrays.stack([])
     index, starts = index_of(units, arcs, minimum)
     only_closed = settings.method == "closed"
     largest = int(np.sort(units.edge_counts)[-minimum])
@@ -64,7 +81,7 @@ def mine_exactly(units: Graphs, arcs: ArcTypes, minimum: int, settings: Settings
     return found
 
 
-def _search(whole: "_Branch", settings: Settings) -> Found:
+def _search(whole: "_Branch", settings: MiningSettings) -> PatternArrays:
     if whole.goal.only_closed:
         # The search passes many patterns that are not closed, which a low limit is not meant for.
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
@@ -95,7 +112,7 @@ def _search(whole: "_Branch", settings: Settings) -> Found:
                     branch.release()
                 else:
                     ready.append(branch)
-    return Found.stack([part for branch in branches for part in branch.parts])
+    return PatternArrays.stack([part for branch in branches for part in branch.parts])
 
 
 def _too_many_ways(subject: str, limit: int) -> TooManyError:
@@ -109,16 +126,16 @@ def _too_many_ways(subject: str, limit: int) -> TooManyError:
 class _Branch:
     """A part of the search, and what it has found."""
 
-    def __init__(self, index: Index, goal: Goal, stack: Stack, depth: int) -> None:
+    def __init__(self, index: Index, goal: Goal, stack: SearchStack, depth: int) -> None:
         self.index, self.goal, self.stack, self.depth = index, goal, stack, depth
-        self.parts: list[Found] = []
+        self.parts: list[PatternArrays] = []
         self.budget, size = np.zeros(1, np.int64), goal.max_edges
         placed = Placement.empty(size, index.most_nodes)
         tally = Tally.empty(1024, _first_room(index), len(index.graph.types))
         self.room = Workspace(Code.empty(size), placed, tally, Sketch.empty(size))
         values = 64 * _PATTERNS_A_TURN + 3 * size + int(index.units[-1])
         ends = np.zeros((_PATTERNS_A_TURN, 3), np.int64)
-        self.output = Output(ends, *np.empty((3, values), np.int32))
+        self.output = OutputBuffer(ends, *np.empty((3, values), np.int32))
 
     @classmethod
     def whole(cls, index: Index, starts: Starts, goal: Goal) -> "_Branch":
@@ -135,7 +152,7 @@ class _Branch:
         return cls(
             index,
             goal,
-            _enlarged(Stack(levels, children, links), 0, 2 * _first_room(index), 1024),
+            _enlarged(SearchStack(levels, children, links), 0, 2 * _first_room(index), 1024),
             0,
         )
 
@@ -151,7 +168,7 @@ class _Branch:
         ends = self.output.ends[: n_written + 1].T.copy()
         rows = zip(ends, self.output[1:], strict=True)
         self.parts.append(
-            Found(*(Ragged(each, values[: each[-1]].copy()) for each, values in rows))
+            PatternArrays(*(Ragged(each, values[: each[-1]].copy()) for each, values in rows))
         )
         return n_seen, self.parts[-1].n_values, surplus
 
@@ -191,11 +208,11 @@ def _first_room(index: Index) -> int:
     return n_arcs + min(4 * n_arcs, 1_000_000)
 
 
-def _enlarged(stack: Stack, depth: int, n_links: int, n_children: int) -> Stack:
+def _enlarged(stack: SearchStack, depth: int, n_links: int, n_children: int) -> SearchStack:
     """A copy of the levels up to `depth`, with room for at least so many more."""
     children = _with_spare(stack.children[: stack.levels[depth, N_CHILDREN]], n_children)
     links = _with_spare(stack.links[: stack.levels[depth, TOP]], n_links)
-    return Stack(stack.levels.copy(), children, links)
+    return SearchStack(stack.levels.copy(), children, links)
 
 
 def _with_spare(rows: NDArray[Scalar], spare: int) -> NDArray[Scalar]:

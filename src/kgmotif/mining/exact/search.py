@@ -62,7 +62,7 @@ class Goal(NamedTuple):
     prunes: bool
 
 
-class Stack(NamedTuple):
+class SearchStack(NamedTuple):
     """The patterns that wait for a visit.
 
     Attributes:
@@ -76,13 +76,13 @@ class Stack(NamedTuple):
     links: Int32
 
 
-class Output(NamedTuple):
-    """The values of a `Found`. A row of `ends` tells where one pattern ends in each."""
+class OutputBuffer(NamedTuple):
+    """The values of a `PatternArrays`. A row of `ends` tells where one pattern ends in each."""
 
     ends: Int64
     labels: Int32
     triples: Int32
-    holders: Int32
+    supporting_units: Int32
 
 
 class Workspace(NamedTuple):
@@ -96,10 +96,10 @@ class Workspace(NamedTuple):
 def advance(
     index: Index,
     goal: Goal,
-    stack: Stack,
+    stack: SearchStack,
     depth: int,
     room: Workspace,
-    output: Output,
+    output: OutputBuffer,
     budget: Int64,
     stop: Bool,
 ) -> tuple[int, int, int, int, int]:
@@ -216,7 +216,7 @@ def _push(
     index: Index,
     room: Workspace,
     visit: Visit,
-    stack: Stack,
+    stack: SearchStack,
     n_ranks: int,
     highest: int,
     stop: Bool,
@@ -250,7 +250,7 @@ def _push(
 
 @inlined
 def _link_up(
-    index: Index, room: Workspace, visit: Visit, stack: Stack, n_ranks: int, n_notes: int
+    index: Index, room: Workspace, visit: Visit, stack: SearchStack, n_ranks: int, n_notes: int
 ) -> None:
     """Turn the notes of the new level's steps into links, and free the slots."""
     (levels, _, links), (slots, ranks, notes, _, _) = stack, room.tally
@@ -291,18 +291,20 @@ def _mark_sources(tally: Tally, visit: Visit, links: Int32, n_notes: int) -> Non
 
 
 @inlined
-def _has_room(output: Output, n_written: int, size: int, count: int) -> bool:
+def _has_room(output: OutputBuffer, n_written: int, size: int, count: int) -> bool:
     return bool(
         n_written + 1 < len(output.ends)
         and output.ends[n_written, 0] + size < len(output.labels)
         and output.ends[n_written, 1] + 3 * size <= len(output.triples)
-        and output.ends[n_written, 2] + count <= len(output.holders)
+        and output.ends[n_written, 2] + count <= len(output.supporting_units)
     )
 
 
 @inlined
-def _write(index: Index, code: Code, visit: Visit, links: Int32, output: Output, row: int) -> None:
-    ends, labels, triples, holders = output
+def _write(
+    index: Index, code: Code, visit: Visit, links: Int32, output: OutputBuffer, row: int
+) -> None:
+    ends, labels, triples, supporting_units = output
     for vertex in range(visit.n_vertices):
         type_ = code.steps[code.entries[vertex], TYPE]
         labels[ends[row - 1, 0] + vertex] = index.types.heads[type_]
@@ -316,6 +318,6 @@ def _write(index: Index, code: Code, visit: Visit, links: Int32, output: Output,
     for link in range(visit.first, visit.stop):
         unit = index.units[links[link, NODE]]
         if unit != previous:
-            holders[end] = previous = unit
+            supporting_units[end] = previous = unit
             end += 1
     ends[row, 0], ends[row, 1], ends[row, 2] = ends[row - 1, 0] + visit.n_vertices, at, end

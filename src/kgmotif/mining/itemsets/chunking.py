@@ -9,12 +9,12 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, Ragged
 from kgmotif.compiled import kernel, with_room
-from kgmotif.mining.itemsets.database import Database, Itemsets, holders
+from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase, supporting_units
 
 
 @kernel
 def chunk_itemsets(
-    database: Database, min_count: int, max_size: int, recount: bool, stop: Bool
+    database: TransactionDatabase, min_count: int, max_size: int, recount: bool, stop: Bool
 ) -> Itemsets:
     """The chunks that survive in some unit. Ties go to the fact with the lowest outer number.
 
@@ -87,7 +87,7 @@ def chunk_itemsets(
             for position in range(size):
                 facts[start + position] = database.facts[chunk[position]]
             chunk_counts[n_patterns] = (
-                holders(database.by_fact, chunk[:size], found) if recount else end - first
+                supporting_units(database.by_fact, chunk[:size], found) if recount else end - first
             )
             n_patterns += 1
             offsets[n_patterns] = start + size

@@ -3,13 +3,13 @@
 import numpy as np
 
 from kgmotif.compiled import kernel
-from kgmotif.mining.itemsets.database import Database, Itemsets
+from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase
 from kgmotif.mining.itemsets.exact import Bounds, exact_itemsets
 
 
 @kernel
 def closed_itemsets(
-    database: Database, min_count: int, max_size: int, max_patterns: int
+    database: TransactionDatabase, min_count: int, max_size: int, max_patterns: int
 ) -> Itemsets:
     """The closed sets of at most `max_size` facts. Stops on finding more than `max_patterns`."""
     bounds = Bounds(True, min_count, 1, max_size, max_patterns, 2**62)

@@ -8,7 +8,7 @@ from kgmotif.arrays import Int32, Ragged
 from kgmotif.compiled import bare_kernel, contains, kernel
 
 
-class Database(NamedTuple):
+class TransactionDatabase(NamedTuple):
     """Units and facts are numbered from 0 here. `facts` gives each fact's outer number."""
 
     facts: Int32
@@ -54,7 +54,7 @@ def frequent_facts(
 @kernel
 def project(
     facts_of: Ragged, units: Int32, facts: Int32, counts: Int32, scratch: Int32
-) -> Database:
+) -> TransactionDatabase:
     """The units with only these facts, which have these counts among them."""
     offsets, values = facts_of
     fact_offsets = np.zeros(len(facts) + 1, np.int64)
@@ -77,13 +77,13 @@ def project(
         for inner in unit_facts[unit_offsets[position] : unit_offsets[position + 1]]:
             fact_units[filled[inner]] = position
             filled[inner] += 1
-    return Database(
+    return TransactionDatabase(
         facts, Ragged(unit_offsets, unit_facts[:size]), Ragged(fact_offsets, fact_units)
     )
 
 
 @bare_kernel
-def holders(by_fact: Ragged, facts: Int32, found: Int32) -> int:
+def supporting_units(by_fact: Ragged, facts: Int32, found: Int32) -> int:
     """Write the units that have all of `facts` to `found`, ascending; return their number."""
     offsets, units = by_fact
     rarest = facts[0]

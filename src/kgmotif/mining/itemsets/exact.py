@@ -12,7 +12,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel, popcount, with_room
-from kgmotif.mining.itemsets.database import Database, Itemsets
+from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase
 
 # A level of the search is the facts that are still frequent, with their units as bits.
 _FIRST, _NEXT, _END, _SIZE = range(4)
@@ -31,7 +31,7 @@ class Bounds(NamedTuple):
 
 @kernel
 def exact_itemsets(
-    database: Database, bounds: Bounds, first_root: int, stop_root: int, stop: Bool
+    database: TransactionDatabase, bounds: Bounds, first_root: int, stop_root: int, stop: Bool
 ) -> Itemsets:
     """The sets whose first fact is one of the roots.
 

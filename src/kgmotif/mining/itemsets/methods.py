@@ -4,12 +4,14 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Ragged
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
-from kgmotif.mining.itemsets.database import Database, Itemsets, frequent_facts, project
+from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase, frequent_facts, project
 from kgmotif.mining.itemsets.exact import Bounds, exact_itemsets
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.settings import MiningSettings
 
 
-def database_of(facts_of: Ragged, units: Int32, minimum: int, scratch: Int32) -> Database:
+def database_of(
+    facts_of: Ragged, units: Int32, minimum: int, scratch: Int32
+) -> TransactionDatabase:
     """Some units with their frequent facts, rarest first. `scratch` has a zero for each fact."""
     facts, counts = frequent_facts(facts_of, units, minimum, scratch)
     order = np.lexsort((facts, counts))
@@ -17,9 +19,9 @@ def database_of(facts_of: Ragged, units: Int32, minimum: int, scratch: Int32) ->
 
 
 def mine_itemsets(
-    database: Database,
+    database: TransactionDatabase,
     minimum: int,
-    settings: Settings,
+    settings: MiningSettings,
     stop: Bool,
     roots: slice = slice(None),
     subject: str = "There are",

@@ -7,11 +7,11 @@ import numpy as np
 from kgmotif.arrays import Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel, slices, stop_flag
 from kgmotif.mining.arc_types import ArcTypes
-from kgmotif.mining.found import Found
 from kgmotif.mining.graphs import Graphs
-from kgmotif.mining.itemsets.database import Itemsets, holders
+from kgmotif.mining.itemsets.database import Itemsets, supporting_units
 from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
-from kgmotif.mining.settings import Settings
+from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.settings import MiningSettings
 
 _ROOTS_A_PART = 16
 _PATTERNS_A_PART = 2048
@@ -41,23 +41,23 @@ class Stars(NamedTuple):
         facts = Ragged(units.arc_offsets[units.node_offsets], numbers[arcs.of_arcs])
         return Stars(root, arcs.codes[types], arcs.heads[types], facts.keep(facts.values >= 0))
 
-    def mine(self, minimum: int, settings: Settings) -> Found:
+    def mine(self, minimum: int, settings: MiningSettings) -> PatternArrays:
         sets = self._itemsets(minimum, settings)
         by_fact, n_labels = self.by_unit.transpose(len(self.codes)), int(self.leaves.max()) + 1
 
-        def as_graphs(part: slice) -> Found:
+        def as_graphs(part: slice) -> PatternArrays:
             facts, offsets = (
                 sets.facts.take(np.arange(part.start, part.stop)),
                 offsets_of(sets.counts[part]),
             )
             labels, triples = _as_graphs(self, facts, n_labels)
             held = _holders_of(by_fact, facts, offsets, self.by_unit.n_rows)
-            return Found(labels, Ragged(3 * facts.offsets, triples), Ragged(offsets, held))
+            return PatternArrays(labels, Ragged(3 * facts.offsets, triples), Ragged(offsets, held))
 
         parts = slices(len(sets.counts), _PATTERNS_A_PART)
-        return Found.stack(list(in_threads(as_graphs, parts, "Listing units")))
+        return PatternArrays.stack(list(in_threads(as_graphs, parts, "Listing units")))
 
-    def _itemsets(self, minimum: int, settings: Settings) -> Itemsets:
+    def _itemsets(self, minimum: int, settings: MiningSettings) -> Itemsets:
         everyone = np.arange(self.by_unit.n_rows, dtype=np.int32)
         database = database_of(self.by_unit, everyone, minimum, np.zeros(len(self.codes), np.int32))
         is_whole = settings.method == "chunking"
@@ -83,7 +83,7 @@ class Stars(NamedTuple):
 
 @kernel
 def _as_graphs(stars: Stars, facts: Ragged, n_labels: int) -> tuple[Ragged, Int32]:
-    """The labels and triples of `Found`. Facts that reach one label share its node."""
+    """The labels and triples of `PatternArrays`. Facts that reach one label share its node."""
     offsets = np.zeros(len(facts.offsets), np.int64)
     labels = np.empty(len(facts.values) + len(offsets), np.int32)
     triples = np.empty(3 * len(facts.values), np.int32)
@@ -109,5 +109,5 @@ def _holders_of(by_fact: Ragged, facts: Ragged, offsets: Int64, n_units: int) ->
     held = np.empty(offsets[-1] + n_units, np.int32)
     for row in range(len(offsets) - 1):
         own = facts.values[facts.offsets[row] : facts.offsets[row + 1]]
-        holders(by_fact, own, held[offsets[row] :])
+        supporting_units(by_fact, own, held[offsets[row] :])
     return held[: offsets[-1]]

@@ -35,9 +35,9 @@ def sheet_of(patterns: "Patterns", *, limit: int = MOST_DRAWN) -> Sheet:
 
 def unit_names(pattern: "Pattern", limit: int | None = None) -> list[str]:
     """The labels of the first units that contain the pattern."""
-    if pattern.holders is None:
+    if pattern.supporting_units is None:
         return []
-    all_ids, indices = pattern.holders
+    all_ids, indices = pattern.supporting_units
     ids, graph = all_ids.each(indices[:limit]), pattern.graph
     if graph.collection is not None:
         return list(ids)

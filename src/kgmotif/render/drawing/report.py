@@ -108,10 +108,10 @@ def report_of(
 
 def _settings(patterns: "Patterns") -> Iterator[tuple[str, object]]:
     """The parts of the query that differ from the defaults."""
-    if patterns.rules is None:
+    if patterns.unit_definition is None:
         yield "Units", "the graphs of a collection"
         return
-    query = patterns.rules.scope.query
+    query = patterns.unit_definition.resolved_query.query
     for field in fields(query):
         value = getattr(query, field.name)
         if value != field.default:

@@ -38,7 +38,7 @@ def owl_class(pattern: "Pattern", iri: str | None) -> str:
     comment = f"Its members are the {len(units):,} units that contain a mined pattern."
     if len(members) < len(units):
         comment += f" The {len(units) - len(members):,} that are blank nodes are not listed."
-    sentence = sentence_of(pattern.shape, graph, pattern.rules)
+    sentence = sentence_of(pattern.shape, graph, pattern.unit_definition)
     parent = _start_class(pattern)
     about: list[tuple[str, ox.NamedNode | ox.Literal]] = [
         (f"{RDF}type", ox.NamedNode(f"{OWL}Class")),
@@ -58,8 +58,8 @@ def _start_class(pattern: "Pattern") -> str | None:
     if not pattern.is_directed:
         return None
     schema = pattern.graph.schema
-    if pattern.rules:
-        index = pattern.rules.scope.start
+    if pattern.unit_definition:
+        index = pattern.unit_definition.resolved_query.start
     else:
         index = int(schema.classes.find_each([pattern.nodes[0].term])[0])
     if index < 0 or schema.named_after[index] >= 0 or schema.classes[index] == THING:

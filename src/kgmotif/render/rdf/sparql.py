@@ -9,18 +9,18 @@ from collections.abc import Iterator, Sequence
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.mining.paths import ANY_CLASS, Step
-from kgmotif.mining.rules import Prefix, UnitRules
 from kgmotif.mining.shape import Edge, Shape
+from kgmotif.mining.unit_definition import Prefix, UnitDefinition
 from kgmotif.render.rdf.siblings import Siblings
 from kgmotif.render.rdf.spelling import Name, Speller, Use, Value, filters, union
 
 _UNIT = "?unit"
 
 
-def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str:
+def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """A query for the distinct units that hold a pattern.
 
-    Without `rules`, node 0 is the unit and the others are concrete.
+    Without `unit_definition`, node 0 is the unit and the others are concrete.
     """
     speller = Speller(graph)
     siblings = Siblings(shape)
@@ -33,12 +33,16 @@ def sparql_of(shape: Shape, graph: Graph, rules: UnitRules | None = None) -> str
     if shape.has_start:
         names[0] = _UNIT
     lines = [speller.fact(names[s], predicate, names[t]) for s, predicate, t in shape.facts]
-    if rules:
-        lines += _MinedQuery(shape, names, rules, speller).lines()
+    if unit_definition:
+        lines += _MinedQuery(shape, names, unit_definition, speller).lines()
     elif shape.is_start_stated:
         lines += filters([speller.has_type(_UNIT, [shape.nodes[0].term])])
     single = [name for index, name in names.items() if index not in siblings.sizes]
-    if rules and rules.scope.query.abstract_start and not shape.has_start:
+    if (
+        unit_definition
+        and unit_definition.resolved_query.query.abstract_start
+        and not shape.has_start
+    ):
         single.insert(0, _UNIT)
     fixed = sorted((name for name in single if isinstance(name, str)), key=lambda n: n[0] != "?")
     variables = [name for name in fixed if name[0] == "?"]
@@ -60,14 +64,18 @@ class _MinedQuery:
     """What a mined pattern asks for beyond its facts."""
 
     def __init__(
-        self, shape: Shape, names: dict[int, Name], rules: UnitRules, speller: Speller
+        self,
+        shape: Shape,
+        names: dict[int, Name],
+        unit_definition: UnitDefinition,
+        speller: Speller,
     ) -> None:
         self.shape = shape
         self.names = names
-        self.rules = rules
+        self.unit_definition = unit_definition
         self.speller = speller
-        self.scope = rules.scope
-        self.schema = rules.scope.graph.schema
+        self.resolved_query = unit_definition.resolved_query
+        self.schema = unit_definition.resolved_query.graph.schema
 
     def lines(self) -> list[str]:
         lines = []
@@ -76,7 +84,7 @@ class _MinedQuery:
         if not self.shape.has_start:
             # One of them has to bind the variable, which a filter cannot do.
             lines.append(reasons.pop(0))
-            conditions.append(self._belongs(_UNIT, self.scope.start))
+            conditions.append(self._belongs(_UNIT, self.resolved_query.start))
         lines += [f"FILTER EXISTS {{ {ways} }}" for ways in reasons]
         for index, name in self.names.items():
             if self.shape.nodes[index].abstract:
@@ -92,22 +100,22 @@ class _MinedQuery:
         classes = self.shape.classes_of(index)
         for class_index in self.schema.classes.find_each(classes).tolist():
             yield self._belongs(name, class_index, uses)
-        if name != _UNIT and self.rules.labelling.unnamed.intersection(classes):
+        if name != _UNIT and self.unit_definition.labelling.unnamed.intersection(classes):
             yield f"isBlank({name})"
 
     def _belongs(self, name: str, class_index: int, uses: Sequence[Use] = ()) -> str:
-        if class_index == self.scope.start and not self.scope.is_start_stated:
+        if class_index == self.resolved_query.start and not self.resolved_query.is_start_stated:
             return f"!isLiteral({name})"
         return self.speller.belongs(name, [class_index], uses)
 
     def _ways_into_unit(self) -> Iterator[str]:
         """The paths that can put each part that is in doubt into the unit."""
-        if self.scope.query.all_edges:
-            for node in self.rules.nodes_in_doubt(self.shape):
+        if self.resolved_query.query.all_edges:
+            for node in self.unit_definition.nodes_in_doubt(self.shape):
                 known = self.names[node]
                 yield union(self._walk(steps, {depth: known}) for steps, depth in self._places())
         else:
-            yield from map(self._ways_along, self.rules.edges_in_doubt(self.shape))
+            yield from map(self._ways_along, self.unit_definition.edges_in_doubt(self.shape))
 
     def _ways_along(self, edge: Edge) -> str:
         ends = self.names[edge.source], self.names[edge.target]
@@ -121,8 +129,8 @@ class _MinedQuery:
 
     def _places(self) -> Iterator[tuple[Prefix, int]]:
         """Each path with each depth on it, unless a path that it starts with covers that depth."""
-        complete = {path.steps for path in self.scope.paths}
-        for path in self.scope.paths:
+        complete = {path.steps for path in self.resolved_query.paths}
+        for path in self.resolved_query.paths:
             for depth in range(len(path.steps), -1, -1):
                 if depth < len(path.steps) and path.steps[:depth] in complete:
                     break
@@ -130,7 +138,7 @@ class _MinedQuery:
 
     def _walk(self, steps: Sequence[Step], known: dict[int, Name]) -> str:
         """A complete path from the unit, with `known` nodes at some depths; empty if impossible."""
-        if known.get(0, _UNIT) != _UNIT and self.scope.query.abstract_start:
+        if known.get(0, _UNIT) != _UNIT and self.resolved_query.query.abstract_start:
             return ""
         names = [known.get(depth) or self.speller.variable() for depth in range(len(steps) + 1)]
         predicates = [self.schema.properties[step.property] for step in steps]
@@ -162,7 +170,7 @@ class _MinedQuery:
         """That a step may enter a node. All values of one property are of one kind."""
         possible = self.schema.kinds_at(step.property, as_object=step.forward)
         values = possible & (self.schema.forms == Form.VALUE)
-        fits = (values & self.scope.admitted(step.reaches)).any()
+        fits = (values & self.resolved_query.admitted(step.reaches)).any()
         is_open = step.reaches == ANY_CLASS and not values.any()
         takes_values = is_last and step.forward and (fits or is_open)
         if isinstance(name, Value):
@@ -171,8 +179,8 @@ class _MinedQuery:
         if step.reaches != ANY_CLASS:
             use = self.schema.properties[step.property], step.forward
             tests.append(self._belongs(name, step.reaches, [use]))
-        if self.scope.excluded_classes:
-            tests.append(f"!{self.speller.belongs(name, self.scope.excluded_classes)}")
+        if self.resolved_query.excluded_classes:
+            tests.append(f"!{self.speller.belongs(name, self.resolved_query.excluded_classes)}")
         if takes_values:
             return f"isLiteral({name}) || {' && '.join(tests)}" if tests else ""
         return " && ".join([f"!isLiteral({name})", *tests])

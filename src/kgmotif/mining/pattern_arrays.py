@@ -9,7 +9,7 @@ from kgmotif.arrays import Indices, Int32, Int64, Ragged
 from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
 
 
-class Found(NamedTuple):
+class PatternArrays(NamedTuple):
     """A row a pattern. An edge is three values: source, property and target.
 
     Sources and targets count from the pattern's first node.
@@ -17,21 +17,23 @@ class Found(NamedTuple):
 
     labels: Ragged
     triples: Ragged
-    holders: Ragged
+    supporting_units: Ragged
 
     @staticmethod
-    def of(patterns: Graphs, holders: Ragged) -> "Found":
+    def of(patterns: Graphs, supporting_units: Ragged) -> "PatternArrays":
         sources, properties, targets = patterns.edges()
-        firsts = patterns.node_offsets[patterns.owners[sources]]
+        firsts = patterns.node_offsets[patterns.graph_indices[sources]]
         triples = np.column_stack([sources - firsts, properties, targets - firsts])
         offsets = 3 * patterns.arc_offsets[patterns.node_offsets] // 2
         labels = Ragged(patterns.node_offsets, patterns.labels)
-        return Found(labels, Ragged(offsets, triples.astype(np.int32).ravel()), holders)
+        return PatternArrays(
+            labels, Ragged(offsets, triples.astype(np.int32).ravel()), supporting_units
+        )
 
     @staticmethod
-    def stack(parts: "list[Found]") -> "Found":
+    def stack(parts: "list[PatternArrays]") -> "PatternArrays":
         nothing = Ragged.of([])
-        return Found(*(Ragged.stack([nothing, *(p[i] for p in parts)]) for i in range(3)))
+        return PatternArrays(*(Ragged.stack([nothing, *(p[i] for p in parts)]) for i in range(3)))
 
     @property
     def n_patterns(self) -> int:
@@ -43,21 +45,21 @@ class Found(NamedTuple):
 
     @property
     def counts(self) -> Int64:
-        return self.holders.lengths
+        return self.supporting_units.lengths
 
     @property
     def sizes(self) -> Int64:
         return self.triples.lengths // 3
 
-    def take(self, chosen: Indices) -> "Found":
-        return Found(*(rows.take(chosen) for rows in self))
+    def take(self, chosen: Indices) -> "PatternArrays":
+        return PatternArrays(*(rows.take(chosen) for rows in self))
 
     def edges(self) -> tuple[Int32, Edges]:
         """Each edge's pattern, and the edges, with nodes numbered across all patterns."""
-        owners = np.repeat(np.arange(self.n_patterns, dtype=np.int32), self.sizes)
+        graph_indices = np.repeat(np.arange(self.n_patterns, dtype=np.int32), self.sizes)
         sources, properties, targets = self.triples.values.reshape(-1, 3).T
-        firsts = self.labels.offsets[:-1].astype(np.int32)[owners]
-        return owners, Edges(sources + firsts, properties, targets + firsts)
+        firsts = self.labels.offsets[:-1].astype(np.int32)[graph_indices]
+        return graph_indices, Edges(sources + firsts, properties, targets + firsts)
 
     def graphs(self, *, is_directed: bool) -> Graphs:
         nodes, edges = self.labels, self.edges()[1]
@@ -67,9 +69,9 @@ class Found(NamedTuple):
 
     def edge_table(self, *, is_directed: bool) -> pl.DataFrame:
         """As `Graphs.edge_table`."""
-        owners, (sources, properties, targets) = self.edges()
+        graph_indices, (sources, properties, targets) = self.edges()
         one, other = self.labels.values[sources], self.labels.values[targets]
         if not is_directed:
             one, other = np.minimum(one, other), np.maximum(one, other)
-        columns = owners, one, properties, other
+        columns = graph_indices, one, properties, other
         return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))

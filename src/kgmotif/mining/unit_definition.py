@@ -22,16 +22,16 @@ Prefix = tuple[Step, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class UnitRules:
+class UnitDefinition:
     """`leads_on` tells for each prefix of a path whether all that it reaches is in the unit."""
 
-    scope: ResolvedQuery
+    resolved_query: ResolvedQuery
     labelling: Labelling
     leads_on: dict[Prefix, bool]
 
     def edges_in_doubt(self, shape: Shape) -> list[Edge]:
         """The facts of a pattern that the graph may have and the unit lack."""
-        if self.scope.query.all_edges:
+        if self.resolved_query.query.all_edges:
             nodes = self.nodes_in_doubt(shape)
             return [edge for edge in shape.facts if edge.source in nodes or edge.target in nodes]
         shown = self._edges_on_shown_paths(shape)
@@ -50,7 +50,7 @@ class UnitRules:
         steps: dict[tuple[Prefix, str, bool], list[Step]] = {}
         for prefix in filter(None, self.leads_on):
             step = prefix[-1]
-            name = self.scope.graph.properties[step.property]
+            name = self.resolved_query.graph.properties[step.property]
             steps.setdefault((prefix[:-1], name, step.forward), []).append(step)
         return steps
 
@@ -63,9 +63,9 @@ class UnitRules:
 
         @cache
         def may_enter(node: int, wanted: int) -> bool:
-            if wanted == ANY_CLASS and not self.scope.excluded_classes:
+            if wanted == ANY_CLASS and not self.resolved_query.excluded_classes:
                 return True
-            return not (self.kinds_of(shape, node) & ~self.scope.admitted(wanted)).any()
+            return not (self.kinds_of(shape, node) & ~self.resolved_query.admitted(wanted)).any()
 
         @cache
         def is_in_unit(prefix: Prefix, node: int) -> bool:
@@ -83,7 +83,7 @@ class UnitRules:
 
     def kinds_of(self, shape: Shape, index: int) -> Bool:
         """The kinds that a pattern's node can match."""
-        graph = self.scope.graph
+        graph = self.resolved_query.graph
         schema = graph.schema
         node = shape.nodes[index]
         if not node.abstract:
