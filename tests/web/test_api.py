@@ -19,7 +19,7 @@ from schemathesis.specs.openapi.checks import (
 
 import kgmotif as km
 from kgmotif.explain.results import NoteKind
-from kgmotif.web import answers
+from kgmotif.web import responses
 from kgmotif.web.app import create_app
 from kgmotif.web.requests import MAX_BATCH, MAX_HISTORY, MAX_K
 from kgmotif.web.security import MAX_BODY_BYTES
@@ -48,19 +48,19 @@ def test_answers_are_the_models(client, taste):
 @pytest.mark.parametrize(
     ("path", "shape"),
     [
-        ("users/viewer-1/recommendations", list[answers.Recommendation]),
-        ("users/viewer-1/explanation?item=psycho&exclude=Horror", answers.Explanation),
-        ("users/viewer-1/profile", list[answers.ProfilePattern]),
-        ("users/viewer-1/history", list[answers.PastEvent]),
-        ("items/fargo/similar", list[answers.SimilarItem]),
-        ("items?q=fargo", list[answers.FoundItem]),
-        ("health", answers.Health),
+        ("users/viewer-1/recommendations", list[responses.Recommendation]),
+        ("users/viewer-1/explanation?item=psycho&exclude=Horror", responses.Explanation),
+        ("users/viewer-1/profile", list[responses.ProfilePattern]),
+        ("users/viewer-1/history", list[responses.PastEvent]),
+        ("items/fargo/similar", list[responses.SimilarItem]),
+        ("items?q=fargo", list[responses.FoundItem]),
+        ("health", responses.Health),
     ],
 )
 def test_the_schema_declares_every_field_of_an_answer(client, path, shape):
     answer = TypeAdapter(shape).validate_json(client.get(f"/api/{path}").text, extra="forbid")
     assert answer
-    if shape is answers.Explanation:
+    if shape is responses.Explanation:
         assert {note.kind for note in answer.notes} == set(get_args(NoteKind))
 
 

@@ -16,7 +16,7 @@ from kgmotif.errors import KgmotifError
 from kgmotif.live.live import Live
 from kgmotif.live.records import described
 from kgmotif.live.store import StoreError
-from kgmotif.web import explorer, manual, metrics, reads, responses, writes
+from kgmotif.web import explorer, metrics, openapi_ui, reads, responses, writes
 from kgmotif.web.routing import Json, status_of
 from kgmotif.web.security import Access, Guard
 
@@ -51,9 +51,9 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
     app.state.write_threads = CapacityLimiter(_WRITE_THREADS)
     app.state.health_threads = CapacityLimiter(_HEALTH_THREADS)
     app.state.last_store_error = None
-    for routes in (reads, writes, metrics, manual, explorer):
+    for routes in (reads, writes, metrics, openapi_ui, explorer):
         app.include_router(routes.router)
-    app.mount("/docs/assets", manual.assets, "api_docs_assets")
+    app.mount("/docs/assets", openapi_ui.assets, "api_docs_assets")
     app.add_middleware(Guard, access=access or Access())
     app.add_middleware(metrics.Timing)
     return app
