@@ -208,7 +208,7 @@ def test_version_1_knew_users_as_floats(tmp_path):
         db.execute("INSERT INTO deleted VALUES (?)", hashes[1:])
     for is_writer in (False, True):
         with Store(path, is_writer=is_writer) as store:
-            assert store.standing("17") == store.standing("17.0") == (1, False)
+            assert store.user_status("17") == store.user_status("17.0") == (1, False)
             assert len(store.events_of("17")) == 1
             assert store.deleted_among(["17", "18", "18.0"]) == ["18", "18.0"]
 

@@ -42,7 +42,7 @@ def counts(live, user):
     rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
     counted = dict(rows.select("item", "repeats").rows())
     data = now.model.data
-    told = events_of(data, data.interactions, live.store, user, live.store.standing(user))
+    told = events_of(data, data.interactions, live.store, user, live.store.user_status(user))
     assert dict(zip(data.items.each(told.histories.values), told.repeats, strict=True)) == counted
     assert data.items.each(now.person(user).events.histories.values) == tuple(counted)
     return counted

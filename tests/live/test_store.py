@@ -14,9 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgmotif as km
-from kgmotif.live import database, integrity
 from kgmotif.live.records import Event
-from kgmotif.live.store import Store, StoreError
+from kgmotif.live.store import Store, StoreError, database, integrity
 
 VERSION_1 = Path(__file__).parents[1] / "formats/version-1/updates.sqlite"
 EVENT = {"user": "new", "item": "fargo"}
@@ -94,7 +93,7 @@ def test_a_migration_that_is_killed_leaves_version_1(store):
     before = rows_of(store, "SELECT * FROM events")
     killed = in_another_process(
         "import os\n"
-        "from kgmotif.live import store\n"
+        "from kgmotif.live.store import store\n"
         "run = store._run\n"
         "store._run = lambda db, statements: (\n"
         "    db.execute('PRAGMA cache_size = 1'), run(db, statements), os._exit(9))\n"
@@ -198,8 +197,8 @@ def test_every_commit_and_checkpoint_excludes_other_processes(store, monkeypatch
         return db
 
     seen = []
-    connect = database.Database._connect
-    monkeypatch.setattr(database.Database, "_connect", traced)
+    connect = database.WalDatabase._connect
+    monkeypatch.setattr(database.WalDatabase, "_connect", traced)
     with Store(store) as opened:
         opened.add_events([Event(**EVENT)])
         opened.announce(1)

@@ -14,8 +14,13 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
-from kgmotif.live.database import LOCK_SUFFIX, application_id_of, require_not_lost, was_emptied
-from kgmotif.live.store import APPLICATION_ID, SampledEvent, Store
+from kgmotif.live.store.database import (
+    LOCK_SUFFIX,
+    application_id_of,
+    require_not_lost,
+    was_emptied,
+)
+from kgmotif.live.store.store import APPLICATION_ID, SampledEvent, Store
 from kgmotif.recommend.registry import read_model
 
 _SUFFIX = ".sqlite"

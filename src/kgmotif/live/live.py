@@ -20,9 +20,9 @@ from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
 from kgmotif.io.events.placeholders import is_placeholder
 from kgmotif.io.tables.reading import Source
-from kgmotif.live.additions import Additions
 from kgmotif.live.lineage import find_store, own_store, sample_of
-from kgmotif.live.records import Event, Item, checked
+from kgmotif.live.posted_items import PostedItems
+from kgmotif.live.records import Event, Item, validated
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store, StoreError
 from kgmotif.models.rating.rater import RatingScorer
@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 class _Served(NamedTuple):
-    additions: Additions
+    additions: PostedItems
     snapshot: Snapshot
 
 
@@ -85,7 +85,7 @@ class Live:
                 f"The model was fitted with another store than {store}. Later events and "
                 "deletions in that one do not count here; to keep them, name it with --store."
             )
-        self._served = self._with_items(model, Additions(relations))
+        self._served = self._with_items(model, PostedItems(relations))
         self._leave_sample(model)
 
     def add_events(self, events: Any) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Live:
         Returns how many were `added`, how many were `retries`, and the `unknown_items`, whose
         events are kept but count only when the item has been added.
         """
-        events, (additions, snapshot) = checked(Event, events), self._served
+        events, (additions, snapshot) = validated(Event, events), self._served
         events = [_with_known_ids(event, snapshot) for event in events]
         if isinstance(snapshot.model.scorer, RatingScorer):
             snapshot.model.scorer.check_ratings(
@@ -118,7 +118,7 @@ class Live:
         Returns how many `items` there were, and the `new_properties` and `new_nodes`, which only
         a later fit can give any weight.
         """
-        items = checked(Item, items)
+        items = validated(Item, items)
         news = self._served.additions.check(items)
         self.store.add_items(items)
         return {"items": len(items), **news}
@@ -219,7 +219,7 @@ class Live:
                     self._served = self._with_items(snapshot.model, additions)
         return self._served.snapshot
 
-    def _with_items(self, model: Model, additions: Additions) -> _Served:
+    def _with_items(self, model: Model, additions: PostedItems) -> _Served:
         additions = additions.updated(self.store)
         model = with_items(model, additions.dataset())
         _warm_up(model)
@@ -231,7 +231,7 @@ class Live:
         assert self.model_file is not None
         try:
             model = read_model(self.model_file)
-            served = self._with_items(model, Additions(Relations(model.data)))
+            served = self._with_items(model, PostedItems(Relations(model.data)))
             with self._swapping:
                 if served.additions.version < self._served.additions.version:
                     served = self._with_items(model, served.additions)

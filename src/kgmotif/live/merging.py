@@ -14,9 +14,9 @@ from kgmotif.data.spellings import respelt
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
-from kgmotif.live.additions import Additions
 from kgmotif.live.identity import spelt_as_known
-from kgmotif.live.store import Standing, Store, StoredEvent
+from kgmotif.live.posted_items import PostedItems
+from kgmotif.live.store.store import Store, StoredEvent, UserStatus
 
 _POSTED = pl.Schema(
     {"number": pl.Int64, "user": pl.String, "item": pl.String}
@@ -36,7 +36,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     with Store(store, is_writer=False) as opened:
         posted = pl.concat([_table([]), *map(_table, opened.all_events())])
         deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
-        grown = Additions(Relations(data)).updated(opened).dataset()
+        grown = PostedItems(Relations(data)).updated(opened).dataset()
     held = data.stores.get(opened.id)
     newest = int(posted["number"].to_numpy().max(initial=held or 0))
     merged = _merged(grown, posted, deleted, held, store)
@@ -81,19 +81,19 @@ def _merged(
 
 
 def events_of(
-    data: Dataset, events: Interactions, store: Store, user: str, standing: Standing
+    data: Dataset, events: Interactions, store: Store, user: str, status: UserStatus
 ) -> Interactions:
     """One user's history with their posted events, but for those of items that `data` lacks.
 
     Args:
         events: Those of `data`, as the model reads them.
     """
-    held = _held(data, store, user, standing)
+    held = _held(data, store, user, status)
     posted = _table(store.events_of(user, held or 0))
     first = posted["timestamp"].to_numpy().min(initial=np.inf)
-    own = _own(data, events.log, user, standing)
+    own = _own(data, events.log, user, status)
     if held is None and (own.timestamps >= first - _SAME_MOMENT).any():
-        fitted = _fitted(data, user, standing)
+        fitted = _fitted(data, user, status)
         posted = posted.filter(~_is_fitted(posted, fitted, held, events.are_counts))
     items = data.items.find_twins(posted["item"].to_list())
     is_known = items >= 0
@@ -105,11 +105,11 @@ def events_of(
     )
 
 
-def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> list[dict[str, Any]]:
+def history_of(data: Dataset, store: Store, user: str, status: UserStatus) -> list[dict[str, Any]]:
     """One user's events. A posted one stays as it was given when it has been fitted, and then the
     fitted row of its item tells only what the data files add."""
-    posted, fitted = _table(store.events_of(user)), _fitted(data, user, standing)
-    held, are_counts = _held(data, store, user, standing), data.interactions.are_counts
+    posted, fitted = _table(store.events_of(user)), _fitted(data, user, status)
+    held, are_counts = _held(data, store, user, status), data.interactions.are_counts
     time, rating = pl.col("timestamp"), pl.col("rating")
     is_held = pl.col("number") <= (held or 0)
     inside = posted.filter(is_held | _is_fitted(posted, fitted, held, are_counts))
@@ -130,19 +130,19 @@ def history_of(data: Dataset, store: Store, user: str, standing: Standing) -> li
     ]
 
 
-def has_news(data: Dataset, store: Store, user: str, standing: Standing) -> bool:
+def has_news(data: Dataset, store: Store, user: str, status: UserStatus) -> bool:
     """Whether the store has events of a user that the dataset lacks."""
-    return standing.newest > (_held(data, store, user, standing) or 0)
+    return status.newest > (_held(data, store, user, status) or 0)
 
 
-def _held(data: Dataset, store: Store, user: str, standing: Standing) -> int | None:
+def _held(data: Dataset, store: Store, user: str, status: UserStatus) -> int | None:
     """The number up to which the dataset holds a user's posted events, if it holds any."""
-    return data.stores.get(store.id) if fitted_index(data, user, standing) >= 0 else None
+    return data.stores.get(store.id) if fitted_index(data, user, status) >= 0 else None
 
 
-def fitted_index(data: Dataset, user: str, standing: Standing) -> int:
+def fitted_index(data: Dataset, user: str, status: UserStatus) -> int:
     """-1 if the dataset lacks the user, or if what it has of them is deleted."""
-    return -1 if standing.was_deleted else int(data.users.find_each([user])[0])
+    return -1 if status.was_deleted else int(data.users.find_each([user])[0])
 
 
 def facts_without(facts: UserFacts, users: pl.Series) -> UserFacts:
@@ -155,14 +155,14 @@ def _table(rows: list[StoredEvent]) -> pl.DataFrame:
     return pl.DataFrame(rows, _POSTED, orient="row")
 
 
-def _own(data: Dataset, events: Interactions, user: str, standing: Standing) -> Interactions:
+def _own(data: Dataset, events: Interactions, user: str, status: UserStatus) -> Interactions:
     """A user's history among the events of `data`, or no history."""
-    index = fitted_index(data, user, standing)
+    index = fitted_index(data, user, status)
     return events.select(slice(0, 0)) if index < 0 else events.one(index)
 
 
-def _fitted(data: Dataset, user: str, standing: Standing) -> pl.DataFrame:
-    own = _own(data, data.interactions, user, standing)
+def _fitted(data: Dataset, user: str, status: UserStatus) -> pl.DataFrame:
+    own = _own(data, data.interactions, user, status)
     items = data.items.take(own.histories.values)
     details = own.ratings, own.timestamps, own.repeats
     columns = pl.Series([user] * len(items), dtype=pl.String), items, *details

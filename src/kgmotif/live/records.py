@@ -67,7 +67,7 @@ Time = Annotated[
 Value = Text | StrictBool | StrictInt | StrictFloat | InstanceOf[date]
 
 
-class Checked(BaseModel):
+class StrictRecord(BaseModel):
     """A misspelt field is an error, rather than data lost."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -81,7 +81,7 @@ class Checked(BaseModel):
         return given
 
 
-class Choice(Checked):
+class Choice(StrictRecord):
     """An entry of a history."""
 
     item: IdText
@@ -115,7 +115,7 @@ Facts = Annotated[
 ]
 
 
-class Item(Checked):
+class Item(StrictRecord):
     """An item to add or change. Properties that are left out stay as they are."""
 
     item: IdText
@@ -127,7 +127,7 @@ class Item(Checked):
     )
 
 
-def checked(kind: type[Record], records: Any) -> list[Record]:
+def validated(kind: type[Record], records: Any) -> list[Record]:
     """One record or several, as dictionaries or as the rows of a Polars or pandas table."""
     if hasattr(records, "to_dicts"):
         records = records.to_dicts()
@@ -139,11 +139,13 @@ def checked(kind: type[Record], records: Any) -> list[Record]:
         try:
             found.append(kind.model_validate(record))
         except ValidationError as error:
-            raise InputError(described(error.errors(), f"{kind.__name__}s[{place}]")) from None
+            raise InputError(
+                validation_message(error.errors(), f"{kind.__name__}s[{place}]")
+            ) from None
     return found
 
 
-def described(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
+def validation_message(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
     """Pydantic's first errors, each with its place. The input is left out: it may be anything."""
 
     def place(steps: Iterable[int | str]) -> str:

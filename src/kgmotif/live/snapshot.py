@@ -15,7 +15,7 @@ from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import UnknownIdError
 from kgmotif.live.identity import plain_id, spelt_as_known
 from kgmotif.live.merging import events_of, fitted_index, has_news, history_of
-from kgmotif.live.store import Standing, Store
+from kgmotif.live.store.store import Store, UserStatus
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.model import Model
 
@@ -43,18 +43,18 @@ class Snapshot:
         given = id_text(user)
         spelt = self.model.data.user_spelling(given)
         is_same = plain_id(spelt) == plain_id(given)
-        return spelt if is_same or not self.store.standing(given).newest else given
+        return spelt if is_same or not self.store.user_status(given).newest else given
 
     def person(self, user: Id) -> UserBatch:
         """What the model's verbs take in place of a user."""
         return self._with_small_groups(self._person(self.user_id(user)))
 
     def _person(self, user: str) -> UserBatch:
-        standing = self._standing(user)
-        if has_news(self.model.data, self.store, user, standing):
-            merged = self._merged(user, standing)
+        status = self._known_status(user)
+        if has_news(self.model.data, self.store, user, status):
+            merged = self._merged(user, status)
             # Events that wait for their items leave someone as the fit knows them.
-            if len(merged.events) or not self._is_fitted(user, standing):
+            if len(merged.events) or not self._is_fitted(user, status):
                 return merged
         return self._fitted(self.model.data.users.find_each([user]))._replace(
             names=pl.Series([user])
@@ -87,7 +87,7 @@ class Snapshot:
     def history(self, user: Id) -> list[dict[str, Any]]:
         """Events, oldest first. Of an item that repeats, the model holds only the last event."""
         user = self.user_id(user)
-        return history_of(self.model.data, self.store, user, self._standing(user))
+        return history_of(self.model.data, self.store, user, self._known_status(user))
 
     def find_users(self, text: str, limit: int) -> list[str]:
         """The ids that hold this text, in any letter case. The shortest come first."""
@@ -113,7 +113,7 @@ class Snapshot:
 
     def knows(self, user: str) -> bool:
         """False for a deleted user, whom the model may still hold."""
-        return self._is_present(user, self.store.standing(user))
+        return self._is_present(user, self.store.user_status(user))
 
     def _fitted(self, indices: Int32) -> UserBatch:
         fitted = self.model.scorer.known_users(indices)
@@ -132,7 +132,7 @@ class Snapshot:
 
         def is_small(fact: int) -> bool:
             members = (data.users[member] for member in self._groups.row(fact))
-            left = (each for each in members if not self.store.standing(each).was_deleted)
+            left = (each for each in members if not self.store.user_status(each).was_deleted)
             return len(list(islice(left, LEAST_GROUP))) < LEAST_GROUP
 
         users = people.indices[people.events.histories.lengths == 0]
@@ -144,20 +144,20 @@ class Snapshot:
         assert self.model.data.user_facts is not None
         return self.model.data.user_facts.groups(self.model.data.interactions)
 
-    def _is_present(self, user: str, standing: Standing) -> bool:
-        return standing.newest > 0 or self._is_fitted(user, standing)
+    def _is_present(self, user: str, status: UserStatus) -> bool:
+        return status.newest > 0 or self._is_fitted(user, status)
 
-    def _is_fitted(self, user: str, standing: Standing) -> bool:
-        return fitted_index(self.model.data, user, standing) >= 0
+    def _is_fitted(self, user: str, status: UserStatus) -> bool:
+        return fitted_index(self.model.data, user, status) >= 0
 
-    def _standing(self, user: str) -> Standing:
-        standing = self.store.standing(user)
-        if not self._is_present(user, standing):
+    def _known_status(self, user: str) -> UserStatus:
+        status = self.store.user_status(user)
+        if not self._is_present(user, status):
             # No near matches: they could name a deleted user.
             raise UnknownIdError(
                 f"Unknown user {user!r}. Post an event for them, or give a history instead."
             )
-        return standing
+        return status
 
     @cached_property
     def _folded_users(self) -> pl.Series:
@@ -176,8 +176,8 @@ class Snapshot:
         )
 
 
-def _merged_person(model: Model, store: Store, user: str, standing: Standing) -> UserBatch:
-    events = events_of(model.data, model.scorer.events, store, user, standing)
+def _merged_person(model: Model, store: Store, user: str, status: UserStatus) -> UserBatch:
+    events = events_of(model.data, model.scorer.events, store, user, status)
     return UserBatch.of_visitors(events)._replace(names=pl.Series([user]))
 
 

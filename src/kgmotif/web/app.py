@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from kgmotif.errors import KgmotifError
 from kgmotif.live.live import Live
-from kgmotif.live.records import described
+from kgmotif.live.records import validation_message
 from kgmotif.live.store import StoreError
 from kgmotif.web import explorer, metrics, openapi_ui, reads, responses, writes
 from kgmotif.web.routing import Json, status_of
@@ -107,7 +107,7 @@ async def _refused(request: Request, error: KgmotifError) -> Json:
 async def _malformed(_: Request, error: RequestValidationError) -> Json:
     if isinstance(error.body, bytes):
         return Json({"detail": "Send JSON, with 'Content-Type: application/json'."}, 415)
-    return Json({"detail": described(error.errors())}, 422)
+    return Json({"detail": validation_message(error.errors())}, 422)
 
 
 async def _not_allowed(request: Request, error: HTTPException) -> Json:

@@ -46,7 +46,9 @@ def explain(user: Text, asked: Annotated[requests.ExplanationQuery, Query()], no
 @router.get(
     "/users/{user:id}/profile", response_model=list[responses.ProfilePattern], tags=["users"]
 )
-def profile(user: Text, asked: Annotated[requests.Steers[Text], Query()], now: Current) -> Json:
+def profile(
+    user: Text, asked: Annotated[requests.SteeringParams[Text], Query()], now: Current
+) -> Json:
     """The patterns in the user's items, strongest first."""
     return Json(now.model.profile(now.person(user), **asked.steering()).to_dicts())
 
@@ -88,7 +90,7 @@ def explain_for_history(asked: requests.ExplanationBody, now: Current) -> Json:
 
 
 @router.post("/profile", response_model=list[responses.ProfilePattern], tags=["histories"])
-def profile_for_history(asked: requests.Posted, now: Current) -> Json:
+def profile_for_history(asked: requests.UserOrHistoryBody, now: Current) -> Json:
     """The patterns in a history or a user's items, strongest first."""
     return Json(now.model.profile(**asked.whom(now), **asked.steering()).to_dicts())
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar, cast
 import polars as pl
 from pydantic import ConfigDict, Field, model_validator
 
-from kgmotif.live.records import Checked, Choice, IdText, Text
+from kgmotif.live.records import Choice, IdText, StrictRecord, Text
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.recommend.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
 
@@ -23,7 +23,7 @@ Term = Annotated[str, Field(min_length=1)]
 Named = TypeVar("Named")
 
 
-class _Part(Checked):
+class _Part(StrictRecord):
     """Of a pattern that an answer gave, which may come back whole."""
 
     model_config = ConfigDict(extra="ignore", strict=True)
@@ -50,7 +50,7 @@ def _few(description: str) -> Any:
     return Field([], max_length=MAX_NAMES, description=description)
 
 
-class Filters(Checked, Generic[Named]):
+class FilterParams(StrictRecord, Generic[Named]):
     require: list[Named] = _few("Facts that an item must have, such as genre=Crime.")
     exclude: list[Named] = _few("Facts that an item must not have.")
 
@@ -59,14 +59,14 @@ class Filters(Checked, Generic[Named]):
         return cast(SteeringOptions, given)
 
 
-class Steers(Filters[Named], Generic[Named]):
+class SteeringParams(FilterParams[Named], Generic[Named]):
     mute: list[Named] = _few("Patterns of the profile that are to add nothing.")
     boost: list[Named] = _few("Patterns whose weights to multiply by boost_factor.")
     boost_factor: float = Field(DEFAULT_BOOST, ge=0, le=MAX_BOOST)
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 
 
-class Posted(Steers[Text | GivenPattern]):
+class UserOrHistoryBody(SteeringParams[Text | GivenPattern]):
     """A body names a user or holds a history, and may steer by whole patterns."""
 
     model_config = ConfigDict(
@@ -101,12 +101,12 @@ class Posted(Steers[Text | GivenPattern]):
         return {"user": None, "history": pl.DataFrame(rows, _HISTORY)}
 
 
-class ListQuery(Steers[Text]):
+class ListQuery(SteeringParams[Text]):
     k: K = 10
     reasons: bool = True
 
 
-class ListBody(Posted):
+class ListBody(UserOrHistoryBody):
     k: K = 10
     reasons: bool = True
     candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES, fail_fast=True)] | None = (
@@ -114,28 +114,28 @@ class ListBody(Posted):
     )
 
 
-class ExplanationQuery(Steers[Text]):
+class ExplanationQuery(SteeringParams[Text]):
     item: Text
     k: K = 10
 
 
-class ExplanationBody(Posted):
+class ExplanationBody(UserOrHistoryBody):
     item: IdText
     k: K = 10
 
 
-class ScoresQuery(Steers[Text]):
+class ScoresQuery(SteeringParams[Text]):
     item: list[Text] = Field(min_length=1, max_length=MAX_NAMES)
 
 
-class ScoresBody(Posted):
+class ScoresBody(UserOrHistoryBody):
     items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
 
 
-class SimilarQuery(Filters[Text]):
+class SimilarQuery(FilterParams[Text]):
     k: K = 10
 
 
-class SearchQuery(Checked):
+class SearchQuery(StrictRecord):
     q: str = Field("", max_length=200, description="Text to look for, in any letter case.")
     k: K = 10

@@ -17,8 +17,8 @@ from kgmotif.live.records import Event
 from kgmotif.recommend.registry import MODELS
 from kgmotif.web.app import create_app
 from kgmotif.web.explorer import audience
-from kgmotif.web.explorer.address import Browsing, Search, View, key_of
-from kgmotif.web.explorer.bars import Scale
+from kgmotif.web.explorer.address import AudienceView, SearchView, View, key_of
+from kgmotif.web.explorer.bars import BarScale
 from kgmotif.web.explorer.person import person_page
 from tests.web.explorer.awkward import MARKUP
 
@@ -126,7 +126,7 @@ def test_a_drawn_path_is_in_the_source_table(taste, live):
 @given(st.lists(st.lists(st.integers(-50, 50), max_size=6), max_size=4))
 def test_bars_fit_and_are_as_long_as_their_reasons(scores):
     lists = [[Reason("history", "", value) for value in values] for values in scores]
-    scale = Scale.of(lists)
+    scale = BarScale.of(lists)
     for values, reasons in zip(scores, lists, strict=True):
         segments = sorted(scale.segments(reasons), key=lambda segment: segment.left)
         edge = scale.zero + scale.unit * sum(value for value in values if value < 0)
@@ -176,7 +176,7 @@ def test_text_in_an_address_stays_text(client, page):
         parser.feed(client.get(f"/{page}", params={name: value}).text)
         return found
 
-    for name in Search.model_fields | Browsing.model_fields:
+    for name in SearchView.model_fields | AudienceView.model_fields:
         assert elements(name, f"\" a='' {MARKUP}") == elements(name, "qqqq"), name
 
 

@@ -98,14 +98,14 @@ def _toggled(values: list[str], value: str) -> list[str]:
     return [each for each in values if each != value] if value in values else [*values, value]
 
 
-class Search(View):
+class SearchView(View):
     """Words to look for, and the view that a match will go into."""
 
     purpose: Purpose = "user"
     q: str = Field(default="", max_length=_LONGEST_SEARCH)
 
 
-class Browsing(BaseModel):
+class AudienceView(BaseModel):
     """A page of the audience's patterns."""
 
     q: str = Field(default="", max_length=_LONGEST_SEARCH)

@@ -14,7 +14,7 @@ from kgmotif.features.mine import mine_profiles
 from kgmotif.features.profiles import Profiles
 from kgmotif.mining.pattern import Pattern
 from kgmotif.recommend.model import Model
-from kgmotif.web.explorer.address import Browsing
+from kgmotif.web.explorer.address import AudienceView
 
 # These bound the cost, whatever the size of the model.
 _MOST_USERS, _MOST_EVENTS, _MOST_PATTERNS = 1_000, 200_000, 2_000
@@ -23,7 +23,7 @@ _LEAST_USERS = 2
 _EXAMPLES = 3
 
 
-class Shared(NamedTuple):
+class SharedPattern(NamedTuple):
     """A pattern that several users favour.
 
     Attributes:
@@ -42,7 +42,7 @@ class Shared(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Audience:
+class AudiencePatterns:
     """The patterns that some users share.
 
     Attributes:
@@ -50,12 +50,12 @@ class Audience:
     """
 
     users: list[str]
-    patterns: list[Shared]
+    patterns: list[SharedPattern]
     is_sample: bool
     is_cut: bool
     has_weights: bool
 
-    def without(self, gone: Collection[str]) -> "Audience":
+    def without(self, gone: Collection[str]) -> "AudiencePatterns":
         if not gone:
             return self
         patterns = [
@@ -68,8 +68,8 @@ class Audience:
             patterns=[each for each in patterns if len(each.strengths) >= _LEAST_USERS],
         )
 
-    def found(self, browsing: Browsing) -> list[Shared]:
-        def place(each: Shared) -> tuple[float, int]:
+    def found(self, browsing: AudienceView) -> list[SharedPattern]:
+        def place(each: SharedPattern) -> tuple[float, int]:
             orders = {
                 "users": 0,
                 "influence": -sum(each.strengths.values()),
@@ -86,11 +86,11 @@ class Audience:
         return sorted(found, key=place)
 
 
-_audiences: WeakKeyDictionary[Model, Audience] = WeakKeyDictionary()
+_audiences: WeakKeyDictionary[Model, AudiencePatterns] = WeakKeyDictionary()
 _lock = Lock()
 
 
-def audience_of(model: Model) -> Audience:
+def audience_of(model: Model) -> AudiencePatterns:
     """Worked out at the first call, and kept for as long as the model is."""
     with _lock:
         if model not in _audiences:
@@ -98,7 +98,7 @@ def audience_of(model: Model) -> Audience:
         return _audiences[model]
 
 
-def _survey(model: Model) -> Audience:
+def _survey(model: Model) -> AudiencePatterns:
     users = list(model.data.users.each(_sample(model)))
     if model.scorer.has_profiles:
         profiles = model.profiles(users)
@@ -115,13 +115,13 @@ def _survey(model: Model) -> Audience:
         ].tolist()
         shape, share = profiles.facts.pattern(facts).shape, len(items) / len(data.items)
         patterns.append(
-            Shared(
+            SharedPattern(
                 Pattern(shape, len(items), share, data.graph),
                 dict(sorted(strengths.items(), key=lambda each: -each[1])),
                 {data.items[item]: data.item_labels[item] for item in best},
             )
         )
-    return Audience(
+    return AudiencePatterns(
         users,
         patterns,
         is_sample=len(users) < len(data.users),

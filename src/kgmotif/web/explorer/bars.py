@@ -22,14 +22,14 @@ def tone_of(reason: Reason) -> str:
 
 
 @dataclass(frozen=True)
-class Scale:
+class BarScale:
     """`zero` is where bars start, and `unit` is the length of a score of 1, both in percent."""
 
     zero: float
     unit: float
 
     @classmethod
-    def of(cls, scores: Sequence[Sequence[Reason]]) -> "Scale":
+    def of(cls, scores: Sequence[Sequence[Reason]]) -> "BarScale":
         below, above = (
             max((sum(max(sign * r.contribution, 0) for r in own) for own in scores), default=0)
             for sign in (-1, 1)

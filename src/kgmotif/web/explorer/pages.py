@@ -11,7 +11,7 @@ from kgmotif.errors import UnknownIdError
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.render import drawing
 from kgmotif.render.sentences import plural_of
-from kgmotif.web.explorer.address import Browsing, Search, View
+from kgmotif.web.explorer.address import AudienceView, SearchView, View
 from kgmotif.web.explorer.audience import audience_of
 from kgmotif.web.explorer.person import person_page
 from kgmotif.web.explorer.rendering import PageRoute, render
@@ -25,7 +25,7 @@ _FILES = {path.name: path for path in (Path(__file__).parent / "static").iterdir
 router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
-class Match(NamedTuple):
+class SearchMatch(NamedTuple):
     id: str
     label: str
     note: str = ""
@@ -51,13 +51,13 @@ def explore(view: Annotated[View, Query()], now: Current) -> Response:
 
 
 @router.get("/find")
-def find(search: Annotated[Search, Query()], now: Current) -> Response:
+def find(search: Annotated[SearchView, Query()], now: Current) -> Response:
     matches = (_users if search.purpose == "user" else _items)(now, search.q.strip(), _MATCHES)
     return _page("find.html", now, search, matches=matches)
 
 
 @router.get("/audience")
-def browse(browsing: Annotated[Browsing, Query()], now: Current) -> Response:
+def browse(browsing: Annotated[AudienceView, Query()], now: Current) -> Response:
     audience = audience_of(now.model)
     audience = audience.without(set(now.store.deleted_among(audience.users)))
     found = audience.found(browsing)
@@ -95,11 +95,13 @@ def _page(template: str, now: Snapshot, view: View, **values: Any) -> Response:
     return render(template, model=now.model, noun=noun, view=view, **values)
 
 
-def _users(now: Snapshot, text: str, limit: int) -> list[Match]:
-    return [Match(user, user) for user in now.find_users(text, limit)]
+def _users(now: Snapshot, text: str, limit: int) -> list[SearchMatch]:
+    return [SearchMatch(user, user) for user in now.find_users(text, limit)]
 
 
-def _items(now: Snapshot, text: str, limit: int) -> list[Match]:
+def _items(now: Snapshot, text: str, limit: int) -> list[SearchMatch]:
     """The id tells apart items with one title."""
     found = now.find_items(text, limit)
-    return [Match(e["item"], e["label"], e["item"] * (e["item"] != e["label"])) for e in found]
+    return [
+        SearchMatch(e["item"], e["label"], e["item"] * (e["item"] != e["label"])) for e in found
+    ]

@@ -15,13 +15,13 @@ from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.render.drawing import Trail
 from kgmotif.web.explorer.address import View, key_of
-from kgmotif.web.explorer.bars import Scale
+from kgmotif.web.explorer.bars import BarScale
 from kgmotif.web.explorer.paths import trail_of
 
 _MOST_PAST, _MOST_PATTERNS, _EXAMPLES = 200, 60, 3
 
 
-class Past(NamedTuple):
+class PastItem(NamedTuple):
     item: str
     label: str
     rating: float | None
@@ -39,7 +39,7 @@ class PersonPage:
         problem: Why the filters cannot be used.
     """
 
-    past: list[Past]
+    past: list[PastItem]
     n_past: int
     cards: list[tuple[UserPattern, list[str]]]
     n_patterns: int
@@ -49,7 +49,7 @@ class PersonPage:
     dropped: dict[str, str]
     chosen: Explanation | None
     trail: Trail | None
-    scale: Scale
+    scale: BarScale
     problem: str
 
     @property
@@ -105,7 +105,7 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
         dropped={item: label for item, label in plain.items() if item not in shown},
         chosen=chosen,
         trail=trail_of(chosen, model) if chosen else None,
-        scale=Scale.of([each.reasons for each in explained.values()]),
+        scale=BarScale.of([each.reasons for each in explained.values()]),
         problem=problem,
     )
 
@@ -139,10 +139,10 @@ def _moves(before: list[str], after: list[str]) -> dict[str, int | None]:
     return {item: move for item, move in moves.items() if move != 0}
 
 
-def _past(model: Model, person: UserBatch) -> list[Past]:
+def _past(model: Model, person: UserBatch) -> list[PastItem]:
     history, latest = person.events, slice(None, -_MOST_PAST - 1, -1)
     return [
-        Past(model.data.items[item], model.data.item_labels[item], None if np.isnan(r) else r)
+        PastItem(model.data.items[item], model.data.item_labels[item], None if np.isnan(r) else r)
         for item, r in zip(
             history.histories.values[latest].tolist(), history.ratings[latest], strict=True
         )

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from kgmotif.errors import KgmotifError
-from kgmotif.live.records import described
+from kgmotif.live.records import validation_message
 from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of, printable
 from kgmotif.web.explorer.address import anchor_of, key_of
@@ -69,7 +69,7 @@ class PageRoute(APIRoute):
             except KgmotifError as error:
                 status, message = status_of(error), str(error)
             except RequestValidationError as error:
-                status, message = 422, described(error.errors())
+                status, message = 422, validation_message(error.errors())
             heading = "Not found" if status == 404 else "This cannot be shown"
             return render("error.html", status, heading=heading, message=message)
 

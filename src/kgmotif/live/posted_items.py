@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class Additions:
+class PostedItems:
     """A value is read once, and against the dataset as it was fitted. So the result is the same
     whether items came one by one or are read after a restart.
 
@@ -51,7 +51,7 @@ class Additions:
         new_nodes = (term for term in terms if nodes.find_each([term])[0] < 0)
         return {"new_properties": sorted(properties), "new_nodes": sorted(new_nodes)}
 
-    def updated(self, store: Store) -> "Additions":
+    def updated(self, store: Store) -> "PostedItems":
         """With the items that the store has gained or changed since `version`."""
         changed, version = store.items_after(self.version)
         items = pl.DataFrame([(each.item, each.label) for each in changed], ITEMS, orient="row")

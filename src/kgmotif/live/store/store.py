@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike, claim_input
-from kgmotif.live.database import Database, require_not_lost
-from kgmotif.live.database import StoreError as StoreError
 from kgmotif.live.identity import plain_id
-from kgmotif.live.integrity import IntegrityCheck
+from kgmotif.live.store.database import StoreError as StoreError
+from kgmotif.live.store.database import WalDatabase, require_not_lost
+from kgmotif.live.store.integrity import IntegrityCheck
 
 if TYPE_CHECKING:
     from kgmotif.live.records import Event, Item
@@ -83,7 +83,7 @@ StoredEvent = tuple[int, str, str, float | None, float, str | None]
 microseconds, so that a store that was restored from a backup does not give one out again."""
 
 
-class Standing(NamedTuple):
+class UserStatus(NamedTuple):
     """The number of a user's newest event, or 0, and whether the user was ever deleted."""
 
     newest: int
@@ -113,7 +113,7 @@ class Store:
             raise InputError(
                 f"There is no store {path}. `kgmotif serve` makes one beside its model."
             )
-        self.database = Database(self.path, is_writer=is_writer)
+        self.database = WalDatabase(self.path, is_writer=is_writer)
         self._integrity = IntegrityCheck(self.database)
         self._rows = self.database.rows
         self._clock = 0
@@ -232,13 +232,13 @@ class Store:
         tables = ("events", "items", "deleted")
         return not any(self._rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
-    def standing(self, user: str) -> Standing:
+    def user_status(self, user: str) -> UserStatus:
         [(newest, was_deleted)] = self._rows(
             "SELECT (SELECT max(number) FROM events WHERE user_hash IN (?1, ?2)),"
             " EXISTS (SELECT 1 FROM deleted WHERE user_hash = ?1)",
             *self._hashes_in_events(user),
         )
-        return Standing(newest or 0, bool(was_deleted) or self._was_deleted_by_version_1(user))
+        return UserStatus(newest or 0, bool(was_deleted) or self._was_deleted_by_version_1(user))
 
     def deleted(self) -> set[bytes]:
         """The hashes of the deleted users."""

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from math import inf
 
-from kgmotif.live.database import Database
+from kgmotif.live.store.database import WalDatabase
 
 # A caller can wait for the scan of a file up to this size, which takes some 50 ms.
 _SMALL_BYTES = 4 << 20
@@ -21,7 +21,7 @@ _SECONDS_TO_AWAIT_A_SCAN = 1
 class IntegrityCheck:
     """Has SQLite scan all pages after the files have changed. Damage condemns the database."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: WalDatabase) -> None:
         self._database = database
         self._scanning = threading.Lock()
         self._scanned: list[tuple[int, int]] = []

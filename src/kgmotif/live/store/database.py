@@ -37,7 +37,7 @@ class StoreError(KgmotifError):
     """The store cannot be read or written."""
 
 
-class Database:
+class WalDatabase:
     """Connections to one file. It writes only while its files are the ones that it opened.
 
     Attributes:
