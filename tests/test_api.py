@@ -13,7 +13,7 @@ from kgmotif.evaluation.splits import Split
 from kgmotif.explain.results import Explanation, Reason
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
-from kgmotif.mining.patterns import Patterns
+from kgmotif.patterns.patterns import Patterns
 from kgmotif.recommend.registry import MODELS
 
 RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]

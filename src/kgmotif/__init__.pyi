@@ -21,10 +21,10 @@ from .io.tables.layout import TableSource as TableSource
 from .live.live import Live as Live
 from .live.loading import load as load
 from .live.merging import with_store as with_store
-from .mining.mine import mine as mine
-from .mining.pattern import Pattern as Pattern
 from .mining.query import Query as Query
 from .models.scorer import Scorer as Scorer
+from .patterns.mine import mine as mine
+from .patterns.pattern import Pattern as Pattern
 from .recommend.builtin import Ease as Ease
 from .recommend.builtin import ItemKNN as ItemKNN
 from .recommend.builtin import Popularity as Popularity

@@ -53,7 +53,7 @@ def test_json_lines_are_the_librarys_patterns(kgmotif, expected):
 @pytest.mark.parametrize("order", ["count", "lift", "size"])
 def test_every_format_lists_the_same_units_in_the_same_order(kgmotif, expected, order, monkeypatch):
     monkeypatch.setattr("kgmotif.cli.mine_views._PATTERNS_A_PART", 1)
-    monkeypatch.setattr("kgmotif.mining.patterns._PATTERNS_A_FRAME", 1)
+    monkeypatch.setattr("kgmotif.patterns.patterns._PATTERNS_A_FRAME", 1)
     line = f"{MINE} --min-count 2 --units --sort {order}"
     wanted = [(pattern.count, pattern.units) for pattern in expected.sorted_by(order)]
     assert [(r["count"], r["units"]) for r in records(kgmotif(f"{line} --format jsonl"))] == wanted

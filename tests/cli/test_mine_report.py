@@ -8,7 +8,6 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
-from kgmotif.render.drawing import report_of
 
 HOSTILE = "</pre></title><script>alert(1)</script><img src=x>{style}"
 
@@ -46,7 +45,7 @@ def patterns():
 
 
 def test_a_card_tells_all_about_its_pattern(patterns):
-    page = Page(report_of(patterns, details={"Method": "chunking"})).root
+    page = Page(patterns.html(details={"Method": "chunking"})).root
     assert text_of(page.find(".//h1")) == "2 patterns in 9 units"
     header = text_of(page.find(".//header"))
     assert all(said in header for said in [*patterns.paths, f"Start{HOSTILE}", "Methodchunking"])
@@ -62,7 +61,7 @@ def test_a_card_tells_all_about_its_pattern(patterns):
 
 
 def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
-    page = Page(report_of(patterns, details={HOSTILE: HOSTILE})).root
+    page = Page(patterns.html(details={HOSTILE: HOSTILE})).root
     assert not any({"src", "href"} & set(element.attrib) for element in page.iter())
     assert "url(" not in page.find(".//style").text
     (script,) = page.iter("script")
@@ -72,8 +71,8 @@ def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
 
 
 def test_a_page_that_is_cut_short_says_so(patterns):
-    page = Page(report_of(patterns, limit=1)).root
+    page = Page(patterns.html(limit=1)).root
     assert len(page.findall(".//article")) == 1
     assert "only the first 1 of 2 patterns" in text_of(page.find(".//header"))
     with pytest.raises(InputError, match="limit must be 1 or more"):
-        report_of(patterns, limit=0)
+        patterns.html(limit=0)

@@ -9,9 +9,9 @@ import pytest
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, LimitError, UnknownIdError
 from kgmotif.features.mine import mine_profiles
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import METHODS
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import facts_of, graph_of, plain_itemsets, rows_of
 
 FACTS = """

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.mining import chunking, matching, units
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import (
     as_networkx,
     contains,

@@ -10,8 +10,8 @@ import pytest
 
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.io.gspan import read_gspan
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import graph_of
 
 MOLECULES = """# Vertices may have any numbers, in any order.
@@ -168,5 +168,5 @@ def test_the_matrix_has_a_row_for_every_unit(patterns):
 
 
 def test_a_pattern_can_be_imported_without_numba():
-    check = "import sys, kgmotif.mining.pattern; assert 'numba' not in sys.modules"
+    check = "import sys, kgmotif.patterns.pattern; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

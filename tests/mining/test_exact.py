@@ -14,9 +14,9 @@ from kgmotif.io.gspan import read_gspan
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact import run
 from kgmotif.mining.graphs import Edges, Graphs
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import MiningSettings
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import (
     as_networkx,
     contains,

@@ -9,8 +9,8 @@ import pytest
 
 from kgmotif import progress
 from kgmotif.errors import LimitError
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import graph_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")

@@ -1,8 +1,8 @@
 import pytest
 
 from kgmotif.errors import InputError, LimitError, UnknownIdError
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import facts_of, graph_of
 
 FILMS = graph_of("""

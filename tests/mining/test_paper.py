@@ -2,8 +2,8 @@
 
 import pytest
 
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import facts_of, graph_of
 
 TABLE_1 = [

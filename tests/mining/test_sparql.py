@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.mine import mine_profiles
-from kgmotif.mining.mine import mine
 from kgmotif.mining.query import Query
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.patterns.mine import mine
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.rdf.spelling import iri_of
 from tests.mining.oracle import graph_of, random_queries, random_rows

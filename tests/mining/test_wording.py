@@ -114,5 +114,5 @@ def test_plurals():
 
 
 def test_showing_a_pattern_does_not_load_the_compiler():
-    code = "import sys, kgmotif.mining.pattern; sys.exit('numba' in sys.modules)"
+    code = "import sys, kgmotif.patterns.pattern; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -116,7 +116,7 @@ def mine(
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.cli.output import Output
     from kgmotif.io.rdf.urls import without_secrets
-    from kgmotif.mining.mine import mine as mine_graph
+    from kgmotif.patterns.mine import mine as mine_graph
 
     output = Output(format_, output_file, DOCUMENTS)
     _check_output(output.format, tree, units, show)

@@ -11,9 +11,8 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
-from kgmotif.mining.patterns import Patterns
-from kgmotif.render.drawing import report_of
-from kgmotif.render.drawing.patterns import MOST_DRAWN, lift_text, unit_names
+from kgmotif.patterns.patterns import MOST_DRAWN, Patterns
+from kgmotif.render.drawing.report import lift_text
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
 DOCUMENTS = (*_DRAWN, Format.TURTLE)
@@ -40,7 +39,7 @@ class PatternViews:
     def write(self, output: Output) -> None:
         patterns, limit = self.patterns, self.show or self._usual_limit(output)
         documents: dict[Format, Callable[[], str | Iterator[str]]] = {
-            Format.HTML: lambda: report_of(patterns, limit=limit, details=self.details),
+            Format.HTML: lambda: patterns.html(limit, details=self.details),
             Format.SVG: lambda: patterns.svg(limit),
             Format.DOT: lambda: patterns.dot(limit),
             Format.TURTLE: lambda: (f"{one.to_owl()}\n" for one in patterns),
@@ -107,7 +106,7 @@ class PatternViews:
             yield figures.ljust(indent) + pattern.text
             below = pattern.tree().split("\n") if self.with_trees else []
             if self.with_units:
-                below.append(f"In: {'; '.join(unit_names(pattern))}")
+                below.append(f"In: {'; '.join(pattern.unit_labels())}")
             yield from (" " * indent + line for line in below)
             yield from [""] * bool(below)
         if len(self.patterns) > limit:

@@ -5,8 +5,8 @@ from html import escape
 from typing import Any, Literal
 
 from kgmotif.features.profile import UserPattern
-from kgmotif.mining.pattern import Pattern
 from kgmotif.models.contributions import ReasonKind, Statement
+from kgmotif.patterns.pattern import Pattern
 from kgmotif.text import printable
 
 NoteKind = Literal["filter", "gap", "lacks"]

@@ -14,8 +14,8 @@ from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
 from kgmotif.features.profile import UserPattern
 from kgmotif.features.training_stats import TrainingStats
-from kgmotif.mining.pattern import Pattern
 from kgmotif.models.scorer import AnyScorer
+from kgmotif.patterns.pattern import Pattern
 
 _RECENT_EVENTS = 10
 _EXAMPLES = 2

@@ -16,8 +16,8 @@ from kgmotif.features.index import FactIndex, find_matches
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.itemsets.methods import database_of
-from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.patterns.pattern import Pattern
 
 _MOST_KEPT = 1 << 14
 

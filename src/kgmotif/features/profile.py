@@ -13,7 +13,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
 from kgmotif.features.matrix import PatternParts
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 from kgmotif.text import count_of, printable
 
 

@@ -16,7 +16,7 @@ from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.io.tables.headers import name_of, singular
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
 
 AND, BACKWARDS = " & ", "^"

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, NamedTuple, TypedDict
 
 from kgmotif.errors import InputError, unknown_name
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 
 Named = str | Pattern | Mapping[str, Any]
 """Facts by name, such as "genre=Crime & decade=1990s", or a pattern, or its `to_dict()`."""

@@ -2,8 +2,6 @@
 
 from kgmotif.render.drawing.diagram import Diagram, Sheet
 from kgmotif.render.drawing.parts import Arrow, Box
-from kgmotif.render.drawing.patterns import diagram_of, sheet_of
-from kgmotif.render.drawing.report import report_of
 from kgmotif.render.drawing.trail import Stop, Trail, Way
 
 __all__ = [
@@ -14,7 +12,4 @@ __all__ = [
     "Stop",
     "Trail",
     "Way",
-    "diagram_of",
-    "report_of",
-    "sheet_of",
 ]

@@ -1,22 +1,16 @@
 """One self-contained page of drawn patterns. Without its script it lacks only filter and sort."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
-from kgmotif.errors import require_at_least
-from kgmotif.render.drawing.patterns import MOST_DRAWN, lift_text, unit_names
+from kgmotif.mining.query import Query
 from kgmotif.text import printable
 
-if TYPE_CHECKING:
-    from kgmotif.mining.pattern import Pattern
-    from kgmotif.mining.patterns import Patterns
-
-_UNITS_NAMED, _PATHS_IN_VIEW = 5, 10
+_PATHS_IN_VIEW = 10
 
 _PAGE = """\
 <!doctype html>
@@ -68,75 +62,113 @@ _CARD = """\
 """
 
 
+@dataclass(frozen=True)
+class Card:
+    """What the page says of one pattern.
+
+    Attributes:
+        unit_labels: The first few of the units that contain it.
+        sparql: Its query, or nothing if it has none.
+    """
+
+    text: str
+    count: int
+    support: float
+    lift: float
+    n_edges: int
+    svg: str
+    unit_labels: Sequence[str]
+    sparql: str
+
+
 def report_of(
-    patterns: "Patterns", *, limit: int = MOST_DRAWN, details: Mapping[str, object] | None = None
+    cards: Sequence[Card],
+    *,
+    headline: str,
+    notice: str | None,
+    query: Query | None,
+    paths: Sequence[str],
+    details: Mapping[str, object],
 ) -> str:
-    """The HTML of a page with a card for each of the first `limit` patterns.
+    """The HTML of a page with these cards.
 
     Args:
+        notice: A sentence to stand out above the cards, such as why there are none.
+        query: The query that was mined, or None for a collection.
+        paths: The schema paths that the units follow.
         details: More to say beside the query, such as the files and the method.
     """
-    require_at_least(1, limit=limit)
-    script, theme, style = (
-        files("kgmotif.render.drawing").joinpath(name).read_text("utf-8")
-        for name in ("report.js", "theme.css", "report.css")
-    )
-    notice = patterns.why_empty
-    if len(patterns) > limit:
-        notice = (
-            f"This page shows only the first {limit:,} of {len(patterns):,} patterns. "
-            "Filtering and sorting see only those."
-        )
-    said = {**(details or {}), **dict(_settings(patterns))}
-    query = "".join(_entry(name, _text(value)) for name, value in said.items())
-    if patterns.paths:
-        items = "".join(f"<li>{_text(path)}</li>" for path in patterns.paths)
-        paths = f'<ul class="paths">{items}</ul>'
-        if len(patterns.paths) > _PATHS_IN_VIEW:
-            paths = f"<details><summary>{len(patterns.paths):,} paths</summary>{paths}</details>"
-        query += _entry("Paths", paths)
+    settings = {**details, **dict(_settings(query))}
+    entries = [_entry(name, _text(value)) for name, value in settings.items()]
+    if paths:
+        entries.append(_entry("Paths", _list_of_paths(paths)))
+    script = _resource("report.js")
     return _PAGE.format(
-        headline=patterns.headline,
-        query=query,
+        headline=headline,
+        query="".join(entries),
         notice=f'<p class="notice">{_text(notice)}</p>' if notice else "",
-        cards="".join(map(_card, patterns[:limit])),
-        style=theme + style,
+        cards="".join(map(_article, cards)),
+        style=_resource("theme.css") + _resource("report.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def _settings(patterns: "Patterns") -> Iterator[tuple[str, object]]:
+def lift_text(lift: float) -> str:
+    """A lift in a few characters. That of a large pattern can have hundreds of digits.
+
+    >>> lift_text(1), lift_text(1234.5), lift_text(2e30)
+    ('1.00', '1,234', '2.0e+30')
+    """
+    if lift < 100:
+        return f"{lift:.2f}"
+    return f"{lift:,.0f}" if lift < 1e6 else f"{lift:.1e}"
+
+
+def _resource(name: str) -> str:
+    return files("kgmotif.render.drawing").joinpath(name).read_text("utf-8")
+
+
+def _settings(query: Query | None) -> Iterator[tuple[str, object]]:
     """The parts of the query that differ from the defaults."""
-    if patterns.unit_definition is None:
+    if query is None:
         yield "Units", "the graphs of a collection"
         return
-    query = patterns.unit_definition.resolved_query.query
     for field in fields(query):
         value = getattr(query, field.name)
         if value != field.default:
             yield field.name.replace("_", " ").capitalize(), value
 
 
-def _card(pattern: "Pattern") -> str:
-    svg, names = pattern.svg(), unit_names(pattern, _UNITS_NAMED)
+def _list_of_paths(paths: Sequence[str]) -> str:
+    items = "".join(f"<li>{_text(path)}</li>" for path in paths)
+    html = f'<ul class="paths">{items}</ul>'
+    if len(paths) > _PATHS_IN_VIEW:
+        return f"<details><summary>{len(paths):,} paths</summary>{html}</details>"
+    return html
+
+
+def _article(card: Card) -> str:
     figures = {
-        "Count": f"{pattern.count:,}",
-        "Support": f"{100 * pattern.support:.3g}%",
-        "Lift": lift_text(pattern.lift or 0),
-        "Edges": f"{len(pattern.edges):,}",
+        "Count": f"{card.count:,}",
+        "Support": f"{100 * card.support:.3g}%",
+        "Lift": lift_text(card.lift),
+        "Edges": f"{card.n_edges:,}",
     }
-    more = f" and {pattern.count - len(names):,} more" * (pattern.count > len(names))
-    query = "\n".join(map(_text, pattern.sparql.split("\n")))
+    units = " · ".join(f"<bdi>{_text(label)}</bdi>" for label in card.unit_labels)
+    n_unnamed = card.count - len(card.unit_labels)
+    if n_unnamed > 0:
+        units += f" and {n_unnamed:,} more"
+    query = "\n".join(map(_text, card.sparql.split("\n")))
     return _CARD.format(
-        count=pattern.count,
-        lift=pattern.lift,
-        size=len(pattern.edges),
-        text=_text(pattern.text),
-        svg=svg,
-        width=svg.partition(' width="')[2].partition('"')[0],
+        count=card.count,
+        lift=card.lift,
+        size=card.n_edges,
+        text=_text(card.text),
+        svg=card.svg,
+        width=card.svg.partition(' width="')[2].partition('"')[0],
         figures="".join(_entry(name, figure) for name, figure in figures.items()),
-        units=" · ".join(f"<bdi>{_text(name)}</bdi>" for name in names) + more,
+        units=units,
         sparql=f"<details><summary>SPARQL</summary><pre>{query}</pre></details>\n" if query else "",
     )
 

@@ -3,43 +3,48 @@
 Reference: the schema expansion in the introduction of the 2021 paper.
 """
 
+from collections.abc import Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
+from kgmotif.data.graph import Graph
 from kgmotif.data.schema import THING
 from kgmotif.data.terms import OWL, RDF, RDFS, Form
 from kgmotif.errors import InputError
+from kgmotif.mining.shape import Shape
+from kgmotif.mining.unit_definition import UnitDefinition
+from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.rdf.spelling import iri_of
 from kgmotif.render.sentences import sentence_of
 
-if TYPE_CHECKING:
-    from kgmotif.mining.pattern import Pattern
 
+def owl_class(
+    shape: Shape,
+    graph: Graph,
+    unit_definition: UnitDefinition | None,
+    units: Sequence[str],
+    iri: str | None,
+) -> str:
+    """Turtle that declares a subclass of the pattern's start class, with `units` as its members.
 
-def owl_class(pattern: "Pattern", iri: str | None) -> str:
-    """See `Pattern.to_owl`."""
+    Without an `iri`, the class gets one that depends only on the pattern and its query.
+    """
     import pyoxigraph as ox
-
-    graph = pattern.graph
 
     def named(term: str) -> ox.NamedNode:
         return ox.NamedNode(iri_of(term, graph.vocabulary.from_rdf)[1:-1])
 
-    digest = sha256(repr((pattern.shape, pattern.sparql)).encode()).hexdigest()[:16]
+    if iri is None:
+        iri = _default_iri(shape, graph, unit_definition)
     try:
-        new = ox.NamedNode(f"urn:kgmotif:pattern:{digest}" if iri is None else iri)
+        new = ox.NamedNode(iri)
     except ValueError as error:
         raise InputError(f"{iri!r} is not an absolute IRI: {error}.") from None
-    units = pattern.units
-    nodes = graph.nodes.find_each(units)
-    members = [
-        u for u, n in zip(units, nodes, strict=True) if n < 0 or graph.forms[n] != Form.BLANK
-    ]
+    members = _without_blank_nodes(units, graph)
     comment = f"Its members are the {len(units):,} units that contain a mined pattern."
     if len(members) < len(units):
         comment += f" The {len(units) - len(members):,} that are blank nodes are not listed."
-    sentence = sentence_of(pattern.shape, graph, pattern.unit_definition)
-    parent = _start_class(pattern)
+    sentence = sentence_of(shape, graph, unit_definition)
+    parent = _start_class(shape, graph, unit_definition)
     about: list[tuple[str, ox.NamedNode | ox.Literal]] = [
         (f"{RDF}type", ox.NamedNode(f"{OWL}Class")),
         (f"{RDFS}subClassOf", named(parent or f"{OWL}Thing")),
@@ -53,15 +58,28 @@ def owl_class(pattern: "Pattern", iri: str | None) -> str:
     return (turtle or b"").decode()
 
 
-def _start_class(pattern: "Pattern") -> str | None:
-    """None if the source has no such class, as when it is only named after a property."""
-    if not pattern.is_directed:
+def _default_iri(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str:
+    sparql = sparql_of(shape, graph, unit_definition) if graph.collection is None else ""
+    digest = sha256(repr((shape, sparql)).encode()).hexdigest()
+    return f"urn:kgmotif:pattern:{digest[:16]}"
+
+
+def _without_blank_nodes(units: Sequence[str], graph: Graph) -> list[str]:
+    nodes = graph.nodes.find_each(units)
+    pairs = zip(units, nodes, strict=True)
+    return [unit for unit, node in pairs if node < 0 or graph.forms[node] != Form.BLANK]
+
+
+def _start_class(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str | None:
+    """The units' class, or None if the source lacks it, as when it is named after a property."""
+    if graph.collection is not None:
         return None
-    schema = pattern.graph.schema
-    if pattern.unit_definition:
-        index = pattern.unit_definition.resolved_query.start
-    else:
-        index = int(schema.classes.find_each([pattern.nodes[0].term])[0])
-    if index < 0 or schema.named_after[index] >= 0 or schema.classes[index] == THING:
+    schema = graph.schema
+    index = (
+        unit_definition.resolved_query.start
+        if unit_definition
+        else schema.classes.find_each([shape.nodes[0].term])[0]
+    )
+    if index < 0 or schema.named_after[index] >= 0 or schema.classes[int(index)] == THING:
         return None
-    return schema.classes[index]
+    return schema.classes[int(index)]

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field
 
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 
 _MOST_PICKS = 100
 _LONGEST_SEARCH = 200

@@ -12,7 +12,7 @@ import numpy as np
 from kgmotif.arrays import Int64
 from kgmotif.features.mine import mine_profiles
 from kgmotif.features.profiles import Profiles
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.model import Model
 from kgmotif.web.explorer.address import AudienceView
 

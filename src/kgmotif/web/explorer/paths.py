@@ -1,9 +1,10 @@
 """An explanation as a drawing: from past items, through shared facts, to the item."""
 
 from kgmotif.explain.results import Explanation, Reason
-from kgmotif.mining.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.model import Model
-from kgmotif.render.drawing import Stop, Trail, Way, diagram_of
+from kgmotif.render.drawing import Stop, Trail, Way
+from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.web.explorer.bars import tone_of
 
 _MOST_STARTS, _MOST_FACTS, _STARTS_A_PATTERN = 6, 5, 3
@@ -52,7 +53,7 @@ def _vias(reason: Reason) -> list[Stop]:
 def _stops(pattern: Pattern) -> list[Stop]:
     """The facts of a pattern whose first node is the item."""
     stops = []
-    for edge in diagram_of(pattern).edges:
+    for edge in diagram_of(pattern.shape, pattern.graph).edges:
         term, label, _ = pattern.nodes[edge.other_end(0)]
         stops.append(Stop(label, edge.label if edge.source == 0 else f"← {edge.label}", term))
     return stops

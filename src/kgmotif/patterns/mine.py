@@ -10,7 +10,6 @@ from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.pattern_arrays import PatternArrays
-from kgmotif.mining.patterns import Patterns
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.settings import (
@@ -20,6 +19,7 @@ from kgmotif.mining.settings import (
     TooManyError,
     check_threshold,
 )
+from kgmotif.patterns.patterns import Patterns
 
 _STEP_DOWN = 0.75
 

@@ -1,6 +1,6 @@
 """The result of mining."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, overload
@@ -10,21 +10,24 @@ import polars as pl
 
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
-from kgmotif.errors import unknown_name
+from kgmotif.errors import require_at_least, unknown_name
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
-from kgmotif.mining.pattern import Pattern
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.render.drawing import report_of, sheet_of
-from kgmotif.render.drawing.patterns import MOST_DRAWN
+from kgmotif.patterns.pattern import Pattern
+from kgmotif.render.drawing import Sheet
+from kgmotif.render.drawing.report import Card, report_of
+from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.text import count_of, printable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 ORDERS = ("count", "lift", "size")
+MOST_DRAWN = 500
 _SHOWN = 10
+_UNITS_ON_A_CARD = 5
 _PATTERNS_A_FRAME = 10_000
 
 
@@ -143,17 +146,41 @@ class Patterns(Sequence[Pattern]):
         """
         return pl.concat(self.frames())
 
-    def html(self, limit: int = MOST_DRAWN) -> str:
+    def html(self, limit: int = MOST_DRAWN, *, details: Mapping[str, object] | None = None) -> str:
         """A page of its own, with a card for each of the first `limit` patterns."""
-        return report_of(self, limit=limit)
+        require_at_least(1, limit=limit)
+        notice = self.why_empty
+        if len(self) > limit:
+            notice = (
+                f"This page shows only the first {limit:,} of {len(self):,} patterns. "
+                "Filtering and sorting see only those."
+            )
+        return report_of(
+            [_card_of(pattern) for pattern in self[:limit]],
+            headline=self.headline,
+            notice=notice,
+            query=self.unit_definition.resolved_query.query if self.unit_definition else None,
+            paths=self.paths,
+            details=details or {},
+        )
 
     def svg(self, limit: int = MOST_DRAWN) -> str:
         """The first `limit` patterns in one drawing."""
-        return sheet_of(self, limit=limit).svg()
+        return self._sheet(limit).svg()
 
     def dot(self, limit: int = MOST_DRAWN) -> str:
         """The first `limit` patterns in Graphviz's language."""
-        return sheet_of(self, limit=limit).dot()
+        return self._sheet(limit).dot()
+
+    def _sheet(self, limit: int) -> Sheet:
+        """The first `limit` patterns in one picture, which says so if there are more."""
+        require_at_least(1, limit=limit)
+        diagrams = [
+            diagram_of(pattern.shape, pattern.graph, f"{pattern.count:,}: {pattern.text}")
+            for pattern in self[:limit]
+        ]
+        cut = f"These are the first {limit:,}." if len(self) > limit else ""
+        return Sheet(diagrams, f"{self.headline}. {self.why_empty or cut}".strip())
 
     def __repr__(self) -> str:
         if self.why_empty:
@@ -162,3 +189,16 @@ class Patterns(Sequence[Pattern]):
         lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
         more = [f"  ... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
         return "\n".join(map(printable, [self.headline, *lines, *more]))
+
+
+def _card_of(pattern: Pattern) -> Card:
+    return Card(
+        text=pattern.text,
+        count=pattern.count,
+        support=pattern.support,
+        lift=pattern.lift or 0.0,
+        n_edges=len(pattern.edges),
+        svg=pattern.svg(),
+        unit_labels=pattern.unit_labels(_UNITS_ON_A_CARD),
+        sparql=pattern.sparql,
+    )

@@ -10,7 +10,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.render.drawing import diagram_of
+from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.rdf.owl import owl_class
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.sentences import phrase_of, sentence_of
@@ -50,6 +50,16 @@ class Pattern:
             else []
         )
 
+    def unit_labels(self, limit: int | None = None) -> list[str]:
+        """The labels of the first `limit` units that contain it, or of all."""
+        if self.supporting_units is None:
+            return []
+        all_ids, indices = self.supporting_units
+        ids = all_ids.each(indices[:limit])
+        if self.graph.collection is not None:
+            return list(ids)
+        return self.graph.labels.gather(self.graph.nodes.find_each(ids)).to_list()
+
     @property
     def nodes(self) -> Sequence[Node]:
         """Node 0 is the unit's own start, if the pattern `has_start`."""
@@ -82,15 +92,15 @@ class Pattern:
 
     def tree(self) -> str:
         """The pattern as a tree of text, for a terminal."""
-        return diagram_of(self).tree()
+        return diagram_of(self.shape, self.graph, self.text).tree()
 
     def svg(self) -> str:
         """The pattern as a drawing."""
-        return diagram_of(self).svg()
+        return diagram_of(self.shape, self.graph, self.text).svg()
 
     def dot(self) -> str:
         """The pattern in Graphviz's language."""
-        return diagram_of(self).dot()
+        return diagram_of(self.shape, self.graph, self.text).dot()
 
     def to_owl(self, iri: str | None = None) -> str:
         """Turtle that declares a subclass of the start class, whose members are `units`.
@@ -100,7 +110,7 @@ class Pattern:
         Args:
             iri: The class's IRI. By default one that depends only on the pattern and its query.
         """
-        return owl_class(self, iri)
+        return owl_class(self.shape, self.graph, self.unit_definition, self.units, iri)
 
     def _repr_svg_(self) -> str:
         return self.svg()
