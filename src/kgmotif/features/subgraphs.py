@@ -14,6 +14,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
+from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.settings import MiningSettings
