@@ -17,7 +17,6 @@ from .example.films import example_dataset as example_dataset
 from .features.mine import mine_profiles as mine_profiles
 from .io.datasets.download import download_dataset as download_dataset
 from .io.rdf.endpoint import Endpoint as Endpoint
-from .io.tables.layout import TableSource as TableSource
 from .live.live import Live as Live
 from .live.loading import load as load
 from .live.merging import with_store as with_store
@@ -34,3 +33,4 @@ from .recommend.builtin import Taste as Taste
 from .recommend.builtin import TasteRating as TasteRating
 from .recommend.builtin import UsualRating as UsualRating
 from .recommend.model import Model as Model
+from .sources import TableSource as TableSource

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.cluster import deciding
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.layout import Layout
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.tables.values import numbers, seconds
+from kgmotif.sources import Layout
 
 DAYS = st.dates(date(2020, 1, 10), date(2020, 2, 14))
 TIMES = DAYS.map("{:%d/%m/%Y}".format) | DAYS.map("{:%m/%d/%Y}".format)

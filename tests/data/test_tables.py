@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 
 from kgmotif import Interactions, TableSource
 from kgmotif.errors import InputError
-from kgmotif.io.tables.delimited import LINE, spreadsheet_safe
+from kgmotif.io.tables.delimited import spreadsheet_safe
 from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import LINE
 
 CLEAN = "user,item,rating\n1,007,3.5\n1,NA,4\nnoel,7,2\n"
 ROWS = [("1", "007", 3.5), ("1", "NA", 4.0), ("noel", "7", 2.0)]

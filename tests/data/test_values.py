@@ -5,8 +5,8 @@ import pytest
 
 from kgmotif.errors import InputError
 from kgmotif.io.tables import values
-from kgmotif.io.tables.layout import Layout
 from kgmotif.io.tables.reading import read_table
+from kgmotif.sources import Layout
 
 MOMENT = datetime(2020, 4, 23, 18, 30, tzinfo=UTC)
 

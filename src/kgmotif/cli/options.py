@@ -81,7 +81,7 @@ Seed = Annotated[
 def history_of(items: list[str] | None, file: str | None, options: dict[str, Any]) -> Any:
     """In a `TableSource`, because a model takes bare text for one id."""
     from kgmotif.cli.table_options import OF_EVERY_TABLE
-    from kgmotif.io.tables.layout import TableSource
+    from kgmotif.sources import TableSource
 
     layout = {name: options[name] for name in options.keys() & OF_EVERY_TABLE}
     return TableSource(file, **layout) if file else items or None

@@ -43,7 +43,7 @@ class TableOptions(Group):
 
     def settled(self, given: dict[str, Any]) -> dict[str, Any]:
         """The given options, with these ones moved into the tables that they speak of."""
-        from kgmotif.io.tables.layout import TableSource
+        from kgmotif.sources import TableSource
 
         own = {"encoding", *self.given(TableOptions)}
         if own.isdisjoint(given):

@@ -19,13 +19,12 @@ from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import InputError, require_at_least
 from kgmotif.features.mine import mine_profiles
 from kgmotif.files import PathLike, check_writable
-from kgmotif.io.tables.layout import TableSource
-from kgmotif.io.tables.reading import Source
 from kgmotif.recommend.lists import ranked_lists
 from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.profiles import profiles_of
 from kgmotif.recommend.requests import Request, check_k, item_ids
 from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.sources import Source, TableSource
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -99,7 +98,7 @@ class Cluster:
         output: PathLike,
         *,
         k: int = 10,
-        candidates: Iterable[Id] | Source = None,
+        candidates: Iterable[Id] | Source | None = None,
         reasons: bool = True,
         store: PathLike | None = None,
         **steering: Unpack[SteeringOptions],

@@ -14,10 +14,9 @@ import polars as pl
 from kgmotif.data.ratings import Levels, RatingMeaning
 from kgmotif.io.events.columns import DETAIL_HEADERS
 from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.float_ids import exact_ids
-from kgmotif.io.tables.reading import Table
 from kgmotif.io.tables.stacking import stacked_rows
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.tables.values import date_ends, numbers
 
 # More than the reader looks at to tell dates from numbers.

@@ -13,13 +13,12 @@ from kgmotif.errors import InputError
 from kgmotif.io.events.reading import event_table
 from kgmotif.io.tables.addresses import Format, unpacked_name
 from kgmotif.io.tables.compression import UNREADABLE, EmptyError, unpacking
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.frames import REFUSED, allowing_offsets, with_named_zones
 from kgmotif.io.tables.lakes import DeltaSnapshot
-from kgmotif.io.tables.layout import TableSource, setting
 from kgmotif.io.tables.listing import Part, Partition, parts_of
 from kgmotif.io.tables.opening import Excerpt
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.sources import TableSource, setting
 
 _CHARACTERS_A_ROW = 32
 # Allows for a compressed file's growth.

@@ -28,13 +28,12 @@ from kgmotif.files import claim_input, replacing
 from kgmotif.io.events.meanings import Meanings
 from kgmotif.io.events.reading import interactions_of
 from kgmotif.io.tables.addresses import Format
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.lakes import DELTA_LOG
-from kgmotif.io.tables.layout import TableSource
 from kgmotif.io.tables.listing import Part, named_sources
-from kgmotif.io.tables.reading import Table
 from kgmotif.io.tables.stacking import numbered_as_part, origin_of, outline_of, stacked_rows
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.sources import TableSource
 from kgmotif.text import count_of
 
 if TYPE_CHECKING:

@@ -27,7 +27,7 @@ from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.io.events.placeholders import mean_nothing
-from kgmotif.io.tables.reading import Source
+from kgmotif.sources import Source
 
 if TYPE_CHECKING:
     from kgmotif.io.descriptions.inference import Inferred
@@ -62,14 +62,14 @@ class Dataset:
         cls,
         description: PathLike | None = None,
         *,
-        interactions: Source = None,
-        graph: Source = None,
-        items: Source = None,
-        users: Source = None,
+        interactions: Source | None = None,
+        graph: Source | None = None,
+        items: Source | None = None,
+        users: Source | None = None,
         items_id: str | None = None,
         users_id: str | None = None,
         item_prefix: str | None = None,
-        item_links: Source = None,
+        item_links: Source | None = None,
     ) -> "Dataset":
         """Read a TOML dataset description or a known data set, or events with tables or a graph.
 

@@ -15,12 +15,12 @@ from kgmotif.data.schema import Schema
 from kgmotif.data.terms import Form, short_names
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.errors import InputError, require_at_least
-from kgmotif.io.tables.reading import Source
 from kgmotif.io.triples.bins import Binning
 from kgmotif.io.triples.coded import TERM, distinct_terms, distinct_text, places_in
 from kgmotif.io.triples.literals import Ranging
 from kgmotif.io.triples.sources import GSPAN, read_sources, syntax_of
 from kgmotif.io.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
+from kgmotif.sources import Source
 
 if TYPE_CHECKING:
     from kgmotif.io.gspan import Collection

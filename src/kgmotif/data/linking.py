@@ -13,7 +13,8 @@ from kgmotif.data.terms import percent_decoded
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError, quoted
 from kgmotif.io.tables.float_ids import rounded
-from kgmotif.io.tables.reading import Source, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.sources import Source
 from kgmotif.text import count_of
 
 UNTYPED_ITEM_CLASS = "Item"

@@ -10,8 +10,8 @@ from kgmotif.arrays import Bool, Float64, Int64
 from kgmotif.errors import InputError
 from kgmotif.io.events.columns import COUNTS
 from kgmotif.io.tables.column_matching import matching
-from kgmotif.io.tables.headers import name_of
-from kgmotif.io.tables.layout import setting
+from kgmotif.sources import setting
+from kgmotif.text import snake_case
 
 POOR_SHARE_OF_SCALE = 0.35
 AS_COUNTS = "counts"
@@ -77,7 +77,7 @@ def rating_meaning(levels: Levels, header: str, scale: str | None, origin: str) 
         if len(is_off) and is_off.all():
             raise InputError(f"{origin}: no {header!r} is from {ends[0]:g} to {ends[1]:g}.")
         return RatingMeaning(unrated=tuple(levels.values[is_off].tolist()))
-    name = name_of(header)
+    name = snake_case(header)
     if matching(COUNTS, [header]) or _COUNTING.search(name):
         return RatingMeaning(are_counts=True)
     if not (levels.values > 0).any():

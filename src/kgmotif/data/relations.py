@@ -20,9 +20,9 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.names import find_term
 from kgmotif.errors import InputError, UnknownIdError, quoted
-from kgmotif.io.tables.headers import name_of, singular
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import date_text
+from kgmotif.text import singular, snake_case
 
 Value = str | bool | int | float | date
 
@@ -196,7 +196,7 @@ class Relations:
         """
         is_backwards, name = name.startswith(_BACKWARDS), name.removeprefix(_BACKWARDS)
         terms, vocabulary = list(self._merged), self.data.graph.vocabulary
-        for spelling in dict.fromkeys([name, name_of(name), singular(name_of(name))]):
+        for spelling in dict.fromkeys([name, snake_case(name), singular(snake_case(name))]):
             with suppress(UnknownIdError):
                 predicate, is_turned = self._merged[
                     find_term("property", spelling, terms, vocabulary)

@@ -14,8 +14,9 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError, unknown_name
-from kgmotif.io.tables.reading import Source, read_table
+from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.values import seconds
+from kgmotif.sources import Source
 from kgmotif.text import count_of
 
 PROTOCOLS = ("last-out", "random", "new-items")
@@ -47,7 +48,7 @@ def split(
     protocol: str | None = None,
     *,
     at: object = None,
-    test: Source = None,
+    test: Source | None = None,
     test_share: float = 0.2,
     min_rating: float | None = None,
     ties: str = "auto",

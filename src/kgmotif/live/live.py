@@ -19,7 +19,6 @@ from kgmotif.explain.results import Explanation
 from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
 from kgmotif.io.events.placeholders import is_placeholder
-from kgmotif.io.tables.reading import Source
 from kgmotif.live.lineage import find_store, own_store, sample_of
 from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.records import Event, Item, validated
@@ -31,6 +30,7 @@ from kgmotif.recommend.model import Model, recommender_of, with_items
 from kgmotif.recommend.registry import read_model
 from kgmotif.recommend.scoring import score_pairs
 from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.sources import Source
 
 # A table may write these for nothing, but the API is documented to take them as ids.
 _DOT_IDS = (".", "..")

@@ -16,7 +16,6 @@ from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
 from kgmotif.files import PathLike
-from kgmotif.io.tables.reading import Source
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
 from kgmotif.models.user_batch import UserBatch
@@ -28,6 +27,7 @@ from kgmotif.recommend.requests import Request, Users, check_k
 from kgmotif.recommend.scoring import score_items, score_pairs
 from kgmotif.recommend.similar import similar_items
 from kgmotif.recommend.steering.options import Named, SteeringOptions
+from kgmotif.sources import Source
 
 SomeModel = TypeVar("SomeModel", bound="Model")
 

@@ -19,7 +19,8 @@ from kgmotif.explain.results import Reason
 from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
 from kgmotif.io.events.placeholders import may_be_placeholders
 from kgmotif.io.tables.float_ids import exact_ids
-from kgmotif.io.tables.reading import Source, Table, is_path, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.values import numbers, seconds
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
@@ -28,6 +29,7 @@ from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+from kgmotif.sources import Source, is_path
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,6 @@ import polars as pl
 from kgmotif.arrays import Int64, Ragged
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.ids import Ids
-from kgmotif.io.tables.reading import Source
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
@@ -17,6 +16,7 @@ from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.requests import Request, Users, read_pairs
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+from kgmotif.sources import Source
 
 # One item's contributions take as long as this many scores of the catalogue,
 _COST_OF_AN_ITEM = 1000

@@ -17,7 +17,6 @@ _ACTIVE = re.compile(r"(acted|appeared|died|lived|performed|played|starred|studi
 _NOUN_IN_ING = re.compile(r"(build|cast|end|mean|paint|rank|rat|record|sett|str|th)ing")
 # CIDOC CRM and its kin number their terms: "P14_carried_out_by".
 _CODE = re.compile(r"^[A-Z]{1,3}\d+[a-z]?[_ ](?=[A-Za-z])")
-_IRREGULAR = {"person": "people", "child": "children", "series": "series", "species": "species"}
 
 
 class Relation(NamedTuple):
@@ -76,22 +75,6 @@ def noun_of(class_name: str) -> str:
     """A class that is named after a property, such as `directed_by`, may offer no noun."""
     words = words_of(class_name)
     return "thing" if _PREPOSITION.search(words) else words.removeprefix("has ")
-
-
-@lru_cache(maxsize=4096)
-def plural(noun: str) -> str:
-    """
-    >>> [plural(noun) for noun in ("album", "company", "class", "famous person", "tags")]
-    ['albums', 'companies', 'classes', 'famous people', 'tags']
-    """
-    head, space, last = noun.rpartition(" ")
-    if last in _IRREGULAR:
-        return head + space + _IRREGULAR[last]
-    if re.search(r"[^aeiou]y$", noun):
-        return noun[:-1] + "ies"
-    if re.search(r"(ss|us|x|z|ch|sh)$", noun):
-        return noun + "es"
-    return noun if noun.endswith("s") else noun + "s"
 
 
 def counted(number: int, singular: str, several: str, *, further: bool = False) -> str:

@@ -19,7 +19,8 @@ from kgmotif.errors import listed
 from kgmotif.mining.paths import ANY_CLASS
 from kgmotif.mining.shape import Edge, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.render.english import Relation, counted, noun_of, plural, relation_of
+from kgmotif.render.english import Relation, counted, noun_of, relation_of
+from kgmotif.text import plural
 
 _NOUN = "{noun}"
 

@@ -9,7 +9,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.interactions import Interactions
 from kgmotif.io.descriptions.mapping import described_users, with_tables
 from kgmotif.io.descriptions.sections import Description
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
 
 Keys = dict[str, Any]
 """A part of a dataset description."""

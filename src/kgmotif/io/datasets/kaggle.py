@@ -16,8 +16,8 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
 from kgmotif.io.datasets.films import Described, Keys, film_dataset, find
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.reading import Table, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.text import count_of
 
 METADATA = "movies_metadata.csv"

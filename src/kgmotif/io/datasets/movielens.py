@@ -13,8 +13,9 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
 from kgmotif.io.datasets.films import Described, Keys, film_dataset, find
 from kgmotif.io.tables.compression import encoding_of, read_bytes
-from kgmotif.io.tables.layout import Layout, TableSource
-from kgmotif.io.tables.reading import Table, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import Table
+from kgmotif.sources import Layout, TableSource
 
 FILM_FILES = ("movies.csv", "movies.dat", "u.item")
 RATING_FILES = ("ratings.csv", "ratings.dat", "u.data")

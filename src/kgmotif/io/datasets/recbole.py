@@ -17,10 +17,10 @@ from kgmotif.io.datasets.recbole_fields import (
     tokens_of,
 )
 from kgmotif.io.events.reading import interactions_of
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.layout import Layout
-from kgmotif.io.tables.reading import Table, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.statements import FACT_COLUMNS
+from kgmotif.sources import Layout
 
 SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")
 _ROLES = ("user", "item")

@@ -8,7 +8,7 @@ import polars as pl
 from kgmotif.errors import InputError, quoted
 from kgmotif.io.events.columns import ITEM_HEADERS, USER_HEADERS
 from kgmotif.io.tables.column_matching import matching
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
 
 _USUAL = {"user": (*USER_HEADERS, ("session id",)), "item": ITEM_HEADERS}
 # A label of 0 is a dislike, and must not pass for a plain event.

@@ -9,9 +9,8 @@ from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.descriptions.sections import PropertySection
 from kgmotif.io.tables import values
 from kgmotif.io.tables.answers import NO, YES
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.nested import entries_of
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.bins import each_number, ranges
 from kgmotif.io.triples.dates import ENOUGH_PERIODS, Calendar
 from kgmotif.io.triples.literals import Ranging

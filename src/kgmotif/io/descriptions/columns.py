@@ -18,9 +18,9 @@ from kgmotif.io.descriptions.lists import separator_of, share, words
 from kgmotif.io.descriptions.sections import PropertySection
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.answers import NO, YES
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.nested import BRACKETED, fields_of
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.text import singular, snake_case
 
 _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
 _THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
@@ -49,7 +49,7 @@ class LeftOutError(Exception):
 def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]:
     """A property, or one for each field of a column of objects. `owner` is the id column."""
     table = table.with_rows(table.rows.select(LINE, owner, column))
-    name = headers.name_of(column).removesuffix("_name")
+    name = snake_case(column).removesuffix("_name")
     if headers.PROSE.search(name):
         raise LeftOutError("free text")
     found, why = [], ""
@@ -81,7 +81,7 @@ def _nestings(table: Table, column: str, name: str) -> list[Guess]:
         return [guess | {"field": named[0]}]
     if len(fields) > _MOST_FIELDS:
         raise LeftOutError(f"objects with over {_MOST_FIELDS} fields")
-    return [guess | {"field": field, "name": headers.name_of(field)} for field in fields]
+    return [guess | {"field": field, "name": snake_case(field)} for field in fields]
 
 
 def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
@@ -103,7 +103,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     if (text == text[0]).all() and owners.n_unique() == all_owners.n_unique() > 1:
         kind |= {"skip_constant": True}
     if {"nested", "field", "split"} & {*guess, *kind}:
-        guess["name"] = headers.singular(guess["name"])
+        guess["name"] = singular(guess["name"])
     return PropertySection(**guess, **kind)
 
 
@@ -175,7 +175,7 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     shared = share(known.hash().is_duplicated())
     if n_words > _WORDS_OF_A_NAME and shared < 0.5:
         raise LeftOutError("free text")
-    if shared < _LEAST_SHARED and not headers.phrase_of(headers.singular(name)):
+    if shared < _LEAST_SHARED and not headers.phrase_of(singular(name)):
         raise LeftOutError("ids" if headers.is_code(name) else "its values hardly recur")
     return kind | _missing(text, known)
 

@@ -21,8 +21,10 @@ from kgmotif.io.descriptions.personal import identifies_people
 from kgmotif.io.descriptions.sections import Description, PropertySection
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.column_matching import matching, plain_header, written
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.reading import Source, Table, read_table
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.sources import Source
+from kgmotif.text import snake_case
 
 _TITLE_YEAR = r"\(([12]\d{3})\)$"
 _ROW_NUMBERS = re.compile(r"index|unnamed\d*|column\d+|row(number)?")
@@ -77,7 +79,7 @@ def infer(
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
     if sections["item"] and catalogue_of(graph, events.items)[1] == UNTYPED_ITEM_CLASS:
         guesses = (
-            headers.class_of([*map(headers.name_of, [section["item"], *_columns(table)])])
+            headers.class_of([*map(snake_case, [section["item"], *_columns(table)])])
             for section, table in zip(sections["item"], loaded.values(), strict=False)
         )
         described["items"] = {"class": next(filter(None, guesses), UNTYPED_ITEM_CLASS)}
@@ -147,7 +149,7 @@ def _rank_as_id(table: Table, column: str, role: str) -> int:
         return _OWN
     if matching(other, [column]):
         return 0
-    if headers.is_code(headers.name_of(column)):
+    if headers.is_code(snake_case(column)):
         return _ID
     is_text = not table.text(column).str.contains(r"^[\d.]+$").all()
     if is_text or cells.n_unique() >= _CLOSE * len(cells):
@@ -205,7 +207,7 @@ def _section(
     whole = whole.filter(pl.col(owner).is_not_null())
     table = _usual_values(whole, owner, orders.settled) if orders else whole
     tags = orders.tags if orders else []
-    names = {column: headers.name_of(column) for column in _columns(table)}
+    names = {column: snake_case(column) for column in _columns(table)}
     section: dict[str, Any] = {role: owner}
     readings = dict.fromkeys(_columns(whole), (False, "about the events, not the item"))
     readings[owner] = True, f"the {role}'s id"
@@ -213,7 +215,7 @@ def _section(
     properties: list[PropertySection] = []
     for column in [column for column in [*names, *tags] if column not in (owner, label)]:
         try:
-            _check_wanted(column, names | {column: headers.name_of(column)}, role)
+            _check_wanted(column, names | {column: snake_case(column)}, role)
             found = _properties(whole if column in tags else table, column, owner, role)
         except LeftOutError as why:
             readings[column] = False, str(why)
@@ -274,7 +276,7 @@ def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None
 def _first_names(table: Table, left_out: list[str]) -> str | None:
     """The label, by its values, where its header is in another language or unusual."""
     for column in left_out:
-        cells, name = table.rows[column], headers.name_of(column)
+        cells, name = table.rows[column], snake_case(column)
         is_prose = headers.PROSE.search(name) and name != "description"
         if cells.dtype != pl.String or headers.is_code(name) or is_prose:
             continue

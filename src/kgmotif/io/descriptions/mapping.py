@@ -38,14 +38,14 @@ from kgmotif.io.descriptions.sections import (
 from kgmotif.io.events.columns import DETAIL_HEADERS
 from kgmotif.io.tables import values
 from kgmotif.io.tables.answers import NO
-from kgmotif.io.tables.delimited import LINE
 from kgmotif.io.tables.float_ids import exact_ids
-from kgmotif.io.tables.layout import TableSource
-from kgmotif.io.tables.reading import Table, read_table
+from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.stacking import origin_of
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.coded import TERM
 from kgmotif.io.triples.sources import in_encoding
 from kgmotif.io.triples.statements import Statements
+from kgmotif.sources import TableSource
 
 _OWNER, _OBJECT, _LINKED = "__owner", "__object", "__linked"
 

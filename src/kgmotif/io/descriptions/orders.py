@@ -18,8 +18,8 @@ from kgmotif.io.descriptions.cells import COUNTED_TIME, DATE, NUMBER
 from kgmotif.io.events.columns import DETAIL_HEADERS, USER_HEADERS
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.column_matching import matching
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.text import singular, snake_case
 
 _EMAIL = r"^[^\s@]+@[^\s@]+\.\w+$"
 _PHONE = r"^\+\d[\d ()./-]{7,}$"
@@ -89,7 +89,7 @@ def _is_plain(cells: pl.Series) -> bool:
 
 def _is_named_as_buyers(column: str, has_repeats: bool) -> bool:
     """With one row an item, a `user` is as often its seller."""
-    if headers.BUYER.fullmatch(headers.name_of(column)):
+    if headers.BUYER.fullmatch(snake_case(column)):
         return True
     return has_repeats and bool(matching(USER_HEADERS, [column]))
 
@@ -178,7 +178,7 @@ class _Rows:
 
     def tells_of_events(self, column: str) -> bool:
         """Whether it names buyers, or an item's rows differ in a time, a contact or an order."""
-        name = headers.name_of(column)
+        name = snake_case(column)
         if column in self.users:
             return not headers.CREDITED.match(name)
         is_sign = (
@@ -195,12 +195,12 @@ class _Rows:
             return False
         if column in self.users:
             return True
-        if headers.SELLER.search(headers.name_of(column)) or not self._has_shape(column, _EMAIL):
+        if headers.SELLER.search(snake_case(column)) or not self._has_shape(column, _EMAIL):
             return False
         return bool(self._times) and 1 < names.n_unique() < _ALWAYS * len(names)
 
     def is_settled(self, column: str) -> bool:
-        name = headers.name_of(column)
+        name = snake_case(column)
         if column in self._people or headers.OF_ORDERS.search(name):
             return False
         if matching(DETAIL_HEADERS["timestamp"], [column]) or headers.AMOUNT_SOLD.search(name):
@@ -229,17 +229,17 @@ class _Rows:
 
     def holds_tags(self, column: str, is_bare: bool) -> bool:
         """In a table of the tags that users gave. `is_bare` if it says nothing else of items."""
-        name = headers.name_of(column)
+        name = snake_case(column)
         if column in self._people or column in self._times or headers.OF_ORDERS.search(name):
             return False
         # With no buyer in sight, these may as well be the dated rows of an item's variants.
-        if not self._people and headers.OF_VARIANTS.fullmatch(headers.singular(name)):
+        if not self._people and headers.OF_VARIANTS.fullmatch(singular(name)):
             return True
         if self._agreement(self._of_one_buyer, column).kappa >= _NEARLY_ALWAYS:
             return False
         if not self._is_filled(column):
             return False
-        if headers.SEVERAL.fullmatch(headers.singular(name).removesuffix("_id")):
+        if headers.SEVERAL.fullmatch(singular(name).removesuffix("_id")):
             return not self._agreement(self._of_one_order, column).kappa >= _NEARLY_ALWAYS
         if not (is_bare and self._people) or self._has_shape(column, NUMBER):
             return False
@@ -249,11 +249,11 @@ class _Rows:
         return again.kappa < _SELDOM and shared.evidence >= _PROOF
 
     def _is_named_as_an_items(self, column: str) -> bool:
-        name = headers.name_of(column)
+        name = snake_case(column)
         if re.fullmatch(headers.LABELS[0][0], name):
             # Mr and Dr are titles too.
             return not self._agreement(self._of_one_item, column).chance > 1 / 2
-        return bool(headers.OF_ITEMS.fullmatch(headers.singular(name)))
+        return bool(headers.OF_ITEMS.fullmatch(singular(name)))
 
     def _is_of_lines(self, column: str) -> bool:
         """Whether every line fills it, and the lines of one order differ in it."""
@@ -286,7 +286,7 @@ class _Rows:
     @cached_property
     def _has_orders(self) -> bool:
         """Whether a header beside the buyers' own speaks of orders or of personal details."""
-        names = [headers.name_of(column) for column in self.plain if column not in self._people]
+        names = [snake_case(column) for column in self.plain if column not in self._people]
         return any(headers.OF_ORDERS.search(n) or headers.PERSONAL_DETAIL.search(n) for n in names)
 
     @cached_property
@@ -373,7 +373,7 @@ class _Rows:
 
     @cached_property
     def _of_one_order(self) -> _Pairs:
-        numbers = [name for name in self.plain if headers.ORDER.fullmatch(headers.name_of(name))]
+        numbers = [name for name in self.plain if headers.ORDER.fullmatch(snake_case(name))]
         if numbers or not (self._people and self._times):
             return self._of_other_items(numbers[:1])
         if not self._is_filled(self._times[0]):

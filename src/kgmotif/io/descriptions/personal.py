@@ -8,7 +8,7 @@ from kgmotif.data.users import LEAST_GROUP
 from kgmotif.io.descriptions.cells import amounts, stated_rows
 from kgmotif.io.descriptions.sections import PropertySection
 from kgmotif.io.tables import headers
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
 
 _YEAR_OR_MONTH = r"^\d{4}(\.0|[-/]\d\d)?$"
 _CURRENCY = r"[$€£¥₹₩]|[A-Z]{3}|kr|zł"

@@ -21,9 +21,9 @@ from pydantic import (
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.tables.addresses import Address, Format
 from kgmotif.io.tables.compression import read_text
-from kgmotif.io.tables.layout import Layout
 from kgmotif.io.triples.bins import Binning
 from kgmotif.io.triples.sources import is_url
+from kgmotif.sources import Layout
 
 MAX_INCLUDE_DEPTH = 8
 GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples"}

@@ -13,9 +13,8 @@ from kgmotif.io.descriptions.inference import ColumnNote, Inferred
 from kgmotif.io.descriptions.sections import GRAPH_OPTIONS, RowsSection
 from kgmotif.io.rdf.urls import without_secrets
 from kgmotif.io.tables.addresses import Address, Format
-from kgmotif.io.tables.layout import Layout, TableSource
 from kgmotif.io.tables.listing import named_sources
-from kgmotif.io.tables.reading import Source
+from kgmotif.sources import Layout, Source, TableSource
 from kgmotif.text import printable
 
 _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")

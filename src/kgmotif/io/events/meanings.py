@@ -13,8 +13,8 @@ from kgmotif.data.ratings import AS_COUNTS, Levels, RatingMeaning, rating_meanin
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import listed, quoted
 from kgmotif.io.events.placeholders import placeholders
-from kgmotif.io.tables.layout import setting
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
+from kgmotif.sources import setting
 from kgmotif.text import count_of
 
 # One user with this many times the rows of any other is worth a warning.

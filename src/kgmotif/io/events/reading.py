@@ -14,10 +14,12 @@ from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
 from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
 from kgmotif.io.tables.column_matching import matching
 from kgmotif.io.tables.float_ids import exact_ids, look_like_floats
-from kgmotif.io.tables.headers import is_code, name_of
-from kgmotif.io.tables.reading import Source, Table, read_table
+from kgmotif.io.tables.headers import is_code
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.values import numbers, seconds
-from kgmotif.text import count_of
+from kgmotif.sources import Source
+from kgmotif.text import count_of, snake_case
 
 _RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
 _EARLIEST_TIME = 1e8
@@ -109,7 +111,7 @@ def _point_out_unused(table: Table) -> None:
     lacking = [
         role for role in DETAIL_HEADERS if role not in table and role not in table.layout.columns
     ]
-    others = [header for header in table.unused if not is_code(name_of(header))]
+    others = [header for header in table.unused if not is_code(snake_case(header))]
     others = [header for header in others if not matching([*USER_HEADERS, *ITEM_HEADERS], [header])]
     # A wide export with times is one of orders or clicks, which nobody expects to have ratings.
     if lacking and others and ("timestamp" in lacking or len(others) == 1):

@@ -14,7 +14,7 @@ from typing import cast
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import claim_input
 from kgmotif.io.tables.addresses import is_aside
-from kgmotif.io.tables.layout import setting
+from kgmotif.sources import setting
 
 UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]

@@ -16,7 +16,7 @@ from kgmotif.extras import require_extra
 from kgmotif.files import claim_input
 from kgmotif.io.tables.cell_text import cell_text
 from kgmotif.io.tables.column_matching import distinct
-from kgmotif.io.tables.layout import setting
+from kgmotif.sources import setting
 
 _BATCH_ROWS = 100_000
 _CONNECT_SECONDS = 10

@@ -14,9 +14,9 @@ from kgmotif.errors import InputError
 from kgmotif.io.tables.column_matching import SEARCHED_ROWS, Wanted, distinct, header_row
 from kgmotif.io.tables.compression import EmptyError
 from kgmotif.io.tables.joined import Header
-from kgmotif.io.tables.layout import Layout, setting
+from kgmotif.io.tables.table import LINE
+from kgmotif.sources import Layout, setting
 
-LINE = "__line"
 _SEPARATORS = (",", "\t", ";", "|", "::")
 _SAMPLE_SIZE = 100_000
 _OPENING = 8

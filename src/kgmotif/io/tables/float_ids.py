@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
 
 # Without a point or a plus, as in 4E12, it may as well be a code.
 _SCIENTIFIC = r"^\d([.,]\d+[eE]\+?|[eE]\+)\d\d?$"

@@ -81,25 +81,6 @@ _CLASSES = {
 }
 
 
-def name_of(header: str) -> str:
-    """
-    >>> [name_of(header) for header in ("Release Year", "tmdbId", "Price ($)", "ISBN13")]
-    ['release_year', 'tmdb_id', 'price', 'isbn13']
-    """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\w)\s*\(.*\)", " ", header)
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower())) or header
-
-
-def singular(name: str) -> str:
-    """
-    >>> [singular(name) for name in ("genres", "categories", "series", "status", "cast")]
-    ['genre', 'category', 'series', 'status', 'cast']
-    """
-    if name.endswith(("series", "species", "ss", "us", "is")):
-        return name
-    return re.sub(r"(?<=..)s$", "", re.sub(r"(?<!mov)ies$", "y", name))
-
-
 def is_code(name: str) -> bool:
     return bool(_CODE.search(name))
 

@@ -14,7 +14,7 @@ from kgmotif.errors import InputError
 from kgmotif.io.tables.addresses import Address, Format, format_of, is_aside, unpacked_name
 from kgmotif.io.tables.compression import zipped_name
 from kgmotif.io.tables.lakes import committed, is_delta, lake_around
-from kgmotif.io.tables.layout import TableSource
+from kgmotif.sources import TableSource, is_path
 
 _WILDCARD = re.compile(r"[*?[]")
 _PARTITION = re.compile(r"(\w[\w .-]*)=(.*)")
@@ -37,10 +37,6 @@ class Part(Address):
 def named_sources(source: Any) -> list[Any]:
     """A list of tables as it is, and one table as a list."""
     return list(source) if _is_list_of_tables(source) else [source]
-
-
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
 
 
 def parts_of(source: Any) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from kgmotif.data.ids import Ids, id_text
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
 
 BRACKETED = r"(?s)^(\[.*\]|\{.*\})$"
 _QUOTED = r"""(?:"[^"\\]*"|'[^'\\]*')"""

@@ -13,13 +13,13 @@ from kgmotif.errors import InputError
 from kgmotif.io.tables.addresses import ARCHIVES, Format, extension_of
 from kgmotif.io.tables.column_matching import Wanted
 from kgmotif.io.tables.compression import read_bytes, read_text
-from kgmotif.io.tables.delimited import LINE, parse_delimited
+from kgmotif.io.tables.delimited import parse_delimited
 from kgmotif.io.tables.frames import from_arrow_file, from_frame, from_json, from_parquet
 from kgmotif.io.tables.joined import Header
 from kgmotif.io.tables.lakes import DeltaSnapshot
-from kgmotif.io.tables.layout import Layout
 from kgmotif.io.tables.listing import Part, Partition
-from kgmotif.io.tables.table import Table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.sources import Layout
 from kgmotif.text import count_of
 
 _FENCE = r"^```\w*\s*$"

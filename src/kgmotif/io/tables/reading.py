@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import polars as pl
 
@@ -10,17 +9,11 @@ from kgmotif.errors import InputError, listed, quoted, unknown_name
 from kgmotif.io.tables.cell_text import column_text
 from kgmotif.io.tables.column_matching import Wanted, matching, written
 from kgmotif.io.tables.compression import EmptyError
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.layout import Layout, TableSource, setting
 from kgmotif.io.tables.listing import Partition, parts_of
-from kgmotif.io.tables.listing import is_path as is_path
 from kgmotif.io.tables.opening import all_cells
 from kgmotif.io.tables.stacking import joined, origin_of, stacked
-from kgmotif.io.tables.table import Table as Table
-
-Source = Any
-"""A file, a folder, a pattern, a workbook's sheet, a query, a pandas, Polars or Arrow table, a
-`TableSource`, or a list of these."""
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.sources import Layout, Source, TableSource, setting
 
 
 def read_table(

@@ -11,10 +11,9 @@ from kgmotif.data.ids import as_text
 from kgmotif.errors import InputError, listed, quoted
 from kgmotif.io.tables.addresses import Address, Format
 from kgmotif.io.tables.column_matching import plain_header, written
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.layout import Layout
-from kgmotif.io.tables.listing import is_path, named_sources
-from kgmotif.io.tables.table import LINES_A_PART, Table
+from kgmotif.io.tables.listing import named_sources
+from kgmotif.io.tables.table import LINE, LINES_A_PART, Table
+from kgmotif.sources import Layout, is_path
 
 _ONE_KIND = "The parts of a table must be of one kind, but"
 

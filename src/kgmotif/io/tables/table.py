@@ -8,10 +8,10 @@ import polars as pl
 
 from kgmotif.data.ids import as_text
 from kgmotif.errors import InputError
-from kgmotif.io.tables.delimited import LINE
-from kgmotif.io.tables.layout import Layout
+from kgmotif.sources import Layout
 from kgmotif.text import count_of
 
+LINE = "__line"
 LINES_A_PART = 1 << 40
 
 log = logging.getLogger(__name__)

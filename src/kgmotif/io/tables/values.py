@@ -8,8 +8,8 @@ import logging
 import polars as pl
 
 from kgmotif.errors import InputError
-from kgmotif.io.tables.layout import setting
-from kgmotif.io.tables.reading import Table
+from kgmotif.io.tables.table import Table
+from kgmotif.sources import setting
 
 _MISSING = ["-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"]
 # What MySQL writes for no time.

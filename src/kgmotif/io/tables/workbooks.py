@@ -13,7 +13,7 @@ from kgmotif.errors import InputError, quoted, unknown_name
 from kgmotif.io.tables.addresses import extension_of
 from kgmotif.io.tables.column_matching import SEARCHED_ROWS, Cells, Wanted, distinct, header_row
 from kgmotif.io.tables.compression import UNREADABLE, EmptyError
-from kgmotif.io.tables.delimited import LINE
+from kgmotif.io.tables.table import LINE
 
 _FILLED_CELL = r"""c r=["'][A-Z]{1,3}[0-9]{1,7}["'](\s[^>]*[^/>])?>"""
 _CHUNK_BYTES, _LONGEST_TAG = 1 << 22, 100

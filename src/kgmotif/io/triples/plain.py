@@ -6,10 +6,11 @@ import polars as pl
 
 from kgmotif.data.terms import OWL, RDF, RDFS
 from kgmotif.data.vocabulary import Vocabulary
-from kgmotif.io.tables.reading import Source, read_table
+from kgmotif.io.tables.reading import read_table
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples
 from kgmotif.io.triples.collisions import value_properties
 from kgmotif.io.triples.statements import FACT_COLUMNS, Statements, declared
+from kgmotif.sources import Source
 
 _HEADERS = {
     "subject": ("subject", "head", "source", "s"),

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 from kgmotif.io.tables.addresses import Address, Format, extension_of
 from kgmotif.io.tables.compression import UNREADABLE, unpacking
-from kgmotif.io.tables.layout import TableSource
-from kgmotif.io.tables.reading import Source, is_path
 from kgmotif.io.triples.libraries import is_graph_of, read_networkx, read_rdflib
 from kgmotif.io.triples.literals import Ranging, with_values
 from kgmotif.io.triples.plain import read_triples
 from kgmotif.io.triples.properties import with_merged_properties
 from kgmotif.io.triples.statements import Statements
+from kgmotif.sources import Source, TableSource, is_path
 
 if TYPE_CHECKING:
     from kgmotif.io.rdf.ntriples import Document

@@ -15,9 +15,9 @@ from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.io.tables.headers import name_of, singular
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
+from kgmotif.text import singular, snake_case
 
 AND, BACKWARDS = " & ", "^"
 LIST_MARKS = "|;>,/"
@@ -183,7 +183,7 @@ class FactNames:
             term = find_term("property", name, [*terms, *graph.stand_ins], graph.vocabulary)
             return graph.stand_ins[term]
         except UnknownIdError:
-            wanted = singular(name_of(name).removesuffix("_name"))
+            wanted = singular(snake_case(name).removesuffix("_name"))
             alike = [term for term in terms if singular(term) == wanted]
             if len(alike) != 1:
                 raise

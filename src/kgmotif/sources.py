@@ -1,15 +1,24 @@
-"""What a table cannot say of itself."""
+"""What may be given as a table, and the settings that say how to read it. `io.tables` reads it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, TypeAlias, TypeGuard
 
 from kgmotif.errors import InputError
 
 
+class Frame(Protocol):
+    """A table in memory, such as one of pandas, Polars or Arrow."""
+
+    @property
+    def columns(self) -> object:
+        """Its columns or their names, by which it is told from other sources."""
+
+
 @dataclass(frozen=True)
 class Layout:
-    """What is left out is found from the table."""
+    """The settings of a `TableSource`, which documents them. None means: tell it from the table."""
 
     separator: str | None = None
     encoding: str | None = None
@@ -33,10 +42,10 @@ class Layout:
 
 @dataclass(frozen=True)
 class _Named:
-    """Apart from `TableSource` only so that it is the first argument."""
+    """The source of a `TableSource`. It is a base class only so that it is the first argument."""
 
     # Not shown, because a database's address may hold a password.
-    source: Any = field(repr=False)
+    source: "Source" = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,22 @@ class TableSource(Layout, _Named):
         columns: The header of each role, such as `{"item": "SKU"}`. "" leaves a role out.
         rating_scale: Of events: "counts", or the ends, as "1..5". Other numbers mean no rating.
         missing_ids: Of events: all the ids that stand for no user or item, such as `["guest"]`.
+
+    Raises:
+        InputError: The separator, the encoding or the decimal mark is not a possible one.
     """
+
+
+Source: TypeAlias = (
+    str | os.PathLike[str] | Frame | Mapping[str, Any] | TableSource | Sequence["Source"]
+)
+"""A file, a folder, a pattern, a workbook's sheet, a query, a data frame, a dict of columns, a
+`TableSource`, or a list of these. A list of dicts is the rows of one table."""
+
+
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether a source is given by its name."""
+    return isinstance(source, str | os.PathLike)
 
 
 def setting(name: str, value: str) -> str:
