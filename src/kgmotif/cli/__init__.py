@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from kgmotif.advice import for_command_line
 from kgmotif.cli import (
     answer_commands,
     datasets_command,
@@ -83,7 +84,7 @@ def run(arguments: list[str]) -> None:
         with reporting(), guarding_inputs():
             app(arguments, prog_name="kgmotif")
     except (KgmotifError, OSError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(str(for_command_line(error)))}", file=sys.stderr)
         sys.exit(1)
     except MemoryError as error:
         print(f"Error: There is not enough free memory. {error}".strip(), file=sys.stderr)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from kgmotif.cli.advice import naming_options, with_options
+from kgmotif.advice import for_command_line
 from kgmotif.cli.data_options import GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import Format, OutputFile, OutputFormat
@@ -124,44 +124,42 @@ def mine(
         raise InputError("Give either graph files or --dataset PATH.")
     if method not in METHODS:
         raise unknown_name("mining method", method, METHODS)
-    with naming_options():
-        # Someone who lacks a start class too first needs the list of classes, which takes reading.
-        if start:
-            check_threshold(min_count, min_support, top, max_patterns)
-        query = Query(
-            start or "",
-            ends=end or (),
-            abstract=abstract or (),
-            exclude_classes=exclude_class or (),
-            exclude_properties=exclude_property or (),
-            min_depth=min_depth,
-            max_depth=max_depth,
-            abstract_start=abstract_start,
-            specific_types=specific_types,
-            all_edges=all_edges,
-            max_paths=max_paths,
-            max_unit_edges=max_unit_edges,
-            max_total_edges=max_total_edges,
-            max_match_steps=max_match_steps,
-        )
+    # Someone who lacks a start class too first needs the list of classes, which takes reading.
+    if start:
+        check_threshold(min_count, min_support, top, max_patterns)
+    query = Query(
+        start or "",
+        ends=end or (),
+        abstract=abstract or (),
+        exclude_classes=exclude_class or (),
+        exclude_properties=exclude_property or (),
+        min_depth=min_depth,
+        max_depth=max_depth,
+        abstract_start=abstract_start,
+        specific_types=specific_types,
+        all_edges=all_edges,
+        max_paths=max_paths,
+        max_unit_edges=max_unit_edges,
+        max_total_edges=max_total_edges,
+        max_match_steps=max_match_steps,
+    )
     graph = reading.read_graph(files)
     sources = [("--graph", without_secrets(file)) for file in files or []]
     sources = sources or [("--dataset", str(reading.dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
-    with naming_options():
-        found = mine_graph(
-            graph,
-            query if start else None,
-            min_count=min_count,
-            min_support=min_support,
-            top=top,
-            method=method,
-            max_edges=max_edges,
-            max_patterns=max_patterns,
-            max_embeddings=max_embeddings,
-        )
+    found = mine_graph(
+        graph,
+        query if start else None,
+        min_count=min_count,
+        min_support=min_support,
+        top=top,
+        method=method,
+        max_edges=max_edges,
+        max_patterns=max_patterns,
+        max_embeddings=max_embeddings,
+    )
     if found.why_empty:
-        found = replace(found, why_empty=with_options(found.why_empty))
+        found = replace(found, why_empty=str(for_command_line(found.why_empty)))
     for path in found.paths:
         log.info(f"Path: {path}")
     log.info(found.why_empty or f"{found.headline}.")

@@ -70,7 +70,6 @@ def profile(
     Say whose with --user, --history or --all. From data, it only mines, so they have no weights.
     """
     from kgmotif.cli import views
-    from kgmotif.cli.advice import naming_options
     from kgmotif.cli.output import Output
     from kgmotif.cli.updated_model import updated_model
     from kgmotif.features.mine import mine_profiles
@@ -88,7 +87,7 @@ def profile(
         )
     if cluster_options.scheduler is not None:
         folder = parquet_folder(all_users, format_, output_file)
-        with cluster_options.connected(folder) as cluster, naming_options():
+        with cluster_options.connected(folder) as cluster:
             if model_file:
                 cluster.profiles(model_file, folder, store=data_options.store, **steering.given())
             else:
@@ -97,8 +96,7 @@ def profile(
     output = Output(format_, output_file)
     if model_file is None:
         data = data_options.read()
-        with naming_options():
-            mined = mine_profiles(data, users=user or None, **mining)
+        mined = mine_profiles(data, users=user or None, **mining)
         log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return

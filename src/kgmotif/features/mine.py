@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif import progress
+from kgmotif.advice import advice
 from kgmotif.arrays import Ragged
 from kgmotif.compiled import in_threads, slices, stop_flag
 from kgmotif.data.dataset import Dataset
@@ -117,7 +118,8 @@ def _mine_subgraphs(
             try:
                 by_user.append(units.mine(job.histories.row(user), minimum, job.settings))
             except LimitError as error:
-                raise LimitError(f"User {job.users[user]!r}: {error}") from error
+                message = advice("User {user!r}: {error}", user=job.users[user], error=error)
+                raise LimitError(message) from error
             n_values += by_user[-1].n_values
             job.settings.check_size(0, n_values)
             advance(1)

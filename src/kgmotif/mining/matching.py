@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel
 from kgmotif.errors import LimitError
@@ -70,10 +71,14 @@ def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_gue
         verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], rules[pattern])
         if verdicts[pair] == UNDECIDED:
             raise LimitError(
-                f"Looking for a pattern of {patterns.edge_counts[pattern]:,} edges in one unit "
-                f"takes more than {max_guesses:,} steps, because many of its nodes look alike. "
-                "Make fewer classes abstract, turn on specific_types, raise the minimum count, "
-                "or raise max_match_steps."
+                advice(
+                    "Looking for a pattern of {size:,} edges in one unit takes more than "
+                    "{limit:,} steps, because many of its nodes look alike. Make fewer classes "
+                    "abstract, turn on {--specific-types}, raise the minimum count, "
+                    "or raise {--max-match-steps}.",
+                    size=patterns.edge_counts[pattern],
+                    limit=max_guesses,
+                )
             )
     return np.asarray(verdicts == PRESENT)
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgmotif.advice import advice
 from kgmotif.arrays import Bool
 from kgmotif.data.schema import Schema
 from kgmotif.errors import LimitError
@@ -167,8 +168,12 @@ class _Search:
         limit = self.query.max_paths
         if self.n_found > limit or self.n_tried > max(limit, 100) * _DEAD_ENDS_PER_PATH:
             raise LimitError(
-                f"There are too many paths from {self.query.start} (max_paths is {limit:,}). "
-                "Lower max_depth, name end classes, exclude properties, or raise max_paths."
+                advice(
+                    "There are too many paths from {start} ({--max-paths} is {limit:,}). Lower "
+                    "{--max-depth}, name end classes, exclude properties, or raise {--max-paths}.",
+                    start=self.query.start,
+                    limit=limit,
+                )
             )
 
     def _text(self, step: Step, kinds: Bool) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
+from kgmotif.advice import advice
 from kgmotif.errors import InputError, require_at_least
 
 _NAME_LISTS = ("ends", "abstract", "exclude_classes", "exclude_properties")
@@ -56,6 +57,10 @@ class Query:
         require_at_least(1, **{option: getattr(self, option) for option in _AT_LEAST_ONE})
         if self.max_depth is not None and self.max_depth < self.min_depth:
             raise InputError(
-                f"max_depth is {self.max_depth}, but paths have at least {self.min_depth} "
-                "properties (min_depth). Raise max_depth."
+                advice(
+                    "{--max-depth} is {most}, but paths have at least {least} "
+                    "properties ({--min-depth}). Raise {--max-depth}.",
+                    most=self.max_depth,
+                    least=self.min_depth,
+                )
             )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
@@ -37,8 +38,11 @@ class ResolvedQuery:
         abstract = sorted({schema.find_class(name) for name in query.abstract})
         if start in abstract and not query.abstract_start:
             raise InputError(
-                f"abstract names the start class {query.start!r}, but abstract_start is off. "
-                "Drop one of the two."
+                advice(
+                    "abstract names the start class {start!r}, but {--abstract-start} is off. "
+                    "Drop one of the two.",
+                    start=query.start,
+                )
             )
         is_value = schema.forms == Form.VALUE
         for index in (start, *abstract):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kgmotif.advice import Advice, advice
 from kgmotif.errors import InputError, LimitError, require_at_least, unknown_name
 
 METHODS = ("chunking", "closed", "all")
@@ -9,6 +10,10 @@ MAX_PATTERNS = 1_000_000
 MAX_EMBEDDINGS = 10_000_000
 _VALUES_A_PATTERN = 150
 UNBOUNDED = 2**31 - 1
+_METHOD_WITH_FEWER_PATTERNS = {
+    "all": Advice("use the method closed, ", "use --method closed, "),
+    "closed": Advice("use chunking, ", "use --method chunking, "),
+}
 
 
 class TooManyError(LimitError):
@@ -20,18 +25,32 @@ def check_threshold(
 ) -> None:
     """Needs no graph, so a command can refuse before it reads one."""
     if min_count is not None and min_support is not None:
-        raise InputError("Give either min_count or min_support, not both.")
+        raise InputError(advice("Give either {--min-count} or {--min-support}, not both."))
     if min_count is None and min_support is None and top is None:
         raise InputError(
-            "Give either min_count (a number of units) or min_support (a share of them), "
-            "or just top (a number of patterns)."
+            advice(
+                "Give either {--min-count} (a number of units) or {--min-support} "
+                "(a share of them), or just {--top} (a number of patterns)."
+            )
         )
     if min_count is not None and not 1 <= min_count < 2**63:
-        raise InputError(f"min_count is a number of units, at least 1, not {min_count}.")
+        raise InputError(
+            advice("{--min-count} is a number of units, at least 1, not {given}.", given=min_count)
+        )
     if min_support is not None and not 0 < min_support <= 1:
-        raise InputError(f"min_support is a share above 0 and at most 1, not {min_support}.")
+        raise InputError(
+            advice(
+                "{--min-support} is a share above 0 and at most 1, not {given}.", given=min_support
+            )
+        )
     if top is not None and not 1 <= top <= max_patterns:
-        raise InputError(f"top must be from 1 to max_patterns ({max_patterns:,}), not {top:,}.")
+        raise InputError(
+            advice(
+                "{--top} must be from 1 to {--max-patterns} ({limit:,}), not {given:,}.",
+                limit=max_patterns,
+                given=top,
+            )
+        )
 
 
 class MiningSettings(NamedTuple):
@@ -74,8 +93,12 @@ class MiningSettings(NamedTuple):
             problem = f"The patterns take more than {self.max_values // 250_000:,} MB"
         else:
             return
-        fewer = {"all": "use the method closed, ", "closed": "use chunking, "}.get(self.method, "")
         raise TooManyError(
-            f"{problem}. Raise the minimum count, {fewer}set a low max_edges, or raise "
-            f"max_patterns (now {self.max_patterns:,})."
+            advice(
+                "{problem}. Raise the minimum count, {other_method}set a low {--max-edges}, "
+                "or raise {--max-patterns} (now {limit:,}).",
+                problem=problem,
+                other_method=_METHOD_WITH_FEWER_PATTERNS.get(self.method, ""),
+                limit=self.max_patterns,
+            )
         )

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgmotif.advice import Advice, advice
 from kgmotif.arrays import Bool, Int32, Int64, offsets_of
 from kgmotif.compiled import in_threads, kernel, slices, with_room
 from kgmotif.data.graph import Graph
@@ -96,9 +97,15 @@ def build_units(resolved_query: ResolvedQuery) -> Units:
             hops = np.bincount(adjacency.codes[walk.hop_arcs] // 2)
             commonest = graph.properties[int(hops.argmax())]
             raise LimitError(
-                f"The paths from {graph.nodes[roots[done]]!r} follow more than {room:,} edges, "
-                f"most often {graph.vocabulary.name_of(commonest)!r}. Leave that out with "
-                "exclude_properties, lower max_depth, or raise max_unit_edges."
+                advice(
+                    "The paths from {root!r} follow more than {limit:,} edges, most often "
+                    "{commonest!r}. Leave that out with {exclude}, lower {--max-depth}, "
+                    "or raise {--max-unit-edges}.",
+                    root=graph.nodes[roots[done]],
+                    limit=room,
+                    commonest=graph.vocabulary.name_of(commonest),
+                    exclude=Advice("exclude_properties", "--exclude-property"),
+                )
             )
         return sizes, nodes, edges.reshape(-1, 3)
 
@@ -109,8 +116,11 @@ def build_units(resolved_query: ResolvedQuery) -> Units:
         n_nodes, n_edges = n_nodes + len(part[1]), n_edges + len(part[2])
         if n_edges > query.max_total_edges:
             raise LimitError(
-                f"The units hold more than {query.max_total_edges:,} edges in all. Lower "
-                "max_depth, exclude classes or properties, or raise max_total_edges."
+                advice(
+                    "The units hold more than {limit:,} edges in all. Lower {--max-depth}, "
+                    "exclude classes or properties, or raise {--max-total-edges}.",
+                    limit=query.max_total_edges,
+                )
             )
         parts.append(part)
     sizes, nodes, edges = (np.concatenate(column) for column in zip(*parts, strict=True))

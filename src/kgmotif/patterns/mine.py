@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from kgmotif.advice import advice
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
 from kgmotif.errors import listed
@@ -116,10 +117,10 @@ def _why_empty(database: GraphDatabase, minimum: int) -> str:
         )
     if highest >= minimum:
         return f"No pattern was found in {minimum:,} units. Try another minimum."
-    advice = "Lower the minimum" + ", or make more classes abstract" * bool(
+    remedy = "Lower the minimum" + ", or make more classes abstract" * bool(
         database.unit_definition
     )
-    return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {advice}."
+    return f"The highest count is {highest:,}, below the minimum of {minimum:,}. {remedy}."
 
 
 def _why_no_edges(resolved_query: ResolvedQuery) -> str:
@@ -128,6 +129,10 @@ def _why_no_edges(resolved_query: ResolvedQuery) -> str:
         return f"The class {query.start} has no members."
     if not resolved_query.paths:
         goal = f"to {listed(query.ends, 'or')}" if query.ends else "anywhere"
-        depth = f" with max_depth {query.max_depth}" if query.max_depth else ""
-        return f"No path was found from {query.start} {goal}{depth}."
+        problem = f"No path was found from {query.start} {goal}"
+        if not query.max_depth:
+            return f"{problem}."
+        return advice(
+            "{problem} with {--max-depth} {depth}.", problem=problem, depth=query.max_depth
+        )
     return f"No member of {query.start} has a complete path."

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif import progress
+from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Ragged
 from kgmotif.compiled import Scalar, finished, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.arc_types import ArcTypes
@@ -117,9 +118,13 @@ def _search(whole: "_Branch", settings: MiningSettings) -> PatternArrays:
 
 def _too_many_ways(subject: str, limit: int) -> TooManyError:
     return TooManyError(
-        f"{subject} fit the units in too many ways, because many nodes look alike. Set a lower "
-        "max_edges, make fewer classes abstract, turn on specific_types, raise the minimum count, "
-        f"or raise max_embeddings (now {limit:,})."
+        advice(
+            "{subject} fit the units in too many ways, because many nodes look alike. Set a lower "
+            "{--max-edges}, make fewer classes abstract, turn on {--specific-types}, raise the "
+            "minimum count, or raise {--max-embeddings} (now {limit:,}).",
+            subject=subject,
+            limit=limit,
+        )
     )
 
 
