@@ -74,7 +74,7 @@ class GraphOptions(Group):
 
     def read_graph(self, files: list[str] | None) -> "Graph":
         from kgmotif.data.graph import Graph
-        from kgmotif.io.triples.sources import in_encoding
+        from kgmotif.io.graph_sources import in_encoding
 
         if self.dataset:
             return self._read_description().graph

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
+    from kgmotif.data.inferred import ColumnNote
     from kgmotif.features.link_check import LinkCheck
-    from kgmotif.io.descriptions.inference import ColumnNote
     from kgmotif.render.drawing import Diagram
 
 _ARROWS_DRAWN = 60

@@ -56,11 +56,11 @@ def updated_model(model_file: Path, store_file: Path | None) -> Iterator[Updated
 
 
 def _updated(model: Model, store: Store) -> UpdatedModel:
-    from kgmotif.data.relations import Relations
+    from kgmotif.io.posted_values import ItemProperties
     from kgmotif.live.posted_items import PostedItems
     from kgmotif.live.snapshot import Snapshot
 
     log.info(f"With the updates in {store.path}.")
-    additions = PostedItems(Relations(model.data)).updated(store)
+    additions = PostedItems(ItemProperties(model.data)).updated(store)
     model = with_items(model, additions.dataset())
     return UpdatedModel(model, Snapshot(model, store, has_new_facts=len(additions.items) > 0))

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -13,24 +12,12 @@ import polars as pl
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Id, Ids, id_text, several
+from kgmotif.data.inferred import Inferred
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import (
-    catalogue_of,
-    has_any,
-    item_spellings,
-    no_item_is_a_node,
-    user_spellings,
-    with_item_ids,
-)
 from kgmotif.data.spellings import float_twin, is_caseless
 from kgmotif.data.users import UserFacts
-from kgmotif.errors import InputError
 from kgmotif.files import PathLike
-from kgmotif.io.events.placeholders import mean_nothing
 from kgmotif.sources import Source
-
-if TYPE_CHECKING:
-    from kgmotif.io.descriptions.inference import Inferred
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +41,7 @@ class Dataset:
     graph: Graph
     item_class: str
     user_facts: UserFacts | None = None
-    inferred: "Inferred | None" = None
+    inferred: Inferred | None = None
     stores: dict[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -71,10 +58,12 @@ class Dataset:
         item_prefix: str | None = None,
         item_links: Source | None = None,
     ) -> "Dataset":
-        """Read a TOML dataset description or a known data set, or events with tables or a graph.
+        """Read events together with tables or a graph, or what a description or a folder holds.
 
         Args:
-            interactions: A file, a data frame or `Interactions`.
+            description: A TOML dataset description, or the folder or name of a known data set.
+                It takes the place of all the other arguments.
+            interactions: The events: a source of `Interactions.read`, or `Interactions`.
             graph: A source of `Graph.read`, a list of them, or a `Graph`.
             items: A catalogue whose columns become facts, or a list of such tables.
             users: The same for facts about users.
@@ -82,59 +71,28 @@ class Dataset:
             users_id: The same for `users`.
             item_prefix: What comes before an item's id in its IRI.
             item_links: A table of `item` and `iri`, in place of a prefix.
+
+        Returns:
+            The dataset, with the ids spelt as the catalogue and the user table spell them.
+
+        Raises:
+            InputError: If the arguments do not go together, a source cannot be read, or no item
+                is a node of the graph.
+            LimitError: If an endpoint holds too many triples.
         """
-        if description is not None:
-            sources = (interactions, graph, items, users, item_links)
-            if any(each is not None for each in sources) or items_id or users_id or item_prefix:
-                raise InputError("Give a dataset description, or tables and a graph; not both.")
-            # Imported here because pydantic is slow to load, and serving never needs it.
-            from kgmotif.io.datasets.folders import is_known, read_known
-            from kgmotif.io.descriptions.mapping import read_described
+        from kgmotif.io.dataset_reading import read_dataset
 
-            if is_known(Path(description)):
-                return read_known(Path(description))
-            return cls.join(*read_described(description))
-        if interactions is None:
-            raise InputError("Give interactions and a graph, or a dataset description.")
-        if not isinstance(interactions, Interactions):
-            interactions = Interactions.read(interactions)
-        if not isinstance(graph, Graph):
-            graph = Graph.read(*_listed(graph))
-        graph = with_item_ids(graph, interactions.items, item_prefix, item_links)
-        if (items_id and items is None) or (users_id and users is None):
-            raise InputError("An id column needs its table: add --items FILE or --users FILE.")
-        if items is None and users is None:
-            return cls.join(interactions, graph)
-        from kgmotif.io.descriptions.inference import infer
-        from kgmotif.io.descriptions.mapping import described_users, with_tables
-
-        tables = {"item": (_listed(items), items_id), "user": (_listed(users), users_id)}
-        inferred, loaded = infer(interactions, graph, tables)
-        graph = with_tables(graph, inferred.description, interactions.items, loaded)
-        user_facts = described_users(inferred.description, interactions.users, loaded)
-        return replace(cls.join(interactions, graph, user_facts), inferred=inferred)
-
-    @classmethod
-    def join(
-        cls, interactions: Interactions, graph: Graph, user_facts: UserFacts | None = None
-    ) -> "Dataset":
-        """Index the events into the whole catalogue, and into all the users of `user_facts`.
-
-        The events' ids take the spelling that the catalogue and the user table have.
-        """
-        users_spelt = user_spellings(interactions.users, user_facts)
-        items_spelt = item_spellings(graph, interactions.items)
-        interactions = interactions.spelt_like(users_spelt, items_spelt)
-        if len(graph.nodes) and not has_any(graph, interactions.items.text):
-            raise no_item_is_a_node(graph, interactions.items)
-        members, item_class = catalogue_of(graph, interactions.items)
-        # An order export that is its own catalogue has rows with no item too.
-        members = members.filter(~mean_nothing(members))
-        interactions = interactions.with_items(Ids.sorted(interactions.items.text, members))
-        if user_facts is not None:
-            users = Ids.sorted(interactions.users.text, user_facts.users.text)
-            interactions, user_facts = interactions.with_users(users), user_facts.with_users(users)
-        return cls(interactions, graph, item_class, user_facts)
+        return read_dataset(
+            description,
+            interactions=interactions,
+            graph=graph,
+            items=items,
+            users=users,
+            items_id=items_id,
+            users_id=users_id,
+            item_prefix=item_prefix,
+            item_links=item_links,
+        )
 
     @property
     def users(self) -> Ids:
@@ -219,7 +177,3 @@ class Dataset:
         user_facts = stored and UserFacts.from_state(interactions.users, stored)
         graph, stores = Graph.from_state(state["graph"]), state["stores"]
         return cls(interactions, graph, state["item_class"], user_facts, stores=stores)
-
-
-def _listed(sources: Source) -> list[Source]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources] * (sources is not None)

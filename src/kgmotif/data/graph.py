@@ -2,28 +2,41 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Int32, distinct_rows
-from kgmotif.data.ids import Ids, id_order
+from kgmotif.arrays import Int32, Int64, distinct_rows
+from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_rows
+from kgmotif.data.ids import Ids
 from kgmotif.data.schema import Schema
 from kgmotif.data.terms import Form, short_names
 from kgmotif.data.vocabulary import Directed, Vocabulary
-from kgmotif.errors import InputError, require_at_least
-from kgmotif.io.triples.bins import Binning
-from kgmotif.io.triples.coded import TERM, distinct_terms, distinct_text, places_in
-from kgmotif.io.triples.literals import Ranging
-from kgmotif.io.triples.sources import GSPAN, read_sources, syntax_of
-from kgmotif.io.triples.statements import FACT_COLUMNS, VALUE_SCHEMA, Statements, no_rows
 from kgmotif.sources import Source
 
-if TYPE_CHECKING:
-    from kgmotif.io.gspan import Collection
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphCollection:
+    """The division of a `Graph` into many undirected graphs, each of which is a unit.
+
+    There a vertex is the node "GRAPH/VERTEX" and its label is its one class. An edge is one fact,
+    from its lower node to its higher, and its label is the property.
+
+    Attributes:
+        units: The graphs' ids, in the file's order.
+        node_offsets: Graph i has the nodes `node_offsets[i]:node_offsets[i + 1]`.
+    """
+
+    units: Ids
+    node_offsets: Int64
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def __repr__(self) -> str:
+        return f"<GraphCollection: {len(self):,} graphs>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +73,7 @@ class Graph:
     values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
     blank_nodes: Int32 = field(default_factory=lambda: np.empty(0, np.int32))
     aliases: pl.DataFrame = field(default_factory=lambda: no_rows("term", "source"))
-    collection: "Collection | None" = None
+    collection: GraphCollection | None = None
 
     @classmethod
     def read(
@@ -81,55 +94,17 @@ class Graph:
                 value. The `bins` of another graph reuses its cuts.
             binning: Cut at the quantiles of the values, or of a fitted "normal" distribution.
             max_triples: An endpoint that holds more raises `LimitError` before any is fetched.
+
+        Returns:
+            The graph. With no sources, it is empty.
+
+        Raises:
+            InputError: If a source cannot be read, or a setting has no such value.
+            LimitError: If an endpoint holds more than `max_triples`.
         """
-        require_at_least(1, max_triples=max_triples)
-        ranging = Ranging(bins, binning)
-        if collections := [source for source in sources if syntax_of(source) == GSPAN]:
-            if len(sources) > 1:
-                raise InputError(f"{collections[0]} is a collection of graphs. Read it on its own.")
-            # Imported here because its parser needs Numba.
-            from kgmotif.io.gspan import read_gspan
+        from kgmotif.io.graph_reading import read_graph
 
-            return read_gspan(Path(collections[0]))
-        return cls.build(read_sources(sources, language, ranging, max_triples))
-
-    @classmethod
-    def build(cls, statements: Statements) -> "Graph":
-        """Number the terms of what a reader handed over."""
-        facts, types = statements.facts, statements.types
-        named = statements.labels.unique("term", keep="first")
-        coded = distinct_terms(facts["subject"], facts["object"], types["term"], named["term"])
-        text = coded.cast(pl.String)
-        order = id_order(text)
-        nodes, coded = Ids(text.gather(order)), coded.gather(order)
-        properties = Ids.sorted(distinct_text(facts["predicate"]))
-        classes = Ids.sorted(distinct_text(types["class"]))
-        subjects, predicates, objects = distinct_rows(
-            places_in(coded, facts["subject"]),
-            places_in(properties.text, facts["predicate"]),
-            places_in(coded, facts["object"]),
-        )
-        typed_nodes, declared_types = distinct_rows(
-            places_in(coded, types["term"]), places_in(classes.text, types["class"])
-        )
-        labels = short_names(nodes.text).scatter(places_in(coded, named["term"]), named["label"])
-        is_blank = coded.is_in(statements.blanks["term"].cast(TERM).implode())
-        return cls(
-            nodes=nodes,
-            labels=labels,
-            properties=properties,
-            subjects=subjects,
-            predicates=predicates,
-            objects=objects,
-            classes=classes,
-            typed_nodes=typed_nodes,
-            declared_types=declared_types,
-            bins=statements.bins.unique().sort("term"),
-            vocabulary=statements.vocabulary,
-            n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
-            values=statements.values.sort("term", "literal"),
-            blank_nodes=is_blank.arg_true().to_numpy().astype(np.int32),
-        )
+        return read_graph(sources, language, bins, binning, max_triples)
 
     def renamed(self, nodes: Int32, terms: pl.Series) -> "Graph":
         """The graph with new ids for some nodes. One that gets another node's id merges with it."""
@@ -156,26 +131,6 @@ class Graph:
             blank_nodes=np.sort(places[self.blank_nodes]),
             aliases=pl.concat([self.aliases, aliases]),
         )
-
-    def with_statements(self, added: Statements) -> "Graph":
-        """The graph with more facts, types and labels. The new labels win."""
-        nodes, properties, classes = (
-            ids.text.cast(TERM) for ids in (self.nodes, self.properties, self.classes)
-        )
-        facts = [nodes[self.subjects], properties[self.predicates], nodes[self.objects]]
-        types = {"term": nodes[self.typed_nodes], "class": classes[self.declared_types]}
-        own = Statements(
-            facts=pl.DataFrame(dict(zip(FACT_COLUMNS, facts, strict=True))),
-            labels=pl.DataFrame({"term": nodes, "label": self.labels}),
-            types=pl.DataFrame(types),
-            bins=self.bins,
-            values=self.values,
-            blanks=self.nodes.take(self.blank_nodes).to_frame("term"),
-        )
-        whole = Graph.build(Statements.merge([Statements(vocabulary=self.vocabulary), added, own]))
-        n_new = len(whole) + len(whole.typed_nodes) - len(self) - len(self.typed_nodes)
-        n_triples = self.n_triples + n_new + added.labels["term"].n_unique()
-        return replace(whole, n_triples=n_triples, aliases=self.aliases)
 
     def source_term(self, term: str) -> str:
         """What the source calls a node."""
@@ -271,9 +226,7 @@ class Graph:
         """The reverse of `to_state`."""
         collection = None
         if stored := state["collection"]:
-            from kgmotif.io.gspan import Collection
-
-            collection = Collection(Ids(stored["units"]["term"]), stored["node_offsets"])
+            collection = GraphCollection(Ids(stored["units"]["term"]), stored["node_offsets"])
         return cls(
             collection=collection,
             nodes=Ids(state["nodes"]["term"]),

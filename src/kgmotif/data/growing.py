@@ -8,10 +8,10 @@ import polars as pl
 from kgmotif.arrays import Bool, Int32, distinct_rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.ids import Ids
-from kgmotif.data.repeats import fact_table, repeats_of, value_repeats_of
+from kgmotif.data.superproperties import fact_table, implied_links, implied_values
 from kgmotif.data.terms import short_names
-from kgmotif.io.triples.statements import FACT_COLUMNS
 
 ITEMS = pl.Schema({"item": pl.String, "label": pl.String})
 FACTS = pl.Schema(
@@ -73,11 +73,11 @@ def _with_repeats_renewed(graph: Graph, is_kept: Bool, stated: pl.DataFrame) -> 
     """A new father is a parent too, and the one that he replaces no longer is."""
     facts = fact_table(graph)
     gone = facts.filter(~is_kept)
-    stale = pl.concat([repeats_of(gone, graph), value_repeats_of(gone, graph)])
+    stale = pl.concat([implied_links(gone, graph), implied_values(gone, graph)])
     kept = facts.filter(is_kept).join(stale, on=facts.columns, how="anti")
     touched = kept.join(gone, on="subject", how="semi")
-    whole = pl.concat([kept, value_repeats_of(touched, graph), stated])
-    return pl.concat([whole, repeats_of(whole, graph)])
+    whole = pl.concat([kept, implied_values(touched, graph), stated])
+    return pl.concat([whole, implied_links(whole, graph)])
 
 
 def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:

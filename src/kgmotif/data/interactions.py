@@ -71,9 +71,9 @@ class Interactions:
         Raises:
             InputError: If the table cannot be read, or could be read in two ways.
         """
-        from kgmotif.io.events.reading import event_table, interactions_of
+        from kgmotif.io.events.reading import read_interactions
 
-        return interactions_of(event_table(source), like=like)
+        return read_interactions(source, like)
 
     @staticmethod
     def of_rows(

@@ -14,6 +14,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError, unknown_name
+from kgmotif.io.linking import joined_dataset
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.values import seconds
 from kgmotif.sources import Source
@@ -133,7 +134,7 @@ def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
         _likes(data.interactions.alike(part), min_rating).compacted()
         for part in (events.remove(is_later), events.filter(is_later))
     )
-    return _against(Dataset.join(train, data.graph, data.user_facts), test)
+    return _against(joined_dataset(train, data.graph, data.user_facts), test)
 
 
 def _time_of(at: object, events: Interactions) -> float:
@@ -158,7 +159,7 @@ def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) 
     events = data.interactions
     # Joined anew, so that not even the list of users or items tells of the test events.
     earlier = events.keep(~is_test).compacted()
-    train = Dataset.join(earlier, data.graph, data.user_facts)
+    train = joined_dataset(earlier, data.graph, data.user_facts)
     return _against(train, events.keep(is_test).compacted(), candidates)
 
 

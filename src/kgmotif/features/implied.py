@@ -9,7 +9,7 @@ import polars as pl
 
 from kgmotif.arrays import Int32, Ragged
 from kgmotif.data.graph import Graph
-from kgmotif.data.repeats import broader_table
+from kgmotif.data.superproperties import broader_table
 from kgmotif.mining.itemsets.database import Itemsets
 
 

@@ -5,7 +5,6 @@ v VERTEX LABEL
 e VERTEX VERTEX LABEL
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,40 +13,18 @@ from numpy.typing import NDArray
 
 from kgmotif.arrays import Bool, Int32, Int64, offsets_of
 from kgmotif.compiled import inlined, kernel, sorted_order
-from kgmotif.data.graph import Graph
+from kgmotif.data.graph import Graph, GraphCollection
+from kgmotif.data.graph_tables import BIN_SCHEMA
 from kgmotif.data.ids import Ids
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.io.tables.compression import read_text
-from kgmotif.io.triples.statements import BIN_SCHEMA
 
 _Bytes = NDArray[np.uint8]
 _GRAPH, _VERTEX, _EDGE, _COMMENT, _NEWLINE, _SPACE, _ZERO = b"tve#\n 0"
 _MALFORMED = -1
 _KIND, _FIRST, _SECOND, _WORD = range(4)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Collection:
-    """Marks a `Graph` as many undirected graphs, each of which is a unit.
-
-    There a vertex is the node "GRAPH/VERTEX" and its label is its one class. An edge is one fact,
-    from its lower node to its higher, and its label is the property.
-
-    Attributes:
-        units: The graphs' ids, in the file's order.
-        node_offsets: Graph i has the nodes `node_offsets[i]:node_offsets[i + 1]`.
-    """
-
-    units: Ids
-    node_offsets: Int64
-
-    def __len__(self) -> int:
-        return len(self.units)
-
-    def __repr__(self) -> str:
-        return f"<Collection: {len(self):,} graphs>"
 
 
 def read_gspan(path: PathLike) -> Graph:
@@ -91,7 +68,7 @@ def read_gspan(path: PathLike) -> Graph:
         bins=pl.DataFrame(schema=BIN_SCHEMA),
         vocabulary=Vocabulary(),
         n_triples=len(subjects) + len(nodes),
-        collection=Collection(Ids(names), offsets),
+        collection=GraphCollection(Ids(names), offsets),
     )
 
 

@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.data.relations import Relations
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.explain.results import Explanation
 from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
 from kgmotif.io.events.placeholders import is_placeholder
+from kgmotif.io.posted_values import ItemProperties
 from kgmotif.live.lineage import find_store, own_store, sample_of
 from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.records import Event, Item, validated
@@ -69,7 +69,7 @@ class Live:
         self._file_state = self._state_of_file()
         self._loading, self._swapping = threading.Lock(), threading.Lock()
         model = model if isinstance(model, Model) else read_model(model)
-        relations = Relations(model.data)
+        relations = ItemProperties(model.data)
         if store is None:
             assert self.model_file is not None
             store = find_store(self.model_file, model.data) or own_store(self.model_file)
@@ -231,7 +231,7 @@ class Live:
         assert self.model_file is not None
         try:
             model = read_model(self.model_file)
-            served = self._with_items(model, PostedItems(Relations(model.data)))
+            served = self._with_items(model, PostedItems(ItemProperties(model.data)))
             with self._swapping:
                 if served.additions.version < self._served.additions.version:
                     served = self._with_items(model, served.additions)

@@ -9,11 +9,11 @@ import polars as pl
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.relations import Relations
 from kgmotif.data.spellings import respelt
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
+from kgmotif.io.posted_values import ItemProperties
 from kgmotif.live.identity import spelt_as_known
 from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.store.store import Store, StoredEvent, UserStatus
@@ -36,7 +36,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     with Store(store, is_writer=False) as opened:
         posted = pl.concat([_table([]), *map(_table, opened.all_events())])
         deleted = pl.Series(opened.deleted_among(data.users.text), dtype=pl.String)
-        grown = PostedItems(Relations(data)).updated(opened).dataset()
+        grown = PostedItems(ItemProperties(data)).updated(opened).dataset()
     held = data.stores.get(opened.id)
     newest = int(posted["number"].to_numpy().max(initial=held or 0))
     merged = _merged(grown, posted, deleted, held, store)

@@ -11,12 +11,12 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.growing import FACTS, ITEMS, with_items
-from kgmotif.data.relations import Relation, Relations, Target
 from kgmotif.errors import InputError
+from kgmotif.io.posted_values import ItemProperties, ItemProperty, PostedNode
 from kgmotif.live.records import Item
 from kgmotif.live.store import Store
 
-_NO_TARGET = (None,) * len(Target._fields)
+_NO_TARGET = (None,) * len(PostedNode._fields)
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class PostedItems:
         version: The store's item version that this is complete up to.
     """
 
-    relations: Relations
+    relations: ItemProperties
     version: int = 0
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
@@ -68,7 +68,7 @@ class PostedItems:
         return with_items(data, self.items, self.facts) if len(self.items) else data
 
 
-def _rows(item: Item, named: Callable[[str], Relation]) -> Iterator[tuple[Any, ...]]:
+def _rows(item: Item, named: Callable[[str], ItemProperty]) -> Iterator[tuple[Any, ...]]:
     for name, values in item.facts.items():
         relation = named(name)
         yield item.item, relation.predicate, relation.is_backwards, False, *_NO_TARGET

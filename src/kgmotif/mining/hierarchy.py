@@ -17,7 +17,7 @@ import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Ragged, distinct_rows
 from kgmotif.data.graph import Graph
-from kgmotif.data.repeats import broader_table
+from kgmotif.data.superproperties import broader_table
 from kgmotif.data.terms import Form
 from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
 from kgmotif.mining.labels import Labelling, Role

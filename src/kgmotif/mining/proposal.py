@@ -16,8 +16,8 @@ import polars as pl
 from kgmotif.arrays import Float64, Ragged
 from kgmotif.data.graph import Graph
 from kgmotif.data.names import shortest_names
-from kgmotif.data.repeats import broader_table, fact_table, repeats_of
 from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.superproperties import broader_table, fact_table, implied_links
 from kgmotif.data.terms import Form
 from kgmotif.errors import KgmotifError
 from kgmotif.mining.query import Query
@@ -92,7 +92,9 @@ class _Survey:
         if self.broader:
             # What a fact says again under a superproperty tells nothing more.
             facts = fact_table(graph)
-            own = facts.with_row_index().join(repeats_of(facts, graph), facts.columns, how="anti")
+            own = facts.with_row_index().join(
+                implied_links(facts, graph), facts.columns, how="anti"
+            )
             rows = own["index"].sort().to_numpy().astype(np.int32)
             self.facts = Ragged.group(graph.subjects[rows], rows, len(graph.nodes))
         self.names = shortest_names(self.schema.classes.text.to_list(), graph.vocabulary)

@@ -9,6 +9,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.interactions import Interactions
 from kgmotif.io.descriptions.mapping import described_users, with_tables
 from kgmotif.io.descriptions.sections import Description
+from kgmotif.io.linking import joined_dataset
 from kgmotif.io.tables.table import Table
 
 Keys = dict[str, Any]
@@ -43,4 +44,4 @@ def film_dataset(
         }
     )
     graph = with_tables(Graph.read(), description, events.items, loaded)
-    return Dataset.join(events, graph, described_users(description, events.users, loaded))
+    return joined_dataset(events, graph, described_users(description, events.users, loaded))

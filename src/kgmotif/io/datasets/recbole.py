@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError, quoted
 from kgmotif.io.datasets.recbole_fields import (
@@ -19,7 +20,6 @@ from kgmotif.io.datasets.recbole_fields import (
 from kgmotif.io.events.reading import interactions_of
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import LINE, Table
-from kgmotif.io.triples.statements import FACT_COLUMNS
 from kgmotif.sources import Layout
 
 SUFFIXES = (".inter", ".item", ".user", ".kg", ".link")

@@ -13,7 +13,7 @@ from kgmotif.io.tables.nested import entries_of
 from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.bins import each_number, ranges
 from kgmotif.io.triples.dates import ENOUGH_PERIODS, Calendar
-from kgmotif.io.triples.literals import Ranging
+from kgmotif.io.triples.literals import RangeSettings
 from kgmotif.io.triples.statements import Statements
 
 _COUNT = "__count"
@@ -145,7 +145,7 @@ def _flags(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series
 
 def _binned(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series, pl.DataFrame]:
     """Where there are no more distinct values than bins, each stays itself."""
-    ranging = Ranging(section.bins, section.binning)
+    ranging = RangeSettings(section.bins, section.binning)
     measured = _dates if section.kind == "date" else _numbers
     points, named = measured(table, section, ranging)
     places = pl.Series(np.searchsorted(named["low"].to_numpy(), points, side="right") - 1)
@@ -169,7 +169,7 @@ def amounts(table: Table, section: PropertySection) -> Float64:
 
 
 def _numbers(
-    table: Table, section: PropertySection, ranging: Ranging
+    table: Table, section: PropertySection, ranging: RangeSettings
 ) -> tuple[Float64, pl.DataFrame]:
     numbers = amounts(table, section)
     cuts = ranging.new_cuts(numbers)
@@ -179,7 +179,7 @@ def _numbers(
 
 
 def _dates(
-    table: Table, section: PropertySection, ranging: Ranging
+    table: Table, section: PropertySection, ranging: RangeSettings
 ) -> tuple[Float64, pl.DataFrame]:
     """Years, where they tell enough, are all that is read: they cannot be read in two ways."""
     written, datatype = table.text(section.column), "gYear"

@@ -1,15 +1,14 @@
 """Infers the dataset description of item and user tables, so that they are read by one."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.data.inferred import ColumnNote, Inferred
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import UNTYPED_ITEM_CLASS, catalogue_of
 from kgmotif.data.spellings import folded
 from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import InputError, listed, quoted, unknown_name
@@ -19,6 +18,7 @@ from kgmotif.io.descriptions.mapping import check_headers
 from kgmotif.io.descriptions.orders import Orders, orders_in
 from kgmotif.io.descriptions.personal import identifies_people
 from kgmotif.io.descriptions.sections import Description, PropertySection
+from kgmotif.io.linking import UNTYPED_ITEM_CLASS, catalogue_of
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.column_matching import matching, plain_header, written
 from kgmotif.io.tables.reading import read_table
@@ -37,22 +37,9 @@ _MOSTLY_DISTINCT = 0.75
 _NAME = r"^[^\s\[{@:]+:?( +\S+){0,9}$"
 
 
-@dataclass(frozen=True)
-class ColumnNote:
-    """What a column was read as, or why it was left out."""
-
-    table: str
-    column: str
-    used: bool
-    reading: str
-
-
-@dataclass(frozen=True)
-class Inferred:
-    """`notes` has a list for each item table, then for each user table."""
-
-    description: Description
-    notes: list[list[ColumnNote]]
+def description_of(inferred: Inferred) -> Description:
+    """The inferred description, checked and with its defaults filled in."""
+    return Description.model_validate(inferred.description, context="")
 
 
 def infer(
@@ -83,7 +70,7 @@ def infer(
             for section, table in zip(sections["item"], loaded.values(), strict=False)
         )
         described["items"] = {"class": next(filter(None, guesses), UNTYPED_ITEM_CLASS)}
-    return Inferred(Description.model_validate(described, context=""), notes), loaded
+    return Inferred(described, notes), loaded
 
 
 def _columns(table: Table) -> list[str]:

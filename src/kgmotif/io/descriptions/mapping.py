@@ -10,7 +10,6 @@ import polars as pl
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
-from kgmotif.data.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.data.spellings import respelt
 from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
@@ -36,14 +35,16 @@ from kgmotif.io.descriptions.sections import (
     read_description,
 )
 from kgmotif.io.events.columns import DETAIL_HEADERS
+from kgmotif.io.graph_sources import in_encoding
+from kgmotif.io.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.io.tables import values
 from kgmotif.io.tables.answers import NO
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.stacking import origin_of
 from kgmotif.io.tables.table import LINE, Table
+from kgmotif.io.triples.building import with_statements
 from kgmotif.io.triples.coded import TERM
-from kgmotif.io.triples.sources import in_encoding
 from kgmotif.io.triples.statements import Statements
 from kgmotif.sources import TableSource
 
@@ -105,7 +106,7 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
         named = pl.concat([items.text, statements.types["term"].cast(pl.String)])
         if not has_any(graph, named):
             raise no_item_is_a_node(graph, items)
-    return graph.with_statements(statements)
+    return with_statements(graph, statements)
 
 
 def described_users(description: Description, users: Ids, loaded: Loaded) -> UserFacts | None:

@@ -18,11 +18,11 @@ from pydantic import (
     model_validator,
 )
 
+from kgmotif.data.graph_tables import Binning
 from kgmotif.errors import InputError, unknown_name
+from kgmotif.io.graph_sources import is_url
 from kgmotif.io.tables.addresses import Address, Format
 from kgmotif.io.tables.compression import read_text
-from kgmotif.io.triples.bins import Binning
-from kgmotif.io.triples.sources import is_url
 from kgmotif.sources import Layout
 
 MAX_INCLUDE_DEPTH = 8

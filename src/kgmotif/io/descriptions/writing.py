@@ -9,7 +9,8 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from kgmotif.io.descriptions.inference import ColumnNote, Inferred
+from kgmotif.data.inferred import ColumnNote, Inferred
+from kgmotif.io.descriptions.inference import description_of
 from kgmotif.io.descriptions.sections import GRAPH_OPTIONS, RowsSection
 from kgmotif.io.rdf.urls import without_secrets
 from kgmotif.io.tables.addresses import Address, Format
@@ -33,7 +34,7 @@ def description_text(
         described["encoding"] = encoding
     described["interactions"] = _file_keys(given["interactions"], folder)
     if inferred:
-        found, notes = inferred.description, iter(inferred.notes)
+        found, notes = description_of(inferred), iter(inferred.notes)
         if found.items:
             described["items"] = {"class": found.items.class_}
         for key, option in (("tables", "items"), ("users", "users")):

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kgmotif.data.ratings import AS_COUNTS, Levels, RatingMeaning, rating_meaning
+from kgmotif.data.ratings import Levels, RatingMeaning
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import listed, quoted
 from kgmotif.io.events.placeholders import placeholders
+from kgmotif.io.events.rating_scales import AS_COUNTS, rating_meaning
 from kgmotif.io.tables.table import Table
 from kgmotif.sources import setting
 from kgmotif.text import count_of

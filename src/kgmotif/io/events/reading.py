@@ -27,6 +27,11 @@ _EARLIEST_TIME = 1e8
 log = logging.getLogger(__name__)
 
 
+def read_interactions(source: Source, like: Interactions | None = None) -> Interactions:
+    """The events of a table. This is `Interactions.read`, which documents the arguments."""
+    return interactions_of(event_table(source), like=like)
+
+
 def interactions_of(
     table: Table, told: Meanings | None = None, *, like: Interactions | None = None
 ) -> Interactions:

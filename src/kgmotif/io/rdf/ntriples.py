@@ -11,9 +11,9 @@ from typing import NamedTuple
 import polars as pl
 import pyoxigraph as ox
 
+from kgmotif.data.graph_tables import FACT_COLUMNS, no_rows
 from kgmotif.data.terms import RDF, XSD
 from kgmotif.io.triples.coded import TERM, per_term
-from kgmotif.io.triples.statements import FACT_COLUMNS, no_rows
 
 # Terms that are certainly valid and canonical. These patterns may refuse anything.
 _CHARACTER = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})"

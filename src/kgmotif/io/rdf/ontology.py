@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, TYPE, XSD, local_name
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.rdf.blanks import with_numbered_blanks
 from kgmotif.io.rdf.ntriples import Document
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples, places_in, starts_with
 from kgmotif.io.triples.literals import language_of, text_of
-from kgmotif.io.triples.statements import FACT_COLUMNS, Statements, declared
+from kgmotif.io.triples.statements import Statements, declared
 
 _LIST = (f"{RDF}first", f"{RDF}rest")
 _STANDARD_FACTS = (f"{OWL}sameAs", f"{OWL}differentFrom", f"{RDFS}member")

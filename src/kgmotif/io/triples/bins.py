@@ -2,14 +2,12 @@
 
 from itertools import pairwise
 from statistics import NormalDist
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
-
-Binning = Literal["quantile", "normal"]
+from kgmotif.data.graph_tables import Binning
 
 
 def choose_cuts(values: Float64, n_bins: int, binning: Binning) -> Float64:

@@ -10,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
+from kgmotif.data.graph_tables import BIN_SCHEMA, VALUE_SCHEMA, Binning
 from kgmotif.data.terms import XSD
 from kgmotif.errors import InputError, unknown_name
-from kgmotif.io.triples.bins import Binning, choose_cuts, each_number, ranges
+from kgmotif.io.triples.bins import choose_cuts, each_number, ranges
 from kgmotif.io.triples.coded import TERM
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, Calendar
-from kgmotif.io.triples.statements import BIN_SCHEMA, VALUE_SCHEMA, Statements
+from kgmotif.io.triples.statements import Statements
 
 _INTEGERS = ["integer", "long", "int", "short", "byte"]
 _INTEGERS += [f"unsigned{size}" for size in ("Long", "Int", "Short", "Byte")]
@@ -25,7 +26,7 @@ _DECIMAL = r"^[+-]?[0-9]{0,20}(\.[0-9]{0,18}0*)?$"
 
 
 @dataclass(frozen=True)
-class Ranging:
+class RangeSettings:
     """How to put numbers and dates into ranges. See `Graph.read`."""
 
     bins: int | pl.DataFrame = 10
@@ -76,15 +77,15 @@ def language_of(literal: pl.Expr) -> pl.Expr:
     return literal.str.extract(r'"@([^"]+)$').str.to_lowercase()
 
 
-def with_values(statements: Statements, ranging: Ranging) -> Statements:
+def with_values(statements: Statements, settings: RangeSettings) -> Statements:
     """The statements with their `literals` turned into facts."""
     literals = statements.literals
     if literals.is_empty():
         return statements
     uses = literals.group_by("predicate", "object").len()
-    distinct = _measured(uses.with_columns(pl.exclude("len").cast(pl.String)), ranging)
+    distinct = _measured(uses.with_columns(pl.exclude("len").cast(pl.String)), settings)
     scaled = distinct.filter(pl.col("scale").is_not_null())
-    parts = [_ranged(part, ranging) for part in scaled.partition_by("predicate")]
+    parts = [_ranged(part, settings) for part in scaled.partition_by("predicate")]
     plain = _plain(distinct.filter(pl.col("scale").is_null()))
     nodes = pl.concat([plain, *(nodes for nodes, _ in parts)], how="diagonal")
     nodes = pl.concat([pl.DataFrame(schema=VALUE_SCHEMA), nodes], how="diagonal")
@@ -102,7 +103,7 @@ def with_values(statements: Statements, ranging: Ranging) -> Statements:
     return replace(merged, n_triples=statements.n_triples)
 
 
-def _measured(literals: pl.DataFrame, ranging: Ranging) -> pl.DataFrame:
+def _measured(literals: pl.DataFrame, settings: RangeSettings) -> pl.DataFrame:
     """Add `text`, `number`, and the `scale` of those literals that can go into ranges."""
     text, datatype = pl.col("text"), pl.col("datatype")
     integer = pl.when(datatype.is_in(_INTEGERS)).then(text.cast(pl.Int64, strict=False))
@@ -121,7 +122,7 @@ def _measured(literals: pl.DataFrame, ranging: Ranging) -> pl.DataFrame:
     is_number = pl.col("number").is_not_null()
     is_date = (datatype.is_in(DATE_TYPES) & text.str.contains(DATE_START)).fill_null(False)
     # Without ranges a date is a value like any other, and is not widened to its year.
-    is_date &= ranging.has_ranges
+    is_date &= settings.has_ranges
     numbers, dates = (
         (pl.col("len") * test).sum().over("predicate") for test in (is_number, is_date)
     )
@@ -142,20 +143,20 @@ def _measured(literals: pl.DataFrame, ranging: Ranging) -> pl.DataFrame:
     )
 
 
-def _ranged(literals: pl.DataFrame, ranging: Ranging) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _ranged(literals: pl.DataFrame, settings: RangeSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The node of each of one property's numbers or dates, and the property's bins."""
     name, scale, uses = literals["predicate"][0], literals["scale"][0], literals["len"].to_numpy()
-    cuts = ranging.stored_cuts(name)
+    cuts = settings.stored_cuts(name)
     if scale == "date":
         calendar = Calendar.of(literals["text"], literals["datatype"])
         if cuts is None:
-            cuts = calendar.cuts_in_days(ranging.new_cuts(np.repeat(calendar.periods, uses)))
+            cuts = calendar.cuts_in_days(settings.new_cuts(np.repeat(calendar.periods, uses)))
         numbers = calendar.days
         table = calendar.each_period() if cuts is None else calendar.ranges(cuts)
     else:
         numbers = literals["number"].to_numpy() + 0.0
         if cuts is None:
-            cuts = ranging.new_cuts(np.repeat(numbers, uses))
+            cuts = settings.new_cuts(np.repeat(numbers, uses))
         table = each_number(numbers) if cuts is None else ranges(cuts)
     table = table.with_columns(term=f"{name} " + pl.col("label"), property=pl.lit(name))
     places = np.searchsorted(table["low"].to_numpy(), numbers, side="right") - 1
@@ -202,10 +203,8 @@ def _canonical(literals: pl.Series) -> pl.Series:
     """A store keeps a typed literal by its value, and writes that in the standard way."""
     import pyoxigraph as ox
 
-    from kgmotif.io.rdf.ntriples import table_of
-
     line = pl.format("<n:{}> <n:> {} .\n", pl.int_range(pl.len()), "literal")
     store = ox.Store()
     store.load(literals.to_frame("literal").select(line.str.join()).item(), ox.RdfFormat.N_TRIPLES)
-    number = pl.col("subject").str.extract(r"(\d+)").cast(pl.Int64)
-    return table_of(store).cast(pl.String).sort(number)["object"]
+    written = {str(quad.subject): str(quad.object) for quad in store}
+    return pl.Series([written[f"<n:{row}>"] for row in range(len(literals))], dtype=pl.String)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.terms import OWL, RDF, RDFS
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples
 from kgmotif.io.triples.collisions import value_properties
-from kgmotif.io.triples.statements import FACT_COLUMNS, Statements, declared
+from kgmotif.io.triples.statements import Statements, declared
 from kgmotif.sources import Source
 
 _HEADERS = {

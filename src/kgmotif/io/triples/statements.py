@@ -5,22 +5,16 @@ from dataclasses import dataclass, field, fields
 
 import polars as pl
 
+from kgmotif.data.graph_tables import BIN_SCHEMA, FACT_COLUMNS, VALUE_SCHEMA, no_rows
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.triples.coded import TERM
 
-FACT_COLUMNS = ("subject", "predicate", "object")
-BIN_SCHEMA = {"term": pl.String, "property": pl.String, "low": pl.Float64, "high": pl.Float64}
-VALUE_SCHEMA = BIN_SCHEMA | {"scale": pl.String, "literal": pl.String}
 _CODED = {
     "facts": FACT_COLUMNS,
     "literals": FACT_COLUMNS,
     "types": ("term", "class"),
     "labels": ("term",),
 }
-
-
-def no_rows(*columns: str) -> pl.DataFrame:
-    return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
 
 
 @dataclass(frozen=True)

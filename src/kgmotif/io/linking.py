@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
+from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.data.interactions import Interactions
 from kgmotif.data.spellings import caseless_spellings, respelt
 from kgmotif.data.terms import percent_decoded
 from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError, quoted
+from kgmotif.io.events.placeholders import mean_nothing
 from kgmotif.io.tables.float_ids import rounded
 from kgmotif.io.tables.reading import read_table
 from kgmotif.sources import Source
@@ -24,6 +27,29 @@ _LINK_HEADERS = {
 }
 
 log = logging.getLogger(__name__)
+
+
+def joined_dataset(
+    interactions: Interactions, graph: Graph, user_facts: UserFacts | None = None
+) -> Dataset:
+    """The events indexed into the whole catalogue, and into all the users of `user_facts`.
+
+    The events' ids take the spelling that the catalogue and the user table have.
+    """
+    users_spelt = user_spellings(interactions.users, user_facts)
+    items_spelt = item_spellings(graph, interactions.items)
+    interactions = interactions.spelt_like(users_spelt, items_spelt)
+    if len(graph.nodes) and not has_any(graph, interactions.items.text):
+        raise no_item_is_a_node(graph, interactions.items)
+    members, item_class = catalogue_of(graph, interactions.items)
+    # An order export that is its own catalogue has rows with no item too.
+    members = members.filter(~mean_nothing(members))
+    interactions = interactions.with_items(Ids.sorted(interactions.items.text, members))
+    if user_facts is not None:
+        users = Ids.sorted(interactions.users.text, user_facts.users.text)
+        interactions = interactions.with_users(users)
+        user_facts = user_facts.with_users(users)
+    return Dataset(interactions, graph, item_class, user_facts)
 
 
 def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -> Graph:

@@ -31,7 +31,7 @@ _DATE = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ]\d)")
 _MOST_DAYS = 1e7
 
 
-class Target(NamedTuple):
+class PostedNode(NamedTuple):
     """A node, which may be new. The last four make its row of `Graph.values`, if it has one."""
 
     term: str
@@ -44,7 +44,7 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Relation:
+class ItemProperty:
     """A property as items have it: followed forwards, or backwards."""
 
     data: Dataset
@@ -56,14 +56,14 @@ class Relation:
         return len(self._reached) == 0
 
     @cached_property
-    def above_values(self) -> list["Relation"]:
+    def above_values(self) -> list["ItemProperty"]:
         """The superproperties, if this one holds values: each has nodes of its own for them."""
         broader = self.data.graph.vocabulary.broader.get(self.predicate, [])
         if self.is_backwards or not broader or not len(self._values):
             return []
-        return [Relation(self.data, name, False) for name, turns in broader if not turns]
+        return [ItemProperty(self.data, name, False) for name, turns in broader if not turns]
 
-    def target(self, value: Value) -> Target | None:
+    def target(self, value: Value) -> PostedNode | None:
         """None if the value states nothing, as a no does where only a yes is a fact."""
         text = json.dumps(value) if isinstance(value, bool) else _spelt(value)
         if len(self._ranges) and text not in self._by_name:
@@ -75,23 +75,23 @@ class Relation:
         terms = self._by_name.get(text) or self._by_name.get(text.casefold(), [])
         if len(terms) > 1:
             raise InputError(f"{text!r} could be {quoted(terms[:6], 'or')}. Give one of these ids.")
-        return Target(terms[0]) if terms else self._other(text)
+        return PostedNode(terms[0]) if terms else self._other(text)
 
-    def _other(self, text: str) -> Target:
+    def _other(self, text: str) -> PostedNode:
         if len(self._values):
             literal = json.dumps(text, ensure_ascii=False)
-            return Target(f"{self.predicate} {literal}", text, literal=literal)
+            return PostedNode(f"{self.predicate} {literal}", text, literal=literal)
         if self._namespace:
             key = text.removeprefix(self._namespace)
-            return Target(self._namespace + key, key, self._class_name)
+            return PostedNode(self._namespace + key, key, self._class_name)
         # The year 1995 is not film 1995, nor a film that is yet to come.
         is_known = self.data.graph.nodes.find_each([text])[0] >= 0
         is_item = self.data.items.find_each([text])[0] >= 0
         if _number(text) is not None and not self._links_items and (is_item or not is_known):
-            return Target(f"{self.predicate}:{text}", text, self._class_name)
-        return Target(text, None, None if self._links_items else self._class_name)
+            return PostedNode(f"{self.predicate}:{text}", text, self._class_name)
+        return PostedNode(text, None, None if self._links_items else self._class_name)
 
-    def _in_range(self, text: str) -> Target:
+    def _in_range(self, text: str) -> PostedNode:
         point = _day(text) if self._scale == "date" else _number(text)
         if point is None:
             kind = "a date like 2020-04-03" if self._scale == "date" else "a number"
@@ -105,8 +105,8 @@ class Relation:
             label, low, high = _period(point) if self._scale == "date" else (text, point, point)
             term = (self._namespace or f"{self.predicate} ") + label
         if len(self._values):
-            return Target(term, label, None, low, high, self._scale)
-        return Target(term, label, self._class_name)
+            return PostedNode(term, label, None, low, high, self._scale)
+        return PostedNode(term, label, self._class_name)
 
     @cached_property
     def _reached(self) -> Int32:
@@ -183,13 +183,13 @@ class Relation:
 
 
 @dataclass(frozen=True, eq=False)
-class Relations:
+class ItemProperties:
     """What it learns of a property is kept, so that a later fact costs no pass over the graph."""
 
     data: Dataset
-    _known: dict[tuple[str, bool], Relation] = field(default_factory=dict)
+    _known: dict[tuple[str, bool], ItemProperty] = field(default_factory=dict)
 
-    def named(self, name: str) -> Relation:
+    def named(self, name: str) -> ItemProperty:
         """By a name that a filter takes, or by its table's header; or else a new one.
 
         A `^` before the name turns it around.
@@ -202,8 +202,8 @@ class Relations:
                     find_term("property", spelling, terms, vocabulary)
                 ]
                 key = predicate, is_backwards != is_turned
-                return self._known.setdefault(key, Relation(self.data, *key))
-        return Relation(self.data, name, is_backwards)
+                return self._known.setdefault(key, ItemProperty(self.data, *key))
+        return ItemProperty(self.data, name, is_backwards)
 
     def is_like_an_item(self, term: str) -> bool:
         """Whether it is a node that has some property that items have."""

@@ -6,8 +6,8 @@ Facts are tables of `subject`, `predicate` and `object` indices here.
 import polars as pl
 
 from kgmotif.data.graph import Graph
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.terms import Form
-from kgmotif.io.triples.statements import FACT_COLUMNS
 
 
 def fact_table(graph: Graph) -> pl.DataFrame:
@@ -28,7 +28,7 @@ def broader_table(graph: Graph) -> pl.DataFrame:
     return pl.DataFrame(rows, columns, orient="row")
 
 
-def repeats_of(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
+def implied_links(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
     """Of the links among some facts. A value belongs to one property, so it gives none."""
     links = facts.filter(graph.forms[facts["object"].to_numpy()] != Form.VALUE)
     return links.join(broader_table(graph), on="predicate").select(
@@ -38,7 +38,7 @@ def repeats_of(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
     )
 
 
-def value_repeats_of(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
+def implied_values(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
     """The graph's facts that may repeat the values among some facts.
 
     Each property has ranges of its own, so any that overlaps may be the repeat.

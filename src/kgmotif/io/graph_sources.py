@@ -4,19 +4,10 @@ import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kgmotif.io.tables.addresses import Address, Format, extension_of
 from kgmotif.io.tables.compression import UNREADABLE, unpacking
-from kgmotif.io.triples.libraries import is_graph_of, read_networkx, read_rdflib
-from kgmotif.io.triples.literals import Ranging, with_values
-from kgmotif.io.triples.plain import read_triples
-from kgmotif.io.triples.properties import with_merged_properties
-from kgmotif.io.triples.statements import Statements
 from kgmotif.sources import Source, TableSource, is_path
-
-if TYPE_CHECKING:
-    from kgmotif.io.rdf.ntriples import Document
 
 TABLE, GSPAN = "table", "gspan"
 # An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
@@ -72,42 +63,3 @@ def _opening_of(path: Path) -> bytes:
             return file.read(4096)
     except UNREADABLE:
         return b""
-
-
-def read_sources(
-    sources: Sequence[Source], language: str, ranging: Ranging, max_triples: int
-) -> Statements:
-    parts, tables, documents = [], [], []
-    # A file that is named twice must not double its blank nodes.
-    distinct = {
-        Path(source).resolve() if is_path(source) else id(source): source for source in sources
-    }
-    for source in distinct.values():
-        if is_graph_of("networkx", source):
-            parts.append(read_networkx(source))
-        elif (document := _document_of(source, max_triples)) is not None:
-            documents.append(document)
-        else:
-            tables.append(source)
-    if documents:
-        from kgmotif.io.rdf.ontology import statements_of
-
-        parts.append(statements_of(documents, language))
-    statements = Statements.merge([read_triples(tables), *parts])
-    return with_values(with_merged_properties(statements), ranging)
-
-
-def _document_of(source: Source, max_triples: int) -> "Document | None":
-    """The readers are imported here, so that a table in a file loads no pyoxigraph or urllib."""
-    if is_graph_of("rdflib", source):
-        return read_rdflib(source)
-    if is_url(source) or not is_path(source):
-        from kgmotif.io.rdf.endpoint import Endpoint
-
-        source = Endpoint(source) if is_url(source) else source
-        return source.read(max_triples) if isinstance(source, Endpoint) else None
-    if (syntax := syntax_of(source)) != TABLE:
-        from kgmotif.io.rdf.files import read_file
-
-        return read_file(Path(source), syntax)
-    return None

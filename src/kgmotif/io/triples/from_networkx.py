@@ -1,46 +1,24 @@
-"""Graphs of rdflib and NetworkX. Neither is imported: whoever has such a graph has done that."""
+"""Reads a NetworkX graph, without importing NetworkX."""
 
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.ids import id_text
 from kgmotif.data.terms import XSD
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
-from kgmotif.io.triples.statements import FACT_COLUMNS, Statements
-
-if TYPE_CHECKING:
-    from kgmotif.io.rdf.ntriples import Document
+from kgmotif.io.triples.statements import Statements
 
 _PREDICATE = ("predicate", "property", "relation", "label", "type")
 _TYPE = ("type", "class")
 _LABEL = ("label", "name", "title")
 _PLAIN_EDGE = "linked_to"
-
-
-def is_graph_of(library: str, source: object) -> bool:
-    return library in sys.modules and isinstance(source, sys.modules[library].Graph)
-
-
-def read_rdflib(graph: Any) -> "Document":
-    import pyoxigraph as ox
-
-    from kgmotif.io.rdf.ntriples import Document, table_of
-
-    try:
-        content = graph.serialize(
-            format="nquads" if graph.context_aware else "nt", encoding="utf-8"
-        )
-        triples = table_of(ox.parse(content, ox.RdfFormat.N_QUADS), named_graphs=True)
-    except Exception as error:  # rdflib raises a bare Exception for a term that it cannot write.
-        raise InputError(f"The rdflib graph is not valid RDF: {error}") from None
-    return Document(triples, {prefix: str(iri) for prefix, iri in graph.namespaces()})
 
 
 def read_networkx(graph: Any) -> Statements:

@@ -1,0 +1,77 @@
+"""Reads a whole dataset: a known one, a described one, or events with tables or a graph."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph
+from kgmotif.data.interactions import Interactions
+from kgmotif.errors import InputError
+from kgmotif.files import PathLike
+from kgmotif.io.events.reading import read_interactions
+from kgmotif.io.linking import joined_dataset, with_item_ids
+from kgmotif.sources import Source
+
+
+def read_dataset(
+    description: PathLike | None,
+    *,
+    interactions: Source | Interactions | None,
+    graph: Source | Graph | None,
+    items: Source | None,
+    users: Source | None,
+    items_id: str | None,
+    users_id: str | None,
+    item_prefix: str | None,
+    item_links: Source | None,
+) -> Dataset:
+    """A dataset from any of its sources. This is `Dataset.read`, which documents the arguments."""
+    if description is not None:
+        sources = (interactions, graph, items, users, item_links)
+        if any(source is not None for source in sources) or items_id or users_id or item_prefix:
+            raise InputError("Give a dataset description, or tables and a graph; not both.")
+        return _read_known_or_described(description)
+    if interactions is None:
+        raise InputError("Give interactions and a graph, or a dataset description.")
+    if not isinstance(interactions, Interactions):
+        interactions = read_interactions(interactions)
+    if not isinstance(graph, Graph):
+        graph = Graph.read(*_as_list(graph))
+    graph = with_item_ids(graph, interactions.items, item_prefix, item_links)
+    if (items_id and items is None) or (users_id and users is None):
+        raise InputError("An id column needs its table: add --items FILE or --users FILE.")
+    if items is None and users is None:
+        return joined_dataset(interactions, graph)
+    tables = {"item": (_as_list(items), items_id), "user": (_as_list(users), users_id)}
+    return _with_inferred_tables(interactions, graph, tables)
+
+
+def _read_known_or_described(path: PathLike) -> Dataset:
+    # Descriptions are imported only when they are used, because pydantic is slow to load.
+    from kgmotif.io.datasets.folders import is_known, read_known
+    from kgmotif.io.descriptions.mapping import read_described
+
+    if is_known(Path(path)):
+        return read_known(Path(path))
+    interactions, graph, user_facts = read_described(path)
+    return joined_dataset(interactions, graph, user_facts)
+
+
+def _with_inferred_tables(
+    interactions: Interactions, graph: Graph, tables: dict[str, tuple[list[Source], str | None]]
+) -> Dataset:
+    """Infer a description of the item and user tables, and read them by it."""
+    from kgmotif.io.descriptions.inference import description_of, infer
+    from kgmotif.io.descriptions.mapping import described_users, with_tables
+
+    inferred, loaded = infer(interactions, graph, tables)
+    description = description_of(inferred)
+    graph = with_tables(graph, description, interactions.items, loaded)
+    user_facts = described_users(description, interactions.users, loaded)
+    return replace(joined_dataset(interactions, graph, user_facts), inferred=inferred)
+
+
+def _as_list(sources: Source | None) -> list[Source]:
+    if sources is None:
+        return []
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
