@@ -25,7 +25,7 @@ _SHORTLIST_FACTOR = 4
 _NONE_POOR = np.empty(0, np.bool_)
 
 
-class Candidates(NamedTuple):
+class ReasonGroup(NamedTuple):
     """One item's contributions of one kind. Wording is slow, so only those chosen are worded.
 
     Attributes:
@@ -59,7 +59,7 @@ class _Rest:
 
 
 def choose_reasons(
-    groups: Sequence[Candidates], always_shown: Sequence[Reason], *, detailed: bool
+    groups: Sequence[ReasonGroup], always_shown: Sequence[Reason], *, detailed: bool
 ) -> list[Reason]:
     """The largest contributions of each group, then `rest`, which is the sum of all the others.
 
@@ -83,7 +83,7 @@ def choose_reasons(
     return shown
 
 
-def _choose(group: Candidates, rest: _Rest, detailed: bool) -> list[Reason]:
+def _choose(group: ReasonGroup, rest: _Rest, detailed: bool) -> list[Reason]:
     """The reasons to show of one group. What remains of it is added to `rest`."""
     sizes = group.importance
     if sizes is None:

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from kgmotif.arrays import Int32
-from kgmotif.explain.choosing import Candidates, choose_reasons
+from kgmotif.explain.choosing import ReasonGroup, choose_reasons
 from kgmotif.explain.results import Reason
 from kgmotif.explain.wording import Wording
 from kgmotif.models.contributions import (
@@ -39,7 +39,7 @@ def reasons_of(
     """
     item_list = items.tolist()
     # Each of these gives the candidates of one kind for an item's row.
-    kinds: list[Callable[[int], Candidates]] = []
+    kinds: list[Callable[[int], ReasonGroup]] = []
     for part in contributions:
         if isinstance(part, PatternContributions):
             kinds.append(_patterns(part, user, wording))
@@ -64,17 +64,17 @@ def reasons_of(
 
 def _patterns(
     part: PatternContributions, user: UserBatch, wording: Wording
-) -> Callable[[int], Candidates]:
+) -> Callable[[int], ReasonGroup]:
     # A pattern adds the same to every item that matches it, so it is worded once.
     @cache
     def word(key: int, weight: float) -> Reason:
         factor = 1.0 if part.factors is None else float(part.factors[key])
         return wording.pattern(user.events, part.patterns.row(key), weight, factor)
 
-    def candidates(row: int) -> Candidates:
+    def candidates(row: int) -> ReasonGroup:
         values = part.values[row]
         importance = np.abs(values) if wording.tells_both_signs else None
-        return Candidates(
+        return ReasonGroup(
             values, lambda key: word(key, float(values[key])), _MOST_PATTERNS, importance
         )
 
@@ -83,23 +83,23 @@ def _patterns(
 
 def _past_items(
     part: EventContributions, user: UserBatch, items: list[int], wording: Wording
-) -> Callable[[int], Candidates]:
+) -> Callable[[int], ReasonGroup]:
     is_poor = ~user.events.is_liked
 
-    def candidates(row: int) -> Candidates:
+    def candidates(row: int) -> ReasonGroup:
         values = part.values[row]
 
         def word(event: int) -> Reason:
             return wording.past_item(user.events, event, items[row], float(values[event]))
 
         if wording.tells_both_signs:
-            return Candidates(values, word, _MOST_PAST_ITEMS, importance=np.abs(values))
-        return Candidates(values, word, _MOST_PAST_ITEMS, is_poor=is_poor)
+            return ReasonGroup(values, word, _MOST_PAST_ITEMS, importance=np.abs(values))
+        return ReasonGroup(values, word, _MOST_PAST_ITEMS, is_poor=is_poor)
 
     return candidates
 
 
-def _statements(part: WordedContributions, row: int) -> Candidates:
+def _statements(part: WordedContributions, row: int) -> ReasonGroup:
     def word(key: int) -> Reason:
         statement = part.describe(row, key)
         assert statement is not None
@@ -107,7 +107,7 @@ def _statements(part: WordedContributions, row: int) -> Candidates:
 
     assert part.limit is not None
     importance = None if part.importance is None else part.importance[row]
-    return Candidates(part.values[row], word, part.limit, importance)
+    return ReasonGroup(part.values[row], word, part.limit, importance)
 
 
 def _all_of(part: WordedContributions, row: int) -> list[Reason]:

@@ -68,6 +68,7 @@ def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, A
     """The constants that version 1 scored with, but did not store. Those of training are spent."""
     weighting = {
         "is_timed": is_timed,
+        "poor_share": 0.35,
         "worst_share": 0.175,
         "poor_weight": 0.5,
         "shrinkage": 1.0,

@@ -15,7 +15,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.network.pooling import pool
 from kgmotif.models.taste.term import TermContext
-from kgmotif.models.taste.weighting import Weighting, liked_weights
+from kgmotif.models.taste.weighting import EventWeighting, liked_weights
 
 _NO_DECAY = np.ones(1)
 
@@ -43,12 +43,12 @@ class AudienceRegressionConfig:
     count_scale: float = 0.3
 
 
-def taste_weights(events: Interactions, weighting: Weighting) -> Float64:
+def taste_weights(events: Interactions, weighting: EventWeighting) -> Float64:
     """A column of weights that give the mean of each history's liked items."""
     return weighting.by_age(events.histories, liked_weights(events), _NO_DECAY, 1.0)
 
 
-def mean_tastes(events: Interactions, weighting: Weighting, vectors: Float32) -> Float64:
+def mean_tastes(events: Interactions, weighting: EventWeighting, vectors: Float32) -> Float64:
     """For each history, the mean of its liked items' vectors."""
     no_mixing = np.ones((1, vectors.shape[1]))
     return pool(events.histories, taste_weights(events, weighting), vectors, no_mixing)

@@ -18,14 +18,14 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.stacking import hold_out, stacked_weights
 from kgmotif.models.taste.term import Stage, TermContext
-from kgmotif.models.taste.weighting import Weighting
+from kgmotif.models.taste.weighting import EventWeighting
 
 
 def fit_terms(
     config: TasteConfig,
     catalogue: Catalogue,
     events: Interactions,
-    weighting: Weighting,
+    weighting: EventWeighting,
     seed: int,
 ) -> State:
     """All parameters of a model but its users' profiles."""
@@ -41,7 +41,7 @@ class _Fitting:
         config: TasteConfig,
         catalogue: Catalogue,
         events: Interactions,
-        weighting: Weighting,
+        weighting: EventWeighting,
         seed: int,
     ) -> None:
         self.config = config

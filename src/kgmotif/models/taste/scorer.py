@@ -21,7 +21,7 @@ from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
 from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
 from kgmotif.models.taste.terms.pattern_weights import PatternWeights, WeightedPatterns
-from kgmotif.models.taste.weighting import Weighting
+from kgmotif.models.taste.weighting import EventWeighting
 from kgmotif.models.user_batch import UserBatch
 
 _USERS_MINED_AT_ONCE = 256
@@ -93,8 +93,7 @@ class TasteScorer(Scorer[TasteSettings]):
 
     @property
     def poor_below(self) -> float:
-        given = self.settings.poor_below
-        return super().poor_below if given is None else given
+        return self._rating_limit(self.config.weighting.poor_share)
 
     @cached_property
     def config(self) -> TasteConfig:
@@ -124,18 +123,20 @@ class TasteScorer(Scorer[TasteSettings]):
         return context
 
     @cached_property
-    def _weighting(self) -> Weighting:
+    def _weighting(self) -> EventWeighting:
         config = self.config.weighting
-        stats = self.catalogue.stats
-        # With a limit of the user's own, every lower rating adds nothing.
-        given = self.settings.poor_below
-        worst_below = stats.rating_at(config.worst_share) if given is None else given
-        has_counts = self.poor_below == -np.inf and len(stats.some_ratings) > 0
-        return Weighting(config, worst_below, has_counts)
+        worst_below = self._rating_limit(config.worst_share)
+        has_counts = self.poor_below == -np.inf and len(self.catalogue.stats.some_ratings) > 0
+        return EventWeighting(config, worst_below, has_counts)
 
     @cached_property
     def _telling(self) -> TellingFeatures:
         return TellingFeatures(self.features, self._context.rates)
+
+    def _rating_limit(self, share_of_scale: float) -> float:
+        """The rating at a share of the scale. A limit that the user has set stands for any."""
+        given = self.settings.poor_below
+        return self.catalogue.stats.rating_at(share_of_scale) if given is None else given
 
     def _weighted(self, users: UserBatch) -> UserBatch:
         return users._replace(events=self._weighting.weighted(users.events))

@@ -15,7 +15,7 @@ from kgmotif.features.rates import Rates
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.settings import TasteSettings
-from kgmotif.models.taste.weighting import Weighting
+from kgmotif.models.taste.weighting import EventWeighting
 from kgmotif.models.user_batch import UserBatch
 
 Config = TypeVar("Config")
@@ -60,7 +60,7 @@ class TermContext:
     features: ItemFeatures
     item_counts: Float64
     rates: Rates
-    weighting: Weighting
+    weighting: EventWeighting
     terms: "tuple[Term[Any], ...]" = ()
 
     def term(self, kind: type[SomeTerm]) -> SomeTerm:
@@ -100,7 +100,7 @@ class Term(ABC, Generic[Config]):
     A new term is a file in `terms/` and a line in `terms.TERMS`. It needs a `name`, `add_scores`
     and `contributions`. Fitting, stacking, saving, scoring and explaining then take it in.
 
-    Histories come with each item once, oldest first, and with the `weights` of `Weighting`.
+    Histories come with each item once, oldest first, and with the `weights` of `EventWeighting`.
 
     Args:
         config: An instance of `config_class`. It is stored with the model.

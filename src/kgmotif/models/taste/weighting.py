@@ -8,15 +8,17 @@ import numpy as np
 from kgmotif.arrays import Bool, Float64, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 
 
 @dataclass(frozen=True)
 class WeightingConfig:
-    """The constants of `Weighting`.
+    """The constants of `EventWeighting`.
 
     Attributes:
         is_timed: Whether the order of the training events meant anything. If not, nothing fades.
-        worst_share: Ratings in this lowest share of the scale, such as one star, add nothing.
+        poor_share: Ratings in this lowest share of the scale are poor: 1 and 2 of five stars.
+        worst_share: Those in this lowest share, such as one star, add nothing at all.
         poor_weight: The weight of other poor ratings, which tell what someone browses.
         shrinkage: Added to a history's total weight, so that one item says less than ten.
         length_power: The power of the total weight that the sparse terms divide by. At 0 they would
@@ -25,7 +27,8 @@ class WeightingConfig:
     """
 
     is_timed: bool
-    worst_share: float = 0.175
+    poor_share: float = POOR_SHARE_OF_SCALE
+    worst_share: float = POOR_SHARE_OF_SCALE / 2
     poor_weight: float = 0.5
     shrinkage: float = 1.0
     length_power: float = 0.75
@@ -33,7 +36,7 @@ class WeightingConfig:
 
 
 @dataclass(frozen=True)
-class Weighting:
+class EventWeighting:
     """Gives the events of a history their weights.
 
     Attributes:
