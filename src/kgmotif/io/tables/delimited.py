@@ -185,21 +185,17 @@ def _line_by_line(
     separator: str,
     first: int,
     known_by: _KnownBy,
-    *,
-    is_quoted: bool = True,
 ) -> pl.DataFrame:
     """`first` is the header's number."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    is_bare = separator in ("\t", _UNIT_SEPARATOR) and _has_bare_quotes(text, separator)
     reader = csv.reader(
         islice(io.StringIO(text, newline=""), skipped, None),
         delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_NONE if is_bare else csv.QUOTE_MINIMAL,
         skipinitialspace=separator != " ",
         strict=True,
     )
-    # Most files with such separators quote nothing, and so may start a cell with a quote.
-    may_be_bare = is_quoted and separator in ("\t", _UNIT_SEPARATOR)
-    unquoted = partial(_line_by_line, text, origin, skipped, separator, first, known_by)
     rows, line = [], first
     is_other_section = False
     try:
@@ -207,8 +203,6 @@ def _line_by_line(
         header = known_by(headers) if known_by else None
         line = first + reader.line_num
         for cells in reader:
-            if may_be_bare and first + reader.line_num > line + 1 and _hold_rows(cells, separator):
-                return unquoted(is_quoted=False)
             is_too_wide = any(cells[len(headers) :])
             if is_too_wide and header and header.is_header(cells) and header.is_changed_by(cells):
                 # Its rows are read again, under their own header. Here they are only cut short.
@@ -222,15 +216,24 @@ def _line_by_line(
             rows.append([line, *(cells + [""] * len(headers))[: len(headers)]])
             line = first + reader.line_num
     except csv.Error:
-        if may_be_bare:
-            return unquoted(is_quoted=False)
         raise InputError(
             f'{origin}, line {line}: a quote is not closed. Inside quotes, write " as "".'
         ) from None
     return pl.DataFrame(rows, {LINE: pl.UInt32} | dict.fromkeys(headers, pl.String), orient="row")
 
 
-def _hold_rows(cells: list[str], separator: str) -> bool:
-    """Whether two stray quotes have made one row of several that each have all their cells."""
-    lines = separator.join(cells).split("\n")
-    return len(cells) > 1 and all(line.count(separator) == len(cells) - 1 for line in lines)
+def _has_bare_quotes(text: str, separator: str) -> bool:
+    """Whether quotes are only letters here. Most files with tabs or `::` quote nothing."""
+    edge = f"[^{separator}\r\n]"
+    for cell in re.finditer(f'(?<!{edge}) *"(?:[^"]|"")*+("(?!{edge}))?', text):
+        if not cell[1]:
+            return True
+        if "\n" in cell[0]:
+            # Two stray quotes would make one row of several that each have all their cells.
+            start = text.rfind("\n", 0, cell.start()) + 1
+            end = text.find("\n", cell.end())
+            row = text[start:end] if end >= 0 else text[start:]
+            counts = {line.count(separator) for line in row.split("\n")}
+            if counts == {row.count(separator) - cell[0].count(separator)} != {0}:
+                return True
+    return False
