@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,9 @@ from kgmotif.io.tables.from_pandas import from_pandas
 
 REFUSED = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+# Python's json writes these for numbers, though they are not JSON.
+_NOT_FINITE = r"(?:NaN|-?Infinity)(?=\s*[,}\]])"
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 
 _zone_setting = threading.RLock()
 
@@ -77,25 +81,25 @@ def from_json(text: str, origin: str) -> pl.DataFrame:
     """An object on each line, or one list of objects. `{"user": {"id": 1}}` gives `user.id`."""
     if not text or text.isspace():
         raise EmptyError(f"{origin} is empty.")
+    if ("NaN" in text or "Infinity" in text) and re.search(_NOT_FINITE, text):
+        text = re.sub(f"({_STRING})|{_NOT_FINITE}", lambda found: found[1] or "null", text)
     is_list = text.lstrip().startswith("[")
     read = pl.read_json if is_list else pl.read_ndjson
     try:
-        try:
-            frame = read(text.encode(), infer_schema_length=None)
-        except REFUSED:
-            strict = _strict_json([text] if is_list else text.split("\n"), origin)
-            frame = read("\n".join(strict).encode(), infer_schema_length=None)
+        frame = read(text.encode(), infer_schema_length=None)
         return frame.unnest(pl.selectors.struct(), separator=".")
-    except (*REFUSED, RecursionError) as error:
+    except REFUSED as error:
+        _name_bad_line([text] if is_list else text.split("\n"), origin)
         raise InputError(f"Cannot read {origin} as JSON objects, one a line: {error}") from None
 
 
-def _strict_json(documents: list[str], origin: str) -> Iterator[str]:
-    """Polars refuses the NaN that Python writes, and does not say on which line it failed."""
+def _name_bad_line(documents: list[str], origin: str) -> None:
+    """Raise an error for the first line that is not JSON. Polars does not say where it failed."""
     for before, document in enumerate(documents):
         try:
-            if document.strip():
-                yield json.dumps(json.loads(document, parse_constant=lambda _: None))
-        except ValueError as error:
-            line, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
-            raise InputError(f"{origin}, line {before + line} is not JSON: {problem}.") from None
+            json.loads(document.rstrip() or "{}")
+        except json.JSONDecodeError as error:
+            line = before + error.lineno
+            raise InputError(f"{origin}, line {line} is not JSON: {error.msg}.") from None
+        except (ValueError, RecursionError):
+            return
