@@ -33,7 +33,7 @@ from kgmotif.io.tables.lakes import DELTA_LOG
 from kgmotif.io.tables.listing import Part, named_sources
 from kgmotif.io.tables.stacking import numbered_as_part, origin_of, outline_of, stacked_rows
 from kgmotif.io.tables.table import LINE, Table
-from kgmotif.sources import TableSource
+from kgmotif.sources import Layout, TableSource
 from kgmotif.text import count_of
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> li
     def shuffle(listing: Path) -> None:
         folder_at(spills)
         spilling = {
-            _note_path(spills, number): partial(_spill, replace(source, source=part), number, size)
+            _note_path(spills, number): partial(_spill, part, source, number, size)
             for number, part in enumerate(files)
         }
         write_missing(client, spilling, "Reading events")
@@ -128,11 +128,11 @@ def _write_rows(path: Path, rows: pl.DataFrame) -> str:
     return path.name
 
 
-def _spill(source: TableSource, file_number: int, size: int, path: Path) -> None:
+def _spill(part: Part, layout: Layout, file_number: int, size: int, path: Path) -> None:
     """The note at `path` is written last, and lists the spills."""
-    note: _Note = {"file": source.source.place, "spills": [], "rows": 0, "kinds": []}
+    note: _Note = {"file": part.place, "spills": [], "rows": 0, "kinds": []}
     deciding = []
-    for number, piece in enumerate(pieces(source, size)):
+    for number, piece in enumerate(pieces(part, layout, size)):
         if piece.rows.drop_nulls(["user", "item"]).is_empty():
             # In a sorted file, the rows of guests may fill a whole piece.
             if n_rows := len(piece.rows):

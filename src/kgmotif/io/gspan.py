@@ -19,7 +19,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
-from kgmotif.io.tables.compression import read_text
+from kgmotif.io.tables.encoding import read_text
 
 _Bytes = NDArray[np.uint8]
 _GRAPH, _VERTEX, _EDGE, _COMMENT, _NEWLINE, _SPACE, _ZERO = b"tve#\n 0"

@@ -12,7 +12,8 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
 from kgmotif.io.datasets.films import Described, Keys, film_dataset, find
-from kgmotif.io.tables.compression import encoding_of, read_bytes
+from kgmotif.io.tables.compression import read_bytes
+from kgmotif.io.tables.encoding import encoding_of
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
 from kgmotif.sources import Layout, TableSource

@@ -22,7 +22,7 @@ from kgmotif.data.graph_tables import Binning
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.graph_sources import is_url
 from kgmotif.io.tables.addresses import Address, Format
-from kgmotif.io.tables.compression import read_text
+from kgmotif.io.tables.encoding import read_text
 from kgmotif.sources import Layout
 
 MAX_INCLUDE_DEPTH = 8

@@ -15,10 +15,12 @@ from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
 from kgmotif.io.tables.column_matching import matching
 from kgmotif.io.tables.float_ids import exact_ids, look_like_floats
 from kgmotif.io.tables.headers import is_code
+from kgmotif.io.tables.listing import Part
+from kgmotif.io.tables.opening import Excerpt
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.values import numbers, seconds
-from kgmotif.sources import Source
+from kgmotif.sources import Layout, Source
 from kgmotif.text import count_of, snake_case
 
 _RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
@@ -63,10 +65,10 @@ def interactions_of(
     return found.compacted() if lacks_id.any() else found
 
 
-def event_table(source: Source) -> Table:
+def event_table(source: Source | Part | Excerpt, layout: Layout | None = None) -> Table:
     """The columns of events, with their cells as they are written."""
     required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
-    return read_table(source, required, DETAIL_HEADERS, renaming=_RENAMING)
+    return read_table(source, required, DETAIL_HEADERS, layout, renaming=_RENAMING)
 
 
 def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, Int32]:

@@ -1,8 +1,7 @@
-"""The bytes or the text of a file that may be compressed."""
+"""The bytes of a file that may be compressed."""
 
 import bz2
 import gzip
-import logging
 import lzma
 import re
 import zipfile
@@ -14,12 +13,8 @@ from typing import cast
 from kgmotif.errors import InputError, quoted
 from kgmotif.files import claim_input
 from kgmotif.io.tables.addresses import is_aside
-from kgmotif.sources import setting
 
 UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-
-log = logging.getLogger(__name__)
 
 
 class EmptyError(InputError):
@@ -77,28 +72,3 @@ def _unreadable(path: Path, error: Exception) -> InputError:
     # A mistyped address is taken for a file, and may hold a password.
     name = re.sub(r":(?![/\\]).*@", ":***@", str(path))
     return InputError(f"Cannot read {name}: {getattr(error, 'strerror', '') or error}.")
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """By default in the first of UTF-8, UTF-16 and Windows-1252 that the whole file is valid in."""
-    content, fix = read_bytes(path), f"name its encoding, as by {setting('encoding', 'cp1251')}."
-    try:
-        used = encoding or encoding_of(content)
-        text = content.decode(used)
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or {fix}"
-        ) from None
-    if used == "cp1252" and not encoding:
-        log.warning(f"{path} is read as Windows-1252. If letters come out wrong, {fix}")
-    return text.removeprefix("\ufeff")
-
-
-def encoding_of(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # With a larger sample, its statistics take some valid UTF-8 for Windows-1252.
-    found = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return found.encoding if found else "utf-8"

@@ -12,8 +12,9 @@ import polars as pl
 from kgmotif.errors import InputError
 from kgmotif.io.tables.addresses import ARCHIVES, Format, extension_of
 from kgmotif.io.tables.column_matching import Wanted
-from kgmotif.io.tables.compression import read_bytes, read_text
+from kgmotif.io.tables.compression import read_bytes
 from kgmotif.io.tables.delimited import parse_delimited
+from kgmotif.io.tables.encoding import read_text
 from kgmotif.io.tables.frames import from_arrow_file, from_frame, from_json, from_parquet
 from kgmotif.io.tables.joined import Header
 from kgmotif.io.tables.lakes import DeltaSnapshot

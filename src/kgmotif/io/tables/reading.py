@@ -9,15 +9,15 @@ from kgmotif.errors import InputError, listed, quoted, unknown_name
 from kgmotif.io.tables.cell_text import column_text
 from kgmotif.io.tables.column_matching import Wanted, matching, written
 from kgmotif.io.tables.compression import EmptyError
-from kgmotif.io.tables.listing import Partition, parts_of
-from kgmotif.io.tables.opening import all_cells
+from kgmotif.io.tables.listing import Part, Partition, parts_of
+from kgmotif.io.tables.opening import Excerpt, all_cells
 from kgmotif.io.tables.stacking import joined, origin_of, stacked
 from kgmotif.io.tables.table import LINE, Table
 from kgmotif.sources import Layout, Source, TableSource, setting
 
 
 def read_table(
-    source: Source,
+    source: Source | Part | Excerpt,
     required: Wanted,
     optional: Wanted | None = None,
     layout: Layout | None = None,
