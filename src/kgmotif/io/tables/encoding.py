@@ -1,6 +1,7 @@
 """The text of a file, in the encoding that is given or that charset-normalizer finds."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,11 +29,17 @@ def encoding_of(content: bytes) -> str:
     """The first of UTF-8, UTF-16 and Windows-1252 that all the bytes are valid in."""
     from charset_normalizer import from_bytes
 
-    # With a larger sample, its statistics take some valid UTF-8 for Windows-1252.
-    found = from_bytes(
-        content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return found.encoding if found else "utf_8"
+    # Only validity counts: its statistics take some valid UTF-8 for Windows-1252.
+    matches = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    valid = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in valid), "utf_8")
 
 
 def encoding_of_file(path: Path) -> str:
