@@ -10,7 +10,7 @@ from common import dataset, markdown
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
-from kgmotif.features.favourites import favourites_among
+from kgmotif.features.significant_patterns import significant_among
 from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import frequent_facts, project
 from kgmotif.models.taste.scorer import TasteScorer
@@ -24,7 +24,7 @@ METRICS = ["HR", "NDCG", "with a specific pattern", "pattern share"]
 class Chunks(PatternWeights):
     """The papers' chunks as the candidates, weighed as closed patterns are."""
 
-    def _favourites(self, history):
+    def _significant(self, history):
         features = self.context.features
         items = history.histories.values
         minimum = default_min_count(len(items))
@@ -34,7 +34,7 @@ class Chunks(PatternWeights):
         chunks = features.chunks(items, minimum).facts
         scratch[facts] = np.arange(len(facts))
         candidates = Ragged(chunks.offsets, scratch[chunks.values])
-        return favourites_among(
+        return significant_among(
             candidates, database, self.context.rates, history.is_liked, minimum, self._rules
         )
 

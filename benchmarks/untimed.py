@@ -61,7 +61,7 @@ class EaseWithFactsScorer(PopularityScorer):
 
     def learn(self):
         n_items = len(self.catalogue)
-        facts = self.features.by_fact
+        facts = self.features.by_feature
         shared = self.settings.fact_weight * matrix(facts, n_items)[facts.lengths >= 2]
         rows = vstack([matrix(self.events.histories, n_items), shared], "csr")
         is_wide = rows.shape[0] < n_items

@@ -21,7 +21,7 @@ from kgmotif.recommend.registry import model_named
 def lightfm(bench):
     """With each item's id and the facts that several items have."""
     facts = ItemFeatures.of(bench.data)
-    shared = matrix(facts.by_item, len(facts))[:, facts.by_fact.lengths >= 2]
+    shared = matrix(facts.by_item, len(facts))[:, facts.by_feature.lengths >= 2]
     columns = csr_matrix(hstack([identity(len(bench.data.items), np.float32), shared]))
     settings = {"item_features": columns, "epochs": 20, "num_threads": thread_count()}
     return lambda: LightFM(64, loss="warp", random_state=0).fit(bench.events, **settings)

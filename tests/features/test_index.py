@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.arrays import Ragged
-from kgmotif.features.index import FactIndex, add_to_matches, find_matches, matched
+from kgmotif.features.index import FeatureIndex, add_to_matches, find_matches, matched
 
 
 @settings(max_examples=40)
@@ -11,7 +11,7 @@ from kgmotif.features.index import FactIndex, add_to_matches, find_matches, matc
 def test_bit_sets_and_lists_find_what_a_dense_table_does(seed, n_items):
     random = np.random.default_rng(seed)
     has = random.random((6, n_items)) < np.array([0.003, 0.006, 0.05, 0.5, 0.9, 1])[:, None]
-    index = FactIndex.of(Ragged.of([np.flatnonzero(row) for row in has]), n_items)
+    index = FeatureIndex.of(Ragged.of([np.flatnonzero(row) for row in has]), n_items)
     patterns = Ragged.of([random.permutation(6)[: random.integers(1, 4)] for _ in range(20)])
     wanted = np.array([has[patterns.row(row)].all(axis=0) for row in range(20)])
 

@@ -1,1 +1,25 @@
-"""Each user's patterns, and the items that match them."""
+"""What is known of items before any learning, as one item-by-feature matrix; users' profiles.
+
+The matrix
+    matrix                `ItemFeatures`: which item has which feature. Start reading here.
+    columns               what the matrix asks of a kind of feature
+    facts                 the one kind so far: an item's facts in the graph
+    implied               facts that follow from others, by subproperties
+    index                 finding the items that have some features
+    twins                 features that exactly the same items have
+    similarity            how alike items are in their features
+
+The matrix and the events
+    catalogue             the items with their matrix and counts, as a model gets them
+    training_stats        counts over the events
+    rates                 how often the whole audience chooses each feature
+    informative           which of the features that two items share are worth naming
+    link_check            whether the features have anything to do with the events
+
+Users' patterns
+    threshold             how often a pattern must recur in a history
+    mine                  `mine_profiles`: all the frequent patterns of each user
+    subgraphs             those that reach further than an item's own facts
+    significant_patterns  the few that set a user apart from the audience, as `taste` uses them
+    profile, profiles     the results, for one user and for many
+"""

@@ -61,7 +61,7 @@ class Catalogue:
     @cached_property
     def rarities(self) -> Float64:
         """The log of how rare each feature is, or 0 for one that no two items share."""
-        sizes = self.features.by_fact.lengths
+        sizes = self.features.by_feature.lengths
         return np.where(sizes > 1, np.log((len(self) + 1) / sizes.clip(1)), 0.0)
 
     @cached_property

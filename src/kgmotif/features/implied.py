@@ -1,4 +1,4 @@
-"""Takes out of patterns the facts that a subproperty's fact implies."""
+"""Facts that follow from others by a subproperty, and taking them out of patterns."""
 
 from collections import defaultdict
 from functools import cache, reduce
@@ -32,39 +32,42 @@ def implications_of(graph: Graph, fact_relations: Int32, nodes: Int32) -> Ragged
 
 
 def without_implied(sets: Itemsets, implications: Ragged) -> Itemsets:
-    """Sets that thereby become the same are kept once."""
-    owners = sets.facts.row_indices.astype(np.int64) << 32
+    """The sets without the facts that follow from their others. Equal ones are then kept once."""
+    # A set's row in the high bits and a fact in the low ones make one number for the pair.
+    rows = sets.facts.row_indices.astype(np.int64) << 32
     implied = implications.take(sets.facts.values)
-    is_implied = np.isin(owners | sets.facts.values, owners[implied.row_indices] | implied.values)
+    is_implied = np.isin(rows | sets.facts.values, rows[implied.row_indices] | implied.values)
     if not is_implied.any():
         return sets
     facts = sets.facts.keep(~is_implied)
     table = pl.DataFrame({"row": facts.row_indices, "fact": facts.values})
     lists = table.group_by("row", maintain_order=True).agg(pl.col("fact").sort())
-    rows = lists.unique("fact", keep="first", maintain_order=True)["row"].to_numpy()
-    return Itemsets(facts.take(rows), sets.counts[rows])
+    kept = lists.unique("fact", keep="first", maintain_order=True)["row"].to_numpy()
+    return Itemsets(facts.take(kept), sets.counts[kept])
 
 
 def only_closed(sets: Itemsets, by_item: Ragged, implications: Ragged, max_edges: int) -> Itemsets:
-    """Without the sets whose items all have a further or narrower fact that would fit the size.
+    """The sets that are closed: their items share no further or narrower fact that would fit.
 
     The search counts implied facts towards `max_edges`, so it takes some of those for full.
     """
-    holders: dict[int, int] = defaultdict(int)
+    # Each fact's items, as the bits of a number.
+    item_bits: dict[int, int] = defaultdict(int)
     for item, fact in zip(by_item.row_indices.tolist(), by_item.values.tolist(), strict=True):
-        holders[fact] |= 1 << item
-    implied = {fact: set(implications.row(fact).tolist()) for fact in holders}
+        item_bits[fact] |= 1 << item
+    implied = {fact: set(implications.row(fact).tolist()) for fact in item_bits}
 
     @cache
     def shared_by(items: int) -> set[int]:
-        return {fact for fact, own in holders.items() if own & items == items}
+        return {fact for fact, bits in item_bits.items() if bits & items == items}
 
     def is_closed(facts: list[int]) -> bool:
-        shared = shared_by(reduce(and_, (holders[fact] for fact in facts)))
+        shared = shared_by(reduce(and_, (item_bits[fact] for fact in facts)))
         further = shared.difference(facts, *(implied[fact] for fact in facts))
         if len(facts) < max_edges:
             return not further
         return all(implied[fact].isdisjoint(facts) for fact in further)
 
-    rows = np.flatnonzero([is_closed(sets.facts.row(r).tolist()) for r in range(len(sets.counts))])
+    patterns = (sets.facts.row(row).tolist() for row in range(sets.facts.n_rows))
+    rows = np.flatnonzero([is_closed(facts) for facts in patterns])
     return Itemsets(sets.facts.take(rows), sets.counts[rows])

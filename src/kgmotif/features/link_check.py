@@ -10,25 +10,31 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from kgmotif.arrays import Bool, Indices, Ragged
+from kgmotif.arrays import Bool, Indices, Int32, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.similarity import FeatureSimilarity
 
-_ITEMS, _USERS_PER_ITEM, _NEIGHBOURS, _SHUFFLES = 500, 100, 10, 30
+_ITEMS = 500
+_USERS_PER_ITEM = 100
+_NEIGHBOURS = 10
+_SHUFFLES = 30
 _EVENTS_VISITED = 30_000_000
-_LEAST_COMMON_USERS, _LEAST_ITEMS = 3, 50
+_LEAST_COMMON_USERS = 3
+_LEAST_ITEMS = 50
 _STANDARD_ERRORS = 3
 # Wrong links reach 1.05 or so, as ids that are close often belong to things that are alike.
-_TELLING_RATIO = 1.2
+_HELPFUL_RATIO = 1.2
 # An alarm needs data enough to rule this out.
 _CLEAR_RATIO = 1.4
 
 
 @dataclass(frozen=True)
 class LinkCheck:
-    """Likeness is the mean cosine of the facts of two items, with rare facts weighted up.
+    """The outcome of `check_links`.
+
+    Likeness is the mean cosine of the facts of two items, with rare facts weighted up.
 
     Attributes:
         items: How many items were compared with their ten most co-consumed.
@@ -58,26 +64,40 @@ class LinkCheck:
 
 def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
     """Compare the likeness of co-consumed items with what shuffled facts give."""
-    random, facts = np.random.default_rng(seed), ItemFeatures.of(data).by_item
-    holders = np.bincount(facts.values)
-    facts = facts.keep(holders[facts.values] > 1)
-    anchors, neighbours = _co_consumed(data.interactions.histories, facts.lengths > 0, random)
+    random = np.random.default_rng(seed)
+    features = ItemFeatures.of(data)
+    is_shared = np.bincount(features.by_item.values) > 1
+    by_item = features.by_item.keep(is_shared[features.by_item.values])
+    anchors, neighbours = _co_consumed(data.interactions.histories, by_item.lengths > 0, random)
     n_items = len(np.unique(anchors))
     if n_items < _LEAST_ITEMS:
         return LinkCheck("cannot tell", n_items)
     involved, pairs = np.unique(np.stack([anchors, neighbours]), return_inverse=True)
-    vectors = _unit_vectors(facts.take(involved.astype(np.int64)))
+    similarity = _cosine(ItemFeatures(features.columns, by_item.take(involved)))
 
-    def likeness(places: Indices) -> float:
-        first, second = vectors[places[pairs[0]]], vectors[places[pairs[1]]]
-        return float((first * second).sum()) / len(anchors)
+    def likeness(rows: Int32) -> float:
+        """Where each involved item has the facts of its place in `rows`."""
+        return float(similarity.of_pairs(rows[pairs[0]], rows[pairs[1]]).mean())
 
-    found = likeness(np.arange(len(involved)))
-    shuffled = np.array([likeness(random.permutation(len(involved))) for _ in range(_SHUFFLES)])
-    usual, margin = float(shuffled.mean()), _STANDARD_ERRORS * shuffled.std(ddof=1)
+    own_rows = np.arange(len(involved), dtype=np.int32)
+    found = likeness(own_rows)
+    shuffled = [likeness(random.permutation(own_rows)) for _ in range(_SHUFFLES)]
+    return _judged(n_items, found, shuffled)
+
+
+def _cosine(features: ItemFeatures) -> FeatureSimilarity:
+    """A feature weighs its inverse document frequency: nothing if all these items have it."""
+    sizes = np.bincount(features.by_item.values)
+    weights = np.log(features.by_item.n_rows / sizes.clip(1))
+    return FeatureSimilarity(features.weighted(weights, unit_length=True))
+
+
+def _judged(n_items: int, found: float, shuffled: list[float]) -> LinkCheck:
+    usual = float(np.mean(shuffled))
+    margin = _STANDARD_ERRORS * np.std(shuffled, ddof=1)
     if usual == 0:
         return LinkCheck("helps" if found > 0 else "cannot tell", n_items, found, usual)
-    if found >= max(_TELLING_RATIO * usual, usual + margin):
+    if found >= max(_HELPFUL_RATIO * usual, usual + margin):
         return LinkCheck("helps", n_items, found, usual, found / usual)
     is_clear = found + margin < _CLEAR_RATIO * usual
     return LinkCheck("no help" if is_clear else "cannot tell", n_items, found, usual, found / usual)
@@ -95,25 +115,21 @@ def _co_consumed(
     sampled = eligible[np.argsort(urgency)[:_ITEMS]]
     is_sampled = np.isin(histories.values, sampled)
     users_of = histories.keep(is_sampled).transpose(len(is_linked))
-    anchors, neighbours, visited = [sampled[:0]], [sampled[:0]], 0
+    anchors = [sampled[:0]]
+    neighbours = [sampled[:0]]
+    n_visited = 0
     for item in sampled:
         users = users_of.row(item)
         users = random.choice(users, min(len(users), _USERS_PER_ITEM), replace=False)
         chosen = histories.take(users).values
         others, common = np.unique(chosen[chosen != item], return_counts=True)
         is_sure = common >= _LEAST_COMMON_USERS
-        others, common = others[is_sure], common[is_sure]
-        best = others[np.argsort(-common / np.sqrt(counts[others]), stable=True)[:_NEIGHBOURS]]
+        others = others[is_sure]
+        closeness = common[is_sure] / np.sqrt(counts[others])
+        best = others[np.argsort(-closeness, stable=True)[:_NEIGHBOURS]]
         anchors.append(np.full(len(best), item))
         neighbours.append(best)
-        if (visited := visited + len(chosen)) > _EVENTS_VISITED:
+        n_visited += len(chosen)
+        if n_visited > _EVENTS_VISITED:
             break
     return np.concatenate(anchors), np.concatenate(neighbours)
-
-
-def _unit_vectors(facts: Ragged) -> csr_array:
-    """A fact that all these items have weighs nothing."""
-    weights = np.log(facts.n_rows / np.bincount(facts.values)[facts.values])
-    norms = np.sqrt(np.bincount(facts.row_indices, weights**2, minlength=facts.n_rows))
-    values = weights / np.maximum(norms, 1e-12)[facts.row_indices]
-    return csr_array((values, facts.values, facts.offsets))

@@ -4,17 +4,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Int32
+from kgmotif.arrays import Bool, Indices, Int32
 from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
-from kgmotif.features.matrix import PatternParts
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.text import count_of, printable
+
+
+class PatternParts(Protocol):
+    """The numbered parts that profiles' patterns are rows of: features, or edges of subgraphs."""
+
+    @property
+    def edges(self) -> pl.Series:
+        """Each part as a `{subject, predicate, object}` struct of terms."""
+
+    def matching(self, parts: Int32, /) -> Int32:
+        """The catalogue's items that match the pattern of these parts, ascending."""
+
+    def pattern(self, parts: Indices, /) -> Pattern:
+        """These parts as a `Pattern`, with no count."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,17 +52,18 @@ class UserPattern(Pattern):
     @classmethod
     def of(
         cls,
-        facts: Int32,
+        features: Int32,
         history: Int32,
         known: PatternParts,
         ids: Ids,
         is_liked: Bool | bool = True,
         weight: float | None = None,
     ) -> "UserPattern":
-        """The pattern of some of the `known` facts in one history. `ids` are the catalogue's."""
-        matching = known.matching(facts)
+        """The pattern of some of the `known` features in a history. `ids` are the items'."""
+        matching = known.matching(features)
         is_match = _are_among(history, matching)
-        count, general = int(np.count_nonzero(is_match)), known.pattern(facts)
+        count = int(np.count_nonzero(is_match))
+        general = known.pattern(features)
         return cls(
             shape=general.shape,
             count=count,
@@ -65,11 +79,12 @@ class UserPattern(Pattern):
 
     @property
     def units(self) -> list[str]:
+        """The same as `items`."""
         return list(self.items)
 
     @cached_property
     def text(self) -> str:
-        """Such as "Crime films: 6 of your 18"."""
+        """The pattern as a sentence, such as "Crime films: 6 of your 18"."""
         text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
         n_poor = self.count - len(self.items)
         return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
@@ -96,7 +111,12 @@ def _are_among(values: Int32, ascending: Int32) -> Bool:
 
 @dataclass(frozen=True, repr=False)
 class Profile:
-    """A user's patterns, strongest first. `user` is None for a bare history."""
+    """One user's patterns, as a sequence, strongest first.
+
+    Attributes:
+        user: The user's id, or None for a bare history.
+        patterns: The patterns, each with the user's `items` that match it.
+    """
 
     user: str | None
     patterns: list[UserPattern]
@@ -111,15 +131,26 @@ class Profile:
         return self.patterns[index]
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """The patterns as dictionaries that are ready for JSON."""
-        return [
-            {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
-            | ({} if pattern.weight is None else {"weight": pattern.weight})
-            for pattern in self
-        ]
+        """The patterns as dictionaries that are ready for JSON.
+
+        Returns:
+            For each pattern its `to_dict`, with `user`, `evidence` (its `items`) and, if a model
+            weighs it, `weight`.
+        """
+        records = []
+        for pattern in self:
+            record = {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
+            if pattern.weight is not None:
+                record["weight"] = pattern.weight
+            records.append(record)
+        return records
 
     def to_frame(self) -> pl.DataFrame:
-        """A row a pattern."""
+        """The patterns as a table.
+
+        Returns:
+            A row for each pattern: `user`, `text`, `count`, `support`, `weight` and `evidence`.
+        """
         schema = {
             "user": pl.String(),
             "text": pl.String(),
@@ -138,7 +169,9 @@ class Profile:
             p.text if p.weight is None else f"{p.weight:+.3f}  {p.text}"
             for p in self.patterns[:limit]
         ]
-        return lines + [f"and {len(self) - limit:,} more"] * (len(self) > limit)
+        if len(self) > limit:
+            lines.append(f"and {len(self) - limit:,} more")
+        return lines
 
     def __repr__(self) -> str:
         return "\n  ".join(map(printable, self._lines()))

@@ -36,6 +36,10 @@ class FeatureSimilarity:
         """The similarity of each item (row) to each other one (column), times that one's weight."""
         return _products(self.by_item, items, others, weights)
 
+    def of_pairs(self, items: Int32, others: Int32) -> Float64:
+        """The similarity of each item to the other one at the same place."""
+        return _paired_products(self.by_item, items, others)
+
     @cached_property
     def _by_feature(self) -> SparseMatrix:
         return self.by_item.transposed()
@@ -50,7 +54,7 @@ def _add_scores(
     weights: Float64,
 ) -> None:
     offsets, features = by_item.rows
-    starts, holders = by_feature.rows
+    starts, items_with = by_feature.rows
     for user in range(len(scores)):
         row = scores[user]
         for event in range(histories.offsets[user], histories.offsets[user + 1]):
@@ -62,7 +66,7 @@ def _add_scores(
                 weight = weights[event] * by_item.weights[own]
                 # Unsigned indices spare Numba its check for negative ones.
                 for entry in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
-                    row[np.uint32(holders[entry])] += weight * by_feature.weights[entry]
+                    row[np.uint32(items_with[entry])] += weight * by_feature.weights[entry]
 
 
 @bare_kernel
@@ -76,18 +80,35 @@ def shorter_row_first(rows: Ragged, one: int, other: int) -> tuple[int, int]:
 
 @kernel
 def _products(by_item: SparseMatrix, items: Int32, others: Int32, weights: Float64) -> Float64:
-    offsets, features = by_item.rows
     products = np.zeros((len(items), len(others)))
     for column in range(len(others)):
         if weights[column] == 0:
             continue
         for row in range(len(items)):
-            short, long = shorter_row_first(by_item.rows, others[column], items[row])
-            searched = features[offsets[long] : offsets[long + 1]]
-            for entry in range(offsets[short], offsets[short + 1]):
-                place = place_of(searched, features[entry])
-                if place >= 0:
-                    # In double precision from the first factor on, as in `_add_scores`.
-                    weight = weights[column] * by_item.weights[entry]
-                    products[row, column] += weight * by_item.weights[offsets[long] + place]
+            product = _product(by_item, others[column], items[row], weights[column])
+            products[row, column] = product
     return products
+
+
+@kernel
+def _paired_products(by_item: SparseMatrix, items: Int32, others: Int32) -> Float64:
+    products = np.empty(len(items))
+    for pair in range(len(items)):
+        products[pair] = _product(by_item, items[pair], others[pair], 1.0)
+    return products
+
+
+@bare_kernel
+def _product(by_item: SparseMatrix, one: int, other: int, factor: float) -> float:
+    """The product of two rows, times a factor."""
+    offsets, features = by_item.rows
+    short, long = shorter_row_first(by_item.rows, one, other)
+    searched = features[offsets[long] : offsets[long + 1]]
+    product = 0.0
+    for entry in range(offsets[short], offsets[short + 1]):
+        place = place_of(searched, features[entry])
+        if place >= 0:
+            # In double precision from the first factor on, as in `_add_scores`.
+            weight = factor * by_item.weights[entry]
+            product += weight * by_item.weights[offsets[long] + place]
+    return product

@@ -34,6 +34,7 @@ class ItemUnits:
 
     @classmethod
     def of(cls, data: Dataset, max_depth: int, abstract: Sequence[str]) -> "ItemUnits":
+        """The units that reach `max_depth` properties from each item."""
         items = np.flatnonzero(data.item_nodes >= 0).astype(np.int32)
         graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
         resolved_query = ResolvedQuery.of(
@@ -69,7 +70,10 @@ def _with_class(graph: Graph, nodes: Int32, name: str) -> Graph:
 
 @dataclass(frozen=True, eq=False)
 class ItemSubgraphs:
-    """All users' patterns. Their edges are numbered in turn, so any one edge tells its pattern."""
+    """All users' patterns, as the `PatternParts` of their profiles.
+
+    The parts are the patterns' edges, numbered in turn, so any one edge tells its pattern.
+    """
 
     units: ItemUnits
     found: PatternArrays
@@ -79,7 +83,8 @@ class ItemSubgraphs:
         cls, units: ItemUnits, by_user: list[PatternArrays]
     ) -> "tuple[ItemSubgraphs, list[Itemsets]]":
         """The patterns together, and each user's as rows of edges."""
-        itemsets, first = [], 0
+        itemsets = []
+        first = 0
         for found in by_user:
             offsets = found.triples.offsets // 3
             edges = np.arange(first, first + offsets[-1], dtype=np.int32)
@@ -89,29 +94,32 @@ class ItemSubgraphs:
 
     @cached_property
     def edges(self) -> pl.Series:
+        """Each edge as a `{subject, predicate, object}` struct of terms."""
         return self.units.database.edge_lists(self.found).explode().drop_nulls()
 
-    def matching(self, facts: Int32) -> Int32:
+    def matching(self, edges: Int32) -> Int32:
         """The items of the whole catalogue that hold the pattern, ascending."""
         database = self.units.database
-        pattern = database.as_in_units(self._pattern(facts))
+        pattern = database.as_in_units(self._arrays_of(edges))
         # Only units with its rarest label can hold it.
-        tried = np.unique(min(map(self._by_label.row, pattern.labels), key=len)).astype(np.int64)
+        of_rarest = min(map(self._units_by_label.row, pattern.labels), key=len)
+        tried = np.unique(of_rarest).astype(np.int64)
         holds = occur(pattern, np.zeros_like(tried), database.units, tried, Query.max_match_steps)
         return self.units.items[tried[holds]]
 
-    def pattern(self, facts: Indices) -> Pattern:
-        labels, triples, _ = self._pattern(facts)
+    def pattern(self, edges: Indices) -> Pattern:
+        """The pattern that these edges are of, with no count."""
+        found = self._arrays_of(edges)
         database = self.units.database
-        shape = database.shape_of(labels.values, triples.values)
+        shape = database.shape_of(found.labels.values, found.triples.values)
         return Pattern(shape, 0, 0.0, database.graph, database.unit_definition)
 
-    def _pattern(self, edges: Indices) -> PatternArrays:
-        return self.found.take(
-            np.searchsorted(self.found.triples.offsets, 3 * edges[:1], "right") - 1
-        )
+    def _arrays_of(self, edges: Indices) -> PatternArrays:
+        """The one pattern that these edges are of. An edge is three values of `triples`."""
+        rows = np.searchsorted(self.found.triples.offsets, 3 * edges[:1], "right") - 1
+        return self.found.take(rows)
 
     @cached_property
-    def _by_label(self) -> Ragged:
+    def _units_by_label(self) -> Ragged:
         units = self.units.database.units
         return Ragged.group(units.labels, units.graph_indices, int(units.labels.max()) + 1)

@@ -61,7 +61,11 @@ def _taste_as_terms(old: dict[str, Any], settings: dict[str, Any]) -> dict[str, 
         "demographic_prior": term({}),
     }
     config = _taste_constants(settings, is_timed=old["pattern_decay"] < 1)
-    return {"config": config, "fact_keys": old["fact_keys"], "rates": old["rates"], "terms": terms}
+    rates = {
+        "item_shares": old["rates"]["item_shares"],
+        "relation_weights": old["rates"]["salience"],
+    }
+    return {"config": config, "fact_keys": old["fact_keys"], "rates": rates, "terms": terms}
 
 
 def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, Any]:
@@ -84,8 +88,8 @@ def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, A
         "least_items_apart": 2,
         "min_conjunction_count": 3,
         "conjunction_weight": 0.6,
-        "most_single_facts": 500,
-        "most_facts_to_combine": 24,
+        "most_single_features": 500,
+        "most_features_to_combine": 24,
     }
     embeddings = {
         "width": settings["width"],

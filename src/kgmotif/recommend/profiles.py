@@ -15,7 +15,7 @@ def profiles_of(request: Request) -> Profiles:
         users=users.ids,
         histories=users.events.histories,
         itemsets=[patterns for patterns, _ in found],
-        facts=request.scorer.features,
+        features=request.scorer.features,
         items=request.scorer.data.items,
         is_liked=users.events.is_liked,
         weights=[weights for _, weights in found if weights is not None] or None,

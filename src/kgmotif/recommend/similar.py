@@ -96,7 +96,7 @@ def _text(catalogue: Catalogue, shared: Int32) -> str:
             break
         # A year implies its decade.
         pairs = (np.array([earlier, fact]) for earlier in worded)
-        if all(len(facts.matching(pair)) < len(facts.by_fact.row(pair[0])) for pair in pairs):
+        if all(len(facts.matching(pair)) < len(facts.by_feature.row(pair[0])) for pair in pairs):
             worded = np.append(worded, fact)
         if len(worded) == _FACTS_IN_TEXT:
             break
@@ -106,7 +106,7 @@ def _text(catalogue: Catalogue, shared: Int32) -> str:
 
 
 def _described(names: FactNames, shared: Int32) -> list[dict[str, Any]]:
-    facts = names.facts
+    facts = names.features
     return [
         {"name": names.name(one), "text": facts.pattern(one).phrase} | edge
         for one, edge in zip(shared[:, None], facts.edges.gather(shared).to_list(), strict=True)

@@ -101,7 +101,9 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
             return np.full(len(items), -1)
         entropies = Entropies.of(graphs.frequencies)
         columns = np.column_stack([np.ones(len(graphs.facts)), entropies.te > 0, entropies.nte])
-        sums = _sums_over_facts(self.features.by_fact, graphs.facts, columns, len(self.data.items))
+        sums = _sums_over_facts(
+            self.features.by_feature, graphs.facts, columns, len(self.data.items)
+        )
         in_any, (shared, kept) = sums[items, :1], np.split(sums[items, 1:], 2, axis=1)
         similarities = entropies.similarities(shared, kept, in_any - shared, self.settings.formula)
         best = _best(similarities, preferences[graphs.levels])
@@ -135,7 +137,7 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
         preferences = self.level_preferences(rated)
         levels = self._by_graphs(graphs, items, preferences)
         ratings = self.rate(rated, items).predicted
-        rarities = 1 / np.log1p(self.features.by_fact.lengths[graphs.facts])
+        rarities = 1 / np.log1p(self.features.by_feature.lengths[graphs.facts])
         importance = np.zeros((len(items), len(graphs.facts)))
         for row in np.flatnonzero(levels >= 0):
             is_in_graph = graphs.frequencies[:, graphs.levels == levels[row]][:, 0] > 0

@@ -79,7 +79,7 @@ def fit_audiences(
     n_holders = np.bincount(by_item.values[is_old[by_item.row_indices]], minlength=len(features))
     shared = np.flatnonzero(n_holders >= 2)
     rarities = np.sqrt(np.log1p(is_old.sum() / n_holders[shared]))
-    rarities *= context.rates.salience[shared] + config.least_relation_weight
+    rarities *= context.rates.relation_weights[shared] + config.least_relation_weight
     design = features.weighted(rarities, columns=shared, unit_length=True)
 
     centre = np.einsum("i,ij", sizes / sizes.sum(), inputs).astype(np.float32)

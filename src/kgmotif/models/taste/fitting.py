@@ -54,7 +54,9 @@ class _Fitting:
         self.sample = events.select(self.users)
         if not weighting.is_timed:
             self.sample = self.sample.shuffled(self.random)
-        self.salience = relation_weights(catalogue.features, _liked(self.sample), config.rates)
+        self.relation_weights = relation_weights(
+            catalogue.features, _liked(self.sample), config.rates
+        )
 
     def run(self) -> State:
         weights = self._first_stage()
@@ -67,7 +69,10 @@ class _Fitting:
         return {
             "config": self.config.to_state(),
             "fact_keys": context.features.keys,
-            "rates": {"item_shares": context.rates.item_shares, "salience": self.salience},
+            "rates": {
+                "item_shares": context.rates.item_shares,
+                "relation_weights": self.relation_weights,
+            },
             "terms": {term.name: term.to_state() for term in context.terms},
         }
 
@@ -95,7 +100,7 @@ class _Fitting:
     def _context(self, sample: Interactions, item_counts: Float64) -> TermContext:
         features = self.catalogue.features
         shares = item_shares(_liked(sample), len(self.catalogue), self.config.rates)
-        rates = Rates.of(features, shares, self.salience)
+        rates = Rates.of(features, shares, self.relation_weights)
         return TermContext(self.catalogue, features, item_counts, rates, self.weighting)
 
     def _stage(

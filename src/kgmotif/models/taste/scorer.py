@@ -8,8 +8,8 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.compiled import in_threads, slices
+from kgmotif.features.informative import InformativeFeatures
 from kgmotif.features.rates import Rates
-from kgmotif.features.telling import TellingFeatures
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.scorer import Scorer
@@ -89,7 +89,7 @@ class TasteScorer(Scorer[TasteSettings]):
         return self._context.term(PatternWeights).profile(user)
 
     def shared_features(self, item: int, other: int) -> Int32:
-        return self._telling.shared(item, other)
+        return self._informative.shared(item, other)
 
     @property
     def poor_below(self) -> float:
@@ -130,8 +130,8 @@ class TasteScorer(Scorer[TasteSettings]):
         return EventWeighting(config, worst_below, has_counts)
 
     @cached_property
-    def _telling(self) -> TellingFeatures:
-        return TellingFeatures(self.features, self._context.rates)
+    def _informative(self) -> InformativeFeatures:
+        return InformativeFeatures(self.features, self._context.rates)
 
     def _rating_limit(self, share_of_scale: float) -> float:
         """The rating at a share of the scale. A limit that the user has set stands for any."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgmotif.errors import InputError, require_at_least
-from kgmotif.features.favourites import MAX_FACTS_A_PATTERN
+from kgmotif.features.significant_patterns import MAX_FEATURES_A_PATTERN
 
 _HIGHEST = {
     "learning_rate": 0.1,
     "dropout": 0.9,
     "weight_decay": 5,
-    "max_facts": MAX_FACTS_A_PATTERN,
+    "max_facts": MAX_FEATURES_A_PATTERN,
 }
 
 
@@ -20,7 +20,7 @@ class TasteSettings:
     """The keywords of `Taste`. Those that are None follow from the data."""
 
     width: int = 128
-    max_facts: int = MAX_FACTS_A_PATTERN
+    max_facts: int = MAX_FEATURES_A_PATTERN
     epochs: int | None = None
     learning_rate: float | None = None
     dropout: float | None = None

@@ -14,6 +14,7 @@ import polars as pl
 from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
+from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
@@ -48,7 +49,12 @@ class Clause(NamedTuple):
 class FactNames:
     """Both ways between facts and their names. "^" marks one that has the item as its object."""
 
-    facts: ItemFeatures
+    features: ItemFeatures
+
+    @property
+    def facts(self) -> FactColumns:
+        """The features that have names."""
+        return self.features.facts
 
     def find(self, named: Named) -> Int32 | None:
         """The facts that it names, ascending. None, with a warning, if no item has one of them."""
@@ -85,7 +91,7 @@ class FactNames:
             log.warning(str(self.unknown(clause.text)))
 
     def relations_of(self, clause: Clause) -> list[int]:
-        """Those that its property may stand for, likeliest first. See `ItemFeatures.relations`."""
+        """Those that its property may stand for, likeliest first. See `FactColumns.relations`."""
         if clause.predicate is None:
             return []
         forwards = 2 * int(self.facts.graph.properties.find_each([clause.predicate])[0])
@@ -143,7 +149,7 @@ class FactNames:
         if len(candidates) > 1 and not self._are_spellings(candidates):
             choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
             raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
-        fact, *twins = sorted(candidates, key=lambda each: -len(self.facts.by_fact.row(each)))
+        fact, *twins = sorted(candidates, key=lambda each: -len(self.features.by_feature.row(each)))
         return clause._replace(fact=fact, twins=tuple(twins))
 
     def _are_spellings(self, facts: list[int]) -> bool:
@@ -231,7 +237,7 @@ class FactNames:
         if near:
             choices = quoted(map(self._name, near[:_MOST_CHOICES]), "or")
             return UnknownIdError(f"No item has the fact {text!r}. Did you mean {choices}?")
-        sizes = self.facts.by_fact.lengths * (1 + len(self.facts) * self._are_of(relations))
+        sizes = self.features.by_feature.lengths * (1 + len(self.facts) * self._are_of(relations))
         examples = quoted(map(self._name, np.argsort(-sizes, stable=True)[:3].tolist()))
         return UnknownIdError(f"No item has the fact {text!r}. Facts here look like {examples}.")
 
@@ -240,7 +246,7 @@ class FactNames:
 
     def _near(self, relations: list[int], value: str) -> list[int]:
         labels = self.facts.graph.labels.gather(self.facts.nodes).str.to_lowercase()
-        table = pl.DataFrame({"label": labels, "size": self.facts.by_fact.lengths})
+        table = pl.DataFrame({"label": labels, "size": self.features.by_feature.lengths})
         table = table.with_row_index("fact").filter(pl.Series(self._are_of(relations)))
         label = pl.col("label")
         holding = table.filter(label.str.contains(value, literal=True))

@@ -45,7 +45,7 @@ class Selector:
         return np.concatenate([self._holders(facts), self._implied(clause)])
 
     def _holders(self, facts: list[int]) -> Int32:
-        return self.names.facts.by_fact.take(np.array(facts, np.int32)).values
+        return self.names.features.by_feature.take(np.array(facts, np.int32)).values
 
     def _listing(self, clause: Clause) -> list[int]:
         """The facts whose value is a list with the clause's value in it."""

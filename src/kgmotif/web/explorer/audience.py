@@ -109,11 +109,11 @@ def _survey(model: Model) -> AudiencePatterns:
     data, patterns = model.data, []
     for key, strengths in held[:_MOST_PATTERNS]:
         facts = np.array(key, np.int32)
-        items = profiles.facts.matching(facts)
+        items = profiles.features.matching(facts)
         best = items[
             np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)[:_EXAMPLES]
         ].tolist()
-        shape, share = profiles.facts.pattern(facts).shape, len(items) / len(data.items)
+        shape, share = profiles.features.pattern(facts).shape, len(items) / len(data.items)
         patterns.append(
             SharedPattern(
                 Pattern(shape, len(items), share, data.graph),

@@ -70,7 +70,7 @@ class _Fitting:
         self.rated, self.scale = rated.shuffled(random), scale
         self.standard = Standard.of(self.rated.ratings)
         every_fact = ItemFeatures.of(data)
-        self.facts = ItemFeatures.of(data, every_fact.keys[every_fact.by_fact.lengths >= 2])
+        self.facts = ItemFeatures.of(data, every_fact.keys[every_fact.by_feature.lengths >= 2])
         counts = np.bincount(rated.histories.values, minlength=len(data.items)).astype(np.float64)
         self.variances = fact_variances(self.facts, counts)
         is_held = _held_back(self.rated.histories, random)

@@ -67,7 +67,7 @@ def fit_offsets(
     def offsets_for(duals: Float64) -> tuple[Float64, Float64]:
         pulls = scales * duals
         own = pulls / item_ridge + _POPULARITY_VARIANCE * popularity * (popularity * pulls).sum()
-        return own, variances / fact_ridge * row_sums(facts.by_fact, pulls)
+        return own, variances / fact_ridge * row_sums(facts.by_feature, pulls)
 
     def totals(duals: Float64) -> Float64:
         own, of_facts = offsets_for(duals)

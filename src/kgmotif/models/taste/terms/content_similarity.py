@@ -57,6 +57,6 @@ class ContentSimilarity(Term[ContentSimilarityConfig]):
     @cached_property
     def _similarity(self) -> FeatureSimilarity:
         rates = self.context.rates
-        is_used = (rates.fact_sizes <= self.config.most_items) & (rates.salience > 0)
-        weights = np.where(is_used, (rates.fact_sizes + 1.0) ** -0.5, 0.0)
+        is_used = (rates.feature_sizes <= self.config.most_items) & (rates.relation_weights > 0)
+        weights = np.where(is_used, (rates.feature_sizes + 1.0) ** -0.5, 0.0)
         return FeatureSimilarity(self.context.features.weighted(weights))

@@ -192,7 +192,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
 
 def _table_layout(config: ItemEmbeddingsConfig, context: TermContext) -> State:
     """The items (`own`) and the features (`shared`) that get rows, and the features' weights."""
-    sizes = context.features.by_fact.lengths
+    sizes = context.features.by_feature.lengths
     shared = np.flatnonzero(sizes >= config.least_items)
     return {
         "own": np.flatnonzero(context.catalogue.item_counts),

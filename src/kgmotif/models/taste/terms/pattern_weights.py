@@ -8,13 +8,13 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64, Ragged, offsets_of
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.favourites import (
-    MAX_FACTS_A_PATTERN,
-    FavouriteRules,
-    Favourites,
-    favourite_patterns,
-)
 from kgmotif.features.index import add_to_matches, matched
+from kgmotif.features.significant_patterns import (
+    MAX_FEATURES_A_PATTERN,
+    SignificanceRules,
+    SignificantPatterns,
+    significant_patterns,
+)
 from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions, PatternContributions
@@ -41,7 +41,7 @@ class PatternWeightsConfig:
             it costs next to no accuracy.
     """
 
-    rules: FavouriteRules = field(default_factory=FavouriteRules)
+    rules: SignificanceRules = field(default_factory=SignificanceRules)
     own_groups: int = 20
     usual_overall_weight: float = 0.2
     usual_recent_weight: float = 0.4
@@ -93,7 +93,7 @@ class PatternWeights(Term[PatternWeightsConfig]):
 
     @classmethod
     def configure(cls, settings: TasteSettings, item_counts: Float64) -> PatternWeightsConfig:
-        return PatternWeightsConfig(FavouriteRules(max_facts=settings.max_facts))
+        return PatternWeightsConfig(SignificanceRules(max_facts=settings.max_facts))
 
     @classmethod
     def weight_priors(cls, config: PatternWeightsConfig, context: TermContext) -> list[WeightPrior]:
@@ -119,28 +119,28 @@ class PatternWeights(Term[PatternWeightsConfig]):
     def signals(self, users: UserBatch, candidates: Ragged) -> Float64:
         signals = []
         for person in range(users.size):
-            favourites = self._favourites(users.events.one(person))
-            n_patterns = len(favourites.strengths)
+            significant = self._significant(users.events.one(person))
+            n_patterns = len(significant.strengths)
             by_group = np.zeros((n_patterns, len(self.weights) // 2, 2))
-            by_group[np.arange(n_patterns), self._groups(favourites)] = favourites.strengths
-            patterns = favourites.patterns.facts
+            by_group[np.arange(n_patterns), self._groups(significant)] = significant.strengths
+            patterns = significant.patterns.facts
             is_match = matched(self.context.features.index, patterns, candidates.row(person))
             signals.append(is_match.T @ by_group.reshape(n_patterns, len(self.weights)))
         return np.concatenate(signals)
 
     def profile(self, user: UserBatch) -> tuple[Itemsets, Float64]:
         """One user's patterns with their counts, and their weights."""
-        favourites = self._favourites(user.events)
-        patterns, counts = favourites.patterns
-        return Itemsets(self._with_twins(patterns), counts), self._weights_of(favourites)
+        significant = self._significant(user.events)
+        patterns, counts = significant.patterns
+        return Itemsets(self._with_twins(patterns), counts), self._weights_of(significant)
 
     def mine(self, users: UserBatch) -> WeightedPatterns:
         """Find and weigh these users' patterns."""
-        found = [self._favourites(users.events.one(person)) for person in range(users.size)]
-        weights = [self._weights_of(favourites) for favourites in found]
+        found = [self._significant(users.events.one(person)) for person in range(users.size)]
+        weights = [self._weights_of(significant) for significant in found]
         return WeightedPatterns(
             offsets_of(np.array([len(own) for own in weights], np.int64)),
-            Ragged.stack([favourites.patterns.facts for favourites in found]),
+            Ragged.stack([significant.patterns.facts for significant in found]),
             np.concatenate([np.empty(0), *weights]),
         )
 
@@ -150,7 +150,7 @@ class PatternWeights(Term[PatternWeightsConfig]):
             return WeightedPatterns.from_state(self.state), users.indices
         return self.mine(users), np.arange(users.size, dtype=np.int32)
 
-    def _favourites(self, history: Interactions) -> Favourites:
+    def _significant(self, history: Interactions) -> SignificantPatterns:
         end = None if self._rules.max_facts else 0
         items = history.histories.values[:end]
         try:
@@ -160,24 +160,24 @@ class PatternWeights(Term[PatternWeightsConfig]):
         is_liked = history.is_liked[:end]
         min_count = default_min_count(len(items))
         rates = self.context.rates
-        found = favourite_patterns(rates, items, is_liked, min_count, self._rules, scratch)
+        found = significant_patterns(rates, items, is_liked, min_count, self._rules, scratch)
         self._spare_scratch.append(scratch)
         return found
 
     def _with_twins(self, patterns: Ragged) -> Ragged:
-        return self.context.features.with_twins(patterns, MAX_FACTS_A_PATTERN)
+        return self.context.features.with_twins(patterns, MAX_FEATURES_A_PATTERN)
 
-    def _groups(self, favourites: Favourites) -> Int64:
-        patterns = favourites.patterns.facts
+    def _groups(self, significant: SignificantPatterns) -> Int64:
+        patterns = significant.patterns.facts
         first_features = patterns.values[patterns.offsets[:-1]]
         return np.where(patterns.lengths == 1, self._feature_groups[first_features], _CONJUNCTIONS)
 
-    def _weights_of(self, favourites: Favourites) -> Float64:
-        weights = self.weights.reshape(-1, 2)[self._groups(favourites)]
-        return np.asarray((weights * favourites.strengths).sum(axis=1))
+    def _weights_of(self, significant: SignificantPatterns) -> Float64:
+        weights = self.weights.reshape(-1, 2)[self._groups(significant)]
+        return np.asarray((weights * significant.strengths).sum(axis=1))
 
     @cached_property
-    def _rules(self) -> FavouriteRules:
+    def _rules(self) -> SignificanceRules:
         rules = self.config.rules
         return rules if self.context.weighting.is_timed else rules._replace(decay=1.0)
 
@@ -194,5 +194,5 @@ class PatternWeights(Term[PatternWeightsConfig]):
 def _feature_groups(config: PatternWeightsConfig, context: TermContext) -> Int64:
     """Each feature's group of weights, which follows from how common its relation is."""
     relations = context.features.relations
-    commonest = np.argsort(-np.bincount(relations, context.rates.fact_sizes), kind="stable")
+    commonest = np.argsort(-np.bincount(relations, context.rates.feature_sizes), kind="stable")
     return 1 + np.minimum(np.argsort(commonest), config.own_groups)[relations]

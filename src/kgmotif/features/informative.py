@@ -4,7 +4,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import contains, kernel
-from kgmotif.features.index import FactIndex, find_matches
+from kgmotif.features.index import FeatureIndex, find_matches
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.rates import Rates
 from kgmotif.features.similarity import shorter_row_first
@@ -15,13 +15,16 @@ _COMMON_SHARE = 0.3
 _LEAST_SHARE = 1e-12
 
 
-class TellingFeatures:
-    """A feature tells more the rarer it is, and the more its relation guides people's choices."""
+class InformativeFeatures:
+    """A ranking of features by how much it says that two items share them.
+
+    A feature says more the rarer it is, and the more its relation guides people's choices.
+    """
 
     def __init__(self, features: ItemFeatures, rates: Rates) -> None:
         self._features = features
-        shares = np.maximum(rates.fact_shares, _LEAST_SHARE)
-        self._merits = rates.salience**2 * np.log(_COMMON_SHARE / shares)
+        shares = np.maximum(rates.feature_shares, _LEAST_SHARE)
+        self._merits = rates.relation_weights**2 * np.log(_COMMON_SHARE / shares)
 
     def shared(self, item: int, other: int) -> Int32:
         """The two best features that both items have, or fewer."""
@@ -32,7 +35,7 @@ class TellingFeatures:
 
 @kernel
 def _best_shared(
-    by_item: Ragged, index: FactIndex, merits: Float64, item: int, other: int
+    by_item: Ragged, index: FeatureIndex, merits: Float64, item: int, other: int
 ) -> Int32:
     offsets, features = by_item
     short, long = shorter_row_first(by_item, item, other)

@@ -1,0 +1,125 @@
+"""An item's facts in the graph, as columns of the item-by-feature matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Indices, Int32, Int64, Ragged
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.graph import Graph
+from kgmotif.features.implied import implications_of
+from kgmotif.mining.shape import Edge, Node, Shape
+from kgmotif.patterns.pattern import Pattern
+
+
+@dataclass(frozen=True, eq=False)
+class FactColumns:
+    """The `FeatureColumns` of facts, such as "directed by Joel Coen".
+
+    A fact is a relation (a property, followed forwards or backwards) and the node that it reaches.
+    Facts are numbered in order of property, direction and node: the order in which chunking
+    breaks ties.
+
+    Attributes:
+        item_nodes: Each item's node, or -1 if the graph lacks it.
+        keys: Each fact's relation in the high 32 bits, and its node in the low ones. A graph gains
+            nodes and properties only at its end, so a key lasts.
+    """
+
+    graph: Graph
+    item_class: str
+    item_nodes: Int32
+    keys: Int64
+
+    @classmethod
+    def match(cls, data: Dataset, keys: Int64 | None = None) -> tuple[Self, Ragged]:
+        """The facts of the catalogue's items, or those with these keys, and each item's."""
+        stated = _stated_facts(data)
+        if keys is None:
+            keys = np.array(stated["key"].unique().sort())
+        pairs = stated.join(pl.DataFrame({"key": keys}).with_row_index("fact"), on="key")
+        items = pairs["item"].to_numpy()
+        by_item = Ragged.distinct(items, pairs["fact"].to_numpy(), len(data.items))
+        return cls(data.graph, data.item_class, data.item_nodes, keys), by_item
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def relations(self) -> Int32:
+        """Each fact's relation: twice its property, plus one where the item is the object."""
+        return (self.keys >> 32).astype(np.int32)
+
+    @cached_property
+    def nodes(self) -> Int32:
+        """The node that each fact reaches."""
+        return (self.keys & 0xFFFFFFFF).astype(np.int32)
+
+    @cached_property
+    def implications(self) -> Ragged | None:
+        """For each fact, its like under each superproperty. None if there are no subproperties."""
+        if not self.graph.vocabulary.broader:
+            return None
+        return implications_of(self.graph, self.relations, self.nodes)
+
+    @cached_property
+    def edges(self) -> pl.Series:
+        """Each fact as a `{subject, predicate, object}` struct of terms."""
+        item = pl.lit(f"?{self.item_class}1")
+        leaf = pl.lit(self.graph.nodes.take(self.nodes))
+        is_backwards = pl.lit(pl.Series(self.relations % 2 == 1))
+        edge = pl.struct(
+            subject=pl.when(is_backwards).then(leaf).otherwise(item),
+            predicate=pl.lit(self.graph.properties.take(self.relations // 2)),
+            object=pl.when(is_backwards).then(item).otherwise(leaf),
+        )
+        return pl.select(edge).to_series()
+
+    def describe(self, features: Indices) -> Pattern:
+        """The pattern, with no count, of an abstract item that has all these facts."""
+        graph = self.graph
+        positions: dict[int, int] = {}
+        edges = []
+        for fact in sorted(features.tolist()):
+            leaf = positions.setdefault(int(self.nodes[fact]), len(positions) + 1)
+            predicate, is_backwards = divmod(int(self.relations[fact]), 2)
+            source, target = (leaf, 0) if is_backwards else (0, leaf)
+            edges.append(Edge(source, graph.properties[predicate], target))
+        item = Node(self.item_class, self.item_class, abstract=True)
+        leaves = [Node(graph.nodes[node], graph.labels[node], abstract=False) for node in positions]
+        shape = Shape((item, *leaves), tuple(edges), is_start_stated=self._is_class_stated)
+        return Pattern(shape, count=0, support=0.0, graph=graph)
+
+    @cached_property
+    def _is_class_stated(self) -> bool:
+        """Whether an RDF source gives every item its class, so that a query can ask for it."""
+        graph = self.graph
+        if not graph.vocabulary.from_rdf:
+            return False
+        index = graph.classes.find_each([self.item_class])[0]
+        members = graph.typed_nodes[graph.declared_types == index]
+        return bool(index >= 0 and np.isin(self.item_nodes[self.item_nodes >= 0], members).all())
+
+
+def _stated_facts(data: Dataset) -> pl.DataFrame:
+    """A row of `item` and `key` for each end of a triple at which an item stands."""
+    graph = data.graph
+    # The last place takes the items that have no node.
+    item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
+    item_of[data.item_nodes] = np.arange(len(data.items))
+    is_link = graph.subjects != graph.objects
+    symmetric = graph.properties.find_each(graph.vocabulary.symmetric)
+    directions = [(graph.subjects, graph.objects), (graph.objects, graph.subjects)]
+    tables = []
+    for is_backwards, (near, far) in enumerate(directions):
+        # A blank node has no name for a reason or a query to give.
+        is_fact = is_link & (item_of[near] >= 0) & ~np.isin(far, graph.blank_nodes)
+        if is_backwards:
+            is_fact &= ~np.isin(graph.predicates, symmetric)
+        relations = 2 * graph.predicates[is_fact].astype(np.int64) + is_backwards
+        keys = relations << 32 | far[is_fact]
+        tables.append(pl.DataFrame({"item": item_of[near[is_fact]], "key": keys}))
+    return pl.concat(tables)
