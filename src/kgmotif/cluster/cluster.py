@@ -19,10 +19,11 @@ from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import InputError, require_at_least
 from kgmotif.features.mine import mine_profiles
 from kgmotif.files import PathLike, check_writable
+from kgmotif.io.request_tables import read_item_ids
 from kgmotif.recommend.lists import ranked_lists
 from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.profiles import profiles_of
-from kgmotif.recommend.requests import Request, check_k, item_ids
+from kgmotif.recommend.requests import Request, check_k
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.sources import Source, TableSource
 
@@ -108,7 +109,7 @@ class Cluster:
         Users who were deleted in `store`, or else in the model's own store, are left out.
         """
         check_k(k)
-        chosen = None if candidates is None else list(map(id_text, item_ids(candidates)))
+        chosen = None if candidates is None else list(map(id_text, read_item_ids(candidates)))
         options = {
             "k": k,
             "candidates": chosen,

@@ -1,10 +1,8 @@
 """From a caller's ids to the indices that a model works with."""
 
 import logging
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,16 +10,11 @@ import polars as pl
 from kgmotif.arrays import Float64, Int32
 from kgmotif.compiled import slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id, id_text, several
-from kgmotif.errors import InputError, UnknownIdError, quoted
+from kgmotif.data.ids import Id, id_text
+from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.explain.reasons import reasons_of
 from kgmotif.explain.results import Reason
-from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
-from kgmotif.io.events.placeholders import may_be_placeholders
-from kgmotif.io.tables.float_ids import exact_ids
-from kgmotif.io.tables.reading import read_table
-from kgmotif.io.tables.table import Table
-from kgmotif.io.tables.values import numbers, seconds
+from kgmotif.io.request_tables import read_history, read_item_ids
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
@@ -29,7 +22,7 @@ from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
-from kgmotif.sources import Source, is_path
+from kgmotif.sources import Source
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +60,11 @@ class Request:
         """Look up the ids, read the history, and check the options.
 
         Args:
+            recommender: The model's.
+            options: The call's steering.
+            users: Known users.
+            history: In place of users: item ids, or a table.
+            items: The items that the call names.
             must_hold_patterns: Whether a muted or boosted pattern must be in one of these users'
                 profiles. It need not where they are only a share of a larger job.
         """
@@ -82,9 +80,9 @@ class Request:
             batch = scorer.known_users(data.require_users(users))
             _refuse_hidden(recommender, batch)
         else:
-            past_ids, ratings, times = _read_history(history, data)
-            data, past = _indexed(data, past_ids)
-            batch = scorer.visitor(past, ratings, times)
+            given = read_history(history, data.items)
+            data, past = _indexed(data, given.items)
+            batch = scorer.visitor(past, given.ratings, given.times)
             _check_ratings(scorer, batch.events.ratings)
         data, indices = _indexed(data, items)
         recommender = recommender.with_items(data)
@@ -109,7 +107,7 @@ class Request:
             options,
             users=users,
             history=history,
-            items=() if candidates is None else item_ids(candidates),
+            items=() if candidates is None else read_item_ids(candidates),
             must_hold_patterns=must_hold_patterns,
         )
         if candidates is None:
@@ -132,6 +130,7 @@ class Request:
 
 
 def _refuse_hidden(recommender: Recommender, users: UserBatch) -> None:
+    """Treat the users who were deleted in the model's store as unknown."""
     if recommender.hidden_users:
         deleted = recommender.hidden_users.intersection(users.ids)
         if deleted:
@@ -157,68 +156,13 @@ def _check_ratings(scorer: AnyScorer, ratings: Float64) -> None:
 
 
 def check_k(k: int) -> None:
+    """Raise an error unless `k` can be the length of a list."""
     if not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
 
 
-def item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
-    """Ids as they are, or the `item` column of a table or file."""
-    if is_path(source) or _is_table(source):
-        return _ids(read_table(source, {"item": ITEM_HEADERS}), "item")
-    return several(source)
-
-
-def read_pairs(source: Source) -> tuple[pl.Series, pl.Series]:
-    """Users and items, from a table, a file or a list of pairs."""
-    if isinstance(source, list | tuple) and all(isinstance(pair, tuple | list) for pair in source):
-        if any(len(pair) != 2 for pair in source):
-            raise InputError("Each pair is a user and an item, and nothing else.")
-        rows = [(id_text(user), id_text(item)) for user, item in source]
-        source = pl.DataFrame(rows, schema={"user": pl.String, "item": pl.String}, orient="row")
-    table = read_table(source, {"user": USER_HEADERS, "item": ITEM_HEADERS})
-    return _ids(table, "user"), _ids(table, "item")
-
-
-def _ids(table: Table, column: str) -> pl.Series:
-    """Of a column that every row must fill."""
-    table.ids(column)
-    return exact_ids(table, column)
-
-
-def _is_table(source: Any) -> bool:
-    return hasattr(source, "columns") or isinstance(source, dict)
-
-
-def _read_history(history: Any, data: Dataset) -> tuple[list[str], Float64, Float64]:
-    if _is_table(history) or isinstance(history, os.PathLike):
-        table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS | {"user": USER_HEADERS})
-        if "user" in table and (n_users := table.rows["user"].drop_nulls().n_unique()) > 1:
-            raise InputError(f"{table.origin} has {n_users:,} users, and a history is of one.")
-        if table.rows.is_empty():
-            return _read_history([], data)
-        table = _with_items(table, data)
-        ratings, times = (
-            np.array(read(table, name)) if name in table else np.full(len(table.rows), np.nan)
-            for read, name in ((numbers, "rating"), (seconds, "timestamp"))
-        )
-        return exact_ids(table, "item").to_list(), ratings, times
-    items = list(map(id_text, several(history)))
-    return items, np.full(len(items), np.nan), np.arange(len(items), dtype=np.float64)
-
-
-def _with_items(table: Table, data: Dataset) -> Table:
-    """Without the rows whose item is empty, or is a placeholder that the data has as no id."""
-    table = table.having("item")
-    items = table.text("item")
-    doubtful = items.filter(may_be_placeholders(items)).unique()
-    missing = doubtful.filter(data.items.find_twins(doubtful) < 0)
-    if missing.is_empty():
-        return table
-    log.warning(f"{table.origin}: skipped the rows whose item is {quoted(sorted(missing), 'or')}.")
-    return table.filter(~items.is_in(missing.implode()))
-
-
 def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:
+    """The items' indices, and the data, whose catalogue gains those that were only nodes."""
     items = list(items)
     indices = data.items.find_twins(items)
     if (indices >= 0).all():

@@ -8,12 +8,13 @@ import polars as pl
 from kgmotif.arrays import Int64, Ragged
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.ids import Ids
+from kgmotif.io.request_tables import read_pairs
 from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.recommender import Recommender
-from kgmotif.recommend.requests import Request, Users, read_pairs
+from kgmotif.recommend.requests import Request, Users
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 from kgmotif.sources import Source
