@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
 
 import kgmotif as km
 from tests.rdf_helpers import HEADER
@@ -17,6 +20,39 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test is slow if it uses real data, even through another fixture."""
+    for item in items:
+        if "real_data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_each_kernel_once(tmp_path_factory):
+    """Make a parallel worker wait for a kernel that another is compiling, and then load it.
+
+    Numba's cache has no lock, so two writers can also file one's code under the other's types.
+    """
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    compile_or_load = Dispatcher.compile
+
+    def in_turn(kernel, signature):
+        if not kernel.stats.cache_path:
+            return compile_or_load(kernel, signature)
+        name = f"{kernel.py_func.__module__}.{kernel.py_func.__name__}"
+        # In this order, locks are taken only from caller to callee, so there is no deadlock.
+        with global_compiler_lock, FileLock(shared / f"{name}.lock", is_singleton=True):
+            return compile_or_load(kernel, signature)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dispatcher, "compile", in_turn)
+        yield
 
 
 @pytest.fixture(scope="session")
