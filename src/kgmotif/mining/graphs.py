@@ -121,20 +121,6 @@ class Graphs(NamedTuple):
         )
         return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
 
-    def only(self, graph: int) -> "Graphs":
-        """One graph, with its nodes numbered from 0."""
-        first, stop = self.node_offsets[graph : graph + 2].tolist()
-        arc_offsets = self.arc_offsets[first : stop + 1]
-        arcs = slice(arc_offsets[0], arc_offsets[-1])
-        return Graphs(
-            node_offsets=np.array([0, stop - first], np.int64),
-            labels=self.labels[first:stop],
-            arc_offsets=arc_offsets - arc_offsets[0],
-            neighbours=self.neighbours[arcs] - first,
-            codes=self.codes[arcs],
-            is_directed=self.is_directed,
-        )
-
     def take(self, chosen: Indices) -> "Graphs":
         """Some of the graphs, in the given order."""
         firsts = self.node_offsets[chosen]

@@ -99,7 +99,7 @@ def _symmetries(patterns: Graphs, pattern: int) -> Int64:
     Nodes are fixed one by one. A pair is a node and its image under an automorphism that moves
     none of those before it.
     """
-    own = patterns.only(pattern)
+    own = patterns.take(np.array([pattern]))
     nodes = np.arange(len(own.labels), dtype=np.int32)
     active, alone = np.ones(len(own.codes), np.bool_), np.empty(len(nodes), np.bool_)
     labels, colours = own.labels.copy(), np.empty(len(nodes), np.uint64)
