@@ -11,6 +11,7 @@ from kgmotif.arrays import Indices, Int32, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
+from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.matching import occur
@@ -95,7 +96,7 @@ class ItemSubgraphs:
     @cached_property
     def edges(self) -> pl.Series:
         """Each edge as a `{subject, predicate, object}` struct of terms."""
-        return self.units.database.edge_lists(self.found).explode().drop_nulls()
+        return edge_lists(self.found, self.units.database).explode().drop_nulls()
 
     def matching(self, edges: Int32) -> Int32:
         """The items of the whole catalogue that hold the pattern, ascending."""

@@ -1,11 +1,40 @@
-"""From a graph and a query to patterns. Knows nothing of users. Start reading at `mine`.
+"""Frequent subgraph mining: from a graph and a query to shapes and their support.
 
-cutting the graph   query -> paths -> resolved_query -> units, which are `graphs` in a `database`
-what nodes mean     labels, hierarchy, rules
-searching           `methods` picks chunking (with `candidates`), exact/ or itemsets/;
-                    subsumption runs them on a hierarchy
-comparing graphs    matching, embedding, refinement
-the result          `found` as arrays; `patterns`, `pattern` and `shape` for callers; lift
-showing a pattern   wording (with `english`), drawing/, rdf/
-a first query       proposal
+It knows nothing of users, words or drawings. Start reading at `graph_database`.
+
+A *unit* is a transaction: the small graph around one start node. A pattern's *support*, or count,
+is the number of units in which it has an *embedding*: a one-to-one map of its nodes that keeps
+labels and edges.
+
+Cutting the graph into units
+query               what the user asks for
+proposal            a first query for an unknown graph
+paths               the schema paths from the start class to the ends
+resolved_query      the query with its names looked up and its paths found
+units               the subgraph of each start node, found by the kernels of instance_paths
+labels              what the nodes of units stand for
+hierarchy           nodes with several classes, and facts with several properties
+unit_definition     what the units hold, and so what a pattern leaves unsaid
+graph_database      all the units, ready to be mined
+
+Searching
+settings            the method and the limits
+subsumption         each method, on units with a hierarchy
+methods             the choice of a route for the method and the units
+arc_types           the one-edge patterns and their support
+chunking            the greedy method, with its candidates and the pieces that it grows
+exact/              all frequent or closed subgraphs, by gSpan
+itemsets/           every method for units that are just sets of facts, by LCM
+
+Comparing graphs
+graphs              many small graphs in flat arrays
+matching            the units that support each pattern
+isomorphism         one pattern in one graph, with the help of bipartite matching
+weisfeiler_lehman   colour refinement, with the functions of hashing
+
+The result
+pattern_arrays      many patterns with their supporting units, as integers
+shape               one pattern in the graph's terms
+edge_lists          many patterns in the graph's terms, for tables
+lift                how much more frequent a pattern is than by chance
 """

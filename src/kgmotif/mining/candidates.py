@@ -1,8 +1,9 @@
 """The candidates of chunking: a hash table of counts, with a heap of the frequent ones.
 
-Each edge is filed under one candidate, in a doubly linked list, and a candidate with no edges is
-recycled. So memory is linear in the edges however long chunking runs. Counts change freely during
-a step; `settle` then repairs the heap once for each candidate that changed.
+A candidate is a kind of edge that could be contracted next. Each edge is filed under one, in a
+doubly linked list, and a candidate with no edges is recycled. So memory is linear in the edges
+however long chunking runs. Counts change freely during a step; `update_heap` then repairs the
+heap once for each candidate that changed.
 """
 
 from typing import NamedTuple
@@ -17,19 +18,30 @@ NONE = -1
 
 # Columns of `CandidateTable.rows`. The first five rank a candidate, lowest first.
 _MINUS_COUNT, _MINUS_SIZE, _PROPERTY, _SOURCE_LABEL, _TARGET_LABEL = range(5)
-_COUNT, _FIRST_EDGE, _CHAIN, _PLACE, _CHANGED = range(5, 10)
+_COUNT, _FIRST_EDGE, _NEXT_IN_BUCKET, _HEAP_PLACE, _CHANGED = range(5, 10)
 # Columns of `CandidateTable.edges`.
 _CANDIDATE, _PREVIOUS, _NEXT = range(3)
 # Entries of `CandidateTable.totals`.
-_USED, _FREE, _HEAP_SIZE, _N_CHANGED, _TALLIES, _MIN_COUNT = range(6)
+_USED, _FREE, _HEAP_SIZE, _N_CHANGED, _N_COUNTINGS, _MIN_COUNT = range(6)
 
 
 class CandidateTable(NamedTuple):
-    """`tallied` holds the last tally that saw each candidate, so that a unit counts once."""
+    """The candidates with their counts and edges, in arrays that kernels change in place.
+
+    Attributes:
+        keys: Each candidate's hash.
+        rows: Each candidate's rank, count and links.
+        counted_in: The last call of `count_unit` that saw each, so that a unit counts once.
+        buckets: The first candidate in each chain of the hash table.
+        heap: The frequent candidates, the best first.
+        changed: The candidates whose counts changed since `update_heap`.
+        edges: Each edge's candidate, and its neighbours in that candidate's list.
+        totals: The single numbers, since a named tuple's own fields cannot change.
+    """
 
     keys: UInt64
     rows: Int32
-    tallied: Int64
+    counted_in: Int64
     buckets: Int32
     heap: Int32
     changed: Int32
@@ -38,14 +50,16 @@ class CandidateTable(NamedTuple):
 
     @staticmethod
     def empty(n_edges: int, min_count: int) -> "CandidateTable":
+        """A table for so many edges, of which none is filed yet."""
         # Within a step each edge can have an old and a new candidate. Unused rows cost no memory.
         room = 2 * n_edges
         totals = np.zeros(6, np.int64)
-        totals[_FREE], totals[_MIN_COUNT] = NONE, min_count
+        totals[_FREE] = NONE
+        totals[_MIN_COUNT] = min_count
         return CandidateTable(
             keys=np.empty(room, np.uint64),
             rows=np.empty((room, 10), np.int32),
-            tallied=np.zeros(room, np.int64),
+            counted_in=np.zeros(room, np.int64),
             buckets=np.full(1 << n_edges.bit_length(), NONE, np.int32),
             heap=np.empty(room, np.int32),
             changed=np.empty(room, np.int32),
@@ -62,11 +76,13 @@ def best(table: CandidateTable) -> int:
 
 @kernel
 def first_edge(table: CandidateTable, candidate: int) -> int:
+    """The first edge that is filed under a candidate, or `NONE`."""
     return int(table.rows[candidate, _FIRST_EDGE])
 
 
 @kernel
 def candidate_of(table: CandidateTable, edge: int) -> int:
+    """The candidate under which an edge is filed, or `NONE`."""
     return int(table.edges[edge, _CANDIDATE])
 
 
@@ -74,35 +90,50 @@ def candidate_of(table: CandidateTable, edge: int) -> int:
 def file_edge(
     table: CandidateTable, edge: int, key: np.uint64, rank: tuple[int, int, int, int]
 ) -> None:
-    """`rank` is the resulting chunk's size, then the edge's property and its ends' labels."""
-    rows, bucket = table.rows, key & np.uint64(len(table.buckets) - 1)
+    """Put an edge into the list of the candidate with this key, which is made if it is new.
+
+    `rank` is the resulting chunk's size, then the edge's property and its ends' labels.
+    """
+    rows = table.rows
+    bucket = key & np.uint64(len(table.buckets) - 1)
     candidate = table.buckets[bucket]
     while candidate != NONE and table.keys[candidate] != key:
-        candidate = rows[candidate, _CHAIN]
+        candidate = rows[candidate, _NEXT_IN_BUCKET]
     if candidate == NONE:
         candidate = table.totals[_FREE]
         if candidate == NONE:
             candidate = table.totals[_USED]
             table.totals[_USED] += 1
         else:
-            table.totals[_FREE] = rows[candidate, _CHAIN]
-        table.keys[candidate], rows[candidate, _CHAIN] = key, table.buckets[bucket]
+            table.totals[_FREE] = rows[candidate, _NEXT_IN_BUCKET]
+        table.keys[candidate] = key
+        rows[candidate, _NEXT_IN_BUCKET] = table.buckets[bucket]
         table.buckets[bucket] = candidate
-        rows[candidate, _MINUS_SIZE], rows[candidate, _PROPERTY] = -rank[0], rank[1]
-        rows[candidate, _SOURCE_LABEL], rows[candidate, _TARGET_LABEL] = rank[2], rank[3]
-        rows[candidate, _MINUS_COUNT] = rows[candidate, _COUNT] = rows[candidate, _CHANGED] = 0
-        rows[candidate, _FIRST_EDGE] = rows[candidate, _PLACE] = NONE
+        size, property_, source_label, target_label = rank
+        rows[candidate, _MINUS_COUNT] = 0
+        rows[candidate, _MINUS_SIZE] = -size
+        rows[candidate, _PROPERTY] = property_
+        rows[candidate, _SOURCE_LABEL] = source_label
+        rows[candidate, _TARGET_LABEL] = target_label
+        rows[candidate, _COUNT] = 0
+        rows[candidate, _CHANGED] = 0
+        rows[candidate, _FIRST_EDGE] = NONE
+        rows[candidate, _HEAP_PLACE] = NONE
     following = rows[candidate, _FIRST_EDGE]
-    table.edges[edge, _CANDIDATE], rows[candidate, _FIRST_EDGE] = candidate, edge
-    table.edges[edge, _PREVIOUS], table.edges[edge, _NEXT] = NONE, following
+    rows[candidate, _FIRST_EDGE] = edge
+    table.edges[edge, _CANDIDATE] = candidate
+    table.edges[edge, _PREVIOUS] = NONE
+    table.edges[edge, _NEXT] = following
     if following != NONE:
         table.edges[following, _PREVIOUS] = edge
 
 
 @kernel
 def unfile_edge(table: CandidateTable, edge: int) -> None:
+    """Take an edge out of its candidate's list. The count does not change."""
     edges = table.edges
-    previous, following = edges[edge, _PREVIOUS], edges[edge, _NEXT]
+    previous = edges[edge, _PREVIOUS]
+    following = edges[edge, _NEXT]
     if previous == NONE:
         table.rows[edges[edge, _CANDIDATE], _FIRST_EDGE] = following
     else:
@@ -113,14 +144,14 @@ def unfile_edge(table: CandidateTable, edge: int) -> None:
 
 
 @kernel
-def tally(table: CandidateTable, start: int, stop: int, change: Integer) -> None:
-    """Change the count of each candidate among one unit's edges, once."""
+def count_unit(table: CandidateTable, start: int, stop: int, change: Integer) -> None:
+    """Add `change` to the count of each candidate among one unit's edges, `start:stop`, once."""
     totals = table.totals
-    totals[_TALLIES] += 1
+    totals[_N_COUNTINGS] += 1
     for edge in range(start, stop):
         candidate = table.edges[edge, _CANDIDATE]
-        if candidate != NONE and table.tallied[candidate] != totals[_TALLIES]:
-            table.tallied[candidate] = totals[_TALLIES]
+        if candidate != NONE and table.counted_in[candidate] != totals[_N_COUNTINGS]:
+            table.counted_in[candidate] = totals[_N_COUNTINGS]
             table.rows[candidate, _COUNT] += change
             if not table.rows[candidate, _CHANGED]:
                 table.rows[candidate, _CHANGED] = 1
@@ -129,20 +160,23 @@ def tally(table: CandidateTable, start: int, stop: int, change: Integer) -> None
 
 
 @kernel
-def settle(table: CandidateTable) -> None:
+def update_heap(table: CandidateTable) -> None:
     """Bring the heap up to date with the counts."""
-    rows, totals = table.rows, table.totals
+    rows = table.rows
+    totals = table.totals
     for index in range(totals[_N_CHANGED]):
         candidate = table.changed[index]
-        count, place = rows[candidate, _COUNT], np.int64(rows[candidate, _PLACE])
-        rows[candidate, _CHANGED], rows[candidate, _MINUS_COUNT] = 0, -count
+        count = rows[candidate, _COUNT]
+        place = np.int64(rows[candidate, _HEAP_PLACE])
+        rows[candidate, _CHANGED] = 0
+        rows[candidate, _MINUS_COUNT] = -count
         if count >= totals[_MIN_COUNT]:
             if place == NONE:
                 place = totals[_HEAP_SIZE]
                 totals[_HEAP_SIZE] += 1
             _sift(table, candidate, place)
         elif place != NONE:
-            rows[candidate, _PLACE] = NONE
+            rows[candidate, _HEAP_PLACE] = NONE
             totals[_HEAP_SIZE] -= 1
             if place < totals[_HEAP_SIZE]:
                 _sift(table, table.heap[totals[_HEAP_SIZE]], place)
@@ -153,22 +187,29 @@ def settle(table: CandidateTable) -> None:
 
 @kernel
 def _recycle(table: CandidateTable, candidate: int) -> None:
-    rows, bucket = table.rows, table.keys[candidate] & np.uint64(len(table.buckets) - 1)
+    """Move a candidate from its bucket to the list of free rows."""
+    rows = table.rows
+    bucket = table.keys[candidate] & np.uint64(len(table.buckets) - 1)
     before = table.buckets[bucket]
     if before == candidate:
-        table.buckets[bucket] = rows[candidate, _CHAIN]
+        table.buckets[bucket] = rows[candidate, _NEXT_IN_BUCKET]
     else:
-        while rows[before, _CHAIN] != candidate:
-            before = rows[before, _CHAIN]
-        rows[before, _CHAIN] = rows[candidate, _CHAIN]
-    rows[candidate, _CHAIN], table.totals[_FREE] = table.totals[_FREE], candidate
+        while rows[before, _NEXT_IN_BUCKET] != candidate:
+            before = rows[before, _NEXT_IN_BUCKET]
+        rows[before, _NEXT_IN_BUCKET] = rows[candidate, _NEXT_IN_BUCKET]
+    rows[candidate, _NEXT_IN_BUCKET] = table.totals[_FREE]
+    table.totals[_FREE] = candidate
 
 
 @kernel
 def _sift(table: CandidateTable, candidate: int, place: Integer) -> None:
     """Put a candidate into the heap, starting from a vacant place."""
-    keys, rows, heap, size = table.keys, table.rows, table.heap, table.totals[_HEAP_SIZE]
+    keys = table.keys
+    rows = table.rows
+    heap = table.heap
+    size = table.totals[_HEAP_SIZE]
     while True:
+        # Swap with the parent if that ranks later, or else with the better child if earlier.
         other = int((place - 1) // 2)
         if place == 0 or not _precedes(keys, rows, candidate, heap[other]):
             other = int(2 * place + 1)
@@ -176,13 +217,16 @@ def _sift(table: CandidateTable, candidate: int, place: Integer) -> None:
                 other += 1
             if other >= size or not _precedes(keys, rows, heap[other], candidate):
                 break
-        heap[place], rows[heap[other], _PLACE] = heap[other], place
+        heap[place] = heap[other]
+        rows[heap[other], _HEAP_PLACE] = place
         place = other
-    heap[place], rows[candidate, _PLACE] = candidate, place
+    heap[place] = candidate
+    rows[candidate, _HEAP_PLACE] = place
 
 
 @kernel
 def _precedes(keys: UInt64, rows: Int32, first: int, second: int) -> bool:
+    """Whether one candidate ranks before another."""
     for column in range(_TARGET_LABEL + 1):
         if rows[first, column] != rows[second, column]:
             return bool(rows[first, column] < rows[second, column])

@@ -15,20 +15,38 @@ EDGE_TYPE = ("source_label", "property", "target_label")
 
 
 class Edges(NamedTuple):
+    """A list of edges as three parallel columns. Sources and targets are node numbers."""
+
     sources: Int32
     properties: Int32
     targets: Int32
 
     def keep(self, mask: Bool) -> "Edges":
+        """The edges where `mask` holds."""
         return Edges(self.sources[mask], self.properties[mask], self.targets[mask])
+
+    def followed_by(self, other: "Edges") -> "Edges":
+        """These edges and then the others."""
+        return Edges(
+            sources=np.concatenate([self.sources, other.sources]),
+            properties=np.concatenate([self.properties, other.properties]),
+            targets=np.concatenate([self.targets, other.targets]),
+        )
 
 
 class Graphs(NamedTuple):
-    """Nodes are numbered across all graphs, and sorted by label within each.
+    """Many labelled graphs as one adjacency list, which kernels take as it is.
 
-    An edge is stored at both its ends, as two arcs. The arc's code is twice the property at the
-    source, and one more at the target if edges are directed. A node's arcs are sorted by
-    neighbour, then code.
+    Nodes are numbered across all graphs, and sorted by label within each. An edge is stored at both
+    its ends, as two *arcs*. A node's arcs are sorted by neighbour, then code.
+
+    Attributes:
+        node_offsets: Graph g has the nodes `node_offsets[g]:node_offsets[g + 1]`.
+        labels: Each node's label.
+        arc_offsets: Node n has the arcs `arc_offsets[n]:arc_offsets[n + 1]`.
+        neighbours: The node that each arc reaches.
+        codes: Twice each arc's property, plus 1 for the arc at the target of a directed edge.
+        is_directed: False for a collection, such as one of molecules.
     """
 
     node_offsets: Int64
@@ -48,7 +66,10 @@ class Graphs(NamedTuple):
         *,
         is_directed: bool = True,
     ) -> "Graphs":
-        """Only nodes with an edge are kept. Those with one label are ordered by `ties`."""
+        """Graphs from each node's graph and label, and the edges between the nodes.
+
+        Only nodes with an edge are kept. Those with one label are ordered by `ties`.
+        """
         ends = np.concatenate([edges.sources, edges.targets])
         degrees = np.bincount(ends, minlength=len(labels))
         order = np.flatnonzero(degrees)
@@ -71,6 +92,7 @@ class Graphs(NamedTuple):
 
     @property
     def n_graphs(self) -> int:
+        """The number of graphs, empty ones included."""
         return len(self.node_offsets) - 1
 
     @property
@@ -80,6 +102,7 @@ class Graphs(NamedTuple):
 
     @property
     def edge_counts(self) -> Int64:
+        """The number of edges in each graph."""
         return np.diff(self.arc_offsets[self.node_offsets]) // 2
 
     @property
@@ -89,8 +112,10 @@ class Graphs(NamedTuple):
 
     @property
     def outgoing(self) -> Bool:
-        """For each edge, marks its arc at the source, or if undirected at the lower node."""
-        return np.asarray(self.codes & 1 == 0 if self.is_directed else self.tails < self.neighbours)
+        """A mask of one arc for each edge: at its source, or if undirected at its lower node."""
+        if self.is_directed:
+            return np.asarray((self.codes & 1) == 0)
+        return np.asarray(self.tails < self.neighbours)
 
     def edges(self, arcs: Bool | None = None) -> Edges:
         """Each edge once, by source; or only those whose arcs are marked."""
@@ -105,21 +130,17 @@ class Graphs(NamedTuple):
         edges: Edges,
         ties: UInt64 | None = None,
     ) -> "Graphs":
-        """Other graphs, directed if these are."""
+        """As `build`, for graphs that are directed if these are."""
         return Graphs.build(
             n_graphs, graph_indices, labels, edges, ties, is_directed=self.is_directed
         )
 
     def edge_table(self) -> pl.DataFrame:
-        """The `graph` and the `EDGE_TYPE` of each of `edges()`."""
+        """A row for each of `edges()`, with the columns `graph` and `EDGE_TYPE`."""
         sources, properties, targets = self.edges()
-        columns = (
-            self.graph_indices[sources],
-            self.labels[sources],
-            properties,
-            self.labels[targets],
+        return edge_table_of(
+            self.graph_indices[sources], self.labels[sources], properties, self.labels[targets]
         )
-        return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
 
     def take(self, chosen: Indices) -> "Graphs":
         """Some of the graphs, in the given order."""
@@ -144,7 +165,10 @@ class Graphs(NamedTuple):
         return self.labels.compress(follows[: len(self.labels)])
 
     def with_arcs(self, mask: Bool) -> "Graphs":
-        """Without the other arcs, and the nodes that have none left. Mark both ends of an edge."""
+        """The graphs with only the arcs where `mask` holds, and the nodes that keep an arc.
+
+        The mask must agree on the two arcs of each edge.
+        """
         if mask.all():
             return self
         kept = Ragged(self.arc_offsets, self.neighbours).keep(mask)
@@ -159,9 +183,17 @@ class Graphs(NamedTuple):
         )
 
 
+def edge_table_of(
+    graph_indices: Indices, source_labels: Int32, properties: Int32, target_labels: Int32
+) -> pl.DataFrame:
+    """A table of edges with the columns `graph` and `EDGE_TYPE`."""
+    columns = graph_indices, source_labels, properties, target_labels
+    return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
+
+
 @kernel
 def first_at_least(values: Int32, start: int, stop: int, wanted: Integer) -> int:
-    """Binary search in `values[start:stop]`."""
+    """The first position in the sorted `values[start:stop]` with at least `wanted`, or `stop`."""
     while start < stop:
         middle = (start + stop) // 2
         if values[middle] < wanted:

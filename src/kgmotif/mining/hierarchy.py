@@ -19,12 +19,21 @@ from kgmotif.arrays import Bool, Indices, Int32, Ragged, distinct_rows
 from kgmotif.data.graph import Graph
 from kgmotif.data.superproperties import broader_table
 from kgmotif.data.terms import Form
-from kgmotif.mining.graphs import EDGE_TYPE, Edges, Graphs
+from kgmotif.mining.graphs import Edges, Graphs, edge_table_of
 from kgmotif.mining.labels import Labelling, Role
 
 
-class Parts(NamedTuple):
-    """Graphs taken apart. Nodes have their bases, and marks are pairs of a node and a label."""
+class GraphParts(NamedTuple):
+    """Marked graphs taken apart, so that facts and marks can be handled separately.
+
+    Attributes:
+        n_graphs: The number of graphs.
+        graph_indices: Each node's graph.
+        bases: Each node's base.
+        facts: The edges other than marks.
+        marked: The node of each mark.
+        marks: The label that each mark gives its node.
+    """
 
     n_graphs: int
     graph_indices: Indices
@@ -33,15 +42,19 @@ class Parts(NamedTuple):
     marked: Int32
     marks: Int32
 
-    def keep_marks(self, mask: Bool) -> "Parts":
+    def keep_marks(self, mask: Bool) -> "GraphParts":
+        """The same graphs with only the marks where `mask` holds."""
         return self._replace(marked=self.marked[mask], marks=self.marks[mask])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Hierarchy:
-    """The arrays are by abstract label, with one more entry that stands for all other labels.
+    """Which labels and properties imply others, and the ways between plain and marked form.
+
+    The arrays are by abstract label, with one more entry that stands for all other labels.
 
     Attributes:
+        n_classes: The number of classes in the graph's schema.
         bases: Each label's base.
         is_vague: Whether the label is a vague base.
         above: The other labels that every node with this label has.
@@ -60,11 +73,13 @@ class Hierarchy:
 
     @classmethod
     def of(cls, labelling: Labelling) -> "Hierarchy":
+        """Work the hierarchy out from which kinds of node have which labels."""
         graph = labelling.resolved_query.graph
         size = labelling.first(Role.CLASS) + 1
         labels = labelling.labels
-        held = labelling.held.astype(np.float32)
-        shared = held.T @ held
+        membership = labelling.membership.astype(np.float32)
+        # How many kinds of node each two labels have in common.
+        shared = membership.T @ membership
         sizes = shared.diagonal()
         # Of two labels with the same members, the more specific implies the other.
         ranks = np.argsort(np.argsort(sizes, kind="stable"))
@@ -95,6 +110,7 @@ class Hierarchy:
 
     @property
     def has_marks(self) -> bool:
+        """Whether any two classes share a base."""
         return bool((self.bases != np.arange(len(self.bases))).any())
 
     @property
@@ -109,8 +125,8 @@ class Hierarchy:
         if not self.has_marks:
             return Graphs.build(n_units, graph_indices, labels.values, facts)
         bases = self._bases_of(labels.values[labels.offsets[:-1]])
-        parts = Parts(n_units, graph_indices, bases, facts, labels.row_indices, labels.values)
-        return self._joined(parts.keep_marks(self._needs_mark(labels.values)))
+        parts = GraphParts(n_units, graph_indices, bases, facts, labels.row_indices, labels.values)
+        return self._assembled(parts.keep_marks(self._needs_mark(labels.values)))
 
     def marked(self, plain: Graphs, *, with_broader_facts: bool = False) -> Graphs:
         """Patterns as they are looked for in units: with every mark that is implied."""
@@ -119,63 +135,70 @@ class Hierarchy:
         parts = self.parts_of(plain)
         nodes = np.concatenate([parts.marked, np.arange(len(plain.labels), dtype=np.int32)])
         labels = np.concatenate([parts.marks, plain.labels])
-        above = self.above.take(self._places(labels))
+        above = self.above.take(self._entries(labels))
         nodes, labels = distinct_rows(
             np.concatenate([nodes, nodes[above.row_indices]]),
             np.concatenate([labels, above.values]),
         )
         parts = parts._replace(bases=self._bases_of(plain.labels), marked=nodes, marks=labels)
         if with_broader_facts:
-            both = map(np.concatenate, zip(parts.facts, self._repeats(parts.facts), strict=True))
-            facts = Edges(*distinct_rows(*both))
+            facts = parts.facts.followed_by(self._broader_facts(parts.facts))
+            facts = Edges(*distinct_rows(facts.sources, facts.properties, facts.targets))
             parts = parts._replace(bases=self._namesakes(parts.bases)[1], facts=facts)
-        return self._joined(parts.keep_marks(self._needs_mark(labels)))
+        return self._assembled(parts.keep_marks(self._needs_mark(labels)))
 
-    def plain(self, parts: Parts) -> Graphs:
-        """Each node's first mark becomes its label."""
+    def plain(self, parts: GraphParts) -> Graphs:
+        """The plain form of marked graphs: each node's first mark becomes its label."""
         marked, marks = distinct_rows(parts.marked, parts.marks)
         nodes, firsts = np.unique(marked, return_index=True)
         labels = parts.bases.copy()
         labels[nodes] = marks[firsts]
-        further = np.delete(marked, firsts), np.delete(marks, firsts)
-        return self._joined(parts._replace(bases=labels, marked=further[0], marks=further[1]))
+        further_marked = np.delete(marked, firsts)
+        further_marks = np.delete(marks, firsts)
+        return self._assembled(
+            parts._replace(bases=labels, marked=further_marked, marks=further_marks)
+        )
 
-    def parts_of(self, graphs: Graphs) -> Parts:
+    def parts_of(self, graphs: Graphs) -> GraphParts:
+        """Take graphs apart into their facts and their marks."""
         edges = graphs.edges()
         is_mark = edges.properties == self.type_property
         marked, _, leaves = edges.keep(is_mark)
         roles = graphs.labels[marked] // self.n_classes
         marks = roles * self.n_classes + graphs.labels[leaves] % self.n_classes
         facts = edges.keep(~is_mark)
-        return Parts(graphs.n_graphs, graphs.graph_indices, graphs.labels, facts, marked, marks)
+        return GraphParts(
+            graphs.n_graphs, graphs.graph_indices, graphs.labels, facts, marked, marks
+        )
 
-    def implied_facts(self, parts: Parts) -> Bool:
-        """Marks the facts that another, under a subproperty, already states."""
+    def implied_facts(self, parts: GraphParts) -> Bool:
+        """A mask of the facts that another, under a subproperty, already states."""
         is_value, labels = self._namesakes(parts.bases)
+        # A value is known by its label, and any other node by its number.
         ends = np.where(is_value, -labels, np.arange(len(labels), dtype=np.int32))
         facts = parts.facts._replace(targets=ends[parts.facts.targets])
-        return _are_among(facts, self._repeats(facts))
+        return _are_among(facts, self._broader_facts(facts))
 
-    def implied_marks(self, parts: Parts) -> Bool:
-        """Marks the marks that another on the same node implies."""
+    def implied_marks(self, parts: GraphParts) -> Bool:
+        """A mask of the marks that another on the same node implies."""
         above = self.above.take(parts.marks)
         return _are_among(
             (parts.marked, parts.marks), (parts.marked[above.row_indices], above.values)
         )
 
-    def classless_nodes(self, parts: Parts) -> Bool:
-        """Marks the nodes that have a vague base and no mark."""
-        is_classless = self.is_vague[self._places(parts.bases)]
+    def classless_nodes(self, parts: GraphParts) -> Bool:
+        """A mask of the nodes that have a vague base and no mark."""
+        is_classless = self.is_vague[self._entries(parts.bases)]
         is_classless[parts.marked] = False
         return is_classless
 
     def labels_of(self, units: Graphs) -> Ragged:
         """All the labels of each node of marked graphs, the broadest first."""
         parts = self.parts_of(units)
-        told = np.flatnonzero(~self.is_vague[self._places(units.labels)])
-        nodes = np.concatenate([told, parts.marked])
-        labels = np.concatenate([units.labels[told], parts.marks])
-        order = np.argsort(self.breadths[self._places(labels)], kind="stable")
+        with_class = np.flatnonzero(~self.is_vague[self._entries(units.labels)])
+        nodes = np.concatenate([with_class, parts.marked])
+        labels = np.concatenate([units.labels[with_class], parts.marks])
+        order = np.argsort(self.breadths[self._entries(labels)], kind="stable")
         return Ragged.group(nodes[order], labels[order], len(units.labels))
 
     def edge_table(self, units: Graphs) -> pl.DataFrame:
@@ -187,16 +210,15 @@ class Hierarchy:
         near = labels.take(edges.sources)
         far = labels.take(edges.targets[near.row_indices])
         rows = near.row_indices[far.row_indices]
-        columns = (
-            units.graph_indices[edges.sources[rows]],
-            near.values[far.row_indices],
-            edges.properties[rows],
-            far.values,
+        return edge_table_of(
+            graph_indices=units.graph_indices[edges.sources[rows]],
+            source_labels=near.values[far.row_indices],
+            properties=edges.properties[rows],
+            target_labels=far.values,
         )
-        return pl.DataFrame(dict(zip(("graph", *EDGE_TYPE), columns, strict=True)))
 
-    def _joined(self, parts: Parts) -> Graphs:
-        """A mark on a node that has no fact is left out."""
+    def _assembled(self, parts: GraphParts) -> Graphs:
+        """The reverse of `parts_of`. A mark on a node that has no fact is left out."""
         has_facts = np.zeros(len(parts.bases), np.bool_)
         has_facts[parts.facts.sources] = True
         has_facts[parts.facts.targets] = True
@@ -210,7 +232,7 @@ class Hierarchy:
                 [parts.graph_indices, parts.graph_indices[parts.marked]], dtype=np.int32
             ),
             np.concatenate([parts.bases, classes]),
-            Edges(*map(np.concatenate, zip(parts.facts, marks, strict=True))),
+            parts.facts.followed_by(marks),
         )
 
     def _namesakes(self, labels: Int32) -> tuple[Bool, Int32]:
@@ -220,17 +242,19 @@ class Hierarchy:
         is_value = (labels >= first) & (self.graph.forms[nodes] == Form.VALUE)
         return is_value, np.where(is_value, first + self.graph.namesakes[nodes], labels)
 
-    def _places(self, labels: Int32) -> Int32:
+    def _entries(self, labels: Int32) -> Int32:
+        """The entry of each label in the arrays."""
         return np.minimum(labels, len(self.bases) - 1)
 
     def _bases_of(self, labels: Int32) -> Int32:
-        return np.where(labels < len(self.bases), self.bases[self._places(labels)], labels)
+        return np.where(labels < len(self.bases), self.bases[self._entries(labels)], labels)
 
     def _needs_mark(self, labels: Int32) -> Bool:
         bases = self._bases_of(labels)
-        return np.asarray((labels != bases) | self.is_vague[self._places(bases)])
+        return np.asarray((labels != bases) | self.is_vague[self._entries(bases)])
 
-    def _repeats(self, facts: Edges) -> Edges:
+    def _broader_facts(self, facts: Edges) -> Edges:
+        """The facts that these imply, under their superproperties."""
         codes = self.broader.take(facts.properties)
         sources = facts.sources[codes.row_indices]
         targets = facts.targets[codes.row_indices]
@@ -251,7 +275,7 @@ def _highest_connected(touches: Bool, ranks: Indices) -> Indices:
 
 
 def _broader_properties(graph: Graph, labelling: Labelling) -> Ragged:
-    """Only those that units can hold."""
+    """For each property, the arc codes of those of its superproperties that units can hold."""
     resolved_query = labelling.resolved_query
     table = broader_table(graph)
     if not resolved_query.query.all_edges:

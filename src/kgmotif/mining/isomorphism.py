@@ -1,4 +1,6 @@
-"""Whether one pattern maps one-to-one into one graph, keeping labels, edges and directions.
+"""Subgraph isomorphism: whether one pattern has an embedding in one graph.
+
+An embedding maps nodes one-to-one, keeping labels, edges and directions.
 
 Each pattern node has a domain: the graph's nodes that it may still map to. A candidate stays only
 while the node's neighbours can be matched to distinct neighbours of the candidate, and all nodes
@@ -15,17 +17,21 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.compiled import kernel
+from kgmotif.mining.bipartite import BipartiteGraph, can_match_all
 from kgmotif.mining.graphs import Graphs, Integer, first_at_least
 
-ABSENT, PRESENT, UNDECIDED = 0, 1, 2
+ABSENT = 0
+PRESENT = 1
+UNDECIDED = 2
 
 
-class Rules(NamedTuple):
+class MatchConstraints(NamedTuple):
     """What else a mapping must obey. Pattern nodes are counted from the pattern's first.
 
     Attributes:
         pins: Rows of a pattern node and the graph node that it must map to.
         ascending: Rows of two pattern nodes, of which the first must map to the lower node.
+        max_guesses: After so many, the search gives up.
     """
 
     pins: Int64
@@ -34,10 +40,16 @@ class Rules(NamedTuple):
 
 
 class _Domains(NamedTuple):
-    """The slots `offsets[v]:offsets[v + 1]` stand for the graph's nodes from `lowest[v]` on.
+    """For each pattern node, the graph nodes that it may still map to, as a run of slots.
 
-    `removed` holds the level of the search at which a slot was ruled out, or 0. `stale` marks the
-    pattern nodes whose domains changed since their neighbours were checked.
+    Attributes:
+        pattern_base: The pattern's first node.
+        graph_base: The graph's first node.
+        lowest: The graph node that a pattern node's first slot stands for. The others follow it.
+        offsets: Pattern node v has the slots `offsets[v]:offsets[v + 1]`.
+        removed: For each slot, the level of the search at which it was ruled out, or 0.
+        sizes: The number of slots that are left.
+        stale: Whether the domain changed since the node's neighbours were checked.
     """
 
     pattern_base: int
@@ -49,23 +61,24 @@ class _Domains(NamedTuple):
     stale: Bool
 
 
-class _Matching(NamedTuple):
-    """Room for a bipartite matching: `choices[offsets[i]:offsets[i + 1]]` are open to chooser i."""
-
-    offsets: Int64
-    choices: Int64
-    work: Int64
-
-
 @kernel
-def embeds(patterns: Graphs, pattern: int, graphs: Graphs, graph: int, rules: Rules) -> int:
-    """`PRESENT`, `ABSENT`, or `UNDECIDED` if the guesses ran out."""
-    base, first = patterns.node_offsets[pattern], graphs.node_offsets[graph]
-    size, stop = patterns.node_offsets[pattern + 1] - base, graphs.node_offsets[graph + 1]
+def embeds(
+    patterns: Graphs, pattern: int, graphs: Graphs, graph: int, constraints: MatchConstraints
+) -> int:
+    """Look for one of the patterns in one of the graphs.
+
+    Returns `PRESENT`, `ABSENT`, or `UNDECIDED` if the guesses ran out.
+    """
+    base = patterns.node_offsets[pattern]
+    size = patterns.node_offsets[pattern + 1] - base
+    first = graphs.node_offsets[graph]
+    stop = graphs.node_offsets[graph + 1]
     if size > stop - first:
         return ABSENT
-    lowest, offsets = np.empty(size, np.int64), np.empty(size + 1, np.int64)
-    sizes, stale = np.empty(size, np.int64), np.empty(size, np.bool_)
+    lowest = np.empty(size, np.int64)
+    offsets = np.empty(size + 1, np.int64)
+    sizes = np.empty(size, np.int64)
+    stale = np.empty(size, np.bool_)
     offsets[0] = 0
     for node in range(size):
         label = patterns.labels[base + node]
@@ -73,54 +86,66 @@ def embeds(patterns: Graphs, pattern: int, graphs: Graphs, graph: int, rules: Ru
         sizes[node] = first_at_least(graphs.labels, first, stop, np.int32(label + 1)) - lowest[node]
         if sizes[node] == 0:
             return ABSENT
-        offsets[node + 1], stale[node] = offsets[node] + sizes[node], True
-    domains = _Domains(
-        base, first, lowest, offsets, np.zeros(offsets[size], np.int32), sizes, stale
+        offsets[node + 1] = offsets[node] + sizes[node]
+        stale[node] = True
+    removed = np.zeros(offsets[size], np.int32)
+    domains = _Domains(base, first, lowest, offsets, removed, sizes, stale)
+    bipartite = BipartiteGraph(
+        offsets=np.empty(size + 1, np.int64),
+        choices=np.empty(offsets[size], np.int64),
+        scratch=np.empty((5, stop - first), np.int64),
     )
-    matching = _Matching(
-        np.empty(size + 1, np.int64),
-        np.empty(offsets[size], np.int64),
-        np.empty((5, stop - first), np.int64),
-    )
-    return _search(patterns, graphs, domains, matching, rules)
+    return _search(patterns, graphs, domains, bipartite, constraints)
 
 
 @kernel
 def _search(
-    patterns: Graphs, graphs: Graphs, domains: _Domains, matching: _Matching, rules: Rules
+    patterns: Graphs,
+    graphs: Graphs,
+    domains: _Domains,
+    bipartite: BipartiteGraph,
+    constraints: MatchConstraints,
 ) -> int:
     """Guess that a node maps to a candidate; if that fails, go on without the candidate."""
     guessed = np.empty((len(domains.sizes) + 2, 2), np.int64)
-    level, n_guesses = np.int64(1), 0
-    for row in range(len(rules.pins)):
-        _restrict(domains, rules.pins[row, 0], rules.pins[row, 1], rules.pins[row, 1], level)
+    level = np.int64(1)
+    n_guesses = 0
+    for row in range(len(constraints.pins)):
+        target = constraints.pins[row, 1]
+        _restrict(domains, constraints.pins[row, 0], target, target, level)
     while True:
-        if _filter(patterns, graphs, domains, matching, level) and _all_fit(domains, matching):
+        is_consistent = _propagate(patterns, graphs, domains, bipartite, level)
+        if is_consistent and _all_different(domains, bipartite):
             node = _most_constrained(patterns, domains)
             if node < 0:
                 return PRESENT
-            if n_guesses == rules.max_guesses:
+            if n_guesses == constraints.max_guesses:
                 return UNDECIDED
             slot = domains.offsets[node]
             while domains.removed[slot]:
                 slot += 1
             target = domains.lowest[node] + slot - domains.offsets[node]
-            level, n_guesses = level + 1, n_guesses + 1
-            guessed[level, 0], guessed[level, 1] = node, target
-            _assign(domains, node, target, rules.ascending, level)
+            level += 1
+            n_guesses += 1
+            guessed[level, 0] = node
+            guessed[level, 1] = target
+            _assign(domains, node, target, constraints.ascending, level)
         elif level == 1:
             return ABSENT
         else:
             _undo(domains, level)
-            node, target = guessed[level, 0], guessed[level, 1]
+            node = guessed[level, 0]
+            target = guessed[level, 1]
             level -= 1
             _restrict(domains, node, target + 1, len(graphs.labels), level)
 
 
 @kernel
 def _remove(domains: _Domains, node: int, slot: int, level: Integer) -> None:
+    """Rule out one candidate of a node, until the search leaves `level`."""
     if not domains.removed[slot]:
-        domains.removed[slot], domains.stale[node] = level, True
+        domains.removed[slot] = level
+        domains.stale[node] = True
         domains.sizes[node] -= 1
 
 
@@ -134,8 +159,10 @@ def _restrict(domains: _Domains, node: int, low: int, high: int, level: Integer)
 
 @kernel
 def _assign(domains: _Domains, node: int, target: int, ascending: Int64, level: Integer) -> None:
+    """Map a node to `target`, and rule out for the other nodes what that forbids."""
     _restrict(domains, node, target, target, level)
-    lowest, width = domains.lowest[node], domains.offsets[node + 1] - domains.offsets[node]
+    lowest = domains.lowest[node]
+    width = domains.offsets[node + 1] - domains.offsets[node]
     for other in range(len(domains.sizes)):
         if other != node and domains.lowest[other] == lowest:
             _remove(domains, other, domains.offsets[other] + target - lowest, level)
@@ -148,6 +175,7 @@ def _assign(domains: _Domains, node: int, target: int, ascending: Int64, level: 
 
 @kernel
 def _undo(domains: _Domains, level: Integer) -> None:
+    """Give back the candidates that were ruled out at `level`."""
     for node in range(len(domains.sizes)):
         domains.stale[node] = False
         for slot in range(domains.offsets[node], domains.offsets[node + 1]):
@@ -159,27 +187,29 @@ def _undo(domains: _Domains, level: Integer) -> None:
 @kernel
 def _most_constrained(patterns: Graphs, domains: _Domains) -> int:
     """The open node with the fewest candidates for each of its open neighbours, or -1."""
-    base, sizes = domains.pattern_base, domains.sizes
-    best, best_degree = -1, 0
+    base = domains.pattern_base
+    sizes = domains.sizes
+    best = -1
+    best_degree = 0
     for node in range(len(sizes)):
         degree = 0
         for arc in range(patterns.arc_offsets[base + node], patterns.arc_offsets[base + node + 1]):
             degree += sizes[patterns.neighbours[arc] - base] > 1
-        if (
-            sizes[node] > 1
-            and degree
-            and (best < 0 or sizes[node] * best_degree < sizes[best] * degree)
-        ):
-            best, best_degree = node, degree
+        if sizes[node] <= 1 or degree == 0:
+            continue
+        if best < 0 or sizes[node] * best_degree < sizes[best] * degree:
+            best = node
+            best_degree = degree
     return best
 
 
 @kernel
-def _filter(
-    patterns: Graphs, graphs: Graphs, domains: _Domains, matching: _Matching, level: Integer
+def _propagate(
+    patterns: Graphs, graphs: Graphs, domains: _Domains, bipartite: BipartiteGraph, level: Integer
 ) -> bool:
     """Remove candidates whose neighbours do not fit, until none is left or a domain is empty."""
-    base, size = domains.pattern_base, len(domains.sizes)
+    base = domains.pattern_base
+    size = len(domains.sizes)
     due = np.empty(size, np.bool_)
     while True:
         for node in range(size):
@@ -187,18 +217,21 @@ def _filter(
         settled = True
         for node in range(size):
             if domains.stale[node]:
-                domains.stale[node] = settled = False
-                arcs = patterns.arc_offsets[base + node], patterns.arc_offsets[base + node + 1]
-                for arc in range(arcs[0], arcs[1]):
+                domains.stale[node] = False
+                settled = False
+                first_arc = patterns.arc_offsets[base + node]
+                for arc in range(first_arc, patterns.arc_offsets[base + node + 1]):
                     due[patterns.neighbours[arc] - base] = True
         if settled:
             return True
         for node in range(size):
             if due[node]:
                 for slot in range(domains.offsets[node], domains.offsets[node + 1]):
+                    if domains.removed[slot]:
+                        continue
                     target = domains.lowest[node] + slot - domains.offsets[node]
-                    if not domains.removed[slot] and not _neighbours_fit(
-                        patterns, base + node, graphs, target, domains, matching
+                    if not _neighbours_fit(
+                        patterns, base + node, graphs, target, domains, bipartite
                     ):
                         _remove(domains, node, slot, level)
             if domains.sizes[node] == 0:
@@ -207,80 +240,66 @@ def _filter(
 
 @kernel
 def _neighbours_fit(
-    patterns: Graphs, node: int, graphs: Graphs, target: int, domains: _Domains, matching: _Matching
+    patterns: Graphs,
+    node: int,
+    graphs: Graphs,
+    target: int,
+    domains: _Domains,
+    bipartite: BipartiteGraph,
 ) -> bool:
     """Whether the node's neighbours can map to distinct neighbours of `target`."""
-    arc, last = patterns.arc_offsets[node], patterns.arc_offsets[node + 1]
-    start, stop = graphs.arc_offsets[target], graphs.arc_offsets[target + 1]
+    arc = patterns.arc_offsets[node]
+    last = patterns.arc_offsets[node + 1]
+    start = graphs.arc_offsets[target]
+    stop = graphs.arc_offsets[target + 1]
     if last - arc > stop - start:
         return False
-    n_choosers, n_choices = np.int64(0), 0
+    n_choosers = np.int64(0)
+    n_choices = 0
     while arc < last:
-        neighbour, end = patterns.neighbours[arc], arc + 1
+        neighbour = patterns.neighbours[arc]
+        end = arc + 1
         while end < last and patterns.neighbours[end] == neighbour:
             end += 1
         index = neighbour - domains.pattern_base
-        lowest, first_slot = domains.lowest[index], domains.offsets[index]
-        matching.offsets[n_choosers] = n_choices
+        lowest = domains.lowest[index]
+        first_slot = domains.offsets[index]
+        bipartite.offsets[n_choosers] = n_choices
         # Parallel arcs are sorted by code on both sides, so one scan finds them all.
-        wanted, previous = arc, -1
-        for other in range(first_at_least(graphs.neighbours, start, stop, np.int32(lowest)), stop):
+        wanted = arc
+        previous = -1
+        first_arc = first_at_least(graphs.neighbours, start, stop, np.int32(lowest))
+        for other in range(first_arc, stop):
             choice = graphs.neighbours[other]
             slot = first_slot + choice - lowest
             if slot >= domains.offsets[index + 1]:
                 break
             if choice != previous:
-                wanted, previous = arc, choice
+                wanted = arc
+                previous = choice
             if wanted < end and graphs.codes[other] == patterns.codes[wanted]:
                 wanted += 1
                 if wanted == end and not domains.removed[slot]:
-                    matching.choices[n_choices] = choice - domains.graph_base
+                    bipartite.choices[n_choices] = choice - domains.graph_base
                     n_choices += 1
-        if n_choices == matching.offsets[n_choosers]:
+        if n_choices == bipartite.offsets[n_choosers]:
             return False
-        arc, n_choosers = end, n_choosers + 1
-    matching.offsets[n_choosers] = n_choices
-    return n_choosers == 1 or _all_choose(matching, n_choosers)
+        arc = end
+        n_choosers += 1
+    bipartite.offsets[n_choosers] = n_choices
+    return n_choosers == 1 or can_match_all(bipartite, n_choosers)
 
 
 @kernel
-def _all_fit(domains: _Domains, matching: _Matching) -> bool:
+def _all_different(domains: _Domains, bipartite: BipartiteGraph) -> bool:
     """Whether all pattern nodes can have distinct candidates."""
-    n_choices = matching.offsets[0] = 0
+    n_choices = 0
+    bipartite.offsets[0] = 0
     for node in range(len(domains.sizes)):
         shift = domains.lowest[node] - domains.offsets[node] - domains.graph_base
         for slot in range(domains.offsets[node], domains.offsets[node + 1]):
             if not domains.removed[slot]:
-                matching.choices[n_choices] = slot + shift
+                bipartite.choices[n_choices] = slot + shift
                 n_choices += 1
-        matching.offsets[node + 1] = n_choices
-    return _all_choose(matching, len(domains.sizes))
-
-
-@kernel
-def _all_choose(matching: _Matching, n_choosers: Integer) -> bool:
-    """Whether each chooser can have a choice of its own, by augmenting paths."""
-    offsets, choices, work = matching
-    owner, seen_by, came_from, chosen, queue = work[0], work[1], work[2], work[3], work[4]
-    for index in range(offsets[n_choosers]):
-        owner[choices[index]] = seen_by[choices[index]] = -1
-    for newcomer in range(n_choosers):
-        queue[0], chosen[newcomer] = newcomer, -1
-        head, tail, free = 0, 1, -1
-        while head < tail and free < 0:
-            for index in range(offsets[queue[head]], offsets[queue[head] + 1]):
-                choice = choices[index]
-                if seen_by[choice] != newcomer:
-                    seen_by[choice], came_from[choice] = newcomer, queue[head]
-                    if owner[choice] < 0:
-                        free = choice
-                        break
-                    queue[tail] = owner[choice]
-                    tail += 1
-            head += 1
-        if free < 0:
-            return False
-        while free >= 0:
-            chooser = owner[free] = came_from[free]
-            chosen[chooser], free = free, chosen[chooser]
-    return True
+        bipartite.offsets[node + 1] = n_choices
+    return can_match_all(bipartite, len(domains.sizes))

@@ -22,7 +22,14 @@ from kgmotif.mining.shape import Node
 
 
 class Role(IntEnum):
-    """A node with the role `CLASS` is the class itself, as the object of `rdf:type`."""
+    """What a node of a unit is, which decides the range that its label lies in.
+
+    Attributes:
+        START: The unit's own start, standing for its class.
+        MEMBER: Any other node that stands for its class.
+        CLASS: A class itself, as the object of `rdf:type`.
+        CONCRETE: A node that stands for itself.
+    """
 
     START = 0
     MEMBER = 1
@@ -35,53 +42,47 @@ class Labelling:
     """The labels of one query's units.
 
     Attributes:
+        resolved_query: The query.
         labels: The abstract labels in use, the most specific first.
-        held: For each kind of node, and then again for each kind as a unit's start, which of
-            `labels` its nodes have. A concrete node has none.
+        membership: For each kind of node, and then again for each kind as a unit's start, which
+            of `labels` its nodes have. A concrete node has none.
         unnamed: The classes that label only their blank members, as others stay concrete.
     """
 
     resolved_query: ResolvedQuery
     labels: Int32
-    held: Bool
+    membership: Bool
     unnamed: frozenset[str]
 
     @classmethod
     def of(cls, resolved_query: ResolvedQuery, inner_nodes: Int32) -> "Labelling":
-        """`inner_nodes` are those of the units, apart from each unit's own start."""
+        """Choose the labels for units that have `inner_nodes` besides their own starts."""
         schema = resolved_query.graph.schema
-        as_start = _kinds_among(schema, resolved_query.roots)
-        inner = _kinds_among(schema, inner_nodes)
+        start_kinds = _kinds_among(schema, resolved_query.roots)
+        inner_kinds = _kinds_among(schema, inner_nodes)
         if not resolved_query.query.abstract_start:
-            inner |= as_start
-        is_value = schema.forms == Form.VALUE
-        is_blank = schema.forms == Form.BLANK
-        chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
-        is_abstract = chosen | is_blank
-        classes = resolved_query.abstract
-        if resolved_query.query.specific_types:
-            classes = _specific_classes(schema, inner & chosen, chosen | is_value)
-        classes = _with_one_of_equivalents(
-            schema, [*classes, *_specific_classes(schema, inner & is_blank & ~chosen)]
-        )
-        members = _memberships(schema, classes)
-        has_concrete = members[~is_abstract & ~is_value].any(axis=0)
-        members[:, has_concrete] &= is_blank[:, None]
-        members &= (inner & is_abstract)[:, None]
+            inner_kinds |= start_kinds
+        classes, in_classes, has_concrete = _member_classes(resolved_query, inner_kinds)
+        start_classes = _start_classes(resolved_query, start_kinds)
+        in_start_classes = _memberships(schema, start_classes) & start_kinds[:, None]
 
-        starts = [resolved_query.start] if resolved_query.query.abstract_start else []
-        if starts and resolved_query.query.specific_types:
-            starts = _specific_classes(schema, as_start, schema.kinds_in(resolved_query.start))
-        own = _memberships(schema, starts) & as_start[:, None]
-        of_starts = np.zeros_like(members) if starts else members
-        held = np.block([[np.zeros_like(own), members], [own, of_starts]])
-        labels = np.array([*starts, *(len(schema.classes) + each for each in classes)], np.int32)
-        is_used = held.any(axis=0)
+        # A start with no label of its own is labelled as any other node is.
+        starts_as_members = np.zeros_like(in_classes) if start_classes else in_classes
+        membership = np.block(
+            [
+                [np.zeros_like(in_start_classes), in_classes],
+                [in_start_classes, starts_as_members],
+            ]
+        )
+        member_labels = [Role.MEMBER * len(schema.classes) + index for index in classes]
+        labels = np.array(start_classes + member_labels, np.int32)
+        is_used = membership.any(axis=0)
         unnamed = frozenset(schema.classes.each(np.array(classes, np.int32)[has_concrete]))
-        return cls(resolved_query, labels[is_used], held[:, is_used], unnamed)
+        return cls(resolved_query, labels[is_used], membership[:, is_used], unnamed)
 
     @cached_property
     def n_classes(self) -> int:
+        """The number of classes in the schema, and so of labels in each abstract role."""
         return len(self.resolved_query.graph.schema.classes)
 
     def first(self, role: Role) -> int:
@@ -90,11 +91,12 @@ class Labelling:
 
     def labels_of(self, nodes: Int32, is_start: Bool) -> Ragged:
         """All the labels of each node of the units."""
-        kinds = self.resolved_query.graph.schema.kinds[nodes] + is_start * (len(self.held) // 2)
-        with_concrete = np.column_stack([self.held, ~self.held.any(axis=1)])
+        n_kinds = len(self.membership) // 2
+        kinds = self.resolved_query.graph.schema.kinds[nodes] + np.where(is_start, n_kinds, 0)
+        with_concrete = np.column_stack([self.membership, ~self.membership.any(axis=1)])
         rows, columns = np.nonzero(with_concrete)
         choices = np.append(self.labels, np.int32(-1))
-        labels = Ragged.group(rows, choices[columns], len(self.held)).take(kinds)
+        labels = Ragged.group(rows, choices[columns], len(self.membership)).take(kinds)
         is_concrete = labels.values < 0
         labels.values[is_concrete] = (
             self.first(Role.CONCRETE) + nodes[labels.row_indices[is_concrete]]
@@ -102,6 +104,7 @@ class Labelling:
         return labels
 
     def node_of(self, label: int) -> Node:
+        """What a label stands for, in the graph's terms."""
         graph = self.resolved_query.graph
         if label >= self.first(Role.CONCRETE):
             index = label - self.first(Role.CONCRETE)
@@ -122,12 +125,45 @@ class Labelling:
         return np.asarray(nodes.is_duplicated().to_numpy() & (graph.forms != Form.VALUE))
 
 
+def _member_classes(resolved_query: ResolvedQuery, kinds: Bool) -> tuple[list[int], Bool, Bool]:
+    """The classes that label the abstract nodes among some kinds.
+
+    Also returns which kinds each class labels, and whether it has members that stay concrete.
+    """
+    schema = resolved_query.graph.schema
+    is_value = schema.forms == Form.VALUE
+    is_blank = schema.forms == Form.BLANK
+    is_chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
+    is_abstract = is_chosen | is_blank
+    classes = resolved_query.abstract
+    if resolved_query.query.specific_types:
+        classes = _specific_classes(schema, kinds & is_chosen, is_chosen | is_value)
+    of_blanks = _specific_classes(schema, kinds & is_blank & ~is_chosen)
+    classes = _with_one_of_equivalents(schema, classes + of_blanks)
+    membership = _memberships(schema, classes)
+    has_concrete = membership[~is_abstract & ~is_value].any(axis=0)
+    membership[:, has_concrete] &= is_blank[:, None]
+    membership &= (kinds & is_abstract)[:, None]
+    return classes, membership, np.asarray(has_concrete)
+
+
+def _start_classes(resolved_query: ResolvedQuery, kinds: Bool) -> list[int]:
+    """The classes that label the units' starts, which are of these kinds."""
+    if not resolved_query.query.abstract_start:
+        return []
+    if not resolved_query.query.specific_types:
+        return [resolved_query.start]
+    schema = resolved_query.graph.schema
+    return _specific_classes(schema, kinds, schema.kinds_in(resolved_query.start))
+
+
 def _kinds_among(schema: Schema, nodes: Indices) -> Bool:
+    """A mask of the kinds that these nodes have."""
     return np.bincount(schema.kinds[nodes], minlength=len(schema.typed)) > 0
 
 
 def _memberships(schema: Schema, classes: list[int]) -> Bool:
-    """A row a kind and a column a class."""
+    """Whether each kind of node (a row) belongs to each of the classes (a column)."""
     table = np.zeros((len(schema.typed), len(classes)), np.bool_)
     for column, index in enumerate(classes):
         table[:, column] = schema.kinds_in(index)
@@ -135,7 +171,7 @@ def _memberships(schema: Schema, classes: list[int]) -> Bool:
 
 
 def _most_specific_first(schema: Schema) -> list[int]:
-    """Deeper classes first, then by name. Those that say nothing come last."""
+    """All classes: deeper ones first, then by name. Those that say nothing come last."""
     is_thing = (schema.classes.text == THING).to_numpy()
     is_empty = schema.classes.text.is_in(EMPTY_TYPES).to_numpy()
     keys = -schema.ancestors.lengths, schema.named_after >= 0, is_empty, is_thing
@@ -159,7 +195,7 @@ def _specific_classes(schema: Schema, kinds: Bool, within: Bool | None = None) -
 
 
 def _with_one_of_equivalents(schema: Schema, classes: list[int]) -> list[int]:
-    """The most specific first. Equivalent classes have the same ancestors."""
+    """The classes, most specific first, with one of each group that has the same ancestors."""
     wanted = set(classes)
     distinct: dict[bytes, int] = {}
     for index in _most_specific_first(schema):

@@ -18,19 +18,21 @@ _LARGEST_LOG = 700  # Beyond it a float is infinite, which JSON cannot hold.
 
 
 def lifts_of(found: PatternArrays, database: GraphDatabase) -> Float64:
+    """The lift of each pattern among the units of the database."""
     units = database.units
-    held = database.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
-    exactly = held.group_by(*EDGE_TYPE, "copies").len("units")
+    copies_by_unit = database.edge_table().group_by("graph", *EDGE_TYPE).len("copies")
+    units_by_copies = copies_by_unit.group_by(*EDGE_TYPE, "copies").len("units")
+    # The log of the share of units with at least so many copies of each type of edge.
     chances = (
-        exactly.with_columns(copies=pl.int_ranges(1, pl.col("copies") + 1, dtype=pl.UInt32))
+        units_by_copies.with_columns(copies=pl.int_ranges(1, pl.col("copies") + 1, dtype=pl.UInt32))
         .explode("copies")
         .group_by(*EDGE_TYPE, "copies")
         .agg(chance=(pl.col("units").sum() / units.n_graphs).log())
     )
 
     def log_chances(part: slice) -> Float64:
-        some = found.take(np.arange(part.start, part.stop))
-        edges = some.edge_table(is_directed=units.is_directed)
+        patterns = found.take(np.arange(part.start, part.stop))
+        edges = patterns.edge_table(is_directed=units.is_directed)
         needed = edges.group_by("graph", *EDGE_TYPE, maintain_order=True).len("copies")
         terms = needed.join(chances, on=[*EDGE_TYPE, "copies"], maintain_order="left")
         return np.bincount(terms["graph"].to_numpy(), terms["chance"].to_numpy()).astype(np.float64)

@@ -1,4 +1,4 @@
-"""Which units hold each pattern.
+"""Support counting: which units contain each pattern.
 
 A pattern is looked for only in the units that hold its rarest type of edge. Nearly every search
 ends within a few guesses. The others are run again with the pattern's symmetries broken, so that
@@ -18,7 +18,7 @@ from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel
 from kgmotif.errors import LimitError
 from kgmotif.mining.graphs import EDGE_TYPE, Graphs
-from kgmotif.mining.isomorphism import PRESENT, UNDECIDED, Rules, embeds
+from kgmotif.mining.isomorphism import PRESENT, UNDECIDED, MatchConstraints, embeds
 from kgmotif.mining.weisfeiler_lehman import refine
 
 _QUICK_GUESSES = 200
@@ -27,6 +27,28 @@ _EDGES_PER_PART = 16_384
 
 def find_supporting_units(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
     """For each pattern, the units in which it occurs, ascending."""
+    candidates, rows = _candidate_units(patterns, units)
+    # A test is one pattern in one of its candidates. Tests are numbered pattern by pattern.
+    first_tests = offsets_of(candidates.lengths[rows])
+
+    def search(part: range) -> tuple[Int64, Int32]:
+        tests = np.arange(part.start, part.stop)
+        wanted = np.searchsorted(first_tests, tests, side="right") - 1
+        tried = candidates.values[candidates.offsets[rows[wanted]] + tests - first_tests[wanted]]
+        occurs = occur(patterns, wanted, units, tried.astype(np.int64), max_guesses)
+        return wanted[occurs], tried[occurs]
+
+    counts = np.zeros(patterns.n_graphs, np.int64)
+    supporting_units = [np.empty(0, np.int32)]
+    parts = _even_parts(first_tests, patterns.edge_counts)
+    for wanted, found_in in in_threads(search, parts, "Counting"):
+        np.add.at(counts, wanted, 1)
+        supporting_units.append(found_in)
+    return Ragged(offsets_of(counts), np.concatenate(supporting_units))
+
+
+def _candidate_units(patterns: Graphs, units: Graphs) -> tuple[Ragged, Int64]:
+    """A row of units for each type of edge, and for each pattern the row of its rarest type."""
     lists = units.edge_table().group_by(EDGE_TYPE).agg(units=pl.col("graph").unique().sort())
     lengths = lists["units"].list.len().to_numpy().astype(np.int64)
     listed = lists["units"].explode().drop_nulls().to_numpy(writable=True)
@@ -38,37 +60,29 @@ def find_supporting_units(patterns: Graphs, units: Graphs, max_guesses: int) -> 
         .sort("graph", "length", "row")
         .unique("graph", keep="first", maintain_order=True)
     )
-    rows = rarest["row"].fill_null(len(lists)).to_numpy().astype(np.int64)
-    starts = offsets_of(candidates.lengths[rows])
+    return candidates, rarest["row"].fill_null(len(lists)).to_numpy().astype(np.int64)
 
-    def search(part: range) -> tuple[Int64, Int32]:
-        pairs = np.arange(part.start, part.stop)
-        wanted = np.searchsorted(starts, pairs, side="right") - 1
-        tried = candidates.values[candidates.offsets[rows[wanted]] + pairs - starts[wanted]]
-        found = occur(patterns, wanted, units, tried.astype(np.int64), max_guesses)
-        return wanted[found], tried[found]
 
-    counts, supporting_units = np.zeros(patterns.n_graphs, np.int64), [np.empty(0, np.int32)]
-    # Larger patterns take longer to find, so fewer of their searches make a part.
-    work = offsets_of(np.diff(starts) * patterns.edge_counts)
-    marks = np.interp(np.arange(0, work[-1], _EDGES_PER_PART), work, starts)
-    cuts = np.unique(np.append(marks.astype(np.int64), starts[-1])).tolist()
-    for wanted, found in in_threads(search, [range(*cut) for cut in pairwise(cuts)], "Counting"):
-        np.add.at(counts, wanted, 1)
-        supporting_units.append(found)
-    return Ragged(offsets_of(counts), np.concatenate(supporting_units))
+def _even_parts(first_tests: Int64, pattern_sizes: Int64) -> list[range]:
+    """Cut the tests into parts of about equal work. Larger patterns take longer to find."""
+    work = offsets_of(np.diff(first_tests) * pattern_sizes)
+    starts = np.interp(np.arange(0, work[-1], _EDGES_PER_PART), work, first_tests)
+    cuts = np.unique(np.append(starts.astype(np.int64), first_tests[-1])).tolist()
+    return [range(start, stop) for start, stop in pairwise(cuts)]
 
 
 def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_guesses: int) -> Bool:
     """For each i, whether pattern `wanted[i]` occurs in graph `tried[i]`."""
-    quick = Rules(_pairs([]), _pairs([]), min(_QUICK_GUESSES, max_guesses))
+    quick = MatchConstraints(_pairs([]), _pairs([]), min(_QUICK_GUESSES, max_guesses))
     verdicts = _search_each(patterns, wanted, graphs, tried, quick)
-    rules: dict[int, Rules] = {}
+    constraints: dict[int, MatchConstraints] = {}
     for pair in np.flatnonzero(verdicts == UNDECIDED):
         pattern = wanted[pair]
-        if pattern not in rules:
-            rules[pattern] = Rules(_pairs([]), _symmetries(patterns, pattern), max_guesses)
-        verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], rules[pattern])
+        if pattern not in constraints:
+            constraints[pattern] = MatchConstraints(
+                _pairs([]), _symmetry_breaking_pairs(patterns, pattern), max_guesses
+            )
+        verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], constraints[pattern])
         if verdicts[pair] == UNDECIDED:
             raise LimitError(
                 advice(
@@ -85,32 +99,37 @@ def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_gue
 
 @kernel
 def _search_each(
-    patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, rules: Rules
+    patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, constraints: MatchConstraints
 ) -> Int32:
+    """The verdict of `embeds` for each pair of a wanted pattern and a tried graph."""
     verdicts = np.empty(len(wanted), np.int32)
     for pair in range(len(wanted)):
-        verdicts[pair] = embeds(patterns, wanted[pair], graphs, tried[pair], rules)
+        verdicts[pair] = embeds(patterns, wanted[pair], graphs, tried[pair], constraints)
     return verdicts
 
 
-def _symmetries(patterns: Graphs, pattern: int) -> Int64:
+def _symmetry_breaking_pairs(patterns: Graphs, pattern: int) -> Int64:
     """Pairs of nodes that can be made to map in ascending order without losing any occurrence.
 
     Nodes are fixed one by one. A pair is a node and its image under an automorphism that moves
     none of those before it.
     """
-    own = patterns.take(np.array([pattern]))
-    nodes = np.arange(len(own.labels), dtype=np.int32)
-    active, alone = np.ones(len(own.codes), np.bool_), np.empty(len(nodes), np.bool_)
-    labels, colours = own.labels.copy(), np.empty(len(nodes), np.uint64)
+    graph = patterns.take(np.array([pattern]))
+    nodes = np.arange(len(graph.labels), dtype=np.int32)
+    active = np.ones(len(graph.codes), np.bool_)
+    alone = np.empty(len(nodes), np.bool_)
+    labels = graph.labels.copy()
+    colours = np.empty(len(nodes), np.uint64)
     fixed: list[tuple[int, int]] = []
     pairs = []
-    for node in np.argsort(-np.diff(own.arc_offsets), kind="stable").tolist():
-        refine(own, active, nodes, labels, colours, alone)
-        for twin in np.flatnonzero((colours == colours[node]) & (nodes != node)).tolist():
-            swap = Rules(_pairs([*fixed, (node, twin)]), _pairs([]), len(nodes) + _QUICK_GUESSES)
-            if embeds(own, 0, own, 0, swap) == PRESENT:
-                pairs.append((node, twin))
+    for node in np.argsort(-np.diff(graph.arc_offsets), kind="stable").tolist():
+        refine(graph, active, nodes, labels, colours, alone)
+        for other in np.flatnonzero((colours == colours[node]) & (nodes != node)).tolist():
+            swap = MatchConstraints(
+                _pairs([*fixed, (node, other)]), _pairs([]), len(nodes) + _QUICK_GUESSES
+            )
+            if embeds(graph, 0, graph, 0, swap) == PRESENT:
+                pairs.append((node, other))
         fixed.append((node, node))
         labels[node] = -1 - node
     return _pairs(pairs)

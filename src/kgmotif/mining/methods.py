@@ -1,4 +1,4 @@
-"""Run one method at one threshold."""
+"""Run one method at one threshold, by the route that suits the units."""
 
 import numpy as np
 
@@ -17,18 +17,24 @@ _MOST_BITS = 2**31
 def find_patterns(
     units: Graphs, arcs: ArcTypes, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
-    """The patterns, in an order that depends on neither the input's order nor the threads."""
+    """Mine the patterns with a support of at least `minimum`.
+
+    Their order depends on neither the input's order nor the threads.
+    """
     # An exact search of itemsets keeps a bit for each frequent fact and unit.
-    n_bits = int((arcs.counts >= minimum).sum()) // 2 * int(arcs.counts.max(initial=0))
-    if (settings.method == "chunking" or n_bits < _MOST_BITS) and (stars := Stars.of(units, arcs)):
-        return stars.mine(minimum, settings)
+    n_frequent_facts = int((arcs.counts >= minimum).sum()) // 2
+    n_bits = n_frequent_facts * int(arcs.counts.max(initial=0))
+    if settings.method == "chunking" or n_bits < _MOST_BITS:
+        stars = Stars.of(units, arcs)
+        if stars is not None:
+            return stars.mine(minimum, settings)
     return find_subgraphs(units, arcs, minimum, settings)
 
 
 def find_subgraphs(
     units: Graphs, arcs: ArcTypes, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
-    """The route that takes any units."""
+    """Mine by the general route, which takes units of any shape."""
     if settings.method != "chunking":
         return mine_exactly(units, arcs, minimum, settings)
     # No frequent pattern holds an edge that is rare by itself.

@@ -29,7 +29,13 @@ log = logging.getLogger(__name__)
 
 
 class Step(NamedTuple):
-    """`reaches` is the class that the next node must belong to, or `ANY_CLASS`."""
+    """One move along a schema path.
+
+    Attributes:
+        property: The property that it follows.
+        forward: Whether it goes from subject to object.
+        reaches: The class that the next node must belong to, or `ANY_CLASS`.
+    """
 
     property: int
     forward: bool
@@ -37,6 +43,8 @@ class Step(NamedTuple):
 
 
 class Path(NamedTuple):
+    """A schema path: its steps, and how it is shown, such as "Album -track-> Song"."""
+
     steps: tuple[Step, ...]
     text: str
 
@@ -45,53 +53,77 @@ def find_paths(schema: Schema, query: Query) -> list[Path]:
     """The query's paths, shortest first."""
     search = _Search(schema, query)
     ends = sorted({schema.find_class(name) for name in query.ends})
-    if not ends:
+    if ends:
+        found = _paths_to_ends(search, ends)
+    else:
         lengths = search.lengths(query.max_depth or query.min_depth)
         found = [path for length in lengths for path in search.paths([ANY_CLASS] * length)]
-    else:
-        by_end = {end: search.to(end, ranked=True) or search.to(end, ranked=False) for end in ends}
-        found = [path for paths in by_end.values() for path in paths]
-        for end in (end for end in ends if found and not by_end[end]):
-            log.warning("No path leads from %s to %s.", query.start, schema.classes[end])
-        if found and query.max_depth is None:
-            abstract = {schema.find_class(name) for name in query.abstract}
-            known = {path.steps for path in found}
-            reached = {end: len(paths[0].steps) for end, paths in by_end.items() if paths}
-            for via in sorted(abstract - {search.start, *ends}):
-                found += [p for p in search.via(via, reached) if _loosened(p.steps) not in known]
     return sorted(found, key=lambda path: (len(path.steps), path.steps))
 
 
+def _paths_to_ends(search: "_Search", ends: list[int]) -> list[Path]:
+    """The paths to each end and, with no explicit depth, those through each abstract class."""
+    schema = search.schema
+    query = search.query
+    by_end = {end: search.to(end, ranked=True) or search.to(end, ranked=False) for end in ends}
+    found = [path for paths in by_end.values() for path in paths]
+    if not found:
+        return []
+    for end in ends:
+        if not by_end[end]:
+            log.warning("No path leads from %s to %s.", query.start, schema.classes[end])
+    if query.max_depth is None:
+        abstract = {schema.find_class(name) for name in query.abstract}
+        known = {path.steps for path in found}
+        lengths = {end: len(paths[0].steps) for end, paths in by_end.items() if paths}
+        for via in sorted(abstract - {search.start, *ends}):
+            detours = search.via(via, lengths)
+            found += [path for path in detours if _loosened(path.steps) not in known]
+    return found
+
+
 def _loosened(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The steps without their demands on classes, except at the end."""
     return (*(step._replace(reaches=ANY_CLASS) for step in steps[:-1]), steps[-1])
 
 
 class _Search:
-    """Holds the moves between kinds. A move's code is twice its property, plus 1 if backward."""
+    """The search for one query's paths, over the moves between kinds of node.
+
+    A move has a source kind, a target kind and a code: twice its property, plus 1 if backward.
+    """
 
     def __init__(self, schema: Schema, query: Query) -> None:
-        self.schema, self.query = schema, query
+        self.schema = schema
+        self.query = query
         self.start = schema.find_class(query.start)
         joins = schema.joins
         barred = schema.kinds_in(*map(schema.find_class, query.exclude_classes))
         dropped = schema.find_properties(*query.exclude_properties)
         targets = np.concatenate([joins.objects, joins.subjects])
-        usable = np.tile(~joins.loops & ~np.isin(joins.properties, dropped), 2) & ~barred[targets]
+        is_kept = ~joins.loops & ~np.isin(joins.properties, dropped)
+        usable = np.tile(is_kept, 2) & ~barred[targets]
         symmetric = schema.properties.find_each(schema.vocabulary.symmetric)
         usable[len(joins.properties) :] &= ~np.isin(joins.properties, symmetric)
         self.sources = np.concatenate([joins.subjects, joins.objects])[usable]
         self.targets = targets[usable]
         self.codes = np.concatenate([2 * joins.properties, 2 * joins.properties + 1])[usable]
-        self.n_found = self.n_tried = 0
+        self.n_found = 0
+        self.n_tried = 0
 
     def lengths(self, longest: int) -> range:
+        """The lengths that a path may have, up to `longest`."""
         return range(self.query.min_depth, min(longest, len(self.schema.properties)) + 1)
 
     def to(self, end: int, *, ranked: bool) -> list[Path]:
-        """The shortest paths to a class, or all of them within an explicit depth."""
+        """The shortest paths to a class, or all of them within an explicit depth.
+
+        With `ranked`, only by properties that are meant to reach that class.
+        """
         found: list[Path] = []
         for length in self.lengths(self.query.max_depth or self._horizon(end)):
-            found += self.paths([*[ANY_CLASS] * (length - 1), end], ranked=ranked)
+            before = [ANY_CLASS] * (length - 1)
+            found += self.paths([*before, end], ranked=ranked)
             if found and self.query.max_depth is None:
                 break
         return found
@@ -109,7 +141,8 @@ class _Search:
 
     def _horizon(self, goal: int) -> int:
         """The longest path to a class worth looking for; 0 if nothing leads there."""
-        reached, wanted = self.schema.kinds_in(self.start), self.schema.kinds_in(goal)
+        reached = self.schema.kinds_in(self.start)
+        wanted = self.schema.kinds_in(goal)
         for distance in range(1, len(self.schema.properties) + 1):
             arrivals = self.targets[reached[self.sources]]
             if wanted[arrivals].any():
@@ -119,6 +152,7 @@ class _Search:
 
     def paths(self, classes: Sequence[int], *, ranked: bool = True) -> list[Path]:
         """The paths whose steps reach these classes in turn."""
+        # From the end backwards: the moves at each step from which the path can be completed.
         usable: list[Bool] = []
         onward = np.ones(len(self.schema.typed), np.bool_)
         for wanted in reversed(classes):
@@ -133,7 +167,10 @@ class _Search:
         return list(self._extend(origin, self.schema.kinds_in(self.start), classes, usable))
 
     def _codes_meant_for(self, wanted: int) -> Bool:
-        """A producer may be a songwriter too, but `producer` is no way to reach songwriters."""
+        """A mask of the codes that are expected to reach a class.
+
+        A producer may be a songwriter too, but `producer` is no way to reach songwriters.
+        """
         schema = self.schema
         meant = np.zeros((len(schema.properties), 2), np.bool_)
         if schema.named_after[wanted] >= 0:
@@ -148,13 +185,15 @@ class _Search:
     def _extend(
         self, path: Path, kinds: Bool, classes: Sequence[int], usable: list[Bool]
     ) -> Iterator[Path]:
+        """All ways to complete a path that has reached these kinds, depth first."""
         depth = len(path.steps)
         self._check_limit(complete=depth == len(classes))
         if depth == len(classes):
             yield path
             return
         moves = usable[depth] & kinds[self.sources]
-        codes, targets = self.codes[moves], self.targets[moves]
+        codes = self.codes[moves]
+        targets = self.targets[moves]
         for code in np.unique(codes).tolist():
             step = Step(code // 2, code % 2 == 0, classes[depth])
             if all(step.property != earlier.property for earlier in path.steps):
@@ -163,8 +202,11 @@ class _Search:
                 yield from self._extend(longer, reached, classes, usable)
 
     def _check_limit(self, *, complete: bool) -> None:
-        self.n_found += complete
-        self.n_tried += not complete
+        """Count one more path, complete or not, and refuse too many."""
+        if complete:
+            self.n_found += 1
+        else:
+            self.n_tried += 1
         limit = self.query.max_paths
         if self.n_found > limit or self.n_tried > max(limit, 100) * _DEAD_ENDS_PER_PATH:
             raise LimitError(
@@ -177,21 +219,26 @@ class _Search:
             )
 
     def _text(self, step: Step, kinds: Bool) -> str:
+        """A step as an arrow, followed by the classes of the kinds that it reaches."""
         name = self.schema.vocabulary.name_of(self.schema.properties[step.property])
         arrow = f"-{name}->" if step.forward else f"<-{name}-"
         classes = [step.reaches] if step.reaches != ANY_CLASS else self._classes_of(step, kinds)
         names = [self.schema.vocabulary.name_of(self.schema.classes[index]) for index in classes]
-        shown = names[:_CLASSES_SHOWN] + ["..."] * (len(names) > _CLASSES_SHOWN)
+        shown = names[:_CLASSES_SHOWN]
+        if len(names) > _CLASSES_SHOWN:
+            shown.append("...")
         return f"{arrow} {'|'.join(shown)}"
 
     def _classes_of(self, step: Step, kinds: Bool) -> list[int]:
         """One class that covers the kinds, the declared one if it does; else a class for each."""
-        schema, indices = self.schema, np.flatnonzero(kinds)
+        schema = self.schema
+        indices = np.flatnonzero(kinds)
         declared = (schema.ranges if step.forward else schema.domains).row(step.property)
-        if covering := schema.shared_classes(indices):
+        covering = schema.shared_classes(indices)
+        if covering:
             return [min(covering, key=lambda index: (index not in declared, schema.sizes[index]))]
-        each = (
+        by_kind = (
             schema.classes_at(step.property, kind, as_object=step.forward)
             for kind in indices.tolist()
         )
-        return sorted({classes[0] for classes in each})
+        return sorted({classes[0] for classes in by_kind})

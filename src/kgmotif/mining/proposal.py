@@ -23,8 +23,14 @@ from kgmotif.errors import KgmotifError
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 
-_STARTS, _ENDS, _GROUPS = 30, 4, 10
-_MAX_PATHS, _MAX_UNIT_EDGES, _MAX_TOTAL_EDGES = 12, 5_000, 1_000_000
+# How many classes are tried as the start, how many ends a query gets, and how many of the
+# largest groups judge a property.
+_STARTS = 30
+_ENDS = 4
+_GROUPS = 10
+_MAX_PATHS = 12
+_MAX_UNIT_EDGES = 5_000
+_MAX_TOTAL_EDGES = 1_000_000
 # Superproperties repeat each path several times.
 _MAX_WITH_REPEATS = 100
 # Above this many distinct objects per fact, they are parts of their subjects.
@@ -40,7 +46,14 @@ _SAMPLE = 2_000
 
 @dataclass(frozen=True)
 class Proposal:
-    """Small closed patterns, which are quick to find and to read."""
+    """A query with a threshold, for small closed patterns, which are quick to find and to read.
+
+    Attributes:
+        query: What to mine.
+        min_count: The threshold, rounded to one digit.
+        method: The mining method.
+        max_edges: The size of the largest pattern.
+    """
 
     query: Query
     min_count: int
@@ -49,17 +62,29 @@ class Proposal:
 
     def arguments(self) -> list[str]:
         """The options of `kgmotif mine`."""
-        query = self.query
-        named = [("--start", query.start), *(("--end", name) for name in query.ends)]
-        named += [("--abstract", name) for name in query.abstract]
-        words = [word for option in named for word in option]
-        words += ["--specific-types"] * query.specific_types
-        search = ["--method", self.method, "--max-edges", str(self.max_edges)]
-        return [*words, *search, "--min-count", str(self.min_count), "--sort", "lift"]
+        words = ["--start", self.query.start]
+        for name in self.query.ends:
+            words += ["--end", name]
+        for name in self.query.abstract:
+            words += ["--abstract", name]
+        if self.query.specific_types:
+            words.append("--specific-types")
+        words += ["--method", self.method, "--max-edges", str(self.max_edges)]
+        words += ["--min-count", str(self.min_count), "--sort", "lift"]
+        return words
 
 
 class _Link(NamedTuple):
-    """A way from a class to an end. `groups` are the largest shares of members that agree there."""
+    """A way from a class to an end, by one or two properties.
+
+    Attributes:
+        worth: How well it divides the members into groups.
+        properties: The properties that it follows.
+        end: The class that it reaches.
+        parts: The classes on the way that should be abstract.
+        by_type: Whether members agree by the types of those nodes, rather than by the nodes.
+        groups: The largest shares of members that agree.
+    """
 
     worth: float
     properties: tuple[int, ...]
@@ -70,7 +95,10 @@ class _Link(NamedTuple):
 
 
 def propose(graph: Graph, start: str | None = None) -> Proposal | None:
-    """None if nothing recurs within two properties of any class, or of `start`."""
+    """Suggest a query for a graph, from the class `start` or else the most promising one.
+
+    Returns None if nothing recurs within two properties.
+    """
     survey = _Survey(graph)
     starts = survey.starts() if start is None else [graph.schema.find_class(start)]
     links = {index: survey.links_of(index) for index in starts}
@@ -79,23 +107,28 @@ def propose(graph: Graph, start: str | None = None) -> Proposal | None:
         worth = sum(link.worth for link in links[index][:_ENDS])
         return worth * math.log(1 + min(graph.schema.sizes[index], _SAMPLE))
 
-    proposals = (survey.proposal(i, links[i]) for i in sorted(starts, key=promise, reverse=True))
-    return next(filter(None, proposals), None)
+    for index in sorted(starts, key=promise, reverse=True):
+        proposal = survey.proposal(index, links[index])
+        if proposal is not None:
+            return proposal
+    return None
 
 
 class _Survey:
+    """A look at which properties of a graph's classes tell something."""
+
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.schema = graph, graph.schema
+        self.graph = graph
+        self.schema = graph.schema
         offsets = np.searchsorted(graph.subjects, np.arange(len(graph.nodes) + 1))
         self.facts = Ragged(offsets, np.arange(len(graph), dtype=np.int32))
         self.broader = set(broader_table(graph).select("predicate", "broader").rows())
         if self.broader:
             # What a fact says again under a superproperty tells nothing more.
             facts = fact_table(graph)
-            own = facts.with_row_index().join(
-                implied_links(facts, graph), facts.columns, how="anti"
-            )
-            rows = own["index"].sort().to_numpy().astype(np.int32)
+            implied = implied_links(facts, graph)
+            stated = facts.with_row_index().join(implied, facts.columns, how="anti")
+            rows = stated["index"].sort().to_numpy().astype(np.int32)
             self.facts = Ragged.group(graph.subjects[rows], rows, len(graph.nodes))
         self.names = shortest_names(self.schema.classes.text.to_list(), graph.vocabulary)
 
@@ -111,8 +144,10 @@ class _Survey:
         return [int(index) for index in order if facts[index]]
 
     def links_of(self, start: int) -> list[_Link]:
+        """The links from a class, the best first, judged by a sample of its members."""
         members = self.schema.members(start)
-        sample = members[:: math.ceil(len(members) / _SAMPLE) or 1]
+        stride = max(1, math.ceil(len(members) / _SAMPLE))
+        sample = members[::stride]
         units = pl.DataFrame({"unit": sample, "node": sample, "kind": 0})
         return sorted(self._links(units, len(sample), (), ()), reverse=True)
 
@@ -120,7 +155,8 @@ class _Survey:
         self, reached: pl.DataFrame, n_units: int, before: tuple[int, ...], parts: tuple[int, ...]
     ) -> list[_Link]:
         """The links that go on from nodes which the properties `before` have reached."""
-        graph, schema = self.graph, self.schema
+        graph = self.graph
+        schema = self.schema
         leaving = self.facts.take(reached["node"].to_numpy())
         objects = graph.objects[leaving.values]
         steps = reached.select("unit", last_kind="kind")[leaving.row_indices].with_columns(
@@ -129,32 +165,26 @@ class _Survey:
         steps = steps.filter(pl.col("unit") != pl.col("node"), ~pl.col("property").is_in(before))
         links = []
         for (property_,), step in steps.group_by("property", maintain_order=True):
-            path, end = (*before, property_), self._class_of(property_, step["kind"])
+            path = (*before, property_)
+            end = self._class_of(property_, step["kind"])
             forms = schema.forms[step["kind"].to_numpy()]
             is_value = (forms == Form.VALUE).mean() > 0.5
-            sharing = step["node"].n_unique() / step.n_unique(["unit", "node"])
-            if is_value or not (sharing > _PART_SHARE or (forms == Form.BLANK).any()):
+            distinct_share = step["node"].n_unique() / step.n_unique(["unit", "node"])
+            are_parts = distinct_share > _PART_SHARE or (forms == Form.BLANK).any()
+            if is_value or not are_parts:
                 worth, groups = _division(step, ["node"], n_units)
-                links.append(
-                    _Link(
-                        worth * (_VALUE_WEIGHT if is_value else self._legibility(step["node"])),
-                        path,
-                        end,
-                        parts,
-                        False,
-                        groups,
-                    )
-                )
+                worth *= _VALUE_WEIGHT if is_value else self._legibility(step["node"])
+                links.append(_Link(worth, path, end, parts, by_type=False, groups=groups))
                 continue
             if self._has_subtypes(end, step["kind"]):
                 worth, groups = _division(step, ["last_kind", "kind"], n_units)
-                links.append(_Link(worth, path, end, (*parts, end), True, groups))
+                links.append(_Link(worth, path, end, (*parts, end), by_type=True, groups=groups))
             if not parts:
                 links += self._links(step, n_units, path, (end,))
         return [link for link in links if link.worth > 0]
 
     def _legibility(self, nodes: pl.Series) -> float:
-        """Patterns about nodes that are known only by a code tell a reader less."""
+        """A weight that is lower for nodes known only by a code, which tell a reader less."""
         is_code = self.graph.labels.gather(nodes).str.contains(r"^[\da-f-]*\d[\da-f-]*$")
         return 1 - (1 - _CODE_WEIGHT) * float(is_code.to_numpy().mean())
 
@@ -167,10 +197,12 @@ class _Survey:
         return min(choices, key=lambda i: (schema.classes[i] == THING, i not in declared))
 
     def _has_subtypes(self, class_index: int, kinds: pl.Series) -> bool:
-        held = self.schema.direct.take(kinds.unique().to_numpy()).values
-        return len(np.intersect1d(held, self.schema.subclasses(class_index))) > 2
+        """Whether these kinds of node fall into several subclasses of a class."""
+        classes = self.schema.direct.take(kinds.unique().to_numpy()).values
+        return len(np.intersect1d(classes, self.schema.subclasses(class_index))) > 2
 
     def proposal(self, start: int, links: list[_Link]) -> Proposal | None:
+        """A query from the best links that go together, or None if no link will do."""
         chosen: list[_Link] = []
         for link in links[: 3 * _ENDS]:
             if len(chosen) == _ENDS or (chosen and link.worth < _LEAST_SHARE * chosen[0].worth):
@@ -208,8 +240,10 @@ class _Survey:
             return False
         followed = {tuple(step.property for step in path.steps) for path in resolved_query.paths}
         meant = {link.properties for link in links}
-        own = [path for path in followed if not any(self._repeats(path, o) for o in followed)]
-        is_few = len(own) <= min(2 * len(meant), _MAX_PATHS)
+        narrowest = [
+            path for path in followed if not any(self._repeats(path, other) for other in followed)
+        ]
+        is_few = len(narrowest) <= min(2 * len(meant), _MAX_PATHS)
         return meant <= followed and is_few and self._is_small(resolved_query)
 
     def _repeats(self, path: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -220,8 +254,12 @@ class _Survey:
         return all(narrow == broad or (narrow, broad) in self.broader for narrow, broad in steps)
 
     def _is_small(self, resolved_query: ResolvedQuery) -> bool:
-        """Counts the edges of every instance path, which is at least what units would hold."""
-        graph, edges = self.graph, np.zeros(len(self.graph.nodes))
+        """Whether the units would be small enough to mine quickly.
+
+        It counts the edges of every instance path, which is at least what units would hold.
+        """
+        graph = self.graph
+        edges = np.zeros(len(self.graph.nodes))
         for path in resolved_query.paths:
             beyond: Float64 = np.zeros(len(graph.nodes))
             for step in reversed(path.steps):

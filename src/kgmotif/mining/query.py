@@ -1,4 +1,4 @@
-"""What to mine."""
+"""The query: how a graph is cut into the units that are mined."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -12,13 +12,18 @@ _AT_LEAST_ONE = ("min_depth", "max_paths", "max_unit_edges", "max_total_edges", 
 
 @dataclass(frozen=True)
 class Query:
-    """Each member of `start` gives one unit: all its paths to members of the `ends`.
+    """How a graph is cut into units, the small graphs in which patterns are counted.
+
+    Each member of `start` gives one unit: all its paths to members of the `ends`. Wherever a list
+    of names is expected, a single name will do.
 
     >>> Query("Album", ends=["Producer", "Songwriter"], abstract="Song").abstract
     ('Song',)
 
-    Attributes:
-        ends: With none, every path within `max_depth` (by default one property) counts.
+    Args:
+        start: The class whose members each give a unit.
+        ends: The classes at which paths end. With none, every path within `max_depth` (by default
+            one property) counts.
         abstract: Classes whose members stand for their class rather than for themselves.
         exclude_classes: Classes whose members no path enters.
         exclude_properties: Properties that no unit holds.
@@ -32,6 +37,9 @@ class Query:
         max_unit_edges: Limit on the edges followed from one start node.
         max_total_edges: Limit on the edges of all units together.
         max_match_steps: Limit on the guesses made in looking for one pattern in one unit.
+
+    Raises:
+        InputError: If `min_depth` or a limit is below 1, or `max_depth` is below `min_depth`.
     """
 
     start: str
@@ -53,7 +61,9 @@ class Query:
     def __post_init__(self) -> None:
         for option in _NAME_LISTS:
             names = getattr(self, option) or ()
-            object.__setattr__(self, option, (names,) if isinstance(names, str) else tuple(names))
+            if isinstance(names, str):
+                names = (names,)
+            object.__setattr__(self, option, tuple(names))
         require_at_least(1, **{option: getattr(self, option) for option in _AT_LEAST_ONE})
         if self.max_depth is not None and self.max_depth < self.min_depth:
             raise InputError(

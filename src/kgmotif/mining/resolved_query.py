@@ -14,9 +14,16 @@ from kgmotif.mining.query import Query
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ResolvedQuery:
-    """Classes and properties are indices here.
+    """A query with its names looked up in a graph, and its schema paths found.
 
     Attributes:
+        graph: The graph.
+        query: The query as it was given.
+        start: The index of the start class.
+        paths: The schema paths, shortest first.
+        abstract: The indices of the abstract classes.
+        excluded_classes: The indices of the classes that no path enters.
+        excluded_properties: The indices of the properties that no unit holds.
         roots: The start node of each unit.
         is_start_stated: False if the source lacks the start class, so that no query can test it.
     """
@@ -33,6 +40,7 @@ class ResolvedQuery:
 
     @classmethod
     def of(cls, graph: Graph, query: Query) -> "ResolvedQuery":
+        """Resolve a query. A name that is unknown, or unfit for its role, is an `InputError`."""
         schema = graph.schema
         start = schema.find_class(query.start)
         abstract = sorted({schema.find_class(name) for name in query.abstract})
@@ -69,11 +77,10 @@ class ResolvedQuery:
         depths: dict[tuple[int, bool], int] = {}
         for path in self.paths:
             for depth, (property_, forward, _) in enumerate(path.steps):
-                for end, reached in (
-                    ((property_, forward), depth),
-                    ((property_, not forward), depth + 1),
-                ):
-                    depths[end] = min(depths.get(end, reached), reached)
+                near = (property_, forward)
+                far = (property_, not forward)
+                depths[near] = min(depths.get(near, depth), depth)
+                depths[far] = min(depths.get(far, depth + 1), depth + 1)
         return depths
 
     def admitted(self, wanted: int) -> Bool:

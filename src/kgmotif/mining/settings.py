@@ -17,13 +17,16 @@ _METHOD_WITH_FEWER_PATTERNS = {
 
 
 class TooManyError(LimitError):
-    """A limit that a higher threshold would keep."""
+    """A search passed a limit, and would stay within it at a higher threshold."""
 
 
 def check_threshold(
     min_count: int | None, min_support: float | None, top: int | None, max_patterns: int
 ) -> None:
-    """Needs no graph, so a command can refuse before it reads one."""
+    """Raise `InputError` unless the options give one valid threshold.
+
+    It needs no graph, so a command can refuse before it reads one.
+    """
     if min_count is not None and min_support is not None:
         raise InputError(advice("Give either {--min-count} or {--min-support}, not both."))
     if min_count is None and min_support is None and top is None:
@@ -54,9 +57,17 @@ def check_threshold(
 
 
 class MiningSettings(NamedTuple):
-    """`max_values` limits the numbers that the patterns are made of, and so the memory.
+    """The method and the limits of one run.
 
-    With the method "all", each node may have one edge of `free_property` beyond `max_edges`.
+    Attributes:
+        method: One of `METHODS`.
+        max_edges: The size of the largest pattern, or `UNBOUNDED`.
+        max_patterns: Limit on the number of patterns.
+        max_embeddings: Limit on the ways in which one pattern can grow, in exact mining.
+        max_match_steps: Limit on the guesses made in looking for one pattern in one unit.
+        max_values: Limit on the numbers that the patterns are made of, and so on the memory.
+        free_property: With the method "all", each node may have one edge of this property
+            beyond `max_edges`.
     """
 
     method: str
@@ -71,7 +82,7 @@ class MiningSettings(NamedTuple):
     def of(
         method: str, max_edges: int | None, max_patterns: int, max_embeddings: int, max_steps: int
     ) -> "MiningSettings":
-        """Checked, and cut down to what kernels can count to."""
+        """Settings from a user's options: checked, and cut down to what kernels can count to."""
         if method not in METHODS:
             raise unknown_name("mining method", method, METHODS)
         limits = {
@@ -81,12 +92,12 @@ class MiningSettings(NamedTuple):
             "max_match_steps": max_steps,
         }
         require_at_least(1, **limits)
-        size, patterns, embeddings, steps = (int(min(n, UNBOUNDED)) for n in limits.values())
-        values = _VALUES_A_PATTERN * max(patterns, MAX_PATTERNS)
-        return MiningSettings(method, size, patterns, embeddings, steps, values)
+        capped = {name: int(min(limit, UNBOUNDED)) for name, limit in limits.items()}
+        max_values = _VALUES_A_PATTERN * max(capped["max_patterns"], MAX_PATTERNS)
+        return MiningSettings(method=method, max_values=max_values, **capped)
 
     def check_size(self, n_patterns: int, n_values: int, subject: str = "There are") -> None:
-        """`subject` starts the sentence about too many patterns."""
+        """Raise `TooManyError` if a result is too large. `subject` starts the message."""
         if n_patterns > self.max_patterns:
             problem = f"{subject} more than {self.max_patterns:,} patterns"
         elif n_values > self.max_values:

@@ -6,7 +6,13 @@ from kgmotif.data.terms import TYPE
 
 
 class Node(NamedTuple):
-    """`term` is the node's id, or its class when it is abstract."""
+    """A node of a pattern.
+
+    Attributes:
+        term: The node's id, or its class when it is abstract.
+        label: Its name, for people.
+        abstract: Whether it stands for any member of a class, rather than for one node.
+    """
 
     term: str
     label: str
@@ -14,7 +20,13 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """`source` and `target` index the pattern's nodes."""
+    """An edge of a pattern.
+
+    Attributes:
+        source: The index of its subject among the pattern's nodes.
+        predicate: Its property.
+        target: The index of its object.
+    """
 
     source: int
     predicate: str
@@ -22,11 +34,14 @@ class Edge(NamedTuple):
 
 
 class Shape(NamedTuple):
-    """A node with a second class has an `rdf:type` edge to it.
+    """A pattern's graph, without its counts.
 
     Attributes:
+        nodes: Its nodes.
+        edges: Its edges. A node with a second class has an `rdf:type` edge to it.
         has_start: Whether node 0 is the unit's own start. No other node ever is.
-        is_start_stated: Whether a query may ask for the class of node 0, where no rules say.
+        is_start_stated: Whether a query may ask for the class of node 0. It is read only for
+            patterns that have no `UnitDefinition`.
     """
 
     nodes: tuple[Node, ...]
@@ -40,6 +55,8 @@ class Shape(NamedTuple):
         return [edge for edge in self.edges if edge.predicate != TYPE]
 
     def classes_of(self, node: int) -> list[str]:
-        """All that an abstract node must belong to."""
-        further = (t for s, predicate, t in self.edges if s == node and predicate == TYPE)
+        """All the classes that an abstract node must belong to."""
+        further = [
+            edge.target for edge in self.edges if edge.source == node and edge.predicate == TYPE
+        ]
         return [self.nodes[index].term for index in (node, *further)]

@@ -8,31 +8,33 @@ import numpy as np
 
 from kgmotif.arrays import Bool
 from kgmotif.mining.arc_types import ArcTypes
-from kgmotif.mining.chunking import distinct_components
 from kgmotif.mining.exact.closed import closed_rows
 from kgmotif.mining.graphs import Graphs
-from kgmotif.mining.hierarchy import Hierarchy, Parts
+from kgmotif.mining.hierarchy import GraphParts, Hierarchy
 from kgmotif.mining.matching import find_supporting_units
 from kgmotif.mining.methods import find_patterns
 from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.pieces import distinct_components
 from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, MiningSettings
 
 
 def find_in_hierarchy(
     units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
-    """As `find_patterns`, for marked units. The patterns are plain."""
+    """Mine marked units as `find_patterns` mines any. The patterns are in plain form."""
     if hierarchy.is_flat:
         return find_patterns(units, arcs, minimum, settings)
     # The search passes patterns that it does not return, which a low limit is not meant for.
     search = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     if settings.method == "chunking":
-        found = _counted(_chunks(units, hierarchy, minimum, search), units, hierarchy, settings)
+        found = _plain_with_support(
+            _chunks(units, hierarchy, minimum, search), units, hierarchy, settings
+        )
     elif settings.method == "closed" and settings.max_edges == UNBOUNDED:
         closed = find_patterns(units, arcs, minimum, search)
-        found = _counted(closed, units, hierarchy, settings)
+        found = _plain_with_support(closed, units, hierarchy, settings)
     else:
-        found = _all(units, arcs, hierarchy, minimum, search)
+        found = _all_patterns(units, arcs, hierarchy, minimum, search)
     if settings.method == "closed":
         whole = hierarchy.marked(found.graphs(is_directed=True), with_broader_facts=True)
         rows = closed_rows(
@@ -43,19 +45,22 @@ def find_in_hierarchy(
     return found
 
 
-def _all(
+def _all_patterns(
     units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
-    """The search meets a pattern with and without what it implies, and only the latter is kept."""
+    """All frequent patterns that state nothing twice and give each node a class.
+
+    The search meets a pattern with and without what it implies, and only the latter is kept.
+    """
     free = hierarchy.type_property if hierarchy.has_marks else None
     found = find_patterns(units, arcs, minimum, settings._replace(method="all", free_property=free))
     parts = hierarchy.parts_of(found.graphs(is_directed=True))
-    is_amiss: Bool = hierarchy.classless_nodes(parts)
-    is_amiss[parts.marked[hierarchy.implied_marks(parts)]] = True
-    is_amiss[parts.facts.sources[hierarchy.implied_facts(parts)]] = True
+    spoils_pattern: Bool = hierarchy.classless_nodes(parts)
+    spoils_pattern[parts.marked[hierarchy.implied_marks(parts)]] = True
+    spoils_pattern[parts.facts.sources[hierarchy.implied_facts(parts)]] = True
     found = PatternArrays.of(hierarchy.plain(parts), found.supporting_units)
     is_kept = (found.sizes > 0) & (found.sizes <= settings.max_edges)
-    is_kept[parts.graph_indices[is_amiss]] = False
+    is_kept[parts.graph_indices[spoils_pattern]] = False
     return found.take(np.flatnonzero(is_kept))
 
 
@@ -67,7 +72,9 @@ def _chunks(
     facts = hierarchy.parts_of(units).facts
     found = []
     for level in range(labels.lengths.max(initial=0)):
-        chosen = labels.values[np.minimum(labels.offsets[:-1] + level, labels.offsets[1:] - 1)]
+        # A node with fewer labels stays at its narrowest.
+        positions = np.minimum(labels.offsets[:-1] + level, labels.offsets[1:] - 1)
+        chosen = labels.values[positions]
         flat = units.rebuilt(units.n_graphs, units.graph_indices, chosen, facts)
         chunks = find_patterns(flat, ArcTypes.of(flat), minimum, settings)
         found.append(
@@ -78,11 +85,11 @@ def _chunks(
     return PatternArrays.stack(found)
 
 
-def _counted(
+def _plain_with_support(
     candidates: PatternArrays, units: Graphs, hierarchy: Hierarchy, settings: MiningSettings
 ) -> PatternArrays:
     """The distinct plain patterns that marked ones come to, with their units."""
-    parts = _essence(hierarchy.parts_of(candidates.graphs(is_directed=True)), hierarchy)
+    parts = _without_implied(hierarchy.parts_of(candidates.graphs(is_directed=True)), hierarchy)
     patterns = distinct_components(hierarchy.plain(parts), settings.max_match_steps)
     supporting_units = find_supporting_units(
         hierarchy.marked(patterns), units, settings.max_match_steps
@@ -90,9 +97,9 @@ def _counted(
     return PatternArrays.of(patterns, supporting_units)
 
 
-def _essence(parts: Parts, hierarchy: Hierarchy) -> Parts:
-    """Without what is implied, and without the nodes that have no class."""
+def _without_implied(parts: GraphParts, hierarchy: Hierarchy) -> GraphParts:
+    """The patterns without what is implied, and without the nodes that have no class."""
     is_classless = hierarchy.classless_nodes(parts)
-    is_loose = is_classless[parts.facts.sources] | is_classless[parts.facts.targets]
-    facts = parts.facts.keep(~is_loose & ~hierarchy.implied_facts(parts))
+    touches_classless = is_classless[parts.facts.sources] | is_classless[parts.facts.targets]
+    facts = parts.facts.keep(~touches_classless & ~hierarchy.implied_facts(parts))
     return parts.keep_marks(~hierarchy.implied_marks(parts))._replace(facts=facts)

@@ -23,7 +23,13 @@ Prefix = tuple[Step, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UnitDefinition:
-    """`leads_on` tells for each prefix of a path whether all that it reaches is in the unit."""
+    """What the units of a query hold, for those who put its patterns into words or queries.
+
+    Attributes:
+        resolved_query: The query and its paths.
+        labelling: What the units' labels stand for.
+        leads_on: For each prefix of a path, whether all that it reaches is in the unit.
+    """
 
     resolved_query: ResolvedQuery
     labelling: Labelling
@@ -38,7 +44,7 @@ class UnitDefinition:
         return [edge for edge in shape.facts if edge not in shown]
 
     def nodes_in_doubt(self, shape: Shape) -> list[int]:
-        """The same for its nodes."""
+        """The nodes of a pattern that the graph may have and the unit lack."""
         sure = _ends_of(self._edges_on_shown_paths(shape))
         if shape.has_start:
             sure.add(0)
@@ -55,6 +61,7 @@ class UnitDefinition:
         return steps
 
     def _edges_on_shown_paths(self, shape: Shape) -> set[Edge]:
+        """The edges that the pattern itself shows to lie on a complete path from the start."""
         shown: set[Edge] = set()
         arcs: list[list[tuple[Edge, bool, int]]] = [[] for _ in shape.nodes]
         for edge in shape.facts:

@@ -13,15 +13,7 @@ import numpy as np
 from kgmotif.arrays import Bool, Int32, UInt64
 from kgmotif.compiled import kernel
 from kgmotif.mining.graphs import Graphs
-
-
-@kernel
-def mix(first: np.uint64, second: np.uint64) -> np.uint64:
-    """A hash of an ordered pair, by the SplitMix64 finaliser."""
-    value = (first + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) + second
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
+from kgmotif.mining.hashing import add_hash, home_slot, mix
 
 
 @kernel
@@ -30,34 +22,38 @@ def refine(
 ) -> None:
     """Colour the subgraph of `nodes` and their `active` arcs, starting from `labels`.
 
-    Each colour also tells the whole subgraph. `alone` marks the nodes that share theirs with none.
+    The result goes to `colours`, and each colour also tells the whole subgraph. `alone` is set
+    for the nodes that share their colour with no other.
     """
-    fresh = np.empty(len(nodes), np.uint64)
+    next_colours = np.empty(len(nodes), np.uint64)
     for node in nodes:
         colours[node] = mix(np.uint64(labels[node]), np.uint64(0))
-    before, distinct = 0, _mark_alone(nodes, colours, alone)
+    n_before = 0
+    n_distinct = _mark_alone(nodes, colours, alone)
     whole = np.uint64(0)
-    while distinct > before:
+    while n_distinct > n_before:
         for index in range(len(nodes)):
-            node, around = nodes[index], np.uint64(0)
+            node = nodes[index]
+            around = np.uint64(0)
             for arc in range(graphs.arc_offsets[node], graphs.arc_offsets[node + 1]):
                 if active[arc]:
-                    around += mix(colours[graphs.neighbours[arc]], np.uint64(graphs.codes[arc]))
-            fresh[index] = mix(colours[node], around)
-            whole += fresh[index]
+                    neighbour = mix(colours[graphs.neighbours[arc]], np.uint64(graphs.codes[arc]))
+                    around = add_hash(around, neighbour)
+            next_colours[index] = mix(colours[node], around)
+            whole = add_hash(whole, next_colours[index])
         for index in range(len(nodes)):
-            colours[nodes[index]] = fresh[index]
-        before = distinct
-        if distinct < len(nodes):
-            distinct = _mark_alone(nodes, colours, alone)
+            colours[nodes[index]] = next_colours[index]
+        n_before = n_distinct
+        if n_distinct < len(nodes):
+            n_distinct = _mark_alone(nodes, colours, alone)
     for node in nodes:
         colours[node] = mix(colours[node], whole)
 
 
 @kernel
 def _mark_alone(nodes: Int32, colours: UInt64, alone: Bool) -> int:
-    """Returns the number of distinct colours."""
-    size = 4
+    """Set `alone` for the nodes with a colour of their own. Returns the number of colours."""
+    size = np.int64(4)
     while size < 2 * len(nodes):
         size *= 2
     table = np.empty(size, np.int32)
@@ -65,7 +61,7 @@ def _mark_alone(nodes: Int32, colours: UInt64, alone: Bool) -> int:
         table[slot] = -1
     distinct = 0
     for node in nodes:
-        slot = int(np.int64(colours[node] >> np.uint64(32))) & (size - 1)
+        slot = home_slot(colours[node], size)
         while table[slot] >= 0 and colours[table[slot]] != colours[node]:
             slot = (slot + 1) & (size - 1)
         alone[node] = table[slot] < 0

@@ -11,6 +11,7 @@ import polars as pl
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.errors import require_at_least, unknown_name
+from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern_arrays import PatternArrays
@@ -133,7 +134,7 @@ class Patterns(Sequence[Pattern]):
 
         def frame_of(part: slice) -> pl.DataFrame:
             found = self.found.take(self.order[part])
-            edges = self.database.edge_lists(found)
+            edges = edge_lists(found, self.database)
             return pl.DataFrame({"count": found.counts, "lift": lifts[part], "edges": edges})
 
         return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")

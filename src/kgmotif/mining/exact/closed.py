@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from kgmotif import progress
-from kgmotif.arrays import Bool, Int32, Int64, UInt64
+from kgmotif.arrays import Bool, Int64, Ragged, UInt64
 from kgmotif.compiled import bare_kernel, inlined, kernel
 from kgmotif.mining.graphs import Graphs
+from kgmotif.mining.hashing import add_hash, mix
 from kgmotif.mining.matching import occur
 from kgmotif.mining.pattern_arrays import PatternArrays
-from kgmotif.mining.weisfeiler_lehman import mix
 
 _WORDS = 4
 _PATTERNS_A_PART = 20_000
@@ -23,7 +23,8 @@ _PAIRS_A_CALL = 2048
 
 
 def closed_rows(found: PatternArrays, is_directed: bool, max_guesses: int) -> Int64:
-    hashes = _hashes_of(*found.supporting_units)
+    """The rows of the patterns that lie within no larger pattern of the same units."""
+    hashes = _hashes_of(found.supporting_units)
     order = np.lexsort((-found.sizes, hashes))
     hashes = hashes[order]
     is_closed = np.ones(found.n_patterns, np.bool_)
@@ -40,8 +41,12 @@ def closed_rows(found: PatternArrays, is_directed: bool, max_guesses: int) -> In
 def _are_maximal(
     patterns: Graphs, cursors: Int64, max_guesses: int, advance: progress.Advance
 ) -> Bool:
-    """Each pattern's cursor runs through its group, which is sorted by falling size."""
-    signatures, sizes = _signatures_of(patterns), patterns.edge_counts
+    """A mask of the patterns that no larger one of their group contains.
+
+    Each pattern's cursor starts at its group, which is sorted by falling size, and runs through it.
+    """
+    signatures = _signatures_of(patterns)
+    sizes = patterns.edge_counts
     is_maximal = np.ones(patterns.n_graphs, np.bool_)
     for start in range(0, patterns.n_graphs, _PAIRS_A_CALL):
         waiting = np.arange(start, min(start + _PAIRS_A_CALL, patterns.n_graphs))
@@ -80,9 +85,9 @@ def _signatures_of(patterns: Graphs) -> UInt64:
         for node in range(patterns.node_offsets[pattern], patterns.node_offsets[pattern + 1]):
             for one in range(patterns.arc_offsets[node], patterns.arc_offsets[node + 1]):
                 for other in range(one, patterns.arc_offsets[node + 1]):
-                    pair = _hash_of(patterns, one) + _hash_of(patterns, other) * np.uint64(
-                        one != other
-                    )
+                    pair = _hash_of(patterns, one)
+                    if other != one:
+                        pair = add_hash(pair, _hash_of(patterns, other))
                     bit = mix(pair, np.uint64(patterns.labels[node])) % np.uint64(64 * _WORDS)
                     word = bit >> np.uint64(6)
                     signatures[pattern, word] |= np.uint64(1) << (bit & np.uint64(63))
@@ -91,13 +96,16 @@ def _signatures_of(patterns: Graphs) -> UInt64:
 
 @inlined
 def _hash_of(patterns: Graphs, arc: int) -> np.uint64:
+    """A hash of what an arc is, seen from the node that it leaves."""
     return mix(np.uint64(patterns.labels[patterns.neighbours[arc]]), np.uint64(patterns.codes[arc]))
 
 
 @kernel
-def _hashes_of(offsets: Int64, values: Int32) -> UInt64:
+def _hashes_of(rows: Ragged) -> UInt64:
+    """A hash of the values of each row."""
+    offsets, values = rows
     hashes = np.zeros(len(offsets) - 1, np.uint64)
     for row in range(len(hashes)):
         for index in range(offsets[row], offsets[row + 1]):
-            hashes[row] += mix(np.uint64(values[index]), np.uint64(0))
+            hashes[row] = add_hash(hashes[row], mix(np.uint64(values[index]), np.uint64(0)))
     return hashes

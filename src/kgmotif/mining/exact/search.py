@@ -3,21 +3,21 @@
 It allocates nothing. When an array is too small it returns, and is called again with a larger one.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.compiled import bare_kernel, inlined
-from kgmotif.mining.exact.codes import (
+from kgmotif.mining.exact.dfs_code import (
     NO_RANK,
     SOURCE,
     TARGET,
     TYPE,
-    Code,
+    DfsCode,
     describe,
     step_of,
 )
+from kgmotif.mining.exact.early_termination import highest_useful_rank
+from kgmotif.mining.exact.embedding import BEFORE, NODE, SOURCES, TWICE
 from kgmotif.mining.exact.extension import (
     COUNT,
     CURSOR,
@@ -25,80 +25,48 @@ from kgmotif.mining.exact.extension import (
     N_LINKS,
     SLOT,
     SOURCE_BIT,
-    Tally,
-    Visit,
+    ExtensionTable,
+    Projection,
     bit_of,
     count_extensions,
     slot_of,
 )
-from kgmotif.mining.exact.implied import highest_useful_rank
-from kgmotif.mining.exact.index import Index
-from kgmotif.mining.exact.minimality import MINIMAL, Sketch, beaten_step
-from kgmotif.mining.exact.placement import BEFORE, NODE, SOURCES, TWICE, Placement
+from kgmotif.mining.exact.graph_index import GraphIndex
+from kgmotif.mining.exact.minimality import MINIMAL, first_lower_step
+from kgmotif.mining.exact.search_state import (
+    END,
+    FIRST,
+    LABELS_END,
+    N_CHILDREN,
+    N_UNITS,
+    NEXT,
+    STOP,
+    TOP,
+    TRIPLES_END,
+    UNITS_END,
+    OutputBuffer,
+    SearchLimits,
+    SearchStack,
+    Workspace,
+)
 
+# Why `advance` stopped.
 DONE, PAUSED, NEEDS_SLOTS, NEEDS_NOTES, NEEDS_STACK, TOO_MANY_EMBEDDINGS = range(6)
-FIRST, STOP, N_UNITS = range(3, 6)
-NEXT, END, N_CHILDREN, TOP = range(4)
+_NO_SHORTAGE = -1
+# Work is measured in embeddings.
 _WORK_OF_A_VISIT = 40
 _WORK_OF_A_MOVE = 8
 _USUAL_A_UNIT = 200
 _USUAL_A_VISIT = 20_000
 
 
-class Goal(NamedTuple):
-    """`prunes` leaves out the branches that hold nothing closed.
-
-    Of a pattern's `max_edges`, only `max_counted` may have another property than `free_property`.
-    """
-
-    min_count: int
-    max_edges: int
-    max_counted: int
-    free_property: int
-    max_embeddings: int
-    max_links: int
-    max_surplus: int
-    only_closed: bool
-    prunes: bool
-
-
-class SearchStack(NamedTuple):
-    """The patterns that wait for a visit.
-
-    Attributes:
-        levels: For each size, the children `NEXT:END` that wait, and how many children and links
-            are in use up to there.
-        children: A step, the links `FIRST:STOP` of its embeddings, and its count.
-    """
-
-    levels: Int64
-    children: Int64
-    links: Int32
-
-
-class OutputBuffer(NamedTuple):
-    """The values of a `PatternArrays`. A row of `ends` tells where one pattern ends in each."""
-
-    ends: Int64
-    labels: Int32
-    triples: Int32
-    supporting_units: Int32
-
-
-class Workspace(NamedTuple):
-    code: Code
-    placed: Placement
-    tally: Tally
-    sketch: Sketch
-
-
 @bare_kernel
 def advance(
-    index: Index,
-    goal: Goal,
+    index: GraphIndex,
+    limits: SearchLimits,
     stack: SearchStack,
     depth: int,
-    room: Workspace,
+    workspace: Workspace,
     output: OutputBuffer,
     budget: Int64,
     stop: Bool,
@@ -108,10 +76,16 @@ def advance(
     Returns why it stopped, the depth to go on from, the numbers of patterns seen and written, and
     the surplus: the work, in embeddings, beyond what is usual for the patterns' counts.
     """
-    (levels, children, links), code, tally = stack, room.code, room.tally
+    levels, children, links = stack
+    code, embedding, extensions, pattern = workspace
     # A literal 0 would make Numba compile each callee twice.
-    n_seen = n_written = spent = surplus = zero = depth - depth
+    zero = int(np.int64(0))
+    n_seen = zero
+    n_written = zero
+    spent = zero
+    surplus = zero
     while depth >= 0:
+        # Take the next pattern from the stack. Its depth is its number of edges.
         child = levels[depth, NEXT]
         if child == levels[depth, END]:
             depth -= 1
@@ -121,144 +95,207 @@ def advance(
             return PAUSED, depth, n_seen, n_written, surplus
         for field in range(3):
             code.steps[depth, field] = children[child, field]
-        first, end = children[child, FIRST], children[child, STOP]
         n_vertices, n_slots = describe(code, depth, index.types)
-        if n_slots > len(tally.slots):
+        if n_slots > len(extensions.slots):
             return NEEDS_SLOTS, depth, n_seen, n_written, surplus
-        is_last, prunes = depth + 1 == goal.max_edges, goal.prunes and depth > 0
-        visit = Visit(depth, n_vertices, first, end, is_last, prunes)
-        n_ranks = n_notes = n_implied = zero
-        if depth < goal.max_edges:
+        projection = Projection(
+            size=depth,
+            n_vertices=n_vertices,
+            first=children[child, FIRST],
+            stop=children[child, STOP],
+            is_last=depth + 1 == limits.max_edges,
+            seeks_implied=limits.prunes and depth > 0,
+        )
+
+        # Find its frequent extensions.
+        n_ranks = zero
+        n_notes = zero
+        n_implied = zero
+        if depth < limits.max_edges:
             n_ranks, n_notes, n_implied = count_extensions(
-                index, code, visit, links, room.placed, tally, stop
+                index, code, projection, links, embedding, extensions, stop
             )
         highest = highest_useful_rank(
-            code, depth, n_vertices, index.types, tally.implied, n_implied
+            code, depth, n_vertices, index.types, extensions.implied, n_implied
         )
-        n_ranks, most = _keep_frequent(index, code, visit, tally, n_ranks, goal)
-        top = levels[depth, TOP] + n_notes
-        status = PAUSED
-        if depth and (n_notes > goal.max_embeddings or top > goal.max_links):
-            status = TOO_MANY_EMBEDDINGS
-        elif n_notes > len(tally.notes):
-            status = NEEDS_NOTES
-        elif top > len(links) or levels[depth, N_CHILDREN] + n_ranks > len(children):
-            status = NEEDS_STACK
-        if status != PAUSED:
-            return status, depth, n_seen, n_written, surplus
-        if depth and not (goal.only_closed and (most == count or highest != NO_RANK)):
+        n_ranks, highest_count = _keep_frequent(
+            index, code, projection, extensions, n_ranks, limits
+        )
+        shortage = _shortage(limits, stack, extensions, depth, n_ranks, n_notes)
+        if shortage != _NO_SHORTAGE:
+            return shortage, depth, n_seen, n_written, surplus
+
+        # Report it, and put its children on the stack.
+        is_not_closed = highest_count == count or highest != NO_RANK
+        if depth > 0 and not (limits.only_closed and is_not_closed):
             n_written += 1
-            _write(index, code, visit, links, output, n_written)
-        room.sketch.moves_left[0] = goal.max_surplus
-        _push(index, room, visit, stack, n_ranks, highest, stop)
-        _link_up(index, room, visit, stack, n_ranks, n_notes)
+            _write_pattern(index, code, projection, links, output, n_written)
+        pattern.moves_left[0] = limits.max_surplus
+        _push_children(index, workspace, projection, stack, n_ranks, highest, stop)
+        _link_up(index, workspace, projection, stack, n_ranks, n_notes)
         levels[depth, NEXT] += 1
-        n_seen += depth > 0
-        moves = goal.max_surplus - room.sketch.moves_left[0]
-        work = end - first + n_notes + _WORK_OF_A_MOVE * moves + _WORK_OF_A_VISIT
-        surplus += max(0, work - _USUAL_A_UNIT * count - _USUAL_A_VISIT) if depth else 0
+
+        n_embeddings = projection.stop - projection.first
+        moves = limits.max_surplus - pattern.moves_left[0]
+        work = n_embeddings + n_notes + _WORK_OF_A_MOVE * moves + _WORK_OF_A_VISIT
         spent += work
+        if depth > 0:
+            n_seen += 1
+            surplus += max(0, work - _USUAL_A_UNIT * count - _USUAL_A_VISIT)
         depth += 1
     return DONE, depth, n_seen, n_written, surplus
 
 
 @inlined
+def _shortage(
+    limits: SearchLimits,
+    stack: SearchStack,
+    extensions: ExtensionTable,
+    depth: int,
+    n_ranks: int,
+    n_notes: int,
+) -> int:
+    """The reason why a pattern's extensions cannot be stored, or `_NO_SHORTAGE`."""
+    n_links = stack.levels[depth, TOP] + n_notes
+    n_children = stack.levels[depth, N_CHILDREN] + n_ranks
+    if depth > 0 and (n_notes > limits.max_embeddings or n_links > limits.max_links):
+        return TOO_MANY_EMBEDDINGS
+    if n_notes > len(extensions.notes):
+        return NEEDS_NOTES
+    if n_links > len(stack.links) or n_children > len(stack.children):
+        return NEEDS_STACK
+    return _NO_SHORTAGE
+
+
+@inlined
 def _keep_frequent(
-    index: Index, code: Code, visit: Visit, tally: Tally, n_ranks: int, goal: Goal
+    index: GraphIndex,
+    code: DfsCode,
+    projection: Projection,
+    extensions: ExtensionTable,
+    n_ranks: int,
+    limits: SearchLimits,
 ) -> tuple[int, int]:
     """Sort the frequent steps, and free the others' slots.
 
     Returns their number, and the highest count of any step.
     """
-    ranks, kept, most = tally.ranks, 0, 0
-    is_full = _is_full(index, code, visit, goal)
+    ranks = extensions.ranks
+    kept = int(np.int64(0))
+    highest_count = 0
+    is_full = _is_full(index, code, projection, limits)
     for place in range(n_ranks):
-        source, target, type_ = step_of(ranks[place], visit.n_vertices)
+        source, target, type_ = step_of(ranks[place], projection.n_vertices)
         slot = slot_of(code, index.types, source, target, type_)
-        most = max(most, tally.slots[slot, COUNT])
-        fits = not is_full or index.types.codes[type_] >> 1 == goal.free_property
-        if fits and tally.slots[slot, COUNT] >= goal.min_count:
-            tally.slots[slot, SOURCE_BIT] = bit_of(source) if target > source else 0
+        highest_count = max(highest_count, extensions.slots[slot, COUNT])
+        fits = not is_full or index.types.codes[type_] >> 1 == limits.free_property
+        if fits and extensions.slots[slot, COUNT] >= limits.min_count:
+            extensions.slots[slot, SOURCE_BIT] = bit_of(source) if target > source else 0
             ranks[kept] = ranks[place]
             kept += 1
         else:
-            _free(tally, slot)
-    gap = kept
-    while gap > 1:  # Shell sort
-        gap = max(gap // 3, 1)
-        for place in range(gap, kept):
-            at = place
-            while at >= gap and ranks[at - gap] > ranks[at]:
-                ranks[at - gap], ranks[at] = ranks[at], ranks[at - gap]
-                at -= gap
-    return kept, most
+            _free_slot(extensions, slot)
+    _sort(ranks, kept)
+    return kept, highest_count
 
 
 @inlined
-def _is_full(index: Index, code: Code, visit: Visit, goal: Goal) -> bool:
+def _sort(values: Int64, length: int) -> None:
+    """Shell sort of the first `length` values. Numba's own sort would allocate."""
+    gap = length
+    while gap > 1:
+        gap = max(gap // 3, 1)
+        for place in range(gap, length):
+            at = place
+            while at >= gap and values[at - gap] > values[at]:
+                values[at - gap], values[at] = values[at], values[at - gap]
+                at -= gap
+
+
+@inlined
+def _is_full(
+    index: GraphIndex, code: DfsCode, projection: Projection, limits: SearchLimits
+) -> bool:
     """Whether the pattern may grow only by edges that are not counted."""
-    if visit.size < goal.max_counted:
+    if projection.size < limits.max_counted:
         return False
     n_counted = 0
-    for step in range(1, visit.size + 1):
-        n_counted += index.types.codes[code.steps[step, TYPE]] >> 1 != goal.free_property
-    return n_counted >= goal.max_counted
+    for step in range(1, projection.size + 1):
+        n_counted += index.types.codes[code.steps[step, TYPE]] >> 1 != limits.free_property
+    return n_counted >= limits.max_counted
 
 
 @inlined
-def _free(tally: Tally, slot: int) -> None:
+def _free_slot(extensions: ExtensionTable, slot: int) -> None:
     for field in range(5):
-        tally.slots[slot, field] = 0
+        extensions.slots[slot, field] = 0
 
 
 @inlined
-def _push(
-    index: Index,
-    room: Workspace,
-    visit: Visit,
+def _push_children(
+    index: GraphIndex,
+    workspace: Workspace,
+    projection: Projection,
     stack: SearchStack,
     n_ranks: int,
     highest: int,
     stop: Bool,
 ) -> None:
     """Make the next level of the minimal steps up to a rank, with room for their links."""
-    (levels, children, _), code, tally = stack, room.code, room.tally
-    slots, size = tally.slots, visit.size + 1
-    first = child = levels[size - 1, N_CHILDREN]
+    (levels, children, _) = stack
+    code = workspace.code
+    extensions = workspace.extensions
+    slots = extensions.slots
+    size = projection.size + 1
+    first = levels[size - 1, N_CHILDREN]
+    child = first
     top = levels[size - 1, TOP]
     for place in range(n_ranks):
-        if tally.ranks[place] > highest:
+        if extensions.ranks[place] > highest:
             break
-        source, target, type_ = step_of(tally.ranks[place], visit.n_vertices)
+        source, target, type_ = step_of(extensions.ranks[place], projection.n_vertices)
         slot = slot_of(code, index.types, source, target, type_)
-        code.steps[size, SOURCE], code.steps[size, TARGET] = source, target
+        code.steps[size, SOURCE] = source
+        code.steps[size, TARGET] = target
         code.steps[size, TYPE] = type_
-        beaten = beaten_step(code, size, index.types.reverse, room.sketch, stop)
-        if MINIMAL < beaten < size:
+        lower_step = first_lower_step(code, size, index.types.reverse, workspace.pattern, stop)
+        if MINIMAL < lower_step < size:
             # The same walk beats every longer code that takes this step later.
             slots[slot, SOURCE_BIT] = 0
-        if beaten == MINIMAL:
+        if lower_step == MINIMAL:
             for field in range(3):
                 children[child, field] = code.steps[size, field]
-            children[child, FIRST] = slots[slot, CURSOR] = top
+            children[child, FIRST] = top
+            slots[slot, CURSOR] = top
             top += slots[slot, N_LINKS]
-            children[child, STOP], children[child, N_UNITS] = top, slots[slot, COUNT]
+            children[child, STOP] = top
+            children[child, N_UNITS] = slots[slot, COUNT]
             child += 1
-    levels[size, NEXT], levels[size, END] = first, child
-    levels[size, N_CHILDREN], levels[size, TOP] = child, top
+    levels[size, NEXT] = first
+    levels[size, END] = child
+    levels[size, N_CHILDREN] = child
+    levels[size, TOP] = top
 
 
 @inlined
 def _link_up(
-    index: Index, room: Workspace, visit: Visit, stack: SearchStack, n_ranks: int, n_notes: int
+    index: GraphIndex,
+    workspace: Workspace,
+    projection: Projection,
+    stack: SearchStack,
+    n_ranks: int,
+    n_notes: int,
 ) -> None:
     """Turn the notes of the new level's steps into links, and free the slots."""
-    (levels, _, links), (slots, ranks, notes, _, _) = stack, room.tally
-    if levels[visit.size + 1, NEXT] < levels[visit.size + 1, END]:
-        _mark_sources(room.tally, visit, links, n_notes)
+    (levels, _, links) = stack
+    (slots, ranks, notes, _, _) = workspace.extensions
+    if levels[projection.size + 1, NEXT] < levels[projection.size + 1, END]:
+        _mark_sources(workspace.extensions, projection, links, n_notes)
         for note in range(np.uint32(n_notes)):
-            slot, before = np.uint32(notes[note, SLOT]), np.uint32(notes[note, BEFORE])
-            new, bit = np.uint32(slots[slot, CURSOR]), slots[slot, SOURCE_BIT]
+            slot = np.uint32(notes[note, SLOT])
+            before = np.uint32(notes[note, BEFORE])
+            new = np.uint32(slots[slot, CURSOR])
+            bit = slots[slot, SOURCE_BIT]
             if new:
                 # A backward step adds no node, so its links are copies.
                 links[new, BEFORE] = before if bit else links[before, BEFORE]
@@ -266,25 +303,33 @@ def _link_up(
                 links[new, SOURCES] = links[before, SOURCES] & (~bit | links[before, TWICE])
                 slots[slot, CURSOR] = new + 1
     for place in range(n_ranks):
-        source, target, type_ = step_of(ranks[place], visit.n_vertices)
-        _free(room.tally, slot_of(room.code, index.types, source, target, type_))
+        source, target, type_ = step_of(ranks[place], projection.n_vertices)
+        _free_slot(
+            workspace.extensions, slot_of(workspace.code, index.types, source, target, type_)
+        )
 
 
 @inlined
-def _mark_sources(tally: Tally, visit: Visit, links: Int32, n_notes: int) -> None:
+def _mark_sources(
+    extensions: ExtensionTable, projection: Projection, links: Int32, n_notes: int
+) -> None:
     """Set the bits of the vertices that took one useful step in an embedding, and two."""
-    for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
+    for link in range(np.uint32(projection.first), np.uint32(projection.stop)):
         links[link, SOURCES] = 0
     for note in range(np.uint32(n_notes)):
-        grown = np.uint32(tally.notes[note, BEFORE])
-        bit = tally.slots[np.uint32(tally.notes[note, SLOT]), SOURCE_BIT]
+        grown = np.uint32(extensions.notes[note, BEFORE])
+        bit = extensions.slots[np.uint32(extensions.notes[note, SLOT]), SOURCE_BIT]
         links[grown, TWICE] |= links[grown, SOURCES] & bit
         links[grown, SOURCES] |= bit
     # A repeat was looked at from its last vertex only.
-    ancestors, before, inherited = ~bit_of(visit.n_vertices - 1) | 1 << LAST_BIT, -1, 0
-    for link in range(np.uint32(visit.first), np.uint32(visit.stop)):
+    ancestors = ~bit_of(projection.n_vertices - 1) | (1 << LAST_BIT)
+    before = -1
+    inherited = 0
+    for link in range(np.uint32(projection.first), np.uint32(projection.stop)):
+        # Multiplying avoids a branch that is hard to predict.
         inherited = links[link, SOURCES] | inherited * (links[link, BEFORE] == before)
-        links[link, SOURCES], before = inherited, links[link, BEFORE]
+        links[link, SOURCES] = inherited
+        before = links[link, BEFORE]
         # Vertices that share a bit cannot be told apart.
         links[link, TWICE] |= 1 << LAST_BIT
         inherited &= ancestors
@@ -292,32 +337,45 @@ def _mark_sources(tally: Tally, visit: Visit, links: Int32, n_notes: int) -> Non
 
 @inlined
 def _has_room(output: OutputBuffer, n_written: int, size: int, count: int) -> bool:
+    """Whether the output can take one more pattern of this size and count."""
     return bool(
         n_written + 1 < len(output.ends)
-        and output.ends[n_written, 0] + size < len(output.labels)
-        and output.ends[n_written, 1] + 3 * size <= len(output.triples)
-        and output.ends[n_written, 2] + count <= len(output.supporting_units)
+        and output.ends[n_written, LABELS_END] + size < len(output.labels)
+        and output.ends[n_written, TRIPLES_END] + 3 * size <= len(output.triples)
+        and output.ends[n_written, UNITS_END] + count <= len(output.supporting_units)
     )
 
 
 @inlined
-def _write(
-    index: Index, code: Code, visit: Visit, links: Int32, output: OutputBuffer, row: int
+def _write_pattern(
+    index: GraphIndex,
+    code: DfsCode,
+    projection: Projection,
+    links: Int32,
+    output: OutputBuffer,
+    row: int,
 ) -> None:
+    """Add the current pattern and its supporting units to the output, as `row`."""
     ends, labels, triples, supporting_units = output
-    for vertex in range(visit.n_vertices):
+    for vertex in range(projection.n_vertices):
         type_ = code.steps[code.entries[vertex], TYPE]
-        labels[ends[row - 1, 0] + vertex] = index.types.heads[type_]
-    at = ends[row - 1, 1]
-    for step in range(1, visit.size + 1):
+        labels[ends[row - 1, LABELS_END] + vertex] = index.types.heads[type_]
+    at = ends[row - 1, TRIPLES_END]
+    for step in range(1, projection.size + 1):
         arc_code = index.types.codes[code.steps[step, TYPE]]
-        triples[at], triples[at + 1] = code.steps[step, arc_code & 1], arc_code >> 1
-        triples[at + 2] = code.steps[step, 1 - (arc_code & 1)]
+        is_reversed = arc_code & 1
+        triples[at] = code.steps[step, TARGET if is_reversed else SOURCE]
+        triples[at + 1] = arc_code >> 1
+        triples[at + 2] = code.steps[step, SOURCE if is_reversed else TARGET]
         at += 3
-    end, previous = ends[row - 1, 2], -1
-    for link in range(visit.first, visit.stop):
+    end = ends[row - 1, UNITS_END]
+    previous = -1
+    for link in range(projection.first, projection.stop):
         unit = index.units[links[link, NODE]]
         if unit != previous:
-            supporting_units[end] = previous = unit
+            supporting_units[end] = unit
+            previous = unit
             end += 1
-    ends[row, 0], ends[row, 1], ends[row, 2] = ends[row - 1, 0] + visit.n_vertices, at, end
+    ends[row, LABELS_END] = ends[row - 1, LABELS_END] + projection.n_vertices
+    ends[row, TRIPLES_END] = at
+    ends[row, UNITS_END] = end

@@ -12,5 +12,13 @@ def closed_itemsets(
     database: TransactionDatabase, min_count: int, max_size: int, max_patterns: int
 ) -> Itemsets:
     """The closed sets of at most `max_size` facts. Stops on finding more than `max_patterns`."""
-    bounds = Bounds(True, min_count, 1, max_size, max_patterns, 2**62)
-    return exact_itemsets(database, bounds, 0, len(database.facts), np.zeros(1, np.bool_))
+    bounds = Bounds(
+        only_closed=True,
+        min_count=min_count,
+        min_size=1,
+        max_size=max_size,
+        max_patterns=max_patterns,
+        max_values=2**62,
+    )
+    never_stop = np.zeros(1, np.bool_)
+    return exact_itemsets(database, bounds, 0, len(database.facts), never_stop)

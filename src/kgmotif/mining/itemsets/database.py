@@ -1,4 +1,4 @@
-"""Units as sets of facts, cut down to the facts that are frequent among them."""
+"""The transaction database: units as sets of facts, cut down to the frequent facts."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,13 @@ from kgmotif.compiled import bare_kernel, contains, kernel
 
 
 class TransactionDatabase(NamedTuple):
-    """Units and facts are numbered from 0 here. `facts` gives each fact's outer number."""
+    """Some units with some facts. Both are numbered from 0 here: their *inner* numbers.
+
+    Attributes:
+        facts: Each fact's outer number, which is the caller's.
+        by_unit: The facts of each unit (the horizontal layout).
+        by_fact: The units of each fact, ascending (the vertical layout).
+    """
 
     facts: Int32
     by_unit: Ragged
@@ -17,7 +23,12 @@ class TransactionDatabase(NamedTuple):
 
 
 class Itemsets(NamedTuple):
-    """Patterns as rows of outer fact numbers, and the number of units that hold each."""
+    """Patterns that are sets of facts.
+
+    Attributes:
+        facts: A row of outer fact numbers for each pattern.
+        counts: The number of units that hold each.
+    """
 
     facts: Ragged
     counts: Int32
@@ -37,6 +48,7 @@ def frequent_facts(
         size += offsets[unit + 1] - offsets[unit]
     seen = np.empty(min(size, len(scratch)) + 1, np.int32)
     n_seen = 0
+    # Here and below, each value is written and the end moves on only to keep it: no branches.
     for unit in units:
         for fact in values[offsets[unit] : offsets[unit + 1]]:
             seen[n_seen] = fact
@@ -45,7 +57,8 @@ def frequent_facts(
     counts = np.empty(n_seen, np.int32)
     kept = 0
     for fact in seen[:n_seen]:
-        seen[kept], counts[kept] = fact, scratch[fact]
+        seen[kept] = fact
+        counts[kept] = scratch[fact]
         kept += scratch[fact] >= min_count
         scratch[fact] = 0
     return seen[:kept], counts[:kept]
@@ -55,7 +68,10 @@ def frequent_facts(
 def project(
     facts_of: Ragged, units: Int32, facts: Int32, counts: Int32, scratch: Int32
 ) -> TransactionDatabase:
-    """The units with only these facts, which have these counts among them."""
+    """The projected database: the units with only these facts, which have these counts there.
+
+    `scratch` holds a zero for each fact, before and after.
+    """
     offsets, values = facts_of
     fact_offsets = np.zeros(len(facts) + 1, np.int64)
     for inner in range(len(facts)):
@@ -109,9 +125,11 @@ def _keep_common(few: Int32, many: Int32) -> int:
             few[kept] = value
             kept += contains(many, value)
         return kept
-    left = right = 0
+    left = 0
+    right = 0
     while left < len(few) and right < len(many):
-        value, other = few[left], many[right]
+        value = few[left]
+        other = many[right]
         if value == other:
             few[kept] = value
             kept += 1

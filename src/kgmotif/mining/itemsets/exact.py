@@ -11,15 +11,25 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Ragged, UInt64
-from kgmotif.compiled import kernel, popcount, with_room
+from kgmotif.compiled import inlined, kernel, popcount, with_room
 from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase
 
-# A level of the search is the facts that are still frequent, with their units as bits.
+# A level of the search is the facts that are still frequent, with their units as bits. Its entries
+# are `_FIRST:_END`, of which `_NEXT` is the next to extend the pattern, which has `_SIZE` facts.
 _FIRST, _NEXT, _END, _SIZE = range(4)
 
 
 class Bounds(NamedTuple):
-    """A search ends on finding more than `max_patterns` sets, or `max_values` facts in all."""
+    """What one search looks for, and where it gives up.
+
+    Attributes:
+        only_closed: Whether only closed sets are wanted.
+        min_count: The minimum support.
+        min_size: The fewest facts in a set.
+        max_size: The most.
+        max_patterns: The search ends on finding more sets.
+        max_values: It also ends when they have more facts in all.
+    """
 
     only_closed: bool
     min_count: int
@@ -33,88 +43,136 @@ class Bounds(NamedTuple):
 def exact_itemsets(
     database: TransactionDatabase, bounds: Bounds, first_root: int, stop_root: int, stop: Bool
 ) -> Itemsets:
-    """The sets whose first fact is one of the roots.
+    """The frequent sets whose first fact, their root, is one of `first_root:stop_root`.
 
     It is fastest when the database's facts are in ascending order of count.
     """
-    only_closed, min_count, min_size, max_size, max_patterns, max_values = bounds
     n_facts = len(database.facts)
-    offsets, facts, counts = np.zeros(64, np.int64), np.empty(256, np.int32), np.empty(64, np.int32)
-    n_patterns, is_over = 0, False
-    pattern, levels = np.empty(n_facts, np.int32), np.empty((n_facts + 1, 4), np.int64)
-    level_facts, level_bits = np.empty(2 * n_facts, np.int32), np.empty(2 * n_facts, np.uint64)
+    # The result, which grows as needed.
+    offsets = np.zeros(64, np.int64)
+    facts = np.empty(256, np.int32)
+    counts = np.empty(64, np.int32)
+    n_patterns = 0
+    is_over = False
+    # The stack. An entry is a fact in `level_facts` and its units in `level_bits`.
+    pattern = np.empty(n_facts, np.int32)
+    levels = np.empty((n_facts + 1, 4), np.int64)
+    level_facts = np.empty(2 * n_facts, np.int32)
+    level_bits = np.empty(2 * n_facts, np.uint64)
     slots = np.zeros(n_facts, np.int32)
 
+    unit_offsets, unit_lists = database.by_fact
     for root in range(first_root, stop_root):
         if is_over:
             break
-        units = database.by_fact.values[
-            database.by_fact.offsets[root] : database.by_fact.offsets[root + 1]
-        ]
+        units = unit_lists[unit_offsets[root] : unit_offsets[root + 1]]
         words = (len(units) + 63) >> 6
         level_bits = with_room(level_bits, (n_facts + 1) * words)
         chosen, end = _first_level(
-            database.by_unit, root, units, min_count, slots, level_facts, level_bits
+            database.by_unit, root, units, bounds.min_count, slots, level_facts, level_bits
         )
-        levels[0, _FIRST], levels[0, _NEXT], levels[0, _END], levels[0, _SIZE] = 0, chosen, end, 0
+        levels[0, _FIRST] = 0
+        levels[0, _NEXT] = chosen
+        levels[0, _END] = end
+        levels[0, _SIZE] = 0
         depth = 0
         while depth >= 0 and not is_over:
-            first, chosen, end = levels[depth, _FIRST], levels[depth, _NEXT], levels[depth, _END]
+            first = levels[depth, _FIRST]
+            chosen = levels[depth, _NEXT]
+            end = levels[depth, _END]
             size = levels[depth, _SIZE]
-            if chosen == end or size == max_size or size + end - chosen < min_size:
+            if chosen == end or size == bounds.max_size or size + end - chosen < bounds.min_size:
                 depth -= 1
                 continue
+            # On the first level, only the root is chosen.
             levels[depth, _NEXT] = chosen + 1 if depth else end
-            if (2 * end - first) * words > len(level_bits) or 2 * end - first > len(level_facts):
-                level_facts = with_room(level_facts, 2 * end - first)
-                level_bits = with_room(level_bits, (2 * end - first) * words)
+            n_entries = 2 * end - first
+            if n_entries * words > len(level_bits) or n_entries > len(level_facts):
+                level_facts = with_room(level_facts, n_entries)
+                level_bits = with_room(level_bits, n_entries * words)
 
-            # Intersect every fact with the chosen one. A fact that all its units have joins the
-            # pattern, unless it comes earlier: then this pattern is reached from there.
-            count = 0
-            for word in range(words):
-                count += popcount(level_bits[chosen * words + word])
-            top = after = end
-            is_new = True
-            for entry in range(first if only_closed else chosen, end):
-                shared = _intersect(level_bits, entry * words, chosen * words, top * words, words)
-                if shared < count or not (only_closed or entry == chosen):
-                    level_facts[top] = level_facts[entry]
-                    top += shared >= min_count
-                elif entry < chosen or size == max_size:
-                    is_new = False
-                    break
-                else:
-                    after = top if entry == chosen else after
-                    pattern[size] = database.facts[level_facts[entry]]
-                    size += 1
+            count, size, after, top = _extend(
+                database.facts,
+                bounds,
+                level_facts,
+                level_bits,
+                words,
+                first,
+                chosen,
+                end,
+                pattern,
+                size,
+            )
             is_over = stop[0]
-            if is_new and after < top:
+            if count == 0:
+                continue
+            if after < top:
                 depth += 1
-                levels[depth, _FIRST], levels[depth, _NEXT] = end, after
-                levels[depth, _END], levels[depth, _SIZE] = top, size
-            if not is_new or size < min_size:
+                levels[depth, _FIRST] = end
+                levels[depth, _NEXT] = after
+                levels[depth, _END] = top
+                levels[depth, _SIZE] = size
+            if size < bounds.min_size:
                 continue
 
             start = offsets[n_patterns]
             if start + size > len(facts) or n_patterns + 2 > min(len(offsets), len(counts)):
                 facts = with_room(facts, start + size)
-                offsets, counts = (
-                    with_room(offsets, n_patterns + 2),
-                    with_room(counts, n_patterns + 2),
-                )
+                offsets = with_room(offsets, n_patterns + 2)
+                counts = with_room(counts, n_patterns + 2)
             for position in range(size):
                 facts[start + position] = pattern[position]
             counts[n_patterns] = count
             n_patterns += 1
             offsets[n_patterns] = start + size
-            is_over |= n_patterns > max_patterns or start + size > max_values
+            is_over |= n_patterns > bounds.max_patterns or start + size > bounds.max_values
     rows = Ragged(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
     return Itemsets(rows, counts[:n_patterns])
 
 
-@kernel
+@inlined
+def _extend(
+    outer: Int32,
+    bounds: Bounds,
+    facts: Int32,
+    bits: UInt64,
+    words: int,
+    first: int,
+    chosen: int,
+    end: int,
+    pattern: Int32,
+    size: int,
+) -> tuple[int, int, int, int]:
+    """Add the `chosen` entry of the level `first:end` to the pattern, and write the next level.
+
+    For closed sets, every fact that all the chosen one's units have joins the pattern too.
+    Returns the pattern's count and size, and the new level's `_NEXT` and `_END`. The count is 0
+    if the pattern would be too large, or is reached from an earlier fact.
+    """
+    count = 0
+    for word in range(words):
+        count += popcount(bits[chosen * words + word])
+    after = end
+    top = end
+    for entry in range(first if bounds.only_closed else chosen, end):
+        shared = _intersect(bits, entry * words, chosen * words, top * words, words)
+        if shared < count or not (bounds.only_closed or entry == chosen):
+            # The entry stays only if it is frequent, without a branch.
+            facts[top] = facts[entry]
+            top += shared >= bounds.min_count
+        elif entry < chosen or size == bounds.max_size:
+            return 0, size, after, top
+        else:
+            if entry == chosen:
+                after = top
+            pattern[size] = outer[facts[entry]]
+            size += 1
+    return count, size, after, top
+
+
+@inlined
 def _intersect(bits: UInt64, one: int, other: int, result: int, words: int) -> int:
+    """Write the intersection of two bit sets at `result`, and return its size."""
     if words == 1:
         bits[result] = bits[one] & bits[other]
         return popcount(bits[result])
@@ -156,9 +214,11 @@ def _first_level(
     for word in range((size + 1) * words):
         bits[word] = 0
     for position in range(len(units)):
-        bit, word = np.uint64(1) << np.uint64(position & 63), position >> 6
+        bit = np.uint64(1) << np.uint64(position & 63)
+        word = position >> 6
         for fact in values[offsets[units[position]] : offsets[units[position] + 1]]:
-            bits[(slots[fact] - 1 if slots[fact] else size) * words + word] |= bit
+            row = slots[fact] - 1 if slots[fact] else size
+            bits[row * words + word] |= bit
     chosen = slots[root] - 1
     for fact in facts[:size]:
         slots[fact] = 0

@@ -26,29 +26,48 @@ def mine_itemsets(
     roots: slice = slice(None),
     subject: str = "There are",
 ) -> Itemsets:
-    """`subject` starts the message if there are too many patterns.
+    """The itemsets with a support of at least `minimum`, by the method of the settings.
 
     The exact methods can be run a part at a time, for the sets whose first facts are `roots`.
+    `subject` starts the message if there are too many patterns.
     """
-    size = settings.max_edges
     if settings.method == "chunking":
-        parts = [chunk_itemsets(database, minimum, size, True, stop)]
+        parts = [chunk_itemsets(database, minimum, settings.max_edges, True, stop)]
     else:
         # A buffer is copied as it grows, and every thread has one.
         settings = settings._replace(max_values=settings.max_values // 4)
-        limits = settings.max_patterns, settings.max_values
-        searches = [Bounds(settings.method == "closed", minimum, 1, size, *limits)]
-        if settings.method == "closed" and size < len(database.facts):
-            # Nothing larger is looked at, so every set of that size is closed.
-            smaller = searches[0]._replace(max_size=size - 1)
-            searches = [smaller, Bounds(False, minimum, size, size, *limits)]
         first, end, _ = roots.indices(len(database.facts))
+        searches = _searches_for(settings, minimum, len(database.facts))
         parts = [exact_itemsets(database, bounds, first, end, stop) for bounds in searches]
     n_values = max(len(part.facts.values) for part in parts)
     settings.check_size(sum(len(part.counts) for part in parts), n_values, subject)
     if len(parts) > 1:
-        rows = Ragged.stack([part.facts for part in parts])
-        return Itemsets(rows, np.concatenate([part.counts for part in parts]))
+        return join_itemsets(parts)
     # The kernels return views of buffers with room to spare.
-    [((offsets, values), counts)] = parts
-    return Itemsets(Ragged(offsets.copy(), values.copy()), counts.copy())
+    offsets, values = parts[0].facts
+    return Itemsets(Ragged(offsets.copy(), values.copy()), parts[0].counts.copy())
+
+
+def join_itemsets(parts: list[Itemsets]) -> Itemsets:
+    """The sets of all the parts, in turn."""
+    facts = Ragged.stack([part.facts for part in parts])
+    return Itemsets(facts, np.concatenate([part.counts for part in parts]))
+
+
+def _searches_for(settings: MiningSettings, minimum: int, n_facts: int) -> list[Bounds]:
+    """The one or two searches that make up an exact method."""
+    size = settings.max_edges
+    bounds = Bounds(
+        only_closed=settings.method == "closed",
+        min_count=minimum,
+        min_size=1,
+        max_size=size,
+        max_patterns=settings.max_patterns,
+        max_values=settings.max_values,
+    )
+    if not bounds.only_closed or size >= n_facts:
+        return [bounds]
+    # Nothing larger is looked at, so every set of that size is closed.
+    smaller = bounds._replace(max_size=size - 1)
+    largest = bounds._replace(only_closed=False, min_size=size)
+    return [smaller, largest]

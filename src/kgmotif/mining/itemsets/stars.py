@@ -1,5 +1,6 @@
 """Units that turn out to be sets of facts, and their patterns as graphs again."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from kgmotif.compiled import in_threads, kernel, slices, stop_flag
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.itemsets.database import Itemsets, supporting_units
-from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
+from kgmotif.mining.itemsets.methods import database_of, join_itemsets, mine_itemsets
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import MiningSettings
 
@@ -18,7 +19,14 @@ _PATTERNS_A_PART = 2048
 
 
 class Stars(NamedTuple):
-    """A fact is an arc from the root: its code, and the label that it reaches."""
+    """Units that are stars around one label, as sets of facts. A fact is an arc from the root.
+
+    Attributes:
+        root: The label at the centre of every unit.
+        codes: Each fact's property and direction, as in `Graphs`.
+        leaves: The label that it reaches.
+        by_unit: The facts of each unit.
+    """
 
     root: int
     codes: Int32
@@ -27,11 +35,15 @@ class Stars(NamedTuple):
 
     @staticmethod
     def of(units: Graphs, arcs: ArcTypes) -> "Stars | None":
-        """None unless every edge has the lowest label at one end, and no unit repeats a label."""
+        """The units as stars, or None if they are not.
+
+        They are if every edge has the lowest label at one end, and no unit repeats a label.
+        """
         if not (units.is_directed and len(units.labels)):
             return None
         root = int(units.labels.min())
-        if ((arcs.tails == root) == (arcs.heads == root)).any() or len(units.repeated_labels()):
+        has_one_root = (arcs.tails == root) != (arcs.heads == root)
+        if not has_one_root.all() or len(units.repeated_labels()):
             return None
         types = np.flatnonzero(arcs.tails == root)
         # The order in which chunking breaks ties.
@@ -42,40 +54,40 @@ class Stars(NamedTuple):
         return Stars(root, arcs.codes[types], arcs.heads[types], facts.keep(facts.values >= 0))
 
     def mine(self, minimum: int, settings: MiningSettings) -> PatternArrays:
+        """The patterns that the general route would find, in the same form."""
         sets = self._itemsets(minimum, settings)
-        by_fact, n_labels = self.by_unit.transpose(len(self.codes)), int(self.leaves.max()) + 1
+        by_fact = self.by_unit.transpose(len(self.codes))
+        n_labels = int(self.leaves.max()) + 1
 
         def as_graphs(part: slice) -> PatternArrays:
-            facts, offsets = (
-                sets.facts.take(np.arange(part.start, part.stop)),
-                offsets_of(sets.counts[part]),
-            )
+            facts = sets.facts.take(np.arange(part.start, part.stop))
+            offsets = offsets_of(sets.counts[part])
             labels, triples = _as_graphs(self, facts, n_labels)
-            held = _holders_of(by_fact, facts, offsets, self.by_unit.n_rows)
-            return PatternArrays(labels, Ragged(3 * facts.offsets, triples), Ragged(offsets, held))
+            units = _list_supporting_units(by_fact, facts, offsets, self.by_unit.n_rows)
+            return PatternArrays(labels, Ragged(3 * facts.offsets, triples), Ragged(offsets, units))
 
         parts = slices(len(sets.counts), _PATTERNS_A_PART)
         return PatternArrays.stack(list(in_threads(as_graphs, parts, "Listing units")))
 
     def _itemsets(self, minimum: int, settings: MiningSettings) -> Itemsets:
-        everyone = np.arange(self.by_unit.n_rows, dtype=np.int32)
-        database = database_of(self.by_unit, everyone, minimum, np.zeros(len(self.codes), np.int32))
+        """Search on threads, a few first facts at a time, within the limits."""
+        all_units = np.arange(self.by_unit.n_rows, dtype=np.int32)
+        scratch = np.zeros(len(self.codes), np.int32)
+        database = database_of(self.by_unit, all_units, minimum, scratch)
         is_whole = settings.method == "chunking"
         roots = [slice(None)] if is_whole else slices(len(database.facts), _ROOTS_A_PART)
-        stop, parts, n_patterns, n_values = stop_flag(), [], 0, 0
-        for part in in_threads(
-            lambda part: mine_itemsets(database, minimum, settings, stop, part),
-            roots,
-            "Searching patterns",
-            stop,
-        ):
+        stop = stop_flag()
+        search = partial(mine_itemsets, database, minimum, settings, stop)
+        parts = []
+        n_patterns = 0
+        n_values = 0
+        for part in in_threads(search, roots, "Searching patterns", stop):
             n_patterns += len(part.counts)
             # A fact becomes a triple and a label.
             n_values += 4 * len(part.facts.values) + int(part.counts.sum())
             settings.check_size(n_patterns, n_values)
             parts.append(part)
-        facts = Ragged.stack([part.facts for part in parts])
-        counts = np.concatenate([part.counts for part in parts])
+        facts, counts = join_itemsets(parts)
         # Where the parts are cut depends on the threshold, and the order of ties must not.
         order = np.argsort(facts.lengths, kind="stable")
         return Itemsets(facts.take(order), counts[order])
@@ -91,23 +103,29 @@ def _as_graphs(stars: Stars, facts: Ragged, n_labels: int) -> tuple[Ragged, Int3
     places = np.zeros(n_labels, np.int64)
     for row in range(len(offsets) - 1):
         first = offsets[row]
-        labels[first], end = stars.root, first + 1
+        labels[first] = stars.root
+        end = first + 1
         for index in range(facts.offsets[row], facts.offsets[row + 1]):
-            code, leaf = stars.codes[facts.values[index]], stars.leaves[facts.values[index]]
+            code = stars.codes[facts.values[index]]
+            leaf = stars.leaves[facts.values[index]]
             if places[leaf] <= first:
-                places[leaf], labels[end] = end, leaf
+                places[leaf] = end
+                labels[end] = leaf
                 end += 1
             node = places[leaf] - first
+            is_to_root = code & 1
+            triples[3 * index] = node if is_to_root else 0
             triples[3 * index + 1] = code >> 1
-            triples[3 * index], triples[3 * index + 2] = (node, 0) if code & 1 else (0, node)
+            triples[3 * index + 2] = 0 if is_to_root else node
         offsets[row + 1] = end
     return Ragged(offsets, labels[: offsets[-1]]), triples
 
 
 @kernel
-def _holders_of(by_fact: Ragged, facts: Ragged, offsets: Int64, n_units: int) -> Int32:
-    held = np.empty(offsets[-1] + n_units, np.int32)
+def _list_supporting_units(by_fact: Ragged, facts: Ragged, offsets: Int64, n_units: int) -> Int32:
+    """The units of each itemset, at `offsets`, which come from their known counts."""
+    units = np.empty(offsets[-1] + n_units, np.int32)
     for row in range(len(offsets) - 1):
-        own = facts.values[facts.offsets[row] : facts.offsets[row + 1]]
-        supporting_units(by_fact, own, held[offsets[row] :])
-    return held[: offsets[-1]]
+        itemset = facts.values[facts.offsets[row] : facts.offsets[row + 1]]
+        supporting_units(by_fact, itemset, units[offsets[row] :])
+    return units[: offsets[-1]]
