@@ -88,9 +88,9 @@ def plain_units(graph, query):
             if (near, predicate) == (node, graph.properties[property_]) and fits:
                 yield from ([fact, *rest] for rest in walks(far, steps[1:]) if far not in barred)
 
+    steps = [path.steps for path in find_paths(schema, query)]
     edges_of = {}
     for root in members[query.start]:
-        steps = [path.steps for path in find_paths(schema, query)]
         edges = {fact for path in steps for walk in walks(root, path) for fact in walk}
         if query.all_edges:
             nodes = ends_of(edges)

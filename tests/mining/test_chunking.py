@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgmotif.mining import chunking, matching, units
+from kgmotif.mining import chunking, matching, pieces, units
 from kgmotif.mining.query import Query
 from kgmotif.patterns.mine import mine
 from tests.mining.oracle import (
@@ -31,9 +31,9 @@ def test_counts_are_true_and_no_two_patterns_are_isomorphic(rows, query, min_cou
     patterns, expected = mine(graph, query, min_count=min_count), plain_units(graph, query)
     shapes = [as_networkx(pattern) for pattern in patterns]
     for index, (pattern, shape) in enumerate(zip(patterns, shapes, strict=True)):
-        holders = {root for root, unit in expected.items() if contains(unit, shape)}
-        assert set(patterns.units_of(index)) == holders
-        assert pattern.count == len(holders) >= min_count
+        supporting = {root for root, unit in expected.items() if contains(unit, shape)}
+        assert set(patterns.units_of(index)) == supporting
+        assert pattern.count == len(supporting) >= min_count
         assert nx.is_weakly_connected(shape)
     assert not any(isomorphic(*pair) for pair in combinations(shapes, 2))
     ranks = [(pattern.count, len(pattern.edges)) for pattern in patterns]
@@ -82,6 +82,7 @@ def test_row_order_threads_and_part_sizes_change_nothing(rows, query, random):
         patch.setattr(matching, "_EDGES_PER_PART", 5)
         patch.setattr(chunking, "_EDGES_PER_CALL", 1)
         patch.setattr(chunking, "_GRAPHS_PER_CALL", 2)
+        patch.setattr(pieces, "_GRAPHS_PER_CALL", 2)
         assert result(random.sample(rows, len(rows))) == expected
 
 

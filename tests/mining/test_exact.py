@@ -45,14 +45,14 @@ def canonical(labels, edges, is_directed):
 
 def brute_force(units, minimum, max_edges, is_directed):
     """The frequent and the closed patterns with their units, from every connected edge set."""
-    holders, larger = defaultdict(set), defaultdict(set)
+    supporting, larger = defaultdict(set), defaultdict(set)
     for unit, (labels, edges) in units.items():
         level = {frozenset([edge]): set() for edge in edges}
         for _ in range(max_edges or len(edges)):
             grown = defaultdict(set)
             for chosen, parents in level.items():
                 form = canonical(labels, chosen, is_directed)
-                holders[form].add(unit)
+                supporting[form].add(unit)
                 for parent in parents:
                     larger[parent].add(form)
                 nodes = {node for source, _, target in chosen for node in (source, target)}
@@ -60,8 +60,10 @@ def brute_force(units, minimum, max_edges, is_directed):
                     if edge[0] in nodes or edge[2] in nodes:
                         grown[chosen | {edge}].add(form)
             level = grown
-    frequent = {form: held for form, held in holders.items() if len(held) >= minimum}
-    closed = {f: held for f, held in frequent.items() if all(holders[g] != held for g in larger[f])}
+    frequent = {form: held for form, held in supporting.items() if len(held) >= minimum}
+    closed = {
+        f: held for f, held in frequent.items() if all(supporting[g] != held for g in larger[f])
+    }
     return {"all": frequent, "closed": closed}
 
 
@@ -100,9 +102,9 @@ def mined(units, minimum, method, max_edges, is_directed):
     found = run.mine_exactly(graphs, ArcTypes.of(graphs), minimum, limits)
     patterns = []
     for row in range(found.n_patterns):
-        labels, triples, holders = (rows.row(row).tolist() for rows in found)
+        labels, triples, supporting = (rows.row(row).tolist() for rows in found)
         edges = list(zip(triples[::3], triples[1::3], triples[2::3], strict=True))
-        patterns.append((canonical(labels, edges, is_directed), set(holders)))
+        patterns.append((canonical(labels, edges, is_directed), set(supporting)))
     return patterns
 
 
@@ -133,11 +135,11 @@ def readings(unit, max_edges):
 @given(random_rows(), random_queries(), st.integers(1, 3))
 def test_the_units_of_a_query_are_mined_exactly(rows, query, max_edges):
     graph = graph_of(rows)
-    holders = defaultdict(set)
+    supporting = defaultdict(set)
     for root, unit in plain_units(graph, query).items():
         for labels, edges in readings(unit, max_edges):
-            holders[canonical(labels, edges, True)].add(root)
-    expected = {form: held for form, held in holders.items() if len(held) >= 2}
+            supporting[canonical(labels, edges, True)].add(root)
+    expected = {form: held for form, held in supporting.items() if len(held) >= 2}
     found = [
         (canonical(dict(as_networkx(p).nodes(data="label")), p.edges, True), set(p.units))
         for p in mine(graph, query, min_count=2, method="all", max_edges=max_edges)

@@ -84,10 +84,10 @@ def described(found):
     """No label repeats in a star, so labels can stand for nodes."""
     patterns = []
     for row in range(found.n_patterns):
-        labels, triples, holders = (rows.row(row).tolist() for rows in found)
+        labels, triples, supporting = (rows.row(row).tolist() for rows in found)
         edges = zip(triples[::3], triples[1::3], triples[2::3], strict=True)
         patterns.append(
-            (sorted(labels), sorted((labels[s], p, labels[t]) for s, p, t in edges), holders)
+            (sorted(labels), sorted((labels[s], p, labels[t]) for s, p, t in edges), supporting)
         )
     return sorted(patterns)
 

@@ -76,7 +76,7 @@ ENDLESS = """
 import sys
 from contextlib import contextmanager
 from kgmotif import progress
-from kgmotif.mining.exact import run
+from kgmotif.mining.exact import branch, run
 
 @contextmanager
 def display(description, total):
@@ -86,7 +86,7 @@ def display(description, total):
 
 # With endless turns, only the flag can end a kernel.
 run._BUDGET = run._BUDGET_WHILE_OTHERS_WAIT = 2**62
-run._PATTERNS_A_TURN = 2**21
+branch._PATTERNS_A_TURN = 2**21
 rows = [(f"m{m}", "p", f"x{i}") for m in range(60) for i in range(60) if i != m]
 rows += [(f"m{m}", "type", "A") for m in range(60)] + [("x0", "q", "y")]
 case = graph(rows), km.Query("A", max_depth=int(sys.argv[1]))

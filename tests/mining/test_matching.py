@@ -12,13 +12,18 @@ from tests.mining.oracle import contains, labelled_graph
 
 def flat(graphs):
     """From a list of (labels, edges), each with its own node numbers."""
-    owners, labels, edges = [], [], []
+    graph_indices, labels, edges = [], [], []
     for index, (own_labels, own_edges) in enumerate(graphs):
         edges += [(s + len(labels), p, t + len(labels)) for s, p, t in own_edges]
-        owners += [index] * len(own_labels)
+        graph_indices += [index] * len(own_labels)
         labels += own_labels
     columns = np.array(edges, np.int32).T
-    return Graphs.build(len(graphs), np.array(owners), np.array(labels), Edges(*columns))
+    return Graphs.build(len(graphs), np.array(graph_indices), np.array(labels), Edges(*columns))
+
+
+def as_oracle_graph(labels, edges):
+    """The oracle gives each node a set of labels."""
+    return labelled_graph({node: (label,) for node, label in enumerate(labels)}, edges)
 
 
 def random_graph(random, n_nodes, n_edges, variety):
@@ -31,20 +36,18 @@ def random_graph(random, n_nodes, n_edges, variety):
 
 @pytest.mark.parametrize("quick_guesses", [0, 200])
 @given(st.randoms(use_true_random=True), st.integers(1, 2))
-def test_holders_are_those_that_networkx_finds(quick_guesses, random, variety):
+def test_supporting_units_are_those_that_networkx_finds(quick_guesses, random, variety):
     patterns = [random_graph(random, size, random.randint(2, 7), variety) for size in (3, 4, 5, 6)]
     units = [random_graph(random, 7, random.randint(5, 14 * variety), variety) for _ in range(5)]
     with pytest.MonkeyPatch.context() as patch:
         # With no quick guesses, every search that guesses runs with its symmetries broken.
         patch.setattr(matching, "_QUICK_GUESSES", quick_guesses)
-        holders = find_supporting_units(flat(patterns), flat(units), 10_000)
-    small, large = (
-        [labelled_graph(dict(enumerate(labels)), edges) for labels, edges in graphs]
-        for graphs in (patterns, units)
-    )
+        supporting = find_supporting_units(flat(patterns), flat(units), 10_000)
+    small = [as_oracle_graph(*graph) for graph in patterns]
+    large = [as_oracle_graph(*graph) for graph in units]
     for index, pattern in enumerate(small):
         expected = [unit for unit in range(len(units)) if contains(large[unit], pattern)]
-        assert holders.row(index).tolist() == expected
+        assert supporting.row(index).tolist() == expected
 
 
 def star(leaves):
@@ -52,8 +55,10 @@ def star(leaves):
 
 
 def test_identical_leaves_are_counted_without_a_guess():
-    holders = find_supporting_units(flat([star(200)]), flat([star(199), star(200), star(300)]), 0)
-    assert holders.values.tolist() == [1, 2]
+    supporting = find_supporting_units(
+        flat([star(200)]), flat([star(199), star(200), star(300)]), 0
+    )
+    assert supporting.values.tolist() == [1, 2]
 
 
 def rings(n_rings, size):
