@@ -22,8 +22,12 @@ class Pattern:
     """A connected subgraph and the number of units that contain it.
 
     Attributes:
-        unit_definition: How the units were made. Without it, a unit is node 0 and its facts, or one
-            graph of a collection.
+        shape: Its nodes and edges.
+        count: The number of units that contain it.
+        support: `count` as a share of all units.
+        graph: The graph that it was found in.
+        unit_definition: How the units were made. Without it, a unit is node 0 and its own facts, or
+            one graph of a collection.
         lift: `count` over the count that independent edges would give.
         supporting_units: The ids of all units, and the indices of those that contain the pattern.
     """
@@ -38,17 +42,16 @@ class Pattern:
 
     @property
     def is_directed(self) -> bool:
-        """False in a collection, where an edge's source and target are just its two ends."""
+        """Whether edges have a direction. In a collection they have none."""
         return self.graph.collection is None
 
     @property
     def units(self) -> list[str]:
         """The ids of the units that contain it."""
-        return (
-            list(self.supporting_units[0].each(self.supporting_units[1]))
-            if self.supporting_units
-            else []
-        )
+        if self.supporting_units is None:
+            return []
+        all_ids, indices = self.supporting_units
+        return list(all_ids.each(indices))
 
     def unit_labels(self, limit: int | None = None) -> list[str]:
         """The labels of the first `limit` units that contain it, or of all."""
@@ -62,17 +65,17 @@ class Pattern:
 
     @property
     def nodes(self) -> Sequence[Node]:
-        """Node 0 is the unit's own start, if the pattern `has_start`."""
+        """Its nodes. Node 0 is the unit's own start, if the pattern `has_start`."""
         return self.shape.nodes
 
     @property
     def has_start(self) -> bool:
-        """False for a structure that is found elsewhere in the unit."""
+        """Whether it holds the unit's own start, and is not found elsewhere in the unit."""
         return self.shape.has_start
 
     @property
     def edges(self) -> Sequence[Edge]:
-        """Their sources and targets index `nodes`."""
+        """Its edges, whose sources and targets index `nodes`."""
         return self.shape.edges
 
     @cached_property
@@ -87,28 +90,46 @@ class Pattern:
 
     @cached_property
     def sparql(self) -> str:
-        """A query for its units. Empty in a collection, which has no RDF form to query."""
-        return sparql_of(self.shape, self.graph, self.unit_definition) if self.is_directed else ""
+        """A SPARQL query for its units. Empty in a collection, which has no RDF form."""
+        return sparql_of(self.shape, self.graph, self.unit_definition)
 
     def tree(self) -> str:
-        """The pattern as a tree of text, for a terminal."""
+        """Draw the pattern for a terminal.
+
+        Returns:
+            Lines of text: the first node, and below it a branch for each edge.
+        """
         return diagram_of(self.shape, self.graph, self.text).tree()
 
     def svg(self) -> str:
-        """The pattern as a drawing."""
+        """Draw the pattern.
+
+        Returns:
+            An `<svg>` element, which is also a whole file.
+        """
         return diagram_of(self.shape, self.graph, self.text).svg()
 
     def dot(self) -> str:
-        """The pattern in Graphviz's language."""
+        """Write the pattern in Graphviz's language.
+
+        Returns:
+            The text of a DOT file.
+        """
         return diagram_of(self.shape, self.graph, self.text).dot()
 
     def to_owl(self, iri: str | None = None) -> str:
-        """Turtle that declares a subclass of the start class, whose members are `units`.
+        """Declare an OWL subclass of the start class, whose members are `units`.
 
         A blank node cannot be named from another file, so such members are only counted.
 
         Args:
             iri: The class's IRI. By default one that depends only on the pattern and its query.
+
+        Returns:
+            The text of a Turtle file.
+
+        Raises:
+            InputError: If `iri` is not an absolute IRI.
         """
         return owl_class(self.shape, self.graph, self.unit_definition, self.units, iri)
 
@@ -116,16 +137,20 @@ class Pattern:
         return self.svg()
 
     def to_dict(self) -> dict[str, Any]:
-        """The pattern as it stands in JSON Lines output."""
-        return {
-            "text": self.text,
-            "count": self.count,
-            "support": self.support,
-            **({} if self.lift is None else {"lift": self.lift, "has_start": self.has_start}),
-            "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in self.nodes],
-            "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in self.edges],
-            "sparql": self.sparql,
-        }
+        """The pattern as it stands in JSON Lines output.
+
+        Returns:
+            `text`, `count`, `support`, `nodes`, `edges` and `sparql`; for a result of `mine`, also
+            `lift` and `has_start`.
+        """
+        record = {"text": self.text, "count": self.count, "support": self.support}
+        if self.lift is not None:
+            record["lift"] = self.lift
+            record["has_start"] = self.has_start
+        record["nodes"] = [node._asdict() for node in self.nodes]
+        record["edges"] = [edge._asdict() for edge in self.edges]
+        record["sparql"] = self.sparql
+        return record
 
     def __str__(self) -> str:
         return f"{printable(self.text)}: {self.count:,}"

@@ -34,9 +34,13 @@ _PATTERNS_A_FRAME = 10_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Patterns(Sequence[Pattern]):
-    """Patterns by falling count, then size. Each is put into words only when it is asked for.
+    """The result of `mine`: a sequence of patterns, by falling count and then size.
+
+    Each is put into words only when it is asked for.
 
     Attributes:
+        database: The units that were searched.
+        found: The patterns, as arrays.
         order: The rows of `found` that make up the sequence.
         why_empty: If there is no pattern, a sentence that says why.
     """
@@ -54,11 +58,9 @@ class Patterns(Sequence[Pattern]):
     @property
     def paths(self) -> list[str]:
         """The schema paths that the units follow."""
-        return (
-            [path.text for path in self.unit_definition.resolved_query.paths]
-            if self.unit_definition
-            else []
-        )
+        if self.unit_definition is None:
+            return []
+        return [path.text for path in self.unit_definition.resolved_query.paths]
 
     @property
     def units(self) -> list[str]:
@@ -67,12 +69,12 @@ class Patterns(Sequence[Pattern]):
 
     @property
     def n_units(self) -> int:
-        """All units, with or without a pattern: what `support` is a share of."""
+        """The number of all units, with or without a pattern: what `support` is a share of."""
         return len(self.database.ids)
 
     @property
     def headline(self) -> str:
-        """Such as "12 patterns in 1,037 units"."""
+        """A summary, such as "12 patterns in 1,037 units"."""
         return f"{count_of(len(self), 'pattern')} in {count_of(self.n_units, 'unit')}"
 
     @property
@@ -96,9 +98,9 @@ class Patterns(Sequence[Pattern]):
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         row = self.order[range(len(self))[index]]
-        labels, triples, supporting_units = (rows.row(row) for rows in self.found)
+        supporting_units = self.found.supporting_units.row(row)
         return Pattern(
-            shape=self.database.shape_of(labels, triples),
+            shape=self.database.shape_of(self.found.labels.row(row), self.found.triples.row(row)),
             count=len(supporting_units),
             support=len(supporting_units) / self.n_units,
             graph=self.database.graph,
@@ -112,15 +114,36 @@ class Patterns(Sequence[Pattern]):
         return list(self.database.ids.each(self.found.supporting_units.row(self.order[index])))
 
     def sorted_by(self, key: str) -> "Patterns":
-        """The same patterns by falling "count", "lift" or "size". Ties go by count, then size."""
+        """The same patterns in another order.
+
+        Args:
+            key: "count", "lift" or "size" (the number of edges).
+
+        Returns:
+            The patterns, highest first. Ties go by count, then size.
+
+        Raises:
+            UnknownIdError: If the key is none of those.
+        """
         if key not in ORDERS:
             raise unknown_name("order", key, ORDERS)
-        counts, sizes = self.counts, self.found.sizes[self.order]
-        first = self.lifts if key == "lift" else sizes if key == "size" else counts
-        return replace(self, order=self.order[np.lexsort((self.order, -sizes, -counts, -first))])
+        counts = self.counts
+        sizes = self.found.sizes[self.order]
+        if key == "lift":
+            order = np.lexsort((self.order, -sizes, -counts, -self.lifts))
+        elif key == "size":
+            order = np.lexsort((self.order, -counts, -sizes))
+        else:
+            order = np.lexsort((self.order, -sizes, -counts))
+        return replace(self, order=self.order[order])
 
     def to_matrix(self) -> "csr_array[np.float64, tuple[int, int]]":
-        """A row for each of `units` and a column a pattern, with 1 where the unit contains it."""
+        """The patterns as features of the units, such as for scikit-learn.
+
+        Returns:
+            A sparse matrix with a row for each of `units` and a column for each pattern. It has a
+            1 where the unit contains the pattern.
+        """
         from scipy.sparse import csr_array
 
         offsets, columns = self.found.supporting_units.take(self.order).transpose(self.n_units)
@@ -140,15 +163,29 @@ class Patterns(Sequence[Pattern]):
         return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")
 
     def to_frame(self) -> pl.DataFrame:
-        """A row a pattern: `count`, `lift`, and `edges` as subject, predicate and object terms.
+        """The patterns as a table.
 
         An abstract node is written as "?", its class, and its number within that class.
         Number 1 of the start class is the unit's own start.
+
+        Returns:
+            A row for each: `count`, `lift`, and `edges` as subject, predicate and object terms.
         """
         return pl.concat(self.frames())
 
     def html(self, limit: int = MOST_DRAWN, *, details: Mapping[str, object] | None = None) -> str:
-        """A page of its own, with a card for each of the first `limit` patterns."""
+        """Write a report, with a card for each pattern.
+
+        Args:
+            limit: The most patterns to show, from the first.
+            details: More to say beside the query, by name, such as the files that were read.
+
+        Returns:
+            The text of a page that needs no other file.
+
+        Raises:
+            InputError: If `limit` is below 1.
+        """
         require_at_least(1, limit=limit)
         notice = self.why_empty
         if len(self) > limit:
@@ -166,11 +203,31 @@ class Patterns(Sequence[Pattern]):
         )
 
     def svg(self, limit: int = MOST_DRAWN) -> str:
-        """The first `limit` patterns in one drawing."""
+        """Draw the patterns in one picture.
+
+        Args:
+            limit: The most patterns to show, from the first.
+
+        Returns:
+            An `<svg>` element, which is also a whole file.
+
+        Raises:
+            InputError: If `limit` is below 1.
+        """
         return self._sheet(limit).svg()
 
     def dot(self, limit: int = MOST_DRAWN) -> str:
-        """The first `limit` patterns in Graphviz's language."""
+        """Write the patterns in Graphviz's language.
+
+        Args:
+            limit: The most patterns to show, from the first.
+
+        Returns:
+            The text of a DOT file, with a cluster for each pattern.
+
+        Raises:
+            InputError: If `limit` is below 1.
+        """
         return self._sheet(limit).dot()
 
     def _sheet(self, limit: int) -> Sheet:
@@ -188,8 +245,9 @@ class Patterns(Sequence[Pattern]):
             return printable(f"{self.headline}. {self.why_empty}")
         width = len(f"{self.counts.max():,}")
         lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
-        more = [f"  ... and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)
-        return "\n".join(map(printable, [self.headline, *lines, *more]))
+        if len(self) > _SHOWN:
+            lines.append(f"  ... and {len(self) - _SHOWN:,} more")
+        return "\n".join(map(printable, [self.headline, *lines]))
 
 
 def _card_of(pattern: Pattern) -> Card:

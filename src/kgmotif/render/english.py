@@ -19,7 +19,7 @@ _NOUN_IN_ING = re.compile(r"(build|cast|end|mean|paint|rank|rat|record|sett|str|
 _CODE = re.compile(r"^[A-Z]{1,3}\d+[a-z]?[_ ](?=[A-Za-z])")
 
 
-class Relation(NamedTuple):
+class PropertyWording(NamedTuple):
     """How a property reads.
 
     Attributes:
@@ -39,7 +39,8 @@ class Relation(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> str:
-    """
+    """A term's local name as words.
+
     >>> words_of("http://example.org/directedBy"), words_of("P14_carried_out_by")
     ('directed by', 'carried out by')
     """
@@ -49,40 +50,44 @@ def words_of(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def relation_of(property_name: str) -> Relation:
+def wording_of(property_name: str) -> PropertyWording:
+    """How a property reads, guessed from the grammar of its name."""
     words = words_of(property_name)
     owned = re.sub(r"^ha[sd] (an? )?", "", words)
     if owned != words and not _PREPOSITION.search(owned):
-        return Relation(owned, f"with {owned}", "", denied=f"without {owned}")
+        return PropertyWording(owned, f"with {owned}", "", denied=f"without {owned}")
     words = re.sub(r"^(is|was) ", "", owned)
     if verb := _VERB.match(words):
-        return Relation(None, f"{verb[1].removesuffix('e')}ing{words[verb.end() :]}", words)
+        participle = verb[1].removesuffix("e") + "ing"
+        return PropertyWording(None, participle + words[verb.end() :], words)
     if _ACTIVE.match(words):
-        return Relation(None, f"that {words}", words)
+        return PropertyWording(None, f"that {words}", words)
     if re.fullmatch(r"\w{2,}[^e]ed", words):
-        return Relation(None, words, words)
-    if _PREPOSITION.search(words) or (
-        re.fullmatch(r"\w+ing", words) and not _NOUN_IN_ING.fullmatch(words)
-    ):
-        return Relation(None, words, f"is {words}")
+        return PropertyWording(None, words, words)
+    is_participle = re.fullmatch(r"\w+ing", words) and not _NOUN_IN_ING.fullmatch(words)
+    if is_participle or _PREPOSITION.search(words):
+        return PropertyWording(None, words, f"is {words}")
     if parts := _PREPOSITION_FIRST.fullmatch(words):
-        return Relation(parts[2], words, "", parts[1])
-    return Relation(words, f"with {words}", "")
+        return PropertyWording(parts[2], words, "", parts[1])
+    return PropertyWording(words, f"with {words}", "")
 
 
 @lru_cache(maxsize=4096)
 def noun_of(class_name: str) -> str:
-    """A class that is named after a property, such as `directed_by`, may offer no noun."""
+    """The noun for a class's members: "thing" if it is named like the property `directed_by`."""
     words = words_of(class_name)
     return "thing" if _PREPOSITION.search(words) else words.removeprefix("has ")
 
 
 def counted(number: int, singular: str, several: str, *, further: bool = False) -> str:
-    """
+    """A noun with its article or number. With `further`, they are others than some named before.
+
     >>> counted(1, "atom", "atoms"), counted(2, "atom", "atoms", further=True)
     ('an atom', '2 other atoms')
     """
     if number > 1:
-        return f"{number} {'other ' * further}{several}"
-    vowel = re.match(r"[aeio]|u(?!s[ae]|ni)", singular, re.IGNORECASE)
-    return f"{'another' if further else 'an' if vowel else 'a'} {singular}"
+        return f"{number} other {several}" if further else f"{number} {several}"
+    if further:
+        return f"another {singular}"
+    starts_with_vowel = re.match(r"[aeio]|u(?!s[ae]|ni)", singular, re.IGNORECASE)
+    return f"an {singular}" if starts_with_vowel else f"a {singular}"

@@ -1,4 +1,20 @@
-"""Patterns and schemas as pictures: SVG, DOT, a tree of text and a page. Needs no Graphviz."""
+"""Patterns and schemas as pictures: SVG, DOT, a tree of text and a page. Needs no Graphviz.
+
+What is drawn
+    diagram         `Diagram` and `Sheet`. Start reading here.
+    parts           their boxes and arrows
+    shapes          a pattern's shape as a diagram
+    trail           the ways from a user's items to a recommended one
+    report          a page with a card for each pattern
+
+Where things go
+    arrangement     chooses between layered_layout and stress_layout
+    geometry        rectangles and curves
+    text_metrics    the size of a label
+
+The formats
+    svg, dot, tree
+"""
 
 from kgmotif.render.drawing.diagram import Diagram, Sheet
 from kgmotif.render.drawing.parts import Arrow, Box

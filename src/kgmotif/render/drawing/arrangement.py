@@ -1,15 +1,24 @@
 """Choosing a layout for each connected part of a diagram, and setting the parts side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from kgmotif.render.drawing.columns import in_columns
-from kgmotif.render.drawing.geometry import Layout, Rectangle, Route, transposed
+from kgmotif.render.drawing.geometry import DiagramLayout, Rectangle, Route, transposed
+from kgmotif.render.drawing.layered_layout import layered_layout
 from kgmotif.render.drawing.parts import Arrow, distances_from, neighbours_of
-from kgmotif.render.drawing.stress_layout import with_springs
+from kgmotif.render.drawing.stress_layout import stress_layout
 
 # What fits a notebook cell or a card without scrolling.
 _COMFORTABLE_WIDTH = 620
 _GAP = 20
+
+
+class _Component(NamedTuple):
+    """A connected part: the indices of its nodes and edges, and their layout."""
+
+    nodes: list[int]
+    edges: list[int]
+    layout: DiagramLayout
 
 
 def arrange(
@@ -17,9 +26,26 @@ def arrange(
     edges: Sequence[Arrow],
     label_sizes: Sequence[complex],
     is_directed: bool,
-) -> Layout:
+) -> DiagramLayout:
+    """A layout of boxes of these sizes, and of edges whose labels have these sizes."""
+    components = list(_components(sizes, edges, label_sizes, is_directed))
+    components.sort(key=lambda component: -len(component.edges))
+    layouts = _in_rows([component.layout for component in components])
+    boxes: dict[int, Rectangle] = {}
+    routes: dict[int, Route] = {}
+    for component, layout in zip(components, layouts, strict=True):
+        boxes.update(zip(component.nodes, layout.boxes, strict=True))
+        routes.update(zip(component.edges, layout.routes, strict=True))
+    return DiagramLayout([boxes[i] for i in sorted(boxes)], [routes[i] for i in sorted(routes)])
+
+
+def _components(
+    sizes: Sequence[complex],
+    edges: Sequence[Arrow],
+    label_sizes: Sequence[complex],
+    is_directed: bool,
+) -> Iterator[_Component]:
     neighbours = neighbours_of(len(sizes), edges)
-    parts: list[tuple[list[int], list[int], Layout]] = []
     seen: set[int] = set()
     for first in range(len(sizes)):
         if first in seen:
@@ -27,53 +53,57 @@ def arrange(
         nodes = sorted(distances_from(first, neighbours))
         seen.update(nodes)
         place = {node: index for index, node in enumerate(nodes)}
-        own = [index for index, edge in enumerate(edges) if edge.source in place]
+        inside = {index: edge for index, edge in enumerate(edges) if edge.source in place}
         layout = _connected(
             [sizes[node] for node in nodes],
-            [Arrow(place[s], label, place[t]) for s, label, t in (edges[index] for index in own)],
-            [label_sizes[index] for index in own],
+            [
+                Arrow(place[source], label, place[target])
+                for source, label, target in inside.values()
+            ],
+            [label_sizes[index] for index in inside],
             is_directed,
         )
-        parts.append((nodes, own, layout))
-    parts.sort(key=lambda part: -len(part[1]))
-    boxes: dict[int, Rectangle] = {}
-    routes: dict[int, Route] = {}
-    for (nodes, own, _), layout in zip(parts, _in_rows([part[2] for part in parts]), strict=True):
-        boxes.update(zip(nodes, layout.boxes, strict=True))
-        routes.update(zip(own, layout.routes, strict=True))
-    return Layout([boxes[i] for i in sorted(boxes)], [routes[i] for i in sorted(routes)])
+        yield _Component(nodes, list(inside), layout)
 
 
 def _connected(
     sizes: list[complex], edges: list[Arrow], label_sizes: list[complex], is_directed: bool
-) -> Layout:
+) -> DiagramLayout:
+    """The layout that suits one connected graph best."""
     has_cycle = len(edges) >= len(sizes)
-    sprung = with_springs(sizes, edges, label_sizes) if has_cycle or not is_directed else None
-    if sprung and (not is_directed or _width(sprung) <= _COMFORTABLE_WIDTH):
-        return sprung
+    if has_cycle or not is_directed:
+        straight = stress_layout(sizes, edges, label_sizes)
+        if straight and (not is_directed or _width(straight) <= _COMFORTABLE_WIDTH):
+            return straight
     # A pattern is about its first node. A tangle, such as a schema, is clearest from its hub.
     degrees = [len(others) for others in neighbours_of(len(sizes), edges)]
     root = degrees.index(max(degrees)) if len(edges) > len(sizes) + 2 else 0
-    rightwards = in_columns(sizes, edges, label_sizes, root)
+    rightwards = layered_layout(sizes, edges, label_sizes, root)
     if _width(rightwards) <= _COMFORTABLE_WIDTH:
         return rightwards
-    downwards = in_columns(
+    downwards = layered_layout(
         list(map(transposed, sizes)), edges, list(map(transposed, label_sizes)), root
     )
     return min(rightwards, downwards.transposed(), key=_width)
 
 
-def _width(layout: Layout) -> float:
+def _width(layout: DiagramLayout) -> float:
     return layout.bounds().size.real
 
 
-def _in_rows(layouts: list[Layout]) -> list[Layout]:
+def _in_rows(layouts: list[DiagramLayout]) -> list[DiagramLayout]:
+    """The layouts moved side by side, in rows that wrap like text."""
     row_width = max([_COMFORTABLE_WIDTH, *map(_width, layouts)])
-    placed, x, top, bottom = [], 0.0, 0.0, 0.0
+    placed = []
+    x = 0.0
+    top = 0.0
+    bottom = 0.0
     for layout in layouts:
         size = layout.bounds().size
         if x and x + size.real > row_width:
-            x, top = 0, bottom + _GAP
+            x = 0
+            top = bottom + _GAP
         placed.append(layout.moved_to(complex(x, top)))
-        x, bottom = x + size.real + _GAP, max(bottom, top + size.imag)
+        x = x + size.real + _GAP
+        bottom = max(bottom, top + size.imag)
     return placed

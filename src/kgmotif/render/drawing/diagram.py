@@ -63,7 +63,7 @@ class Sheet:
     title: str
 
     def svg(self) -> str:
-        """As `Diagram.svg`."""
+        """An `<svg>` element, with the diagrams one below another."""
         pictures = [caption_of(self.title)]
         for one in self.diagrams:
             pictures += [caption_of(one.title), picture_of(one.nodes, one.edges, one.is_directed)]

@@ -11,6 +11,7 @@ _LONGEST_STRING = 2_000
 
 
 def dot_text(statements: Iterable[str], is_directed: bool, title: str) -> str:
+    """A whole file with these statements."""
     lines = [
         f'graph [rankdir=LR, fontname="Helvetica", labelloc=t, label={_quoted(title)}]',
         'node [shape=box, fontname="Helvetica", fontsize=12, height=0.35, width=0.35]',
@@ -24,6 +25,7 @@ def dot_text(statements: Iterable[str], is_directed: bool, title: str) -> str:
 def statements_of(
     nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, prefix: str = "n"
 ) -> Iterator[str]:
+    """A statement for each box and arrow. A box's name is `prefix` and its index."""
     for index, (label, is_abstract) in enumerate(nodes):
         fill, outline = BOX_COLOURS[is_abstract]
         style = "filled,rounded" if is_abstract else "filled"
@@ -35,6 +37,7 @@ def statements_of(
 
 
 def cluster_of(statements: Iterable[str], number: int, title: str) -> Iterator[str]:
+    """These statements in a frame of their own, under a title."""
     yield f"subgraph cluster_{number} {{"
     yield f'  graph [color="{LINE}", style=rounded, label={_quoted(title)}]'
     yield from (f"  {statement}" for statement in statements)
@@ -42,7 +45,7 @@ def cluster_of(statements: Iterable[str], number: int, title: str) -> Iterator[s
 
 
 def _quoted(text: str) -> str:
-    r"""Graphviz would expand both `\N` and `&amp;`."""
+    r"""A string literal. Graphviz would expand both `\N` and `&amp;`."""
     text = printable(text)
     pieces = [text[at : at + _LONGEST_STRING] for at in range(0, len(text) or 1, _LONGEST_STRING)]
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})

@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 
 class Rectangle(NamedTuple):
+    """An upright rectangle."""
+
     centre: complex
     size: complex
 
     @property
     def corners(self) -> tuple[complex, complex]:
+        """The top left and the bottom right corner."""
         return self.centre - self.size / 2, self.centre + self.size / 2
 
     def overlaps(self, other: "Rectangle", gap: float) -> bool:
-        apart, reach = self.centre - other.centre, (self.size + other.size) / 2
+        """Whether two rectangles are less than `gap` apart."""
+        apart = self.centre - other.centre
+        reach = (self.size + other.size) / 2
         return abs(apart.real) < reach.real + gap and abs(apart.imag) < reach.imag + gap
 
 
@@ -24,41 +29,47 @@ class Route(NamedTuple):
     label: Rectangle
 
 
-class Layout(NamedTuple):
+class DiagramLayout(NamedTuple):
     """A rectangle for each node and a route for each edge."""
 
     boxes: list[Rectangle]
     routes: list[Route]
 
     def bounds(self) -> Rectangle:
+        """The smallest rectangle around all boxes and labels."""
         rectangles = [*self.boxes, *(route.label for route in self.routes)]
         return _around(corner for rectangle in rectangles for corner in rectangle.corners)
 
-    def moved_to(self, top_left: complex) -> "Layout":
+    def moved_to(self, top_left: complex) -> "DiagramLayout":
+        """The same layout with its top left corner at this point."""
         shift = top_left - self.bounds().corners[0]
         return self._changed(lambda point: point + shift, lambda size: size)
 
-    def transposed(self) -> "Layout":
+    def transposed(self) -> "DiagramLayout":
+        """The mirror image in the diagonal: x and y change places."""
         return self._changed(transposed, transposed)
 
     def _changed(
         self, move: Callable[[complex], complex], resize: Callable[[complex], complex]
-    ) -> "Layout":
+    ) -> "DiagramLayout":
         def changed(rectangle: Rectangle) -> Rectangle:
             return Rectangle(move(rectangle.centre), resize(rectangle.size))
 
-        return Layout(
+        return DiagramLayout(
             [changed(box) for box in self.boxes],
             [Route(list(map(move, points)), changed(label)) for points, label in self.routes],
         )
 
 
 def transposed(point: complex) -> complex:
+    """The mirror image in the diagonal: x and y change places."""
     return complex(point.imag, point.real)
 
 
 def _around(points: Iterable[complex]) -> Rectangle:
     points = list(points) or [0j]
-    xs, ys = [point.real for point in points], [point.imag for point in points]
-    low, high = complex(min(xs), min(ys)), complex(max(xs), max(ys))
+    xs = [point.real for point in points]
+    ys = [point.imag for point in points]
+    low = complex(min(xs), min(ys))
+    high = complex(max(xs), max(ys))
     return Rectangle((low + high) / 2, high - low)

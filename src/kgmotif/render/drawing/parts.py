@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 
 class Box(NamedTuple):
-    """An abstract box stands for any member of a class."""
+    """A node of a diagram. An abstract one stands for any member of a class."""
 
     label: str
     is_abstract: bool = False
 
 
 class Arrow(NamedTuple):
-    """`source` and `target` index the diagram's boxes."""
+    """An edge of a diagram. `source` and `target` index the diagram's boxes."""
 
     source: int
     label: str
     target: int
 
     def other_end(self, node: int) -> int:
+        """The end that is not this node, or the node itself for a loop."""
         return self.target if node == self.source else self.source
 
 
@@ -33,7 +34,8 @@ def neighbours_of(n_nodes: int, edges: Iterable[Arrow]) -> list[list[int]]:
 
 def distances_from(root: int, neighbours: Sequence[Sequence[int]]) -> dict[int, int]:
     """The nodes that `root` reaches, in breadth-first order, with their distances."""
-    distances, queue = {root: 0}, [root]
+    distances = {root: 0}
+    queue = [root]
     for node in queue:
         for other in neighbours[node]:
             if other not in distances:

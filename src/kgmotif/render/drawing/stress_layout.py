@@ -9,18 +9,20 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from kgmotif.render.drawing.geometry import Layout, Rectangle, Route
+from kgmotif.render.drawing.geometry import DiagramLayout, Rectangle, Route
 from kgmotif.render.drawing.parts import Arrow, distances_from, neighbours_of
 
 _MOST_NODES = 60
-_ROUNDS, _TRIES = 40, 4
+_ROUNDS = 40
+_TRIES = 4
 _EDGE_LENGTHS = (48, 58, 68, 80, 95, 115, 140, 170, 205)
-_GAP, _LINE_SHOWN = 4, 7
+_GAP = 4
+_LINE_SHOWN = 7
 
 
-def with_springs(
+def stress_layout(
     sizes: Sequence[complex], edges: Sequence[Arrow], label_sizes: Sequence[complex]
-) -> Layout | None:
+) -> DiagramLayout | None:
     """A layout of a connected graph in which nothing overlaps or crosses, if one is found."""
     pairs = {frozenset((source, target)) for source, _, target in edges if source != target}
     if len(pairs) < len(edges) or not 1 < len(sizes) <= _MOST_NODES:
@@ -37,16 +39,16 @@ def with_springs(
                 _straight(boxes[source], boxes[target], size)
                 for (source, _, target), size in zip(edges, label_sizes, strict=True)
             ]
-            if _is_clean(Layout(boxes, routes), edges):
-                return Layout(boxes, routes)
+            if _is_clean(DiagramLayout(boxes, routes), edges):
+                return DiagramLayout(boxes, routes)
     return None
 
 
 def _first_places(distances: list[dict[int, int]], attempt: int) -> list[complex]:
-    """Each axis runs between two nodes that are far apart."""
+    """The places to start from. Each axis runs between two nodes that are far apart."""
     nodes = range(len(distances))
-    pivots = [attempt * len(nodes) // _TRIES]
-    pivots = [max(nodes, key=distances[pivots[0]].__getitem__)]
+    seed = attempt * len(nodes) // _TRIES
+    pivots = [max(nodes, key=distances[seed].__getitem__)]
     for _ in range(3):
         pivots.append(max(nodes, key=lambda node: min(distances[p][node] for p in pivots)))
     west, east, north, south = (distances[pivot] for pivot in pivots)
@@ -59,11 +61,15 @@ def _first_places(distances: list[dict[int, int]], attempt: int) -> list[complex
 
 
 def _relaxed(places: list[complex], distances: list[dict[int, int]]) -> list[complex]:
+    """The places after stress majorization, one node at a time."""
     for _ in range(_ROUNDS):
         for node, row in enumerate(distances):
-            pull, weights, here = 0j, 0.0, places[node]
+            pull = 0j
+            weights = 0.0
+            here = places[node]
             for other, steps in row.items():
-                if away := here - places[other]:
+                away = here - places[other]
+                if away:
                     # Paths bend, as around a hexagon, so several steps span less than their sum.
                     span = steps if steps == 1 else 0.87 * steps
                     pull += (places[other] + span * away / abs(away)) / steps**3
@@ -86,19 +92,22 @@ def _level(places: list[complex]) -> list[complex]:
     # A ring has no longest axis, so it is set square to its first node.
     is_round = abs(axis) < 0.1 * sum(abs(place) ** 2 for place in places)
     turn = cmath.rect(1, -cmath.phase(places[0]) if is_round else -cmath.phase(axis) / 2)
-    turn *= -1 if (places[0] * turn).real > 0 else 1
+    if (places[0] * turn).real > 0:
+        turn *= -1
     return [place * turn for place in places]
 
 
 def _cross(places: list[complex], one: Arrow, other: Arrow) -> bool:
-    def parts(line: Arrow, ends: Arrow) -> bool:
+    """Whether two straight edges cross."""
+
+    def separates(line: Arrow, ends: Arrow) -> bool:
         start = places[line.source]
         way = (places[line.target] - start).conjugate()
         sides = (((places[end] - start) * way).imag for end in (ends.source, ends.target))
         return math.prod(sides) < 0
 
     is_apart = {one.source, one.target}.isdisjoint((other.source, other.target))
-    return is_apart and parts(one, other) and parts(other, one)
+    return is_apart and separates(one, other) and separates(other, one)
 
 
 def _to_border(size: complex, way: complex) -> complex:
@@ -113,7 +122,8 @@ def _straight(source: Rectangle, target: Rectangle, label_size: complex) -> Rout
     return Route([start, start, end, end], Rectangle((start + end) / 2, label_size))
 
 
-def _is_clean(layout: Layout, edges: Sequence[Arrow]) -> bool:
+def _is_clean(layout: DiagramLayout, edges: Sequence[Arrow]) -> bool:
+    """Whether nothing overlaps, and no line runs through what is not its own."""
     labels = [route.label for route in layout.routes]
     if any(label.overlaps(box, _LINE_SHOWN) for label in labels for box in layout.boxes):
         return False
@@ -129,6 +139,7 @@ def _is_clean(layout: Layout, edges: Sequence[Arrow]) -> bool:
 
 
 def _runs_through(start: complex, end: complex, rectangle: Rectangle) -> bool:
+    """Whether a straight line touches a rectangle, or all but does."""
     way = end - start
     span = Rectangle((start + end) / 2, complex(abs(way.real), abs(way.imag)))
     if not span.overlaps(rectangle, _GAP / 2):

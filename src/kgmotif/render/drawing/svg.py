@@ -11,20 +11,28 @@ from typing import NamedTuple
 from kgmotif.render.drawing.arrangement import arrange
 from kgmotif.render.drawing.geometry import Rectangle, Route
 from kgmotif.render.drawing.parts import Arrow, Box
-from kgmotif.render.drawing.text_metrics import LINE_SPACING, Lettering, lettering_of
+from kgmotif.render.drawing.text_metrics import LINE_SPACING, TextBlock, text_block
 from kgmotif.text import printable
 
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
-PAPER, INK, LINE, LABEL_INK = "#ffffff", "#1c2330", "#7a8597", "#465064"
+PAPER = "#ffffff"
+INK = "#1c2330"
+LINE = "#7a8597"
+LABEL_INK = "#465064"
 CHIP = "#f1f3f7"
 # Fill and outline, by whether a box is abstract.
 BOX_COLOURS = {True: ("#e6edff", "#4666d1"), False: ("#fff4dc", "#b9852b")}
 
-_BOX_FONT, _LABEL_FONT = 13, 11
-_BOX_TEXT_WIDTH, _LABEL_TEXT_WIDTH = 170, 120
-_BOX_PADDING, _LABEL_PADDING, _SMALLEST_BOX = 18 + 12j, 8 + 2j, 28
+_BOX_FONT = 13
+_LABEL_FONT = 11
+_BOX_TEXT_WIDTH = 170
+_LABEL_TEXT_WIDTH = 120
+_BOX_PADDING = 18 + 12j
+_LABEL_PADDING = 8 + 2j
+_SMALLEST_BOX = 28
 _MARGIN = 12 + 12j
-_CAPTION_FONT, _CAPTION_WIDTH = 14, 640
+_CAPTION_FONT = 14
+_CAPTION_WIDTH = 640
 _HEAD = 8 + 3.5j
 
 
@@ -36,7 +44,9 @@ class Picture(NamedTuple):
 
 
 def svg_text(picture: Picture, title: str) -> str:
-    width, height = round(picture.size.real), round(picture.size.imag)
+    """A picture as an `<svg>` element. A screen reader says its title."""
+    width = round(picture.size.real)
+    height = round(picture.size.imag)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="kgmotif" role="img" width="{width}" '
         f'height="{height}" viewBox="0 0 {width} {height}" font-family="{FONT}" '
@@ -47,24 +57,30 @@ def svg_text(picture: Picture, title: str) -> str:
 
 
 def caption_of(text: str) -> Picture:
-    lettering = lettering_of(text, _CAPTION_FONT, _CAPTION_WIDTH)
-    lines = text_of(text, lettering, _MARGIN + lettering.height / 2 * 1j, _CAPTION_FONT)
+    """A picture of a few lines of text."""
+    block = text_block(text, _CAPTION_FONT, _CAPTION_WIDTH)
+    lines = text_of(text, block, _MARGIN + block.height / 2 * 1j, _CAPTION_FONT)
     look = f'font-size="{_CAPTION_FONT}" fill="{INK}" text-anchor="start"'
-    size = complex(lettering.width + _MARGIN.real, lettering.height) + _MARGIN
+    size = complex(block.width + _MARGIN.real, block.height) + _MARGIN
     return Picture(f'<g class="caption" {look}>{"".join(lines)}</g>', size)
 
 
 def stacked(pictures: Iterable[Picture]) -> Picture:
-    parts, width, height = [], 0.0, 0.0
+    """The pictures one below another."""
+    parts = []
+    width = 0.0
+    height = 0.0
     for elements, size in pictures:
         parts.append(f'<g transform="translate(0 {height:.1f})">{elements}</g>\n')
-        width, height = max(width, size.real), height + size.imag
+        width = max(width, size.real)
+        height = height + size.imag
     return Picture("".join(parts), complex(width, height + _MARGIN.imag))
 
 
 def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> Picture:
-    names = [lettering_of(node.label, _BOX_FONT, _BOX_TEXT_WIDTH) for node in nodes]
-    labels = [lettering_of(edge.label, _LABEL_FONT, _LABEL_TEXT_WIDTH) for edge in edges]
+    """A picture of boxes and arrows, laid out."""
+    names = [text_block(node.label, _BOX_FONT, _BOX_TEXT_WIDTH) for node in nodes]
+    labels = [text_block(edge.label, _LABEL_FONT, _LABEL_TEXT_WIDTH) for edge in edges]
     sizes = [_padded(name, _BOX_PADDING, _SMALLEST_BOX) for name in names]
     label_sizes = [_padded(label, _LABEL_PADDING, 0) for label in labels]
     layout = arrange(sizes, edges, label_sizes, is_directed).moved_to(_MARGIN)
@@ -73,27 +89,31 @@ def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) 
         parts += line_of(route, is_directed)
     for edge, label, route in zip(edges, labels, layout.routes, strict=True):
         if label.lines:
-            parts += [
-                f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">',
-                rectangle_of(route.label, f'rx="4" fill="{CHIP}"'),
-                *text_of(edge.label, label, route.label.centre, _LABEL_FONT),
-                "</g>",
-            ]
-    for node, name, box in zip(nodes, names, layout.boxes, strict=True):
-        fill, outline = BOX_COLOURS[node.is_abstract]
-        # Shape and weight tell the two kinds apart where colour does not.
-        kind, weight, radius = ("abstract", 700, 14) if node.is_abstract else ("concrete", 400, 3)
-        parts += [
-            f'<g class="box {kind}" font-size="{_BOX_FONT}" font-weight="{weight}" fill="{INK}">',
-            rectangle_of(box, f'rx="{radius}" fill="{fill}" stroke="{outline}"'),
-            *text_of(node.label, name, box.centre, _BOX_FONT),
-            "</g>",
-        ]
+            parts += _label_of(edge.label, label, route.label)
+    for node, name, place in zip(nodes, names, layout.boxes, strict=True):
+        parts += _box_of(node, name, place)
     return Picture("".join(parts), layout.bounds().size + 2 * _MARGIN)
 
 
-def _padded(lettering: Lettering, padding: complex, least: float) -> complex:
-    size = complex(lettering.width, lettering.height) + padding
+def _label_of(text: str, block: TextBlock, place: Rectangle) -> Iterator[str]:
+    yield f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">'
+    yield rectangle_of(place, f'rx="4" fill="{CHIP}"')
+    yield from text_of(text, block, place.centre, _LABEL_FONT)
+    yield "</g>"
+
+
+def _box_of(node: Box, name: TextBlock, place: Rectangle) -> Iterator[str]:
+    fill, outline = BOX_COLOURS[node.is_abstract]
+    # Shape and weight tell the two kinds apart where colour does not.
+    kind, weight, radius = ("abstract", 700, 14) if node.is_abstract else ("concrete", 400, 3)
+    yield f'<g class="box {kind}" font-size="{_BOX_FONT}" font-weight="{weight}" fill="{INK}">'
+    yield rectangle_of(place, f'rx="{radius}" fill="{fill}" stroke="{outline}"')
+    yield from text_of(node.label, name, place.centre, _BOX_FONT)
+    yield "</g>"
+
+
+def _padded(block: TextBlock, padding: complex, least: float) -> complex:
+    size = complex(block.width, block.height) + padding
     return complex(max(size.real, least), max(size.imag, least))
 
 
@@ -102,6 +122,7 @@ def _title(text: str) -> str:
 
 
 def line_of(route: Route, has_head: bool) -> Iterator[str]:
+    """The elements of an edge's line, with an arrowhead if it has one."""
     start, *curves = route.points
     tip = curves[-1]
     if has_head:
@@ -125,17 +146,20 @@ def _points(points: Sequence[complex]) -> str:
 
 
 def rectangle_of(rectangle: Rectangle, look: str) -> str:
-    corner, size = rectangle.corners[0], rectangle.size
+    """A `<rect>` element, with `look` as its further attributes."""
+    corner = rectangle.corners[0]
+    size = rectangle.size
     return (
         f'<rect x="{corner.real:.1f}" y="{corner.imag:.1f}" width="{size.real:.1f}" '
         f'height="{size.imag:.1f}" {look}/>'
     )
 
 
-def text_of(whole: str, lettering: Lettering, centre: complex, font_size: float) -> Iterator[str]:
-    if lettering.is_cut:
+def text_of(whole: str, block: TextBlock, centre: complex, font_size: float) -> Iterator[str]:
+    """The elements of a block of text. One that was cut gets the `whole` text as its tooltip."""
+    if block.is_cut:
         yield _title(whole)
-    for number, line in enumerate(lettering.lines):
+    for number, line in enumerate(block.lines):
         # Baselines are set by hand, as not every viewer knows dominant-baseline.
-        y = centre.imag - lettering.height / 2 + font_size * (number * LINE_SPACING + 0.97)
+        y = centre.imag - block.height / 2 + font_size * (number * LINE_SPACING + 0.97)
         yield f'<text x="{centre.real:.1f}" y="{y:.1f}">{escape(line)}</text>'

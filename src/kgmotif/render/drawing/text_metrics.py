@@ -25,7 +25,9 @@ _MOST_LINES = 4
 LINE_SPACING = 1.25
 
 
-class Lettering(NamedTuple):
+class TextBlock(NamedTuple):
+    """A label broken into lines, with its size and whether its end was cut off."""
+
     lines: tuple[str, ...]
     width: float
     height: float
@@ -33,13 +35,14 @@ class Lettering(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def lettering_of(label: str, font_size: float, most_width: float) -> Lettering:
+def text_block(label: str, font_size: float, most_width: float) -> TextBlock:
     """The label on up to four lines, broken at spaces where it has any.
 
-    >>> lettering_of("The Lord of the Rings", 10, 60).lines
+    >>> text_block("The Lord of the Rings", 10, 60).lines
     ('The Lord of', 'the Rings')
     """
-    rest, most_ems = printable(label).strip(), most_width / font_size
+    rest = printable(label).strip()
+    most_ems = most_width / font_size
     lines: list[str] = []
     while rest and len(lines) < _MOST_LINES:
         end = _end_of_line(rest, most_ems)
@@ -48,11 +51,12 @@ def lettering_of(label: str, font_size: float, most_width: float) -> Lettering:
     if rest:
         lines[-1] += "…"
     width = max((sum(map(_ems, line)) for line in lines), default=0) * font_size
-    return Lettering(tuple(lines), width, len(lines) * font_size * LINE_SPACING, bool(rest))
+    return TextBlock(tuple(lines), width, len(lines) * font_size * LINE_SPACING, bool(rest))
 
 
 def _end_of_line(text: str, most_ems: float) -> int:
-    ems, last_break = 0.0, 0
+    ems = 0.0
+    last_break = 0
     for index, character in enumerate(text):
         if character == " ":
             last_break = index
@@ -65,6 +69,7 @@ def _end_of_line(text: str, most_ems: float) -> int:
 
 
 def _ems(character: str) -> float:
+    """An upper bound on the width of a character, as a multiple of the font size."""
     if character in _WIDTHS:
         return _WIDTHS[character]
     category = unicodedata.category(character)

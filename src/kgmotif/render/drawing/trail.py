@@ -21,14 +21,17 @@ from kgmotif.render.drawing.svg import (
     svg_text,
     text_of,
 )
-from kgmotif.render.drawing.text_metrics import Lettering, lettering_of
+from kgmotif.render.drawing.text_metrics import TextBlock, text_block
 
 _NARROW = 400
-_MARGIN, _GAP, _PADDING = 2, 8, 10 + 12j
+_MARGIN = 2
+_GAP = 8
+_PADDING = 10 + 12j
 # Each column's centre and width, as shares of the whole. Most lines run between the first two.
 _ROOMY_COLUMNS = ((0.135, 0.27), (0.56, 0.25), (0.89, 0.22))
 _NARROW_COLUMNS = ((0.14, 0.28), (0.54, 0.28), (0.87, 0.26))
-_HEADING_FONT, _HEADING_HEIGHT = 11, 22
+_HEADING_FONT = 11
+_HEADING_HEIGHT = 22
 _LOOKS = {
     "start": f'rx="6" fill="{CHIP}" stroke="{LINE}"',
     "unnamed": f'rx="6" fill="{CHIP}" stroke="{LINE}" stroke-dasharray="3 3"',
@@ -38,7 +41,7 @@ _LOOKS = {
 
 
 class Stop(NamedTuple):
-    """`role` is written small, above the label. `key` tells namesakes apart."""
+    """A box of a trail. `role` is written small, above the label. `key` tells namesakes apart."""
 
     label: str
     role: str = ""
@@ -46,7 +49,7 @@ class Stop(NamedTuple):
 
 
 class Way(NamedTuple):
-    """`tone` is the class of its lines, by which a page may colour them."""
+    """A way from a start, through one stop, to the end. `tone` is the CSS class of its lines."""
 
     start: Stop
     via: Stop
@@ -54,19 +57,20 @@ class Way(NamedTuple):
 
 
 class _Sign(NamedTuple):
-    """A stop, lettered. `size` is that of its box."""
+    """A stop with its text broken into lines. `size` is that of its box."""
 
     stop: Stop
-    role: Lettering
-    label: Lettering
+    role: TextBlock
+    label: TextBlock
     size: complex
 
 
 @dataclass(frozen=True)
 class Trail:
-    """Where ways share a line, the earlier one gives its tone.
+    """A drawing in three columns: the starts, the stops on their ways, and the one end.
 
-    A middle stop without a key is no node of the graph, and has a dashed outline.
+    Where ways share a line, the earlier one gives its tone. A middle stop without a key is no node
+    of the graph, and has a dashed outline.
     """
 
     ways: Sequence[Way]
@@ -75,7 +79,9 @@ class Trail:
     title: str
 
     def svg(self, width: float) -> str:
-        font, shares = (11, _NARROW_COLUMNS) if width < _NARROW else (13, _ROOMY_COLUMNS)
+        """An `<svg>` element of this width, in pixels."""
+        font = 11 if width < _NARROW else 13
+        shares = _NARROW_COLUMNS if width < _NARROW else _ROOMY_COLUMNS
         inner = width - 2 * _MARGIN
         columns = [
             [_sign(stop, font, share * inner) for stop in stops]
@@ -91,17 +97,19 @@ class Trail:
             for sign in signs:
                 kind = ("start", "concrete" if sign.stop.key else "unnamed", "end")[number]
                 boxes += _box(sign, places[number][sign.stop], kind, font)
+        size = complex(width, _HEADING_HEIGHT + height + _MARGIN)
+        return svg_text(Picture("".join(self._lines(places) + boxes), size), self.title)
+
+    def _lines(self, places: list[dict[Stop, Rectangle]]) -> list[str]:
         starts, vias, ends = places
         tones: dict[tuple[Rectangle, Rectangle], str] = {}
         for start, via, tone in self.ways:
             tones.setdefault((starts[start], vias[via]), tone)
             tones.setdefault((vias[via], ends[self.end]), tone)
-        lines = [_line(*pair, tone) for pair, tone in reversed(tones.items())]
-        size = complex(width, _HEADING_HEIGHT + height + _MARGIN)
-        return svg_text(Picture("".join(lines + boxes), size), self.title)
+        return [_line(source, target, tone) for (source, target), tone in reversed(tones.items())]
 
     def _columns(self) -> list[list[Stop]]:
-        """A start stands level with the stops that it leads to, so that few lines cross."""
+        """The stops of each column. A start is level with those it leads to, so few lines cross."""
         vias = sorted(dict.fromkeys(way.via for way in self.ways), key=lambda via: not via.key)
         levels: dict[Stop, list[int]] = {}
         for start, via, _ in self.ways:
@@ -110,8 +118,8 @@ class Trail:
 
 
 def _sign(stop: Stop, font: float, width: float) -> _Sign:
-    role = lettering_of(stop.role, font - 2, width - _PADDING.real)
-    label = lettering_of(stop.label, font, width - _PADDING.real)
+    role = text_block(stop.role, font - 2, width - _PADDING.real)
+    label = text_block(stop.label, font, width - _PADDING.real)
     return _Sign(stop, role, label, complex(width, role.height + label.height + _PADDING.imag))
 
 
@@ -127,9 +135,9 @@ def _stacked(signs: list[_Sign], centre: complex) -> Iterator[tuple[Stop, Rectan
 
 
 def _heading(text: str, x: float) -> Iterator[str]:
-    lettering = lettering_of(text, _HEADING_FONT, _NARROW)
+    block = text_block(text, _HEADING_FONT, _NARROW)
     yield f'<g class="label" font-size="{_HEADING_FONT}" fill="{LABEL_INK}">'
-    yield from text_of(text, lettering, complex(x, lettering.height / 2), _HEADING_FONT)
+    yield from text_of(text, block, complex(x, block.height / 2), _HEADING_FONT)
     yield "</g>"
 
 
@@ -145,7 +153,8 @@ def _box(sign: _Sign, place: Rectangle, kind: str, font: float) -> Iterator[str]
 
 
 def _line(source: Rectangle, target: Rectangle, tone: str) -> str:
-    start, tip = source.centre + source.size.real / 2, target.centre - target.size.real / 2
+    start = source.centre + source.size.real / 2
+    tip = target.centre - target.size.real / 2
     reach = (tip - start).real / 2
     route = Route([start, start + reach, tip - reach, tip], target)
     return f'<g class="{tone}">{"".join(line_of(route, has_head=False))}</g>'

@@ -59,7 +59,8 @@ def owl_class(
 
 
 def _default_iri(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str:
-    sparql = sparql_of(shape, graph, unit_definition) if graph.collection is None else ""
+    sparql = sparql_of(shape, graph, unit_definition)
+    # The names of `Shape`, `Node` and their fields are thus a part of the IRI.
     digest = sha256(repr((shape, sparql)).encode()).hexdigest()
     return f"urn:kgmotif:pattern:{digest[:16]}"
 
@@ -75,11 +76,10 @@ def _start_class(shape: Shape, graph: Graph, unit_definition: UnitDefinition | N
     if graph.collection is not None:
         return None
     schema = graph.schema
-    index = (
-        unit_definition.resolved_query.start
-        if unit_definition
-        else schema.classes.find_each([shape.nodes[0].term])[0]
-    )
-    if index < 0 or schema.named_after[index] >= 0 or schema.classes[int(index)] == THING:
+    if unit_definition:
+        index = unit_definition.resolved_query.start
+    else:
+        index = int(schema.classes.find_each([shape.nodes[0].term])[0])
+    if index < 0 or schema.named_after[index] >= 0 or schema.classes[index] == THING:
         return None
-    return schema.classes[int(index)]
+    return schema.classes[index]

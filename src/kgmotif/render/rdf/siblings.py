@@ -29,15 +29,21 @@ class Siblings:
         kept = [node for node in range(len(whole.nodes)) if node not in dropped]
         place = {node: index for index, node in enumerate(kept)}
         edges = [
-            Edge(place[s], p, place[t]) for s, p, t in whole.edges if s in place and t in place
+            Edge(place[source], predicate, place[target])
+            for source, predicate, target in whole.edges
+            if source in place and target in place
         ]
-        self.shape = whole._replace(nodes=tuple(whole.nodes[n] for n in kept), edges=tuple(edges))
+        self.shape = whole._replace(
+            nodes=tuple(whole.nodes[node] for node in kept), edges=tuple(edges)
+        )
         self.sizes = {place[group[0]]: len(group) for group in groups}
 
     def picks(self) -> list[str]:
         """The line that lets a count take in several variables, if one must."""
         most = max(map(len, self._choices()), default=0)
-        return [f"VALUES {_PICK} {{ {' '.join(map(str, range(most)))} }}"] * (most > 1)
+        if most < 2:
+            return []
+        return [f"VALUES {_PICK} {{ {' '.join(map(str, range(most)))} }}"]
 
     def counts(self) -> Iterator[str]:
         """The conditions for `HAVING`. Node i is the variable `?ni`."""

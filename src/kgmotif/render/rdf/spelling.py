@@ -41,7 +41,11 @@ def iri_of(term: str, from_rdf: bool = False) -> str:
     >>> iri_of("http://example.org/Fargo"), iri_of("Genre:16")
     ('<http://example.org/Fargo>', '<urn:kgmotif:Genre%3A16>')
     """
-    if _is_iri(term) if from_rdf else _IRI.fullmatch(term) and not term.startswith(_OWN_PREFIX):
+    if from_rdf:
+        is_iri = _is_iri(term)
+    else:
+        is_iri = bool(_IRI.fullmatch(term)) and not term.startswith(_OWN_PREFIX)
+    if is_iri:
         return f"<{term}>"
     return f"<{_OWN_PREFIX}{quote(term, safe='')}>"
 
@@ -57,13 +61,19 @@ def _is_iri(term: str) -> bool:
 
 
 class Value(NamedTuple):
-    """A node that stands for these literals, or else for those that pass the tests on `?`."""
+    """A node that stands for literals, such as one year or a range of prices.
+
+    Attributes:
+        literals: The literals, if they can be listed.
+        tests: Otherwise the conditions that they meet, with `?` in place of the variable.
+    """
 
     property: str
     literals: tuple[str, ...]
     tests: tuple[str, ...]
 
     def test(self, variable: str) -> str:
+        """The condition that a variable is one of its literals."""
         if self.literals:
             return " || ".join(f"sameTerm({variable}, {literal})" for literal in self.literals)
         return " && ".join(test.replace("?", variable, 1) for test in self.tests)
@@ -76,36 +86,41 @@ Use = tuple[str, bool]
 
 
 class Speller:
-    """Writes the parts of one query, and keeps its helper variables apart."""
+    """A writer of the parts of one query, which keeps their helper variables apart."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.vocabulary = graph, graph.vocabulary
+        self.graph = graph
+        self.vocabulary = graph.vocabulary
         self._numbers = count(1)
         self._has_prefixes = False
 
     def variable(self) -> str:
+        """A variable that is not yet in use."""
         return f"?v{next(self._numbers)}"
 
     def iri(self, term: str) -> str:
+        """A term as an IRI in angle brackets."""
         return iri_of(term, self.vocabulary.from_rdf)
 
     def node(self, term: str) -> Name:
+        """A concrete node, as an IRI or a value."""
         if self.graph.is_value(term):
             return _value_of(self.graph.values.filter(term=term))
         return self.iri(self.graph.source_term(term))
 
     def fact(self, subject: Name, predicate: str, object_: Name) -> str:
-        """It binds the variables at both ends."""
+        """The pattern of one fact. It binds the variables at both ends."""
         assert isinstance(subject, str)
-        tests = []
-        if isinstance(object_, Value):
-            value, is_constant = object_, len(object_.literals) == 1
-            object_ = value.literals[0] if is_constant else self.variable()
-            tests.append("" if is_constant else value.test(object_))
-        return " ".join([self._triple(subject, predicate, object_), *filters(tests)])
+        if not isinstance(object_, Value):
+            return self._triple(subject, predicate, object_)
+        if len(object_.literals) == 1:
+            return self._triple(subject, predicate, object_.literals[0])
+        variable = self.variable()
+        triple = self._triple(subject, predicate, variable)
+        return " ".join([triple, *filters([object_.test(variable)])])
 
     def _triple(self, subject: str, predicate: str, object_: str) -> str:
-        """Under any property that is known to imply it, or that the queried graph puts below it."""
+        """A triple, under any property that implies this one here or in the queried graph."""
         known = f"{subject} {self._path(predicate)} {object_}"
         if not self.vocabulary.from_rdf:
             return f"{known} ."
@@ -148,7 +163,9 @@ class Speller:
         stated = [term for term in terms if not (is_thing and term == THING)]
         tests = [self.has_type(name, stated)] if stated else []
         namers = schema.named_after[below]
-        if reaching := [(each, True) for each in schema.properties.take(namers[namers >= 0])]:
+        # A class that is named after a property consists of that property's objects.
+        reaching = [(namer, True) for namer in schema.properties.take(namers[namers >= 0])]
+        if reaching:
             tests.append(" && ".join(self._is_used(name, reaching, given)))
         uses = self._uses_that_imply(real, THING in terms)
         if uses:
@@ -179,7 +196,7 @@ class Speller:
         return uses
 
     def has_type(self, name: str, classes: Sequence[str]) -> str:
-        """One of the classes, or one that the queried graph puts below them."""
+        """That a node is declared of one of the classes, or of one below them when queried."""
         if len(classes) == 1 and not self.vocabulary.from_rdf:
             return f"EXISTS {{ {name} a {self.iri(classes[0])} }}"
         type_ = self.variable()
@@ -204,8 +221,11 @@ class Speller:
 
 
 def _value_of(rows: pl.DataFrame) -> Value:
+    """A value node, from its rows of the graph's `values`."""
     row = rows.row(0, named=True)
-    low, high, bounds = row["low"], row["high"], ((">=", row["low"]), ("<", row["high"]))
+    low = row["low"]
+    high = row["high"]
+    bounds = [(">=", low), ("<", high)]
     if row["scale"] is None:
         return Value(row["property"], tuple(rows["literal"]), ())
     if row["scale"] == "date":
@@ -221,13 +241,16 @@ def _value_of(rows: pl.DataFrame) -> Value:
 
 def _number(number: float) -> str:
     if np.isinf(number):
-        return f'"{"-" * (number < 0)}INF"^^<{XSD}double>'
+        text = "-INF" if number < 0 else "INF"
+        return f'"{text}"^^<{XSD}double>'
     return number_text(number)
 
 
 def union(groups: Iterable[str]) -> str:
+    """The pattern that matches any of these groups. Empty ones are left out."""
     return " UNION ".join(f"{{ {group} }}" for group in groups if group) or "{ FILTER(false) }"
 
 
 def filters(conditions: Iterable[str]) -> list[str]:
+    """A `FILTER` for each condition that is not empty."""
     return [f"FILTER({condition})" for condition in conditions if condition]
