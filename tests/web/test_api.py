@@ -18,7 +18,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 import kgmotif as km
-from kgmotif.explain.results import NoteKind
+from kgmotif import schemas
 from kgmotif.web import responses
 from kgmotif.web.app import create_app
 from kgmotif.web.requests import MAX_BATCH, MAX_HISTORY, MAX_K
@@ -48,20 +48,27 @@ def test_answers_are_the_models(client, taste):
 @pytest.mark.parametrize(
     ("path", "shape"),
     [
-        ("users/viewer-1/recommendations", list[responses.Recommendation]),
-        ("users/viewer-1/explanation?item=psycho&exclude=Horror", responses.Explanation),
-        ("users/viewer-1/profile", list[responses.ProfilePattern]),
-        ("users/viewer-1/history", list[responses.PastEvent]),
-        ("items/fargo/similar", list[responses.SimilarItem]),
-        ("items?q=fargo", list[responses.FoundItem]),
+        ("users/viewer-1/recommendations", list[schemas.RecommendationDict]),
+        ("users/viewer-1/explanation?item=psycho&exclude=Horror", schemas.ExplanationDict),
+        ("users/viewer-1/profile", list[schemas.ProfilePatternDict]),
+        ("users/viewer-1/history", list[schemas.PastEventDict]),
+        ("items/fargo/similar", list[schemas.SimilarItemDict]),
+        ("items?q=fargo", list[schemas.FoundItemDict]),
         ("health", responses.Health),
     ],
 )
 def test_the_schema_declares_every_field_of_an_answer(client, path, shape):
     answer = TypeAdapter(shape).validate_json(client.get(f"/api/{path}").text, extra="forbid")
     assert answer
-    if shape is responses.Explanation:
-        assert {note.kind for note in answer.notes} == set(get_args(NoteKind))
+    if shape is schemas.ExplanationDict:
+        assert {note["kind"] for note in answer["notes"]} == set(get_args(schemas.NoteKind))
+
+
+def test_the_schema_has_plain_names_and_descriptions(client):
+    shapes = client.get("/openapi.json").json()["components"]["schemas"]
+    assert not [name for name in shapes if name.endswith("Dict")]
+    assert shapes["Reason"]["properties"]["pattern"]["$ref"].endswith("/Pattern")
+    assert "user's items" in shapes["ProfilePattern"]["properties"]["count"]["description"]
 
 
 def test_a_posted_history_is_served_like_a_user(client, taste):

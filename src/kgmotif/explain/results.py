@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, field
 from html import escape
-from typing import Any, Literal
+from typing import cast
 
 from kgmotif.features.profile import UserPattern
-from kgmotif.models.contributions import ReasonKind, Statement
+from kgmotif.models.contributions import Statement
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.schemas import ExplanationDict, NoteDict, NoteKind, ReasonDict, ReasonKind
 from kgmotif.text import printable
-
-NoteKind = Literal["filter", "gap", "lacks"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,12 @@ class Reason:
     """One part of a score.
 
     Attributes:
+        kind: "pattern" for a pattern of the profile, "history" for a past item, "prior" for what
+            holds whatever the history is, and "rest" for the parts that are not listed.
+        text: The reason as a sentence.
+        contribution: What it adds to the score. It is 0 for a remark.
         evidence: The user's items that match the pattern, or the past items spoken of.
+        pattern: The pattern, for a reason of that kind.
         in_common: For a past item, the facts that the text says it shares with this one.
     """
 
@@ -31,21 +35,25 @@ class Reason:
     @staticmethod
     def of(statement: Statement, contribution: float) -> "Reason":
         """A contribution with the words that its model gave it."""
-        kind, text, evidence, pattern = statement
-        return Reason(kind, text, contribution, evidence, pattern)
+        return Reason(
+            statement.kind, statement.text, contribution, statement.evidence, statement.pattern
+        )
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> ReasonDict:
         """The reason as it stands in JSON Lines output."""
-        return {
+        reason: ReasonDict = {
             "kind": self.kind,
             "text": self.text,
             "contribution": self.contribution,
             "evidence": list(self.evidence),
-        } | ({"pattern": self.pattern.to_dict()} if self.pattern else {})
+        }
+        if self.pattern:
+            reason["pattern"] = self.pattern.to_dict()
+        return reason
 
 
 def signed(contribution: float) -> str:
-    """A remark that is no part of the sum shows no number."""
+    """A contribution as text with its sign. It is empty for a remark, which adds nothing."""
     return f"{contribution:+.3f}" if contribution else ""
 
 
@@ -54,9 +62,14 @@ class Note:
     """Something that keeps an item off the list. It is no part of the score.
 
     Attributes:
+        kind: "filter" if a filter removes the item, "gap" for how far its score is below the list,
+            and "lacks" for a pattern of the profile that it does not match.
+        text: The note as a sentence.
         filter: For `filter`, the one that removes the item.
         gap: For `gap`, the score of `item`, which is last in the list, less this item's.
+        item: For `gap`, the id of the last item in the list.
         weight: For `lacks`, what `pattern` would add.
+        pattern: For `lacks`, the pattern that the item does not match.
     """
 
     kind: NoteKind
@@ -67,9 +80,12 @@ class Note:
     weight: float | None = None
     pattern: UserPattern | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        return given | ({"pattern": self.pattern.to_dict()} if self.pattern else {})
+    def to_dict(self) -> NoteDict:
+        """The note as it stands in JSON Lines output, without the fields that are None."""
+        note = {name: value for name, value in vars(self).items() if value is not None}
+        if self.pattern:
+            note["pattern"] = self.pattern.to_dict()
+        return cast(NoteDict, note)
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,8 +93,13 @@ class Explanation:
     """Why an item has its score. The reasons' contributions add up to it.
 
     Attributes:
+        user: The user's id, or None for a bare history.
+        item: The item's id.
+        label: The item's name.
+        score: The item's score for this user or history.
         rank: Its place among the items that the user has not seen; None if it is seen, or a
             filter removes it.
+        reasons: The parts of the score.
         notes: What keeps an unseen item off the list.
     """
 
@@ -98,17 +119,36 @@ class Explanation:
         place = absence if self.rank is None else f"rank {self.rank:,}"
         return f"{self.label} for {whom}: score {self.score:.3f}, {place}"
 
-    def to_dict(self) -> dict[str, Any]:
-        """The shape of a recommendation, with `notes` if there are any."""
-        head = {name: getattr(self, name) for name in ("user", "item", "rank", "score", "label")}
-        notes = {"notes": [note.to_dict() for note in self.notes]} if self.notes else {}
-        return head | {"reasons": [reason.to_dict() for reason in self.reasons]} | notes
+    def to_dict(self) -> ExplanationDict:
+        """The explanation as plain values.
+
+        Returns:
+            The fields of a recommendation, with `notes` if there are any.
+        """
+        explanation: ExplanationDict = {
+            "user": self.user,
+            "item": self.item,
+            "rank": self.rank,
+            "score": self.score,
+            "label": self.label,
+            "reasons": [reason.to_dict() for reason in self.reasons],
+        }
+        if self.notes:
+            explanation["notes"] = [note.to_dict() for note in self.notes]
+        return explanation
 
     def lines(self) -> list[str]:
-        """The explanation as it is printed."""
-        reasons = [f"{signed(r.contribution):>9}  {r.text}" for r in self.reasons]
-        notes = ["Why not:"] * bool(self.notes) + [f"  {note.text}" for note in self.notes]
-        return [printable(line) for line in (self.headline, *reasons, *notes)]
+        """The explanation as it is printed.
+
+        Returns:
+            The headline, and a line for each reason and note.
+        """
+        lines = [self.headline]
+        lines += [f"{signed(reason.contribution):>9}  {reason.text}" for reason in self.reasons]
+        if self.notes:
+            lines.append("Why not:")
+            lines += [f"  {note.text}" for note in self.notes]
+        return [printable(line) for line in lines]
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
@@ -120,5 +160,5 @@ class Explanation:
             for reason in self.reasons
         )
         notes = "".join(f"<li>{escape(note.text)}</li>" for note in self.notes)
-        why_not = f"Why not:<ul>{notes}</ul>" * bool(notes)
+        why_not = f"Why not:<ul>{notes}</ul>" if notes else ""
         return f"<b>{escape(self.headline)}</b><table>{rows}</table>{why_not}"

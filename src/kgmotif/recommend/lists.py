@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,38 +16,18 @@ from kgmotif.explain.results import Reason
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import are_few, score_table
+from kgmotif.schemas import ReasonDict, RecommendationDict, polars_schema, polars_type
 
-_PATTERN = pl.Struct(
-    {
-        "text": pl.String,
-        "count": pl.Int64,
-        "support": pl.Float64,
-        "nodes": pl.List(
-            pl.Struct({"term": pl.String, "label": pl.String, "abstract": pl.Boolean})
-        ),
-        "edges": pl.List(
-            pl.Struct({"source": pl.Int64, "predicate": pl.String, "target": pl.Int64})
-        ),
-        "sparql": pl.String,
-        "catalogue_share": pl.Float64,
-    }
-)
-_REASON = pl.Struct(
-    {
-        "kind": pl.String,
-        "text": pl.String,
-        "contribution": pl.Float64,
-        "evidence": pl.List(pl.String),
-        "pattern": _PATTERN,
-    }
-)
-REASONS = pl.List(_REASON)
+_REASON_COLUMNS = polars_schema(ReasonDict)
+_REASONS_TYPE = polars_type(list[ReasonDict])
 
 
 class Lists(NamedTuple):
     """Some users' recommendations.
 
     Attributes:
+        data: The dataset that `items` index.
+        users: Whose lists they are.
         items: A row for each user, best first.
         scores: Parallel to `items.values`.
         reasons: Parallel to those too, or empty.
@@ -60,26 +40,35 @@ class Lists(NamedTuple):
     reasons: list[list[Reason]]
 
     def to_frame(self) -> pl.DataFrame:
+        """A row for each recommendation, with the fields of `RecommendationDict`."""
+        reasons = self._reasons_column() if self.reasons else pl.lit([], _REASONS_TYPE)
         return pl.select(
             user=self.users.ids.gather(self.items.row_indices),
             item=self.data.items.take(self.items.values),
             rank=pl.Series(self._ranks()),
             score=pl.Series(self.scores),
             label=self.data.item_labels.gather(self.items.values),
-        ).with_columns(reasons=self._reasons_column() if self.reasons else pl.lit([], REASONS))
+        ).with_columns(reasons=reasons)
 
-    def to_dicts(self) -> list[dict[str, Any]]:
-        users, labels, items = self.users.ids.to_list(), self.data.item_labels, self.items.values
-        plain = [[reason.to_dict() for reason in own] for own in self.reasons]
-        columns = {
-            "user": [users[owner] for owner in self.items.row_indices.tolist()],
-            "item": self.data.items.each(items),
-            "rank": self._ranks().tolist(),
-            "score": self.scores.tolist(),
-            "label": [labels[item] for item in items.tolist()],
-            "reasons": plain or [[] for _ in items],
-        }
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    def to_dicts(self) -> list[RecommendationDict]:
+        """The rows of `to_frame`, made without a table."""
+        users = self.users.ids.to_list()
+        user_rows = self.items.row_indices.tolist()
+        item_ids = self.data.items.each(self.items.values)
+        ranks = self._ranks().tolist()
+        scores = self.scores.tolist()
+        reasons = self.reasons or [[] for _ in scores]
+        return [
+            {
+                "user": users[user_rows[row]],
+                "item": item_ids[row],
+                "rank": ranks[row],
+                "score": scores[row],
+                "label": self.data.item_labels[item],
+                "reasons": [reason.to_dict() for reason in reasons[row]],
+            }
+            for row, item in enumerate(self.items.values.tolist())
+        ]
 
     def _ranks(self) -> Int64:
         return np.arange(len(self.scores)) - self.items.offsets[self.items.row_indices] + 1
@@ -91,7 +80,8 @@ class Lists(NamedTuple):
         _, firsts, rows = np.unique(addresses, return_index=True, return_inverse=True)
         # Polars builds nested values many times faster from JSON than from Python objects.
         text = to_json(flat[first].to_dict() for first in firsts.tolist())
-        reasons = pl.read_json(text, schema=pl.Schema(_REASON.to_schema())).to_struct().gather(rows)
+        distinct = pl.read_json(text, schema=_REASON_COLUMNS).to_struct()
+        reasons = distinct.gather(rows)
         lengths = np.fromiter(map(len, self.reasons), np.int64, len(self.reasons))
         places = pl.DataFrame({"start": offsets_of(lengths)[:-1], "length": lengths})
         return places.select(pl.lit(reasons).implode().list.slice("start", "length")).to_series()
@@ -105,7 +95,8 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
         users = request.users.select(block)
         scores = _scores_among(request, users, allowed)
         best = request.steered.best_items(scores, users.events.histories, allowed, k)
-        return Lists(request.scorer.data, users, best, scores[best.row_indices, best.values], [])
+        best_scores = scores[best.row_indices, best.values]
+        return Lists(request.scorer.data, users, best, best_scores, reasons=[])
 
     blocks = user_blocks(request.users.size, len(request.scorer.catalogue))
     # A notebook keeps the traceback of a Ctrl-C, which would keep the threads too.
@@ -128,7 +119,7 @@ def _scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
 
 def _with_reasons(request: Request, lists: Lists) -> Lists:
     reasons = []
-    for person in range(lists.users.size):
-        items = lists.items.row(person)
-        reasons += request.reasons(lists.users.one(person), items, detailed=False)
+    for user in range(lists.users.size):
+        items = lists.items.row(user)
+        reasons += request.reasons(lists.users.one(user), items, detailed=False)
     return lists._replace(reasons=reasons)

@@ -1,11 +1,14 @@
 """The application: routes, guards, and errors as answers."""
 
+import json
 import logging
+import re
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI, Request
@@ -28,9 +31,18 @@ _HEALTH_THREADS = 4
 log = logging.getLogger(__name__)
 
 
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The schema, in which a `ReasonDict` is called a Reason, as in the docs."""
+        if self.openapi_schema is None:
+            text = re.sub(r'(?<=[a-z])Dict"', '"', json.dumps(super().openapi()))
+            self.openapi_schema = json.loads(text)
+        return self.openapi_schema
+
+
 def create_app(live: Live, access: Access | None = None) -> FastAPI:
     """By default it has no token, and answers only to loopback names."""
-    app = FastAPI(
+    app = _Api(
         title="kgmotif",
         version=version("kgmotif"),
         summary="Recommendations with reasons you can check.",

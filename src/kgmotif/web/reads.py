@@ -6,6 +6,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
+from kgmotif import schemas
 from kgmotif.live.records import Text
 from kgmotif.web import requests, responses
 from kgmotif.web.routing import Current, Json, current, live_of
@@ -18,7 +19,7 @@ router = APIRouter(prefix="/api")
 
 @router.get(
     "/users/{user:id}/recommendations",
-    response_model=list[responses.Recommendation],
+    response_model=list[schemas.RecommendationDict],
     tags=["users"],
 )
 async def recommend(
@@ -36,7 +37,7 @@ async def recommend(
     return answer() if is_quick else await run_in_threadpool(answer)
 
 
-@router.get("/users/{user:id}/explanation", response_model=responses.Explanation, tags=["users"])
+@router.get("/users/{user:id}/explanation", response_model=schemas.ExplanationDict, tags=["users"])
 def explain(user: Text, asked: Annotated[requests.ExplanationQuery, Query()], now: Current) -> Json:
     """Why an item scores as it does, and what keeps it out of the top k."""
     explained = now.model.explain(now.person(user), asked.item, k=asked.k, **asked.steering())
@@ -44,7 +45,7 @@ def explain(user: Text, asked: Annotated[requests.ExplanationQuery, Query()], no
 
 
 @router.get(
-    "/users/{user:id}/profile", response_model=list[responses.ProfilePattern], tags=["users"]
+    "/users/{user:id}/profile", response_model=list[schemas.ProfilePatternDict], tags=["users"]
 )
 def profile(
     user: Text, asked: Annotated[requests.SteeringParams[Text], Query()], now: Current
@@ -53,7 +54,7 @@ def profile(
     return Json(now.model.profile(now.person(user), **asked.steering()).to_dicts())
 
 
-@router.get("/users/{user:id}/scores", response_model=list[responses.Score], tags=["users"])
+@router.get("/users/{user:id}/scores", response_model=list[schemas.ScoreDict], tags=["users"])
 def score_or_predict_ratings(
     user: Text, asked: Annotated[requests.ScoresQuery, Query()], now: Current
 ) -> Json:
@@ -61,7 +62,7 @@ def score_or_predict_ratings(
     return Json(now.model.score_items(now.person(user), asked.item, **asked.steering()).to_dicts())
 
 
-@router.get("/users/{user:id}/history", response_model=list[responses.PastEvent], tags=["users"])
+@router.get("/users/{user:id}/history", response_model=list[schemas.PastEventDict], tags=["users"])
 def history(user: Text, now: Current) -> Json:
     """The user's events, oldest first."""
     return Json(now.history(user))
@@ -73,7 +74,9 @@ def search_users(asked: Annotated[requests.SearchQuery, Query()], now: Current) 
     return Json([{"user": user} for user in now.find_users(asked.q, asked.k)])
 
 
-@router.post("/recommendations", response_model=list[responses.Recommendation], tags=["histories"])
+@router.post(
+    "/recommendations", response_model=list[schemas.RecommendationDict], tags=["histories"]
+)
 def recommend_for_history(
     asked: Annotated[requests.ListBody, Body(examples=[_VISITOR])], now: Current
 ) -> Json:
@@ -82,33 +85,35 @@ def recommend_for_history(
     return Json(now.model.recommendations(**asked.whom(now), **listing, **asked.steering()))
 
 
-@router.post("/explanation", response_model=responses.Explanation, tags=["histories"])
+@router.post("/explanation", response_model=schemas.ExplanationDict, tags=["histories"])
 def explain_for_history(asked: requests.ExplanationBody, now: Current) -> Json:
     """Why an item scores as it does for a history or a user."""
     whom, steering = asked.whom(now), asked.steering()
     return Json(now.model.explain(item=asked.item, k=asked.k, **whom, **steering).to_dict())
 
 
-@router.post("/profile", response_model=list[responses.ProfilePattern], tags=["histories"])
-def profile_for_history(asked: requests.UserOrHistoryBody, now: Current) -> Json:
+@router.post("/profile", response_model=list[schemas.ProfilePatternDict], tags=["histories"])
+def profile_for_history(asked: requests.Posted, now: Current) -> Json:
     """The patterns in a history or a user's items, strongest first."""
     return Json(now.model.profile(**asked.whom(now), **asked.steering()).to_dicts())
 
 
-@router.post("/scores", response_model=list[responses.Score], tags=["histories"])
+@router.post("/scores", response_model=list[schemas.ScoreDict], tags=["histories"])
 def score_or_predict_ratings_for_history(asked: requests.ScoresBody, now: Current) -> Json:
     """The score or predicted rating of each item, for a history or a user."""
     whom, steering = asked.whom(now), asked.steering()
     return Json(now.model.score_items(items=asked.items, **whom, **steering).to_dicts())
 
 
-@router.get("/items", response_model=list[responses.FoundItem], tags=["items"])
+@router.get("/items", response_model=list[schemas.FoundItemDict], tags=["items"])
 def search_items(asked: Annotated[requests.SearchQuery, Query()], now: Current) -> Json:
     """The items with this id, or with all these words in their label. The most chosen first."""
     return Json(now.find_items(asked.q, asked.k))
 
 
-@router.get("/items/{item:id}/similar", response_model=list[responses.SimilarItem], tags=["items"])
+@router.get(
+    "/items/{item:id}/similar", response_model=list[schemas.SimilarItemDict], tags=["items"]
+)
 def similar(item: Text, asked: Annotated[requests.SimilarQuery, Query()], now: Current) -> Json:
     """The items most like one, with the facts that they share."""
     table = now.model.similar(item, k=asked.k, require=asked.require, exclude=asked.exclude)

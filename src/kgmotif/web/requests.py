@@ -66,7 +66,7 @@ class SteeringParams(FilterParams[Named], Generic[Named]):
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 
 
-class UserOrHistoryBody(SteeringParams[Text | GivenPattern]):
+class Posted(SteeringParams[Text | GivenPattern]):
     """A body names a user or holds a history, and may steer by whole patterns."""
 
     model_config = ConfigDict(
@@ -106,7 +106,7 @@ class ListQuery(SteeringParams[Text]):
     reasons: bool = True
 
 
-class ListBody(UserOrHistoryBody):
+class ListBody(Posted):
     k: K = 10
     reasons: bool = True
     candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES, fail_fast=True)] | None = (
@@ -119,7 +119,7 @@ class ExplanationQuery(SteeringParams[Text]):
     k: K = 10
 
 
-class ExplanationBody(UserOrHistoryBody):
+class ExplanationBody(Posted):
     item: IdText
     k: K = 10
 
@@ -128,7 +128,7 @@ class ScoresQuery(SteeringParams[Text]):
     item: list[Text] = Field(min_length=1, max_length=MAX_NAMES)
 
 
-class ScoresBody(UserOrHistoryBody):
+class ScoresBody(Posted):
     items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
 
 

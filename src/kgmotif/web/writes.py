@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Query, Request
 from pydantic import FailFast
 
+from kgmotif import schemas
 from kgmotif.live.records import Event, Item, Text
 from kgmotif.web import responses
 from kgmotif.web.metrics import EVENTS
@@ -22,7 +23,7 @@ router = APIRouter(
 )
 
 
-@router.post("/events", response_model=responses.EventsReceipt)
+@router.post("/events", response_model=schemas.EventsReceiptDict)
 async def add_events(
     events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH, examples=[[_EVENT]])],
     request: Request,
@@ -33,7 +34,7 @@ async def add_events(
     return Json(receipt)
 
 
-@router.post("/items", response_model=responses.ItemsReceipt)
+@router.post("/items", response_model=schemas.ItemsReceiptDict)
 async def add_items(
     items: Annotated[list[Item], FailFast(), Body(max_length=MAX_BATCH)],
     request: Request,

@@ -1,0 +1,210 @@
+"""The shape of each output, declared once.
+
+The `to_dict` methods are typed by these, `polars_type` gives the columns of tables from them, and
+the HTTP API lists them in its OpenAPI schema. To add a field, add it here and where it is filled.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NotRequired, get_args, get_origin, get_type_hints
+
+import polars as pl
+
+# Before Python 3.12, Pydantic reads only this `TypedDict`.
+from typing_extensions import TypedDict, is_typeddict
+
+ReasonKind = Literal["pattern", "history", "prior", "rest"]
+NoteKind = Literal["filter", "gap", "lacks"]
+
+
+@dataclass(frozen=True)
+class Description:
+    """A field's description in the OpenAPI schema. It spares commands the import of Pydantic."""
+
+    text: str
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return handler(schema) | {"description": self.text}
+
+
+class NodeDict(TypedDict):
+    """A node of a pattern."""
+
+    term: Annotated[str, Description("The node's id or IRI, or its class when abstract.")]
+    label: str
+    abstract: bool
+
+
+class EdgeDict(TypedDict):
+    """An edge of a pattern."""
+
+    source: Annotated[int, Description("An index into `nodes`, as is `target`.")]
+    predicate: str
+    target: int
+
+
+class SubgraphDict(TypedDict):
+    """What every pattern has."""
+
+    text: str
+    count: Annotated[int, Description("How many of the user's items match it.")]
+    support: float
+    nodes: list[NodeDict]
+    edges: list[EdgeDict]
+    sparql: str
+
+
+class LiftDict(TypedDict, total=False):
+    """What the subgraph miner adds to a pattern."""
+
+    lift: float
+    has_start: bool
+
+
+class MinedPatternDict(SubgraphDict, LiftDict):
+    """A pattern of the subgraph miner. Its `count` is of units."""
+
+
+class PatternDict(SubgraphDict):
+    """A pattern in a user's items."""
+
+    catalogue_share: float
+
+
+class ProfilePatternDict(PatternDict):
+    """A pattern of a profile, with the items that match it, and its weight if it has one."""
+
+    user: str | None
+    evidence: list[str]
+    weight: NotRequired[float]
+
+
+class ReasonDict(TypedDict):
+    """One part of a score."""
+
+    kind: ReasonKind
+    text: str
+    contribution: float
+    evidence: Annotated[list[str], Description("The user's items that it speaks of.")]
+    pattern: NotRequired[PatternDict]
+
+
+class _ExplainedItem(TypedDict):
+    user: str | None
+    item: str
+    score: float
+    label: str
+    reasons: list[ReasonDict]
+
+
+class RecommendationDict(_ExplainedItem):
+    """An item of a user's list. The contributions of the reasons add up to the score."""
+
+    rank: int
+
+
+class NoteDict(TypedDict):
+    """Something that keeps an item off the list."""
+
+    kind: NoteKind
+    text: str
+    filter: NotRequired[str]
+    gap: NotRequired[float]
+    item: NotRequired[str]
+    weight: NotRequired[float]
+    pattern: NotRequired[PatternDict]
+
+
+class ExplanationDict(_ExplainedItem):
+    """Why an item has its score, and what keeps it off the list."""
+
+    rank: Annotated[int | None, Description("Null if the item is seen or filtered out.")]
+    notes: NotRequired[list[NoteDict]]
+
+
+class ScoreDict(TypedDict):
+    """A user's score for an item.
+
+    A rater adds `expected`, `predicted` and perhaps the probability of each level, as `p_4`.
+    """
+
+    user: str | None
+    item: str
+    score: float
+    expected: NotRequired[float]
+    predicted: NotRequired[float]
+
+
+class SharedFactDict(TypedDict):
+    """A fact that two items both have."""
+
+    name: str
+    text: str
+    subject: str
+    predicate: str
+    object: str
+
+
+class SimilarItemDict(TypedDict):
+    """An item that is like another."""
+
+    item: str
+    rank: int
+    score: float
+    label: str
+    text: str
+    facts: list[SharedFactDict]
+
+
+class FoundItemDict(TypedDict):
+    """An item that a search has found."""
+
+    item: str
+    label: str
+    users: Annotated[int, Description("How many had chosen it when the model was fitted.")]
+
+
+class PastEventDict(TypedDict):
+    """An event of a user's history."""
+
+    user: str
+    item: str
+    rating: NotRequired[float]
+    timestamp: NotRequired[Annotated[float, Description("Seconds since 1970.")]]
+    id: NotRequired[str]
+
+
+class EventsReceiptDict(TypedDict):
+    """What became of posted events."""
+
+    added: int
+    retries: Annotated[int, Description("Events whose id was seen before.")]
+    unknown_items: Annotated[list[str], Description("Their events count once they are posted.")]
+
+
+class ItemsReceiptDict(TypedDict):
+    """What was new in posted items."""
+
+    items: int
+    new_properties: Annotated[list[str], Description("Only a later fit gives these any weight.")]
+    new_nodes: Annotated[list[str], Description("The values that the fitted graph does not have.")]
+
+
+def polars_type(annotation: Any) -> pl.DataType:
+    """The type of a Polars column that holds such values. A key that is left out becomes null.
+
+    >>> polars_type(list[EdgeDict])
+    List(Struct({'source': Int64, 'predicate': String, 'target': Int64}))
+    """
+    if is_typeddict(annotation):
+        return pl.Struct(polars_schema(annotation))
+    if get_origin(annotation) is list:
+        [element] = get_args(annotation)
+        return pl.List(polars_type(element))
+    if get_origin(annotation) is Literal:
+        return pl.String()
+    return pl.Series(dtype=annotation).dtype
+
+
+def polars_schema(shape: type) -> pl.Schema:
+    """The columns of a table with a row for each dictionary of this shape."""
+    return pl.Schema({name: polars_type(kind) for name, kind in get_type_hints(shape).items()})
