@@ -200,7 +200,7 @@ def test_a_refit_that_spells_users_otherwise_keeps_them(tmp_path, before, after,
 def test_version_1_knew_users_as_floats(tmp_path):
     path = shutil.copy(VERSION_1 / "updates.sqlite", tmp_path)
     with Store(path, is_writer=False) as store:
-        hashes = [store.hash("17.0"), store.hash("18.0")]
+        hashes = [store.hasher.text("17.0"), store.hasher.text("18.0")]
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(
             "INSERT INTO events VALUES (1, '17.0', 'i1', NULL, 5, NULL, ?, NULL)", hashes[:1]

@@ -6,7 +6,7 @@ import pytest
 import kgmotif as km
 from kgmotif.cli import run
 from kgmotif.errors import InputError
-from kgmotif.live.merging import events_of
+from kgmotif.live.histories import LiveUser
 
 EVENTS = "user,item,timestamp\nann,a,100\nann,b,200\nbob,a,300\ncat,c,400\n"
 FACTS = "subject,predicate,object\na,genre,Crime\nb,genre,Crime\nc,genre,Drama\n"
@@ -42,7 +42,9 @@ def counts(live, user):
     rows = merged.to_frame().with_columns(repeats=merged.repeats).filter(user=user)
     counted = dict(rows.select("item", "repeats").rows())
     data = now.model.data
-    told = events_of(data, data.interactions, live.store, user, live.store.user_status(user))
+    told = LiveUser(data, live.store, user, live.store.user_status(user)).merged_events(
+        data.interactions
+    )
     assert dict(zip(data.items.each(told.histories.values), told.repeats, strict=True)) == counted
     assert data.items.each(now.person(user).events.histories.values) == tuple(counted)
     return counted

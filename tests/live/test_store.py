@@ -93,11 +93,11 @@ def test_a_migration_that_is_killed_leaves_version_1(store):
     before = rows_of(store, "SELECT * FROM events")
     killed = in_another_process(
         "import os\n"
-        "from kgmotif.live.store import store\n"
-        "run = store._run\n"
-        "store._run = lambda db, statements: (\n"
+        "from kgmotif.live.store import Store, schema\n"
+        "run = schema._run\n"
+        "schema._run = lambda db, statements: (\n"
         "    db.execute('PRAGMA cache_size = 1'), run(db, statements), os._exit(9))\n"
-        "store.Store(a[0])",
+        "Store(a[0])",
         store,
     )
     assert killed.returncode == 9
@@ -174,7 +174,7 @@ def test_damage_is_found_before_it_is_met(live, store, tree, is_large, caplog, m
     if is_large:
         monkeypatch.setattr(integrity, "_SMALL_BYTES", 0)
         monkeypatch.setattr(integrity, "_LARGE_BYTES", 0)
-        monkeypatch.setattr(live.store._integrity, "_rest_ends", 0)
+        monkeypatch.setattr(live.store._transactions._integrity, "_rest_ends", 0)
         live.store.check()
     with pytest.raises(StoreError, match="damaged"):
         live.store.check(may_take_long=is_large)
@@ -201,7 +201,7 @@ def test_every_commit_and_checkpoint_excludes_other_processes(store, monkeypatch
     monkeypatch.setattr(database.WalDatabase, "_connect", traced)
     with Store(store) as opened:
         opened.add_events([Event(**EVENT)])
-        opened.announce(1)
+        opened.items.announce(1)
         opened.delete_user("new", is_fitted=False)
     assert seen == ["COMMIT"] * 4 + ["PRAGMA wal_checkpoint(TRUNCATE)"]
 

@@ -17,7 +17,7 @@ from kgmotif.errors import InputError
 from kgmotif.files import PathLike, replacing
 from kgmotif.live.lineage import find_store, find_store_or_warn, may_have_store
 from kgmotif.live.merging import facts_without
-from kgmotif.live.store import Store
+from kgmotif.live.store import Store, deleted_in
 from kgmotif.text import count_of
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def deleted_users(model_file: PathLike, data: Dataset, store_file: PathLike | No
         return []
     with Store(store_file, is_writer=False) as store:
         held = data.stores.get(store.id)
-        if store.users(after=held or 0) or (held is None and store.item_version()):
+        if store.users(after=held or 0) or (held is None and store.items.version()):
             log.warning(
                 f"A cluster applies the deletions in {store_file}, but not its events and items. "
                 "To count those, fit with --store first."
@@ -50,8 +50,7 @@ def data_to_fit(data: PartitionedDataset, model_file: PathLike, work: Path) -> P
     store_file = find_store_or_warn(model_file, data.gathered(work))
     if store_file is None:
         return data
-    with Store(store_file, is_writer=False) as store:
-        deleted = store.deleted_among(data.outline.users.text)
+    deleted = deleted_in(store_file, data.outline.users.text)
     if not deleted:
         return data
     kept = _without_users(data, pl.Series(deleted), work / f"kept-{key_of(data.key, deleted)}")

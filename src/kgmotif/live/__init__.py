@@ -1,1 +1,14 @@
-"""A fitted model, and the events, items and deletions that came after it."""
+"""A fitted model, and the events, items and deletions that came after it.
+
+live           `Live` takes updates, follows its model's file, and offers the model's verbs
+records        what can be posted, and its limits
+store/         the SQLite file that keeps the updates
+snapshot       a model with a store's items in it, and its users with their posted events
+posted_items   turns posted items into facts of a dataset's graph
+posted_events  posted events as a table, and which of them a dataset has from its own files
+histories      joins one user's fitted and posted events, to serve them
+merging        `with_store` joins all of a dataset's events with a store's, for a refit
+identity       which spellings of an id are one user
+lineage        finds the store of a model file
+loading        `load` reads a model file, and hides its deleted users
+"""

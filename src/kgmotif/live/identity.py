@@ -10,13 +10,14 @@ from kgmotif.data.spellings import float_twin, folded, is_caseless
 
 
 def plain_id(id_: str) -> str:
-    """The spelling that the store hashes.
+    """The one spelling of an id that the store hashes.
 
     >>> [plain_id(id_) for id_ in ("17.0", "17", "Ann@Example.org", "aB", "007")]
     ['17', '17', 'ann@example.org', 'aB', '007']
     """
-    if "@" in id_ or "-" in id_:
-        id_ = id_.lower() if is_caseless(id_) else id_
+    # Looking for a sign first spares most ids the slower tests.
+    if ("@" in id_ or "-" in id_) and is_caseless(id_):
+        id_ = id_.lower()
     return float_twin(id_) if "." in id_ else id_
 
 
@@ -31,4 +32,5 @@ def spelt_as_known(users: pl.Series, known: pl.Series) -> pl.Series:
         return users
     near = known.filter(folded(known).is_in(folded(others).implode()))
     spellings = {plain_id(user): user for user in near}
-    return users.replace(others, [spellings.setdefault(plain_id(user), user) for user in others])
+    respelt = [spellings.setdefault(plain_id(user), user) for user in others]
+    return users.replace(others, respelt)

@@ -14,13 +14,11 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import InputError, ModelFileError, listed
 from kgmotif.files import PathLike
-from kgmotif.live.store.database import (
-    LOCK_SUFFIX,
-    application_id_of,
-    require_not_lost,
-    was_emptied,
-)
-from kgmotif.live.store.store import APPLICATION_ID, SampledEvent, Store
+from kgmotif.live.store import Store
+from kgmotif.live.store.files import LOCK_SUFFIX, application_id_of, require_not_lost, was_emptied
+from kgmotif.live.store.hashing import Hasher
+from kgmotif.live.store.samples import SampledEvent
+from kgmotif.live.store.schema import APPLICATION_ID
 from kgmotif.recommend.registry import read_model
 
 _SUFFIX = ".sqlite"
@@ -67,18 +65,20 @@ def find_store(model_file: PathLike, data: Dataset) -> Path | None:
     named = [path for path, match in matches.items() if match is _Match.FITTED_WITH_IT]
     # An empty store counts last: its server may still be running, and be told of a deletion.
     found = named or with_updates or list(matches)[:1]
-    if len(found) > 1 or (found and matches[found[0]] is _Match.POSSIBLE):
+    if not found:
+        return None
+    if len(found) > 1 or matches[found[0]] is _Match.POSSIBLE:
         raise AmbiguousStoreError(
             f"Cannot tell whether the events and deletions in {listed(map(str, found), 'or')} "
             f"belong to {model_file}. If they do, name the store with --store (store= in Python). "
             "If not, move the model to a folder of its own, or serve it once with "
             f"--store {own_store(model_file)}."
         )
-    return found[0] if found else None
+    return found[0]
 
 
 def find_store_or_warn(model_file: PathLike, data: Dataset) -> Path | None:
-    """For fitting and loading, which need no store. A server or a command stops on a doubt."""
+    """Like `find_store`, but a doubt is only logged. For fitting and loading, which need none."""
     try:
         return find_store(model_file, data)
     except AmbiguousStoreError as error:
@@ -91,8 +91,8 @@ def may_have_store(model_file: PathLike) -> bool:
     return own_store(model_file).exists() or bool(_stores_beside(Path(model_file)))
 
 
-def sample_of(data: Dataset, store: Store) -> list[SampledEvent]:
-    """Events of users drawn at random. The same data gives the same sample."""
+def sample_of(data: Dataset, hasher: Hasher) -> list[SampledEvent]:
+    """Hashed events of users drawn at random. The same data gives the same sample."""
     histories = data.interactions.histories
     random = np.random.default_rng(0)
     users = random.choice(np.flatnonzero(histories.lengths), _SAMPLE_SIZE)
@@ -107,17 +107,17 @@ def sample_of(data: Dataset, store: Store) -> list[SampledEvent]:
         strict=True,
     )
     return [
-        SampledEvent(store.user_hash(user), store.hash(plain), _label_hash(store, item, label))
+        SampledEvent(hasher.user(user), hasher.text(plain), _label_hash(hasher, item, label))
         for user, item, plain, label in rows
     ]
 
 
-def _label_hash(store: Store, item: str, label: str) -> bytes | None:
-    return None if label == item else store.hash(label)
+def _label_hash(hasher: Hasher, item: str, label: str) -> bytes | None:
+    return None if label == item else hasher.text(label)
 
 
 def _stores_beside(model_file: Path) -> list[Path]:
-    """Those with the usual ending, and those of any name that have a lock file."""
+    """The stores in a model's folder: with the usual ending, or of any name with a lock file."""
     stores = set()
     for folder in {model_file.parent.resolve(), model_file.resolve().parent}:
         locks = folder.glob(f"?*{LOCK_SUFFIX}")
@@ -138,7 +138,7 @@ def _is_store(path: Path, has_lock: bool) -> bool:
 def _match(data: Dataset, store: Store) -> _Match:
     if store.id in data.stores:
         return _Match.FITTED_WITH_IT
-    samples = store.samples() or _sample_of_namesake(store)
+    samples = store.samples.read() or _sample_of_namesake(store)
     if not samples:
         # Nothing is left of the model that it served.
         return _Match.POSSIBLE if store.deleted_among(data.users.text) else _Match.NONE
@@ -147,27 +147,30 @@ def _match(data: Dataset, store: Store) -> _Match:
 
 
 def _sample_of_namesake(store: Store) -> list[list[SampledEvent]]:
-    """A store of version 1 has no samples, but the model that it is named after may be there."""
+    """A sample of the model that a store is named after, since one of version 1 keeps none."""
     try:
-        return [sample_of(read_model(store.path.with_suffix("")).data, store)]
+        return [sample_of(read_model(store.path.with_suffix("")).data, store.hasher)]
     except ModelFileError:
         return []
 
 
 class _Comparison:
-    """A dataset under a store's hashes."""
+    """Compares a dataset with a store's samples, by hashing its ids as that store does."""
 
     def __init__(self, data: Dataset, store: Store) -> None:
         self._data = data
-        self._store = store
-        self._users = {store.user_hash(user): index for index, user in enumerate(data.users.text)}
+        self._hasher = store.hasher
+        self._users = {store.hasher.user(user): index for index, user in enumerate(data.users.text)}
         items = without_point_zero(data.items.text)
-        self._items = {store.hash(item): index for index, item in enumerate(items)}
+        self._items = {store.hasher.text(item): index for index, item in enumerate(items)}
         self._item_shares = data.interactions.item_counts() / len(data.users)
         self._has_deleted_user = bool(store.deleted_among(data.users.text))
 
     def match(self, sample: list[SampledEvent]) -> _Match:
-        """Ids alone prove nothing: many data sets number their users and items from 1."""
+        """How sure it is that the sample is of this data.
+
+        Ids alone prove nothing: many data sets number their users and items from 1.
+        """
         of_known_users = [event for event in sample if event.user in self._users]
         of_known_items = [event for event in sample if event.item in self._items]
         n_relabelled = sum(map(self._is_relabelled, of_known_items))
@@ -192,6 +195,7 @@ class _Comparison:
         return n_found - n_by_chance >= (len(events) - n_by_chance) / 2
 
     def _is_relabelled(self, event: SampledEvent) -> bool:
+        """Whether the item has a label both here and in the sample, and they differ."""
         item = self._items[event.item]
-        label = _label_hash(self._store, self._data.items.text[item], self._data.item_labels[item])
+        label = _label_hash(self._hasher, self._data.items.text[item], self._data.item_labels[item])
         return None not in (label, event.label) and label != event.label

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 import polars as pl
@@ -18,18 +18,17 @@ from kgmotif.explain.results import Explanation
 from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
 from kgmotif.io.events.placeholders import is_placeholder
-from kgmotif.io.posted_values import ItemProperties
 from kgmotif.live.lineage import find_store, own_store, sample_of
-from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.records import Event, Item, validated
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store, StoreError
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.model import Model, recommender_of, with_items
+from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.recommend.registry import read_model
 from kgmotif.recommend.scoring import score_pairs
 from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.schemas import EventsReceiptDict, ItemsReceiptDict, PastEventDict, RecommendationDict
 from kgmotif.sources import Source
 
 # A table may write these for nothing, but the API is documented to take them as ids.
@@ -37,11 +36,6 @@ _DOT_IDS = (".", "..")
 _EVENTS_TO_WARM_UP_BY = 100
 
 log = logging.getLogger(__name__)
-
-
-class _Served(NamedTuple):
-    additions: PostedItems
-    snapshot: Snapshot
 
 
 class Live:
@@ -57,7 +51,13 @@ class Live:
 
     Attributes:
         loaded_at: When the model in use was taken up, in seconds since 1970.
-        model_error: Why the model file, as it is now, is not the one in use; else None.
+        model_error: Why the model file, as it is snapshot, is not the one in use; else None.
+
+    Raises:
+        InputError: If a fitted model comes without a store, the store's folder is missing or
+            read-only, or it cannot be told which store in the folder is the model's.
+        ModelFileError: If the model file is missing, damaged or of a newer version.
+        KgmotifError: If the model is not fitted, or the store cannot be opened.
     """
 
     def __init__(self, model: Model | PathLike, store: PathLike | None = None) -> None:
@@ -67,138 +67,253 @@ class Live:
         if store is None and self.model_file is None:
             raise InputError("Name a store, or give the model's file to keep one beside it.")
         self._file_state = self._state_of_file()
-        self._loading, self._swapping = threading.Lock(), threading.Lock()
+        self._loading = threading.Lock()
+        self._swapping = threading.Lock()
         model = model if isinstance(model, Model) else read_model(model)
-        relations = ItemProperties(model.data)
-        if store is None:
-            assert self.model_file is not None
-            store = find_store(self.model_file, model.data) or own_store(self.model_file)
-        store = Path(store)
-        if not os.access(store.parent, os.W_OK):
-            raise InputError(
-                f"Cannot keep updates in {store}: its folder is missing or read-only. "
-                "Name another place with --store."
-            )
-        self.store = Store(store)
-        if model.data.stores and self.store.id not in model.data.stores:
-            log.warning(
-                f"The model was fitted with another store than {store}. Later events and "
-                "deletions in that one do not count here; to keep them, name it with --store."
-            )
-        self._served = self._with_items(model, PostedItems(relations))
+        self.store = _open_store(model, self.model_file, store)
+        self._snapshot = _warmed_up(Snapshot(model, self.store))
         self._leave_sample(model)
 
-    def add_events(self, events: Any) -> dict[str, Any]:
-        """Store `{user, item, rating?, timestamp?, id?}` records, all or none.
+    def add_events(self, events: Any) -> EventsReceiptDict:
+        """Store events, all or none.
 
-        Returns how many were `added`, how many were `retries`, and the `unknown_items`, whose
-        events are kept but count only when the item has been added.
+        Args:
+            events: One dictionary or several, or a Polars or pandas table. Each has `user` and
+                `item`, and perhaps `rating`, `timestamp` and `id`. An event with the `id` and the
+                content of an earlier one is a retry, and is not stored again.
+
+        Returns:
+            How many were `added`, how many were `retries`, and the `unknown_items`, whose events
+            are kept but count only when the item has been added.
+
+        Raises:
+            InputError: If an event has a missing, unknown or unusable field, or an id such as
+                "guest" that stands for none.
+            KgmotifError: If the store cannot be written.
         """
-        events, (additions, snapshot) = validated(Event, events), self._served
-        events = [_with_known_ids(event, snapshot) for event in events]
+        snapshot = self._snapshot
+        events = [_with_known_ids(event, snapshot) for event in validated(Event, events)]
         if isinstance(snapshot.model.scorer, RatingScorer):
-            snapshot.model.scorer.check_ratings(
-                np.array([event.rating for event in events], np.float64)
-            )
+            ratings = np.array([event.rating for event in events], np.float64)
+            snapshot.model.scorer.check_ratings(ratings)
         items = list(dict.fromkeys(event.item for event in events))
         indices = snapshot.model.data.items.find_each(items)
         unknown = [item for item, index in zip(items, indices, strict=True) if index < 0]
         # As in fitting, an event brings a node of the graph into the catalogue.
-        if nodes := set(filter(additions.relations.is_like_an_item, unknown)):
-            self.store.add_items([Item(item=node) for node in sorted(nodes)])
+        nodes = sorted(filter(snapshot.posted_items.properties.is_like_an_item, unknown))
+        if nodes:
+            self.store.items.add([Item(item=node) for node in nodes])
             self.publish_items()
         added = self.store.add_events(events)
         # The store may have items that this process is yet to take up.
-        unknown = [item for item in unknown if not self.store.has_item(item)]
+        unknown = [item for item in unknown if item not in self.store.items]
         return {"added": added, "retries": len(events) - added, "unknown_items": unknown}
 
-    def add_items(self, items: Any) -> dict[str, Any]:
-        """Store `{item, label?, facts?}` records, all or none. `facts` maps properties to values.
+    def add_items(self, items: Any) -> ItemsReceiptDict:
+        """Store new items, or changes to items, all or none.
 
-        Returns how many `items` there were, and the `new_properties` and `new_nodes`, which only
-        a later fit can give any weight.
+        Args:
+            items: One dictionary or several, or a Polars or pandas table. Each has `item`, and
+                perhaps `label` and `facts`, which maps properties to a value or a list of values.
+                Properties that are left out stay as they are.
+
+        Returns:
+            How many `items` there were, and the `new_properties` and `new_nodes`, which only a
+            later fit can give any weight.
+
+        Raises:
+            InputError: If an item has a missing or unknown field, or a value that cannot be read.
+            KgmotifError: If the store cannot be written.
         """
         items = validated(Item, items)
-        news = self._served.additions.check(items)
-        self.store.add_items(items)
-        return {"items": len(items), **news}
+        receipt = self._snapshot.posted_items.check(items)
+        self.store.items.add(items)
+        return receipt
 
     def delete_user(self, user: Id) -> None:
         """Erase a user's posted events, and leave their others out of every answer and fit.
 
-        An unknown user raises `UnknownIdError`, and is still left out if a later fit has them.
+        Args:
+            user: The user's id.
+
+        Raises:
+            UnknownIdError: If the user is unknown. They are still left out if a later fit has them.
+            KgmotifError: If the store cannot be written, or a long read keeps their rows in its
+                log. Then delete them again.
         """
-        now = self.refresh()
-        user = now.user_id(id_text(user).strip())
-        is_fitted = now.model.data.users.find_each([user])[0] >= 0
+        snapshot = self.refresh()
+        user = snapshot.user_id(id_text(user).strip())
+        is_fitted = snapshot.model.data.users.find_each([user])[0] >= 0
         if not self.store.delete_user(user, is_fitted=bool(is_fitted)):
             raise UnknownIdError(
                 f"Unknown user {user!r}, so nothing was erased. Check the id. If the data files "
                 "of a later fit have it, its rows will be left out."
             )
 
-    def history(self, user: Id) -> list[dict[str, Any]]:
-        """A user's events, oldest first."""
+    def history(self, user: Id) -> list[PastEventDict]:
+        """A user's fitted and posted events.
+
+        Args:
+            user: The user's id.
+
+        Returns:
+            The events, oldest first. Each has `user` and `item`, and any `rating`, `timestamp`
+            and `id` that it came with. A posted event always has a timestamp.
+
+        Raises:
+            UnknownIdError: If the user is unknown or deleted.
+            KgmotifError: If the store cannot be read.
+        """
         return self.refresh().history(user)
 
     def recommend(self, user: Id | Iterable[Id] | None = None, **options: Any) -> pl.DataFrame:
-        """See `Model.recommend`."""
-        now = self.refresh()
-        return now.model.recommend(_people(now, user), **options)
+        """The best items that some users have not seen, with all updates so far.
+
+        Args:
+            user: One id or several.
+            **options: `history`, `k`, `candidates`, `reasons` and steering: see `Model.recommend`.
+
+        Returns:
+            A table of `user`, `item`, `rank`, `score`, `label` and `reasons`.
+
+        Raises:
+            UnknownIdError: If a user, an item or a property does not exist, or a user is deleted.
+            InputError: If a table or an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
+        snapshot = self.refresh()
+        return snapshot.model.recommend(_people(snapshot, user), **options)
 
     def recommendations(
         self, user: Id | Iterable[Id] | None = None, **options: Any
-    ) -> list[dict[str, Any]]:
-        """See `Model.recommendations`."""
-        now = self.refresh()
-        return now.model.recommendations(_people(now, user), **options)
+    ) -> list[RecommendationDict]:
+        """The rows of `recommend` as plain values. For one user, this is quicker than a table.
+
+        Args:
+            user: One id or several.
+            **options: `history`, `k`, `candidates`, `reasons` and steering: see `Model.recommend`.
+
+        Returns:
+            A dictionary for each recommendation, ready for JSON.
+
+        Raises:
+            UnknownIdError: If a user, an item or a property does not exist, or a user is deleted.
+            InputError: If a table or an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
+        snapshot = self.refresh()
+        return snapshot.model.recommendations(_people(snapshot, user), **options)
 
     def explain(
         self, user: Id | None = None, item: Id | None = None, **options: Any
     ) -> Explanation:
-        """See `Model.explain`."""
-        now = self.refresh()
-        return now.model.explain(None if user is None else now.person(user), item, **options)
+        """Why an item scores as it does, and what keeps it off the list.
+
+        Args:
+            user: The user's id.
+            item: The item's id.
+            **options: `history`, `k` and steering: see `Model.explain`.
+
+        Returns:
+            The score, the rank, and reasons that add up to the score.
+
+        Raises:
+            UnknownIdError: If the user, the item or a property is unknown, or the user is deleted.
+            InputError: If the history or an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
+        snapshot = self.refresh()
+        return snapshot.model.explain(
+            None if user is None else snapshot.person(user), item, **options
+        )
 
     def profile(self, user: Id | None = None, **options: Any) -> Profile:
-        """See `Model.profile`."""
-        now = self.refresh()
-        return now.model.profile(None if user is None else now.person(user), **options)
+        """The patterns that the model finds in someone's fitted and posted items.
+
+        Args:
+            user: The user's id.
+            **options: `history` and steering: see `Model.profile`.
+
+        Returns:
+            The patterns, strongest first, with their weights if the model has any.
+
+        Raises:
+            UnknownIdError: If the user or an item does not exist, or the user is deleted.
+            InputError: If the model has no profiles, or the history or an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
+        snapshot = self.refresh()
+        return snapshot.model.profile(None if user is None else snapshot.person(user), **options)
 
     def similar(self, item: Id, **options: Any) -> pl.DataFrame:
-        """See `Model.similar`."""
+        """The items most like one, posted items included.
+
+        Args:
+            item: The item's id.
+            **options: `k`, `require` and `exclude`: see `Model.similar`.
+
+        Returns:
+            A table of `item`, `rank`, `score`, `label`, `text` and `facts`.
+
+        Raises:
+            UnknownIdError: If the item or a property does not exist.
+            InputError: If an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
         return self.refresh().model.similar(item, **options)
 
     def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
-        """See `Model.score`."""
-        now = self.refresh()
-        return score_pairs(recommender_of(now.model), pairs, steering, now.people)
+        """The scores of some pairs of a user and an item, with all updates so far.
+
+        Args:
+            pairs: A list of pairs, or a table or file with the columns `user` and `item`.
+            **steering: Muting and boosting: see `Model`.
+
+        Returns:
+            The table of `Model.score`.
+
+        Raises:
+            UnknownIdError: If a user or an item does not exist, or a user is deleted.
+            InputError: If the table or an option cannot be used.
+            KgmotifError: If the store cannot be read.
+        """
+        snapshot = self.refresh()
+        return score_pairs(recommender_of(snapshot.model), pairs, steering, snapshot.people)
 
     def refresh(self) -> Snapshot:
-        """Take up a changed model file and any new items. The verbs do this themselves."""
+        """Take up a changed model file and any new items. The verbs do this themselves.
+
+        Returns:
+            The model as it now stands, with its users.
+        """
         with self._loading:
-            if (state := self._state_of_file()) != self._file_state:
+            state = self._state_of_file()
+            if state != self._file_state:
                 self._file_state = state
                 self._load_again()
-        return self._caught_up(self.store.item_version())
+        return self._caught_up(self.store.items.version())
 
     def snapshot(self) -> Snapshot:
-        """For a server, which calls `refresh` on another thread. It waits only if `is_behind`."""
-        return self._caught_up(self.store.announced())
+        """The model in use, for a server that calls `refresh` on another thread.
+
+        Returns:
+            The model, with all published items. It waits only if `is_behind`.
+        """
+        return self._caught_up(self.store.items.announced())
 
     @property
     def is_behind(self) -> bool:
         """Whether another process has published items that this one is yet to take up."""
-        return self._served.additions.version < self.store.announced()
+        return self._snapshot.posted_items.version < self.store.items.announced()
 
     def publish_items(self) -> None:
         """Take up the stored items, and then have every process on the store answer with them.
 
         In that order, since the others have been taking them up meanwhile and hardly wait.
         """
-        version = self.store.item_version()
+        version = self.store.items.version()
         self._caught_up(version)
-        self.store.announce(version)
+        self.store.items.announce(version)
 
     def close(self) -> None:
         """Close the store."""
@@ -211,31 +326,26 @@ class Live:
         self.close()
 
     def _caught_up(self, version: int) -> Snapshot:
-        if self._served.additions.version < version:
+        """The snapshot, with the store's items up to this version at least."""
+        if self._snapshot.posted_items.version < version:
             with self._swapping:
                 # Whoever went first has read all the items that were stored by then.
-                additions, snapshot = self._served
-                if additions.version < version:
-                    self._served = self._with_items(snapshot.model, additions)
-        return self._served.snapshot
-
-    def _with_items(self, model: Model, additions: PostedItems) -> _Served:
-        additions = additions.updated(self.store)
-        model = with_items(model, additions.dataset())
-        _warm_up(model)
-        return _Served(
-            additions, Snapshot(model, self.store, has_new_facts=len(additions.items) > 0)
-        )
+                if self._snapshot.posted_items.version < version:
+                    self._snapshot = _warmed_up(self._snapshot.with_new_items())
+        return self._snapshot
 
     def _load_again(self) -> None:
         assert self.model_file is not None
         try:
             model = read_model(self.model_file)
-            served = self._with_items(model, PostedItems(ItemProperties(model.data)))
+            snapshot = _warmed_up(Snapshot(model, self.store))
             with self._swapping:
-                if served.additions.version < self._served.additions.version:
-                    served = self._with_items(model, served.additions)
-                self._served, self.loaded_at, self.model_error = served, time.time(), None
+                # The old model may have taken up more items meanwhile.
+                if snapshot.posted_items.version < self._snapshot.posted_items.version:
+                    snapshot = _warmed_up(snapshot.with_new_items())
+                self._snapshot = snapshot
+                self.loaded_at = time.time()
+                self.model_error = None
             log.info(f"Took up the new {self.model_file}.")
             self._leave_sample(model)
         except Exception as error:  # Whatever is wrong with the file, the old model still works.
@@ -244,9 +354,9 @@ class Live:
             self.model_error = str(error)
 
     def _leave_sample(self, model: Model) -> None:
-        """So that a later fit of the same data finds this store."""
+        """Store a sample of the model's events, by which a later fit finds this store."""
         try:
-            self.store.add_sample(sample_of(model.data, self.store))
+            self.store.samples.add(sample_of(model.data, self.store.hasher))
         except StoreError as error:  # Reading still works, as on a full disk.
             log.warning(str(error))
 
@@ -258,30 +368,55 @@ class Live:
         return None
 
 
-def _warm_up(model: Model) -> None:
-    """Do now the set-up that the first calls would otherwise wait for."""
+def _open_store(model: Model, model_file: Path | None, store_file: PathLike | None) -> Store:
+    """The store that is named, or else that of the model file."""
+    data = model.data
+    if store_file is None:
+        assert model_file is not None
+        store_file = find_store(model_file, data) or own_store(model_file)
+    path = Path(store_file)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(
+            f"Cannot keep updates in {path}: its folder is missing or read-only. "
+            "Name another place with --store."
+        )
+    store = Store(path)
+    if data.stores and store.id not in data.stores:
+        log.warning(
+            f"The model was fitted with another store than {path}. Later events and "
+            "deletions in that one do not count here; to keep them, name it with --store."
+        )
+    return store
+
+
+def _warmed_up(snapshot: Snapshot) -> Snapshot:
+    """The snapshot, after the set-up that its first calls would otherwise wait for."""
+    model = snapshot.model
     scorer = model.scorer
     user = int(scorer.events.histories.lengths.argmax())
     model.recommendations(scorer.known_users(np.array([user])), k=1)
     own = scorer.events.one(user)
     last = slice(-_EVENTS_TO_WARM_UP_BY, None)
-    model.recommendations(
-        scorer.visitor(own.histories.values[last], own.ratings[last], own.timestamps[last])
-    )
+    visitor = scorer.visitor(own.histories.values[last], own.ratings[last], own.timestamps[last])
+    model.recommendations(visitor)
+    return snapshot
 
 
-def _people(now: Snapshot, users: Id | Iterable[Id] | None) -> UserBatch | None:
-    return None if users is None else now.people(several(users))
+def _people(snapshot: Snapshot, users: Id | Iterable[Id] | None) -> UserBatch | None:
+    return None if users is None else snapshot.people(several(users))
 
 
-def _with_known_ids(event: Event, now: Snapshot) -> Event:
-    """Spelt as the model has them. A placeholder is refused, or all guests would be one user."""
-    data = now.model.data
+def _with_known_ids(event: Event, snapshot: Snapshot) -> Event:
+    """The event with its ids spelt as the model has them.
+
+    A placeholder is refused, or all guests would be one user.
+    """
+    data = snapshot.model.data
     item = event.item
-    if data.items.find_each([item])[0] < 0 and not now.store.has_item(item):
+    if data.items.find_each([item])[0] < 0 and item not in snapshot.store.items:
         twin = data.items.find_twins([item])[0]
         item = item if twin < 0 else data.items[twin]
-    user = now.user_id(event.user)
+    user = snapshot.user_id(event.user)
     for role, id_, known in (("user", user, data.users), ("item", item, data.items)):
         if id_ not in _DOT_IDS and is_placeholder(id_, known):
             raise InputError(f"The {role} {id_!r} stands for none. Leave such events out.")

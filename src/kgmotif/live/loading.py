@@ -2,7 +2,7 @@
 
 from kgmotif.files import PathLike
 from kgmotif.live.lineage import find_store_or_warn
-from kgmotif.live.store import Store
+from kgmotif.live.store import deleted_in
 from kgmotif.recommend.model import Model, with_scorer
 from kgmotif.recommend.registry import read_model
 
@@ -28,6 +28,5 @@ def load(path: PathLike, *, store: PathLike | None = None) -> Model:
     store = store or find_store_or_warn(path, model.data)
     if store is None:
         return model
-    with Store(store, is_writer=False) as opened:
-        deleted = frozenset(opened.deleted_among(model.users))
+    deleted = frozenset(deleted_in(store, model.users))
     return with_scorer(model, model.scorer, deleted)

@@ -1,11 +1,11 @@
-"""The posted items, in the terms of one dataset."""
+"""Turns posted items into facts of one dataset's graph."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -13,8 +13,12 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.data.growing import FACTS, ITEMS, with_items
 from kgmotif.errors import InputError
 from kgmotif.io.posted_values import ItemProperties, ItemProperty, PostedNode
-from kgmotif.live.records import Item
 from kgmotif.live.store import Store
+from kgmotif.live.store.items import StoredItem
+from kgmotif.schemas import ItemsReceiptDict
+
+if TYPE_CHECKING:
+    from kgmotif.live.records import Item
 
 _NO_TARGET = (None,) * len(PostedNode._fields)
 
@@ -23,40 +27,35 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class PostedItems:
-    """A value is read once, and against the dataset as it was fitted. So the result is the same
+    """A store's items, in the terms of one dataset.
+
+    A value is read once, and against the dataset as it was fitted. So the result is the same
     whether items came one by one or are read after a restart.
 
     Attributes:
-        version: The store's item version that this is complete up to.
+        properties: The dataset's properties, which read the values.
+        version: The version of the store's items that this is complete up to.
+        items: The ids and labels, in the columns of `ITEMS`.
+        facts: The facts, in the columns of `FACTS`.
     """
 
-    relations: ItemProperties
+    properties: ItemProperties
     version: int = 0
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
 
-    def check(self, items: Sequence[Item]) -> dict[str, list[str]]:
-        """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
-        named, properties, terms = cache(self.relations.named), set(), set()
-        for item in items:
-            for name, values in item.facts.items():
-                relation = named(name)
-                if relation.is_new:
-                    properties.add(name)
-                try:
-                    terms |= {each.term for each in map(relation.target, values) if each}
-                except InputError as error:
-                    raise InputError(f"Item {item.item!r}, {name}: {error}") from None
-        nodes = self.relations.data.graph.nodes
-        new_nodes = (term for term in terms if nodes.find_each([term])[0] < 0)
-        return {"new_properties": sorted(properties), "new_nodes": sorted(new_nodes)}
+    @classmethod
+    def read(cls, store: Store, data: Dataset) -> "PostedItems":
+        """All the items that the store has now."""
+        return cls(ItemProperties(data)).updated(store)
 
     def updated(self, store: Store) -> "PostedItems":
-        """With the items that the store has gained or changed since `version`."""
-        changed, version = store.items_after(self.version)
-        items = pl.DataFrame([(each.item, each.label) for each in changed], ITEMS, orient="row")
-        named = cache(self.relations.named)
-        rows = [row for each in changed for row in _rows(each, named)]
+        """These items, and those that the store has gained or changed since `version`."""
+        changed = store.items.changed_after(self.version)
+        version = max((item.version for item in changed), default=self.version)
+        items = pl.DataFrame([(item.item, item.label) for item in changed], ITEMS, orient="row")
+        property_named = cache(self.properties.named)
+        rows = [row for item in changed for row in _fact_rows(item, property_named)]
         unchanged = self.facts.join(items, on="item", how="anti")
         facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
         items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
@@ -64,18 +63,47 @@ class PostedItems:
         return replace(self, version=version, items=items, facts=facts)
 
     def dataset(self) -> Dataset:
-        data = self.relations.data
+        """The dataset with these items in it."""
+        data = self.properties.data
         return with_items(data, self.items, self.facts) if len(self.items) else data
 
+    def check(self, items: Sequence["Item"]) -> ItemsReceiptDict:
+        """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
+        property_named = cache(self.properties.named)
+        new_properties = set()
+        terms = set()
+        for item in items:
+            for name, values in item.facts.items():
+                relation = property_named(name)
+                if relation.is_new:
+                    new_properties.add(name)
+                try:
+                    terms |= {target.term for target in map(relation.target, values) if target}
+                except InputError as error:
+                    raise InputError(f"Item {item.item!r}, {name}: {error}") from None
+        nodes = self.properties.data.graph.nodes
+        new_nodes = [term for term in terms if nodes.find_each([term])[0] < 0]
+        return {
+            "items": len(items),
+            "new_properties": sorted(new_properties),
+            "new_nodes": sorted(new_nodes),
+        }
 
-def _rows(item: Item, named: Callable[[str], ItemProperty]) -> Iterator[tuple[Any, ...]]:
+
+def _fact_rows(
+    item: StoredItem, property_named: Callable[[str], ItemProperty]
+) -> Iterator[tuple[Any, ...]]:
+    """An item's rows of `FACTS`. A value also holds under its property's superproperties."""
     for name, values in item.facts.items():
-        relation = named(name)
-        yield item.item, relation.predicate, relation.is_backwards, False, *_NO_TARGET
-        for value, each in product(values, [relation, *relation.above_values]):
-            head = item.item, each.predicate, each.is_backwards, each is not relation
+        posted = property_named(name)
+        # A row without a target, so that an empty list replaces the property's values too.
+        yield item.item, posted.predicate, posted.is_backwards, False, *_NO_TARGET
+        for value, relation in product(values, [posted, *posted.above_values]):
             try:
-                yield *head, *(each.target(value) or _NO_TARGET)
+                target = relation.target(value) or _NO_TARGET
             except InputError as error:
                 # It was checked against an earlier model, and must not keep this one out.
                 log.warning(f"Left out a posted fact of {item.item!r}, {name!r}: {error}")
+                continue
+            is_repeat = relation is not posted
+            yield item.item, relation.predicate, relation.is_backwards, is_repeat, *target

@@ -26,6 +26,7 @@ from kgmotif.errors import InputError
 MAX_ID_LENGTH = 1_000
 MAX_FACTS_AN_ITEM = 5_000
 _MOST_FIELDS = 100
+_ERRORS_TOLD = 3
 _LARGEST_RATING = 1e15
 # Larger numbers of seconds would be read as milliseconds.
 _LATEST_TIME = 2e10
@@ -68,14 +69,14 @@ Value = Text | StrictBool | StrictInt | StrictFloat | InstanceOf[date]
 
 
 class StrictRecord(BaseModel):
-    """A misspelt field is an error, rather than data lost."""
+    """A record in which an unknown field is an error, so that a misspelling loses no data."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _has_few_fields(cls, given: Any) -> Any:
-        """Each unknown field would get an error of its own."""
+        """Refuse a flood of fields at once, since each unknown one would get its own error."""
         if isinstance(given, dict) and len(given) > _MOST_FIELDS:
             raise ValueError(f"{len(given):,} fields are far too many")
         return given
@@ -98,13 +99,16 @@ class Event(Choice):
     id: IdText | None = Field(None, description="The same id with the same content marks a retry.")
 
 
+def _as_list(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return values if isinstance(values, list) else [values]
+
+
 def _as_lists(facts: Any) -> Any:
     if not isinstance(facts, dict):
         return facts
-    lists = {
-        name: values if isinstance(values, list) else [values] * (values is not None)
-        for name, values in facts.items()
-    }
+    lists = {name: _as_list(values) for name, values in facts.items()}
     if len(lists) + sum(map(len, lists.values())) > MAX_FACTS_AN_ITEM:
         raise ValueError(f"an item may have at most {MAX_FACTS_AN_ITEM:,} properties and values")
     return lists
@@ -128,7 +132,7 @@ class Item(StrictRecord):
 
 
 def validated(kind: type[Record], records: Any) -> list[Record]:
-    """One record or several, as dictionaries or as the rows of a Polars or pandas table."""
+    """Check one record or several: dictionaries, or the rows of a Polars or pandas table."""
     if hasattr(records, "to_dicts"):
         records = records.to_dicts()
     elif hasattr(records, "notna"):
@@ -146,7 +150,7 @@ def validated(kind: type[Record], records: Any) -> list[Record]:
 
 
 def validation_message(errors: Iterable[Mapping[str, Any]], root: str = "") -> str:
-    """Pydantic's first errors, each with its place. The input is left out: it may be anything."""
+    """Pydantic's first errors as text, each with its place but without the input itself."""
 
     def place(steps: Iterable[int | str]) -> str:
         # A step with a bracket names a member of a union, and is no part of the input.
@@ -157,4 +161,5 @@ def validation_message(errors: Iterable[Mapping[str, Any]], root: str = "") -> s
         )
         return (root.lower() + written).lstrip(".")
 
-    return " ".join(f"{place(each['loc'])}: {each['msg']}." for each in list(errors)[:3])
+    first_errors = list(errors)[:_ERRORS_TOLD]
+    return " ".join(f"{place(error['loc'])}: {error['msg']}." for error in first_errors)

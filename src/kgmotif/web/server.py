@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from kgmotif.compiled import thread_count
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.live.live import Live
-from kgmotif.live.store.database import Inodes, lost_file
+from kgmotif.live.store.files import Inodes, lost_file
 from kgmotif.text import printable
 from kgmotif.web.security import Access
 from kgmotif.web.workers import Worker

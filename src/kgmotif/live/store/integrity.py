@@ -19,7 +19,7 @@ _SECONDS_TO_AWAIT_A_SCAN = 1
 
 
 class IntegrityCheck:
-    """Has SQLite scan all pages after the files have changed. Damage condemns the database."""
+    """Has SQLite scan all pages after the files have changed. Damage ends all writing."""
 
     def __init__(self, database: WalDatabase) -> None:
         self._database = database
@@ -29,7 +29,7 @@ class IntegrityCheck:
         self._stale_at = -inf
 
     def run_if_due(self) -> None:
-        """For a thread that nobody waits for."""
+        """Scan a file of any size, unless one was scanned just now. For a background thread."""
         if time.monotonic() >= self._rest_ends:
             with self._scanning:
                 self._scan_if_changed()
@@ -44,7 +44,7 @@ class IntegrityCheck:
                 self._scanning.release()
 
     def run_if_due_and_quick(self) -> None:
-        """For a write, which must not wait long or often."""
+        """Scan a small file, unless one was scanned just now. For a write, which must not wait."""
         if time.monotonic() >= self._rest_ends and not self._scanning.locked():
             self.run_if_quick()
 
@@ -62,7 +62,7 @@ class IntegrityCheck:
         self._scanned = state
         self._stale_at = end + _SECONDS_UNTIL_STALE
         if verdict != "ok":
-            self._database.condemn(f"it is damaged ({verdict.splitlines()[-1]})")
+            self._database.stop_writing(f"it is damaged ({verdict.splitlines()[-1]})")
 
     def _state(self) -> list[tuple[int, int]]:
         """The size and date of the database and of its log."""
@@ -72,4 +72,6 @@ class IntegrityCheck:
         return []
 
     def _size(self) -> int:
-        return sum(size for size, _ in self._state()[:1])
+        """The size of the database in bytes, or 0 if it is gone."""
+        state = self._state()
+        return state[0][0] if state else 0

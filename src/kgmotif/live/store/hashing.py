@@ -1,0 +1,41 @@
+"""The hashes that stand for ids in the store, so that a deleted user leaves no id behind."""
+
+import hashlib
+from dataclasses import dataclass
+
+from kgmotif.live.identity import plain_id
+
+
+@dataclass(frozen=True)
+class Hasher:
+    """Makes the hashes of one store. They are part of its format.
+
+    Attributes:
+        salt: The store's id.
+    """
+
+    salt: str
+
+    def text(self, text: str) -> bytes:
+        """The hash of any text."""
+        return hashlib.blake2b(f"{self.salt} {text}".encode(), digest_size=16).digest()
+
+    def user(self, user: str) -> bytes:
+        """The hash of a user, which is the same for all spellings of their id."""
+        return self.text(plain_id(user))
+
+    def event(
+        self, id_: str | None, user: str, item: str, rating: float | None, timestamp: float | None
+    ) -> bytes | None:
+        """The hash that an event shares with its retries. An event without an id has none."""
+        if id_ is None:
+            return None
+        user = plain_id(user)
+        numbers = f"{_exact(rating)} {_exact(timestamp)}"
+        # The lengths keep the texts apart. No id starts with a space, so it is no bare id's hash.
+        return self.text(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
+
+
+def _exact(number: float | None) -> str:
+    # Adding zero turns -0.0 into 0.0, as SQLite does.
+    return "-" if number is None else (number + 0.0).hex()
