@@ -18,7 +18,8 @@ import uvicorn
 import kgmotif as km
 from benchmarks.server_process import Served, killed_under_load
 from kgmotif.cli import run
-from kgmotif.web.server import _beside, _config, _listening
+from kgmotif.web.server import _config
+from kgmotif.web.sockets import listen, worker_socket
 from kgmotif.web.workers import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
@@ -88,15 +89,15 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
 
 def test_connections_are_dealt_out_and_the_port_stays_taken():
     with (
-        _listening("127.0.0.1", 0) as first,
-        _beside(first.dup()) as second,
+        listen("127.0.0.1", 0) as first,
+        worker_socket(first.dup()) as second,
         ExitStack() as clients,
     ):
         for _ in range(40):
             clients.enter_context(socket.create_connection(first.getsockname()))
         assert len(select.select([first, second], [], [], 5)[0]) == 2
         with pytest.raises(km.InputError, match="Cannot listen"):
-            _listening(*first.getsockname())
+            listen(*first.getsockname())
 
 
 def test_on_windows_several_workers_get_the_loop_that_can_share_a_socket(monkeypatch):

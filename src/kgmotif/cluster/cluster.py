@@ -43,13 +43,19 @@ class Cluster:
         scheduler: An address such as "tcp://host:8786", or a `distributed.Client`.
         work: A folder for the shuffled events and other files that a rerun can use.
         part_size: About how many events a worker takes at a time.
+
+    Raises:
+        InputError: If the extra `cluster` is missing, the address is empty, or `part_size` is
+            below 1.
+        ClusterError: If the scheduler cannot be reached.
     """
 
     def __init__(
         self, scheduler: "str | Client", work: PathLike, *, part_size: int = 1_000_000
     ) -> None:
         require_at_least(1, part_size=part_size)
-        self._work, self._part_size = Path(work), part_size
+        self._work = Path(work)
+        self._part_size = part_size
         self._owns_client = isinstance(scheduler, str)
         self._client = connect(scheduler) if isinstance(scheduler, str) else scheduler
 
@@ -65,7 +71,19 @@ class Cluster:
             self._client.close()
 
     def read(self, *, interactions: Source, **options: Any) -> PartitionedDataset:
-        """Like `Dataset.read`, for events in Parquet or CSV files or in a Delta table."""
+        """Like `Dataset.read`, but the workers sort the events into partitions by user.
+
+        Args:
+            interactions: The events, in Parquet or CSV files or in a Delta table.
+            **options: The other keywords of `Dataset.read`, such as `graph`.
+
+        Returns:
+            The data for `mine_profiles` and `fit`. Its events stay in the work folder.
+
+        Raises:
+            InputError: If a source cannot be used, or there are no events.
+            ClusterError: If workers die, or lack the folders or this version of kgmotif.
+        """
         source = (
             interactions if isinstance(interactions, TableSource) else TableSource(interactions)
         )
@@ -75,7 +93,21 @@ class Cluster:
     def mine_profiles(
         self, data: PartitionedDataset, output: PathLike, **mining: Any
     ) -> list[Path]:
-        """Write the table of `mine_profiles(data, **mining)`, and return its parts."""
+        """Write the table of `mine_profiles(data, **mining)`, for all users.
+
+        Args:
+            data: What `read` gave.
+            output: A folder for the parts. It may hold only those of an earlier run of this job.
+            **mining: The keywords of `kgmotif.mine_profiles`, but for `users`.
+
+        Returns:
+            The paths of the parts.
+
+        Raises:
+            InputError: If the data, the folder or an option cannot be used.
+            LimitError: If a user has more patterns than `max_patterns`.
+            ClusterError: If workers die, or lack the folders or this version of kgmotif.
+        """
         if "users" in mining:
             raise InputError("A cluster mines all users. Mine a few on one machine.")
         outline = _partitioned(data).saved_outline
@@ -84,11 +116,22 @@ class Cluster:
         return write_parts(self._client, parts, Path(output), key, "Mining profiles")
 
     def fit(self, model: Model, data: PartitionedDataset, output: PathLike) -> None:
-        """Write the file that `model.fit(data).save(output)` would. Training runs here.
+        """Write the file that `model.fit(data).save(output)` would.
 
-        Users who were deleted in the store that `output` will be served with are left out.
+        The client trains, and the workers mine the profiles. Users who were deleted in the store
+        that `output` will be served with are left out.
+
+        Args:
+            model: A `Taste` with the settings to use. It is not changed.
+            data: What `read` gave.
+            output: The model file to write.
+
+        Raises:
+            InputError: If the model is no `Taste`, or a setting, the data or `output` is unusable.
+            ClusterError: If workers die, or lack the folders or this version of kgmotif.
         """
-        taste, work = fitting.checked_for_cluster(model), folder_at(self._work)
+        taste = fitting.checked_for_cluster(model)
+        work = folder_at(self._work)
         check_writable(output)
         data = data_to_fit(_partitioned(data), output, work)
         fitting.fit(self._client, taste, data, output, work, self._part_size)
@@ -104,9 +147,25 @@ class Cluster:
         store: PathLike | None = None,
         **steering: Unpack[SteeringOptions],
     ) -> list[Path]:
-        """Write the table of `model.recommend(model.users)`, and return its parts.
+        """Write the table of `model.recommend(model.users)`.
 
-        Users who were deleted in `store`, or else in the model's own store, are left out.
+        Args:
+            model_file: A file that `fit` or `Model.save` wrote.
+            output: A folder for the parts. It may hold only those of an earlier run of this job.
+            k: How many items for each user.
+            candidates: The items to choose among, as for `Model.recommend`.
+            reasons: Whether to give reasons. Leaving them out is faster.
+            store: The store whose deleted users to leave out. By default the model's own.
+            **steering: Filters, muting, boosting and diversity: see `Model`.
+
+        Returns:
+            The paths of the parts.
+
+        Raises:
+            ModelFileError: If the model file is missing or damaged.
+            UnknownIdError: If a candidate or a property does not exist.
+            InputError: If the folder or an option cannot be used.
+            ClusterError: If workers die, or lack the folders or this version of kgmotif.
         """
         check_k(k)
         chosen = None if candidates is None else list(map(id_text, read_item_ids(candidates)))
@@ -129,7 +188,23 @@ class Cluster:
         store: PathLike | None = None,
         **steering: Unpack[SteeringOptions],
     ) -> list[Path]:
-        """Write the table of `model.profiles(model.users)`, as `recommend` writes its own."""
+        """Write the table of `model.profiles(model.users)`.
+
+        Args:
+            model_file: A file that `fit` or `Model.save` wrote.
+            output: A folder for the parts. It may hold only those of an earlier run of this job.
+            store: The store whose deleted users to leave out. By default the model's own.
+            **steering: Muting and boosting: see `Model`.
+
+        Returns:
+            The paths of the parts.
+
+        Raises:
+            ModelFileError: If the model file is missing or damaged.
+            UnknownIdError: If a property does not exist.
+            InputError: If the model has no profiles, or the folder or an option cannot be used.
+            ClusterError: If workers die, or lack the folders or this version of kgmotif.
+        """
         cost = fitting.COST_OF_PROFILE
         options = {"steering": _repeatable(steering)}
         return self._for_users(
@@ -146,6 +221,7 @@ class Cluster:
         cost_of_user: int,
         description: str,
     ) -> list[Path]:
+        """Write a table in parts, each of which `make` gives for a range of users."""
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
         ranges = mapped.ranges(self._part_size, cost_of_user)
         deleted = deleted_users(model_file, mapped.opened().data, store)
@@ -179,7 +255,7 @@ def _profiled(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.
 def _request(
     mapped: MappedModel, users: slice, steering: SteeringOptions, candidates: list[str] | None
 ) -> Request:
-    """For a range of the model's users, who need not hold every pattern that the job steers."""
+    """The request for a range of users, who need not hold every pattern that the job steers."""
     recommender = recommender_of(mapped.opened())
     batch = recommender.scorer.known_users(np.arange(users.start, users.stop))
     return Request.for_lists(

@@ -29,8 +29,10 @@ def deleted_users(model_file: PathLike, data: Dataset, store_file: PathLike | No
     if store_file is None:
         return []
     with Store(store_file, is_writer=False) as store:
-        held = data.stores.get(store.id)
-        if store.users(after=held or 0) or (held is None and store.items.version()):
+        last_fitted_number = data.stores.get(store.id)
+        has_new_events = bool(store.users(after=last_fitted_number or 0))
+        has_new_items = last_fitted_number is None and store.items.version() > 0
+        if has_new_events or has_new_items:
             log.warning(
                 f"A cluster applies the deletions in {store_file}, but not its events and items. "
                 "To count those, fit with --store first."
@@ -44,7 +46,7 @@ def without(users: list[str], make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
 
 
 def data_to_fit(data: PartitionedDataset, model_file: PathLike, work: Path) -> PartitionedDataset:
-    """Without the users who were deleted in the store that the new model will be served with."""
+    """The data without the users deleted in the store that the new model will be served with."""
     if not may_have_store(model_file):
         return data
     store_file = find_store_or_warn(model_file, data.gathered(work))
@@ -61,19 +63,16 @@ def data_to_fit(data: PartitionedDataset, model_file: PathLike, work: Path) -> P
 
 
 def _without_users(data: PartitionedDataset, gone: pl.Series, folder: Path) -> PartitionedDataset:
-    """It copies one partition at a time, so the events need not fit in memory."""
+    """A copy without some users, made a partition at a time so that it need not fit in memory."""
     folder = folder_at(folder)
     outline = data.outline
     partitions = []
     for path in data.partitions:
-        spelt = respelt(
-            pl.read_parquet(path, columns=["user"], glob=False)["user"], outline.users.text
-        )
-        is_row_kept = ~spelt.is_in(gone.implode())
+        row_users = pl.read_parquet(path, columns=["user"], glob=False)["user"]
+        is_row_kept = ~respelt(row_users, outline.users.text).is_in(gone.implode())
         if is_row_kept.any():
-            partitions.append(
-                write_once(folder / path.name, partial(_copy_rows, path, is_row_kept))
-            )
+            copy = write_once(folder / path.name, partial(_copy_rows, path, is_row_kept))
+            partitions.append(copy)
     is_kept = ~outline.users.text.is_in(gone.implode())
     users = Ids(outline.users.text.filter(is_kept))
     facts = outline.user_facts and facts_without(outline.user_facts, gone).with_users(users)
@@ -86,7 +85,6 @@ def _without_users(data: PartitionedDataset, gone: pl.Series, folder: Path) -> P
 
 def _copy_rows(partition: Path, is_kept: pl.Series, copy: Path) -> None:
     metadata = {"rating_meaning": pl.read_parquet_metadata(partition)["rating_meaning"]}
+    rows = pl.read_parquet(partition, glob=False).filter(is_kept)
     with replacing(copy) as file:
-        pl.read_parquet(partition, glob=False).filter(is_kept).write_parquet(
-            file, metadata=metadata
-        )
+        rows.write_parquet(file, metadata=metadata)

@@ -41,15 +41,15 @@ def fit(
     data: PartitionedDataset,
     output: PathLike,
     work: Path,
-    size: int,
+    part_size: int,
 ) -> None:
     """Train, mine and save. The training and each part of the mining are kept for a rerun."""
-    folder = folder_at(work / f"fit-{key_of(data.key, model.settings, size)}")
+    folder = folder_at(work / f"fit-{key_of(data.key, model.settings, part_size)}")
     trained = write_once(folder / "trained.kgm", partial(_train, model, data))
-    mapped = MappedModel.of(trained, folder, size)
+    mapped = MappedModel.of(trained, folder, part_size)
     mining = {
         folder / f"part-{number:05}-{mapped.file.seal[:16]}": partial(_mine, mapped, users)
-        for number, users in enumerate(mapped.ranges(size, COST_OF_PROFILE))
+        for number, users in enumerate(mapped.ranges(part_size, COST_OF_PROFILE))
     }
     write_missing(client, mining, "Mining profiles")
     scorer = cast(TasteScorer, mapped.opened().scorer)
@@ -73,6 +73,8 @@ def _stacked(paths: list[Path], folder: Path) -> WeightedPatterns:
     files = [SealedFile.at(path) for path in paths]
 
     def joined(pick: Callable[[WeightedPatterns], NDArray[Any]], start: int = 0) -> NDArray[Any]:
+        """One array of each part, end to end, after `start` zeros."""
+
         def column(file: SealedFile) -> NDArray[Any]:
             return pick(WeightedPatterns.from_state(file.state()))
 

@@ -30,7 +30,8 @@ def user_ranges(costs: Int64, size: int, multiple: int = 1) -> list[slice]:
     """Consecutive users whose costs add up to about `size`, cut only at multiples."""
     totals = offsets_of(costs)
     cuts = np.searchsorted(totals, np.arange(0, totals[-1], size)) // multiple * multiple
-    return [slice(*ends) for ends in pairwise(np.union1d(cuts, [0, len(costs)]).tolist())]
+    bounds = np.union1d(cuts, [0, len(costs)]).tolist()
+    return [slice(start, stop) for start, stop in pairwise(bounds)]
 
 
 class _StoredStats(TrainingStats):
@@ -54,12 +55,15 @@ class _StoredStats(TrainingStats):
 
 
 def _totals(events: Interactions, folder: Path, size: int) -> State:
+    """What `_StoredStats` holds: some ratings, and each item's users."""
     offsets = offsets_of(events.item_counts().astype(np.int64))
-    users, ends = on_disk(folder, len(events), np.int32), offsets[:-1].copy()
+    users = on_disk(folder, len(events), np.int32)
+    ends = offsets[:-1].copy()
     for part in user_ranges(events.histories.lengths, size):
-        own = events.histories.take(np.arange(part.start, part.stop)).transpose(len(events.items))
-        users[spans(ends, own.lengths)] = own.values + part.start
-        ends += own.lengths
+        histories = events.histories.take(np.arange(part.start, part.stop))
+        by_item = histories.transpose(len(events.items))
+        users[spans(ends, by_item.lengths)] = by_item.values + part.start
+        ends += by_item.lengths
     return {"ratings": events.some_ratings(), "offsets": offsets, "users": users}
 
 
@@ -71,10 +75,12 @@ class SealedFile(NamedTuple):
 
     @staticmethod
     def at(path: Path) -> "SealedFile":
+        """Check the file at this path, and note its seal."""
         seal = verified_seal(path)
         return SealedFile(path.resolve(), seal)
 
     def state(self) -> State:
+        """What the file holds, with its arrays mapped into memory."""
         return read_state(self.path, self.seal)
 
 
@@ -99,13 +105,15 @@ class MappedModel(NamedTuple):
         """The model, with its arrays mapped into memory."""
         model = model_from_state(self.file.state(), self.file.path)
         scorer = model.scorer
-        catalogue = Catalogue(
-            model.data, _StoredStats(model.data.interactions, self.totals.state())
-        )
+        stats = _StoredStats(model.data.interactions, self.totals.state())
+        catalogue = Catalogue(model.data, stats)
         return with_scorer(model, type(scorer)(scorer.settings, catalogue, scorer.parameters))
 
     def ranges(self, size: int, cost_of_user: int) -> list[slice]:
-        """Cut between the model's own blocks, since a matrix product rounds by its shape."""
+        """The users in ranges that cost about `size` events each.
+
+        They are cut between the model's own blocks, since a matrix product rounds by its shape.
+        """
         model = self.opened()
         lengths = model.data.interactions.histories.lengths
         first_block = user_blocks(len(lengths), len(model.data.items))[0]

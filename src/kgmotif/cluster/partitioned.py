@@ -22,7 +22,7 @@ from kgmotif.models.storage import write_state
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PartitionedDataset:
-    """What `Cluster.read` returns.
+    """A dataset whose events are in files, by user. `Cluster.read` returns it.
 
     Attributes:
         partitions: Parquet files, each with all the events of some users.
@@ -38,7 +38,7 @@ class PartitionedDataset:
 
     @classmethod
     def of(cls, partitions: list[Path], **options: Any) -> "PartitionedDataset":
-        """`options` are those of `Dataset.read`."""
+        """The dataset of these partitions. `options` are those of `Dataset.read`."""
         counts = {}
         items = pl.Series(dtype=pl.String)
         for path in partitions:
@@ -56,9 +56,12 @@ class PartitionedDataset:
             by_user = pl.concat(
                 _counts_by_user(_spelt(path, outline).log_frame()) for path in counts
             )
-        lengths = np.zeros((2, len(outline.users)), np.int64)
-        lengths[:, outline.users.find(by_user["user"])] = by_user["items", "events"].to_numpy().T
-        return cls(list(counts), outline, *lengths)
+        users = outline.users.find(by_user["user"])
+        lengths = np.zeros(len(outline.users), np.int64)
+        lengths[users] = by_user["items"].to_numpy()
+        log_lengths = np.zeros(len(outline.users), np.int64)
+        log_lengths[users] = by_user["events"].to_numpy()
+        return cls(list(counts), outline, lengths, log_lengths)
 
     def __repr__(self) -> str:
         return (

@@ -48,7 +48,7 @@ def connect(address: str) -> "Client":
 
 @cache
 def _release() -> str:
-    """With a digest of the code, since installs from different commits share a version."""
+    """The version, with a digest of the code, since installs from different commits share one."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     digest = sha256(b"".join(path.read_bytes() for path in sources))
     return f"{version('kgmotif')} (code {digest.hexdigest()[:8]})"
@@ -80,11 +80,13 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
     from distributed import as_completed
 
     missing = [path for path in tasks if not path.exists()]
-    if n_done := len(tasks) - len(missing):
+    n_done = len(tasks) - len(missing)
+    if n_done:
         log.info(f"{description}: {n_done:,} of {len(tasks):,} parts are done already.")
     if missing and not client.nthreads():
         log.warning("The scheduler has no workers. Waiting for one: start it with `dask worker`.")
-    release, said = _release(), set()
+    release = _release()
+    said = set()
     futures = [client.submit(_attempt, tasks[path], path, release, pure=False) for path in missing]
     try:
         with progress.task(description, len(futures)) as advance:
@@ -100,7 +102,8 @@ def write_missing(client: "Client", tasks: Mapping[Path, Write], description: st
         raise
     for folder in {path.parent for path in tasks}:
         # A listing, since NFS may go on denying a file that was looked for before it was made.
-        if not {path for path in missing if path.parent == folder} <= set(folder.iterdir()):
+        expected = {path for path in missing if path.parent == folder}
+        if not expected <= set(folder.iterdir()):
             raise _not_shared(folder)
         remove_partials(folder / "part-", "*")
 
@@ -113,7 +116,7 @@ def write_once(path: Path, write: Write) -> Path:
 
 
 def _warnings_of(future: Any) -> list[str]:
-    """Of a finished task. If it failed, this raises its error."""
+    """The warnings of a finished task. If it failed, this raises its error."""
     from distributed import KilledWorker
 
     again = "Run the job again, and it will go on from the finished parts."
@@ -138,13 +141,19 @@ def _warnings_of(future: Any) -> list[str]:
 
 
 def _attempt(write: Write, path: Path, release: str) -> list[str] | Exception:
-    """On a worker. A user's mistake is a result, since Dask would log it with a traceback."""
-    notes, thread = BufferingHandler(_MOST_WARNINGS), threading.get_ident()
+    """Run a task on a worker, and give back its warnings.
+
+    A user's mistake is given back too, since Dask would log a raised one with a traceback.
+    """
+    notes = BufferingHandler(_MOST_WARNINGS)
+    thread = threading.get_ident()
     notes.addFilter(lambda note: note.thread == thread and note.levelno >= logging.WARNING)
     logging.getLogger("kgmotif").addHandler(notes)
     try:
-        if (own := _release()) != release:
-            raise ClusterError(f"A worker has kgmotif {own}. Install {release} on all machines.")
+        if _release() != release:
+            raise ClusterError(
+                f"A worker has kgmotif {_release()}. Install {release} on all machines."
+            )
         if not path.parent.is_dir():
             raise _not_shared(path.parent)
         # BLAS rounds by its number of threads, and the local path gives it one. The limit stays,

@@ -23,7 +23,7 @@ from kgmotif.web import explorer, metrics, openapi_ui, reads, responses, writes
 from kgmotif.web.routing import Json, status_of
 from kgmotif.web.security import Access, Guard
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_REFRESHES = 0.05
 _SECONDS_BETWEEN_STORE_CHECKS = 0.25
 _WRITE_THREADS = 40
 _HEALTH_THREADS = 4
@@ -41,7 +41,7 @@ class _Api(FastAPI):
 
 
 def create_app(live: Live, access: Access | None = None) -> FastAPI:
-    """By default it has no token, and answers only to loopback names."""
+    """The application for a live model. By default it has no token, and answers only locally."""
     app = _Api(
         title="kgmotif",
         version=version("kgmotif"),
@@ -73,7 +73,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
 
 @asynccontextmanager
 async def _watching(app: FastAPI) -> AsyncIterator[None]:
-    """Threads prepare new items and model files, and check the store, while requests go on."""
+    """While the application runs, threads take up items and model files, and check the store."""
     live: Live = app.state.live
     is_over = threading.Event()
 
@@ -91,7 +91,7 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
             is_over.wait(seconds)
 
     jobs = [
-        (live.refresh, _SECONDS_BETWEEN_LOOKS),
+        (live.refresh, _SECONDS_BETWEEN_REFRESHES),
         (partial(live.store.check, may_take_long=True), _SECONDS_BETWEEN_STORE_CHECKS),
     ]
     watchers = [threading.Thread(target=repeat, args=job, daemon=True) for job in jobs]
@@ -104,8 +104,9 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
 
 
 def _log_once(app: FastAPI, error: StoreError) -> None:
-    """Not again for every request. The database has logged its own fault."""
-    if app.state.live.store.database.fault is None and str(error) != app.state.last_store_error:
+    """Log an error of the store, unless it is the last one again or the database has logged it."""
+    is_logged = app.state.live.store.database.fault is not None
+    if not is_logged and str(error) != app.state.last_store_error:
         log.error(str(error))
     app.state.last_store_error = str(error)
 
@@ -123,6 +124,7 @@ async def _malformed(_: Request, error: RequestValidationError) -> Json:
 
 
 async def _not_allowed(request: Request, error: HTTPException) -> Json:
-    """Starlette names the methods of only the first route at a path."""
-    methods = ", ".join(request.app.openapi()["paths"].get(request.scope["path"], [])).upper()
-    return Json({"detail": error.detail}, 405, {"allow": methods} if methods else error.headers)
+    """The answer 405, with all of a path's methods. Starlette names only its first route's."""
+    methods = request.app.openapi()["paths"].get(request.scope["path"])
+    headers = {"allow": ", ".join(methods).upper()} if methods else error.headers
+    return Json({"detail": error.detail}, 405, headers)

@@ -35,7 +35,8 @@ def metrics() -> bytes:
     """Requests by route and status, with their times, and events stored. Of all workers."""
     if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
         return generate_latest(REGISTRY)
-    MultiProcessCollector(shared := CollectorRegistry())  # type: ignore[no-untyped-call]
+    shared = CollectorRegistry()
+    MultiProcessCollector(shared)  # type: ignore[no-untyped-call]
     return generate_latest(shared)
 
 
@@ -48,7 +49,8 @@ class Timing:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        start, status = time.perf_counter(), 500
+        start = time.perf_counter()
+        status = 500
 
         async def send_and_note(message: Message) -> None:
             nonlocal status

@@ -23,9 +23,11 @@ assets = StaticFiles(packages=[("fastapi_offline", "static")])
 
 @router.get("")
 async def api_docs() -> Response:
+    """The page of the viewer."""
     return HTMLResponse(_PAGE)
 
 
 @router.get("/start.js")
 async def api_docs_script() -> Response:
+    """The script that starts the viewer."""
     return Response(_START, media_type="text/javascript")

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from kgmotif import schemas
 from kgmotif.live.records import Text
 from kgmotif.web import requests, responses
-from kgmotif.web.routing import Current, Json, current, live_of
+from kgmotif.web.routing import CurrentSnapshot, Json, current_snapshot, live_of
 
 _LONGEST_QUICK_LIST = 20
 _VISITOR = {"history": ["psycho", {"item": "fargo", "rating": 5}], "k": 5}
@@ -23,24 +23,30 @@ router = APIRouter(prefix="/api")
     tags=["users"],
 )
 async def recommend(
-    user: Text, asked: Annotated[requests.ListQuery, Query()], now: Current
+    user: Text, params: Annotated[requests.ListQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The best items that the user has not seen, with reasons."""
-    steering = asked.steering()
+    steering = params.steering()
 
     def answer() -> Json:
-        person = now.person(user)
-        return Json(now.model.recommendations(person, k=asked.k, reasons=asked.reasons, **steering))
+        person = snapshot.person(user)
+        return Json(
+            snapshot.model.recommendations(person, k=params.k, reasons=params.reasons, **steering)
+        )
 
     # A short plain list takes little longer than passing it to a thread would.
-    is_quick = asked.k <= _LONGEST_QUICK_LIST and not steering
+    is_quick = params.k <= _LONGEST_QUICK_LIST and not steering
     return answer() if is_quick else await run_in_threadpool(answer)
 
 
 @router.get("/users/{user:id}/explanation", response_model=schemas.ExplanationDict, tags=["users"])
-def explain(user: Text, asked: Annotated[requests.ExplanationQuery, Query()], now: Current) -> Json:
+def explain(
+    user: Text, params: Annotated[requests.ExplanationQuery, Query()], snapshot: CurrentSnapshot
+) -> Json:
     """Why an item scores as it does, and what keeps it out of the top k."""
-    explained = now.model.explain(now.person(user), asked.item, k=asked.k, **asked.steering())
+    explained = snapshot.model.explain(
+        snapshot.person(user), params.item, k=params.k, **params.steering()
+    )
     return Json(explained.to_dict())
 
 
@@ -48,75 +54,97 @@ def explain(user: Text, asked: Annotated[requests.ExplanationQuery, Query()], no
     "/users/{user:id}/profile", response_model=list[schemas.ProfilePatternDict], tags=["users"]
 )
 def profile(
-    user: Text, asked: Annotated[requests.SteeringParams[Text], Query()], now: Current
+    user: Text, params: Annotated[requests.SteeringParams[Text], Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The patterns in the user's items, strongest first."""
-    return Json(now.model.profile(now.person(user), **asked.steering()).to_dicts())
+    return Json(snapshot.model.profile(snapshot.person(user), **params.steering()).to_dicts())
 
 
 @router.get("/users/{user:id}/scores", response_model=list[schemas.ScoreDict], tags=["users"])
 def score_or_predict_ratings(
-    user: Text, asked: Annotated[requests.ScoresQuery, Query()], now: Current
+    user: Text, params: Annotated[requests.ScoresQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The score of each item. A model that predicts ratings gives those."""
-    return Json(now.model.score_items(now.person(user), asked.item, **asked.steering()).to_dicts())
+    return Json(
+        snapshot.model.score_items(
+            snapshot.person(user), params.item, **params.steering()
+        ).to_dicts()
+    )
 
 
 @router.get("/users/{user:id}/history", response_model=list[schemas.PastEventDict], tags=["users"])
-def history(user: Text, now: Current) -> Json:
+def history(user: Text, snapshot: CurrentSnapshot) -> Json:
     """The user's events, oldest first."""
-    return Json(now.history(user))
+    return Json(snapshot.history(user))
 
 
 @router.get("/users", response_model=list[responses.FoundUser], tags=["users"])
-def search_users(asked: Annotated[requests.SearchQuery, Query()], now: Current) -> Json:
+def search_users(
+    params: Annotated[requests.SearchQuery, Query()], snapshot: CurrentSnapshot
+) -> Json:
     """The users whose ids hold some text."""
-    return Json([{"user": user} for user in now.find_users(asked.q, asked.k)])
+    return Json([{"user": user} for user in snapshot.find_users(params.q, params.k)])
 
 
 @router.post(
     "/recommendations", response_model=list[schemas.RecommendationDict], tags=["histories"]
 )
 def recommend_for_history(
-    asked: Annotated[requests.ListBody, Body(examples=[_VISITOR])], now: Current
+    params: Annotated[requests.ListBody, Body(examples=[_VISITOR])], snapshot: CurrentSnapshot
 ) -> Json:
     """Recommendations for a history, or for a user among some candidates. Nothing is stored."""
-    listing = asked.model_dump(include={"k", "reasons", "candidates"})
-    return Json(now.model.recommendations(**asked.whom(now), **listing, **asked.steering()))
+    listing = params.model_dump(include={"k", "reasons", "candidates"})
+    return Json(
+        snapshot.model.recommendations(
+            **params.user_or_history(snapshot), **listing, **params.steering()
+        )
+    )
 
 
 @router.post("/explanation", response_model=schemas.ExplanationDict, tags=["histories"])
-def explain_for_history(asked: requests.ExplanationBody, now: Current) -> Json:
+def explain_for_history(params: requests.ExplanationBody, snapshot: CurrentSnapshot) -> Json:
     """Why an item scores as it does for a history or a user."""
-    whom, steering = asked.whom(now), asked.steering()
-    return Json(now.model.explain(item=asked.item, k=asked.k, **whom, **steering).to_dict())
+    explained = snapshot.model.explain(
+        item=params.item, k=params.k, **params.user_or_history(snapshot), **params.steering()
+    )
+    return Json(explained.to_dict())
 
 
 @router.post("/profile", response_model=list[schemas.ProfilePatternDict], tags=["histories"])
-def profile_for_history(asked: requests.Posted, now: Current) -> Json:
+def profile_for_history(params: requests.Posted, snapshot: CurrentSnapshot) -> Json:
     """The patterns in a history or a user's items, strongest first."""
-    return Json(now.model.profile(**asked.whom(now), **asked.steering()).to_dicts())
+    return Json(
+        snapshot.model.profile(**params.user_or_history(snapshot), **params.steering()).to_dicts()
+    )
 
 
 @router.post("/scores", response_model=list[schemas.ScoreDict], tags=["histories"])
-def score_or_predict_ratings_for_history(asked: requests.ScoresBody, now: Current) -> Json:
+def score_or_predict_ratings_for_history(
+    params: requests.ScoresBody, snapshot: CurrentSnapshot
+) -> Json:
     """The score or predicted rating of each item, for a history or a user."""
-    whom, steering = asked.whom(now), asked.steering()
-    return Json(now.model.score_items(items=asked.items, **whom, **steering).to_dicts())
+    table = snapshot.model.score_items(
+        items=params.items, **params.user_or_history(snapshot), **params.steering()
+    )
+    return Json(table.to_dicts())
 
 
 @router.get("/items", response_model=list[schemas.FoundItemDict], tags=["items"])
-def search_items(asked: Annotated[requests.SearchQuery, Query()], now: Current) -> Json:
+def search_items(
+    params: Annotated[requests.SearchQuery, Query()], snapshot: CurrentSnapshot
+) -> Json:
     """The items with this id, or with all these words in their label. The most chosen first."""
-    return Json(now.find_items(asked.q, asked.k))
+    return Json(snapshot.find_items(params.q, params.k))
 
 
 @router.get(
     "/items/{item:id}/similar", response_model=list[schemas.SimilarItemDict], tags=["items"]
 )
-def similar(item: Text, asked: Annotated[requests.SimilarQuery, Query()], now: Current) -> Json:
+def similar(
+    item: Text, params: Annotated[requests.SimilarQuery, Query()], snapshot: CurrentSnapshot
+) -> Json:
     """The items most like one, with the facts that they share."""
-    table = now.model.similar(item, k=asked.k, require=asked.require, exclude=asked.exclude)
+    table = snapshot.model.similar(item, k=params.k, require=params.require, exclude=params.exclude)
     return Json(table.to_dicts())
 
 
@@ -130,14 +158,13 @@ async def health(request: Request) -> Json:
     """What is being served, if the store is sound."""
     live = live_of(request)
     await to_thread.run_sync(live.store.check, limiter=request.app.state.health_threads)
-    model = (await current(request)).model
-    return Json(
-        {
-            "status": "ok",
-            "model": model.name,
-            "predicts_ratings": model.scorer.predicts_ratings,
-            "items": len(model.data.items),
-            "loaded_at": live.loaded_at,
-            "model_error": live.model_error,
-        }
-    )
+    model = (await current_snapshot(request)).model
+    answer: responses.Health = {
+        "status": "ok",
+        "model": model.name,
+        "predicts_ratings": model.scorer.predicts_ratings,
+        "items": len(model.data.items),
+        "loaded_at": live.loaded_at,
+        "model_error": live.model_error,
+    }
+    return Json(answer)

@@ -24,16 +24,20 @@ Named = TypeVar("Named")
 
 
 class _Part(StrictRecord):
-    """Of a pattern that an answer gave, which may come back whole."""
+    """A part of a pattern that an answer gave. It may come back with all its other fields."""
 
     model_config = ConfigDict(extra="ignore", strict=True)
 
 
 class NodeTerm(_Part):
+    """A node of a given pattern."""
+
     term: Term
 
 
 class EdgeEnds(_Part):
+    """An edge of a given pattern, whose ends index its nodes."""
+
     source: int = Field(ge=0)
     predicate: Term
     target: int = Field(ge=0)
@@ -46,28 +50,33 @@ class GivenPattern(_Part):
     edges: list[EdgeEnds] = Field(max_length=MAX_NAMES)
 
 
-def _few(description: str) -> Any:
+def _names_field(description: str) -> Any:
     return Field([], max_length=MAX_NAMES, description=description)
 
 
 class FilterParams(StrictRecord, Generic[Named]):
-    require: list[Named] = _few("Facts that an item must have, such as genre=Crime.")
-    exclude: list[Named] = _few("Facts that an item must not have.")
+    """The filters of a request. `Named` is the type of what names a fact or a pattern."""
+
+    require: list[Named] = _names_field("Facts that an item must have, such as genre=Crime.")
+    exclude: list[Named] = _names_field("Facts that an item must not have.")
 
     def steering(self) -> SteeringOptions:
+        """The options that were given, as the model's verbs take them."""
         given = self.model_dump(include=set(SteeringOptions.__annotations__), exclude_defaults=True)
         return cast(SteeringOptions, given)
 
 
 class SteeringParams(FilterParams[Named], Generic[Named]):
-    mute: list[Named] = _few("Patterns of the profile that are to add nothing.")
-    boost: list[Named] = _few("Patterns whose weights to multiply by boost_factor.")
+    """The filters of a request, and what changes its scores or their order."""
+
+    mute: list[Named] = _names_field("Patterns of the profile that are to add nothing.")
+    boost: list[Named] = _names_field("Patterns whose weights to multiply by boost_factor.")
     boost_factor: float = Field(DEFAULT_BOOST, ge=0, le=MAX_BOOST)
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 
 
 class Posted(SteeringParams[Text | GivenPattern]):
-    """A body names a user or holds a history, and may steer by whole patterns."""
+    """A body that names a user or holds a history, and may steer by whole patterns."""
 
     model_config = ConfigDict(
         strict=True,
@@ -90,23 +99,27 @@ class Posted(SteeringParams[Text | GivenPattern]):
             raise ValueError("give either a user or a history")
         return self
 
-    def whom(self, snapshot: Snapshot) -> dict[str, Any]:
+    def user_or_history(self, snapshot: Snapshot) -> dict[str, Any]:
         """`user` and `history`, as the model's verbs take them."""
         if self.user is not None:
             return {"user": snapshot.person(self.user)}
         entries = self.history or []
         if all(isinstance(entry, str) for entry in entries):
             return {"user": None, "history": entries}
-        rows = [{"item": each} if isinstance(each, str) else vars(each) for each in entries]
+        rows = [{"item": entry} if isinstance(entry, str) else vars(entry) for entry in entries]
         return {"user": None, "history": pl.DataFrame(rows, _HISTORY)}
 
 
 class ListQuery(SteeringParams[Text]):
+    """The query of a request for recommendations."""
+
     k: K = 10
     reasons: bool = True
 
 
 class ListBody(Posted):
+    """A request for recommendations."""
+
     k: K = 10
     reasons: bool = True
     candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES, fail_fast=True)] | None = (
@@ -115,27 +128,39 @@ class ListBody(Posted):
 
 
 class ExplanationQuery(SteeringParams[Text]):
+    """The query of a request for an explanation."""
+
     item: Text
     k: K = 10
 
 
 class ExplanationBody(Posted):
+    """A request for an explanation."""
+
     item: IdText
     k: K = 10
 
 
 class ScoresQuery(SteeringParams[Text]):
+    """The query of a request for scores."""
+
     item: list[Text] = Field(min_length=1, max_length=MAX_NAMES)
 
 
 class ScoresBody(Posted):
+    """A request for scores."""
+
     items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
 
 
 class SimilarQuery(FilterParams[Text]):
+    """The query of a request for similar items."""
+
     k: K = 10
 
 
 class SearchQuery(StrictRecord):
+    """The query of a search for users or items."""
+
     q: str = Field("", max_length=200, description="Text to look for, in any letter case.")
     k: K = 10

@@ -27,32 +27,37 @@ register_url_convertor("id", _Id())
 
 
 def status_of(error: KgmotifError) -> int:
+    """The HTTP status for an error."""
     return {UnknownIdError: 404, StoreError: 503}.get(type(error), 422)
 
 
 def live_of(request: Request) -> Live:
+    """The live model that the application serves."""
     live: Live = request.app.state.live
     return live
 
 
 async def on_write_thread(request: Request, work: Callable[[], Result]) -> Result:
-    """Writes have threads of their own. Waiting for a lock, they would use up those of reads."""
+    """Run a write on a thread kept for writes, so that waiting for a lock holds up no read."""
     limiter: CapacityLimiter = request.app.state.write_threads
     return await to_thread.run_sync(work, limiter=limiter)
 
 
-async def current(request: Request) -> Snapshot:
+async def current_snapshot(request: Request) -> Snapshot:
+    """The snapshot to answer with. Any new items are taken up off the event loop."""
     live = live_of(request)
     return await run_in_threadpool(live.snapshot) if live.is_behind else live.snapshot()
 
 
-Current = Annotated[Snapshot, Depends(current)]
+CurrentSnapshot = Annotated[Snapshot, Depends(current_snapshot)]
 """The model of this request, and its users."""
 
 
 class Json(Response):
-    """A route that returns this skips FastAPI's check of its answer, which would take longer
-    than the answer did. The tests check answers against the declared shapes."""
+    """An answer in JSON that FastAPI does not check against the route's shape.
+
+    That check would take longer than the answer did, so the tests make it instead.
+    """
 
     media_type = "application/json"
 

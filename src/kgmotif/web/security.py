@@ -39,6 +39,7 @@ class Access:
 
     Attributes:
         address: Where the server listens. Any but a loopback address needs a token.
+        token: The secret that every request must carry, if any.
         host_names: What else the Host header may say, such as a proxy's name. Without any, a
             loopback server answers to loopback names only, and another to every name.
     """
@@ -59,6 +60,7 @@ class Access:
             )
 
     def refusal(self, method: str, headers: Headers) -> Json | None:
+        """The answer that refuses a request with these headers, or None if it may go on."""
         host = headers.get("host", "")
         if not self._answers_to(_name_in(host)):
             problem = f"This server does not answer to the name {host!r}. See --allow-host."
@@ -72,22 +74,24 @@ class Access:
             )
             return Json({"detail": problem}, 403)
         if self.token is not None and not secrets.compare_digest(
-            _presented(headers.get("authorization", "")), self.token.encode()
+            _token_in(headers.get("authorization", "")), self.token.encode()
         ):
             problem = "Send the token as 'Authorization: Bearer TOKEN', or as a password."
             return Json({"detail": problem}, 401, _CHALLENGE)
         return None
 
     def _answers_to(self, name: str) -> bool:
-        """Another site can point its own name at this machine, but it does not have the token."""
+        """Whether the Host header may give this name.
+
+        Another site can point its own name at this machine, but it does not have the token.
+        """
         is_open = not self.host_names and not _is_loopback(self.address)
         return is_open or _is_loopback(name) or name in map(_name_in, self.host_names)
 
     def _is_from_another_site(self, method: str, headers: Headers) -> bool:
-        if (site := headers.get("sec-fetch-site")) is not None:
-            is_link = method == "GET" and headers.get("sec-fetch-dest") == "document"
-            if site not in ("same-origin", "none") and not is_link:
-                return True
+        is_link = method == "GET" and headers.get("sec-fetch-dest") == "document"
+        if headers.get("sec-fetch-site") not in (None, "same-origin", "none") and not is_link:
+            return True
         origin = headers.get("origin")
         if origin is None:
             return False
@@ -100,7 +104,8 @@ class Guard:
     """Middleware that refuses what `access` does, limits bodies, and adds the headers."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self.app, self.access = app, access
+        self.app = app
+        self.access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -112,11 +117,12 @@ class Guard:
             await send(message)
 
         refusal = self.access.refusal(scope["method"], Headers(scope=scope))
-        return await (refusal or self.app)(scope, _limited(receive), send_with_headers)
+        answer = refusal or self.app
+        return await answer(scope, _limited(receive), send_with_headers)
 
 
 def _limited(receive: Receive) -> Receive:
-    """Starlette has such a limit, but its answer is not JSON and does not state the size."""
+    """Receive a body, but none that is too large. Starlette's own limit does not answer in JSON."""
     size = 0
 
     async def receive_part() -> Message:
@@ -148,16 +154,20 @@ def _forwarded_clients(headers: Headers) -> list[str]:
 
 
 def _name_in(host: str) -> str:
+    """The name in a Host header, without its port. It is empty if the header is malformed."""
     try:
         return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return ""
 
 
-def _presented(authorization: str) -> bytes:
+def _token_in(authorization: str) -> bytes:
+    """The token in an Authorization header: a bearer token, or a password."""
     scheme, _, credentials = authorization.encode("latin-1").partition(b" ")
+    if scheme.lower() == b"bearer":
+        return credentials.strip()
     if scheme.lower() != b"basic":
-        return credentials.strip() if scheme.lower() == b"bearer" else b""
+        return b""
     try:
         return base64.b64decode(credentials).partition(b":")[2]
     except binascii.Error:

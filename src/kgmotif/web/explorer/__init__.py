@@ -1,4 +1,15 @@
-"""The explorer: pages that show why something is recommended."""
+"""The explorer: pages that show why something is recommended.
+
+pages      the routes
+address    a page's state, which is all in its address, and the links that change it
+person     what the page of a user or a visitor shows
+audience   the patterns that many users share
+bars       scores as bars
+paths      an explanation as a drawing
+rendering  the templates' filters, and errors as pages
+
+`templates/` has the HTML, and `static/` the styles and scripts.
+"""
 
 from kgmotif.web.explorer.pages import router
 

@@ -15,13 +15,13 @@ Purpose = Literal["user", "item", "why"]
 
 
 def key_of(pattern: Pattern) -> str:
-    """Names a profile's pattern in an address, also after the model is fitted anew."""
-    return " & ".join(
-        sorted(
-            f"{'^' * (source != 0)}{predicate}={pattern.nodes[source or target].term}"
-            for source, predicate, target in pattern.edges
-        )
-    )
+    """The name of a profile's pattern in an address. It stays the same after a refit."""
+    facts = []
+    for edge in pattern.edges:
+        direction = "" if edge.source == 0 else "^"
+        value = pattern.nodes[edge.other_end(0)].term
+        facts.append(f"{direction}{edge.predicate}={value}")
+    return " & ".join(sorted(facts))
 
 
 def anchor_of(text: str) -> str:
@@ -29,19 +29,15 @@ def anchor_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _pairs(values: dict[str, Any]) -> list[tuple[str, Any]]:
-    lists = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
-    return [(name, each) for name, values in lists.items() for each in values]
-
-
 def _link(page: str, pairs: list[tuple[str, Any]]) -> str:
     return f"{page}?{urlencode(pairs)}" if pairs else page
 
 
 class View(BaseModel):
-    """One person's page.
+    """The state of one person's page.
 
     Attributes:
+        user: The user's id, or None for a visitor.
         item: A visitor's picks, oldest first.
         dislike: The picks that get the lowest rating from a visitor. The others get the highest.
         mute: Keys of patterns, as is `boost`.
@@ -59,13 +55,20 @@ class View(BaseModel):
     why: str | None = None
 
     def pairs(self, *left_out: str) -> list[tuple[str, Any]]:
+        """The names and values of the address, without defaults and without these names."""
         names = View.model_fields.keys() - left_out
-        return _pairs(self.model_dump(include=names, exclude_defaults=True))
+        pairs = []
+        for name, value in self.model_dump(include=names, exclude_defaults=True).items():
+            values = value if isinstance(value, list) else [value]
+            pairs += [(name, one) for one in values]
+        return pairs
 
     def changed(self, **changes: Any) -> Self:
+        """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
     def link(self, **changes: Any) -> str:
+        """The link to this page with these fields changed."""
         return _link("explore", self.changed(**changes).pairs())
 
     def choosing(self, purpose: Purpose, chosen: str) -> str:
@@ -80,22 +83,25 @@ class View(BaseModel):
         return f"{self.link(item=items, dislike=dislike, why=None)}#find-item"
 
     def toggling(self, part: Literal["item", "dislike"], value: str) -> str:
+        """The link that adds an item to the picks or the dislikes, or takes it out."""
         return self.link(**{part: _toggled(getattr(self, part), value)})
 
     def steering(self, part: Literal["mute", "boost"], key: str) -> str:
-        """A pattern is never both muted and boosted."""
-        others = {
-            name: [each for each in getattr(self, name) if each != key]
-            for name in ("mute", "boost")
+        """The link that turns muting or boosting on or off. A pattern never has both."""
+        opposite = "boost" if part == "mute" else "mute"
+        changes = {
+            part: _toggled(getattr(self, part), key),
+            opposite: [other for other in getattr(self, opposite) if other != key],
         }
-        return self.link(**others | {part: _toggled(getattr(self, part), key)})
+        return self.link(**changes)
 
     def unsteered(self) -> str:
+        """The link to this page without any steering."""
         return _link("explore", self.pairs("mute", "boost", "require", "exclude", "diversity"))
 
 
 def _toggled(values: list[str], value: str) -> list[str]:
-    return [each for each in values if each != value] if value in values else [*values, value]
+    return [other for other in values if other != value] if value in values else [*values, value]
 
 
 class SearchView(View):
@@ -113,5 +119,6 @@ class AudienceView(BaseModel):
     page: int = Field(default=1, ge=1)
 
     def link(self, **changes: Any) -> str:
+        """The link to this page with these fields changed."""
         changed = self.model_copy(update=changes)
-        return _link("audience", _pairs(changed.model_dump(exclude_defaults=True)))
+        return _link("audience", list(changed.model_dump(exclude_defaults=True).items()))

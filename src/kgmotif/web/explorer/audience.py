@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kgmotif.arrays import Int64
+from kgmotif.arrays import Int32, Int64
 from kgmotif.features.mine import mine_profiles
 from kgmotif.features.profiles import Profiles
 from kgmotif.patterns.pattern import Pattern
@@ -17,7 +17,9 @@ from kgmotif.recommend.model import Model
 from kgmotif.web.explorer.address import AudienceView
 
 # These bound the cost, whatever the size of the model.
-_MOST_USERS, _MOST_EVENTS, _MOST_PATTERNS = 1_000, 200_000, 2_000
+_MOST_USERS = 1_000
+_MOST_EVENTS = 200_000
+_MOST_PATTERNS = 2_000
 _MOST_MINED_FACTS = 3
 _LEAST_USERS = 2
 _EXAMPLES = 3
@@ -38,6 +40,7 @@ class SharedPattern(NamedTuple):
 
     @property
     def strength(self) -> float:
+        """The mean of `strengths`."""
         return fmean(self.strengths.values())
 
 
@@ -46,7 +49,11 @@ class AudiencePatterns:
     """The patterns that some users share.
 
     Attributes:
-        is_cut: Whether the rarest were left out.
+        users: The users who were looked at.
+        patterns: Their shared patterns, commonest first.
+        is_sample: Whether the model has more users than these.
+        is_cut: Whether the rarest patterns were left out.
+        has_weights: Whether strengths are weights, and not counts.
     """
 
     users: list[str]
@@ -56,34 +63,37 @@ class AudiencePatterns:
     has_weights: bool
 
     def without(self, gone: Collection[str]) -> "AudiencePatterns":
+        """The patterns without these users, who were deleted."""
         if not gone:
             return self
-        patterns = [
-            each._replace(strengths={u: s for u, s in each.strengths.items() if u not in gone})
-            for each in self.patterns
-        ]
-        return replace(
-            self,
-            users=[user for user in self.users if user not in gone],
-            patterns=[each for each in patterns if len(each.strengths) >= _LEAST_USERS],
-        )
+        patterns = []
+        for shared in self.patterns:
+            strengths = {
+                user: value for user, value in shared.strengths.items() if user not in gone
+            }
+            if len(strengths) >= _LEAST_USERS:
+                patterns.append(shared._replace(strengths=strengths))
+        users = [user for user in self.users if user not in gone]
+        return replace(self, users=users, patterns=patterns)
 
     def found(self, browsing: AudienceView) -> list[SharedPattern]:
-        def place(each: SharedPattern) -> tuple[float, int]:
-            orders = {
+        """The patterns that have the page's words, in its order."""
+
+        def sort_key(shared: SharedPattern) -> tuple[float, int]:
+            first_keys = {
                 "users": 0,
-                "influence": -sum(each.strengths.values()),
-                "size": -len(each.pattern.edges),
+                "influence": -sum(shared.strengths.values()),
+                "size": -len(shared.pattern.edges),
             }
-            return orders[browsing.order], -len(each.strengths)
+            return first_keys[browsing.order], -len(shared.strengths)
 
         words = browsing.q.casefold().split()
         found = (
-            each
-            for each in self.patterns
-            if all(word in each.pattern.text.casefold() for word in words)
+            shared
+            for shared in self.patterns
+            if all(word in shared.pattern.text.casefold() for word in words)
         )
-        return sorted(found, key=place)
+        return sorted(found, key=sort_key)
 
 
 _audiences: WeakKeyDictionary[Model, AudiencePatterns] = WeakKeyDictionary()
@@ -91,7 +101,7 @@ _lock = Lock()
 
 
 def audience_of(model: Model) -> AudiencePatterns:
-    """Worked out at the first call, and kept for as long as the model is."""
+    """A model's shared patterns, worked out at the first call and kept as long as the model is."""
     with _lock:
         if model not in _audiences:
             _audiences[model] = _survey(model)
@@ -104,45 +114,51 @@ def _survey(model: Model) -> AudiencePatterns:
         profiles = model.profiles(users)
     else:
         profiles = mine_profiles(model.data, users=users, max_edges=_MOST_MINED_FACTS)
-    held = [each for each in _holders(profiles).items() if len(each[1]) >= _LEAST_USERS]
-    held.sort(key=lambda each: -len(each[1]))
-    data, patterns = model.data, []
-    for key, strengths in held[:_MOST_PATTERNS]:
-        facts = np.array(key, np.int32)
-        items = profiles.features.matching(facts)
-        best = items[
-            np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)[:_EXAMPLES]
-        ].tolist()
-        shape, share = profiles.features.pattern(facts).shape, len(items) / len(data.items)
-        patterns.append(
-            SharedPattern(
-                Pattern(shape, len(items), share, data.graph),
-                dict(sorted(strengths.items(), key=lambda each: -each[1])),
-                {data.items[item]: data.item_labels[item] for item in best},
-            )
-        )
+    strengths = _strengths_by_facts(profiles)
+    shared = [facts for facts in strengths if len(strengths[facts]) >= _LEAST_USERS]
+    shared.sort(key=lambda facts: -len(strengths[facts]))
+    patterns = [
+        _shared_pattern(model, profiles, np.array(facts, np.int32), strengths[facts])
+        for facts in shared[:_MOST_PATTERNS]
+    ]
     return AudiencePatterns(
         users,
         patterns,
-        is_sample=len(users) < len(data.users),
-        is_cut=len(held) > len(patterns),
+        is_sample=len(users) < len(model.data.users),
+        is_cut=len(shared) > len(patterns),
         has_weights=profiles.weights is not None,
     )
 
 
+def _shared_pattern(
+    model: Model, profiles: Profiles, facts: Int32, strengths: dict[str, float]
+) -> SharedPattern:
+    data = model.data
+    items = profiles.facts.matching(facts)
+    most_chosen_first = np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)
+    examples = items[most_chosen_first[:_EXAMPLES]].tolist()
+    shape = profiles.facts.pattern(facts).shape
+    return SharedPattern(
+        pattern=Pattern(shape, len(items), len(items) / len(data.items), data.graph),
+        strengths=dict(sorted(strengths.items(), key=lambda pair: -pair[1])),
+        examples={data.items[item]: data.item_labels[item] for item in examples},
+    )
+
+
 def _sample(model: Model) -> Int64:
+    """Users drawn at random, within the bounds on users and events."""
     lengths = model.data.interactions.histories.lengths
     users = np.random.default_rng(0).permutation(len(lengths))[:_MOST_USERS]
     n_events_before = np.cumsum(lengths[users]) - lengths[users]
     return np.sort(users[n_events_before < _MOST_EVENTS])
 
 
-def _holders(profiles: Profiles) -> dict[tuple[int, ...], dict[str, float]]:
+def _strengths_by_facts(profiles: Profiles) -> dict[tuple[int, ...], dict[str, float]]:
     """For each set of facts, the users who favour it, and how strongly."""
-    holders: dict[tuple[int, ...], dict[str, float]] = {}
+    by_facts: dict[tuple[int, ...], dict[str, float]] = {}
     for position, (user, sets) in enumerate(zip(profiles.users, profiles.itemsets, strict=True)):
         strengths = sets.counts if profiles.weights is None else profiles.weights[position]
         for row in np.flatnonzero(strengths > 0).tolist():
             key = tuple(sorted(sets.facts.row(row).tolist()))
-            holders.setdefault(key, {})[user] = float(strengths[row])
-    return holders
+            by_facts.setdefault(key, {})[user] = float(strengths[row])
+    return by_facts

@@ -10,7 +10,7 @@ _KINDS = ("pattern", "history", "prior", "rest")
 
 
 class Segment(NamedTuple):
-    """`left` and `width` are in percent."""
+    """One reason's part of a bar. `left` and `width` are in percent."""
 
     reason: Reason
     left: float
@@ -18,27 +18,37 @@ class Segment(NamedTuple):
 
 
 def tone_of(reason: Reason) -> str:
+    """The style class that gives a reason its colour."""
     return "against" if reason.contribution < 0 else reason.kind
 
 
 @dataclass(frozen=True)
 class BarScale:
-    """`zero` is where bars start, and `unit` is the length of a score of 1, both in percent."""
+    """The scale that all bars of a page share.
+
+    Attributes:
+        zero: Where bars start, in percent of the width.
+        unit: The length of a score of 1, in percent of the width.
+    """
 
     zero: float
     unit: float
 
     @classmethod
     def of(cls, scores: Sequence[Sequence[Reason]]) -> "BarScale":
-        below, above = (
-            max((sum(max(sign * r.contribution, 0) for r in own) for own in scores), default=0)
-            for sign in (-1, 1)
-        )
+        """The scale on which all these scores just fit. Each is given as its reasons."""
+        below = 0.0
+        above = 0.0
+        for reasons in scores:
+            below = max(below, sum(max(-reason.contribution, 0) for reason in reasons))
+            above = max(above, sum(max(reason.contribution, 0) for reason in reasons))
         unit = 100 / (below + above or 1)
         return cls(below * unit, unit)
 
     def segments(self, reasons: Sequence[Reason]) -> Iterator[Segment]:
-        left = right = self.zero
+        """The parts of one bar, outwards from zero."""
+        left = self.zero
+        right = self.zero
         for reason in sorted(reasons, key=lambda reason: _KINDS.index(reason.kind)):
             width = abs(reason.contribution) * self.unit
             if reason.contribution > 0:

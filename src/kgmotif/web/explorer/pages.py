@@ -15,9 +15,11 @@ from kgmotif.web.explorer.address import AudienceView, SearchView, View
 from kgmotif.web.explorer.audience import audience_of
 from kgmotif.web.explorer.person import person_page
 from kgmotif.web.explorer.rendering import PageRoute, render
-from kgmotif.web.routing import Current
+from kgmotif.web.routing import CurrentSnapshot
 
-_SUGGESTIONS, _MATCHES, _CARDS_A_PAGE = 6, 10, 24
+_SUGGESTIONS = 6
+_MATCHES = 10
+_CARDS_A_PAGE = 24
 _FILES = {path.name: path for path in (Path(__file__).parent / "static").iterdir()} | {
     "theme.css": Path(drawing.__file__).with_name("theme.css")
 }
@@ -26,46 +28,54 @@ router = APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
 class SearchMatch(NamedTuple):
+    """A user or an item that a search has found. `note` is shown beside its label."""
+
     id: str
     label: str
     note: str = ""
 
 
 @router.get("/")
-def home(now: Current) -> Response:
-    data = now.model.data
+def home(snapshot: CurrentSnapshot) -> Response:
+    """The start page."""
+    data = snapshot.model.data
     counts = {
         "Users": len(data.users),
         "Items": len(data.items),
         "Events": len(data.interactions),
         "Facts": len(data.graph),
     }
-    users, items = _users(now, "", _SUGGESTIONS), _items(now, "", _SUGGESTIONS)
-    return _page("home.html", now, View(), counts=counts, users=users, items=items)
+    users = _users(snapshot, "", _SUGGESTIONS)
+    items = _items(snapshot, "", _SUGGESTIONS)
+    return _page("home.html", snapshot, View(), counts=counts, users=users, items=items)
 
 
 @router.get("/explore")
-def explore(view: Annotated[View, Query()], now: Current) -> Response:
-    popular = _items(now, "", _SUGGESTIONS) if view.user is None and not view.item else []
-    return _page("person.html", now, view, page=person_page(now, view), popular=popular)
+def explore(view: Annotated[View, Query()], snapshot: CurrentSnapshot) -> Response:
+    """The page of a user or a visitor."""
+    popular = _items(snapshot, "", _SUGGESTIONS) if view.user is None and not view.item else []
+    return _page("person.html", snapshot, view, page=person_page(snapshot, view), popular=popular)
 
 
 @router.get("/find")
-def find(search: Annotated[SearchView, Query()], now: Current) -> Response:
-    matches = (_users if search.purpose == "user" else _items)(now, search.q.strip(), _MATCHES)
-    return _page("find.html", now, search, matches=matches)
+def find(search: Annotated[SearchView, Query()], snapshot: CurrentSnapshot) -> Response:
+    """The matches of a search for users or items."""
+    look_for = _users if search.purpose == "user" else _items
+    matches = look_for(snapshot, search.q.strip(), _MATCHES)
+    return _page("find.html", snapshot, search, matches=matches)
 
 
 @router.get("/audience")
-def browse(browsing: Annotated[AudienceView, Query()], now: Current) -> Response:
-    audience = audience_of(now.model)
-    audience = audience.without(set(now.store.deleted_among(audience.users)))
+def browse(browsing: Annotated[AudienceView, Query()], snapshot: CurrentSnapshot) -> Response:
+    """A page of the audience's patterns."""
+    audience = audience_of(snapshot.model)
+    audience = audience.without(set(snapshot.store.deleted_among(audience.users)))
     found = audience.found(browsing)
     n_pages = ceil(len(found) / _CARDS_A_PAGE)
     number = max(min(browsing.page, n_pages), 1)
     return _page(
         "audience.html",
-        now,
+        snapshot,
         View(),
         audience=audience,
         browsing=browsing,
@@ -78,6 +88,7 @@ def browse(browsing: Annotated[AudienceView, Query()], now: Current) -> Response
 
 @router.get("/static/{name}")
 def static_file(name: str) -> Response:
+    """A style sheet, script or icon."""
     if name not in _FILES:
         raise UnknownIdError(f"There is no file {name!r}.")
     return FileResponse(_FILES[name])
@@ -85,23 +96,24 @@ def static_file(name: str) -> Response:
 
 @router.get("/{name}")
 def unknown_page(name: str) -> Response:
-    """It matches any name, so the application includes this router last."""
+    """The page for a wrong address. It matches any name, so this router is included last."""
     raise UnknownIdError(f"There is no page {name!r}.")
 
 
-def _page(template: str, now: Snapshot, view: View, **values: Any) -> Response:
-    data = now.model.data
+def _page(template: str, snapshot: Snapshot, view: View, **values: Any) -> Response:
+    data = snapshot.model.data
     noun = plural_of(data.item_class, data.graph)
-    return render(template, model=now.model, noun=noun, view=view, **values)
+    return render(template, model=snapshot.model, noun=noun, view=view, **values)
 
 
-def _users(now: Snapshot, text: str, limit: int) -> list[SearchMatch]:
-    return [SearchMatch(user, user) for user in now.find_users(text, limit)]
+def _users(snapshot: Snapshot, text: str, limit: int) -> list[SearchMatch]:
+    return [SearchMatch(user, user) for user in snapshot.find_users(text, limit)]
 
 
-def _items(now: Snapshot, text: str, limit: int) -> list[SearchMatch]:
-    """The id tells apart items with one title."""
-    found = now.find_items(text, limit)
-    return [
-        SearchMatch(e["item"], e["label"], e["item"] * (e["item"] != e["label"])) for e in found
-    ]
+def _items(snapshot: Snapshot, text: str, limit: int) -> list[SearchMatch]:
+    matches = []
+    for found in snapshot.find_items(text, limit):
+        # The id tells apart items with one title.
+        note = "" if found["item"] == found["label"] else found["item"]
+        matches.append(SearchMatch(found["item"], found["label"], note))
+    return matches

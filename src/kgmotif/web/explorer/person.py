@@ -18,10 +18,14 @@ from kgmotif.web.explorer.address import View, key_of
 from kgmotif.web.explorer.bars import BarScale
 from kgmotif.web.explorer.paths import trail_of
 
-_MOST_PAST, _MOST_PATTERNS, _EXAMPLES = 200, 60, 3
+_MOST_PAST = 200
+_MOST_PATTERNS = 60
+_EXAMPLES = 3
 
 
 class PastItem(NamedTuple):
+    """An item of someone's history."""
+
     item: str
     label: str
     rating: float | None
@@ -33,9 +37,16 @@ class PersonPage:
 
     Attributes:
         past: The latest items, newest first.
+        n_past: How many there are in all.
         cards: The strongest patterns, each with the labels of a few items that match it.
+        n_patterns: How many there are in all.
+        is_steered: Whether any filter, muting, boosting or diversity applies.
+        top: The list, as the explanations of its items.
         moves: How many places steering has raised each item that moved; None if it is new.
         dropped: The labels of the items that steering took off the list, by id.
+        chosen: The explanation that is shown in full.
+        trail: Its drawing.
+        scale: The scale of the bars.
         problem: Why the filters cannot be used.
     """
 
@@ -54,15 +65,17 @@ class PersonPage:
 
     @property
     def change(self) -> str:
+        """What steering did to the list, as a sentence."""
         n_new = sum(move is None for move in self.moves.values())
         counts = {"new": n_new, "moved": len(self.moves) - n_new, "dropped": len(self.dropped)}
         changes = listed(f"{count} {what}" for what, count in counts.items() if count)
         return f"Steered: {changes or 'the order is the same'}."
 
 
-def person_page(now: Snapshot, view: View) -> PersonPage:
-    model = now.model
-    person = _visitor(model, view) if view.user is None else now.person(view.user)
+def person_page(snapshot: Snapshot, view: View) -> PersonPage:
+    """All that the page with this address shows."""
+    model = snapshot.model
+    person = _visitor(model, view) if view.user is None else snapshot.person(view.user)
     patterns = model.profile(person).patterns if model.scorer.has_profiles else []
     # A link may outlive a pattern, and then says nothing of it.
     by_key = {key_of(pattern): pattern for pattern in patterns if model.scorer.can_reweigh}
@@ -70,29 +83,18 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
         "mute": [by_key[key] for key in view.mute if key in by_key],
         "boost": [by_key[key] for key in view.boost if key in by_key],
     }
-    steering, problem = weights | _filters(view), ""
-    try:
-        shown = _ranked(model, person, steering)
-        names = filter(None, [view.require.strip(), view.exclude.strip()])
-        problem = " ".join(
-            text for name in names for text in recommender_of(model).selector.warnings(name)
-        )
-    except KgmotifError as error:
-        steering = weights
-        problem = f"{error} The filters are ignored."
-        shown = _ranked(model, person, steering)
+    steering, shown, problem = _steered_list(model, person, view, weights)
     is_steered = any(steering.values())
     plain = _ranked(model, person, {}) if is_steered else shown
     if any(weights.values()):
         steered = {key_of(pattern): pattern for pattern in model.profile(person, **weights)}
         # Cards keep their places, or one would slip away from under the pointer.
         patterns = [steered[key] for key in by_key]
-    if view.why:
+    to_explain = list(shown)
+    if view.why and view.why not in shown:
         model.data.items.require("item", view.why)
-    explained = {
-        item: model.explain(person, item, **steering)
-        for item in dict.fromkeys([*shown, view.why] if view.why else shown)
-    }
+        to_explain.append(view.why)
+    explained = {item: model.explain(person, item, **steering) for item in to_explain}
     chosen = explained.get(view.why or next(iter(shown), ""))
     return PersonPage(
         past=_past(model, person),
@@ -105,24 +107,36 @@ def person_page(now: Snapshot, view: View) -> PersonPage:
         dropped={item: label for item, label in plain.items() if item not in shown},
         chosen=chosen,
         trail=trail_of(chosen, model) if chosen else None,
-        scale=BarScale.of([each.reasons for each in explained.values()]),
+        scale=BarScale.of([explanation.reasons for explanation in explained.values()]),
         problem=problem,
     )
 
 
 def _visitor(model: Model, view: View) -> UserBatch:
+    """The picks as a history. For a rater, each has the highest rating or the lowest."""
     items = list(dict.fromkeys(view.item))
-    ratings, times = np.full(len(items), np.nan), np.arange(len(items), dtype=np.float64)
+    ratings = np.full(len(items), np.nan)
     if isinstance(model.scorer, RatingScorer):
-        ratings[:] = [
-            model.scorer.scale.levels[0 if item in view.dislike else -1] for item in items
-        ]
+        levels = model.scorer.scale.levels
+        ratings[:] = [levels[0] if item in view.dislike else levels[-1] for item in items]
+    times = np.arange(len(items), dtype=np.float64)
     return model.scorer.visitor(model.data.items.require("item", items), ratings, times)
 
 
-def _filters(view: View) -> SteeringOptions:
-    require, exclude = view.require.strip() or None, view.exclude.strip() or None
-    return {"require": require, "exclude": exclude, "diversity": view.diversity}
+def _steered_list(
+    model: Model, person: UserBatch, view: View, weights: SteeringOptions
+) -> tuple[SteeringOptions, dict[str, str], str]:
+    """The steering that applies, the list that it gives, and any problem with the filters."""
+    require = view.require.strip() or None
+    exclude = view.exclude.strip() or None
+    steering = weights | {"require": require, "exclude": exclude, "diversity": view.diversity}
+    try:
+        shown = _ranked(model, person, steering)
+        selector = recommender_of(model).selector
+        warnings = [text for name in (require, exclude) if name for text in selector.warnings(name)]
+    except KgmotifError as error:
+        return weights, _ranked(model, person, weights), f"{error} The filters are ignored."
+    return steering, shown, " ".join(warnings)
 
 
 def _ranked(model: Model, person: UserBatch, steering: SteeringOptions) -> dict[str, str]:
@@ -140,12 +154,13 @@ def _moves(before: list[str], after: list[str]) -> dict[str, int | None]:
 
 
 def _past(model: Model, person: UserBatch) -> list[PastItem]:
-    history, latest = person.events, slice(None, -_MOST_PAST - 1, -1)
+    """The latest items, newest first."""
+    items = person.events.histories.values[::-1][:_MOST_PAST].tolist()
+    ratings = person.events.ratings[::-1][:_MOST_PAST]
+    data = model.data
     return [
-        PastItem(model.data.items[item], model.data.item_labels[item], None if np.isnan(r) else r)
-        for item, r in zip(
-            history.histories.values[latest].tolist(), history.ratings[latest], strict=True
-        )
+        PastItem(data.items[item], data.item_labels[item], None if np.isnan(rating) else rating)
+        for item, rating in zip(items, ratings, strict=True)
     ]
 
 

@@ -24,8 +24,9 @@ def _shown(value: object) -> object:
 
 
 def _decimal(value: float, sign: str = "") -> str:
-    """A whole number, such as popularity's score, needs no decimals."""
-    return f"{value:{sign},.{3 * (value % 1 != 0)}f}".replace("-", "\N{MINUS SIGN}")
+    """A number with three decimals, or with none if it is whole, as popularity's scores are."""
+    n_decimals = 3 if value % 1 else 0
+    return f"{value:{sign},.{n_decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 _TEMPLATES = Environment(
@@ -54,22 +55,26 @@ _TEMPLATES.filters |= {
 
 
 def render(name: str, status: int = 200, **values: Any) -> HTMLResponse:
+    """A template filled with these values, as an answer."""
     return HTMLResponse(_TEMPLATES.get_template(name).render(section="", **values), status)
 
 
 class PageRoute(APIRoute):
-    """Tells of a mistake in a page, where the API would answer in JSON."""
+    """A route that tells of a mistake in a page, where the API would answer in JSON."""
 
     def get_route_handler(self) -> Callable[[Request], Any]:
+        """FastAPI's handler, with mistakes turned into pages."""
         handle = super().get_route_handler()
 
         async def handle_mistakes(request: Request) -> Response:
             try:
                 return await handle(request)
             except KgmotifError as error:
-                status, message = status_of(error), str(error)
+                status = status_of(error)
+                message = str(error)
             except RequestValidationError as error:
-                status, message = 422, validation_message(error.errors())
+                status = 422
+                message = validation_message(error.errors())
             heading = "Not found" if status == 404 else "This cannot be shown"
             return render("error.html", status, heading=heading, message=message)
 
