@@ -4,20 +4,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from kgmotif.cli.terminal import log
 from kgmotif.live.lineage import find_store
+from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.model import Model, with_items
+from kgmotif.recommend.model import Model
 from kgmotif.recommend.registry import read_model
 from kgmotif.recommend.requests import Users
-
-if TYPE_CHECKING:
-    from kgmotif.live.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class UpdatedModel:
     """A model, and what its verbs take in place of users. Without a store, that is their ids."""
 
     model: Model
-    snapshot: "Snapshot | None" = None
+    snapshot: Snapshot | None = None
 
     def users(self) -> pl.Series:
         return self.snapshot.users() if self.snapshot else self.model.users
@@ -52,15 +49,9 @@ def updated_model(model_file: Path, store_file: Path | None) -> Iterator[Updated
         yield UpdatedModel(model)
         return
     with Store(store_file, is_writer=False) as store:
-        yield UpdatedModel(model) if store.is_empty() else _updated(model, store)
-
-
-def _updated(model: Model, store: Store) -> UpdatedModel:
-    from kgmotif.io.posted_values import ItemProperties
-    from kgmotif.live.posted_items import PostedItems
-    from kgmotif.live.snapshot import Snapshot
-
-    log.info(f"With the updates in {store.path}.")
-    additions = PostedItems(ItemProperties(model.data)).updated(store)
-    model = with_items(model, additions.dataset())
-    return UpdatedModel(model, Snapshot(model, store, has_new_facts=len(additions.items) > 0))
+        if store.is_empty():
+            yield UpdatedModel(model)
+            return
+        log.info(f"With the updates in {store.path}.")
+        snapshot = Snapshot(model, store)
+        yield UpdatedModel(snapshot.model, snapshot)

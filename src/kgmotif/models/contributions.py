@@ -6,12 +6,11 @@ values in an item's rows add up to its score. `kgmotif.explain` chooses among th
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from kgmotif.arrays import Float64, Ragged
 from kgmotif.features.profile import UserPattern
-
-ReasonKind = Literal["pattern", "history", "prior", "rest"]
+from kgmotif.schemas import ReasonKind
 
 ITEMS_AT_ONCE = 100
 """A scorer is asked for the contributions of at most this many items at a time."""
