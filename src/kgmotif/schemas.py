@@ -17,7 +17,7 @@ NoteKind = Literal["filter", "gap", "lacks"]
 
 
 @dataclass(frozen=True)
-class Description:
+class Described:
     """A field's description in the OpenAPI schema. It spares commands the import of Pydantic."""
 
     text: str
@@ -29,7 +29,7 @@ class Description:
 class NodeDict(TypedDict):
     """A node of a pattern."""
 
-    term: Annotated[str, Description("The node's id or IRI, or its class when abstract.")]
+    term: Annotated[str, Described("The node's id or IRI, or its class when abstract.")]
     label: str
     abstract: bool
 
@@ -37,7 +37,7 @@ class NodeDict(TypedDict):
 class EdgeDict(TypedDict):
     """An edge of a pattern."""
 
-    source: Annotated[int, Description("An index into `nodes`, as is `target`.")]
+    source: Annotated[int, Described("An index into `nodes`, as is `target`.")]
     predicate: str
     target: int
 
@@ -46,7 +46,7 @@ class SubgraphDict(TypedDict):
     """What every pattern has."""
 
     text: str
-    count: Annotated[int, Description("How many of the user's items match it.")]
+    count: Annotated[int, Described("How many of the user's items match it.")]
     support: float
     nodes: list[NodeDict]
     edges: list[EdgeDict]
@@ -84,7 +84,7 @@ class ReasonDict(TypedDict):
     kind: ReasonKind
     text: str
     contribution: float
-    evidence: Annotated[list[str], Description("The user's items that it speaks of.")]
+    evidence: Annotated[list[str], Described("The user's items that it speaks of.")]
     pattern: NotRequired[PatternDict]
 
 
@@ -117,7 +117,7 @@ class NoteDict(TypedDict):
 class ExplanationDict(_ExplainedItem):
     """Why an item has its score, and what keeps it off the list."""
 
-    rank: Annotated[int | None, Description("Null if the item is seen or filtered out.")]
+    rank: Annotated[int | None, Described("Null if the item is seen or filtered out.")]
     notes: NotRequired[list[NoteDict]]
 
 
@@ -160,7 +160,7 @@ class FoundItemDict(TypedDict):
 
     item: str
     label: str
-    users: Annotated[int, Description("How many had chosen it when the model was fitted.")]
+    users: Annotated[int, Described("How many had chosen it when the model was fitted.")]
 
 
 class PastEventDict(TypedDict):
@@ -169,7 +169,7 @@ class PastEventDict(TypedDict):
     user: str
     item: str
     rating: NotRequired[float]
-    timestamp: NotRequired[Annotated[float, Description("Seconds since 1970.")]]
+    timestamp: NotRequired[Annotated[float, Described("Seconds since 1970.")]]
     id: NotRequired[str]
 
 
@@ -177,16 +177,16 @@ class EventsReceiptDict(TypedDict):
     """What became of posted events."""
 
     added: int
-    retries: Annotated[int, Description("Events whose id was seen before.")]
-    unknown_items: Annotated[list[str], Description("Their events count once they are posted.")]
+    retries: Annotated[int, Described("Events whose id was seen before.")]
+    unknown_items: Annotated[list[str], Described("Their events count once they are posted.")]
 
 
 class ItemsReceiptDict(TypedDict):
     """What was new in posted items."""
 
     items: int
-    new_properties: Annotated[list[str], Description("Only a later fit gives these any weight.")]
-    new_nodes: Annotated[list[str], Description("The values that the fitted graph does not have.")]
+    new_properties: Annotated[list[str], Described("Only a later fit gives these any weight.")]
+    new_nodes: Annotated[list[str], Described("The values that the fitted graph does not have.")]
 
 
 def polars_type(annotation: Any) -> pl.DataType:

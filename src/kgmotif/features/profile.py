@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from kgmotif.arrays import Bool, Indices, Int32
 from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.schemas import PatternDict, ProfilePatternDict
 from kgmotif.text import count_of, printable
 
 
@@ -94,8 +95,8 @@ class UserPattern(Pattern):
         """A query for all matching items, not only the user's: the graph holds no events."""
         return self.general.sparql
 
-    def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"catalogue_share": self.catalogue_share}
+    def to_dict(self) -> PatternDict:
+        return {**super().to_dict(), "catalogue_share": self.catalogue_share}
 
     def __str__(self) -> str:
         return printable(self.text)
@@ -130,7 +131,7 @@ class Profile:
     def __getitem__(self, index: int) -> UserPattern:
         return self.patterns[index]
 
-    def to_dicts(self) -> list[dict[str, Any]]:
+    def to_dicts(self) -> list[ProfilePatternDict]:
         """The patterns as dictionaries that are ready for JSON.
 
         Returns:
@@ -139,7 +140,11 @@ class Profile:
         """
         records = []
         for pattern in self:
-            record = {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
+            record: ProfilePatternDict = {
+                "user": self.user,
+                **pattern.to_dict(),
+                "evidence": list(pattern.items),
+            }
             if pattern.weight is not None:
                 record["weight"] = pattern.weight
             records.append(record)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
@@ -14,6 +13,7 @@ from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.rdf.owl import owl_class
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.sentences import phrase_of, sentence_of
+from kgmotif.schemas import LiftDict, MinedPatternDict, SubgraphDict
 from kgmotif.text import printable
 
 
@@ -136,21 +136,26 @@ class Pattern:
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> SubgraphDict:
         """The pattern as it stands in JSON Lines output.
 
         Returns:
             `text`, `count`, `support`, `nodes`, `edges` and `sparql`; for a result of `mine`, also
             `lift` and `has_start`.
         """
-        record = {"text": self.text, "count": self.count, "support": self.support}
+        mined: LiftDict = {}
         if self.lift is not None:
-            record["lift"] = self.lift
-            record["has_start"] = self.has_start
-        record["nodes"] = [node._asdict() for node in self.nodes]
-        record["edges"] = [edge._asdict() for edge in self.edges]
-        record["sparql"] = self.sparql
-        return record
+            mined = {"lift": self.lift, "has_start": self.has_start}
+        pattern: MinedPatternDict = {
+            "text": self.text,
+            "count": self.count,
+            "support": self.support,
+            **mined,
+            "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in self.nodes],
+            "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in self.edges],
+            "sparql": self.sparql,
+        }
+        return pattern
 
     def __str__(self) -> str:
         return f"{printable(self.text)}: {self.count:,}"

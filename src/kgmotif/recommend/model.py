@@ -27,6 +27,7 @@ from kgmotif.recommend.requests import Request, Users, check_k
 from kgmotif.recommend.scoring import score_items, score_pairs
 from kgmotif.recommend.similar import similar_items
 from kgmotif.recommend.steering.options import Named, SteeringOptions
+from kgmotif.schemas import RecommendationDict
 from kgmotif.sources import Source
 
 SomeModel = TypeVar("SomeModel", bound="Model")
@@ -143,7 +144,7 @@ class Model:
         candidates: Iterable[Id] | Source | None = None,
         reasons: bool = True,
         **steering: Unpack[SteeringOptions],
-    ) -> list[dict[str, Any]]:
+    ) -> list[RecommendationDict]:
         """The rows of `recommend` as plain values. For one user, this is quicker than a table.
 
         Args:

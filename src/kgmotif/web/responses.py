@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
-from kgmotif.schemas import Description
+from kgmotif.schemas import Described
 
 
 class FoundUser(TypedDict):
@@ -20,11 +20,11 @@ class Health(TypedDict):
     model: str
     predicts_ratings: bool
     items: int
-    loaded_at: Annotated[float, Description("When the model was taken up, in seconds since 1970.")]
-    model_error: Annotated[str | None, Description("Why a changed model file was not taken up.")]
+    loaded_at: Annotated[float, Described("When the model was taken up, in seconds since 1970.")]
+    model_error: Annotated[str | None, Described("Why a changed model file was not taken up.")]
 
 
 class Problem(TypedDict):
     """Why a request is refused."""
 
-    detail: Annotated[str, Description("The cause and, where there is one, the fix.")]
+    detail: Annotated[str, Described("The cause and, where there is one, the fix.")]
