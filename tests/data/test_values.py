@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from kgmotif.errors import InputError
-from kgmotif.io.tables import values
+from kgmotif.io.tables import times, values
 from kgmotif.io.tables.reading import read_table
 from kgmotif.sources import Layout
 
@@ -53,12 +53,12 @@ def test_numbers(cells, expected):
     ],
 )
 def test_times(cell):
-    assert read(values.seconds, cell) == [MOMENT.timestamp()]
+    assert read(times.seconds, cell) == [MOMENT.timestamp()]
 
 
 def test_one_plain_date_settles_the_order_of_day_and_month():
-    assert read(values.seconds, "03/04/2020", "23/04/2020") == read(
-        values.seconds, "2020-04-03", "2020-04-23"
+    assert read(times.seconds, "03/04/2020", "23/04/2020") == read(
+        times.seconds, "2020-04-03", "2020-04-23"
     )
 
 
@@ -67,10 +67,10 @@ def test_one_plain_date_settles_the_order_of_day_and_month():
     [
         (values.numbers, "1,234", "thousands or decimals.*--decimal"),
         (values.numbers, "inf", "not a number"),
-        (values.seconds, "03/04/2020", "day or the month first"),
-        (values.seconds, "03/04/20", "'%m/%d/%y' or '%d/%m/%y'"),
-        (values.seconds, "2020-13-45", "is not a time"),
-        (values.years, "soon", "holds no year"),
+        (times.seconds, "03/04/2020", "day or the month first"),
+        (times.seconds, "03/04/20", "'%m/%d/%y' or '%d/%m/%y'"),
+        (times.seconds, "2020-13-45", "is not a time"),
+        (times.years, "soon", "holds no year"),
     ],
 )
 def test_what_cannot_be_told_is_refused(function, cell, message):
@@ -91,14 +91,14 @@ def test_what_cannot_be_told_is_refused(function, cell, message):
 )
 def test_dates_in_a_given_format(cell, date_format):
     april = datetime(2020, 4, 3, tzinfo=UTC).timestamp()
-    assert read(values.seconds, cell, date_format=date_format) == [april]
+    assert read(times.seconds, cell, date_format=date_format) == [april]
 
 
 def test_a_format_can_ask_for_seconds_and_must_be_one():
-    assert read(values.seconds, "43944", date_format="%s") == [43944]
+    assert read(times.seconds, "43944", date_format="%s") == [43944]
     for wrong in ("DD/MM/YYYY", "%Q"):
         with pytest.raises(InputError, match="%d/%m/%Y"):
-            read(values.seconds, "03/04/2020", date_format=wrong)
+            read(times.seconds, "03/04/2020", date_format=wrong)
 
 
 def test_points_between_semicolons_may_mark_thousands(write):
@@ -113,35 +113,35 @@ def test_points_between_semicolons_may_mark_thousands(write):
 
 
 def test_years():
-    assert read(values.years, "1995-10-30", "2001: A Space Odyssey (1968)") == [1995, 1968]
+    assert read(times.years, "1995-10-30", "2001: A Space Odyssey (1968)") == [1995, 1968]
 
 
 @pytest.mark.parametrize("mark", "/-.")
 def test_a_short_year_could_come_first(mark):
     cells = [cell.replace("/", mark) for cell in ("21/11/26", "22/02/14", "22/06/03")]
     with pytest.raises(InputError, match=f"day or the year first.*%y{mark}%m{mark}%d"):
-        read(values.seconds, *cells)
+        read(times.seconds, *cells)
 
 
 @pytest.mark.parametrize("spelling", ["%y/%m/%d", "%y-%m-%d %H:%M", "%y.%m.%d", "%d.%m.%y %H:%M"])
 def test_many_days_tell_where_a_short_year_stands(spelling):
     days = pl.datetime_range(pl.date(2021, 12, 1), pl.date(2022, 2, 1), "2d", eager=True)
     cells = days.dt.strftime(spelling)
-    assert read(values.seconds, *cells) == days.dt.epoch("s").to_list()
+    assert read(times.seconds, *cells) == days.dt.epoch("s").to_list()
 
 
 def test_a_date_without_marks_may_end_in_its_year():
-    assert read(values.seconds, "28122021") == read(values.seconds, "2021-12-28")
+    assert read(times.seconds, "28122021") == read(times.seconds, "2021-12-28")
 
 
 def test_a_named_month_may_follow_a_short_year():
     with pytest.raises(InputError, match="day or the year first"):
-        read(values.seconds, "23-Dec-28", "24-Jan-15")
+        read(times.seconds, "23-Dec-28", "24-Jan-15")
 
 
 def test_a_month_of_days_tells_the_year_among_many_years():
     days = [datetime(2010 + day % 14, 3, day, tzinfo=UTC) for day in range(1, 32)]
-    found = read(values.seconds, *(f"{day:%d/%m/%y}" for day in days))
+    found = read(times.seconds, *(f"{day:%d/%m/%y}" for day in days))
     assert found == [day.timestamp() for day in days]
 
 

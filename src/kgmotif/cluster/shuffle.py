@@ -2,8 +2,8 @@
 
 Each piece of the input is first spilled to a file, sorted by a hash of the user. A partition is a
 range of hashes, so it reads only a little of each spill. Cells stay as they were written until
-then. `Interactions` reads them along with the deciding rows of the whole input, so ratings, times
-and repeats come out as on one machine.
+then, and are read by the formats that `deciding` finds for the whole input, so ratings, times and
+repeats come out as on one machine.
 """
 
 import json
@@ -11,13 +11,13 @@ import logging
 import shutil
 import zlib
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kgmotif.cluster.deciding import deciding_rows, meanings_of
+from kgmotif.cluster.deciding import meanings_of
 from kgmotif.cluster.pieces import event_files, pieces
 from kgmotif.cluster.tasks import folder_at, key_of, write_missing, write_once
 from kgmotif.data.interactions import Interactions
@@ -43,7 +43,6 @@ _HASH = "__hash"
 _HASHES = 1 << 32
 _IDS = ("user", "item")
 _ROWS_A_GROUP = 8192
-_DECIDING = "deciding.parquet"
 
 _Note = dict[str, Any]
 """What a worker found in one file of events, and where it spilled them."""
@@ -76,9 +75,6 @@ def shuffled(client: "Client", source: TableSource, work: Path, size: int) -> li
         spilt = [spills / name for note in notes for name in note["spills"]]
         outline = _outline(notes, source)
         count = -(-sum(note["rows"] for note in notes) // size)
-        names = [note["deciding"] for note in notes if note["rows"]]
-        of_files = (pl.read_parquet(spills / name, glob=False) for name in names)
-        _write_rows(spills / _DECIDING, reduce(_deciding_of_both, of_files))
         meanings = meanings_of(outline, spilt)
         collecting = {
             folder / f"part-{number:05}.parquet": partial(
@@ -131,7 +127,6 @@ def _write_rows(path: Path, rows: pl.DataFrame) -> str:
 def _spill(part: Part, layout: Layout, file_number: int, size: int, path: Path) -> None:
     """The note at `path` is written last, and lists the spills."""
     note: _Note = {"file": part.place, "spills": [], "rows": 0, "kinds": []}
-    deciding = []
     for number, piece in enumerate(pieces(part, layout, size)):
         if piece.rows.drop_nulls(["user", "item"]).is_empty():
             # In a sorted file, the rows of guests may fill a whole piece.
@@ -150,20 +145,12 @@ def _spill(part: Part, layout: Layout, file_number: int, size: int, path: Path) 
             users.replace_strict(distinct, hashes).alias(_HASH),
             *roles,
         )
-        deciding.append(deciding_rows(rows))
         note["spills"].append(_write_rows(path.with_suffix(f".{number}.parquet"), rows.sort(_HASH)))
         note["rows"] += len(rows)
         kind = [table.headers, table.unused, table.row_word, table.layout.separator]
         if kind not in note["kinds"]:
             note["kinds"].append(kind)
-    if deciding:
-        rows = reduce(_deciding_of_both, deciding)
-        note["deciding"] = _write_rows(path.with_suffix(f".{_DECIDING}"), rows)
     _write_json(path, note)
-
-
-def _deciding_of_both(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    return deciding_rows(stacked_rows([earlier, later]))
 
 
 def _note_path(spills: Path, file_number: int) -> Path:
@@ -202,14 +189,10 @@ def _collect(
     is_own = pl.col(_HASH).is_between(low, high, "left")
     names = [name for note in notes for name in note["spills"]]
     scans = [pl.scan_parquet(spills / name, glob=False).filter(is_own) for name in names]
-    scans.append(pl.scan_parquet(spills / _DECIDING, glob=False).filter(~is_own))
     rows = stacked_rows(pl.collect_all(scans)).sort(LINE)
     table = _outline(notes, source).with_rows(rows)
     settled = pl.DataFrame(schema={"user": pl.String, "item": pl.String})
     if len(rows):
-        events = interactions_of(table, meanings)
-        others = meanings.user.ids(exact_ids(table.filter(~is_own), "user"))
-        settled = events.log_frame()
-        settled = settled.remove(pl.col("user").is_in(others.implode()))
+        settled = interactions_of(table, meanings).log_frame()
     with replacing(path) as file:
         settled.write_parquet(file, metadata={"rating_meaning": json.dumps(meanings.rating)})

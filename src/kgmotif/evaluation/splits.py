@@ -16,7 +16,7 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.linking import joined_dataset
 from kgmotif.io.tables.reading import read_table
-from kgmotif.io.tables.values import seconds
+from kgmotif.io.tables.times import seconds
 from kgmotif.sources import Source
 from kgmotif.text import count_of
 

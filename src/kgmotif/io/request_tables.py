@@ -16,7 +16,8 @@ from kgmotif.io.events.placeholders import may_be_placeholders
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
-from kgmotif.io.tables.values import numbers, seconds
+from kgmotif.io.tables.times import seconds
+from kgmotif.io.tables.values import numbers
 from kgmotif.sources import Source, is_path
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from kgmotif.arrays import Float64
 from kgmotif.data.terms import short_names
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.descriptions.sections import PropertySection
-from kgmotif.io.tables import values
+from kgmotif.io.tables import times, values
 from kgmotif.io.tables.answers import NO, YES
 from kgmotif.io.tables.nested import entries_of
 from kgmotif.io.tables.table import LINE, Table
@@ -90,7 +90,7 @@ def named_values(
     elif section.kind == "flag":
         keys, labels = _flags(table, section)
     else:
-        year = values.years(table, section.column)
+        year = times.years(table, section.column)
         is_decade = section.kind == "decade"
         keys = labels = (year // 10 * 10).cast(pl.String) + "s" if is_decade else year.cast(str)
     return keys, labels, Statements().bins
@@ -184,11 +184,11 @@ def _dates(
     """Years, where they tell enough, are all that is read: they cannot be read in two ways."""
     written, datatype = table.text(section.column), "gYear"
     is_counted = written.str.contains(COUNTED_TIME).all()
-    text = written if is_counted else values.years(table, section.column).cast(pl.String)
+    text = written if is_counted else times.years(table, section.column).cast(pl.String)
     has_days = (written.str.len_chars() > len("1995-10")).all()
     if is_counted or (has_days and text.drop_nulls().n_unique() < ENOUGH_PERIODS):
-        times = (values.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
-        text, datatype = times.dt.date().cast(pl.String), "date"
+        moments = (times.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
+        text, datatype = moments.dt.date().cast(pl.String), "date"
     days, is_dated = np.full(len(text), np.nan), text.is_not_null().to_numpy()
     if not is_dated.any():
         return days, each_number(days[:0])

@@ -37,7 +37,7 @@ from kgmotif.io.descriptions.sections import (
 from kgmotif.io.events.columns import DETAIL_HEADERS
 from kgmotif.io.graph_sources import in_encoding
 from kgmotif.io.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
-from kgmotif.io.tables import values
+from kgmotif.io.tables import times
 from kgmotif.io.tables.answers import NO
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.reading import read_table
@@ -204,7 +204,7 @@ def _table_statements(
             table = usual_rows(table, _OWNER, section.label)
         label = shortened(table.text(section.label), section.label_extract)
         if section.label_year:
-            year = values.years(table, section.label_year).cast(pl.String)
+            year = times.years(table, section.label_year).cast(pl.String)
             label = (label + " (" + year + ")").fill_null(label)
         parts.insert(0, Statements(labels=_labelled(table.rows[_OWNER], label)))
     return parts

@@ -15,6 +15,7 @@ from kgmotif.errors import listed, quoted
 from kgmotif.io.events.placeholders import placeholders
 from kgmotif.io.events.rating_scales import AS_COUNTS, rating_meaning
 from kgmotif.io.tables.table import Table
+from kgmotif.io.tables.times import TimeFormat
 from kgmotif.sources import setting
 from kgmotif.text import count_of
 
@@ -61,11 +62,17 @@ class IdMeaning:
 
 @dataclass(frozen=True)
 class Meanings:
-    """Of all the columns of one table of events."""
+    """All that is decided from the whole of a table of events, by which any part of it can be read.
+
+    Attributes:
+        rating_mark: The decimal mark of the ratings.
+    """
 
     user: IdMeaning
     item: IdMeaning
     rating: RatingMeaning
+    rating_mark: str
+    time_format: TimeFormat
 
 
 def meaning_of_ratings(table: Table, levels: Levels) -> RatingMeaning:

@@ -19,7 +19,8 @@ from kgmotif.io.tables.listing import Part
 from kgmotif.io.tables.opening import Excerpt
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
-from kgmotif.io.tables.values import numbers, seconds
+from kgmotif.io.tables.times import seconds
+from kgmotif.io.tables.values import WrittenColumn, numbers
 from kgmotif.sources import Layout, Source
 from kgmotif.text import count_of, snake_case
 
@@ -49,7 +50,8 @@ def interactions_of(
     users, user_indices = _indexed(table, "user", told.user if told else None)
     items, item_indices = _indexed(table, "item", told.item if told else None)
     _point_out_unused(table)
-    events = _with_details(table, pl.DataFrame({"user": user_indices, "item": item_indices}))
+    events = pl.DataFrame({"user": user_indices, "item": item_indices})
+    events = _with_details(table, events, told)
     meaning = told.rating if told else _meaning_of(table, events["rating"], like)
     # The cells take more memory than all that is made of them.
     table = table.with_rows(table.rows.clear())
@@ -89,12 +91,18 @@ def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, I
     return ids, ids.find(meant)[indices]
 
 
-def _with_details(table: Table, events: pl.DataFrame) -> pl.DataFrame:
+def _with_details(table: Table, events: pl.DataFrame, told: Meanings | None) -> pl.DataFrame:
+    """The events with the columns `rating` and `timestamp`, which are null if they are absent."""
     absent = pl.lit(None, pl.Float64)
-    events = events.with_columns(
-        rating=numbers(table, "rating") if "rating" in table else absent,
-        timestamp=seconds(table, "timestamp") if "timestamp" in table else absent,
-    )
+    events = events.with_columns(rating=absent, timestamp=absent)
+    if "rating" in table:
+        cells = WrittenColumn(table, "rating")
+        ratings = cells.numbers(told.rating_mark) if told else numbers(table, "rating")
+        events = events.with_columns(rating=ratings)
+    if "timestamp" in table:
+        cells = WrittenColumn(table, "timestamp")
+        times = told.time_format.seconds(cells) if told else seconds(table, "timestamp")
+        events = events.with_columns(timestamp=times)
     if "rating" in table and "timestamp" in table:
         is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
         table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")

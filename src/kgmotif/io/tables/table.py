@@ -72,7 +72,7 @@ class Table:
         """Raise an error that points to the first bad row, if there is one."""
         if not bad.any():
             return
-        rows = self.rows.filter(bad)
+        rows = self.rows.filter(bad).sort(LINE, maintain_order=True)
         value = "" if rows[column][0] is None else f" {str(rows[column][0])!r}"
         more = f" (and {len(rows) - 1:,} more like it)" * (len(rows) > 1)
         origin, row = self.place(rows[LINE][0])
