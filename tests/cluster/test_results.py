@@ -226,3 +226,33 @@ def test_cells_mean_in_each_partition_what_they_do_in_the_whole(cluster, write, 
     assert found.meaning.unrated == wanted.meaning.unrated == (0, 99)
     assert_frame_equal(found.to_frame(), wanted.to_frame(), check_exact=True)
     assert found.repeats.tolist() == wanted.repeats.tolist()
+
+
+def test_buyers_that_only_the_events_reveal_are_no_facts(client, tmp_path):
+    # No header and no shape of a cell says that the second column names the buyers.
+    rows = [(f"p{n * n % 41}", f"secret{n % 60}", f"kind {n * n % 41 % 5}") for n in range(300)]
+    orders = pl.DataFrame(rows, ["Towar", "Konto", "Dzial"], orient="row")
+    orders.select(user="Konto", item="Towar").write_csv(tmp_path / "events.csv")
+    sources = {"interactions": tmp_path / "events.csv", "items": orders}
+    data = km.Cluster(client, tmp_path / "work", part_size=100).read(**sources)
+    assert len(data.partitions) == 3
+    assert data.outline.graph.properties.text.to_list() == ["dzial"]
+    km.Popularity().fit(data.gathered(tmp_path)).save(tmp_path / "cluster.kgm")
+    km.Popularity().fit(km.Dataset.read(**sources)).save(tmp_path / "local.kgm")
+    assert (tmp_path / "cluster.kgm").read_bytes() == (tmp_path / "local.kgm").read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_of_many_pieces_is_decoded_as_on_one_machine(cluster, write, tmp_path, encoding):
+    rows = "".join(f"user number {n % 90},item number {n}\n" for n in range(3000))
+    path = write("events.csv", f"# May\nuser,item\n{rows}Zoë,café\n".encode(encoding))
+    assert_same_events(cluster, path, tmp_path)
+    assert "Zoë" in km.Interactions.read(path).users.text
+
+
+def test_a_late_file_decides_for_the_earlier_ones(cluster, write, tmp_path):
+    rows = "".join(f"{n % 50};{n};1.234;02/03/2020\n" for n in range(2000))
+    early = write("a.csv", f"user;item;rating;date\n{rows}")
+    late = write("b.csv", "user;item;rating;date\nann;1;0,5;01/13/2020\n")
+    assert_same_events(cluster, [early, late], tmp_path)
+    assert km.Interactions.read([early, late]).to_frame().row(0)[2:] == (1234, 1580688000)

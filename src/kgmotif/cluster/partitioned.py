@@ -1,7 +1,8 @@
 """A dataset whose events stay in their partitions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import COLUMNS, Interactions
 from kgmotif.data.ratings import RatingMeaning
 from kgmotif.errors import InputError
+from kgmotif.io.dataset_reading import read_dataset
+from kgmotif.io.events.choices import Choices
 from kgmotif.models.storage import write_state
 
 
@@ -50,7 +53,8 @@ class PartitionedDataset:
             raise InputError("There are no events with both a user and an item.")
         by_user = pl.concat(counts.values())
         no_events = _without_events(Ids.sorted(by_user["user"]), Ids.sorted(items))
-        outline = Dataset.read(interactions=no_events, **options)
+        choices = Choices(no_events.items, partial(_pairs_of, list(counts)))
+        outline = read_dataset(interactions=no_events, choices=choices, **options)
         if (outline.users.find(by_user["user"]) < 0).any() or (outline.items.find(items) < 0).any():
             # Twins became one user or item, whose distinct items may be fewer.
             by_user = pl.concat(
@@ -102,6 +106,13 @@ class PartitionedDataset:
 
 def _counts_by_user(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.group_by("user").agg(items=pl.col("item").n_unique(), events=pl.len())
+
+
+def _pairs_of(partitions: list[Path], items: pl.Series) -> Iterator[pl.DataFrame]:
+    """The distinct users of some items, a partition at a time."""
+    for path in partitions:
+        pairs = pl.scan_parquet(path, glob=False).select("user", "item")
+        yield pairs.filter(pl.col("item").is_in(items.implode())).unique().collect()
 
 
 def _without_events(users: Ids, items: Ids) -> Interactions:

@@ -8,24 +8,30 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
+from kgmotif.io.events.choices import Choices
 from kgmotif.io.events.reading import read_interactions
 from kgmotif.io.linking import joined_dataset, with_item_ids
 from kgmotif.sources import Source
 
 
 def read_dataset(
-    description: PathLike | None,
+    description: PathLike | None = None,
     *,
-    interactions: Source | Interactions | None,
-    graph: Source | Graph | None,
-    items: Source | None,
-    users: Source | None,
-    items_id: str | None,
-    users_id: str | None,
-    item_prefix: str | None,
-    item_links: Source | None,
+    interactions: Source | Interactions | None = None,
+    graph: Source | Graph | None = None,
+    items: Source | None = None,
+    users: Source | None = None,
+    items_id: str | None = None,
+    users_id: str | None = None,
+    item_prefix: str | None = None,
+    item_links: Source | None = None,
+    choices: Choices | None = None,
 ) -> Dataset:
-    """A dataset from any of its sources. This is `Dataset.read`, which documents the arguments."""
+    """A dataset from any of its sources. This is `Dataset.read`, which documents the arguments.
+
+    Args:
+        choices: Who chose what, if `interactions` has only the users and items, as on a cluster.
+    """
     if description is not None:
         sources = (interactions, graph, items, users, item_links)
         if any(source is not None for source in sources) or items_id or users_id or item_prefix:
@@ -43,7 +49,7 @@ def read_dataset(
     if items is None and users is None:
         return joined_dataset(interactions, graph)
     tables = {"item": (_as_list(items), items_id), "user": (_as_list(users), users_id)}
-    return _with_inferred_tables(interactions, graph, tables)
+    return _with_inferred_tables(interactions, graph, tables, choices or Choices.of(interactions))
 
 
 def _read_known_or_described(path: PathLike) -> Dataset:
@@ -58,13 +64,16 @@ def _read_known_or_described(path: PathLike) -> Dataset:
 
 
 def _with_inferred_tables(
-    interactions: Interactions, graph: Graph, tables: dict[str, tuple[list[Source], str | None]]
+    interactions: Interactions,
+    graph: Graph,
+    tables: dict[str, tuple[list[Source], str | None]],
+    choices: Choices,
 ) -> Dataset:
     """Infer a description of the item and user tables, and read them by it."""
     from kgmotif.io.descriptions.inference import description_of, infer
     from kgmotif.io.descriptions.mapping import described_users, with_tables
 
-    inferred, loaded = infer(interactions, graph, tables)
+    inferred, loaded = infer(interactions, graph, tables, choices)
     description = description_of(inferred)
     graph = with_tables(graph, description, interactions.items, loaded)
     user_facts = described_users(description, interactions.users, loaded)

@@ -18,6 +18,7 @@ from kgmotif.io.descriptions.mapping import check_headers
 from kgmotif.io.descriptions.orders import Orders, orders_in
 from kgmotif.io.descriptions.personal import identifies_people
 from kgmotif.io.descriptions.sections import Description, PropertySection
+from kgmotif.io.events.choices import Choices
 from kgmotif.io.linking import UNTYPED_ITEM_CLASS, catalogue_of
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.column_matching import matching, plain_header, written
@@ -43,7 +44,10 @@ def description_of(inferred: Inferred) -> Description:
 
 
 def infer(
-    events: Interactions, graph: Graph, given: dict[str, tuple[list[Source], str | None]]
+    events: Interactions,
+    graph: Graph,
+    given: dict[str, tuple[list[Source], str | None]],
+    choices: Choices,
 ) -> tuple[Inferred, dict[str, Table]]:
     """Also gives the tables, by the names that stand for their files.
 
@@ -59,7 +63,7 @@ def infer(
             check_headers(table.origin, _columns(table))
             owner = _id_column(table, role, known, id_column)
             is_only_source = role == "item" and len(sources) == 1 and not len(graph.nodes)
-            orders = orders_in(table, owner, events) if role == "item" else None
+            orders = orders_in(table, owner, choices) if role == "item" else None
             section, readings = _section(table, role, owner, orders, is_only_source)
             sections[role].append({"file": file, **section})
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from kgmotif.data.interactions import Interactions
+from kgmotif.io.descriptions.buyers import user_columns
 from kgmotif.io.descriptions.cells import COUNTED_TIME, DATE, NUMBER
+from kgmotif.io.events.choices import Choices
 from kgmotif.io.events.columns import DETAIL_HEADERS, USER_HEADERS
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.column_matching import matching
@@ -32,9 +33,6 @@ _RUN = "__run"
 _ITEMS_COMPARED = 2000
 _ROWS_OF_A_GROUP = 8
 _CELLS_FOR_SHAPES = 1000
-# Small numbers are ids of users by chance, unless this many of them are.
-_MANY_MATCHES = 20
-_LEAST_HISTORIES = 5
 # So few names, each on so many items, are a shop's staff or its kinds of customer.
 _FEW_NAMES = 5
 # Agreement beyond chance. Prices change more often than names do, and differ between buyers.
@@ -61,13 +59,13 @@ class Orders(NamedTuple):
     tags: list[str]
 
 
-def orders_in(table: Table, owner: str, events: Interactions) -> Orders | None:
+def orders_in(table: Table, owner: str, choices: Choices) -> Orders | None:
     """None if the table is a catalogue. `owner` is the column of item ids."""
     table = table.filter(pl.col(owner).is_not_null())
     items = table.rows[owner].hash()
     has_repeats = items.n_unique() < len(items)
     plain = [name for name in _columns(table, owner) if _is_plain(table.rows[name])]
-    users = _user_columns(table, owner, plain, events, has_repeats)
+    users = user_columns(table, owner, plain, choices, has_repeats)
     named = [name for name in plain if _is_named_as_buyers(name, has_repeats)]
     rows = _Rows(table, owner, plain, list(dict.fromkeys(users + named)))
     is_sign = rows.tells_of_events if has_repeats else rows.tells_of_buyers
@@ -92,56 +90,6 @@ def _is_named_as_buyers(column: str, has_repeats: bool) -> bool:
     if headers.BUYER.fullmatch(snake_case(column)):
         return True
     return has_repeats and bool(matching(USER_HEADERS, [column]))
-
-
-def _user_columns(
-    table: Table, owner: str, columns: list[str], events: Interactions, has_repeats: bool
-) -> list[str]:
-    """Those that name who chose each row's item. A seller or an author may be a user too."""
-    some = events.items.text.gather_every(len(events.items) // _ITEMS_COMPARED + 1)
-    table = table.filter(table.text(owner).is_in(some.implode()))
-    items = table.text(owner)
-    is_listed = events.items.text.is_in(items.implode()).to_numpy()
-    chosen = events.keep(is_listed[events.histories.values]).to_frame()
-    chosen = chosen.select("item", user=_bare(chosen["user"]))
-    known = chosen["user"].unique().implode()
-    histories = _item_sets(chosen)
-
-    def holds_users(column: str) -> bool:
-        is_named = bool(matching(USER_HEADERS, [column]))
-        pairs = pl.DataFrame({"item": items, "user": _bare(table.text(column))})
-        pairs = pairs.drop_nulls().unique()
-        if has_repeats and pairs["item"].is_duplicated().any() and _are_histories(pairs, histories):
-            return True
-        names = pairs["user"].unique()
-        found = names.filter(names.is_in(known))
-        are_words = found.str.contains(r"\D").all() and len(found) > 0
-        if not (is_named or are_words or len(found) >= _MANY_MATCHES):
-            return False
-        if has_repeats and are_words and 2 * len(found) > len(names):
-            return True
-        n_shared = len(pairs.join(chosen, on=["item", "user"], how="semi"))
-        # The events may be a part of the export, or the export a part of the events.
-        return 2 * n_shared > (min(len(pairs), len(chosen)) if has_repeats else len(chosen))
-
-    return list(filter(holds_users, columns))
-
-
-def _item_sets(pairs: pl.DataFrame) -> pl.Series:
-    """A hash of each distinct set of several items that a user has."""
-    sets = pairs.group_by("user").agg(pl.col("item").hash().bitwise_xor(), pl.len())
-    return sets.filter(pl.col("len") > 1)["item"].unique()
-
-
-def _are_histories(pairs: pl.DataFrame, histories: pl.Series) -> bool:
-    """Whether a column groups the items as the events' users do, though under other names."""
-    own = _item_sets(pairs)
-    n_shared = int(own.is_in(histories.implode()).sum())
-    return n_shared >= _LEAST_HISTORIES and 2 * n_shared > min(len(own), len(histories))
-
-
-def _bare(ids: pl.Series) -> pl.Series:
-    return ids.str.to_lowercase().str.strip_suffix(".0")
 
 
 class _Agreement(NamedTuple):
