@@ -4,8 +4,14 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
-from kgmotif.models.rating.taste.offsets import Observed, fact_variances, fit_offsets
-from kgmotif.models.rating.taste.personal import fit_personal, predict
+from kgmotif.models.rating.taste.offsets import (
+    Observations,
+    OffsetConfig,
+    fact_variances,
+    fit_offsets,
+)
+from kgmotif.models.rating.taste.user_effects import UserEffectsConfig, fit_user_effects, predict
+from kgmotif.models.storage import read_state, write_state
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +26,7 @@ def dense(by_item, n_facts):
 
 
 def test_a_users_offsets_are_a_ridge_regression(model):
-    shared = model.scorer._predictor.shared
+    shared = model.scorer._predictor.global_effects
     history = model.scorer.events.one(3)
     past = history.histories.values
     shared = shared._replace(
@@ -38,8 +44,8 @@ def test_a_users_offsets_are_a_ridge_regression(model):
     )
     rows, targets = design[past], history.ratings - shared.item_offsets[past]
     weights = np.linalg.solve(rows.T @ rows + np.diag(ridges), rows.T @ targets)
-    personal = fit_personal(shared, past, history.ratings, 2)
-    found = predict(shared, personal, np.arange(149, dtype=np.int32))
+    user = fit_user_effects(UserEffectsConfig(), shared, past, history.ratings)
+    found = predict(shared, user, np.arange(149, dtype=np.int32))
     np.testing.assert_allclose(found, shared.item_offsets + design @ weights, atol=0.02)
 
 
@@ -49,14 +55,20 @@ def test_shared_offsets_are_a_ridge_regression(model):
     values, counts = model.scorer.events.ratings - 3.8, np.bincount(rows.values)
     variances = fact_variances(facts, counts)
     offsets = fit_offsets(
-        Observed(rows.row_indices, rows.values, values), 400, facts, variances, 10, 4
+        OffsetConfig(),
+        Observations(rows.row_indices, rows.values, values),
+        n_users=400,
+        facts=facts,
+        variances=variances,
+        item_ridge=10,
+        fact_ridge=4,
     )
     popularity = np.log1p(counts) - np.average(np.log1p(counts), weights=counts)
     design = np.column_stack([np.eye(149), dense(facts.by_item, len(facts)), popularity])
     ridges = np.diag(np.concatenate([np.full(149, 10), 4 / variances, [10]]))
     totals = np.bincount(rows.values, values - offsets.users[rows.row_indices])
     weights = np.linalg.solve(design.T @ (counts[:, None] * design) + ridges, design.T @ totals)
-    np.testing.assert_allclose(offsets.of_items(facts.by_item), design @ weights, atol=0.005)
+    np.testing.assert_allclose(offsets.item_totals(facts.by_item), design @ weights, atol=0.005)
 
 
 def test_probabilities_have_the_expected_mean_and_the_predicted_mode(model):
@@ -120,6 +132,26 @@ def test_raters_need_ratings(example, rater):
     assert (
         model.explain("viewer-1", "psycho").score == model.explain(item="psycho", history=[]).score
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "column"),
+    [
+        ({"soft_clip_share": 0.4}, "expected"),
+        ({"user_effects": {"solver_steps": 1}}, "expected"),
+        ({"levels": {"user_shrinkage": 300.0}}, "p_5"),
+        ({"scale": {"most_levels": 4, "slider_levels": 2}}, "predicted"),
+    ],
+)
+def test_a_model_scores_by_the_constants_in_its_file(model, tmp_path, change, column):
+    model.save(tmp_path / "model.kgm")
+    state = read_state(tmp_path / "model.kgm")
+    state["parameters"]["config"] |= change
+    write_state(tmp_path / "other.kgm", state)
+    pairs = [(user, "psycho") for user in model.users[:20]]
+    own = model.score(pairs)[column]
+    assert km.load(tmp_path / "model.kgm").score(pairs)[column].equals(own)
+    assert (km.load(tmp_path / "other.kgm").score(pairs)[column] - own).abs().max() > 0.01
 
 
 def test_a_history_on_another_scale_is_refused(model):

@@ -27,6 +27,8 @@ def _from_version_1(state: dict[str, Any]) -> None:
         state["settings"]["rounding"] = "floor"
     if state["model"] == "taste":
         state["parameters"] = _taste_as_terms(state["parameters"], state["settings"])
+    if state["model"] == "taste-rating":
+        _update_taste_rating(state["parameters"])
 
 
 def _were_taken_for_counts(ratings: Float64) -> bool:
@@ -107,3 +109,27 @@ def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, A
         "demographic_prior": {"shrinkage": 20.0},
     }
     return {"weighting": weighting, "terms": terms}
+
+
+def _update_taste_rating(parameters: dict[str, Any]) -> None:
+    """Rename some keys, and add the constants that version 1 scored with but did not store."""
+    parameters["standardiser"] = parameters.pop("standard")
+    parameters["offsets"]["items"] = parameters["offsets"].pop("own")
+    ridges = parameters["ridges"]
+    ridges["user_fact"] = ridges.pop("own_fact")
+    ridges["user_factor"] = ridges.pop("own_factor")
+    ridges["user_offset"] = ridges.pop("own_level")
+    levels = {
+        "user_shrinkage": 3.0,
+        "item_shrinkage": 15.0,
+        "prior_noise": 0.6,
+        "noise_shrinkage": 10.0,
+        "variance_floor": 0.1,
+    }
+    parameters["config"] = {
+        "scale": {"most_levels": 101, "slider_levels": 21},
+        "user_effects": {"min_pattern_count": 2, "solver_steps": 100, "tolerance": 1e-5},
+        "levels": levels,
+        "soft_clip_share": 0.06,
+        "least_offset_in_profile": 0.02,
+    }

@@ -14,7 +14,7 @@ FORMULAS = ("text", "table")
 
 
 class Entropies(NamedTuple):
-    """Equations 5 to 8.
+    """The weights of a user's rating graphs: Equations 5 to 8, under the paper's names.
 
     Attributes:
         rge: Each graph's share of all frequencies.
@@ -30,15 +30,19 @@ class Entropies(NamedTuple):
 
     @staticmethod
     def of(frequencies: Float64) -> "Entropies":
+        """The weights of a table of frequencies, by fact (rows) and graph (columns)."""
         rge = frequencies.sum(axis=0) / frequencies.sum()
         te = frequencies / frequencies.max(axis=0, initial=0)
-        return Entropies(rge, te, te * rge, (te * rge).sum(axis=0) / (te > 0).sum(axis=0))
+        nte = te * rge
+        ante = nte.sum(axis=0) / (te > 0).sum(axis=0)
+        return Entropies(rge, te, nte, ante)
 
     def similarities(self, shared: Float64, kept: Float64, added: Float64, formula: str) -> Float64:
-        """Of items (rows) to graphs (columns).
+        """The similarities of items (rows) to graphs (columns).
 
         Args:
-            shared: How many of the item's facts the graph has; `kept` is the sum of their `nte`.
+            shared: How many of the item's facts the graph has.
+            kept: The sum of the `nte` of those facts.
             added: How many of its facts only the user's other graphs have.
             formula: The paper's "text" and its "table" of results (Table 4) disagree.
         """

@@ -23,7 +23,7 @@ _MOST_FACTS = 3
 
 
 def rating_min_count(n_ratings: int) -> int:
-    """The paper's Equation 9, as a count.
+    """How many of a user's items at one level must share a chunk: the paper's Equation 9.
 
     >>> [rating_min_count(n) for n in (1, 229, 230)]
     [2, 2, 3]
@@ -65,20 +65,23 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
 
     def _chunks(self, history: Interactions) -> dict[int, Itemsets]:
         """For each level, its events' chunks, and how many events each survives in."""
-        levels, minimum = self.scale.nearest(history.ratings), rating_min_count(len(history))
-        chunks = {
-            level: self.features.chunks(
-                history.histories.values[levels == level], minimum, recount=False
-            )
-            for level in np.unique(levels).tolist()
-        }
-        return {level: sets for level, sets in chunks.items() if len(sets.counts)}
+        levels = self.scale.nearest(history.ratings)
+        minimum = rating_min_count(len(history))
+        by_level = {}
+        for level in np.unique(levels).tolist():
+            items = history.histories.values[levels == level]
+            chunks = self.features.chunks(items, minimum, recount=False)
+            if len(chunks.counts):
+                by_level[level] = chunks
+        return by_level
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, None]:
         """The chunks of all the rating graphs."""
         history = user.events
-        chunks = self._chunks(history.rated()).values()
-        distinct = {tuple(sorted(c.facts.row(row))) for c in chunks for row in range(len(c.counts))}
+        distinct = set()
+        for chunks in self._chunks(history.rated()).values():
+            for row in range(len(chunks.counts)):
+                distinct.add(tuple(sorted(chunks.facts.row(row))))
         patterns = [np.array(facts, np.int32) for facts in sorted(distinct)]
         counts = [
             np.isin(history.histories.values, self.features.matching(facts)).sum()
@@ -87,6 +90,7 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
         return Itemsets(Ragged.of(patterns), np.array(counts, np.int32)), None
 
     def _graphs(self, history: Interactions) -> _Graphs:
+        """The rating graphs of a history of rated items."""
         chunks = self._chunks(history)
         facts = np.unique(Ragged.of([sets.facts.values for sets in chunks.values()]).values)
         frequencies = np.zeros((len(facts), len(chunks)))
@@ -104,7 +108,8 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
         sums = _sums_over_facts(
             self.features.by_feature, graphs.facts, columns, len(self.data.items)
         )
-        in_any, (shared, kept) = sums[items, :1], np.split(sums[items, 1:], 2, axis=1)
+        in_any = sums[items, :1]
+        shared, kept = np.split(sums[items, 1:], 2, axis=1)
         similarities = entropies.similarities(shared, kept, in_any - shared, self.settings.formula)
         best = _best(similarities, preferences[graphs.levels])
         return np.where(in_any[:, 0] > 0, graphs.levels[best], -1)
@@ -141,8 +146,8 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
         importance = np.zeros((len(items), len(graphs.facts)))
         for row in np.flatnonzero(levels >= 0):
             is_in_graph = graphs.frequencies[:, graphs.levels == levels[row]][:, 0] > 0
-            is_own = np.isin(graphs.facts, self.features.by_item.row(items[row]))
-            importance[row] = rarities * (is_in_graph & is_own)
+            is_in_item = np.isin(graphs.facts, self.features.by_item.row(items[row]))
+            importance[row] = rarities * (is_in_graph & is_in_item)
 
         def describe_fact(row: int, key: int) -> Statement:
             return self._shared(graphs.facts[key : key + 1], user.events, levels[row])
@@ -161,19 +166,20 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
         ]
 
     def _shared(self, facts: Int32, history: Interactions, level: int) -> Statement:
+        """The reason that an item shares these facts with the graph of a level."""
         pattern = UserPattern.of(facts, history.histories.values, self.features, self.data.items)
         rated = history.rated()
         at_level = rated.histories.values[self.scale.nearest(rated.ratings) == level]
         items = at_level[np.isin(at_level, self.features.matching(facts))][::-1]
         titles = listed(self.catalogue.labels[item] for item in items[:2])
-        is_exact = (
-            history.ratings[np.isin(history.histories.values, items)] == self.scale.levels[level]
-        ).all()
-        given = f"{'' if is_exact else 'about '}{self.scale.levels[level]:g}"
+        rating = self.scale.levels[level]
+        ratings = history.ratings[np.isin(history.histories.values, items)]
+        given = f"{rating:g}" if (ratings == rating).all() else f"about {rating:g}"
         text = f"{pattern.text}; you gave {given} to {len(items):,}, such as {titles}"
         return Statement("pattern", text, self.data.items.each(items), pattern)
 
     def _fallback(self, history: Interactions, items: Int32, preferences: Float64) -> Statement:
+        """The reason for one item that shares no fact with any graph."""
         if len(history) == 0:
             return Statement("prior", "The most common of all ratings")
         if len(self.features.by_item.row(items[0])) == 0:
@@ -204,7 +210,12 @@ def _sums_over_facts(by_fact: Ragged, facts: Int32, columns: Float64, n_items: i
 def _fewest_edits(
     by_item: Ragged, items: Int32, past_with: Ragged, sizes: Int64, ranks: Float64
 ) -> Int64:
-    nearest, edits = np.zeros(len(items), np.int64), np.empty(len(sizes), np.int64)
+    """For each item, the past item with the least edit distance. Ties go to the higher rank.
+
+    `past_with` has each fact's past items, and `sizes` each past item's number of facts.
+    """
+    nearest = np.zeros(len(items), np.int64)
+    edits = np.empty(len(sizes), np.int64)
     for row in range(len(items)):
         # The item's own size is the same for every past item, so it is left out.
         for past in range(len(sizes)):

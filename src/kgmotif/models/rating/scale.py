@@ -7,30 +7,44 @@ import numpy as np
 from kgmotif.arrays import Float64, Int64
 from kgmotif.errors import InputError
 
-# A percentage has this many. Past it, ratings are taken for points on a slider.
-_MOST_LEVELS = 101
-_LEVELS_OF_A_SLIDER = 21
+
+class ScaleConfig(NamedTuple):
+    """The constants of finding a scale's levels.
+
+    Attributes:
+        most_levels: With more distinct ratings than a percentage has, they come from a slider.
+        slider_levels: How many quantiles of those then serve as levels.
+    """
+
+    most_levels: int = 101
+    slider_levels: int = 21
+
+
+_DEFAULT_CONFIG = ScaleConfig()
 
 
 def require_ratings(ratings: Float64) -> None:
+    """Raise an error if no event has a rating."""
     if np.isnan(ratings).all():
         raise InputError("The events have no ratings. Add a rating column, or use a ranker.")
 
 
 class Scale(NamedTuple):
-    """`levels` ascend."""
+    """The levels that a rating can have, ascending."""
 
     levels: Float64
 
     @staticmethod
-    def of(ratings: Float64) -> "Scale":
+    def of(ratings: Float64, config: ScaleConfig = _DEFAULT_CONFIG) -> "Scale":
+        """The scale that these ratings use. NaN is no rating."""
         require_ratings(ratings)
         given = ratings[~np.isnan(ratings)]
         levels = np.unique(given)
         # 0.3 and 0.1 + 0.2 are one level.
-        levels = levels[np.append(True, ~np.isclose(levels[1:], levels[:-1], rtol=1e-8, atol=0))]
-        if len(levels) > _MOST_LEVELS:
-            shares = np.linspace(0, 1, _LEVELS_OF_A_SLIDER)
+        repeats_previous = np.isclose(levels[1:], levels[:-1], rtol=1e-8, atol=0)
+        levels = levels[np.append(True, ~repeats_previous)]
+        if len(levels) > config.most_levels:
+            shares = np.linspace(0, 1, config.slider_levels)
             levels = np.unique(np.quantile(given, shares, method="nearest"))
         return Scale(levels)
 
@@ -43,5 +57,5 @@ class Scale(NamedTuple):
         return np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, ratings, side="right")
 
     def counts(self, ratings: Float64) -> Int64:
-        """How many of them are nearest to each level."""
+        """How many of the ratings are nearest to each level."""
         return np.bincount(self.nearest(ratings), minlength=len(self.levels))

@@ -5,6 +5,7 @@ softmax regression weighs the user's own counts of each level against its distan
 rating. The result is then tilted so that its mean is exactly that rating.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,81 +13,128 @@ import numpy as np
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import kernel
 
-USUAL_WEIGHTS = np.array([1.0, 0.0, 0.0, 0.5, 0.0, 0.0, 0.5])
-_PULL_TO_USUAL = 3.0
-# Imagined ratings, spread as the audience's are, that are added to a user's and an item's.
-_USER_DOUBT, _ITEM_DOUBT = 3.0, 15.0
-_MOST_STEPS, _TOLERANCE = 200, 1e-10
+PRIOR_WEIGHTS = np.array([1.0, 0.0, 0.0, 0.5, 0.0, 0.0, 0.5])
+"""The weight of each of `level_features` before any fit. A model stores its own."""
+
+# Newton's method runs until it is exact, so these affect no score.
+_MOST_STEPS = 200
+_TOLERANCE = 1e-10
 
 
-class Spread(NamedTuple):
-    """How one user rates. `levels` and `noise` are in standard deviations of all ratings."""
+@dataclass(frozen=True)
+class LevelConfig:
+    """The constants of the levels' probabilities. Variances are of standardised ratings.
+
+    Attributes:
+        user_shrinkage: Imagined ratings, spread as everyone's are, that are added to a user's.
+        item_shrinkage: The same for an item.
+        prior_noise: The variance that a user's errors are expected to have.
+        noise_shrinkage: How many ratings that expectation counts as.
+        variance_floor: Added to the variance of a user's ratings, so that it is never 0.
+        l2_to_prior: The penalty on the weights' squared distance from `PRIOR_WEIGHTS`.
+    """
+
+    user_shrinkage: float = 3.0
+    item_shrinkage: float = 15.0
+    prior_noise: float = 0.6
+    noise_shrinkage: float = 10.0
+    variance_floor: float = 0.1
+    l2_to_prior: float = 3.0
+
+
+class RatingHabits(NamedTuple):
+    """How one user rates.
+
+    Attributes:
+        levels: The levels of the scale, standardised.
+        global_shares: The share of everyone's ratings at each level.
+        counts: The number of this user's ratings at each level.
+        noise: The variance of the model's errors on this user's standardised ratings.
+    """
 
     levels: Float64
-    audience_shares: Float64
+    global_shares: Float64
     counts: Int64
     noise: float
 
 
-def level_terms(spread: Spread, expected: Float64, item_counts: Float64) -> Float64:
-    """For each item and level, the terms that the regression weighs."""
-    levels, audience, counts, noise = spread
-    shares = (counts + _USER_DOUBT * audience) / (counts.sum() + _USER_DOUBT)
-    from_usual = (levels - shares @ levels) ** 2
-    gaps = np.abs(levels - expected[:, None])
-    terms = (
-        np.log(shares),
-        np.log(audience),
-        np.log(item_counts / audience + _ITEM_DOUBT),
-        -(gaps**2) / noise,
-        -gaps / np.sqrt(noise),
-        -gaps,
-        from_usual / (shares @ from_usual + 0.1),
+def level_features(
+    config: LevelConfig, habits: RatingHabits, expected: Float64, item_counts: Float64
+) -> Float64:
+    """The inputs of the regression, by item, level and feature.
+
+    `expected` has each item's standardised rating, and `item_counts` its ratings at each level.
+    """
+    smoothed_counts = habits.counts + config.user_shrinkage * habits.global_shares
+    user_shares = smoothed_counts / (habits.counts.sum() + config.user_shrinkage)
+    squared_deviations = (habits.levels - user_shares @ habits.levels) ** 2
+    user_variance = user_shares @ squared_deviations
+    distances = np.abs(habits.levels - expected[:, None])
+    features = (
+        np.log(user_shares),
+        np.log(habits.global_shares),
+        np.log(item_counts / habits.global_shares + config.item_shrinkage),
+        -(distances**2) / habits.noise,
+        -distances / np.sqrt(habits.noise),
+        -distances,
+        squared_deviations / (user_variance + config.variance_floor),
     )
-    return np.stack(np.broadcast_arrays(*terms), axis=-1)
+    return np.stack(np.broadcast_arrays(*features), axis=-1)
 
 
-def fit_level_weights(terms: Float64, actual: Int64) -> Float64:
+def fit_level_weights(config: LevelConfig, features: Float64, actual: Int64) -> Float64:
+    """The weights of `level_features` under which the `actual` levels are likeliest."""
     # Imported here, as only fitting needs it and it is slow to load.
     from scipy.optimize import minimize
     from scipy.special import softmax
 
-    flat, rows = terms.reshape(-1, len(USUAL_WEIGHTS)), np.arange(len(actual))
+    flat = features.reshape(-1, len(PRIOR_WEIGHTS))
+    rows = np.arange(len(actual))
 
     def loss_and_gradient(weights: Float64) -> tuple[float, Float64]:
-        errors = softmax((flat @ weights).reshape(terms.shape[:2]), axis=1)
-        loss = -np.log(errors[rows, actual] + 1e-300).sum()
-        errors[rows, actual] -= 1
-        pull = _PULL_TO_USUAL * (weights - USUAL_WEIGHTS)
-        return loss + pull @ (weights - USUAL_WEIGHTS), errors.ravel() @ flat + 2 * pull
+        probabilities = softmax((flat @ weights).reshape(features.shape[:2]), axis=1)
+        loss = -np.log(probabilities[rows, actual] + 1e-300).sum()
+        grad_logits = probabilities
+        grad_logits[rows, actual] -= 1
+        from_prior = weights - PRIOR_WEIGHTS
+        penalty_slope = config.l2_to_prior * from_prior
+        return loss + penalty_slope @ from_prior, grad_logits.ravel() @ flat + 2 * penalty_slope
 
-    return np.asarray(
-        minimize(loss_and_gradient, USUAL_WEIGHTS, jac=True, method="L-BFGS-B", tol=1e-6).x
-    )
+    best = minimize(loss_and_gradient, PRIOR_WEIGHTS, jac=True, method="L-BFGS-B", tol=1e-6)
+    return np.asarray(best.x)
 
 
 @kernel
 def level_probabilities(logits: Float64, levels: Float64, expected: Float64) -> Float64:
-    """The distributions nearest to the softmax of `logits` whose means are `expected`."""
-    probabilities, tilted = np.empty(logits.shape), np.empty(len(levels))
+    """The distributions nearest to the softmax of `logits` whose means are `expected`.
+
+    This is exponential tilting. Newton's method finds each row's tilt.
+    """
+    probabilities = np.empty(logits.shape)
+    tilted = np.empty(len(levels))
     # Newton's steps are kept short, as a nearly certain level makes the slope flat.
-    limit = 2 / (levels[-1] - levels[0]) * len(levels) ** 0.5
+    longest_step = 2 / (levels[-1] - levels[0]) * len(levels) ** 0.5
     for row in range(len(logits)):
-        odds, tilt = probabilities[row], 0.0
+        shares = probabilities[row]
+        tilt = 0.0
         for _ in range(_MOST_STEPS):
-            top, total, mean, variance = -np.inf, 0.0, 0.0, 1e-300
+            highest = -np.inf
             for level in range(len(levels)):
                 tilted[level] = logits[row, level] + tilt * levels[level]
-                top = max(top, tilted[level])
+                highest = max(highest, tilted[level])
+            total = 0.0
             for level in range(len(levels)):
-                odds[level] = np.exp(tilted[level] - top)
-                total += odds[level]
+                shares[level] = np.exp(tilted[level] - highest)
+                total += shares[level]
+            mean = 0.0
             for level in range(len(levels)):
-                odds[level] /= total
-                mean += odds[level] * levels[level]
+                shares[level] /= total
+                mean += shares[level] * levels[level]
             if abs(mean - expected[row]) < _TOLERANCE:
                 break
+            variance = 1e-300
             for level in range(len(levels)):
-                variance += odds[level] * (levels[level] - mean) ** 2
-            tilt += min(max((expected[row] - mean) / variance, -limit), limit)
+                variance += shares[level] * (levels[level] - mean) ** 2
+            step = (expected[row] - mean) / variance
+            tilt += min(max(step, -longest_step), longest_step)
     return probabilities

@@ -17,15 +17,14 @@ from kgmotif.models.contributions import (
     WordedContributions,
 )
 from kgmotif.models.rating.rater import Ratings, RatingScorer
-from kgmotif.models.rating.taste.fitting import fit_taste_rating, shared_of
+from kgmotif.models.rating.scale import Scale
+from kgmotif.models.rating.taste.config import TasteRatingConfig
+from kgmotif.models.rating.taste.fitting import fit_taste_rating, global_effects_of
 from kgmotif.models.rating.taste.levels import level_probabilities
-from kgmotif.models.rating.taste.personal import Personal
-from kgmotif.models.rating.taste.predictor import MIN_PATTERN_COUNT, Predictor, Standard
-from kgmotif.models.storage import State
+from kgmotif.models.rating.taste.predictor import Predictor, Standardiser
+from kgmotif.models.rating.taste.user_effects import UserEffects
+from kgmotif.models.storage import State, config_from_state
 from kgmotif.models.user_batch import UserBatch
-
-# A profile leaves out offsets smaller than this share of the ratings' standard deviation.
-_LEAST_OFFSET_IN_PROFILE = 0.02
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,71 +46,92 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
     def check_settings(cls, settings: TasteRatingSettings) -> None:
         require_at_least(0, width=settings.width, seed=settings.seed)
 
+    def check_parameters(self) -> None:
+        config_from_state(TasteRatingConfig, self.parameters["config"])
+
+    @cached_property
+    def config(self) -> TasteRatingConfig:
+        """The constants that the model was fitted with, or the defaults before a fit."""
+        return config_from_state(TasteRatingConfig, self.parameters.get("config", {}))
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale.of(self.events.ratings, self.config.scale)
+
     def learn(self) -> State:
-        scale = self.scale
-        settings = self.settings
-        return fit_taste_rating(self.data, self.rated_events, scale, settings.width, settings.seed)
+        return fit_taste_rating(
+            self.config,
+            self.data,
+            self.rated_events,
+            self.scale,
+            self.settings.width,
+            self.settings.seed,
+        )
 
     def expected_ratings(self, rated: Interactions) -> Float64:
-        return self._predictor.expected(self._predictor.personal(rated), self.catalogue.all_items)
+        effects = self._predictor.user_effects(rated)
+        return self._predictor.expected(effects, self.catalogue.all_items)
 
     def rate(self, rated: Interactions, items: Int32) -> Ratings:
         predictor = self._predictor
         levels = self.scale.levels
-        personal = predictor.personal(rated)
-        expected = predictor.expected(personal, items)
-        terms = predictor.level_terms(rated, personal, items, expected)
+        effects = predictor.user_effects(rated)
+        expected = predictor.expected(effects, items)
+        features = predictor.level_features(rated, effects, items, expected)
         probabilities = level_probabilities(
-            terms @ self.parameters["level_weights"],
-            predictor.standard.values(levels),
-            predictor.standard.values(expected),
+            features @ self.parameters["level_weights"],
+            predictor.standardiser.scaled(levels),
+            predictor.standardiser.scaled(expected),
         )
         return Ratings(expected, levels[probabilities.argmax(axis=1)], probabilities)
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         rated = user.events.rated()
-        personal = self._predictor.personal(rated)
+        effects = self._predictor.user_effects(rated)
+        # For each feature, the places of the rated items that have it.
         past_with = self.features.by_item.take(rated.histories.values).transpose(len(self.features))
         by_event = np.zeros((len(items), len(user.events)))
         by_event[:, ~np.isnan(user.events.ratings)] = self._by_rated_item(
-            rated, personal, past_with, items
+            rated, effects, past_with, items
         )
         return [
             self._of_item(items),
-            self._of_user_and_scale(rated, personal, items),
-            self._by_pattern(personal, past_with, items),
+            self._of_user_and_scale(rated, effects, items),
+            self._by_pattern(effects, past_with, items),
             EventContributions(by_event),
         ]
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
         rated = user.events.rated()
-        offsets = self._predictor.personal(rated).facts
-        is_frequent = self._feature_counts(rated) >= MIN_PATTERN_COUNT
-        features = np.flatnonzero(is_frequent & (np.abs(offsets) >= _LEAST_OFFSET_IN_PROFILE))
+        offsets = self._predictor.user_effects(rated).facts
+        is_frequent = self._feature_counts(rated) >= self.config.user_effects.min_pattern_count
+        is_large = np.abs(offsets) >= self.config.least_offset_in_profile
+        features = np.flatnonzero(is_frequent & is_large)
         counts = self._feature_counts(user.events)[features].astype(np.int32)
         return Itemsets(_singles(features), counts), self._deviation * offsets[features]
 
-    def _by_pattern(self, personal: Personal, past_with: Ragged, items: Int32) -> Contributions:
+    def _by_pattern(self, effects: UserEffects, past_with: Ragged, items: Int32) -> Contributions:
         """The user's own offsets for the features that several of their rated items have."""
-        own = self.features.by_item.take(items)
-        own = own.keep(past_with.lengths[own.values] >= MIN_PATTERN_COUNT)
-        features, columns = np.unique(own.values, return_inverse=True)
+        by_item = self.features.by_item.take(items)
+        min_count = self.config.user_effects.min_pattern_count
+        matched = by_item.keep(past_with.lengths[by_item.values] >= min_count)
+        features, columns = np.unique(matched.values, return_inverse=True)
         values = np.zeros((len(items), len(features)))
-        values[own.row_indices, columns] = self._deviation * personal.facts[own.values]
+        values[matched.row_indices, columns] = self._deviation * effects.facts[matched.values]
         return PatternContributions(values, _singles(features))
 
     def _by_rated_item(
-        self, rated: Interactions, personal: Personal, past_with: Ragged, items: Int32
+        self, rated: Interactions, effects: UserEffects, past_with: Ragged, items: Int32
     ) -> Float64:
         """What each rated item (column) says of each item through the factors."""
-        factors = self._predictor.shared.factors.means
-        pulls = personal.weights[:, None] * personal.factor_variances
-        values = factors[items] @ (pulls * factors[rated.histories.values]).T
+        factors = self._predictor.global_effects.factors.means
+        influences = effects.duals[:, None] * effects.factor_variances
+        values = factors[items] @ (influences * factors[rated.histories.values]).T
         # A feature that only one rated item has is no pattern, so its offset is that item's.
-        own = self.features.by_item.take(items)
-        lone = own.keep(past_with.lengths[own.values] == 1)
-        holders = past_with.take(lone.values).values
-        np.add.at(values, (lone.row_indices, holders), personal.facts[lone.values])
+        by_item = self.features.by_item.take(items)
+        lone = by_item.keep(past_with.lengths[by_item.values] == 1)
+        only_rated_item = past_with.take(lone.values).values
+        np.add.at(values, (lone.row_indices, only_rated_item), effects.facts[lone.values])
         return np.asarray(self._deviation * values)
 
     def _of_item(self, items: Int32) -> Contributions:
@@ -121,8 +141,8 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         of_features = np.bincount(
             features.row_indices, offsets["facts"][features.values], len(items)
         )
-        own = self._predictor.shared.item_offsets[items] - of_features
-        own[items >= len(offsets["own"])] = 0
+        own = self._predictor.global_effects.item_offsets[items] - of_features
+        own[items >= len(offsets["items"])] = 0
         values = self._deviation * np.column_stack([own, of_features])
 
         def describe(row: int, key: int) -> Statement | None:
@@ -138,13 +158,13 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         return WordedContributions(values, describe)
 
     def _of_user_and_scale(
-        self, rated: Interactions, personal: Personal, items: Int32
+        self, rated: Interactions, effects: UserEffects, items: Int32
     ) -> Contributions:
-        """The user's usual level, and the bend that keeps a sum inside the scale."""
+        """The user's usual level, and the soft clipping that keeps a sum inside the scale."""
         predictor = self._predictor
-        sums = predictor.sums(personal, items)
-        usual = predictor.standard.mean + self._deviation * personal.offset
-        values = np.column_stack([np.full(len(items), usual), predictor.bent(sums) - sums])
+        sums = predictor.sums(effects, items)
+        usual = predictor.standardiser.mean + self._deviation * effects.offset
+        values = np.column_stack([np.full(len(items), usual), predictor.soft_clipped(sums) - sums])
         low, high = self.scale.levels[[0, -1]]
         texts = (_usual_text(rated), f"The scale runs from {low:g} to {high:g}")
 
@@ -161,19 +181,20 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
         return f"Rated by {count:,}, on average {stats.mean_rating(np.array([item])):.3g}"
 
     def _feature_counts(self, history: Interactions) -> Int32:
+        """How many of the history's items have each feature."""
         features = self.features.by_item.take(history.histories.values).values
         return np.bincount(features, minlength=len(self.features)).astype(np.int32)
 
     @property
     def _deviation(self) -> float:
         """The unit in which offsets are learned."""
-        return self._predictor.standard.deviation
+        return self._predictor.standardiser.deviation
 
     @cached_property
     def _predictor(self) -> Predictor:
-        shared = shared_of(self.features, self.parameters)
-        standard = Standard(**self.parameters["standard"])
-        return Predictor(shared, self.scale, standard, self.rated_events)
+        effects = global_effects_of(self.features, self.parameters)
+        standardiser = Standardiser(**self.parameters["standardiser"])
+        return Predictor(self.config, effects, self.scale, standardiser, self.rated_events)
 
 
 def _singles(features: Indices) -> Ragged:
