@@ -1,6 +1,33 @@
 """The command line: parse, call, render.
 
 Commands import what they need when they run, so that `--help` loads no numerical library.
+
+The commands:
+
+    training_commands   `demo` and `fit`
+    answer_commands     `recommend`, `score`, `explain` and `similar`
+    datasets_command, inspect_command, mine_command, profile_command, evaluate_command,
+    serve_command       one command each
+
+What they take:
+
+    groups              lets a command take a dataclass of options as one parameter
+    options             single options that several commands share
+    data_options        what to read
+    table_options       how an ambiguous table is laid out
+    user_options        whom to answer for
+    steering_options    filters, muting, boosting and diversity
+    mine_options        the query and the search of `mine`
+    cluster_options     running on Dask
+    output_options      where the result goes
+    repeats             refuses two values for one option
+    updated_model       a model file with the updates in its store
+
+What they give:
+
+    views, mine_views   how each kind of result looks in each format
+    output              writes a result in the format that was asked for
+    terminal            aligned tables, notes and progress bars
 """
 
 import gc
@@ -68,6 +95,7 @@ def _options(
 
 
 def main() -> None:
+    """The entry point of the `kgmotif` program."""
     # Numba and Polars make a million objects as they load, which the collector need not visit,
     # on the way in or out. That is a fifth of a short command's time.
     gc.set_threshold(200_000)
@@ -80,6 +108,7 @@ def main() -> None:
 
 
 def run(arguments: list[str]) -> None:
+    """Run one command line, and exit. A user's mistake is printed without a traceback."""
     try:
         with reporting(), guarding_inputs():
             app(arguments, prog_name="kgmotif")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from kgmotif.cli.data_options import DataOptions
 from kgmotif.cli.options import Format, options_in
+from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
 
@@ -43,7 +44,7 @@ class ClusterOptions:
 
     @contextmanager
     def connected(self, output: Path) -> Iterator["Cluster"]:
-        """Without --work, the work folder lies beside the output until the job is done."""
+        """A connection for one job. Without --work, its work folder is temporary, beside the output."""
         from kgmotif.cluster.cluster import Cluster
 
         work = self.work or Path(f"{output.resolve()}.kgmotif-work")
@@ -57,7 +58,7 @@ class ClusterOptions:
                 yield cluster
         except BaseException:
             if self.work is None:
-                _give_up(work)
+                _leave_work_folder(work)
             raise
         finally:
             signal.signal(signal.SIGTERM, on_stop)
@@ -66,21 +67,23 @@ class ClusterOptions:
         log.info(f"Saved {output}.")
 
 
-def _give_up(work: Path) -> None:
-    """The user did not ask for this folder, so they must hear of it if it stays."""
+def _leave_work_folder(work: Path) -> None:
+    """After a failure, remove an empty folder. The user did not ask for it, so say if it stays."""
     if any(path.is_file() for path in work.rglob("*")):
         log.warning(f"Kept {work} for a rerun. It holds users' events: if none follows, delete it.")
     else:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def parquet_folder(all_users: bool, format_: Format | None, output: Path | None) -> Path:
-    """The output of a command that writes a table, checked before any work is done."""
+def parquet_folder(all_users: bool, options: OutputOptions) -> Path:
+    """The folder that a cluster is to write a table to, checked before any work is done."""
     from kgmotif.cluster.output import check_output
 
     if not all_users:
         raise InputError("--scheduler is for --all users. One machine serves a few.")
-    if output is None or format_ not in (None, Format.PARQUET) or output.suffix in _OTHER_FORMATS:
+    output = options.output_file
+    is_other_format = options.format_ not in (None, Format.PARQUET)
+    if output is None or is_other_format or output.suffix in _OTHER_FORMATS:
         raise InputError("A cluster writes a folder of Parquet files: give -o FOLDER.")
     check_output(output)
     return output
@@ -91,6 +94,8 @@ def read_on(cluster: "Cluster", options: DataOptions) -> "PartitionedDataset":
     if options.dataset or options.store or not options.interactions:
         raise InputError("A cluster reads --interactions, and neither --dataset nor --store.")
     data = cluster.read(**options.sources())
-    sizes = data.lengths.sum(), len(data.outline.users), len(data.outline.items)
-    log.info("Read {:,} events, {:,} users and {:,} items.".format(*sizes))
+    n_events = data.lengths.sum()
+    n_users = len(data.outline.users)
+    n_items = len(data.outline.items)
+    log.info(f"Read {n_events:,} events, {n_users:,} users and {n_items:,} items.")
     return data

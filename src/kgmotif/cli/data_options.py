@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from kgmotif.cli.groups import Group
+from kgmotif.cli.groups import OptionGroup
 from kgmotif.cli.options import flag, options_in
 from kgmotif.cli.table_options import OF_EVERY_TABLE, TableOptions
 from kgmotif.cli.terminal import log
@@ -50,7 +50,7 @@ class _Sources:
 
 
 @dataclass(frozen=True)
-class GraphOptions(Group):
+class GraphOptions(OptionGroup):
     """How to read a graph, for a command that needs no events."""
 
     dataset: Annotated[
@@ -73,6 +73,7 @@ class GraphOptions(Group):
     ] = None
 
     def read_graph(self, files: list[str] | None) -> "Graph":
+        """The graph in these files, or that of --dataset."""
         from kgmotif.data.graph import Graph
         from kgmotif.io.graph_sources import in_encoding
 
@@ -86,7 +87,8 @@ class GraphOptions(Group):
     def _read_description(self) -> "Dataset":
         from kgmotif.data.dataset import Dataset
 
-        if misplaced := [name for name in self.given() if name != "dataset"]:
+        misplaced = [name for name in self.given() if name != "dataset"]
+        if misplaced:
             raise InputError(
                 f"{flag(misplaced[0])} does not go with --dataset. A description "
                 "holds its own settings, and a known data set is read as it is published."
@@ -96,14 +98,14 @@ class GraphOptions(Group):
 
 @dataclass(frozen=True)
 class DataOptions(TableOptions, GraphOptions, _Sources):
-    """What the commands call DATA."""
+    """All the options that name data, and say how to read it."""
 
     store: Annotated[
         Path | None, _option("FILE", "Add the updates that serve kept here, as in MODEL.sqlite.")
     ] = None
 
     def are_given(self, history_file: str | None) -> bool:
-        """Whether any speaks of data, rather than of a model's store or a history's layout."""
+        """Whether any option is about data, rather than a model's store or a history's layout."""
         others = {"store", *(OF_EVERY_TABLE if history_file else ())}
         return bool(self.given().keys() - others)
 
@@ -112,6 +114,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
         return self.settled(self.given())
 
     def read(self) -> "Dataset":
+        """The data that the options name, with the updates in --store."""
         if self.store:
             from kgmotif.live.merging import with_store
 
@@ -144,9 +147,11 @@ def describe(data: "Dataset") -> None:
     from kgmotif.features.link_check import check_links
 
     for notes in data.inferred.notes if data.inferred else []:
-        if left_out := [note.column for note in notes if not note.used]:
+        left_out = [note.column for note in notes if not note.used]
+        if left_out:
             log.info(f"{notes[0].table}: left out {quoted(left_out)}. `kgmotif inspect` says why.")
     for line in summarise(data.graph, data).lines():
         log.info(line)
-    if (check := check_links(data)).verdict == "no help":
+    check = check_links(data)
+    if check.verdict == "no help":
         log.warning(str(check))

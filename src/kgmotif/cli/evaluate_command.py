@@ -8,7 +8,8 @@ import typer
 
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import MODEL_HELP, OutputFile, OutputFormat, Seed, options_in
+from kgmotif.cli.options import MODEL_HELP, Seed, options_in
+from kgmotif.cli.output_options import OutputOptions
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
 
@@ -17,7 +18,7 @@ _option = options_in("Split")
 
 @dataclass(frozen=True)
 class SplitOptions:
-    """Named like the keywords of `split`."""
+    """What to hold out for testing, named like the keywords of `split`."""
 
     protocol: Annotated[
         str | None, _option("NAME", "What to hold out: last-out (default), random or new-items.")
@@ -56,20 +57,18 @@ def evaluate(
     *,
     split_options: SplitOptions,
     data_options: DataOptions,
-    format_: OutputFormat = None,
-    output_file: OutputFile = None,
+    output_options: OutputOptions,
 ) -> None:
     """Compare models on one split of the events.
 
     Name several, as in --model taste ease popularity.
     """
     from kgmotif.cli import views
-    from kgmotif.cli.output import Output
     from kgmotif.evaluation import comparison
     from kgmotif.evaluation.chart import chart_of
     from kgmotif.evaluation.splits import split
 
-    output = Output(format_, output_file)
+    output = output_options.checked()
     if chart:
         check_writable(chart)
         if chart.suffix.lower() != ".svg":

@@ -8,17 +8,20 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Group:
+class OptionGroup:
     """Options that are None unless given, and are named as the library's keywords are."""
 
-    def given(self, base: "type[Group] | None" = None) -> dict[str, Any]:
+    def given(self, base: "type[OptionGroup] | None" = None) -> dict[str, Any]:
         """The options that are set, of all or of those that come from one base class."""
         values = {field.name: getattr(self, field.name) for field in fields(base or self)}
         return {name: value for name, value in values.items() if value not in (None, [])}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each dataclass parameter in the parameter's place."""
+    """Decorate a command, so that a parameter whose type is a dataclass stands for its fields.
+
+    Typer sees each field as an option, and the command gets the filled dataclass.
+    """
     groups: dict[str, Any] = {}
     shown: list[Parameter] = []
     for name, parameter in signature(command).parameters.items():

@@ -10,7 +10,8 @@ import typer
 
 from kgmotif.cli.data_options import DataOptions, GraphOptions
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import Format, OutputFile, OutputFormat, flag
+from kgmotif.cli.options import Format, flag
+from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
@@ -35,28 +36,29 @@ def inspect(
         Path | None,
         typer.Option(metavar="FILE", help="Write what was understood as a .toml for --dataset."),
     ] = None,
-    format_: OutputFormat = None,
-    output_file: OutputFile = None,
+    output_options: OutputOptions,
 ) -> None:
     """Show what was read, check its facts against the events, and propose a query.
 
     -o FILE.svg draws the classes and properties.
     """
-    from kgmotif.cli.output import Output, Result
+    from kgmotif.cli.output import Result
     from kgmotif.data.summary import summarise
 
-    output = Output(format_, output_file, [Format.SVG, Format.DOT])
+    output = output_options.checked([Format.SVG, Format.DOT])
     if save_description:
         check_writable(save_description)
         if not data_options.interactions:
             raise InputError("--save-description needs the files to describe: add --interactions.")
     data = _read_dataset(data_options)
     facts = data.graph if data else data_options.read_graph(data_options.graph)
-    summary, check = summarise(facts, data), data and _check_links(data)
+    summary = summarise(facts, data)
+    check = _check_links(data) if data else None
     notes = data.inferred.notes if data and data.inferred else []
     if data and save_description:
         _save_description(data, data_options, save_description)
-    classes, properties = facts.schema.class_table(), facts.schema.property_table()
+    classes = facts.schema.class_table()
+    properties = facts.schema.property_table()
 
     def lines() -> Iterator[str]:
         yield from summary.lines()
@@ -64,7 +66,8 @@ def inspect(
             yield str(check)
         yield from _columns(notes)
         yield from _tables(facts, classes, properties)
-        if command := _proposed_command(facts, data_options):
+        command = _proposed_command(facts, data_options)
+        if command:
             yield from ["", "A first query:", f"  {command}"]
 
     def record() -> dict[str, Any]:
@@ -86,11 +89,12 @@ def inspect(
 
 
 def _read_dataset(options: DataOptions) -> "Dataset | None":
-    """None for a graph on its own."""
+    """The data that the options name, or None if they name only a graph."""
     if options.interactions or options.dataset:
         return options.read()
-    if needing := sorted(options.given().keys() - {"graph", *options.given(GraphOptions)}):
-        raise InputError(f"{flag(needing[0])} goes with events. Add --interactions FILE.")
+    about_events = sorted(options.given().keys() - {"graph", *options.given(GraphOptions)})
+    if about_events:
+        raise InputError(f"{flag(about_events[0])} goes with events. Add --interactions FILE.")
     if not options.graph:
         raise InputError("Give --graph FILE, --interactions FILE or --dataset PATH.")
     return None
@@ -112,13 +116,17 @@ def _save_description(data: "Dataset", options: DataOptions, path: Path) -> None
 
 
 def _columns(notes: "list[list[ColumnNote]]") -> Iterator[str]:
+    """For each table, how each of its columns was read."""
     for table in notes:
-        rows = [(note.column, "left out: " * (not note.used) + note.reading) for note in table]
+        rows = [
+            (note.column, note.reading if note.used else f"left out: {note.reading}")
+            for note in table
+        ]
         yield from ["", f"{table[0].table}:", *aligned(["column", "read as"], rows)]
 
 
 def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame") -> Iterator[str]:
-    """Under the names that options take, and without what the ontology only declares."""
+    """The classes and the properties that are in use, under the names that options take."""
     import polars as pl
 
     from kgmotif.data.names import shortest_names
@@ -132,11 +140,13 @@ def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame")
         )
         if len(named):
             yield from ["", *aligned(named.columns, named.iter_rows())]
-    if unused := len(classes) - len(used):
-        yield from ["", f"Declared classes without members: {unused:,}."]
+    n_unused = len(classes) - len(used)
+    if n_unused:
+        yield from ["", f"Declared classes without members: {n_unused:,}."]
 
 
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
+    """A `kgmotif mine` command that is likely to find something in this graph."""
     from kgmotif.io.rdf.urls import without_secrets
     from kgmotif.mining.proposal import propose
 
@@ -157,12 +167,13 @@ def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
 
 
 def _diagram(graph: "Graph", properties: "pl.DataFrame") -> "Diagram":
-    """A class is a box, and so are the values of a property."""
+    """The schema as a drawing. A class is a box, and so are the values of a property."""
     import polars as pl
 
     from kgmotif.render.drawing import Arrow, Box, Diagram
 
-    schema, name_of = graph.schema, graph.vocabulary.name_of
+    schema = graph.schema
+    name_of = graph.vocabulary.name_of
     links = properties.filter(pl.col("facts") > 0).sort(
         "facts", descending=True, maintain_order=True
     )

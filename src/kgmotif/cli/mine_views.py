@@ -17,7 +17,8 @@ from kgmotif.render.drawing.report import lift_text
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
 DOCUMENTS = (*_DRAWN, Format.TURTLE)
 
-_MOST_ON_A_TERMINAL, _MOST_IN_A_PIPE = 50, 5_000
+_MOST_ON_A_TERMINAL = 50
+_MOST_IN_A_PIPE = 5_000
 _PATTERNS_A_PART = 5_000
 
 
@@ -37,16 +38,23 @@ class PatternViews:
     details: Mapping[str, object]
 
     def write(self, output: Output) -> None:
-        patterns, limit = self.patterns, self.show or self._usual_limit(output)
+        """Write the patterns in the output's format, and say if some are left out."""
+        patterns = self.patterns
+        limit = self.show or self._usual_limit(output)
         documents: dict[Format, Callable[[], str | Iterator[str]]] = {
             Format.HTML: lambda: patterns.html(limit, details=self.details),
             Format.SVG: lambda: patterns.svg(limit),
             Format.DOT: lambda: patterns.dot(limit),
             Format.TURTLE: lambda: (f"{one.to_owl()}\n" for one in patterns),
         }
-        output.write(
-            Result(self._frames, self._flat, self._records, lambda: self._lines(limit), documents)
+        result = Result(
+            frames=self._frames,
+            flat=self._flat,
+            records=self._records,
+            lines=lambda: self._lines(limit),
+            documents=documents,
         )
+        output.write(result)
         if output.format in _DRAWN and len(patterns) > limit:
             log.info(self._how_to_get_all(limit))
 
@@ -108,6 +116,7 @@ class PatternViews:
             if self.with_units:
                 below.append(f"In: {'; '.join(pattern.unit_labels())}")
             yield from (" " * indent + line for line in below)
-            yield from [""] * bool(below)
+            if below:
+                yield ""
         if len(self.patterns) > limit:
             yield self._how_to_get_all(limit)

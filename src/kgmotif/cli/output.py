@@ -54,9 +54,10 @@ class Result:
 
 
 class Output:
-    """Made before the work starts, so that a bad destination costs no time.
+    """Where a result goes, and in what format.
 
-    `documents` names the formats that the result will have beyond the tabular ones.
+    It is made before the work starts, so that a bad destination costs no time. `documents` names the
+    formats that the result will have beyond the tabular ones.
     """
 
     def __init__(
@@ -74,7 +75,8 @@ class Output:
                 )
         elif format_ is Format.PARQUET:
             raise InputError("Parquet needs a file: add -o FILE.")
-        self.format, self.path = format_ or Format.TABLE, path
+        self.format = format_ or Format.TABLE
+        self.path = path
         if self.format not in offered:
             raise InputError(
                 f"This command cannot write {self.format}. Choose {listed(offered, 'or')}."
@@ -82,9 +84,11 @@ class Output:
 
     @property
     def is_screen(self) -> bool:
+        """Whether it is a table on standard output."""
         return self.format is Format.TABLE and self.path is None
 
     def write(self, result: Result) -> None:
+        """Write the view of the result that the format asks for."""
         if self.path is not None:
             with replacing(self.path) as file:
                 self._write_to(file, result)
@@ -114,12 +118,12 @@ class Output:
             document = result.documents[self.format]()
             yield from [document] if isinstance(document, str) else document
         elif result.records:
-            yield from (
-                json.dumps(record, ensure_ascii=False) + "\n" for record in result.records()
-            )
+            for record in result.records():
+                yield json.dumps(record, ensure_ascii=False) + "\n"
         else:
-            # Only pattern reasons have a pattern. Inside a string, these quotes would be escaped.
-            yield from (f.write_ndjson().replace(',"pattern":null', "") for f in result.frames())
+            for frame in result.frames():
+                # Only pattern reasons have a pattern. In a string, these quotes would be escaped.
+                yield frame.write_ndjson().replace(',"pattern":null', "")
 
     @staticmethod
     def _lines(result: Result) -> Iterable[str]:
@@ -130,6 +134,7 @@ class Output:
 
 
 def show(lines: Iterable[str]) -> None:
+    """Print lines safely, with "?" for what the terminal's encoding lacks."""
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
         print(printable(line).encode(encoding, "replace").decode(encoding))
@@ -137,6 +142,7 @@ def show(lines: Iterable[str]) -> None:
 
 
 def _write_parquet(file: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
+    """Stream the frames into one file, without holding them all."""
     first = next(frames)
     parts = register_io_source(lambda *_: chain([first], frames), schema=first.schema)
     parts.sink_parquet(file)

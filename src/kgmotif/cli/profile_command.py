@@ -5,21 +5,12 @@ from typing import Annotated
 
 from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
 from kgmotif.cli.data_options import DataOptions
-from kgmotif.cli.groups import Group, with_groups
-from kgmotif.cli.options import (
-    AllUsers,
-    HistoryFile,
-    ModelOrData,
-    OutputFile,
-    OutputFormat,
-    PastItems,
-    Users,
-    history_of,
-    options_in,
-    require_one,
-)
-from kgmotif.cli.steering_options import Weighting
+from kgmotif.cli.groups import OptionGroup, with_groups
+from kgmotif.cli.options import ModelOrData, options_in
+from kgmotif.cli.output_options import OutputOptions
+from kgmotif.cli.steering_options import ReweighingFlags
 from kgmotif.cli.terminal import log
+from kgmotif.cli.user_options import UserOptions
 from kgmotif.errors import InputError
 from kgmotif.text import count_of
 
@@ -27,7 +18,9 @@ _option = options_in("Mining, from data")
 
 
 @dataclass(frozen=True)
-class MiningOptions(Group):
+class MiningOptions(OptionGroup):
+    """How to mine profiles from data, named like the keywords of `mine_profiles`."""
+
     method: Annotated[str | None, _option("NAME", "chunking (the default), closed or all.")] = None
     min_count: Annotated[
         int | None,
@@ -53,53 +46,48 @@ class MiningOptions(Group):
 @with_groups
 def profile(
     model_file: ModelOrData = None,
-    user: Users = None,
-    history: PastItems = None,
-    history_file: HistoryFile = None,
-    all_users: AllUsers = False,
     *,
-    steering: Weighting,
+    whom: UserOptions,
+    steering: ReweighingFlags,
     mining_options: MiningOptions,
     data_options: DataOptions,
     cluster_options: ClusterOptions,
-    format_: OutputFormat = None,
-    output_file: OutputFile = None,
+    output_options: OutputOptions,
 ) -> None:
     """Show the patterns in users' items.
 
     Say whose with --user, --history or --all. From data, it only mines, so they have no weights.
     """
     from kgmotif.cli import views
-    from kgmotif.cli.output import Output
     from kgmotif.cli.updated_model import updated_model
     from kgmotif.features.mine import mine_profiles
 
-    require_one(user=user, history=history, history_file=history_file, all=all_users)
-    past = history_of(history, history_file, data_options.given())
+    past = whom.source(data_options.given())
     mining = mining_options.given()
     if model_file is None and steering.given():
         raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
     if model_file is None and past:
         raise InputError("A history needs a MODEL. From data, give --user or --all.")
-    if model_file and (data_options.are_given(history_file) or mining):
+    if model_file and (data_options.are_given(whom.history_file) or mining):
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )
     if cluster_options.scheduler is not None:
-        folder = parquet_folder(all_users, format_, output_file)
+        folder = parquet_folder(whom.all_users, output_options)
         with cluster_options.connected(folder) as cluster:
             if model_file:
                 cluster.profiles(model_file, folder, store=data_options.store, **steering.given())
             else:
                 cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
         return
-    output = Output(format_, output_file)
+    output = output_options.checked()
     if model_file is None:
         data = data_options.read()
-        mined = mine_profiles(data, users=user or None, **mining)
+        mined = mine_profiles(data, users=whom.user or None, **mining)
         log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return
     with updated_model(model_file, data_options.store) as now:
-        profiles = now.model.profiles(now.chosen(user, all_users), history=past, **steering.given())
+        users = now.chosen(whom.user, whom.all_users)
+        profiles = now.model.profiles(users, history=past, **steering.given())
     output.write(views.profiles(profiles))

@@ -12,7 +12,10 @@ _TAKES_A_PATTERN = "--interactions"
 
 
 class RepeatCheckingCommand(TyperCommand):
-    """Typer alone would keep the last value of a repeated option, and say nothing."""
+    """A command that refuses two values for an option that takes one.
+
+    Typer alone would keep the last, and say nothing.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         args = _with_expanded_pattern(args)
@@ -39,7 +42,7 @@ class RepeatCheckingCommand(TyperCommand):
 
 
 def _with_expanded_pattern(words: list[str]) -> list[str]:
-    """A shell turns `--interactions *.csv` into several files after one option."""
+    """The words, with the option repeated for each file that a shell made of its `*.csv`."""
     expanded: list[str] = []
     for word in words:
         if expanded[-2:-1] == [_TAKES_A_PATTERN] and _is_file_like(word, expanded[-1]):
@@ -52,4 +55,6 @@ def _is_file_like(word: str, previous: str) -> bool:
     if word.startswith("-") or not os.path.lexists(word):
         return False
     path = Path(word)
-    return path.suffix == Path(previous).suffix or path.parent == Path(previous).parent != Path()
+    has_same_suffix = path.suffix == Path(previous).suffix
+    is_in_same_folder = path.parent == Path(previous).parent and path.parent != Path()
+    return has_same_suffix or is_in_same_folder

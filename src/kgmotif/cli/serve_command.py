@@ -56,11 +56,12 @@ def serve(
 
 
 def serve_briefly(model: "Model", port: int) -> None:
-    """Nothing that is posted is kept."""
+    """Serve a model from a temporary folder, so that nothing that is posted is kept."""
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="kgmotif-demo-") as folder:
+        model_file = Path(folder, "demo.kgm")
         # Apart from the command's own guard, under which a file cannot be written and then read.
         with guarding_inputs():
-            model.save(model_file := Path(folder, "demo.kgm"))
+            model.save(model_file)
         serve(model_file, port=port, workers=1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from kgmotif.cli.groups import Group
+from kgmotif.cli.groups import OptionGroup
 from kgmotif.cli.options import options_in
 from kgmotif.errors import InputError
 
@@ -11,7 +11,9 @@ _option = options_in("Steering")
 
 
 @dataclass(frozen=True)
-class Filters(Group):
+class FilterFlags(OptionGroup):
+    """The options that choose which items may be shown."""
+
     require: Annotated[
         list[str] | None,
         _option("FACT", "Only items with this fact, such as genre=Comedy. Repeats."),
@@ -22,7 +24,9 @@ class Filters(Group):
 
 
 @dataclass(frozen=True)
-class Weighting(Group):
+class ReweighingFlags(OptionGroup):
+    """The options that change the weights of a profile's patterns."""
+
     mute: Annotated[
         list[str] | None, _option("FACT", "Ignore the profile's patterns with this fact. Repeats.")
     ] = None
@@ -40,7 +44,9 @@ class Weighting(Group):
 
 
 @dataclass(frozen=True)
-class Steering(Weighting, Filters):
+class SteeringFlags(ReweighingFlags, FilterFlags):
+    """All the options that steer a list."""
+
     diversity: Annotated[
         float | None, _option("0..1", "How much to favour items unlike those higher in the list.")
     ] = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from kgmotif.cli.groups import Group
+from kgmotif.cli.groups import OptionGroup
 from kgmotif.cli.options import options_in
 
 OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
@@ -14,8 +14,8 @@ _Decimal = Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','."
 
 
 @dataclass(frozen=True)
-class HistoryFileOptions(Group):
-    """For a command that reads no other table."""
+class HistoryFileOptions(OptionGroup):
+    """The layout of --history-file, for a command that reads no other table."""
 
     date_format: _DateFormat = None
     decimal: _Decimal = None
@@ -23,7 +23,9 @@ class HistoryFileOptions(Group):
 
 
 @dataclass(frozen=True)
-class TableOptions(Group):
+class TableOptions(OptionGroup):
+    """The layout of the events. Those in `OF_EVERY_TABLE` hold for the other tables too."""
+
     user_column: Annotated[str | None, _option("HEADER", "The events' column of users.")] = None
     item_column: Annotated[str | None, _option("HEADER", "Their column of items.")] = None
     rating_column: Annotated[str | None, _option("HEADER", "Their ratings; '' for none.")] = None
@@ -45,11 +47,11 @@ class TableOptions(Group):
         """The given options, with these ones moved into the tables that they speak of."""
         from kgmotif.sources import TableSource
 
-        own = {"encoding", *self.given(TableOptions)}
-        if own.isdisjoint(given):
+        layout_names = {"encoding", *self.given(TableOptions)}
+        if layout_names.isdisjoint(given):
             return given
         shared = {name: given[name] for name in given.keys() & OF_EVERY_TABLE}
-        settled = {name: value for name, value in given.items() if name not in own}
+        settled = {name: value for name, value in given.items() if name not in layout_names}
         for name in given.keys() & {"items", "users"}:
             settled[name] = [TableSource(source, **shared) for source in given[name]]
         if "item_links" in given:

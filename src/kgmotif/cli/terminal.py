@@ -9,6 +9,8 @@ from typing import Any
 from kgmotif import progress
 from kgmotif.text import printable
 
+_LONGEST_LAST_RULE = 60
+
 log = logging.getLogger("kgmotif")
 
 
@@ -25,7 +27,8 @@ def aligned(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
         space = " " * (width - cell_len(text))
         return space + text if to_the_right else text + space
 
-    texts.insert(1, ["-" * width for width in [*widths[:-1], min(widths[-1], 60)]])
+    rule_widths = [*widths[:-1], min(widths[-1], _LONGEST_LAST_RULE)]
+    texts.insert(1, ["-" * width for width in rule_widths])
     return ["  ".join(map(padded, row, widths, is_number)).rstrip() for row in texts]
 
 
@@ -43,7 +46,8 @@ class _Notes(logging.Handler):
 @contextmanager
 def reporting() -> Iterator[None]:
     """Show the library's notes, and its progress if a person is watching."""
-    notes, level = _Notes(), log.level
+    notes = _Notes()
+    level = log.level
     log.addHandler(notes)
     log.setLevel(logging.INFO)
     try:
@@ -55,7 +59,7 @@ def reporting() -> Iterator[None]:
 
 
 class _Bars:
-    """Nested tasks share one display, which is gone when the outermost ends."""
+    """Progress bars. Nested tasks share one display, which is gone when the outermost ends."""
 
     _bars: Any = None
 
@@ -66,7 +70,8 @@ class _Bars:
 
         if self._bars is None:
             # Results may pass the bars only on their way to the same screen.
-            console, shares_screen = Console(stderr=True), sys.stdout.isatty()
+            shares_screen = sys.stdout.isatty()
+            console = Console(stderr=True)
             self._bars = Progress(console=console, transient=True, redirect_stdout=shares_screen)
         self._bars.start()
         task = self._bars.add_task(description, total=total)

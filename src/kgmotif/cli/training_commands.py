@@ -46,7 +46,9 @@ def demo(
     data = example_dataset(seed=seed)
     show([f"{len(data.items)} well-known films and {len(data.users)} simulated viewers."])
     log.info("Mining and training. The first run also compiles, which takes longer.")
-    model, viewer, screen = Taste(seed=seed).fit(data), "viewer-1", Output(None, None)
+    model = Taste(seed=seed).fit(data)
+    viewer = "viewer-1"
+    screen = Output(None, None)
     show([""])
     screen.write(views.profiles(model.profiles([viewer])))
     screen.write(views.recommendations([model.recommend(viewer, k=5)]))
@@ -103,7 +105,7 @@ def fit(
 
 
 def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":
-    """Those of the store that the new model will be served with."""
+    """The data without the users deleted in the store that the new model will be served with."""
     from kgmotif.live.lineage import find_store_or_warn
 
     store = find_store_or_warn(model_file, data)
@@ -112,6 +114,7 @@ def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":
     from kgmotif.live.merging import without_deleted
 
     kept = without_deleted(data, store)
-    if n_deleted := len(data.users) - len(kept.users):
+    n_deleted = len(data.users) - len(kept.users)
+    if n_deleted:
         log.info(f"Left out {count_of(n_deleted, 'user')}, deleted in {store}.")
     return kept

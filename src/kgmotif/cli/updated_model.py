@@ -25,16 +25,19 @@ class UpdatedModel:
     snapshot: Snapshot | None = None
 
     def users(self) -> pl.Series:
+        """The ids of all known users."""
         return self.snapshot.users() if self.snapshot else self.model.users
 
     def person(self, user: str) -> str | UserBatch:
+        """What the model's verbs take for one user."""
         return self.snapshot.person(user) if self.snapshot else user
 
     def people(self, users: Iterable[str]) -> Users:
+        """What the model's verbs take for several users."""
         return self.snapshot.people(users) if self.snapshot else users
 
     def chosen(self, users: list[str] | None, all_users: bool) -> Users | None:
-        """Those of --user or --all. None for a history."""
+        """The people of --user or --all, or None if neither is given."""
         if all_users:
             return self.people(self.users())
         return self.people(users) if users else None
@@ -42,7 +45,7 @@ class UpdatedModel:
 
 @contextmanager
 def updated_model(model_file: Path, store_file: Path | None) -> Iterator[UpdatedModel]:
-    """It writes nothing, so the folder may be read-only."""
+    """Open a model with a store, by default its own. It writes nothing, so both may be read-only."""
     model = read_model(model_file)
     store_file = store_file or find_store(model_file, model.data)
     if store_file is None:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
+    """The views of `Model.recommend_batches`."""
+
     def flat() -> Iterator[pl.DataFrame]:
         field = pl.element().struct.field
         worded = pl.format("{} ({})", field("text"), field("contribution").round(3))
@@ -41,11 +43,13 @@ def _ranked(table: pl.DataFrame) -> Iterator[str]:
 
 
 def _entry(row: dict[str, Any]) -> str:
-    own_id = f"  [{row['item']}]" * (row["item"] != row["label"])
+    own_id = f"  [{row['item']}]" if row["item"] != row["label"] else ""
     return f"{row['rank']:>3}. {row['label']}{own_id}  score {row['score']:.3f}"
 
 
 def similar(table: pl.DataFrame) -> Result:
+    """The views of `Model.similar`."""
+
     def flat() -> list[pl.DataFrame]:
         names = pl.col("facts").list.eval(pl.element().struct.field("name"))
         return [table.with_columns(names.list.join("|"))]
@@ -64,14 +68,16 @@ def _whom(user: str | None) -> str:
 
 
 def explanation(explained: "Explanation") -> Result:
+    """The views of `Model.explain`. As a table, it has a row for each reason and each note."""
+
     def frames() -> list[pl.DataFrame]:
-        rows: list[tuple[Any, ...]] = [
-            (explained.user, explained.item, r.kind, r.text, r.contribution, "|".join(r.evidence))
-            for r in explained.reasons
-        ]
-        rows += [
-            (explained.user, explained.item, n.kind, n.text, None, None) for n in explained.notes
-        ]
+        pair = (explained.user, explained.item)
+        rows: list[tuple[Any, ...]] = []
+        for reason in explained.reasons:
+            evidence = "|".join(reason.evidence)
+            rows.append((*pair, reason.kind, reason.text, reason.contribution, evidence))
+        for note in explained.notes:
+            rows.append((*pair, note.kind, note.text, None, None))
         text = dict.fromkeys(["user", "item", "kind", "text"], pl.String())
         schema = text | {"contribution": pl.Float64(), "evidence": pl.String()}
         return [pl.DataFrame(rows, schema=schema, orient="row")]
@@ -79,31 +85,41 @@ def explanation(explained: "Explanation") -> Result:
     return Result(frames, records=lambda: [explained.to_dict()], lines=explained.lines)
 
 
-def profiles(each: "Profiles") -> Result:
+def profiles(found: "Profiles") -> Result:
+    """The views of `Model.profiles` and `mine_profiles`."""
+
     def flat() -> Iterator[pl.DataFrame]:
-        return (one.to_frame().with_columns(pl.col("evidence").list.join("|")) for one in each)
+        for profile in found:
+            yield profile.to_frame().with_columns(pl.col("evidence").list.join("|"))
+
+    def records() -> Iterator[dict[str, Any]]:
+        for profile in found:
+            yield from profile.to_dicts()
 
     def lines() -> Iterator[str]:
-        for one in each:
-            yield f"Profile of {_whom(one.user)}:"
-            if len(one) == 0:
+        for profile in found:
+            yield f"Profile of {_whom(profile.user)}:"
+            if len(profile) == 0:
                 yield "No pattern recurs often enough."
-            elif one[0].weight is None:
-                yield from (f"  {pattern.text}" for pattern in one)
+            elif profile[0].weight is None:
+                yield from (f"  {pattern.text}" for pattern in profile)
             else:
-                yield from aligned(["weight", "pattern"], ((p.weight, p.text) for p in one))
+                rows = ((pattern.weight, pattern.text) for pattern in profile)
+                yield from aligned(["weight", "pattern"], rows)
             yield ""
 
-    return Result(each.frames, flat, lambda: (row for one in each for row in one.to_dicts()), lines)
+    return Result(found.frames, flat=flat, records=records, lines=lines)
 
 
 def comparison(table: pl.DataFrame) -> Result:
+    """The views of `evaluate`. For people, each task is a table with a column for each model."""
+
     def cell(row: dict[str, Any]) -> str:
         interval = "" if row["low"] is None else f" ({row['low']:.3f}-{row['high']:.3f})"
-        differs = (
-            row["difference_low"] is not None and row["difference_low"] * row["difference_high"] > 0
-        )
-        return f"{row['value']:.3f}{interval}{' *' * differs}"
+        is_compared = row["difference_low"] is not None
+        excludes_zero = is_compared and row["difference_low"] * row["difference_high"] > 0
+        star = " *" if excludes_zero else ""
+        return f"{row['value']:.3f}{interval}{star}"
 
     def lines() -> Iterator[str]:
         cells = table.with_columns(
