@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
 from kgmotif.patterns.patterns import Patterns
 from kgmotif.recommend.registry import MODELS
+from tests.docstrings import faults_of, faults_of_member
 
 RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]
 PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls for cls in RESULTS}
@@ -59,3 +60,73 @@ def test_a_name_and_its_methods_have_docstrings(name):
         and (inspect.isroutine(value) or isinstance(value, property | cached_property))
     ]
     assert [method for method in methods if not inspect.getdoc(getattr(thing, method))] == []
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_name_documents_its_parameters_result_and_errors(name):
+    assert faults_of(PUBLIC[name]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "member"),
+    [(name, member) for name, members in listed_members().items() for member in members],
+)
+def test_a_listed_member_documents_its_parameters_result_and_errors(name, member):
+    assert faults_of_member(PUBLIC[name], member) == []
+
+
+def halve(number: int, *more: int, **options: bool) -> int:
+    """Half of a number.
+
+    Args:
+        number: An even one.
+        *more: Ignored.
+        **options: Ignored too.
+
+    Returns:
+        The half.
+
+    Raises:
+        InputError: If it is odd.
+    """
+    if number % 2:
+        raise km.InputError("It is odd.")
+    return number // 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "faults"),
+    [
+        ("", "", []),
+        ("    number: An even one.\n", "", ["number is not described"]),
+        ("number: An even one.", "number:", ["number is not described"]),
+        ("    *more: Ignored.\n", "", ["more is not described"]),
+        ("    **options: Ignored too.\n", "", ["options is not described"]),
+        ("*more:", "base: Two.\n    *more:", ["base is no parameter"]),
+        ("Returns:\n    The half.", "", ["there is no Returns"]),
+        ("Raises:\n    InputError: If it is odd.", "", ["InputError is not under Raises"]),
+        ("a number.", "a number, or a `LimitError`.", ["LimitError is not under Raises"]),
+        ("it is odd.", "it is odd.\n    OddError: Too.", ["OddError is no error"]),
+    ],
+)
+def test_a_fault_in_a_docstring_is_found(old, new, faults, monkeypatch):
+    monkeypatch.setattr(halve, "__doc__", inspect.getdoc(halve).replace(old, new))
+    assert faults_of(halve) == faults
+
+
+def test_a_fault_in_a_class_docstring_is_found():
+    @dataclass
+    class Box:
+        """A box.
+
+        Attributes:
+            width: In metres.
+            depth: In metres.
+        """
+
+        width: float
+        height: float
+
+    assert faults_of(Box) == ["height is not described", "depth is no attribute"]
+    assert faults_of_member(Box, "width") == []
+    assert faults_of_member(Box, "height") == ["height is not described"]
