@@ -57,18 +57,19 @@ class ChunkedTaste(km.Taste):
 
 
 def item_facts(data):
+    """The triples whose subject is an item."""
     return data.graph.triples().filter(pl.col("subject").is_in(data.items.text.implode()))
 
 
 def shuffled(data, seed):
-    """Each item gets the facts of another."""
+    """A graph in which each item has the facts of another."""
     items = data.items.text
     swapped = pl.col("subject").replace_strict(items, items.shuffle(seed))
     return km.Graph.read(item_facts(data).with_columns(swapped))
 
 
 def with_two_hops(data):
-    """Adds facts such as "has a director who acts in Unforgiven"."""
+    """The graph, with more facts such as "has a director who acts in Unforgiven"."""
     facts = item_facts(data)
     turns = facts.filter(pl.len().over("object") <= MOST_ITEMS_AT_THE_TURN)
     paths = turns.join(turns, on="object").filter(pl.col("subject") != pl.col("subject_right"))
@@ -81,6 +82,7 @@ def with_two_hops(data):
 
 
 def changed(held, **fields):
+    """The split, with these fields of its training data replaced."""
     known = {"interactions": held.known.interactions} | fields
     if "interactions" in fields:
         known["interactions"] = replace(fields["interactions"], items=held.known.items)
@@ -88,6 +90,7 @@ def changed(held, **fields):
 
 
 def variants(held, seed):
+    """For each variant's name, a function that gives its split and a maker of its model."""
     events = held.train.interactions
     untimed = replace(events, timestamps=np.full(len(events), np.nan))
     return {
@@ -103,6 +106,7 @@ def variants(held, seed):
 
 
 def row(name, splits):
+    """A variant's figures, averaged over the splits."""
     tables = []
     for seed, held in enumerate(splits):
         varied, model = variants(held, seed)[name]()

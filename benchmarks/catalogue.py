@@ -12,8 +12,9 @@ from kgmotif.features.link_check import check_links
 
 
 def simulated_shop(n_items):
-    """Two events for each item, and a column of every kind."""
-    random, number = np.random.default_rng(0), pl.int_range(n_items)
+    """Tables of events and items: two events for each item, and a column of every kind."""
+    random = np.random.default_rng(0)
+    number = pl.int_range(n_items)
 
     def drawn(n_values):
         return pl.lit(pl.Series(random.integers(n_values, size=n_items)))
@@ -35,6 +36,7 @@ def simulated_shop(n_items):
 
 
 def costs(n_items):
+    """A row of the table: the sizes, and the CPU seconds to read and to check the links."""
     events, items = simulated_shop(n_items)
     start = time.process_time()
     data = km.Dataset.read(interactions=events, items=items)

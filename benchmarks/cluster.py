@@ -22,7 +22,8 @@ from dask_processes import dask_processes
 from simulated import FULL, Simulation, Size
 
 BILLION = 10**9
-FIT, TRAINING_CORES = "`fit`, 4 epochs", 2
+FIT = "`fit`, 4 epochs"
+TRAINING_CORES = 2
 SHUFFLE = """
 import sys, kgmotif as km
 _, events, work, part_size, address = sys.argv
@@ -32,17 +33,25 @@ with km.Cluster(address, work, part_size=int(part_size)) as cluster:
 
 
 class Cost(NamedTuple):
+    """What one job used: CPU time, disk, and the peak memory of the client and of a worker."""
+
     client_seconds: float
     worker_seconds: float
     disk_bytes: float
     client_bytes: int
     worker_bytes: int
 
+    @property
+    def totals(self):
+        """The costs that add up over events: both CPU times, and the disk."""
+        return np.array([self.client_seconds, self.worker_seconds, self.disk_bytes])
+
 
 def jobs(folder, size, part_size):
     """For each job, its command line but for the scheduler's address. Later jobs need earlier."""
     events, facts = Simulation(size).write(folder)
-    data, work = ["--interactions", events, "--graph", facts], folder / "work"
+    data = ["--interactions", events, "--graph", facts]
+    work = folder / "work"
     model = folder / "model.kgm"
 
     def command(*words):
@@ -60,29 +69,31 @@ def jobs(folder, size, part_size):
 
 
 def cost_of(line, folder, n_workers):
-    """On fresh workers, so that their memory is this job's."""
+    """The `Cost` of a command line. The workers are new, so that their memory is this job's."""
 
-    def disk():
+    def disk_bytes():
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
-    def of_children():
+    def client_seconds():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     with (
         tempfile.TemporaryDirectory() as scratch,
         dask_processes(Path(scratch), n_workers) as (address, started),
     ):
-        workers = [psutil.Process(each.pid) for each in started]
+        workers = [psutil.Process(worker.pid) for worker in started]
 
         def totals():
-            return np.array([of_children(), sum(sum(w.cpu_times()[:2]) for w in workers), disk()])
+            worker_seconds = sum(sum(worker.cpu_times()[:2]) for worker in workers)
+            return np.array([client_seconds(), worker_seconds, disk_bytes()])
 
-        before, peaks = totals(), np.zeros(1 + n_workers, np.int64)
+        before = totals()
+        peaks = np.zeros(1 + n_workers, np.int64)
         client = psutil.Popen([*map(str, line), address], stderr=subprocess.PIPE, text=True)
         while client.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                memories = [each.memory_info() for each in (client, *workers)]
-                peaks = np.maximum(peaks, [each.rss - each.shared for each in memories])
+                memories = [process.memory_info() for process in (client, *workers)]
+                peaks = np.maximum(peaks, [memory.rss - memory.shared for memory in memories])
             time.sleep(0.02)
         if client.returncode:
             sys.exit(client.stderr.read())
@@ -90,41 +101,45 @@ def cost_of(line, folder, n_workers):
 
 
 def costs_at(size, part_size, n_workers):
+    """The `Cost` of each job on simulated data of one size."""
     with tempfile.TemporaryDirectory() as name:
         lines = jobs(Path(name), size, part_size)
         return {job: cost_of(line, Path(name), n_workers) for job, line in lines.items()}
 
 
 def compile_kernels():
-    """On one small cluster, since all processes share Numba's cache."""
+    """Run every job once on a small cluster, since all processes share Numba's cache."""
     with tempfile.TemporaryDirectory() as name, dask_processes(Path(name), 1) as (address, _):
         for line in jobs(Path(name), Size(100, 500, 5000), 5000).values():
             subprocess.run([*map(str, line), address], check=True, capture_output=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, nargs=2, default=[500_000, 2_000_000])
-    parser.add_argument("--part-size", type=int, default=250_000)
-    parser.add_argument("--workers", type=int, default=2)
-    given = parser.parse_args()
-    compile_kernels()
-    sizes = [Size(n * FULL.users // FULL.events, FULL.items, n) for n in given.events]
-    small, large = (costs_at(size, given.part_size, given.workers) for size in sizes)
-    measured, estimated, hours = [], [], {}
+def megabytes(*peaks):
+    return ", ".join(f"{peak / 1e6:,.0f}" for peak in peaks)
+
+
+def print_tables(sizes, small, large, options):
+    """Print the costs measured at two sizes, and what they suggest for a billion events."""
+    measured = []
+    estimated = []
+    hours = {}
     for job in small:
-        both = np.array([small[job], large[job]])
+        growth = (large[job].totals - small[job].totals) / (sizes[1].events - sizes[0].events)
         # Where a cost does not grow, noise may make it seem to fall.
-        an_event = ((both[1] - both[0])[:3] / (sizes[1].events - sizes[0].events)).clip(0)
-        peaks = (", ".join(f"{peak / 1e6:,.0f}" for peak in pair) for pair in both.T[3:])
-        measured.append([job, *(f"{each * 1e6:.1f}" for each in an_event[:2]), *peaks])
-        whole = both[1, :3] + an_event * (BILLION - sizes[1].events)
-        hours[job] = whole[:2] / 3600
-        estimated.append([job, *(f"{each:.1f}" for each in hours[job]), f"{whole[2] / 1e9:.0f}"])
+        per_event = growth.clip(0)
+        microseconds = [f"{seconds * 1e6:.1f}" for seconds in per_event[:2]]
+        client_peaks = megabytes(small[job].client_bytes, large[job].client_bytes)
+        worker_peaks = megabytes(small[job].worker_bytes, large[job].worker_bytes)
+        measured.append([job, *microseconds, client_peaks, worker_peaks])
+        whole = large[job].totals + per_event * (BILLION - sizes[1].events)
+        *seconds, disk_bytes = whole
+        hours[job] = np.array(seconds) / 3600
+        cpu_hours = [f"{value:.1f}" for value in hours[job]]
+        estimated.append([job, *cpu_hours, f"{disk_bytes / 1e9:.0f}"])
     markdown(
         f"Measured at {sizes[0].events:,} and {sizes[1].events:,} events, with {FULL.items:,} "
-        f"items, {FULL.events // FULL.users} events a user, parts of {given.part_size:,} events "
-        f"and {given.workers} workers",
+        f"items, {FULL.events // FULL.users} events a user, parts of {options.part_size:,} events "
+        f"and {options.workers} workers",
         ["job", "client µs an event", "workers' µs an event", "client MB", "a worker's MB"],
         measured,
     )
@@ -136,6 +151,18 @@ def main():
     )
     training = hours[FIT][0] / TRAINING_CORES
     print(f"\nOn its {TRAINING_CORES} cores, training would take {training:.0f} hours or more.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, nargs=2, default=[500_000, 2_000_000])
+    parser.add_argument("--part-size", type=int, default=250_000)
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    compile_kernels()
+    sizes = [Size(n * FULL.users // FULL.events, FULL.items, n) for n in options.events]
+    small, large = (costs_at(size, options.part_size, options.workers) for size in sizes)
+    print_tables(sizes, small, large, options)
 
 
 if __name__ == "__main__":

@@ -16,12 +16,14 @@ KGMOTIF = [sys.executable, "-m", "kgmotif"]
 
 
 def dataset(name):
+    """The path of one of the data set descriptions in `datasets`."""
     return DATASETS / f"{name}.toml"
 
 
 def matrix(rows, n_columns):
     """Ragged rows as a sparse matrix of ones."""
-    ones, columns = np.ones(len(rows.values), np.float32), rows.values.copy()
+    ones = np.ones(len(rows.values), np.float32)
+    columns = rows.values.copy()
     return csr_array((ones, columns, rows.offsets.astype(np.int32)), (rows.n_rows, n_columns))
 
 
@@ -44,6 +46,8 @@ def command(*arguments, env=None):
 
 
 class Cost(NamedTuple):
+    """The wall time, the CPU time and the peak memory of a process."""
+
     seconds: float
     cpu_seconds: float
     gigabytes: float
@@ -58,7 +62,8 @@ def measured(*arguments):
         "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
-    line, start = [sys.executable, "-c", measure, *KGMOTIF, *map(str, arguments)], time.monotonic()
+    line = [sys.executable, "-c", measure, *KGMOTIF, *map(str, arguments)]
+    start = time.monotonic()
     ran = subprocess.run(line, capture_output=True, text=True)
     if ran.returncode:
         sys.exit(ran.stderr)
@@ -67,6 +72,7 @@ def measured(*arguments):
 
 
 def report(what, value, unit="", *, at_least=None, at_most=None):
+    """Print a figure, and whether it meets its target if it has one."""
     verdict = ""
     if at_least is not None:
         verdict = f"{'meets' if value >= at_least else 'MISSES'} {at_least} or more"
@@ -76,6 +82,8 @@ def report(what, value, unit="", *, at_least=None, at_most=None):
 
 
 def markdown(title, headers, rows):
+    """Print a Markdown table, each row as soon as it is known."""
+
     def cell(value):
         if isinstance(value, float):
             return f"{value:.3f}"

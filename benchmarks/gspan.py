@@ -34,13 +34,16 @@ def gbolt_patterns(path, count, n_graphs):
 
 
 def compare(path, count):
+    """Check that both find the same patterns at one minimum count, and report their times."""
+
     def ours():
         return km.mine(
             km.Graph.read(path), min_count=count, method="all", max_patterns=MAX_PATTERNS
         )
 
     seconds, patterns = timed(ours)
-    n_graphs, sizes = patterns.n_units, patterns.found.sizes[patterns.order]
+    n_graphs = patterns.n_units
+    sizes = patterns.found.sizes[patterns.order]
     found = Counter(zip(patterns.counts.tolist(), sizes.tolist(), strict=True))
     assert found == gbolt_patterns(path, count, n_graphs)
     runs = min(3, math.ceil(1 / seconds))

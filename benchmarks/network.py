@@ -18,6 +18,7 @@ STEPS = 500
 
 
 def train_dense(profiles, items, epoch):
+    """Train the same network for one epoch, written in the usual way with dense layers."""
     towers = [nn.Sequential(nn.Linear(profiles.shape[1], 128), nn.ReLU()) for _ in range(2)]
     joint = nn.Sequential(
         nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 64), nn.ReLU(), nn.Linear(64, 1)

@@ -11,6 +11,7 @@ TARGETS = {"ml-small-lean": 0.30, "ml-1m-lean": 0.42}
 
 
 def among_themselves(data, seed):
+    """The figures of `taste` when only items with no events are ranked."""
     held = km.split(data, "new-items", seed=seed)
     table = km.evaluate(held, ["taste"], task="ranking", ks=[10], seed=seed)
     return dict(table.select("metric", "value").rows())
@@ -26,7 +27,10 @@ def hidden_before_the_last_event(data, seed):
 
 
 def in_lists(model, new, held):
-    """On merit, a place given to a new item is as often right as one given to an old item."""
+    """The places and hits that new and old items get in top 10s.
+
+    On merit, a place given to a new item is as often right as one given to an old item.
+    """
     last = held.test.to_frame().filter(pl.col("user").is_in(model.users.implode()))
     candidates = held.known.items.take(held.candidates)
     lists = model.recommend(last["user"], k=300, candidates=candidates, reasons=False)

@@ -21,13 +21,13 @@ def with_events(data, keep):
 
 
 def as_in_the_paper(data):
-    """Without the events of films that have no facts."""
+    """The data without the events of films that have no facts, as the paper has it."""
     has_facts = ItemFeatures.of(data).by_item.lengths > 0
     return with_events(data, has_facts[data.interactions.histories.values])
 
 
 def without_the_most_popular(data):
-    """Without films over three standard deviations above the mean number of users."""
+    """The data without films over three standard deviations above the mean number of users."""
     counts = data.interactions.item_counts()
     limit = counts[counts > 0].mean() + 3 * counts[counts > 0].std(ddof=1)
     print(f"\nLeft out: {(counts > limit).sum()} films with more than {limit:.0f} users.")
@@ -35,12 +35,15 @@ def without_the_most_popular(data):
 
 
 def sizes(data):
+    """The numbers of users, films and events, and the sparsity."""
     events = data.interactions.compacted()
-    users, items = len(events.users), len(events.items)
+    users = len(events.users)
+    items = len(events.items)
     return [users, items, len(events), f"{1 - len(events) / users / items:.1%}"]
 
 
 def users_per_film(data):
+    """The mean, the standard deviation and the quartiles of a film's number of users."""
     counts = data.interactions.item_counts()
     counts = counts[counts > 0]
     quartiles = np.quantile(counts, [0, 0.25, 0.5, 0.75, 1]).astype(int).tolist()
@@ -60,14 +63,16 @@ def profile_facts(data):
 
 
 def ranking(data, name):
+    """Yield each model's row of sampled ranking figures."""
     models = ["popularity", "item-knn", "profile-net"]
     table = km.evaluate(data, models, task="ranking").filter(task="sampled")
-    for (model,), own in table.group_by("model", maintain_order=True):
-        figures = [own.filter(metric=metric, k=k)["value"].item() for metric, k in METRICS]
-        yield [name, model, *figures, f"{own['fit_seconds'][0]:.0f}"]
+    for (model,), rows in table.group_by("model", maintain_order=True):
+        figures = [rows.filter(metric=metric, k=k)["value"].item() for metric, k in METRICS]
+        yield [name, model, *figures, f"{rows['fit_seconds'][0]:.0f}"]
 
 
 def paper_of_2023():
+    """Print Tables 2 to 6 of the paper on profiles and ranking."""
     sets = {
         n: as_in_the_paper(km.Dataset.read(dataset(f"{n}-papers"))) for n in ("ml-small", "ml-1m")
     }
@@ -87,6 +92,7 @@ def paper_of_2023():
 
 
 def paper_of_2021():
+    """Print Tables 8 to 10 of the paper on predicting ratings."""
     data = km.Dataset.read(dataset("ml-small-papers"))
     ours = ["usual-rating", "rating-graph", "rating-graph:formula=table", "taste-rating"]
     for seed in range(3):
@@ -98,7 +104,7 @@ def paper_of_2021():
         markdown(f"Table {8 + seed}", ["", *RATING_METRICS], rows)
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("year", nargs="?", choices=["2021", "2023"], help="Only this paper.")
     year = parser.parse_args().year
@@ -106,3 +112,7 @@ if __name__ == "__main__":
         paper_of_2023()
     if year != "2023":
         paper_of_2021()
+
+
+if __name__ == "__main__":
+    main()

@@ -33,6 +33,7 @@ OTHER_PEERS = {
 
 
 def gbolt(path, count, n_graphs, *options):
+    """Run gBolt on a gSpan file, with a minimum count of graphs."""
     # gBolt rounds its threshold down.
     line = [GBOLT, "-i", path, "-s", str((count + 0.5) / n_graphs), *options]
     env = os.environ | {"OMP_NUM_THREADS": str(thread_count())}
@@ -41,7 +42,8 @@ def gbolt(path, count, n_graphs, *options):
 
 def pyfim_input(data):
     """For each user, each of their items' facts."""
-    by_item, histories = ItemFeatures.of(data).by_item, data.interactions.histories
+    by_item = ItemFeatures.of(data).by_item
+    histories = data.interactions.histories
     facts = [by_item.row(item).tolist() for item in range(by_item.n_rows)]
     return [[facts[item] for item in histories.row(user)] for user in range(histories.n_rows)]
 
@@ -55,7 +57,7 @@ def pyfim_closed(histories):
 
 
 def surprise_trainset(data):
-    """Its users and items are our inner indices."""
+    """The ratings as Surprise takes them. Its users and items are our inner indices."""
     events = data.interactions
     columns = (events.histories.row_indices, events.histories.values, events.ratings)
     rows = [(*row, None) for row in zip(*(column.tolist() for column in columns), strict=True)]
@@ -65,7 +67,8 @@ def surprise_trainset(data):
 
 def surprise_figures(held, make):
     """The figures of `evaluate` by name, and `fit_seconds`."""
-    task, trainset = RatingTask(held), surprise_trainset(held.train)
+    task = RatingTask(held)
+    trainset = surprise_trainset(held.train)
     start = time.perf_counter()
     model = make().fit(trainset)
     seconds = time.perf_counter() - start
@@ -78,5 +81,6 @@ def surprise_figures(held, make):
 
 
 def our_figures(table, model):
-    own = table.filter(model=model)
-    return dict(own.select("metric", "value").rows()) | {"fit_seconds": own["fit_seconds"][0]}
+    """One model's figures in a table of `evaluate`, in the form of `surprise_figures`."""
+    rows = table.filter(model=model)
+    return dict(rows.select("metric", "value").rows()) | {"fit_seconds": rows["fit_seconds"][0]}

@@ -16,7 +16,8 @@ DESCRIPTION = dataset("ml-1m-papers")
 
 def main():
     data = km.Dataset.read(DESCRIPTION)
-    histories, transactions = data.interactions.histories, pyfim_input(data)
+    histories = data.interactions.histories
+    transactions = pyfim_input(data)
     peer, expected = timed(lambda: pyfim_closed(transactions), warm_up=False)
     report("pyfim, closed", peer, "s")
 

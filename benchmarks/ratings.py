@@ -15,14 +15,14 @@ def main():
     parser.add_argument("names", nargs="*", default=["ml-small-papers", "ml-100k", "dbbook"])
     for name in parser.parse_args().names:
         held = km.split(km.Dataset.read(dataset(name)), "random")
-        km.TasteRating().fit(held.train)
+        km.TasteRating().fit(held.train)  # So that no compiling is timed.
         table = km.evaluate(held, ["usual-rating", "taste-rating"], task="rating")
         usual, ours = (our_figures(table, model) for model in ("usual-rating", "taste-rating"))
-        peers = {
-            n: surprise_figures(held, make) for n, make in (PAPERS_PEERS | OTHER_PEERS).items()
-        }
+        makers = PAPERS_PEERS | OTHER_PEERS
+        peers = {peer: surprise_figures(held, make) for peer, make in makers.items()}
         results = peers | {"usual-rating": usual, "taste-rating": ours}
-        markdown(name, ["", *COLUMNS], [[n, *map(r.get, COLUMNS)] for n, r in results.items()])
+        rows = [[model, *map(figures.get, COLUMNS)] for model, figures in results.items()]
+        markdown(name, ["", *COLUMNS], rows)
         lowest = min(figures["RMSE"] for figures in peers.values())
         report("RMSE less the best Surprise model's", ours["RMSE"] - lowest, at_most=0)
         report("accuracy less the usual rating's", ours["accuracy"] - usual["accuracy"], at_least=0)

@@ -20,6 +20,7 @@ USER = "0"
 
 
 def run(what, *arguments):
+    """Run the command line once, and print and return its cost."""
     cost = measured(*arguments)
     figures = f"{cost.seconds:9.1f} s {cost.cpu_seconds:9.1f} CPU s {cost.gigabytes:7.2f} GB"
     print(f"  {what:<44}{figures}", flush=True)
@@ -31,12 +32,12 @@ class Trial:
 
     def __init__(self, title, events, facts, options):
         print(f"{title}: {len(events):,} events, {len(facts):,} triples", flush=True)
-        self.folder, self.options = options.folder / title.replace(" ", "-"), options
+        self.folder = options.folder / title.replace(" ", "-")
+        self.options = options
         self.folder.mkdir(parents=True, exist_ok=True)
         self.model = self.folder / "model.kgm"
-        self.events, self.facts = (
-            self.folder / f"{n}.{options.format}" for n in ("events", "facts")
-        )
+        self.events = self.folder / f"events.{options.format}"
+        self.facts = self.folder / f"facts.{options.format}"
         for table, path in ((events, self.events), (facts, self.facts)):
             getattr(table, f"write_{options.format}")(path)
 
@@ -56,11 +57,13 @@ class Trial:
 
 
 def tables(size):
+    """The simulated events and facts of one size."""
     simulation = Simulation(size)
     return pl.concat(simulation.events()), simulation.facts()
 
 
 def full(options):
+    """Fit and ask at the size of the full MovieLens."""
     trial = Trial("full size", *tables(FULL), options)
     cost = trial.fit()
     report("  fit", cost.seconds / 60, "min", at_most=20)
@@ -71,6 +74,7 @@ def full(options):
 
 
 def tenfold(options):
+    """Compare fitting at the size of ML-1M and at ten times that."""
     small, large = (
         Trial(f"{factor} times ML-1M", *tables(ML_1M.times(factor)), options).fit()
         for factor in (1, 10)
@@ -80,6 +84,7 @@ def tenfold(options):
 
 
 def items(options):
+    """Fit and ask with a million items."""
     size = Size(users=100_000, items=1_000_000, events=3_000_000)
     trial = Trial("a million items", *tables(size), options)
     trial.fit()
@@ -87,11 +92,12 @@ def items(options):
 
 
 def user(options):
+    """Fit and ask with one user who has 100,000 events."""
     size = Size(users=10_000, items=150_000, events=400_000)
     events, facts = tables(size)
-    own = np.random.default_rng(0).permutation(size.items)[:100_000]
+    chosen = np.random.default_rng(0).permutation(size.items)[:100_000]
     # The ratings and times are borrowed from other events.
-    heavy = events.head(len(own)).with_columns(user=int(USER), item=own).cast(events.schema)
+    heavy = events.head(len(chosen)).with_columns(user=int(USER), item=chosen).cast(events.schema)
     events = pl.concat([heavy, events.filter(pl.col("user") != int(USER))])
     trial = Trial("a heavy user", events, facts, options)
     trial.fit()
@@ -99,7 +105,10 @@ def user(options):
 
 
 def hub(options):
-    """A million items, most with no events, share a language and follow the most popular one."""
+    """Fit, ask and mine with hubs in the graph.
+
+    A million items, most with no events, share a language and follow the most popular one.
+    """
     events, facts = tables(ML_1M.times(0.5))
     first = str(events["item"].mode().min())
     every = pl.select(subject=pl.int_range(1_000_000).cast(pl.String))

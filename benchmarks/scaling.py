@@ -17,6 +17,7 @@ SIZES = (3_000, 30_000)
 
 
 def albums(n):
+    """A simulated graph of `n` albums, with producers, genres, songs and their writers."""
     rng = np.random.default_rng(0)
 
     def facts(subjects, predicate, objects):
@@ -28,10 +29,14 @@ def albums(n):
     def drawn(prefix, size):
         return names(prefix, rng.zipf(1.5, size) % 500)
 
-    own, owners = names("album", np.arange(n)), np.repeat(np.arange(n), rng.integers(1, 8, n))
-    songs = names("song", np.arange(len(owners)))
-    tables = [facts(own, "type", "Album"), facts(own.gather(owners), "track", songs)]
-    tables += [facts(own, name, drawn(name, n)) for name in ("producer", "genre", "genre")]
+    album_ids = names("album", np.arange(n))
+    album_of_song = np.repeat(np.arange(n), rng.integers(1, 8, n))
+    songs = names("song", np.arange(len(album_of_song)))
+    tables = [
+        facts(album_ids, "type", "Album"),
+        facts(album_ids.gather(album_of_song), "track", songs),
+    ]
+    tables += [facts(album_ids, name, drawn(name, n)) for name in ("producer", "genre", "genre")]
     return km.Graph.read(pl.concat([*tables, facts(songs, "writer", drawn("writer", len(songs)))]))
 
 

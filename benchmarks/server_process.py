@@ -13,14 +13,18 @@ from contextlib import closing, suppress
 
 
 class Served:
+    """A running `kgmotif serve`, which ends with its `with` block."""
+
     def __init__(self, model, *options, port=0, env=None):
         line = [sys.executable, "-m", "kgmotif", "serve", model, "--port", port, *options]
         self.process = subprocess.Popen(map(str, line), stderr=subprocess.PIPE, text=True, env=env)
         said = ""
         for note in self.process.stderr:
             said += note
-            if address := re.search(r"http://127\.0\.0\.1:(\d+)", note):
-                self.port, self.url = int(address[1]), address[0]
+            address = re.search(r"http://127\.0\.0\.1:(\d+)", note)
+            if address:
+                self.port = int(address[1])
+                self.url = address[0]
                 return
         self.stop()
         raise RuntimeError(f"The server did not start: {said}")
@@ -33,8 +37,11 @@ class Served:
             return client.ask(*request, **options)
 
     def stop(self, *, kill=False):
-        """What it wrote since it started. This waits for its workers, which share the pipe."""
-        self.process.kill() if kill else self.process.terminate()
+        """Stop it, and return what it wrote. This waits for its workers, which share the pipe."""
+        if kill:
+            self.process.kill()
+        else:
+            self.process.terminate()
         return "" if self.process.stderr.closed else self.process.communicate(timeout=60)[1]
 
     def __enter__(self):
@@ -45,6 +52,8 @@ class Served:
 
 
 class Client(http.client.HTTPConnection):
+    """A connection that sends and reads JSON."""
+
     def ask(self, method, path, body=None, *, parse=True):
         """The status and the answer."""
         content = None if body is None else json.dumps(body).encode()
@@ -57,28 +66,31 @@ class Client(http.client.HTTPConnection):
 
 def killed_under_load(model, item, kills, *options, writers=4):
     """Kill the server while clients post and retry: events acknowledged, lost, and stored twice."""
-    acknowledged, port, chance = [[] for _ in range(writers)], 0, random.Random(0)
+    acknowledged = [[] for _ in range(writers)]
+    port = 0
+    draws = random.Random(0)
 
     def write(server, writer):
-        own = acknowledged[writer]
+        event_ids = acknowledged[writer]
         with server.client() as client, suppress(OSError, http.client.HTTPException):
             # It starts with the event that the last kill left in doubt.
-            for number in itertools.count(len(own)):
+            for number in itertools.count(len(event_ids)):
                 event = {"user": f"writer-{writer}", "item": item, "id": f"{writer}-{number}"}
                 status, answer = client.ask("POST", "/api/events", [event])
                 assert status == 200, answer
-                own.append(event["id"])
+                event_ids.append(event["id"])
 
     for _ in range(kills):
         with ThreadPoolExecutor(writers) as pool, Served(model, *options, port=port) as server:
-            port, before = server.port, sum(map(len, acknowledged))
+            port = server.port
+            before = sum(map(len, acknowledged))
             running = [pool.submit(write, server, writer) for writer in range(writers)]
             while sum(map(len, acknowledged)) < before + 20 and not running[0].done():
                 time.sleep(0.01)
-            time.sleep(chance.uniform(0, 0.3 * min(kills, 10)) / 3)
+            time.sleep(draws.uniform(0, 0.3 * min(kills, 10)) / 3)
             server.stop(kill=True)
-            for each in running:
-                each.result()
+            for future in running:
+                future.result()
     with Served(model, *options, port=port) as server:
         paths = (f"/api/users/writer-{writer}/history" for writer in range(writers))
         answers = [server.ask("GET", path) for path in paths]

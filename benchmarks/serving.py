@@ -36,6 +36,7 @@ end
 
 
 def top_ten(user):
+    """The path that asks for a user's ten recommendations."""
     return f"/api/users/{quote(user, safe='')}/recommendations?k=10"
 
 
@@ -47,6 +48,7 @@ def started(path, options):
 
 
 def latency(path, data, options):
+    """Report how long one client waits, also straight after posting."""
     users = random.Random(0).choices(data.users.text.to_list(), k=3000)
     with started(path, options) as server, server.client() as client:
 
@@ -73,7 +75,9 @@ def latency(path, data, options):
 
 
 def throughput(path, data, options):
-    paths, script = path.with_name("paths.txt"), path.with_name("ask.lua")
+    """Report the requests that the server answers in a second."""
+    paths = path.with_name("paths.txt")
+    script = path.with_name("ask.lua")
     paths.write_text("\n".join(map(top_ten, data.users.text.shuffle(seed=0))))
     script.write_text(WRK_SCRIPT % paths)
     with started(path, options) as server:
@@ -92,34 +96,43 @@ def throughput(path, data, options):
 
 
 def megabytes(pid):
-    """Resident in the server and its workers, with shared pages counted once."""
-    own = re.search(r"Pss:\s*(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]
+    """The memory resident in the server and its workers, with shared pages counted once."""
+    kilobytes = re.search(r"Pss:\s*(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return int(own) / 1000 + sum(map(megabytes, children))
+    return int(kilobytes) / 1000 + sum(map(megabytes, children))
 
 
 def mixed_requests(data, seed):
-    """Mostly reads. A fifth are events, half of them by new users. One in 1,000 posts an item."""
-    chance, users, items = random.Random(seed), list(data.users.text), list(data.items.text)
+    """Yield requests without end, each as its kind, method, path and body.
+
+    Most are reads. A fifth are events, half of them by new users. One in 1,000 posts an item.
+    """
+    draws = random.Random(seed)
+    users = list(data.users.text)
+    items = list(data.items.text)
     facts = data.graph.triples()
     for number in itertools.count():
-        user, item, new = chance.choice(users), chance.choice(items), f"new-{seed}-{number}"
+        user = draws.choice(users)
+        item = draws.choice(items)
+        new = f"new-{seed}-{number}"
         if number % 1000 == 999:
-            own = facts.filter(subject=item).group_by("predicate").agg("object")
-            yield "items", "POST", "/api/items", [{"item": new, "facts": dict(own.rows())}]
+            values = facts.filter(subject=item).group_by("predicate").agg("object")
+            yield "items", "POST", "/api/items", [{"item": new, "facts": dict(values.rows())}]
         elif number % 5 == 0:
-            user = chance.choice([user, new])
+            user = draws.choice([user, new])
             yield "events", "POST", "/api/events", [{"user": user, "item": item, "id": new}]
             yield "lists", "GET", top_ten(user), None
             if user == new and number % 100 == 0:
                 yield "deletions", "DELETE", f"/api/users/{new}", None
         elif number % 20 == 1:
-            yield "lists", "POST", "/api/recommendations", {"history": chance.sample(items, 20)}
+            yield "lists", "POST", "/api/recommendations", {"history": draws.sample(items, 20)}
         else:
             yield "lists", "GET", top_ten(user), None
 
 
 def memory(path, data, options):
+    """Report whether the server's memory grows under mixed requests."""
+
     def work(seed):
         done = Counter()
         with server.client() as client:
@@ -132,7 +145,8 @@ def memory(path, data, options):
         return done
 
     with started(path, options) as server, ThreadPoolExecutor(4) as pool:
-        end, rows = time.monotonic() + 60 * options.minutes, []
+        end = time.monotonic() + 60 * options.minutes
+        rows = []
         running = [pool.submit(work, seed) for seed in range(4)]
         for step in range(1, 11):
             sizes = []
@@ -140,16 +154,17 @@ def memory(path, data, options):
                 time.sleep(60 * options.minutes / 200)
                 sizes.append(megabytes(server.process.pid))
             rows.append((f"{options.minutes * step / 10:g}", int(np.median(sizes))))
-        done = sum((each.result() for each in running), Counter())
+        done = sum((future.result() for future in running), Counter())
     served = ", ".join(f"{count:,} {kind}" for kind, count in done.most_common())
     markdown(f"Memory while serving {served}", ["minute", "MB"], rows)
-    middle, last = (np.mean([size for _, size in part]) for part in (rows[4:7], rows[7:]))
+    middle, last = (np.mean([size for _, size in span]) for span in (rows[4:7], rows[7:]))
     report(
         "the last three tenths against the three before", 100 * (last / middle - 1), "%", at_most=2
     )
 
 
 def kills(path, data, options):
+    """Report the events that are lost or stored twice when the server is killed."""
     promised, lost, twice = killed_under_load(path, data.items[0], options.kills, *options.serving)
     report(
         f"lost in {options.kills} SIGKILLs, of {promised:,} events acknowledged", lost, at_most=0

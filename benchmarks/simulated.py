@@ -13,12 +13,14 @@ import polars as pl
 
 
 class Size(NamedTuple):
+    """The numbers of users, films and events."""
+
     users: int
     items: int
     events: int
 
     def times(self, factor):
-        return Size(*(round(factor * each) for each in self))
+        return Size(*(round(factor * count) for count in self))
 
 
 FULL = Size(users=270_000, items=45_000, events=26_000_000)
@@ -35,14 +37,19 @@ PROPERTIES = {
 PLANTED = {"genre": 0.4, "director": 0.15}
 """The share of a user's draws that each taste makes. Popularity counts for less in them."""
 EVENTS_AT_ONCE = 1_000_000
-FIRST_SECOND, LAST_SECOND = 800_000_000, 1_500_000_000
+FIRST_SECOND = 800_000_000
+LAST_SECOND = 1_500_000_000
 
 
 class Simulation:
-    """Users and films are numbered from 0. A value's id is like `director-7`."""
+    """Simulated facts and ratings of one size.
+
+    Users and films are numbered from 0. A value's id is like `director-7`.
+    """
 
     def __init__(self, size=FULL, seed=0):
-        self.size, self.seed = size, seed
+        self.size = size
+        self.seed = seed
         random = np.random.default_rng(seed)
         self.popularity = random.permutation(1 / (np.arange(size.items) + size.items / 150) ** 2)
         self.quality = random.normal(3.3, 0.4, size.items)
@@ -55,6 +62,7 @@ class Simulation:
         self.tastes = {name: random.choice(self.links[name][0], size.users) for name in PLANTED}
 
     def facts(self):
+        """The table of all triples."""
         films = pl.DataFrame({"subject": np.arange(self.size.items)})
         tables = [
             films.with_columns(predicate=pl.lit("type"), object=pl.lit("Film")),
@@ -91,10 +99,14 @@ class Simulation:
 
     def _choices(self, users, random):
         """Distinct films for each user. Repeats are drawn again, ever less by popularity."""
-        keys, is_planted, power = np.empty(0, np.int64), np.empty(0, bool), 1.0
-        missing, n_items = self.activity[users], self.size.items
+        keys = np.empty(0, np.int64)
+        is_planted = np.empty(0, bool)
+        power = 1.0
+        missing = self.activity[users]
+        n_items = self.size.items
         while missing.any():
-            drawing, odds = np.repeat(users, missing), self.popularity**power
+            drawing = np.repeat(users, missing)
+            odds = self.popularity**power
             items = random.choice(n_items, len(drawing), p=odds / odds.sum())
             ways = np.searchsorted(np.cumsum([*PLANTED.values()]), random.random(len(drawing)))
             for way, name in enumerate(PLANTED):
@@ -104,10 +116,13 @@ class Simulation:
             keys = np.concatenate([keys, drawing * n_items + items])
             order = np.argsort(keys, kind="stable")
             order = order[np.diff(keys[order], prepend=-1) > 0]
-            keys, is_planted = keys[order], np.concatenate([is_planted, ways < len(PLANTED)])[order]
+            keys = keys[order]
+            is_planted = np.concatenate([is_planted, ways < len(PLANTED)])[order]
             found = np.diff(np.searchsorted(keys, users * n_items), append=len(keys))
-            missing, power = self.activity[users] - found, 0.8 * power
-        return *np.divmod(keys, n_items), is_planted
+            missing = self.activity[users] - found
+            power = 0.8 * power
+        choosers, items = np.divmod(keys, n_items)
+        return choosers, items, is_planted
 
 
 def _activity(size, random):
@@ -115,8 +130,10 @@ def _activity(size, random):
     most = size.items * 2 // 5
     if not size.users <= size.events <= size.users * most:
         raise ValueError(f"{size} needs between 1 and {most} events for each user")
-    odds, activity = random.lognormal(0, 1.4, size.users), np.ones(size.users, np.int64)
-    while missing := size.events - activity.sum():
+    odds = random.lognormal(0, 1.4, size.users)
+    activity = np.ones(size.users, np.int64)
+    while activity.sum() < size.events:
+        missing = size.events - activity.sum()
         odds[activity == most] = 0
         activity = np.minimum(activity + random.multinomial(missing, odds / odds.sum()), most)
     return activity
@@ -146,9 +163,9 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--format", choices=["parquet", "csv"], default="parquet")
-    given = parser.parse_args()
-    simulation = Simulation(Size(given.users, given.items, given.events), given.seed)
-    print(*simulation.write(given.folder, given.format), sep="\n")
+    options = parser.parse_args()
+    simulation = Simulation(Size(options.users, options.items, options.events), options.seed)
+    print(*simulation.write(options.folder, options.format), sep="\n")
 
 
 if __name__ == "__main__":

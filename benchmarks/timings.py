@@ -24,12 +24,15 @@ PARTS = {
     part.__name__.removeprefix("features."): part
     for part in (loading, mining, fitting, answering, cluster, updating)
 }
-SECONDS_A_TIMING, MOST_CALLS = 1.0, 200
+SECONDS_A_TIMING = 1.0
+MOST_CALLS = 200
 # A call this long is timed once, unless it had to compile.
 LONG_SECONDS = 5
 
 
 def seconds_of(function):
+    """The time of a call, measured as this module's docstring says."""
+
     def call():
         start = time.perf_counter()
         function()
@@ -45,23 +48,27 @@ def seconds_of(function):
     return statistics.median(times)
 
 
-def worded(seconds):
+def format_seconds(seconds):
+    """A time in seconds or milliseconds, with at least two digits."""
     value, unit = (seconds, "s") if seconds >= 0.1 else (1000 * seconds, "ms")
-    return f"{value:.0f} {unit}" if value >= 10 else f"{value:#.2g}".rstrip(".") + f" {unit}"
+    digits = f"{value:.0f}" if value >= 10 else f"{value:#.2g}".rstrip(".")
+    return f"{digits} {unit}"
 
 
 def row(feature):
-    ways = (feature.python, feature.command, feature.http)
-    ours = [way and seconds_of(way) for way in ways]
+    """The cells of one feature's row in the table."""
+    interfaces = (feature.python, feature.command, feature.http)
+    ours = [seconds_of(call) if call else None for call in interfaces]
     with feature.around_theirs():
         theirs = seconds_of(feature.theirs)
     ratio = next(filter(None, ours)) / theirs
-    cells = [worded(each) if each else "" for each in ours]
+    cells = [format_seconds(seconds) if seconds else "" for seconds in ours]
     shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"
-    return [feature.name, *cells, f"{feature.yardstick}: {worded(theirs)}", shown]
+    return [feature.name, *cells, f"{feature.yardstick}: {format_seconds(theirs)}", shown]
 
 
 def rows(size, options):
+    """Yield the rows of the chosen parts at one size."""
     with ExitStack() as stack:
         folder = options.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / size).mkdir(parents=True, exist_ok=True)
@@ -69,7 +76,9 @@ def rows(size, options):
             store.unlink()
         bench = Bench(size, folder / size, stack)
         for part in options.parts:
-            yield from (row(f) for f in PARTS[part].features(bench) if options.only in f.name)
+            for feature in PARTS[part].features(bench):
+                if options.only in feature.name:
+                    yield row(feature)
 
 
 def main():

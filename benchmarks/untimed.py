@@ -3,6 +3,7 @@
 import argparse
 import os
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,18 @@ from kgmotif.evaluation.ranks import RankingTask
 from kgmotif.models.popularity import PopularityScorer
 
 LEAST_TAGGERS = 2
-PENALTIES, FACT_WEIGHTS = (30, 100, 300), (0, 0.5, 1, 2)
+PENALTIES = (30, 100, 300)
+FACT_WEIGHTS = (0, 0.5, 1, 2)
 
 
 def read(name, **options):
+    """A tab-separated file of the real data, as text."""
     path = Path(os.environ["KGMOTIF_DATA"]) / name
     return pl.read_csv(path, separator="\t", infer_schema=False, quote_char=None, **options)
 
 
 def dbbook(seed):
-    """The likes of both published files."""
+    """A split of DBbook, with the likes of both published files."""
     headerless = {"has_header": False, "new_columns": ["user", "item", "like"]}
     events = pl.concat(read(f"dbbook/{part}2id.tsv", **headerless) for part in ("train", "test"))
     columns = ["subject", "object", "predicate"]
@@ -36,7 +39,7 @@ def dbbook(seed):
 
 
 def lastfm(seed):
-    """Play counts, and tags as facts. A user's own tags on a test artist are left out."""
+    """A split of Last.fm, with tags as facts. A user's own tags on a test artist are left out."""
     events = read("lastfm/user_artists.dat", new_columns=["user", "item", "plays"])
     held = km.split(km.Dataset.read(interactions=events), "random", seed=seed)
     tags = read("lastfm/user_taggedartists.dat").select(user="userID", item="artistID", tag="tagID")
@@ -44,7 +47,8 @@ def lastfm(seed):
     agreed = tags.filter(pl.len().over("item", "tag") >= LEAST_TAGGERS)
     facts = agreed.select(subject="item", predicate=pl.lit("tag"), object="tag:" + pl.col("tag"))
     graph = km.Graph.read(facts)
-    train, known = (replace(each, graph=graph) for each in (held.train, held.known))
+    train = replace(held.train, graph=graph)
+    known = replace(held.known, graph=graph)
     return replace(held, train=train, known=known)
 
 
@@ -73,7 +77,9 @@ class EaseWithFactsScorer(PopularityScorer):
         return {"rows": rows, "spread": spread, "left": 1 - (rows.T * spread).sum(axis=1)}
 
     def scores(self, users):
-        rows, spread, left = self.parameters.values()
+        rows = self.parameters["rows"]
+        spread = self.parameters["spread"]
+        left = self.parameters["left"]
         histories = matrix(users.events.histories, len(left))
         return ((histories @ spread) @ rows / left).astype(np.float64)
 
@@ -95,12 +101,10 @@ def main():
             found = task.figures(model.fit(data).scorer, [10])
             return [found["full", metric, 10].value for metric in ("HR", "NDCG")]
 
-        rows = [
-            (f"EASE, penalty {penalty}, facts {weight}", *figures(peer, held.known))
-            for weight in FACT_WEIGHTS
-            for penalty in PENALTIES
-            for peer in [EaseWithFacts(penalty=penalty, fact_weight=weight)]
-        ]
+        rows = []
+        for weight, penalty in product(FACT_WEIGHTS, PENALTIES):
+            peer = EaseWithFacts(penalty=penalty, fact_weight=weight)
+            rows.append((f"EASE, penalty {penalty}, facts {weight}", *figures(peer, held.known)))
         ours = figures(km.Taste(seed=options.seed), held.train)
         markdown(name, ["model", "HR@10", "NDCG@10"], [*rows, ("taste", *ours)])
         best = max(row[2] for row in rows)

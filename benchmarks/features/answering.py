@@ -18,27 +18,39 @@ from kgmotif.arrays import Ragged
 from kgmotif.compiled import one_blas_thread
 
 STEERING = {"exclude": "genre=Horror", "diversity": 0.3}
-PAIRS, CANDIDATES, HISTORY = 100_000, 100, 20
+N_PAIRS = 100_000
+N_CANDIDATES = 100
+HISTORY_LENGTH = 20
 
 
 @one_blas_thread()
 def fitted_als(events):
+    """implicit's ALS, as wide as `taste`."""
     als = AlternatingLeastSquares(factors=km.Taste().width, iterations=5, random_state=0)
     als.fit(events, show_progress=False)
     return als
 
 
 def first_answer(file, path):
+    """Start a server, get one answer from it, and stop it."""
     with Served(file, "--workers", 1) as server:
         assert server.ask("GET", path)[0] == 200
 
 
-def for_one(bench, model, als):
-    users, items, events, file = model.users, model.data.items, bench.events, bench.model_file()
-    in_turn, user, item = bench.in_turn, users[0], items[0]
-    histories, some = model.data.interactions.histories, items.text[:CANDIDATES].to_list()
-    latest = Ragged.of([histories.row(u)[-HISTORY:] for u in range(len(users))])
-    latest, own_events = csr_matrix(matrix(latest, len(items))), list(events)
+def for_one_user(bench, model, als):
+    """Yield the features that answer about one user or item."""
+    users = model.users
+    items = model.data.items
+    events = bench.events
+    file = bench.model_file()
+    in_turn = bench.in_turn
+    user = users[0]
+    item = items[0]
+    histories = model.data.interactions.histories
+    candidates = items.text[:N_CANDIDATES].to_list()
+    latest = Ragged.of([histories.row(index)[-HISTORY_LENGTH:] for index in range(len(users))])
+    latest = csr_matrix(matrix(latest, len(items)))
+    user_rows = list(events)
     # For one user it is quickest without its threads.
     als = copy(als)
     als.num_threads = 1
@@ -49,21 +61,21 @@ def for_one(bench, model, als):
         return Feature(name, yardstick, in_turn(theirs), in_turn(python), line, in_turn(http))
 
     def get(route):
-        return lambda u: bench.ask(f"/api/users/{users[u]}/{route}")
+        return lambda index: bench.ask(f"/api/users/{users[index]}/{route}")
 
-    def last_items(u):
-        return list(items.each(histories.row(u)[-HISTORY:]))
+    def last_items(index):
+        return list(items.each(histories.row(index)[-HISTORY_LENGTH:]))
 
-    def als_reasons(u, events=events, **options):
+    def als_reasons(index, events=events, **options):
         weights = None
-        for chosen in als.recommend(u, events[u], **options)[0]:
-            *_, weights = als.explain(u, events, chosen, weights, N=2)
+        for chosen in als.recommend(index, events[index], **options)[0]:
+            *_, weights = als.explain(index, events, chosen, weights, N=2)
 
     yield feature(
         "top 10",
         "ALS",
-        lambda u: als.recommend(u, own_events[u]),
-        lambda u: model.recommendations(users[u], reasons=False),
+        lambda index: als.recommend(index, user_rows[index]),
+        lambda index: model.recommendations(users[index], reasons=False),
         ["recommend", "--user", user, "--no-reasons"],
         get("recommendations?reasons=false"),
     )
@@ -71,61 +83,69 @@ def for_one(bench, model, als):
         "top 10 with reasons",
         "ALS and its `explain`",
         als_reasons,
-        lambda u: model.recommendations(users[u]),
+        lambda index: model.recommendations(users[index]),
         ["recommend", "--user", user],
         get("recommendations"),
     )
     yield feature(
-        f"the same, for a history of {HISTORY}",
+        f"the same, for a history of {HISTORY_LENGTH}",
         "the same, refitting the user",
-        lambda u: als_reasons(u, latest, recalculate_user=True),
-        lambda u: model.recommendations(history=last_items(u)),
-        ["recommend", *(word for each in last_items(0) for word in ("--history", each))],
-        lambda u: bench.ask("/api/recommendations", {"history": last_items(u)}),
+        lambda index: als_reasons(index, latest, recalculate_user=True),
+        lambda index: model.recommendations(history=last_items(index)),
+        ["recommend", *(word for past in last_items(0) for word in ("--history", past))],
+        lambda index: bench.ask("/api/recommendations", {"history": last_items(index)}),
     )
     yield feature(
         "a user's, filtered and diverse",
         "ALS and its `explain`, unsteered",
         als_reasons,
-        lambda u: model.recommendations(users[u], **STEERING),
-        ["recommend", "--user", user, *(f"--{name}={v}" for name, v in STEERING.items())],
-        get("recommendations?" + "&".join(f"{name}={v}" for name, v in STEERING.items())),
+        lambda index: model.recommendations(users[index], **STEERING),
+        ["recommend", "--user", user, *(f"--{name}={value}" for name, value in STEERING.items())],
+        get("recommendations?" + "&".join(f"{name}={value}" for name, value in STEERING.items())),
     )
     yield feature(
         "`explain`",
         "ALS's `explain`",
-        lambda u: als.explain(u, events, 0),
-        lambda u: model.explain(users[u], item),
+        lambda index: als.explain(index, events, 0),
+        lambda index: model.explain(users[index], item),
         ["explain", "--user", user, "--item", item],
         get(f"explanation?item={item}"),
     )
     yield feature(
         "`similar`",
         "ALS",
-        lambda u: als.similar_items(u % len(items)),
-        lambda u: model.similar(items[u % len(items)]),
+        lambda index: als.similar_items(index % len(items)),
+        lambda index: model.similar(items[index % len(items)]),
         ["similar", "--item", item],
-        lambda u: bench.ask(f"/api/items/{items[u % len(items)]}/similar"),
+        lambda index: bench.ask(f"/api/items/{items[index % len(items)]}/similar"),
     )
     yield feature(
         "`profile`",
         "pyfim, all closed patterns, unworded",
-        lambda u: pyfim_closed([bench.transactions[u]]),
-        lambda u: model.profile(users[u]).to_dicts(),
+        lambda index: pyfim_closed([bench.transactions[index]]),
+        lambda index: model.profile(users[index]).to_dicts(),
         ["profile", "--user", user],
         get("profile"),
     )
     yield Feature(
-        f"`score` {CANDIDATES} items for a user",
+        f"`score` {N_CANDIDATES} items for a user",
         "ALS's products",
-        in_turn(lambda u: als.item_factors[np.arange(CANDIDATES)] @ als.user_factors[u]),
-        in_turn(lambda u: model.score_items(users[u], some)),
-        http=in_turn(lambda u: bench.ask("/api/scores", {"user": users[u], "items": some})),
+        in_turn(lambda index: als.item_factors[np.arange(N_CANDIDATES)] @ als.user_factors[index]),
+        in_turn(lambda index: model.score_items(users[index], candidates)),
+        http=in_turn(
+            lambda index: bench.ask("/api/scores", {"user": users[index], "items": candidates})
+        ),
     )
-    page = in_turn(lambda u: bench.ask(f"/explore?user={users[u]}"))
-    yield Feature(
-        "explorer: a user", "the API's top 10", in_turn(get("recommendations")), http=page
-    )
+
+
+def of_the_server(bench, model):
+    """Yield the features that only the server has."""
+    users = model.users
+    user = users[0]
+    file = bench.model_file()
+    page = bench.in_turn(lambda index: bench.ask(f"/explore?user={users[index]}"))
+    top_ten = bench.in_turn(lambda index: bench.ask(f"/api/users/{users[index]}/recommendations"))
+    yield Feature("explorer: a user", "the API's top 10", top_ten, http=page)
     for name, path in {
         "explorer: the audience, once it is cached": "/audience",
         "search items": "/api/items?q=star",
@@ -141,8 +161,10 @@ def for_one(bench, model, als):
     )
 
 
-def for_all(bench, model, als):
-    file, out = bench.model_file(), bench.folder / "out.parquet"
+def for_all_users(bench, model, als):
+    """Yield the features that answer for everyone at once."""
+    file = bench.model_file()
+    out = bench.folder / "out.parquet"
     everyone = np.arange(len(model.users))
     yield Feature(
         "all top 10s",
@@ -169,8 +191,11 @@ def for_all(bench, model, als):
 
 
 def for_pairs(bench, als):
-    data, random, path = bench.data, np.random.default_rng(0), bench.folder / "pairs.csv"
-    users, items = (random.integers(len(ids), size=PAIRS) for ids in (data.users, data.items))
+    """Yield the scoring of many pairs, by each model that has a peer for it."""
+    data = bench.data
+    random = np.random.default_rng(0)
+    path = bench.folder / "pairs.csv"
+    users, items = (random.integers(len(ids), size=N_PAIRS) for ids in (data.users, data.items))
     pairs = pl.DataFrame({"user": data.users.take(users), "item": data.items.take(items)})
     pairs.write_csv(path)
     svd = PAPERS_PEERS["SVD"]().fit(surprise_trainset(data))
@@ -188,7 +213,7 @@ def for_pairs(bench, als):
     for name, yardstick in yardsticks.items():
         file = bench.model_file(name)
         yield Feature(
-            f"`score` {PAIRS:,} pairs, {name}",
+            f"`score` {N_PAIRS:,} pairs, {name}",
             *yardstick,
             lambda model=km.load(file): model.score(pairs),  # noqa: B008
             command("score", file, "--pairs", path, "-o", bench.folder / "out.csv"),
@@ -196,7 +221,13 @@ def for_pairs(bench, als):
 
 
 def features(bench):
-    model, als = km.load(bench.model_file()), fitted_als(bench.events)
-    parts = for_one(bench, model, als), for_all(bench, model, als), for_pairs(bench, als)
+    model = km.load(bench.model_file())
+    als = fitted_als(bench.events)
+    parts = [
+        for_one_user(bench, model, als),
+        of_the_server(bench, model),
+        for_all_users(bench, model, als),
+        for_pairs(bench, als),
+    ]
     # As implicit asks. It has threads of its own.
-    return (each._replace(around_theirs=one_blas_thread) for each in chain(*parts))
+    return (feature._replace(around_theirs=one_blas_thread) for feature in chain(*parts))

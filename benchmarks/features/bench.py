@@ -20,9 +20,10 @@ DATASETS = {"small": "ml-small-lean", "large": "ml-1m-lean"}
 
 
 class Feature(NamedTuple):
-    """`yardstick` names a peer that does the same job, or a floor: a part that no one can skip.
+    """A row of the timings: one job through each interface that has it, and its yardstick.
 
-    `around_theirs` gives a context that the peer needs, which is entered outside its time.
+    `yardstick` names a peer that does the same job, or a floor: a part that no one can skip.
+    `theirs` runs it. `around_theirs` gives a context that it needs, entered outside its time.
     """
 
     name: str
@@ -36,6 +37,8 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Bench:
+    """The data, the model files and the server of one size, each made when it is first needed."""
+
     size: str
     folder: Path
     stack: ExitStack
@@ -63,13 +66,14 @@ class Bench:
         return self.folder / f"{name}.kgm"
 
     def model_file(self, name="taste"):
-        """Fitted now, unless the timing of `fit` has left it."""
-        if not (path := self.model_path(name)).exists():
+        """The path of a fitted model. It is fitted now, unless the timing of `fit` has left it."""
+        path = self.model_path(name)
+        if not path.exists():
             model_named(name).fit(self.data).save(path)
         return path
 
     def store(self, name):
-        """Not beside the models, or the commands that are timed would read it."""
+        """The path of a store. Beside the models, the commands that are timed would read it."""
         (self.folder / "stores").mkdir(exist_ok=True)
         return self.folder / "stores" / f"{name}.sqlite"
 
@@ -80,6 +84,7 @@ class Bench:
         return self.stack.enter_context(server.client())
 
     def ask(self, path, body=None, *, method=None):
+        """Send a request to the server, and check that it succeeds."""
         request = (method or ("POST" if body else "GET"), path, body)
         try:
             status, answer = self.client.ask(*request, parse=False)
@@ -90,6 +95,9 @@ class Bench:
         assert status < 300, answer
 
     def in_turn(self, function):
-        """Calls it with the index of another user each time. Every interface gets the same ones."""
+        """Wrap a function so that each call gives it the index of another user.
+
+        Every interface gets the same users, in the same order.
+        """
         users = iter(np.resize(np.random.default_rng(0).permutation(len(self.data.users)), 10_000))
         return lambda: function(int(next(users)))

@@ -10,11 +10,18 @@ from features.bench import Feature
 
 
 def features(bench):
-    file, lists, out = bench.model_file(), bench.folder / "lists", bench.folder / "out.parquet"
+    file = bench.model_file()
+    lists = bench.folder / "lists"
+    out = bench.folder / "out.parquet"
 
     def anew(function):
-        """Or it would find the work done."""
-        return lambda: (function(), shutil.rmtree(lists))
+        """Wrap a job to remove its output, or the next call would find the work done."""
+
+        def call():
+            function()
+            shutil.rmtree(lists)
+
+        return call
 
     with (
         dask_processes(bench.folder, 2) as (address, _),

@@ -19,7 +19,7 @@ from kgmotif.recommend.registry import model_named
 
 
 def lightfm(bench):
-    """With each item's id and the facts that several items have."""
+    """A function that fits LightFM, with each item's id and the facts that several items have."""
     facts = ItemFeatures.of(bench.data)
     shared = matrix(facts.by_item, len(facts))[:, facts.by_feature.lengths >= 2]
     columns = csr_matrix(hstack([identity(len(bench.data.items), np.float32), shared]))
@@ -28,13 +28,14 @@ def lightfm(bench):
 
 
 def cosine(events):
+    """implicit's item neighbours by cosine, fitted."""
     model = CosineRecommender(km.ItemKNN().neighbours)
     model.fit(events.astype(np.float64), show_progress=False)
     return model
 
 
 def inverse(events):
-    """As EASE is usually written, of the items that have events."""
+    """The inverse at the heart of EASE, as it is usually written, of the items that have events."""
     events = events[:, np.unique(events.indices)]
     products = (events.T @ events).toarray()
     products[np.diag_indices_from(products)] += km.Ease().regularisation
@@ -42,12 +43,15 @@ def inverse(events):
 
 
 def evaluate_cosine(events):
+    """Split the events, fit and measure, all with implicit."""
     train, test = train_test_split(events, random_state=0)
     ranking_metrics_at_k(cosine(train), train, test, show_progress=False)
 
 
 def features(bench):
-    events, trainset, with_facts = bench.events, surprise_trainset(bench.data), lightfm(bench)
+    events = bench.events
+    trainset = surprise_trainset(bench.data)
+    with_facts = lightfm(bench)
     # The other models learn nothing until they are asked.
     yardsticks = {
         "taste": ("LightFM with facts, 20 epochs", with_facts),
@@ -74,8 +78,10 @@ def features(bench):
         lambda: km.evaluate(km.split(bench.data, "random"), ["item-knn"], task="ranking"),
         command("evaluate", "--dataset", bench.description, *options),
     )
-    file, copy = bench.model_file(), bench.folder / "copy.kgm"
-    model, content = km.load(file), file.read_bytes()
+    file = bench.model_file()
+    copy = bench.folder / "copy.kgm"
+    model = km.load(file)
+    content = file.read_bytes()
 
     def write():
         with copy.open("wb") as opened:

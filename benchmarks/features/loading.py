@@ -28,15 +28,18 @@ SYNTAXES = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
 
 
 def python(code):
+    """A function that runs some code in a new Python process."""
     return lambda: subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def first_demo():
+    """Run the demo with no compiled kernels."""
     with tempfile.TemporaryDirectory() as empty:
         command("demo", env=os.environ | {"NUMBA_CACHE_DIR": empty})()
 
 
 def read_tables(path):
+    """Read a description's files with Polars alone."""
     description = read_description(path)
     sections = [description.interactions, *description.links.values(), *description.tables]
     for section in {section.file: section for section in sections}.values():
@@ -48,6 +51,7 @@ def read_tables(path):
 
 
 def parse_rdf(paths):
+    """Parse RDF files with pyoxigraph alone, keeping nothing."""
     for path in paths:
         syntax = SYNTAXES.get(path.suffixes[0], ox.RdfFormat.RDF_XML)
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
@@ -55,6 +59,7 @@ def parse_rdf(paths):
 
 
 def of_formats(bench):
+    """Yield the reading of one simulated shop in each format."""
     events, items = simulated_shop(bench.pick(10_000, 100_000))
     formats = {
         "Parquet": ("parquet", pl.DataFrame.write_parquet, pl.read_parquet),

@@ -21,6 +21,7 @@ PUBLICATIONS = {
 
 
 def of_rdf(bench):
+    """Yield the mining of RDF files, by two methods."""
     files, classes, depth = bench.pick((MUSIC, ALBUMS, 1), (DOREMUS, PUBLICATIONS, 3))
     query = km.Query(
         *classes["start"], ends=classes["end"], abstract=classes["abstract"], min_depth=depth

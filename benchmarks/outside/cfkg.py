@@ -22,11 +22,12 @@ SETTINGS = {"embedding_size": 64, "learning_rate": 0.003, "train_batch_size": 40
 
 
 def write_atomic_files(histories, exported):
-    """hopwise offers to download a data set only if its folder is missing."""
+    """Write the data in hopwise's format. It offers a download only if the folder is missing."""
     Path("ours").mkdir(exist_ok=True)
     users = np.repeat(np.arange(len(histories)), [len(items) for items in histories])
     events = pd.DataFrame({"user": users, "item": np.concatenate(histories)})
-    links, facts = pd.read_csv(exported / "links.csv"), pd.read_csv(exported / "facts.csv")
+    links = pd.read_csv(exported / "links.csv")
+    facts = pd.read_csv(exported / "facts.csv")
     links = links[links["item"].isin(events["item"]) & links["node"].isin(facts["subject"])]
     # hopwise drops the events of an item that has no facts, so each of those gets a blank one.
     bare = np.setdiff1d(events["item"], links["item"])
@@ -75,7 +76,8 @@ def epochs(histories, n_items, exported, seed):
 def main():
     # It stays at the level of popularity for many epochs, so it needs much patience.
     options = read_options(__doc__, epochs=120, patience=40)
-    validation, folder = Validation(options), options.folder.resolve()
+    validation = Validation(options)
+    folder = options.folder.resolve()
     shared = (validation.n_items, folder, options.seed)
     # hopwise writes its logs into the working folder.
     with tempfile.TemporaryDirectory(dir=folder) as scratch, contextlib.chdir(scratch):

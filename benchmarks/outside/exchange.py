@@ -17,9 +17,13 @@ DATASETS = Path(__file__).parents[1] / "datasets"
 
 
 def export(held, folder):
-    """Users and items go by their indices. Each user's events are in our order, oldest first."""
+    """Write the training events and the graph for the peers.
+
+    Users and items go by their indices. Each user's events are in our order, oldest first.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    data, rows = held.known, held.train.interactions.histories
+    data = held.known
+    rows = held.train.interactions.histories
     np.savez(folder / "events.npz", **rows._asdict(), n_items=len(data.items))
     graph = data.graph
     facts = {"subject": graph.subjects, "predicate": graph.predicates, "object": graph.objects}
@@ -28,12 +32,12 @@ def export(held, folder):
     links.filter(pl.col("node") >= 0).write_csv(folder / "links.csv")
 
 
-class Stored(PopularityScorer):
+class StoredScores(PopularityScorer):
     """A peer's scores, served as a model's. `RankingTask` asks by history, not by user."""
 
     def holding(self, table):
         rows = self.events.histories
-        self.by_history = {rows.row(user).tobytes(): own for user, own in enumerate(table)}
+        self.by_history = {rows.row(user).tobytes(): row for user, row in enumerate(table)}
         assert len(self.by_history) == rows.n_rows, "Two users have the same history."
         return self
 
@@ -43,11 +47,14 @@ class Stored(PopularityScorer):
 
 
 def measure(held, folder, ours, seed):
+    """Print the figures of our models and of each peer's saved scores, against the first."""
     task = RankingTask(held, 99, seed)
     models = {name: model_named(name, seed=seed).fit(held.train) for name in ours}
     scorers = {name: model.scorer.with_items(held.known) for name, model in models.items()}
     for path in sorted(folder.glob("*.npy")):
-        scorers[path.stem] = Stored(NoSettings(), Catalogue(held.known), {}).holding(np.load(path))
+        scorers[path.stem] = StoredScores(NoSettings(), Catalogue(held.known), {}).holding(
+            np.load(path)
+        )
     first = {}
     for name, scorer in scorers.items():
         for key, figure in task.figures(scorer, [10]).items():

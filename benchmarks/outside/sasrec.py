@@ -30,7 +30,7 @@ class FlatSoftmax(TransformerLightningModule):
 
 
 def sessions(histories):
-    """RecTools trains only on a session's end. Cut into windows, every event is learned from."""
+    """The histories cut into windows, because RecTools trains only on a session's end."""
     windows = [
         items[max(end - LENGTH - 1, 0) : end]
         for items in histories
@@ -48,7 +48,10 @@ def sessions(histories):
 
 @torch.no_grad()
 def scores(module, histories, n_items):
-    """An item that training never met is left out of a history, and ranks last."""
+    """Each user's score for each item.
+
+    An item that training never met is left out of a history, and ranks last.
+    """
     known = np.array(module.item_external_ids[1:], np.int64)
     inner = np.zeros(n_items, np.int64)
     inner[known] = np.arange(1, len(known) + 1)
@@ -63,10 +66,11 @@ def scores(module, histories, n_items):
 
 
 class KeepBest(Callback):
-    """The saved scores have the validation event as input too."""
+    """Saves the scores of the best epoch. They have the validation event as input too."""
 
     def __init__(self, validation, path):
-        self.validation, self.path = validation, path
+        self.validation = validation
+        self.path = path
 
     def on_train_epoch_end(self, trainer, module):
         validation = self.validation

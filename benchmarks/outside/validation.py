@@ -21,7 +21,8 @@ class Validation:
 
     def __init__(self, options):
         stored = np.load(options.folder / "events.npz")
-        self.n_items, self.patience = int(stored["n_items"]), options.patience
+        self.n_items = int(stored["n_items"])
+        self.patience = options.patience
         self.histories = np.split(stored["values"].astype(np.int64), stored["offsets"][1:-1])
         self.earlier = [items[: max(len(items) - 1, 1)] for items in self.histories]
         self.curve = []
@@ -29,9 +30,9 @@ class Validation:
     def improves(self, scores):
         """Record an epoch's NDCG@10, from scores that know only the `earlier` events."""
         gains = []
-        for own, items in zip(scores, self.histories, strict=True):
+        for row, items in zip(scores, self.histories, strict=True):
             if len(items) > 1:
-                rank = 1 + (np.delete(own, items) >= own[items[-1]]).sum()
+                rank = 1 + (np.delete(row, items) >= row[items[-1]]).sum()
                 gains.append((rank <= 10) / np.log2(rank + 1))
         self.curve.append(np.mean(gains))
         print(
