@@ -1,42 +1,136 @@
-"""The examples in the README and the docs run, each page in order in a folder of its own.
+"""The examples in the docs run, each page in order in a folder of its own.
 
-A `python` block is executed. In an `sh` block, lines that start with `kgmotif` are run. A block
-whose fence names a file, as in "```csv events.csv", is written to that file.
+- A block whose fence names a file, as in "```csv events.csv", is written to that file.
+- A `python` block is executed.
+- In an `sh` block, `kgmotif` and `curl` are run. A server lasts to the end of its block, on a free
+  port. Of `make` and `python`, only the target or the script is looked for.
+- A `console` block holds `kgmotif` commands that need the network, which are only parsed.
 """
 
 import os
 import re
 import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+import typer
 
-from kgmotif.cli import run
+from benchmarks.dask_processes import dask_processes
+from kgmotif.cli import app, run
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-README, DOCS = ROOT / "README.md", sorted((ROOT / "docs").glob("*.md"))
-PAGES = [README, *DOCS]
+README = ROOT / "README.md"
+DOCS = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *DOCS]
+COMMANDS = typer.main.get_command(app).commands
+# The README's commands read the files of the page that it sends the reader to.
+FILES_FROM = {README: ROOT / "docs/start/own-data.md"}
+# These install things, or start Dask on a network. The tests start their own Dask on loopback.
+NOT_RUN = {"pip", "export", "source", "dask"}
+QUICK = {"commands.md", "formats.md", "mining.md", "rdf.md", "benchmarks.md", "timings.md"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def blocks_of(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def with_examples(pages):
+    for page in pages:
+        if any(language in ("python", "sh") for language, _, _ in blocks_of(page)):
+            marks = [] if page.name in QUICK else [pytest.mark.slow]
+            yield pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", list(with_examples(PAGES)))
 def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for language, file_name, code in BLOCK.findall(page.read_text()):
-        if language in ("python", "sh") and "KGMOTIF_DATA" in code:
+    if page in FILES_FROM:
+        for _, file_name, code in blocks_of(FILES_FROM[page]):
+            if file_name:
+                Path(file_name).write_text(code)
+    namespace = {"__name__": "example"}
+    for language, file_name, code in blocks_of(page):
+        if re.search(r'\$KGMOTIF_DATA|\["KGMOTIF_DATA"\]', code):
             request.getfixturevalue("real_data")
+        if "$SCHEDULER" in code:
+            monkeypatch.setenv("SCHEDULER", request.getfixturevalue("scheduler"))
         if file_name:
             Path(file_name).write_text(code)
         elif language == "python":
             exec(compile(code, str(page), "exec"), namespace)
         elif language == "sh":
-            for line in code.replace("\\\n", " ").splitlines():
-                words = shlex.split(os.path.expandvars(line), comments=True)
-                if words[:1] == ["kgmotif"]:
-                    with pytest.raises(SystemExit) as stop:
-                        run(words[1:])
-                    assert not stop.value.code, line
+            run_commands(code)
+        elif language == "console":
+            for _prompt, _program, name, *arguments in commands_in(code):
+                COMMANDS[name].make_context(name, arguments)
+
+
+@pytest.fixture
+def scheduler(tmp_path_factory):
+    with dask_processes(tmp_path_factory.mktemp("dask"), 1) as (address, _):
+        yield address
+
+
+def commands_in(code):
+    """The words of each command, without any settings of variables before it."""
+    for line in code.replace("\\\n", " ").splitlines():
+        line = re.sub(r"^([A-Z_]+=\S+ )+", "", line)
+        if words := shlex.split(os.path.expandvars(line), comments=True):
+            yield words
+
+
+def run_commands(code):
+    with ExitStack() as servers:
+        for program, *arguments in commands_in(code):
+            if program == "kgmotif" and {"serve", "--serve"} & set(arguments):
+                host = servers.enter_context(serving(arguments))
+            elif program == "kgmotif":
+                with pytest.raises(SystemExit) as stop:
+                    run(arguments)
+                assert not stop.value.code, arguments
+            elif program == "curl":
+                curl([word.replace("localhost:8000", host) for word in arguments])
+            elif program == "make":
+                assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
+            elif program in ("python", "pytest"):
+                assert (ROOT / arguments[0]).exists()
+            else:
+                assert program in NOT_RUN
+
+
+@contextmanager
+def serving(arguments):
+    """Start a command that serves, and give its host and port."""
+    arguments = [word for word in arguments if word not in ("--port", "8000")]
+    line = [sys.executable, "-m", "kgmotif", *arguments, "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
+        try:
+            addresses = (re.search(rb"http://(127\.0\.0\.1:\d+)", note) for note in server.stderr)
+            address = next(filter(None, addresses), None)
+            assert address, f"{arguments} did not start"
+            yield address[1].decode()
+        finally:
+            server.terminate()
+            server.communicate(timeout=60)
+
+
+def curl(arguments):
+    if not shutil.which("curl"):
+        pytest.skip("curl is not installed")
+    options = ["--silent", "--show-error", "--fail", "--noproxy", "*", "--max-time", "120"]
+    subprocess.run(["curl", *options, *arguments], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_is_in_a_block_that_is_not_run(page):
+    for language, _, code in blocks_of(page):
+        if language not in ("python", "sh", "console"):
+            assert not re.search(r"^(\$ )?(kgmotif |km\.|python |make )", code, re.MULTILINE), code
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -44,11 +138,11 @@ def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
         target = page.parent / file if file else page
         assert target.exists(), file
-        assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
+        assert not anchor or anchors_of(target).count(anchor) == 1, f"{file}#{anchor}"
 
 
 def prose_of(page):
-    return BLOCK.sub("", page.read_text())
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
 
 
 def anchors_of(page):
@@ -57,12 +151,19 @@ def anchors_of(page):
 
 
 def test_the_readme_links_to_every_page():
-    assert [page.name for page in DOCS if f"(docs/{page.name})" not in README.read_text()] == []
+    table = prose_of(README).partition("\n## Docs\n")[2]
+    assert [page for page in DOCS if f"({page.relative_to(ROOT).as_posix()})" not in table] == []
 
 
+def test_the_page_of_commands_lists_each():
+    page = prose_of(ROOT / "docs/reference/commands.md")
+    assert re.findall(r"^\| `(\w+)`", page, re.MULTILINE) == list(COMMANDS)
+
+
+@pytest.mark.slow
 def test_the_readme_shows_what_the_demo_prints(capsys):
     """Training differs a little between kinds of processor, so the numbers need only be near."""
-    shown = next(code for kind, _, code in BLOCK.findall(README.read_text()) if kind == "text")
+    shown = next(code for kind, _, code in blocks_of(README) if kind == "text")
     with pytest.raises(SystemExit):
         run(["demo"])
     number = re.compile(r"-?\d+\.\d+")
