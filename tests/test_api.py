@@ -1,4 +1,4 @@
-"""The public names are those of docs/api.md, and each explains itself."""
+"""The public names are those of docs/reference/api.md, and each explains itself."""
 
 import inspect
 import re
@@ -22,7 +22,7 @@ PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls f
 
 
 def listed_members():
-    page = (Path(__file__).parents[1] / "docs/api.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/reference/api.md").read_text()
     rows = re.findall(r"^\| (`.*?)\|.*\|(.*)\|$", page, re.MULTILINE)
     words = re.compile(r"\w+").findall
     return {name: words(members) for names, members in rows for name in words(names)}
