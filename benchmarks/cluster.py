@@ -1,8 +1,8 @@
 """What each cluster job costs on simulated events, and an estimate for a billion (Linux).
 
-It prints the tables of docs/cluster.md. The difference between two sizes gives the cost of one more
-event, and shows which memory grows. Memory is the peak that a process owns: pages mapped from files
-are left out, since the system drops them at need.
+It prints the cluster's tables of docs/background/timings.md. The difference between two sizes gives
+the cost of one more event, and shows which memory grows. Memory is the peak that a process owns:
+pages mapped from files are left out, since the system drops them at need.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Both papers' tables, measured on the papers' graph. docs/papers.md has the published ones."""
+"""Both papers' tables, measured on the papers' graph.
+
+docs/background/benchmarks.md has the published ones.
+"""
 
 import argparse
 from dataclasses import replace

@@ -1,4 +1,4 @@
-# The public API. `__init__.py` reads this file, and docs/api.md lists the names.
+# The public API. `__init__.py` reads this file, and docs/reference/api.md lists the names.
 
 from .cluster.cluster import Cluster as Cluster
 from .data.dataset import Dataset as Dataset
