@@ -39,8 +39,10 @@ def test_the_members_on_the_page_exist():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_shows_only_its_listed_members_and_its_settings(name):
-    model = km.load(Path(__file__).parent / f"formats/version-1/{name}.kgm")
+def test_a_model_shows_only_its_listed_members_and_its_settings(name, example):
+    # Loading is quicker than fitting, and needs no PyTorch.
+    released = Path(__file__).parent / f"formats/version-1/{name}.kgm"
+    model = km.load(released) if released.exists() else MODELS[name]().fit(example)
     model.recommend("viewer-1")
     listed = listed_members()
     shown = {member for member in dir(model) if not member.startswith("_")}

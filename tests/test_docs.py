@@ -13,6 +13,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -153,6 +154,23 @@ def anchors_of(page):
 def test_the_readme_links_to_every_page():
     table = prose_of(README).partition("\n## Docs\n")[2]
     assert [page for page in DOCS if f"({page.relative_to(ROOT).as_posix()})" not in table] == []
+
+
+def test_the_files_that_contributing_names_exist():
+    text = prose_of(ROOT / "CONTRIBUTING.md")
+    paths = re.findall(r"`([\w/]+(?:/|\.pyi?|\.toml|\.txt))`", text)
+    assert paths
+    homes = [ROOT, ROOT / "src/kgmotif"]
+    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+
+
+def test_contributing_lists_the_layers_in_the_order_that_is_checked():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    layers = settings["tool"]["importlinter"]["contracts"][0]["layers"]
+    packages = [layer for layer in reversed(layers) if (ROOT / "src/kgmotif" / layer).is_dir()]
+    section = prose_of(ROOT / "CONTRIBUTING.md").partition("\n## The layers\n")[2]
+    table = section.partition("\n|")[2].partition("\n\n")[0]
+    assert re.findall(r"`(\w+)/`", table) == packages
 
 
 def test_the_page_of_commands_lists_each():
