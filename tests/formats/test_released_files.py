@@ -7,10 +7,19 @@ from pathlib import Path
 import pytest
 
 import kgmotif as km
-from kgmotif.recommend.registry import MODELS as CLASSES
 from tests.formats import answers
 
 VERSION_1 = Path(__file__).parent / "version-1"
+VERSION_1_MODELS = [
+    "taste",
+    "taste-rating",
+    "profile-net",
+    "rating-graph",
+    "popularity",
+    "item-knn",
+    "ease",
+    "usual-rating",
+]
 
 
 def assert_same(found, stored, path="answers"):
@@ -38,7 +47,7 @@ def store(tmp_path):
     return shutil.copy(VERSION_1 / answers.STORE, tmp_path)
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", VERSION_1_MODELS)
 def test_a_model_file_gives_its_answers(name, tmp_path):
     model = km.load(VERSION_1 / f"{name}.kgm")
     assert_same(answers.model_answers(model), stored_answers(f"{name}.kgm"))
