@@ -34,7 +34,9 @@ def test_the_page_lists_every_name_and_no_other():
 
 def test_the_members_on_the_page_exist():
     for name, members in listed_members().items():
-        fields = getattr(PUBLIC[name], "__dataclass_fields__", {})
+        # A field without a default is only annotated.
+        bases = getattr(PUBLIC[name], "__mro__", ())
+        fields = [field for base in bases for field in inspect.get_annotations(base)]
         assert set(members) <= {*dir(PUBLIC[name]), *fields}, name
 
 
