@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from tests.data.test_item_tables import left_out, told
+from tests.io.descriptions.test_item_tables import left_out, told
 
 ENGLISH = "Customer ID,Order,Billing Name,Street,Email,Phone,Country,Paid by,Gift message,Date"
 POLISH = "Konto,Numer,Nazwisko,Ulica,Poczta,Telefon,Kraj,Zaplata,Uwagi,Dzien"

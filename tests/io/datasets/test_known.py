@@ -183,7 +183,7 @@ def test_real_kaggle_files_give_the_graph_of_the_benchmarks(real_data, read, cap
         files[f"{name}_small.csv"] = (small / f"{name}.csv").read_bytes()
     data = read(files)
     assert "skipped 3 broken rows" in caplog.text
-    papers = km.Dataset.read(Path(__file__).parents[2] / "benchmarks/datasets/ml-small-papers.toml")
+    papers = km.Dataset.read(Path(__file__).parents[3] / "benchmarks/datasets/ml-small-papers.toml")
     assert set(data.graph.classes.text) == set(papers.graph.classes.text)
     assert data.graph.vocabulary == papers.graph.vocabulary
     # The sample has only some films, so its numbers are cut elsewhere.
