@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def deleted_users(model_file: PathLike, data: Dataset, store_file: PathLike | None) -> list[str]:
-    """Those of a model's users who were deleted in this store, or else in the model's own."""
+    """The users of a model who were deleted in this store, or else in the model's own."""
     store_file = store_file or find_store(model_file, data)
     if store_file is None:
         return []

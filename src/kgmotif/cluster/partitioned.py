@@ -109,7 +109,7 @@ def _counts_by_user(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _pairs_of(partitions: list[Path], items: pl.Series) -> Iterator[pl.DataFrame]:
-    """The distinct users of some items, a partition at a time."""
+    """The distinct pairs of a user and one of these items, a partition at a time."""
     for path in partitions:
         pairs = pl.scan_parquet(path, glob=False).select("user", "item")
         yield pairs.filter(pl.col("item").is_in(items.implode())).unique().collect()

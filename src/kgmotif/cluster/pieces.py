@@ -84,7 +84,10 @@ def _frame_pieces(rows: pl.LazyFrame, part: Part, layout: Layout, size: int) -> 
 
 
 def _text_pieces(file: IO[str], part: Part, layout: Layout, n_characters: int) -> Iterator[Table]:
-    """Later pieces get the lines that open the file, and the separator that was found there."""
+    """The pieces of a text file, of about `n_characters` each.
+
+    Later pieces get the lines that open the file, and the separator that was found there.
+    """
     opening: list[str] = []
     n_read = 0
     separator = layout.separator

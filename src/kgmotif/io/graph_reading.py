@@ -33,7 +33,7 @@ def read_graph(
     """One graph of all the sources. This is `Graph.read`, which documents the arguments."""
     require_at_least(1, max_triples=max_triples)
     range_settings = RangeSettings(bins, binning)
-    collections = [source for source in sources if syntax_of(source) == GSPAN]
+    collections = [source for source in sources if is_path(source) and syntax_of(source) == GSPAN]
     if collections:
         if len(sources) > 1:
             raise InputError(f"{collections[0]} is a collection of graphs. Read it on its own.")

@@ -4,12 +4,14 @@ import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeGuard
 
 from kgmotif.io.tables.addresses import Address, Format, extension_of
 from kgmotif.io.tables.compression import UNREADABLE, unpacking
 from kgmotif.sources import Source, TableSource, is_path
 
-TABLE, GSPAN = "table", "gspan"
+TABLE = "table"
+GSPAN = "gspan"
 # An RDF syntax goes by its usual extension. `.owl` is missing because it may hold any of them.
 _BY_EXTENSION = {
     **{name: name for name in ("ttl", "nt", "nq", "trig", "rdf", "jsonld", GSPAN)},
@@ -25,12 +27,13 @@ _BY_OPENING = {
 }
 
 
-def is_url(source: Source) -> bool:
+def is_url(source: object) -> TypeGuard[str]:
+    """Whether a source is the address of a SPARQL endpoint."""
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
 def syntax_of(source: Source) -> str:
-    """By a file's extension or else its first lines. What is no file counts as a table."""
+    """A source's syntax, by its extension or first lines. What is no file counts as a table."""
     if not is_path(source) or is_url(source):
         return TABLE
     address = Address.of(source)
@@ -45,7 +48,7 @@ def syntax_of(source: Source) -> str:
 
 
 def in_encoding(sources: Sequence[str], encoding: str | None) -> list[Source]:
-    """Only a table of facts takes an encoding. RDF has its own."""
+    """The sources, with the encoding set on each table of facts. RDF has its own."""
     return [
         TableSource(source, encoding=encoding)
         if encoding and not is_url(source) and syntax_of(source) == TABLE
@@ -55,7 +58,10 @@ def in_encoding(sources: Sequence[str], encoding: str | None) -> list[Source]:
 
 
 def _opening_of(path: Path) -> bytes:
-    """Nothing for a pipe, which can be read only once, or for a file whose reader will fail."""
+    """A file's first bytes.
+
+    Nothing for a pipe, which can be read only once, or for a file whose reader will fail.
+    """
     try:
         if not path.is_file():
             return b""

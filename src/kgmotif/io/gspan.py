@@ -77,7 +77,8 @@ class _Lines:
 
     def __init__(self, path: PathLike) -> None:
         text = read_text(Path(path)).replace("\r\n", "\n").replace("\r", "\n")
-        self.path, self.text = path, f"{text}\n".encode()
+        self.path = path
+        self.text = f"{text}\n".encode()
         self.fields, spans = _parse(np.frombuffer(self.text, np.uint8))
         words = [self.text[start:stop].decode() for start, stop in spans.tolist()]
         self.words = pl.Series(words, dtype=pl.String)
@@ -113,16 +114,21 @@ def _find(keys: Int64, offsets: Int64, wanted: Int64) -> Int32:
     """The place of each wanted key, or -1. Most files number vertices from 0, so that is tried."""
     places = np.empty(len(wanted), np.int32)
     for index in range(len(wanted)):
-        key, places[index] = wanted[index], -1
+        key = wanted[index]
+        places[index] = -1
         if key < 0:
             continue
-        low, high = offsets[key >> 32], offsets[(key >> 32) + 1]
+        low = offsets[key >> 32]
+        high = offsets[(key >> 32) + 1]
         place = min(low + (key & 0xFFFFFFFF), high - 1)
         while low < high:
             if keys[place] == key:
                 places[index] = place
                 break
-            low, high = (place + 1, high) if keys[place] < key else (low, place)
+            if keys[place] < key:
+                low = place + 1
+            else:
+                high = place
             place = (low + high) // 2
     return places
 
@@ -136,16 +142,22 @@ def _parse(text: _Bytes) -> tuple[Int32, Int64]:
     n_slots = 16
     while n_slots < 2 * n_lines:
         n_slots *= 2
-    fields, spans = np.zeros((4, n_lines), np.int32), np.empty((n_lines, 2), np.int64)
+    fields = np.zeros((4, n_lines), np.int32)
+    spans = np.empty((n_lines, 2), np.int64)
     slots = np.zeros(n_slots, np.int32)
-    at = n_words = 0
+    at = 0
+    n_words = 0
     for line in range(n_lines):
-        kind = n_tokens = start = stop = 0
+        kind = 0
+        n_tokens = 0
+        start = 0
+        stop = 0
         while text[at] != _NEWLINE:
             if text[at] <= _SPACE:
                 at += 1
                 continue
-            first, number = at, 0
+            first = at
+            number = 0
             while text[at] > _SPACE:
                 digit = np.int64(text[at]) - _ZERO
                 is_number = 0 <= digit <= 9 and 0 <= number < 10**8
@@ -157,7 +169,8 @@ def _parse(text: _Bytes) -> tuple[Int32, Int64]:
                 fields[n_tokens, line] = number
                 kind = kind if number >= 0 else _MALFORMED
             elif start == 0 and not (kind == _GRAPH and text[first] == _COMMENT):
-                start, stop = first, at
+                start = first
+                stop = at
             elif kind in (_VERTEX, _EDGE):
                 kind = _MALFORMED
             n_tokens += 1
@@ -171,7 +184,8 @@ def _parse(text: _Bytes) -> tuple[Int32, Int64]:
         while slots[slot] and not _is_same(text, start, stop, spans[slots[slot] - 1]):
             slot = (slot + 1) & (n_slots - 1)
         if not slots[slot]:
-            spans[n_words, 0], spans[n_words, 1] = start, stop
+            spans[n_words, 0] = start
+            spans[n_words, 1] = stop
             n_words += 1
             slots[slot] = n_words
         fields[_WORD, line] = slots[slot] - 1

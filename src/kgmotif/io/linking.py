@@ -52,8 +52,11 @@ def joined_dataset(
     return Dataset(interactions, graph, item_class, user_facts)
 
 
-def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source) -> Graph:
-    """With neither prefix nor links, ids that match no node are tried as local names."""
+def with_item_ids(graph: Graph, items: Ids, prefix: str | None, links: Source | None) -> Graph:
+    """The graph with its item nodes renamed to the events' item ids.
+
+    With neither prefix nor links, ids that match no node are tried as local names.
+    """
     if prefix is not None and links is not None:
         raise InputError("Give an item prefix or a link table, not both.")
     if links is not None:
@@ -126,7 +129,7 @@ def no_item_is_a_node(graph: Graph, items: Ids) -> InputError:
 
 
 def item_classes(graph: Graph, item_nodes: Int32) -> Int32:
-    """Of each item's declared classes, the one that fits the items best.
+    """The classes of the items: of each item's declared ones, that which fits the items best.
 
     That keeps out a class that a few items share with other things, such as "Award winner", and
     one that everything has, such as "Thing".
@@ -147,19 +150,23 @@ def example_subjects(graph: Graph) -> str:
 
 
 def _as_item_ids(names: pl.Series, items: Ids) -> pl.Series:
-    """An IRI may spell an id with percent escapes."""
+    """The item ids that some names spell, perhaps with the percent escapes of an IRI."""
     return names.zip_with(names.is_in(items.text.implode()), percent_decoded(names))
 
 
 def _by_prefixes(graph: Graph, items: Ids, prefixes: list[str]) -> Graph:
-    """Items without events lose the prefix too. Other nodes that have it keep their IRIs."""
+    """The graph with these prefixes taken off its item nodes.
+
+    Items without events lose the prefix too. Other nodes that have it keep their IRIs.
+    """
     term = pl.col("term")
     rests = (pl.when(term.str.starts_with(p)).then(term.str.strip_prefix(p)) for p in prefixes)
     found = (
         graph.nodes.text.to_frame("term").with_row_index("node").with_columns(id=pl.coalesce(rests))
     )
     found = found.filter(pl.col("id") != "")
-    nodes, ids = found["node"].to_numpy().astype(np.int32), _as_item_ids(found["id"], items)
+    nodes = found["node"].to_numpy().astype(np.int32)
+    ids = _as_item_ids(found["id"], items)
     known = nodes[ids.is_in(respelt(items.text, ids.unique()).implode()).to_numpy()]
     if not len(known):
         raise InputError(
@@ -205,7 +212,8 @@ def _guessed_prefixes(graph: Graph, items: Ids) -> list[str]:
 def _by_links(graph: Graph, links: Source) -> Graph:
     table = read_table(links, _LINK_HEADERS)
     given = pl.DataFrame([table.ids("item"), table.text("iri").str.strip_chars("<>")]).drop_nulls()
-    given, iri = given.with_row_index(), pl.col("iri")
+    given = given.with_row_index()
+    iri = pl.col("iri")
     expanded = [
         given.filter(iri.str.starts_with(f"{prefix}:")).with_columns(
             iri=namespace + iri.str.strip_prefix(f"{prefix}:")

@@ -64,7 +64,10 @@ class ItemProperty:
         return [ItemProperty(self.data, name, False) for name, turns in broader if not turns]
 
     def target(self, value: Value) -> PostedNode | None:
-        """None if the value states nothing, as a no does where only a yes is a fact."""
+        """The node that a value stands for.
+
+        None if the value states nothing, as a no does where only a yes is a fact.
+        """
         text = json.dumps(value) if isinstance(value, bool) else _spelt(value)
         if len(self._ranges) and text not in self._by_name:
             return self._in_range(text)
@@ -164,7 +167,10 @@ class ItemProperty:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        """Ids win over labels, and the property's own nodes over the others of their class."""
+        """The nodes that each id or label may stand for.
+
+        Ids win over labels, and the property's own nodes over the others of their class.
+        """
         graph = self.data.graph
         peers = graph.typed_nodes[graph.declared_types == self._class]
         found: dict[str, list[str]] = {}
@@ -184,18 +190,23 @@ class ItemProperty:
 
 @dataclass(frozen=True, eq=False)
 class ItemProperties:
-    """What it learns of a property is kept, so that a later fact costs no pass over the graph."""
+    """The properties that posted items may state, found by their names.
+
+    What it learns of a property is kept, so that a later fact costs no pass over the graph.
+    """
 
     data: Dataset
     _known: dict[tuple[str, bool], ItemProperty] = field(default_factory=dict)
 
     def named(self, name: str) -> ItemProperty:
-        """By a name that a filter takes, or by its table's header; or else a new one.
+        """The property with this name in a filter or as a table's header, or else a new one.
 
         A `^` before the name turns it around.
         """
-        is_backwards, name = name.startswith(_BACKWARDS), name.removeprefix(_BACKWARDS)
-        terms, vocabulary = list(self._merged), self.data.graph.vocabulary
+        is_backwards = name.startswith(_BACKWARDS)
+        name = name.removeprefix(_BACKWARDS)
+        terms = list(self._merged)
+        vocabulary = self.data.graph.vocabulary
         for spelling in dict.fromkeys([name, snake_case(name), singular(snake_case(name))]):
             with suppress(UnknownIdError):
                 predicate, is_turned = self._merged[

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import polars as pl
@@ -18,7 +18,7 @@ from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.times import seconds
 from kgmotif.io.tables.values import numbers
-from kgmotif.sources import Source, is_path
+from kgmotif.sources import Frame, Source, is_path
 
 log = logging.getLogger(__name__)
 
@@ -61,14 +61,14 @@ def read_history(history: Any, known_items: Ids) -> HistoryColumns:
 
 
 def read_item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
-    """Ids as they are, or the `item` column of a table or file."""
+    """The item ids that are given as they are, or as the `item` column of a table or file."""
     if is_path(source) or _is_table(source):
         return _ids(read_table(source, {"item": ITEM_HEADERS}), "item")
     return several(source)
 
 
 def read_pairs(source: Source) -> tuple[pl.Series, pl.Series]:
-    """Users and items, from a table, a file or a list of pairs."""
+    """The users and the items of a table, a file or a list of pairs."""
     if isinstance(source, list | tuple) and all(isinstance(pair, tuple | list) for pair in source):
         if any(len(pair) != 2 for pair in source):
             raise InputError("Each pair is a user and an item, and nothing else.")
@@ -84,7 +84,8 @@ def _ids(table: Table, column: str) -> pl.Series:
     return exact_ids(table, column)
 
 
-def _is_table(source: Any) -> bool:
+def _is_table(source: object) -> TypeGuard[Frame | dict[str, Any]]:
+    """Whether it is a table in memory: a data frame, or a dict of columns."""
     return hasattr(source, "columns") or isinstance(source, dict)
 
 

@@ -77,7 +77,10 @@ def _fetch(address: str, archive: Path) -> None:
 
 
 def _unpack(archive: Path, address: str) -> Path:
-    """`zipfile` makes no links, keeps every name inside the folder, and holds to stated sizes."""
+    """Extract a ZIP archive into a folder.
+
+    `zipfile` makes no links, keeps every name inside the folder, and holds to stated sizes.
+    """
     folder = archive.with_suffix("")
     try:
         with zipfile.ZipFile(archive) as opened:

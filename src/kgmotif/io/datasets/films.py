@@ -16,7 +16,7 @@ Keys = dict[str, Any]
 """A part of a dataset description."""
 
 
-class Described(NamedTuple):
+class DescribedTable(NamedTuple):
     """A table, and its section of a dataset description but for the `file`."""
 
     table: Table
@@ -30,7 +30,7 @@ def find(folder: Path, *names: str) -> Path | None:
 
 
 def film_dataset(
-    events: Interactions, parts: Sequence[Described], phrases: dict[str, str] | None = None
+    events: Interactions, parts: Sequence[DescribedTable], phrases: dict[str, str] | None = None
 ) -> Dataset:
     # A description knows its tables by their files.
     loaded = {str(Path(f"table {n}").absolute()): part.table for n, part in enumerate(parts)}

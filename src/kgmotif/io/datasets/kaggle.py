@@ -15,7 +15,7 @@ from kgmotif import progress
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
-from kgmotif.io.datasets.films import Described, Keys, film_dataset, find
+from kgmotif.io.datasets.films import DescribedTable, Keys, film_dataset, find
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import LINE, Table
 from kgmotif.text import count_of
@@ -67,20 +67,23 @@ log = logging.getLogger(__name__)
 
 
 def read_kaggle(path: Path) -> Dataset:
-    """`path` is the folder, or one of its files of ratings."""
+    """Read The Movies Dataset from its folder, or from one of its files of ratings."""
     folder = path if path.is_dir() else path.parent
     ratings = _required(folder, *RATING_FILES) if path.is_dir() else path
     is_small = ratings.name.startswith("ratings_small")
     if path.is_dir() and not is_small and (small := find(folder, "ratings_small.csv")):
         log.info(f"Reading all of {ratings}. For the small set, give {small} as the dataset.")
-    links = _read_links(_required(folder, *["links_small.csv"] * is_small, "links.csv"))
+    link_files = ("links_small.csv", "links.csv") if is_small else ("links.csv",)
+    links = _read_links(_required(folder, *link_files))
     parts = []
     for name, records in _RECORDS.items():
         if (file := find(folder, name)) is None:
             log.warning(f"{folder} has no {name}, so its facts are missing.")
             continue
-        table = _read_linked(file, [*records, *_FILM_COLUMNS * (name == METADATA)], links)
-        parts += [_films(table)] if name == METADATA else []
+        film_columns = _FILM_COLUMNS if name == METADATA else []
+        table = _read_linked(file, [*records, *film_columns], links)
+        if name == METADATA:
+            parts.append(_films(table))
         parts += [_records(table, column, stated) for column, stated in records.items()]
     return film_dataset(Interactions.read(ratings), parts, _PHRASES)
 
@@ -97,7 +100,7 @@ def _read_links(path: Path) -> pl.DataFrame:
 
 
 def _read_linked(path: Path, columns: list[str], links: pl.DataFrame) -> Table:
-    """The rows are by TMDB's `id`. Each gains MovieLens's as `item`; those without are others'."""
+    """A table by TMDB's `id`, with MovieLens's id as `item`. Films without one are left out."""
     table = read_table(path, {name: (name,) for name in ("id", *columns)})
     # A line break in an overview cuts three rows in two, and the second half has a date for an id.
     is_broken = ~table.text("id").str.contains(r"^\d+$").fill_null(False)
@@ -114,19 +117,20 @@ def _report(table: Table, what: str, lines: list[int]) -> None:
         log.warning(f"{table.origin}: skipped {count}, from line {lines[0]}.")
 
 
-def _films(table: Table) -> Described:
-    """The first half of a broken row has only its original title."""
+def _films(table: Table) -> DescribedTable:
+    """The films' titles and numbers. The first half of a broken row has only its original title."""
     titled = table.with_rows(table.rows.with_columns(pl.coalesce("title", "original_title")))
     numbers = [each | {"kind": "number", "binning": "normal"} for each in _NUMBERS]
     section = {"item": "item", "label": "title", "label_year": "release_date"}
-    return Described(titled, section | {"properties": numbers})
+    return DescribedTable(titled, section | {"properties": numbers})
 
 
-def _records(table: Table, column: str, stated: Keys) -> Described:
+def _records(table: Table, column: str, stated: Keys) -> DescribedTable:
     """A row for each record in a column."""
     stated = {"column": "id", "label": "name"} | stated
     fields = [stated[key] for key in ("column", "label", "name_column") if key in stated]
-    rows, broken = [], set()
+    rows = []
+    broken = set()
     cells = table.rows.select(LINE, "item", column)
     # An odd backslash in a name would warn.
     with (
@@ -142,7 +146,7 @@ def _records(table: Table, column: str, stated: Keys) -> Described:
     _report(table, f"broken {column} cell", sorted(broken))
     schema = {LINE: pl.UInt32} | dict.fromkeys(["item", *fields], pl.String)
     exploded = table.with_rows(pl.DataFrame(rows, schema, orient="row"))
-    return Described(exploded, {"item": "item", "properties": [stated]})
+    return DescribedTable(exploded, {"item": "item", "properties": [stated]})
 
 
 def _parsed(cell: str, fields: list[str]) -> Iterator[list[str | None]]:

@@ -11,7 +11,10 @@ _GROUPLENS_TERMS = "GroupLens: research only, with credit; its README rules on r
 
 
 class Listed(NamedTuple):
-    """`address` is that of a ZIP archive, or else of a page where a person can get the files."""
+    """A data set that is known by its name.
+
+    `address` is that of a ZIP archive, or else of a page where a person can get the files.
+    """
 
     name: str
     about: str

@@ -11,7 +11,7 @@ import polars as pl
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import InputError
-from kgmotif.io.datasets.films import Described, Keys, film_dataset, find
+from kgmotif.io.datasets.films import DescribedTable, Keys, film_dataset, find
 from kgmotif.io.tables.compression import read_bytes
 from kgmotif.io.tables.encoding import encoding_of
 from kgmotif.io.tables.reading import read_table
@@ -58,12 +58,13 @@ _FILMS: Keys = {
 
 
 def read_movielens(folder: Path) -> Dataset:
-    ratings, films = find(folder, *RATING_FILES), find(folder, *FILM_FILES)
+    ratings = find(folder, *RATING_FILES)
+    films = find(folder, *FILM_FILES)
     if ratings is None or films is None:
         raise InputError(
             f"{folder} has MovieLens's films but not its ratings, such as ratings.csv."
         )
-    parts = [Described(_read_films(films), _FILMS)]
+    parts = [DescribedTable(_read_films(films), _FILMS)]
     if users := find(folder, "users.dat", "u.user"):
         parts.append(_read_users(users))
     if ratings.name.startswith("ratings.csv"):
@@ -92,7 +93,7 @@ def _read_films(path: Path) -> Table:
     return table.with_rows(table.rows.with_columns(genres=genres))
 
 
-def _read_users(path: Path) -> Described:
+def _read_users(path: Path) -> DescribedTable:
     age: Keys = {"column": "age"}
     if path.name.startswith("u.user"):
         header = ["user", "age", "gender", "occupation", "zip"]
@@ -105,4 +106,4 @@ def _read_users(path: Path) -> Described:
         named = pl.col("age").replace(_AGES_1M), pl.col("occupation").replace(occupations)
         table = table.with_rows(table.rows.with_columns(named))
     properties = [age, {"column": "gender"}, {"column": "occupation"}]
-    return Described(table, {"user": "user", "properties": properties})
+    return DescribedTable(table, {"user": "user", "properties": properties})

@@ -27,7 +27,10 @@ _ROLES = ("user", "item")
 
 
 def read_recbole(path: Path) -> Dataset:
-    """A folder gives all its files. One of its files gives the events and only that one's facts."""
+    """Read a data set from RecBole's atomic files.
+
+    A folder gives all its files. One of its files gives the events and only that one's facts.
+    """
     if path.is_dir():
         path = _only_events_file(path)
         used = {suffix for suffix in SUFFIXES if path.with_suffix(suffix).exists()}
@@ -41,7 +44,8 @@ def read_recbole(path: Path) -> Dataset:
     }
     ids = event_ids(log, features)
     events = _events(log, ids | detail_fields(log.unused))
-    graph = links = None
+    graph = None
+    links = None
     if used & {".kg", ".link"}:
         graph, links = _read_graph(path, ids["item"], events.items.text)
     known = {"user": events.users.text, "item": events.items.text}
@@ -70,7 +74,7 @@ def _only_events_file(folder: Path) -> Path:
 
 
 def _read_fields(path: Path, n_ids: int) -> Table:
-    """Every column, under its header."""
+    """An atomic file as a table, with every column under its header."""
     table = read_table(path, {}, layout=Layout(separator="\t"), keep_others=True)
     if len(tokens_of(table)) < n_ids:
         raise InputError(f"{path} needs {n_ids} columns with headers like 'item_id:token'.")
@@ -78,7 +82,7 @@ def _read_fields(path: Path, n_ids: int) -> Table:
 
 
 def _events(log: Table, fields: dict[str, str]) -> Interactions:
-    """`fields` has the header of each role."""
+    """The events of an `.inter` file. `fields` has the header of each role."""
     rows = log.rows.select(LINE, **fields)
     headers = {role: name_of(header) for role, header in fields.items()}
     return interactions_of(replace(log, rows=rows, headers=headers, unused=[]))

@@ -23,7 +23,7 @@ _NOT_RARELY = 0.05
 
 
 def name_of(header: str) -> str:
-    """Without its type."""
+    """A field's name, which is its header without the type."""
     return header.partition(":")[0]
 
 
@@ -92,11 +92,11 @@ def _listed_in(log: Table, headers: list[str], table: Table) -> list[str]:
 
 
 def _likeliest(log: Table, headers: list[str], count: int) -> list[str]:
-    """Without the fields that cannot be a user or an item, as long as `count` are left."""
+    """The fields that may be a user or an item. At least `count` are kept."""
     rows = log.rows
 
     def follows_another(header: str) -> bool:
-        """As a category follows its item."""
+        """Whether a finer field determines this one, as an item does its category."""
         sizes = {other: rows[other].n_unique() for other in headers}
         finer = (other for other in headers if sizes[other] > sizes[header])
         return any(rows.n_unique([other, header]) == sizes[other] for other in finer)

@@ -34,7 +34,7 @@ class _Overlap(NamedTuple):
 def user_columns(
     table: Table, id_column: str, columns: list[str], choices: Choices, has_repeats: bool
 ) -> list[str]:
-    """Those of `columns` that name the users who chose. A seller or an author may be a user too.
+    """The columns that name the users who chose. A seller or an author may be a user too.
 
     Args:
         has_repeats: Whether any item has several rows.

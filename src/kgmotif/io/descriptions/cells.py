@@ -92,7 +92,8 @@ def named_values(
     else:
         year = times.years(table, section.column)
         is_decade = section.kind == "decade"
-        keys = labels = (year // 10 * 10).cast(pl.String) + "s" if is_decade else year.cast(str)
+        keys = (year // 10 * 10).cast(pl.String) + "s" if is_decade else year.cast(str)
+        labels = keys
     return keys, labels, Statements().bins
 
 
@@ -122,7 +123,8 @@ def shortened(labels: pl.Series, extract: str | None) -> pl.Series:
 
 
 def readable(names: pl.Series) -> pl.Series:
-    """
+    """The names as a person would read them, with each IRI shortened to words.
+
     >>> readable(pl.Series(["http://example.org/Jane_Austen", "sci_fi"])).to_list()
     ['Jane Austen', 'sci_fi']
     """
@@ -133,7 +135,10 @@ def readable(names: pl.Series) -> pl.Series:
 
 
 def _flags(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series]:
-    """Only a yes is a fact. Its key lets a filter say `vegan=true`, and its label is "vegan"."""
+    """The keys and labels of a column of yes and no.
+
+    Only a yes is a fact. Its key lets a filter say `vegan=true`, and its label is "vegan".
+    """
     text = table.text(section.column).str.to_lowercase()
     table.reject(~text.is_in(YES + NO), section.column, "is not yes or no", "Write true or false.")
     keys, labels = (
@@ -144,7 +149,10 @@ def _flags(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series
 
 
 def _binned(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series, pl.DataFrame]:
-    """Where there are no more distinct values than bins, each stays itself."""
+    """The keys, labels and ranges of a column of numbers or dates.
+
+    Where there are no more distinct values than bins, each stays itself.
+    """
     ranging = RangeSettings(section.bins, section.binning)
     measured = _dates if section.kind == "date" else _numbers
     points, named = measured(table, section, ranging)
@@ -181,15 +189,21 @@ def _numbers(
 def _dates(
     table: Table, section: PropertySection, ranging: RangeSettings
 ) -> tuple[Float64, pl.DataFrame]:
-    """Years, where they tell enough, are all that is read: they cannot be read in two ways."""
-    written, datatype = table.text(section.column), "gYear"
+    """The dates of a column as days since 1970, and their ranges.
+
+    Years, where they tell enough, are all that is read: they cannot be read in two ways.
+    """
+    written = table.text(section.column)
+    datatype = "gYear"
     is_counted = written.str.contains(COUNTED_TIME).all()
     text = written if is_counted else times.years(table, section.column).cast(pl.String)
     has_days = (written.str.len_chars() > len("1995-10")).all()
     if is_counted or (has_days and text.drop_nulls().n_unique() < ENOUGH_PERIODS):
         moments = (times.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
-        text, datatype = moments.dt.date().cast(pl.String), "date"
-    days, is_dated = np.full(len(text), np.nan), text.is_not_null().to_numpy()
+        text = moments.dt.date().cast(pl.String)
+        datatype = "date"
+    days = np.full(len(text), np.nan)
+    is_dated = text.is_not_null().to_numpy()
     if not is_dated.any():
         return days, each_number(days[:0])
     calendar = Calendar.of(text.drop_nulls(), pl.repeat(datatype, int(is_dated.sum()), eager=True))

@@ -26,12 +26,16 @@ _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf
 _THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
 _NAME_FIELDS = ("name", "title", "label", "value")
 _MOST_FIELDS = 20
-_CELLS_FOR_FIELDS, _CELLS_FOR_SHARES = 1000, 50_000
-# A column is of a kind if this share of its values are. The others, if few, count as unknown.
-_MOST, _MOST_STRAYS = 0.9, 20
+_CELLS_FOR_FIELDS = 1000
+_CELLS_FOR_SHARES = 50_000
+# A column is of a kind if this share of its values are.
+_MOST = 0.9
+# The others count as unknown, if there are no more than these.
+_MOST_STRAYS = 20
 _LEAST_SHARED = 0.1
 _MANY_ZEROS = 0.2
-_WORDS_OF_A_NAME, _WORDS_OF_PROSE = 4, 8
+_WORDS_OF_A_NAME = 4
+_WORDS_OF_PROSE = 8
 # So few numbers would each stay themselves, so they may as well be names beside "5+" or "XL".
 _FEW_NUMBERS = 10
 _BOUND = r"^[<>≤≥]=? ?\d+$|^\d+ ?\+$"
@@ -43,7 +47,7 @@ Guess = dict[str, Any]
 
 
 class LeftOutError(Exception):
-    """Why a column states nothing that can recur."""
+    """A column states nothing that can recur. The message says why."""
 
 
 def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]:
@@ -52,7 +56,8 @@ def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]
     name = snake_case(column).removesuffix("_name")
     if headers.PROSE.search(name):
         raise LeftOutError("free text")
-    found, why = [], ""
+    found = []
+    why = ""
     for guess in _nestings(table, column, name):
         try:
             found.append(_guess_values(table, guess, owner))
@@ -64,7 +69,8 @@ def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]
 
 
 def _nestings(table: Table, column: str, name: str) -> list[Guess]:
-    cells, guess = table.rows[column].drop_nulls(), {"column": column, "name": name}
+    cells = table.rows[column].drop_nulls()
+    guess = {"column": column, "name": name}
     if cells.dtype in (pl.Binary, pl.Object):
         raise LeftOutError("not plain values")
     if getattr(cells.dtype, "inner", pl.Null).is_float():
@@ -99,7 +105,8 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
         named_values(stated_rows(entries, trial), trial)
     else:
         kind = _categories(entries, guess, owner, known)
-    owners, all_owners = entries.rows[owner], table.rows[owner]
+    owners = entries.rows[owner]
+    all_owners = table.rows[owner]
     if (text == text[0]).all() and owners.n_unique() == all_owners.n_unique() > 1:
         kind |= {"skip_constant": True}
     if {"nested", "field", "split"} & {*guess, *kind}:
@@ -108,7 +115,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
 
 
 def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
-    """Yes or no, dates, or amounts."""
+    """The keys for a column of yes and no, dates or amounts. None for any other column."""
     distinct = known.unique()
     answers = distinct.str.to_lowercase()
     if answers.is_in(YES + NO).all() and not headers.is_code(name):
@@ -141,7 +148,10 @@ def _scale(known: pl.Series, text: pl.Series, name: str) -> Guess | None:
 
 
 def _bounded(text: pl.Series, numbers: pl.Series) -> Guess | None:
-    """Among many numbers, "90+" is in the range of 90. Among fewer, each value is a name."""
+    """The keys for a column of numbers in which some are bounds.
+
+    Among many numbers, "90+" is in the range of 90. Among fewer, each value is a name.
+    """
     if len(numbers) <= 3 * _FEW_NUMBERS or not numbers.str.contains(_PLAIN_NUMBER).all():
         return None
     bare = text.str.extract(_WITHOUT_BOUND)
@@ -150,7 +160,10 @@ def _bounded(text: pl.Series, numbers: pl.Series) -> Guess | None:
 
 
 def _without_placeholder(amounts: pl.Series, cells: pl.Series) -> pl.Series:
-    """Many zeros beside large amounts, as in a column of budgets, stand for unknown."""
+    """The amounts, without a zero that stands for unknown.
+
+    Many zeros beside large amounts, as in a column of budgets, stand for unknown.
+    """
     is_zero = ~amounts.str.contains("[1-9]")
     if share(cells.is_in(amounts.filter(is_zero).implode())) < _MANY_ZEROS:
         return amounts
@@ -159,8 +172,9 @@ def _without_placeholder(amounts: pl.Series, cells: pl.Series) -> pl.Series:
 
 
 def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> Guess:
-    """Names, perhaps several to a cell, are of use only if they recur."""
-    column, name = guess["column"], guess["name"]
+    """The keys for a column of names, perhaps several to a cell. They must recur to be of use."""
+    column = guess["column"]
+    name = guess["name"]
     is_list = "nested" in guess or "field" in guess
     separator = None if is_list else separator_of(_sample(known))
     kind: Guess = {"split": separator} if separator else {}
@@ -181,7 +195,7 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
 
 
 def _known(text: pl.Series) -> pl.Series:
-    """Without the values that mean unknown. Among codes of two letters, NA is Namibia."""
+    """The values that do not mean unknown. Among codes of two letters, NA is Namibia."""
     text = text.drop_nulls()
     text = text.filter(~text.str.contains(UNKNOWN))
     is_na = text == "NA"
@@ -197,5 +211,5 @@ def _missing(text: pl.Series, kept: pl.Series) -> Guess:
 
 
 def _sample(cells: pl.Series) -> pl.Series:
-    """Enough to tell what most cells look like."""
+    """A sample that is large enough to tell what most cells look like."""
     return cells.gather_every(len(cells) // _CELLS_FOR_SHARES + 1)

@@ -29,9 +29,13 @@ from kgmotif.text import snake_case
 
 _TITLE_YEAR = r"\(([12]\d{3})\)$"
 _ROW_NUMBERS = re.compile(r"index|unnamed\d*|column\d+|row(number)?")
-_ITEM_IDS, _USER_IDS = ("item", "item id"), ("user", "user id")
+_ITEM_IDS = ("item", "item id")
+_USER_IDS = ("user", "user id")
 # How much a header suggests the id column: `item_id`, any other id, nothing, or row numbers.
-_OWN, _ID, _OTHER, _INDEX = 4, 3, 2, 1
+_OWN = 4
+_ID = 3
+_OTHER = 2
+_INDEX = 1
 _CLOSE = 0.9
 _MOSTLY_DISTINCT = 0.75
 # One line of up to ten words, and no address, list or object.
@@ -49,17 +53,19 @@ def infer(
     given: dict[str, tuple[list[Source], str | None]],
     choices: Choices,
 ) -> tuple[Inferred, dict[str, Table]]:
-    """Also gives the tables, by the names that stand for their files.
+    """The inferred description, and the tables by the names that stand for their files.
 
     `given` has the sources of "item" and of "user", and the name of their id column if it is known.
     """
     sections: dict[str, list[dict[str, Any]]] = {"item": [], "user": []}
-    notes, loaded = [], {}
+    notes = []
+    loaded = {}
     for role, known in (("item", events.items), ("user", events.users)):
         sources, id_column = given[role]
         for number, source in enumerate(sources, 1):
             file = f"{role} table {number}"
-            table = loaded[file] = read_table(source, {}, keep_others=True)
+            table = read_table(source, {}, keep_others=True)
+            loaded[file] = table
             check_headers(table.origin, _columns(table))
             owner = _id_column(table, role, known, id_column)
             is_only_source = role == "item" and len(sources) == 1 and not len(graph.nodes)
@@ -131,7 +137,7 @@ def _n_among(cells: pl.Series, ids: Ids) -> int:
 
 
 def _rank_as_id(table: Table, column: str, role: str) -> int:
-    """0 for a column that cannot hold the ids."""
+    """How strongly a header suggests the id column, or 0 if the column cannot hold the ids."""
     cells = table.rows[column]
     own, other = (_ITEM_IDS, _USER_IDS) if role == "item" else (_USER_IDS, _ITEM_IDS)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
@@ -221,7 +227,8 @@ def _section(
     if is_only_source and not label:
         label = _first_names(table, [column for column in names if not readings[column][0]])
     if label:
-        section["label"], readings[label] = label, (True, "the item's label")
+        section["label"] = label
+        readings[label] = (True, "the item's label")
     is_dated = any(each.kind == "date" for each in properties)
     if label and not is_dated and _has_years(table.text(label)):
         year = PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)
@@ -252,7 +259,10 @@ def _check_wanted(column: str, names: dict[str, str], role: str) -> None:
 
 
 def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None:
-    """`title` or the like. A `brand_name` or a `movie` must also be nearly always different."""
+    """The column that names the items, if a header suggests one.
+
+    That is `title` or the like. A `brand_name` or a `movie` must also nearly always differ.
+    """
     n_owners = table.rows[owner].n_unique()
     texts = [name for name in names if name != owner and table.rows[name].dtype == pl.String]
     for pattern, must_differ in headers.LABELS:
@@ -267,7 +277,8 @@ def _label_column(table: Table, owner: str, names: dict[str, str]) -> str | None
 def _first_names(table: Table, left_out: list[str]) -> str | None:
     """The label, by its values, where its header is in another language or unusual."""
     for column in left_out:
-        cells, name = table.rows[column], snake_case(column)
+        cells = table.rows[column]
+        name = snake_case(column)
         is_prose = headers.PROSE.search(name) and name != "description"
         if cells.dtype != pl.String or headers.is_code(name) or is_prose:
             continue
@@ -299,6 +310,8 @@ def _reading(section: PropertySection) -> str:
     if section.nested or section.field:
         parts.append(f"from the field {section.field!r}" if section.field else "from lists")
     if section.missing:
-        shown = [*map(repr, section.missing[:3]), *["others"] * (len(section.missing) > 3)]
+        shown = [repr(value) for value in section.missing[:3]]
+        if len(section.missing) > 3:
+            shown.append("others")
         parts.append(f"{listed(shown)} taken for unknown")
     return f"{section.predicate}: {', '.join(parts)}"

@@ -48,7 +48,9 @@ from kgmotif.io.triples.coded import TERM
 from kgmotif.io.triples.statements import Statements
 from kgmotif.sources import TableSource
 
-_OWNER, _OBJECT, _LINKED = "__owner", "__object", "__linked"
+_OWNER = "__owner"
+_OBJECT = "__object"
+_LINKED = "__linked"
 
 Loaded = Mapping[str, Table]
 """Tables that are in memory already, by their `file`."""
@@ -64,12 +66,12 @@ def read_described(path: PathLike) -> tuple[Interactions, Graph, UserFacts | Non
 
 
 def described_graph(description: Description, items: Ids | None = None) -> Graph:
-    """`items` are those with events."""
+    """The graph of a description, with its item tables. `items` are those with events."""
     options = description.model_dump(include=GRAPH_KEYWORDS, exclude_none=True)
     graph = Graph.read(*in_encoding(description.graphs, description.encoding), **options)
     if items is not None:
         links = description.item_links
-        table = links and TableSource(links, encoding=description.encoding)
+        table = TableSource(links, encoding=description.encoding) if links else None
         graph = with_item_ids(graph, items, description.item_prefix, table)
     return with_tables(graph, description, items, {})
 
@@ -90,9 +92,11 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
         for section, link in zip(description.tables, links, strict=True)
     ]
     if items is not None:
-        items = chosen = _require_overlap("item", tables, items)
+        items = _require_overlap("item", tables, items)
+        chosen = items
     adding = compress(tables, (section.adds_items for section in description.tables))
-    catalogue, parts = pl.concat([members, *(table.rows[_OWNER] for table in adding)]), []
+    catalogue = pl.concat([members, *(table.rows[_OWNER] for table in adding)])
+    parts = []
     for table, section, link in zip(tables, description.tables, links, strict=True):
         if not section.adds_items:
             table = table.filter(
@@ -110,8 +114,9 @@ def with_tables(graph: Graph, description: Description, items: Ids | None, loade
 
 
 def described_users(description: Description, users: Ids, loaded: Loaded) -> UserFacts | None:
-    """`users` are those with events."""
-    tables, stated = [], [pl.DataFrame(schema={"user": pl.String, "text": pl.String})]
+    """The facts in a description's user tables. `users` are those with events."""
+    tables = []
+    stated = [pl.DataFrame(schema={"user": pl.String, "text": pl.String})]
     for section in description.users:
         tables.append(_with_ids(_read_rows(section, loaded), section.user, None, _OWNER))
         stated += [_user_texts(tables[-1], part) for part in section.properties]
@@ -134,7 +139,7 @@ def _read_columns(section: FileSection, columns: list[str]) -> Table:
 
 
 def check_headers(origin: str, columns: list[str]) -> None:
-    """Polars takes some names for patterns, and others are those of our own columns."""
+    """Refuse the headers that Polars takes for patterns, and those of our own columns."""
     for name in columns:
         if name in ("*", LINE, _OWNER, _OBJECT, _LINKED) or name.startswith("^"):
             raise InputError(f"{origin}: a column cannot be called {name!r}. Rename it.")
@@ -151,7 +156,8 @@ def _read_rows(section: RowsSection, loaded: Loaded) -> Table:
     table = loaded.get(str(section.file)) or _read_columns(section, section.columns)
     for lookup in section.lookups:
         other = _read_columns(lookup, [lookup.key, *lookup.bring])
-        keys, wanted = other.ids(lookup.key), table.text(lookup.column or lookup.key)
+        keys = other.ids(lookup.key)
+        wanted = table.text(lookup.column or lookup.key)
         other.reject(~keys.is_first_distinct(), lookup.key, "repeats", "Keep one row for each.")
         places = pl.Series(Ids(keys).find(wanted))
         if len(places) and (places < 0).all():
@@ -211,7 +217,10 @@ def _table_statements(
 
 
 def _stated(table: Table, section: PropertySection) -> Table:
-    """Only the property's own columns, so that a list does not copy all the others."""
+    """The rows that state a property, one for each value.
+
+    Only the property's own columns, so that a list does not copy all the others.
+    """
     own = table.rows.select(*dict.fromkeys([LINE, _OWNER, *section.columns]))
     table = table.with_rows(own)
     if section.usual:
@@ -280,7 +289,10 @@ def _facts(table: Table, section: PropertySection, objects: pl.Series) -> pl.Dat
 
 
 def _labelled(terms: pl.Series, labels: pl.Series) -> pl.DataFrame:
-    """Of two spellings of a name the first in the alphabet, so that row order does not choose."""
+    """One label for each term.
+
+    Of two spellings of a name the first in the alphabet, so that row order does not choose.
+    """
     named = pl.DataFrame({"term": terms, "label": labels}).drop_nulls()
     return named.group_by("term").min()
 

@@ -48,7 +48,7 @@ _Pairs = tuple[pl.DataFrame, pl.DataFrame]
 
 
 class Orders(NamedTuple):
-    """Of a table whose rows are purchases or other events.
+    """The columns that speak of items, in a table whose rows are purchases or other events.
 
     Attributes:
         settled: The columns in which an item has one usual value.
@@ -60,7 +60,10 @@ class Orders(NamedTuple):
 
 
 def orders_in(table: Table, owner: str, choices: Choices) -> Orders | None:
-    """None if the table is a catalogue. `owner` is the column of item ids."""
+    """What an order export says of its items.
+
+    None if the table is a catalogue. `owner` is the column of item ids.
+    """
     table = table.filter(pl.col(owner).is_not_null())
     items = table.rows[owner].hash()
     has_repeats = items.n_unique() < len(items)
@@ -86,14 +89,17 @@ def _is_plain(cells: pl.Series) -> bool:
 
 
 def _is_named_as_buyers(column: str, has_repeats: bool) -> bool:
-    """With one row an item, a `user` is as often its seller."""
+    """Whether a header names the buyers.
+
+    With one row an item, a `user` is as often its seller.
+    """
     if headers.BUYER.fullmatch(snake_case(column)):
         return True
     return has_repeats and bool(matching(USER_HEADERS, [column]))
 
 
 class _Agreement(NamedTuple):
-    """Of some pairs of rows that both fill a column, how many have the same value in it."""
+    """A count of the pairs of rows that both fill a column, and of those that agree in it."""
 
     n_pairs: int
     n_same: int
@@ -101,7 +107,10 @@ class _Agreement(NamedTuple):
 
     @property
     def kappa(self) -> float:
-        """0 for what chance gives, and 1 if all agree. NaN, which fails any test, for no pairs."""
+        """Cohen's kappa, which is the agreement beyond chance.
+
+        It is 0 by chance and 1 if all agree. With no pairs it is NaN, which fails any test.
+        """
         if self.n_pairs == 0 or self.chance == 1:
             return math.nan
         return (self.n_same / self.n_pairs - self.chance) / (1 - self.chance)
@@ -117,7 +126,7 @@ class _Agreement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    """Compares rows of the same item, the same buyer or the same order."""
+    """The rows of an export, to compare those of the same item, buyer or order."""
 
     table: Table
     owner: str
@@ -137,7 +146,10 @@ class _Rows:
         return bool(is_sign) and self._agreement(self._of_one_item, column).kappa < _ALWAYS
 
     def tells_of_buyers(self, column: str) -> bool:
-        """Where each item was sold once: buyers by their header, or dated mails that come back."""
+        """Whether a column shows that the rows are orders, where each item was sold once.
+
+        The signs are a header that names buyers, or dated mail addresses that come back.
+        """
         names = self.table.rows[column].drop_nulls()
         if names.n_unique() <= min(_FEW_NAMES, len(names) / _FEW_NAMES) and not self._has_orders:
             return False
@@ -176,7 +188,10 @@ class _Rows:
         return column not in self._counts and self._is_of_lines(column)
 
     def holds_tags(self, column: str, is_bare: bool) -> bool:
-        """In a table of the tags that users gave. `is_bare` if it says nothing else of items."""
+        """Whether a column holds the tags that users gave.
+
+        `is_bare` says that the table tells nothing else of the items.
+        """
         name = snake_case(column)
         if column in self._people or column in self._times or headers.OF_ORDERS.search(name):
             return False
@@ -281,7 +296,10 @@ class _Rows:
 
     @cached_property
     def _hashes(self) -> pl.DataFrame:
-        """Hashes compare quickly. Sorting by them shuffles the rows, whatever their order was."""
+        """The cells as hashes, with the rows shuffled.
+
+        Hashes compare quickly. Sorting by them shuffles the rows, whatever their order was.
+        """
         cells = self.table.rows.select(self.owner, *_columns(self.table, self.owner))
         hashes = cells.select(pl.when(pl.all().is_not_null()).then(pl.all().hash()))
         # Where only an order's first line has its time, the lines after it are of that order.
@@ -306,7 +324,10 @@ class _Rows:
         return self._apart(self._people + self._occasions)
 
     def _apart(self, columns: list[str]) -> _Pairs:
-        """An item's rows that share none of these. Not those of two guests, who may be one."""
+        """Pairs of an item's rows that share none of these columns.
+
+        The rows of two guests are no such pair, since the guests may be one person.
+        """
         first, second = self._of_one_item
         are_apart = pl.repeat(not self._people, len(first), eager=True)
         for column in self._people:

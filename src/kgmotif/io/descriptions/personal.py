@@ -24,7 +24,10 @@ _NUMBERS_COMPARED = 10_000
 
 
 def identifies_people(table: Table, section: PropertySection, owner: str) -> bool:
-    """An age or an income is a measure, whose ranges mean something. A card number is not."""
+    """Whether a property singles people out.
+
+    An age or an income is a measure, whose ranges mean something. A card number is not.
+    """
     stated = stated_rows(table, section)
     text = stated.text(section.column)
     if section.kind == "flag" or text.is_empty():
@@ -84,7 +87,10 @@ def _are_serial(sizes: Float64) -> bool:
 
 
 def _are_spread(sizes: Float64) -> bool:
-    """Amounts thin out towards the large ones. Codes fill their digits evenly, or in clumps."""
+    """Whether numbers are spread as amounts are, and not as codes.
+
+    Amounts thin out towards the large ones. Codes fill their digits evenly, or in clumps.
+    """
     lengths = np.floor(np.log10(np.maximum(sizes, 1))).astype(np.int64) + 1
     if np.median(lengths) <= _DIGITS_OF_A_CODE + 1 and np.bincount(lengths).max() < 0.8 * len(
         sizes

@@ -39,7 +39,8 @@ def _located(path: str, info: ValidationInfo) -> str:
     address = Address.of(expanded)
     if address.format is Format.SERVER:
         return expanded
-    return str(Path(str(info.context)) / address.place) + f"#{address.part}" * bool(address.part)
+    path = str(Path(str(info.context)) / address.place)
+    return f"{path}#{address.part}" if address.part else path
 
 
 def _each_located(files: object, info: ValidationInfo) -> str | tuple[str, ...]:
@@ -178,7 +179,7 @@ class RowsSection(FileSection):
 
     @property
     def columns(self) -> list[str]:
-        """Those of its own file. A lookup may use what an earlier one brought."""
+        """The columns needed from its own file. A lookup may use what an earlier one brought."""
         own = self._named + [column for section in self.properties for column in section.columns]
         for lookup in reversed(self.lookups):
             own = [lookup.column or lookup.key, *(name for name in own if name not in lookup.bring)]

@@ -10,12 +10,13 @@ import tomlkit
 from tomlkit.items import Table
 
 from kgmotif.data.inferred import ColumnNote, Inferred
+from kgmotif.errors import InputError
 from kgmotif.io.descriptions.inference import description_of
 from kgmotif.io.descriptions.sections import GRAPH_OPTIONS, RowsSection
 from kgmotif.io.rdf.urls import without_secrets
 from kgmotif.io.tables.addresses import Address, Format
 from kgmotif.io.tables.listing import named_sources
-from kgmotif.sources import Layout, Source, TableSource
+from kgmotif.sources import Layout, Source, TableSource, is_path
 from kgmotif.text import printable
 
 _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&#]*&?")
@@ -24,7 +25,10 @@ _PASSWORD = re.compile(r"^([^:]+://[^:@/]*):[^@/]*(?=@)|(?<=[?&])(?:ssl)?passwor
 def description_text(
     given: dict[str, Any], encoding: str | None, inferred: Inferred | None, folder: Path
 ) -> str:
-    """`given` holds keywords of `Dataset.read` and `Graph.read`. Paths start from `folder`."""
+    """The TOML of the description that reads the same as some options.
+
+    `given` holds keywords of `Dataset.read` and `Graph.read`. Paths start from `folder`.
+    """
     described = {name: given[name] for name in sorted(GRAPH_OPTIONS) if name in given}
     if "item_links" in given:
         described["item_links"] = _place(given["item_links"], folder)
@@ -34,7 +38,8 @@ def description_text(
         described["encoding"] = encoding
     described["interactions"] = _file_keys(given["interactions"], folder)
     if inferred:
-        found, notes = description_of(inferred), iter(inferred.notes)
+        found = description_of(inferred)
+        notes = iter(inferred.notes)
         if found.items:
             described["items"] = {"class": found.items.class_}
         for key, option in (("tables", "items"), ("users", "users")):
@@ -45,7 +50,7 @@ def description_text(
 
 
 def _table(file_keys: dict[str, Any], section: RowsSection, notes: list[ColumnNote]) -> Table:
-    """With a line for each property, and a comment for each column that is left out."""
+    """A TOML table with a line for each property, and a comment for each column left out."""
     keys = section.model_dump(exclude={"file"}, exclude_unset=True, by_alias=True)
     properties = tomlkit.array().multiline(True)
     for each in keys.pop("properties"):
@@ -75,7 +80,7 @@ def _places(source: Source, folder: Path) -> str | list[str]:
 
 
 def _place(source: Source, folder: Path) -> str:
-    """A description gets passed around, so it holds no password.
+    """A source as a description names it. That gets passed around, so it holds no password.
 
     >>> _place("postgresql://me:secret@host/shop#SELECT 1", Path())
     'postgresql://me@host/shop#SELECT 1'
@@ -86,10 +91,16 @@ def _place(source: Source, folder: Path) -> str:
     """
     if isinstance(source, TableSource):
         source = source.source
+    if not is_path(source):
+        raise InputError(f"A description names files and queries, not a {type(source).__name__}.")
     address = Address.of(source)
     if address.format is Format.SERVER:
         return _PASSWORD.sub(r"\1", without_secrets(str(source)))
-    place, folder = Path(address.place), folder.resolve()
+    place = Path(address.place)
+    folder = folder.resolve()
     is_elsewhere = place.is_absolute() and not place.resolve().is_relative_to(folder)
     path = str(place) if is_elsewhere else os.path.relpath(place.resolve(), folder)
-    return "./" * path.startswith("$") + path + f"#{address.part}" * (address.part is not None)
+    if path.startswith("$"):
+        # Or else it would be read back as an environment variable.
+        path = f"./{path}"
+    return path if address.part is None else f"{path}#{address.part}"

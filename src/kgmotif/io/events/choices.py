@@ -23,7 +23,7 @@ class Choices(NamedTuple):
 
     @classmethod
     def of(cls, events: Interactions) -> "Choices":
-        """Those of events that are in memory."""
+        """The choices in events that are in memory."""
 
         def pairs_of(items: pl.Series) -> list[pl.DataFrame]:
             is_wanted = events.items.text.is_in(items.implode()).to_numpy()

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class IdMeaning:
-    """Of a column of users or of items.
+    """How to read the ids in a column of users or of items.
 
     Attributes:
         are_whole: Whether `17.0` is `17`. Beside `17.5` it is a name, such as a version's.
@@ -41,7 +41,10 @@ class IdMeaning:
 
     @staticmethod
     def of(table: Table, role: str, tally: pl.DataFrame) -> "IdMeaning":
-        """`tally` has each distinct `cell`, as text, with its number of `rows`."""
+        """The meaning of a column's ids.
+
+        `tally` has each distinct `cell`, as text, with its number of `rows`.
+        """
         dotted = tally["cell"].filter(tally["cell"].str.contains(r"^-?\d+\.\d+$"))
         are_whole = len(dotted) > 0 and bool(dotted.str.contains(r"\.0+$").all())
         if are_whole:
@@ -76,8 +79,9 @@ class Meanings:
 
 
 def meaning_of_ratings(table: Table, levels: Levels) -> RatingMeaning:
-    """Tell it, and say in a note what was told."""
-    header, stated = table.headers.get("rating", "rating"), table.layout.rating_scale
+    """What a table's ratings mean. A note in the log says what was decided."""
+    header = table.headers.get("rating", "rating")
+    stated = table.layout.rating_scale
     meaning = rating_meaning(levels, header, stated, table.origin)
     if meaning.are_counts and stated != AS_COUNTS:
         log.info(

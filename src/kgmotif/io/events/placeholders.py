@@ -29,7 +29,7 @@ _LONG_ID = 4
 
 
 def mean_nothing(ids: pl.Series) -> pl.Series:
-    """Which are placeholders whatever the other ids are."""
+    """Whether each id is a placeholder, whatever the other ids are."""
     return ids.str.contains(f"^({_NOTHING})$")
 
 
@@ -38,7 +38,7 @@ def may_be_placeholders(ids: pl.Series) -> pl.Series:
 
 
 def is_placeholder(new: str, known: Ids) -> bool:
-    """Of an id that comes after the known ones were read."""
+    """Whether an id that comes after the known ones were read is a placeholder."""
     if not re.match(_DOUBTFUL, new) or known.find_each([new])[0] >= 0:
         return False
     cells = pl.concat([known.text, pl.Series([new])]).to_frame("cell")
@@ -46,7 +46,7 @@ def is_placeholder(new: str, known: Ids) -> bool:
 
 
 def placeholders(tally: pl.DataFrame) -> list[str]:
-    """Of the distinct ids of a column, given as `cell` with their number of `rows`.
+    """The placeholders among a column's distinct ids, given as `cell` with their `rows`.
 
     A word that could be someone's id is a placeholder if it is unlike the other ids, or has
     far more rows than any.

@@ -26,7 +26,7 @@ _RANGE = r"(-?\d+(?:\.\d+)?) ?(?:\.\.|-|\u2013|to) ?\+?(-?\d+(?:\.\d+)?)"
 
 
 def rating_meaning(levels: Levels, header: str, scale: str | None, origin: str) -> RatingMeaning:
-    """`scale` is what the user has said, if anything."""
+    """What a rating column means. `scale` is what the user has said, if anything."""
     if scale == AS_COUNTS:
         return RatingMeaning(are_counts=True)
     if ends := _stated_ends(scale, header):
@@ -49,7 +49,7 @@ def rating_meaning(levels: Levels, header: str, scale: str | None, origin: str) 
 
 
 def _stated_ends(scale: str | None, header: str) -> tuple[float, float] | None:
-    """From the option, or from a header such as `Rating (1-5)`."""
+    """The ends of the scale, from the option or from a header such as `Rating (1-5)`."""
     found = re.fullmatch(_RANGE, scale) if scale else re.search(rf"\({_RANGE}\)", header)
     if found and float(found[1]) < float(found[2]):
         return float(found[1]), float(found[2])
@@ -59,7 +59,10 @@ def _stated_ends(scale: str | None, header: str) -> tuple[float, float] | None:
 
 
 def _zero_is_unrated(levels: Levels, column: str) -> bool:
-    """It is where it far outnumbers all the other poor ratings. Stop where that cannot be told."""
+    """Whether 0 stands for no rating.
+
+    It is where it far outnumbers all the other poor ratings. Stop where that cannot be told.
+    """
     if levels.values[0] != 0 or levels.top < 3 or len(levels.values) < 3:
         return False
     n_zeros = levels.rows[0]

@@ -45,7 +45,7 @@ class RefusedError(InputError):
 
 
 class Connection:
-    """Sends queries to one endpoint. Its `name`, errors and log hold no secret of the URL."""
+    """A connection to one endpoint. Its `name`, errors and log hold no secret of the URL."""
 
     def __init__(self, url: str, timeout: float) -> None:
         self.name = without_secrets(url)
@@ -152,7 +152,10 @@ class _Login(HTTPDigestAuthHandler):
 
 
 def _challenge_to_strangers(request: Request) -> str:
-    """Virtuoso names its way of logging in only to a request that tried none."""
+    """The challenge that a server sends to a request without a login.
+
+    Virtuoso names its way of logging in only to a request that tried none.
+    """
     try:
         urlopen(Request(request.full_url, headers=_HEADERS), timeout=request.timeout).close()
     except HTTPError as error:
@@ -166,7 +169,10 @@ def _origin(parts: SplitResult) -> tuple[str, str | None, int]:
 
 
 def _why_partial(status: int, headers: Message) -> str | None:
-    """Virtuoso answers with what it has when its time is up, and says so in the headers alone."""
+    """The reason why a reply is incomplete, or None if it is whole.
+
+    Virtuoso answers with what it has when its time is up, and says so in the headers alone.
+    """
     state = headers.get("X-SQL-State", "00000").strip()
     if state != "00000":
         return f"{state} {headers.get('X-SQL-Message', '')}".strip()
@@ -185,7 +191,7 @@ def _explained(error: HTTPError) -> str:
 
 
 def _seconds_to_wait(error: HTTPError, tries: int) -> float | None:
-    """None if trying again would not help."""
+    """How long to wait before trying again, or None if that would not help."""
     wish = error.headers.get("Retry-After", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wish):
         return float(wish)

@@ -68,7 +68,7 @@ class Endpoint:
         return f"Endpoint(url={url!r}, timeout={self.timeout}, page_size={self.page_size})"
 
     def read(self, max_triples: int) -> Document:
-        """All its triples. `Graph.read` calls this."""
+        """Read all its triples. `Graph.read` calls this."""
         return _Reader(Connection(self.url, self.timeout)).read(self.page_size, max_triples)
 
 
@@ -112,7 +112,10 @@ class _Reader:
         return self._ask(query, lambda rows: int(rows[0]["n"]["value"]) if rows else 0)
 
     def _check_labels_last(self, select: str, triples: pl.DataFrame) -> None:
-        """Labels made up for each reply come out differently when the order is reversed."""
+        """Check that blank nodes keep their labels from one reply to the next.
+
+        Labels made up for each reply come out differently when the order is reversed.
+        """
         total = len(triples)
         again = pl.concat(self._pages(select, total, total, _BACKWARDS, lambda _: None))
         if not again.sort(pl.all()).equals(triples.sort(pl.all())):
@@ -144,7 +147,9 @@ class _Reader:
         return pages
 
     def _page(self, select: str, order: str, size: int, offset: int) -> pl.DataFrame:
-        """Virtuoso sorts few rows under a LIMIT, but any number in a subquery.
+        """One page of the sorted triples.
+
+        Virtuoso sorts few rows under a LIMIT, but any number in a subquery.
 
         That comes second, because SPARQL does not promise to keep a subquery's order.
         """
@@ -173,7 +178,10 @@ class _Reader:
 
 
 def _graphs_of_virtuoso(rows: list[Row]) -> list[ox.NamedNode]:
-    """Two of them are named after the server: its description, and its WebDAV folders."""
+    """The graphs that Virtuoso keeps about itself.
+
+    Two of them are named after the server: its description, and its WebDAV folders.
+    """
     if not any("storage" in row for row in rows):
         return []
     names = set(_VIRTUOSO_GRAPHS)

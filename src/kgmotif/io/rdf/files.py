@@ -23,7 +23,7 @@ _OWL_XML = re.compile(rb"<(\w+:)?(Declaration|ClassAssertion|SubClassOf)[\s>]")
 
 
 def read_file(path: Path, syntax: str) -> Document:
-    """`syntax` is the usual extension of the file's syntax."""
+    """Read an RDF file. `syntax` is the usual extension of the file's syntax."""
     claim_input(path)
     format_ = ox.RdfFormat.from_extension(syntax)
     assert format_ is not None
@@ -61,12 +61,13 @@ def _explained(error: SyntaxError, content: bytes, format_: ox.RdfFormat, base: 
         with suppress(SyntaxError):
             deque(ox.parse(reader, format_, base_iri=base), maxlen=0)
         # The JSON-LD parser reads a whole object before it judges it.
-        place = "at or before " * (format_ == ox.RdfFormat.JSON_LD) + f"line {reader.line}"
+        is_late = format_ == ox.RdfFormat.JSON_LD
+        place = f"at or before line {reader.line}" if is_late else f"line {reader.line}"
     return f"{place}: not valid {format_.name}: {problem}."
 
 
 class _LineByLine(io.BytesIO):
-    """Shows how far a parser had come, for errors that carry no position."""
+    """A stream that shows how far a parser had come, for errors that carry no position."""
 
     def read(self, size: int | None = -1, /) -> bytes:
         return self.readline(size)
@@ -77,8 +78,12 @@ class _LineByLine(io.BytesIO):
 
 
 def _check_xml(content: bytes, path: Path) -> None:
-    """pyoxigraph takes a truncated file for a whole one, and expands entities without limit."""
-    parser, lengths = expat.ParserCreate(), dict[str, int]()
+    """Refuse XML that is broken, is not RDF, or expands too far.
+
+    pyoxigraph takes a truncated file for a whole one, and expands entities without limit.
+    """
+    parser = expat.ParserCreate()
+    lengths = dict[str, int]()
 
     def refuse(problem: str) -> InputError:
         return InputError(f"{path}, line {parser.CurrentLineNumber}: {problem}")
@@ -99,7 +104,8 @@ def _check_xml(content: bytes, path: Path) -> None:
         if name.endswith("Ontology") and OWL in attributes.values() and _OWL_XML.search(content):
             raise refuse("this is OWL/XML, which is not RDF. Save it as RDF/XML or Turtle.")
 
-    parser.EntityDeclHandler, parser.StartElementHandler = measure, check_root
+    parser.EntityDeclHandler = measure
+    parser.StartElementHandler = check_root
     try:
         parser.Parse(content, True)
     except expat.ExpatError as error:

@@ -9,7 +9,7 @@ from kgmotif.io.rdf.ntriples import Document, table_of
 
 
 def read_rdflib(graph: Any) -> Document:
-    """Its triples and prefixes. The triples pass through text, so that each term is checked."""
+    """An rdflib graph's triples and prefixes. They pass through text, so each term is checked."""
     syntax = "nquads" if graph.context_aware else "nt"
     try:
         content = graph.serialize(format=syntax, encoding="utf-8")

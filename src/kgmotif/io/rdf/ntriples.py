@@ -34,7 +34,7 @@ class Document(NamedTuple):
 
 
 def table_of(quads: Iterable[ox.Quad], *, named_graphs: bool = False) -> pl.DataFrame:
-    """`subject`, `predicate` and `object`. The triples of named graphs count like any other."""
+    """A table of `subject`, `predicate` and `object`. Triples of named graphs count too."""
     content = ox.serialize(quads, format=ox.RdfFormat.N_QUADS)
     table = _split(pl.read_lines(content) if content else no_rows("line"))
     if named_graphs:
@@ -43,7 +43,10 @@ def table_of(quads: Iterable[ox.Quad], *, named_graphs: bool = False) -> pl.Data
 
 
 def table_of_ntriples(file: BufferedIOBase, block_size: int = _BLOCK_SIZE) -> pl.DataFrame:
-    """Most lines of an N-Triples file are canonical already. Only the rest need the parser."""
+    """An N-Triples file as a table of terms.
+
+    Most lines of an N-Triples file are canonical already. Only the rest need the parser.
+    """
 
     def next_block() -> bytes:
         return file.read(block_size) + file.readline()
@@ -76,6 +79,6 @@ def _tables_of_lines(lines: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def _split(lines: pl.DataFrame) -> pl.DataFrame:
-    """At the first two spaces, less the closing full stop."""
+    """The terms of each line: cut at the first two spaces, less the closing full stop."""
     terms = lines["line"].str.head(-2).str.splitn(" ", len(FACT_COLUMNS))
     return terms.struct.rename_fields(FACT_COLUMNS).struct.unnest().fill_null("")

@@ -29,7 +29,8 @@ _subject, _predicate, _object = map(pl.col, FACT_COLUMNS)
 
 def statements_of(documents: Sequence[Document], language: str) -> Statements:
     triples, blanks = _joined(documents)
-    n_triples, triples = len(triples), _without_brackets(triples)
+    n_triples = len(triples)
+    triples = _without_brackets(triples)
     typings = triples.filter(_predicate == TYPE, ~pl.col("is_literal"))
     typings = typings.filter(~starts_with(typings["object"], "_:"))
     ontology_types = [
@@ -79,7 +80,8 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
 
 def _joined(documents: Sequence[Document]) -> tuple[pl.DataFrame, pl.Series]:
     """The distinct triples of all documents, and their blank nodes."""
-    parts, blanks = [], pl.Series(dtype=pl.String)
+    parts = []
+    blanks = pl.Series(dtype=pl.String)
     for document in documents:
         part, own = with_numbered_blanks(document.triples, len(blanks) + 1)
         parts.append(part)
@@ -88,7 +90,7 @@ def _joined(documents: Sequence[Document]) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def _without_brackets(triples: pl.DataFrame) -> pl.DataFrame:
-    """IRIs lose their brackets. Literals stay as they are written."""
+    """The triples with their IRIs out of brackets. Literals stay as they are written."""
     terms = distinct_text(*triples)
     coded = terms.cast(TERM)
     places = {column.name: places_in(coded, column) for column in triples}
@@ -106,7 +108,7 @@ def _marks_a_term(type_name: str) -> bool:
 
 
 def _without_annotations(stated: pl.DataFrame, terms: pl.Series, typed: pl.Series) -> pl.DataFrame:
-    """Without the properties that describe only the ontology's terms.
+    """The triples, without the properties that describe only the ontology's terms.
 
     A term is an individual too if it has a type of its own, or if a fact leads to it.
     """
@@ -123,14 +125,17 @@ def _without_annotations(stated: pl.DataFrame, terms: pl.Series, typed: pl.Serie
 
 
 def _leads_to_no_facts(axioms: pl.DataFrame, ranks: dict[str, int]) -> pl.Expr:
-    """Marks the axioms that put a property under a label, or under a term of RDFS or OWL."""
+    """Whether an axiom puts a property under a label, or under a term of RDFS or OWL."""
     parents = distinct_text(axioms.filter(_predicate == f"{RDFS}subPropertyOf")["object"])
     standard = [p for p in parents if p.startswith((RDF, RDFS, OWL)) and p not in _STANDARD_FACTS]
     return (_predicate == f"{RDFS}subPropertyOf") & _object.is_in([*standard, *ranks])
 
 
 def _without_ontology_lists(facts: pl.DataFrame) -> pl.DataFrame:
-    """OWL spells unions and chains as lists. Lists are facts only if some fact leads to one."""
+    """The facts, without the lists that belong to the ontology.
+
+    OWL spells unions and chains as lists. Lists are facts only if some fact leads to one.
+    """
     in_list = _predicate.is_in(_LIST)
     cells = facts.filter(in_list)["subject"]
     if cells.is_empty():
@@ -156,8 +161,12 @@ def _label_ranks(triples: pl.DataFrame, predicates: list[str]) -> dict[str, int]
 
 
 def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) -> pl.DataFrame:
-    """In the language, or a variety of it; else in none; else in English; else in any."""
-    tag, wanted = pl.col("tag"), language.lower().replace("_", "-")
+    """The best label of each term.
+
+    It is in the language or a variety of it; else in none; else in English; else in any.
+    """
+    tag = pl.col("tag")
+    wanted = language.lower().replace("_", "-")
     family = tag.str.extract(r"^([a-z]+)")
     fits = [tag == wanted, family == wanted.partition("-")[0], tag.is_null(), family == "en"]
     labels = triples.filter("is_literal").cast({"predicate": pl.String, "object": pl.String})
@@ -173,7 +182,7 @@ def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) ->
 
 
 def _declarations(axioms: pl.DataFrame) -> Vocabulary:
-    """Anonymous classes, such as restrictions and unions, are left out."""
+    """What the ontology declares. Anonymous classes, such as unions, are left out."""
     axioms = axioms.select(FACT_COLUMNS).cast(pl.String)
     named = axioms.filter(~_subject.str.starts_with("_:"), ~_object.str.starts_with("_:"))
     to_class = named.filter(~pl.any_horizontal(map(_object.str.starts_with, _NO_CLASS)))

@@ -47,7 +47,8 @@ _FILE = re.compile(rf"(?P<place>.+?\.(?:{_WITH_PARTS})){_PART}", re.DOTALL | re.
 
 @dataclass(frozen=True)
 class Address:
-    """
+    """The parts of a source's name: its place, its sheet or query, and its format.
+
     >>> address = Address.of("shop.db#SELECT * FROM sales")
     >>> address.place, address.part, address.format.name
     ('shop.db', 'SELECT * FROM sales', 'SQLITE')
@@ -82,7 +83,7 @@ def unpacked_name(name: str | os.PathLike[str]) -> str:
 
 
 def extension_of(name: str | os.PathLike[str]) -> str:
-    """Of the unpacked file, in lower case."""
+    """The extension of the unpacked file, in lower case."""
     return Path(unpacked_name(name).lower()).suffix[1:]
 
 

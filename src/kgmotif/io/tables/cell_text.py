@@ -10,7 +10,8 @@ from kgmotif.data.ids import id_text
 
 
 def cell_text(value: Any) -> str:
-    """
+    """A value as a text file would hold it.
+
     >>> cell_text(("Crime", "Comédie")), cell_text(7)
     ('["Crime", "Comédie"]', '7')
     """
@@ -24,7 +25,7 @@ def cell_text(value: Any) -> str:
 
 
 def column_text(cells: pl.Series) -> pl.Series:
-    """For a column of bytes or of Python objects, which Polars cannot turn into text."""
+    """The text of a column of bytes or of Python objects, which Polars cannot convert."""
     if cells.dtype == pl.Object:
         texts = [None if cell is None else cell_text(cell) for cell in cells]
         return pl.Series(cells.name, texts, pl.String)

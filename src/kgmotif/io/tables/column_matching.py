@@ -18,7 +18,8 @@ _REPEAT = "_duplicated_"
 
 
 def plain_header(header: str) -> str:
-    """
+    """A header without its case, punctuation and remarks in brackets.
+
     >>> plain_header("User_ID"), plain_header("Rating (1-5)"), plain_header("Customer #")
     ('userid', 'rating', 'customerno')
     """

@@ -93,7 +93,10 @@ def query_postgresql(
 
 
 def _refuse_other_servers(address: str) -> None:
-    """Only the scheme is shown, since the rest may hold a secret."""
+    """Refuse the address of a kind of database that cannot be read.
+
+    Only the scheme is shown, since the rest may hold a secret.
+    """
     found = re.match(r"(?:jdbc:)?([a-z][a-z0-9]*)[\w+-]*:/", address.lower())
     if not found or found[1] in ("postgres", "postgresql", "sqlite"):
         return
@@ -109,7 +112,8 @@ def _refuse_other_servers(address: str) -> None:
 
 
 def _statement(query: str | None, origin: str) -> str:
-    """
+    """The SQL for a query or for a table's name.
+
     >>> _statement("shop.orders", "")
     'SELECT * FROM "shop"."orders"'
     """
@@ -132,7 +136,7 @@ def _fetched(cursor: Any, origin: str) -> pl.DataFrame:
 
 
 def _column(values: Sequence[Any]) -> pl.Series:
-    """Text, unless all values have one plain type. A column of SQLite may mix them."""
+    """A column of text, unless all values have one plain type. SQLite may mix them."""
     types = set(map(type, values)) - {type(None)}
     if types == {datetime}:
         # One column of PostgreSQL may have several offsets, and Polars takes only some.

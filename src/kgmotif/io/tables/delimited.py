@@ -33,7 +33,7 @@ _KnownBy = Callable[[list[str]], Header] | None
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
-    """Text that stays text when a spreadsheet opens it as CSV."""
+    """The table, with its text marked to stay text when a spreadsheet opens it as CSV."""
     text = pl.col(pl.String)
     is_number = text.str.contains(r"^-\d+$")
     return frame.with_columns(
@@ -41,7 +41,7 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-class Section(NamedTuple):
+class TextSection(NamedTuple):
     """The cells below a header, with each row's `LINE`.
 
     Attributes:
@@ -55,8 +55,8 @@ class Section(NamedTuple):
     repeats: list[int]
 
 
-def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) -> list[Section]:
-    """One section, unless files with different headers were joined."""
+def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) -> list[TextSection]:
+    """The sections of delimited text: one, unless files with different headers were joined."""
     # Each of the joined files may bring a byte-order mark, also into text of Windows-1252.
     text = text.replace("\ufeff", "").replace("ï»¿", "")
     if not text or text.isspace():
@@ -76,20 +76,20 @@ def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) ->
     later = header.later_ones(rows)
     starts = later[LINE].to_list()
     if not any(header.is_changed_by(row[1:]) for row in later.iter_rows()):
-        return [Section(rows, separator, line, starts)]
-    sections = [Section(rows.filter(pl.col(LINE) < starts[0]), separator, line, [])]
+        return [TextSection(rows, separator, line, starts)]
+    sections = [TextSection(rows.filter(pl.col(LINE) < starts[0]), separator, line, [])]
     lines = text.split("\n")
     for start, end in pairwise([*starts, len(lines) + 1]):
         own = "\n".join(lines[start - 1 : end - 1])
         found = max([separator, *_SEPARATORS], key=lines[start - 1].count)
-        sections.append(Section(_cells(own, origin, 0, found, start, None), found, start, []))
+        sections.append(TextSection(_cells(own, origin, 0, found, start, None), found, start, []))
     return sections
 
 
 def _cells(
     text: str, origin: str, skipped: int, found: str, line: int, known_by: _KnownBy
 ) -> pl.DataFrame:
-    """`line` is the header's number."""
+    """The cells below a header, whose line number is `line`."""
     separator = found if len(found.encode()) == 1 else _UNIT_SEPARATOR
     text = text if separator == found else text.replace(found, separator)
     if "\\" in text and '\\"' in text:
@@ -109,7 +109,10 @@ def _cells(
 
 
 def _with_doubled_quotes(text: str, separator: str) -> str:
-    r"""Spark and MySQL write a quote within quotes as \", which the parsers would misread."""
+    r"""The text, with each escaped quote doubled as CSV has it.
+
+    Spark and MySQL write a quote within quotes as \", which the parsers would misread.
+    """
     edge = f"[^{re.escape(separator)}\r\n]"
     quoted = rf'(?<!{edge})"(?:[^"\\\n]|\\.)*+"(?!{edge})'
 
@@ -151,14 +154,18 @@ def _find_header(text: str, required: Wanted, layout: Layout) -> tuple[int, str]
 def _sampled(sample: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row, after the number of lines above it."""
     lines = io.StringIO(sample.replace(separator, _UNIT_SEPARATOR).replace("\r", " "))
-    reader, above = csv.reader(lines, delimiter=_UNIT_SEPARATOR, skipinitialspace=True), 0
+    reader = csv.reader(lines, delimiter=_UNIT_SEPARATOR, skipinitialspace=True)
+    above = 0
     for row in reader:
         yield above, row
         above = reader.line_num
 
 
 def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataFrame | None:
-    """None where Polars fails, for it names no line, or where it may have misread a quote."""
+    """The cells, as Polars parses them.
+
+    None where Polars fails, for it names no line, or where it may have misread a quote.
+    """
     try:
         frame = pl.read_csv(
             text.encode(), separator=separator, skip_lines=skipped, infer_schema=False
@@ -174,7 +181,7 @@ def _all_at_once(text: str, skipped: int, separator: str, line: int) -> pl.DataF
 
 
 def _has_quote_after_space(frame: pl.DataFrame) -> bool:
-    """Polars takes the quotes of `a, "b"` for part of the value."""
+    """Whether a cell is written as in `a, "b"`, whose quotes Polars would keep."""
     return any(cells.str.contains('^ +"').any() for cells in (pl.Series(frame.columns), *frame))
 
 
@@ -186,7 +193,7 @@ def _line_by_line(
     first: int,
     known_by: _KnownBy,
 ) -> pl.DataFrame:
-    """`first` is the header's number."""
+    """The cells, parsed a line at a time so that errors name one. `first` is the header's."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     is_bare = separator in ("\t", _UNIT_SEPARATOR) and _has_bare_quotes(text, separator)
     reader = csv.reader(
@@ -196,7 +203,8 @@ def _line_by_line(
         skipinitialspace=separator != " ",
         strict=True,
     )
-    rows, line = [], first
+    rows = []
+    line = first
     is_other_section = False
     try:
         headers = distinct(next(reader), LINE)

@@ -55,7 +55,7 @@ def encoding_of_file(path: Path) -> str:
 
 @contextmanager
 def decoding(path: Path, given: str | None, used: str) -> Iterator[None]:
-    """Around the decoding of a file: say how to mend a failure, and warn of a guess."""
+    """A context for decoding a file, which says how to mend a failure and warns of a guess."""
     fix = f"name its encoding, as by {setting('encoding', 'cp1251')}."
     try:
         yield

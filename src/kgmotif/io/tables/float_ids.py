@@ -40,12 +40,12 @@ def look_like_floats(ids: pl.Series) -> pl.Series:
 
 
 def rounded(ids: pl.Series) -> list[str]:
-    """Those that have lost digits."""
+    """The ids that have lost digits."""
     return [cell for cell in ids.filter(look_like_floats(ids)) if _in_full(cell) is None]
 
 
 def _in_full(cell: str) -> str | None:
-    """None if digits may be missing.
+    """The integer that a float spells, or None if digits may be missing.
 
     >>> [_in_full(cell) for cell in ("1e+05", "1.2345678E7", "1.23457e+06", "4E+12")]
     ['100000', '12345678', None, None]

@@ -25,7 +25,7 @@ _zone_setting = threading.RLock()
 
 @contextmanager
 def allowing_offsets() -> Iterator[None]:
-    """Arrow lets a time zone be +05:30. Polars reads that only under this variable."""
+    """A context in which Polars reads a time zone such as +05:30, which Arrow allows."""
     with _zone_setting:
         was_set = _ANY_ZONE in os.environ
         os.environ.setdefault(_ANY_ZONE, "1")
@@ -37,7 +37,7 @@ def allowing_offsets() -> Iterator[None]:
 
 
 def with_named_zones(frame: pl.DataFrame) -> pl.DataFrame:
-    """Times with a bare offset become the same moments in UTC. Call it in `allowing_offsets`."""
+    """The table, with times at a bare offset put in UTC. Call it in `allowing_offsets`."""
     zones = {name: getattr(dtype, "time_zone", None) or "" for name, dtype in frame.schema.items()}
     bare = [name for name, zone in zones.items() if ":" in zone or zone.startswith(("+", "-"))]
     return frame.with_columns(frame[name].dt.convert_time_zone("UTC") for name in bare)
@@ -78,7 +78,10 @@ def from_arrow_file(content: bytes, origin: str) -> pl.DataFrame:
 
 
 def from_json(text: str, origin: str) -> pl.DataFrame:
-    """An object on each line, or one list of objects. `{"user": {"id": 1}}` gives `user.id`."""
+    """JSON text as a table.
+
+    An object on each line, or one list of objects. `{"user": {"id": 1}}` gives `user.id`.
+    """
     if not text or text.isspace():
         raise EmptyError(f"{origin} is empty.")
     if ("NaN" in text or "Infinity" in text) and re.search(_NOT_FINITE, text):

@@ -39,7 +39,7 @@ def _column(cells: Any) -> pl.Series:
 
 
 def _times(cells: Any) -> pl.Series:
-    """Polars knows zones by name. A bare offset gives the same moments in UTC."""
+    """A column of times. Polars knows zones by name, so those at a bare offset are put in UTC."""
     times = pl.Series(cells.to_numpy("datetime64[us]"))
     if (zone := cells.dt.tz) is None:
         return times

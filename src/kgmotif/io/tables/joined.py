@@ -55,7 +55,7 @@ class Header:
         return len(self._words) > 1 and (words < set(self._words) or words > set(self._words))
 
     def _has_names_of(self, cells: Cells) -> bool:
-        """In any order."""
+        """Whether the cells are the header's names, in any order."""
         return sorted(_plain(cells)) == sorted(self._words)
 
     def is_changed_by(self, cells: Cells) -> bool:
@@ -67,7 +67,7 @@ class Header:
 
 
 def _accepted(names: Names) -> set[str]:
-    """Single letters are left out, since `s,p,o` may well be a fact."""
+    """The plain forms of the accepted headers, but no single letter: `s,p,o` may be a fact."""
     groups = ([name] if isinstance(name, str) else name for name in names)
     return {plain_header(name) for group in groups for name in group if len(name) > 1}
 

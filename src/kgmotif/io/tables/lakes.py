@@ -41,7 +41,7 @@ def lake_around(folder: Path) -> Path | None:
 
 
 def committed(files: list[Path], folder: Path) -> list[Path]:
-    """Without what Spark's failed streaming tasks left. An unfinished batch is refused."""
+    """The files, less what Spark's failed streaming tasks left. An unfinished batch is refused."""
     if (folder / "_temporary").is_dir() and not (folder / "_SUCCESS").exists():
         raise InputError(
             f"{folder} has _temporary and no _SUCCESS, so the job that writes it has not finished. "
@@ -108,7 +108,7 @@ class DeltaSnapshot:
 
 
 def _files(table: Any) -> pl.DataFrame:
-    """In the order in which Polars reads them, with the number of rows that each still has."""
+    """A Delta table's files in the order that Polars reads them, with the rows left in each."""
     files = pl.DataFrame(table.get_add_actions())
     deleted = pl.lit(0)
     if "deletionVectors" in (table.protocol().reader_features or []):

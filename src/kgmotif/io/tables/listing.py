@@ -40,7 +40,10 @@ def named_sources(source: Any) -> list[Any]:
 
 
 def parts_of(source: Any) -> list[Any]:
-    """Each once, in the order given. What has no name, as a data frame, stays as it is."""
+    """The parts of a table.
+
+    Each once, in the order given. What has no name, as a data frame, stays as it is.
+    """
     parts: dict[Any, Any] = {}
     with_layout: list[Any] = []
     for each in named_sources(source):
@@ -95,7 +98,7 @@ def _named(address: Address) -> list[Part]:
 
 
 def _below(folder: Path) -> Iterator[Path]:
-    """Its files, but a Delta table as one."""
+    """The files below a folder, with a Delta table as one."""
     if is_delta(folder):
         yield folder
         return
@@ -121,7 +124,7 @@ def _matching(pattern: Path) -> Iterator[Path]:
 
 
 def _natural_order(path: Path) -> list[list[str | int]]:
-    """So that day-9 comes before day-10."""
+    """A sort key by which day-9 comes before day-10."""
     return [
         [int(run) if place % 2 else run for place, run in enumerate(re.split("([0-9]+)", name))]
         for name in path.parts
@@ -178,7 +181,7 @@ def _format_at(path: Path) -> Format:
 
 
 def _partition_of(path: Path) -> Partition:
-    """Values stay text, so that 007 keeps its zeros.
+    """The values that a file's folders state. They stay text, so that 007 keeps its zeros.
 
     >>> _partition_of(Path("log/shop=A%2FB/year=2024/month=5/day=1/part-0.csv"))
     {'shop': 'A/B', 'year': '2024', 'month': '5', 'day': '1', 'date': '2024-05-01'}

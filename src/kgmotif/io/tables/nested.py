@@ -61,7 +61,7 @@ def _decoded(cells: pl.Series) -> list[Any]:
 
 
 def _decode(cell: str) -> Any:
-    """None if it is broken.
+    """The value that a cell spells, or None if it is broken.
 
     >>> [_decode(cell) for cell in ('["a"]', "[{'b': None}]", '{c,"d e"}', "f", "['g'")]
     [['a'], [{'b': None}], ['c', 'd e'], 'f', None]

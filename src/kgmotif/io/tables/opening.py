@@ -126,7 +126,7 @@ def _numbered(frame: pl.DataFrame, origin: str, layout: Layout) -> Table:
 
 
 def _without_extras(table: Table, repeated_headers: list[int]) -> Table:
-    """Without what people put around a table's rows."""
+    """The table, without what people put around its rows."""
     rows = table.rows
     above = rows[LINE][0] - 2 if len(rows) and table.last_header is None else 0
     if above > 0:

@@ -32,7 +32,8 @@ def read_table(
         renaming: The option that names a column, if there is one, with `{}` for the column.
     """
     if isinstance(source, TableSource):
-        source, layout = source.source, source
+        layout = source
+        source = source.source
     selection = _Selection.of(required, optional or {}, layout or Layout(), keep_others, renaming)
     parts = parts_of(source)
     if len(parts) == 1 and not isinstance(parts[0], TableSource):
@@ -53,7 +54,7 @@ def read_table(
 
 @dataclass(frozen=True)
 class _Selection:
-    """Which columns to take from each part of a table."""
+    """The columns to take from each part of a table."""
 
     wanted: Wanted
     required: Wanted
@@ -111,7 +112,8 @@ def _headers(table: Table, selection: _Selection, last_resort: list[str]) -> dic
     wanted = selection.wanted
     required = selection.required
     renaming = selection.renaming
-    columns, headers = table.rows.columns[1:], {}
+    columns = table.rows.columns[1:]
+    headers = {}
     taken = {h for name in table.layout.columns.values() for h in matching([name], columns) if name}
     for role, names in wanted.items():
         free = columns if role in table.layout.columns else [c for c in columns if c not in taken]
@@ -120,7 +122,7 @@ def _headers(table: Table, selection: _Selection, last_resort: list[str]) -> dic
         if not found and role in required:
             # An event pipeline nests its ids, as in "properties.product_id".
             found = [name for name in free if matching(names, [name.partition(".")[2]])]
-        fix = f"Name the right one with {renaming.format(role)}." * bool(renaming)
+        fix = f"Name the right one with {renaming.format(role)}." if renaming else ""
         if len(found) > 1:
             fix = fix or f"Keep only the right one under the name {names[0]!r}."
             choices = quoted(map(written, found))

@@ -52,7 +52,7 @@ def numbered_as_part(rows: pl.DataFrame, number: int) -> pl.DataFrame:
 
 
 def outline_of(tables: Sequence[Table], origin: str, required: Collection[str]) -> Table:
-    """All that `stacked` gives but the rows. It is an error if the parts do not fit together."""
+    """The table that `stacked` gives, without rows. Parts that do not fit together are an error."""
     for table in tables:
         if _settings(table) != _settings(tables[0]):
             raise InputError(
@@ -102,13 +102,13 @@ def _check_fit(table: Table, other: Table, required: Collection[str]) -> None:
 
 
 def _settings(table: Table) -> list[Any]:
-    """Those that speak of values, which are read only once the parts are one table."""
+    """The settings that speak of values, which are read only once the parts are one table."""
     of_a_file = ("separator", "encoding", "header", "columns")
     return [getattr(table.layout, f.name) for f in fields(Layout) if f.name not in of_a_file]
 
 
 def _in_one_spelling(tables: Sequence[Table]) -> list[Table]:
-    """Columns that keep their own headers are the same in any letter case."""
+    """The tables, with one spelling for headers that differ only in letter case."""
     spellings: dict[str, str] = {}
     spelled = []
     for table in tables:

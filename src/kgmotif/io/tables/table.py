@@ -59,10 +59,11 @@ class Table:
         return text
 
     def having(self, *columns: str) -> "Table":
-        """Without the rows that lack one of these ids, such as a guest's order or a subtotal."""
+        """The table, without rows that lack one of these ids, such as a guest's order."""
         table = self
         for column in columns:
-            is_empty, header = table.text(column).is_null(), table.headers.get(column, column)
+            is_empty = table.text(column).is_null()
+            header = table.headers.get(column, column)
             if len(is_empty) and is_empty.all():
                 raise InputError(f"{table.origin}: the column {header!r} is empty.")
             table = table.skipping(is_empty, f"with no {header!r}", logging.WARNING)
@@ -74,7 +75,7 @@ class Table:
             return
         rows = self.rows.filter(bad).sort(LINE, maintain_order=True)
         value = "" if rows[column][0] is None else f" {str(rows[column][0])!r}"
-        more = f" (and {len(rows) - 1:,} more like it)" * (len(rows) > 1)
+        more = f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
         origin, row = self.place(rows[LINE][0])
         raise InputError(f"{origin}, {row}: {column}{value} {problem}{more}. {fix}")
 
@@ -85,7 +86,7 @@ class Table:
         return origin, f"{row_word} {line}"
 
     def skipping(self, skipped: pl.Series, which: str, level: int = logging.INFO) -> "Table":
-        """Without some rows, which a note counts."""
+        """The table without some rows, which a note counts."""
         if self.rows.is_empty() or not skipped.any():
             return self
         lines = self.rows[LINE].filter(skipped)

@@ -74,7 +74,7 @@ class WrittenColumn:
         return self._tidy_text.str.contains(_NUMBER_WITH[mark]).all()
 
     def reject_ambiguous(self) -> None:
-        """For cells that fit both marks: raise an error if it matters which one is meant."""
+        """Raise an error for cells that fit both marks, if it matters which one is meant."""
         if self.table.layout.separator == ";" or self._tidy_text.str.contains(",").any():
             differ = self._with_points(".") != self._with_points(",")
             fix = f"Give the decimal mark, as by {setting('decimal', ',')}."

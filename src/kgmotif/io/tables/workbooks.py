@@ -16,8 +16,10 @@ from kgmotif.io.tables.compression import UNREADABLE, EmptyError
 from kgmotif.io.tables.table import LINE
 
 _FILLED_CELL = r"""c r=["'][A-Z]{1,3}[0-9]{1,7}["'](\s[^>]*[^/>])?>"""
-_CHUNK_BYTES, _LONGEST_TAG = 1 << 22, 100
-_MOST_BLANKS, _MOST_BLANKS_A_VALUE = 10_000_000, 20
+_CHUNK_BYTES = 1 << 22
+_LONGEST_TAG = 100
+_MOST_BLANKS = 10_000_000
+_MOST_BLANKS_A_VALUE = 20
 
 
 def read_sheet(
@@ -40,7 +42,8 @@ def read_sheet(
     except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError, *UNREADABLE) as error:
         reason = str(error).splitlines()[0].rstrip(".")
         # The reader of OpenDocument has its own limit, but does not say that it was that.
-        hint = " If a value lies far from the others, delete it." * (extension_of(file) == "ods")
+        is_open_document = extension_of(file) == "ods"
+        hint = " If a value lies far from the others, delete it." if is_open_document else ""
         raise InputError(f"Cannot read {file} as a workbook: {reason}.{hint}") from None
     tables = {name: _named(grid, required, header) for name, grid in grids.items() if len(grid)}
     if not tables:
@@ -75,19 +78,25 @@ def _refuse_stray_cells(content: bytes, file: str) -> None:
 
 def _extent(sheet: IO[bytes]) -> tuple[int, int, int]:
     """The number of values, and the last row and column that have any."""
-    n_values, height, width, rest = 0, 0, 0, b""
+    n_values = 0
+    height = 0
+    width = 0
+    rest = b""
     while chunk := sheet.read(_CHUNK_BYTES):
-        text, rest = rest + chunk, chunk[-_LONGEST_TAG:]
+        text = rest + chunk
+        rest = chunk[-_LONGEST_TAG:]
         tags = pl.Series([text.decode(errors="replace")]).str.extract_all(_FILLED_CELL)[0]
         rows = tags.str.extract("([0-9]+)").cast(pl.Int64)
         columns = tags.str.extract("([A-Z]+)").unique()
-        n_values, height = n_values + len(tags), max(height, *rows.top_k(1), 0)
+        n_values = n_values + len(tags)
+        height = max(height, *rows.top_k(1), 0)
         width = max(width, *map(_column_number, columns), 0)
     return n_values, height, width
 
 
 def _column_number(letters: str) -> int:
-    """
+    """The number of a sheet's column, counted from 1.
+
     >>> _column_number("B"), _column_number("XFD")
     (2, 16384)
     """

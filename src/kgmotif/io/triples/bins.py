@@ -57,7 +57,7 @@ def ranges(cuts: Float64, unit: str = "{}") -> pl.DataFrame:
 
 
 def each_number(numbers: Float64, unit: str = "{}") -> pl.DataFrame:
-    """Like `ranges`, with a row for each distinct number."""
+    """A table like that of `ranges`, with a row for each distinct number."""
     distinct = np.unique(numbers)
     labels = [unit.replace("{}", number_text(each)) for each in distinct.tolist()]
     return pl.DataFrame(

@@ -20,7 +20,7 @@ def distinct_text(*columns: pl.Series) -> pl.Series:
 
 
 def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:
-    """Like `unique`, in a fraction of its time and memory."""
+    """The distinct triples, found in a fraction of the time and memory of `unique`."""
     predicates = triples["predicate"].unique()
     subjects, places, objects = distinct_rows(
         triples["subject"].to_physical().to_numpy(),
@@ -35,7 +35,8 @@ def distinct_triples(triples: pl.DataFrame) -> pl.DataFrame:
 
 def places_in(distinct: pl.Series, column: pl.Series) -> Int32:
     """The place of each term of a column among distinct terms, which must include it."""
-    known, wanted = distinct.cast(TERM), column.cast(TERM)
+    known = distinct.cast(TERM)
+    wanted = column.cast(TERM)
     codes = known.to_physical().to_numpy()
     places = np.empty(codes.max(initial=0) + 1, np.int32)
     places[codes] = np.arange(len(codes))
@@ -43,7 +44,10 @@ def places_in(distinct: pl.Series, column: pl.Series) -> Int32:
 
 
 def starts_with(column: pl.Series, start: str) -> pl.Series:
-    """Polars' own goes through all categories again for every chunk of the column."""
+    """Whether each term starts with some text.
+
+    Polars' own goes through all categories again for every chunk of the column.
+    """
     return per_term(column, lambda terms: terms.str.starts_with(start))
 
 

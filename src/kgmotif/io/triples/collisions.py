@@ -44,7 +44,8 @@ def value_properties(
         peers=is_peer.sum() * 2 > pl.col("collides").sum(),
         shared=pl.col("object").n_unique() * 1.5 <= pl.len(),
     )
-    values, doubtful = [], []
+    values = []
+    doubtful = []
     for name, _, years, peers, shared in traits.filter("collides").sort("predicate").iter_rows():
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower()
         if name in ranges:

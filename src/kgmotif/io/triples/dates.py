@@ -39,7 +39,10 @@ class Calendar:
         return cls(unit, _convert(finest, "D", unit), finest)
 
     def cuts_in_days(self, cuts: Float64 | None) -> Float64 | None:
-        """Years before the first share one range, as their text does not sort like their time."""
+        """The cuts as days since 1970.
+
+        Years before the first share one range, as their text does not sort like their time.
+        """
         if cuts is None:
             if self.days.min() >= _YEAR_ONE:
                 return None
@@ -62,7 +65,7 @@ class Calendar:
 
 
 def date_text(day: float, unit: Unit | None = None) -> str:
-    """By default as short as it can be: the first of January is written as its year."""
+    """A day as text, by default as short as can be: the first of January is its year."""
     return str(
         np.datetime64(int(day), "D").astype(f"datetime64[{unit or _unit_of(np.array([day]))}]")
     )

@@ -37,7 +37,9 @@ def read_networkx(graph: Any) -> Statements:
             id_text(target),
         )
         facts += [fact] if graph.is_directed() else [fact, fact[::-1]]
-    types, labels, literals = [], [], []
+    types = []
+    labels = []
+    literals = []
     for node, attributes in graph.nodes(data=True):
         term = id_text(node)
         types += [(term, name) for name in _texts(attributes, _TYPE)]

@@ -52,7 +52,7 @@ class RangeSettings:
         return lows[1:] if len(lows) else None
 
     def new_cuts(self, numbers: Float64) -> Float64 | None:
-        """None if there are so few distinct values that each can stay itself."""
+        """The cuts for some numbers, or None if there are so few that each can stay itself."""
         n_bins = 10 if isinstance(self.bins, pl.DataFrame) else self.bins
         finite = np.sort(numbers[np.isfinite(numbers)])
         if n_bins == 0 or len(np.unique(finite)) <= n_bins:
@@ -63,7 +63,8 @@ class RangeSettings:
 
 
 def text_of(literals: pl.Series) -> pl.Series:
-    r"""
+    r"""The text of N-Triples literals, without quotes, escapes, language or datatype.
+
     >>> text_of(pl.Series([r'"a \"b\""@en'])).to_list()
     ['a "b"']
     """
@@ -105,7 +106,8 @@ def with_values(statements: Statements, settings: RangeSettings) -> Statements:
 
 def _measured(literals: pl.DataFrame, settings: RangeSettings) -> pl.DataFrame:
     """Add `text`, `number`, and the `scale` of those literals that can go into ranges."""
-    text, datatype = pl.col("text"), pl.col("datatype")
+    text = pl.col("text")
+    datatype = pl.col("datatype")
     integer = pl.when(datatype.is_in(_INTEGERS)).then(text.cast(pl.Int64, strict=False))
     # Floats cannot tell such integers apart, and they are ids rather than amounts.
     has_huge = (~integer.is_between(-(2**53), 2**53)).any().over("predicate")
@@ -145,7 +147,9 @@ def _measured(literals: pl.DataFrame, settings: RangeSettings) -> pl.DataFrame:
 
 def _ranged(literals: pl.DataFrame, settings: RangeSettings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The node of each of one property's numbers or dates, and the property's bins."""
-    name, scale, uses = literals["predicate"][0], literals["scale"][0], literals["len"].to_numpy()
+    name = literals["predicate"][0]
+    scale = literals["scale"][0]
+    uses = literals["len"].to_numpy()
     cuts = settings.stored_cuts(name)
     if scale == "date":
         calendar = Calendar.of(literals["text"], literals["datatype"])

@@ -35,7 +35,7 @@ def _sums_of_pairs(links: pl.DataFrame) -> pl.DataFrame:
 
 
 def _log_chance(triples: pl.DataFrame) -> float:
-    """Of getting the same pairs again when the objects are shuffled among the subjects.
+    """The log of the chance of the same pairs when objects are shuffled among subjects.
 
     It is 1 in n! for n separate pairs. It is 1 for any number that share one node: that all who
     were born in a town also vote there shows nothing.

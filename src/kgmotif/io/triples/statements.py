@@ -19,7 +19,9 @@ _CODED = {
 
 @dataclass(frozen=True)
 class Statements:
-    """Rows may repeat. Where a node has several labels, the first is used.
+    """What the sources of a graph state, as tables of text.
+
+    Rows may repeat. Where a node has several labels, the first is used.
 
     A column of terms is text or `TERM`, and after `merge` always `TERM`.
 
