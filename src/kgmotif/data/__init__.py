@@ -1,1 +1,23 @@
-"""Files and frames in; Graph, Schema, Interactions and Dataset out."""
+"""What kgmotif knows, in memory: a graph, events, and the dataset that joins them. `io` reads them.
+
+dataset             `Dataset`: the events, the graph and the catalogue
+ids                 between callers' ids and inner indices
+spellings           ids that differ only in how they are spelt
+summary             counts of what was read
+inferred            how item and user tables were understood
+growing             a dataset with more items and facts
+
+interactions        `Interactions`: the event log
+repeated_items      the rule for an item that a user has several times
+ratings             whether numbers are ratings, counts or codes for none
+users               facts about users
+
+graph               `Graph`: facts, coded as integers
+graph_tables        the columns of its tables
+terms               standard namespaces, and the short names of terms
+vocabulary          what a graph declares of its classes and properties
+names               from a name that a user gives to a class or property
+schema              classes, their members and the properties between them
+schema_inference    how those are inferred
+superproperties     the facts that repeat others under a superproperty
+"""

@@ -22,9 +22,10 @@ from kgmotif.sources import Source
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """An item is the graph's node with the item's id.
+    """Events and a graph, joined by their items.
 
-    The catalogue, `items`, is the items with events plus the other nodes of their class.
+    An item is the graph's node with the item's id. The catalogue, `items`, is the items with events
+    plus the other nodes of their class.
 
     >>> events = pl.DataFrame({"user": ["u1", "u2"], "item": ["m1", "m1"]})
     >>> facts = pl.DataFrame({"subject": ["m1", "m2"], "predicate": "type", "object": "Film"})
@@ -32,6 +33,9 @@ class Dataset:
     <Dataset: 2 events, 2 users, 2 items, 0 facts>
 
     Attributes:
+        interactions: The events.
+        graph: The facts about the items.
+        item_class: The class of the graph that the items belong to.
         user_facts: What a user table says. Its users are among `users`, with events or without.
         inferred: How the `items` and `users` given to `read` were understood. It is not stored.
         stores: For each store of live updates that it has read, the number of the last event.
@@ -49,8 +53,8 @@ class Dataset:
         cls,
         description: PathLike | None = None,
         *,
-        interactions: Source | None = None,
-        graph: Source | None = None,
+        interactions: Source | Interactions | None = None,
+        graph: Source | Graph | None = None,
         items: Source | None = None,
         users: Source | None = None,
         items_id: str | None = None,
@@ -96,12 +100,12 @@ class Dataset:
 
     @property
     def users(self) -> Ids:
-        """Those with events, and those of a user table."""
+        """The ids of the users: those with events, and those of a user table."""
         return self.interactions.users
 
     @property
     def items(self) -> Ids:
-        """The catalogue."""
+        """The ids of the catalogue's items."""
         return self.interactions.items
 
     @cached_property
@@ -175,5 +179,6 @@ class Dataset:
         interactions = Interactions.from_state(state["interactions"])
         stored = state["user_facts"]
         user_facts = stored and UserFacts.from_state(interactions.users, stored)
-        graph, stores = Graph.from_state(state["graph"]), state["stores"]
+        graph = Graph.from_state(state["graph"])
+        stores = state["stores"]
         return cls(interactions, graph, state["item_class"], user_facts, stores=stores)

@@ -12,6 +12,7 @@ from kgmotif.arrays import Int32, Int64, distinct_rows
 from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_rows
 from kgmotif.data.ids import Ids
 from kgmotif.data.schema import Schema
+from kgmotif.data.schema_inference import FactArrays, StatedTypes, infer_schema
 from kgmotif.data.terms import Form, short_names
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.sources import Source
@@ -52,7 +53,19 @@ class Graph:
     <Graph: 1 facts, 2 nodes, 1 properties>
 
     Attributes:
-        bins: See `Statements`, also for `values`.
+        nodes: The nodes' ids.
+        labels: Each node's label.
+        properties: The properties' ids.
+        subjects: Each fact's subject, as an index of `nodes`.
+        predicates: Each fact's property, as an index of `properties`.
+        objects: Each fact's object, as an index of `nodes`.
+        classes: The ids of the classes that nodes are stated to have.
+        typed_nodes: The node of each type statement.
+        declared_types: The class of each type statement, as an index of `classes`.
+        bins: A row for each node that stands for a range: its `term`, `property`, `low` and `high`.
+        vocabulary: What the graph declares about its classes and properties.
+        n_triples: The number of distinct statements that were read, with types and labels.
+        values: The nodes that stand for literals, with the literals or the range of each.
         blank_nodes: The indices of RDF's blank nodes.
         aliases: The `source` term of each node that was given a new `term`.
         collection: The graphs of a gSpan file.
@@ -117,12 +130,14 @@ class Graph:
         typed_nodes, declared_types = distinct_rows(places[self.typed_nodes], self.declared_types)
         own = (self.labels != short_names(self.nodes.text)).to_numpy()
         aliases = pl.DataFrame({"term": terms, "source": self.nodes.take(nodes)})
+        # Where nodes merge, a label that was stated wins over one that was made from an id.
+        labels = ids.text.clone()
+        labels = labels.scatter(places[~own], self.labels.filter(~own))
+        labels = labels.scatter(places[own], self.labels.filter(own))
         return replace(
             self,
             nodes=ids,
-            labels=ids.text.clone()
-            .scatter(places[~own], self.labels.filter(~own))
-            .scatter(places[own], self.labels.filter(own)),
+            labels=labels,
             subjects=subjects,
             predicates=predicates,
             objects=objects,
@@ -183,12 +198,17 @@ class Graph:
     @cached_property
     def schema(self) -> Schema:
         """Classes, their members and the properties between them."""
-        return Schema.infer(self)
+        facts = FactArrays(self.properties, self.subjects, self.predicates, self.objects)
+        stated = StatedTypes(self.classes, self.typed_nodes, self.declared_types)
+        return infer_schema(facts, stated, self.forms, self.vocabulary)
 
     def triples(self) -> pl.DataFrame:
-        """The facts as a table of `subject`, `predicate` and `object` ids.
+        """The facts as a table.
 
         A subproperty's fact is listed under each superproperty too.
+
+        Returns:
+            A row for each fact, with the ids of its `subject`, `predicate` and `object`.
         """
         return pl.DataFrame(
             {
@@ -209,11 +229,12 @@ class Graph:
 
     def to_state(self) -> dict[str, Any]:
         """The arrays, tables and JSON values that a model file stores."""
-        units = self.collection
+        collection = None
+        if self.collection is not None:
+            units = self.collection.units.text.to_frame("term")
+            collection = {"units": units, "node_offsets": self.collection.node_offsets}
         return {
-            "collection": None
-            if units is None
-            else {"units": units.units.text.to_frame("term"), "node_offsets": units.node_offsets},
+            "collection": collection,
             "nodes": pl.DataFrame({"term": self.nodes.text, "label": self.labels}),
             "properties": self.properties.text.to_frame("term"),
             "classes": self.classes.text.to_frame("term"),

@@ -19,15 +19,19 @@ FACTS = pl.Schema(
     | dict.fromkeys(["term", "label", "class"], pl.String)
     | {"low": pl.Float64, "high": pl.Float64, "scale": pl.String, "literal": pl.String}
 )
-"""An item, its relation, and a `relations.Target`. A row with no term leaves it empty.
+"""An item, its relation, and the node at its other end. A row with no term leaves it empty.
 
 A repeat is a value under a superproperty of the one that it was given for. It replaces nothing.
 """
 
 
 def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Dataset:
-    """Each relation in `facts` takes the place of what the graph says of it for that item."""
-    old, stated = data.graph, facts.drop_nulls("term")
+    """The dataset with these `ITEMS` and `FACTS`.
+
+    Each relation in `facts` takes the place of what the graph says of it for that item.
+    """
+    old = data.graph
+    stated = facts.drop_nulls("term")
     nodes = _appended(old.nodes, items["item"], stated["term"])
     graph = replace(old, nodes=nodes, properties=_appended(old.properties, stated["property"]))
     new = stated.filter(nodes.find(stated["term"]) >= len(old.nodes)).unique(
@@ -65,12 +69,16 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
 
 
 def _appended(ids: Ids, *columns: pl.Series) -> Ids:
+    """The ids, followed by the new ones among the columns' values."""
     given = pl.concat(columns).unique(maintain_order=True)
     return Ids(pl.concat([ids.text, given.filter(ids.find(given) < 0)], rechunk=True))
 
 
 def _with_repeats_renewed(graph: Graph, is_kept: Bool, stated: pl.DataFrame) -> pl.DataFrame:
-    """A new father is a parent too, and the one that he replaces no longer is."""
+    """The kept and stated facts, with their repeats under superproperties brought up to date.
+
+    A new father is a parent too, and the one that he replaces no longer is.
+    """
     facts = fact_table(graph)
     gone = facts.filter(~is_kept)
     stale = pl.concat([implied_links(gone, graph), implied_values(gone, graph)])
@@ -81,11 +89,14 @@ def _with_repeats_renewed(graph: Graph, is_kept: Bool, stated: pl.DataFrame) -> 
 
 
 def _restated(graph: Graph, facts: pl.DataFrame) -> list[Int32]:
+    """The graph's subjects, predicates and objects, once `facts` have replaced its own."""
     mutual = facts.filter(pl.col("property").is_in(graph.vocabulary.symmetric))
     facts = pl.concat([facts, mutual.with_columns(~pl.col("is_backwards"))])
-    items, others = graph.nodes.find(facts["item"]), graph.nodes.find(facts["term"])
+    items = graph.nodes.find(facts["item"])
+    others = graph.nodes.find(facts["term"])
     predicates = graph.properties.find(facts["property"])
-    is_backwards, is_stated = facts["is_backwards"].to_numpy(), others >= 0
+    is_backwards = facts["is_backwards"].to_numpy()
+    is_stated = others >= 0
 
     def is_replaced(ends: Int32, rows: Int32) -> np.ndarray:
         pairs = (items.astype(np.int64) << 32 | predicates)[rows]

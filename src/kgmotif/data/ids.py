@@ -42,7 +42,8 @@ def several(ids: Any) -> list[Id]:
 def id_order(text: pl.Series) -> pl.Series:
     """The places that sort ids: numbers first, with 9 before 10, and then the others as text."""
     is_number = text.str.contains("^[0-9]+$")
-    numbers, others = is_number.arg_true(), (~is_number).arg_true()
+    numbers = is_number.arg_true()
+    others = (~is_number).arg_true()
     # Apart, since one sort by two keys is several times slower on long ids.
     digits = text.gather(numbers).to_frame("id")
     by_size = digits.select(pl.arg_sort_by(pl.col("id").str.len_bytes(), "id")).to_series()
@@ -127,8 +128,12 @@ class Ids:
             pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "id"])["id"]
             near = near_matches(wanted, pool)
         label_of = dict(table.filter(pl.col("id").is_in(near)).iter_rows())
-        shown = [repr(id_) + f" ({label_of[id_]})" * (label_of[id_] != id_) for id_ in near]
+        shown = [_with_label(id_, label_of[id_]) for id_ in near]
         if not shown:
             examples = listed(map(repr, self.text.head(3)))
             return UnknownIdError(f"Unknown {kind} {wanted!r}. Ids here look like {examples}.")
         return UnknownIdError(f"Unknown {kind} {wanted!r}. Did you mean {listed(shown, 'or')}?")
+
+
+def _with_label(id_: str, label: str) -> str:
+    return repr(id_) if label == id_ else f"{id_!r} ({label})"

@@ -79,7 +79,7 @@ class Interactions:
     def of_rows(
         users: Ids, items: Ids, rows: pl.DataFrame, meaning: RatingMeaning
     ) -> "Interactions":
-        """From a table like that of `to_frame` with indices for ids, and perhaps `repeats`."""
+        """Events from a table like that of `to_frame`, with indices for ids, and any `repeats`."""
         if meaning.unrated:
             rows = rows.with_columns(pl.col("rating").replace(meaning.unrated, None))
         rows = rows.sort("user", "timestamp", maintain_order=True)
@@ -98,7 +98,7 @@ class Interactions:
 
     @staticmethod
     def of_frame(rows: pl.DataFrame, meaning: RatingMeaning) -> "Interactions":
-        """From a table like that of `to_frame` or `log_frame`, in any order."""
+        """Events from a table like that of `to_frame` or `log_frame`, in any order."""
         users = Ids.sorted(rows["user"])
         items = Ids.sorted(rows["item"])
         rows = rows.with_columns(user=users.find(rows["user"]), item=items.find(rows["item"]))
@@ -213,13 +213,13 @@ class Interactions:
         return replace(self, users=users, histories=histories, unmerged=unmerged)
 
     def compacted(self) -> "Interactions":
-        """Without the users and items that have no events."""
+        """The same events, without the users and items that have none."""
         users = Ids(self.users.take(np.flatnonzero(self.histories.lengths)))
         items = Ids(self.items.take(np.flatnonzero(self.item_counts())))
         return self.with_users(users).with_items(items)
 
     def spelt_like(self, users: pl.Series, items: pl.Series) -> "Interactions":
-        """With each id as these distinct ids spell it. Twins become one user or item."""
+        """The same events, with each id as these distinct ids spell it. Twins become one."""
         old = {"user": self.users.text, "item": self.items.text}
         new = {"user": respelt(old["user"], users), "item": respelt(old["item"], items)}
         if all(new[role].equals(old[role]) for role in old):
@@ -256,7 +256,7 @@ class Interactions:
         return bool(len(times) * 2 > len(some) and times.min() < times.max())
 
     def some_ratings(self) -> Float64:
-        """Enough to tell their scale: all, or those of millions of evenly spaced events."""
+        """Enough ratings to tell their scale: all, or those of millions of evenly spaced events."""
         some = _evenly_spaced(self.ratings)
         return some[~np.isnan(some)]
 

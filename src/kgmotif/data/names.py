@@ -12,7 +12,10 @@ log = logging.getLogger(__name__)
 
 
 def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary) -> str:
-    """By IRI or id, prefixed name, local name or label; in any letter case if that is clear."""
+    """The one of `terms` that a name means.
+
+    By IRI or id, prefixed name, local name or label; in any letter case if that is clear.
+    """
     if name in terms:
         alike = [t for t in terms if t != name and local_name(t).casefold() == name.casefold()]
         if alike:
@@ -40,7 +43,8 @@ def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary
 
 def shortest_names(terms: Sequence[str], vocabulary: Vocabulary) -> dict[str, str]:
     """Each IRI's local name, or else a prefixed name, if `find_term` leads back from that."""
-    known, local = set(terms), Counter(map(local_name, terms))
+    known = set(terms)
+    local = Counter(map(local_name, terms))
 
     def shortest(term: str) -> str:
         name = local_name(term)

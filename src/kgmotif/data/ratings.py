@@ -22,7 +22,7 @@ _TINY_SHARE = 0.03
 
 
 class RatingMeaning(NamedTuple):
-    """`unrated` are the numbers that stand for no rating."""
+    """What a rating column's numbers are. `unrated` are those that stand for no rating."""
 
     are_counts: bool = False
     unrated: tuple[float, ...] = ()
@@ -36,16 +36,20 @@ class Levels(NamedTuple):
 
     @staticmethod
     def of(ratings: Float64) -> "Levels":
+        """The levels of some ratings, leaving out NaN."""
         return Levels(*np.unique(ratings[~np.isnan(ratings)], return_counts=True))
 
     @property
     def top(self) -> float:
+        """The highest number."""
         return float(self.values[-1])
 
     def only(self, kept: Bool) -> "Levels":
+        """Some of the levels."""
         return Levels(self.values[kept], self.rows[kept])
 
     def share(self, chosen: Bool) -> float:
+        """The share of all rows that the chosen levels have."""
         return float(self.rows[chosen].sum() / self.rows.sum())
 
     def would_be_code(self, number: float) -> bool:
@@ -62,6 +66,7 @@ class Levels(NamedTuple):
         return float(bottom + share * (self.top - bottom))
 
     def percentile(self, share: float) -> float:
+        """The lowest number that this share of the rows does not pass."""
         return float(self.values[np.searchsorted(self.rows.cumsum(), share * self.rows.sum())])
 
 
@@ -108,12 +113,18 @@ def _are_strays(levels: Levels, top: int) -> bool:
 
 
 def _are_nines(values: Float64) -> bool:
-    """Surveys write 9, 99 or 999 for no answer, and 98 or 97 for other kinds of none."""
+    """Whether these all look like a survey's codes.
+
+    Surveys write 9, 99 or 999 for no answer, and 98 or 97 for other kinds of none.
+    """
     return all(re.fullmatch(r"9|9+[789]", f"{value:.0f}") for value in values)
 
 
 def are_counts_by_values(levels: Levels, header_words: Collection[str] = ()) -> bool:
-    """A scale has a top that people use. Counts have none: most are low, and the rest thin out."""
+    """Whether the numbers look like counts rather than ratings.
+
+    A scale has a top that people use. Counts have none: most are low, and the rest thin out.
+    """
     given = levels.only(levels.values != 0)
     if given.values.max(initial=0) <= 0 or set(given.values) <= {-1, 1}:
         return False
@@ -136,4 +147,5 @@ def _are_mostly_low(levels: Levels) -> bool:
 
 
 def _thin_out(levels: Levels, few: float = SMALL_SHARE) -> bool:
+    """Whether few rows lie in the top quarter of the scale."""
     return levels.share(levels.values >= levels.point_of_scale(0.75)) < few

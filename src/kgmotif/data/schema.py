@@ -8,7 +8,7 @@ question about the schema is answered from a small table.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,9 +19,6 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.names import find_term
 from kgmotif.data.terms import INSTANCE_TYPES, Form
 from kgmotif.data.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from kgmotif.data.graph import Graph
 
 THING = "Thing"
 EMPTY_TYPES = (*INSTANCE_TYPES, "owl:NamedIndividual", "owl:Thing")
@@ -40,11 +37,12 @@ class Joins(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Schema:
-    """A node belongs to its types and their superclasses.
+    """The classes of a graph, their members and the properties between them.
 
-    An untyped node belongs to the declared domains and ranges of its properties. Where a property
-    that reaches it declares no range, it belongs to a class named after that property, as the
-    property's typed objects then do too. If it has facts of its own, it is also a `Thing`.
+    A node belongs to its types and their superclasses. An untyped node belongs to the declared
+    domains and ranges of its properties. Where a property that reaches it declares no range, it
+    belongs to a class named after that property, as the property's typed objects then do too. If it
+    has facts of its own, it is also a `Thing`.
 
     Attributes:
         ancestors: For each class, itself and all its superclasses.
@@ -69,62 +67,6 @@ class Schema:
     direct: Ragged
     joins: Joins
     vocabulary: Vocabulary
-
-    @classmethod
-    def infer(cls, graph: "Graph") -> "Schema":
-        vocabulary, names = graph.vocabulary, graph.properties.text.to_list()
-        telling = ~graph.classes.text.is_in(EMPTY_TYPES).to_numpy()
-        typed = np.zeros(len(graph.nodes), np.bool_)
-        typed[graph.typed_nodes[telling[graph.declared_types]]] = True
-        leaving, arriving = ~typed[graph.subjects], ~typed[graph.objects]
-
-        reaching = np.bincount(graph.predicates[arriving], minlength=len(names))
-        domains = [vocabulary.classes_at(name, as_object=False) for name in names]
-        ranges = [
-            vocabulary.classes_at(name, as_object=True) or [name] * bool(reaching[index])
-            for index, name in enumerate(names)
-        ]
-        declarations = (vocabulary.superclasses, vocabulary.domains, vocabulary.ranges)
-        declared = {name for table in declarations for row in table.values() for name in row}
-        declared.update(graph.classes.text, vocabulary.superclasses, [THING] * bool(leaving.any()))
-        classes = Ids.sorted(pl.Series([*declared.union(*ranges)], dtype=pl.String))
-        named_after = graph.properties.find(classes.text)
-        named_after[classes.find_each(declared)] = -1
-
-        range_rows = _class_rows(classes, ranges)
-        # "Films with a director" must count the directors that have a type too.
-        arriving |= np.isin(graph.predicates, named_after[named_after >= 0])
-        as_subject = _class_rows(classes, ([*row, THING] for row in domains))
-        of_subjects = as_subject.take(graph.predicates[leaving])
-        of_objects = range_rows.take(graph.predicates[arriving])
-        kinds, examples, direct = _kinds_of(
-            2 * graph.forms + typed,
-            nodes=[
-                graph.typed_nodes,
-                graph.subjects[leaving][of_subjects.row_indices],
-                graph.objects[arriving][of_objects.row_indices],
-            ],
-            classes=[
-                classes.find(graph.classes.text)[graph.declared_types],
-                of_subjects.values,
-                of_objects.values,
-            ],
-        )
-        lineages = (_lineage(name, vocabulary.superclasses) for name in classes.text)
-        return cls(
-            classes=classes,
-            properties=graph.properties,
-            ancestors=_class_rows(classes, lineages),
-            domains=_class_rows(classes, domains),
-            ranges=range_rows,
-            named_after=named_after,
-            kinds=kinds,
-            typed=typed[examples],
-            forms=graph.forms[examples],
-            direct=direct,
-            vocabulary=vocabulary,
-            joins=_joins_of(graph, kinds),
-        )
 
     @cached_property
     def memberships(self) -> Ragged:
@@ -162,6 +104,7 @@ class Schema:
         return self._lowest(shared, is_typed=bool(self.typed[kinds].any()))
 
     def _lowest(self, classes: list[int], *, is_typed: bool) -> list[int]:
+        """The most specific of some classes."""
         stated = [index for index in classes if self.classes[index] not in EMPTY_TYPES]
         if is_typed:
             # A class that is named after a property only stands in for a type.
@@ -181,25 +124,27 @@ class Schema:
         return self._expected(self.ranges, as_object=True)
 
     def _expected(self, given: Ragged, *, as_object: bool) -> Ragged:
-        declared, rows = given.keep(self.named_after[given.values] < 0), []
+        declared = given.keep(self.named_after[given.values] < 0)
+        rows = []
         for index in range(len(self.properties)):
             at_end = self.kinds_at(index, as_object=as_object)
             # A few untyped nodes say nothing against the class that all the others state.
             kinds = np.flatnonzero(at_end & self.typed if (at_end & self.typed).any() else at_end)
             classes = declared.row(index).tolist() or self.shared_classes(kinds)
             rows.append([self.classes[each] for each in classes if self.classes[each] != THING])
-        return _class_rows(self.classes, rows)
+        return class_rows(self.classes, rows)
 
     def members(self, class_index: int) -> Int32:
         """The nodes of a class, ascending."""
         return np.flatnonzero(self.kinds_in(class_index)[self.kinds]).astype(np.int32)
 
     def holds_only_values(self, class_index: int) -> bool:
+        """Whether a class has members, and all stand for literals."""
         forms = self.forms[self.kinds_in(class_index)]
         return bool(len(forms) and (forms == Form.VALUE).all())
 
     def find_class(self, name: str) -> int:
-        """By IRI or id, prefixed name, local name or label."""
+        """The index of a class, given its IRI or id, prefixed name, local name or label."""
         term = find_term("class", name, self.classes.text.to_list(), self.vocabulary)
         return int(self.classes.find_each([term])[0])
 
@@ -221,12 +166,12 @@ class Schema:
         return fitting or self._lowest(self.direct.row(kind).tolist(), is_typed=is_typed)
 
     def class_table(self) -> pl.DataFrame:
-        """`class` and `members`, largest first."""
+        """A table of each `class` and its number of `members`, largest first."""
         table = pl.DataFrame({"class": self.classes.text, "members": self.sizes})
         return table.sort("members", descending=True, maintain_order=True)
 
     def property_table(self) -> pl.DataFrame:
-        """`property`, `subject_class`, `object_class` and `facts`.
+        """A table of the links: `property`, `subject_class`, `object_class` and `facts`.
 
         A fact counts in each row that describes it. A declared link that no fact shows has 0.
         """
@@ -253,43 +198,9 @@ class Schema:
         )
 
 
-def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
-    found = [name]
-    for member in found:
-        found.extend(parent for parent in superclasses.get(member, []) if parent not in found)
-    return found
-
-
-def _class_rows(classes: Ids, rows: Iterable[list[str]]) -> Ragged:
+def class_rows(classes: Ids, rows: Iterable[list[str]]) -> Ragged:
+    """Rows of class names as rows of distinct indices, leaving out the unknown names."""
     named = list(rows)
     owners = np.repeat(np.arange(len(named), dtype=np.int32), [len(row) for row in named])
     values = classes.find_each(name for row in named for name in row)
     return Ragged.distinct(owners[values >= 0], values[values >= 0], len(named))
-
-
-def _kinds_of(
-    traits: NDArray[np.int8], nodes: list[Int32], classes: list[Int32]
-) -> tuple[Int32, Int64, Ragged]:
-    """Each node's kind, then one node of each kind and its classes."""
-    held = Ragged.distinct(np.concatenate(nodes), np.concatenate(classes), len(traits))
-    # A sum of random 64-bit numbers stands for a set of classes: lists group far more slowly.
-    tokens = np.random.default_rng(0).integers(
-        2**64, size=held.values.max(initial=0) + 1, dtype="u8"
-    )
-    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(tokens[held.values])])
-    signatures = np.diff(totals[held.offsets]) + traits.astype(np.uint64)
-    _, examples, kinds = np.unique(signatures, return_index=True, return_inverse=True)
-    return kinds.astype(np.int32), examples, held.take(examples)
-
-
-def _joins_of(graph: "Graph", kinds: Int32) -> Joins:
-    facts = pl.DataFrame(
-        {
-            "subjects": kinds[graph.subjects],
-            "properties": graph.predicates,
-            "objects": kinds[graph.objects],
-            "loops": graph.subjects == graph.objects,
-        }
-    )
-    table = facts.group_by(facts.columns).agg(facts=pl.len().cast(pl.Int64)).sort(facts.columns)
-    return Joins(**{column.name: column.to_numpy() for column in table})

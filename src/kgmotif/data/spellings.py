@@ -13,7 +13,7 @@ _MAIL_OR_UUID = r"^[^@\s]+@[^@\s]+\.\w+$|^(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a
 
 
 def without_point_zero(ids: pl.Series) -> pl.Series:
-    """A column of whole numbers with a gap in it is often saved as floats.
+    """Ids without the ".0" that whole numbers get when their column is saved as floats.
 
     >>> without_point_zero(pl.Series(["17.0", "17.00", "1.10", "v1.0"])).to_list()
     ['17', '17', '1.10', 'v1.0']
@@ -51,12 +51,13 @@ def respelt(ids: pl.Series, known: pl.Series) -> pl.Series:
 
 
 def is_caseless(id_: str) -> bool:
-    """Whether it is a mail address or a UUID."""
+    """Whether an id is a mail address or a UUID, in which letter case means nothing."""
     return bool(re.search(_MAIL_OR_UUID, id_))
 
 
 def float_twin(id_: str) -> str:
-    """
+    """A whole number spelt as a float, or the other way round.
+
     >>> [float_twin(id_) for id_ in ("17", "17.0", "ann")]
     ['17.0', '17', 'ann']
     """

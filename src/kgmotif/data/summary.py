@@ -13,7 +13,10 @@ from kgmotif.text import count_of
 
 @dataclass(frozen=True)
 class Coverage:
-    """An item is linked if it is in a fact. The examples are the most chosen of the others."""
+    """How many of a dataset's items and events the graph has facts for.
+
+    An item is linked if it is in a fact. The examples are the most chosen of the others.
+    """
 
     events: int
     users: int
@@ -26,7 +29,10 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Summary:
-    """`triples` counts distinct statements as read; `facts` those that are not types or labels."""
+    """The size of a graph, and its coverage of a dataset.
+
+    `triples` counts distinct statements as read; `facts` those that are not types or labels.
+    """
 
     triples: int
     facts: int
@@ -34,15 +40,19 @@ class Summary:
     coverage: Coverage | None
 
     def to_dict(self) -> dict[str, Any]:
+        """All the counts, in one flat dictionary."""
         counts = asdict(self)
         coverage = counts.pop("coverage")
         return counts | (coverage or {})
 
     def lines(self) -> list[str]:
-        graph = "{}: {} about {}.".format(
-            *map(count_of, (self.triples, self.facts, self.nodes), ("triple", "fact", "node"))
+        """The counts as sentences."""
+        graph = (
+            f"{count_of(self.triples, 'triple')}: {count_of(self.facts, 'fact')} "
+            f"about {count_of(self.nodes, 'node')}."
         )
-        if not (cover := self.coverage):
+        cover = self.coverage
+        if cover is None:
             return [graph]
         events = f"{count_of(cover.events, 'event')}, and {count_of(cover.users, 'user')}"
         if cover.users_with_facts is not None:
@@ -52,25 +62,31 @@ class Summary:
                 f"{events}.",
                 f"{count_of(cover.items, 'item')}, with no facts to give as reasons.",
             ]
-        without = f" Without facts: {quoted(cover.unlinked_examples)}."
         linked = (
             f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "
-            f"{cover.linked_events:,} of the events.{without * bool(cover.unlinked_examples)}"
+            f"{cover.linked_events:,} of the events."
         )
+        if cover.unlinked_examples:
+            linked += f" Without facts: {quoted(cover.unlinked_examples)}."
         return [graph, f"{events}.", linked]
 
 
 def summarise(graph: Graph, data: Dataset | None = None) -> Summary:
+    """The summary of a graph, with its coverage if there is a dataset."""
     coverage = None if data is None else _coverage(data)
     return Summary(graph.n_triples, len(graph), len(graph.nodes), coverage)
 
 
 def _coverage(data: Dataset) -> Coverage:
-    graph, counts = data.graph, data.interactions.item_counts()
+    graph = data.graph
+    counts = data.interactions.item_counts()
     has_facts = np.zeros(len(graph.nodes) + 1, np.bool_)
-    has_facts[graph.subjects] = has_facts[graph.objects] = True
+    has_facts[graph.subjects] = True
+    has_facts[graph.objects] = True
     is_linked = has_facts[data.item_nodes]
-    unlinked, known = np.flatnonzero(~is_linked), data.user_facts
+    unlinked = np.flatnonzero(~is_linked)
+    known = data.user_facts
+    most_chosen = unlinked[np.argsort(-counts[unlinked], stable=True)[:3]]
     return Coverage(
         events=len(data.interactions),
         users=len(data.users),
@@ -78,7 +94,5 @@ def _coverage(data: Dataset) -> Coverage:
         items=len(data.items),
         linked_items=int(is_linked.sum()),
         linked_events=int(counts[is_linked].sum()),
-        unlinked_examples=list(
-            data.items.each(unlinked[np.argsort(-counts[unlinked], stable=True)[:3]])
-        ),
+        unlinked_examples=list(data.items.each(most_chosen)),
     )

@@ -11,6 +11,7 @@ from kgmotif.data.terms import Form
 
 
 def fact_table(graph: Graph) -> pl.DataFrame:
+    """All the graph's facts."""
     columns = graph.subjects, graph.predicates, graph.objects
     return pl.DataFrame(dict(zip(FACT_COLUMNS, columns, strict=True)))
 
@@ -29,7 +30,7 @@ def broader_table(graph: Graph) -> pl.DataFrame:
 
 
 def implied_links(facts: pl.DataFrame, graph: Graph) -> pl.DataFrame:
-    """Of the links among some facts. A value belongs to one property, so it gives none."""
+    """The repeats of the links among some facts. A value has one property, so it gives none."""
     links = facts.filter(graph.forms[facts["object"].to_numpy()] != Form.VALUE)
     return links.join(broader_table(graph), on="predicate").select(
         subject=pl.when("turns").then("object").otherwise("subject"),

@@ -16,7 +16,10 @@ INSTANCE_TYPES = (f"{OWL}NamedIndividual", f"{OWL}Thing", f"{RDFS}Resource")
 
 
 class Form(IntEnum):
-    """A blank node has no name outside its file, and a value stands for literals."""
+    """What sort of thing a node is.
+
+    A blank node has no name outside its file, and a value stands for literals.
+    """
 
     NAMED = 0
     BLANK = 1
@@ -24,7 +27,8 @@ class Form(IntEnum):
 
 
 def local_name(term: str) -> str:
-    """
+    """The part of an IRI or a prefixed name that follows its namespace.
+
     >>> local_name("http://example.org/music#Album"), local_name("mo:Album"), local_name("a/b")
     ('Album', 'Album', 'a/b')
     """
@@ -45,5 +49,6 @@ def short_names(terms: pl.Series) -> pl.Series:
 
 
 def percent_decoded(text: pl.Series) -> pl.Series:
+    """Text with escapes such as `%20` turned into their characters."""
     escaped = text.str.contains("%", literal=True).arg_true()
     return text.clone().scatter(escaped, pl.Series(map(unquote, text[escaped]), dtype=pl.String))

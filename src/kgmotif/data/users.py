@@ -28,7 +28,10 @@ class UserFacts:
 
     @classmethod
     def of(cls, users: Ids, stated: pl.DataFrame) -> "UserFacts":
-        """From rows of `user` and `text`. Of users enough for a group, rarer facts are dropped."""
+        """The facts in a table of `user` and `text`.
+
+        If there are users enough for a group, facts that fewer than a group have are dropped.
+        """
         if len(users) >= LEAST_GROUP:
             stated = stated.unique().filter(pl.len().over("text") >= LEAST_GROUP)
         texts = Ids.sorted(stated["text"])
@@ -50,8 +53,10 @@ class UserFacts:
         return self.by_user.keep(is_active[self.by_user.row_indices]).transpose(len(self.texts))
 
     def to_state(self) -> dict[str, Any]:
+        """The arrays and JSON values that a model file stores."""
         return {"by_user": self.by_user._asdict(), "texts": self.texts}
 
     @classmethod
     def from_state(cls, users: Ids, state: dict[str, Any]) -> "UserFacts":
+        """The reverse of `to_state`."""
         return cls(users, Ragged(**state["by_user"]), state["texts"])

@@ -13,7 +13,9 @@ Directed = tuple[str, bool]
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Everything is keyed by class or property name, and is plain JSON so that it can be stored.
+    """The declarations and words of a graph's classes and properties.
+
+    Everything is keyed by class or property name, and is plain JSON so that it can be stored.
 
     Attributes:
         superclasses: The direct superclasses of each class.
@@ -52,7 +54,10 @@ class Vocabulary:
 
     @classmethod
     def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
-        """Lists are joined. Of two words for one term, the later is used."""
+        """Several vocabularies as one.
+
+        Lists are joined. Of two words for one term, the later is used.
+        """
         whole = vars(cls())
         for part in parts:
             whole = _joined(whole, {entry.name: getattr(part, entry.name) for entry in fields(cls)})
@@ -99,6 +104,7 @@ class Vocabulary:
 
 
 def _joined(first: Any, second: Any) -> Any:
+    """Two values of one field as one."""
     if not (first and second):
         return second if first is None else first or second
     if isinstance(first, dict):

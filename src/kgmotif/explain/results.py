@@ -40,7 +40,11 @@ class Reason:
         )
 
     def to_dict(self) -> ReasonDict:
-        """The reason as it stands in JSON Lines output."""
+        """The reason as it stands in JSON Lines output.
+
+        Returns:
+            Its `kind`, `text`, `contribution` and `evidence`, and its `pattern` if it has one.
+        """
         reason: ReasonDict = {
             "kind": self.kind,
             "text": self.text,

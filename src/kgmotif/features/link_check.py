@@ -73,7 +73,7 @@ def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
     if n_items < _LEAST_ITEMS:
         return LinkCheck("cannot tell", n_items)
     involved, pairs = np.unique(np.stack([anchors, neighbours]), return_inverse=True)
-    similarity = _cosine(ItemFeatures(features.columns, by_item.take(involved)))
+    similarity = _cosine(ItemFeatures(features.columns, by_item.take(involved.astype(np.int32))))
 
     def likeness(rows: Int32) -> float:
         """Where each involved item has the facts of its place in `rows`."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 import polars as pl
@@ -140,11 +140,8 @@ class Profile:
         """
         records = []
         for pattern in self:
-            record: ProfilePatternDict = {
-                "user": self.user,
-                **pattern.to_dict(),
-                "evidence": list(pattern.items),
-            }
+            fields = {"user": self.user, **pattern.to_dict(), "evidence": list(pattern.items)}
+            record = cast(ProfilePatternDict, fields)
             if pattern.weight is not None:
                 record["weight"] = pattern.weight
             records.append(record)

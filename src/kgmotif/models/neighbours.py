@@ -31,7 +31,7 @@ class PairCounting(NamedTuple):
 
 
 def cosine_neighbours(histories: Ragged, n_items: int, k: int, shrinkage: float) -> SparseMatrix:
-    """By the cosine of the items' sets of users."""
+    """Each item's `k` nearest items, by the cosine of their sets of users."""
     norms = np.sqrt(np.bincount(histories.values, minlength=n_items))
     everywhere = np.ones(2 * int(histories.lengths.max()) + 1)
     counting = PairCounting(
@@ -41,7 +41,9 @@ def cosine_neighbours(histories: Ragged, n_items: int, k: int, shrinkage: float)
 
 
 def find_neighbours(histories: Ragged, counting: PairCounting, k: int) -> SparseMatrix:
-    n_items, owners = len(counting.first_norms), histories.row_indices
+    """Each item's `k` nearest items, with pairs counted as `counting` says."""
+    n_items = len(counting.first_norms)
+    owners = histories.row_indices
     events_of = Ragged.group(histories.values, np.arange(len(owners)), n_items)
 
     def nearest(part: slice) -> SparseMatrix:
@@ -64,20 +66,26 @@ def _nearest(
     rows: tuple[int, int],
     k: int,
 ) -> SparseMatrix:
+    """The rows of the matrix from `rows[0]` up to `rows[1]`."""
     by_distance, by_event, first_norms, second_norms, shrinkage = counting
-    (first, end), n_items, reach = rows, len(first_norms), len(by_distance) // 2
+    first, end = rows
+    n_items = len(first_norms)
+    reach = len(by_distance) // 2
     offsets = np.zeros(end - first + 1, np.int64)
-    items, weights = np.empty((end - first) * k, np.int32), np.empty((end - first) * k, np.float32)
-    overlap, met = np.zeros(n_items), np.empty(n_items + 1, np.int32)
-    is_itself, places = np.zeros(n_items, np.bool_), np.arange(n_items).astype(np.int32)
+    items = np.empty((end - first) * k, np.int32)
+    weights = np.empty((end - first) * k, np.float32)
+    overlap = np.zeros(n_items)
+    met = np.empty(n_items + 1, np.int32)
+    is_itself = np.zeros(n_items, np.bool_)
+    places = np.arange(n_items).astype(np.int32)
     for item in range(first, end):
         n_met = 0
         for event in events_of.values[events_of.offsets[item] : events_of.offsets[item + 1]]:
             low = max(histories.offsets[owners[event]], event - reach)
-            others = histories.values[
-                low : min(histories.offsets[owners[event] + 1], event + reach + 1)
-            ]
-            worths, factor = by_distance[low - event + reach :], by_event[event]
+            high = min(histories.offsets[owners[event] + 1], event + reach + 1)
+            others = histories.values[low:high]
+            worths = by_distance[low - event + reach :]
+            factor = by_event[event]
             for place in range(len(others) if factor > 0 else 0):
                 other = np.uint32(others[place])
                 met[np.uint64(n_met)] = other
@@ -106,7 +114,8 @@ def add_neighbour_scores(
     for user in range(len(scores)):
         row = scores[user]
         for event in range(past.offsets[user], past.offsets[user + 1]):
-            item, weight = past.values[event], past_weights[event]
+            item = past.values[event]
+            weight = past_weights[event]
             if item < len(offsets) - 1 and weight != 0:
                 for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
                     row[np.uint32(items[entry])] += weight * weights[entry]
@@ -125,7 +134,8 @@ def neighbour_weights(
             continue
         row = others[offsets[past] : offsets[past + 1]]
         for position in range(len(items)):
-            item, place = items[position], 0
+            item = items[position]
+            place = 0
             for entry in range(len(row)):
                 place += (entry + 1) * (row[entry] == item)
             if place:

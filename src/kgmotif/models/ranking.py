@@ -9,15 +9,15 @@ from kgmotif.compiled import bare_kernel, inlined, kernel
 @kernel
 def top_items(scores: Float64, seen: Ragged, allowed: Int32, places: Int32, k: int) -> Ragged:
     """For each row, its best `k` allowed items that are not seen. Ties go to the lower place."""
-    offsets, items = np.zeros(len(scores) + 1, np.int64), np.empty(len(scores) * k, np.int32)
+    offsets = np.zeros(len(scores) + 1, np.int64)
+    items = np.empty(len(scores) * k, np.int32)
     is_seen = np.zeros(scores.shape[1], np.bool_)
     for row in range(len(scores)):
         own = seen.values[seen.offsets[row] : seen.offsets[row + 1]]
         for item in own:
             is_seen[item] = True
-        offsets[row + 1] = offsets[row] + select(
-            scores[row], places, allowed, is_seen, items[offsets[row] :][:k]
-        )
+        best = items[offsets[row] :][:k]
+        offsets[row + 1] = offsets[row] + select(scores[row], places, allowed, is_seen, best)
         for item in own:
             is_seen[item] = False
     return Ragged(offsets, items[: offsets[-1]])
@@ -29,7 +29,8 @@ def select(scores: Float64, places: Int32, allowed: Int32, is_excluded: Bool, be
 
     `best` is a heap with the worst kept item on top, so most items cost one comparison.
     """
-    size, floor = 0, -np.inf
+    size = 0
+    floor = -np.inf
     for item in allowed:
         if scores[item] < floor or is_excluded[item]:
             continue

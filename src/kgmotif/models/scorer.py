@@ -63,15 +63,34 @@ class Scorer(ABC, Generic[Settings]):
 
     @abstractmethod
     def learn(self) -> State:
-        """The `parameters` that fit `data`: a dictionary of arrays, tables and JSON values."""
+        """Fit the model to `data`.
+
+        Returns:
+            The new `parameters`: a dictionary of arrays, tables and JSON values.
+        """
 
     @abstractmethod
     def scores(self, users: UserBatch) -> Float64:
-        """A new matrix, with a row for each user and a column for each item of the catalogue."""
+        """Score the whole catalogue for some users.
+
+        Args:
+            users: The users, with their histories.
+
+        Returns:
+            A new matrix, with a row for each user and a column for each item of the catalogue.
+        """
 
     @abstractmethod
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        """The parts of a few items' scores, for a batch of one user."""
+        """Divide one user's scores of a few items into the parts that become reasons.
+
+        Args:
+            user: A batch of one user.
+            items: The items' indices.
+
+        Returns:
+            Groups of parts, each with a row for each item. An item's parts add up to its score.
+        """
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
         """One user's profile, as sets of `features`, with their weights if they have any."""

@@ -26,10 +26,14 @@ from kgmotif.models.migrations import migrated
 
 FORMAT = "kgmotif model"
 FORMAT_VERSION = 2
-_MANIFEST, _SEAL = "manifest.json", "seal.txt"
+_MANIFEST = "manifest.json"
+_SEAL = "seal.txt"
 # A member's own header: fixed fields that end in two lengths, then its name and extra fields.
-_HEADER, _EXTRA_HEADER, _ZIP64_SIZES = struct.Struct("<26xHH"), struct.Struct("<HH"), 20
-_PADDING_FIELD, _ALIGNMENT = 0xD935, 64
+_HEADER = struct.Struct("<26xHH")
+_EXTRA_HEADER = struct.Struct("<HH")
+_ZIP64_SIZES = 20
+_PADDING_FIELD = 0xD935
+_ALIGNMENT = 64
 
 State = dict[str, Any]
 Config = TypeVar("Config")

@@ -4,10 +4,15 @@ from functools import cached_property
 from typing import Any
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.errors import InputError
 from kgmotif.explain.wording import Wording, wording_for
 from kgmotif.models.scorer import AnyScorer
+from kgmotif.recommend.steering.filters import filters_of
 from kgmotif.recommend.steering.names import FactNames
+from kgmotif.recommend.steering.options import Steering, SteeringOptions
+from kgmotif.recommend.steering.reweighing import Reweighing
 from kgmotif.recommend.steering.selection import Selector
+from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 
 
 class Recommender:
@@ -26,6 +31,21 @@ class Recommender:
         if data is self.scorer.data:
             return self
         return Recommender(self.scorer.with_items(data), self.hidden_users)
+
+    def steered(self, options: SteeringOptions) -> SteeredScorer:
+        """The scorer with one call's options, once they are checked and their facts are found."""
+        if not options:
+            return SteeredScorer(self.scorer, [], None, 0.0)
+        steering = Steering.of(options)
+        if steering.diversity and len(self.scorer.catalogue.features) == 0:
+            raise InputError("Diversity compares items' facts. Fit the model with a graph.")
+        filters = []
+        if steering.require or steering.exclude:
+            filters = filters_of(steering, self.selector)
+        reweighing = None
+        if steering.factors:
+            reweighing = Reweighing.of(self.scorer, self.names, steering.factors)
+        return SteeredScorer(self.scorer, filters, reweighing, steering.diversity)
 
     @cached_property
     def wording(self) -> Wording:

@@ -86,7 +86,7 @@ class Request:
             _check_ratings(scorer, batch.events.ratings)
         data, indices = _indexed(data, items)
         recommender = recommender.with_items(data)
-        steered = SteeredScorer.of(recommender, options)
+        steered = recommender.steered(options)
         if steered.reweighing and must_hold_patterns:
             steered.reweighing.require_held(batch)
         return Request(recommender, steered, batch, indices)

@@ -55,7 +55,7 @@ def similar_items(request: Request, candidates: Int32, k: int) -> pl.DataFrame:
 
 
 def _likeness(scorer: AnyScorer, item: int) -> Float64:
-    """From 0 to 1. Where one sign says nothing, the other decides."""
+    """Each item's likeness to this one, from 0 to 1. If one sign is silent, the other decides."""
     counts = scorer.catalogue.item_counts
     trust = (counts + 1) / (counts + 1 + _SHRINKAGE)
     signs = [_lifts(scorer, item) * trust, scorer.catalogue.overlap.with_all(item) * (1 + trust)]
@@ -101,7 +101,7 @@ def _text(catalogue: Catalogue, shared: Int32) -> str:
         if len(worded) == _FACTS_IN_TEXT:
             break
     n_more = len(shared) - len(worded)
-    more = f", and share {count_of(n_more, 'more fact')}" * (n_more > 0)
+    more = f", and share {count_of(n_more, 'more fact')}" if n_more else ""
     return f"Both are {facts.pattern(worded).phrase}{more}"
 
 

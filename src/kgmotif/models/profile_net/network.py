@@ -21,6 +21,8 @@ from kgmotif.errors import InputError
 
 
 class Batch(NamedTuple):
+    """Samples of a user and an item, with the label 1 for an event and 0 for a negative."""
+
     users: Int32
     items: Int32
     labels: Float32
@@ -46,7 +48,7 @@ def _product(rows: csr_array, weight: Tensor) -> Tensor:
 
 
 def bag_product(rows: csr_array, weight: Tensor) -> Tensor:
-    """The same product on any device."""
+    """Sparse rows times a weight, on any device."""
     parts = (
         torch.from_numpy(part).to(weight.device) for part in (rows.indices, rows.indptr, rows.data)
     )
@@ -68,18 +70,21 @@ class Stack(nn.Module):
         self.biases = nn.ParameterList(torch.zeros(width) for width in widths[1:])
 
     def forward(self, first_product: Tensor) -> Tensor:
-        """The caller multiplies by the first weight, as it knows the cheapest way."""
+        """The output, from the inputs times the first weight, which the caller multiplies best."""
         values = first_product + self.biases[0]
         for layer in range(1, len(self.weights)):
             values = torch.addmm(self.biases[layer], values.relu(), self.weights[layer])
         return values  # type: ignore[no-any-return]
 
     def arrays(self) -> list[list[Float32]]:
+        """Each layer's weight and bias, for NumPy."""
         pairs = zip(self.weights, self.biases, strict=True)
         return [[part.detach().cpu().numpy() for part in pair] for pair in pairs]
 
 
 class Network(nn.Module):
+    """A tower for users' profiles and one for items' facts, joined by an MLP that gives a logit."""
+
     def __init__(
         self,
         profiles: csr_array,
@@ -90,11 +95,13 @@ class Network(nn.Module):
     ) -> None:
         """`layers` is the number of hidden layers in each tower, and after they join."""
         super().__init__()
-        self.profiles, self.items = profiles, items
+        self.profiles = profiles
+        self.items = items
         generator = torch.Generator().manual_seed(seed)
         tower = [profiles.shape[1], *[embedding] * layers[0]]
         joint = [max(embedding >> layer, 1) for layer in range(layers[1])]
-        self.user_tower, self.item_tower = Stack(tower, generator), Stack(tower, generator)
+        self.user_tower = Stack(tower, generator)
+        self.item_tower = Stack(tower, generator)
         self.joint = Stack([2 * embedding, *joint, 1], generator)
 
     def forward(self, users: Int32, items: Int32) -> Tensor:
@@ -120,7 +127,8 @@ def batches(
     histories = Ragged(
         histories.offsets, histories.values[np.lexsort((histories.values, histories.row_indices))]
     )
-    pool, owners = np.unique(histories.values), histories.row_indices
+    pool = np.unique(histories.values)
+    owners = histories.row_indices
     events = random.permutation(np.flatnonzero(histories.lengths[owners] < len(pool)))
     step = max(size // (1 + negatives), 1)
     labels = np.tile(np.eye(1, 1 + negatives, dtype=np.float32)[0], step)
@@ -144,7 +152,8 @@ def _with_negatives(
     samples = np.empty((len(users), 1 + negatives), np.int32)
     for row in range(len(users)):
         own = histories.values[histories.offsets[users[row]] : histories.offsets[users[row] + 1]]
-        samples[row, 0], filled = items[row], 1
+        samples[row, 0] = items[row]
+        filled = 1
         while filled <= negatives:
             samples[row, filled] = pool[int(random.random() * len(pool))]
             filled += not contains(own, samples[row, filled])
@@ -154,6 +163,7 @@ def _with_negatives(
 def train(
     network: nn.Module, stream: Iterator[Batch], n_samples: int, learning_rate: float
 ) -> None:
+    """Train the network in place, with Adam on the binary cross-entropy."""
     optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
     # The products are too small to gain from threads, which slow down badly on a busy machine.
     with progress.task("Training", n_samples) as advance, threadpool_limits(1):
@@ -167,7 +177,7 @@ def train(
 
 
 def device_named(name: str) -> torch.device:
-    """The name "auto" is a CUDA GPU if there is one, and otherwise the CPU."""
+    """The device of a name. "auto" is a CUDA GPU if there is one, and otherwise the CPU."""
     best = "cuda" if torch.cuda.is_available() else "cpu"
     try:
         device = torch.device(best if name == "auto" else name)

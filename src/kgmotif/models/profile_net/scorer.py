@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from kgmotif.models.profile_net.network import Network
 
 # The paper gives no number of epochs. By default, about this many samples are seen in all.
-_SAMPLES, _MOST_EPOCHS = 45_000_000, 10
+_SAMPLES = 45_000_000
+_MOST_EPOCHS = 10
 _MOST_CHUNKS = 3
 
 
@@ -75,7 +76,8 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
         from kgmotif.models.profile_net.network import batches, device_named, train
 
         network, vocabulary = self.untrained_network()
-        rows, random = self.events.histories, np.random.default_rng(self.settings.seed)
+        rows = self.events.histories
+        random = np.random.default_rng(self.settings.seed)
         n_samples = len(rows.values) * (1 + self.settings.negatives)
         epochs = self.settings.epochs or int(np.clip(round(_SAMPLES / n_samples), 1, _MOST_EPOCHS))
         stream = (

@@ -8,4 +8,5 @@ weighting   how much each past event counts, by its rating, count and age
 fitting     the two stages of a fit: before the held-out events, and on all events
 stacking    the weight of each term, learned on the held-out events
 network/    the training of the item embeddings
+audience_regression     what an item's features predict of its audience, for cold-start items
 """

@@ -21,7 +21,7 @@ def pool_size(k: int) -> int:
 def diversified(
     pool: Int32, scores: Float64, overlap: FeatureSimilarity, diversity: float, k: int
 ) -> Int32:
-    """`pool` is best first, and `scores` is parallel to it."""
+    """A diverse list of `k` from `pool`, which is best first. `scores` is parallel to it."""
     if len(pool) == 0:
         return pool
     merits = (1 - diversity) * (scores - scores[-1]) / (scores[0] - scores[-1] or 1)
@@ -30,9 +30,8 @@ def diversified(
     for _ in range(min(k, len(pool))):
         best = int(np.argmax(merits - diversity * closest / (closest.max() or 1)))
         chosen.append(best)
-        closest = np.maximum(
-            closest, overlap.between(pool, pool[best : best + 1], np.ones(1))[:, 0]
-        )
+        with_best = overlap.between(pool, pool[best : best + 1], np.ones(1))[:, 0]
+        closest = np.maximum(closest, with_best)
         merits[best] = -np.inf
         closest[chosen] = 0
     return pool[chosen]

@@ -21,10 +21,12 @@ class Filter:
 
     @classmethod
     def of(cls, selector: Selector, named: Named, *, is_required: bool) -> "Filter":
+        """The filter that requires or excludes the named facts."""
         clauses = selector.names.clauses(named)
         return cls(selector, clauses, selector.items(clauses, is_required), is_required)
 
     def kept(self, items: Int32) -> Int32:
+        """Those of some items that pass."""
         return items[np.isin(items, self.matching, invert=not self.is_required, kind="table")]
 
     @property
@@ -35,6 +37,7 @@ class Filter:
 
 
 def filters_of(steering: Steering, selector: Selector) -> list[Filter]:
+    """A filter for each of `require` and `exclude`."""
     required = [Filter.of(selector, named, is_required=True) for named in steering.require]
     excluded = [Filter.of(selector, named, is_required=False) for named in steering.exclude]
     return required + excluded

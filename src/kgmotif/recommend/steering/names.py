@@ -20,7 +20,8 @@ from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
 from kgmotif.text import singular, snake_case
 
-AND, BACKWARDS = " & ", "^"
+AND = " & "
+BACKWARDS = "^"
 LIST_MARKS = "|;>,/"
 _MOST_CHOICES = 6
 _NEAR_MATCH_POOL = 300
@@ -66,7 +67,7 @@ class FactNames:
         return np.unique(np.array([clause.fact for clause in clauses], np.int32))
 
     def clauses(self, named: Named) -> list[Clause]:
-        """An unknown property is an error, and an unknown value is not."""
+        """The facts of a name, one by one. An unknown property is an error, but not a value."""
         if isinstance(named, str):
             return self._of_text(named)
         if isinstance(named, Pattern):
@@ -76,7 +77,7 @@ class FactNames:
         return self._of_pattern(named)
 
     def report_absent(self, clause: Clause) -> None:
-        """Values come and go, so a rule on one that is gone stands. It is pointed out once.
+        """Warn once of a value that no item has. Values come and go, so a rule on it stands.
 
         A bare value cannot be told from a mistake, and a number that names no range is one.
         """
@@ -91,7 +92,7 @@ class FactNames:
             log.warning(str(self.unknown(clause.text)))
 
     def relations_of(self, clause: Clause) -> list[int]:
-        """Those that its property may stand for, likeliest first. See `FactColumns.relations`."""
+        """The relations that a clause may mean, likeliest first. See `FactColumns.relations`."""
         if clause.predicate is None:
             return []
         forwards = 2 * int(self.facts.graph.properties.find_each([clause.predicate])[0])
@@ -100,7 +101,7 @@ class FactNames:
         return [forwards + 1] if clause.text.startswith(BACKWARDS) else [forwards, forwards + 1]
 
     def name(self, facts: Indices) -> str:
-        """Text that `find` leads back from."""
+        """The name of some facts, from which `find` leads back to them."""
         return AND.join(map(self._name, facts.tolist()))
 
     def spelt(self, clauses: list[Clause]) -> str:
@@ -110,14 +111,18 @@ class FactNames:
         return AND.join([*map(self._name, facts), *absent])
 
     def _name(self, fact: int) -> str:
-        graph, node = self.facts.graph, int(self.facts.nodes[fact])
-        relation, label = int(self.facts.relations[fact]), str(graph.labels[node])
+        graph = self.facts.graph
+        node = int(self.facts.nodes[fact])
+        relation = int(self.facts.relations[fact])
+        label = str(graph.labels[node])
         namesakes = self.facts.relations[self._with_value(label)]
         value = label if (namesakes == relation).sum() == 1 else graph.nodes[node]
-        return f"{BACKWARDS * (relation % 2)}{self._property_names[relation // 2]}={value}"
+        predicate, is_backwards = divmod(relation, 2)
+        mark = BACKWARDS if is_backwards else ""
+        return f"{mark}{self._property_names[predicate]}={value}"
 
     def _of_text(self, text: str) -> list[Clause]:
-        """A label may itself hold " & ", so each fact takes as many parts as it can."""
+        """The clauses of a name. A label may hold " & ", so each takes as many parts as it can."""
         parts = text.split(AND)
         found = []
         while parts:
@@ -134,7 +139,7 @@ class FactNames:
         return found
 
     def _held(self, clause: Clause) -> list[Clause]:
-        """It with its fact. A list as its cell had it, such as "Beers/Ales", names each part."""
+        """The clause with its fact, or a clause for each part of a list such as "Beers/Ales"."""
         if self._candidates(clause):
             return [self._with_fact(clause)]
         for mark in LIST_MARKS:
@@ -144,7 +149,7 @@ class FactNames:
         return []
 
     def _with_fact(self, clause: Clause) -> Clause:
-        """Of several spellings of one text, the fact is the one that most items have."""
+        """The clause with its fact: of several spellings, the one that most items have."""
         candidates = self._candidates(clause)
         if len(candidates) > 1 and not self._are_spellings(candidates):
             choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
@@ -180,7 +185,7 @@ class FactNames:
         return Clause(text, self._predicate(name.removeprefix(BACKWARDS)), value, None)
 
     def _predicate(self, name: str) -> str:
-        """Also by its table's header. Only a column of lists has a singular name."""
+        """The property of a name or a table's header. Only a list column has a singular name."""
         graph = self.facts.graph
         terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
         with suppress(UnknownIdError):
@@ -261,7 +266,8 @@ class FactNames:
 
     def _with_value(self, value: str) -> list[int]:
         """The facts whose node has this id or label, in any letter case."""
-        (hashes, facts), wanted = self._by_hash, _folded_hashes([value])[0]
+        hashes, facts = self._by_hash
+        wanted = _folded_hashes([value])[0]
         found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
         return sorted(set(found.tolist()))
 
@@ -271,8 +277,9 @@ class FactNames:
 
     @cached_property
     def _by_hash(self) -> tuple[Int64, Int64]:
-        """Sorted arrays, as a dictionary of millions of facts takes gigabytes."""
-        graph, nodes = self.facts.graph, self.facts.nodes
+        """The sorted hashes of ids and labels, and their facts. A dictionary takes gigabytes."""
+        graph = self.facts.graph
+        nodes = self.facts.nodes
         hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
         order = np.argsort(hashes)
         return hashes[order], order % max(len(nodes), 1)
@@ -284,7 +291,7 @@ class FactNames:
 
 
 def folded(text: str) -> str:
-    """Without what nobody types on purpose, such as a space that does not break."""
+    """Text without case, or what nobody types on purpose, such as a space that does not break."""
     return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
 
 

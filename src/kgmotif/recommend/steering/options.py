@@ -10,11 +10,12 @@ from kgmotif.patterns.pattern import Pattern
 Named = str | Pattern | Mapping[str, Any]
 """Facts by name, such as "genre=Crime & decade=1990s", or a pattern, or its `to_dict()`."""
 
-DEFAULT_BOOST, MAX_BOOST = 2.0, 1_000_000
+DEFAULT_BOOST = 2.0
+MAX_BOOST = 1_000_000
 
 
 class SteeringOptions(TypedDict, total=False):
-    """Each may be None, which is the same as leaving it out.
+    """The keywords that steer a call. None is the same as leaving one out.
 
     Attributes:
         require: Show only items that match all of these.
@@ -42,9 +43,11 @@ class Steering(NamedTuple):
 
     @staticmethod
     def of(options: SteeringOptions) -> "Steering":
+        """Check the options, and put each in one form."""
         for name in options.keys() - SteeringOptions.__optional_keys__:
             raise unknown_name("option", name, SteeringOptions.__annotations__)
-        boost, factor = options.get("boost"), options.get("boost_factor")
+        boost = options.get("boost")
+        factor = options.get("boost_factor")
         factors: list[tuple[Named, float]]
         if isinstance(boost, Mapping) and not _is_one(boost):
             factors = list(zip(_each(list(boost)), map(_factor, boost.values()), strict=True))
@@ -55,7 +58,8 @@ class Steering(NamedTuple):
         diversity = options.get("diversity") or 0.0
         if not _is_within(diversity, 1):
             raise InputError(f"diversity must be a number from 0 to 1, not {diversity!r}.")
-        require, exclude = _each(options.get("require")), _each(options.get("exclude"))
+        require = _each(options.get("require"))
+        exclude = _each(options.get("exclude"))
         return Steering(require, exclude, factors, float(diversity))
 
 

@@ -50,7 +50,7 @@ class Reweighing:
     def of(
         cls, scorer: AnyScorer, names: FactNames, factors: list[tuple[Named, float]]
     ) -> "Reweighing":
-        """A name of a value that no item has now chooses nothing."""
+        """The reweighing for these factors. A name of a value that no item has chooses nothing."""
         if not scorer.can_reweigh:
             raise InputError(
                 f"The score of {scorer.name} is not a plain sum of pattern weights, so none can "

@@ -18,13 +18,13 @@ _LIST_MARK = r"[,;/|(\n]"
 
 @dataclass(frozen=True, eq=False)
 class Selector:
-    """`item_nodes` has each item's node in the graph, or -1."""
+    """Finds the items that meet clauses. `item_nodes` has each item's node in the graph, or -1."""
 
     names: FactNames
     item_nodes: Int32
 
     def items(self, clauses: list[Clause], is_required: bool) -> Int32:
-        """Those that meet all the clauses."""
+        """The items that meet all the clauses."""
         found = [self._meeting(clause, is_required) for clause in clauses]
         for clause, items in zip(clauses, found, strict=True):
             if len(items) == 0 and not self._is_answer(clause):
@@ -97,7 +97,10 @@ class Selector:
 
     @cached_property
     def _by_part(self) -> dict[str, list[int]]:
-        """Of values that are plain text. A node with an id of its own is one thing."""
+        """The facts whose value is a list, by each part of the list.
+
+        Only plain text is divided. A node with an id of its own is one thing.
+        """
         facts = self.names.facts
         label = pl.col("label")
         values = pl.DataFrame(

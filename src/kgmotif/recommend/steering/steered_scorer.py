@@ -3,16 +3,13 @@
 from dataclasses import dataclass
 
 from kgmotif.arrays import Float64, Int32, Ragged
-from kgmotif.errors import InputError
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.steering.diversity import diversified, pool_size
-from kgmotif.recommend.steering.filters import Filter, filters_of
-from kgmotif.recommend.steering.options import Steering, SteeringOptions
+from kgmotif.recommend.steering.filters import Filter
 from kgmotif.recommend.steering.reweighing import Reweighing
 
 
@@ -27,23 +24,6 @@ class SteeredScorer:
     filters: list[Filter]
     reweighing: Reweighing | None
     diversity: float
-
-    @classmethod
-    def of(cls, recommender: Recommender, options: SteeringOptions) -> "SteeredScorer":
-        """Check the options, and find the facts that they name."""
-        scorer = recommender.scorer
-        if not options:
-            return cls(scorer, [], None, 0.0)
-        steering = Steering.of(options)
-        if steering.diversity and len(scorer.catalogue.features) == 0:
-            raise InputError("Diversity compares items' facts. Fit the model with a graph.")
-        filters = []
-        if steering.require or steering.exclude:
-            filters = filters_of(steering, recommender.selector)
-        reweighing = None
-        if steering.factors:
-            reweighing = Reweighing.of(scorer, recommender.names, steering.factors)
-        return cls(scorer, filters, reweighing, steering.diversity)
 
     def scores(self, users: UserBatch) -> Float64:
         """See `Scorer.scores`."""
