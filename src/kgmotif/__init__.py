@@ -1,4 +1,37 @@
-"""Frequent subgraphs of knowledge graphs, and recommendations with reasons you can check."""
+"""Frequent subgraphs of knowledge graphs, and recommendations with reasons you can check.
+
+The packages follow the flow of the data, and each imports only those above it here.
+
+    data/           the graph, the events and the dataset that joins them
+    io/             readers of tables, RDF, descriptions and known data sets
+    mining/         the miners of subgraphs and itemsets
+    render/         patterns as sentences, queries and drawings
+    patterns/       `mine`, and its results
+    features/       the item-by-feature matrix, and users' profiles
+    models/         the scorers, and the model file
+    explain/        from the parts of a score to worded reasons
+    recommend/      `Model` and its verbs
+    evaluation/     splits, metrics and tuning
+    live/           events and items that come after a fit
+    cluster/        the same jobs on several machines
+    example/        the films and simulated viewers of the demo
+    web/            the HTTP API and the explorer
+    cli/            the command line
+
+All of them may use the modules beside them.
+
+    arrays          array types, ragged rows and sparse matrices
+    compiled        Numba kernels, and the threads that run them
+    errors          the errors that a user can cause
+    advice          messages that name an option as a keyword or as a flag
+    schemas         the shapes of the results that are given as dictionaries or JSON
+    sources         what can be given as a table or a graph
+    text            plurals, counts, and text made safe to show
+    files           writing a file so that a failed run leaves the old one
+    extras          the optional libraries
+    memory          how much memory a job may take
+    progress        the progress of long jobs
+"""
 
 import lazy_loader
 

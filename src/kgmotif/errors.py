@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_CHOICES = 20
+
 
 class KgmotifError(Exception):
     """Base of every error that kgmotif raises on purpose."""
@@ -40,11 +42,13 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> UnknownIdError:
     near = near_matches(name, known)
     if near:
         return UnknownIdError(f"Unknown {kind} {name!r}. Did you mean {quoted(near, 'or')}?")
-    choices = f" Choose from {quoted(known[:20])}{', ...' * (len(known) > 20)}." if known else ""
+    more = ", ..." if len(known) > _MOST_CHOICES else ""
+    choices = f" Choose from {quoted(known[:_MOST_CHOICES])}{more}." if known else ""
     return UnknownIdError(f"Unknown {kind} {name!r}.{choices}")
 
 
 def quoted(names: Iterable[str], last: str = "and") -> str:
+    """Names in quotes, as a list in a sentence."""
     return listed([repr(name) for name in names], last)
 
 
@@ -59,6 +63,7 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 
 def require_at_least(minimum: float, **settings: float) -> None:
+    """Raise an error that names the first setting below the minimum."""
     for name, value in settings.items():
         if not value >= minimum:
             raise InputError(f"{name} must be {minimum} or more, not {value}.")

@@ -15,7 +15,10 @@ _MODULES = {
 
 
 def require_extra(extra: str, job: str) -> None:
-    """The advice names a place, since on PyPI the bare name may be someone else's."""
+    """Raise an error that says how to install an extra, unless it is installed.
+
+    The advice names a place, since on PyPI the bare name may be someone else's.
+    """
     if not all(map(find_spec, _MODULES[extra])):
         raise InputError(
             f'{job} needs the extra `{extra}`. In a clone of kgmotif, run pip install ".[{extra}]",'

@@ -107,6 +107,7 @@ def remove_partials(path: PathLike, rest: str = "") -> None:
     """Remove what `kill -9` or a crash left of a file, but not what is still being written.
 
     Args:
+        path: The file whose partial copies are to go.
         rest: A glob pattern for the rest of the name, to do so for many files.
     """
     target = Path(path).resolve()

@@ -18,6 +18,7 @@ def task(description: str, total: int | None) -> AbstractContextManager[Advance]
 
 @contextmanager
 def displayed(display: Display | None) -> Iterator[None]:
+    """Show the tasks that are opened within the block on this display."""
     token = _display.set(display)
     try:
         yield

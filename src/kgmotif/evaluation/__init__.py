@@ -1,1 +1,12 @@
-"""Splits, metrics and comparison of models."""
+"""Measuring models on events that they were not fitted on.
+
+splits          `split`: holding events out of training
+comparison      `evaluate`: fits each model, and runs the three tasks below
+ranks           the task of ranking the test items
+ratings         the task of predicting the test ratings
+reasons         the task of giving specific, varied and true reasons
+faithfulness    whether a score rests on the items that its reason cites
+metrics         figures with confidence intervals
+chart           a comparison as an SVG chart
+tuning          `tune`: a search for better settings of `taste`
+"""

@@ -1,5 +1,6 @@
 """A comparison as an SVG chart: a panel for each figure, a dot and an interval for each model."""
 
+import math
 from html import escape
 
 import polars as pl
@@ -7,7 +8,12 @@ import polars as pl
 from kgmotif.evaluation.metrics import main_cut_off
 from kgmotif.text import printable
 
-_PANEL_WIDTH, _PLOT_WIDTH, _ROW, _MARGIN, _LETTER, _COLUMNS = 250, 180, 22, 16, 7.2, 3
+_PANEL_WIDTH = 250
+_PLOT_WIDTH = 180
+_ROW = 22
+_MARGIN = 16
+_LETTER = 7.2
+_COLUMNS = 3
 _STYLE = (
     "text{font:13px system-ui,sans-serif;fill:#222}.title{font-weight:600}"
     ".tick{font-size:11px;fill:#666}"
@@ -16,21 +22,24 @@ _STYLE = (
 
 
 def chart_of(table: pl.DataFrame) -> str:
-    """`table` is a result of `evaluate`. Of several cut-offs, 10 is shown, or else the nearest."""
-    k, ks = pl.col("k"), table["k"].drop_nulls()
+    """The SVG of a result of `evaluate`. Of several cut-offs, the one nearest to 10 is shown."""
+    k = pl.col("k")
+    ks = table["k"].drop_nulls()
     shown = table.filter(k.is_null() | (k == main_cut_off(ks))) if len(ks) else table
     models = table["model"].unique(maintain_order=True).to_list()
     panels = shown.partition_by("task", "metric", maintain_order=True)
-    left, height = _MARGIN * 2 + _LETTER * max(map(len, models)), _ROW * (len(models) + 3)
+    left = _MARGIN * 2 + _LETTER * max(map(len, models))
+    height = _ROW * (len(models) + 3)
     parts = []
     for number, panel in enumerate(panels):
         row, column = divmod(number, _COLUMNS)
-        x, y = left + column * _PANEL_WIDTH, _MARGIN + row * height
+        x = left + column * _PANEL_WIDTH
+        y = _MARGIN + row * height
         parts.append(
             f'<g transform="translate({x:.0f} {y})">{_panel(panel, models, column == 0)}</g>'
         )
     width = left + _PANEL_WIDTH * min(len(panels), _COLUMNS)
-    total = _MARGIN + height * -(-len(panels) // _COLUMNS)
+    total = _MARGIN + height * math.ceil(len(panels) / _COLUMNS)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{total}" role="img">'
         f"<title>Models compared, with 95% intervals</title><style>{_STYLE}</style>"
@@ -39,6 +48,7 @@ def chart_of(table: pl.DataFrame) -> str:
 
 
 def _panel(panel: pl.DataFrame, models: list[str], has_names: bool) -> str:
+    """One figure's axis and intervals. Only the first panel of a row names the models."""
     task, metric, k = panel.select("task", "metric", "k").row(0)
     ends = panel.select("model", "value", pl.col("low", "high").fill_null(pl.col("value"))).rows()
     top = max(high for *_, high in ends) or 1.0

@@ -47,10 +47,16 @@ def evaluate(
         ks: Cut-offs. Reasons are measured at the one nearest to 10.
         negatives: How many unseen items the "sampled" ranking draws. "full" uses all.
         reason_users: At most this many users' reasons are measured.
+        seed: For the split of a dataset, the samples, and the models that are given by name.
 
     Returns:
         A row for each model, task, metric and k. `low` and `high` are a 95% interval.
         `difference` is from the first model that has the figure, with a paired interval.
+
+    Raises:
+        InputError: If there is no model, a model cannot do the task, a number is out of range, or
+            the split leaves nothing to measure.
+        UnknownIdError: If a model or the task has no such name.
     """
     require_at_least(1, k=min(ks, default=0), negatives=negatives, reason_users=reason_users)
     require_at_least(0, seed=seed)

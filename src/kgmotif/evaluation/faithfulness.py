@@ -25,9 +25,10 @@ class Drops(NamedTuple):
 def score_drops(
     scorer: AnyScorer, user: int, items: Int32, citations: Sequence[Int32], seed: int
 ) -> Drops:
-    """`citations` has the past items cited for each of `items`.
+    """How far a user's scores of some items fall when past items are removed.
 
-    Citing none of the history or all of it is no better than chance, so both drops are 0.
+    `citations` has the past items cited for each of `items`. Citing none of the history or all of
+    it is no better than chance, so both drops are then 0.
     """
     past = scorer.events.histories.row(user)
     # Nested draws: the n items removed are the first n of a random order, for any model.
@@ -48,6 +49,7 @@ def score_drops(
     blocks = user_blocks(variants.size, len(scorer.catalogue))
     scores = np.concatenate([scorer.scores(variants.select(block))[:, items] for block in blocks])
     drops = scores[0, :, None] - scores[rows, np.arange(len(items))[:, None]]
-    of_cited, of_random = drops[:, 0], drops[:, 1:].mean(axis=1)
+    of_cited = drops[:, 0]
+    of_random = drops[:, 1:].mean(axis=1)
     margin = _ROUNDING * np.abs(scores).max(initial=0)
     return Drops(of_cited, of_random, of_cited > np.maximum(of_random, 0) + margin)

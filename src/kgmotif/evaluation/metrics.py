@@ -16,7 +16,10 @@ _MAIN_CUT_OFF = 10
 
 
 class Figure(NamedTuple):
-    """`influences` is empty if the figure is no average over users, and so has no interval."""
+    """A measured value, with each user's influence on it.
+
+    `influences` is empty if the figure is no average over users, and so has no interval.
+    """
 
     value: float
     influences: Float64
@@ -24,32 +27,37 @@ class Figure(NamedTuple):
 
     @staticmethod
     def mean(values: Float64) -> "Figure":
+        """The mean of a value for each user."""
         return Figure(float(values.mean()), values - values.mean())
 
     @staticmethod
     def ratio(totals: Float64, counts: Int64 | Float64) -> "Figure":
-        """Of two sums over users."""
+        """The ratio of two sums over users."""
         value = totals.sum() / counts.sum()
         return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
 
     @staticmethod
     def share(parts: Float64, wholes: Float64) -> "Figure":
+        """A ratio that lies between 0 and 1."""
         return Figure.ratio(parts, wholes)._replace(is_share=True)
 
     def root(self) -> "Figure":
+        """The square root, with influences by the delta method."""
         root = self.value**0.5
         return Figure(root, self.influences / (2 * root or 1), is_share=False)
 
     def minus(self, other: "Figure") -> "Figure":
+        """The paired difference from another figure of the same users."""
         return Figure(self.value - other.value, self.influences - other.influences, is_share=False)
 
     def interval(self) -> tuple[float, float] | tuple[None, None]:
-        """At 95%. A share gets Wilson's interval, with the variance that the sample shows.
+        """The 95% interval. A share gets Wilson's, with the variance that the sample shows.
 
         For hits that is exactly Wilson's. Unlike the mean ± 1.96 standard errors, it stays within
         0 and 1, and does not shrink to a point when nobody has a hit.
         """
-        value, size = self.value, len(self.influences)
+        value = self.value
+        size = len(self.influences)
         if size < 2:
             return None, None
         variance = float((self.influences**2).mean())
@@ -68,7 +76,7 @@ Figures = dict[tuple[str, str, int | None], Figure]
 
 
 def main_cut_off(ks: Iterable[int]) -> int:
-    """The one to use where only one can be.
+    """The cut-off nearest to 10, for where only one can be used.
 
     >>> main_cut_off([50, 15, 5])
     5
@@ -77,7 +85,9 @@ def main_cut_off(ks: Iterable[int]) -> int:
 
 
 def ranking_figures(ranks: Ragged, k: int) -> dict[str, Figure]:
-    """`ranks` has a row for each user: the places of their test items, from 1.
+    """The hit rate, NDCG and recall at `k`.
+
+    `ranks` has a row for each user: the places of their test items, from 1.
 
     >>> ranking_figures(Ragged.of([np.array([3]), np.array([1, 11])]), 10)["recall"].value
     0.75
@@ -100,7 +110,8 @@ def rating_figures(
 
     `actual` has each user's levels. A level that a user never gives or gets counts as 0.
     """
-    users, sizes = actual.row_indices, actual.lengths
+    users = actual.row_indices
+    sizes = actual.lengths
 
     def by_level(levels: Int64, weights: Float64 | None = None) -> Float64:
         cells = np.bincount(users * np.int64(n_levels) + levels, weights, actual.n_rows * n_levels)

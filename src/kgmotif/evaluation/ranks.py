@@ -25,7 +25,8 @@ class RankingTask:
         rows = rows.keep(np.isin(rows.values, split.candidates))
         if unranked := len(split.test) - len(rows.values):
             log.info(f"{unranked:,} test events are not ranked: their items are new to training.")
-        self.split, self.users = split, np.flatnonzero(rows.lengths)
+        self.split = split
+        self.users = np.flatnonzero(rows.lengths)
         if len(self.users) == 0:
             raise InputError(
                 "No test item has a training event, so none can be ranked. "
@@ -36,7 +37,8 @@ class RankingTask:
 
     def _sample_rivals(self, size: int, seed: int) -> Ragged:
         """For each user, `size` distinct items that they never had, or as many as there are."""
-        random, candidates = np.random.default_rng(seed), self.split.candidates
+        random = np.random.default_rng(seed)
+        candidates = self.split.candidates
         rows = []
         for row, user in enumerate(self.users.tolist()):
             had = np.append(self.split.train.interactions.histories.row(user), self.wanted.row(row))
@@ -56,7 +58,8 @@ class RankingTask:
                 scores, seen, candidates, scorer.catalogue.tie_places, min(k, len(candidates))
             )
             scores[seen.row_indices, seen.values] = -np.inf
-            full, sampled = [], []
+            full = []
+            sampled = []
             for row, own in enumerate(scores, part.start):
                 wanted = own[self.wanted.row(row)]
                 own[self.wanted.row(row)] = -np.inf
@@ -67,22 +70,25 @@ class RankingTask:
 
         blocks = user_blocks(len(self.users), len(scorer.catalogue))
         parts = list(in_threads(rank_part, blocks, f"Ranking: {scorer.name}"))
-        ranks = {
-            name: Ragged.of([row for part in parts for row in part[column]])
-            for column, name in enumerate(["full", "sampled"][: 1 if self.rivals is None else 2])
-        }
-        return ranks, Ragged.stack([part[2] for part in parts])
+        ranks = {"full": Ragged.of([row for full, _, _ in parts for row in full])}
+        if self.rivals is not None:
+            ranks["sampled"] = Ragged.of([row for _, sampled, _ in parts for row in sampled])
+        return ranks, Ragged.stack([best for _, _, best in parts])
 
     def figures(self, scorer: AnyScorer, ks: Sequence[int]) -> Figures:
+        """The ranking metrics and the coverage, at each cut-off."""
         ranks, best = self.ranks(scorer, max(ks))
         places = np.arange(len(best.values)) - best.offsets[best.row_indices]
         figures: Figures = {}
+        # With one test item each, recall is the hit rate.
+        metrics = ("HR", "NDCG") if self.split.is_last_out else ("HR", "NDCG", "recall")
         for task, rows in ranks.items():
             by_k = {k: ranking_figures(rows, k) for k in ks}
-            # With one test item each, recall is the hit rate.
-            for metric in ("HR", "NDCG", "recall")[: 2 if self.split.is_last_out else 3]:
+            for metric in metrics:
                 figures |= {(task, metric, k): by_k[k][metric] for k in ks}
-            for k in ks if task == "full" else ():
+            if task != "full":
+                continue
+            for k in ks:
                 share = len(np.unique(best.values[places < k])) / len(self.split.candidates)
                 figures[task, "coverage", k] = Figure(share, np.empty(0))
         return figures

@@ -22,10 +22,13 @@ class RatingTask:
             raise InputError("The test events have no ratings to predict.")
         rows = split.test.histories.keep(is_rated)
         self.users = np.flatnonzero(rows.lengths)
-        self.items, self.ratings = rows.take(self.users), split.test.ratings[is_rated]
+        self.items = rows.take(self.users)
+        self.ratings = split.test.ratings[is_rated]
         self.scale = Scale.of(np.concatenate([split.train.interactions.ratings, self.ratings]))
 
     def figures(self, scorer: RatingScorer[Any]) -> Figures:
+        """The rating metrics of a scorer."""
+
         def rate_part(part: slice) -> Ratings:
             items = self.items.take(np.arange(part.start, part.stop))
             return scorer.rate_each(scorer.known_users(self.users[part]), items)
@@ -35,8 +38,12 @@ class RatingTask:
         return self.figures_of(expected, np.concatenate([part.predicted for part in parts]))
 
     def figures_of(self, expected: Float64, predicted: Float64) -> Figures:
-        """Both are parallel to `ratings`. `predicted` is taken to its nearest level."""
+        """The rating metrics of some predictions.
+
+        Both are parallel to `ratings`. `predicted` is taken to its nearest level.
+        """
         actual = Ragged(self.items.offsets, self.scale.nearest(self.ratings).astype(np.int32))
-        levels, errors = self.scale.nearest(predicted), expected - self.ratings
+        levels = self.scale.nearest(predicted)
+        errors = expected - self.ratings
         figures = rating_figures(actual, levels, errors, len(self.scale.levels))
         return {("rating", metric, None): figure for metric, figure in figures.items()}

@@ -51,7 +51,10 @@ class ReasonsTask:
         self.candidates = split.known.items.take(split.candidates)
 
     def figures(self, model: Model, k: int) -> Figures:
-        """A share of nothing is left out, such as the commonest pattern's where there are none."""
+        """The metrics of the reasons in lists of `k`.
+
+        A share of nothing is left out, such as the commonest pattern's where there are none.
+        """
         tallies = self._tallies(model, k)
         if not tallies:
             return {}
@@ -59,7 +62,8 @@ class ReasonsTask:
         def column(name: str) -> Float64:
             return np.array([getattr(tally, name) for tally in tallies], np.float64)
 
-        lengths, patterns = column("length"), [tally.patterns for tally in tallies]
+        lengths = column("length")
+        patterns = [tally.patterns for tally in tallies]
         figures = {
             "with a pattern": Figure.share(column("with_pattern"), lengths),
             "with a specific pattern": Figure.share(column("with_specific"), lengths),
@@ -68,7 +72,9 @@ class ReasonsTask:
             "faithful": Figure.share(column("faithful"), lengths),
             "distinct patterns": Figure.mean(column("distinct_patterns"))._replace(is_share=False),
         }
-        for commonest, _ in Counter(p for own in patterns for p in own.elements()).most_common(1):
+        all_patterns = Counter(pattern for own in patterns for pattern in own.elements())
+        if all_patterns:
+            commonest, _ = all_patterns.most_common(1)[0]
             uses = np.array([(own[commonest], own.total()) for own in patterns], np.float64)
             figures["commonest pattern"] = Figure.share(uses[:, 0], uses[:, 1])
         if (personal := column("personal_size")).any():
@@ -76,7 +82,7 @@ class ReasonsTask:
         return {("reasons", metric, k): figure for metric, figure in figures.items()}
 
     def _tallies(self, model: Model, k: int) -> list[_Tally]:
-        """Of the users who have anything left to be recommended."""
+        """A tally for each user who has anything left to be recommended."""
         users = model.data.users
         table = model.recommend(users.take(self.users), k=k, candidates=self.candidates)
         lists = table.group_by("user", maintain_order=True).agg("item", "reasons")

@@ -31,8 +31,9 @@ class Split:
     """Training data that bears no trace of the test events, and those events.
 
     Attributes:
+        train: The data to fit a model on.
         known: `train`, with the items that only test events name added to its catalogue.
-        test: Its users are those of `train`, and its items those of `known`.
+        test: The held-out events. Its users are those of `train`, and its items those of `known`.
         candidates: The items that are ranked.
         is_last_out: Each user has one test item, so it can be ranked against a sample too.
     """
@@ -49,7 +50,7 @@ def split(
     protocol: str | None = None,
     *,
     at: object = None,
-    test: Source | None = None,
+    test: Source | Interactions | None = None,
     test_share: float = 0.2,
     min_rating: float | None = None,
     ties: str = "auto",
@@ -58,10 +59,24 @@ def split(
     """Split by a protocol (by default "last-out"), or `at` a time, or against given `test` events.
 
     Args:
+        data: The events to split, with their graph.
+        protocol: "last-out" holds out each user's last event, "random" a share of each user's
+            events, and "new-items" all the events of a share of the items.
+        at: A time, such as "2020-04-03 18:30". The events from then on are held out.
+        test: The test events. All of `data` is then for training.
         test_share: Of each user's events for "random", and of the items for "new-items".
         min_rating: Drop events with lower ratings first, so that only likes count.
         ties: For "last-out", the order of events with equal times. "keep" is that of the rows.
             "auto" shuffles them only if the rows are sorted by item, which gives the answer away.
+        seed: For every random choice.
+
+    Returns:
+        The training data and the test events.
+
+    Raises:
+        InputError: If more than one of `protocol`, `at` and `test` is given, a value cannot be
+            used, or nothing is left to learn from or to test on.
+        UnknownIdError: If the protocol or the rule for ties has no such name.
     """
     if sum(choice is not None for choice in (protocol, at, test)) > 1:
         raise InputError("Give only one of a protocol, a time to split at, and test events.")
@@ -70,7 +85,8 @@ def split(
     if at is not None:
         return _at_time(data, _time_of(at, data.interactions), min_rating)
     data = replace(data, interactions=_likes(data.interactions, min_rating))
-    events, random = data.interactions, np.random.default_rng(seed)
+    events = data.interactions
+    random = np.random.default_rng(seed)
     if test is not None:
         given = test if isinstance(test, Interactions) else Interactions.read(test, like=events)
         given = given.spelt_like(data.users.text, data.items.text)
@@ -87,6 +103,7 @@ def split(
 
 
 def _likes(events: Interactions, min_rating: float | None) -> Interactions:
+    """The events that are not rated below `min_rating`."""
     if min_rating is None:
         return events
     if not (events.ratings >= min_rating).any():
@@ -95,6 +112,7 @@ def _likes(events: Interactions, min_rating: float | None) -> Interactions:
 
 
 def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
+    """The split that holds out the last event of each user who has at least two."""
     if ties not in TIES:
         raise unknown_name("rule for ties", ties, TIES)
     events = data.interactions
@@ -114,6 +132,7 @@ def _last_out(data: Dataset, ties: str, random: np.random.Generator) -> Split:
 
 
 def _random_events(events: Interactions, share: float, random: np.random.Generator) -> Bool:
+    """Which events to hold out: a share of each user's, but never all."""
     rows = events.histories
     by_item = np.lexsort((rows.values, rows.row_indices))
     order = by_item[np.lexsort((random.random(len(events)), rows.row_indices))]
@@ -126,8 +145,9 @@ def _random_events(events: Interactions, share: float, random: np.random.Generat
 
 
 def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
-    """Training is the events as they stood at that time, whatever was repeated later."""
-    events, is_later = data.interactions.log_frame(), pl.col("timestamp") >= time
+    """The split whose training is the events as they stood at a time, whatever came again later."""
+    events = data.interactions.log_frame()
+    is_later = pl.col("timestamp") >= time
     if undated := events["timestamp"].null_count():
         log.warning(f"Training takes {count_of(undated, 'event')} with no time.")
     train, test = (
@@ -138,6 +158,7 @@ def _at_time(data: Dataset, time: float, min_rating: float | None) -> Split:
 
 
 def _time_of(at: object, events: Interactions) -> float:
+    """The seconds since 1970 of a time, which must lie within the events."""
     if np.isnan(events.timestamps).all():
         raise InputError("The events have no timestamps, so they cannot be split at a time.")
     table = read_table(pl.DataFrame({"time": [at]}), {"time": ["time"]})
@@ -146,7 +167,8 @@ def _time_of(at: object, events: Interactions) -> float:
     except InputError:
         raise InputError(f"Cannot split at {at!r}. Write the time like 2020-04-03 18:30.") from None
     times = events.log.timestamps
-    first, last = np.nanmin(times), np.nanmax(times)
+    first = np.nanmin(times)
+    last = np.nanmax(times)
     if not time.is_between(first, last, closed="right").any():
         start, end = (np.datetime64(int(each), "s") for each in (first, last))
         raise InputError(f"Cannot split at {at}: the events run from {start} to {end} (UTC).")
@@ -154,6 +176,7 @@ def _time_of(at: object, events: Interactions) -> float:
 
 
 def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) -> Split:
+    """The split that holds out the marked events."""
     if is_test.all() or not is_test.any():
         raise InputError("The events are too few: this split leaves nothing to hold out or learn.")
     events = data.interactions
@@ -164,14 +187,12 @@ def _divided(data: Dataset, is_test: Bool, candidates: pl.Series | None = None) 
 
 
 def _against(train: Dataset, test: Interactions, candidates: pl.Series | None = None) -> Split:
-    """By default, the candidates are the items with training events."""
+    """The split of these two parts. The default candidates are the items with training events."""
     named = test.items.text if candidates is None else Ids.sorted(test.items.text, candidates).text
     known = train.with_nodes_as_items(named.filter(train.items.find(named) < 0))
     test = test.with_items(known.items)
-    users, seen = (
-        train.users.find(test.users.text)[test.histories.row_indices],
-        train.interactions.histories,
-    )
+    users = train.users.find(test.users.text)[test.histories.row_indices]
+    seen = train.interactions.histories
     width = np.int64(len(known.items))
     is_seen = np.isin(users * width + test.histories.values, seen.row_indices * width + seen.values)
     for count, why in (

@@ -31,17 +31,26 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
     Later trials start only if they should end in time, so the result depends on the machine.
 
     Args:
+        data: The events and graph to tune on.
         model: A `Taste`. Settings that it changes from their defaults are not searched.
+        seconds: How long to search. The first trial runs however long it takes.
+
+    Returns:
+        A `Taste` with the chosen settings, ready to be fitted.
+
+    Raises:
+        InputError: If the model is no `Taste`, `seconds` is not above 0, the events are too few to
+            hold some back, or the extra `tune` is not installed.
     """
     given = checked_for_tuning(model or Taste(), seconds)
     import optuna
 
     deadline = time.monotonic() + seconds
-    task, defaults = _validation(data, given.seed), Taste().settings
+    task = _validation(data, given.seed)
+    defaults = Taste().settings
     held = task.split
-    usual = given.settings | asdict(
-        with_scorer(given, untrained_scorer(given, held.train)).schedule
-    )
+    untrained = with_scorer(given, untrained_scorer(given, held.train))
+    usual = given.settings | asdict(untrained.schedule)
     space = _space(usual["epochs"])
     space = {name: each for name, each in space.items() if given.settings[name] == defaults[name]}
 
@@ -52,26 +61,32 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
         return figures["full", "NDCG", _K]
 
     start = time.monotonic()
-    first = best = measure({})
-    pace, chosen = (time.monotonic() - start) / _work(usual), {}
+    first = measure({})
+    best = first
+    seconds_per_work = (time.monotonic() - start) / _work(usual)
+    chosen = {}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=given.seed, n_startup_trials=6)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    n_trials, n_passed_over = 1, 0
+    n_trials = 1
+    n_passed_over = 0
     with progress.task("Tuning", int(seconds)) as advance:
         while space and n_passed_over < _MOST_PASSED_OVER:
-            trial, start = study.ask(space), time.monotonic()
+            trial = study.ask(space)
+            start = time.monotonic()
             settings = {name: _as_printed(value) for name, value in trial.params.items()}
-            if start + pace * _work(usual | settings) > deadline:
+            if start + seconds_per_work * _work(usual | settings) > deadline:
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)
                 n_passed_over += 1
                 continue
-            figure, n_trials = measure(settings), n_trials + 1
+            figure = measure(settings)
+            n_trials += 1
             study.tell(trial, figure.value)
             advance(int(time.monotonic()) - int(start))
             # The best of many trials is partly luck, so a gain must pass its paired interval.
             if figure.value > best.value and (figure.minus(first).interval()[0] or 0) > 0:
-                best, chosen = figure, settings
+                best = figure
+                chosen = settings
     found = ",".join(f"{name}={value}" for name, value in chosen.items())
     verdict = f"{best.value:.4f} with taste:{found}" if chosen else "and none was clearly better"
     log.info(f"Tuning: {n_trials:,} tried. NDCG@{_K} was {first.value:.4f} at first, {verdict}.")
@@ -79,6 +94,7 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
 
 
 def checked_for_tuning(model: Model, seconds: float) -> Taste:
+    """The model, once it is clear that it can be tuned in this time."""
     if not isinstance(model, Taste):
         raise InputError(f"Only taste can be tuned, not {model.name}.")
     if not 0 < seconds < float("inf"):
@@ -110,19 +126,19 @@ def _space(usual_epochs: int) -> dict[str, Any]:
 
 
 def _as_printed(value: float) -> Any:
-    """Short enough to type, so that the printed settings give the very model that was tried."""
+    """A value short enough to type, so that the printed settings give the model that was tried."""
     return value if isinstance(value, int) else float(f"{value:.3g}")
 
 
 def _work(settings: dict[str, Any]) -> float:
-    """In proportion to the time of a fit, roughly. A quarter of it is not training."""
+    """A number roughly in proportion to the time of a fit. A quarter of it is not training."""
     by_epoch = settings["width"] * (settings["negatives"] + 2 * settings["blend_width"])
     return float(settings["epochs"] * by_epoch + 4 * 128 * settings["negatives"])
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Each fit would repeat its notes."""
+    """Silence the notes of models within the block, since each fit would repeat them."""
     models = logging.getLogger("kgmotif.models")
     level = models.level
     models.setLevel(logging.WARNING)

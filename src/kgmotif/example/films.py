@@ -17,6 +17,13 @@ def film_table() -> pl.DataFrame:
 
 
 def example_dataset(*, seed: int = 0) -> Dataset:
-    """About 150 well-known films, and 400 simulated viewers who each have two planted tastes."""
+    """About 150 well-known films, and 400 simulated viewers who each have two planted tastes.
+
+    Args:
+        seed: For the simulation of the viewers. The films are always the same.
+
+    Returns:
+        The simulated events, with the graph of the films.
+    """
     graph = described_graph(read_description(_FOLDER / "films.toml"))
     return Dataset.read(interactions=simulate(film_table(), seed=seed).events, graph=graph)
