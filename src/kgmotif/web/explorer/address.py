@@ -18,8 +18,9 @@ def key_of(pattern: Pattern) -> str:
     """The name of a profile's pattern in an address. It stays the same after a refit."""
     facts = []
     for edge in pattern.edges:
-        direction = "" if edge.source == 0 else "^"
-        value = pattern.nodes[edge.other_end(0)].term
+        is_backwards = edge.source != 0
+        direction = "^" if is_backwards else ""
+        value = pattern.nodes[edge.source if is_backwards else edge.target].term
         facts.append(f"{direction}{edge.predicate}={value}")
     return " & ".join(sorted(facts))
 

@@ -134,10 +134,10 @@ def _shared_pattern(
     model: Model, profiles: Profiles, facts: Int32, strengths: dict[str, float]
 ) -> SharedPattern:
     data = model.data
-    items = profiles.facts.matching(facts)
+    items = profiles.features.matching(facts)
     most_chosen_first = np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)
     examples = items[most_chosen_first[:_EXAMPLES]].tolist()
-    shape = profiles.facts.pattern(facts).shape
+    shape = profiles.features.pattern(facts).shape
     return SharedPattern(
         pattern=Pattern(shape, len(items), len(items) / len(data.items), data.graph),
         strengths=dict(sorted(strengths.items(), key=lambda pair: -pair[1])),
