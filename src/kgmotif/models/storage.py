@@ -63,6 +63,7 @@ def _is_config(kind: Any) -> bool:
 
 
 def write_state(path: PathLike, state: State) -> None:
+    """Write a state as a model file, which replaces any old one only once it is complete."""
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
 
         def store(value: Any) -> Any:
@@ -112,7 +113,10 @@ def verified_seal(path: PathLike) -> str:
 
 
 def read_state(path: PathLike, seal: str | None = None) -> State:
-    """Given the file's `verified_seal`, its arrays are mapped into memory rather than read."""
+    """The state in a model file.
+
+    Given the file's `verified_seal`, its arrays are mapped into memory rather than read.
+    """
     if seal is None:
         claim_input(path)
     with reading(path), zipfile.ZipFile(path) as archive:
