@@ -44,7 +44,10 @@ class ClusterOptions:
 
     @contextmanager
     def connected(self, output: Path) -> Iterator["Cluster"]:
-        """A connection for one job. Without --work, its work folder is temporary, beside the output."""
+        """A connection for one job.
+
+        Without --work, its work folder is a temporary one, beside the output.
+        """
         from kgmotif.cluster.cluster import Cluster
 
         work = self.work or Path(f"{output.resolve()}.kgmotif-work")

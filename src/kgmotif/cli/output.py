@@ -48,7 +48,7 @@ class Result:
 
     frames: Callable[[], Iterable[pl.DataFrame]]
     flat: Callable[[], Iterable[pl.DataFrame]] | None = None
-    records: Callable[[], Iterable[dict[str, Any]]] | None = None
+    records: Callable[[], Iterable[Mapping[str, Any]]] | None = None
     lines: Callable[[], Iterable[str]] | None = None
     documents: Mapping[Format, Callable[[], str | Iterable[str]]] = field(default_factory=dict)
 
@@ -56,8 +56,8 @@ class Result:
 class Output:
     """Where a result goes, and in what format.
 
-    It is made before the work starts, so that a bad destination costs no time. `documents` names the
-    formats that the result will have beyond the tabular ones.
+    It is made before the work starts, so that a bad destination costs no time. `documents` names
+    the formats that the result will have beyond the tabular ones.
     """
 
     def __init__(

@@ -45,7 +45,7 @@ class UpdatedModel:
 
 @contextmanager
 def updated_model(model_file: Path, store_file: Path | None) -> Iterator[UpdatedModel]:
-    """Open a model with a store, by default its own. It writes nothing, so both may be read-only."""
+    """Open a model with a store, by default its own. Both may be read-only."""
     model = read_model(model_file)
     store_file = store_file or find_store(model_file, model.data)
     if store_file is None:

@@ -12,6 +12,7 @@ from kgmotif.explain.results import signed
 if TYPE_CHECKING:
     from kgmotif.explain.results import Explanation
     from kgmotif.features.profiles import Profiles
+    from kgmotif.schemas import ProfilePatternDict
 
 
 def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
@@ -92,7 +93,7 @@ def profiles(found: "Profiles") -> Result:
         for profile in found:
             yield profile.to_frame().with_columns(pl.col("evidence").list.join("|"))
 
-    def records() -> Iterator[dict[str, Any]]:
+    def records() -> Iterator["ProfilePatternDict"]:
         for profile in found:
             yield from profile.to_dicts()
 

@@ -16,7 +16,7 @@ def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     value = np.add(np.multiply(value, np.uint64(0x9E3779B97F4A7C15)), second)
     value = np.multiply(value ^ (value >> np.uint64(30)), np.uint64(0xBF58476D1CE4E5B9))
     value = np.multiply(value ^ (value >> np.uint64(27)), np.uint64(0x94D049BB133111EB))
-    return value ^ (value >> np.uint64(31))
+    return np.uint64(value ^ (value >> np.uint64(31)))
 
 
 @inlined

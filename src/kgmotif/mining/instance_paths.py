@@ -136,7 +136,7 @@ def gather_units(
                     if other >= first:
                         end = _put_edge(edges, end, index, among.codes[arc], other)
             continue
-        edges = with_room(edges, end + 3 * n_hops)
+        edges = with_room(edges, int(end + 3 * n_hops))
         for hop in range(n_hops):
             arc = walk.hop_arcs[hop]
             if walk.useful[walk.hop_targets[hop]] and last_unit[adjacency.facts[arc]] != done:

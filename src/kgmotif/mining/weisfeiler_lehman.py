@@ -63,7 +63,7 @@ def _mark_alone(nodes: Int32, colours: UInt64, alone: Bool) -> int:
     for node in nodes:
         slot = home_slot(colours[node], size)
         while table[slot] >= 0 and colours[table[slot]] != colours[node]:
-            slot = (slot + 1) & (size - 1)
+            slot = (slot + 1) & int(size - 1)
         alone[node] = table[slot] < 0
         if alone[node]:
             table[slot] = node
