@@ -12,7 +12,8 @@ import polars as pl
 # Before Python 3.12, Pydantic reads only this `TypedDict`.
 from typing_extensions import TypedDict, is_typeddict
 
-ReasonKind = Literal["pattern", "history", "prior", "rest"]
+ReasonKind = Literal["pattern", "history", "repeat", "trend", "prior", "rest"]
+Horizon = Literal["next", "later"]
 NoteKind = Literal["filter", "gap", "lacks"]
 
 

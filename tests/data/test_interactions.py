@@ -20,10 +20,22 @@ events = st.lists(
 )
 
 
+def in_log_order(rows, are_counts=False):
+    """By user and time. Unrated rows of one time are a set, which is kept by item."""
+    rated_at = {(user, time) for user, _, rating, time in rows if rating and not are_counts}
+
+    def place(row):
+        user, item, _, time = row
+        is_in_set = time and (user, time) not in rated_at
+        return user, time or 0, item if is_in_set else ""
+
+    return sorted(rows, key=place)
+
+
 @given(events)
 def test_order_and_repeats_follow_the_stated_rule(rows):
     latest = {}
-    for user, item, rating, time in sorted(rows, key=lambda row: (row[0], row[3] or 0)):
+    for user, item, rating, time in in_log_order(rows):
         earlier = latest.pop((user, item), (None, None))
         latest[user, item] = (rating or earlier[0], time)
     schema = {"user": str, "item": str, "rating": float, "timestamp": float}
@@ -59,7 +71,7 @@ def test_counts_add_up_and_so_they_do_at_an_earlier_time():
 
 @given(events, st.booleans())
 def test_each_item_once_is_a_plain_summary_of_the_log(rows, are_counts):
-    log = sorted(rows, key=lambda row: (row[0], row[3] or 0))
+    log = in_log_order(rows, are_counts)
     expected = []
     for place, (user, item, _, time) in enumerate(log):
         if any(later[:2] == (user, item) for later in log[place + 1 :]):

@@ -117,9 +117,8 @@ def _pairs_of(partitions: list[Path], items: pl.Series) -> Iterator[pl.DataFrame
 
 def _without_events(users: Ids, items: Ids) -> Interactions:
     """The users and items of events, which is all that the catalogue depends on."""
-    none = np.empty(0, np.int32)
-    histories = Ragged.group(none, none, len(users))
-    return Interactions(users, items, histories, np.empty(0), np.empty(0), none, RatingMeaning())
+    schema = {"user": pl.Int32, "item": pl.Int32, "rating": pl.Float64, "timestamp": pl.Float64}
+    return Interactions.of_rows(users, items, pl.DataFrame(schema=schema), RatingMeaning())
 
 
 def _on_disk(outline: Dataset, lengths: Int64, folder: Path) -> Interactions:

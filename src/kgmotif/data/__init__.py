@@ -8,6 +8,9 @@ inferred            how item and user tables were understood
 growing             a dataset with more items and facts
 
 interactions        `Interactions`: the event log
+event_types         views, purchases and the other types of events
+orders              which events are one order
+returns             the rule for events that undo others
 repeated_items      the rule for an item that a user has several times
 ratings             whether numbers are ratings, counts or codes for none
 users               facts about users

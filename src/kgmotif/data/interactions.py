@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Ragged, offsets_of, spans
+from kgmotif.arrays import Bool, Float64, Indices, Int8, Int32, Int64, Ragged, offsets_of, spans
+from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import Ids
+from kgmotif.data.orders import NO_ORDER, are_in_sets, moments_of, order_offsets, sorted_sets
 from kgmotif.data.ratings import Levels, RatingMeaning, are_counts_by_values
 from kgmotif.data.repeated_items import merge_repeats
+from kgmotif.data.returns import are_undoing, undo
 from kgmotif.data.spellings import respelt
 
-COLUMNS = ("ratings", "timestamps", "repeats")
+COLUMNS = ("ratings", "timestamps", "repeats", "types", "orders")
 """The arrays that a model file stores of each event, besides its item."""
+
+EARLIEST_DATE = 1e8
+"""A smaller number in the time column is a place in a user's history, and no date."""
 
 _USUAL_CODES = (-1, 99, 999)
 # Summaries copy no more than this, since the events may be mapped from a far larger file.
@@ -28,7 +34,8 @@ class Interactions:
 
     What is read has a history for each of `users`, with each item once: at its last event, with its
     last rating, or with the sum if the ratings are counts. That is a view of `log`, which has every
-    event. Events without a time come first, and those with the same time keep their rows' order.
+    event, also returns and what they undo. Events without a time come first. Those with the same
+    time keep their rows' order, unless they are one order, whose lines are a set.
 
     Attributes:
         users: The users' ids. A selection, such as `select` gives, keeps them all for reference.
@@ -37,6 +44,8 @@ class Interactions:
         ratings: Each event's rating or count; NaN where there is none.
         timestamps: Each event's time in seconds since 1970; NaN where there is none.
         repeats: How many events each one stands for.
+        types: Each event's `EventType`.
+        orders: The code of each event's order; see `data.orders`.
         meaning: What the numbers that were given as ratings are.
         unmerged: The log, if some of its items repeat and this is the view with each item once.
         poor_below: A lower rating is poor, so that its item is not liked. A model sets it.
@@ -52,6 +61,8 @@ class Interactions:
     ratings: Float64
     timestamps: Float64
     repeats: Int32
+    types: Int8
+    orders: Int32
     meaning: RatingMeaning
     unmerged: "Interactions | None" = None
     poor_below: float = -np.inf
@@ -79,22 +90,29 @@ class Interactions:
     def of_rows(
         users: Ids, items: Ids, rows: pl.DataFrame, meaning: RatingMeaning
     ) -> "Interactions":
-        """Events from a table like that of `to_frame`, with indices for ids, and any `repeats`."""
+        """From a table like that of `to_frame` or `log_frame`, with indices for ids."""
         if meaning.unrated:
             rows = rows.with_columns(pl.col("rating").replace(meaning.unrated, None))
         rows = rows.sort("user", "timestamp", maintain_order=True)
+
+        def column(name: str, usual: int, dtype: type[np.integer[Any]]) -> Any:
+            if name not in rows.columns:
+                return np.full(len(rows), usual, dtype)
+            return np.array(rows[name].fill_null(usual), dtype)
+
         lengths = np.bincount(rows["user"].to_numpy(), minlength=len(users))
-        has_repeats = "repeats" in rows.columns
         log = Interactions(
             users,
             items,
             Ragged(offsets_of(lengths), np.array(rows["item"])),
             np.array(rows["rating"]),
             np.array(rows["timestamp"]),
-            np.array(rows["repeats"]) if has_repeats else np.ones(len(rows), np.int32),
+            column("repeats", 1, np.int32),
+            column("type", EventType.CHOICE, np.int8),
+            column("order", NO_ORDER, np.int32),
             meaning,
         )
-        return log.each_item_once()
+        return log._with_sets_sorted().each_item_once()
 
     @staticmethod
     def of_frame(rows: pl.DataFrame, meaning: RatingMeaning) -> "Interactions":
@@ -111,7 +129,9 @@ class Interactions:
             name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
         }
         histories = Ragged.stack([part.histories for part in parts])
-        return replace(parts[0], histories=histories, unmerged=None, given_weights=None, **columns)
+        has_logs = any(part.unmerged is not None for part in parts)
+        log = Interactions.stack([part.log for part in parts]) if has_logs else None
+        return replace(parts[0], histories=histories, unmerged=log, given_weights=None, **columns)
 
     def alike(self, rows: pl.DataFrame) -> "Interactions":
         """Other events, given as to `of_frame`, whose ratings mean what these do."""
@@ -122,7 +142,13 @@ class Interactions:
         return Interactions.of_frame(rows, meaning)
 
     def of_one(
-        self, items: Int32, ratings: Float64, times: Float64, repeats: Int32 | None = None
+        self,
+        items: Int32,
+        ratings: Float64,
+        times: Float64,
+        repeats: Int32 | None = None,
+        types: Int8 | None = None,
+        orders: Int32 | None = None,
     ) -> "Interactions":
         """One history of these events, in any order, whose ratings mean what these do."""
         log = replace(
@@ -131,20 +157,72 @@ class Interactions:
             ratings=self.as_ratings(ratings),
             timestamps=times,
             repeats=np.ones(len(items), np.int32) if repeats is None else repeats,
+            types=np.full(len(items), EventType.CHOICE, np.int8) if types is None else types,
+            orders=np.full(len(items), NO_ORDER, np.int32) if orders is None else orders,
         )
         in_time_order = np.argsort(np.nan_to_num(times, nan=-np.inf), stable=True)
-        return log.take(in_time_order, log.histories.offsets).each_item_once()
+        return log.take(in_time_order, log.histories.offsets)._with_sets_sorted().each_item_once()
+
+    def _with_sets_sorted(self) -> "Interactions":
+        """A log in time order, with the lines of orders in a sequence that rows have no say in."""
+        is_in_set = self._are_in_sets
+        if not is_in_set.any():
+            return self
+        moments = moments_of(self.histories, self.timestamps)
+        places = sorted_sets(moments, self.orders, self.histories.values, self.types, is_in_set)
+        return self.take(places, self.histories.offsets)
 
     def each_item_once(self) -> "Interactions":
-        """The view of a log in which a repeated item stands at its last event."""
-        n_items = int(self.histories.values.max(initial=0)) + 1
+        """The view of a log in which one event stands for all of a user's with an item."""
+        events = self.standing()
+        # Rows at one time with no order are one event that was exported twice.
+        is_alone = (events.orders == NO_ORDER) & ~np.isnan(events.timestamps)
+        moments = moments_of(events.histories, events.timestamps)
+        occasions = np.where(is_alone, -moments, events.by_order().row_indices)
         ratings, repeats = merge_repeats(
-            self.histories, self.ratings, self.timestamps, self.repeats, n_items, self.are_counts
+            events.histories,
+            events.types,
+            events.ratings,
+            events.repeats,
+            occasions,
+            events._n_items_used,
+            self.are_counts,
         )
-        if repeats.all():
+        if events is self and repeats.all():
             return self
-        view = replace(self, ratings=ratings, repeats=repeats).keep(repeats > 0)
+        view = replace(events, ratings=ratings, repeats=repeats).keep(repeats > 0)
         return replace(view, unmerged=self)
+
+    def standing(self) -> "Interactions":
+        """The log without returns, removals from a cart, and what those undo."""
+        log = self.log
+        is_undoing = are_undoing(log.types, log.ratings, log.are_counts)
+        if not is_undoing.any():
+            return log
+        quantities = log.ratings if log.are_counts else np.full(len(log), np.nan)
+        stands, left = undo(
+            log.histories, log.types, quantities, log.timestamps, is_undoing, log._n_items_used
+        )
+        return (replace(log, ratings=left) if log.are_counts else log).keep(stands)
+
+    def by_order(self) -> Ragged:
+        """The items of all histories, with a row for each order or lone event."""
+        offsets = self.histories.offsets
+        starts = order_offsets(offsets, self.orders, self.timestamps, self._are_in_sets)
+        return Ragged(starts, self.histories.values)
+
+    def chosen(self) -> "Interactions":
+        """The same histories without dislikes, which are no choices."""
+        is_disliked = self.types == EventType.DISLIKE
+        return self.keep(~is_disliked) if is_disliked.any() else self
+
+    @property
+    def _are_in_sets(self) -> Bool:
+        return are_in_sets(self.orders, self.timestamps, self.ratings, self.are_counts)
+
+    @property
+    def _n_items_used(self) -> int:
+        return int(self.histories.values.max(initial=0)) + 1
 
     @property
     def log(self) -> "Interactions":
@@ -160,6 +238,8 @@ class Interactions:
             self.ratings[events],
             self.timestamps[events],
             self.repeats[events],
+            self.types[events],
+            self.orders[events],
             self.meaning,
             poor_below=self.poor_below,
             given_weights=None if self.given_weights is None else self.given_weights[events],
@@ -170,13 +250,17 @@ class Interactions:
         return self.take(is_kept, offsets_of(is_kept.astype(np.int32))[self.histories.offsets])
 
     def select(self, histories: Indices | slice) -> "Interactions":
-        """Some of the histories. No other events are touched, so they may be on disk."""
+        """Some of the histories, with their log. No others are touched, so they may be on disk."""
         offsets = self.histories.offsets
         if isinstance(histories, slice):
             own = offsets[histories.start : histories.stop + 1]
-            return self.take(slice(own[0], own[-1]), own - own[0])
-        starts = offsets[histories]
-        return self.spans(starts, offsets[histories + 1] - starts)
+            selected = self.take(slice(own[0], own[-1]), own - own[0])
+        else:
+            starts = offsets[histories]
+            selected = self.spans(starts, offsets[histories + 1] - starts)
+        if self.unmerged is None:
+            return selected
+        return replace(selected, unmerged=self.unmerged.select(histories))
 
     def one(self, history: int) -> "Interactions":
         """One of the histories."""
@@ -201,7 +285,7 @@ class Interactions:
         """The same events, indexed into items that include all that have any."""
         values = items.find(self.items.text)[self.histories.values]
         histories = Ragged(self.histories.offsets, values)
-        unmerged = self.unmerged.with_items(items) if self.unmerged else None
+        unmerged = None if self.unmerged is None else self.unmerged.with_items(items)
         return replace(self, items=items, histories=histories, unmerged=unmerged)
 
     def with_users(self, users: Ids) -> "Interactions":
@@ -209,13 +293,13 @@ class Interactions:
         owners = users.find(self.users.text)[self.histories.row_indices]
         offsets = offsets_of(np.bincount(owners, minlength=len(users)))
         histories = Ragged(offsets, self.histories.values)
-        unmerged = self.unmerged.with_users(users) if self.unmerged else None
+        unmerged = None if self.unmerged is None else self.unmerged.with_users(users)
         return replace(self, users=users, histories=histories, unmerged=unmerged)
 
     def compacted(self) -> "Interactions":
         """The same events, without the users and items that have none."""
-        users = Ids(self.users.take(np.flatnonzero(self.histories.lengths)))
-        items = Ids(self.items.take(np.flatnonzero(self.item_counts())))
+        users = Ids(self.users.take(np.flatnonzero(self.log.histories.lengths)))
+        items = Ids(self.items.take(np.flatnonzero(self.log.item_counts())))
         return self.with_users(users).with_items(items)
 
     def spelt_like(self, users: pl.Series, items: pl.Series) -> "Interactions":
@@ -245,8 +329,9 @@ class Interactions:
 
     @property
     def is_liked(self) -> Bool:
-        """For each event, whether its item is liked: it is, unless it was rated poorly."""
-        return ~(self.ratings < self.poor_below)
+        """For each event, whether its item is liked: it is, unless rated poorly or disliked."""
+        is_poor = (self.ratings < self.poor_below) | (self.types == EventType.DISLIKE)
+        return np.asarray(~is_poor)
 
     @property
     def is_timed(self) -> bool:
@@ -254,6 +339,12 @@ class Interactions:
         some = _evenly_spaced(self.timestamps)
         times = some[~np.isnan(some)]
         return bool(len(times) * 2 > len(some) and times.min() < times.max())
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether most times are real dates, so that they can be compared between users."""
+        is_date = _evenly_spaced(self.timestamps) >= EARLIEST_DATE
+        return self.is_timed and bool(is_date.mean() > 0.5)
 
     def some_ratings(self) -> Float64:
         """Enough ratings to tell their scale: all, or those of millions of evenly spaced events."""
@@ -294,8 +385,9 @@ class Interactions:
         return pl.DataFrame(columns, nan_to_null=True)
 
     def log_frame(self) -> pl.DataFrame:
-        """Like `to_frame`, with a row for every event of the log, and its `repeats`."""
-        return self.log.to_frame().with_columns(repeats=self.log.repeats)
+        """Like `to_frame`, with a row for every event of the log, and all its columns."""
+        log = self.log
+        return log.to_frame().with_columns(repeats=log.repeats, type=log.types, order=log.orders)
 
     def __len__(self) -> int:
         return len(self.histories.values)
@@ -314,7 +406,7 @@ class Interactions:
             **self._column_state(),
             "are_counts": self.are_counts,
             "unrated": list(self.meaning.unrated),
-            "log": self.unmerged._column_state() if self.unmerged else None,
+            "log": None if self.unmerged is None else self.unmerged._column_state(),
         }
 
     def _column_state(self) -> dict[str, Any]:

@@ -20,13 +20,13 @@ class TrainingStats:
 
     @cached_property
     def item_counts(self) -> Float64:
-        """Each item's number of users."""
-        return self.events.item_counts()
+        """Each item's number of users, but for those who dislike it."""
+        return self.events.chosen().item_counts()
 
     @cached_property
     def users_by_item(self) -> Ragged:
         """A row of ascending users for each item."""
-        return self.events.histories.transpose(len(self.events.items))
+        return self.events.chosen().histories.transpose(len(self.events.items))
 
     @cached_property
     def n_active_users(self) -> int:

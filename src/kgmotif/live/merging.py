@@ -75,7 +75,7 @@ def _merged(
         # A deleted user's fitted events go, so all that they have posted since is new.
         new = posted.filter(~is_kept | (pl.col("number") > last_fitted_number))
     new = new[EVENT_COLUMNS].with_columns(repeats=pl.lit(1, pl.Int32))
-    rows = pl.concat([events.log_frame().filter(is_kept), new])
+    rows = pl.concat([events.log_frame().filter(is_kept), new], how="diagonal")
     if rows.is_empty():
         raise InputError(f"No events are left: {store} deletes every user.")
     events = events.alike(rows)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from kgmotif.arrays import Float64
+from kgmotif.data.event_types import EventType
+from kgmotif.data.orders import NO_ORDER
 
 
 def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -20,6 +22,8 @@ def _from_version_1(state: dict[str, Any]) -> None:
     events["unrated"] = []
     # Of a repeated item, version 1 kept only the last event and their number.
     events["log"] = None
+    events["types"] = np.full(len(events["ratings"]), EventType.CHOICE, np.int8)
+    events["orders"] = np.full(len(events["ratings"]), NO_ORDER, np.int32)
     if state["settings"].get("poor_below") is None:
         events["are_counts"] = events["are_counts"] or _were_taken_for_counts(events["ratings"])
     # The network was trained on profiles whose minimum count was rounded down.

@@ -1,5 +1,6 @@
 """The people whom a scorer is asked about."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,10 @@ import polars as pl
 
 from kgmotif.arrays import Indices, Int32
 from kgmotif.compiled import slices
+from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.orders import CART_ORDER
+from kgmotif.schemas import Horizon
 
 # Scores are computed for about this many user-item pairs at a time.
 _PAIRS_A_BLOCK = 1 << 22
@@ -25,12 +29,16 @@ class UserBatch(NamedTuple):
             A scorer may have stored something for such a user.
         names: The people's ids, if `indices` do not tell them.
         small_groups: Facts about users that deletions have left too few people with.
+        horizon: When they are to choose. With None, a scorer that cares tells it from each history.
+        cart_size: How many of the last events of each history are a cart; see `with_cart`.
     """
 
     events: Interactions
     indices: Int32
     names: pl.Series | None = None
     small_groups: tuple[int, ...] = ()
+    horizon: Horizon | None = None
+    cart_size: int = 0
 
     @staticmethod
     def of_visitors(events: Interactions) -> "UserBatch":
@@ -54,7 +62,27 @@ class UserBatch(NamedTuple):
     def select(self, people: Indices | slice) -> "UserBatch":
         """Some of the people."""
         names = None if self.names is None else self.names[people]
-        return UserBatch(self.events.select(people), self.indices[people], names, self.small_groups)
+        events = self.events.select(people)
+        return self._replace(events=events, indices=self.indices[people], names=names)
+
+    def with_cart(self, items: Int32) -> "UserBatch":
+        """The same people, each with these items as one last order that is still being filled."""
+        items = np.unique(items)
+        if len(items) == 0:
+            return self
+        nothing = np.full(len(items), np.nan)
+        types = np.full(len(items), EventType.CART, np.int8)
+        orders = np.full(len(items), CART_ORDER, np.int32)
+        cart = self.events.of_one(items, nothing, nothing, types=types, orders=orders)
+        before = self.events.keep(~np.isin(self.events.histories.values, items))
+        rows = Interactions.stack([before, cart])
+        # Each history is followed by the cart's row, and then each such pair is joined.
+        pairs = np.column_stack([np.arange(self.size), np.full(self.size, self.size)])
+        paired = rows.select(pairs.ravel())
+        joined = paired.take(slice(None), paired.histories.offsets[::2].copy())
+        events = replace(joined, unmerged=self.events.log)
+        visitors = np.full(self.size, -1, np.int32)
+        return self._replace(events=events, indices=visitors, names=self.ids, cart_size=len(items))
 
     def one(self, person: int) -> "UserBatch":
         """One of the people, as a batch."""

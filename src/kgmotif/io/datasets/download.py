@@ -27,7 +27,15 @@ def download_dataset(name: str, *, mirror: str | None = None) -> Path:
     """The folder of a listed data set, which is downloaded unless it is in the cache.
 
     Args:
+        name: One of the names that `kgmotif datasets` lists.
         mirror: The address of a folder that holds the publisher's archive under the same name.
+
+    Returns:
+        The folder, which `Dataset.read` takes.
+
+    Raises:
+        InputError: If the name is not listed, or the data set has no public archive.
+        KgmotifError: If the download fails.
     """
     if name not in DATASETS:
         raise unknown_name("data set", name, DATASETS)
