@@ -12,6 +12,7 @@ The matrix
 The matrix and the events
     catalogue             the items with their matrix and counts, as a model gets them
     training_stats        counts over the events
+    timeline              when items were chosen, and what a store has changed of that
     rates                 how often the whole audience chooses each feature
     informative           which of the features that two items share are worth naming
     link_check            whether the features have anything to do with the events

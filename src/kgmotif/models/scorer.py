@@ -14,6 +14,7 @@ from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.errors import InputError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.timeline import RecentChanges
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
@@ -123,6 +124,13 @@ class Scorer(ABC, Generic[Settings]):
         if data is self.data:
             return self
         return type(self)(self.settings, Catalogue(data, self.catalogue.stats), self.parameters)
+
+    def with_recent(self, changes: RecentChanges) -> Self:
+        """A scorer whose trend and present time take in posted events. By default this one.
+
+        It is asked of the scorer as it was fitted, with all changes since, after each post.
+        """
+        return self
 
     @property
     def data(self) -> Dataset:

@@ -15,6 +15,7 @@ from kgmotif.explain.results import Explanation
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
+from kgmotif.features.timeline import RecentChanges
 from kgmotif.files import PathLike
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
@@ -417,6 +418,13 @@ def with_scorer(
 def with_items(model: SomeModel, data: Dataset) -> SomeModel:
     """A fitted model, for data that has the same events and more items or facts."""
     return model if data is model.data else with_scorer(model, model.scorer.with_items(data))
+
+
+def with_recent(model: SomeModel, changes: RecentChanges) -> SomeModel:
+    """A fitted model whose trend takes in these changes since its fit, in place of any others."""
+    moved = copy(model)
+    moved._recommender = recommender_of(model).with_recent(changes)
+    return moved
 
 
 def _frames(batches: Generator[Lists, None, None]) -> Iterator[pl.DataFrame]:

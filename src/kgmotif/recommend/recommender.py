@@ -6,6 +6,7 @@ from typing import Any
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
 from kgmotif.explain.wording import Wording, wording_for
+from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.recommend.steering.filters import filters_of
 from kgmotif.recommend.steering.names import FactNames
@@ -24,6 +25,7 @@ class Recommender:
 
     def __init__(self, scorer: AnyScorer, hidden_users: frozenset[str] = frozenset()) -> None:
         self.scorer = scorer
+        self._fitted_scorer = scorer
         self.hidden_users = hidden_users
 
     def with_items(self, data: Dataset) -> "Recommender":
@@ -31,6 +33,15 @@ class Recommender:
         if data is self.scorer.data:
             return self
         return Recommender(self.scorer.with_items(data), self.hidden_users)
+
+    def with_recent(self, changes: RecentChanges) -> "Recommender":
+        """The same with these changes since the fit, in place of any others. It keeps its parts."""
+        scorer = self._fitted_scorer.with_recent(changes)
+        if scorer is self.scorer:
+            return self
+        moved = Recommender(scorer)
+        vars(moved).update(vars(self), scorer=scorer)
+        return moved
 
     def steered(self, options: SteeringOptions) -> SteeredScorer:
         """The scorer with one call's options, once they are checked and their facts are found."""
