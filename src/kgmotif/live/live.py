@@ -1,41 +1,25 @@
 """A model that follows its users and its catalogue without being fitted again."""
 
-import logging
-import os
-import threading
-import time
 from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, Self, Unpack
 
-import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.errors import InputError, UnknownIdError
+from kgmotif.errors import UnknownIdError
 from kgmotif.explain.results import Explanation
 from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
-from kgmotif.io.events.placeholders import is_placeholder
-from kgmotif.live.lineage import find_store, own_store, sample_of
-from kgmotif.live.records import Event, Item, validated
+from kgmotif.live.following import Follower
+from kgmotif.live.posting import checked_events, unknown_items
+from kgmotif.live.records import Item, validated
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.live.store import Store, StoreError
-from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.model import Model, recommender_of
-from kgmotif.recommend.registry import read_model
 from kgmotif.recommend.scoring import score_pairs
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.schemas import EventsReceiptDict, ItemsReceiptDict, PastEventDict, RecommendationDict
 from kgmotif.sources import Source
-
-# A table may write these for nothing, but the API is documented to take them as ids.
-_DOT_IDS = (".", "..")
-_EVENTS_TO_WARM_UP_BY = 100
-
-log = logging.getLogger(__name__)
 
 
 class Live:
@@ -49,10 +33,6 @@ class Live:
         store: A SQLite file, made if it is missing. By default the model file's name + `.sqlite`,
             or the store in its folder that an earlier fit of the same data has.
 
-    Attributes:
-        loaded_at: When the model in use was taken up, in seconds since 1970.
-        model_error: Why the model file, as it is snapshot, is not the one in use; else None.
-
     Raises:
         InputError: If a fitted model comes without a store, the store's folder is missing or
             read-only, or it cannot be told which store in the folder is the model's.
@@ -61,18 +41,19 @@ class Live:
     """
 
     def __init__(self, model: Model | PathLike, store: PathLike | None = None) -> None:
-        self.model_file = None if isinstance(model, Model) else Path(model).absolute()
-        self.loaded_at = time.time()
-        self.model_error: str | None = None
-        if store is None and self.model_file is None:
-            raise InputError("Name a store, or give the model's file to keep one beside it.")
-        self._file_state = self._state_of_file()
-        self._loading = threading.Lock()
-        self._swapping = threading.Lock()
-        model = model if isinstance(model, Model) else read_model(model)
-        self.store = _open_store(model, self.model_file, store)
-        self._snapshot = _warmed_up(Snapshot(model, self.store))
-        self._leave_sample(model)
+        self._follower = Follower(model, store)
+        self.model_file = self._follower.model_file
+        self.store = self._follower.store
+
+    @property
+    def loaded_at(self) -> float:
+        """When the model in use was taken up, in seconds since 1970."""
+        return self._follower.loaded_at
+
+    @property
+    def model_error(self) -> str | None:
+        """Why the model file, as it is now, is not the one in use; else None."""
+        return self._follower.model_error
 
     def add_events(self, events: Any) -> EventsReceiptDict:
         """Store events, all or none.
@@ -91,14 +72,9 @@ class Live:
                 "guest" that stands for none.
             KgmotifError: If the store cannot be written.
         """
-        snapshot = self._snapshot
-        events = [_with_known_ids(event, snapshot) for event in validated(Event, events)]
-        if isinstance(snapshot.model.scorer, RatingScorer):
-            ratings = np.array([event.rating for event in events], np.float64)
-            snapshot.model.scorer.check_ratings(ratings)
-        items = list(dict.fromkeys(event.item for event in events))
-        indices = snapshot.model.data.items.find_each(items)
-        unknown = [item for item, index in zip(items, indices, strict=True) if index < 0]
+        snapshot = self._follower.latest
+        events = checked_events(events, snapshot)
+        unknown = unknown_items(events, snapshot)
         # As in fitting, an event brings a node of the graph into the catalogue.
         nodes = sorted(filter(snapshot.posted_items.properties.is_like_an_item, unknown))
         if nodes:
@@ -126,7 +102,7 @@ class Live:
             KgmotifError: If the store cannot be written.
         """
         items = validated(Item, items)
-        receipt = self._snapshot.posted_items.check(items)
+        receipt = self._follower.latest.posted_items.check(items)
         self.store.items.add(items)
         return receipt
 
@@ -286,12 +262,8 @@ class Live:
         Returns:
             The model as it now stands, with its users.
         """
-        with self._loading:
-            state = self._state_of_file()
-            if state != self._file_state:
-                self._file_state = state
-                self._load_again()
-        return self._caught_up(self.store.items.version())
+        self._follower.follow_file()
+        return self._follower.caught_up(self.store.items.version())
 
     def snapshot(self) -> Snapshot:
         """The model in use, for a server that calls `refresh` on another thread.
@@ -299,12 +271,12 @@ class Live:
         Returns:
             The model, with all published items. It waits only if `is_behind`.
         """
-        return self._caught_up(self.store.items.announced())
+        return self._follower.caught_up(self.store.items.announced())
 
     @property
     def is_behind(self) -> bool:
         """Whether another process has published items that this one is yet to take up."""
-        return self._snapshot.posted_items.version < self.store.items.announced()
+        return self._follower.latest.posted_items.version < self.store.items.announced()
 
     def publish_items(self) -> None:
         """Take up the stored items, and then have every process on the store answer with them.
@@ -312,7 +284,7 @@ class Live:
         In that order, since the others have been taking them up meanwhile and hardly wait.
         """
         version = self.store.items.version()
-        self._caught_up(version)
+        self._follower.caught_up(version)
         self.store.items.announce(version)
 
     def close(self) -> None:
@@ -325,101 +297,6 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _caught_up(self, version: int) -> Snapshot:
-        """The snapshot, with the store's items up to this version at least."""
-        if self._snapshot.posted_items.version < version:
-            with self._swapping:
-                # Whoever went first has read all the items that were stored by then.
-                if self._snapshot.posted_items.version < version:
-                    self._snapshot = _warmed_up(self._snapshot.with_new_items())
-        return self._snapshot
-
-    def _load_again(self) -> None:
-        assert self.model_file is not None
-        try:
-            model = read_model(self.model_file)
-            snapshot = _warmed_up(Snapshot(model, self.store))
-            with self._swapping:
-                # The old model may have taken up more items meanwhile.
-                if snapshot.posted_items.version < self._snapshot.posted_items.version:
-                    snapshot = _warmed_up(snapshot.with_new_items())
-                self._snapshot = snapshot
-                self.loaded_at = time.time()
-                self.model_error = None
-            log.info(f"Took up the new {self.model_file}.")
-            self._leave_sample(model)
-        except Exception as error:  # Whatever is wrong with the file, the old model still works.
-            if str(error) != self.model_error:
-                log.warning(f"Keeping the previous model. {error}")
-            self.model_error = str(error)
-
-    def _leave_sample(self, model: Model) -> None:
-        """Store a sample of the model's events, by which a later fit finds this store."""
-        try:
-            self.store.samples.add(sample_of(model.data, self.store.hasher))
-        except StoreError as error:  # Reading still works, as on a full disk.
-            log.warning(str(error))
-
-    def _state_of_file(self) -> tuple[int, ...] | None:
-        if self.model_file is not None:
-            with suppress(OSError):
-                status = self.model_file.stat()
-                return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        return None
-
-
-def _open_store(model: Model, model_file: Path | None, store_file: PathLike | None) -> Store:
-    """The store that is named, or else that of the model file."""
-    data = model.data
-    if store_file is None:
-        assert model_file is not None
-        store_file = find_store(model_file, data) or own_store(model_file)
-    path = Path(store_file)
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(
-            f"Cannot keep updates in {path}: its folder is missing or read-only. "
-            "Name another place with --store."
-        )
-    store = Store(path)
-    if data.stores and store.id not in data.stores:
-        log.warning(
-            f"The model was fitted with another store than {path}. Later events and "
-            "deletions in that one do not count here; to keep them, name it with --store."
-        )
-    return store
-
-
-def _warmed_up(snapshot: Snapshot) -> Snapshot:
-    """The snapshot, after the set-up that its first calls would otherwise wait for."""
-    model = snapshot.model
-    scorer = model.scorer
-    user = int(scorer.events.histories.lengths.argmax())
-    model.recommendations(scorer.known_users(np.array([user])), k=1)
-    own = scorer.events.one(user)
-    last = slice(-_EVENTS_TO_WARM_UP_BY, None)
-    visitor = scorer.visitor(own.histories.values[last], own.ratings[last], own.timestamps[last])
-    model.recommendations(visitor)
-    return snapshot
-
 
 def _people(snapshot: Snapshot, users: Id | Iterable[Id] | None) -> UserBatch | None:
     return None if users is None else snapshot.people(several(users))
-
-
-def _with_known_ids(event: Event, snapshot: Snapshot) -> Event:
-    """The event with its ids spelt as the model has them.
-
-    A placeholder is refused, or all guests would be one user.
-    """
-    data = snapshot.model.data
-    item = event.item
-    if data.items.find_each([item])[0] < 0 and item not in snapshot.store.items:
-        twin = data.items.find_twins([item])[0]
-        item = item if twin < 0 else data.items[twin]
-    user = snapshot.user_id(event.user)
-    for role, id_, known in (("user", user, data.users), ("item", item, data.items)):
-        if id_ not in _DOT_IDS and is_placeholder(id_, known):
-            raise InputError(f"The {role} {id_!r} stands for none. Leave such events out.")
-    if (user, item) == (event.user, event.item):
-        return event
-    return event.model_copy(update={"user": user, "item": item})
