@@ -28,6 +28,7 @@ class Layout:
     columns: Mapping[str, str] = field(default_factory=dict)
     rating_scale: str | None = None
     missing_ids: Sequence[str] | None = None
+    event_types: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -62,6 +63,7 @@ class TableSource(Layout, _Named):
         columns: The header of each role, such as `{"item": "SKU"}`. "" leaves a role out.
         rating_scale: Of events: "counts", or the ends, as "1..5". Other numbers mean no rating.
         missing_ids: Of events: all the ids that stand for no user or item, such as `["guest"]`.
+        event_types: Of events: what their own types mean, as `{"tap": "view", "ad": "ignore"}`.
 
     Raises:
         InputError: The separator, the encoding or the decimal mark is not a possible one.

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from kgmotif.cli.groups import OptionGroup
 from kgmotif.cli.options import options_in
+from kgmotif.errors import InputError
 
 OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
 
@@ -30,6 +31,22 @@ class TableOptions(OptionGroup):
     item_column: Annotated[str | None, _option("HEADER", "Their column of items.")] = None
     rating_column: Annotated[str | None, _option("HEADER", "Their ratings; '' for none.")] = None
     timestamp_column: Annotated[str | None, _option("HEADER", "Their times; '' for none.")] = None
+    order_column: Annotated[
+        str | None, _option("HEADER", "Their baskets or invoices; '' for none.")
+    ] = None
+    event_column: Annotated[
+        str | None, _option("HEADER", "Their types, such as view and purchase; '' for none.")
+    ] = None
+    quantity_column: Annotated[
+        str | None, _option("HEADER", "Their quantities, negative for a return; '' for none.")
+    ] = None
+    status_column: Annotated[
+        str | None, _option("HEADER", "Their orders' status, such as cancelled; '' for none.")
+    ] = None
+    event_type: Annotated[
+        list[str] | None,
+        _option("NAME=TYPE", "What a type of your own is: tap=view, or ad=ignore. Repeats."),
+    ] = None
     header: Annotated[
         str | None, _option("NAMES", "For events without a header, such as user,item,rating.")
     ] = None
@@ -64,6 +81,20 @@ class TableOptions(OptionGroup):
             columns={name.removesuffix("_column"): given[name] for name in columns},
             rating_scale=self.rating_scale,
             missing_ids=None if self.missing_ids is None else self.missing_ids.split(","),
+            event_types=_event_types(self.event_type) if self.event_type else None,
             **shared,
         )
         return settled
+
+
+def _event_types(pairs: list[str]) -> dict[str, str]:
+    """What the values of --event-type say. One value may hold several, with commas between."""
+    types: dict[str, str] = {}
+    for text in pairs:
+        for pair in text.split(",") if text.count("=") > 1 else [text]:
+            name, _, meant = map(str.strip, pair.rpartition("="))
+            if not name or not meant:
+                raise InputError(f"--event-type is like tap=view or ad=ignore, and not {pair!r}.")
+            if types.setdefault(name, meant) != meant:
+                raise InputError(f"--event-type gives {name!r} two meanings. Keep one.")
+    return types

@@ -13,6 +13,8 @@ import polars as pl
 
 from kgmotif.data.ratings import Levels, RatingMeaning
 from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
+from kgmotif.io.events.order_ids import order_meaning
+from kgmotif.io.events.type_column import type_meaning
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.stacking import stacked_rows
 from kgmotif.io.tables.table import LINE, Table
@@ -40,7 +42,13 @@ def meanings_of(outline: Table, spills: list[Path]) -> Meanings:
         times = time_format(_SpilledTimes(outline, spills, no_rows))
     user = _id_meaning(_tallied(outline, scans, "user"), "user")
     item = _id_meaning(_tallied(outline, scans, "item"), "item")
-    return Meanings(user, item, rating, mark, times)
+    text = pl.concat([_as_text(scan, outline) for scan in scans], how="diagonal")
+    order = order_meaning(outline, text)
+    return Meanings(user, item, rating, mark, times, order, type_meaning(outline, text))
+
+
+def _as_text(scan: pl.LazyFrame, outline: Table) -> pl.LazyFrame:
+    return scan.select(pl.selectors.by_name(outline.headers, require_all=False).cast(pl.String))
 
 
 @dataclass(frozen=True)

@@ -8,31 +8,34 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Int8, Int32
+from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import Id, Ids, id_text, several
+from kgmotif.data.orders import NO_ORDER
 from kgmotif.errors import InputError, quoted
-from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
+from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, SHOP_HEADERS, USER_HEADERS
+from kgmotif.io.events.details import with_details, with_usable_columns
 from kgmotif.io.events.placeholders import may_be_placeholders
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
-from kgmotif.io.tables.times import seconds
-from kgmotif.io.tables.values import numbers
 from kgmotif.sources import Frame, Source, is_path
 
 log = logging.getLogger(__name__)
 
 
 class HistoryColumns(NamedTuple):
-    """One person's events as they were given. A rating or time is NaN where there is none."""
+    """One person's events, in the columns of `Interactions`."""
 
     items: list[str]
     ratings: Float64
     times: Float64
+    types: Int8
+    orders: Int32
 
 
 def read_history(history: Any, known_items: Ids) -> HistoryColumns:
-    """A history from item ids, oldest first, or from a table with perhaps ratings and times.
+    """A history from item ids, oldest first, or from a table with the columns of events.
 
     Bare text is an id, not the name of a file.
 
@@ -43,21 +46,20 @@ def read_history(history: Any, known_items: Ids) -> HistoryColumns:
     if not (_is_table(history) or isinstance(history, os.PathLike)):
         items = [id_text(item) for item in several(history)]
         times = np.arange(len(items), dtype=np.float64)
-        return HistoryColumns(items, np.full(len(items), np.nan), times)
-    table = read_table(history, {"item": ITEM_HEADERS}, DETAIL_HEADERS | {"user": USER_HEADERS})
+        types = np.full(len(items), EventType.CHOICE, np.int8)
+        orders = np.full(len(items), NO_ORDER, np.int32)
+        return HistoryColumns(items, np.full(len(items), np.nan), times, types, orders)
+    optional = {**DETAIL_HEADERS, **SHOP_HEADERS, "user": USER_HEADERS}
+    table = with_usable_columns(read_table(history, {"item": ITEM_HEADERS}, optional))
     n_users = table.rows["user"].drop_nulls().n_unique() if "user" in table else 0
     if n_users > 1:
         raise InputError(f"{table.origin} has {n_users:,} users, and a history is of one.")
     if table.rows.is_empty():
         return read_history([], known_items)
     table = _rows_with_items(table, known_items)
-    ratings = np.full(len(table.rows), np.nan)
-    times = np.full(len(table.rows), np.nan)
-    if "rating" in table:
-        ratings = np.array(numbers(table, "rating"))
-    if "timestamp" in table:
-        times = np.array(seconds(table, "timestamp"))
-    return HistoryColumns(exact_ids(table, "item").to_list(), ratings, times)
+    events = with_details(table, exact_ids(table, "item").to_frame("item").with_columns(user=0))
+    details = (np.array(events[name]) for name in ("rating", "timestamp", "type", "order"))
+    return HistoryColumns(events["item"].to_list(), *details)
 
 
 def read_item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:

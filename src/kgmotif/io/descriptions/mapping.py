@@ -34,7 +34,7 @@ from kgmotif.io.descriptions.sections import (
     TableSection,
     read_description,
 )
-from kgmotif.io.events.columns import DETAIL_HEADERS
+from kgmotif.io.events.columns import DETAIL_HEADERS, SHOP_HEADERS
 from kgmotif.io.graph_sources import in_encoding
 from kgmotif.io.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
 from kgmotif.io.tables import times
@@ -127,8 +127,9 @@ def described_users(description: Description, users: Ids, loaded: Loaded) -> Use
 
 
 def _read_interactions(section: InteractionsSection) -> Interactions:
-    named = section.model_dump(include={"user", "item", *DETAIL_HEADERS}, exclude_none=True)
-    meanings = section.model_dump(include={"rating_scale", "missing_ids"})
+    roles = {"user", "item", *DETAIL_HEADERS, *SHOP_HEADERS}
+    named = section.model_dump(include=roles, exclude_none=True)
+    meanings = section.model_dump(include={"rating_scale", "missing_ids", "event_types"})
     layout = vars(replace(section.layout, columns=named, **meanings))
     return Interactions.read(TableSource(section.file, **layout))
 

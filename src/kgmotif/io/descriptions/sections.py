@@ -104,8 +104,13 @@ class InteractionsSection(FileSection):
     item: Name | None = None
     rating: str | None = None
     timestamp: str | None = None
+    order: str | None = None
+    event: str | None = None
+    quantity: str | None = None
+    status: str | None = None
     rating_scale: Name | None = None
     missing_ids: list[str] | None = None
+    event_types: dict[str, Name] | None = None
 
 
 class LinkSection(FileSection):

@@ -10,10 +10,25 @@ _CODES = ("sku", "isbn", "asin", "item sku", "product sku", "line item sku", "st
 _OCCASIONS = ("event", "order", "purchase", "rating", "review", "invoice", "loan", "checkout")
 
 COUNTS = ("count", "plays", "play count", "listens", "views", "clicks", "quantity", "weight")
+QUANTITIES = (
+    *("quantity", "qty", "quantity ordered", "qty ordered", "order quantity", "order qty"),
+    *("line item quantity", "item quantity", "product quantity", "quantity purchased"),
+    *("quantity sold", "units sold", "menge", "quantité", "cantidad"),
+)
+# These headers as often stand above something else, so their cells decide.
+VAGUE_ORDERS = ("invoice", "basket", "transaction", "receipt", "order")
+VAGUE_TYPES = ("transactiontype", "ordertype", "type")
+_SALES = ("order", "invoice", "basket", "transaction", "receipt", "purchase")
+_ACTS = ("event", "interaction", "behavior", "behaviour", "action", "activity", "feedback")
 
 
 def _ids_of(*nouns: str) -> tuple[str, ...]:
     return tuple(header for noun in nouns for header in (f"{noun} id", f"id {noun}"))
+
+
+def _in_turn(*headers: str) -> tuple[tuple[str], ...]:
+    """Headers of which each is a fallback for those before it, so that no two are rivals."""
+    return tuple((header,) for header in headers)
 
 
 def _numbers_of(*nouns: str) -> tuple[str, ...]:
@@ -43,9 +58,26 @@ ITEM_HEADERS: Names = (
     (*_WORKS, "artist"),
 )
 DETAIL_HEADERS: dict[str, Names] = {
-    "rating": ("rating", "stars", "score", ("liked",), COUNTS),
+    "rating": ("rating", "stars", "score", ("liked",), COUNTS, *_in_turn(*QUANTITIES)),
     "timestamp": (
         *("timestamp", "time", "date", "datetime", "created at", "ts"),
         tuple(f"{occasion} {when}" for occasion in _OCCASIONS for when in ("time", "date")),
+    ),
+}
+SHOP_HEADERS: dict[str, Names] = {
+    # Beside an id, an order's number is likelier to rise with time.
+    "order": (
+        "order",
+        *_in_turn(*(name for sale in _SALES for name in (*_numbers_of(sale), *_ids_of(sale)))),
+        *_in_turn("bestellnummer", "rechnungsnummer", *VAGUE_ORDERS),
+    ),
+    "event": (
+        "event",
+        *_in_turn(*(f"{act} type" for act in _ACTS), "event name", *_ACTS[:-1], *VAGUE_TYPES),
+    ),
+    "quantity": ("quantity", *_in_turn(*QUANTITIES[1:])),
+    "status": (
+        "status",
+        *_in_turn("order status", "financial status", "payment status", "order state", "status"),
     ),
 }

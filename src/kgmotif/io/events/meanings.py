@@ -12,8 +12,11 @@ import polars as pl
 from kgmotif.data.ratings import Levels, RatingMeaning
 from kgmotif.data.spellings import without_point_zero
 from kgmotif.errors import listed, quoted
+from kgmotif.io.events.order_ids import OrderMeaning
 from kgmotif.io.events.placeholders import placeholders
+from kgmotif.io.events.purchases import quantity_role
 from kgmotif.io.events.rating_scales import AS_COUNTS, rating_meaning
+from kgmotif.io.events.type_column import TypeMeaning
 from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.times import TimeFormat
 from kgmotif.sources import setting
@@ -76,12 +79,16 @@ class Meanings:
     rating: RatingMeaning
     rating_mark: str
     time_format: TimeFormat
+    order: OrderMeaning
+    types: TypeMeaning
 
 
 def meaning_of_ratings(table: Table, levels: Levels) -> RatingMeaning:
     """What a table's ratings mean. A note in the log says what was decided."""
     header = table.headers.get("rating", "rating")
     stated = table.layout.rating_scale
+    if not stated and header == table.headers.get(quantity_role(table) or ""):
+        return RatingMeaning(are_counts=True)
     meaning = rating_meaning(levels, header, stated, table.origin)
     if meaning.are_counts and stated != AS_COUNTS:
         log.info(

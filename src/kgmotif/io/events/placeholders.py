@@ -7,7 +7,7 @@ import polars as pl
 from kgmotif.data.ids import Ids
 
 # What databases, programs, spreadsheets and trackers write for nothing.
-_NOTHING = (
+NOTHING = (
     r"NULL|null|None|NaN|nan|NaT|undefined|N/A|n/a|\\+N|\[object Object\]"
     r"|#(N/A|NULL!|REF!|VALUE!|NAME\?|NV)|[-\u2013\u2014?.]+|0{8}(-0{4}){3}-0{12}"
     r"|(?i:[(<\[](null|na|nil|none|blank|empty|missing|unknown|not set|not provided)[)>\]])"
@@ -21,7 +21,7 @@ _NOBODY = (
 )
 _INITIALS = r"(?i:n\.?a\.?|nan)"
 _FILLER = r"0+|9{4,}"
-_DOUBTFUL = f"^(({_NOTHING})|({_NOBODY})|({_INITIALS})|{_FILLER}|-1)$"
+_DOUBTFUL = f"^(({NOTHING})|({_NOBODY})|({_INITIALS})|{_FILLER}|-1)$"
 # Fewer rows than this stand out by chance.
 _LEAST_ROWS = 8
 _NEARLY_ALL = 0.8
@@ -30,7 +30,7 @@ _LONG_ID = 4
 
 def mean_nothing(ids: pl.Series) -> pl.Series:
     """Whether each id is a placeholder, whatever the other ids are."""
-    return ids.str.contains(f"^({_NOTHING})$")
+    return ids.str.contains(f"^({NOTHING})$")
 
 
 def may_be_placeholders(ids: pl.Series) -> pl.Series:
@@ -55,7 +55,7 @@ def placeholders(tally: pl.DataFrame) -> list[str]:
     if not is_doubtful.any():
         return []
     others = tally.filter(~is_doubtful)
-    is_placeholder = _is(_NOTHING)
+    is_placeholder = _is(NOTHING)
     if len(others):
         is_placeholder |= _stands_out(others)
     return sorted(tally.filter(is_doubtful, is_placeholder)["cell"])

@@ -6,11 +6,13 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
+from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.ratings import Levels, RatingMeaning, are_codes
 from kgmotif.errors import InputError, listed, quoted
-from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, USER_HEADERS
+from kgmotif.io.events.columns import DETAIL_HEADERS, ITEM_HEADERS, SHOP_HEADERS, USER_HEADERS
+from kgmotif.io.events.details import with_details, with_usable_columns
 from kgmotif.io.events.meanings import IdMeaning, Meanings, meaning_of_ratings
 from kgmotif.io.tables.column_matching import matching
 from kgmotif.io.tables.float_ids import exact_ids, look_like_floats
@@ -19,13 +21,10 @@ from kgmotif.io.tables.listing import Part
 from kgmotif.io.tables.opening import Excerpt
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import Table
-from kgmotif.io.tables.times import seconds
-from kgmotif.io.tables.values import WrittenColumn, numbers
 from kgmotif.sources import Layout, Source
 from kgmotif.text import count_of, snake_case
 
-_RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
-_EARLIEST_TIME = 1e8
+RENAMING = "--{0}-column ({0} in a description, columns in a TableSource)"
 
 log = logging.getLogger(__name__)
 
@@ -51,26 +50,31 @@ def interactions_of(
     items, item_indices = _indexed(table, "item", told.item if told else None)
     _point_out_unused(table)
     events = pl.DataFrame({"user": user_indices, "item": item_indices})
-    events = _with_details(table, events, told)
+    events = with_details(table, events, told)
     meaning = told.rating if told else _meaning_of(table, events["rating"], like)
     # The cells take more memory than all that is made of them.
     table = table.with_rows(table.rows.clear())
     lacks_id = (events["user"] < 0) | (events["item"] < 0)
+    if events.is_empty() and not told:
+        raise InputError(f"{table.origin} has no events but those that were skipped.")
     if lacks_id.all() and not told:
         raise InputError(f"{table.origin} has no events with both a user and an item.")
     if lacks_id.any():
         events = events.filter(~lacks_id)
     found = Interactions.of_rows(users, items, events, meaning)
-    if repeats := len(events) - len(found):
+    is_plain = (events["type"] == EventType.CHOICE.value).all()
+    if is_plain and (repeats := len(events) - len(found)):
         rule = "their counts add up" if meaning.are_counts else "the last is kept"
         log.info(f"{table.origin}: a user and item repeat in {count_of(repeats, 'row')}; {rule}.")
-    return found.compacted() if lacks_id.any() else found
+    has_unused_ids = not (found.log.histories.lengths.all() and found.log.item_counts().all())
+    return found.compacted() if has_unused_ids else found
 
 
 def event_table(source: Source | Part | Excerpt, layout: Layout | None = None) -> Table:
     """The columns of events, with their cells as they are written."""
     required = {"user": USER_HEADERS, "item": ITEM_HEADERS}
-    return read_table(source, required, DETAIL_HEADERS, layout, renaming=_RENAMING)
+    optional = DETAIL_HEADERS | SHOP_HEADERS
+    return with_usable_columns(read_table(source, required, optional, layout, renaming=RENAMING))
 
 
 def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, Int32]:
@@ -89,24 +93,6 @@ def _indexed(table: Table, role: str, meaning: IdMeaning | None) -> tuple[Ids, I
         return cells, indices
     ids = Ids.sorted(meant)
     return ids, ids.find(meant)[indices]
-
-
-def _with_details(table: Table, events: pl.DataFrame, told: Meanings | None) -> pl.DataFrame:
-    """The events with the columns `rating` and `timestamp`, which are null if they are absent."""
-    absent = pl.lit(None, pl.Float64)
-    events = events.with_columns(rating=absent, timestamp=absent)
-    if "rating" in table:
-        cells = WrittenColumn(table, "rating")
-        ratings = cells.numbers(told.rating_mark) if told else numbers(table, "rating")
-        events = events.with_columns(rating=ratings)
-    if "timestamp" in table:
-        cells = WrittenColumn(table, "timestamp")
-        times = told.time_format.seconds(cells) if told else seconds(table, "timestamp")
-        events = events.with_columns(timestamp=times)
-    if "rating" in table and "timestamp" in table:
-        is_shifted = events["timestamp"].is_null() & (events["rating"] > _EARLIEST_TIME)
-        table.reject(is_shifted, "rating", "looks like a time", "Is a separator missing?")
-    return events
 
 
 def _meaning_of(table: Table, ratings: pl.Series, like: Interactions | None) -> RatingMeaning:

@@ -123,7 +123,12 @@ def _headers(table: Table, selection: _Selection, last_resort: list[str]) -> dic
             # An event pipeline nests its ids, as in "properties.product_id".
             found = [name for name in free if matching(names, [name.partition(".")[2]])]
         fix = f"Name the right one with {renaming.format(role)}." if renaming else ""
-        if len(found) > 1:
+        # A join of two tables has their key twice.
+        is_copy = role not in required and all(
+            written(name) == written(found[0]) and table.rows[name].equals(table.rows[found[0]])
+            for name in found[1:]
+        )
+        if len(found) > 1 and not is_copy:
             fix = fix or f"Keep only the right one under the name {names[0]!r}."
             choices = quoted(map(written, found))
             raise InputError(f"{table.origin}: {choices} could each be the {role} column. {fix}")

@@ -1,0 +1,108 @@
+"""Which rows are purchases and which are returns, by their order, quantity and status."""
+
+import logging
+
+import polars as pl
+
+from kgmotif.data.event_types import EventType
+from kgmotif.data.orders import NO_ORDER
+from kgmotif.io.events.columns import QUANTITIES
+from kgmotif.io.tables.column_matching import matching
+from kgmotif.io.tables.table import Table
+from kgmotif.text import count_of
+
+_VOID = (
+    r"(?i)^((wc|order|payment|fully)[\W_]*)?(cancel+(ed)?|refund(ed)?|return(ed)?|void(ed)?|failed"
+    r"|declined|rejected|charge.?back|storniert|erstattet|annul[eé]e?|rembours[eé]e?|cancelad[oa]"
+    r"|reembolsad[oa])([\W_]+by[\W_].*)?$"
+)
+_NEGATIVE = "^[-\u2212].*[1-9]"
+_ZERO = r"^[-+]?0+([.,]0+)?$"
+_ITEM_OF_ORDER = ("user", "order", "item")
+
+_TYPE = pl.col("type")
+_HAS_ORDER = pl.col("order") != NO_ORDER
+
+log = logging.getLogger(__name__)
+
+
+def quantity_role(table: Table) -> str | None:
+    """The column of a table that has quantities, which may be the one that is read as ratings."""
+    if "quantity" in table.headers:
+        return "quantity"
+    is_refused = table.layout.columns.get("quantity") == ""
+    header = table.headers.get("rating", "")
+    return "rating" if matching(QUANTITIES, [header]) and not is_refused else None
+
+
+def with_purchases(table: Table, events: pl.DataFrame) -> pl.DataFrame:
+    """The events with their final types, and with a `type` of null for a row that is no event.
+
+    Args:
+        events: A row for each of the table's, with `type` as its event column gives it.
+
+    Returns:
+        Those rows, with the column `is_void` if a status says that some came to nothing.
+    """
+    is_untyped = pl.col("is_untyped")
+    events = _retyped(events, is_untyped & _HAS_ORDER, EventType.PURCHASE)
+    if role := quantity_role(table):
+        events = _by_quantity(table, role, events)
+    if "status" in table:
+        events = _by_status(table, events)
+    return events.drop("is_untyped")
+
+
+def with_voids_returned(events: pl.DataFrame) -> pl.DataFrame:
+    """The events, with a return for each void purchase, so that it undoes no other."""
+    if "is_void" not in events.columns:
+        return events
+    returns = events.filter("is_void").with_columns(type=pl.lit(EventType.RETURN.value, pl.Int8))
+    return pl.concat([events, returns]).drop("is_void")
+
+
+def _retyped(events: pl.DataFrame, where: pl.Expr, new: EventType | None) -> pl.DataFrame:
+    value = pl.lit(None if new is None else new.value, pl.Int8)
+    return events.with_columns(type=pl.when(where).then(value).otherwise(_TYPE))
+
+
+def _by_quantity(table: Table, role: str, events: pl.DataFrame) -> pl.DataFrame:
+    cells = table.text(role)
+    is_negative = pl.lit(cells.str.contains(_NEGATIVE).fill_null(False))
+    is_zero = pl.lit(cells.str.contains(_ZERO).fill_null(False))
+    # "500 g" is the size of an item, and no quantity.
+    is_number = pl.lit(cells.str.contains(r"^[^\p{L}]*\d$").fill_null(False))
+    events = _retyped(events, pl.col("is_untyped") & is_number, EventType.PURCHASE)
+    is_purchase = EventType.PURCHASE.value == _TYPE
+    if n_empty := events.select((is_purchase & is_zero).sum()).item():
+        header = table.headers[role]
+        log.info(f"{table.origin}: skipped {count_of(n_empty, 'row')} whose {header!r} is 0.")
+    events = _retyped(events, is_purchase & is_zero, None)
+    events = _retyped(events, is_purchase & is_negative, EventType.RETURN)
+    events = _retyped(events, (EventType.CART.value == _TYPE) & is_negative, EventType.REMOVAL)
+    if table.headers[role] != table.headers.get("rating"):
+        return events
+    # Trackers write 0 for an event that has no quantity.
+    return events.with_columns(rating=pl.when(~is_zero).then("rating"))
+
+
+def _by_status(table: Table, events: pl.DataFrame) -> pl.DataFrame:
+    """A void row is the purchase itself. Only a purchase can be, unlike a loan that is returned."""
+    if "status" in table.layout.columns or not matching(["status"], [table.headers["status"]]):
+        is_choice = EventType.CHOICE.value == _TYPE
+        events = _retyped(events, pl.col("is_untyped") & is_choice, EventType.PURCHASE)
+    is_purchase = EventType.PURCHASE.value == _TYPE
+    is_void = pl.col("is_void")
+    events = events.with_columns(is_void=table.text("status").str.contains(_VOID))
+    # Some shops write the status only on an order's first line, and some add rows as it changes.
+    of_order = is_void.drop_nulls().first().over("user", "order")
+    events = events.with_columns(is_void.fill_null(_HAS_ORDER & of_order) & is_purchase)
+    voided_at = pl.when(is_void).then("timestamp").max().over(_ITEM_OF_ORDER)
+    is_outdated = _HAS_ORDER & is_purchase & (pl.col("timestamp") < voided_at)
+    events = events.with_columns((is_void | is_outdated).fill_null(False))
+    if n_void := events["is_void"].sum():
+        log.info(
+            f"{table.origin}: by {table.headers['status']!r}, "
+            f"{count_of(int(n_void), 'row')} came to nothing, and count as returned."
+        )
+    return events
