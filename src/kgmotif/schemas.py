@@ -14,6 +14,8 @@ from typing_extensions import TypedDict, is_typeddict
 
 ReasonKind = Literal["pattern", "history", "repeat", "trend", "prior", "rest"]
 Horizon = Literal["next", "later"]
+Seen = Literal["exclude", "allow", "only"]
+Unknown = Literal["error", "skip", "visitor"]
 NoteKind = Literal["filter", "gap", "lacks"]
 
 

@@ -95,13 +95,11 @@ def score(
     """Score pairs of a user and an item, or predict their ratings."""
     from kgmotif.cli.output import Result
     from kgmotif.cli.updated_model import updated_model
-    from kgmotif.recommend.model import recommender_of
-    from kgmotif.recommend.scoring import score_pairs
 
     output = output_options.checked()
     options: Any = steering.given()
     with updated_model(model_file, store) as now:
-        scores = score_pairs(recommender_of(now.model), pairs, options, now.people)
+        scores = (now.snapshot or now.model).score(pairs, **options)
     output.write(Result(lambda: [scores]))
 
 

@@ -12,9 +12,9 @@ from kgmotif.live.lineage import find_store
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store
 from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.directory import Users
 from kgmotif.recommend.model import Model
 from kgmotif.recommend.registry import read_model
-from kgmotif.recommend.requests import Users
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,12 @@ from kgmotif.errors import InputError, require_at_least
 from kgmotif.features.mine import mine_profiles
 from kgmotif.files import PathLike, check_writable
 from kgmotif.io.request_tables import read_item_ids
+from kgmotif.recommend.directory import FittedUsers
 from kgmotif.recommend.lists import ranked_lists
 from kgmotif.recommend.model import Model, recommender_of
+from kgmotif.recommend.options import check_k, checked
 from kgmotif.recommend.profiles import profiles_of
-from kgmotif.recommend.requests import Request, check_k
+from kgmotif.recommend.requests import Request
 from kgmotif.recommend.steering.options import SteeringOptions
 from kgmotif.sources import Source, TableSource
 
@@ -259,7 +261,12 @@ def _request(
     recommender = recommender_of(mapped.opened())
     batch = recommender.scorer.known_users(np.arange(users.start, users.stop))
     return Request.for_lists(
-        recommender, steering, batch, None, candidates, must_hold_patterns=False
+        recommender,
+        FittedUsers(recommender),
+        checked(steering),
+        batch,
+        candidates,
+        must_hold_patterns=False,
     )
 
 

@@ -1,28 +1,22 @@
 """A model that follows its users and its catalogue without being fitted again."""
 
-from collections.abc import Iterable
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
-import polars as pl
-
-from kgmotif.data.ids import Id, id_text, several
+from kgmotif.data.ids import Id, id_text
 from kgmotif.errors import UnknownIdError
-from kgmotif.explain.results import Explanation
-from kgmotif.features.profile import Profile
 from kgmotif.files import PathLike
 from kgmotif.live.following import Follower
 from kgmotif.live.posting import checked_events, unknown_items
 from kgmotif.live.records import Item, validated
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.model import Model, recommender_of
-from kgmotif.recommend.scoring import score_pairs
-from kgmotif.recommend.steering.options import SteeringOptions
-from kgmotif.schemas import EventsReceiptDict, ItemsReceiptDict, PastEventDict, RecommendationDict
-from kgmotif.sources import Source
+from kgmotif.recommend.directory import UserDirectory
+from kgmotif.recommend.model import Model
+from kgmotif.recommend.recommender import Recommender
+from kgmotif.recommend.verbs import Verbs
+from kgmotif.schemas import EventsReceiptDict, ItemsReceiptDict, PastEventDict
 
 
-class Live:
+class Live(Verbs):
     """A model's verbs, over the events, items and deletions in a store.
 
     Threads may share one, and processes may share its store. An update is on disk when its method
@@ -142,120 +136,6 @@ class Live:
         """
         return self.refresh().history(user)
 
-    def recommend(self, user: Id | Iterable[Id] | None = None, **options: Any) -> pl.DataFrame:
-        """The best items that some users have not seen, with all updates so far.
-
-        Args:
-            user: One id or several.
-            **options: `history`, `k`, `candidates`, `reasons` and steering: see `Model.recommend`.
-
-        Returns:
-            A table of `user`, `item`, `rank`, `score`, `label` and `reasons`.
-
-        Raises:
-            UnknownIdError: If a user, an item or a property does not exist, or a user is deleted.
-            InputError: If a table or an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        snapshot = self.refresh()
-        return snapshot.model.recommend(_people(snapshot, user), **options)
-
-    def recommendations(
-        self, user: Id | Iterable[Id] | None = None, **options: Any
-    ) -> list[RecommendationDict]:
-        """The rows of `recommend` as plain values. For one user, this is quicker than a table.
-
-        Args:
-            user: One id or several.
-            **options: `history`, `k`, `candidates`, `reasons` and steering: see `Model.recommend`.
-
-        Returns:
-            A dictionary for each recommendation, ready for JSON.
-
-        Raises:
-            UnknownIdError: If a user, an item or a property does not exist, or a user is deleted.
-            InputError: If a table or an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        snapshot = self.refresh()
-        return snapshot.model.recommendations(_people(snapshot, user), **options)
-
-    def explain(
-        self, user: Id | None = None, item: Id | None = None, **options: Any
-    ) -> Explanation:
-        """Why an item scores as it does, and what keeps it off the list.
-
-        Args:
-            user: The user's id.
-            item: The item's id.
-            **options: `history`, `k` and steering: see `Model.explain`.
-
-        Returns:
-            The score, the rank, and reasons that add up to the score.
-
-        Raises:
-            UnknownIdError: If the user, the item or a property is unknown, or the user is deleted.
-            InputError: If the history or an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        snapshot = self.refresh()
-        return snapshot.model.explain(
-            None if user is None else snapshot.person(user), item, **options
-        )
-
-    def profile(self, user: Id | None = None, **options: Any) -> Profile:
-        """The patterns that the model finds in someone's fitted and posted items.
-
-        Args:
-            user: The user's id.
-            **options: `history` and steering: see `Model.profile`.
-
-        Returns:
-            The patterns, strongest first, with their weights if the model has any.
-
-        Raises:
-            UnknownIdError: If the user or an item does not exist, or the user is deleted.
-            InputError: If the model has no profiles, or the history or an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        snapshot = self.refresh()
-        return snapshot.model.profile(None if user is None else snapshot.person(user), **options)
-
-    def similar(self, item: Id, **options: Any) -> pl.DataFrame:
-        """The items most like one, posted items included.
-
-        Args:
-            item: The item's id.
-            **options: `k`, `require` and `exclude`: see `Model.similar`.
-
-        Returns:
-            A table of `item`, `rank`, `score`, `label`, `text` and `facts`.
-
-        Raises:
-            UnknownIdError: If the item or a property does not exist.
-            InputError: If an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        return self.refresh().model.similar(item, **options)
-
-    def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
-        """The scores of some pairs of a user and an item, with all updates so far.
-
-        Args:
-            pairs: A list of pairs, or a table or file with the columns `user` and `item`.
-            **steering: Muting and boosting: see `Model`.
-
-        Returns:
-            The table of `Model.score`.
-
-        Raises:
-            UnknownIdError: If a user or an item does not exist, or a user is deleted.
-            InputError: If the table or an option cannot be used.
-            KgmotifError: If the store cannot be read.
-        """
-        snapshot = self.refresh()
-        return score_pairs(recommender_of(snapshot.model), pairs, steering, snapshot.people)
-
     def refresh(self) -> Snapshot:
         """Take up a changed model file and any new items. The verbs do this themselves.
 
@@ -297,6 +177,5 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-
-def _people(snapshot: Snapshot, users: Id | Iterable[Id] | None) -> UserBatch | None:
-    return None if users is None else snapshot.people(several(users))
+    def _sources(self) -> tuple[Recommender, UserDirectory]:
+        return self.refresh()._sources()

@@ -18,7 +18,10 @@ from kgmotif.live.identity import plain_id, spelt_as_known
 from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.store import Store, UserStatus
 from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.model import Model, with_items
+from kgmotif.recommend.directory import UserDirectory
+from kgmotif.recommend.model import Model, recommender_of, with_items
+from kgmotif.recommend.recommender import Recommender
+from kgmotif.recommend.verbs import Verbs
 from kgmotif.schemas import FoundItemDict, PastEventDict
 
 _CACHED_HISTORIES = 4096
@@ -26,11 +29,11 @@ _CACHED_HISTORIES = 4096
 _FEW_USERS = 1000
 
 
-class Snapshot:
+class Snapshot(Verbs):
     """A model with a store's items in it, which also gives its users with their posted events.
 
-    Ask `model` about `person(user)`, not about `user`: it knows only the events of its fit. A call
-    that keeps one snapshot is not disturbed when a new model or new items arrive.
+    Its own verbs count posted events and deletions, while `model` knows only the events of its fit.
+    A call that keeps one snapshot is not disturbed when a new model or new items arrive.
 
     Args:
         model: A fitted model.
@@ -111,6 +114,9 @@ class Snapshot:
         found = self._items.filter(is_exact | pl.all_horizontal(True, *has_word))
         found = found.sort(is_exact, "users", descending=True, maintain_order=True)
         return cast(list[FoundItemDict], found.head(limit).drop("folded").to_dicts())
+
+    def _sources(self) -> tuple[Recommender, UserDirectory]:
+        return recommender_of(self.model), self
 
     def _live_user(self, user: str) -> LiveUser:
         return LiveUser(self.model.data, self.store, user, self.store.user_status(user))

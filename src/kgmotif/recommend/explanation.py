@@ -6,13 +6,14 @@ from kgmotif.arrays import Float64, Int32
 from kgmotif.explain.results import Explanation, Note
 from kgmotif.explain.why_not import filter_note, gap_note, lacked_pattern_notes
 from kgmotif.recommend.requests import Request
+from kgmotif.recommend.seen import are_in_cart
 
 
-def explanation_of(request: Request, rivals: Int32, k: int) -> Explanation:
-    """The result of `Model.explain`. `rivals` are the items that the list of `k` is chosen from."""
+def explanation_of(request: Request, k: int) -> Explanation:
+    """The result of `Model.explain`."""
     item = int(request.items[0])
     scores = request.steered.scores(request.users)[0]
-    rank, notes = _standing(request, scores, rivals, k)
+    rank, notes = _standing(request, scores, k)
     data = request.scorer.data
     [reasons] = request.reasons(request.users, request.items, detailed=True)
     return Explanation(
@@ -26,17 +27,16 @@ def explanation_of(request: Request, rivals: Int32, k: int) -> Explanation:
     )
 
 
-def _standing(
-    request: Request, scores: Float64, rivals: Int32, k: int
-) -> tuple[int | None, list[Note]]:
-    """The item's rank, which is None if it is seen or filtered out, and why it is not listed."""
+def _standing(request: Request, scores: Float64, k: int) -> tuple[int | None, list[Note]]:
+    """The item's rank, which is None if it may not be listed, and why it is not."""
     steered = request.steered
+    rivals = request.rivals
     item = int(request.items[0])
-    seen = request.users.events.histories
-    if item in seen.values:
-        return None, []
+    barred = request.barred(request.users)
+    if item in barred.values:
+        return None, _barring_notes(request, item)
     allowed = steered.allowed(rivals)
-    shown = steered.best_items(scores[None], seen, allowed, k).values
+    shown = steered.best_items(scores[None], barred, allowed, k).values
     if item in shown:
         return shown.tolist().index(item) + 1, []
 
@@ -45,7 +45,7 @@ def _standing(
     rank = None
     if not removing:
         places = request.scorer.catalogue.tie_places
-        others = np.setdiff1d(allowed, np.append(seen.values, shown), assume_unique=True)
+        others = np.setdiff1d(allowed, np.append(barred.values, shown), assume_unique=True)
         # Diversity may show items that score less. An outsider passes them on its score.
         n_shown_ahead = len(shown) if item in rivals else _n_ahead(scores, places, item, shown)
         rank = n_shown_ahead + _n_ahead(scores, places, item, others) + 1
@@ -58,6 +58,18 @@ def _standing(
         )
         notes += _lacked_patterns(request, item)
     return rank, notes
+
+
+def _barring_notes(request: Request, item: int) -> list[Note]:
+    """Why a barred item is, unless it is simply that seen items are excluded."""
+    is_item = request.users.events.histories.values == item
+    if not is_item.any():
+        return [filter_note("seen only")]
+    if are_in_cart(request.users)[is_item].any():
+        return [Note("filter", "Already in the cart", filter="cart")]
+    if request.seen == "exclude":
+        return []
+    return [Note("filter", "Disliked or rated poorly, so never listed", filter="disliked")]
 
 
 def _n_ahead(scores: Float64, places: Int32, item: int, others: Int32) -> int:

@@ -94,7 +94,7 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
     def rank(block: slice) -> Lists:
         users = request.users.select(block)
         scores = _scores_among(request, users, allowed)
-        best = request.steered.best_items(scores, users.events.histories, allowed, k)
+        best = request.steered.best_items(scores, request.barred(users), allowed, k)
         best_scores = scores[best.row_indices, best.values]
         return Lists(request.scorer.data, users, best, best_scores, reasons=[])
 

@@ -1,51 +1,30 @@
-"""`Model`: the verbs that every model offers, in the caller's ids."""
+"""`Model`: fitting and saving a scorer, which then answers through the verbs."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
 from copy import copy
 from dataclasses import fields
-from typing import Any, ClassVar, Self, TypeVar, Unpack
+from typing import Any, ClassVar, Self, TypeVar
 
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id, several
 from kgmotif.errors import InputError, KgmotifError
-from kgmotif.explain.results import Explanation
 from kgmotif.features.catalogue import Catalogue
-from kgmotif.features.profile import Profile
-from kgmotif.features.profiles import Profiles
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.files import PathLike
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
-from kgmotif.models.user_batch import UserBatch
-from kgmotif.recommend.explanation import explanation_of
-from kgmotif.recommend.lists import Lists, ranked_lists
-from kgmotif.recommend.profiles import profiles_of
+from kgmotif.recommend.directory import FittedUsers, UserDirectory
 from kgmotif.recommend.recommender import Recommender
-from kgmotif.recommend.requests import Request, Users, check_k
-from kgmotif.recommend.scoring import score_items, score_pairs
-from kgmotif.recommend.similar import similar_items
-from kgmotif.recommend.steering.options import Named, SteeringOptions
-from kgmotif.schemas import RecommendationDict
-from kgmotif.sources import Source
+from kgmotif.recommend.verbs import Verbs
 
 SomeModel = TypeVar("SomeModel", bound="Model")
 
 
-class Model:
+class Model(Verbs):
     """A recommender: `fit` it on a `Dataset`, then ask it about users or bare histories.
 
     Its arithmetic is in a `Scorer`. A subclass names one in `scorer_class`, and also inherits from
     that scorer's dataclass of settings, which gives it its constructor.
-
-    The verbs take these keywords as `steering`. Only `mute` and `boost` change scores.
-
-    - `require`, `exclude`: show only the items that match all of these facts, or none of them.
-    - `mute`: patterns of the profile that are to add nothing.
-    - `boost`, `boost_factor`: patterns whose weights to multiply, and by how much (2).
-    - `diversity`: from 0 to 1, how much to favour items unlike those higher in the list.
 
     Attributes:
         scorer_class: The class of its `Scorer`.
@@ -74,244 +53,6 @@ class Model:
         self._recommender = Recommender(untrained.with_parameters(untrained.learn()))
         return self
 
-    def recommend(
-        self,
-        user: Users | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        k: int = 10,
-        candidates: Iterable[Id] | Source | None = None,
-        reasons: bool = True,
-        **steering: Unpack[SteeringOptions],
-    ) -> pl.DataFrame:
-        """The best items that some users have not seen.
-
-        Args:
-            user: One id or several. `model.users` is all of them.
-            history: In place of a user: item ids, oldest first, or a table with an `item` column
-                and perhaps `rating` and `timestamp`.
-            k: How many items for each user.
-            candidates: The items to choose among, as ids or a table with an `item` column. They
-                may be any nodes of the graph. By default, the catalogue.
-            reasons: Whether to give reasons. Leaving them out is faster.
-            **steering: Filters, muting, boosting and diversity: see `Model`.
-
-        Returns:
-            A table of `user`, `item`, `rank`, `score`, `label` and `reasons`.
-
-        Raises:
-            UnknownIdError: If a user, an item or a property does not exist.
-            InputError: If a table or an option cannot be used.
-        """
-        batches = self._lists(user, history, k, candidates, reasons, steering)
-        return pl.concat(_frames(batches))
-
-    def recommend_batches(
-        self,
-        user: Users | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        k: int = 10,
-        candidates: Iterable[Id] | Source | None = None,
-        reasons: bool = True,
-        **steering: Unpack[SteeringOptions],
-    ) -> Iterator[pl.DataFrame]:
-        """The table of `recommend`, a few users at a time, so that it need not fit in memory.
-
-        Args:
-            user: As for `recommend`.
-            history: As for `recommend`.
-            k: How many items for each user.
-            candidates: As for `recommend`.
-            reasons: Whether to give reasons.
-            **steering: Filters, muting, boosting and diversity: see `Model`.
-
-        Returns:
-            The parts of the table, in order. Each is worked out when it is asked for.
-
-        Raises:
-            UnknownIdError: If a user, an item or a property does not exist.
-            InputError: If a table or an option cannot be used.
-        """
-        batches = self._lists(user, history, k, candidates, reasons, steering)
-        return _frames(batches)
-
-    def recommendations(
-        self,
-        user: Users | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        k: int = 10,
-        candidates: Iterable[Id] | Source | None = None,
-        reasons: bool = True,
-        **steering: Unpack[SteeringOptions],
-    ) -> list[RecommendationDict]:
-        """The rows of `recommend` as plain values. For one user, this is quicker than a table.
-
-        Args:
-            user: As for `recommend`.
-            history: As for `recommend`.
-            k: How many items for each user.
-            candidates: As for `recommend`.
-            reasons: Whether to give reasons.
-            **steering: Filters, muting, boosting and diversity: see `Model`.
-
-        Returns:
-            A dictionary for each recommendation, ready for JSON.
-
-        Raises:
-            UnknownIdError: If a user, an item or a property does not exist.
-            InputError: If a table or an option cannot be used.
-        """
-        with closing(self._lists(user, history, k, candidates, reasons, steering)) as batches:
-            return [row for lists in batches for row in lists.to_dicts()]
-
-    def score(self, pairs: Source, **steering: Unpack[SteeringOptions]) -> pl.DataFrame:
-        """The scores of some pairs of a user and an item.
-
-        Args:
-            pairs: A list of pairs, or a table or file with the columns `user` and `item`.
-            **steering: Muting and boosting: see `Model`.
-
-        Returns:
-            A table of `user`, `item` and `score`, in the order given. A rater adds `expected`,
-            which is the score, and `predicted`, which is a level of the scale.
-
-        Raises:
-            UnknownIdError: If a user or an item does not exist.
-            InputError: If the table or an option cannot be used.
-        """
-        return score_pairs(recommender_of(self), pairs, steering)
-
-    def score_items(
-        self,
-        user: Id | UserBatch | None = None,
-        items: Iterable[Id] = (),
-        *,
-        history: Iterable[Id] | Source | None = None,
-        **steering: Unpack[SteeringOptions],
-    ) -> pl.DataFrame:
-        """The scores of some items for one user or history.
-
-        Args:
-            user: The user's id.
-            items: The items' ids.
-            history: In place of a user, as for `recommend`.
-            **steering: Muting and boosting: see `Model`.
-
-        Returns:
-            A table like that of `score`.
-
-        Raises:
-            UnknownIdError: If the user or an item does not exist.
-            InputError: If the history or an option cannot be used.
-        """
-        return score_items(self._request_of_one(user, history, several(items), steering))
-
-    def explain(
-        self,
-        user: Id | UserBatch | None = None,
-        item: Id | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        k: int = 10,
-        **steering: Unpack[SteeringOptions],
-    ) -> Explanation:
-        """Why an item scores as it does, and what keeps it off the list.
-
-        Args:
-            user: The user's id.
-            item: The item's id.
-            history: In place of a user, as for `recommend`.
-            k: The length of the list. An item outside it gets `notes` on why.
-            **steering: Filters, muting, boosting and diversity: see `Model`.
-
-        Returns:
-            The score, the rank, and reasons that add up to the score.
-
-        Raises:
-            UnknownIdError: If the user, the item or a property does not exist.
-            InputError: If the history or an option cannot be used.
-        """
-        if item is None:
-            raise InputError("Name the item to explain.")
-        check_k(k)
-        request = self._request_of_one(user, history, [item], steering)
-        return explanation_of(request, self.scorer.catalogue.all_items, k)
-
-    def similar(
-        self,
-        item: Id,
-        *,
-        k: int = 10,
-        require: Named | Iterable[Named] | None = None,
-        exclude: Named | Iterable[Named] | None = None,
-    ) -> pl.DataFrame:
-        """The items most like one, with the facts that they share with it.
-
-        Args:
-            item: The item's id.
-            k: How many items.
-            require: Facts that each must have.
-            exclude: Facts that none may have.
-
-        Returns:
-            A table of `item`, `rank`, `score`, `label`, `text` and `facts`.
-
-        Raises:
-            UnknownIdError: If the item or a property does not exist.
-            InputError: If an option cannot be used.
-        """
-        check_k(k)
-        request = self._request_of_one(None, [], [item], {"require": require, "exclude": exclude})
-        return similar_items(request, self.scorer.catalogue.all_items, k)
-
-    def profile(
-        self,
-        user: Id | UserBatch | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        **steering: Unpack[SteeringOptions],
-    ) -> Profile:
-        """The patterns that the model finds in someone's items.
-
-        Args:
-            user: The user's id.
-            history: In place of a user, as for `recommend`.
-            **steering: Muting and boosting: see `Model`.
-
-        Returns:
-            The patterns, strongest first, with their weights if the model has any.
-
-        Raises:
-            UnknownIdError: If the user or an item does not exist.
-            InputError: If the model has no profiles, or the history or an option cannot be used.
-        """
-        return next(iter(profiles_of(self._request_of_one(user, history, [], steering))))
-
-    def profiles(
-        self,
-        users: Users | None = None,
-        *,
-        history: Iterable[Id] | Source | None = None,
-        **steering: Unpack[SteeringOptions],
-    ) -> Profiles:
-        """The profiles of several users.
-
-        Args:
-            users: Their ids. `model.users` is all of them.
-            history: In place of users, as for `recommend`.
-            **steering: Muting and boosting: see `Model`.
-
-        Returns:
-            The profiles, which are indexed by user.
-
-        Raises:
-            UnknownIdError: If a user or an item does not exist.
-            InputError: If the model has no profiles, or the history or an option cannot be used.
-        """
-        return profiles_of(Request.of(recommender_of(self), steering, users=users, history=history))
-
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that `kgmotif.load` needs, every user's history included.
 
@@ -333,12 +74,12 @@ class Model:
     @property
     def name(self) -> str:
         """The model's name on the command line and in its file, such as "taste"."""
-        return self.scorer_class.name
+        return _scorer_class_of(self).name
 
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords of the constructor, with their values."""
-        names = (field.name for field in fields(self.scorer_class.settings_class))
+        names = (field.name for field in fields(_scorer_class_of(self).settings_class))
         return {name: getattr(self, name) for name in names}
 
     @property
@@ -354,36 +95,15 @@ class Model:
     @property
     def users(self) -> pl.Series:
         """The ids of all known users."""
-        users = self.data.users.text
-        hidden = recommender_of(self).hidden_users
-        return users.filter(~users.is_in(hidden)) if hidden else users
+        return FittedUsers(recommender_of(self)).users()
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{type(self).__name__}({settings})"
 
-    def _lists(
-        self,
-        users: Users | None,
-        history: Iterable[Id] | Source | None,
-        k: int,
-        candidates: Iterable[Id] | Source | None,
-        reasons: bool,
-        steering: SteeringOptions,
-    ) -> Generator[Lists, None, None]:
-        check_k(k)
-        request = Request.for_lists(recommender_of(self), steering, users, history, candidates)
-        return ranked_lists(request, k, with_reasons=reasons)
-
-    def _request_of_one(
-        self,
-        user: Id | UserBatch | None,
-        history: Iterable[Id] | Source | None,
-        items: list[Id],
-        steering: SteeringOptions,
-    ) -> Request:
-        users = user if user is None or isinstance(user, UserBatch) else [user]
-        return Request.of(recommender_of(self), steering, users=users, history=history, items=items)
+    def _sources(self) -> tuple[Recommender, UserDirectory]:
+        recommender = recommender_of(self)
+        return recommender, FittedUsers(recommender)
 
 
 # What follows is for the rest of kgmotif. A model's methods are only its public verbs.
@@ -398,7 +118,7 @@ def recommender_of(model: Model) -> Recommender:
 
 def check_fittable(model: Model) -> None:
     """Raise an error now if `fit` could not start, as for a setting that is out of range."""
-    model.scorer_class.check_fittable(_settings_of(model))
+    _scorer_class_of(model).check_fittable(_settings_of(model))
 
 
 def untrained_scorer(model: Model, data: Dataset) -> AnyScorer:
@@ -427,11 +147,13 @@ def with_recent(model: SomeModel, changes: RecentChanges) -> SomeModel:
     return moved
 
 
-def _frames(batches: Generator[Lists, None, None]) -> Iterator[pl.DataFrame]:
-    # Closed at once on a Ctrl-C, since a notebook's traceback would keep the threads.
-    with closing(batches):
-        for lists in batches:
-            yield lists.to_frame()
+def _scorer_class_of(model: Model) -> type[AnyScorer]:
+    if not hasattr(model, "scorer_class"):
+        raise KgmotifError(
+            f"{type(model).__name__} has no scorer_class. Use a model such as Taste, or set "
+            "scorer_class to a subclass of Scorer in your own subclass of Model."
+        )
+    return model.scorer_class
 
 
 def _settings_of(model: Model) -> Any:

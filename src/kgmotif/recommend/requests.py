@@ -3,15 +3,16 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.ids import Id, id_text
-from kgmotif.errors import InputError, UnknownIdError
+from kgmotif.data.ids import Id, id_text, several
+from kgmotif.errors import InputError
 from kgmotif.explain.reasons import reasons_of
 from kgmotif.explain.results import Reason
 from kgmotif.io.request_tables import read_history, read_item_ids
@@ -19,16 +20,16 @@ from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.directory import UserDirectory, Users, find_users
+from kgmotif.recommend.options import ListOptions, steering_of
 from kgmotif.recommend.recommender import Recommender
-from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.recommend.seen import barred_items
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+from kgmotif.recommend.unknown_ids import UnknownIds, naming_the_option
+from kgmotif.schemas import Seen
 from kgmotif.sources import Source
 
 log = logging.getLogger(__name__)
-
-
-Users = Id | Iterable[Id] | UserBatch
-"""One id or several. Inside kgmotif, also people whose histories are already at hand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,65 +39,76 @@ class Request:
     Attributes:
         recommender: The model's own, or one whose catalogue has gained the nodes that are named.
         steered: Its scorer, with the call's steering.
-        users: The people.
+        users: The people, with the call's cart and horizon.
         items: The items that are named.
+        rivals: The model's own catalogue, without the nodes that the call has brought in.
+        seen: Whether the people's own items may be listed.
     """
 
     recommender: Recommender
     steered: SteeredScorer
     users: UserBatch
     items: Int32
+    rivals: Int32
+    seen: Seen
 
     @staticmethod
     def of(
         recommender: Recommender,
-        options: SteeringOptions,
+        directory: UserDirectory,
+        options: ListOptions,
         *,
         users: Users | None = None,
-        history: Iterable[Id] | Source | None = None,
         items: Iterable[Id] = (),
+        items_place: str | None = None,
+        is_about_one: bool = False,
         must_hold_patterns: bool = True,
     ) -> "Request":
-        """Look up the ids, read the history, and check the options.
+        """Look up the ids, and read the history and the cart.
 
         Args:
             recommender: The model's.
-            options: The call's steering.
-            users: Known users.
-            history: In place of users: item ids, or a table.
+            directory: Its users.
+            options: The call's options, as `options.checked` gives them.
+            users: Known users, unless the options have a history or only a cart.
             items: The items that the call names.
+            items_place: What a report calls those, if unknown ones may be skipped.
+            is_about_one: Whether the answer is about one person, who so cannot be skipped.
             must_hold_patterns: Whether a muted or boosted pattern must be in one of these users'
                 profiles. It need not where they are only a share of a larger job.
         """
-        if users is None and history is None:
-            raise InputError("Give a user or a history.")
-        if users is not None and history is not None:
+        # A user id that is None by mistake must not quietly get the visitor's list.
+        if users is None and not options.keys() & {"history", "cart"}:
+            raise InputError("Give a user, a history or a cart. A new visitor has history=[].")
+        if users is not None and "history" in options:
             raise InputError("Give a user or a history, not both.")
         scorer = recommender.scorer
-        data = scorer.data
+        unknown = UnknownIds.of(options.get("unknown"))
+        finder = ItemFinder(scorer.data, unknown)
         if isinstance(users, UserBatch):
             batch = users
         elif users is not None:
-            batch = scorer.known_users(data.require_users(users))
-            _refuse_hidden(recommender, batch)
+            batch = find_users(directory, scorer, users, unknown, may_skip=not is_about_one)
         else:
-            given = read_history(history, data.items)
-            data, past = _indexed(data, given.items)
-            batch = scorer.visitor(past, given.ratings, given.times)
-            _check_ratings(scorer, batch.events.ratings)
-        data, indices = _indexed(data, items)
-        recommender = recommender.with_items(data)
-        steered = recommender.steered(options)
+            batch = _visitor(scorer, options.get("history", ()), finder)
+        if (cart := options.get("cart")) is not None:
+            cart_items, _ = finder.find(_cart_ids(cart), "the cart")
+            batch = batch.with_cart(cart_items)
+        batch = batch._replace(horizon=options.get("horizon", batch.horizon))
+        indices, _ = finder.find(items, items_place)
+        recommender = recommender.with_items(finder.data)
+        steered = recommender.steered(steering_of(options))
         if steered.reweighing and must_hold_patterns:
             steered.reweighing.require_held(batch)
-        return Request(recommender, steered, batch, indices)
+        seen = options.get("seen") or "exclude"
+        return Request(recommender, steered, batch, indices, scorer.catalogue.all_items, seen)
 
     @staticmethod
     def for_lists(
         recommender: Recommender,
-        options: SteeringOptions,
+        directory: UserDirectory,
+        options: ListOptions,
         users: Users | None,
-        history: Iterable[Id] | Source | None = None,
         candidates: Iterable[Id] | Source | None = None,
         *,
         must_hold_patterns: bool = True,
@@ -104,14 +116,15 @@ class Request:
         """Like `of`, with the distinct candidates as `items`: by default, the whole catalogue."""
         request = Request.of(
             recommender,
+            directory,
             options,
             users=users,
-            history=history,
             items=() if candidates is None else read_item_ids(candidates),
+            items_place="the candidates",
             must_hold_patterns=must_hold_patterns,
         )
         if candidates is None:
-            return replace(request, items=recommender.scorer.catalogue.all_items)
+            return replace(request, items=request.rivals)
         return replace(request, items=np.unique(request.items))
 
     @property
@@ -128,13 +141,66 @@ class Request:
             reasons += reasons_of(contributions, user, items[chunk], wording, detailed=detailed)
         return reasons
 
+    def barred(self, users: UserBatch) -> Ragged:
+        """For each of some of the people, the items that may not be listed."""
+        return barred_items(users, self.seen, len(self.scorer.catalogue))
 
-def _refuse_hidden(recommender: Recommender, users: UserBatch) -> None:
-    """Treat the users who were deleted in the model's store as unknown."""
-    if recommender.hidden_users:
-        deleted = recommender.hidden_users.intersection(users.ids)
-        if deleted:
-            raise UnknownIdError(f"Unknown user {min(deleted)!r}. Give a history instead.")
+
+@dataclass
+class ItemFinder:
+    """Finds the items that one call names.
+
+    Attributes:
+        data: The model's data. Its catalogue gains the items found that were only nodes.
+        unknown: What to do about the items that are neither.
+    """
+
+    data: Dataset
+    unknown: UnknownIds
+
+    def find(self, items: Iterable[Id], place: str | None) -> tuple[Int32, Bool]:
+        """The indices of the items that are known, and for each item whether it is.
+
+        Args:
+            items: Their ids.
+            place: What a report calls them, such as "the cart". With None, none may be skipped.
+        """
+        items = list(items)
+        indices = self.data.items.find_twins(items)
+        outside = np.flatnonzero(indices < 0)
+        if len(outside):
+            ids = [id_text(items[position]) for position in outside]
+            self._take_in(list(dict.fromkeys(ids)), place)
+            indices[outside] = self.data.items.find_each(ids)
+        is_known = indices >= 0
+        return indices[is_known], is_known
+
+    def _take_in(self, ids: list[str], place: str | None) -> None:
+        """Add to the catalogue those of some ids that are nodes, and deal with the others."""
+        data = self.data
+        is_node = data.graph.nodes.find(pl.Series(ids)) >= 0
+        if missing := list(compress(ids, ~is_node)):
+            if place is None or self.unknown.policy == "error":
+                error = data.items.unknown("item", missing[0], data.item_labels)
+                raise naming_the_option(error, {"skip": "leave such items out"}) if place else error
+            self.unknown.add_items(missing, place)
+        if is_node.any():
+            self.data = data.with_nodes_as_items(pl.Series(ids).filter(is_node))
+
+
+def _visitor(
+    scorer: AnyScorer, history: Iterable[Id] | Source | None, finder: ItemFinder
+) -> UserBatch:
+    given = read_history(history, scorer.data.items)
+    past, is_known = finder.find(given.items, "the history")
+    visitor = scorer.visitor(past, given.ratings[is_known], given.times[is_known])
+    _check_ratings(scorer, visitor.events.ratings)
+    return visitor
+
+
+def _cart_ids(cart: Iterable[Id] | Source) -> Iterable[Id]:
+    """The ids of a cart. As in a history, bare text is an id and not the name of a file."""
+    return several(cart) if isinstance(cart, str) else read_item_ids(cart)
 
 
 def _check_ratings(scorer: AnyScorer, ratings: Float64) -> None:
@@ -153,25 +219,3 @@ def _check_ratings(scorer: AnyScorer, ratings: Float64) -> None:
         and scorer.poor_below == -np.inf
     ):
         log.warning("The model was fitted without ratings, so it ignores this history's.")
-
-
-def check_k(k: int) -> None:
-    """Raise an error unless `k` can be the length of a list."""
-    if not isinstance(k, int | np.integer) or k < 1:
-        raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
-
-
-def _indexed(data: Dataset, items: Iterable[Id]) -> tuple[Dataset, Int32]:
-    """The items' indices, and the data, whose catalogue gains those that were only nodes."""
-    items = list(items)
-    indices = data.items.find_twins(items)
-    if (indices >= 0).all():
-        return data, indices
-    places = np.flatnonzero(indices < 0)
-    others = list(dict.fromkeys(id_text(items[place]) for place in places))
-    nodes = data.graph.nodes.find(pl.Series(others))
-    if (nodes < 0).any():
-        raise data.items.unknown("item", others[int(nodes.argmin())], data.item_labels)
-    data = data.with_nodes_as_items(pl.Series(others))
-    indices[places] = data.items.find_each(items[place] for place in places)
-    return data, indices

@@ -1,7 +1,5 @@
 """The scores of given pairs of a user and an item."""
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
@@ -13,10 +11,12 @@ from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
+from kgmotif.recommend.directory import UserDirectory
+from kgmotif.recommend.options import ListOptions
 from kgmotif.recommend.recommender import Recommender
-from kgmotif.recommend.requests import Request, Users
-from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.recommend.requests import ItemFinder, Request
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+from kgmotif.recommend.unknown_ids import UnknownIds
 from kgmotif.sources import Source
 
 # One item's contributions take as long as this many scores of the catalogue,
@@ -27,26 +27,32 @@ _COST_OF_A_USER = 15_000
 
 
 def score_pairs(
-    recommender: Recommender,
-    pairs: Source,
-    options: SteeringOptions,
-    users_of: Callable[[pl.Series], Users] | None = None,
+    recommender: Recommender, directory: UserDirectory, pairs: Source, options: ListOptions
 ) -> pl.DataFrame:
-    """The table of `Model.score`. `users_of` gives the users for their ids, if not the model."""
+    """The table of `Model.score`."""
     user_ids, item_ids = read_pairs(pairs)
-    distinct = Ids(user_ids.unique(maintain_order=True))
-    users = users_of(distinct.text) if users_of else distinct.text
-    request = Request.of(recommender, options, users=users, items=item_ids)
-    pairs_by_user = Ragged.group(distinct.find(user_ids), np.arange(len(item_ids)), len(distinct))
+    unknown = UnknownIds.of(options.get("unknown"))
+    finder = ItemFinder(recommender.scorer.data, unknown)
+    indices, has_item = finder.find(item_ids, "the pairs")
+    named = user_ids.unique(maintain_order=True)
+    options = options | {"unknown": unknown}
+    request = Request.of(recommender.with_items(finder.data), directory, options, users=named)
+
+    distinct = Ids(named.filter(~named.is_in(unknown.users)) if unknown.policy == "skip" else named)
+    owners = distinct.find(user_ids)
+    is_kept = has_item & (owners >= 0)
+    indices = indices[is_kept[has_item]]
+    pairs_by_user = Ragged.group(owners[is_kept], np.arange(len(indices)), len(distinct))
 
     def score_block(block: slice) -> pl.DataFrame:
         offsets, rows = pairs_by_user.take(np.arange(block.start, block.stop))
-        items = Ragged(offsets, request.items[rows])
+        items = Ragged(offsets, indices[rows])
         return score_table(request.steered, request.users.select(block), items)
 
     blocks = user_blocks(len(distinct), len(request.scorer.catalogue))
     scores = pl.concat(in_threads(score_block, blocks, "Scoring"))
-    return scores[np.argsort(pairs_by_user.values)].select(user_ids, item_ids, pl.all())
+    in_given_order = scores[np.argsort(pairs_by_user.values)]
+    return in_given_order.select(user_ids.filter(is_kept), item_ids.filter(is_kept), pl.all())
 
 
 def score_items(request: Request) -> pl.DataFrame:

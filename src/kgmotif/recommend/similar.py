@@ -27,12 +27,12 @@ _LEAST_RARITY_IN_TEXT = np.log(3)
 _FACT = pl.Struct(dict.fromkeys(["name", "text", "subject", "predicate", "object"], pl.String()))
 
 
-def similar_items(request: Request, candidates: Int32, k: int) -> pl.DataFrame:
+def similar_items(request: Request, k: int) -> pl.DataFrame:
     """The table of `Model.similar`, for the request's one item."""
     catalogue = request.scorer.catalogue
     item = int(request.items[0])
     likeness = _likeness(request.scorer, item)
-    allowed = request.steered.allowed(candidates)
+    allowed = request.steered.allowed(request.rivals)
     allowed = allowed[likeness[allowed] > 0]
     itself = Ragged.of([request.items])
     best = top_items(

@@ -50,11 +50,11 @@ class SteeredScorer:
             items = item_filter.kept(items)
         return items
 
-    def best_items(self, scores: Float64, seen: Ragged, allowed: Int32, k: int) -> Ragged:
-        """For each row of scores, the `k` unseen items to show, in order."""
+    def best_items(self, scores: Float64, barred: Ragged, allowed: Int32, k: int) -> Ragged:
+        """For each row of scores, the `k` items to show, in order. `barred` has a row for each."""
         catalogue = self.scorer.catalogue
         size = min(pool_size(k) if self.diversity else k, len(allowed))
-        best = top_items(scores, seen, allowed, catalogue.tie_places, size)
+        best = top_items(scores, barred, allowed, catalogue.tie_places, size)
         if not self.diversity:
             return best
         lists = []
