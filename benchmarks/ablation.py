@@ -10,6 +10,7 @@ from common import dataset, markdown
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
+from kgmotif.evaluation.control import with_shuffled_graph
 from kgmotif.features.significant_patterns import significant_among
 from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import frequent_facts, project
@@ -61,13 +62,6 @@ def item_facts(data):
     return data.graph.triples().filter(pl.col("subject").is_in(data.items.text.implode()))
 
 
-def shuffled(data, seed):
-    """A graph in which each item has the facts of another."""
-    items = data.items.text
-    swapped = pl.col("subject").replace_strict(items, items.shuffle(seed))
-    return km.Graph.read(item_facts(data).with_columns(swapped))
-
-
 def with_two_hops(data):
     """The graph, with more facts such as "has a director who acts in Unforgiven"."""
     facts = item_facts(data)
@@ -99,7 +93,7 @@ def variants(held, seed):
         "chunks": lambda: (held, ChunkedTaste),
         "no patterns": lambda: (held, lambda seed: km.Taste(max_facts=0, seed=seed)),
         "two hops": lambda: (changed(held, graph=with_two_hops(held.known)), km.Taste),
-        "shuffled graph": lambda: (changed(held, graph=shuffled(held.known, seed)), km.Taste),
+        "shuffled graph": lambda: (with_shuffled_graph(held, seed), km.Taste),
         "no graph": lambda: (changed(held, graph=km.Graph.read()), km.Taste),
         "no order": lambda: (changed(held, interactions=untimed), km.Taste),
     }
@@ -124,9 +118,9 @@ def main():
     parser.add_argument("--validation", action="store_true", help="Leave the test events out.")
     options = parser.parse_args()
     data = km.Dataset.read(dataset(options.name))
-    splits = [km.split(data, seed=seed) for seed in range(options.seeds)]
+    splits = [km.split(data, "last-out", seed=seed) for seed in range(options.seeds)]
     if options.validation:
-        splits = [km.split(held.train, ties="keep") for held in splits]
+        splits = [km.split(held.train, "last-out", ties="keep") for held in splits]
     names = options.only or variants(splits[0], 0)
     markdown(options.name, ["variant", *METRICS], (row(name, splits) for name in names))
 

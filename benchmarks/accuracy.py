@@ -16,7 +16,8 @@ def main():
     data = km.Dataset.read(dataset(options.name))
 
     names = ["popularity", "item-knn", "ease", "taste"]
-    table = km.evaluate(data, names, ks=[10], reason_users=1000, seed=options.seed)
+    held = km.split(data, "last-out", seed=options.seed)
+    table = km.evaluate(held, names, ks=[10], reason_users=1000, seed=options.seed)
     columns = ["model", "task", "metric", "value", "low", "high"]
     ranking = table.filter(pl.col("task") != "reasons", pl.col("metric") != "coverage")
     markdown(f"{options.name}, at 10", columns, ranking.select(columns).rows())

@@ -57,7 +57,7 @@ def profile_facts(data):
     """How many distinct facts of each property are in anyone's profile, and the commonest."""
     # Profiles are the network's input, so they need no training.
     model = km.ProfileNet()
-    untrained = with_scorer(model, untrained_scorer(model, km.split(data).train))
+    untrained = with_scorer(model, untrained_scorer(model, km.split(data, "last-out").train))
     edges = untrained.profiles(untrained.users).to_frame().explode("edges").unnest("edges")
     labels = dict(zip(data.graph.nodes.text, data.graph.labels, strict=True))
     facts = edges.group_by("predicate", "object").len().sort(-pl.col("len").cast(int), "object")
@@ -68,7 +68,7 @@ def profile_facts(data):
 def ranking(data, name):
     """Yield each model's row of sampled ranking figures."""
     models = ["popularity", "item-knn", "profile-net"]
-    table = km.evaluate(data, models, task="ranking").filter(task="sampled")
+    table = km.evaluate(km.split(data, "last-out"), models, task="ranking").filter(task="sampled")
     for (model,), rows in table.group_by("model", maintain_order=True):
         figures = [rows.filter(metric=metric, k=k)["value"].item() for metric, k in METRICS]
         yield [name, model, *figures, f"{rows['fit_seconds'][0]:.0f}"]

@@ -78,7 +78,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", nargs="*", default=["taste"], help="Ours, to measure first.")
     options = parser.parse_args()
-    held = km.split(km.Dataset.read(DATASETS / f"{options.dataset}.toml"), seed=options.seed)
+    data = km.Dataset.read(DATASETS / f"{options.dataset}.toml")
+    held = km.split(data, "last-out", seed=options.seed)
     if options.step == "export":
         export(held, options.folder)
     else:

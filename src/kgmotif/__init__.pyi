@@ -26,11 +26,13 @@ from .patterns.mine import mine as mine
 from .patterns.pattern import Pattern as Pattern
 from .recommend.builtin import Ease as Ease
 from .recommend.builtin import ItemKNN as ItemKNN
+from .recommend.builtin import OwnFrequent as OwnFrequent
 from .recommend.builtin import Popularity as Popularity
 from .recommend.builtin import ProfileNet as ProfileNet
 from .recommend.builtin import RatingGraph as RatingGraph
 from .recommend.builtin import Taste as Taste
 from .recommend.builtin import TasteRating as TasteRating
+from .recommend.builtin import Trending as Trending
 from .recommend.builtin import UsualRating as UsualRating
 from .recommend.model import Model as Model
 from .sources import TableSource as TableSource

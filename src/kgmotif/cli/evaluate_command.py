@@ -12,6 +12,7 @@ from kgmotif.cli.options import MODEL_HELP, Seed, options_in
 from kgmotif.cli.output_options import OutputOptions
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
+from kgmotif.schemas import Seen
 
 _option = options_in("Split")
 
@@ -21,9 +22,13 @@ class SplitOptions:
     """What to hold out for testing, named like the keywords of `split`."""
 
     protocol: Annotated[
-        str | None, _option("NAME", "What to hold out: last-out (default), random or new-items.")
+        str | None,
+        _option("NAME", "later (default, with dates), last-out (without), random or new-items."),
     ] = None
     at: Annotated[str | None, _option("TIME", "Test on events from this time on.")] = None
+    days: Annotated[
+        float | None, _option("N", "Test on this many days: from --at, or the last ones.")
+    ] = None
     test: Annotated[str | None, _option("FILE", "Test on these, laid out as the events.")] = None
     test_share: Annotated[float, _option("SHARE", "What random and new-items hold out.")] = 0.2
     min_rating: Annotated[float | None, _option("R", "Drop lower ratings before splitting.")] = None
@@ -39,6 +44,13 @@ def evaluate(
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="Just one of ranking, rating and reasons.")
     ] = None,
+    seen: Annotated[
+        Seen | None,
+        typer.Option(help="Rank just new items (exclude), just repeats (only), or all (allow)."),
+    ] = None,
+    shuffled_graph: Annotated[
+        bool, typer.Option("--shuffled-graph", help="Also fit on a shuffled graph, as a control.")
+    ] = False,
     k: Annotated[
         list[int] | None,
         typer.Option("-k", metavar="K", ge=1, help="A cut-off. Repeats. By default 5, 10 and 20."),
@@ -61,9 +73,10 @@ def evaluate(
 ) -> None:
     """Compare models on one split of the events.
 
-    Name several, as in --model taste ease popularity.
+    Name several, as in --model taste ease popularity. By default, taste meets the baselines
+    trending and own-frequent where they apply.
     """
-    from kgmotif.cli import views
+    from kgmotif.cli.evaluate_views import comparison_result
     from kgmotif.evaluation import comparison
     from kgmotif.evaluation.chart import chart_of
     from kgmotif.evaluation.splits import split
@@ -73,8 +86,9 @@ def evaluate(
         check_writable(chart)
         if chart.suffix.lower() != ".svg":
             raise InputError(f"The chart is SVG: end {chart} in .svg.")
-    names = [*(model or []), *context.args] or ["taste"]
-    models = comparison.checked_models({name: name for name in names}, task, seed)
+    names = [*(model or []), *context.args]
+    titled = {name: name for name in names}
+    models = comparison.checked_models(titled, task, seed) if names else None
     data = data_options.read()
     describe(data)
     splitting = asdict(split_options)
@@ -87,12 +101,14 @@ def evaluate(
         held,
         models,
         task=task,
+        seen=seen,
+        shuffled_graph=shuffled_graph,
         ks=k or comparison.CUT_OFFS,
         negatives=negatives,
         reason_users=reason_users,
         seed=seed,
     )
-    output.write(views.comparison(table))
+    output.write(comparison_result(table))
     if chart:
         with replacing(chart) as file:
             file.write(chart_of(table).encode())

@@ -33,8 +33,9 @@ def options_in(panel: str) -> Callable[..., Any]:
 
 
 MODEL_HELP = (
-    "To rank: taste (the default), profile-net, popularity, item-knn or ease. To predict ratings: "
-    "taste-rating, rating-graph or usual-rating. Settings follow a colon: ease:regularisation=200."
+    "To rank: taste (the default), profile-net, popularity, trending, own-frequent, item-knn or "
+    "ease. To predict ratings: taste-rating, rating-graph or usual-rating. Settings follow a "
+    "colon: ease:regularisation=200."
 )
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by fit.")]
 ModelOrData = Annotated[

@@ -110,38 +110,3 @@ def profiles(found: "Profiles") -> Result:
             yield ""
 
     return Result(found.frames, flat=flat, records=records, lines=lines)
-
-
-def comparison(table: pl.DataFrame) -> Result:
-    """The views of `evaluate`. For people, each task is a table with a column for each model."""
-
-    def cell(row: dict[str, Any]) -> str:
-        interval = "" if row["low"] is None else f" ({row['low']:.3f}-{row['high']:.3f})"
-        is_compared = row["difference_low"] is not None
-        excludes_zero = is_compared and row["difference_low"] * row["difference_high"] > 0
-        star = " *" if excludes_zero else ""
-        return f"{row['value']:.3f}{interval}{star}"
-
-    def lines() -> Iterator[str]:
-        cells = table.with_columns(
-            name=pl.coalesce(pl.format("{}@{}", "metric", "k"), "metric"),
-            cell=pl.Series([cell(row) for row in table.iter_rows(named=True)]),
-        )
-        for (task,), part in cells.group_by("task", maintain_order=True):
-            wide = part.pivot("model", index="name", values="cell").fill_null("-")
-            yield f"{_TASK_TITLES[task]}, for {part['users'][0]:,} users"
-            yield from aligned(["", *wide.columns[1:]], wide.iter_rows())
-            yield ""
-        yield "In brackets: 95% intervals. *: differs from the first model, by a paired interval."
-        times = table.select("model", "fit_seconds").unique(maintain_order=True).iter_rows()
-        yield "Fit time: " + ", ".join(f"{model} {seconds:.1f} s" for model, seconds in times)
-
-    return Result(lambda: [table], lines=lines)
-
-
-_TASK_TITLES = {
-    "full": "Full ranking",
-    "sampled": "Sampled ranking",
-    "rating": "Rating prediction",
-    "reasons": "Reasons",
-}

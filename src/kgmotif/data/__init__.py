@@ -9,6 +9,7 @@ growing             a dataset with more items and facts
 
 interactions        `Interactions`: the event log
 event_types         views, purchases and the other types of events
+choices             which events are real choices, and when a log ends
 orders              which events are one order
 returns             the rule for events that undo others
 repeated_items      the rule for an item that a user has several times

@@ -11,7 +11,7 @@ from kgmotif import progress
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
 from kgmotif.evaluation.metrics import Figure
-from kgmotif.evaluation.ranks import RankingTask
+from kgmotif.evaluation.ranks import RankingTask, ranking_tasks
 from kgmotif.evaluation.splits import split
 from kgmotif.extras import require_extra
 from kgmotif.recommend.builtin import Taste
@@ -58,7 +58,7 @@ def tune(data: Dataset, model: Model | None = None, *, seconds: float = SECONDS)
         with _quietly():
             fitted = Taste(**given.settings | settings).fit(held.train)
             figures = task.figures(fitted.scorer.with_items(held.known), [_K])
-        return figures["full", "NDCG", _K]
+        return figures[task.name, "NDCG", _K]
 
     start = time.monotonic()
     first = measure({})
@@ -105,9 +105,10 @@ def checked_for_tuning(model: Model, seconds: float) -> Taste:
 
 
 def _validation(data: Dataset, seed: int) -> RankingTask:
-    protocol = "last-out" if data.interactions.is_timed else "random"
+    """The first ranking that `evaluate` gives by default. Untimed events are drawn at random."""
+    protocol = None if data.interactions.is_timed else "random"
     try:
-        return RankingTask(split(data, protocol, seed=seed), 1, seed)
+        return ranking_tasks(split(data, protocol, seed=seed), None, 1, seed)[0]
     except InputError:
         raise InputError("The events are too few to hold some back. Fit without tuning.") from None
 

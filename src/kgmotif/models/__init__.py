@@ -6,7 +6,7 @@ contributions   the parts of a score, keyed by past item, by pattern or by the i
 taste/          the default model, as a list of terms
 rating/         the models that predict ratings
 profile_net/    the network of the 2023 paper
-popularity, item_knn, ease      the baselines
+popularity, trending, own_frequent, item_knn, ease      the baselines
 neighbours      a sparse matrix of the items that are chosen together
 ranking         the best few of many scores
 storage, migrations             the model file, and its older versions

@@ -48,6 +48,7 @@ class Scorer(ABC, Generic[Settings]):
         can_reweigh: Whether patterns can be muted and boosted. Each must then add exactly its
             weight to the score of every item that matches it, as `PatternContributions`.
         has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
+        uses_graph: Whether its scores depend on the graph.
     """
 
     name: ClassVar[str]
@@ -56,6 +57,7 @@ class Scorer(ABC, Generic[Settings]):
     has_profiles: ClassVar[bool] = False
     can_reweigh: ClassVar[bool] = False
     has_costly_scores: ClassVar[bool] = False
+    uses_graph: ClassVar[bool] = True
 
     def __init__(self, settings: Settings, catalogue: Catalogue, parameters: State) -> None:
         self.settings = settings

@@ -2,6 +2,7 @@
 
 from kgmotif.models.ease import EaseScorer, EaseSettings
 from kgmotif.models.item_knn import ItemKNNScorer, ItemKNNSettings
+from kgmotif.models.own_frequent import OwnFrequentScorer
 from kgmotif.models.popularity import PopularityScorer
 from kgmotif.models.profile_net.scorer import ProfileNetScorer, ProfileNetSettings
 from kgmotif.models.rating.rating_graph import RatingGraphScorer, RatingGraphSettings
@@ -10,6 +11,7 @@ from kgmotif.models.rating.usual import UsualRatingScorer
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.scorer import TasteScorer
 from kgmotif.models.taste.settings import TasteSettings
+from kgmotif.models.trending import TrendingScorer, TrendingSettings
 from kgmotif.recommend.model import Model
 
 
@@ -101,6 +103,27 @@ class Popularity(Model):
     """The baseline that gives everyone the same list: an item's score is its number of users."""
 
     scorer_class = PopularityScorer
+
+
+class Trending(Model, TrendingSettings):
+    """The baseline of bestsellers: an item's score is its number of users in the last days.
+
+    Popularity over all time settles ties. Without dates, it is all that counts.
+
+    Args:
+        days: How many days before the end of the events count.
+    """
+
+    scorer_class = TrendingScorer
+
+
+class OwnFrequent(Model):
+    """The baseline of habit: an item's score is the number of the user's orders that had it.
+
+    Popularity settles ties, and so ranks the items that are new to the user.
+    """
+
+    scorer_class = OwnFrequentScorer
 
 
 class ItemKNN(Model, ItemKNNSettings):

@@ -10,11 +10,13 @@ from kgmotif.models.storage import State, read_state, reading
 from kgmotif.recommend.builtin import (
     Ease,
     ItemKNN,
+    OwnFrequent,
     Popularity,
     ProfileNet,
     RatingGraph,
     Taste,
     TasteRating,
+    Trending,
     UsualRating,
 )
 from kgmotif.recommend.model import (
@@ -32,6 +34,8 @@ MODELS: dict[str, type[Model]] = {
         ProfileNet,
         RatingGraph,
         Popularity,
+        Trending,
+        OwnFrequent,
         ItemKNN,
         Ease,
         UsualRating,

@@ -15,6 +15,7 @@ class UsualRatingScorer(RatingScorer[NoSettings]):
     """Expects the user's mean rating, and predicts their most common one."""
 
     name = "usual-rating"
+    uses_graph = False
 
     def learn(self) -> State:
         return {"mean": float(np.average(self.scale.levels, weights=self.level_counts))}
