@@ -119,6 +119,11 @@ class Ragged(NamedTuple):
         """The same rows with only the values where `mask` holds."""
         return Ragged(offsets_of(mask.astype(np.int32))[self.offsets], self.values[mask])
 
+    def beside(self, other: "Ragged") -> "Ragged":
+        """Each row, followed by the same row of `other`."""
+        places = np.repeat(self.offsets[1:], other.lengths)
+        return Ragged(self.offsets + other.offsets, np.insert(self.values, places, other.values))
+
     def transpose(self, n_values: int) -> "Ragged":
         """For each value, the rows that hold it, ascending."""
         return Ragged.group(self.values, self.row_indices, n_values)

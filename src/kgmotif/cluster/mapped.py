@@ -106,7 +106,7 @@ class MappedModel(NamedTuple):
         model = model_from_state(self.file.state(), self.file.path)
         scorer = model.scorer
         stats = _StoredStats(model.data.interactions, self.totals.state())
-        catalogue = Catalogue(model.data, stats)
+        catalogue = Catalogue(model.data, stats, scorer.catalogue.words)
         return with_scorer(model, type(scorer)(scorer.settings, catalogue, scorer.parameters))
 
     def ranges(self, size: int, cost_of_user: int) -> list[slice]:

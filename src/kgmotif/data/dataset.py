@@ -15,6 +15,8 @@ from kgmotif.data.ids import Id, Ids, id_text, several
 from kgmotif.data.inferred import Inferred
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.spellings import float_twin, is_caseless
+from kgmotif.data.terms import short_names
+from kgmotif.data.texts import IN_DESCRIPTION, IN_TITLE
 from kgmotif.data.users import UserFacts
 from kgmotif.files import PathLike
 from kgmotif.sources import Source
@@ -118,6 +120,16 @@ class Dataset:
         """Each item's label, or else its id."""
         nodes = pl.Series(self.item_nodes)
         return self.graph.labels.gather(nodes.set(nodes < 0, None)).fill_null(self.items.text)
+
+    @cached_property
+    def item_texts(self) -> pl.DataFrame:
+        """Each item's title and description, or null. A label that is only an id is no title."""
+        ids = self.items.text
+        labels = self.item_labels
+        titles = labels.set((labels == ids) | (labels == short_names(ids)), None)
+        texts = self.graph.texts.group_by("term").agg(pl.col("text").str.join("\n"))
+        described = ids.to_frame("term").join(texts, on="term", how="left", maintain_order="left")
+        return pl.DataFrame({IN_TITLE: titles, IN_DESCRIPTION: described["text"]})
 
     def user_spelling(self, user: str) -> str:
         """The known user whom an id means, or else the id itself.

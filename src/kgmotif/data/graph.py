@@ -14,6 +14,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.data.schema import Schema
 from kgmotif.data.schema_inference import FactArrays, StatedTypes, infer_schema
 from kgmotif.data.terms import Form, short_names
+from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.data.vocabulary import Directed, Vocabulary
 from kgmotif.sources import Source
 
@@ -68,6 +69,7 @@ class Graph:
         values: The nodes that stand for literals, with the literals or the range of each.
         blank_nodes: The indices of RDF's blank nodes.
         aliases: The `source` term of each node that was given a new `term`.
+        texts: The free text, such as a description, that a `property` gives a `term`.
         collection: The graphs of a gSpan file.
     """
 
@@ -86,6 +88,7 @@ class Graph:
     values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
     blank_nodes: Int32 = field(default_factory=lambda: np.empty(0, np.int32))
     aliases: pl.DataFrame = field(default_factory=lambda: no_rows("term", "source"))
+    texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
     collection: GraphCollection | None = None
 
     @classmethod
@@ -145,6 +148,7 @@ class Graph:
             declared_types=declared_types,
             blank_nodes=np.sort(places[self.blank_nodes]),
             aliases=pl.concat([self.aliases, aliases]),
+            texts=self.texts.with_columns(pl.col("term").replace(aliases["source"], terms)),
         )
 
     def source_term(self, term: str) -> str:
@@ -174,6 +178,11 @@ class Graph:
     @cached_property
     def _value_terms(self) -> set[str]:
         return set(self.values["term"])
+
+    @cached_property
+    def text_properties(self) -> list[str]:
+        """The properties that give `texts`."""
+        return self.texts["property"].unique().sort().to_list()
 
     @cached_property
     def stand_ins(self) -> dict[str, str]:
@@ -270,4 +279,5 @@ _STORED_AS_THEY_ARE = (
     "values",
     "blank_nodes",
     "aliases",
+    "texts",
 )

@@ -35,6 +35,8 @@ class Vocabulary:
         narrower: The properties below a property, at any depth. Their triples are its facts too.
         ontology_types: The types that mark a subject as a term of the ontology.
         from_rdf: Whether ids that look like IRIs are IRIs, whatever their scheme.
+        label_properties: The properties of an RDF source that give labels.
+        levels: The properties whose values are the levels of paths, such as "Beauty > Face".
     """
 
     superclasses: dict[str, list[str]] = field(default_factory=dict)
@@ -51,6 +53,8 @@ class Vocabulary:
     ontology_types: list[str] = field(default_factory=list)
     from_rdf: bool = False
     constants: dict[str, list[str]] = field(default_factory=dict)
+    label_properties: list[str] = field(default_factory=list)
+    levels: list[str] = field(default_factory=list)
 
     @classmethod
     def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":

@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64, Int32, Int64
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.similarity import FeatureSimilarity
 from kgmotif.features.training_stats import TrainingStats
+from kgmotif.features.words import Words
 
 
 class Catalogue:
@@ -17,9 +18,13 @@ class Catalogue:
     Args:
         data: The events and the graph.
         stats: The counts of those events, if they are at hand already.
+        words: The words of the items' texts, if a fit has found them already.
     """
 
-    def __init__(self, data: Dataset, stats: TrainingStats | None = None) -> None:
+    def __init__(
+        self, data: Dataset, stats: TrainingStats | None = None, words: Words | None = None
+    ) -> None:
+        self._words = words
         self.data = data
         self.stats = stats or TrainingStats(data.interactions)
 
@@ -54,9 +59,24 @@ class Catalogue:
         return np.argsort(order).astype(np.int32)
 
     @cached_property
+    def words(self) -> Words:
+        """The words and pairs of the items' titles and descriptions."""
+        return Words.of(self.data) if self._words is None else self._words
+
+    def with_items(self, data: Dataset) -> "Catalogue":
+        """The catalogue of data that has the same events, and more items or facts."""
+        return Catalogue(data, self.stats, self.words.updated(self.data, data))
+
+    @cached_property
     def features(self) -> ItemFeatures:
-        """The item-by-feature matrix, with any features that came after a model's fit."""
-        return ItemFeatures.of(self.data)
+        """The item-by-feature matrix, with any facts that came after a model's fit."""
+        return ItemFeatures.of(self.data, words=self.words)
+
+    def features_with(self, keys: Int64) -> ItemFeatures:
+        """The matrix of the features with these keys, which may be those of an earlier fit."""
+        if np.array_equal(keys, self.features.keys):
+            return self.features
+        return ItemFeatures.of(self.data, keys, self.words)
 
     @cached_property
     def rarities(self) -> Float64:

@@ -3,25 +3,16 @@
 Models see only numbered columns. All that depends on what a column means is behind this interface.
 """
 
-from typing import Protocol, Self
+from typing import Protocol
 
 import polars as pl
 
 from kgmotif.arrays import Indices, Int32, Int64, Ragged
-from kgmotif.data.dataset import Dataset
 from kgmotif.patterns.pattern import Pattern
 
 
 class FeatureColumns(Protocol):
-    """Features, numbered from 0, that can be found in items and put into words."""
-
-    @classmethod
-    def match(cls, data: Dataset, keys: Int64 | None = None) -> tuple[Self, Ragged]:
-        """The columns, and for each item of the catalogue the ascending ones that it has.
-
-        With the `keys` of earlier columns it gives those again, so that an item which came after a
-        model's fit gets the features that the model knows. Otherwise it gives all that occur.
-        """
+    """Features, numbered from 0, that can be put into words."""
 
     @property
     def keys(self) -> Int64:

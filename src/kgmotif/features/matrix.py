@@ -15,6 +15,8 @@ from kgmotif.features.columns import FeatureColumns
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.index import FeatureIndex, find_matches
 from kgmotif.features.twins import narrowest_twins, with_twins
+from kgmotif.features.word_columns import FIRST_WORD_KEY, WordedColumns
+from kgmotif.features.words import Words
 from kgmotif.mining.itemsets.chunking import chunk_itemsets
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.mining.itemsets.methods import database_of
@@ -38,10 +40,19 @@ class ItemFeatures:
     by_item: Ragged
 
     @classmethod
-    def of(cls, data: Dataset, keys: Int64 | None = None) -> "ItemFeatures":
-        """The features of the catalogue's items; only those among `keys`, if given."""
-        columns, by_item = FactColumns.match(data, keys)
-        return cls(columns, by_item)
+    def of(
+        cls, data: Dataset, keys: Int64 | None = None, words: Words | None = None
+    ) -> "ItemFeatures":
+        """The facts of the catalogue's items, and then any `words`.
+
+        With the `keys` of earlier features it gives those again, so that an item which came after
+        a model's fit gets the features that the model knows.
+        """
+        fact_keys = None if keys is None else keys[keys < FIRST_WORD_KEY]
+        facts, by_item = FactColumns.match(data, fact_keys)
+        if not words:
+            return cls(facts, by_item)
+        return cls(*WordedColumns.match(facts, by_item, words, keys))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -62,8 +73,15 @@ class ItemFeatures:
         return self.columns.edges
 
     @property
+    def implications(self) -> Ragged | None:
+        """For each feature, the others that follow from it by definition. None if none can."""
+        return self.columns.implications
+
+    @property
     def facts(self) -> FactColumns:
-        """The columns that are facts of the graph, which filters and steering can name."""
+        """The columns that are facts of the graph. They are the first ones."""
+        if isinstance(self.columns, WordedColumns):
+            return self.columns.facts
         assert isinstance(self.columns, FactColumns)
         return self.columns
 
@@ -133,7 +151,8 @@ class ItemFeatures:
 
     @cached_property
     def _narrowest(self) -> Int32 | None:
-        implications = self.columns.implications
+        # No word has the same items as a pair that implies it.
+        implications = self.facts.implications
         if implications is None:
             return None
         return narrowest_twins(implications, self.by_feature.lengths)

@@ -11,7 +11,7 @@ def narrowest_twins(implications: Ragged, sizes: Int64) -> Int32:
     """For each feature, the narrowest twin that implies it, or else itself.
 
     Args:
-        implications: For each feature, the others that follow from it.
+        implications: For each of the first features, the others that follow from it.
         sizes: Each feature's number of items.
     """
     twins = implications.keep(sizes[implications.row_indices] == sizes[implications.values])

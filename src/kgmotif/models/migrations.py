@@ -7,6 +7,7 @@ import numpy as np
 from kgmotif.arrays import Float64
 from kgmotif.data.event_types import EventType
 from kgmotif.data.orders import NO_ORDER
+from kgmotif.data.texts import TEXT_SCHEMA
 
 
 def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -18,6 +19,8 @@ def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _from_version_1(state: dict[str, Any]) -> None:
     del state["data"]["graph"]["vocabulary"]["annotations"]
+    state["data"]["graph"]["texts"] = TEXT_SCHEMA.to_frame()
+    state["words"] = None
     events = state["data"]["interactions"]
     events["unrated"] = []
     # Of a repeated item, version 1 kept only the last event and their number.

@@ -49,6 +49,7 @@ class Scorer(ABC, Generic[Settings]):
             weight to the score of every item that matches it, as `PatternContributions`.
         has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
         uses_graph: Whether its scores depend on the graph.
+        reads_words: Whether its `features` include the words of titles and descriptions.
     """
 
     name: ClassVar[str]
@@ -58,6 +59,7 @@ class Scorer(ABC, Generic[Settings]):
     can_reweigh: ClassVar[bool] = False
     has_costly_scores: ClassVar[bool] = False
     uses_graph: ClassVar[bool] = True
+    reads_words: ClassVar[bool] = True
 
     def __init__(self, settings: Settings, catalogue: Catalogue, parameters: State) -> None:
         self.settings = settings
@@ -125,7 +127,7 @@ class Scorer(ABC, Generic[Settings]):
         """A scorer for data that has the same events, and more items or facts."""
         if data is self.data:
             return self
-        return type(self)(self.settings, Catalogue(data, self.catalogue.stats), self.parameters)
+        return type(self)(self.settings, self.catalogue.with_items(data), self.parameters)
 
     def with_recent(self, changes: RecentChanges) -> Self:
         """A scorer whose trend and present time take in posted events. By default this one.
@@ -152,9 +154,10 @@ class Scorer(ABC, Generic[Settings]):
     @cached_property
     def features(self) -> ItemFeatures:
         """The features that the parameters know by `fact_keys`, or else all of the catalogue's."""
-        every = self.catalogue.features
-        keys = self.parameters.get("fact_keys", every.keys)
-        return every if np.array_equal(keys, every.keys) else ItemFeatures.of(self.data, keys)
+        keys = self.parameters.get("fact_keys")
+        if not self.reads_words:
+            return ItemFeatures.of(self.data, keys)
+        return self.catalogue.features if keys is None else self.catalogue.features_with(keys)
 
     def known_users(self, indices: Indices) -> UserBatch:
         """Some users of the training data. No other events are touched, so they may be on disk."""

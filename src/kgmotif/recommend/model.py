@@ -10,6 +10,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.timeline import RecentChanges
+from kgmotif.features.words import Words
 from kgmotif.files import PathLike
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
@@ -67,6 +68,7 @@ class Model(Verbs):
             "model": scorer.name,
             "settings": vars(scorer.settings),
             "data": scorer.data.to_state(),
+            "words": scorer.catalogue.words.to_state(),
             "parameters": scorer.parameters,
         }
         write_state(path, state)
@@ -121,9 +123,9 @@ def check_fittable(model: Model) -> None:
     _scorer_class_of(model).check_fittable(_settings_of(model))
 
 
-def untrained_scorer(model: Model, data: Dataset) -> AnyScorer:
+def untrained_scorer(model: Model, data: Dataset, words: Words | None = None) -> AnyScorer:
     """A scorer with the model's settings and this data, and no parameters yet."""
-    return model.scorer_class(_settings_of(model), Catalogue(data), {})
+    return model.scorer_class(_settings_of(model), Catalogue(data, words=words), {})
 
 
 def with_scorer(

@@ -14,6 +14,7 @@ from kgmotif.recommend.steering.options import Steering, SteeringOptions
 from kgmotif.recommend.steering.reweighing import Reweighing
 from kgmotif.recommend.steering.selection import Selector
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
+from kgmotif.recommend.steering.word_names import WordNames
 
 
 class Recommender:
@@ -66,7 +67,8 @@ class Recommender:
     @cached_property
     def names(self) -> FactNames:
         """The names of all the items' features, also those that came after the fit."""
-        return FactNames(self.scorer.catalogue.features)
+        features = self.scorer.catalogue.features
+        return FactNames(features, WordNames(features, self.scorer.data))
 
     @cached_property
     def selector(self) -> Selector:

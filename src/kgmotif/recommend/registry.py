@@ -5,6 +5,7 @@ from typing import get_args
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, ModelFileError, unknown_name
+from kgmotif.features.words import Words
 from kgmotif.files import PathLike
 from kgmotif.models.storage import State, read_state, reading
 from kgmotif.recommend.builtin import (
@@ -83,7 +84,8 @@ def model_from_state(state: State, path: PathLike) -> Model:
                 f"{path} holds a {state['model']!r} model, which needs a newer kgmotif."
             )
         model = MODELS[state["model"]](**state["settings"])
-        scorer = untrained_scorer(model, Dataset.from_state(state["data"]))
+        data = Dataset.from_state(state["data"])
+        scorer = untrained_scorer(model, data, Words.from_state(state["words"], len(data.items)))
         scorer.check_settings(scorer.settings)
         scorer = scorer.with_parameters({**state["parameters"]})
         scorer.check_parameters()

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
+from kgmotif.data.levels import last_levels, path_levels
 from kgmotif.data.terms import short_names
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.descriptions.sections import PropertySection
@@ -75,6 +76,8 @@ def stated_rows(table: Table, section: PropertySection) -> Table:
         as_numbers = pl.Series(section.missing).cast(pl.Float64, strict=False).drop_nulls()
         same_number = text.cast(pl.Float64, strict=False).is_in(as_numbers.implode())
         table = table.filter(~(text.is_in(section.missing) | same_number).fill_null(False))
+    if section.levels:
+        table = _exploded(table, path_levels(table.text(section.column), section.levels))
     is_stated = pl.col({section.column, section.label or section.column}).is_not_null()
     return table.filter(pl.any_horizontal(is_stated))
 
@@ -109,6 +112,8 @@ def _exploded(table: Table, lists: pl.Series) -> Table:
 def _keys_and_labels(table: Table, section: PropertySection) -> tuple[pl.Series, pl.Series]:
     keys = table.text(section.column)
     labels = shortened(readable(table.text(section.label or section.column)), section.label_extract)
+    if section.levels:
+        labels = last_levels(keys)
     if section.label and keys.has_nulls():
         # A row with a name but no id is the one node of that name, or else a node of its own.
         key = pl.col("key")

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from kgmotif.data.levels import last_levels
 from kgmotif.errors import InputError
 from kgmotif.io.descriptions.cells import (
     COUNTED_TIME,
@@ -14,7 +15,13 @@ from kgmotif.io.descriptions.cells import (
     named_values,
     stated_rows,
 )
-from kgmotif.io.descriptions.lists import separator_of, share, words
+from kgmotif.io.descriptions.lists import (
+    level_mark_of,
+    list_mark_of_paths,
+    separator_of,
+    share,
+    words,
+)
 from kgmotif.io.descriptions.sections import PropertySection
 from kgmotif.io.tables import headers
 from kgmotif.io.tables.answers import NO, YES
@@ -24,6 +31,7 @@ from kgmotif.text import singular, snake_case
 
 _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
 _THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
+_HTML = r"</\w+>|<br ?/?>"
 _NAME_FIELDS = ("name", "title", "label", "value")
 _MOST_FIELDS = 20
 _CELLS_FOR_FIELDS = 1000
@@ -109,7 +117,7 @@ def _guess_values(table: Table, guess: Guess, owner: str) -> PropertySection:
     all_owners = table.rows[owner]
     if (text == text[0]).all() and owners.n_unique() == all_owners.n_unique() > 1:
         kind |= {"skip_constant": True}
-    if {"nested", "field", "split"} & {*guess, *kind}:
+    if {"nested", "field", "split", "levels"} & {*guess, *kind}:
         guess["name"] = singular(guess["name"])
     return PropertySection(**guess, **kind)
 
@@ -176,11 +184,17 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     column = guess["column"]
     name = guess["name"]
     is_list = "nested" in guess or "field" in guess
-    separator = None if is_list else separator_of(_sample(known))
+    sample = _sample(known)
+    level_mark = None if sample.str.contains(_HTML).any() else level_mark_of(sample)
+    separator = None
+    if not is_list:
+        separator = list_mark_of_paths(sample, level_mark) if level_mark else separator_of(sample)
     kind: Guess = {"split": separator} if separator else {}
+    if level_mark:
+        kind["levels"] = level_mark
     entries = stated_rows(entries, PropertySection(column=column, **kind))
     text = entries.text(column)
-    n_words = share(words(_known(_sample(text))))
+    n_words = share(words(last_levels(_known(_sample(text)))))
     if n_words > _WORDS_OF_PROSE:
         raise LeftOutError("free text")
     # Hashes, because texts take several times as long to compare.

@@ -307,6 +307,8 @@ def _reading(section: PropertySection) -> str:
     parts = [kinds.get(section.kind, "names")]
     if section.split:
         parts.append(f"split at {section.split!r}")
+    if section.levels:
+        parts.append(f"levels between {section.levels!r}")
     if section.nested or section.field:
         parts.append(f"from the field {section.field!r}" if section.field else "from lists")
     if section.missing:

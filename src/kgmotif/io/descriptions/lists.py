@@ -5,16 +5,17 @@ import re
 import polars as pl
 
 _WORDS_OF_A_PART = 3
+_LEVEL_MARKS = (">>", "->", ">", "\u203a", "»", "→")
 
 
 def separator_of(cells: pl.Series) -> str | None:
     """The parts of a list are many, come in any place, or also fill cells on their own."""
-    for mark in ("|", ";", " > ", ",", "/"):
+    for mark in ("|", ";", ",", "/"):
         separator = _outside_numbers(cells, mark)
         has_it = cells.str.contains(separator, literal=True)
         if not has_it.any():
             continue
-        if mark in ("|", " > ") and share(has_it) > 0.01:
+        if mark == "|" and share(has_it) > 0.01:
             return separator
         lists = cells.str.split(separator)
         if mark == "," and share(words(cells)) > _WORDS_OF_A_PART * share(lists.list.len()):
@@ -27,6 +28,25 @@ def separator_of(cells: pl.Series) -> str | None:
         stand_alone = share(parts.is_in(cells.filter(~has_it).implode())) >= 0.5
         if are_many or come_first or stand_alone:
             return separator
+    return None
+
+
+def level_mark_of(cells: pl.Series) -> str | None:
+    """The mark between the levels of paths such as "Beauty > Face". Not that of "> 5"."""
+    for mark in _LEVEL_MARKS:
+        if share(cells.str.contains(rf"\pL[^<>]*{mark}\s*[^\s>]*\pL")) > 0.01:
+            return mark
+    return None
+
+
+def list_mark_of_paths(cells: pl.Series, level_mark: str) -> str | None:
+    """The mark between several paths in a cell. After a comma, a path must start anew."""
+    roots = cells.str.split(level_mark).list.first().str.strip_chars()
+    for mark in ("|", ";", ","):
+        later = cells.str.split(mark).list.slice(1).explode(empty_as_null=False)
+        starts = later.str.split(level_mark).list.first().str.strip_chars()
+        if len(later) and (mark != "," or share(starts.is_in(roots.implode())) > 0.5):
+            return mark
     return None
 
 

@@ -11,6 +11,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.spellings import respelt
+from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.data.users import UserFacts
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, quoted
@@ -235,6 +236,11 @@ def _property_statements(
     owners = table.rows[_OWNER]
     table = _stated(table, section)
     words = Vocabulary(phrases={section.predicate: section.phrase} if section.phrase else {})
+    if section.levels:
+        words = replace(words, levels=[section.predicate])
+    if section.kind == "text":
+        texts = _facts(table, section, table.text(section.column))
+        return Statements(texts=pl.DataFrame(texts.cast(pl.String).get_columns(), TEXT_SCHEMA))
     if section.kind == "item":
         table = _with_ids(table, section.column, link, _OBJECT)
         return Statements(facts=_facts(table, section, table.rows[_OBJECT]), vocabulary=words)

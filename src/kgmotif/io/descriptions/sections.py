@@ -128,12 +128,13 @@ class PropertySection(Section):
     column: Name
     name: Name | None = None
     name_column: Name | None = None
-    kind: Literal["node", "item", "flag", "number", "date", "year", "decade"] = "node"
+    kind: Literal["node", "item", "flag", "number", "date", "year", "decade", "text"] = "node"
     class_: Name | None = Field(default=None, alias="class")
     label: Name | None = None
     label_extract: Extract | None = None
     phrase: Template | None = None
     split: Name | None = None
+    levels: Name | None = None
     nested: bool = False
     field: Name | None = None
     extract: Extract | None = None
@@ -173,6 +174,8 @@ class PropertySection(Section):
             raise ValueError('unit needs kind = "number"')
         if self.label and (self.split or self.nested or self.field or self.kind != "node"):
             raise ValueError('label needs kind = "node" and no list')
+        if self.levels and (self.label or self.name_column or self.kind != "node"):
+            raise ValueError('levels needs kind = "node", and no label or name_column')
         return self
 
 
@@ -217,8 +220,9 @@ class UsersSection(RowsSection):
 
     @model_validator(mode="after")
     def _links_to_no_item(self) -> Self:
-        if any(section.kind == "item" for section in self.properties):
-            raise ValueError('kind = "item" is for item tables')
+        for section in self.properties:
+            if section.kind in ("item", "text"):
+                raise ValueError(f'kind = "{section.kind}" is for item tables')
         return self
 
 

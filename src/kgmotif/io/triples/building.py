@@ -49,6 +49,7 @@ def build_graph(statements: Statements) -> Graph:
         n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
         values=statements.values.sort("term", "literal"),
         blank_nodes=is_blank.arg_true().to_numpy().astype(np.int32),
+        texts=statements.texts.unique().sort(pl.all()),
     )
 
 
@@ -79,5 +80,6 @@ def _statements_of(graph: Graph) -> Statements:
         types=pl.DataFrame(types),
         bins=graph.bins,
         values=graph.values,
+        texts=graph.texts,
         blanks=graph.nodes.take(graph.blank_nodes).to_frame("term"),
     )

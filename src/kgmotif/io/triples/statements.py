@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 import polars as pl
 
 from kgmotif.data.graph_tables import BIN_SCHEMA, FACT_COLUMNS, VALUE_SCHEMA, no_rows
+from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.triples.coded import TERM
 
@@ -32,6 +33,7 @@ class Statements:
         values: The nodes that stand for literals of one property. Each has a row for every
             `literal` that spells it, or else a `scale` and bounds, which are equal for one number.
         blanks: The blank nodes.
+        texts: Free text, such as descriptions, which states no fact.
         n_triples: How many distinct triples the source had, if it was made of triples.
     """
 
@@ -42,6 +44,7 @@ class Statements:
     bins: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=BIN_SCHEMA))
     values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
     blanks: pl.DataFrame = field(default_factory=lambda: no_rows("term"))
+    texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     n_triples: int | None = None
 

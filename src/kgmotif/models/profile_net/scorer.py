@@ -55,6 +55,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
     name = "profile-net"
     settings_class = ProfileNetSettings
     has_profiles = True
+    reads_words = False
 
     @classmethod
     def check_fittable(cls, settings: ProfileNetSettings) -> None:

@@ -52,6 +52,7 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
     name = "rating-graph"
     settings_class = RatingGraphSettings
     has_profiles = True
+    reads_words = False
 
     @classmethod
     def check_settings(cls, settings: RatingGraphSettings) -> None:

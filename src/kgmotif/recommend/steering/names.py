@@ -13,11 +13,13 @@ import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Int64
 from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.texts import FIELDS, IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
+from kgmotif.recommend.steering.word_names import WordNames, field_named
 from kgmotif.text import singular, snake_case
 
 AND = " & "
@@ -51,6 +53,7 @@ class FactNames:
     """Both ways between facts and their names. "^" marks one that has the item as its object."""
 
     features: ItemFeatures
+    words: WordNames
 
     @property
     def facts(self) -> FactColumns:
@@ -111,6 +114,8 @@ class FactNames:
         return AND.join([*map(self._name, facts), *absent])
 
     def _name(self, fact: int) -> str:
+        if fact >= len(self.facts):
+            return self.words.name(fact)
         graph = self.facts.graph
         node = int(self.facts.nodes[fact])
         relation = int(self.facts.relations[fact])
@@ -161,6 +166,8 @@ class FactNames:
         return len({(relation, folded(term)) for relation, term in map(self._key, facts)}) == 1
 
     def _candidates(self, clause: Clause) -> list[int]:
+        if clause.predicate in FIELDS:
+            return self.words.find(clause.predicate, clause.value)
         found = self._with_value(clause.value)
         if clause.predicate is None:
             return found
@@ -190,6 +197,8 @@ class FactNames:
         terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
         with suppress(UnknownIdError):
             return find_term("property", name, terms, graph.vocabulary)
+        if field := field_named(name):
+            return field
         try:
             term = find_term("property", name, [*terms, *graph.stand_ins], graph.vocabulary)
             return graph.stand_ins[term]
@@ -218,6 +227,8 @@ class FactNames:
     def _of_edge(self, predicate: str, term: str, is_backwards: bool) -> Clause:
         text = f"{BACKWARDS}{predicate}={term}" if is_backwards else f"{predicate}={term}"
         clause = Clause(text, self._predicate(predicate), term, None)
+        if predicate in FIELDS:
+            return clause._replace(fact=next(iter(self._candidates(clause)), None))
         keys = [(relation, term) for relation in self.relations_of(clause)[:1]]
         own = (fact for fact in self._with_value(term) if self._key(fact) in keys)
         return clause._replace(fact=next(own, None))
@@ -228,6 +239,12 @@ class FactNames:
     def unknown(self, text: str) -> UnknownIdError:
         """The error for a name that no item has, with the names that are like it."""
         constants = self.facts.graph.vocabulary.constants
+        clause = self._clause(text)
+        if clause.predicate in FIELDS:
+            return self.words.unknown(clause.predicate, clause.value)
+        if clause.predicate is None and (words := self.words.find(IN_TITLE, clause.value)):
+            name = self._name(words[0])
+            return UnknownIdError(f"No item has the fact {text!r}. Did you mean {name!r}?")
         if len(self.facts) == 0 and not constants:
             return UnknownIdError(f"Unknown fact {text!r}: this model was fitted without a graph.")
         clause = self._parsed(text)
@@ -242,7 +259,7 @@ class FactNames:
         if near:
             choices = quoted(map(self._name, near[:_MOST_CHOICES]), "or")
             return UnknownIdError(f"No item has the fact {text!r}. Did you mean {choices}?")
-        sizes = self.features.by_feature.lengths * (1 + len(self.facts) * self._are_of(relations))
+        sizes = self._sizes * (1 + len(self.facts) * self._are_of(relations))
         examples = quoted(map(self._name, np.argsort(-sizes, stable=True)[:3].tolist()))
         return UnknownIdError(f"No item has the fact {text!r}. Facts here look like {examples}.")
 
@@ -251,7 +268,7 @@ class FactNames:
 
     def _near(self, relations: list[int], value: str) -> list[int]:
         labels = self.facts.graph.labels.gather(self.facts.nodes).str.to_lowercase()
-        table = pl.DataFrame({"label": labels, "size": self.features.by_feature.lengths})
+        table = pl.DataFrame({"label": labels, "size": self._sizes})
         table = table.with_row_index("fact").filter(pl.Series(self._are_of(relations)))
         label = pl.col("label")
         holding = table.filter(label.str.contains(value, literal=True))
@@ -270,6 +287,10 @@ class FactNames:
         wanted = _folded_hashes([value])[0]
         found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
         return sorted(set(found.tolist()))
+
+    @property
+    def _sizes(self) -> Int64:
+        return self.features.by_feature.lengths[: len(self.facts)]
 
     @cached_property
     def _reported(self) -> set[str]:

@@ -60,7 +60,7 @@ class Reweighing:
         for named, factor in factors:
             features = names.find(named)
             if features is not None:
-                keys = names.facts.keys[features]
+                keys = names.features.keys[features]
                 is_exact = not isinstance(named, str)
                 choices.append(_Choice(keys, is_exact, factor, names.name(features)))
         return cls(scorer, names, choices)
@@ -117,5 +117,5 @@ class Reweighing:
         names = []
         for row in np.argsort(-weights, stable=True)[:_STRONGEST_TO_NAME].tolist():
             keys = self.scorer.features.keys[patterns.row(row)]
-            names.append(self.names.name(np.searchsorted(self.names.facts.keys, keys)))
+            names.append(self.names.name(np.searchsorted(self.names.features.keys, keys)))
         return names

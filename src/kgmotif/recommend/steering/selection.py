@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Int32
+from kgmotif.data.texts import FIELDS
 from kgmotif.io.tables.answers import NO, YES
 from kgmotif.recommend.steering.names import Clause, FactNames
 from kgmotif.recommend.steering.options import Named
@@ -38,6 +39,8 @@ class Selector:
         return [str(self.names.unknown(clause.text)) for clause in absent]
 
     def _meeting(self, clause: Clause, is_required: bool) -> Int32:
+        if clause.predicate in FIELDS:
+            return self.names.words.items(clause.predicate, clause.value)
         facts = [] if clause.fact is None else [clause.fact, *clause.twins]
         # Whoever excludes nuts must not get "Gluten, Nuts", even if that was taken for one name.
         if not (is_required and facts):

@@ -5,6 +5,7 @@ part lies on the unit's paths, the query spells out those paths.
 """
 
 from kgmotif.data.graph import Graph
+from kgmotif.data.texts import FIELDS
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.siblings import Siblings
@@ -20,12 +21,19 @@ def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
     if graph.collection is not None:
         return ""
     speller = Speller(graph)
+    words = [
+        speller.word(UNIT, edge.predicate, shape.nodes[edge.target].term)
+        for edge in shape.edges
+        if edge.predicate in FIELDS
+    ]
+    shape = shape._replace(edges=tuple(e for e in shape.edges if e.predicate not in FIELDS))
     siblings = Siblings(shape)
     shape = siblings.shape
     names = _names(shape, speller)
     lines = [
         speller.fact(names[edge.source], edge.predicate, names[edge.target]) for edge in shape.facts
     ]
+    lines += words
     singles = [name for node, name in names.items() if node not in siblings.sizes]
     if unit_definition:
         lines += UnitConditions(shape, names, unit_definition, speller).lines()

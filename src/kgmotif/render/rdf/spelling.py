@@ -4,6 +4,7 @@ Reading merges properties, adds implied triples, turns literals into nodes, infe
 renames items. Each of those steps is undone here.
 """
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -18,6 +19,7 @@ from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import EMPTY_TYPES, THING
 from kgmotif.data.terms import OWL, RDFS, XSD
+from kgmotif.data.texts import IN_TITLE, regex_of
 from kgmotif.data.vocabulary import Directed
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
@@ -118,6 +120,17 @@ class Speller:
         variable = self.variable()
         triple = self._triple(subject, predicate, variable)
         return " ".join([triple, *filters([object_.test(variable)])])
+
+    def word(self, subject: str, field: str, term: str) -> str:
+        """The pattern of a word or a pair of words in one of `FIELDS`."""
+        if field == IN_TITLE:
+            properties = self.vocabulary.label_properties or [f"{RDFS}label"]
+        else:
+            properties = self.graph.text_properties
+        text = self.variable()
+        regex = json.dumps(regex_of(term), ensure_ascii=False)
+        path = "|".join(map(self.iri, properties))
+        return f'{subject} {path} {text} . FILTER(REGEX(STR({text}), {regex}, "i"))'
 
     def _triple(self, subject: str, predicate: str, object_: str) -> str:
         """A triple, under any property that implies this one here or in the queried graph."""

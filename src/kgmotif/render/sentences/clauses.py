@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Set
 from typing import NamedTuple
 
+from kgmotif.data.texts import PHRASES
 from kgmotif.errors import listed
 from kgmotif.render.english import PropertyWording, counted, wording_of
 from kgmotif.render.sentences.nouns import plural_of, singular_of
@@ -76,7 +77,8 @@ class Clauses:
         before = "unnamed " if is_unnamed else ""
         clauses = [self._further_class(node, name) for name in classes[1:]]
         for (predicate, is_subject), mentions in self._outline.mentions[node].items():
-            phrase = self._graph.vocabulary.phrases.get(predicate, "") if is_subject else ""
+            phrases = PHRASES if predicate in PHRASES else self._graph.vocabulary.phrases
+            phrase = phrases.get(predicate, "") if is_subject else ""
             is_adjective = phrase.endswith(_NOUN)
             if phrase and self._are_bare_names(mentions) and (is_abstract or not is_adjective):
                 names = [self._name(mention.node) for mention in mentions]

@@ -7,8 +7,8 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Int64, Ragged
 from kgmotif.compiled import in_threads, one_blas_thread, slices
-from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.rating.scale import Scale
 from kgmotif.models.rating.taste.config import TasteRatingConfig, ValidationConfig
@@ -59,7 +59,7 @@ def global_effects_of(facts: ItemFeatures, parameters: State) -> GlobalEffects:
 
 def fit_taste_rating(
     config: TasteRatingConfig,
-    data: Dataset,
+    catalogue: Catalogue,
     rated: Interactions,
     scale: Scale,
     width: int,
@@ -68,7 +68,7 @@ def fit_taste_rating(
     """The model's parameters, with its config. `rated` is the events that have ratings."""
     # BLAS gains nothing on these small products, and its threads would crowd ours.
     with one_blas_thread():
-        return _Fitting(config, data, rated, scale, width, np.random.default_rng(seed)).run()
+        return _Fitting(config, catalogue, rated, scale, width, np.random.default_rng(seed)).run()
 
 
 class _Fitting:
@@ -77,7 +77,7 @@ class _Fitting:
     def __init__(
         self,
         config: TasteRatingConfig,
-        data: Dataset,
+        catalogue: Catalogue,
         rated: Interactions,
         scale: Scale,
         width: int,
@@ -88,9 +88,9 @@ class _Fitting:
         # Shuffled, so that neither the held-out ratings nor any sum depends on the rows' order.
         self.rated = rated.shuffled(random)
         self.standardiser = Standardiser.of(self.rated.ratings)
-        every_fact = ItemFeatures.of(data)
-        self.facts = ItemFeatures.of(data, every_fact.keys[every_fact.by_feature.lengths >= 2])
-        n_items = len(data.items)
+        every_fact = catalogue.features
+        self.facts = catalogue.features_with(every_fact.keys[every_fact.by_feature.lengths >= 2])
+        n_items = len(catalogue)
         counts = np.bincount(rated.histories.values, minlength=n_items).astype(np.float64)
         self.variances = fact_variances(self.facts, counts)
         is_held_out = _held_out(config.validation, self.rated.histories, random)

@@ -61,7 +61,7 @@ class TasteRatingScorer(RatingScorer[TasteRatingSettings]):
     def learn(self) -> State:
         return fit_taste_rating(
             self.config,
-            self.data,
+            self.catalogue,
             self.rated_events,
             self.scale,
             self.settings.width,

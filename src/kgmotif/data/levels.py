@@ -1,0 +1,32 @@
+"""The levels of a path of categories, such as "Beauty > Skin Care > Face".
+
+A level is known by the path that leads to it, so that two levels called "Face" stay apart.
+"""
+
+import polars as pl
+
+LEVEL_MARK = " > "
+
+
+def path_levels(paths: pl.Series, mark: str = ">") -> pl.Series:
+    """The levels of each path, which has `mark` between their names.
+
+    >>> path_levels(pl.Series(["Beauty>Skin Care > Face"])).to_list()
+    [['Beauty', 'Beauty > Skin Care', 'Beauty > Skin Care > Face']]
+    """
+    distinct = paths.drop_nulls().unique()
+    name = pl.element().str.strip_chars()
+    names = distinct.str.split(mark).list.eval(name.filter(name != ""))
+    depths = pl.DataFrame({"path": distinct, "names": names}).with_columns(
+        depth=pl.int_ranges(1, pl.col("names").list.len() + 1)
+    )
+    level = pl.col("names").list.head(pl.col("depth")).list.join(LEVEL_MARK)
+    levels = depths.explode("depth", empty_as_null=False).select("path", level=level)
+    by_path = levels.group_by("path").agg("level")
+    found = paths.to_frame("path").join(by_path, on="path", how="left", maintain_order="left")
+    return found["level"].alias(paths.name)
+
+
+def last_levels(levels: pl.Series) -> pl.Series:
+    """Each level's own name."""
+    return levels.str.split(LEVEL_MARK).list.last()

@@ -1,0 +1,77 @@
+"""The names of words in items' texts, such as "in_title=lunch bag"."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int32
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.terms import local_name
+from kgmotif.data.texts import FIELDS, SPELLING_MARK, search_form
+from kgmotif.errors import UnknownIdError
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.word_columns import WordedColumns
+
+_FIELD_NAMES = {
+    name: field
+    for field in FIELDS
+    for name in (field, local_name(field), local_name(field).removeprefix("in_"))
+}
+
+
+def field_named(name: str) -> str | None:
+    """The one of `FIELDS` that a name such as "in_title" or "Title" means."""
+    return _FIELD_NAMES.get(name.lower())
+
+
+@dataclass(frozen=True, eq=False)
+class WordNames:
+    """Both ways between words and their names."""
+
+    features: ItemFeatures
+    data: Dataset
+
+    def find(self, field: str, value: str) -> list[int]:
+        """The feature that a word, a pair or its term is, if there is one."""
+        columns = self.features.columns
+        words = _searched(value.partition(SPELLING_MARK)[0]).split()
+        if not isinstance(columns, WordedColumns) or len(words) not in (1, 2):
+            return []
+        first, second, *_ = *words, None
+        table = columns.words.with_row_index("feature", len(columns.facts))
+        is_second = pl.col("second").eq_missing(second)
+        return table.filter(is_second, first=first, field=FIELDS.index(field))["feature"].to_list()
+
+    def name(self, feature: int) -> str:
+        """The name from which `find` leads back to a feature."""
+        assert isinstance(self.features.columns, WordedColumns)
+        word = self.features.columns.word(feature)
+        return f"{local_name(FIELDS[word['field']])}={word['label']}"
+
+    def items(self, field: str, value: str) -> Int32:
+        """The items whose text has these words in a row, whether or not they are a feature."""
+        wanted = _searched(value.partition(SPELLING_MARK)[0])
+        if field not in self._searchable:
+            self._searchable[field] = search_form(self.data.item_texts[field])
+        has_it = self._searchable[field].str.contains(wanted, literal=True) & (wanted != "  ")
+        return has_it.arg_true().to_numpy().astype(np.int32)
+
+    def unknown(self, field: str, value: str) -> UnknownIdError:
+        """The error for words that are no feature."""
+        place = local_name(field).replace("_", " its ")
+        if len(self.items(field, value)) == 0:
+            return UnknownIdError(f"No item has {value!r} {place}.")
+        return UnknownIdError(
+            f"The model gives no weight of its own to an item with {value!r} {place}. "
+            "Take a name from a profile, or filter with require or exclude."
+        )
+
+    @cached_property
+    def _searchable(self) -> dict[str, pl.Series]:
+        return {}
+
+
+def _searched(value: str) -> str:
+    return str(search_form(pl.Series([value.strip('"“”')]))[0])
