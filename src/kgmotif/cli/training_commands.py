@@ -18,6 +18,7 @@ from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
+    from kgmotif.data.interactions import Interactions
 
 _NEXT_STEPS = """\
 On your own data, with two CSV files:
@@ -85,12 +86,16 @@ def fit(
     seconds = tuning.SECONDS if tune and tune_seconds is None else tune_seconds
     if cluster_options.scheduler is not None:
         from kgmotif.cluster.fitting import checked_for_cluster
+        from kgmotif.cluster.shuffle import read_partition
 
         if seconds is not None:
             raise InputError("--tune runs on one machine. Tune on some users, and give --model.")
         checked_for_cluster(untrained)
         with cluster_options.connected(model_file) as cluster:
-            cluster.fit(untrained, read_on(cluster, data_options), model_file)
+            partitioned = read_on(cluster, data_options)
+            # A partition's users are a random sample.
+            _advise_on_repeats(read_partition(partitioned.partitions[0]))
+            cluster.fit(untrained, partitioned, model_file)
         return
     if seconds is not None:
         tuning.checked_for_tuning(untrained, seconds)
@@ -98,10 +103,18 @@ def fit(
     if data_options.store is None:
         data = _without_deleted_users(data, model_file)
     describe(data)
+    _advise_on_repeats(data.interactions)
     if seconds is not None:
         untrained = tuning.tune(data, untrained, seconds=seconds)
     untrained.fit(data).save(model_file)
     log.info(f"Saved {model_file}.")
+
+
+def _advise_on_repeats(events: "Interactions") -> None:
+    from kgmotif.data.event_summary import advice_on_repeats
+
+    if advice := advice_on_repeats(events):
+        log.info(advice)
 
 
 def _without_deleted_users(data: "Dataset", model_file: Path) -> "Dataset":

@@ -12,7 +12,7 @@ import polars as pl
 from kgmotif import progress
 from kgmotif.arrays import Int64, Ragged, offsets_of, spans
 from kgmotif.cluster.mapped import SealedFile, on_disk
-from kgmotif.cluster.shuffle import read_partition
+from kgmotif.cluster.shuffle import VIEW_LENGTH, read_partition, with_view_lengths
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import COLUMNS, Interactions
@@ -30,7 +30,7 @@ class PartitionedDataset:
     Attributes:
         partitions: Parquet files, each with all the events of some users.
         outline: The users, the catalogue and the graph, with empty histories.
-        lengths: Each user's number of distinct items.
+        lengths: Each user's number of distinct items, after returns.
         log_lengths: Each user's number of events, repeated ones too.
     """
 
@@ -45,7 +45,7 @@ class PartitionedDataset:
         counts = {}
         items = pl.Series(dtype=pl.String)
         for path in partitions:
-            rows = pl.read_parquet(path, columns=["user", "item"], glob=False)
+            rows = pl.read_parquet(path, columns=["user", "item", VIEW_LENGTH], glob=False)
             if len(rows):
                 counts[path] = _counts_by_user(rows)
                 items = pl.concat([items, rows["item"].unique()]).unique()
@@ -58,7 +58,7 @@ class PartitionedDataset:
         if (outline.users.find(by_user["user"]) < 0).any() or (outline.items.find(items) < 0).any():
             # Twins became one user or item, whose distinct items may be fewer.
             by_user = pl.concat(
-                _counts_by_user(_spelt(path, outline).log_frame()) for path in counts
+                _counts_by_user(with_view_lengths(_spelt(path, outline))) for path in counts
             )
         users = outline.users.find(by_user["user"])
         lengths = np.zeros(len(outline.users), np.int64)
@@ -105,7 +105,7 @@ class PartitionedDataset:
 
 
 def _counts_by_user(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by("user").agg(items=pl.col("item").n_unique(), events=pl.len())
+    return rows.group_by("user").agg(items=pl.first(VIEW_LENGTH), events=pl.len())
 
 
 def _pairs_of(partitions: list[Path], items: pl.Series) -> Iterator[pl.DataFrame]:

@@ -39,6 +39,9 @@ from kgmotif.text import count_of
 if TYPE_CHECKING:
     from distributed import Client
 
+VIEW_LENGTH = "view_length"
+"""A partition's column with the number of items that each row's user has, after returns."""
+
 _HASH = "__hash"
 _HASHES = 1 << 32
 _IDS = ("user", "item")
@@ -95,6 +98,12 @@ def read_partition(path: Path) -> Interactions:
     rows = pl.read_parquet(path, glob=False)
     are_counts, unrated = json.loads(pl.read_parquet_metadata(path)["rating_meaning"])
     return Interactions.of_frame(rows, RatingMeaning(are_counts, tuple(unrated)))
+
+
+def with_view_lengths(events: Interactions) -> pl.DataFrame:
+    """The rows of a partition that holds these events."""
+    lengths = events.histories.lengths[events.log.histories.row_indices]
+    return events.log_frame().with_columns(pl.Series(VIEW_LENGTH, lengths, pl.Int64))
 
 
 def _stamps(parts: list[Part]) -> list[Any]:
@@ -191,8 +200,8 @@ def _collect(
     scans = [pl.scan_parquet(spills / name, glob=False).filter(is_own) for name in names]
     rows = stacked_rows(pl.collect_all(scans)).sort(LINE)
     table = _outline(notes, source).with_rows(rows)
-    settled = pl.DataFrame(schema={"user": pl.String, "item": pl.String})
+    settled = pl.DataFrame(schema={"user": pl.String, "item": pl.String, VIEW_LENGTH: pl.Int64})
     if len(rows):
-        settled = interactions_of(table, meanings).log_frame()
+        settled = with_view_lengths(interactions_of(table, meanings))
     with replacing(path) as file:
         settled.write_parquet(file, metadata={"rating_meaning": json.dumps(meanings.rating)})

@@ -4,6 +4,7 @@ dataset             `Dataset`: the events, the graph and the catalogue
 ids                 between callers' ids and inner indices
 spellings           ids that differ only in how they are spelt
 summary             counts of what was read
+event_summary       counts of a log's types, orders and repeats
 inferred            how item and user tables were understood
 growing             a dataset with more items and facts
 

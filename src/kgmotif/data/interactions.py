@@ -213,8 +213,13 @@ class Interactions:
 
     def chosen(self) -> "Interactions":
         """The same histories without dislikes, which are no choices."""
-        is_disliked = self.types == EventType.DISLIKE
-        return self.keep(~is_disliked) if is_disliked.any() else self
+        is_chosen = self.is_chosen
+        return self if is_chosen.all() else self.keep(is_chosen)
+
+    @property
+    def is_chosen(self) -> Bool:
+        """For each event, whether it is no dislike."""
+        return np.asarray(self.types != EventType.DISLIKE)
 
     @property
     def _are_in_sets(self) -> Bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.event_summary import EventSummary
 from kgmotif.data.graph import Graph
 from kgmotif.errors import quoted
 from kgmotif.text import count_of
@@ -38,12 +39,14 @@ class Summary:
     facts: int
     nodes: int
     coverage: Coverage | None
+    log: EventSummary | None
 
     def to_dict(self) -> dict[str, Any]:
         """All the counts, in one flat dictionary."""
         counts = asdict(self)
         coverage = counts.pop("coverage")
-        return counts | (coverage or {})
+        log = counts.pop("log")
+        return counts | (coverage or {}) | (log or {})
 
     def lines(self) -> list[str]:
         """The counts as sentences."""
@@ -54,12 +57,17 @@ class Summary:
         cover = self.coverage
         if cover is None:
             return [graph]
-        events = f"{count_of(cover.events, 'event')}, and {count_of(cover.users, 'user')}"
+        events = count_of(cover.events, "event")
+        if self.log and sum(self.log.event_types.values()) > cover.events and self.log.lines():
+            events += " with each user's items counted once"
+        events += f", and {count_of(cover.users, 'user')}"
         if cover.users_with_facts is not None:
             events += f", {cover.users_with_facts:,} of them with facts"
+        of_log = self.log.lines() if self.log else []
         if not self.facts:
             return [
                 f"{events}.",
+                *of_log,
                 f"{count_of(cover.items, 'item')}, with no facts to give as reasons.",
             ]
         linked = (
@@ -68,13 +76,14 @@ class Summary:
         )
         if cover.unlinked_examples:
             linked += f" Without facts: {quoted(cover.unlinked_examples)}."
-        return [graph, f"{events}.", linked]
+        return [graph, f"{events}.", *of_log, linked]
 
 
 def summarise(graph: Graph, data: Dataset | None = None) -> Summary:
     """The summary of a graph, with its coverage if there is a dataset."""
     coverage = None if data is None else _coverage(data)
-    return Summary(graph.n_triples, len(graph), len(graph.nodes), coverage)
+    log = None if data is None else EventSummary.of(data.interactions)
+    return Summary(graph.n_triples, len(graph), len(graph.nodes), coverage, log)
 
 
 def _coverage(data: Dataset) -> Coverage:
@@ -86,7 +95,8 @@ def _coverage(data: Dataset) -> Coverage:
     is_linked = has_facts[data.item_nodes]
     unlinked = np.flatnonzero(~is_linked)
     known = data.user_facts
-    most_chosen = unlinked[np.argsort(-counts[unlinked], stable=True)[:3]]
+    choices = data.interactions.chosen().item_counts()
+    most_chosen = unlinked[np.argsort(-choices[unlinked], stable=True)[:3]]
     return Coverage(
         events=len(data.interactions),
         users=len(data.users),

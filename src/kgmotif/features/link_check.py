@@ -68,7 +68,8 @@ def check_links(data: Dataset, *, seed: int = 0) -> LinkCheck:
     features = ItemFeatures.of(data)
     is_shared = np.bincount(features.by_item.values) > 1
     by_item = features.by_item.keep(is_shared[features.by_item.values])
-    anchors, neighbours = _co_consumed(data.interactions.histories, by_item.lengths > 0, random)
+    chosen = data.interactions.chosen().histories
+    anchors, neighbours = _co_consumed(chosen, by_item.lengths > 0, random)
     n_items = len(np.unique(anchors))
     if n_items < _LEAST_ITEMS:
         return LinkCheck("cannot tell", n_items)

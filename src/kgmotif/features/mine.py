@@ -80,7 +80,7 @@ def mine_profiles(
     chosen = np.arange(len(data.users)) if users is None else data.users.require("user", users)
     if len(chosen) == 0:
         raise InputError("Name at least one user.")
-    histories = data.interactions.histories.take(chosen)
+    histories = data.interactions.chosen().histories.take(chosen)
     minimums = [min_count or default_min_count(n) for n in histories.lengths.tolist()]
     job = _Job(
         data.users.take(chosen), histories, minimums, settings._replace(max_values=max_values)

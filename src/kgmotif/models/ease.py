@@ -45,7 +45,7 @@ class EaseScorer(Scorer[EaseSettings]):
 
     def learn(self) -> State:
         max_items = self.settings.max_items
-        offsets, values = self.events.histories
+        offsets, values = self.events.chosen().histories
         items, columns = np.unique(values, return_inverse=True)
         if len(items) > max_items:
             raise LimitError(
@@ -67,13 +67,14 @@ class EaseScorer(Scorer[EaseSettings]):
 
     def scores(self, users: UserBatch) -> Float64:
         scores = np.zeros((users.size, len(self.catalogue)))
+        chosen = users.events.chosen().histories
         for user, row in enumerate(scores):
-            past_rows = self._rows[users.events.histories.row(user)]
+            past_rows = self._rows[chosen.row(user)]
             row[self.parameters["items"]] = _sum_of_rows(self.parameters["weights"], past_rows)
         return scores
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        past_rows = self._rows[user.events.histories.values]
+        past_rows = np.where(user.events.is_chosen, self._rows[user.events.histories.values], -1)
         columns = self._rows[items, None]
         weights = self.parameters["weights"][past_rows, columns].astype(np.float64)
         return [EventContributions(np.where((past_rows >= 0) & (columns >= 0), weights, 0.0))]

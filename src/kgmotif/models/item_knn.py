@@ -35,18 +35,21 @@ class ItemKNNScorer(Scorer[ItemKNNSettings]):
 
     def learn(self) -> State:
         settings = self.settings
+        chosen = self.events.chosen().histories
         neighbours = cosine_neighbours(
-            self.events.histories, len(self.catalogue), settings.neighbours, settings.shrinkage
+            chosen, len(self.catalogue), settings.neighbours, settings.shrinkage
         )
         return neighbours.to_state()
 
     def scores(self, users: UserBatch) -> Float64:
         scores = np.zeros((users.size, len(self.catalogue)))
         neighbours = SparseMatrix.from_state(self.parameters)
-        add_neighbour_scores(scores, neighbours, users.events.histories, np.ones(len(users.events)))
+        chosen = users.events.chosen()
+        add_neighbour_scores(scores, neighbours, chosen.histories, np.ones(len(chosen)))
         return scores
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         neighbours = SparseMatrix.from_state(self.parameters)
         past = user.events.histories.values
-        return [EventContributions(neighbour_weights(neighbours, past, np.ones(len(past)), items))]
+        weights = user.events.is_chosen.astype(np.float64)
+        return [EventContributions(neighbour_weights(neighbours, past, weights, items))]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Indices, Int32
+from kgmotif.arrays import Float64, Indices, Int8, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
@@ -163,9 +163,17 @@ class Scorer(ABC, Generic[Settings]):
         """Some users of the training data. No other events are touched, so they may be on disk."""
         return UserBatch(self.events.select(indices), indices.astype(np.int32))
 
-    def visitor(self, items: Int32, ratings: Float64, times: Float64) -> UserBatch:
+    def visitor(
+        self,
+        items: Int32,
+        ratings: Float64,
+        times: Float64,
+        types: Int8 | None = None,
+        orders: Int32 | None = None,
+    ) -> UserBatch:
         """Someone with these events, in any order. A rating or time is NaN where there is none."""
-        return UserBatch.of_visitors(self.events.of_one(items, ratings, times))
+        events = self.events.of_one(items, ratings, times, types=types, orders=orders)
+        return UserBatch.of_visitors(events)
 
 
 AnyScorer = Scorer[Any]

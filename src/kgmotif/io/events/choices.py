@@ -27,6 +27,8 @@ class Choices(NamedTuple):
 
         def pairs_of(items: pl.Series) -> list[pl.DataFrame]:
             is_wanted = events.items.text.is_in(items.implode()).to_numpy()
-            return [events.keep(is_wanted[events.histories.values]).to_frame()]
+            log = events.log
+            rows = log.keep(is_wanted[log.histories.values]).to_frame()
+            return [rows.select("user", "item").unique()]
 
         return cls(events.items, pairs_of)

@@ -17,9 +17,9 @@ QUANTITIES = (
 )
 # These headers as often stand above something else, so their cells decide.
 VAGUE_ORDERS = ("invoice", "basket", "transaction", "receipt", "order")
-VAGUE_TYPES = ("transactiontype", "ordertype", "type")
+VAGUE_TYPES = ("activitytype", "activity", "transactiontype", "ordertype", "type")
 _SALES = ("order", "invoice", "basket", "transaction", "receipt", "purchase")
-_ACTS = ("event", "interaction", "behavior", "behaviour", "action", "activity", "feedback")
+_ACTS = ("event", "interaction", "behavior", "behaviour", "action")
 
 
 def _ids_of(*nouns: str) -> tuple[str, ...]:
@@ -73,7 +73,8 @@ SHOP_HEADERS: dict[str, Names] = {
     ),
     "event": (
         "event",
-        *_in_turn(*(f"{act} type" for act in _ACTS), "event name", *_ACTS[:-1], *VAGUE_TYPES),
+        *_in_turn(*(f"{act} type" for act in _ACTS), "event name", *_ACTS, "feedback type"),
+        *_in_turn(*VAGUE_TYPES),
     ),
     "quantity": ("quantity", *_in_turn(*QUANTITIES[1:])),
     "status": (

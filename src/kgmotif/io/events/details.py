@@ -12,6 +12,7 @@ from kgmotif.io.events.meanings import Meanings
 from kgmotif.io.events.order_ids import OrderMeaning, order_codes, order_meaning
 from kgmotif.io.events.purchases import with_purchases, with_voids_returned
 from kgmotif.io.events.type_column import TypeMeaning, type_meaning
+from kgmotif.io.events.type_spellings import plain_spelling
 from kgmotif.io.tables.table import Table
 from kgmotif.io.tables.times import seconds
 from kgmotif.io.tables.values import WrittenColumn, numbers
@@ -83,13 +84,16 @@ def _with_orders(table: Table, events: pl.DataFrame, meaning: OrderMeaning) -> p
 
 def _with_types(table: Table, events: pl.DataFrame, meaning: TypeMeaning) -> pl.DataFrame:
     """The events with `is_untyped`, and with a `type` that is null for rows to ignore."""
-    choice = pl.lit(EventType.CHOICE.value, pl.Int8)
+    choice = EventType.CHOICE.value
     if not meaning:
-        return events.with_columns(type=choice, is_untyped=True)
-    cells = pl.lit(table.rows["event"].cast(pl.String))
-    spellings = list(meaning)
-    codes = pl.Series([None if each is None else each.value for each in meaning.values()])
+        return events.with_columns(type=pl.lit(choice, pl.Int8), is_untyped=True)
+    # A cluster's parts may hold one code as 1 and as 1.0.
+    types = {plain_spelling(cell): meant for cell, meant in meaning.items()}
+    cells = table.text("event")
+    typed = [cell for cell in cells.drop_nulls().unique() if plain_spelling(cell) in types]
+    codes = pl.Series([types[plain_spelling(cell)] for cell in typed], dtype=pl.Int8)
+    spellings = pl.Series(typed, dtype=pl.String)
     return events.with_columns(
-        type=cells.replace_strict(spellings, codes.cast(pl.Int8), default=choice),
-        is_untyped=~cells.is_in(spellings).fill_null(False),
+        type=cells.replace_strict(spellings, codes, default=choice, return_dtype=pl.Int8),
+        is_untyped=~cells.is_in(spellings.implode()).fill_null(False),
     )

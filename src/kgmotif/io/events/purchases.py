@@ -6,7 +6,7 @@ import polars as pl
 
 from kgmotif.data.event_types import EventType
 from kgmotif.data.orders import NO_ORDER
-from kgmotif.io.events.columns import QUANTITIES
+from kgmotif.io.events.columns import COUNTS, QUANTITIES
 from kgmotif.io.tables.column_matching import matching
 from kgmotif.io.tables.table import Table
 from kgmotif.text import count_of
@@ -48,6 +48,10 @@ def with_purchases(table: Table, events: pl.DataFrame) -> pl.DataFrame:
     events = _retyped(events, is_untyped & _HAS_ORDER, EventType.PURCHASE)
     if role := quantity_role(table):
         events = _by_quantity(table, role, events)
+    if matching((*COUNTS, *QUANTITIES), [table.headers.get("rating", "")]):
+        # The -1 of a dislike is no quantity that came back.
+        is_dislike = _TYPE == EventType.DISLIKE.value
+        events = events.with_columns(rating=pl.when(~is_dislike).then("rating"))
     if "status" in table:
         events = _by_status(table, events)
     return events.drop("is_untyped")

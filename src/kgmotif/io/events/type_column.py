@@ -19,6 +19,8 @@ TypeMeaning = dict[str, EventType | None]
 
 _MOST_TYPES = 200
 _MOST_NAMED = 8
+# Among the names of concerts, one may be "Love".
+_FEW = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -64,18 +66,18 @@ def _is_something_else(
     """Whether a column with unknown cells plainly has ids, or the types of the items."""
     if plain_header(header) in VAGUE_TYPES:
         # A watch and a play are kinds of items too.
-        return set(types.values()) <= {EventType.CHOICE} or _describes_items(cells, rows)
-    if types:
+        return set(types.values()) <= {EventType.CHOICE} or _describes_items(cells)
+    if sum(rows[cell] for cell in types) > _FEW * sum(rows.values()):
         return False
     are_unique = len(rows) > len(EventType) and max(rows.values()) == 1
-    return len(rows) == _MOST_TYPES or are_unique or _describes_items(cells, rows)
+    return len(rows) == _MOST_TYPES or are_unique or _describes_items(cells)
 
 
-def _describes_items(cells: pl.LazyFrame, rows: dict[str, int]) -> bool:
+def _describes_items(cells: pl.LazyFrame) -> bool:
     """Whether items differ in the column, and each has the same cell in all its several rows."""
     pairs = cells.group_by("item", "event").len().collect(engine="streaming")
-    has_repeats = pairs["len"].sum() >= 2 * len(pairs)
-    return len(rows) > 1 and has_repeats and pairs["item"].is_unique().all()
+    of_repeated_items = pairs["event"].filter(pairs["len"] > 1)
+    return of_repeated_items.n_unique() > 1 and pairs["item"].is_unique().all()
 
 
 def _ends_of_loans(types: TypeMeaning, stated: Mapping[str, str]) -> list[str]:

@@ -77,7 +77,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
         from kgmotif.models.profile_net.network import batches, device_named, train
 
         network, vocabulary = self.untrained_network()
-        rows = self.events.histories
+        rows = self.events.chosen().histories
         random = np.random.default_rng(self.settings.seed)
         n_samples = len(rows.values) * (1 + self.settings.negatives)
         epochs = self.settings.epochs or int(np.clip(round(_SAMPLES / n_samples), 1, _MOST_EPOCHS))
@@ -96,7 +96,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
         """The network with its inputs, and the facts in any user's profile: the paper's T_G."""
         from kgmotif.models.profile_net.network import Network
 
-        profiles = self._profile_vectors(self.events.histories)
+        profiles = self._profile_vectors(self.events.chosen().histories)
         vocabulary = np.unique(profiles.indices).astype(np.int32)
         inputs = (profiles[:, vocabulary], self._item_vectors[:, vocabulary])
         layers = (self.settings.tower_layers, self.settings.joint_layers)
@@ -139,7 +139,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
 
     def scores(self, users: UserBatch) -> Float64:
         of_users = self._joint_inputs(
-            self._profile_vectors(users.events.histories), "user_tower", 0
+            self._profile_vectors(users.events.chosen().histories), "user_tower", 0
         )
         logits = np.empty((len(of_users), len(self.data.items)))
         # A few hundred items at a time, so that the hidden layers stay in the processor's cache.
@@ -155,7 +155,8 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         """The network's output has no parts, so the matched chunks contribute nothing."""
-        past = user.events.histories.values
+        chosen = user.events.chosen()
+        past = chosen.histories.values
         chunks = self._chunks(past)
         shared = [
             chunks.facts.keep(np.isin(chunks.facts.values, self.features.by_item.row(item)))
@@ -170,7 +171,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
         @cache
         def pattern_of(*features: int) -> UserPattern:
             facts = np.array(features, np.int32)
-            return UserPattern.of(facts, past, self.features, self.data.items, user.events.is_liked)
+            return UserPattern.of(facts, past, self.features, self.data.items, chosen.is_liked)
 
         def describe_chunk(row: int, key: int) -> Statement:
             pattern = pattern_of(*shared[row].row(key))
@@ -186,7 +187,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
         ]
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, None]:
-        return self._chunks(user.events.histories.values), None
+        return self._chunks(user.events.chosen().histories.values), None
 
 
 def _through(values: Float64, layers: list[list[Float32]] | list[list[Float64]]) -> Float64:

@@ -78,7 +78,7 @@ class RatingGraphScorer(RatingScorer[RatingGraphSettings]):
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, None]:
         """The chunks of all the rating graphs."""
-        history = user.events
+        history = user.events.chosen()
         distinct = set()
         for chunks in self._chunks(history.rated()).values():
             for row in range(len(chunks.counts)):
