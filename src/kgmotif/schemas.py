@@ -171,6 +171,9 @@ class PastEventDict(TypedDict):
 
     user: str
     item: str
+    event: NotRequired[Annotated[str, Described("Its type, such as view, purchase or return.")]]
+    order: NotRequired[str]
+    quantity: NotRequired[float]
     rating: NotRequired[float]
     timestamp: NotRequired[Annotated[float, Described("Seconds since 1970.")]]
     id: NotRequired[str]
@@ -181,6 +184,7 @@ class EventsReceiptDict(TypedDict):
 
     added: int
     retries: Annotated[int, Described("Events whose id was seen before.")]
+    skipped: NotRequired[Annotated[int, Described("Those that are no events, like impressions.")]]
     unknown_items: Annotated[list[str], Described("Their events count once they are posted.")]
 
 

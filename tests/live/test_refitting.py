@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -92,7 +93,22 @@ def test_posted_counts_add_up_like_rows(fit, way):
         now, told = live.refresh(), pl.DataFrame(live.history("ann"))
         assert now.person("ann").events.ratings.tolist() == [1, 19]
         assert km.with_store(now.model.data, live.store.path).interactions.ratings[1] == 19
-        assert told.filter(item="a")["rating"].to_list() == [5, 4, 10]
+        assert told.filter(item="a")["rating"].to_list() == [2, 3, 4, 10]
+
+
+@pytest.mark.parametrize("way", ["with the store", "on an export"])
+def test_no_event_counts_twice_in_a_model_without_a_log(fit, way):
+    """A model of version 1 has one row for all of a user's events with an item."""
+    rows = "user,item,plays,timestamp\nann,a,2,100\nann,a,3,150\nann,b,1,200\n"
+    with km.Live(fit(events=rows)) as live:
+        live.add_events({"user": "ann", "item": "a", "rating": 4, "timestamp": 300})
+    is_exported = way == "on an export"
+    options = [] if is_exported else ["--store", live.store.path]
+    data = km.load(fit(*options, events=rows + "ann,a,4,300\n" * is_exported)).data
+    data = replace(data, interactions=replace(data.interactions, unmerged=None))
+    with km.Live(km.Popularity().fit(data), live.store.path) as live:
+        assert counts(live, "ann") == {"b": 1, "a": 3}
+        assert sum(event["rating"] for event in live.history("ann")) == 10
 
 
 @pytest.mark.parametrize("unit", [1, 1000])

@@ -7,8 +7,11 @@ posting        checks posted events against the model
 store/         the SQLite file that keeps the updates
 snapshot       a model with a store's items in it, and its users with their posted events
 posted_items   turns posted items into facts of a dataset's graph
-posted_events  posted events as a table, and which of them a dataset has from its own files
+posted_events  posted events as rows of a dataset's log
+overlap        which events both the store and a dataset's files have
 histories      joins one user's fitted and posted events, to serve them
+listing        the same events as `history` shows them
+recent         what the store has changed since the fit, for the model's trend
 merging        `with_store` joins all of a dataset's events with a store's, for a refit
 identity       which spellings of an id are one user
 lineage        finds the store of a model file

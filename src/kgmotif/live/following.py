@@ -37,6 +37,8 @@ class Follower:
         self._file_state = self._state_of_file()
         self._loading = threading.Lock()
         self._rebuilding = threading.Lock()
+        # Apart from that one, so that a request after a post does not wait for a rebuild.
+        self._swapping = threading.Lock()
         model = model if isinstance(model, Model) else read_model(model)
         self.store = _open_store(model, self.model_file, store)
         self.latest = _warmed_up(Snapshot(model, self.store))
@@ -51,13 +53,22 @@ class Follower:
                 self._load_again()
 
     def caught_up(self, version: int) -> Snapshot:
-        """The snapshot, with the store's items up to this version at least."""
+        """The snapshot, with all the store's events, and its items up to this version at least."""
         if self.latest.posted_items.version < version:
             with self._rebuilding:
                 # Whoever went first has read all the items that were stored by then.
                 if self.latest.posted_items.version < version:
-                    self.latest = _warmed_up(self.latest.with_new_items())
-        return self.latest
+                    self._swap(_warmed_up(self.latest.with_new_items()))
+        latest = self.latest
+        if not latest.lacks_events:
+            return latest
+        with self._swapping:
+            self.latest = self.latest.with_new_events()
+            return self.latest
+
+    def _swap(self, snapshot: Snapshot) -> None:
+        with self._swapping:
+            self.latest = snapshot
 
     def _load_again(self) -> None:
         assert self.model_file is not None
@@ -68,7 +79,7 @@ class Follower:
                 # The old model may have taken up more items meanwhile.
                 if snapshot.posted_items.version < self.latest.posted_items.version:
                     snapshot = _warmed_up(snapshot.with_new_items())
-                self.latest = snapshot
+                self._swap(snapshot)
                 self.loaded_at = time.time()
                 self.model_error = None
             log.info(f"Took up the new {self.model_file}.")

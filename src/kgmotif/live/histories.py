@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
-import numpy as np
 import polars as pl
 
+from kgmotif.arrays import Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
-from kgmotif.live.posted_events import EVENT_COLUMNS, SAME_MOMENT, are_in_files, event_table, is_at
+from kgmotif.live.listing import listed, rows_of_files
+from kgmotif.live.overlap import are_in_files
+from kgmotif.live.posted_events import LOG_COLUMNS, indexed_log, posted_table
 from kgmotif.live.store import Store, UserStatus
 from kgmotif.schemas import PastEventDict
 
@@ -51,39 +52,29 @@ class LiveUser:
         Args:
             events: The dataset's events, as the model reads them.
         """
-        posted = event_table(self.store.events_of(self.id, after=self._last_fitted_number or 0))
-        own = self._own(events.log)
-        first_time = posted["timestamp"].to_numpy().min(initial=np.inf)
-        if self._last_fitted_number is None and (own.timestamps >= first_time - SAME_MOMENT).any():
-            posted = posted.filter(~are_in_files(posted, self._fitted_table(), events.are_counts))
+        stored = self.store.events_of(self.id, after=self._last_fitted_number or 0)
+        posted = posted_table(stored, events)
         items = self.data.items.find_twins(posted["item"].to_list())
-        is_known = items >= 0
-        return events.of_one(
-            np.concatenate([own.histories.values, items[is_known]]),
-            np.concatenate([own.ratings, posted["rating"].to_numpy()[is_known]]),
-            np.concatenate([own.timestamps, posted["timestamp"].to_numpy()[is_known]]),
-            np.concatenate([own.repeats, np.ones(is_known.sum(), np.int32)]),
-        )
+        posted = _as_one_history(posted, items).filter(items >= 0)
+        rows = indexed_log(self._own(events.log))
+        if self._last_fitted_number is None:
+            posted = posted.filter(~are_in_files(posted, rows, events.are_counts))
+        rows = pl.concat([rows, posted[LOG_COLUMNS]])
+        return events.of_one(*(rows[name].to_numpy(writable=True) for name in LOG_COLUMNS[1:]))
 
     def listed_events(self) -> list[PastEventDict]:
-        """Their events, oldest first, as they are shown.
-
-        A posted event stays as it was given when it has been fitted. Then the fitted row of its
-        item tells only what the data files add.
-        """
-        posted = event_table(self.store.events_of(self.id))
-        fitted = self._fitted_table()
-        are_counts = self.data.interactions.are_counts
+        """Their events, oldest first. A posted one stays as it was given, also once fitted."""
+        events = self.data.interactions
+        posted = posted_table(self.store.events_of(self.id), events)
+        indexed = _as_one_history(posted, self.data.items.find_twins(posted["item"].to_list()))
+        fitted = indexed_log(self._own(events.log))
         if self._last_fitted_number is None:
-            posted_and_fitted = posted.filter(are_in_files(posted, fitted, are_counts))
+            posted_and_fitted = indexed.filter(are_in_files(indexed, fitted, events.are_counts))
         else:
-            posted_and_fitted = posted.filter(pl.col("number") <= self._last_fitted_number)
-        from_files = _less_posted(fitted, posted_and_fitted, are_counts)
-        events = pl.concat([from_files, posted.drop("number")], how="diagonal")
-        return [
-            cast(PastEventDict, {name: value for name, value in row.items() if value is not None})
-            for row in events.sort("timestamp", maintain_order=True).iter_rows(named=True)
-        ]
+            posted_and_fitted = indexed.filter(pl.col("number") <= self._last_fitted_number)
+        from_files = rows_of_files(fitted, posted_and_fitted, events.are_counts)
+        from_files = from_files.with_columns(item=self.data.items.text.gather(from_files["item"]))
+        return listed(self.id, from_files.drop("user"), posted.drop("user"), events.are_counts)
 
     @property
     def _last_fitted_number(self) -> int | None:
@@ -94,34 +85,7 @@ class LiveUser:
         """Their history among the dataset's events, or no history."""
         return events.select(slice(0, 0)) if self.index < 0 else events.one(self.index)
 
-    def _fitted_table(self) -> pl.DataFrame:
-        own = self._own(self.data.interactions)
-        items = self.data.items.take(own.histories.values)
-        columns = {
-            "user": pl.Series([self.id] * len(items), dtype=pl.String),
-            "item": items,
-            "rating": own.ratings,
-            "timestamp": own.timestamps,
-            "repeats": own.repeats,
-        }
-        return pl.DataFrame(columns, nan_to_null=True)
 
-
-def _less_posted(fitted: pl.DataFrame, posted: pl.DataFrame, are_counts: bool) -> pl.DataFrame:
-    """What is left of a user's fitted rows without the posted events that went into them."""
-    time = pl.col("timestamp")
-    rating = pl.col("rating")
-    by_item = posted.group_by("item").agg(
-        n_posted=time.n_unique(),
-        last_time=time.max(),
-        total=rating.sum(),
-        last_rating=rating.drop_nulls().last(),
-    )
-    ends_posted = is_at(pl.col("last_time")).fill_null(False)
-    if are_counts:
-        rating_left = rating - pl.col("total").fill_null(0)
-    else:
-        rating_left = pl.when(~ends_posted | rating.ne_missing(pl.col("last_rating"))).then(rating)
-    rows = fitted.join(by_item, on="item", how="left", maintain_order="left")
-    rows = rows.filter(pl.col("repeats") > pl.col("n_posted").fill_null(0))
-    return rows.with_columns(rating_left, pl.when(~ends_posted).then(time))[EVENT_COLUMNS]
+def _as_one_history(posted: pl.DataFrame, items: Int32) -> pl.DataFrame:
+    """One user's posted events, with indices for ids as `indexed_log` has them."""
+    return posted.with_columns(user=pl.lit(0, pl.Int32), item=items)

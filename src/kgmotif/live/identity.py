@@ -4,8 +4,11 @@ They are the twins that a fit joins whatever else its files hold, so a refit may
 otherwise than the model did to which their events and their deletion were posted.
 """
 
+import numpy as np
 import polars as pl
 
+from kgmotif.arrays import Int32
+from kgmotif.data.ids import Ids
 from kgmotif.data.spellings import float_twin, folded, is_caseless
 
 
@@ -34,3 +37,19 @@ def spelt_as_known(users: pl.Series, known: pl.Series) -> pl.Series:
     spellings = {plain_id(user): user for user in near}
     respelt = [spellings.setdefault(plain_id(user), user) for user in others]
     return users.replace(others, respelt)
+
+
+def indices_of_users(users: list[str], known: Ids) -> Int32:
+    """The index of the known id that the store takes each of these for, or -1.
+
+    >>> indices_of_users(["7.0", "aB", "Ann@x.org"], Ids(pl.Series(["7", "Ab", "ann@X.org"])))
+    array([ 0, -1,  2], dtype=int32)
+    """
+    plain = [plain_id(user) for user in users]
+    indices = known.find_each(users)
+    others = np.flatnonzero(indices < 0).tolist()
+    twins = known.find_twins(plain[place] for place in others).tolist()
+    for place, twin in zip(others, twins, strict=True):
+        if twin >= 0 and plain_id(known[twin]) == plain[place]:
+            indices[place] = twin
+    return indices

@@ -54,20 +54,23 @@ class Live(Verbs):
 
         Args:
             events: One dictionary or several, or a Polars or pandas table. Each has `user` and
-                `item`, and perhaps `rating`, `timestamp` and `id`. An event with the `id` and the
-                content of an earlier one is a retry, and is not stored again.
+                `item`, and perhaps `event` (its type), `order`, `quantity`, `rating`, `timestamp`
+                and `id`. An event with the `id` and the content of an earlier one is a retry, and
+                is not stored again.
 
         Returns:
             How many were `added`, how many were `retries`, and the `unknown_items`, whose events
-            are kept but count only when the item has been added.
+            are kept but count only when the item has been added. If some were no events, as an
+            impression is none, `skipped` counts those.
 
         Raises:
-            InputError: If an event has a missing, unknown or unusable field, or an id such as
-                "guest" that stands for none.
+            InputError: If an event has a missing, unknown or unusable field, an unknown type, or
+                an id such as "guest" that stands for none.
             KgmotifError: If the store cannot be written.
         """
         snapshot = self._follower.latest
-        events = checked_events(events, snapshot)
+        given = checked_events(events, snapshot)
+        events = [event for event in given if event.type is not None]
         unknown = unknown_items(events, snapshot)
         # As in fitting, an event brings a node of the graph into the catalogue.
         nodes = sorted(filter(snapshot.posted_items.properties.is_like_an_item, unknown))
@@ -77,7 +80,10 @@ class Live(Verbs):
         added = self.store.add_events(events)
         # The store may have items that this process is yet to take up.
         unknown = [item for item in unknown if item not in self.store.items]
-        return {"added": added, "retries": len(events) - added, "unknown_items": unknown}
+        receipt = EventsReceiptDict(added=added, retries=len(events) - added, unknown_items=unknown)
+        if len(events) < len(given):
+            receipt["skipped"] = len(given) - len(events)
+        return receipt
 
     def add_items(self, items: Any) -> ItemsReceiptDict:
         """Store new items, or changes to items, all or none.
@@ -127,8 +133,9 @@ class Live(Verbs):
             user: The user's id.
 
         Returns:
-            The events, oldest first. Each has `user` and `item`, and any `rating`, `timestamp`
-            and `id` that it came with. A posted event always has a timestamp.
+            The events, oldest first, with returns and what they undo. Each has `user` and `item`,
+            and any `event`, `order`, `quantity`, `rating`, `timestamp` and `id` that it came with.
+            A posted event always has a timestamp.
 
         Raises:
             UnknownIdError: If the user is unknown or deleted.
@@ -137,7 +144,7 @@ class Live(Verbs):
         return self.refresh().history(user)
 
     def refresh(self) -> Snapshot:
-        """Take up a changed model file and any new items. The verbs do this themselves.
+        """Take up a changed model file and the store's updates. The verbs do this themselves.
 
         Returns:
             The model as it now stands, with its users.
@@ -149,14 +156,15 @@ class Live(Verbs):
         """The model in use, for a server that calls `refresh` on another thread.
 
         Returns:
-            The model, with all published items. It waits only if `is_behind`.
+            The model, with all events and published items. It waits only if `is_behind`.
         """
         return self._follower.caught_up(self.store.items.announced())
 
     @property
     def is_behind(self) -> bool:
-        """Whether another process has published items that this one is yet to take up."""
-        return self._follower.latest.posted_items.version < self.store.items.announced()
+        """Whether the store has events or published items that this process is yet to take up."""
+        latest = self._follower.latest
+        return latest.lacks_events or latest.posted_items.version < self.store.items.announced()
 
     def publish_items(self) -> None:
         """Take up the stored items, and then have every process on the store answer with them.

@@ -11,7 +11,8 @@ from kgmotif.data.users import UserFacts
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike
 from kgmotif.live.identity import spelt_as_known
-from kgmotif.live.posted_events import EVENT_COLUMNS, are_in_files, event_table
+from kgmotif.live.overlap import are_in_files
+from kgmotif.live.posted_events import LOG_COLUMNS, all_posted, posted_table
 from kgmotif.live.posted_items import PostedItems
 from kgmotif.live.store import Store, deleted_in
 
@@ -33,7 +34,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
         KgmotifError: If the store cannot be read.
     """
     with Store(store, is_writer=False) as opened:
-        posted = pl.concat([event_table([]), *map(event_table, opened.all_events())])
+        posted = all_posted(opened, data.interactions)
         deleted = opened.deleted_among(data.users.text)
         grown = PostedItems.read(opened, data).dataset()
     last_fitted_number = data.stores.get(opened.id)
@@ -45,7 +46,8 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
 def without_deleted(data: Dataset, store: PathLike) -> Dataset:
     """The dataset without a store's deleted users. A server adds the store's events on top."""
     deleted = deleted_in(store, data.users.text)
-    return _merged(data, event_table([]), deleted, None, store) if deleted else data
+    nothing = posted_table([], data.interactions)
+    return _merged(data, nothing, deleted, None, store) if deleted else data
 
 
 def facts_without(facts: UserFacts, users: pl.Series) -> UserFacts:
@@ -68,14 +70,13 @@ def _merged(
     posted = posted.with_columns(
         respelt(posted["item"], data.items.text), spelt_as_known(posted["user"], data.users.text)
     )
+    fitted = events.log_frame().filter(is_kept)
     if last_fitted_number is None:
-        fitted = events.to_frame().with_columns(repeats=events.repeats).filter(is_kept)
         new = posted.filter(~are_in_files(posted, fitted, events.are_counts))
     else:
         # A deleted user's fitted events go, so all that they have posted since is new.
         new = posted.filter(~is_kept | (pl.col("number") > last_fitted_number))
-    new = new[EVENT_COLUMNS].with_columns(repeats=pl.lit(1, pl.Int32))
-    rows = pl.concat([events.log_frame().filter(is_kept), new], how="diagonal")
+    rows = pl.concat([fitted, new[LOG_COLUMNS]])
     if rows.is_empty():
         raise InputError(f"No events are left: {store} deletes every user.")
     events = events.alike(rows)

@@ -1,55 +1,64 @@
-"""Posted events as a table, and which of them a dataset already has from its own files."""
+"""Posted events as a table, and as rows of a dataset's log."""
 
+import numpy as np
 import polars as pl
 
-from kgmotif.live.store import StoredEvent
+from kgmotif.data.interactions import Interactions
+from kgmotif.io.events.order_ids import order_codes
+from kgmotif.live.store import Store, StoredEvent
 
-EVENT_COLUMNS = ["user", "item", "rating", "timestamp"]
-SAME_MOMENT = 2e-6
-"""Seconds by which two times may differ. A posted time is kept to the microsecond."""
+LOG_COLUMNS = ["user", "item", "rating", "timestamp", "repeats", "type", "order"]
 
-_PAIR = ["user", "item"]
 _SCHEMA = pl.Schema(
     {
         "number": pl.Int64,
         "user": pl.String,
         "item": pl.String,
-        "rating": pl.Float64,
+        "given_rating": pl.Float64,
         "timestamp": pl.Float64,
         "id": pl.String,
+        "type": pl.Int8,
+        "order_id": pl.String,
+        "quantity": pl.Float64,
     }
 )
 
 
-def event_table(rows: list[StoredEvent]) -> pl.DataFrame:
-    """The store's rows as a table."""
-    return pl.DataFrame(rows, _SCHEMA, orient="row")
+def posted_table(rows: list[StoredEvent], events: Interactions) -> pl.DataFrame:
+    """The store's rows, and the `LOG_COLUMNS` that they would have among these events.
 
-
-def is_at(moment: pl.Expr) -> pl.Expr:
-    """Whether a row's timestamp is this moment."""
-    return (pl.col("timestamp") - moment).abs() <= SAME_MOMENT
-
-
-def are_in_files(posted: pl.DataFrame, fitted: pl.DataFrame, are_counts: bool) -> pl.Series:
-    """Which posted events came into a dataset through its files, and not through the store.
-
-    An app may post an event and also write it to the log that it fits on. Then the last fitted
-    event of that user and item has a posted twin, which stands for it and for its repeats.
-
-    Args:
-        posted: A table of `event_table`.
-        fitted: The dataset's last event of each user and item, with its number of `repeats`.
-        are_counts: Whether ratings are counts, of which a fitted row holds the sum.
+    A quantity is the rating where ratings are counts. Elsewhere only its sign matters, which the
+    event's type already tells.
     """
-    time = pl.col("timestamp")
-    fitted_time = pl.col("timestamp_fitted")
-    rating = pl.col("rating")
-    fitted_rating = pl.col("rating_fitted")
-    agrees = rating <= fitted_rating if are_counts else rating == fitted_rating
-    is_twin = is_at(fitted_time) & (rating.is_null() | agrees)
-    earlier_time = pl.when(time <= fitted_time + SAME_MOMENT).then(time)
-    is_among_repeats = earlier_time.rank("ordinal", descending=True) <= pl.col("repeats")
-    is_in_files = (is_twin.any() & is_among_repeats).over(_PAIR).fill_null(False)
-    both = posted.join(fitted, on=_PAIR, how="left", suffix="_fitted", maintain_order="left")
-    return both.select(is_in_files).to_series()
+    posted = pl.DataFrame(rows, _SCHEMA, orient="row")
+    ratings = posted["given_rating"].to_numpy()
+    if events.are_counts:
+        quantities = posted["quantity"].to_numpy()
+        ratings = np.where(np.isnan(quantities) | (quantities == 0), ratings, quantities)
+    columns = [
+        pl.Series("rating", events.as_ratings(ratings), nan_to_null=True),
+        pl.Series("repeats", np.ones(len(posted), np.int32)),
+        order_codes(posted["order_id"]).alias("order"),
+    ]
+    return posted.hstack(columns)
+
+
+def all_posted(store: Store, events: Interactions, after: int = 0) -> pl.DataFrame:
+    """The `posted_table` of all of a store's events with a number above `after`."""
+    parts = [posted_table(rows, events) for rows in store.all_events(after)]
+    return pl.concat([posted_table([], events), *parts], rechunk=True)
+
+
+def indexed_log(events: Interactions) -> pl.DataFrame:
+    """The `LOG_COLUMNS` of some histories, with their places as `user` and indices as `item`."""
+    log = events.log
+    columns = {
+        "user": log.histories.row_indices,
+        "item": log.histories.values,
+        "rating": log.ratings,
+        "timestamp": log.timestamps,
+        "repeats": log.repeats,
+        "type": log.types,
+        "order": log.orders,
+    }
+    return pl.DataFrame(columns, nan_to_null=True)

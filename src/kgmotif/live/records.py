@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -20,8 +21,12 @@ from pydantic import (
     model_validator,
 )
 
+from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import id_text
+from kgmotif.data.orders import NO_ORDER
 from kgmotif.errors import InputError
+from kgmotif.io.events.order_ids import order_code
+from kgmotif.io.events.type_spellings import IGNORE, event_type
 
 MAX_ID_LENGTH = 1_000
 MAX_FACTS_AN_ITEM = 5_000
@@ -31,6 +36,14 @@ _LARGEST_RATING = 1e15
 # Larger numbers of seconds would be read as milliseconds.
 _LATEST_TIME = 2e10
 _TIME = TypeAdapter(datetime)
+_UNDONE_BY = {
+    EventType.CHOICE: EventType.RETURN,
+    EventType.PURCHASE: EventType.RETURN,
+    EventType.RETURN: EventType.RETURN,
+    EventType.CART: EventType.REMOVAL,
+    EventType.WISH: EventType.REMOVAL,
+    EventType.REMOVAL: EventType.REMOVAL,
+}
 
 Record = TypeVar("Record", bound=BaseModel)
 
@@ -46,6 +59,24 @@ def _as_seconds(value: Any) -> float:
     except ValidationError:
         raise ValueError("give seconds since 1970, or a time like 2020-04-03T18:30:00Z") from None
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def _unless_blank(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+def _unless_placeholder(order: str | None) -> str | None:
+    return None if order is None or order_code(order) == NO_ORDER else order
+
+
+def _as_usual_name(spelling: str | None) -> str | None:
+    if spelling is None:
+        return None
+    try:
+        meant = event_type(spelling)
+    except InputError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+    return IGNORE if meant is None else meant.name.lower()
 
 
 _TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": r"\S"}
@@ -64,6 +95,10 @@ Time = Annotated[
     Field(ge=-_LATEST_TIME, le=_LATEST_TIME),
     BeforeValidator(_as_seconds),
     WithJsonSchema({"anyOf": [_SECONDS, {"type": "string", "format": "date-time"}]}),
+]
+TypeName = Annotated[Text | None, BeforeValidator(_unless_blank), AfterValidator(_as_usual_name)]
+OrderId = Annotated[
+    IdText | None, BeforeValidator(_unless_blank), AfterValidator(_unless_placeholder)
 ]
 Value = Text | StrictBool | StrictInt | StrictFloat | InstanceOf[date]
 
@@ -90,10 +125,38 @@ class Choice(StrictRecord):
     timestamp: Time | None = Field(
         None, description="Seconds or milliseconds since 1970, or ISO 8601. UTC if it has no zone."
     )
+    event: TypeName = Field(
+        None, description="Its type in a usual spelling.", examples=["view", "cart", "purchase"]
+    )
+    order: OrderId = Field(None, description="The order, basket or invoice that it is a line of.")
+    quantity: Rating | None = Field(None, description="A negative one is a return.")
+
+    @property
+    def type(self) -> EventType | None:
+        """Its type, by the rules for a file's rows. It is None for what is skipped."""
+        if self.event == IGNORE:
+            return None
+        if self.event is not None:
+            named = EventType[self.event.upper()]
+        elif self.order is None and self.quantity is None:
+            named = EventType.CHOICE
+        else:
+            named = EventType.PURCHASE
+        if self.quantity is None or self.quantity > 0:
+            return named
+        if self.quantity == 0:
+            return None if named == EventType.PURCHASE else named
+        return _UNDONE_BY.get(named)
+
+    @model_validator(mode="after")
+    def _can_be_undone(self) -> Self:
+        if self.type is None and self.event != IGNORE and self.quantity != 0:
+            raise ValueError(f"a {self.event} cannot have a negative quantity")
+        return self
 
 
 class Event(Choice):
-    """A user chose an item. Without a timestamp, it gets the time when it arrives."""
+    """What a user did with an item. Without a timestamp, it gets the time when it arrives."""
 
     user: IdText
     id: IdText | None = Field(None, description="The same id with the same content marks a retry.")

@@ -1,6 +1,7 @@
 """One model with the posted items in it, and the users as the store has them now."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import cast
@@ -16,10 +17,12 @@ from kgmotif.errors import UnknownIdError
 from kgmotif.live.histories import LiveUser
 from kgmotif.live.identity import plain_id, spelt_as_known
 from kgmotif.live.posted_items import PostedItems
+from kgmotif.live.recent import RecentEvents
 from kgmotif.live.store import Store, UserStatus
+from kgmotif.models.scorer import Scorer
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.directory import UserDirectory
-from kgmotif.recommend.model import Model, recommender_of, with_items
+from kgmotif.recommend.model import Model, recommender_of, with_items, with_recent
 from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.verbs import Verbs
 from kgmotif.schemas import FoundItemDict, PastEventDict
@@ -39,18 +42,53 @@ class Snapshot(Verbs):
         model: A fitted model.
         store: The store of its updates.
         posted_items: The store's items, if they have been read for this model's data already.
+        recent: The same for its events.
+
+    Attributes:
+        model: The model with the store's items, and with its events in the trend.
+        fitted_model: The same with the trend of the fit. Posted events do not replace it.
     """
 
-    def __init__(self, model: Model, store: Store, posted_items: PostedItems | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        store: Store,
+        posted_items: PostedItems | None = None,
+        recent: RecentEvents | None = None,
+    ) -> None:
         self.store = store
         self.posted_items = posted_items or PostedItems.read(store, model.data)
-        self.model = with_items(model, self.posted_items.dataset())
+        self.fitted_model = with_items(model, self.posted_items.dataset())
+        self.model = self.fitted_model
+        data = self.model.data
+        self._recent = None
+        if _has_trend(model):
+            self._recent = recent.with_items(data) if recent else RecentEvents.read(store, data)
+            if len(self._recent.rows.keys):
+                self.model = with_recent(self.model, self._recent.changes)
         # Not a bound method, whose cycle would keep a replaced model in memory.
-        self._merged = lru_cache(_CACHED_HISTORIES)(partial(_merged_person, self.model, store))
+        merged = partial(_merged_person, self.fitted_model, store)
+        self._merged = lru_cache(_CACHED_HISTORIES)(merged)
 
     def with_new_items(self) -> "Snapshot":
         """A new snapshot, with the items that the store has gained or changed since this one."""
-        return Snapshot(self.model, self.store, self.posted_items.updated(self.store))
+        posted_items = self.posted_items.updated(self.store)
+        return Snapshot(self.fitted_model, self.store, posted_items, self._recent)
+
+    @property
+    def lacks_events(self) -> bool:
+        """Whether the store may have events or deletions that the model's trend does not."""
+        return self._recent is not None and self._recent.clock < self.store.clock()
+
+    def with_new_events(self) -> "Snapshot":
+        """The snapshot with a trend that has all the store's events. It keeps what is cached."""
+        if self._recent is None or not self.lacks_events:
+            return self
+        moved = copy(self)
+        moved._recent = self._recent.updated()
+        if moved._recent.rows is not self._recent.rows:
+            moved.model = with_recent(self.model, moved._recent.changes)
+        return moved
 
     def user_id(self, user: Id) -> str:
         """The id as the model spells it, unless the store has events under this very spelling."""
@@ -90,7 +128,7 @@ class Snapshot(Verbs):
         return pl.concat([kept, self._posters()]).unique(maintain_order=True)
 
     def history(self, user: Id) -> list[PastEventDict]:
-        """A user's events, oldest first. Of a fitted item that repeats, only the last is listed."""
+        """A user's events, oldest first."""
         return self._known_user(self.user_id(user)).listed_events()
 
     def find_users(self, text: str, limit: int) -> list[str]:
@@ -135,7 +173,7 @@ class Snapshot(Verbs):
         if known.has_new_events:
             merged = self._merged(user, known.status)
             # Events that wait for their items leave someone as the fit knows them.
-            if len(merged.events) or known.index < 0:
+            if len(merged.events.log) or known.index < 0:
                 return merged
         fitted = self._fitted(self.model.data.users.find_each([user]))
         return fitted._replace(names=pl.Series([user]))
@@ -193,6 +231,11 @@ class Snapshot(Verbs):
                 "folded": data.item_labels.str.to_lowercase(),
             }
         )
+
+
+def _has_trend(model: Model) -> bool:
+    """Whether the model takes in recent changes. Others are spared the reading of all events."""
+    return type(model.scorer).with_recent is not Scorer.with_recent
 
 
 def _merged_person(model: Model, store: Store, user: str, status: UserStatus) -> UserBatch:

@@ -44,7 +44,7 @@ async def on_write_thread(request: Request, work: Callable[[], Result]) -> Resul
 
 
 async def current_snapshot(request: Request) -> Snapshot:
-    """The snapshot to answer with. Any new items are taken up off the event loop."""
+    """The snapshot to answer with. Any new items and events are taken up off the event loop."""
     live = live_of(request)
     return await run_in_threadpool(live.snapshot) if live.is_behind else live.snapshot()
 

@@ -13,7 +13,7 @@ from kgmotif.web.metrics import EVENTS
 from kgmotif.web.requests import MAX_BATCH
 from kgmotif.web.routing import Json, live_of, on_write_thread
 
-_EVENT = {"user": "ann", "item": "fargo", "rating": 5, "id": "click-1"}
+_EVENT = {"user": "ann", "item": "fargo", "event": "purchase", "order": "1042", "id": "click-1"}
 _WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
 
 router = APIRouter(

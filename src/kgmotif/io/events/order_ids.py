@@ -64,6 +64,13 @@ def order_codes(ids: pl.Series) -> pl.Series:
     return (numbers + 1).zip_with(is_kept, hashed).cast(pl.Int32)
 
 
+def order_names(codes: pl.Expr) -> pl.Expr:
+    """What codes tell of their orders' ids: the id if it was a small number, and else "#CODE"."""
+    number = (codes - 1).cast(pl.String)
+    name = pl.when(codes <= _KEPT_NUMBERS).then(number).otherwise(pl.format("#{}", codes))
+    return pl.when(codes != NO_ORDER).then(name)
+
+
 def _whole_numbers(ids: pl.Series) -> pl.Series:
     digits = without_point_zero(ids.set(~ids.str.contains(_WHOLE).fill_null(False), None))
     return digits.cast(pl.Int64)

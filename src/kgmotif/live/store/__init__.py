@@ -1,6 +1,7 @@
 """The store: one SQLite file of posted events, items and deletions.
 
 store         `Store` opens the file, and keeps the events and the deletions
+arrival       the time of an event that is posted without one
 items         the posted items, with their versions
 samples       hashed events of the models served, by which a refit finds its store
 hashing       the salted hashes that stand for ids

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from kgmotif.data.event_types import EventType
 from kgmotif.live.identity import plain_id
 
 
@@ -25,15 +26,24 @@ class Hasher:
         return self.text(plain_id(user))
 
     def event(
-        self, id_: str | None, user: str, item: str, rating: float | None, timestamp: float | None
+        self,
+        id_: str | None,
+        user: str,
+        item: str,
+        rating: float | None,
+        timestamp: float | None,
+        type_: int = EventType.CHOICE,
+        order: str | None = None,
+        quantity: float | None = None,
     ) -> bytes | None:
         """The hash that an event shares with its retries. An event without an id has none."""
         if id_ is None:
             return None
-        user = plain_id(user)
-        numbers = f"{_exact(rating)} {_exact(timestamp)}"
+        texts = (id_, plain_id(user), item, order or "")
+        lengths = " ".join(str(len(text)) for text in texts)
+        numbers = " ".join(map(_exact, (rating, timestamp, quantity)))
         # The lengths keep the texts apart. No id starts with a space, so it is no bare id's hash.
-        return self.text(f" {len(id_)} {len(user)} {id_}{user}{item} {numbers}")
+        return self.text(f" {lengths} {''.join(texts)} {numbers} {type_:d}")
 
 
 def _exact(number: float | None) -> str:

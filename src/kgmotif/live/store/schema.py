@@ -41,6 +41,11 @@ UPDATE events
 SET id_hash = retry_hash(id, user, item, rating, nullif(timestamp, number / 1e6))
 WHERE id NOT NULL;
 UPDATE events SET user_hash = user_hash(user) WHERE user != plain_id(coalesce(user, ''));
+ALTER TABLE events ADD COLUMN type INTEGER DEFAULT 0;
+ALTER TABLE events ADD COLUMN order_id TEXT;
+ALTER TABLE events ADD COLUMN quantity REAL;
+ALTER TABLE deleted ADD COLUMN number INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX deleted_by_number ON deleted (number);
 ALTER TABLE deleted ADD COLUMN was_known INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE deleted ADD COLUMN format_version INTEGER NOT NULL DEFAULT 1;
 CREATE TABLE samples (number INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE);

@@ -6,10 +6,12 @@ events are only appended or blanked, which moves none, and the indexes hold only
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from kgmotif.data.event_types import EventType
 from kgmotif.errors import InputError
 from kgmotif.files import PathLike, claim_input
+from kgmotif.live.store.arrival import ArrivalTimes
 from kgmotif.live.store.database import WalDatabase
 from kgmotif.live.store.files import StoreError, require_not_lost
 from kgmotif.live.store.hashing import Hasher
@@ -25,12 +27,22 @@ if TYPE_CHECKING:
 _ROWS_A_READ = 100_000
 
 _ADD_EVENT = """
-INSERT INTO events VALUES (?1, ?2, ?3, ?4, coalesce(?5, ?1 / 1e6), ?6, ?7, ?8)
-ON CONFLICT (id_hash) DO NOTHING
+INSERT INTO events (number, timestamp, user, item, rating, type, order_id, quantity, id, user_hash,
+    id_hash)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id_hash) DO NOTHING
+"""
+_ERASE_EVENTS = """
+UPDATE events SET (user, item, rating, timestamp, id, user_hash, type, order_id, quantity) =
+    (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+WHERE user_hash = ?
+"""
+_ADD_DELETION = """
+INSERT INTO deleted (user_hash, was_known, format_version, number) VALUES (?1, ?2, ?3, ?4)
+ON CONFLICT (user_hash) DO UPDATE SET was_known = max(was_known, ?2), number = ?4
 """
 
-StoredEvent = tuple[int, str, str, float | None, float, str | None]
-"""An event's number, user, item, rating, timestamp and id.
+StoredEvent = tuple[int, str, str, float | None, float, str | None, int, str | None, float | None]
+"""An event's number, user, item, rating, timestamp, id, `EventType`, order and quantity.
 
 Numbers rise in order of arrival. They are microseconds, so that a store that was restored from a
 backup does not give one out again.
@@ -85,6 +97,8 @@ class Store:
             self.close()
             raise
         self.hasher = Hasher(self.id)
+        details = "type, order_id, quantity" if is_migrated else "0, NULL, NULL"
+        self._event_columns = f"item, rating, timestamp, id, {details}"
         self._transactions = Transactions(self.database, self.id)
         self._version_1 = Version1Hashes(self.database, self.hasher, is_migrated=is_migrated)
         self.items = ItemTable(self.database, self._transactions)
@@ -111,32 +125,39 @@ class Store:
 
     def add_events(self, events: Sequence["Event"]) -> int:
         """Store events, and tell how many were new. A retry has an earlier one's id and content."""
-        rows = []
-        for event in events:
-            if not self._version_1.was_erased(event.user, event.id):
-                content = (event.user, event.item, event.rating, event.timestamp)
-                retry_hash = self.hasher.event(event.id, *content)
-                rows.append((*content, event.id, self.hasher.user(event.user), retry_hash))
+        new = [event for event in events if not self._version_1.was_erased(event.user, event.id)]
+        # Hashed before the transaction, which keeps other writers waiting.
+        rows = [self._row_of(event) for event in new]
         with self._transactions.begin(n_numbers=len(rows)) as (db, first):
-            numbered = [(number, *row) for number, row in enumerate(rows, first)]
+            arrival = ArrivalTimes(db)
+            numbered = []
+            for number, (event, row) in enumerate(zip(new, rows, strict=True), first):
+                time = event.timestamp
+                if time is None:
+                    time = arrival.of(number, row[-2], event.order)
+                numbered.append((number, time, *row))
             return db.executemany(_ADD_EVENT, numbered).rowcount
+
+    def clock(self) -> int:
+        """A number that rises with each write. Later events and deletions get higher ones."""
+        [(clock,)] = self.database.rows("SELECT clock FROM store")
+        return int(clock)
 
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
         """A user's events with a number above `after`, in order of arrival, under this spelling."""
         query = (
-            "SELECT number, ?, item, rating, timestamp, id FROM events "
+            f"SELECT number, ?, {self._event_columns} FROM events "
             "WHERE user_hash IN (?, ?) AND number > ? ORDER BY number"
         )
         other_hash = self._version_1.other_user_hash(user)
         return self.database.rows(query, user, self.hasher.user(user), other_hash, after)
 
-    def all_events(self) -> Iterator[list[StoredEvent]]:
-        """All events, in short reads, since a long one would hold up a deletion."""
+    def all_events(self, after: int = 0) -> Iterator[list[StoredEvent]]:
+        """The events with a number above `after`, in short reads that hold up no deletion."""
         query = (
-            "SELECT number, user, item, rating, timestamp, id FROM events "
+            f"SELECT number, user, {self._event_columns} FROM events "
             "WHERE number > ? AND user NOT NULL ORDER BY number LIMIT ?"
         )
-        after = 0
         while rows := self.database.rows(query, after, _ROWS_A_READ):
             yield rows
             after = rows[-1][0]
@@ -167,17 +188,11 @@ class Store:
         Only salted hashes remain: of the user, and of their events, so that retries stay out.
         """
         user_hash = self.hasher.user(user)
-        with self._transactions.begin() as (db, _):
-            n_erased = db.execute(
-                "UPDATE events SET (user, item, rating, timestamp, id, user_hash) = "
-                "(NULL, NULL, NULL, NULL, NULL, NULL) WHERE user_hash = ?",
-                [user_hash],
-            ).rowcount
+        with self._transactions.begin() as (db, number):
+            n_erased = db.execute(_ERASE_EVENTS, [user_hash]).rowcount
             db.execute("DELETE FROM sampled WHERE user_hash = ?", [user_hash])
             db.execute(
-                "INSERT INTO deleted VALUES (?1, ?2, ?3) "
-                "ON CONFLICT (user_hash) DO UPDATE SET was_known = max(was_known, ?2)",
-                [user_hash, is_fitted or n_erased > 0, FORMAT_VERSION],
+                _ADD_DELETION, [user_hash, is_fitted or n_erased > 0, FORMAT_VERSION, number]
             )
             query = "SELECT was_known FROM deleted WHERE user_hash = ?"
             [(was_known,)] = db.execute(query, [user_hash])
@@ -200,6 +215,18 @@ class Store:
             for user in users
             if self.hasher.user(user) in deleted or self._version_1.was_deleted(user)
         ]
+
+    def deleted_after(self, clock: int) -> list[bytes]:
+        """The hashes of the users who were deleted since `clock` gave this number."""
+        rows = self.database.rows("SELECT user_hash FROM deleted WHERE number > ?", clock)
+        return [user_hash for (user_hash,) in rows]
+
+    def _row_of(self, event: "Event") -> tuple[Any, ...]:
+        """An event's values for `_ADD_EVENT`, from `user` on."""
+        choice = (event.user, event.item, event.rating)
+        details = (int(event.type or EventType.CHOICE), event.order, event.quantity)
+        retry_hash = self.hasher.event(event.id, *choice, event.timestamp, *details)
+        return *choice, *details, event.id, self.hasher.user(event.user), retry_hash
 
 
 def deleted_in(path: PathLike, users: Iterable[str]) -> list[str]:

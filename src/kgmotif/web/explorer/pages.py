@@ -68,7 +68,7 @@ def find(search: Annotated[SearchView, Query()], snapshot: CurrentSnapshot) -> R
 @router.get("/audience")
 def browse(browsing: Annotated[AudienceView, Query()], snapshot: CurrentSnapshot) -> Response:
     """A page of the audience's patterns."""
-    audience = audience_of(snapshot.model)
+    audience = audience_of(snapshot.fitted_model)
     audience = audience.without(set(snapshot.store.deleted_among(audience.users)))
     found = audience.found(browsing)
     n_pages = ceil(len(found) / _CARDS_A_PAGE)
