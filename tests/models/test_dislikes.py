@@ -44,9 +44,9 @@ def test_dislikes_and_returned_items_are_no_choices(model, logs, datasets):
     for asked in ({"user": 0}, {"history": logs[0].filter(user=0)}):
         listed = model.recommend(**asked, k=5)
         assert len(listed) == 5
-        for each in listed:
-            assert each.score == pytest.approx(expected[int(each.item)])
-            assert sum(reason.contribution for reason in each.reasons) == pytest.approx(each.score)
+        assert np.allclose(listed["score"], expected[listed["item"].cast(int)])
+        totals = listed["reasons"].list.eval(pl.element().struct["contribution"]).list.sum()
+        assert np.allclose(totals, listed["score"])
 
 
 def test_mined_profiles_leave_out_dislikes(datasets):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from kgmotif.cli.groups import OptionGroup
 from kgmotif.cli.options import flag, options_in
-from kgmotif.cli.table_options import OF_EVERY_TABLE, TableOptions
+from kgmotif.cli.table_options import OF_A_HISTORY, TableOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, quoted
 
@@ -106,7 +106,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
 
     def are_given(self, history_file: str | None) -> bool:
         """Whether any option is about data, rather than a model's store or a history's layout."""
-        others = {"store", *(OF_EVERY_TABLE if history_file else ())}
+        others = {"store", *(OF_A_HISTORY if history_file else ())}
         return bool(self.given().keys() - others)
 
     def keywords(self) -> dict[str, Any]:

@@ -8,10 +8,17 @@ from kgmotif.cli.options import options_in
 from kgmotif.errors import InputError
 
 OF_EVERY_TABLE = {"date_format", "decimal", "encoding"}
+OF_A_HISTORY = {*OF_EVERY_TABLE, "order_column", "event_column", "event_type"}
 
 _option = options_in("Tables that are ambiguous")
 _DateFormat = Annotated[str | None, _option("FORMAT", "How dates are written: %d/%m/%Y.")]
 _Decimal = Annotated[str | None, _option("MARK", "The decimal mark: '.' or ','.")]
+_OrderColumn = Annotated[str | None, _option("HEADER", "Their baskets or invoices; '' for none.")]
+_EventColumn = Annotated[str | None, _option("HEADER", "Their types, such as view; '' for none.")]
+_EventType = Annotated[
+    list[str] | None,
+    _option("NAME=TYPE", "What a type of your own is: tap=view, or ad=ignore. Repeats."),
+]
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,9 @@ class HistoryFileOptions(OptionGroup):
     date_format: _DateFormat = None
     decimal: _Decimal = None
     encoding: Annotated[str | None, _option("NAME", "If not UTF-8, such as cp1251.")] = None
+    order_column: _OrderColumn = None
+    event_column: _EventColumn = None
+    event_type: _EventType = None
 
 
 @dataclass(frozen=True)
@@ -31,22 +41,15 @@ class TableOptions(OptionGroup):
     item_column: Annotated[str | None, _option("HEADER", "Their column of items.")] = None
     rating_column: Annotated[str | None, _option("HEADER", "Their ratings; '' for none.")] = None
     timestamp_column: Annotated[str | None, _option("HEADER", "Their times; '' for none.")] = None
-    order_column: Annotated[
-        str | None, _option("HEADER", "Their baskets or invoices; '' for none.")
-    ] = None
-    event_column: Annotated[
-        str | None, _option("HEADER", "Their types, such as view and purchase; '' for none.")
-    ] = None
+    order_column: _OrderColumn = None
+    event_column: _EventColumn = None
     quantity_column: Annotated[
         str | None, _option("HEADER", "Their quantities, negative for a return; '' for none.")
     ] = None
     status_column: Annotated[
         str | None, _option("HEADER", "Their orders' status, such as cancelled; '' for none.")
     ] = None
-    event_type: Annotated[
-        list[str] | None,
-        _option("NAME=TYPE", "What a type of your own is: tap=view, or ad=ignore. Repeats."),
-    ] = None
+    event_type: _EventType = None
     header: Annotated[
         str | None, _option("NAMES", "For events without a header, such as user,item,rating.")
     ] = None
@@ -73,18 +76,32 @@ class TableOptions(OptionGroup):
             settled[name] = [TableSource(source, **shared) for source in given[name]]
         if "item_links" in given:
             settled["item_links"] = TableSource(given["item_links"], **shared)
-        columns = [name for name in given if name.endswith("_column")]
         settled["interactions"] = TableSource(
             given["interactions"],
             separator=self.separator and self.separator.replace(r"\t", "\t"),
             header=self.header.split(",") if self.header else None,
-            columns={name.removesuffix("_column"): given[name] for name in columns},
+            columns=_columns(given),
             rating_scale=self.rating_scale,
             missing_ids=None if self.missing_ids is None else self.missing_ids.split(","),
             event_types=_event_types(self.event_type) if self.event_type else None,
             **shared,
         )
         return settled
+
+
+def history_layout(given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of a history's `TableSource`. Beside --interactions, columns are theirs."""
+    layout = {name: given[name] for name in given.keys() & OF_EVERY_TABLE}
+    if "event_type" in given:
+        layout["event_types"] = _event_types(given["event_type"])
+    if "interactions" not in given:
+        layout["columns"] = _columns(given)
+    return layout
+
+
+def _columns(given: dict[str, Any]) -> dict[str, str]:
+    options = [name for name in given if name.endswith("_column")]
+    return {name.removesuffix("_column"): given[name] for name in options}
 
 
 def _event_types(pairs: list[str]) -> dict[str, str]:

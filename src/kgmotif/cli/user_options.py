@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kgmotif.cli.options import require_one
-from kgmotif.cli.table_options import OF_EVERY_TABLE
+from kgmotif.cli.table_options import history_layout
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,8 @@ class HistoryOptions:
 
         if not self.history_file:
             return self.history or None
-        layout = {name: table_options[name] for name in table_options.keys() & OF_EVERY_TABLE}
         # In a `TableSource`, because a model takes bare text for one id.
-        return TableSource(self.history_file, **layout)
+        return TableSource(self.history_file, **history_layout(table_options))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
@@ -57,6 +58,9 @@ def read_history(history: Any, known_items: Ids) -> HistoryColumns:
     if table.rows.is_empty():
         return read_history([], known_items)
     table = _rows_with_items(table, known_items)
+    if "event" not in table:
+        # The spellings may have been given for the events of the same command.
+        table = replace(table, layout=replace(table.layout, event_types=None))
     events = with_details(table, exact_ids(table, "item").to_frame("item").with_columns(user=0))
     details = (np.array(events[name]) for name in ("rating", "timestamp", "type", "order"))
     return HistoryColumns(events["item"].to_list(), *details)

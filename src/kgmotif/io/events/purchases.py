@@ -20,7 +20,6 @@ _NEGATIVE = "^[-\u2212].*[1-9]"
 _ZERO = r"^[-+]?0+([.,]0+)?$"
 _ITEM_OF_ORDER = ("user", "order", "item")
 
-_TYPE = pl.col("type")
 _HAS_ORDER = pl.col("order") != NO_ORDER
 
 log = logging.getLogger(__name__)
@@ -50,7 +49,7 @@ def with_purchases(table: Table, events: pl.DataFrame) -> pl.DataFrame:
         events = _by_quantity(table, role, events)
     if matching((*COUNTS, *QUANTITIES), [table.headers.get("rating", "")]):
         # The -1 of a dislike is no quantity that came back.
-        is_dislike = _TYPE == EventType.DISLIKE.value
+        is_dislike = _is(EventType.DISLIKE)
         events = events.with_columns(rating=pl.when(~is_dislike).then("rating"))
     if "status" in table:
         events = _by_status(table, events)
@@ -65,9 +64,13 @@ def with_voids_returned(events: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([events, returns]).drop("is_void")
 
 
+def _is(wanted: EventType) -> pl.Expr:
+    return pl.col("type") == wanted.value
+
+
 def _retyped(events: pl.DataFrame, where: pl.Expr, new: EventType | None) -> pl.DataFrame:
     value = pl.lit(None if new is None else new.value, pl.Int8)
-    return events.with_columns(type=pl.when(where).then(value).otherwise(_TYPE))
+    return events.with_columns(type=pl.when(where).then(value).otherwise("type"))
 
 
 def _by_quantity(table: Table, role: str, events: pl.DataFrame) -> pl.DataFrame:
@@ -77,13 +80,13 @@ def _by_quantity(table: Table, role: str, events: pl.DataFrame) -> pl.DataFrame:
     # "500 g" is the size of an item, and no quantity.
     is_number = pl.lit(cells.str.contains(r"^[^\p{L}]*\d$").fill_null(False))
     events = _retyped(events, pl.col("is_untyped") & is_number, EventType.PURCHASE)
-    is_purchase = EventType.PURCHASE.value == _TYPE
+    is_purchase = _is(EventType.PURCHASE)
     if n_empty := events.select((is_purchase & is_zero).sum()).item():
         header = table.headers[role]
         log.info(f"{table.origin}: skipped {count_of(n_empty, 'row')} whose {header!r} is 0.")
     events = _retyped(events, is_purchase & is_zero, None)
     events = _retyped(events, is_purchase & is_negative, EventType.RETURN)
-    events = _retyped(events, (EventType.CART.value == _TYPE) & is_negative, EventType.REMOVAL)
+    events = _retyped(events, _is(EventType.CART) & is_negative, EventType.REMOVAL)
     if table.headers[role] != table.headers.get("rating"):
         return events
     # Trackers write 0 for an event that has no quantity.
@@ -93,9 +96,9 @@ def _by_quantity(table: Table, role: str, events: pl.DataFrame) -> pl.DataFrame:
 def _by_status(table: Table, events: pl.DataFrame) -> pl.DataFrame:
     """A void row is the purchase itself. Only a purchase can be, unlike a loan that is returned."""
     if "status" in table.layout.columns or not matching(["status"], [table.headers["status"]]):
-        is_choice = EventType.CHOICE.value == _TYPE
+        is_choice = _is(EventType.CHOICE)
         events = _retyped(events, pl.col("is_untyped") & is_choice, EventType.PURCHASE)
-    is_purchase = EventType.PURCHASE.value == _TYPE
+    is_purchase = _is(EventType.PURCHASE)
     is_void = pl.col("is_void")
     events = events.with_columns(is_void=table.text("status").str.contains(_VOID))
     # Some shops write the status only on an order's first line, and some add rows as it changes.
