@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
+from tests.evaluation.shop import simulated_shop
+
 DATA = "--interactions events.csv --graph facts.csv"
 
 
@@ -88,8 +90,17 @@ def test_profiles(kgmotif, source):
 
 
 def test_evaluate(kgmotif):
-    out = kgmotif(f"evaluate {DATA} --model ease popularity --model item-knn")
+    out = kgmotif(f"evaluate {DATA} --model ease popularity --model item-knn --protocol last-out")
     assert all(word in out for word in ("ease", "popularity", "item-knn", "NDCG@20", "Sampled"))
+
+
+def test_evaluate_tells_new_items_from_repeats(kgmotif):
+    simulated_shop().interactions.log.to_frame().drop("rating").write_csv("orders.csv")
+    line = "evaluate --interactions orders.csv --model trending own-frequent --task ranking"
+    assert "Testing on the 30 days from 2024-06-19" in kgmotif(line, notes=True)
+    assert kgmotif(line).count("Full ranking of") == 3
+    out = kgmotif(f"{line} --seen only --days 7")
+    assert out.count("Full ranking of") == out.count("Full ranking of repeats") == 1
 
 
 def test_test_events_are_read_like_the_others(kgmotif, write):

@@ -8,7 +8,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
-from kgmotif.cli import views
+from kgmotif.cli.evaluate_views import comparison_result
 from kgmotif.evaluation.faithfulness import score_drops
 from kgmotif.evaluation.reasons import ReasonsTask
 from kgmotif.models.contributions import (
@@ -154,7 +154,7 @@ def test_the_table_leaves_out_shares_of_nothing_and_pairs_the_rest(held):
     assert table.filter(metric="pattern share").select("model", "value").rows() == [("item-knn", 0)]
     assert table.filter(metric="commonest pattern").is_empty()
     assert table.filter(model="item-knn", metric="faithful")["difference_low"].item() > 0.8
-    (line,) = (line for line in views.comparison(table).lines() if "pattern share" in line)
+    (line,) = (line for line in comparison_result(table).lines() if "pattern share" in line)
     assert line.split()[2] == "-"
 
 

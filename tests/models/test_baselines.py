@@ -1,6 +1,7 @@
 """The baselines against their textbook formulas, in dense arrays."""
 
 import sys
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,9 @@ import psutil
 import pytest
 
 import kgmotif as km
+from kgmotif.data.event_types import EventType
 from kgmotif.errors import LimitError
+from tests.evaluation.shop import logged, simulated_orders
 from tests.models.helpers import everyone
 
 
@@ -71,3 +74,32 @@ def test_ease_under_a_limit_of_address_space():
 def test_ease_refuses_a_catalogue_past_its_limit(example):
     with pytest.raises(LimitError, match="149 items are over its limit of 100"):
         km.Ease(max_items=100).fit(example)
+
+
+def test_trending_counts_the_users_whose_recent_choices_stand():
+    orders = simulated_orders()
+    others = [
+        ("u1", "i1", 199, EventType.VIEW, 0),
+        ("new", "i2", 198, EventType.PURCHASE, 0),
+        ("new", "i2", 199, EventType.RETURN, 0),
+        ("stray", "i3", 9000, EventType.PURCHASE, 0),
+    ]
+    recent = {row[:2] for row in orders if row[2] > 199.75 - 14}
+    table = km.Trending().fit(logged(orders + others)).recommend(history=[], k=50)
+    for item, score, reasons in table.select("item", "score", "reasons").rows():
+        count = sum(chosen == item for _, chosen in recent)
+        assert int(score) == count
+        if count > 1:
+            assert reasons[0]["kind"] == "trend"
+            assert reasons[0]["text"] == f"Chosen by {count} users in the last 14 days"
+
+
+def test_own_frequent_ranks_by_the_users_orders_and_then_like_trending():
+    orders = simulated_orders()
+    data = logged([*orders, *[("u1", "seen", day, EventType.VIEW, 0) for day in range(9)]])
+    table = km.OwnFrequent().fit(data).recommend("u1", k=51, seen="allow")
+    counts = Counter(item for user, item, *_ in orders if user == "u1")
+    bestsellers = km.Trending().fit(data).recommend(history=[], k=51)["item"]
+    assert table["item"].to_list() == sorted(bestsellers, key=lambda item: -counts[item])
+    top = table["reasons"][0][0]
+    assert (top["kind"], top["text"]) == ("repeat", f"You chose this {max(counts.values())} times")

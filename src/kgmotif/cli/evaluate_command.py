@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,7 +12,6 @@ from kgmotif.cli.options import MODEL_HELP, Seed, options_in
 from kgmotif.cli.output_options import OutputOptions
 from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
-from kgmotif.schemas import Seen
 
 _option = options_in("Split")
 
@@ -45,7 +44,7 @@ def evaluate(
         str | None, typer.Option(metavar="NAME", help="Just one of ranking, rating and reasons.")
     ] = None,
     seen: Annotated[
-        Seen | None,
+        Literal["exclude", "allow", "only"] | None,
         typer.Option(help="Rank just new items (exclude), just repeats (only), or all (allow)."),
     ] = None,
     shuffled_graph: Annotated[

@@ -22,9 +22,12 @@ def comparison_result(table: pl.DataFrame) -> Result:
             name=pl.coalesce(pl.format("{}@{}", "metric", "k"), "metric"),
             cell=pl.Series([_cell(row) for row in table.iter_rows(named=True)]),
         )
+        has_repeats = (table["seen"] != "exclude").any()
         for (task, seen), part in cells.group_by("task", "seen", maintain_order=True):
             wide = part.pivot("model", index="name", values="cell").fill_null("-")
-            title = _TASK_TITLES.get(task) or f"Full ranking of {_RANKED[seen]}"
+            title = _TASK_TITLES.get(task, "Full ranking")
+            if has_repeats and seen is not None:
+                title += f" of {_RANKED[seen]}"
             yield f"{title}, for {part['users'][0]:,} users"
             yield from aligned(["", *wide.columns[1:]], wide.iter_rows())
             yield ""

@@ -14,7 +14,8 @@ from kgmotif.evaluation.metrics import Figure, Figures, ranking_figures
 from kgmotif.evaluation.splits import Split
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.models.user_batch import UserBatch, user_blocks
+from kgmotif.models.user_batch import user_blocks
+from kgmotif.recommend.seen import barred_items
 from kgmotif.schemas import Seen
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class RankingTask:
         def rank_part(part: slice) -> tuple[list[Int64], list[Int64], Ragged]:
             users = scorer.known_users(self.users[part])._replace(horizon=self.split.horizon)
             scores = scorer.scores(users)
-            barred = self._barred(users, scores.shape[1])
+            barred = barred_items(users, self.seen, len(scorer.catalogue))
             best = top_items(scores, barred, candidates, tie_places, min(k, len(candidates)))
             scores[barred.row_indices, barred.values] = -np.inf
             full = []
@@ -81,17 +82,6 @@ class RankingTask:
         if self.rivals is not None:
             ranks["sampled"] = Ragged.of([row for _, sampled, _ in parts for row in sampled])
         return ranks, Ragged.stack([best for _, _, best in parts])
-
-    def _barred(self, users: UserBatch, n_items: int) -> Ragged:
-        """Each user's items that no list may show. Those that are not liked never are."""
-        own = users.events.histories
-        if self.seen == "exclude":
-            return own
-        if self.seen == "allow":
-            return own.keep(~users.events.is_liked)
-        liked = own.keep(users.events.is_liked)
-        items = np.arange(n_items, dtype=np.int32)
-        return Ragged.of([np.delete(items, liked.row(row)) for row in range(users.size)])
 
     def figures(self, scorer: AnyScorer, ks: Sequence[int]) -> Figures:
         """The ranking metrics and the coverage, at each cut-off."""

@@ -4,29 +4,27 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.data.choices import are_choices, lowest_choice
-from kgmotif.models.contributions import (
-    Contributions,
-    PriorContributions,
-    Statement,
-    WordedContributions,
-)
-from kgmotif.models.popularity import tie_breakers
+from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.scorer import NoSettings, Scorer
 from kgmotif.models.storage import State
+from kgmotif.models.trending import USUAL_DAYS, Bestsellers, recent_users
 from kgmotif.models.user_batch import UserBatch
 
 
 class OwnFrequentScorer(Scorer[NoSettings]):
-    """An item's score is how often the user chose it, plus less than 1 for its popularity."""
+    """An item's score is how often the user chose it, plus less than 1 for how well it sells."""
 
     name = "own-frequent"
     uses_graph = False
 
     def learn(self) -> State:
-        return {"lowest_choice": lowest_choice(self.events)}
+        return {
+            "lowest_choice": lowest_choice(self.events),
+            "recent_users": recent_users(self.events, USUAL_DAYS),
+        }
 
     def scores(self, users: UserBatch) -> Float64:
-        return self._own_counts(users) + tie_breakers(self.catalogue)
+        return self._own_counts(users) + self._tie_breakers.scores()
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         counts = self._own_counts(user)[0, items, None]
@@ -38,8 +36,13 @@ class OwnFrequentScorer(Scorer[NoSettings]):
 
         return [
             WordedContributions(counts, describe),
-            PriorContributions(tie_breakers(self.catalogue)[items, None]),
+            *self._tie_breakers.contributions(items),
         ]
+
+    @property
+    def _tie_breakers(self) -> Bestsellers:
+        weight = 1 / (self.catalogue.stats.n_active_users + 1)
+        return Bestsellers(self.catalogue, self.parameters["recent_users"], USUAL_DAYS, weight)
 
     def _own_counts(self, users: UserBatch) -> Float64:
         """For each user and item, in how many of the user's orders it was."""

@@ -120,7 +120,7 @@ class Trending(Model, TrendingSettings):
 class OwnFrequent(Model):
     """The baseline of habit: an item's score is the number of the user's orders that had it.
 
-    Popularity settles ties, and so ranks the items that are new to the user.
+    `Trending` settles ties, and so ranks the items that are new to the user.
     """
 
     scorer_class = OwnFrequentScorer
