@@ -35,4 +35,5 @@ from .recommend.builtin import TasteRating as TasteRating
 from .recommend.builtin import Trending as Trending
 from .recommend.builtin import UsualRating as UsualRating
 from .recommend.model import Model as Model
+from .recommend.verbs import Verbs as Verbs
 from .sources import TableSource as TableSource

@@ -105,6 +105,14 @@ class RecommendationDict(_ExplainedItem):
     rank: int
 
 
+class AudienceMemberDict(RecommendationDict):
+    """A user in the audience of an item, whose `rank` is among the users."""
+
+    probability: Annotated[
+        float | None, Described("That this is the item they choose. Null from a rater.")
+    ]
+
+
 class NoteDict(TypedDict):
     """Something that keeps an item off the list."""
 

@@ -190,7 +190,7 @@ def test_a_refit_that_spells_users_otherwise_keeps_them(tmp_path, before, after,
     data = km.with_store(new, tmp_path / "films.kgm.sqlite") if is_named else new
     km.Popularity().fit(data).save(tmp_path / "second.kgm")
     with km.Live(tmp_path / "second.kgm") as live:
-        assert set(live.refresh().users()) == set(new.users.text) - {new.users[7]}
+        assert set(live.users) == set(new.users.text) - {new.users[7]}
         assert live.add_events(event)["retries"] == 1
         assert len(live.history(new.users[3])) == len(live.history(old.users[3])) == n_events
         live.delete_user(new.users[3])

@@ -65,7 +65,6 @@ def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monk
     among_all = answers()
     assert not are_few(model.scorer, everyone(model), 1)
     monkeypatch.setattr("kgmotif.recommend.scoring.are_few", lambda *_: True)
-    monkeypatch.setattr("kgmotif.recommend.lists.are_few", lambda *_: True)
     for few, expected in zip(answers(), among_all, strict=True):
         assert_frame_equal(few, expected, rel_tol=0, abs_tol=1e-9)
 

@@ -5,7 +5,7 @@ Commands import what they need when they run, so that `--help` loads no numerica
 The commands:
 
     training_commands   `demo` and `fit`
-    answer_commands     `recommend`, `score`, `explain` and `similar`
+    answer_commands     `recommend`, `score`, `explain`, `similar` and `audience`
     datasets_command, inspect_command, mine_command, profile_command, evaluate_command,
     serve_command       one command each
 
@@ -16,6 +16,7 @@ What they take:
     data_options        what to read
     table_options       how an ambiguous table is laid out
     user_options        whom to answer for
+    asking_options      the horizon, seen items, a cart and unknown ids
     steering_options    filters, muting, boosting and diversity
     mine_options        the query and the search of `mine`
     cluster_options     running on Dask
@@ -72,6 +73,7 @@ app.command()(answer_commands.recommend)
 app.command()(answer_commands.score)
 app.command()(answer_commands.explain)
 app.command()(answer_commands.similar)
+app.command()(answer_commands.audience)
 app.command(context_settings={"allow_extra_args": True})(evaluate_command.evaluate)
 app.command()(serve_command.serve)
 for _command in app.registered_commands:

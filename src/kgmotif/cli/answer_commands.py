@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kgmotif.cli.asking_options import ListFlags, ScoreFlags, SeenFlags
 from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
-from kgmotif.cli.options import ModelFile, ModelOrData, StoreFile, require_one
+from kgmotif.cli.options import ModelFile, ModelOrData, StoreFile, allow_one
 from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.steering_options import FilterFlags, ReweighingFlags, SteeringFlags
 from kgmotif.cli.table_options import HistoryFileOptions
+from kgmotif.cli.terminal import log
 from kgmotif.cli.user_options import HistoryOptions, UserOptions
 from kgmotif.errors import InputError
 
 if TYPE_CHECKING:
-    from kgmotif.cli.updated_model import UpdatedModel
+    from kgmotif.recommend.verbs import Verbs
+
+Reasons = Annotated[bool, typer.Option(help="Leaving them out is faster.")]
 
 
 @with_groups
@@ -31,19 +35,22 @@ def recommend(
     candidates: Annotated[
         str | None, typer.Option(metavar="FILE", help="Choose only from this table's item column.")
     ] = None,
-    reasons: Annotated[bool, typer.Option(help="Leaving them out is faster.")] = True,
+    reasons: Reasons = True,
+    asking: ListFlags,
     steering: SteeringFlags,
     data_options: DataOptions,
     cluster_options: ClusterOptions,
     output_options: OutputOptions,
 ) -> None:
-    """Recommend unseen items, with reasons.
+    """Recommend items, with reasons.
 
-    Say for whom with --user, --history or --all. From data, it first fits the default model.
+    Say for whom with --user, --history or --all, or else the list is for a new visitor.
+    From data, it first fits the default model.
     """
     from kgmotif.cli import views
 
-    options = {"k": k, "candidates": candidates, "reasons": reasons, **steering.given()}
+    options: dict[str, Any] = {"k": k, "candidates": candidates, "reasons": reasons}
+    options |= asking.given() | steering.given()
     if cluster_options.scheduler is not None:
         folder = parquet_folder(whom.all_users, output_options)
         if model_file is None or data_options.given().keys() - {"store"}:
@@ -52,22 +59,34 @@ def recommend(
             cluster.recommend(model_file, folder, store=data_options.store, **options)
         return
     past = whom.source(data_options.given())
+    ids = whom.ids(data_options.given())
     output = output_options.checked()
-    with _loaded_or_fitted(model_file, data_options, whom) as now:
-        distinct_users = list(dict.fromkeys(whom.user or []))
-        users = now.chosen(distinct_users, whom.all_users)
-        batches = now.model.recommend_batches(users, history=past, **options)
-        output.write(views.recommendations(batches))
+    required_ids = [] if asking.unknown in ("skip", "visitor") else ids or []
+    with _loaded_or_fitted(model_file, data_options, whom, required_ids) as model:
+        if not any(whom.by_flag().values()):
+            past = _new_visitor(asking)
+        users = model.users if whom.all_users else ids
+        batches = model.recommend_batches(users, history=past, **options)
+        output.write(views.recommendations(batches, "this history" if past else "a new visitor"))
+
+
+def _new_visitor(asking: ListFlags) -> list[str]:
+    """The history of a command that names nobody."""
+    if not asking.cart:
+        log.info("This is for a new visitor. To name someone, give --user or --history.")
+    return []
 
 
 def _loaded_or_fitted(
-    file: Path | None, data_options: DataOptions, whom: UserOptions
-) -> "AbstractContextManager[UpdatedModel]":
+    file: Path | None, data_options: DataOptions, whom: UserOptions, required_ids: list[str]
+) -> "AbstractContextManager[Verbs]":
     """The model in the file, or else the default model fitted on the data."""
-    from kgmotif.cli.updated_model import UpdatedModel, updated_model
+    from kgmotif.cli.updated_model import updated_model
     from kgmotif.recommend.builtin import Taste
+    from kgmotif.recommend.directory import USER_REMEDIES
+    from kgmotif.recommend.unknown_ids import naming_the_option
 
-    has_data = data_options.are_given(whom.history_file)
+    has_data = data_options.are_given(whom.history_file or whom.user_file)
     if file and has_data:
         raise InputError(
             "Give either a MODEL, or data such as --interactions FILE --items FILE, not both."
@@ -78,9 +97,10 @@ def _loaded_or_fitted(
         return updated_model(file, data_options.store)
     data = data_options.read()
     # A mistyped user should not cost a whole fit.
-    data.require_users(whom.user or [])
+    with naming_the_option(USER_REMEDIES):
+        data.require_users(required_ids)
     describe(data)
-    return nullcontext(UpdatedModel(Taste().fit(data)))
+    return nullcontext(Taste().fit(data))
 
 
 @with_groups
@@ -89,6 +109,7 @@ def score(
     pairs: Annotated[str, typer.Option(metavar="FILE", help="A table of user,item.")],
     store: StoreFile = None,
     *,
+    asking: ScoreFlags,
     steering: ReweighingFlags,
     output_options: OutputOptions,
 ) -> None:
@@ -97,9 +118,8 @@ def score(
     from kgmotif.cli.updated_model import updated_model
 
     output = output_options.checked()
-    options: Any = steering.given()
-    with updated_model(model_file, store) as now:
-        scores = (now.snapshot or now.model).score(pairs, **options)
+    with updated_model(model_file, store) as model:
+        scores = model.score(pairs, **asking.given(), **steering.given())
     output.write(Result(lambda: [scores]))
 
 
@@ -115,6 +135,7 @@ def explain(
         typer.Option("-k", metavar="K", ge=1, help="Say why not for an item outside the top K."),
     ] = 10,
     store: StoreFile = None,
+    asking: ListFlags,
     steering: SteeringFlags,
     layout: HistoryFileOptions,
     output_options: OutputOptions,
@@ -123,12 +144,14 @@ def explain(
     from kgmotif.cli import views
     from kgmotif.cli.updated_model import updated_model
 
-    require_one(user=user, history=visitor.history, history_file=visitor.history_file)
+    allow_one(user=user, history=visitor.history, history_file=visitor.history_file)
     past = visitor.source(layout.given())
     output = output_options.checked()
-    with updated_model(model_file, store) as now:
-        person = now.person(user) if user else None
-        explained = now.model.explain(person, item, history=past, k=k, **steering.given())
+    if user is None and past is None:
+        past = _new_visitor(asking)
+    options = asking.given() | steering.given()
+    with updated_model(model_file, store) as model:
+        explained = model.explain(user, item, history=past, k=k, **options)
     output.write(views.explanation(explained))
 
 
@@ -147,5 +170,29 @@ def similar(
     from kgmotif.cli.updated_model import updated_model
 
     output = output_options.checked()
-    with updated_model(model_file, store) as now:
-        output.write(views.similar(now.model.similar(item, k=k, **steering.given())))
+    with updated_model(model_file, store) as model:
+        output.write(views.similar(model.similar(item, k=k, **steering.given())))
+
+
+@with_groups
+def audience(
+    model_file: ModelFile,
+    item: Annotated[
+        list[str], typer.Option(metavar="ID", help="The item to find users for. Repeats.")
+    ],
+    k: Annotated[
+        int, typer.Option("-k", metavar="K", ge=1, help="How many users for each item.")
+    ] = 10,
+    reasons: Reasons = True,
+    store: StoreFile = None,
+    *,
+    asking: SeenFlags,
+    output_options: OutputOptions,
+) -> None:
+    """List the users likeliest to choose an item, with reasons."""
+    from kgmotif.cli import views
+    from kgmotif.cli.updated_model import updated_model
+
+    output = output_options.checked()
+    with updated_model(model_file, store) as model:
+        output.write(views.audience(model.audience(item, k=k, reasons=reasons, **asking.given())))

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, listed
 
 
 class Format(StrEnum):
@@ -54,6 +54,13 @@ Seed = Annotated[
 def flag(keyword: str) -> str:
     """A Python keyword as an option: `max_depth` is --max-depth."""
     return f"--{keyword.replace('_', '-')}"
+
+
+def allow_one(**options: object) -> None:
+    """Raise an error if more than one of these options is given."""
+    given = [flag(name) for name, value in options.items() if value]
+    if len(given) > 1:
+        raise InputError(f"Give only one of {listed(given)}.")
 
 
 def require_one(**options: object) -> None:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from kgmotif.cli.asking_options import ScoreFlags
 from kgmotif.cli.cluster_options import ClusterOptions, parquet_folder, read_on
 from kgmotif.cli.data_options import DataOptions
 from kgmotif.cli.groups import OptionGroup, with_groups
-from kgmotif.cli.options import ModelOrData, options_in
+from kgmotif.cli.options import ModelOrData, options_in, require_one
 from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.steering_options import ReweighingFlags
 from kgmotif.cli.terminal import log
@@ -48,6 +49,7 @@ def profile(
     model_file: ModelOrData = None,
     *,
     whom: UserOptions,
+    asking: ScoreFlags,
     steering: ReweighingFlags,
     mining_options: MiningOptions,
     data_options: DataOptions,
@@ -62,13 +64,18 @@ def profile(
     from kgmotif.cli.updated_model import updated_model
     from kgmotif.features.mine import mine_profiles
 
+    require_one(**whom.by_flag())
     past = whom.source(data_options.given())
+    ids = whom.ids(data_options.given())
+    options = asking.given() | steering.given()
     mining = mining_options.given()
     if model_file is None and steering.given():
         raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
-    if model_file is None and past:
+    if model_file is None and asking.given():
+        raise InputError("--horizon and --unknown need a MODEL.")
+    if model_file is None and past is not None:
         raise InputError("A history needs a MODEL. From data, give --user or --all.")
-    if model_file and (data_options.are_given(whom.history_file) or mining):
+    if model_file and (data_options.are_given(whom.history_file or whom.user_file) or mining):
         raise InputError(
             "A MODEL has its own data and way of mining. Give MODEL or data, not both."
         )
@@ -76,18 +83,17 @@ def profile(
         folder = parquet_folder(whom.all_users, output_options)
         with cluster_options.connected(folder) as cluster:
             if model_file:
-                cluster.profiles(model_file, folder, store=data_options.store, **steering.given())
+                cluster.profiles(model_file, folder, store=data_options.store, **options)
             else:
                 cluster.mine_profiles(read_on(cluster, data_options), folder, **mining)
         return
     output = output_options.checked()
     if model_file is None:
         data = data_options.read()
-        mined = mine_profiles(data, users=whom.user or None, **mining)
+        mined = mine_profiles(data, users=ids, **mining)
         log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return
-    with updated_model(model_file, data_options.store) as now:
-        users = now.chosen(whom.user, whom.all_users)
-        profiles = now.model.profiles(users, history=past, **steering.given())
+    with updated_model(model_file, data_options.store) as model:
+        profiles = model.profiles(model.users if whom.all_users else ids, history=past, **options)
     output.write(views.profiles(profiles))

@@ -15,32 +15,50 @@ if TYPE_CHECKING:
     from kgmotif.schemas import ProfilePatternDict
 
 
-def recommendations(batches: Iterable[pl.DataFrame]) -> Result:
-    """The views of `Model.recommend_batches`."""
-
-    def flat() -> Iterator[pl.DataFrame]:
-        field = pl.element().struct.field
-        worded = pl.format("{} ({})", field("text"), field("contribution").round(3))
-        joined = pl.col("reasons").list.eval(worded).list.join(" | ")
-        return (batch.with_columns(joined) for batch in batches)
+def recommendations(batches: Iterable[pl.DataFrame], nameless: str = "this history") -> Result:
+    """The views of `Model.recommend_batches`. `nameless` is what to call someone with no id."""
 
     def lines() -> Iterator[str]:
         for batch in batches:
             if batch.is_empty():
-                yield "Nothing unseen is left to recommend."
+                yield "Nothing is left to recommend."
             for (user,), table in batch.group_by("user", maintain_order=True):
-                yield f"For {_whom(user)}:"
-                yield from _ranked(table)
+                yield f"For {nameless if user is None else _whom(user)}:"
+                for row in table.iter_rows(named=True):
+                    yield _entry(row)
+                    yield from _reason_lines(row)
                 yield ""
 
-    return Result(lambda: batches, flat=flat, lines=lines)
+    return Result(lambda: batches, flat=lambda: map(_with_flat_reasons, batches), lines=lines)
 
 
-def _ranked(table: pl.DataFrame) -> Iterator[str]:
-    for row in table.iter_rows(named=True):
-        yield _entry(row)
-        for reason in row["reasons"]:
-            yield f"    {signed(reason['contribution']):>8}  {reason['text']}"
+def audience(table: pl.DataFrame) -> Result:
+    """The views of `Model.audience`."""
+
+    def lines() -> Iterator[str]:
+        if table.is_empty():
+            yield "No user may be shown that."
+        for (_, label), rows in table.group_by("item", "label", maintain_order=True):
+            yield f"The audience of {label}:"
+            for row in rows.iter_rows(named=True):
+                probability = row["probability"]
+                chance = "" if probability is None else f"  probability {probability:.3g}"
+                yield f"{row['rank']:>3}. user {row['user']}{chance}  score {row['score']:.3f}"
+                yield from _reason_lines(row)
+            yield ""
+
+    return Result(lambda: [table], flat=lambda: [_with_flat_reasons(table)], lines=lines)
+
+
+def _with_flat_reasons(table: pl.DataFrame) -> pl.DataFrame:
+    field = pl.element().struct.field
+    worded = pl.format("{} ({})", field("text"), field("contribution").round(3))
+    return table.with_columns(pl.col("reasons").list.eval(worded).list.join(" | "))
+
+
+def _reason_lines(row: dict[str, Any]) -> Iterator[str]:
+    for reason in row["reasons"]:
+        yield f"    {signed(reason['contribution']):>8}  {reason['text']}"
 
 
 def _entry(row: dict[str, Any]) -> str:

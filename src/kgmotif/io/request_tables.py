@@ -73,6 +73,11 @@ def read_item_ids(source: Iterable[Id] | Source) -> Iterable[Id]:
     return several(source)
 
 
+def read_user_ids(source: Source) -> pl.Series:
+    """The `user` column of a table or file."""
+    return _ids(read_table(source, {"user": USER_HEADERS}), "user")
+
+
 def read_pairs(source: Source) -> tuple[pl.Series, pl.Series]:
     """The users and the items of a table, a file or a list of pairs."""
     if isinstance(source, list | tuple) and all(isinstance(pair, tuple | list) for pair in source):

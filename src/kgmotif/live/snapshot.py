@@ -121,6 +121,7 @@ class Snapshot(Verbs):
         in_given_order = _stacked(batches).select(np.argsort(stacked_order))
         return self._with_small_groups(in_given_order._replace(names=ids))
 
+    @property
     def users(self) -> pl.Series:
         """The model's users who were not deleted, and then all others who have posted events."""
         fitted = self.model.users

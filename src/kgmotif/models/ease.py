@@ -35,6 +35,7 @@ class EaseScorer(Scorer[EaseSettings]):
     """An item's score is the sum of its weights from the user's items."""
 
     name = "ease"
+    has_log_scores = False
     uses_graph = False
     settings_class = EaseSettings
 

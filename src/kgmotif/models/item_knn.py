@@ -25,6 +25,7 @@ class ItemKNNScorer(Scorer[ItemKNNSettings]):
     """An item's score is the sum of its cosine similarities to the user's items."""
 
     name = "item-knn"
+    has_log_scores = False
     uses_graph = False
     settings_class = ItemKNNSettings
 

@@ -15,6 +15,7 @@ class OwnFrequentScorer(Scorer[NoSettings]):
     """An item's score is how often the user chose it, plus less than 1 for how well it sells."""
 
     name = "own-frequent"
+    has_log_scores = False
     uses_graph = False
 
     def learn(self) -> State:

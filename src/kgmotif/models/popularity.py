@@ -13,6 +13,7 @@ class PopularityScorer(Scorer[NoSettings]):
     """An item's score is its number of users."""
 
     name = "popularity"
+    has_log_scores = False
     uses_graph = False
 
     def learn(self) -> State:

@@ -47,6 +47,8 @@ class Scorer(ABC, Generic[Settings]):
         has_profiles: Whether it writes `patterns`.
         can_reweigh: Whether patterns can be muted and boosted. Each must then add exactly its
             weight to the score of every item that matches it, as `PatternContributions`.
+        has_log_scores: Whether a score is the log of the item's probability, but for a constant of
+            the user. If not, `audience` takes a positive score as proportional to that probability.
         has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
         uses_graph: Whether its scores depend on the graph.
         reads_words: Whether its `features` include the words of titles and descriptions.
@@ -57,6 +59,7 @@ class Scorer(ABC, Generic[Settings]):
     predicts_ratings: ClassVar[bool] = False
     has_profiles: ClassVar[bool] = False
     can_reweigh: ClassVar[bool] = False
+    has_log_scores: ClassVar[bool] = True
     has_costly_scores: ClassVar[bool] = False
     uses_graph: ClassVar[bool] = True
     reads_words: ClassVar[bool] = True

@@ -38,6 +38,7 @@ class TrendingScorer(Scorer[TrendingSettings]):
 
     name = "trending"
     settings_class = TrendingSettings
+    has_log_scores = False
     uses_graph = False
 
     @classmethod

@@ -65,6 +65,15 @@ class UserBatch(NamedTuple):
         events = self.events.select(people)
         return self._replace(events=events, indices=self.indices[people], names=names)
 
+    def followed_by(self, others: "UserBatch") -> "UserBatch":
+        """These people and then some others, who are asked about in the same way."""
+        return self._replace(
+            events=Interactions.stack([self.events, others.events]),
+            indices=np.concatenate([self.indices, others.indices]),
+            names=pl.concat([self.ids, others.ids]),
+            small_groups=tuple({*self.small_groups, *others.small_groups}),
+        )
+
     def with_cart(self, items: Int32) -> "UserBatch":
         """The same people, each with these items as one last order that is still being filled."""
         items = np.unique(items)

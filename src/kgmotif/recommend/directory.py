@@ -1,6 +1,7 @@
 """From users' ids to their histories."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from kgmotif.data.ids import Id, id_text, several
-from kgmotif.data.interactions import Interactions
 from kgmotif.errors import UnknownIdError
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
@@ -20,12 +20,14 @@ Users = Id | Iterable[Id] | UserBatch
 """One id or several. Inside kgmotif, also people whose histories are already at hand."""
 
 _AS_VISITOR: dict[Unknown, str] = {"visitor": "answer as for a visitor"}
-_REMEDIES: dict[Unknown, str] = {"skip": "leave such users out", **_AS_VISITOR}
+USER_REMEDIES: dict[Unknown, str] = {"skip": "leave such users out", **_AS_VISITOR}
+"""What each policy but the default does about an unknown user."""
 
 
 class UserDirectory(Protocol):
     """The users whom a model answers for: those of its fit, or those that a store has now."""
 
+    @property
     def users(self) -> pl.Series:
         """The ids of them all."""
 
@@ -48,6 +50,7 @@ class FittedUsers:
 
     recommender: Recommender
 
+    @property
     def users(self) -> pl.Series:
         """The ids of the fit's users, but for those who were deleted."""
         users = self.recommender.scorer.data.users.text
@@ -61,7 +64,7 @@ class FittedUsers:
     def knows(self, user: str) -> bool:
         """Whether the fit has this user, and they were not deleted."""
         [index] = self.recommender.scorer.data.users.find_each([user])
-        return index >= 0 and user not in self.recommender.hidden_users
+        return bool(index >= 0) and user not in self.recommender.hidden_users
 
     def person(self, user: Id) -> UserBatch:
         """One user's history."""
@@ -91,23 +94,21 @@ def find_users(
         may_skip: Whether the call still has an answer when a user is left out.
     """
     ids = several(users)
-    try:
+    with suppress(UnknownIdError):
         return directory.person(ids[0]) if len(ids) == 1 else directory.people(ids)
-    except UnknownIdError as error:
-        remedies = _REMEDIES if may_skip else _AS_VISITOR
-        if unknown.policy not in remedies:
-            raise naming_the_option(error, remedies) from None
-    spelt = pl.Series([directory.user_id(user) for user in ids], dtype=pl.String)
-    is_known = np.array([directory.knows(user) for user in spelt])
     given = pl.Series([id_text(user) for user in ids], dtype=pl.String)
-    unknown.add_users(given.filter(~is_known).unique(maintain_order=True).to_list())
+    spelt = pl.Series([directory.user_id(user) for user in ids], dtype=pl.String)
+    is_known = pl.Series([directory.knows(user) for user in spelt])
+    remedies = USER_REMEDIES if may_skip else _AS_VISITOR
+    if unknown.policy not in remedies:
+        with naming_the_option(remedies):
+            return directory.people(spelt)
+    if not is_known.all():
+        unknown.add_users(given.filter(~is_known).unique(maintain_order=True).to_list())
     known = directory.people(spelt.filter(is_known))
     if unknown.policy == "skip":
         return known
-    nobody = scorer.visitor(np.empty(0, np.int32), np.empty(0), np.empty(0))
-    events = Interactions.stack([known.events, nobody.events])
-    known_and_nobody = known._replace(
-        events=events, indices=np.append(known.indices, nobody.indices), names=None
-    )
-    rows = np.where(is_known, np.cumsum(is_known) - 1, known.size)
-    return known_and_nobody.select(rows)._replace(names=spelt.zip_with(pl.Series(is_known), given))
+    visitor = scorer.visitor(np.empty(0, np.int32), np.empty(0), np.empty(0))
+    rows = np.where(is_known, is_known.cum_sum().to_numpy().astype(np.int64) - 1, known.size)
+    everyone = known.followed_by(visitor).select(rows)
+    return everyone._replace(names=spelt.zip_with(is_known, given))

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from pydantic_core import to_json
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged, offsets_of
+from kgmotif.arrays import Float64, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
 from kgmotif.explain.results import Reason
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.requests import Request
-from kgmotif.recommend.scoring import are_few, score_table
+from kgmotif.recommend.scoring import scores_among
 from kgmotif.schemas import ReasonDict, RecommendationDict, polars_schema, polars_type
 
 _REASON_COLUMNS = polars_schema(ReasonDict)
@@ -93,7 +93,7 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
 
     def rank(block: slice) -> Lists:
         users = request.users.select(block)
-        scores = _scores_among(request, users, allowed)
+        scores = scores_among(request, users, allowed)
         best = request.steered.best_items(scores, request.barred(users), allowed, k)
         best_scores = scores[best.row_indices, best.values]
         return Lists(request.scorer.data, users, best, best_scores, reasons=[])
@@ -103,21 +103,11 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
     with closing(in_threads(rank, blocks, "Recommending")) as ranked:
         for lists in ranked:
             # Wording is Python's work, which more threads only slow down.
-            yield _with_reasons(request, lists) if with_reasons else lists
+            yield add_reasons(request, lists) if with_reasons else lists
 
 
-def _scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
-    """A row of scores for each user, of which only the columns of these items need hold any."""
-    if not are_few(request.scorer, users, len(items)):
-        return request.steered.scores(users)
-    scores = np.zeros((users.size, len(request.scorer.catalogue)))
-    pairs = Ragged.of([items] * users.size)
-    table = score_table(request.steered, users, pairs)
-    scores[pairs.row_indices, pairs.values] = table["score"].to_numpy()
-    return scores
-
-
-def _with_reasons(request: Request, lists: Lists) -> Lists:
+def add_reasons(request: Request, lists: Lists) -> Lists:
+    """The same lists with the reasons of each item."""
     reasons = []
     for user in range(lists.users.size):
         items = lists.items.row(user)

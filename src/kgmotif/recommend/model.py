@@ -4,8 +4,6 @@ from copy import copy
 from dataclasses import fields
 from typing import Any, ClassVar, Self, TypeVar
 
-import polars as pl
-
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, KgmotifError
 from kgmotif.features.catalogue import Catalogue
@@ -22,7 +20,7 @@ SomeModel = TypeVar("SomeModel", bound="Model")
 
 
 class Model(Verbs):
-    """A recommender: `fit` it on a `Dataset`, then ask it about users or bare histories.
+    """A recommender: `fit` it on a `Dataset`, then ask it with the methods of `Verbs`.
 
     Its arithmetic is in a `Scorer`. A subclass names one in `scorer_class`, and also inherits from
     that scorer's dataclass of settings, which gives it its constructor.
@@ -93,11 +91,6 @@ class Model(Verbs):
     def data(self) -> Dataset:
         """The events and the graph that the model was fitted on."""
         return self.scorer.data
-
-    @property
-    def users(self) -> pl.Series:
-        """The ids of all known users."""
-        return FittedUsers(recommender_of(self)).users()
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())

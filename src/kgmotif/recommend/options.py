@@ -1,7 +1,7 @@
 """The keywords that several verbs share, and their checks. `Verbs` says what each one means."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, cast, get_args
+from typing import Any, TypedDict, cast, get_args
 
 import numpy as np
 
@@ -13,6 +13,13 @@ from kgmotif.schemas import Horizon, Seen, Unknown
 from kgmotif.sources import Source
 
 _CHOICES = {"seen": get_args(Seen), "horizon": get_args(Horizon), "unknown": get_args(Unknown)}
+
+
+class AudienceOptions(TypedDict, total=False):
+    """The keywords of `audience`."""
+
+    seen: Seen | None
+    horizon: Horizon | None
 
 
 class ScoreOptions(SteeringOptions, total=False):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -92,7 +93,7 @@ class Request:
         else:
             batch = _visitor(scorer, options.get("history", ()), finder)
         if (cart := options.get("cart")) is not None:
-            cart_items, _ = finder.find(_cart_ids(cart), "the cart")
+            cart_items, _ = finder.find(cart_ids(cart), "the cart")
             batch = batch.with_cart(cart_items)
         batch = batch._replace(horizon=options.get("horizon", batch.horizon))
         indices, _ = finder.find(items, items_place)
@@ -181,8 +182,10 @@ class ItemFinder:
         is_node = data.graph.nodes.find(pl.Series(ids)) >= 0
         if missing := list(compress(ids, ~is_node)):
             if place is None or self.unknown.policy == "error":
-                error = data.items.unknown("item", missing[0], data.item_labels)
-                raise naming_the_option(error, {"skip": "leave such items out"}) if place else error
+                with (
+                    naming_the_option({"skip": "leave such items out"}) if place else nullcontext()
+                ):
+                    raise data.items.unknown("item", missing[0], data.item_labels)
             self.unknown.add_items(missing, place)
         if is_node.any():
             self.data = data.with_nodes_as_items(pl.Series(ids).filter(is_node))
@@ -199,7 +202,7 @@ def _visitor(
     return visitor
 
 
-def _cart_ids(cart: Iterable[Id] | Source) -> Iterable[Id]:
+def cart_ids(cart: Iterable[Id] | Source) -> Iterable[Id]:
     """The ids of a cart. As in a history, bare text is an id and not the name of a file."""
     return several(cart) if isinstance(cart, str) else read_item_ids(cart)
 

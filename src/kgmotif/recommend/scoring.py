@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int64, Ragged
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.ids import Ids
 from kgmotif.io.request_tables import read_pairs
@@ -61,6 +61,17 @@ def score_items(request: Request) -> pl.DataFrame:
     user = pl.lit(request.users.ids[0], pl.String).alias("user")
     items = request.scorer.data.items.take(request.items).alias("item")
     return scores.select(user, items, pl.all())
+
+
+def scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
+    """A row of scores for each user, of which only the columns of these items need hold any."""
+    if not are_few(request.scorer, users, len(items)):
+        return request.steered.scores(users)
+    scores = np.zeros((users.size, len(request.scorer.catalogue)))
+    pairs = Ragged.of([items] * users.size)
+    table = score_table(request.steered, users, pairs)
+    scores[pairs.row_indices, pairs.values] = table["score"].to_numpy()
+    return scores
 
 
 def score_table(steered: SteeredScorer, users: UserBatch, items: Ragged) -> pl.DataFrame:

@@ -1,10 +1,11 @@
 """The items most like one item.
 
-Two signs are combined: how much choosing the item raises another's score, and their fact overlap.
+Two signs are combined: how much the item in a cart raises another's score, and their fact overlap.
 The first alone finds what people choose at about the same time, such as the films of one year. The
 second alone finds obscure items with few facts.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.text import count_of
@@ -67,11 +67,16 @@ def _likeness(scorer: AnyScorer, item: int) -> Float64:
 
 
 def _lifts(scorer: AnyScorer, item: int) -> Float64:
-    """How much more than most items each gains when an empty history gets this one, top rated."""
+    """How much more than most items each gains when an empty cart gets this one.
+
+    Both are scored as carts, so that what holds for everyone, such as a trend, cancels out.
+    """
+    # A rater learns nothing from an item without a rating.
     top_rating = np.array([scorer.catalogue.stats.top_rating])
-    event = scorer.events.of_one(np.array([item], np.int32), top_rating, np.zeros(1))
-    with_and_without = event.take(slice(None), np.array([0, 1, 1]))
-    after, before = scorer.scores(UserBatch.of_visitors(with_and_without))
+    empty = scorer.visitor(np.empty(0, np.int32), np.empty(0), np.empty(0))
+    filled = empty.with_cart(np.array([item], np.int32))
+    filled = filled._replace(events=replace(filled.events, ratings=top_rating))
+    after, before = scorer.scores(filled.followed_by(empty))
     lifts = after - before - np.median(after - before)
     # Rounding errors must not pass for a sign.
     return np.where(lifts > 1e-9 * np.abs(before).max(), lifts, 0.0)

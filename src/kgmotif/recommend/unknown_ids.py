@@ -1,9 +1,11 @@
 """What a call does about users and items that the model does not know."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from kgmotif.advice import Advice
+from kgmotif.advice import Advice, advice
 from kgmotif.errors import UnknownIdError, listed
 from kgmotif.schemas import Unknown
 from kgmotif.text import count_of
@@ -44,14 +46,19 @@ class UnknownIds:
             log.warning(f"Skipped {users}: {_named(ids)}.")
 
 
-def naming_the_option(error: UnknownIdError, remedies: dict[Unknown, str]) -> UnknownIdError:
-    """The error, followed by what other policies would do, such as "leave such items out"."""
+@contextmanager
+def naming_the_option(remedies: dict[Unknown, str]) -> Iterator[None]:
+    """End the error for an unknown id with what other policies do, such as "leave it out"."""
 
-    def worded(option: str) -> str:
+    def sentence(option: str) -> str:
         ways = [f"{option.format(policy)} to {effect}" for policy, effect in remedies.items()]
-        return f"{error} Use {', or '.join(ways)}."
+        return f"Use {', or '.join(ways)}."
 
-    return UnknownIdError(Advice(worded('unknown="{}"'), worded("--unknown {}")))
+    try:
+        yield
+    except UnknownIdError as error:
+        remedy = Advice(sentence('unknown="{}"'), sentence("--unknown {}"))
+        raise UnknownIdError(advice("{error} {remedy}", error=error, remedy=remedy)) from None
 
 
 def _named(ids: list[str]) -> str:

@@ -12,10 +12,12 @@ from kgmotif.explain.results import Explanation
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
 from kgmotif.models.user_batch import UserBatch
+from kgmotif.recommend.audience import audience_table
 from kgmotif.recommend.directory import UserDirectory, Users
 from kgmotif.recommend.explanation import explanation_of
 from kgmotif.recommend.lists import Lists, ranked_lists
 from kgmotif.recommend.options import (
+    AudienceOptions,
     CartOptions,
     HistoryOptions,
     ListOptions,
@@ -93,7 +95,12 @@ class Verbs:
     ) -> Iterator[pl.DataFrame]:
         """The table of `recommend`, a few users at a time, so that it need not fit in memory.
 
-        It takes the same arguments, and raises the same errors.
+        Args:
+            user: As for `recommend`.
+            k: How many items for each user.
+            candidates: As for `recommend`.
+            reasons: Whether to give reasons.
+            **options: Any of the keywords of `Verbs`.
 
         Returns:
             The parts of the table, in order. Each is worked out when it is asked for.
@@ -111,7 +118,12 @@ class Verbs:
     ) -> list[RecommendationDict]:
         """The rows of `recommend` as plain values. For one user, this is quicker than a table.
 
-        It takes the same arguments, and raises the same errors.
+        Args:
+            user: As for `recommend`.
+            k: How many items for each user.
+            candidates: As for `recommend`.
+            reasons: Whether to give reasons.
+            **options: Any of the keywords of `Verbs`.
 
         Returns:
             A dictionary for each recommendation, ready for JSON.
@@ -216,6 +228,41 @@ class Verbs:
         request = self._about_one(None, options, [item])
         return similar_items(request, k)
 
+    def audience(
+        self,
+        item: Id | Iterable[Id],
+        *,
+        k: int = 10,
+        reasons: bool = True,
+        **options: Unpack[AudienceOptions],
+    ) -> pl.DataFrame:
+        """The users likeliest to choose an item.
+
+        They are ranked by the item's probability among all that each could choose, or by a rater's
+        expected rating. It scores every user, and takes about as long for many items as for one.
+
+        Args:
+            item: One id, or up to 1,000.
+            k: How many users for each item.
+            reasons: Whether to give reasons, which add up to the score.
+            **options: `horizon`, and `seen`, by which the users who have had the item are
+                excluded (the default), allowed, or the only ones: see `Verbs`.
+
+        Returns:
+            A table of `user`, `item`, `rank`, `probability`, `score`, `label` and `reasons`.
+            A rater's `probability` is null.
+
+        Raises:
+            UnknownIdError: If an item does not exist.
+            InputError: If an option cannot be used.
+            LimitError: If there are too many items.
+        """
+        check_k(k)
+        recommender, directory = self._sources()
+        given = checked(options, AudienceOptions)
+        request = Request.of(recommender, directory, given, users=[], items=several(item))
+        return audience_table(request, directory, k, with_reasons=reasons)
+
     def profile(
         self, user: Id | UserBatch | None = None, **options: Unpack[HistoryOptions]
     ) -> Profile:
@@ -251,6 +298,12 @@ class Verbs:
         """
         given = checked(options, HistoryOptions)
         return profiles_of(Request.of(*self._sources(), given, users=users))
+
+    @property
+    def users(self) -> pl.Series:
+        """The ids of all known users."""
+        _, directory = self._sources()
+        return directory.users
 
     def _sources(self) -> tuple[Recommender, UserDirectory]:
         """The scorer and the users that one call is to be answered from."""

@@ -54,6 +54,7 @@ class ProfileNetScorer(Scorer[ProfileNetSettings]):
 
     name = "profile-net"
     settings_class = ProfileNetSettings
+    has_log_scores = False
     has_profiles = True
     reads_words = False
 
