@@ -48,7 +48,12 @@ def test_a_model_shows_only_its_listed_members_and_its_settings(name, example):
     model.recommend("viewer-1")
     listed = listed_members()
     shown = {member for member in dir(model) if not member.startswith("_")}
-    assert shown == {*listed["Model"], *listed[type(model).__name__], *model.settings}
+    assert shown == {
+        *listed["Verbs"],
+        *listed["Model"],
+        *listed[type(model).__name__],
+        *model.settings,
+    }
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -143,7 +143,8 @@ def test_labels_stay_text(kgmotif, write):
     ("line", "message"),
     [
         ("recommend model.kgm --user viewer1", "Did you mean 'viewer-1'"),
-        ("recommend model.kgm", "exactly one of --user, --history, --history-file, --all"),
+        ("recommend model.kgm --all --user viewer-1", "only one of --user and --all"),
+        ("profile model.kgm", "exactly one of --user, --user-file, --history, --history-file"),
         ("recommend events.csv --all", "not a kgmotif model file"),
         ("recommend model.kgm --all -o all.xyz", "Cannot tell a format"),
         ("recommend model.kgm --all --format parquet", "needs a file"),

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 import kgmotif as km
 from kgmotif.errors import InputError, KgmotifError, UnknownIdError
-from kgmotif.recommend.model import with_items
+from kgmotif.recommend.model import with_items, with_scorer
 from kgmotif.recommend.registry import MODELS
 from kgmotif.recommend.scoring import are_few
 from tests.models.helpers import everyone, restored
@@ -50,6 +50,156 @@ def test_the_list_is_the_best_unseen_items_by_score(model):
         best = best.sort(order, descending=True, maintain_order=True).head(7)
         assert table["item"].to_list() == best["item"].to_list()
         np.testing.assert_allclose(table["score"], best["score"], atol=1e-9)
+
+
+def may_be_shown(model, user, seen, cart=()):
+    """The items that `seen` allows, from the table of events."""
+    events = events_of(model, user)
+    own = set(events["item"])
+    poor = set(events.filter(pl.col("rating") < model.scorer.poor_below)["item"])
+    everything = set(model.data.items.text)
+    allowed = {"exclude": everything - own, "allow": everything, "only": own}[seen]
+    return allowed - poor - set(cart)
+
+
+@pytest.mark.parametrize("seen", ["exclude", "allow", "only"])
+@pytest.mark.parametrize(("horizon", "has_cart"), [("next", False), ("later", False), (None, True)])
+def test_seen_horizon_and_cart_list_all_that_may_be_shown_by_score(model, seen, horizon, has_cart):
+    users = USERS[:2]
+    cart = ["alien", events_of(model, users[0])["item"][0]] if has_cart else []
+    options = {"horizon": horizon, "cart": cart}
+    table = model.recommend(users, k=999, seen=seen, reasons=False, **options)
+    for user in users:
+        own = table.filter(user=user)
+        assert sorted(own["item"]) == sorted(may_be_shown(model, user, seen, cart))
+        assert own["score"].is_sorted(descending=True)
+        scores = model.score_items(user, own["item"], **options)["score"]
+        np.testing.assert_allclose(own["score"], scores, atol=1e-6)
+        explained = model.explain(user, own["item"][-1], seen=seen, **options)
+        assert explained.rank == len(own)
+        total = sum(reason.contribution for reason in explained.reasons)
+        assert total == pytest.approx(own["score"][-1], abs=1e-6)
+    if not has_cart:
+        scores = model.score(table.select("user", "item"), horizon=horizon)["score"]
+        np.testing.assert_allclose(table["score"], scores, atol=1e-6)
+
+
+def test_a_poorly_rated_item_is_never_listed_and_explain_says_why(model):
+    history = {"item": ["fargo", "alien"], "rating": [5, 1]}
+    assert model.recommend(history=history, seen="only")["item"].to_list() == ["fargo"]
+    for item, options, cause in [
+        ("alien", {"seen": "allow"}, "disliked"),
+        ("psycho", {"seen": "only"}, "seen only"),
+        ("fargo", {"seen": "allow", "cart": "fargo"}, "cart"),
+    ]:
+        explained = model.explain(item=item, history=history, **options)
+        assert (explained.rank, [note.filter for note in explained.notes]) == (None, [cause])
+
+
+@pytest.mark.parametrize("whom", [{}, {"user": "viewer-1"}, {"history": ["vertigo"]}])
+def test_a_cart_is_a_set(model, whom):
+    listed = model.recommendations(cart=["fargo", "alien", "psycho"], **whom)
+    assert listed == model.recommendations(cart=["psycho", "fargo", "alien", "fargo"], **whom)
+    assert {row["user"] for row in listed} == {whom.get("user")}
+    for row in listed:
+        total = sum(reason["contribution"] for reason in row["reasons"])
+        assert total == pytest.approx(row["score"], abs=1e-6)
+
+
+def test_an_empty_cart_changes_nothing(model):
+    assert model.recommend("viewer-1", cart=[]).equals(model.recommend("viewer-1"))
+    assert model.recommend(cart=[]).equals(model.recommend(history=[]))
+
+
+@pytest.mark.parametrize("place", ["history", "cart", "candidates"])
+def test_an_unknown_item_is_an_error_unless_it_is_to_be_skipped(model, place, caplog):
+    whom = {} if place == "history" else {"user": "viewer-1"}
+    given = {place: ["fargo", "gone", "alien", "gone"]}
+    with pytest.raises(UnknownIdError, match=r"""item 'gone'.* Use unknown="skip" to"""):
+        model.recommend(**whom, **given)
+    skipping = model.recommend(**whom, **given, unknown="skip")
+    assert skipping.equals(model.recommend(**whom, **{place: ["fargo", "alien"]}))
+    assert f"Skipped 1 unknown item in the {place}: 'gone'." in caplog.messages
+
+
+def test_a_new_user_is_skipped_or_gets_the_visitors_list(model, caplog):
+    batch = ["new", "viewer-2", "newer", "viewer-1"]
+    with pytest.raises(UnknownIdError, match=r"""user 'new'.*"skip".*"visitor" to"""):
+        model.recommend(batch)
+    assert model.recommend(batch, unknown="skip").equals(model.recommend(batch[1::2]))
+    assert "Skipped 2 unknown users: 'new' and 'newer'." in caplog.messages
+    assert model.recommend("new", unknown="skip").is_empty()
+    visitor = model.recommend(history=[])
+    lists = [
+        model.recommend(user) if user in USERS else visitor.with_columns(user=pl.lit(user))
+        for user in batch
+    ]
+    assert_frame_equal(model.recommend(batch, unknown="visitor"), pl.concat(lists))
+
+
+def test_score_skips_the_pairs_with_an_unknown_id(model):
+    pairs = [("new", "fargo"), ("viewer-2", "gone"), ("viewer-1", "alien"), ("viewer-2", "fargo")]
+    assert_frame_equal(model.score(pairs, unknown="skip"), model.score(pairs[2:]))
+    assert model.score(pairs[:2], unknown="skip").is_empty()
+    visitor = model.score_items(history=[], items=["fargo"]).with_columns(user=pl.lit("new"))
+    expected = pl.concat([visitor, model.score(pairs[2:])])
+    assert_frame_equal(model.score(pairs, unknown="visitor"), expected)
+
+
+def test_what_a_call_is_about_is_never_skipped(model):
+    with pytest.raises(UnknownIdError, match="user 'new'"):
+        model.explain("new", "fargo", unknown="skip")
+    with pytest.raises(UnknownIdError, match="item 'gone'"):
+        model.explain("viewer-1", "gone", unknown="skip")
+    assert model.explain("new", "fargo", unknown="visitor").user == "new"
+
+
+@pytest.fixture(scope="module")
+def small_model(model, example):
+    """The model, as if all but a few users had been deleted."""
+    return with_scorer(model, model.scorer, frozenset(example.users.text) - set(USERS))
+
+
+@pytest.mark.parametrize(
+    ("seen", "horizon"), [("exclude", None), ("allow", "next"), ("only", "later")]
+)
+def test_an_audience_is_the_users_with_the_highest_probability(
+    small_model, seen, horizon, monkeypatch
+):
+    model = small_model
+    monkeypatch.setattr("kgmotif.recommend.audience._USERS_AT_ONCE", 4)
+    events = model.data.interactions.to_frame().filter(pl.col("user").is_in(USERS))
+    items = events["item"].value_counts().sort("count", "item")["item"][-2:].to_list()
+    expected = {item: {} for item in items}
+    for user in USERS:
+        rivals = sorted(may_be_shown(model, user, "exclude" if seen == "exclude" else "allow"))
+        merits = model.score_items(user, rivals, horizon=horizon)["score"].to_numpy()
+        if not model.scorer.predicts_ratings:
+            weights = np.exp(merits) if model.scorer.has_log_scores else merits.clip(0)
+            merits = weights / weights.sum()
+        for item in may_be_shown(model, user, seen) & set(items):
+            expected[item][user] = merits[rivals.index(item)]
+
+    table = model.audience(items, k=5, seen=seen, horizon=horizon)
+    assert table["item"].unique(maintain_order=True).to_list() == items
+    merit = "score" if model.scorer.predicts_ratings else "probability"
+    for item in items:
+        own = table.filter(item=item)
+        best = sorted(expected[item].values(), reverse=True)[:5]
+        assert own["rank"].to_list() == list(range(1, len(best) + 1))
+        assert own["user"].is_unique().all()
+        assert own[merit].to_list() == pytest.approx(best, rel=1e-5)
+        assert [expected[item][user] for user in own["user"]] == pytest.approx(best, rel=1e-5)
+    scores = model.score(table.select("user", "item"), horizon=horizon)["score"]
+    totals = [sum(reason["contribution"] for reason in row) for row in table["reasons"]]
+    np.testing.assert_allclose([table["score"], totals], [scores, scores], atol=1e-6)
+
+
+def test_an_audience_may_be_empty(small_model):
+    nobody = small_model.audience("Person:Joel Coen", seen="only")
+    assert nobody.is_empty()
+    assert nobody.schema == small_model.audience("fargo").schema
+    assert small_model.audience([]).is_empty()
 
 
 def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monkeypatch):
@@ -189,13 +339,27 @@ def test_bad_calls(model):
         {"user": "viewer-1", "history": []},
         {"user": "viewer-1", "k": 0},
         {"user": "viewer-1", "k": 2.0},
+        {"user": "viewer-1", "seen": True},
+        {"user": "viewer-1", "horizon": "soon"},
+        {"user": "viewer-1", "unknown": "ignore"},
     ):
         with pytest.raises(InputError):
             model.recommend(**arguments)
+    with pytest.raises(UnknownIdError, match="Unknown option 'seen'"):
+        model.score([("viewer-1", "fargo")], seen="only")
     with pytest.raises(KgmotifError, match="not fitted"):
         type(model)().recommend("viewer-1")
     with pytest.raises(InputError, match="takes a Dataset"):
         type(model)().fit(pl.DataFrame())
+
+
+def test_a_model_without_a_scorer_says_so(example):
+    class Old(km.Model):
+        pass
+
+    for use in (lambda: Old().fit(example), lambda: Old().recommend("viewer-1")):
+        with pytest.raises(KgmotifError, match="Old has no scorer_class"):
+            use()
 
 
 def test_a_saved_model_answers_the_same(model, tmp_path):

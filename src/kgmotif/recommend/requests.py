@@ -27,8 +27,10 @@ from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.seen import barred_items
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 from kgmotif.recommend.unknown_ids import UnknownIds, naming_the_option
-from kgmotif.schemas import Seen
+from kgmotif.schemas import Seen, Unknown
 from kgmotif.sources import Source
+
+_ITEM_REMEDIES: dict[Unknown, str] = {"skip": "leave such items out"}
 
 log = logging.getLogger(__name__)
 
@@ -182,9 +184,7 @@ class ItemFinder:
         is_node = data.graph.nodes.find(pl.Series(ids)) >= 0
         if missing := list(compress(ids, ~is_node)):
             if place is None or self.unknown.policy == "error":
-                with (
-                    naming_the_option({"skip": "leave such items out"}) if place else nullcontext()
-                ):
+                with naming_the_option(_ITEM_REMEDIES) if place else nullcontext():
                     raise data.items.unknown("item", missing[0], data.item_labels)
             self.unknown.add_items(missing, place)
         if is_node.any():

@@ -27,6 +27,8 @@ _SECONDS_BETWEEN_REFRESHES = 0.05
 _SECONDS_BETWEEN_STORE_CHECKS = 0.25
 _WRITE_THREADS = 40
 _HEALTH_THREADS = 4
+# An audience takes a pass over all users, so others wait their turn and hold no thread.
+_AUDIENCE_THREADS = 1
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
     app.state.live = live
     app.state.write_threads = CapacityLimiter(_WRITE_THREADS)
     app.state.health_threads = CapacityLimiter(_HEALTH_THREADS)
+    app.state.audience_threads = CapacityLimiter(_AUDIENCE_THREADS)
     app.state.last_store_error = None
     for routes in (reads, writes, metrics, openapi_ui, explorer):
         app.include_router(routes.router)

@@ -1,6 +1,7 @@
 """The routes that only read."""
 
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import quote
 
 from anyio import to_thread
 from fastapi import APIRouter, Body, Query, Request
@@ -8,10 +9,13 @@ from fastapi.concurrency import run_in_threadpool
 
 from kgmotif import schemas
 from kgmotif.live.records import Text
+from kgmotif.recommend.unknown_ids import UnknownIds
 from kgmotif.web import requests, responses
 from kgmotif.web.routing import CurrentSnapshot, Json, current_snapshot, live_of
 
 _LONGEST_QUICK_LIST = 20
+# Proxies refuse an answer whose headers pass about 4 KiB in all.
+_LONGEST_HEADER = 1500
 _VISITOR = {"history": ["psycho", {"item": "fargo", "rating": 5}], "k": 5}
 
 router = APIRouter(prefix="/api")
@@ -25,17 +29,15 @@ router = APIRouter(prefix="/api")
 async def recommend(
     user: Text, params: Annotated[requests.ListQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
-    """The best items that the user has not seen, with reasons."""
-    steering = params.steering()
+    """The best items for the user, with reasons."""
+    options = params.options()
 
     def answer() -> Json:
-        person = snapshot.person(user)
-        return Json(
-            snapshot.model.recommendations(person, k=params.k, reasons=params.reasons, **steering)
-        )
+        rows = snapshot.recommendations(user, k=params.k, reasons=params.reasons, **options)
+        return _with_report(rows, options["unknown"])
 
     # A short plain list takes little longer than passing it to a thread would.
-    is_quick = params.k <= _LONGEST_QUICK_LIST and not steering
+    is_quick = params.k <= _LONGEST_QUICK_LIST and not (params.cart or params.steering())
     return answer() if is_quick else await run_in_threadpool(answer)
 
 
@@ -44,10 +46,9 @@ def explain(
     user: Text, params: Annotated[requests.ExplanationQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """Why an item scores as it does, and what keeps it out of the top k."""
-    explained = snapshot.model.explain(
-        snapshot.person(user), params.item, k=params.k, **params.steering()
-    )
-    return Json(explained.to_dict())
+    options = params.options()
+    explained = snapshot.explain(user, params.item, k=params.k, **options)
+    return _with_report(explained.to_dict(), options["unknown"])
 
 
 @router.get(
@@ -57,7 +58,8 @@ def profile(
     user: Text, params: Annotated[requests.SteeringParams[Text], Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The patterns in the user's items, strongest first."""
-    return Json(snapshot.model.profile(snapshot.person(user), **params.steering()).to_dicts())
+    options = params.options()
+    return _with_report(snapshot.profile(user, **options).to_dicts(), options["unknown"])
 
 
 @router.get("/users/{user:id}/scores", response_model=list[schemas.ScoreDict], tags=["users"])
@@ -65,11 +67,9 @@ def score_or_predict_ratings(
     user: Text, params: Annotated[requests.ScoresQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The score of each item. A model that predicts ratings gives those."""
-    return Json(
-        snapshot.model.score_items(
-            snapshot.person(user), params.item, **params.steering()
-        ).to_dicts()
-    )
+    options = params.options()
+    table = snapshot.score_items(user, params.item, **options)
+    return _with_report(table.to_dicts(), options["unknown"])
 
 
 @router.get("/users/{user:id}/history", response_model=list[schemas.PastEventDict], tags=["users"])
@@ -92,41 +92,35 @@ def search_users(
 def recommend_for_history(
     params: Annotated[requests.ListBody, Body(examples=[_VISITOR])], snapshot: CurrentSnapshot
 ) -> Json:
-    """Recommendations for a history, or for a user among some candidates. Nothing is stored."""
+    """Recommendations for a history, a cart, or a user among some candidates. Nothing is stored."""
     listing = params.model_dump(include={"k", "reasons", "candidates"})
-    return Json(
-        snapshot.model.recommendations(
-            **params.user_or_history(snapshot), **listing, **params.steering()
-        )
-    )
+    options = params.user_or_history() | params.options()
+    return _with_report(snapshot.recommendations(**listing, **options), options["unknown"])
 
 
 @router.post("/explanation", response_model=schemas.ExplanationDict, tags=["histories"])
 def explain_for_history(params: requests.ExplanationBody, snapshot: CurrentSnapshot) -> Json:
-    """Why an item scores as it does for a history or a user."""
-    explained = snapshot.model.explain(
-        item=params.item, k=params.k, **params.user_or_history(snapshot), **params.steering()
-    )
-    return Json(explained.to_dict())
+    """Why an item scores as it does for a history, a cart or a user."""
+    options = params.user_or_history() | params.options()
+    explained = snapshot.explain(item=params.item, k=params.k, **options)
+    return _with_report(explained.to_dict(), options["unknown"])
 
 
 @router.post("/profile", response_model=list[schemas.ProfilePatternDict], tags=["histories"])
 def profile_for_history(params: requests.Posted, snapshot: CurrentSnapshot) -> Json:
     """The patterns in a history or a user's items, strongest first."""
-    return Json(
-        snapshot.model.profile(**params.user_or_history(snapshot), **params.steering()).to_dicts()
-    )
+    options = params.user_or_history() | params.options()
+    return _with_report(snapshot.profile(**options).to_dicts(), options["unknown"])
 
 
 @router.post("/scores", response_model=list[schemas.ScoreDict], tags=["histories"])
 def score_or_predict_ratings_for_history(
     params: requests.ScoresBody, snapshot: CurrentSnapshot
 ) -> Json:
-    """The score or predicted rating of each item, for a history or a user."""
-    table = snapshot.model.score_items(
-        items=params.items, **params.user_or_history(snapshot), **params.steering()
-    )
-    return Json(table.to_dicts())
+    """The score or predicted rating of each item, for a history, a cart or a user."""
+    options = params.user_or_history() | params.options()
+    table = snapshot.score_items(items=params.items, **options)
+    return _with_report(table.to_dicts(), options["unknown"])
 
 
 @router.get("/items", response_model=list[schemas.FoundItemDict], tags=["items"])
@@ -144,8 +138,26 @@ def similar(
     item: Text, params: Annotated[requests.SimilarQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
     """The items most like one, with the facts that they share."""
-    table = snapshot.model.similar(item, k=params.k, require=params.require, exclude=params.exclude)
+    table = snapshot.similar(item, k=params.k, require=params.require, exclude=params.exclude)
     return Json(table.to_dicts())
+
+
+@router.get(
+    "/items/{item:id}/audience", response_model=list[schemas.AudienceMemberDict], tags=["items"]
+)
+async def audience(
+    item: Text, params: Annotated[requests.AudienceQuery, Query()], request: Request
+) -> Json:
+    """The users likeliest to choose an item, with reasons. It scores every user."""
+
+    def answer() -> Json:
+        rows = live_of(request).snapshot().audience(item, **params.model_dump()).to_dicts()
+        # A table has a null where the other routes leave a field out.
+        for row in rows:
+            row["reasons"] = [_without_nulls(reason) for reason in row["reasons"]]
+        return Json(rows)
+
+    return await to_thread.run_sync(answer, limiter=request.app.state.audience_threads)
 
 
 @router.get(
@@ -168,3 +180,19 @@ async def health(request: Request) -> Json:
         "model_error": live.model_error,
     }
     return Json(answer)
+
+
+def _with_report(content: Any, unknown: UnknownIds) -> Json:
+    """An answer whose headers count the unknown ids, and name as many of them as fit."""
+    headers = {}
+    for kind, ids in (("Users", unknown.users), ("Items", unknown.items)):
+        if ids:
+            names = ",".join(quote(id_, safe="") for id_ in ids)
+            if len(names) > _LONGEST_HEADER:
+                names, _, _ = names[: _LONGEST_HEADER + 1].rpartition(",")
+            headers |= {f"Unknown-{kind}": names, f"Unknown-{kind}-Count": str(len(ids))}
+    return Json(content, headers=headers)
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

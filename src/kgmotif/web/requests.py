@@ -6,13 +6,16 @@ import polars as pl
 from pydantic import ConfigDict, Field, model_validator
 
 from kgmotif.live.records import Choice, IdText, StrictRecord, Text
-from kgmotif.live.snapshot import Snapshot
+from kgmotif.recommend.options import ListOptions
 from kgmotif.recommend.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
+from kgmotif.recommend.unknown_ids import UnknownIds
+from kgmotif.schemas import Horizon, Seen, Unknown
 
 MAX_BATCH = 10_000
 MAX_K = 1_000
 MAX_HISTORY = 10_000
 MAX_CANDIDATES = 100_000
+MAX_CART = 1_000
 MAX_NAMES = 100
 
 _HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
@@ -20,6 +23,14 @@ _HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
 K = Annotated[int, Field(ge=1, le=MAX_K, description="The length of the list.")]
 # Pydantic lets half a surrogate pair through in text that has no constraint.
 Term = Annotated[str, Field(min_length=1)]
+_CART = "The items of an order that is being filled, in any order."
+CartInQuery = Annotated[list[Text], Field(max_length=MAX_CART, description=_CART)]
+CartInBody = Annotated[list[IdText] | None, Field(max_length=MAX_CART, description=_CART)]
+SeenParam = Annotated[Seen, Field(description="Whether items that a user has had count.")]
+HorizonParam = Annotated[
+    Horizon | None,
+    Field(description="The very next choice, or a coming visit. By default the history tells."),
+]
 Named = TypeVar("Named")
 
 
@@ -69,24 +80,41 @@ class FilterParams(StrictRecord, Generic[Named]):
 class SteeringParams(FilterParams[Named], Generic[Named]):
     """The filters of a request, and what changes its scores or their order."""
 
+    horizon: HorizonParam = None
+    unknown: Unknown = Field(
+        "error",
+        description="For an unknown id: refuse the request, skip the id, or the same but answer "
+        "a new user as a visitor. The answer's headers name such ids.",
+    )
     mute: list[Named] = _names_field("Patterns of the profile that are to add nothing.")
     boost: list[Named] = _names_field("Patterns whose weights to multiply by boost_factor.")
     boost_factor: float = Field(DEFAULT_BOOST, ge=0, le=MAX_BOOST)
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 
+    def options(self) -> Any:
+        """The keywords that the verbs share, as far as the request has them.
+
+        `unknown` gathers the ids that the verb then skips.
+        """
+        names = ListOptions.__optional_keys__ - {"history"}
+        given = self.model_dump(include=set(names), exclude_defaults=True)
+        return given | {"unknown": UnknownIds(self.unknown)}
+
+
+def _whom_schema(*names: str) -> dict[str, Any]:
+    """The rule that a body has at least one of these fields, and not both a user and a history."""
+
+    def has(*fields: str) -> dict[str, Any]:
+        not_null = {field: {"not": {"type": "null"}} for field in fields}
+        return {"required": list(fields), "properties": not_null}
+
+    return {"anyOf": [has(name) for name in names], "not": has("user", "history")}
+
 
 class Posted(SteeringParams[Text | GivenPattern]):
     """A body that names a user or holds a history, and may steer by whole patterns."""
 
-    model_config = ConfigDict(
-        strict=True,
-        json_schema_extra={
-            "oneOf": [
-                {"required": [name], "properties": {name: {"not": {"type": "null"}}}}
-                for name in ("user", "history")
-            ]
-        },
-    )
+    model_config = ConfigDict(strict=True, json_schema_extra=_whom_schema("user", "history"))
 
     user: IdText | None = None
     history: (
@@ -95,14 +123,18 @@ class Posted(SteeringParams[Text | GivenPattern]):
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
-        if (self.user is None) == (self.history is None):
+        has_both = self.user is not None and self.history is not None
+        if has_both or not self._has_someone():
             raise ValueError("give either a user or a history")
         return self
 
-    def user_or_history(self, snapshot: Snapshot) -> dict[str, Any]:
+    def _has_someone(self) -> bool:
+        return self.user is not None or self.history is not None
+
+    def user_or_history(self) -> dict[str, Any]:
         """`user` and `history`, as the model's verbs take them."""
         if self.user is not None:
-            return {"user": snapshot.person(self.user)}
+            return {"user": self.user}
         entries = self.history or []
         if all(isinstance(entry, str) for entry in entries):
             return {"user": None, "history": entries}
@@ -110,18 +142,32 @@ class Posted(SteeringParams[Text | GivenPattern]):
         return {"user": None, "history": pl.DataFrame(rows, _HISTORY)}
 
 
+class PostedWithCart(Posted):
+    """A body that may also hold a cart, or nothing but a cart."""
+
+    model_config = ConfigDict(json_schema_extra=_whom_schema("user", "history", "cart"))
+
+    cart: CartInBody = None
+
+    def _has_someone(self) -> bool:
+        return super()._has_someone() or self.cart is not None
+
+
 class ListQuery(SteeringParams[Text]):
     """The query of a request for recommendations."""
 
     k: K = 10
     reasons: bool = True
+    seen: SeenParam = "exclude"
+    cart: CartInQuery = Field([])
 
 
-class ListBody(Posted):
+class ListBody(PostedWithCart):
     """A request for recommendations."""
 
     k: K = 10
     reasons: bool = True
+    seen: SeenParam = "exclude"
     candidates: Annotated[list[IdText], Field(max_length=MAX_CANDIDATES, fail_fast=True)] | None = (
         Field(None, description="The items to choose among. By default, the catalogue.")
     )
@@ -132,22 +178,26 @@ class ExplanationQuery(SteeringParams[Text]):
 
     item: Text
     k: K = 10
+    seen: SeenParam = "exclude"
+    cart: CartInQuery = Field([])
 
 
-class ExplanationBody(Posted):
+class ExplanationBody(PostedWithCart):
     """A request for an explanation."""
 
     item: IdText
     k: K = 10
+    seen: SeenParam = "exclude"
 
 
 class ScoresQuery(SteeringParams[Text]):
     """The query of a request for scores."""
 
     item: list[Text] = Field(min_length=1, max_length=MAX_NAMES)
+    cart: CartInQuery = Field([])
 
 
-class ScoresBody(Posted):
+class ScoresBody(PostedWithCart):
     """A request for scores."""
 
     items: list[IdText] = Field(min_length=1, max_length=MAX_CANDIDATES, fail_fast=True)
@@ -157,6 +207,15 @@ class SimilarQuery(FilterParams[Text]):
     """The query of a request for similar items."""
 
     k: K = 10
+
+
+class AudienceQuery(StrictRecord):
+    """The query of a request for an item's audience."""
+
+    k: K = 10
+    reasons: bool = True
+    seen: SeenParam = "exclude"
+    horizon: HorizonParam = None
 
 
 class SearchQuery(StrictRecord):
