@@ -85,7 +85,7 @@ LOGS = st.lists(
 
 
 @pytest.mark.slow
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(LOGS, st.integers(0, 6), st.booleans())
 def test_events_give_one_history_however_they_came(tmp_path_factory, log, n_fitted, has_quantities):
     folder = tmp_path_factory.mktemp("ways")

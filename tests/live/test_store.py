@@ -104,7 +104,7 @@ def test_a_migration_that_is_killed_leaves_version_1(store):
     assert rows_of(store, "SELECT * FROM events") == before
     assert rows_of(store, "PRAGMA user_version") == [(1,)]
     Store(store).close()
-    assert [row[:-1] for row in rows_of(store, "SELECT * FROM events")] == [r[:-1] for r in before]
+    assert [row[:7] for row in rows_of(store, "SELECT * FROM events")] == [r[:7] for r in before]
 
 
 def test_reading_does_not_migrate(example, store):

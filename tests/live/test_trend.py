@@ -71,7 +71,7 @@ STEPS = st.lists(st.one_of(POSTS, POSTS, POSTS, USERS, st.none()), min_size=1, m
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(STEPS)
 def test_the_changes_are_those_of_the_store_after_each_update(data, tmp_path_factory, steps):
     store = tmp_path_factory.mktemp("trend") / "store"

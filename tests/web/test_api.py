@@ -223,3 +223,24 @@ def test_reads_are_answered_while_posts_wait_for_a_lock(client, live):
                 assert client.get(f"/{path}").status_code == 200
             assert not any(each.done() for each in posts)
         assert [each.result() for each in posts] == [200] * n_posts
+
+
+def test_a_history_with_types_and_orders_is_as_if_it_were_posted(client):
+    entries = [
+        {"item": "psycho", "order": "A-1", "quantity": 1, "timestamp": 1.72e9},
+        {"item": "vertigo", "order": "A-1", "quantity": 2, "timestamp": 1.72e9},
+        {"item": "fargo", "event": "view_item", "timestamp": 1.721e9},
+        {"item": "sicario", "event": "impression", "timestamp": 1.722e9},
+        {"item": "vertigo", "quantity": -2, "timestamp": 1.723e9},
+    ]
+    receipt = client.post("/api/events", json=[entry | {"user": "cem"} for entry in entries])
+    assert receipt.json() == {"added": 4, "retries": 0, "unknown_items": [], "skipped": 1}
+    history = client.get("/api/users/cem/history").json()
+    assert [event["event"] for event in history] == ["purchase", "purchase", "view", "return"]
+    posted = client.get("/api/users/cem/recommendations").json()
+    given = client.post("/api/recommendations", json={"history": entries}).json()
+    assert [row | {"user": None} for row in posted] == given
+    assert "vertigo" in [row["item"] for row in given]
+    refused = client.post("/api/events", json=[{"user": "cem", "item": "fargo", "event": "warp"}])
+    assert refused.status_code == 422
+    assert "'warp' is no type of event" in refused.json()["detail"]

@@ -3,7 +3,7 @@
 live           `Live` takes updates, and offers the model's verbs
 following      keeps a snapshot up to date with the model's file and the store
 records        what can be posted, and its limits
-posting        checks posted events against the model
+posting        checks posted events against the model, and reads posted histories
 store/         the SQLite file that keeps the updates
 snapshot       a model with a store's items in it, and its users with their posted events
 posted_items   turns posted items into facts of a dataset's graph

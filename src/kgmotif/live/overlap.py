@@ -17,7 +17,7 @@ SAME_MOMENT = 2e-6
 _PAIR = ["user", "item"]
 _ALWAYS_ALIKE = [*_PAIR, "timestamp", "type"]
 # The closest matches are made first, so that a looser one cannot take their row.
-_ALSO_ALIKE = (["rating", "order"], ["rating"], ["order"], [])
+_ALSO_ALIKE: tuple[list[str], ...] = (["rating", "order"], ["rating"], ["order"], [])
 
 
 def are_in_files(posted: pl.DataFrame, fitted: pl.DataFrame, are_counts: bool) -> Bool:

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from kgmotif.data.interactions import Interactions
-from kgmotif.io.events.order_ids import order_codes
+from kgmotif.data.orders import NO_ORDER
+from kgmotif.io.events.order_ids import order_code
 from kgmotif.live.store import Store, StoredEvent
 
 LOG_COLUMNS = ["user", "item", "rating", "timestamp", "repeats", "type", "order"]
@@ -35,10 +36,13 @@ def posted_table(rows: list[StoredEvent], events: Interactions) -> pl.DataFrame:
     if events.are_counts:
         quantities = posted["quantity"].to_numpy()
         ratings = np.where(np.isnan(quantities) | (quantities == 0), ratings, quantities)
+    # For the few rows of a request, this takes a small part of the time of `order_codes`.
+    orders = posted["order_id"].to_list()
+    codes = {order: NO_ORDER if order is None else order_code(order) for order in set(orders)}
     columns = [
         pl.Series("rating", events.as_ratings(ratings), nan_to_null=True),
         pl.Series("repeats", np.ones(len(posted), np.int32)),
-        order_codes(posted["order_id"]).alias("order"),
+        pl.Series("order", [codes[order] for order in orders], pl.Int32),
     ]
     return posted.hstack(columns)
 

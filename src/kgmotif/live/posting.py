@@ -1,17 +1,26 @@
-"""Checks posted events against the model in use, before they are stored."""
+"""Checks posted events against the model in use, and reads posted histories."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from kgmotif.errors import InputError
 from kgmotif.io.events.placeholders import is_placeholder
-from kgmotif.live.records import Event, validated
+from kgmotif.live.records import Choice, Event, validated
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.models.rating.rater import RatingScorer
 
 # A table may write these for nothing, but the API is documented to take them as ids.
 _DOT_IDS = (".", "..")
+_HISTORY = {
+    "item": pl.String,
+    "rating": pl.Float64,
+    "timestamp": pl.Float64,
+    "event": pl.String,
+    "order_id": pl.String,
+}
 
 
 def checked_events(given: Any, snapshot: Snapshot) -> list[Event]:
@@ -28,6 +37,18 @@ def unknown_items(events: list[Event], snapshot: Snapshot) -> list[str]:
     items = list(dict.fromkeys(event.item for event in events))
     indices = snapshot.model.data.items.find_each(items)
     return [item for item, index in zip(items, indices, strict=True) if index < 0]
+
+
+def history_table(entries: Iterable[str | Choice], snapshot: Snapshot) -> pl.DataFrame:
+    """A posted history as the verbs take it. Its entries mean what posted events do."""
+    are_counts = snapshot.model.data.interactions.are_counts
+    rows = []
+    for entry in entries:
+        choice = Choice.model_construct(item=entry) if isinstance(entry, str) else entry
+        if choice.type is not None:
+            rating = choice.quantity if are_counts and choice.quantity else choice.rating
+            rows.append((choice.item, rating, choice.timestamp, choice.type.name, choice.order))
+    return pl.DataFrame(rows, _HISTORY, orient="row")
 
 
 def _with_known_ids(event: Event, snapshot: Snapshot) -> Event:

@@ -46,9 +46,10 @@ class _Rows(NamedTuple):
         of_users = _slices_between(gone, gone + 1)
         of_pairs = _slices_between(offsets[gone], offsets[gone + 1])
         kept = [of_users] * 3 + [of_pairs] * 3
+        old_columns: list[Any] = list(self)
         columns: list[Any] = [
             np.concatenate([*(old[part] for part in parts), added])
-            for old, parts, added in zip(self, kept, new, strict=True)
+            for old, parts, added in zip(old_columns, kept, new, strict=True)
         ]
         return _Rows(*columns)
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Generic, Self, TypeVar, cast
 
-import polars as pl
 from pydantic import ConfigDict, Field, model_validator
 
+from kgmotif.live.posting import history_table
 from kgmotif.live.records import Choice, IdText, StrictRecord, Text
 from kgmotif.recommend.options import ListOptions
 from kgmotif.recommend.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
@@ -17,8 +17,6 @@ MAX_HISTORY = 10_000
 MAX_CANDIDATES = 100_000
 MAX_CART = 1_000
 MAX_NAMES = 100
-
-_HISTORY = {"item": pl.String, "rating": pl.Float64, "timestamp": pl.Float64}
 
 K = Annotated[int, Field(ge=1, le=MAX_K, description="The length of the list.")]
 # Pydantic lets half a surrogate pair through in text that has no constraint.
@@ -138,8 +136,7 @@ class Posted(SteeringParams[Text | GivenPattern]):
         entries = self.history or []
         if all(isinstance(entry, str) for entry in entries):
             return {"user": None, "history": entries}
-        rows = [{"item": entry} if isinstance(entry, str) else vars(entry) for entry in entries]
-        return {"user": None, "history": pl.DataFrame(rows, _HISTORY)}
+        return {"user": None, "history": history_table(entries, snapshot)}
 
 
 class PostedWithCart(Posted):

@@ -134,7 +134,8 @@ class Store:
             for number, (event, row) in enumerate(zip(new, rows, strict=True), first):
                 time = event.timestamp
                 if time is None:
-                    time = arrival.of(number, row[-2], event.order)
+                    *_, user_hash, _retry_hash = row
+                    time = arrival.of(number, user_hash, event.order)
                 numbered.append((number, time, *row))
             return db.executemany(_ADD_EVENT, numbered).rowcount
 
