@@ -16,7 +16,7 @@ ReasonKind = Literal["pattern", "history", "repeat", "trend", "prior", "rest"]
 Horizon = Literal["next", "later"]
 Seen = Literal["exclude", "allow", "only"]
 Unknown = Literal["error", "skip", "visitor"]
-NoteKind = Literal["filter", "gap", "lacks"]
+NoteKind = Literal["retired", "filter", "gap", "lacks"]
 
 
 @dataclass(frozen=True)

@@ -29,3 +29,13 @@ def test_a_refit_leaves_a_deleted_user_out(cluster, files, local, model_file, tm
     assert set(local.users.text) - set(fitted.users.text) == {"7"}
     assert_frame_equal(fitted.interactions.to_frame(), expected.interactions.to_frame())
     assert fitted.user_facts.by_user.values.tolist() == expected.user_facts.by_user.values.tolist()
+
+
+def test_a_retired_item_is_in_no_list(cluster, model_file, tmp_path):
+    copy = shutil.copy(model_file, tmp_path)
+    with km.Live(copy) as live:
+        best = live.recommend(7)["item"][0]
+        live.retire_item(best)
+    listed = pl.read_parquet(cluster.recommend(copy, tmp_path / "lists", k=1, reasons=False))
+    assert "7" in listed["user"]
+    assert best not in listed["item"]

@@ -47,6 +47,10 @@ class _Sources:
     item_links: Annotated[
         str | None, _option("FILE", "In place of a prefix, a table of item,iri.")
     ] = None
+    unlisted: Annotated[
+        str | None,
+        _option("WHAT", "For items that have events but are not in --items: retire or keep."),
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.cluster import fitting
-from kgmotif.cluster.deletions import data_to_fit, deleted_users, without
+from kgmotif.cluster.deletions import data_to_fit, deleted_users, retired_items, without
 from kgmotif.cluster.mapped import MappedModel, SealedFile
 from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
@@ -226,11 +226,15 @@ class Cluster:
         """Write a table in parts, each of which `make` gives for a range of users."""
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
         ranges = mapped.ranges(self._part_size, cost_of_user)
-        deleted = deleted_users(model_file, mapped.opened().data, store)
+        data = mapped.opened().data
+        deleted = deleted_users(model_file, data, store)
+        mapped = mapped._replace(retired=tuple(retired_items(model_file, data, store)))
         parts = [
             partial(without, deleted, partial(make, mapped, users, options)) for users in ranges
         ]
-        key = key_of(description, mapped.file.seal, options, self._part_size, deleted)
+        key = key_of(
+            description, mapped.file.seal, options, self._part_size, deleted, mapped.retired
+        )
         return write_parts(self._client, parts, Path(output), key, description)
 
 

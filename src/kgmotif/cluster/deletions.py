@@ -17,6 +17,7 @@ from kgmotif.errors import InputError
 from kgmotif.files import PathLike, replacing
 from kgmotif.live.lineage import find_store, find_store_or_warn, may_have_store
 from kgmotif.live.merging import facts_without
+from kgmotif.live.retirements import with_retirements_in
 from kgmotif.live.store import Store, deleted_in
 from kgmotif.text import count_of
 
@@ -34,10 +35,16 @@ def deleted_users(model_file: PathLike, data: Dataset, store_file: PathLike | No
         has_new_items = last_fitted_number is None and store.items.version() > 0
         if has_new_events or has_new_items:
             log.warning(
-                f"A cluster applies the deletions in {store_file}, but not its events and items. "
-                "To count those, fit with --store first."
+                f"A cluster applies the deletions and retirements in {store_file}, but not its "
+                "events and items. To count those, fit with --store first."
             )
         return store.deleted_among(data.users.text)
+
+
+def retired_items(model_file: PathLike, data: Dataset, store_file: PathLike | None) -> list[str]:
+    """The items of a model that are retired: in its file, and in this store or else its own."""
+    store_file = store_file or find_store(model_file, data)
+    return sorted((with_retirements_in(store_file, data) if store_file else data).retired)
 
 
 def without(users: list[str], make: Callable[[], pl.DataFrame]) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """A model whose events stay in its file, so that a worker reads only those of its own users."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -85,10 +86,14 @@ class SealedFile(NamedTuple):
 
 
 class MappedModel(NamedTuple):
-    """What a worker needs to open a model: its file, and the totals of its events."""
+    """What a worker needs to open a model: its file, and the totals of its events.
+
+    `retired` takes the place of the file's retired items, where a store has changed them.
+    """
 
     file: SealedFile
     totals: SealedFile
+    retired: tuple[str, ...] | None = None
 
     @staticmethod
     def of(path: Path, work: Path, size: int) -> "MappedModel":
@@ -106,7 +111,10 @@ class MappedModel(NamedTuple):
         model = model_from_state(self.file.state(), self.file.path)
         scorer = model.scorer
         stats = _StoredStats(model.data.interactions, self.totals.state())
-        catalogue = Catalogue(model.data, stats, scorer.catalogue.words)
+        data = model.data
+        if self.retired is not None:
+            data = replace(data, retired=frozenset(self.retired))
+        catalogue = Catalogue(data, stats, scorer.catalogue.words)
         return with_scorer(model, type(scorer)(scorer.settings, catalogue, scorer.parameters))
 
     def ranges(self, size: int, cost_of_user: int) -> list[slice]:

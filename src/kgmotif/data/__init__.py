@@ -7,6 +7,7 @@ summary             counts of what was read
 event_summary       counts of a log's types, orders and repeats
 inferred            how item and user tables were understood
 growing             a dataset with more items and facts
+retiring            a dataset with items that no list shows
 
 interactions        `Interactions`: the event log
 event_types         views, purchases and the other types of events

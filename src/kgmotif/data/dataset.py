@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -41,6 +41,8 @@ class Dataset:
         user_facts: What a user table says. Its users are among `users`, with events or without.
         inferred: How the `items` and `users` given to `read` were understood. It is not stored.
         stores: For each store of live updates that it has read, the number of the last event.
+        retired: The ids of the items that no list shows. They still count in histories.
+        retires_unlisted: Whether an item that is known only from its events is retired.
     """
 
     interactions: Interactions
@@ -49,6 +51,8 @@ class Dataset:
     user_facts: UserFacts | None = None
     inferred: Inferred | None = None
     stores: dict[str, int] = field(default_factory=dict)
+    retired: frozenset[str] = frozenset()
+    retires_unlisted: bool = False
 
     @classmethod
     def read(
@@ -63,6 +67,7 @@ class Dataset:
         users_id: str | None = None,
         item_prefix: str | None = None,
         item_links: Source | None = None,
+        unlisted: Literal["retire", "keep"] | None = None,
     ) -> "Dataset":
         """Read events together with tables or a graph, or what a description or a folder holds.
 
@@ -77,6 +82,8 @@ class Dataset:
             users_id: The same for `users`.
             item_prefix: What comes before an item's id in its IRI.
             item_links: A table of `item` and `iri`, in place of a prefix.
+            unlisted: Whether to "retire" or "keep" the items that have events, but are in no item
+                table or graph. By default they are retired where an item table is the catalogue.
 
         Returns:
             The dataset, with the ids spelt as the catalogue and the user table spell them.
@@ -98,6 +105,7 @@ class Dataset:
             users_id=users_id,
             item_prefix=item_prefix,
             item_links=item_links,
+            unlisted=unlisted,
         )
 
     @property
@@ -183,6 +191,8 @@ class Dataset:
             "item_class": self.item_class,
             "user_facts": self.user_facts and self.user_facts.to_state(),
             "stores": self.stores,
+            "retired": pl.DataFrame({"item": sorted(self.retired)}, {"item": pl.String}),
+            "retires_unlisted": self.retires_unlisted,
         }
 
     @classmethod
@@ -192,5 +202,12 @@ class Dataset:
         stored = state["user_facts"]
         user_facts = stored and UserFacts.from_state(interactions.users, stored)
         graph = Graph.from_state(state["graph"])
-        stores = state["stores"]
-        return cls(interactions, graph, state["item_class"], user_facts, stores=stores)
+        return cls(
+            interactions,
+            graph,
+            state["item_class"],
+            user_facts,
+            stores=state["stores"],
+            retired=frozenset(state["retired"]["item"]),
+            retires_unlisted=state["retires_unlisted"],
+        )

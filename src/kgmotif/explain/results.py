@@ -66,8 +66,9 @@ class Note:
     """Something that keeps an item off the list. It is no part of the score.
 
     Attributes:
-        kind: "filter" if a filter removes the item, "gap" for how far its score is below the list,
-            and "lacks" for a pattern of the profile that it does not match.
+        kind: "retired" if no list shows the item, "filter" if a filter removes it, "gap" for how
+            far its score is below the list, and "lacks" for a pattern of the profile that it does
+            not match.
         text: The note as a sentence.
         filter: For `filter`, the one that removes the item.
         gap: For `gap`, the score of `item`, which is last in the list, less this item's.

@@ -16,6 +16,11 @@ def filter_note(rule: str) -> Note:
     return Note("filter", f"Removed by the filter: {rule}", filter=rule)
 
 
+def retired_note() -> Note:
+    """That the item is retired."""
+    return Note("retired", "Retired: it is no longer in the catalogue, so no list shows it")
+
+
 def gap_note(scorer: AnyScorer, gap: float, last: int, n_shown: int, *, cause: str | None) -> Note:
     """How far the item is behind the last one of the list.
 

@@ -7,6 +7,7 @@ graph_reading    `Graph.read`: one graph of all its sources
 graph_sources    tells the syntax of each source of a graph
 gspan            gSpan's text format for collections of graphs
 linking          matches the events' item ids with the graph's nodes
+unlisted         retires the items that have events but have left the catalogue
 request_tables   the history, pairs or candidates that a call to a model names
 posted_values    the node that the value of a later fact stands for
 tables/          files, queries and data frames as a `Table` of cells

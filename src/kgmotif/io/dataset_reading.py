@@ -11,6 +11,7 @@ from kgmotif.files import PathLike
 from kgmotif.io.events.choices import Choices
 from kgmotif.io.events.reading import read_interactions
 from kgmotif.io.linking import joined_dataset, with_item_ids
+from kgmotif.io.unlisted import Unlisted, check_unlisted, has_catalogue, with_unlisted
 from kgmotif.sources import Source
 
 
@@ -25,6 +26,7 @@ def read_dataset(
     users_id: str | None = None,
     item_prefix: str | None = None,
     item_links: Source | None = None,
+    unlisted: Unlisted | None = None,
     choices: Choices | None = None,
 ) -> Dataset:
     """A dataset from any of its sources. This is `Dataset.read`, which documents the arguments.
@@ -32,8 +34,9 @@ def read_dataset(
     Args:
         choices: Who chose what, if `interactions` has only the users and items, as on a cluster.
     """
+    check_unlisted(unlisted)
     if description is not None:
-        sources = (interactions, graph, items, users, item_links)
+        sources = (interactions, graph, items, users, item_links, unlisted)
         if any(source is not None for source in sources) or items_id or users_id or item_prefix:
             raise InputError("Give a dataset description, or tables and a graph; not both.")
         return _read_known_or_described(description)
@@ -47,9 +50,10 @@ def read_dataset(
     if (items_id and items is None) or (users_id and users is None):
         raise InputError("An id column needs its table: add --items FILE or --users FILE.")
     if items is None and users is None:
-        return joined_dataset(interactions, graph)
+        return with_unlisted(joined_dataset(interactions, graph), unlisted, is_catalogued=False)
     tables = {"item": (_as_list(items), items_id), "user": (_as_list(users), users_id)}
-    return _with_inferred_tables(interactions, graph, tables, choices or Choices.of(interactions))
+    choices = choices or Choices.of(interactions)
+    return _with_inferred_tables(interactions, graph, tables, choices, unlisted)
 
 
 def _read_known_or_described(path: PathLike) -> Dataset:
@@ -59,8 +63,7 @@ def _read_known_or_described(path: PathLike) -> Dataset:
 
     if is_known(Path(path)):
         return read_known(Path(path))
-    interactions, graph, user_facts = read_described(path)
-    return joined_dataset(interactions, graph, user_facts)
+    return read_described(path)
 
 
 def _with_inferred_tables(
@@ -68,6 +71,7 @@ def _with_inferred_tables(
     graph: Graph,
     tables: dict[str, tuple[list[Source], str | None]],
     choices: Choices,
+    unlisted: Unlisted | None,
 ) -> Dataset:
     """Infer a description of the item and user tables, and read them by it."""
     from kgmotif.io.descriptions.inference import description_of, infer
@@ -75,9 +79,11 @@ def _with_inferred_tables(
 
     inferred, loaded = infer(interactions, graph, tables, choices)
     description = description_of(inferred)
+    is_catalogued = has_catalogue(description.tables, has_graph=len(graph.nodes) > 0)
     graph = with_tables(graph, description, interactions.items, loaded)
     user_facts = described_users(description, interactions.users, loaded)
-    return replace(joined_dataset(interactions, graph, user_facts), inferred=inferred)
+    data = replace(joined_dataset(interactions, graph, user_facts), inferred=inferred)
+    return with_unlisted(data, unlisted, is_catalogued=is_catalogued)
 
 
 def _as_list(sources: Source | None) -> list[Source]:

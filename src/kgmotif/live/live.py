@@ -106,6 +106,23 @@ class Live(Verbs):
         self.store.items.add(items)
         return receipt
 
+    def retire_item(self, item: Id) -> None:
+        """Take an item off every list, until it is added again. It still counts in histories.
+
+        Args:
+            item: The item's id. Retiring one again succeeds.
+
+        Raises:
+            UnknownIdError: If the item is unknown.
+            KgmotifError: If the store cannot be written.
+        """
+        known = id_text(item).strip()
+        # A stored item needs no look at the model, which would first take up every change.
+        if known not in self.store.items:
+            items = self._follower.latest.model.data.items
+            known = items[items.require("item", [known])[0]]
+        self.store.items.retire(known)
+
     def delete_user(self, user: Id) -> None:
         """Erase a user's posted events, and leave their others out of every answer and fit.
 

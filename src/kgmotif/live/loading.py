@@ -1,7 +1,8 @@
-"""A model file, less the users who were deleted since it was fitted."""
+"""A model file, less the users deleted and the items retired since it was fitted."""
 
 from kgmotif.files import PathLike
 from kgmotif.live.lineage import find_store_or_warn
+from kgmotif.live.retirements import with_retirements_in
 from kgmotif.live.store import deleted_in
 from kgmotif.recommend.model import Model, with_scorer
 from kgmotif.recommend.registry import read_model
@@ -10,8 +11,8 @@ from kgmotif.recommend.registry import read_model
 def load(path: PathLike, *, store: PathLike | None = None) -> Model:
     """Read a model file. It runs no code from the file.
 
-    The model does not answer for users who were deleted in its store. `Live` also applies the
-    store's events and items, and later deletions.
+    The model does not answer for users who were deleted in its store, and lists no item that was
+    retired there. `Live` also applies the store's events and items, and later changes.
 
     Args:
         path: A file that `Model.save` or `kgmotif fit` wrote, with this or an earlier version.
@@ -29,4 +30,5 @@ def load(path: PathLike, *, store: PathLike | None = None) -> Model:
     if store is None:
         return model
     deleted = frozenset(deleted_in(store, model.users))
-    return with_scorer(model, model.scorer, deleted)
+    scorer = model.scorer.with_items(with_retirements_in(store, model.data))
+    return with_scorer(model, scorer, deleted)

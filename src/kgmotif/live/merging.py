@@ -84,6 +84,8 @@ def _merged(
     users = Ids.sorted(events.users.text, kept_users)
     items = Ids.sorted(data.items.text, events.items.text)
     user_facts = data.user_facts and facts_without(data.user_facts, deleted).with_users(users)
-    return replace(
-        data, interactions=events.with_users(users).with_items(items), user_facts=user_facts
-    )
+    events = events.with_users(users).with_items(items)
+    retired = data.retired
+    if data.retires_unlisted:
+        retired |= frozenset(items.text.filter(data.items.find(items.text) < 0))
+    return replace(data, interactions=events, user_facts=user_facts, retired=retired)

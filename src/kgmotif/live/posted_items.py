@@ -11,6 +11,7 @@ import polars as pl
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.growing import FACTS, ITEMS, with_items
+from kgmotif.data.retiring import with_retirements
 from kgmotif.errors import InputError
 from kgmotif.io.posted_values import ItemProperties, ItemProperty, PostedNode
 from kgmotif.live.store import Store
@@ -37,12 +38,14 @@ class PostedItems:
         version: The version of the store's items that this is complete up to.
         items: The ids and labels, in the columns of `ITEMS`.
         facts: The facts, in the columns of `FACTS`.
+        retirements: Whether each item is retired. Posting one brings it back.
     """
 
     properties: ItemProperties
     version: int = 0
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
+    retirements: dict[str, bool] = field(default_factory=dict)
 
     @classmethod
     def read(cls, store: Store, data: Dataset) -> "PostedItems":
@@ -60,12 +63,14 @@ class PostedItems:
         facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
         items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
         facts = items.select("item").join(facts, on="item", maintain_order="left_right")
-        return replace(self, version=version, items=items, facts=facts)
+        retirements = store.items.retirements()
+        return replace(self, version=version, items=items, facts=facts, retirements=retirements)
 
     def dataset(self) -> Dataset:
         """The dataset with these items in it."""
         data = self.properties.data
-        return with_items(data, self.items, self.facts) if len(self.items) else data
+        grown = with_items(data, self.items, self.facts) if len(self.items) else data
+        return with_retirements(grown, self.retirements)
 
     def check(self, items: Sequence["Item"]) -> ItemsReceiptDict:
         """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""

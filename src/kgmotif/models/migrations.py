@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from kgmotif.arrays import Float64
 from kgmotif.data.event_types import EventType
@@ -21,6 +22,8 @@ def _from_version_1(state: dict[str, Any]) -> None:
     del state["data"]["graph"]["vocabulary"]["annotations"]
     state["data"]["graph"]["texts"] = TEXT_SCHEMA.to_frame()
     state["words"] = None
+    state["data"]["retired"] = pl.DataFrame(schema={"item": pl.String})
+    state["data"]["retires_unlisted"] = False
     events = state["data"]["interactions"]
     events["unrated"] = []
     # Of a repeated item, version 1 kept only the last event and their number.

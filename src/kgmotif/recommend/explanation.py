@@ -4,7 +4,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.explain.results import Explanation, Note
-from kgmotif.explain.why_not import filter_note, gap_note, lacked_pattern_notes
+from kgmotif.explain.why_not import filter_note, gap_note, lacked_pattern_notes, retired_note
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.seen import are_in_cart
 
@@ -34,14 +34,15 @@ def _standing(request: Request, scores: Float64, k: int) -> tuple[int | None, li
     item = int(request.items[0])
     barred = request.barred(request.users)
     if item in barred.values:
-        return None, _barring_notes(request, item)
+        is_retired = request.scorer.data.items[item] in request.scorer.data.retired
+        return None, [retired_note()] * is_retired + _barring_notes(request, item)
     allowed = steered.allowed(rivals)
     shown = steered.best_items(scores[None], barred, allowed, k).values
     if item in shown:
         return shown.tolist().index(item) + 1, []
 
     removing = [each for each in steered.filters if len(each.kept(request.items)) == 0]
-    notes = [filter_note(item_filter.rule) for item_filter in removing]
+    notes = [item_filter.note for item_filter in removing]
     rank = None
     if not removing:
         places = request.scorer.catalogue.tie_places

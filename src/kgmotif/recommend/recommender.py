@@ -8,7 +8,7 @@ from kgmotif.errors import InputError
 from kgmotif.explain.wording import Wording, wording_for
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.recommend.steering.filters import filters_of
+from kgmotif.recommend.steering.filters import Filter, filters_of, standing_filters
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.recommend.steering.options import Steering, SteeringOptions
 from kgmotif.recommend.steering.reweighing import Reweighing
@@ -47,13 +47,13 @@ class Recommender:
     def steered(self, options: SteeringOptions) -> SteeredScorer:
         """The scorer with one call's options, once they are checked and their facts are found."""
         if not options:
-            return SteeredScorer(self.scorer, [], None, 0.0)
+            return SteeredScorer(self.scorer, self._standing_filters, None, 0.0)
         steering = Steering.of(options)
         if steering.diversity and len(self.scorer.catalogue.features) == 0:
             raise InputError("Diversity compares items' facts. Fit the model with a graph.")
-        filters = []
+        filters = list(self._standing_filters)
         if steering.require or steering.exclude:
-            filters = filters_of(steering, self.selector)
+            filters += filters_of(steering, self.selector)
         reweighing = None
         if steering.factors:
             reweighing = Reweighing.of(self.scorer, self.names, steering.factors)
@@ -74,6 +74,10 @@ class Recommender:
     def selector(self) -> Selector:
         """The items that a filter names."""
         return Selector(self.names, self.scorer.data.item_nodes)
+
+    @cached_property
+    def _standing_filters(self) -> list[Filter]:
+        return standing_filters(self.scorer.data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy or a pickle needs none of the caches, and cannot hold those of functions.

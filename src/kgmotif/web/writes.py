@@ -15,6 +15,7 @@ from kgmotif.web.routing import Json, live_of, on_write_thread
 
 _EVENT = {"user": "ann", "item": "fargo", "event": "purchase", "order": "1042", "id": "click-1"}
 _WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
+_WAIT_TO_RETIRE = "With false, answer once it is on disk. The item leaves the lists a moment later."
 
 router = APIRouter(
     prefix="/api",
@@ -46,6 +47,17 @@ async def add_items(
     if wait:
         await on_write_thread(request, live.publish_items)
     return Json(receipt)
+
+
+@router.delete("/items/{item:id}", status_code=204)
+async def retire_item(
+    item: Text, request: Request, wait: Annotated[bool, Query(description=_WAIT_TO_RETIRE)] = True
+) -> None:
+    """Take an item off every list, until it is posted again. It still counts in histories."""
+    live = live_of(request)
+    await on_write_thread(request, partial(live.retire_item, item))
+    if wait:
+        await on_write_thread(request, live.publish_items)
 
 
 @router.delete("/users/{user:id}", status_code=204)

@@ -60,6 +60,7 @@ def read_recbole(path: Path) -> Dataset:
         item_links=links,
         items=tables.get("item"),
         users=tables.get("user"),
+        unlisted="keep",
     )
 
 

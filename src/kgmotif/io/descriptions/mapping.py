@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
@@ -37,7 +38,13 @@ from kgmotif.io.descriptions.sections import (
 )
 from kgmotif.io.events.columns import DETAIL_HEADERS, SHOP_HEADERS
 from kgmotif.io.graph_sources import in_encoding
-from kgmotif.io.linking import catalogue_of, has_any, no_item_is_a_node, with_item_ids
+from kgmotif.io.linking import (
+    catalogue_of,
+    has_any,
+    joined_dataset,
+    no_item_is_a_node,
+    with_item_ids,
+)
 from kgmotif.io.tables import times
 from kgmotif.io.tables.answers import NO
 from kgmotif.io.tables.float_ids import exact_ids
@@ -47,6 +54,7 @@ from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.building import with_statements
 from kgmotif.io.triples.coded import TERM
 from kgmotif.io.triples.statements import Statements
+from kgmotif.io.unlisted import has_catalogue, with_unlisted
 from kgmotif.sources import TableSource
 
 _OWNER = "__owner"
@@ -57,13 +65,16 @@ Loaded = Mapping[str, Table]
 """Tables that are in memory already, by their `file`."""
 
 
-def read_described(path: PathLike) -> tuple[Interactions, Graph, UserFacts | None]:
+def read_described(path: PathLike) -> Dataset:
+    """The dataset that a description's file describes."""
     description = read_description(Path(path))
     if description.interactions is None:
         raise InputError(f"{path} has no [interactions] section.")
     interactions = _read_interactions(description.interactions)
     graph = described_graph(description, interactions.items)
-    return interactions, graph, described_users(description, interactions.users, {})
+    data = joined_dataset(interactions, graph, described_users(description, interactions.users, {}))
+    is_catalogued = has_catalogue(description.tables, has_graph=bool(description.graphs))
+    return with_unlisted(data, description.unlisted, is_catalogued=is_catalogued)
 
 
 def described_graph(description: Description, items: Ids | None = None) -> Graph:

@@ -23,11 +23,12 @@ from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.graph_sources import is_url
 from kgmotif.io.tables.addresses import Address, Format
 from kgmotif.io.tables.encoding import read_text
+from kgmotif.io.unlisted import Unlisted
 from kgmotif.sources import Layout
 
 MAX_INCLUDE_DEPTH = 8
 GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples"}
-GRAPH_OPTIONS = {"item_prefix", "item_links", "encoding", *GRAPH_KEYWORDS}
+GRAPH_OPTIONS = {"item_prefix", "item_links", "unlisted", "encoding", *GRAPH_KEYWORDS}
 
 
 def _located(path: str, info: ValidationInfo) -> str:
@@ -241,6 +242,7 @@ class Description(Section):
     graphs: list[Annotated[str, AfterValidator(_located_or_url)]] = []
     item_prefix: Name | None = None
     item_links: File | None = None
+    unlisted: Unlisted | None = None
     encoding: Name | None = None
     language: Name | None = None
     bins: int | None = None

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 _ADD_OR_MERGE = """
 INSERT INTO items (item, label, facts, version) VALUES (?1, ?2, json(?3), ?4)
 ON CONFLICT (item) DO UPDATE
-SET label = coalesce(?2, label), facts = json_patch(facts, ?3), version = ?4
-WHERE label IS NOT coalesce(?2, label) OR facts != json_patch(facts, ?3)
+SET label = coalesce(?2, label), facts = json_patch(facts, ?3), version = ?4, is_retired = 0
+WHERE label IS NOT coalesce(?2, label) OR facts != json_patch(facts, ?3) OR is_retired
+"""
+_RETIRE = """
+INSERT INTO items (item, facts, version, is_retired) VALUES (?1, '{}', ?2, 1)
+ON CONFLICT (item) DO UPDATE SET version = ?2, is_retired = 1 WHERE NOT is_retired
 """
 _NEWEST_VERSION = "SELECT coalesce(max(version), 0) FROM items"
 
@@ -29,11 +33,15 @@ class StoredItem(NamedTuple):
 
 
 class ItemTable:
-    """The posted items. Its version rises with each post that changes any."""
+    """The posted and the retired items. Its version rises with each change."""
 
-    def __init__(self, database: WalDatabase, transactions: Transactions) -> None:
+    def __init__(
+        self, database: WalDatabase, transactions: Transactions, is_migrated: bool
+    ) -> None:
         self._database = database
         self._transactions = transactions
+        # A store of version 1 that is opened only to read lacks the column.
+        self._is_retired = "is_retired" if is_migrated else "0"
 
     def __contains__(self, item: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM items WHERE item = ?", item))
@@ -47,6 +55,17 @@ class ItemTable:
                 for item in items
             ]
             db.executemany(_ADD_OR_MERGE, rows)
+
+    def retire(self, item: str) -> None:
+        """Mark an item as retired, until it is added again. What was posted of it stays."""
+        with self._transactions.begin() as (db, _):
+            [(version,)] = db.execute(_NEWEST_VERSION)
+            db.execute(_RETIRE, [item, version + 1])
+
+    def retirements(self) -> dict[str, bool]:
+        """Whether each item here is retired, in the order of their last changes."""
+        rows = self._database.rows(f"SELECT item, {self._is_retired} FROM items ORDER BY version")
+        return {item: bool(is_retired) for item, is_retired in rows}
 
     def changed_after(self, version: int) -> list[StoredItem]:
         """The items that changed after this version, in the order of their first posts."""

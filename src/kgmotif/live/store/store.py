@@ -101,7 +101,7 @@ class Store:
         self._event_columns = f"item, rating, timestamp, id, {details}"
         self._transactions = Transactions(self.database, self.id)
         self._version_1 = Version1Hashes(self.database, self.hasher, is_migrated=is_migrated)
-        self.items = ItemTable(self.database, self._transactions)
+        self.items = ItemTable(self.database, self._transactions, is_migrated)
         self.samples = SampleTable(self.database, self._transactions, self.hasher, is_migrated)
 
     def close(self) -> None:

@@ -5,35 +5,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgmotif.arrays import Int32
-from kgmotif.recommend.steering.names import Clause
+from kgmotif.data.dataset import Dataset
+from kgmotif.explain.results import Note
+from kgmotif.explain.why_not import filter_note, retired_note
 from kgmotif.recommend.steering.options import Named, Steering
 from kgmotif.recommend.steering.selection import Selector
 
 
 @dataclass(frozen=True, eq=False)
 class Filter:
-    """Keeps the `matching` items, which meet all the clauses, or else the others."""
+    """Keeps the `matching` items, or else the others. Its `note` says so of one that it removes."""
 
-    selector: Selector
-    clauses: list[Clause]
     matching: Int32
     is_required: bool
+    note: Note
 
     @classmethod
     def of(cls, selector: Selector, named: Named, *, is_required: bool) -> "Filter":
         """The filter that requires or excludes the named facts."""
         clauses = selector.names.clauses(named)
-        return cls(selector, clauses, selector.items(clauses, is_required), is_required)
+        matching = selector.items(clauses, is_required)
+        verb = "require" if is_required else "exclude"
+        return cls(matching, is_required, filter_note(f"{verb} {selector.names.spelt(clauses)}"))
 
     def kept(self, items: Int32) -> Int32:
         """Those of some items that pass."""
         return items[np.isin(items, self.matching, invert=not self.is_required, kind="table")]
 
-    @property
-    def rule(self) -> str:
-        """The filter in words, such as "exclude genre=Horror"."""
-        verb = "require" if self.is_required else "exclude"
-        return f"{verb} {self.selector.names.spelt(self.clauses)}"
+
+def standing_filters(data: Dataset) -> list[Filter]:
+    """The filters of every call: one for the retired items, if there are any."""
+    if not data.retired:
+        return []
+    return [Filter(data.items.find_each(data.retired), is_required=False, note=retired_note())]
 
 
 def filters_of(steering: Steering, selector: Selector) -> list[Filter]:
