@@ -16,11 +16,11 @@ class FilterFlags(OptionGroup):
 
     require: Annotated[
         list[str] | None,
-        _option("FACT", "Only items with this fact, such as genre=Comedy. Repeats."),
+        _option("RULE", "Only items that match, as in 'genre=Comedy|Drama' or 'price<5'. Repeats."),
     ] = None
-    exclude: Annotated[list[str] | None, _option("FACT", "No items with this fact. Repeats.")] = (
-        None
-    )
+    exclude: Annotated[
+        list[str] | None, _option("RULE", "No items that match, as in item=POST. Repeats.")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Int32, Int64, distinct_rows
-from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_rows
+from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_measures, no_rows
 from kgmotif.data.ids import Ids
 from kgmotif.data.schema import Schema
 from kgmotif.data.schema_inference import FactArrays, StatedTypes, infer_schema
@@ -71,6 +71,8 @@ class Graph:
         aliases: The `source` term of each node that was given a new `term`.
         texts: The free text, such as a description, that a `property` gives a `term`.
         collection: The graphs of a gSpan file.
+        measures: The true numbers and dates of each `node`, which its facts may put into ranges.
+            None if the graph comes from a model file of version 1.
     """
 
     nodes: Ids
@@ -90,6 +92,7 @@ class Graph:
     aliases: pl.DataFrame = field(default_factory=lambda: no_rows("term", "source"))
     texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
     collection: GraphCollection | None = None
+    measures: pl.DataFrame | None = field(default_factory=no_measures)
 
     @classmethod
     def read(
@@ -137,8 +140,12 @@ class Graph:
         labels = ids.text.clone()
         labels = labels.scatter(places[~own], self.labels.filter(~own))
         labels = labels.scatter(places[own], self.labels.filter(own))
+        measures = self.measures
+        if measures is not None:
+            measures = measures.with_columns(node=places[measures["node"].to_numpy()])
         return replace(
             self,
+            measures=measures,
             nodes=ids,
             labels=labels,
             subjects=subjects,
@@ -279,5 +286,6 @@ _STORED_AS_THEY_ARE = (
     "values",
     "blank_nodes",
     "aliases",
+    "measures",
     "texts",
 )

@@ -16,8 +16,23 @@ Each has a row for every `literal` that spells it. Or else it has a `scale`, "nu
 and bounds, which are equal for a single number.
 """
 
+MEASURE_COLUMNS = {
+    **dict.fromkeys(["property", "header", "scale", "unit"], pl.String),
+    **dict.fromkeys(["low", "high"], pl.Float64),
+}
+"""What is kept of each true number or date of a node, beside the node itself.
+
+It lies from `low` to `high`, both included: they are equal but for a year or a month. `scale` is
+"number" or "date". `header` is a second name, where years became a property such as `decade`.
+"""
+
 Binning = Literal["quantile", "normal"]
 """Whether bins are cut at the quantiles of the values, or of a fitted normal distribution."""
+
+
+def no_measures() -> pl.DataFrame:
+    """An empty table for `Graph.measures`."""
+    return pl.DataFrame(schema={"node": pl.Int32, **MEASURE_COLUMNS})
 
 
 def no_rows(*columns: str) -> pl.DataFrame:

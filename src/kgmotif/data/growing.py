@@ -18,10 +18,12 @@ FACTS = pl.Schema(
     {"item": pl.String, "property": pl.String, "is_backwards": pl.Boolean, "is_repeat": pl.Boolean}
     | dict.fromkeys(["term", "label", "class"], pl.String)
     | {"low": pl.Float64, "high": pl.Float64, "scale": pl.String, "literal": pl.String}
+    | {"least": pl.Float64, "most": pl.Float64}
 )
 """An item, its relation, and the node at its other end. A row with no term leaves it empty.
 
 A repeat is a value under a superproperty of the one that it was given for. It replaces nothing.
+`least` and `most` are its true value, if the graph has `measures` of the property.
 """
 
 
@@ -57,6 +59,7 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
     graph = replace(
         graph,
         labels=labels,
+        measures=_remeasured(graph, facts),
         subjects=subjects,
         predicates=predicates,
         objects=objects,
@@ -66,6 +69,28 @@ def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Datas
     )
     unseen = items["item"].filter(data.items.find(items["item"]) < 0)
     return replace(data.with_nodes_as_items(unseen), graph=graph)
+
+
+def _remeasured(graph: Graph, facts: pl.DataFrame) -> pl.DataFrame | None:
+    """The graph's measures, once `facts` have replaced its own."""
+    old = graph.measures
+    if old is None:
+        return None
+    facts = facts.filter(~pl.col("is_backwards"))
+    facts = facts.with_columns(node=graph.nodes.find(facts["item"]))
+    replaced = facts.filter(~pl.col("is_repeat"))
+    gone = old.join(replaced, on=["node", "property"], how="semi")
+    above = [
+        (name, other) for name, others in graph.vocabulary.broader.items() for other, _ in others
+    ]
+    pairs = pl.DataFrame(above, {"property": pl.String, "above": pl.String}, orient="row")
+    stale = pl.concat(
+        [gone, gone.join(pairs, on="property").with_columns(property="above").drop("above")]
+    )
+    kept = old.join(stale, on=["node", "property", "low", "high"], how="anti")
+    kinds = old.select("property", "header", "scale", "unit").unique("property", keep="first")
+    stated = facts.drop_nulls("least").select("node", "property", low="least", high="most")
+    return pl.concat([kept, stated.join(kinds, on="property").select(old.columns)])
 
 
 def _appended(ids: Ids, *columns: pl.Series) -> Ids:

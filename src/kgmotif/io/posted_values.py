@@ -20,6 +20,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.names import find_term
 from kgmotif.errors import InputError, UnknownIdError, quoted
+from kgmotif.io.quantities import Quantity, number_of, period_of, without_time
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import date_text
 from kgmotif.text import singular, snake_case
@@ -32,7 +33,10 @@ _MOST_DAYS = 1e7
 
 
 class PostedNode(NamedTuple):
-    """A node, which may be new. The last four make its row of `Graph.values`, if it has one."""
+    """A node, which may be new. `low` to `literal` make its row of `Graph.values`, if it has one.
+
+    `least` and `most` are the true value that was posted, where the property has such.
+    """
 
     term: str
     label: str | None = None
@@ -41,6 +45,8 @@ class PostedNode(NamedTuple):
     high: float | None = None
     scale: str | None = None
     literal: str | None = None
+    least: float | None = None
+    most: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +75,32 @@ class ItemProperty:
         None if the value states nothing, as a no does where only a yes is a fact.
         """
         text = json.dumps(value) if isinstance(value, bool) else _spelt(value)
+        measure = self._measure(text)
+        node = self._node(text)
+        if node and measure:
+            return node._replace(least=measure.low, most=measure.high)
+        return node
+
+    def _measure(self, text: str) -> Quantity | None:
+        if self._measured is None:
+            return None
+        scale, unit = self._measured
+        if scale == "date":
+            # The name of a range, such as "1990s", is as true a value as a year is.
+            return period_of(without_time(text))
+        number = number_of(text, ".")
+        return number if number and number.unit in ("", unit) else None
+
+    @cached_property
+    def _measured(self) -> tuple[str, str] | None:
+        """The scale and the unit of the property's true values, if the graph has any."""
+        measures = self.data.graph.measures
+        if measures is None or self.is_backwards:
+            return None
+        kinds = measures.filter(property=self.predicate).select("scale", "unit")
+        return kinds.row(0) if len(kinds) else None
+
+    def _node(self, text: str) -> PostedNode | None:
         if len(self._ranges) and text not in self._by_name:
             return self._in_range(text)
         if text == "false" and self._terms.to_list() == [f"{self._namespace}true"]:
@@ -162,7 +194,8 @@ class ItemProperty:
     def _scale(self) -> str:
         """The bounds of dates are days, and only the names of their ranges say so."""
         term, low, _ = self._ranges.row(-1)
-        is_date = abs(low) < _MOST_DAYS and re.search(rf"[: ]{date_text(low)}(\D|$)", term)
+        is_day = abs(low) < _MOST_DAYS and low.is_integer()
+        is_date = is_day and re.search(rf"[: ]{date_text(low)}(\D|$)", term)
         return "date" if is_date else "number"
 
     @cached_property
@@ -225,7 +258,8 @@ class ItemProperties:
     def _merged(self) -> dict[str, tuple[str, bool]]:
         """Each property of the source, and the one that its facts are read under."""
         graph = self.data.graph
-        return {name: (name, False) for name in graph.properties.text} | {
+        names = [*graph.properties.text, *graph.vocabulary.constants]
+        return {name: (name, False) for name in names} | {
             other: (name, is_turned)
             for name, others in graph.vocabulary.merged.items()
             for other, is_turned in others

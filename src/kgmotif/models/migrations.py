@@ -21,6 +21,7 @@ def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
 def _from_version_1(state: dict[str, Any]) -> None:
     del state["data"]["graph"]["vocabulary"]["annotations"]
     state["data"]["graph"]["texts"] = TEXT_SCHEMA.to_frame()
+    state["data"]["graph"]["measures"] = None
     state["words"] = None
     state["data"]["retired"] = pl.DataFrame(schema={"item": pl.String})
     state["data"]["retires_unlisted"] = False

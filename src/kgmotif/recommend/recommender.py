@@ -9,6 +9,7 @@ from kgmotif.explain.wording import Wording, wording_for
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.recommend.steering.filters import Filter, filters_of, standing_filters
+from kgmotif.recommend.steering.matching import Matcher
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.recommend.steering.options import Steering, SteeringOptions
 from kgmotif.recommend.steering.reweighing import Reweighing
@@ -53,7 +54,7 @@ class Recommender:
             raise InputError("Diversity compares items' facts. Fit the model with a graph.")
         filters = list(self._standing_filters)
         if steering.require or steering.exclude:
-            filters += filters_of(steering, self.selector)
+            filters += filters_of(steering, self.matcher)
         reweighing = None
         if steering.factors:
             reweighing = Reweighing.of(self.scorer, self.names, steering.factors)
@@ -71,9 +72,10 @@ class Recommender:
         return FactNames(features, WordNames(features, self.scorer.data))
 
     @cached_property
-    def selector(self) -> Selector:
+    def matcher(self) -> Matcher:
         """The items that a filter names."""
-        return Selector(self.names, self.scorer.data.item_nodes)
+        data = self.scorer.data
+        return Matcher(Selector(self.names, data.item_nodes), data)
 
     @cached_property
     def _standing_filters(self) -> list[Filter]:

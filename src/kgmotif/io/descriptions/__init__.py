@@ -4,6 +4,7 @@ Reading by a description
 sections   what a description may say, and the reading of its TOML
 mapping    turns the described tables into events, a graph and facts about users
 cells      the values that a column states for one property
+measures   the true numbers and dates of a column, for filters
 
 Inferring a description
 inference  the description of item and user tables that came without one

@@ -24,6 +24,7 @@ from kgmotif.io.descriptions.cells import (
     stated_rows,
     usual_rows,
 )
+from kgmotif.io.descriptions.measures import measures_of
 from kgmotif.io.descriptions.sections import (
     GRAPH_KEYWORDS,
     Description,
@@ -257,8 +258,10 @@ def _property_statements(
         return Statements(facts=_facts(table, section, table.rows[_OBJECT]), vocabulary=words)
     keys, labels, bins = named_values(table, section)
     shared = _constants(table, section, keys, owners)
+    measures = measures_of(table, section, _OWNER)
     if shared is not None:
-        return Statements(vocabulary=replace(words, constants={section.predicate: shared}))
+        words = replace(words, constants={section.predicate: shared})
+        return Statements(measures=measures, vocabulary=words)
     # The class prefix is what keeps the year 1995 apart from film 1995.
     terms = (f"{section.namespace}:" + keys).cast(TERM)
     return Statements(
@@ -266,6 +269,7 @@ def _property_statements(
         labels=_labelled(terms, labels),
         types=_typed(terms, section.namespace),
         bins=bins,
+        measures=measures,
         vocabulary=words,
     )
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from kgmotif.arrays import distinct_rows
 from kgmotif.data.graph import Graph
+from kgmotif.data.graph_tables import no_measures
 from kgmotif.data.ids import Ids, id_order
 from kgmotif.data.terms import short_names
 from kgmotif.io.triples.coded import TERM, distinct_terms, distinct_text, places_in
@@ -18,7 +19,10 @@ def build_graph(statements: Statements) -> Graph:
     facts = statements.facts
     types = statements.types
     named = statements.labels.unique("term", keep="first")
-    coded = distinct_terms(facts["subject"], facts["object"], types["term"], named["term"])
+    measured = statements.measures["term"]
+    coded = distinct_terms(
+        facts["subject"], facts["object"], types["term"], named["term"], measured
+    )
     text = coded.cast(pl.String)
     order = id_order(text)
     nodes = Ids(text.gather(order))
@@ -34,6 +38,9 @@ def build_graph(statements: Statements) -> Graph:
         places_in(coded, types["term"]), places_in(classes.text, types["class"])
     )
     is_blank = coded.is_in(statements.blanks["term"].cast(TERM).implode())
+    measures = statements.measures.select(
+        pl.Series("node", places_in(coded, measured)), pl.exclude("term")
+    )
     return Graph(
         nodes=nodes,
         labels=short_names(nodes.text).scatter(places_in(coded, named["term"]), named["label"]),
@@ -49,6 +56,7 @@ def build_graph(statements: Statements) -> Graph:
         n_triples=statements.n_triples or len(subjects) + len(typed_nodes) + len(named),
         values=statements.values.sort("term", "literal"),
         blank_nodes=is_blank.arg_true().to_numpy().astype(np.int32),
+        measures=measures.unique().sort(pl.all()),
         texts=statements.texts.unique().sort(pl.all()),
     )
 
@@ -60,7 +68,8 @@ def with_statements(graph: Graph, added: Statements) -> Graph:
     whole = build_graph(Statements.merge(parts))
     n_new = len(whole) + len(whole.typed_nodes) - len(graph) - len(graph.typed_nodes)
     n_triples = graph.n_triples + n_new + added.labels["term"].n_unique()
-    return replace(whole, n_triples=n_triples, aliases=graph.aliases)
+    measures = None if graph.measures is None else whole.measures
+    return replace(whole, n_triples=n_triples, aliases=graph.aliases, measures=measures)
 
 
 def _statements_of(graph: Graph) -> Statements:
@@ -74,7 +83,9 @@ def _statements_of(graph: Graph) -> Statements:
         "object": nodes[graph.objects],
     }
     types = {"term": nodes[graph.typed_nodes], "class": classes[graph.declared_types]}
+    measures = no_measures() if graph.measures is None else graph.measures
     return Statements(
+        measures=measures.select(nodes[measures["node"]].alias("term"), pl.exclude("node")),
         facts=pl.DataFrame(facts),
         labels=pl.DataFrame({"term": nodes, "label": graph.labels}),
         types=pl.DataFrame(types),

@@ -19,11 +19,15 @@ Unit = Literal["Y", "M", "D"]
 
 @dataclass(frozen=True)
 class Calendar:
-    """Some dates as written, ignoring time zones. `periods` counts `unit`s since 1970."""
+    """Some dates as written, ignoring time zones. `periods` counts `unit`s since 1970.
+
+    A year or a month runs from its entry in `days` to that in `last_days`.
+    """
 
     unit: Unit
     periods: Float64
     days: Float64
+    last_days: Float64
 
     @classmethod
     def of(cls, text: pl.Series, datatypes: pl.Series) -> "Calendar":
@@ -33,10 +37,12 @@ class Calendar:
         months = months.set((datatypes == "gYear") | text.str.starts_with("-"), None)
         finest = days.fill_null(months).cast(pl.Float64).to_numpy()
         finest = np.where(months.is_null(), _convert(years, "Y", "D"), finest)
+        last = days.fill_null(months.dt.month_end()).cast(pl.Float64).to_numpy()
+        last = np.where(months.is_null(), _convert(years + 1, "Y", "D") - 1, last)
         if len(np.unique(years)) >= ENOUGH_PERIODS or months.has_nulls():
-            return cls("Y", years, finest)
+            return cls("Y", years, finest, last)
         unit: Unit = "M" if months.n_unique() >= ENOUGH_PERIODS or days.has_nulls() else "D"
-        return cls(unit, _convert(finest, "D", unit), finest)
+        return cls(unit, _convert(finest, "D", unit), finest, last)
 
     def cuts_in_days(self, cuts: Float64 | None) -> Float64 | None:
         """The cuts as days since 1970.

@@ -98,10 +98,27 @@ def with_values(statements: Statements, settings: RangeSettings) -> Statements:
         facts=facts.select("subject", "predicate", object="term"),
         labels=nodes.select("term", "label"),
         values=nodes.select(list(VALUE_SCHEMA)).unique(),
+        measures=_measures(literals, nodes) if parts else Statements().measures,
         bins=pl.concat([Statements().bins, *(bins for _, bins in parts)]),
     )
     merged = Statements.merge([replace(statements, literals=literals.clear()), added])
     return replace(merged, n_triples=statements.n_triples)
+
+
+def _measures(literals: pl.DataFrame, nodes: pl.DataFrame) -> pl.DataFrame:
+    """The true value of each literal that is a number or a date."""
+    scaled = nodes.drop_nulls("scale").with_columns(
+        pl.col("object").cast(TERM), predicate=pl.col("property").cast(TERM)
+    )
+    return literals.join(scaled, on=["predicate", "object"]).select(
+        term="subject",
+        property="property",
+        header=pl.lit(None, pl.String),
+        scale="scale",
+        unit=pl.lit(""),
+        low="least",
+        high="most",
+    )
 
 
 def _measured(literals: pl.DataFrame, settings: RangeSettings) -> pl.DataFrame:
@@ -156,15 +173,17 @@ def _ranged(literals: pl.DataFrame, settings: RangeSettings) -> tuple[pl.DataFra
         if cuts is None:
             cuts = calendar.cuts_in_days(settings.new_cuts(np.repeat(calendar.periods, uses)))
         numbers = calendar.days
+        highest = calendar.last_days
         table = calendar.each_period() if cuts is None else calendar.ranges(cuts)
     else:
-        numbers = literals["number"].to_numpy() + 0.0
+        numbers = highest = literals["number"].to_numpy() + 0.0
         if cuts is None:
             cuts = settings.new_cuts(np.repeat(numbers, uses))
         table = each_number(numbers) if cuts is None else ranges(cuts)
     table = table.with_columns(term=f"{name} " + pl.col("label"), property=pl.lit(name))
     places = np.searchsorted(table["low"].to_numpy(), numbers, side="right") - 1
     nodes = table[places].with_columns(literals["object"], literals["scale"])
+    nodes = nodes.with_columns(least=pl.Series(numbers), most=pl.Series(highest))
     return nodes, table.select(list(BIN_SCHEMA)).filter(cuts is not None)
 
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field, fields
 
 import polars as pl
 
-from kgmotif.data.graph_tables import BIN_SCHEMA, FACT_COLUMNS, VALUE_SCHEMA, no_rows
+from kgmotif.data.graph_tables import (
+    BIN_SCHEMA,
+    FACT_COLUMNS,
+    MEASURE_COLUMNS,
+    VALUE_SCHEMA,
+    no_rows,
+)
 from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.triples.coded import TERM
@@ -15,6 +21,7 @@ _CODED = {
     "literals": FACT_COLUMNS,
     "types": ("term", "class"),
     "labels": ("term",),
+    "measures": ("term",),
 }
 
 
@@ -32,6 +39,7 @@ class Statements:
         bins: The nodes that stand for a range, `low <= value < high`. Dates are days since 1970.
         values: The nodes that stand for literals of one property. Each has a row for every
             `literal` that spells it, or else a `scale` and bounds, which are equal for one number.
+        measures: The true numbers and dates of each `term`. See `MEASURE_COLUMNS`.
         blanks: The blank nodes.
         texts: Free text, such as descriptions, which states no fact.
         n_triples: How many distinct triples the source had, if it was made of triples.
@@ -43,6 +51,9 @@ class Statements:
     types: pl.DataFrame = field(default_factory=lambda: no_rows("term", "class"))
     bins: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=BIN_SCHEMA))
     values: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=VALUE_SCHEMA))
+    measures: pl.DataFrame = field(
+        default_factory=lambda: pl.DataFrame(schema={"term": pl.String, **MEASURE_COLUMNS})
+    )
     blanks: pl.DataFrame = field(default_factory=lambda: no_rows("term"))
     texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)

@@ -3,7 +3,10 @@
 options         the keywords, and their checks
 names           from a name such as "genre=Crime" to features
 selection       the items that such a name holds of
-filters         `require` and `exclude`
+grammar         a filter's text, divided at "or" and "&"
+comparisons     the items whose numbers or dates pass a test such as "price<5"
+matching        the items that a whole filter matches
+filters         `require`, `exclude` and the retired items
 reweighing      `mute` and `boost`
 diversity       re-ranking for variety
 steered_scorer  a scorer with all of those applied

@@ -1,4 +1,4 @@
-"""Which items a list may show, by their facts. Filters change no score."""
+"""Which items a list may show. Filters change no score."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,8 @@ from kgmotif.arrays import Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.explain.results import Note
 from kgmotif.explain.why_not import filter_note, retired_note
+from kgmotif.recommend.steering.matching import Matcher
 from kgmotif.recommend.steering.options import Named, Steering
-from kgmotif.recommend.steering.selection import Selector
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,11 @@ class Filter:
     note: Note
 
     @classmethod
-    def of(cls, selector: Selector, named: Named, *, is_required: bool) -> "Filter":
-        """The filter that requires or excludes the named facts."""
-        clauses = selector.names.clauses(named)
-        matching = selector.items(clauses, is_required)
+    def of(cls, matcher: Matcher, named: Named, *, is_required: bool) -> "Filter":
+        """The filter that requires or excludes what is named."""
+        match = matcher.match(named, is_required=is_required)
         verb = "require" if is_required else "exclude"
-        return cls(matching, is_required, filter_note(f"{verb} {selector.names.spelt(clauses)}"))
+        return cls(match.items, is_required, filter_note(f"{verb} {match.text}"))
 
     def kept(self, items: Int32) -> Int32:
         """Those of some items that pass."""
@@ -40,8 +39,8 @@ def standing_filters(data: Dataset) -> list[Filter]:
     return [Filter(data.items.find_each(data.retired), is_required=False, note=retired_note())]
 
 
-def filters_of(steering: Steering, selector: Selector) -> list[Filter]:
+def filters_of(steering: Steering, matcher: Matcher) -> list[Filter]:
     """A filter for each of `require` and `exclude`."""
-    required = [Filter.of(selector, named, is_required=True) for named in steering.require]
-    excluded = [Filter.of(selector, named, is_required=False) for named in steering.exclude]
+    required = [Filter.of(matcher, named, is_required=True) for named in steering.require]
+    excluded = [Filter.of(matcher, named, is_required=False) for named in steering.exclude]
     return required + excluded

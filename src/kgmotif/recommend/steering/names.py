@@ -24,10 +24,11 @@ from kgmotif.text import singular, snake_case
 
 AND = " & "
 BACKWARDS = "^"
-LIST_MARKS = "|;>,/"
+LIST_MARKS = ";>,/"
 _MOST_CHOICES = 6
 _NEAR_MATCH_POOL = 300
 _MOST_WARNINGS = 1000
+_MOST_CACHED_NAMES = 1000
 
 log = logging.getLogger(__name__)
 
@@ -80,19 +81,38 @@ class FactNames:
         return self._of_pattern(named)
 
     def report_absent(self, clause: Clause) -> None:
-        """Warn once of a value that no item has. Values come and go, so a rule on it stands.
-
-        A bare value cannot be told from a mistake, and a number that names no range is one.
-        """
+        """Warn once of a value that no item has."""
         if clause.text in self._reported:
             return
-        ranges = self.facts.graph.bins.filter(property=clause.predicate or "")["term"]
-        is_range = clause.value.lower() in ranges.str.to_lowercase().str.replace("^[^:]*:", "")
-        if clause.predicate is None or (len(ranges) and not is_range):
-            raise self.unknown(clause.text)
+        warning = self.absence(clause)
         if len(self._reported) < _MOST_WARNINGS:
             self._reported.add(clause.text)
-            log.warning(str(self.unknown(clause.text)))
+            log.warning(warning)
+
+    def absence(self, clause: Clause) -> str:
+        """The warning of a value that no item has. Values come and go, so a rule on it stands.
+
+        Raises:
+            UnknownIdError: If it cannot be told from a mistake: a value without its property, or
+                one that names none of its property's ranges.
+        """
+        if warning := self._absences.get(clause.text):
+            return warning
+        has_ranges = clause.predicate in self._range_names
+        if clause.predicate is None or (has_ranges and not self.is_range(clause)):
+            raise self.unknown(clause.text)
+        warning = str(self.unknown(clause.text))
+        if len(self._absences) < _MOST_WARNINGS:
+            self._absences[clause.text] = warning
+        return warning
+
+    def is_range(self, clause: Clause) -> bool:
+        """Whether it names one of its property's ranges, though no item need be in it."""
+        return clause.value.lower() in self._range_names.get(clause.predicate or "", ())
+
+    def has_property(self, name: str) -> bool:
+        """Whether a name or a table's header is that of a property."""
+        return self._property_or_none(name) is not None
 
     def relations_of(self, clause: Clause) -> list[int]:
         """The relations that a clause may mean, likeliest first. See `FactColumns.relations`."""
@@ -132,18 +152,18 @@ class FactNames:
         found = []
         while parts:
             for end in range(len(parts), 0, -1):
-                clauses = self._held(self._clause(AND.join(parts[:end])))
+                clauses = self.held(self.clause(AND.join(parts[:end])))
                 if clauses:
                     break
             else:
                 later = (place for place, part in enumerate(parts) if place and "=" in part)
                 end = next(later, len(parts))
-                clauses = [self._clause(AND.join(parts[:end]))]
+                clauses = [self.clause(AND.join(parts[:end]))]
             found += clauses
             parts = parts[end:]
         return found
 
-    def _held(self, clause: Clause) -> list[Clause]:
+    def held(self, clause: Clause) -> list[Clause]:
         """The clause with its fact, or a clause for each part of a list such as "Beers/Ales"."""
         if self._candidates(clause):
             return [self._with_fact(clause)]
@@ -178,20 +198,31 @@ class FactNames:
                 return [own[ids.index(clause.value)]] if is_id else own
         return []
 
-    def _clause(self, text: str) -> Clause:
+    def clause(self, text: str) -> Clause:
+        """One name's property and value, without its fact."""
         text = text.strip()
+        name, equals, value = (part.strip() for part in text.partition("="))
+        predicate = self._property_or_none(name.removeprefix(BACKWARDS)) if equals else None
         # After an unknown property, the "=" may be a part of the value.
+        return Clause(text, predicate, text if predicate is None else value, None)
+
+    def _property_or_none(self, name: str) -> str | None:
+        if name in self._properties:
+            return self._properties[name]
+        found = None
         with suppress(UnknownIdError):
-            return self._parsed(text)
-        return Clause(text, None, text, None)
+            found = self.predicate(name)
+        if len(self._properties) < _MOST_CACHED_NAMES:
+            self._properties[name] = found
+        return found
 
     def _parsed(self, text: str) -> Clause:
         if "=" not in text:
             return Clause(text, None, text, None)
         name, value = (part.strip() for part in text.split("=", 1))
-        return Clause(text, self._predicate(name.removeprefix(BACKWARDS)), value, None)
+        return Clause(text, self.predicate(name.removeprefix(BACKWARDS)), value, None)
 
-    def _predicate(self, name: str) -> str:
+    def predicate(self, name: str) -> str:
         """The property of a name or a table's header. Only a list column has a singular name."""
         graph = self.facts.graph
         terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
@@ -205,7 +236,8 @@ class FactNames:
         except UnknownIdError:
             wanted = singular(snake_case(name).removesuffix("_name"))
             alike = [term for term in terms if singular(term) == wanted]
-            if len(alike) != 1:
+            # The "!" of "genre!=Crime" is no part of a header.
+            if len(alike) != 1 or name.endswith(("!", "<", ">")):
                 raise
             return alike[0]
 
@@ -226,7 +258,7 @@ class FactNames:
 
     def _of_edge(self, predicate: str, term: str, is_backwards: bool) -> Clause:
         text = f"{BACKWARDS}{predicate}={term}" if is_backwards else f"{predicate}={term}"
-        clause = Clause(text, self._predicate(predicate), term, None)
+        clause = Clause(text, self.predicate(predicate), term, None)
         if predicate in FIELDS:
             return clause._replace(fact=next(iter(self._candidates(clause)), None))
         keys = [(relation, term) for relation in self.relations_of(clause)[:1]]
@@ -239,7 +271,7 @@ class FactNames:
     def unknown(self, text: str) -> UnknownIdError:
         """The error for a name that no item has, with the names that are like it."""
         constants = self.facts.graph.vocabulary.constants
-        clause = self._clause(text)
+        clause = self.clause(text)
         if clause.predicate in FIELDS:
             return self.words.unknown(clause.predicate, clause.value)
         if clause.predicate is None and (words := self.words.find(IN_TITLE, clause.value)):
@@ -295,6 +327,19 @@ class FactNames:
     @cached_property
     def _reported(self) -> set[str]:
         return set()
+
+    @cached_property
+    def _absences(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def _properties(self) -> dict[str, str | None]:
+        return {}
+
+    @cached_property
+    def _range_names(self) -> dict[str, list[str]]:
+        names = pl.col("term").str.to_lowercase().str.replace("^[^:]*:", "")
+        return dict(self.facts.graph.bins.group_by("property").agg(names).iter_rows())
 
     @cached_property
     def _by_hash(self) -> tuple[Int64, Int64]:

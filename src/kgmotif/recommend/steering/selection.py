@@ -1,5 +1,6 @@
 """The items that a filter's clauses hold of, however their table was read."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -8,9 +9,9 @@ import polars as pl
 
 from kgmotif.arrays import Int32
 from kgmotif.data.texts import FIELDS
+from kgmotif.errors import InputError
 from kgmotif.io.tables.answers import NO, YES
 from kgmotif.recommend.steering.names import Clause, FactNames
-from kgmotif.recommend.steering.options import Named
 
 # Between digits, a comma or a slash belongs to the number.
 _PART = r"(?:\d(?:[,/]\d)+|[^,;/|()\n])+"
@@ -24,19 +25,48 @@ class Selector:
     names: FactNames
     item_nodes: Int32
 
-    def items(self, clauses: list[Clause], is_required: bool) -> Int32:
-        """The items that meet all the clauses."""
+    def items(self, clauses: list[Clause], is_required: bool) -> tuple[Int32, list[Clause]]:
+        """The items that meet all the clauses, and the clauses whose value no item has."""
         found = [self._meeting(clause, is_required) for clause in clauses]
-        for clause, items in zip(clauses, found, strict=True):
-            if len(items) == 0 and not self._is_answer(clause):
-                self.names.report_absent(clause)
-        return reduce(np.intersect1d, found)
+        absent = [
+            clause
+            for clause, items in zip(clauses, found, strict=True)
+            if len(items) == 0 and not self._is_answer(clause)
+        ]
+        return reduce(np.intersect1d, found), absent
 
-    def warnings(self, named: Named) -> list[str]:
-        """What `items` says of the values that no item has."""
-        clauses = [each for each in self.names.clauses(named) if not self._is_answer(each)]
-        absent = [each for each in clauses if len(self._meeting(each, is_required=True)) == 0]
-        return [str(self.names.unknown(clause.text)) for clause in absent]
+    def is_held(self, text: str) -> bool:
+        """Whether a text, taken whole, names a range or a value that the items have."""
+        clause = self.names.clause(text)
+        if clause.predicate in FIELDS:
+            # Words are found in any order, so "red or blue" would pass for three words.
+            is_plain = not re.search(r"(?i)[|&]|\sor\s", clause.value)
+            return is_plain and len(self._meeting(clause, is_required=True)) > 0
+        if self.names.held(clause) or self.names.is_range(clause) or self._listing(clause):
+            return True
+        may_be_implied = clause.value.lower() in YES + NO or self._constants(clause)
+        return bool(may_be_implied) and (self._is_answer(clause) or len(self._implied(clause)) > 0)
+
+    def having(self, predicate: str) -> Int32:
+        """The items that have any value of a property. For a yes or no, that is all of them."""
+        if predicate in FIELDS:
+            return np.arange(len(self.item_nodes), dtype=np.int32)
+        return np.unique(self.labels(predicate)["item"].to_numpy())
+
+    def labels(self, predicate: str) -> pl.DataFrame:
+        """The `item` and `label` of each value of a property. A yes is "1", and a no "0"."""
+        if predicate in FIELDS:
+            raise InputError("The words of a title or a text have no numbers to compare.")
+        yes = Clause(predicate, predicate, YES[0], None)
+        if self._is_answer(yes):
+            no = yes._replace(value=NO[0])
+            return pl.concat([_rows(self._implied(yes), ["1"]), _rows(self._implied(no), ["0"])])
+        facts = np.array(self._facts_of(yes), np.int32)
+        holders = self.names.features.by_feature.take(facts)
+        nodes = self.names.facts.nodes[facts[holders.row_indices]]
+        stated = {"item": holders.values, "label": self.names.facts.graph.labels.gather(nodes)}
+        shared = _rows(self._others(yes), self._constants(yes))
+        return pl.concat([pl.DataFrame(stated, shared.schema), shared])
 
     def _meeting(self, clause: Clause, is_required: bool) -> Int32:
         if clause.predicate in FIELDS:
@@ -117,3 +147,9 @@ class Selector:
         parts = lists.select("fact", part=label.str.to_lowercase().str.extract_all(_PART))
         parts = parts.explode("part", empty_as_null=False)
         return dict(parts.group_by(pl.col("part").str.strip_chars()).agg("fact").iter_rows())
+
+
+def _rows(items: Int32, labels: list[str]) -> pl.DataFrame:
+    """Each of the items with each of the labels."""
+    each_item = pl.DataFrame({"item": items}, {"item": pl.Int32})
+    return each_item.join(pl.DataFrame({"label": labels}, {"label": pl.String}), how="cross")

@@ -132,8 +132,9 @@ def _steered_list(
     steering = weights | {"require": require, "exclude": exclude, "diversity": view.diversity}
     try:
         shown = _ranked(model, person, steering)
-        selector = recommender_of(model).selector
-        warnings = [text for name in (require, exclude) if name for text in selector.warnings(name)]
+        matcher = recommender_of(model).matcher
+        matches = [matcher.match(name, is_required=True) for name in (require, exclude) if name]
+        warnings = [text for match in matches for text in match.warnings]
     except KgmotifError as error:
         return weights, _ranked(model, person, weights), f"{error} The filters are ignored."
     return steering, shown, " ".join(warnings)
