@@ -180,6 +180,16 @@ def test_steering_by_a_pattern_that_only_one_part_has(cluster, model_file, tmp_p
     assert_same(parts, model.profiles(model.users, boost=boost).to_frame())
 
 
+def test_seen_horizon_cart_and_unknown_items(cluster, model_file, tmp_path, caplog):
+    options = {"seen": "allow", "horizon": "later", "cart": [3, "gone"], "candidates": range(30)}
+    with pytest.raises(km.UnknownIdError, match="item 'gone'"):
+        cluster.recommend(model_file, tmp_path / "lists", **options)
+    parts = cluster.recommend(model_file, tmp_path / "lists", k=2, unknown="skip", **options)
+    assert caplog.messages.count("Skipped 1 unknown item in the cart: 'gone'.") == 1
+    model = km.load(model_file)
+    assert_same(parts, model.recommend(model.users, k=2, unknown="skip", **options))
+
+
 @pytest.mark.parametrize("kind", [km.ItemKNN, km.UsualRating])
 def test_other_models_recommend_too(cluster, local, tmp_path, kind):
     (model := kind().fit(local)).save(tmp_path / "model.kgm")

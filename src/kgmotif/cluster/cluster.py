@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,8 @@ from kgmotif.cluster.output import write_parts
 from kgmotif.cluster.partitioned import PartitionedDataset, partition_dataset
 from kgmotif.cluster.shuffle import shuffled
 from kgmotif.cluster.tasks import connect, folder_at, key_of
-from kgmotif.data.ids import Id, id_text
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.ids import Id
 from kgmotif.errors import InputError, require_at_least
 from kgmotif.features.mine import mine_profiles
 from kgmotif.files import PathLike, check_writable
@@ -23,10 +24,10 @@ from kgmotif.io.request_tables import read_item_ids
 from kgmotif.recommend.directory import FittedUsers
 from kgmotif.recommend.lists import ranked_lists
 from kgmotif.recommend.model import Model, recommender_of
-from kgmotif.recommend.options import check_k, checked
+from kgmotif.recommend.options import ListOptions, ScoreOptions, check_k, checked
 from kgmotif.recommend.profiles import profiles_of
-from kgmotif.recommend.requests import Request
-from kgmotif.recommend.steering.options import SteeringOptions
+from kgmotif.recommend.requests import ItemFinder, Request, cart_ids
+from kgmotif.recommend.unknown_ids import UnknownIds
 from kgmotif.sources import Source, TableSource
 
 if TYPE_CHECKING:
@@ -147,7 +148,7 @@ class Cluster:
         candidates: Iterable[Id] | Source | None = None,
         reasons: bool = True,
         store: PathLike | None = None,
-        **steering: Unpack[SteeringOptions],
+        **options: Unpack[ListOptions],
     ) -> list[Path]:
         """Write the table of `model.recommend(model.users)`.
 
@@ -158,29 +159,28 @@ class Cluster:
             candidates: The items to choose among, as for `Model.recommend`.
             reasons: Whether to give reasons. Leaving them out is faster.
             store: The store whose deleted users to leave out. By default the model's own.
-            **steering: Filters, muting, boosting and diversity: see `Model`.
+            **options: The keywords of `Verbs`, but for `history`.
 
         Returns:
             The paths of the parts.
 
         Raises:
             ModelFileError: If the model file is missing or damaged.
-            UnknownIdError: If a candidate or a property does not exist.
+            UnknownIdError: If an item or a property does not exist.
             InputError: If the folder or an option cannot be used.
             ClusterError: If workers die, or lack the folders or this version of kgmotif.
         """
         check_k(k)
-        chosen = None if candidates is None else list(map(id_text, read_item_ids(candidates)))
-        options = {
+        cart = options.get("cart")
+        job = {
+            **_repeatable(checked(options)),
             "k": k,
-            "candidates": chosen,
+            "cart": None if cart is None else cart_ids(cart),
+            "candidates": None if candidates is None else read_item_ids(candidates),
             "reasons": reasons,
-            "steering": _repeatable(steering),
         }
         cost = k * (_COST_OF_RECOMMENDATION if reasons else 1)
-        return self._for_users(
-            _recommended, model_file, store, output, options, cost, "Recommending"
-        )
+        return self._for_users(_recommended, model_file, store, output, job, cost, "Recommending")
 
     def profiles(
         self,
@@ -188,7 +188,7 @@ class Cluster:
         output: PathLike,
         *,
         store: PathLike | None = None,
-        **steering: Unpack[SteeringOptions],
+        **options: Unpack[ScoreOptions],
     ) -> list[Path]:
         """Write the table of `model.profiles(model.users)`.
 
@@ -196,7 +196,7 @@ class Cluster:
             model_file: A file that `fit` or `Model.save` wrote.
             output: A folder for the parts. It may hold only those of an earlier run of this job.
             store: The store whose deleted users to leave out. By default the model's own.
-            **steering: Muting and boosting: see `Model`.
+            **options: `horizon`, muting and boosting: see `Verbs`.
 
         Returns:
             The paths of the parts.
@@ -208,10 +208,8 @@ class Cluster:
             ClusterError: If workers die, or lack the folders or this version of kgmotif.
         """
         cost = fitting.COST_OF_PROFILE
-        options = {"steering": _repeatable(steering)}
-        return self._for_users(
-            _profiled, model_file, store, output, options, cost, "Mining profiles"
-        )
+        job = _repeatable(checked(options, ScoreOptions))
+        return self._for_users(_profiled, model_file, store, output, job, cost, "Mining profiles")
 
     def _for_users(
         self,
@@ -225,6 +223,7 @@ class Cluster:
     ) -> list[Path]:
         """Write a table in parts, each of which `make` gives for a range of users."""
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
+        options = _with_known_items(options, mapped.opened().data)
         ranges = mapped.ranges(self._part_size, cost_of_user)
         data = mapped.opened().data
         deleted = deleted_users(model_file, data, store)
@@ -249,34 +248,45 @@ def _mined(partition: Path, outline: SealedFile, mining: dict[str, Any]) -> pl.D
 
 
 def _recommended(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:
-    request = _request(mapped, users, options["steering"], options["candidates"])
+    request = _request(mapped, users, options)
     batches = ranked_lists(request, options["k"], with_reasons=options["reasons"])
     return pl.concat(lists.to_frame() for lists in batches)
 
 
 def _profiled(mapped: MappedModel, users: slice, options: dict[str, Any]) -> pl.DataFrame:
-    return profiles_of(_request(mapped, users, options["steering"], None)).to_frame()
+    return profiles_of(_request(mapped, users, options)).to_frame()
 
 
-def _request(
-    mapped: MappedModel, users: slice, steering: SteeringOptions, candidates: list[str] | None
-) -> Request:
+def _request(mapped: MappedModel, users: slice, options: dict[str, Any]) -> Request:
     """The request for a range of users, who need not hold every pattern that the job steers."""
     recommender = recommender_of(mapped.opened())
     batch = recommender.scorer.known_users(np.arange(users.start, users.stop))
     return Request.for_lists(
         recommender,
         FittedUsers(recommender),
-        checked(steering),
+        cast(ListOptions, options),
         batch,
-        candidates,
+        options.get("candidates"),
         must_hold_patterns=False,
     )
 
 
-def _repeatable(steering: SteeringOptions) -> dict[str, Any]:
+def _repeatable(options: ListOptions) -> dict[str, Any]:
     """The options with lists for iterators, which only the first part could read."""
+    if "history" in options:
+        raise InputError("A cluster answers for all users. Ask about a history on one machine.")
     return {
         name: list(value) if isinstance(value, Iterator) else value
-        for name, value in steering.items()
+        for name, value in options.items()
     }
+
+
+def _with_known_items(options: dict[str, Any], data: Dataset) -> dict[str, Any]:
+    """The options with lists of known ids, so that the client reports the others, and just once."""
+    options = dict(options)
+    finder = ItemFinder(data, UnknownIds.of(options.pop("unknown", None)))
+    for name in ("cart", "candidates"):
+        if options.get(name) is not None:
+            indices, _ = finder.find(options[name], f"the {name}")
+            options[name] = list(finder.data.items.each(indices))
+    return options

@@ -5,6 +5,7 @@ ranked by the item's probability among all that they could choose. That takes ea
 for the whole catalogue, and one pass over the users serves any number of items.
 """
 
+import logging
 from contextlib import closing
 from typing import NamedTuple
 
@@ -12,19 +13,21 @@ import numpy as np
 import polars as pl
 
 from kgmotif import progress
-from kgmotif.arrays import Bool, Float64, Int32, Int64, Ragged
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import in_threads, slices
-from kgmotif.errors import LimitError, UnknownIdError
+from kgmotif.errors import LimitError, UnknownIdError, quoted
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.directory import UserDirectory
 from kgmotif.recommend.lists import Lists, add_reasons
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import scores_among
-from kgmotif.recommend.seen import barred_items
+from kgmotif.recommend.seen import are_barred, barred_items
 
 MAX_ITEMS = 1_000
 _USERS_AT_ONCE = 4096
+
+log = logging.getLogger(__name__)
 
 
 class _Standings(NamedTuple):
@@ -73,6 +76,7 @@ def audience_table(
         raise LimitError(
             f"An audience is found for up to {MAX_ITEMS:,} items at a time, not {len(items):,}."
         )
+    items = _without_retired(request, items)
     ids = directory.users
     chunks = slices(len(ids), _USERS_AT_ONCE)
     leaders = None
@@ -86,6 +90,13 @@ def audience_table(
     return _table(request, leaders, items, with_reasons)
 
 
+def _without_retired(request: Request, items: Int32) -> Int32:
+    kept = request.steered.allowed(items)
+    if retired := request.scorer.data.items.each(np.setdiff1d(items, kept)):
+        log.warning(f"A retired item has no audience: {quoted(retired)}.")
+    return kept
+
+
 def _still_known(directory: UserDirectory, ids: pl.Series) -> UserBatch:
     """Some users, without any who were deleted after the pass began."""
     try:
@@ -97,16 +108,18 @@ def _still_known(directory: UserDirectory, ids: pl.Series) -> UserBatch:
 def _standings(request: Request, users: UserBatch, items: Int32) -> _Standings:
     """The merits of some users, who stay in their order."""
     scorer = request.scorer
+    retired = np.setdiff1d(request.rivals, request.steered.allowed(request.rivals))
 
     def measure(block: slice) -> tuple[Float64, Float64]:
         some = users.select(block)
-        is_barred = _as_mask(request.barred(some), len(scorer.catalogue))[:, items]
+        is_barred = are_barred(some, request.seen, items, len(scorer.catalogue))
         merits = np.full(is_barred.shape, -np.inf)
         scores = np.zeros(is_barred.shape)
         # With `seen="only"`, this spares scoring nearly everyone.
         eligible = np.flatnonzero(~is_barred.all(axis=1))
         if len(eligible):
-            merits[eligible], scores[eligible] = _merits(request, some.select(eligible), items)
+            measures = _merits(request, some.select(eligible), items, retired)
+            merits[eligible], scores[eligible] = measures
         merits[is_barred] = -np.inf
         return merits, scores
 
@@ -117,7 +130,9 @@ def _standings(request: Request, users: UserBatch, items: Int32) -> _Standings:
     return _Standings(users, people, merits, scores)
 
 
-def _merits(request: Request, users: UserBatch, items: Int32) -> tuple[Float64, Float64]:
+def _merits(
+    request: Request, users: UserBatch, items: Int32, retired: Int32
+) -> tuple[Float64, Float64]:
     """For each user and item, a figure that can be compared between users, and the score."""
     scorer = request.scorer
     if scorer.predicts_ratings:
@@ -129,6 +144,7 @@ def _merits(request: Request, users: UserBatch, items: Int32) -> tuple[Float64, 
     seen = "allow" if request.seen == "only" else request.seen
     barred = barred_items(users, seen, len(scorer.catalogue))
     scores[barred.row_indices, barred.values] = -np.inf
+    scores[:, retired] = -np.inf
     return _probabilities(scorer, scores, items), own_scores
 
 
@@ -144,12 +160,6 @@ def _probabilities(scorer: AnyScorer, scores: Float64, items: Int32) -> Float64:
         weights = np.maximum(scores, 0, out=scores)
     totals = weights.sum(axis=1, keepdims=True)
     return weights[:, items] / np.where(totals > 0, totals, 1)
-
-
-def _as_mask(items: Ragged, n_items: int) -> Bool:
-    mask = np.zeros((items.n_rows, n_items), np.bool_)
-    mask[items.row_indices, items.values] = True
-    return mask
 
 
 def _table(request: Request, leaders: _Standings, items: Int32, with_reasons: bool) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Ragged, offsets_of
+from kgmotif.arrays import Bool, Int32, Ragged, offsets_of
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.schemas import Seen
 
@@ -28,6 +28,19 @@ def barred_items(users: UserBatch, seen: Seen, n_items: int) -> Ragged:
     is_barred[own.row_indices[may_repeat], own.values[may_repeat]] = False
     items = np.broadcast_to(np.arange(n_items, dtype=np.int32), is_barred.shape)
     return Ragged(offsets_of(is_barred.sum(axis=1)), items[is_barred])
+
+
+def are_barred(users: UserBatch, seen: Seen, items: Int32, n_items: int) -> Bool:
+    """For each user and each of a few items, whether it is among the `barred_items`."""
+
+    def are_in(rows: Ragged) -> Bool:
+        is_in = np.zeros((users.size, n_items), np.bool_)
+        is_in[rows.row_indices, rows.values] = True
+        return is_in[:, items]
+
+    if seen != "only":
+        return are_in(barred_items(users, seen, n_items))
+    return ~are_in(users.events.histories) | are_in(barred_items(users, "allow", n_items))
 
 
 def are_in_cart(users: UserBatch) -> Bool:
