@@ -146,6 +146,12 @@ def test_the_default_window_suits_the_log(shop, first_day, strays):
     assert len(rows_of(held.train)) == sum(row[2] < first_day for row in rows)
 
 
+def test_the_first_order_after_a_weekend_is_not_stray():
+    rows = [*simulated_orders(n_orders=3000), ("u1", "i1", 202.5, PURCHASE, 0)]
+    held = km.split(logged(rows))
+    assert len(rows_of(held.train)) == sum(row[2] < 173 for row in rows)
+
+
 def test_with_too_few_returning_users_last_out_is_used(caplog):
     caplog.set_level("INFO")
     rows = [

@@ -110,7 +110,8 @@ def test_patterns_are_shown_but_are_no_part_of_the_score(model):
 
 
 def test_it_learns(torch, example):
-    table = km.evaluate(example, ["popularity", km.ProfileNet(epochs=30)], task="ranking", ks=[10])
+    held = km.split(example, "last-out")
+    table = km.evaluate(held, ["popularity", km.ProfileNet(epochs=30)], task="ranking", ks=[10])
     assert table.filter(task="full", metric="NDCG")["difference"][1] > 0
 
 

@@ -12,8 +12,11 @@ DAY = 86_400.0
 # At most this share of the visits may have stray dates at one end of a log, or else this many.
 _STRAY_SHARE = 0.005
 _STRAY_VISITS = 2
-# They are stray if a pause of this many times the mean pause parts them from the others.
+# They are stray if a long pause parts them from the others: this many times the mean pause,
 _LONG_PAUSE = 20
+# and more than a shop stays closed, which is a week, or this share of a short log.
+_LONGEST_CLOSURE = 7 * DAY
+_LONGEST_CLOSED_SHARE = 0.25
 
 
 def lowest_choice(events: Interactions) -> int:
@@ -47,7 +50,9 @@ def _last(times: Float64) -> float:
     times = np.sort(times)
     n_doubtful = min(max(int(_STRAY_SHARE * len(times)), _STRAY_VISITS), len(times) // 4)
     sure = times[n_doubtful : len(times) - n_doubtful]
-    mean_pause = (sure[-1] - sure[0]) / len(sure)
+    span = sure[-1] - sure[0]
+    closure = min(_LONGEST_CLOSURE, _LONGEST_CLOSED_SHARE * span)
+    long_pause = max(_LONG_PAUSE * span / len(sure), closure)
     tail = times[-1 - n_doubtful :]
-    is_before_pause = np.diff(tail, append=np.inf) > _LONG_PAUSE * mean_pause
+    is_before_pause = np.diff(tail, append=np.inf) > long_pause
     return float(tail[is_before_pause][0])
