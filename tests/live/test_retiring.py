@@ -132,3 +132,14 @@ def test_a_store_of_version_1_can_retire(tmp_path):
         best = live.recommend(history=[])["item"][0]
         live.retire_item(best)
         assert best not in listed(live)
+
+
+def test_a_retired_item_has_no_audience_and_no_share_in_anothers(caplog):
+    model = km.Popularity().fit(km.Dataset.read(interactions=EVENTS, items=TABLE))
+    table = model.audience(["old", "p1"])
+    assert "A retired item has no audience: 'old'." in caplog.messages
+    # Of the items that c and d have not had, p1 has two users in five, and two in four.
+    assert table.select("user", "item", "probability").rows() == [
+        ("d", "p1", 0.5),
+        ("c", "p1", 0.4),
+    ]

@@ -102,7 +102,7 @@ def _still_known(directory: UserDirectory, ids: pl.Series) -> UserBatch:
     try:
         return directory.people(ids)
     except UnknownIdError:
-        return directory.people(filter(directory.knows, ids))
+        return directory.people(user for user in ids if directory.knows(user))
 
 
 def _standings(request: Request, users: UserBatch, items: Int32) -> _Standings:

@@ -196,8 +196,13 @@ def _visitor(
 ) -> UserBatch:
     given = read_history(history, scorer.data.items)
     past, is_known = finder.find(given.items, "the history")
-    details = (given.ratings, given.times, given.types, given.orders)
-    visitor = scorer.visitor(past, *(column[is_known] for column in details))
+    visitor = scorer.visitor(
+        past,
+        given.ratings[is_known],
+        given.times[is_known],
+        given.types[is_known],
+        given.orders[is_known],
+    )
     _check_ratings(scorer, visitor.events.ratings)
     return visitor
 

@@ -94,14 +94,14 @@ def recommend_for_history(
 ) -> Json:
     """Recommendations for a history, a cart, or a user among some candidates. Nothing is stored."""
     listing = params.model_dump(include={"k", "reasons", "candidates"})
-    options = params.user_or_history() | params.options()
+    options = params.user_or_history(snapshot) | params.options()
     return _with_report(snapshot.recommendations(**listing, **options), options["unknown"])
 
 
 @router.post("/explanation", response_model=schemas.ExplanationDict, tags=["histories"])
 def explain_for_history(params: requests.ExplanationBody, snapshot: CurrentSnapshot) -> Json:
     """Why an item scores as it does for a history, a cart or a user."""
-    options = params.user_or_history() | params.options()
+    options = params.user_or_history(snapshot) | params.options()
     explained = snapshot.explain(item=params.item, k=params.k, **options)
     return _with_report(explained.to_dict(), options["unknown"])
 
@@ -109,7 +109,7 @@ def explain_for_history(params: requests.ExplanationBody, snapshot: CurrentSnaps
 @router.post("/profile", response_model=list[schemas.ProfilePatternDict], tags=["histories"])
 def profile_for_history(params: requests.Posted, snapshot: CurrentSnapshot) -> Json:
     """The patterns in a history or a user's items, strongest first."""
-    options = params.user_or_history() | params.options()
+    options = params.user_or_history(snapshot) | params.options()
     return _with_report(snapshot.profile(**options).to_dicts(), options["unknown"])
 
 
@@ -118,7 +118,7 @@ def score_or_predict_ratings_for_history(
     params: requests.ScoresBody, snapshot: CurrentSnapshot
 ) -> Json:
     """The score or predicted rating of each item, for a history, a cart or a user."""
-    options = params.user_or_history() | params.options()
+    options = params.user_or_history(snapshot) | params.options()
     table = snapshot.score_items(items=params.items, **options)
     return _with_report(table.to_dicts(), options["unknown"])
 
@@ -184,7 +184,7 @@ async def health(request: Request) -> Json:
 
 def _with_report(content: Any, unknown: UnknownIds) -> Json:
     """An answer whose headers count the unknown ids, and name as many of them as fit."""
-    headers = {}
+    headers: dict[str, str] = {}
     for kind, ids in (("Users", unknown.users), ("Items", unknown.items)):
         if ids:
             names = ",".join(quote(id_, safe="") for id_ in ids)

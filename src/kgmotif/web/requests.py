@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from kgmotif.live.posting import history_table
 from kgmotif.live.records import Choice, IdText, StrictRecord, Text
+from kgmotif.live.snapshot import Snapshot
 from kgmotif.recommend.options import ListOptions
 from kgmotif.recommend.steering.options import DEFAULT_BOOST, MAX_BOOST, SteeringOptions
 from kgmotif.recommend.unknown_ids import UnknownIds
@@ -129,7 +130,7 @@ class Posted(SteeringParams[Text | GivenPattern]):
     def _has_someone(self) -> bool:
         return self.user is not None or self.history is not None
 
-    def user_or_history(self) -> dict[str, Any]:
+    def user_or_history(self, snapshot: Snapshot) -> dict[str, Any]:
         """`user` and `history`, as the model's verbs take them."""
         if self.user is not None:
             return {"user": self.user}
