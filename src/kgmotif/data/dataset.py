@@ -134,7 +134,10 @@ class Dataset:
         """Each item's title and description, or null. A label that is only an id is no title."""
         ids = self.items.text
         labels = self.item_labels
-        titles = labels.set((labels == ids) | (labels == short_names(ids)), None)
+        sources = short_names(self.graph.aliases["source"]).implode()
+        is_id = (labels == ids) | (labels == short_names(ids)) | labels.is_in(sources)
+        # "Fargo" may well be both.
+        titles = labels.set(is_id & ~labels.str.contains(r"^\pL+$"), None)
         texts = self.graph.texts.group_by("term").agg(pl.col("text").str.join("\n"))
         described = ids.to_frame("term").join(texts, on="term", how="left", maintain_order="left")
         return pl.DataFrame({IN_TITLE: titles, IN_DESCRIPTION: described["text"]})

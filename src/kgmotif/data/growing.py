@@ -93,6 +93,14 @@ def _remeasured(graph: Graph, facts: pl.DataFrame) -> pl.DataFrame | None:
     return pl.concat([kept, stated.join(kinds, on="property").select(old.columns)])
 
 
+def with_texts(data: Dataset, texts: pl.DataFrame) -> Dataset:
+    """The dataset with these rows of `Graph.texts`, in place of their likes. A null removes."""
+    if texts.is_empty():
+        return data
+    kept = data.graph.texts.join(texts, on=["term", "property"], how="anti", maintain_order="left")
+    return replace(data, graph=replace(data.graph, texts=pl.concat([kept, texts.drop_nulls()])))
+
+
 def _appended(ids: Ids, *columns: pl.Series) -> Ids:
     """The ids, followed by the new ones among the columns' values."""
     given = pl.concat(columns).unique(maintain_order=True)

@@ -3,9 +3,22 @@
 A level is known by the path that leads to it, so that two levels called "Face" stay apart.
 """
 
+import re
+
 import polars as pl
 
 LEVEL_MARK = " > "
+USUAL_MARKS = (">>", "->", ">", "\u203a", "»", "→")
+
+
+def tidy_path(text: str) -> str:
+    """A path as someone typed it, with `LEVEL_MARK` between its levels.
+
+    >>> tidy_path("Beauty»Skin Care -> Face")
+    'Beauty > Skin Care > Face'
+    """
+    names = (name.strip() for name in re.split("|".join(USUAL_MARKS), text))
+    return LEVEL_MARK.join(filter(None, names))
 
 
 def path_levels(paths: pl.Series, mark: str = ">") -> pl.Series:

@@ -68,7 +68,7 @@ class Summary:
             return [
                 f"{events}.",
                 *of_log,
-                f"{count_of(cover.items, 'item')}, with no facts to give as reasons.",
+                f"{count_of(cover.items, 'item')}, with no facts.",
             ]
         linked = (
             f"{cover.linked_items:,} of {cover.items:,} items have facts; they have "

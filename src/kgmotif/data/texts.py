@@ -9,6 +9,9 @@ IN_DESCRIPTION = "kgmotif:in_description"
 FIELDS = (IN_TITLE, IN_DESCRIPTION)
 """The two texts of an item, each named by the predicate that leads to its words in a pattern."""
 
+DESCRIPTION = "description"
+"""The property under which a posted item's description is kept."""
+
 PHRASES = {IN_TITLE: "with “{}” in the title", IN_DESCRIPTION: "with “{}” in the description"}
 
 SPELLING_MARK = "|"

@@ -3,8 +3,11 @@
 The matrix
     matrix                `ItemFeatures`: which item has which feature. Start reading here.
     columns               what the matrix asks of a kind of feature
-    facts                 the one kind so far: an item's facts in the graph
-    implied               facts that follow from others, by subproperties
+    facts                 an item's facts in the graph
+    word_columns          those facts, followed by words
+    words                 the words and pairs of words that items' texts share
+    fillers               the words that say nothing
+    implied               facts that follow from others, by subproperties or category paths
     index                 finding the items that have some features
     twins                 features that exactly the same items have
     similarity            how alike items are in their features

@@ -60,8 +60,8 @@ class FactColumns:
 
     @cached_property
     def implications(self) -> Ragged | None:
-        """For each fact, its like under each superproperty. None if there are no subproperties."""
-        if not self.graph.vocabulary.broader:
+        """For each fact, its like under each superproperty, or the levels above it in a path."""
+        if not (self.graph.vocabulary.broader or self.graph.vocabulary.levels):
             return None
         return implications_of(self.graph, self.relations, self.nodes)
 

@@ -1,4 +1,4 @@
-"""Facts that follow from others by a subproperty, and taking them out of patterns."""
+"""Facts that follow from others by a subproperty or a path of categories, and taking them out of patterns."""
 
 from collections import defaultdict
 from functools import cache, reduce
@@ -9,6 +9,7 @@ import polars as pl
 
 from kgmotif.arrays import Int32, Ragged
 from kgmotif.data.graph import Graph
+from kgmotif.data.levels import path_levels
 from kgmotif.data.superproperties import broader_table
 from kgmotif.mining.itemsets.database import Itemsets
 
@@ -28,7 +29,20 @@ def implications_of(graph: Graph, fact_relations: Int32, nodes: Int32) -> Ragged
     implied = table.join(relations, on="relation").join(
         table, left_on=["broader", "node"], right_on=["relation", "node"]
     )
-    return Ragged.group(implied["fact"].to_numpy(), implied["fact_right"].to_numpy(), len(nodes))
+    pairs = [implied.select("fact", "fact_right"), _levels_above(graph, fact_relations, nodes)]
+    narrow, broad = (column.to_numpy() for column in pl.concat(pairs))
+    return Ragged.group(narrow, broad, len(nodes))
+
+
+def _levels_above(graph: Graph, fact_relations: Int32, nodes: Int32) -> pl.DataFrame:
+    """Each `fact` that is a level of a path, with each `fact_right` above it."""
+    relations = 2 * graph.properties.find_each(graph.vocabulary.levels)
+    facts = np.flatnonzero(np.isin(fact_relations, relations)).astype(np.uint32)
+    paths = graph.nodes.take(nodes[facts])
+    levels = pl.DataFrame({"fact": facts, "relation": fact_relations[facts], "path": paths})
+    above = levels.with_columns(path=path_levels(paths)).explode("path", empty_as_null=False)
+    pairs = above.join(levels, on=["relation", "path"], maintain_order="left")
+    return pairs.select("fact", "fact_right").filter(pl.col("fact") != pl.col("fact_right"))
 
 
 def without_implied(sets: Itemsets, implications: Ragged) -> Itemsets:

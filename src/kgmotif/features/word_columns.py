@@ -18,7 +18,6 @@ FIRST_WORD_KEY = 1 << 62
 """A word's key is this plus its row of the vocabulary, which is more than any fact's."""
 
 _N_WORD_RELATIONS = 2 * len(FIELDS)
-_SIDES = ("first", "second")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,7 @@ class WordedColumns:
         table = self.words.with_row_index("feature", len(self.facts))
         singles = table.filter(pl.col("second").is_null()).select("field", "first", word="feature")
         pairs = table.drop_nulls("second")
-        parts = (pairs.select("feature", "field", first=side) for side in _SIDES)
+        parts = (pairs.select("feature", "field", first=side) for side in ("first", "second"))
         implied = pl.concat(parts).join(singles, on=["field", "first"])
         narrow, broad = (implied[name].cast(pl.Int32).to_numpy() for name in ("feature", "word"))
         if (of_facts := self.facts.implications) is not None:
@@ -93,12 +92,9 @@ class WordedColumns:
         pattern = self.facts.describe(features[is_fact])
         nodes = list(pattern.nodes)
         edges = list(pattern.edges)
-        words = [self.word(feature) for feature in sorted(features[~is_fact].tolist())]
-        implied = {(w["field"], w[side]) for w in words if w["second"] for side in _SIDES}
-        for word in words:
-            if word["second"] or (word["field"], word["first"]) not in implied:
-                edges.append(Edge(0, FIELDS[word["field"]], len(nodes)))
-                nodes.append(Node(word["spellings"], word["label"], abstract=False))
+        for word in map(self.word, sorted(features[~is_fact].tolist())):
+            edges.append(Edge(0, FIELDS[word["field"]], len(nodes)))
+            nodes.append(Node(word["spellings"], word["label"], abstract=False))
         return replace(pattern, shape=pattern.shape._replace(nodes=(*nodes,), edges=(*edges,)))
 
     def word(self, feature: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Matches the events' ids with the graph's item nodes, which may be IRIs or spelt otherwise."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -49,6 +50,9 @@ def joined_dataset(
         users = Ids.sorted(interactions.users.text, user_facts.users.text)
         interactions = interactions.with_users(users)
         user_facts = user_facts.with_users(users)
+    # What is written of other nodes, such as people, is of no use and must not reach a model file.
+    of_items = graph.texts.filter(pl.col("term").is_in(interactions.items.text.implode()))
+    graph = replace(graph, texts=of_items)
     return Dataset(interactions, graph, item_class, user_facts)
 
 

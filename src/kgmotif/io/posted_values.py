@@ -18,9 +18,12 @@ import polars as pl
 
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.levels import last_levels, path_levels, tidy_path
 from kgmotif.data.names import find_term
+from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.io.quantities import Quantity, number_of, period_of, without_time
+from kgmotif.io.tables.headers import is_description
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import date_text
 from kgmotif.text import singular, snake_case
@@ -69,7 +72,19 @@ class ItemProperty:
             return []
         return [ItemProperty(self.data, name, False) for name, turns in broader if not turns]
 
-    def target(self, value: Value) -> PostedNode | None:
+    def targets(self, value: Value) -> list[PostedNode]:
+        """The nodes that a value stands for: none, one, or each level of a path."""
+        if self.predicate not in self.data.graph.vocabulary.levels:
+            return list(filter(None, [self._target(value)]))
+        lowest = self._target(tidy_path(_spelt(value)))
+        assert lowest is not None
+        levels = path_levels(pl.Series([lowest.term.removeprefix(self._namespace)]))[0]
+        return [
+            PostedNode(self._namespace + level, name, self._class_name)
+            for level, name in zip(levels, last_levels(levels), strict=True)
+        ]
+
+    def _target(self, value: Value) -> PostedNode | None:
         """The node that a value stands for.
 
         None if the value states nothing, as a no does where only a yes is a fact.
@@ -248,6 +263,17 @@ class ItemProperties:
                 key = predicate, is_backwards != is_turned
                 return self._known.setdefault(key, ItemProperty(self.data, *key))
         return ItemProperty(self.data, name, is_backwards)
+
+    def text_named(self, name: str) -> str | None:
+        """The property of `Graph.texts` that a name means, if it names a description."""
+        graph = self.data.graph
+        own = graph.text_properties
+        for spelling in (name, snake_case(name)):
+            with suppress(UnknownIdError):
+                return find_term("property", spelling, own, graph.vocabulary)
+        if not is_description(snake_case(name)):
+            return None
+        return own[0] if name == DESCRIPTION and len(own) == 1 else snake_case(name)
 
     def is_like_an_item(self, term: str) -> bool:
         """Whether it is a node that has some property that items have."""

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.growing import FACTS, ITEMS, with_items
+from kgmotif.data.growing import FACTS, ITEMS, with_items, with_texts
 from kgmotif.data.retiring import with_retirements
+from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.errors import InputError
 from kgmotif.io.posted_values import ItemProperties, ItemProperty, PostedNode
 from kgmotif.live.store import Store
@@ -39,6 +40,7 @@ class PostedItems:
         items: The ids and labels, in the columns of `ITEMS`.
         facts: The facts, in the columns of `FACTS`.
         retirements: Whether each item is retired. Posting one brings it back.
+        texts: The descriptions, as rows of `Graph.texts`.
     """
 
     properties: ItemProperties
@@ -46,6 +48,7 @@ class PostedItems:
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
     retirements: dict[str, bool] = field(default_factory=dict)
+    texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
 
     @classmethod
     def read(cls, store: Store, data: Dataset) -> "PostedItems":
@@ -57,33 +60,43 @@ class PostedItems:
         changed = store.items.changed_after(self.version)
         version = max((item.version for item in changed), default=self.version)
         items = pl.DataFrame([(item.item, item.label) for item in changed], ITEMS, orient="row")
-        property_named = cache(self.properties.named)
+        property_named = cache(self._fact_property)
         rows = [row for item in changed for row in _fact_rows(item, property_named)]
+        texts = pl.concat(
+            [
+                self.texts.join(items, left_on="term", right_on="item", how="anti"),
+                self._texts(changed),
+            ]
+        )
         unchanged = self.facts.join(items, on="item", how="anti")
         facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
         items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
         facts = items.select("item").join(facts, on="item", maintain_order="left_right")
         retirements = store.items.retirements()
-        return replace(self, version=version, items=items, facts=facts, retirements=retirements)
+        return replace(
+            self, version=version, items=items, facts=facts, texts=texts, retirements=retirements
+        )
 
     def dataset(self) -> Dataset:
         """The dataset with these items in it."""
-        data = self.properties.data
+        data = with_texts(self.properties.data, self.texts)
         grown = with_items(data, self.items, self.facts) if len(self.items) else data
         return with_retirements(grown, self.retirements)
 
     def check(self, items: Sequence["Item"]) -> ItemsReceiptDict:
         """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
-        property_named = cache(self.properties.named)
+        property_named = cache(self._fact_property)
         new_properties = set()
         terms = set()
         for item in items:
             for name, values in item.facts.items():
                 relation = property_named(name)
+                if relation is None:
+                    continue
                 if relation.is_new:
                     new_properties.add(name)
                 try:
-                    terms |= {target.term for target in map(relation.target, values) if target}
+                    terms |= {target.term for value in values for target in relation.targets(value)}
                 except InputError as error:
                     raise InputError(f"Item {item.item!r}, {name}: {error}") from None
         nodes = self.properties.data.graph.nodes
@@ -94,21 +107,39 @@ class PostedItems:
             "new_nodes": sorted(new_nodes),
         }
 
+    def _fact_property(self, name: str) -> ItemProperty | None:
+        """The property with this name. None for a description, unless the graph has it as facts."""
+        found = self.properties.named(name)
+        return None if found.is_new and self.properties.text_named(name) else found
+
+    def _texts(self, items: list[StoredItem]) -> pl.DataFrame:
+        text_named = cache(self.properties.text_named)
+        rows = [
+            (item.item, text_named(name), "\n".join(map(str, values)) or None)
+            for item in items
+            for name, values in item.facts.items()
+            if text_named(name)
+        ]
+        return pl.DataFrame(rows, TEXT_SCHEMA, orient="row")
+
 
 def _fact_rows(
-    item: StoredItem, property_named: Callable[[str], ItemProperty]
+    item: StoredItem, property_named: Callable[[str], ItemProperty | None]
 ) -> Iterator[tuple[Any, ...]]:
     """An item's rows of `FACTS`. A value also holds under its property's superproperties."""
     for name, values in item.facts.items():
         posted = property_named(name)
+        if posted is None:
+            continue
         # A row without a target, so that an empty list replaces the property's values too.
         yield item.item, posted.predicate, posted.is_backwards, False, *_NO_TARGET
         for value, relation in product(values, [posted, *posted.above_values]):
             try:
-                target = relation.target(value) or _NO_TARGET
+                targets = relation.targets(value)
             except InputError as error:
                 # It was checked against an earlier model, and must not keep this one out.
                 log.warning(f"Left out a posted fact of {item.item!r}, {name!r}: {error}")
                 continue
             is_repeat = relation is not posted
-            yield item.item, relation.predicate, relation.is_backwards, is_repeat, *target
+            for target in targets:
+                yield item.item, relation.predicate, relation.is_backwards, is_repeat, *target

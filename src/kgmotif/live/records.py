@@ -24,12 +24,14 @@ from pydantic import (
 from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import id_text
 from kgmotif.data.orders import NO_ORDER
+from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError
 from kgmotif.io.events.order_ids import order_code
 from kgmotif.io.events.type_spellings import IGNORE, event_type
 
 MAX_ID_LENGTH = 1_000
 MAX_FACTS_AN_ITEM = 5_000
+MAX_TEXT_LENGTH = 50_000
 _MOST_FIELDS = 100
 _ERRORS_TOLD = 3
 _LARGEST_RATING = 1e15
@@ -86,6 +88,7 @@ Text = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH),
     WithJsonSchema(_TEXT),
 ]
+LongText = Annotated[str, StringConstraints(max_length=MAX_TEXT_LENGTH)]
 IdText = Annotated[
     Text, BeforeValidator(_as_text), WithJsonSchema({"anyOf": [_TEXT, {"type": "integer"}]})
 ]
@@ -187,11 +190,19 @@ class Item(StrictRecord):
 
     item: IdText
     label: Text | None = None
+    description: LongText | None = Field(None, description="Free text, whose words are features.")
     facts: Facts = Field(
         default_factory=dict,
         description="The values of each property: ids or labels of nodes, numbers or dates.",
         examples=[{"genre": ["Crime", "Comedy"], "director": "Joel Coen", "decade": 2008}],
     )
+
+    @property
+    def properties(self) -> dict[str, list[Value]]:
+        """The facts and the description, as a store keeps them."""
+        if self.description is None:
+            return self.facts
+        return self.facts | {DESCRIPTION: [self.description]}
 
 
 def validated(kind: type[Record], records: Any) -> list[Record]:

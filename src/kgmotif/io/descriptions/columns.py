@@ -31,7 +31,6 @@ from kgmotif.text import singular, snake_case
 
 _ADDRESS = r"(?i)://|^(www\.|data:)|^\S+@\S+\.\w+$|\.(jpe?g|png|gif|webp|svg|pdf|html?)$"
 _THOUSANDS = r"^\D*[1-9](\d{3}|\d{0,2}[\s',]\d{3}\b|\d{0,2}(\.\d{3}){2})"
-_HTML = r"</\w+>|<br ?/?>"
 _NAME_FIELDS = ("name", "title", "label", "value")
 _MOST_FIELDS = 20
 _CELLS_FOR_FIELDS = 1000
@@ -50,6 +49,8 @@ _BOUND = r"^[<>≤≥]=? ?\d+$|^\d+ ?\+$"
 _PLAIN_NUMBER = r"^\d+(\.\d\d?)?$"
 _WITHOUT_BOUND = r"^(?:[<>≤≥]=? ?)?(.*?) ?\+?$"
 
+FREE_TEXT = "free text"
+
 Guess = dict[str, Any]
 """The keys of a property in a dataset description."""
 
@@ -63,7 +64,7 @@ def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]
     table = table.with_rows(table.rows.select(LINE, owner, column))
     name = snake_case(column).removesuffix("_name")
     if headers.PROSE.search(name):
-        raise LeftOutError("free text")
+        raise LeftOutError(FREE_TEXT)
     found = []
     why = ""
     for guess in _nestings(table, column, name):
@@ -74,6 +75,25 @@ def guess_column(table: Table, column: str, owner: str) -> list[PropertySection]
     if not found:
         raise LeftOutError(why)
     return found
+
+
+def guess_text(table: Table, column: str, owner: str, is_export: bool) -> PropertySection | None:
+    """The property of an item table's column of free text, if that describes the items.
+
+    Where an item has several texts they are reviews or the like. In an order export, only the
+    header can tell a description from what a buyer wrote.
+    """
+    name = snake_case(column)
+    cells = table.rows[column]
+    if headers.is_confidential(name) or (is_export and not headers.is_description(name)):
+        return None
+    if cells.dtype not in (pl.String, pl.List(pl.String)):
+        return None
+    pairs = table.rows.select(owner, column).drop_nulls().unique()
+    if not pairs[owner].n_unique() >= _MOST * len(pairs) > 0:
+        return None
+    is_list = cells.dtype != pl.String
+    return PropertySection(column=column, name=name, kind="text", nested=is_list, usual=is_export)
 
 
 def _nestings(table: Table, column: str, name: str) -> list[Guess]:
@@ -185,7 +205,7 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     name = guess["name"]
     is_list = "nested" in guess or "field" in guess
     sample = _sample(known)
-    level_mark = None if sample.str.contains(_HTML).any() else level_mark_of(sample)
+    level_mark = level_mark_of(sample)
     separator = None
     if not is_list:
         separator = list_mark_of_paths(sample, level_mark) if level_mark else separator_of(sample)
@@ -196,13 +216,13 @@ def _categories(entries: Table, guess: Guess, owner: str, known: pl.Series) -> G
     text = entries.text(column)
     n_words = share(words(last_levels(_known(_sample(text)))))
     if n_words > _WORDS_OF_PROSE:
-        raise LeftOutError("free text")
+        raise LeftOutError(FREE_TEXT)
     # Hashes, because texts take several times as long to compare.
     pairs = entries.rows[owner].hash(1) ^ text.hash(2)
     known = _known(text.filter(pairs.is_first_distinct()))
     shared = share(known.hash().is_duplicated())
     if n_words > _WORDS_OF_A_NAME and shared < 0.5:
-        raise LeftOutError("free text")
+        raise LeftOutError(FREE_TEXT)
     if shared < _LEAST_SHARED and not headers.phrase_of(singular(name)):
         raise LeftOutError("ids" if headers.is_code(name) else "its values hardly recur")
     return kind | _missing(text, known)

@@ -13,7 +13,7 @@ from kgmotif.data.spellings import folded
 from kgmotif.data.users import LEAST_GROUP
 from kgmotif.errors import InputError, listed, quoted, unknown_name
 from kgmotif.io.descriptions.cells import stated_rows, usual_rows
-from kgmotif.io.descriptions.columns import LeftOutError, guess_column
+from kgmotif.io.descriptions.columns import FREE_TEXT, LeftOutError, guess_column, guess_text
 from kgmotif.io.descriptions.mapping import check_headers
 from kgmotif.io.descriptions.orders import Orders, orders_in
 from kgmotif.io.descriptions.personal import identifies_people
@@ -229,6 +229,11 @@ def _section(
     if label:
         section["label"] = label
         readings[label] = (True, "the item's label")
+    for column in names:
+        is_text = role == "item" and readings[column] == (False, FREE_TEXT)
+        if is_text and (text := guess_text(table, column, owner, is_export=orders is not None)):
+            properties.append(text)
+            readings[column] = True, "the item's description: words"
     is_dated = any(each.kind == "date" for each in properties)
     if label and not is_dated and _has_years(table.text(label)):
         year = PropertySection(column=label, name="year", kind="date", extract=_TITLE_YEAR)
@@ -295,6 +300,8 @@ def _has_years(titles: pl.Series) -> bool:
 def _phrase(section: PropertySection) -> dict[str, str]:
     if section.kind == "flag":
         return {"phrase": "marked {}"}
+    if section.kind == "text":
+        return {}
     phrase = headers.phrase_of(section.predicate)
     # Four `stars` are not four actors.
     if section.kind == "number" and phrase not in ("costing {}", "running {}"):

@@ -4,8 +4,10 @@ import re
 
 import polars as pl
 
+from kgmotif.data.levels import USUAL_MARKS
+
 _WORDS_OF_A_PART = 3
-_LEVEL_MARKS = (">>", "->", ">", "\u203a", "»", "→")
+_TAG_OR_QUOTATION = r"</\w+>|<br ?/?>|«"
 
 
 def separator_of(cells: pl.Series) -> str | None:
@@ -33,8 +35,10 @@ def separator_of(cells: pl.Series) -> str | None:
 
 def level_mark_of(cells: pl.Series) -> str | None:
     """The mark between the levels of paths such as "Beauty > Face". Not that of "> 5"."""
-    for mark in _LEVEL_MARKS:
-        if share(cells.str.contains(rf"\pL[^<>]*{mark}\s*[^\s>]*\pL")) > 0.01:
+    if cells.str.contains(_TAG_OR_QUOTATION).any():
+        return None
+    for mark in USUAL_MARKS:
+        if share(cells.str.contains(rf"\pL.*{mark}.*\pL")) > 0.01:
             return mark
     return None
 

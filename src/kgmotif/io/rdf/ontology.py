@@ -7,17 +7,21 @@ import polars as pl
 
 from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.terms import INSTANCE_TYPES, OWL, RDF, RDFS, SKOS, TYPE, XSD, local_name
+from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.rdf.blanks import with_numbered_blanks
 from kgmotif.io.rdf.ntriples import Document
+from kgmotif.io.tables.headers import is_description
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples, places_in, starts_with
 from kgmotif.io.triples.literals import language_of, text_of
 from kgmotif.io.triples.statements import Statements, declared
+from kgmotif.text import snake_case
 
 _LIST = (f"{RDF}first", f"{RDF}rest")
 _STANDARD_FACTS = (f"{OWL}sameAs", f"{OWL}differentFrom", f"{RDFS}member")
 # Labels, the preferred first. A bare word matches in any namespace.
 _LABELS = (f"{SKOS}prefLabel", f"{RDFS}label", "label", "name", "title", f"{SKOS}altLabel")
+_DESCRIPTIONS = (f"{RDFS}comment", f"{SKOS}definition")
 # As a superclass, domain or range, these say nothing.
 _NO_CLASS = [XSD, f"{RDFS}Literal", *INSTANCE_TYPES]
 _NO_CLASS += [RDF + name for name in ("langString", "PlainLiteral", "XMLLiteral", "HTML")]
@@ -65,6 +69,7 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
         labels=dict(words.select("term", "label").sort("term").iter_rows()),
         ontology_types=ontology_types,
         from_rdf=True,
+        label_properties=list(ranks),
     )
     prefixes = [Vocabulary(prefixes={k: [v] for k, v in d.prefixes.items()}) for d in documents]
     return Statements(
@@ -72,6 +77,7 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
         literals=facts.filter("is_literal").select(FACT_COLUMNS),
         labels=labels.filter(is_node).select("term", "label"),
         types=types.select(term="subject", **{"class": "object"}),
+        texts=_descriptions(triples, predicates, language),
         blanks=blanks.to_frame("term"),
         vocabulary=Vocabulary.merge([_declarations(axioms), about_terms, *prefixes]),
         n_triples=n_triples,
@@ -179,6 +185,17 @@ def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) ->
     )
     filled = ranked.filter(pl.col("label").str.strip_chars() != "")
     return filled.sort("fit", "rank", "label").unique("term", keep="first")
+
+
+def _descriptions(triples: pl.DataFrame, predicates: list[str], language: str) -> pl.DataFrame:
+    """Each node's best text under each property that describes it, chosen as a label is."""
+    found = [TEXT_SCHEMA.to_frame()]
+    for name in predicates:
+        if name in _DESCRIPTIONS or is_description(snake_case(local_name(name))):
+            best = _best_labels(triples.filter(_predicate == name), {name: 0}, language)
+            term = pl.col("term").cast(pl.String)
+            found.append(best.select(term, property=pl.lit(name), text="label"))
+    return pl.concat(found)
 
 
 def _declarations(axioms: pl.DataFrame) -> Vocabulary:

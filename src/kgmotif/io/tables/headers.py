@@ -13,6 +13,11 @@ PROSE = re.compile(
     r"(^|_)(about|abstract|bio|blurb|body|comments?|desc|description|notes?|overview|plot"
     r"|summary|synopsis|tagline|text)$"
 )
+# Text that staff or customers wrote, which is not for all to read.
+REMARKS = re.compile(
+    r"(^|_)(comments?|notes?|remarks?|reviews?|feedback|messages?|memo|internal|private"
+    r"|notiz(en)?|kommentare?|bemerkung(en)?|commentaires?|remarques?|notas?|comentarios?)(_|$)"
+)
 PERSONAL_DETAIL = re.compile(
     r"^((first|last|given|family|middle|full|user|nick|sur|vor|nach)_?name|pr[eé]nom|apellidos?)$"
     r"|(^|_)(address|e_?mail|mobile|passw(or)?d|phone|ssn|street|token|lat|latitude|lng|lon"
@@ -83,6 +88,16 @@ _CLASSES = {
 
 def is_code(name: str) -> bool:
     return bool(_CODE.search(name))
+
+
+def is_description(name: str) -> bool:
+    """Whether a header or a property in snake case names a text that describes its item."""
+    return bool(PROSE.search(name)) and not is_confidential(name)
+
+
+def is_confidential(name: str) -> bool:
+    """Whether free text under this header may speak of a person, an order or the business."""
+    return any(pattern.search(name) for pattern in (REMARKS, PERSONAL_DETAIL, OF_ORDERS))
 
 
 def phrase_of(name: str) -> str | None:

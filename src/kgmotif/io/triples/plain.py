@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from kgmotif.data.graph_tables import FACT_COLUMNS
-from kgmotif.data.terms import OWL, RDF, RDFS
+from kgmotif.data.terms import OWL, RDF, RDFS, local_name
 from kgmotif.data.vocabulary import Vocabulary
+from kgmotif.io.tables.headers import is_description
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples
 from kgmotif.io.triples.collisions import value_properties
 from kgmotif.io.triples.statements import Statements, declared
 from kgmotif.sources import Source
+from kgmotif.text import snake_case
 
 _HEADERS = {
     "subject": ("subject", "head", "source", "s"),
@@ -48,7 +50,13 @@ def read_triples(sources: Sequence[Source]) -> Statements:
     values = values.cast({"term": TERM, "object": pl.String})
     preference = role.replace_strict(_LABEL, range(len(_LABEL)), default=None)
     labels = rows.filter(has_role(*_LABEL)).cast({"predicate": pl.String, "object": pl.String})
+    prose = [name for name in predicates if is_description(snake_case(local_name(name)))]
+    texts = facts.filter(pl.col("predicate").is_in(prose)).cast(pl.String)
     return Statements(
+        texts=texts.select(term="subject", property="predicate", text="object").filter(
+            # With no space it is the id of a node, as in "about, Q42".
+            pl.col("text").str.contains(" ", literal=True)
+        ),
         facts=pl.concat(
             [facts.remove(is_value), values.select("subject", "predicate", object="term")]
         ),

@@ -51,7 +51,7 @@ class ItemTable:
         with self._transactions.begin() as (db, _):
             [(version,)] = db.execute(_NEWEST_VERSION)
             rows = [
-                (item.item, item.label, json.dumps(item.facts, default=str), version + 1)
+                (item.item, item.label, json.dumps(item.properties, default=str), version + 1)
                 for item in items
             ]
             db.executemany(_ADD_OR_MERGE, rows)

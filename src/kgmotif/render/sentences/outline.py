@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from kgmotif.data.graph import Graph
+from kgmotif.data.levels import LEVEL_MARK
+from kgmotif.data.texts import FIELDS, SPELLING_MARK
 from kgmotif.mining.shape import Edge, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 
@@ -88,10 +90,11 @@ def letter(number: int) -> str:
 
 
 def _facts_to_tell(shape: Shape, graph: Graph) -> list[Edge]:
-    """The pattern's facts, without those that a subproperty's fact implies."""
+    """The pattern's facts, without those that a subproperty's fact or a longer name implies."""
+    facts = [edge for edge in shape.facts if not _is_part_of_another(edge, shape, graph)]
     broader = graph.vocabulary.broader
     if not broader:
-        return shape.facts
+        return facts
     # Each property has value nodes of its own, so values are compared by their labels.
     ends = [node.label if graph.is_value(node.term) else i for i, node in enumerate(shape.nodes)]
     implied = {
@@ -101,6 +104,22 @@ def _facts_to_tell(shape: Shape, graph: Graph) -> list[Edge]:
     }
     return [
         edge
-        for edge in shape.facts
+        for edge in facts
         if (ends[edge.source], edge.predicate, ends[edge.target]) not in implied
     ]
+
+
+def _is_part_of_another(edge: Edge, shape: Shape, graph: Graph) -> bool:
+    """Whether it leads to a word of the pattern's pair, or to a level above another of its own."""
+    is_word = edge.predicate in FIELDS
+    if not (is_word or edge.predicate in graph.vocabulary.levels):
+        return False
+    term = shape.nodes[edge.target].term
+    siblings = (other for other in shape.edges if other != edge and other[:2] == edge[:2])
+    others = [shape.nodes[other.target].term for other in siblings]
+    if is_word:
+        words = {word for other in others for word in other.replace(SPELLING_MARK, " ").split()}
+        return not words.isdisjoint(term.split(SPELLING_MARK))
+    # A level with facts of its own is the way to them.
+    is_leaf = all(other == edge or edge.target not in other[::2] for other in shape.edges)
+    return is_leaf and any(other.startswith(term + LEVEL_MARK) for other in others)
