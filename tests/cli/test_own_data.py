@@ -50,8 +50,8 @@ def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
     (tmp_path / "sub").mkdir()
     more = "--users users.csv --graph a.ttl --bins 2 --timestamp-column '' --decimal ."
     shown = kgmotif(f"inspect {DATA} {more} --save-description sub/a.toml")
-    assert ["summary", "left", "out:", "free", "text"] in [row.split() for row in shown.split("\n")]
-    assert "# Left out 'summary': free text" in (tmp_path / "sub/a.toml").read_text()
+    assert "the item's description: words" in shown
+    assert 'kind = "text"' in (tmp_path / "sub/a.toml").read_text()
     kgmotif(f"fit {DATA} {more} --model popularity -o a.kgm")
     kgmotif("fit --dataset sub/a.toml --model popularity -o b.kgm")
     assert (tmp_path / "a.kgm").read_bytes() == (tmp_path / "b.kgm").read_bytes()
@@ -62,7 +62,7 @@ def test_the_saved_description_reads_the_same(kgmotif, write, tmp_path):
 def test_events_alone_get_one_line_about_facts(kgmotif):
     shown = kgmotif("inspect --interactions events.csv").splitlines()
     assert len(shown) == 2
-    assert shown[1].endswith("items, with no facts to give as reasons.")
+    assert shown[1].endswith("items, with no facts.")
 
 
 def test_wrong_links_are_reported(kgmotif, caplog):

@@ -8,7 +8,9 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.data.texts import IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError
+from kgmotif.features.words import Words
 
 USER = "viewer-1"
 USERS = [f"viewer-{number}" for number in range(1, 13)]
@@ -20,6 +22,10 @@ def facts(example):
     found = defaultdict(set)
     for subject, predicate, object_ in example.graph.triples().iter_rows():
         found[subject].add((predicate, object_))
+    # The words have their own oracle, in the tests of features.
+    words = Words.of(example)
+    for item, entry in zip(words.by_item.row_indices, words.by_item.values, strict=True):
+        found[example.items[item]].add((IN_TITLE, words.vocabulary["spellings"][int(entry)]))
     return found
 
 

@@ -26,13 +26,16 @@ _WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
 _TOKEN = rf"[{_WORD_CHARACTERS}]+(?:-\b)?|[\n[^{_WORD_CHARACTERS}\s]]"
 _MARKUP = r"(?is)<(?:script|style)\b.*?</(?:script|style)>|<!--.*?-->|</?[a-z][^<>]*>"
 _ADDRESS = r"(?i)\b(?:https?://|www\.)\S+|\S+@\S+\.\w+"
+_ROOM_FOR_A_TOKEN = 20
 _ENTITY = r"&#?\w{1,10};"
 # The letters that Unicode does not take apart into a plain one and an accent.
 _PLAIN_LETTERS = {"ß": "ss", "ς": "σ", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}  # noqa: RUF001
 
 
-def tokens_of(texts: pl.Series) -> pl.Series:
+def tokens_of(texts: pl.Series, most: int | None = None) -> pl.Series:
     """Each text as a list of its words, numbers and marks. HTML tags and addresses are marks.
+
+    With `most`, a list ends after so many, and the rest of a long text is not looked at.
 
     >>> tokens_of(pl.Series(["<b>Anti-aging</b> cr&egrave;me, 50 ml"])).to_list()
     [['|', 'Anti-', 'aging', '|', 'crème', ',', '50', 'ml']]
@@ -42,7 +45,10 @@ def tokens_of(texts: pl.Series) -> pl.Series:
     entities = bare.str.extract_all(_ENTITY).explode(empty_as_null=False).drop_nulls().unique()
     if len(entities):
         bare = bare.str.replace_many(entities.to_list(), list(map(html.unescape, entities)))
-    return texts.clone().scatter(marked, bare).str.extract_all(_TOKEN)
+    plain = texts.clone().scatter(marked, bare)
+    if most is None:
+        return plain.str.extract_all(_TOKEN)
+    return plain.str.head(most * _ROOM_FOR_A_TOKEN).str.extract_all(_TOKEN).list.head(most)
 
 
 def folded(tokens: pl.Series) -> pl.Series:

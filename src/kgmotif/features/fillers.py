@@ -8,8 +8,10 @@ _COMMON_SHARE = 0.01
 _MOST_SHARE = 0.5
 _MOST_LETTERS = 4
 _SELDOM_LAST = 0.02
-# Even the likeliest word after a filler is unlikely, unlike "aging" after "anti".
-_LIKELIEST_NEXT = 0.25
+_SELDOM_FIRST = 0.3
+# A filler has all sorts of neighbours, unlike "anti" before "aging", or "York" after "New".
+_LIKELIEST_NEXT = 0.2
+_LIKELIEST_BEFORE = 0.7
 
 # For small catalogues, and for the fillers that are rare or can end a phrase. A word that means
 # something in another of these languages, such as "die" or "son", is left to the counts.
@@ -38,22 +40,31 @@ _FILLERS = " ".join(_LISTED.values()).split()
 def filler_words(uses: pl.DataFrame, words: pl.Series, n_texts: int) -> pl.Series:
     """Whether each of the folded `words` is a filler.
 
-    In any language, a filler is in most of the texts; or else it is short and common, all sorts of
-    words follow it, and it hardly ever ends a phrase.
+    In any language, a filler is in most of the texts; or else it is short and common, and stands
+    between all sorts of words: it seldom starts a phrase, and hardly ever ends one.
 
     Args:
-        uses: A row for each use of a word: its `item`, the index of the `word`, and that of the
-            `next` word or number, which is null at the end of a phrase.
+        uses: A row for each use of a word, in order: its `item`, the index of the `word`, and
+            that of the `next` word or number, which is null at the end of a phrase.
     """
     least = max(_LEAST_TEXTS, _COMMON_SHARE * n_texts)
-    common = uses.filter(pl.len().over("word") >= least)
+    before = pl.when(pl.col("next").shift(1).is_not_null()).then(pl.col("word").shift(1))
+    common = uses.with_columns(before=before).filter(pl.len().over("word") >= least)
+
+    def share_without(side: str) -> pl.Expr:
+        return pl.col(side).null_count() / pl.len()
+
+    def share_of_likeliest(side: str) -> pl.Expr:
+        return pl.col(side).drop_nulls().unique_counts().max() / pl.len()
+
     counts = common.group_by("word").agg(
         n_texts=pl.col("item").n_unique(),
-        last=pl.col("next").null_count() / pl.len(),
-        likeliest=pl.col("next").drop_nulls().unique_counts().max() / pl.len(),
+        only_joins=(share_without("next") < _SELDOM_LAST)
+        & (share_without("before") < _SELDOM_FIRST)
+        & (share_of_likeliest("next") < _LIKELIEST_NEXT)
+        & (share_of_likeliest("before") < _LIKELIEST_BEFORE),
     )
     is_short = words.gather(counts["word"]).str.len_chars() <= _MOST_LETTERS
-    only_joins = (counts["last"] < _SELDOM_LAST) & (counts["likeliest"] < _LIKELIEST_NEXT)
-    is_filler = (counts["n_texts"] > _MOST_SHARE * n_texts) | (is_short & only_joins)
+    is_filler = (counts["n_texts"] > _MOST_SHARE * n_texts) | (is_short & counts["only_joins"])
     found = counts["word"].filter(is_filler & (counts["n_texts"] >= least))
     return words.is_in(_FILLERS).scatter(found, True)

@@ -1,4 +1,4 @@
-"""Facts that follow from others by a subproperty or a path of categories, and taking them out of patterns."""
+"""Facts that follow from others by a subproperty or a path, and taking them out of patterns."""
 
 from collections import defaultdict
 from functools import cache, reduce

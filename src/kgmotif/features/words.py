@@ -16,6 +16,7 @@ MOST_TOKENS = 100
 
 # Two letters or more, so no number, initial, or the "s" of "women's".
 _WORD = r"\pL.*\pL"
+_HELD = pl.Schema({"item": pl.UInt32, "entry": pl.UInt32})
 _NO_CODE = pl.lit(None, pl.UInt32)
 _VOCABULARY = pl.Schema(
     {"field": pl.Int32} | dict.fromkeys(["first", "second", "label", "spellings"], pl.String)
@@ -40,9 +41,11 @@ class Words:
     @classmethod
     def of(cls, data: Dataset) -> "Words":
         """The words and pairs that two or more items share, without fillers."""
-        tables: list[pl.DataFrame] = []
-        held = []
+        tables = [_VOCABULARY.to_frame()]
+        held = [_HELD.to_frame()]
         for field, texts in enumerate(data.item_texts):
+            if texts.count() < 2:
+                continue
             for entries, holders in _shared_entries(_Tokens.of(texts)):
                 held.append(holders.with_columns(pl.col("entry") + sum(map(len, tables))))
                 tables.append(entries.with_columns(field=field).select(*_VOCABULARY))
@@ -66,14 +69,16 @@ class Words:
     def _entries_in(self, texts: pl.DataFrame) -> Ragged:
         """The entries of the vocabulary that each row of `Dataset.item_texts` has."""
         entries = self.vocabulary.with_row_index("entry")
-        held = []
+        held = [_HELD.to_frame()]
         for field, column in enumerate(texts):
+            if column.count() == 0:
+                continue
             uses, _, words = _Tokens.of(column)
             first, second = words.gather(uses["word"]), words.gather(uses["next"])
             pairs = uses.select("item", first=first, second=second)
             both = pl.concat([pairs, pairs.with_columns(second=pl.lit(None, pl.String))])
             own = entries.filter(pl.col("first").is_in(words.implode()), field=field)
-            held.append(both.join(own, on=["first", "second"], nulls_equal=True))
+            held.append(both.join(own, on=["first", "second"], nulls_equal=True).select(*_HELD))
         return _by_item(pl.concat(held), len(texts))
 
     def to_state(self) -> dict[str, Any]:
@@ -105,7 +110,7 @@ class _Tokens(NamedTuple):
 
     @classmethod
     def of(cls, texts: pl.Series) -> "_Tokens":
-        lists = tokens_of(texts).list.head(MOST_TOKENS).to_frame("token").with_row_index("item")
+        lists = tokens_of(texts, MOST_TOKENS).to_frame("token").with_row_index("item")
         tokens = lists.explode("token", empty_as_null=False).drop_nulls()
         spellings = tokens["token"].unique()
         spellings = spellings.filter(spellings.str.contains(r"^[\pL\pN]"))

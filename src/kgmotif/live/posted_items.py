@@ -62,12 +62,8 @@ class PostedItems:
         items = pl.DataFrame([(item.item, item.label) for item in changed], ITEMS, orient="row")
         property_named = cache(self._fact_property)
         rows = [row for item in changed for row in _fact_rows(item, property_named)]
-        texts = pl.concat(
-            [
-                self.texts.join(items, left_on="term", right_on="item", how="anti"),
-                self._texts(changed),
-            ]
-        )
+        earlier = self.texts.join(items, left_on="term", right_on="item", how="anti")
+        texts = pl.concat([earlier, self._texts(changed)])
         unchanged = self.facts.join(items, on="item", how="anti")
         facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
         items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()

@@ -192,7 +192,6 @@ def test_a_shop(write):
         "Page": "addresses or file names",
         "EAN": "ids",
         "Currency": "the same in every row",
-        "Pitch": "free text",
         "Spare": "empty",
     }
 

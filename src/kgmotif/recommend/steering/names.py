@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Int64
+from kgmotif.data.levels import LEVEL_MARK, tidy_path
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.data.texts import FIELDS, IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
@@ -68,6 +69,8 @@ class FactNames:
         if absent:
             self.report_absent(absent[0])
             return None
+        for clause in filter(self._is_of_levels, clauses):
+            self._require_one(clause, self._candidates(clause))
         return np.unique(np.array([clause.fact for clause in clauses], np.int32))
 
     def clauses(self, named: Named) -> list[Clause]:
@@ -141,10 +144,30 @@ class FactNames:
         relation = int(self.facts.relations[fact])
         label = str(graph.labels[node])
         namesakes = self.facts.relations[self._with_value(label)]
-        value = label if (namesakes == relation).sum() == 1 else graph.nodes[node]
+        value = label if (namesakes == relation).sum() == 1 else self._in_full(fact)
         predicate, is_backwards = divmod(relation, 2)
         mark = BACKWARDS if is_backwards else ""
         return f"{mark}{self._property_names[predicate]}={value}"
+
+    def _in_full(self, fact: int) -> str:
+        """What tells a value from its namesakes: its id, or the path to a level."""
+        relation, term = self._key(fact)
+        graph = self.facts.graph
+        is_level = graph.properties[relation // 2] in graph.vocabulary.levels
+        return term.partition(":")[2] if is_level else term
+
+    def _levels(self, clause: Clause) -> list[int]:
+        """The level that has this path, or else all those whose paths end so."""
+        path = folded(tidy_path(clause.value))
+        relations = self.relations_of(clause)[:1]
+        named = self._with_value(path.rpartition(LEVEL_MARK)[2])
+        own = (fact for fact in named if self.facts.relations[fact] in relations)
+        paths = {fact: folded(self._in_full(fact)) for fact in own}
+        whole = [fact for fact in paths if paths[fact] == path]
+        return whole or [fact for fact in paths if paths[fact].endswith(LEVEL_MARK + path)]
+
+    def _is_of_levels(self, clause: Clause) -> bool:
+        return clause.predicate in self.facts.graph.vocabulary.levels
 
     def _of_text(self, text: str) -> list[Clause]:
         """The clauses of a name. A label may hold " & ", so each takes as many parts as it can."""
@@ -176,11 +199,16 @@ class FactNames:
     def _with_fact(self, clause: Clause) -> Clause:
         """The clause with its fact: of several spellings, the one that most items have."""
         candidates = self._candidates(clause)
-        if len(candidates) > 1 and not self._are_spellings(candidates):
-            choices = quoted(map(self._name, candidates[:_MOST_CHOICES]), "or")
-            raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
+        # A filter takes all the levels of one name.
+        if not self._is_of_levels(clause):
+            self._require_one(clause, candidates)
         fact, *twins = sorted(candidates, key=lambda each: -len(self.features.by_feature.row(each)))
         return clause._replace(fact=fact, twins=tuple(twins))
+
+    def _require_one(self, clause: Clause, facts: list[int]) -> None:
+        if len(facts) > 1 and not self._are_spellings(facts):
+            choices = quoted(map(self._name, facts[:_MOST_CHOICES]), "or")
+            raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
 
     def _are_spellings(self, facts: list[int]) -> bool:
         return len({(relation, folded(term)) for relation, term in map(self._key, facts)}) == 1
@@ -188,6 +216,8 @@ class FactNames:
     def _candidates(self, clause: Clause) -> list[int]:
         if clause.predicate in FIELDS:
             return self.words.find(clause.predicate, clause.value)
+        if self._is_of_levels(clause) and (levels := self._levels(clause)):
+            return levels
         found = self._with_value(clause.value)
         if clause.predicate is None:
             return found
