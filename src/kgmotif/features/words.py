@@ -74,8 +74,8 @@ class Words:
             if column.count() == 0:
                 continue
             uses, _, words = _Tokens.of(column)
-            first, second = words.gather(uses["word"]), words.gather(uses["next"])
-            pairs = uses.select("item", first=first, second=second)
+            first = words.gather(uses["word"])
+            pairs = uses.select("item", first=first, second=words.gather(uses["next"]))
             both = pl.concat([pairs, pairs.with_columns(second=pl.lit(None, pl.String))])
             own = entries.filter(pl.col("first").is_in(words.implode()), field=field)
             held.append(both.join(own, on=["first", "second"], nulls_equal=True).select(*_HELD))
