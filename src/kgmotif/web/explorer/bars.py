@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from kgmotif.explain.results import Reason
+from kgmotif.schemas import ReasonKind
 
-_KINDS = ("pattern", "history", "prior", "rest")
+_KINDS = get_args(ReasonKind)
 
 
 class Segment(NamedTuple):
