@@ -98,11 +98,11 @@ def test_a_mistyped_value_is_pointed_out_and_a_mistyped_property_refused(caplog)
         model.recommend("ann", exclude="stok=out")
 
 
-def test_a_number_that_names_no_range_is_refused():
+def test_a_range_that_the_property_lacks_is_refused():
     table = pl.DataFrame({"id": [f"p{n}" for n in range(50)], "stock": range(50)})
     model = km.Popularity().fit(km.Dataset.read(interactions=EVENTS, items=table))
-    with pytest.raises(km.UnknownIdError, match="No item has the fact 'stock=0'"):
-        model.recommend("ann", exclude="stock=0")
+    with pytest.raises(km.UnknownIdError, match="No item has the fact 'stock=1-3'"):
+        model.recommend("ann", exclude="stock=1-3")
 
 
 @pytest.mark.parametrize("first", ["out", "in"])

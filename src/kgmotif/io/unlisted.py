@@ -50,13 +50,15 @@ def with_unlisted(data: Dataset, unlisted: Unlisted | None, *, is_catalogued: bo
     if unlisted is None and 2 * len(items) > len(data.items):
         log.warning(
             f"The item tables lack {found}. That is most items, so they can still be recommended. "
-            "If they are no longer offered, give --unlisted retire."
+            "If they are no longer offered, give --unlisted retire "
+            '(unlisted="retire" in Python or a description).'
         )
         return data
     if len(items):
         log.warning(
             f"The catalogue lacks {found}. Such items are retired: they count in histories, but "
-            "are never recommended. To recommend them, give --unlisted keep."
+            "are never recommended. To recommend them, give --unlisted keep "
+            '(unlisted="keep" in Python or a description).'
         )
     return replace(data, retired=frozenset(items), retires_unlisted=True)
 

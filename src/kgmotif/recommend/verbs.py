@@ -50,7 +50,9 @@ class Verbs:
       follows from how long ago the user's last event was. Only `Taste` tells them apart.
     - `unknown`: what to do about an id that the model does not know: raise an "error" (the
       default), "skip" it and log a warning, or the same but answer a new user as a "visitor".
-    - `require`, `exclude`: show only the items that match all of these facts, or none of them.
+    - `require`, `exclude`: show only the items that match all of these rules, or none of them.
+      A rule is a fact, a comparison such as "price<5" or an id such as "item=POST", or several
+      joined by "or" and "&".
     - `mute`: patterns of the profile that are to add nothing.
     - `boost`, `boost_factor`: patterns whose weights to multiply, and by how much (2).
     - `diversity`: from 0 to 1, how much to favour items unlike those higher in the list.

@@ -67,7 +67,7 @@ def _names_field(description: str) -> Any:
 class FilterParams(StrictRecord, Generic[Named]):
     """The filters of a request. `Named` is the type of what names a fact or a pattern."""
 
-    require: list[Named] = _names_field("Facts that an item must have, such as genre=Crime.")
+    require: list[Named] = _names_field("Rules that an item must meet, as genre=Crime or price<5.")
     exclude: list[Named] = _names_field("Facts that an item must not have.")
 
     def steering(self) -> SteeringOptions:
