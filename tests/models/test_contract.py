@@ -353,6 +353,33 @@ def test_bad_calls(model):
         type(model)().fit(pl.DataFrame())
 
 
+def test_every_verb_tells_the_scorer_its_horizon(example, monkeypatch):
+    def scores(scorer, users):
+        return np.full((users.size, len(scorer.catalogue)), 1.0 + (users.horizon == "later"))
+
+    model = km.Popularity().fit(example)
+    monkeypatch.setattr(model.scorer_class, "scores", scores)
+    for horizon, expected in [(None, 1), ("later", 2)]:
+        tables = [
+            model.recommend([*USERS, "new"], horizon=horizon, unknown="visitor", cart=["alien"]),
+            model.score([("viewer-1", "fargo")], horizon=horizon),
+            model.score_items(history=[], items=["fargo"], horizon=horizon),
+            model.audience("fargo", horizon=horizon),
+        ]
+        assert {score for table in tables for score in table["score"]} == {expected}
+        assert model.explain("viewer-1", "fargo", horizon=horizon).score == expected
+
+
+def test_what_a_scorer_adds_to_every_cart_is_no_likeness(example, monkeypatch):
+    def scores(scorer, users):
+        return np.tile(scorer.catalogue.item_counts * (1 + users.cart_size), (users.size, 1))
+
+    model = km.Popularity().fit(example)
+    by_facts_alone = model.similar("fargo")
+    monkeypatch.setattr(model.scorer_class, "scores", scores)
+    assert model.similar("fargo").equals(by_facts_alone)
+
+
 def test_a_model_without_a_scorer_says_so(example):
     class Old(km.Model):
         pass

@@ -29,13 +29,13 @@ class ScoreOptions(SteeringOptions, total=False):
     unknown: Unknown | UnknownIds | None
 
 
-class HistoryOptions(ScoreOptions, total=False):
+class PersonOptions(ScoreOptions, total=False):
     """Those, for a verb that also takes a history in place of a user."""
 
     history: Iterable[Id] | Source | None
 
 
-class CartOptions(HistoryOptions, total=False):
+class CartOptions(PersonOptions, total=False):
     """Those, for a verb that also takes a cart."""
 
     cart: Iterable[Id] | Source | None

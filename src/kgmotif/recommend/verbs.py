@@ -19,8 +19,8 @@ from kgmotif.recommend.lists import Lists, ranked_lists
 from kgmotif.recommend.options import (
     AudienceOptions,
     CartOptions,
-    HistoryOptions,
     ListOptions,
+    PersonOptions,
     ScoreOptions,
     check_k,
     checked,
@@ -266,7 +266,7 @@ class Verbs:
         return audience_table(request, directory, k, with_reasons=reasons)
 
     def profile(
-        self, user: Id | UserBatch | None = None, **options: Unpack[HistoryOptions]
+        self, user: Id | UserBatch | None = None, **options: Unpack[PersonOptions]
     ) -> Profile:
         """The patterns that the model finds in someone's items.
 
@@ -281,10 +281,10 @@ class Verbs:
             UnknownIdError: If the user or an item does not exist.
             InputError: If the model has no profiles, or the history or an option cannot be used.
         """
-        [profile] = profiles_of(self._about_one(user, checked(options, HistoryOptions), []))
+        [profile] = profiles_of(self._about_one(user, checked(options, PersonOptions), []))
         return profile
 
-    def profiles(self, users: Users | None = None, **options: Unpack[HistoryOptions]) -> Profiles:
+    def profiles(self, users: Users | None = None, **options: Unpack[PersonOptions]) -> Profiles:
         """The profiles of several users.
 
         Args:
@@ -298,7 +298,7 @@ class Verbs:
             UnknownIdError: If a user or an item does not exist.
             InputError: If the model has no profiles, or the history or an option cannot be used.
         """
-        given = checked(options, HistoryOptions)
+        given = checked(options, PersonOptions)
         return profiles_of(Request.of(*self._sources(), given, users=users))
 
     @property
