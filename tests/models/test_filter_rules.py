@@ -232,6 +232,7 @@ def test_a_value_that_is_too_coarse_does_not_match_and_is_reported(caplog):
         ("genre<5", "no numbers or dates"),
         ("genre=Comedy|", "joins nothing"),
         ("genre!=Comedy|Drama", "takes one value"),
+        pytest.param("item=p0" + "|p1" * 1000, "at most 1,000 parts", id="long"),
         ("item<5", "takes '=' or '!='"),
         ("(genre=Comedy or genre=Drama) & price<5", "brackets"),
     ],

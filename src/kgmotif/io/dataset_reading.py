@@ -11,7 +11,7 @@ from kgmotif.files import PathLike
 from kgmotif.io.events.choices import Choices
 from kgmotif.io.events.reading import read_interactions
 from kgmotif.io.linking import joined_dataset, with_item_ids
-from kgmotif.io.unlisted import Unlisted, check_unlisted, has_catalogue, with_unlisted
+from kgmotif.io.unlisted import Unlisted, check_unlisted, with_unlisted
 from kgmotif.sources import Source
 
 
@@ -79,7 +79,7 @@ def _with_inferred_tables(
 
     inferred, loaded = infer(interactions, graph, tables, choices)
     description = description_of(inferred)
-    is_catalogued = has_catalogue(description.tables, has_graph=len(graph.nodes) > 0)
+    is_catalogued = description.has_catalogue(has_graph=len(graph.nodes) > 0)
     graph = with_tables(graph, description, interactions.items, loaded)
     user_facts = described_users(description, interactions.users, loaded)
     data = replace(joined_dataset(interactions, graph, user_facts), inferred=inferred)

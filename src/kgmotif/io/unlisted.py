@@ -5,9 +5,8 @@ complete, so there they stay.
 """
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -15,9 +14,6 @@ import polars as pl
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, quoted, unknown_name
 from kgmotif.text import count_of
-
-if TYPE_CHECKING:
-    from kgmotif.io.descriptions.sections import TableSection
 
 Unlisted = Literal["retire", "keep"]
 
@@ -28,14 +24,6 @@ def check_unlisted(unlisted: str | None) -> None:
     """Raise an error unless this is a value of the option, or None."""
     if unlisted not in (None, *get_args(Unlisted)):
         raise unknown_name("choice for unlisted items", str(unlisted), get_args(Unlisted))
-
-
-def has_catalogue(tables: Sequence["TableSection"], *, has_graph: bool) -> bool:
-    """Whether an item table is a catalogue. Beside a graph, one must name its items to be that."""
-    return any(
-        table.adds_items and table.link is None and (table.label or not has_graph)
-        for table in tables
-    )
 
 
 def with_unlisted(data: Dataset, unlisted: Unlisted | None, *, is_catalogued: bool) -> Dataset:

@@ -34,8 +34,9 @@ def _standing(request: Request, scores: Float64, k: int) -> tuple[int | None, li
     item = int(request.items[0])
     barred = request.barred(request.users)
     if item in barred.values:
-        is_retired = request.scorer.data.items[item] in request.scorer.data.retired
-        return None, [retired_note()] * is_retired + _barring_notes(request, item)
+        data = request.scorer.data
+        retired = [retired_note()] if data.items[item] in data.retired else []
+        return None, retired + _barring_notes(request, item)
     allowed = steered.allowed(rivals)
     shown = steered.best_items(scores[None], barred, allowed, k).values
     if item in shown:

@@ -68,7 +68,7 @@ class FilterParams(StrictRecord, Generic[Named]):
     """The filters of a request. `Named` is the type of what names a fact or a pattern."""
 
     require: list[Named] = _names_field("Rules that an item must meet, as genre=Crime or price<5.")
-    exclude: list[Named] = _names_field("Facts that an item must not have.")
+    exclude: list[Named] = _names_field("Rules that an item must not meet, as item=POST.")
 
     def steering(self) -> SteeringOptions:
         """The options that were given, as the model's verbs take them."""

@@ -55,7 +55,7 @@ from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.building import with_statements
 from kgmotif.io.triples.coded import TERM
 from kgmotif.io.triples.statements import Statements
-from kgmotif.io.unlisted import has_catalogue, with_unlisted
+from kgmotif.io.unlisted import with_unlisted
 from kgmotif.sources import TableSource
 
 _OWNER = "__owner"
@@ -74,7 +74,7 @@ def read_described(path: PathLike) -> Dataset:
     interactions = _read_interactions(description.interactions)
     graph = described_graph(description, interactions.items)
     data = joined_dataset(interactions, graph, described_users(description, interactions.users, {}))
-    is_catalogued = has_catalogue(description.tables, has_graph=bool(description.graphs))
+    is_catalogued = description.has_catalogue(has_graph=bool(description.graphs))
     return with_unlisted(data, description.unlisted, is_catalogued=is_catalogued)
 
 

@@ -23,7 +23,8 @@ def measures_of(table: Table, section: PropertySection, owner: str) -> pl.DataFr
     if section.kind in ("node", "item", "flag") or table.rows.is_empty():
         return Statements().measures
     if section.kind == "number":
-        lows = highs = amounts(table, section)
+        lows = amounts(table, section)
+        highs = lows
     else:
         dates = _iso_dates(table, section)
         table = table.filter(dates.is_not_null())
@@ -31,7 +32,8 @@ def measures_of(table: Table, section: PropertySection, owner: str) -> pl.DataFr
             return Statements().measures
         dates = dates.drop_nulls()
         calendar = Calendar.of(dates, pl.repeat("date", len(dates), eager=True))
-        lows, highs = calendar.days, calendar.last_days
+        lows = calendar.days
+        highs = calendar.last_days
     name = table.ids(section.name_column) if section.name_column else pl.lit(section.predicate)
     # A property `decade` from a column `year` also answers to `year<1995`.
     header = snake_case(section.column) if section.kind in ("year", "decade") else None

@@ -250,6 +250,13 @@ class Description(Section):
     max_triples: int | None = None
     phrases: dict[str, Template] = {}
 
+    def has_catalogue(self, *, has_graph: bool) -> bool:
+        """Whether an item table says what is on offer. Beside a graph, it must name its items."""
+        return any(
+            table.adds_items and table.link is None and (table.label or not has_graph)
+            for table in self.tables
+        )
+
 
 def read_description(path: Path) -> Description:
     """A description merged with those that it includes."""

@@ -176,7 +176,8 @@ def _ranged(literals: pl.DataFrame, settings: RangeSettings) -> tuple[pl.DataFra
         highest = calendar.last_days
         table = calendar.each_period() if cuts is None else calendar.ranges(cuts)
     else:
-        numbers = highest = literals["number"].to_numpy() + 0.0
+        numbers = literals["number"].to_numpy() + 0.0
+        highest = numbers
         if cuts is None:
             cuts = settings.new_cuts(np.repeat(numbers, uses))
         table = each_number(numbers) if cuts is None else ranges(cuts)

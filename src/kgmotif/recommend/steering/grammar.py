@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from kgmotif.errors import InputError
+from kgmotif.errors import InputError, LimitError
 
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "="}
 _HEAD = re.compile(r"\s*(\^?<[^<>\s]+>|[^<>=≤≥≠]{1,300}?)\s*(<=|>=|!=|<>|==|[<>=≤≥≠])\s*")
 _JOINT = re.compile(r"(?P<bar>\|\|?)|(?P<or>\s(?i:or)\s)|(?P<and> & )|(?P<weak>\s(?i:and)\s|&&?)")
 _MOST_PARTS_OF_A_NAME = 30
+_MOST_PARTS = 1000
 
 Condition = list[str]
 """Tests, such as "genre=Crime" or "price<5", of which an item must pass one."""
@@ -92,6 +93,11 @@ class FilterText:
             if is_text or joint.start() < name_end:
                 continue
             parts.append(_Part(kind, start, joint.start()))
+            if len(parts) == _MOST_PARTS:
+                raise LimitError(
+                    f"A filter may join at most {_MOST_PARTS:,} parts. "
+                    "For a long list of items, give candidates."
+                )
             kind = joint.lastgroup or ""
             start = joint.end()
             name_end = self._end_of_name(start)
