@@ -176,7 +176,8 @@ def test_filters_search_the_whole_text():
     def listed(**filters):
         return sorted(model.recommend(history=[], **filters)["item"])
 
-    assert listed(exclude="in_title=nuts") == ["p0", "p2", "p3"]
+    assert listed(require="in_title=nuts|doughnuts") == ["p1", "p2"]
+    assert listed(exclude="in_title=nuts") == listed(require="in_title!=nuts") == ["p0", "p2", "p3"]
     assert listed(require="title=Pecan") == listed(require='in_title="pecan pie"') == ["p0", "p1"]
     assert listed(require="in_title=pie of the day") == ["p3"]
     assert listed(require="in_title=pie & in_description=sweet") == ["p0"]

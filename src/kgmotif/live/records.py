@@ -190,7 +190,7 @@ class Item(StrictRecord):
 
     item: IdText
     label: Text | None = None
-    description: LongText | None = Field(None, description="Free text, whose words are features.")
+    description: LongText | None = Field(default=None, description="Free text about the item.")
     facts: Facts = Field(
         default_factory=dict,
         description="The values of each property: ids or labels of nodes, numbers or dates.",

@@ -17,6 +17,7 @@ from kgmotif.recommend.steering.grammar import Condition, FilterText, Test
 from kgmotif.recommend.steering.names import AND, BACKWARDS, Clause
 from kgmotif.recommend.steering.options import Named
 from kgmotif.recommend.steering.selection import Selector
+from kgmotif.recommend.steering.word_names import field_named
 from kgmotif.text import count_of, snake_case
 
 ITEM = "item"
@@ -174,7 +175,7 @@ class Matcher:
 
     def _predicate(self, name: str) -> str:
         graph = self.data.graph
-        if len(graph.properties) == 0 and not graph.vocabulary.constants:
+        if not (len(graph.properties) or graph.vocabulary.constants or field_named(name)):
             raise UnknownIdError(
                 f"Unknown property {name!r}: this model has no facts about its items."
             )
