@@ -184,6 +184,12 @@ def test_returns_are_read_beside_ratings_and_under_any_header(read):
     assert events.to_frame().rows() == [("ann", "a", 3, None)]
 
 
+@pytest.mark.parametrize("returned", ["-1.0", "\u22121", "(1)", "1-", "-1.00E+00"])
+def test_quantities_as_spreadsheets_write_them(read, returned):
+    events = read(f"user,item,stars,qty ann,a,4,1E+00 ann,b,5,1 ann,b,,{returned} ann,c,3,0.0E+00")
+    assert owned(events) == {"ann:a": "purchase"}
+
+
 def test_a_quantity_of_zero_drops_only_a_purchase(read):
     events = read("user,item,event,qty ann,a,view,0 ann,b,buy,0 ann,c,buy,1 ann,c,refund,0")
     assert owned(events) == {"ann:a": "view"}

@@ -16,8 +16,9 @@ _VOID = (
     r"|declined|rejected|charge.?back|storniert|erstattet|annul[eé]e?|rembours[eé]e?|cancelad[oa]"
     r"|reembolsad[oa])([\W_]+by[\W_].*)?$"
 )
-_NEGATIVE = "^[-\u2212].*[1-9]"
-_ZERO = r"^[-+]?0+([.,]0+)?$"
+# Accounts write -2 as (2) or 2-. "500 g" is the size of an item, and no quantity.
+_NUMBER = r"^[-+\u2212(]?(?<digits>[\d.,' ]*\d)([eE][-+]?\d+)?[-)]?$"
+_MINUS = r"^[-\u2212(]|-$"
 _ITEM_OF_ORDER = ("user", "order", "item")
 
 _HAS_ORDER = pl.col("order") != NO_ORDER
@@ -75,10 +76,14 @@ def _retyped(events: pl.DataFrame, where: pl.Expr, new: EventType | None) -> pl.
 
 def _by_quantity(table: Table, role: str, events: pl.DataFrame) -> pl.DataFrame:
     cells = table.text(role)
-    is_negative = pl.lit(cells.str.contains(_NEGATIVE).fill_null(False))
-    is_zero = pl.lit(cells.str.contains(_ZERO).fill_null(False))
-    # "500 g" is the size of an item, and no quantity.
-    is_number = pl.lit(cells.str.contains(r"^[^\p{L}]*\d$").fill_null(False))
+    distinct = cells.drop_nulls().unique()
+    plain = distinct.str.normalize("NFKC")
+    is_nonzero = plain.str.extract(_NUMBER).str.contains("[1-9]")
+    signs = is_nonzero.cast(pl.Int8) * (1 - 2 * plain.str.contains(_MINUS).cast(pl.Int8))
+    sign = pl.lit(cells.replace_strict(distinct, signs, default=None, return_dtype=pl.Int8))
+    is_number = sign.is_not_null()
+    is_negative = sign.eq_missing(-1)
+    is_zero = sign.eq_missing(0)
     events = _retyped(events, pl.col("is_untyped") & is_number, EventType.PURCHASE)
     is_purchase = _is(EventType.PURCHASE)
     if n_empty := events.select((is_purchase & is_zero).sum()).item():
@@ -110,6 +115,6 @@ def _by_status(table: Table, events: pl.DataFrame) -> pl.DataFrame:
     if n_void := events["is_void"].sum():
         log.info(
             f"{table.origin}: by {table.headers['status']!r}, "
-            f"{count_of(int(n_void), 'row')} came to nothing, and count as returned."
+            f"the purchase in {count_of(int(n_void), 'row')} is void, and counts as returned."
         )
     return events

@@ -1,6 +1,7 @@
 """The names that trackers, shops and data sets give to the types of events."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from kgmotif.data.event_types import EventType
@@ -57,6 +58,7 @@ def plain_spelling(spelling: str) -> str:
     >>> plain_spelling("Add-To-Cart"), plain_spelling("-1.0")
     ('addtocart', '-1')
     """
+    spelling = unicodedata.normalize("NFKC", spelling)
     number = re.fullmatch(r"(-?\d+)(\.0+)?", spelling.strip())
     return number[1] if number else re.sub(r"[\W_]", "", spelling.casefold()) or spelling
 
