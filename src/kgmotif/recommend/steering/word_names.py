@@ -39,7 +39,8 @@ class WordNames:
         words = _searched(value.partition(SPELLING_MARK)[0]).split()
         if not isinstance(columns, WordedColumns) or len(words) not in (1, 2):
             return []
-        first, second, *_ = *words, None
+        first = words[0]
+        second = words[1] if len(words) == 2 else None
         table = columns.words.with_row_index("feature", len(columns.facts))
         is_second = pl.col("second").eq_missing(second)
         return table.filter(is_second, first=first, field=FIELDS.index(field))["feature"].to_list()
