@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from common import dataset, markdown
+from kgmotif.models.taste.terms.pattern_weights import PatternWeights
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
@@ -15,7 +16,6 @@ from kgmotif.features.significant_patterns import significant_among
 from kgmotif.features.threshold import default_min_count
 from kgmotif.mining.itemsets.database import frequent_facts, project
 from kgmotif.models.taste.scorer import TasteScorer
-from kgmotif.models.taste.terms.pattern_weights import PatternWeights
 
 # A second hop through a commoner node would link nearly all items.
 MOST_ITEMS_AT_THE_TURN = 30

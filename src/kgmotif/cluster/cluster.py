@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 # A recommendation with its reasons is about as large as this many events.
 _COST_OF_RECOMMENDATION = 20
+_COST_OF_PROFILE = 50
 
 
 class Cluster:
@@ -121,7 +122,7 @@ class Cluster:
     def fit(self, model: Model, data: PartitionedDataset, output: PathLike) -> None:
         """Write the file that `model.fit(data).save(output)` would.
 
-        The client trains, and the workers mine the profiles. Users who were deleted in the store
+        The client trains, from the events on disk. Users who were deleted in the store
         that `output` will be served with are left out.
 
         Args:
@@ -137,7 +138,7 @@ class Cluster:
         work = folder_at(self._work)
         check_writable(output)
         data = data_to_fit(_partitioned(data), output, work)
-        fitting.fit(self._client, taste, data, output, work, self._part_size)
+        fitting.fit(taste, data, output, work)
 
     def recommend(
         self,
@@ -207,7 +208,7 @@ class Cluster:
             InputError: If the model has no profiles, or the folder or an option cannot be used.
             ClusterError: If workers die, or lack the folders or this version of kgmotif.
         """
-        cost = fitting.COST_OF_PROFILE
+        cost = _COST_OF_PROFILE
         job = _repeatable(checked(options, ScoreOptions))
         return self._for_users(_profiled, model_file, store, output, job, cost, "Mining profiles")
 

@@ -26,6 +26,23 @@ class EventType(IntEnum):
     REMOVAL = 4
     RETURN = 5
 
+    def past_tense(self, item: str) -> str:
+        """What a user did, such as "bought Fargo" or "put Fargo in the cart"."""
+        return _PAST_TENSES[self].format(item)
+
+
+_PAST_TENSES = {
+    EventType.VIEW: "viewed {}",
+    EventType.WISH: "saved {}",
+    EventType.CART: "put {} in the cart",
+    EventType.CHOICE: "chose {}",
+    EventType.LIKE: "liked {}",
+    EventType.PURCHASE: "bought {}",
+    EventType.DISLIKE: "disliked {}",
+    EventType.REMOVAL: "took {} out of the cart",
+    EventType.RETURN: "returned {}",
+}
+
 
 STEPS_TO_A_CHOICE = (EventType.VIEW, EventType.WISH, EventType.CART)
 """The types that are worth only what they lead to."""

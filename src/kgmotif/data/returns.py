@@ -62,6 +62,8 @@ def undo(
 
 @kernel
 def _undoes(undoing: int, undone: int) -> bool:
-    if undoing in (EventType.REMOVAL.value, EventType.CART.value):
+    if undoing in (EventType.REMOVAL.value, EventType.CART.value, EventType.WISH.value):
         return undone in (EventType.CART.value, EventType.WISH.value)
+    if undoing == EventType.VIEW.value:
+        return False
     return undone in (EventType.PURCHASE.value, EventType.CHOICE.value)

@@ -1,8 +1,29 @@
-"""When items were chosen, as a trend needs it."""
+"""When items were chosen: what "now" is, and how many users each item had in windows of time.
 
-from typing import NamedTuple
+"Now" follows from the events and not from the clock, so the same input gives the same result.
+"""
 
-from kgmotif.arrays import Float64, Int32
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32, Int64, Ragged
+from kgmotif.compiled import kernel
+from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+WINDOW_DAYS = (1, 3, 7, 14, 30, 60, 120, 365)
+"""The lengths of the windows. Model files store counts for these, so they never change."""
+
+_WINDOWS = DAY * np.array(WINDOW_DAYS, np.float64)
+# So many users' last events may be strays, or posts to an old model.
+_STRAY_SHARE = 0.02
+_LEAST_USERS = 3
+# A time is "now" only if the days before it have this share of the usual number of users.
+_LEAST_ACTIVITY = 0.1
+_ACTIVITY_SPAN = 14 * DAY
 
 
 class RecentChanges(NamedTuple):
@@ -22,3 +43,163 @@ class RecentChanges(NamedTuple):
     times: Float64
     fitted_times: Float64
     user_times: Float64
+
+
+class Timeline:
+    """The users of each item in each of `WINDOW_DAYS`, up to now or up to an earlier time.
+
+    Args:
+        events: Dated events, with each item once.
+        now: Where the windows end. The few events that are later count in all of them.
+        counts: `users_now`, if they have been counted already.
+    """
+
+    def __init__(self, events: Interactions, now: float, counts: Int32 | None = None) -> None:
+        self._events = events
+        self.now = now
+        self._counts = counts
+
+    @staticmethod
+    def of(events: Interactions) -> "Timeline":
+        """The timeline of these events, up to where they really end."""
+        return Timeline(events, present_of(last_times(events)))
+
+    @cached_property
+    def users_now(self) -> Int32:
+        """For each window (row) and item, the users who chose the item in it."""
+        if self._counts is not None:
+            return self._counts
+        events = self._events.chosen()
+        return _count(events.histories.values, events.timestamps, self.now, len(events.items))
+
+    @cached_property
+    def totals_now(self) -> Int64:
+        """For each window, the sum of `users_now`."""
+        return np.asarray(self.users_now.sum(axis=1))
+
+    def users_before(self, time: float, n_windows: int) -> Int32:
+        """Like `users_now`, for the first few windows, from the events before a time."""
+        items, times, previous = self._by_time
+        starts = time - _WINDOWS[:n_windows]
+        first, end = np.searchsorted(times, [starts[-1], time])
+        span = slice(first, end)
+        return _count_distinct(items[span], times[span], previous[span], starts, self._n_items)
+
+    def with_changes(self, changes: RecentChanges) -> "Timeline":
+        """The timeline with what has been posted."""
+        now = max(self.now, present_of(np.concatenate([self._last_times, changes.user_times])))
+        # The windows move by whole hours, so that not every post has all events counted again.
+        end = self.now + (now - self.now) // HOUR * HOUR
+        if end != self._moved[0].now:
+            self._moved[0] = Timeline(self._events, end)
+        fitted = self._moved[0].users_now
+        n_items = max(fitted.shape[1], int(changes.items.max(initial=0)) + 1)
+        counts = _count(changes.items, changes.times, end, n_items)
+        counts -= _count(changes.items, changes.fitted_times, end, n_items)
+        counts[:, : fitted.shape[1]] += fitted
+        return _ChangedTimeline(self, now, counts)
+
+    def to_state(self) -> dict[str, Any]:
+        """What a model file stores, so that its first answer needs no pass over all events."""
+        return {"now": self.now, "counts": self.users_now}
+
+    @cached_property
+    def memo(self) -> dict[Any, Float64]:
+        """A place for what others work out from `users_now`."""
+        return {}
+
+    @property
+    def _n_items(self) -> int:
+        return len(self._events.items)
+
+    @cached_property
+    def _last_times(self) -> Float64:
+        return np.sort(last_times(self._events))
+
+    @cached_property
+    def _moved(self) -> "list[Timeline]":
+        return [Timeline(self._events, self.now, self.users_now)]
+
+    @cached_property
+    def _by_time(self) -> tuple[Int32, Float64, Float64]:
+        """Every dated event's item and time, and the time of its user's last event with it."""
+        log = self._events.standing().chosen()
+        previous = _previous_times(log.histories, log.timestamps, self._n_items)
+        dated = np.flatnonzero(log.timestamps >= EARLIEST_DATE)
+        order = dated[np.argsort(log.timestamps[dated])]
+        return log.histories.values[order], log.timestamps[order], previous[order]
+
+
+class _ChangedTimeline(Timeline):
+    """A fitted timeline with posted events. They have no bearing on its past."""
+
+    def __init__(self, fitted: Timeline, now: float, counts: Int32) -> None:
+        super().__init__(fitted._events, now, counts)
+        self._fitted = fitted
+
+    def users_before(self, time: float, n_windows: int) -> Int32:
+        return self._fitted.users_before(time, n_windows)
+
+    def with_changes(self, changes: RecentChanges) -> Timeline:
+        return self._fitted.with_changes(changes)
+
+
+def last_times(events: Interactions) -> Float64:
+    """The date of each history's last event; NaN if it has none."""
+    times = np.full(events.n_histories, np.nan)
+    offsets = events.histories.offsets
+    has_events = offsets[1:] > offsets[:-1]
+    times[has_events] = events.timestamps[offsets[1:][has_events] - 1]
+    return np.where(times >= EARLIEST_DATE, times, np.nan)
+
+
+def present_of(user_times: Float64) -> float:
+    """The latest of the users' last times that enough others come shortly before.
+
+    So one stray date, or a few posts long after the fit, do not leave every window empty.
+    """
+    times = np.sort(user_times[user_times >= EARLIEST_DATE], kind="stable")
+    n_strays = min(max(_LEAST_USERS, int(_STRAY_SHARE * len(times))), len(times) // 2)
+    places = np.arange(len(times) - 1 - n_strays, len(times))
+    n_active = places + 1 - np.searchsorted(times, times[places] - _ACTIVITY_SPAN)
+    is_usual = n_active >= min(max(_LEAST_ACTIVITY * n_active[0], _LEAST_USERS), n_active[0])
+    return float(times[places[is_usual][-1]])
+
+
+@kernel
+def _count(items: Int32, times: Float64, end: float, n_items: int) -> Int32:
+    counts = np.zeros((len(_WINDOWS), n_items), np.int32)
+    for event in range(len(items)):
+        window = len(_WINDOWS) - 1
+        while window >= 0 and times[event] >= end - _WINDOWS[window]:
+            counts[window, items[event]] += 1
+            window -= 1
+    return counts
+
+
+@kernel
+def _count_distinct(
+    items: Int32, times: Float64, previous: Float64, starts: Float64, n_items: int
+) -> Int32:
+    """A user counts in a window by their first event in it. The events are in time order."""
+    counts = np.zeros((len(starts), n_items), np.int32)
+    for window in range(len(starts)):
+        event = len(items) - 1
+        while event >= 0 and times[event] >= starts[window]:
+            counts[window, np.uint32(items[event])] += not previous[event] >= starts[window]
+            event -= 1
+    return counts
+
+
+@kernel
+def _previous_times(histories: Ragged, times: Float64, n_items: int) -> Float64:
+    offsets, items = histories
+    previous = np.empty(len(items))
+    latest = np.empty(n_items)
+    for history in range(len(offsets) - 1):
+        for event in range(offsets[history], offsets[history + 1]):
+            latest[items[event]] = np.nan
+        for event in range(offsets[history], offsets[history + 1]):
+            previous[event] = latest[items[event]]
+            latest[items[event]] = times[event]
+    return previous

@@ -19,14 +19,19 @@ class TrainingStats:
         self.events = events
 
     @cached_property
+    def choices(self) -> Interactions:
+        """The events without dislikes."""
+        return self.events.chosen()
+
+    @cached_property
     def item_counts(self) -> Float64:
         """Each item's number of users, but for those who dislike it."""
-        return self.events.chosen().item_counts()
+        return self.choices.item_counts()
 
     @cached_property
     def users_by_item(self) -> Ragged:
         """A row of ascending users for each item."""
-        return self.events.chosen().histories.transpose(len(self.events.items))
+        return self.choices.histories.transpose(len(self.events.items))
 
     @cached_property
     def n_active_users(self) -> int:

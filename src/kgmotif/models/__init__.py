@@ -8,6 +8,7 @@ rating/         the models that predict ratings
 profile_net/    the network of the 2023 paper
 popularity, trending, own_frequent, item_knn, ease      the baselines
 neighbours      a sparse matrix of the items that are chosen together
+sparse_ease     a sparse regression of each item on those
 ranking         the best few of many scores
 storage, migrations             the model file, and its older versions
 """

@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Float64
+from kgmotif.data.dataset import Dataset
 from kgmotif.data.event_types import EventType
 from kgmotif.data.orders import NO_ORDER
 from kgmotif.data.texts import TEXT_SCHEMA
+from kgmotif.models.taste.version_1 import taste_parameters
 
 
-def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
-    """The state that a file of this format version would hold if it were written today."""
-    if version == 1:
+def migrated(state: dict[str, Any]) -> dict[str, Any]:
+    """The state that a file would hold if it were written today, from what `read_state` gave."""
+    if state.pop("format_version", None) == 1:
         _from_version_1(state)
     return state
 
@@ -37,7 +39,8 @@ def _from_version_1(state: dict[str, Any]) -> None:
     if state["model"] == "profile-net":
         state["settings"]["rounding"] = "floor"
     if state["model"] == "taste":
-        state["parameters"] = _taste_as_terms(state["parameters"], state["settings"])
+        data = Dataset.from_state(state["data"])
+        state["parameters"] = taste_parameters(state["parameters"], state["settings"], data)
     if state["model"] == "taste-rating":
         _update_taste_rating(state["parameters"])
 
@@ -52,74 +55,6 @@ def _were_taken_for_counts(ratings: Float64) -> bool:
     limit = min(low, 1) + 0.35 * (high - min(low, 1))
     is_yes_or_no = low <= 0 and high == 1
     return bool(high > 100 or ((given < limit).mean() > 0.5 and not is_yes_or_no))
-
-
-def _taste_as_terms(old: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """The same numbers, divided among the terms."""
-    weights = old["weights"]
-    tables = {name: table for name, table in old["vectors"].items() if name != "decays"}
-    pairs = {name: array for name, array in old["pairs"].items() if name != "decay"}
-
-    def term(state: dict[str, Any], *own_weights: float) -> dict[str, Any]:
-        return {"state": state, "weights": np.array(own_weights, np.float64)}
-
-    embeddings = {"layout": old["features"], "parameters": tables}
-    terms = {
-        "item_embeddings": term(embeddings, weights["vectors"], weights["trust"]),
-        "cooccurrence": term(pairs, weights["pairs"]),
-        "content_similarity": term({}, weights["kinship"]),
-        "item_prior": term({}, weights["bias"], weights["popularity"]),
-        "pattern_weights": term(old["profiles"], *weights["strengths"].ravel()),
-        "cold_start": term(old["newcomers"] | {"level": old["newcomer_level"]}),
-        "demographic_prior": term({}),
-    }
-    config = _taste_constants(settings, is_timed=old["pattern_decay"] < 1)
-    rates = {
-        "item_shares": old["rates"]["item_shares"],
-        "relation_weights": old["rates"]["salience"],
-    }
-    return {"config": config, "fact_keys": old["fact_keys"], "rates": rates, "terms": terms}
-
-
-def _taste_constants(settings: dict[str, Any], *, is_timed: bool) -> dict[str, Any]:
-    """The constants that version 1 scored with, but did not store. Those of training are spent."""
-    weighting = {
-        "is_timed": is_timed,
-        "poor_share": 0.35,
-        "worst_share": 0.175,
-        "poor_weight": 0.5,
-        "shrinkage": 1.0,
-        "length_power": 0.75,
-        "forgotten": 1e-4,
-    }
-    pattern_rules = {
-        "max_facts": settings["max_facts"],
-        "decay": 0.9,
-        "min_lift": 1.25,
-        "min_log_likelihood_ratio": 0.3,
-        "shrinkage": 0.3,
-        "least_items_apart": 2,
-        "min_conjunction_count": 3,
-        "conjunction_weight": 0.6,
-        "most_single_features": 500,
-        "most_features_to_combine": 24,
-    }
-    embeddings = {
-        "width": settings["width"],
-        "decays": [0.5, 0.85, 0.97, 0.998],
-        "bias_scale": 3.0,
-        "new_item_weight": 0.15,
-    }
-    terms = {
-        "item_embeddings": embeddings,
-        "cooccurrence": {"decay": 0.4},
-        "content_similarity": {"most_items": 150, "decay": 0.6},
-        "item_prior": {},
-        "pattern_weights": {"rules": pattern_rules, "own_groups": 20},
-        "cold_start": {"taste_weight": 1.15, "narrowness_weight": 1.4, "damping": 0.65},
-        "demographic_prior": {"shrinkage": 20.0},
-    }
-    return {"weighting": weighting, "terms": terms}
 
 
 def _update_taste_rating(parameters: dict[str, Any]) -> None:

@@ -22,7 +22,6 @@ from numpy.typing import NDArray
 
 from kgmotif.errors import ModelFileError
 from kgmotif.files import PathLike, claim_input, replacing
-from kgmotif.models.migrations import migrated
 
 FORMAT = "kgmotif model"
 FORMAT_VERSION = 2
@@ -140,7 +139,7 @@ def read_state(path: PathLike, seal: str | None = None) -> State:
             return entry
 
         manifest = json.loads(archive.read(_MANIFEST), object_hook=fetch)
-        return migrated(dict(manifest["state"]), manifest["version"])
+        return dict(manifest["state"], format_version=manifest["version"])
 
 
 def _mapped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:

@@ -18,22 +18,26 @@ from kgmotif.recommend.model import Model
 class Taste(Model, TasteSettings):
     """The default model. A score is a sum, so its explanation is its arithmetic:
 
-        the item's prior
-        + the weight of each of the user's patterns that the item matches
+        the item's prior + its trend
+        + for one of the user's own items, how often and how regularly they have it
+        + for each of the item's features, its weight times how much of the history has it
         + for each past item, its affinity to the item, weighted by its age
 
-    Scores are log odds: an item that scores 1 more is e times as likely to be chosen next.
+    The terms have one set of weights for the next choice, one for a later visit, and one for a
+    cart. Scores are on the scale of log odds.
     Settings that are left at None follow from the number of events and their density.
 
     Args:
         width: The length of the item embeddings.
-        max_facts: The most facts in a pattern, from 0 to 3.
+        max_facts: The most facts in a pattern, from 0 to 3. With 0, features get no weights.
         epochs: Passes over the events.
         learning_rate: The peak learning rate of AdamW.
         dropout: The share of an embedding's dimensions that are set to 0 in training.
         weight_decay: The weight decay of AdamW.
         blend_width: The number of units through which past items bear on one another.
         poor_below: Lower ratings recommend nothing. By default, taken from the scale.
+        event_weights: What types of events count beside a purchase, such as `{"view": 0.2}`.
+            Those that are left out are learned from what they lead to.
         seed: The same data and seed give the same model.
     """
 
@@ -43,7 +47,7 @@ class Taste(Model, TasteSettings):
     def schedule(self) -> TrainingConfig:
         """The settings of training, with those that were left to the data filled in."""
         assert isinstance(self.scorer, TasteScorer)
-        return self.scorer.training_config
+        return self.scorer.config.network.training
 
 
 class TasteRating(Model, TasteRatingSettings):

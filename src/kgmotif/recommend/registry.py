@@ -7,6 +7,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, ModelFileError, unknown_name
 from kgmotif.features.words import Words
 from kgmotif.files import PathLike
+from kgmotif.models.migrations import migrated
 from kgmotif.models.storage import State, read_state, reading
 from kgmotif.recommend.builtin import (
     Ease,
@@ -61,14 +62,20 @@ def model_named(name: str, *, seed: int = 0) -> Model:
             raise unknown_name(f"setting of {name},", key, parameters)
         kind = (*get_args(parameters[key].annotation), parameters[key].annotation)[0]
         try:
-            settings[key] = kind(text)
+            settings[key] = _weights_by_name(text) if key == "event_weights" else kind(text)
         except ValueError:
-            raise InputError(
-                f"{key} takes a value of type {kind.__name__}, not {text!r}."
-            ) from None
+            wanted = f"a value of type {kind.__name__}"
+            if key == "event_weights":
+                wanted = "weights such as view:0.2+cart:0.5"
+            raise InputError(f"{key} takes {wanted}, not {text!r}.") from None
     model = MODELS[name](**settings)
     check_fittable(model)
     return model
+
+
+def _weights_by_name(text: str) -> dict[str, float]:
+    pairs = (part.partition(":") for part in text.split("+"))
+    return {name.strip().lower(): float(weight) for name, _, weight in pairs}
 
 
 def read_model(path: PathLike) -> Model:
@@ -79,6 +86,7 @@ def read_model(path: PathLike) -> Model:
 def model_from_state(state: State, path: PathLike) -> Model:
     """The model that `read_state` found in a file."""
     with reading(path):
+        state = migrated(state)
         if state["model"] not in MODELS:
             raise ModelFileError(
                 f"{path} holds a {state['model']!r} model, which needs a newer kgmotif."

@@ -14,7 +14,7 @@ from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.network.pooling import pool
-from kgmotif.models.taste.term import TermContext
+from kgmotif.models.taste.term import Stage, TermContext
 from kgmotif.models.taste.weighting import EventWeighting, liked_weights
 
 _NO_DECAY = np.ones(1)
@@ -45,7 +45,9 @@ class AudienceRegressionConfig:
 
 def taste_weights(events: Interactions, weighting: EventWeighting) -> Float64:
     """A column of weights that give the mean of each history's liked items."""
-    return weighting.by_age(events.histories, liked_weights(events), _NO_DECAY, 1.0)
+    offsets = events.histories.offsets
+    each_alone = np.arange(len(events) + 1)
+    return weighting.by_position(offsets, each_alone, liked_weights(events), _NO_DECAY, 1.0)
 
 
 def mean_tastes(events: Interactions, weighting: EventWeighting, vectors: Float32) -> Float64:
@@ -64,10 +66,11 @@ def log_audience_sizes(state: State, context: TermContext, items: Int32) -> Floa
 
 
 def fit_audiences(
-    config: AudienceRegressionConfig, context: TermContext, events: Interactions, inputs: Float32
+    config: AudienceRegressionConfig, context: TermContext, stage: Stage, inputs: Float32
 ) -> State:
     """Fit both regressions on the items that have events. `inputs` are their input vectors."""
     features = context.features
+    events = stage.sample.chosen()
     histories = events.histories
     # Someone who chooses everything says less about each choice.
     per_choice = 1 / np.sqrt(histories.lengths[histories.row_indices])
@@ -79,7 +82,7 @@ def fit_audiences(
     n_holders = np.bincount(by_item.values[is_old[by_item.row_indices]], minlength=len(features))
     shared = np.flatnonzero(n_holders >= 2)
     rarities = np.sqrt(np.log1p(is_old.sum() / n_holders[shared]))
-    rarities *= context.rates.relation_weights[shared] + config.least_relation_weight
+    rarities *= stage.relation_weights[features.relations[shared]] + config.least_relation_weight
     design = features.weighted(rarities, columns=shared, unit_length=True)
 
     centre = np.einsum("i,ij", sizes / sizes.sum(), inputs).astype(np.float32)

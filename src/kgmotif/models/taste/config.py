@@ -9,11 +9,17 @@ from typing import Any
 from kgmotif.errors import ModelFileError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.rates import RatesConfig
+from kgmotif.features.significant_patterns import SignificanceRules
 from kgmotif.models.storage import State, config_from_state, config_to_state
+from kgmotif.models.taste.examples import HoldingConfig
+from kgmotif.models.taste.network.architecture import NetworkConfig
+from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.settings import TasteSettings
 from kgmotif.models.taste.stacking import StackingConfig
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import TERMS
+from kgmotif.models.taste.traits import LogTraits
+from kgmotif.models.taste.type_weights import type_weights
 from kgmotif.models.taste.weighting import WeightingConfig
 
 
@@ -23,21 +29,32 @@ class TasteConfig:
 
     Attributes:
         terms: The classes of the model's terms, in order, each with its config.
-        sample_events: With more events, all but the embeddings learn from a sample of this many.
+        profiles: The rules that choose the patterns of a profile.
+        sample_events: With more events, all but the network learn from a sample of this many.
     """
 
+    traits: LogTraits
     weighting: WeightingConfig
+    network: NetworkConfig
     terms: dict[type[Term[Any]], Any]
+    profiles: SignificanceRules = field(default_factory=SignificanceRules)
     rates: RatesConfig = field(default_factory=RatesConfig)
+    holding: HoldingConfig = field(default_factory=HoldingConfig)
     stacking: StackingConfig = field(default_factory=StackingConfig)
-    sample_events: int = 32_000_000
+    sample_events: int = 16_000_000
 
     @staticmethod
     def suited_to(settings: TasteSettings, catalogue: Catalogue) -> "TasteConfig":
-        """The config of a new fit."""
-        weighting = WeightingConfig(catalogue.data.interactions.is_timed)
-        terms = {term: term.configure(settings, catalogue.item_counts) for term in TERMS}
-        return TasteConfig(weighting, terms)
+        """The config of a new fit. Training suits the data, but for what the user has set."""
+        events = catalogue.data.interactions
+        traits = LogTraits.of(events)
+        weighting = WeightingConfig(type_weights(events, settings.event_weights))
+        training = TrainingConfig.suited_to(catalogue.item_counts).with_given(vars(settings))
+        network = NetworkConfig(training, settings.width, has_match=settings.max_facts > 0)
+        configs = {term: term.configure(traits, events) for term in TERMS}
+        terms = {term: config for term, config in configs.items() if config is not None}
+        profiles = SignificanceRules(max_facts=settings.max_facts)
+        return TasteConfig(traits, weighting, network, terms, profiles)
 
     def to_state(self) -> State:
         """JSON values, with the terms by name."""

@@ -1,11 +1,14 @@
-"""Fitting `taste`, in two stages.
+"""Fitting `taste`.
 
-First the terms learn from all but some held-out events, and stacking sets their weights on those.
-Then they learn from all events.
+1. The network trains for most of its epochs without some users' last events. The other terms learn
+   without them too, and stacking sets the weights for "next" and "cart" on those events.
+2. The network trains for its last epochs, and all terms learn, on all events.
+3. For "later", the terms that need no training learn as of the start of each of the last few
+   windows of time, and stacking sets their weights on what was chosen in the windows.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,28 +16,46 @@ from kgmotif.arrays import Float64, Int32, Int64, Ragged
 from kgmotif.compiled import one_blas_thread
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
-from kgmotif.features.rates import Rates, item_shares, relation_weights
+from kgmotif.features.rates import item_shares, relation_weights
+from kgmotif.features.timeline import Timeline
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
-from kgmotif.models.taste.stacking import hold_out, stacked_weights
+from kgmotif.models.taste.examples import HeldOut, later_examples, later_windows
+from kgmotif.models.taste.mix import Mix
+from kgmotif.models.taste.network.architecture import (
+    Architecture,
+    MatchLayout,
+    embedding_layout,
+    embedding_rows,
+)
+from kgmotif.models.taste.network.batches import Batches
+from kgmotif.models.taste.network.model import NextItemNetwork
+from kgmotif.models.taste.network.trainer import Trainer
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.sampling import sampled_users
+from kgmotif.models.taste.stacking import Priors, Trial, priors_of, stacked, usual_weights
 from kgmotif.models.taste.term import Stage, TermContext
+from kgmotif.models.taste.traits import Occasion
 from kgmotif.models.taste.weighting import EventWeighting
+from kgmotif.models.user_batch import UserBatch
+
+_LEVELLING_USERS = 256
 
 
-def fit_terms(
+def fit_taste(
     config: TasteConfig,
     catalogue: Catalogue,
     events: Interactions,
     weighting: EventWeighting,
     seed: int,
 ) -> State:
-    """All parameters of a model but its users' profiles."""
+    """All parameters of a model."""
     with one_blas_thread():
         return _Fitting(config, catalogue, events, weighting, seed).run()
 
 
 class _Fitting:
-    """One fit, with the sample and the held-out events that its two stages share."""
+    """One fit, with the sample and the network that its steps share."""
 
     def __init__(
         self,
@@ -45,72 +66,181 @@ class _Fitting:
         seed: int,
     ) -> None:
         self.config = config
-        self.catalogue = catalogue
         self.events = events
-        self.weighting = weighting
         self.random = np.random.default_rng(seed)
-        self.checkpoints: dict[str, Any] = {}
-        self.users = _sampled_users(events.histories.lengths, config.sample_events, self.random)
-        self.sample = events.select(self.users)
-        if not weighting.is_timed:
-            self.sample = self.sample.shuffled(self.random)
-        self.relation_weights = relation_weights(
-            catalogue.features, _liked(self.sample), config.rates
+        features = catalogue.features
+        counts = catalogue.item_counts
+        self.context = TermContext(
+            catalogue, features, counts, config.traits, weighting, config.network
         )
+        self.users = sampled_users(events.histories.lengths, config.sample_events, self.random)
+        self.sample = events.select(self.users)
+        if config.traits.is_timed:
+            self.log = replace(self.sample.standing(), poor_below=events.poor_below)
+        else:
+            self.log = self.sample.shuffled(self.random)
+        self.relation_weights = relation_weights(features, _liked(self.sample), config.rates)
+        self.layout = embedding_layout(features, counts, config.network.least_items)
 
     def run(self) -> State:
-        weights = self._first_stage()
-        context = self._context(self.sample, self.catalogue.item_counts)
-        stage = self._stage(self.sample, self.events.select, is_final=True)
-        for term, config in self.config.terms.items():
-            state = term.fit(config, context, stage)
-            own_weights = weights.get(term.name, np.empty(0))
-            context = context.with_term(term(config, context, state, own_weights))
+        config = self.config
+        training = config.network.training
+        first_epochs = int(training.epochs * (1 - training.final_share))
+        held_out = HeldOut.of(self.log, config.traits.is_timed, config.holding, self.random)
+        earlier = self.log.keep(~held_out.is_held).each_item_once()
+        # An item whose only events are held out must still be drawn as a negative.
+        counts = np.maximum(self._counts_with(earlier), self.context.item_counts > 0)
+        trainer = Trainer(self._new_network(counts), training)
+        self._train(trainer, self._reader_of(earlier), counts, range(first_epochs))
+        mixes = self._first_mixes(held_out, earlier, self._state_of(trainer.network))
+
+        self._train(trainer, self.events.select, counts, range(first_epochs, training.epochs))
+        network = self._state_of(trainer.network)
+        # The optimiser's memory is twice that of the tables.
+        del trainer
+        timeline = Timeline.of(self.events) if config.traits.is_dated else None
+        if timeline is not None:
+            mixes["later"] = self._stacked(self._later_trials(network, timeline.now), "later")
+        context = self._fitted(self.sample, network, [term.name for term in config.terms])
         return {
-            "config": self.config.to_state(),
+            "config": config.to_state(),
             "fact_keys": context.features.keys,
             "rates": {
-                "item_shares": context.rates.item_shares,
+                "item_shares": item_shares(_liked(self.sample), len(counts), config.rates),
                 "relation_weights": self.relation_weights,
             },
-            "terms": {term.name: term.to_state() for term in context.terms},
+            "timeline": None if timeline is None else timeline.to_state(),
+            "terms": {term.name: term.state for term in context.terms},
+            "mixes": {
+                occasion: vars(self._levelled(mix, occasion, context, timeline))
+                for occasion, mix in mixes.items()
+            },
         }
 
-    def _first_stage(self) -> dict[str, Float64]:
-        """The terms' weights. Nothing here may count a held-out event, or it would predict it."""
-        is_timed = self.weighting.is_timed
-        held_out = hold_out(self.sample, is_timed, self.config.stacking, self.random)
-        held = _pair_keys(self.users, self.sample.histories.keep(held_out.is_held))
+    def _new_network(self, counts: Float64) -> NextItemNetwork:
+        config = self.config.network
+        context = self.context
+        architecture = Architecture(
+            embedding_rows(context.features, **self.layout),
+            MatchLayout.of(context.features, config),
+            config.width,
+            context.weighting.decays(config.decays),
+            context.weighting.decays(config.match_decays),
+            context.weighting.config.shrinkage,
+        )
+        return NextItemNetwork(architecture, counts, config.training, self.random)
 
-        def read_earlier(users: Int32) -> Interactions:
+    def _train(
+        self,
+        trainer: Trainer,
+        read: Callable[[Int32], Interactions],
+        counts: Float64,
+        epochs: range,
+    ) -> None:
+        weighting = self.context.weighting
+        batches = Batches(
+            self.events.histories.lengths,
+            lambda users: weighting.weighted(read(users)),
+            counts,
+            weighting,
+            self.config.network.training,
+            self.random,
+        )
+        trainer.train(batches, epochs)
+
+    def _state_of(self, network: NextItemNetwork) -> State:
+        vectors = {name: table for name, table in network.parameters.items() if name != "match"}
+        return {
+            "layout": self.layout,
+            "parameters": vectors,
+            "feature_weights": network.feature_weights(),
+        }
+
+    def _reader_of(self, earlier: Interactions) -> Callable[[Int32], Interactions]:
+        """Gives any users' events, but for the items that they first chose in held-out ones."""
+        all_pairs = _pair_keys(self.users, self.sample.histories)
+        held = all_pairs[~np.isin(all_pairs, _pair_keys(self.users, earlier.histories))]
+
+        def read(users: Int32) -> Interactions:
             events = self.events.select(users)
             return events.keep(~np.isin(_pair_keys(users, events.histories), held))
 
-        earlier = self.sample.keep(~held_out.is_held)
-        held_counts = np.bincount(held_out.chosen.values, minlength=len(self.catalogue))
-        context = self._context(earlier, self.catalogue.item_counts - held_counts)
-        stage = self._stage(earlier, read_earlier, is_final=False)
+        return read
+
+    def _first_mixes(
+        self, held_out: HeldOut, earlier: Interactions, network: State
+    ) -> dict[Occasion, Mix]:
+        """Nothing here may count a held-out event, or it would predict it."""
+        traits = self.config.traits
+        examples = {"next": held_out.next_examples()}
+        if "cart" in traits.occasions:
+            examples["cart"] = held_out.cart_examples(self.config.holding, self.random)
+        occasions = [occasion for occasion in traits.occasions if occasion in examples]
+        context = self._fitted(earlier, network, self._weighed_terms(occasions))
+        timeline = Timeline.of(earlier) if traits.is_dated else None
+        return {
+            occasion: self._stacked([Trial(examples[occasion], context, timeline)], occasion)
+            for occasion in occasions
+        }
+
+    def _later_trials(self, network: State, now: float) -> list[Trial]:
+        trials = []
+        times = self.log.timestamps
+        for start, end in later_windows(times, now, self.config.holding):
+            earlier = self.log.keep(~(times >= start)).each_item_once()
+            window = self.log.keep((times >= start) & (times < end)).each_item_once()
+            examples = later_examples(earlier, window, self.config.holding, self.random)
+            if len(examples.histories.chosen()):
+                context = self._fitted(earlier, network, self._weighed_terms(["later"]))
+                trials.append(Trial(examples, context, Timeline(earlier, start)))
+        return trials
+
+    def _stacked(self, trials: list[Trial], occasion: Occasion) -> Mix:
+        of_new_items = self._priors(occasion, "new items")
+        of_own_items = self._priors(occasion, "own items")
+        config = self.config.stacking
+        if self.config.traits.is_timed:
+            return stacked(trials, occasion, of_new_items, of_own_items, config, self.random)
+        # Without times, nothing tells that an item came again after the others.
+        mix = stacked(trials, occasion, of_new_items, {}, config, self.random)
+        return Mix(mix.weights | usual_weights(of_own_items))
+
+    def _levelled(
+        self, mix: Mix, occasion: Occasion, context: TermContext, timeline: Timeline | None
+    ) -> Mix:
+        """The mix with the terms that no held-out event can weigh."""
+        active = np.flatnonzero(self.sample.histories.lengths)
+        some = self.sample.select(self.random.permutation(active)[:_LEVELLING_USERS])
+        query = Query.of(UserBatch.of_visitors(some), occasion, context.weighting, timeline)
+        weights = usual_weights(self._priors(occasion, "nothing"))
+        for term in context.terms:
+            levelled = term.levelled(query, mix.weights) if term.name in weights else None
+            if levelled is not None:
+                weights[term.name] = levelled
+        return replace(mix, weights=mix.weights | weights)
+
+    def _priors(self, occasion: Occasion, weighed_on: str) -> Priors:
+        return priors_of(self.config.terms, self.context, occasion, weighed_on)
+
+    def _weighed_terms(self, occasions: list[Occasion]) -> set[str]:
+        kinds = ("new items", "own items")
+        return {name for each in occasions for kind in kinds for name in self._priors(each, kind)}
+
+    def _fitted(self, sample: Interactions, network: State, names: Collection[str]) -> TermContext:
+        """The context with these terms, as they learn from some of the sample's events."""
+        context = replace(self.context, item_counts=self._counts_with(sample))
+        weighted = context.weighting.weighted(sample)
+        stage = Stage(weighted, network, self.relation_weights, self.random)
         for term, config in self.config.terms.items():
-            usual = np.array([prior.usual for prior in term.weight_priors(config, context)])
-            if len(usual):
-                state = term.fit(config, context, stage)
-                context = context.with_term(term(config, context, state, usual))
-        return stacked_weights(context, held_out, self.config.stacking)
+            if term.name in names:
+                context = context.with_term(term(config, context, term.fit(config, context, stage)))
+        return context
 
-    def _context(self, sample: Interactions, item_counts: Float64) -> TermContext:
-        features = self.catalogue.features
-        shares = item_shares(_liked(sample), len(self.catalogue), self.config.rates)
-        rates = Rates.of(features, shares, self.relation_weights)
-        return TermContext(self.catalogue, features, item_counts, rates, self.weighting)
-
-    def _stage(
-        self, sample: Interactions, read: Callable[[Int32], Interactions], *, is_final: bool
-    ) -> Stage:
-        def read_weighted(users: Int32) -> Interactions:
-            return self.weighting.weighted(read(users))
-
-        weighted = self.weighting.weighted(sample)
-        return Stage(weighted, read_weighted, is_final, self.random, self.checkpoints)
+    def _counts_with(self, some: Interactions) -> Float64:
+        """Each item's number of users, if all had lost the same share of them as the sample."""
+        of_sample = self.sample.chosen().item_counts()
+        kept = np.where(of_sample > 0, some.chosen().item_counts() / of_sample.clip(1), 1.0)
+        return np.asarray(np.round(self.context.item_counts * kept))
 
 
 def _liked(events: Interactions) -> Ragged:
@@ -120,11 +250,3 @@ def _liked(events: Interactions) -> Ragged:
 def _pair_keys(users: Int32, items: Ragged) -> Int64:
     """A number for each pair of a user and an item."""
     return users.astype(np.int64)[items.row_indices] << 32 | items.values
-
-
-def _sampled_users(lengths: Int64, n_events: int, random: np.random.Generator) -> Int32:
-    """Everyone, or random users who have about this many events between them."""
-    if lengths.sum() <= n_events:
-        return np.arange(len(lengths), dtype=np.int32)
-    users = random.permutation(len(lengths)).astype(np.int32)
-    return np.sort(users[: np.searchsorted(np.cumsum(lengths[users]), n_events) + 1])

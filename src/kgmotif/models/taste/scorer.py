@@ -1,42 +1,47 @@
-"""The scorer of `taste`: it weighs a history's events, and then goes through its terms."""
+"""The scorer of `taste`: it tells the occasion, weighs a history's events, and adds its terms."""
 
 import logging
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.compiled import in_threads, slices
+from kgmotif.data.dataset import Dataset
 from kgmotif.features.informative import InformativeFeatures
 from kgmotif.features.rates import Rates
+from kgmotif.features.significant_patterns import MAX_FEATURES_A_PATTERN, significant_patterns
+from kgmotif.features.threshold import default_min_count
+from kgmotif.features.timeline import RecentChanges, Timeline
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
-from kgmotif.models.taste.fitting import fit_terms
-from kgmotif.models.taste.network.config import TrainingConfig
+from kgmotif.models.taste.fitting import fit_taste
+from kgmotif.models.taste.mix import Mix
+from kgmotif.models.taste.query import Query, occasions_of
 from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
-from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
-from kgmotif.models.taste.terms.pattern_weights import PatternWeights, WeightedPatterns
+from kgmotif.models.taste.terms.feature_match import FeatureMatch
+from kgmotif.models.taste.traits import Occasion
 from kgmotif.models.taste.weighting import EventWeighting
 from kgmotif.models.user_batch import UserBatch
-
-_USERS_MINED_AT_ONCE = 256
 
 log = logging.getLogger(__name__)
 
 
 class TasteScorer(Scorer[TasteSettings]):
-    """A score is the sum of `terms`, and its contributions are theirs."""
+    """A score is the sum of `terms`, with the weights of the occasion. Its parts are theirs."""
 
     name = "taste"
     settings_class = TasteSettings
     has_profiles = True
     can_reweigh = True
     has_costly_scores = True
+
+    _changed_timeline: Timeline | None = None
 
     @classmethod
     def check_settings(cls, settings: TasteSettings) -> None:
@@ -46,50 +51,60 @@ class TasteScorer(Scorer[TasteSettings]):
         TasteConfig.from_state(self.parameters["config"])
 
     def learn(self) -> State:
-        n_poor = np.count_nonzero(~self.events.is_liked)
+        n_poor = np.count_nonzero(self.events.ratings < self.poor_below)
         if n_poor:
             log.info(f"{n_poor:,} ratings are below {self.poor_below:.3g}, and count as poor.")
-        trained = self.with_parameters(self.learn_terms())
-        everyone = np.arange(len(self.data.users), dtype=np.int32)
-        return trained.with_profiles(trained.mine_profiles(everyone))
-
-    def learn_terms(self) -> State:
-        """The parameters without the users' profiles, which a cluster mines on its workers."""
         seed = self.settings.seed
-        return fit_terms(self.config, self.catalogue, self.events, self._weighting, seed)
-
-    def mine_profiles(self, users: Int32) -> WeightedPatterns:
-        """What the model stores of these known users."""
-        term = self._context.term(PatternWeights)
-
-        def mine(part: slice) -> WeightedPatterns:
-            return term.mine(self.known_users(users[part]))
-
-        parts = in_threads(mine, slices(len(users), _USERS_MINED_AT_ONCE), "Mining profiles")
-        return WeightedPatterns.stack(list(parts))
-
-    def with_profiles(self, profiles: WeightedPatterns) -> State:
-        """The parameters with the profiles of all known users."""
-        terms = self.parameters["terms"]
-        of_patterns = terms[PatternWeights.name] | {"state": profiles.to_state()}
-        return self.parameters | {"terms": terms | {PatternWeights.name: of_patterns}}
+        return fit_taste(self.config, self.catalogue, self.events, self._weighting, seed)
 
     def scores(self, users: UserBatch) -> Float64:
-        users = self._weighted(users)
-        scores = np.zeros((users.size, len(self.catalogue)))
-        for term in self.terms:
-            term.add_scores(scores, users)
+        groups = occasions_of(users, self.config.traits, self.timeline)
+        if len(groups) == 1:
+            return self._scores(users, groups[0][0])
+        scores = np.empty((users.size, len(self.catalogue)))
+        for occasion, people in groups:
+            scores[people] = self._scores(users.select(people), occasion)
         return scores
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        user = self._weighted(user)
-        return [part for term in self.terms for part in term.contributions(user, items)]
+        query = self._query_of_one(user)
+        return self.mixes[query.occasion].contributions(self.terms, query, items)
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
-        return self._context.term(PatternWeights).profile(user)
+        """A pattern's weight is what its features add to a usual item that has them."""
+        query = self._query_of_one(user)
+        rules = self.config.profiles
+        if not self.config.traits.is_timed:
+            rules = rules._replace(decay=1.0)
+        end = None if rules.max_facts else 0
+        items = user.events.histories.values[:end]
+        scratch = np.zeros(len(self.features), np.int32)
+        is_liked = user.events.is_liked[:end]
+        min_count = default_min_count(len(items))
+        found = significant_patterns(self._rates, items, is_liked, min_count, rules, scratch)
+        patterns = self.features.with_twins(found.patterns.facts, MAX_FEATURES_A_PATTERN)
+        match = self._context.term(FeatureMatch)
+        values = match.values(query, self.mixes[query.occasion].weights[match.name])
+        of_features = values[patterns.values] * match.usual_scales[patterns.values]
+        weights = np.bincount(patterns.row_indices, of_features, patterns.n_rows)
+        return Itemsets(patterns, found.patterns.counts), weights.astype(np.float64)
 
     def shared_features(self, item: int, other: int) -> Int32:
         return self._informative.shared(item, other)
+
+    def with_recent(self, changes: RecentChanges) -> Self:
+        if self.timeline is None:
+            return self
+        # The terms are built first, so that every such copy shares what they cache.
+        assert self.terms
+        changed = copy(self)
+        changed._changed_timeline = self.timeline.with_changes(changes)
+        return changed
+
+    def with_items(self, data: Dataset) -> Self:
+        scorer = super().with_items(data)
+        scorer._changed_timeline = self._changed_timeline
+        return scorer
 
     @property
     def poor_below(self) -> float:
@@ -103,23 +118,42 @@ class TasteScorer(Scorer[TasteSettings]):
         return TasteConfig.suited_to(self.settings, self.catalogue)
 
     @property
-    def training_config(self) -> TrainingConfig:
-        """How the embeddings are trained for these settings and this data."""
-        return ItemEmbeddings.configure(self.settings, self.catalogue.item_counts).training
-
-    @property
     def terms(self) -> tuple[Term[Any], ...]:
         """The fitted terms, in order."""
         return self._context.terms
 
     @cached_property
+    def mixes(self) -> dict[Occasion, Mix]:
+        """The weights of the terms on each occasion."""
+        return {occasion: Mix(**mix) for occasion, mix in self.parameters["mixes"].items()}
+
+    @property
+    def timeline(self) -> Timeline | None:
+        """When everyone chose what, with any posted events; None if the events have no dates."""
+        return self._changed_timeline or self._fitted_timeline
+
+    @cached_property
+    def _fitted_timeline(self) -> Timeline | None:
+        stored = self.parameters["timeline"]
+        return None if stored is None else Timeline(self.data.interactions, **stored)
+
+    def _scores(self, users: UserBatch, occasion: Occasion) -> Float64:
+        query = Query.of(users, occasion, self._weighting, self.timeline)
+        return self.mixes[occasion].scores(self.terms, query)
+
+    def _query_of_one(self, user: UserBatch) -> Query:
+        [(occasion, _)] = occasions_of(user, self.config.traits, self.timeline)
+        return Query.of(user, occasion, self._weighting, self.timeline)
+
+    @cached_property
     def _context(self) -> TermContext:
-        rates = Rates.of(self.features, **self.parameters["rates"])
+        config = self.config
         counts = self.catalogue.item_counts
-        context = TermContext(self.catalogue, self.features, counts, rates, self._weighting)
-        for term, config in self.config.terms.items():
-            stored = self.parameters["terms"][term.name]
-            context = context.with_term(term(config, context, stored["state"], stored["weights"]))
+        context = TermContext(
+            self.catalogue, self.features, counts, config.traits, self._weighting, config.network
+        )
+        for term, of_term in config.terms.items():
+            context = context.with_term(term(of_term, context, self.parameters["terms"][term.name]))
         return context
 
     @cached_property
@@ -127,16 +161,17 @@ class TasteScorer(Scorer[TasteSettings]):
         config = self.config.weighting
         worst_below = self._rating_limit(config.worst_share)
         has_counts = self.poor_below == -np.inf and len(self.catalogue.stats.some_ratings) > 0
-        return EventWeighting(config, worst_below, has_counts)
+        return EventWeighting(config, self.config.traits.is_timed, worst_below, has_counts)
+
+    @cached_property
+    def _rates(self) -> Rates:
+        return Rates.of(self.features, **self.parameters["rates"])
 
     @cached_property
     def _informative(self) -> InformativeFeatures:
-        return InformativeFeatures(self.features, self._context.rates)
+        return InformativeFeatures(self.features, self._rates)
 
     def _rating_limit(self, share_of_scale: float) -> float:
         """The rating at a share of the scale. A limit that the user has set stands for any."""
         given = self.settings.poor_below
         return self.catalogue.stats.rating_at(share_of_scale) if given is None else given
-
-    def _weighted(self, users: UserBatch) -> UserBatch:
-        return users._replace(events=self._weighting.weighted(users.events))

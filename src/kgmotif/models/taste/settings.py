@@ -1,10 +1,13 @@
 """What a user may set of `taste`. `kgmotif.Taste` documents each."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
-from kgmotif.errors import InputError, require_at_least
+from kgmotif.data.event_types import EventType
+from kgmotif.errors import InputError, require_at_least, unknown_name
 from kgmotif.features.significant_patterns import MAX_FEATURES_A_PATTERN
 
 _HIGHEST = {
@@ -13,6 +16,7 @@ _HIGHEST = {
     "weight_decay": 5,
     "max_facts": MAX_FEATURES_A_PATTERN,
 }
+_HIGHEST_EVENT_WEIGHT = 10
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -27,6 +31,7 @@ class TasteSettings:
     weight_decay: float | None = None
     blend_width: int | None = None
     poor_below: float | None = None
+    event_weights: dict[str, float] | None = None
     seed: int = 0
 
 
@@ -38,7 +43,21 @@ def check_ranges(settings: TasteSettings) -> None:
         require_at_least(2, epochs=settings.epochs)
     if settings.poor_below is not None and np.isnan(settings.poor_below):
         raise InputError("poor_below must be a number.")
+    _check_event_weights(settings.event_weights or {})
     for name, highest in _HIGHEST.items():
         value = getattr(settings, name)
         if value is not None and not 0 <= value <= highest:
             raise InputError(f"{name} must be from 0 to {highest}, not {value}.")
+
+
+def _check_event_weights(weights: object) -> None:
+    if not isinstance(weights, Mapping):
+        raise InputError("event_weights takes a weight for each type, such as {'view': 0.2}.")
+    names = [kind.name.lower() for kind in EventType if kind < EventType.DISLIKE]
+    for name, weight in weights.items():
+        if name not in names:
+            raise unknown_name("type of event", str(name), names)
+        if not (isinstance(weight, Real) and 0 <= float(weight) <= _HIGHEST_EVENT_WEIGHT):
+            raise InputError(
+                f"The weight of {name} must be from 0 to {_HIGHEST_EVENT_WEIGHT}, not {weight!r}."
+            )

@@ -1,19 +1,32 @@
-"""Stacking: the weights of all terms, learned from events that the terms have not seen.
+"""Stacking: the weights of all terms on one occasion, from choices that the terms have not seen.
 
-It is a softmax regression among each history's strongest candidates, since they make the list.
+First the weights are set among the items that are new to each user, which is the default list.
+Then, if users come back to their own items, those are ranked into that list.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64, Ragged, offsets_of
+from kgmotif.arrays import Float32, Float64, Ragged
 from kgmotif.compiled import in_threads
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.orders import CART_ORDER
+from kgmotif.features.timeline import Timeline
 from kgmotif.models.ranking import top_items
-from kgmotif.models.taste.term import TermContext, WeightPrior
+from kgmotif.models.taste.examples import Examples
+from kgmotif.models.taste.mix import Mix
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.ranking_loss import Pools, RankingConfig, best_weights
+from kgmotif.models.taste.term import Term, TermContext, WeightPrior
+from kgmotif.models.taste.traits import Occasion
 from kgmotif.models.user_batch import UserBatch, user_blocks
+
+# A list is judged by its first ten places.
+_DISCOUNTS = 1 / np.log2(np.arange(10) + 2)
 
 
 @dataclass(frozen=True)
@@ -21,179 +34,174 @@ class StackingConfig:
     """The constants of stacking.
 
     Attributes:
-        most_users: Events are held out of at most this many users.
-        most_events_a_user: With times, at most this many of each one's last events.
-        untimed_share: Without times, this share of each one's events.
-        candidates: How many of a history's strongest items are compared.
-        narrowing: Without times, many items are right at once, and only the order of the very best
-            is in doubt. So the regression is repeated among these numbers of candidates.
-        l2_to_prior: The pull of a weight towards its usual value.
-        l2_to_group: The pull of a weight towards the mean of its group.
-        affordable_loss: The log loss an event that the preferred lower bounds may cost.
+        candidates: How many of a history's strongest new items are compared.
+        new_beside_own: How many of those are compared with the user's own items,
+        own_candidates: and how many of these, the latest first.
+        usual_own_item_factor: Where the factor of each term for the user's own items starts.
     """
 
-    most_users: int = 4000
-    most_events_a_user: int = 5
-    untimed_share: float = 0.15
-    candidates: int = 300
-    narrowing: tuple[int, ...] = (60, 20)
-    l2_to_prior: float = 2.0
-    l2_to_group: float = 30.0
-    affordable_loss: float = 0.02
+    ranking: RankingConfig = field(default_factory=RankingConfig)
+    candidates: int = 200
+    new_beside_own: int = 40
+    own_candidates: int = 160
+    usual_own_item_factor: float = 0.5
 
 
-class HeldOut(NamedTuple):
-    """The events that are kept from the first stage of a fit, as examples to learn weights from.
+class Trial(NamedTuple):
+    """Examples, with the terms and the timeline as they are without the examples' choices."""
 
-    Attributes:
-        is_held: For each event of the sample, whether it is held out.
-        histories: For each example, the events before it.
-        chosen: For each example, the items that its user chose next.
-    """
-
-    is_held: Bool
-    histories: Interactions
-    chosen: Ragged
+    examples: Examples
+    context: TermContext
+    timeline: Timeline | None
 
 
-class _Example(NamedTuple):
-    """For each candidate, a row of what the weights multiply, and whether it was chosen."""
-
-    signals: Float32
-    is_chosen: Bool
-
-    def best(self, weights: Float64, size: int) -> "_Example":
-        rows = np.argsort(-self.signals @ weights, stable=True)[:size]
-        return _Example(self.signals[rows], self.is_chosen[rows])
+Priors = dict[str, list[WeightPrior]]
+"""The priors of some terms' weights, by the terms' names."""
 
 
-def hold_out(
-    events: Interactions, is_timed: bool, config: StackingConfig, random: np.random.Generator
-) -> HeldOut:
-    """Hold out the last few events of some users, and at most about a fifth of anyone's.
-
-    With times each is an example of its own, whose history has all the events before it.
-    """
-    rows = events.histories
-    if is_timed:
-        share_of_a_user = config.most_users // np.count_nonzero(rows.lengths)
-        wanted = np.clip(share_of_a_user, 1, config.most_events_a_user)
-    else:
-        wanted = np.ceil(config.untimed_share * rows.lengths).astype(np.int64)
-    taken = np.minimum(rows.lengths // 5 + (rows.lengths == 4), wanted)
-    taken[random.permutation(np.flatnonzero(taken))[config.most_users :]] = 0
-    owners = rows.row_indices
-    is_held = np.arange(len(events)) >= (rows.offsets[1:] - taken)[owners]
-
-    held = np.flatnonzero(is_held)
-    sizes = np.ones(len(held), np.int64) if is_timed else taken[taken > 0]
-    chosen = Ragged(offsets_of(sizes), rows.values[held])
-    firsts = held[chosen.offsets[:-1]]
-    starts = rows.offsets[owners[firsts]]
-    return HeldOut(is_held, events.spans(starts, firsts - starts), chosen)
+def usual_weights(priors: Priors) -> dict[str, Float64]:
+    """The weights that no event has moved."""
+    return {name: np.array([prior.usual for prior in own]) for name, own in priors.items()}
 
 
-def stacked_weights(
-    context: TermContext, held_out: HeldOut, config: StackingConfig
-) -> dict[str, Float64]:
-    """The weights of each of the context's terms, which have their usual weights so far."""
-    terms = context.terms
-    priors = [prior for term in terms for prior in term.weight_priors(term.config, context)]
-    blocks = user_blocks(held_out.chosen.n_rows, len(context.catalogue))
-    parts = in_threads(
-        lambda block: _examples(context, held_out, block, config), blocks, "Weighing the terms"
-    )
-    examples = [example for part in parts for example in part]
-    weights = _regress(examples, priors, config)
-    if not context.weighting.is_timed:
-        for size in config.narrowing:
-            narrowed = [example.best(weights, size) for example in examples]
-            examples = [example for example in narrowed if example.is_chosen.any()]
-            weights = _regress(examples, priors, config)
-    ends = np.cumsum([len(term.weights) for term in terms])
-    return {term.name: own for term, own in zip(terms, np.split(weights, ends[:-1]), strict=True)}
+def stacked(
+    trials: Sequence[Trial],
+    occasion: Occasion,
+    of_new_items: Priors,
+    of_own_items: Priors,
+    config: StackingConfig,
+    random: np.random.Generator,
+) -> Mix:
+    """The weights of the terms that are weighed on new items, and of those on the user's own."""
+
+    def learned(pool: Callable[..., Pools], mix: Mix, priors: Priors) -> dict[str, Float64]:
+        parts = [part for trial in trials for part in _pools(trial, occasion, partial(pool, mix))]
+        if not parts:
+            return usual_weights(priors)
+        every = [prior for own in priors.values() for prior in own]
+        weights = best_weights(Pools.stack(parts), every, config.ranking, random)
+        ends = np.cumsum([len(own) for own in priors.values()])
+        return dict(zip(priors, np.split(weights, ends[:-1]), strict=True))
+
+    usual = Mix(usual_weights(of_new_items))
+    weights = learned(partial(_among_new_items, config), usual, of_new_items)
+    if not of_own_items:
+        return Mix(weights)
+    factors = {name: [WeightPrior(config.usual_own_item_factor)] for name in weights}
+    with_own = Mix(weights | usual_weights(of_own_items))
+    found = learned(partial(_with_own_items, config), with_own, factors | of_own_items)
+    own_weights = {name: found[name] for name in of_own_items}
+    return Mix(weights | own_weights, {name: float(found[name][0]) for name in factors})
 
 
-def _examples(
-    context: TermContext, held_out: HeldOut, block: slice, config: StackingConfig
-) -> list[_Example]:
-    """Those of a block's examples whose candidates include a chosen item."""
-    users = UserBatch.of_visitors(context.weighting.weighted(held_out.histories.select(block)))
-    scores = np.zeros((users.size, len(context.catalogue)))
-    for term in context.terms:
-        if term.picks_candidates:
-            term.add_scores(scores, users)
-    old = np.flatnonzero(context.item_counts).astype(np.int32)
-    size = min(config.candidates, len(old))
-    candidates = top_items(scores, users.events.histories, old, context.catalogue.tie_places, size)
-    is_chosen = [
-        np.isin(candidates.row(row), held_out.chosen.row(block.start + row))
-        for row in range(users.size)
-    ]
-    useful = np.flatnonzero([own.any() for own in is_chosen])
-    if len(useful) == 0:
+def _pools(trial: Trial, occasion: Occasion, pool: Callable[..., Pools]) -> list[Pools]:
+    """The pools of those examples that have a chosen candidate, a block at a time."""
+    histories, chosen = trial.examples
+    context = trial.context
+
+    def of_block(block: slice) -> Pools:
+        users = UserBatch.of_visitors(histories.select(block))
+        query = Query.of(users, occasion, context.weighting, trial.timeline)
+        pools = pool(context, query, chosen.select(block))
+        return pools.select(pools.gains.sum(axis=1) > 0)
+
+    if histories.n_histories == 0:
         return []
+    blocks = user_blocks(histories.n_histories, len(context.catalogue))
+    return list(in_threads(of_block, blocks, "Weighing the terms"))
 
-    users = users.select(useful)
-    candidates = candidates.take(useful)
-    signals = np.hstack([term.signals(users, candidates) for term in context.terms])
-    by_example = np.split(signals, candidates.offsets[1:-1])
-    return [
-        _Example((own - own.mean(axis=0)).astype(np.float32), is_chosen[row])
-        for row, own in zip(useful, by_example, strict=True)
+
+def _among_new_items(
+    config: StackingConfig, mix: Mix, context: TermContext, query: Query, chosen: Interactions
+) -> Pools:
+    candidates = _best_new_items(
+        mix.scores(context.terms, query), context, query, config.candidates
+    )
+    gains = _gains(context, chosen, query.events.histories)
+    signals = [
+        term.signals(query, candidates, len(weights))
+        for term, weights in mix.weighted(context.terms)
     ]
+    return _padded(candidates, config.candidates, signals, np.zeros(len(candidates.values)), gains)
 
 
-def _regress(
-    examples: list[_Example], priors: list[WeightPrior], config: StackingConfig
-) -> Float64:
-    """The weights with the least penalised loss, above their preferred bounds if affordable."""
-    # SciPy is slow to load, and only fitting needs it.
-    from scipy.optimize import minimize
+def _with_own_items(
+    config: StackingConfig, mix: Mix, context: TermContext, query: Query, chosen: Interactions
+) -> Pools:
+    """New items keep their scores. An own item's signals are each term's score, then the rest."""
+    events = query.events
+    rows = events.histories
+    is_late = np.arange(len(events)) >= (rows.offsets[1:] - config.own_candidates)[rows.row_indices]
+    is_in_cart = events.orders == CART_ORDER
+    own = rows.keep(is_late & events.is_liked & ~is_in_cart)
+    scores = np.zeros((rows.n_rows, len(context.catalogue)))
+    of_terms = []
+    signals = []
+    for term, weights in mix.weighted(context.terms):
+        if term.weighed_on == "own items":
+            signals.append(term.signals(query, own, len(weights)))
+            continue
+        before = scores[own.row_indices, own.values]
+        term.add_scores(scores, query, weights)
+        of_terms.append(scores[own.row_indices, own.values] - before)
+    of_own = np.column_stack([*of_terms, *signals])
 
-    loss = _Loss(examples, priors, config)
-
-    def best_above(bounds: list[float], start: Float64) -> Any:
-        options = {"maxiter": 60, "ftol": 1e-6}
-        limits = [(least, None) for least in bounds]
-        return minimize(loss, start, jac=True, bounds=limits, options=options)  # type: ignore[call-overload]
-
-    free = best_above([prior.least for prior in priors], loss.usual)
-    raised = best_above([max(prior.least, prior.preferred_least) for prior in priors], free.x)
-    is_affordable = raised.fun - free.fun <= config.affordable_loss * loss.n_chosen.sum()
-    return np.asarray(raised.x if is_affordable else free.x)
+    new = _best_new_items(scores, context, query, config.new_beside_own)
+    users = np.concatenate([own.row_indices, new.row_indices])
+    order = np.argsort(users, stable=True)
+    candidates = Ragged(own.offsets + new.offsets, np.concatenate([own.values, new.values])[order])
+    of_all = np.pad(of_own, ((0, len(new.values)), (0, 0)))[order]
+    offsets = np.pad(scores[new.row_indices, new.values], (len(own.values), 0))[order]
+    gains = _gains(context, chosen, rows.keep(is_in_cart))
+    width = config.own_candidates + config.new_beside_own
+    return _padded(candidates, width, [of_all], offsets, gains)
 
 
-class _Loss:
-    """The log loss of the examples plus the pulls on the weights, with its gradient."""
+def _best_new_items(scores: Float64, context: TermContext, query: Query, k: int) -> Ragged:
+    """Items with no events are left out, since no term that is weighed knows them."""
+    old = np.flatnonzero(context.item_counts).astype(np.int32)
+    seen = query.events.histories
+    return top_items(scores, seen, old, context.catalogue.tie_places, min(k, len(old)))
 
-    def __init__(
-        self, examples: list[_Example], priors: list[WeightPrior], config: StackingConfig
-    ) -> None:
-        self._config = config
-        self.usual = np.array([prior.usual for prior in priors])
-        names = np.array([prior.group or "" for prior in priors])
-        self._groups = [names == name for name in np.unique(names) if name]
-        no_signals = np.empty((0, len(priors)), np.float32)
-        self._signals = np.concatenate([no_signals, *(each.signals for each in examples)])
-        is_chosen = np.concatenate([np.empty(0, np.bool_), *(each.is_chosen for each in examples)])
-        self._owners = np.repeat(np.arange(len(examples)), [len(each.signals) for each in examples])
-        self.n_chosen = np.bincount(self._owners, is_chosen)
-        self._of_chosen = self._signals[is_chosen].sum(0, np.float64)
 
-    def __call__(self, weights: Float64) -> tuple[float, Float64]:
-        logits = np.clip(self._signals @ weights.astype(np.float32), -500, 500)
-        odds = np.exp(logits, dtype=np.float64)
-        totals = np.bincount(self._owners, odds)
-        loss = self.n_chosen @ np.log(totals) - self._of_chosen @ weights
-        expected = (odds * (self.n_chosen / totals)[self._owners]).astype(np.float32)
-        gradient = expected @ self._signals - self._of_chosen
+def _gains(context: TermContext, chosen: Interactions, left_out: Ragged) -> Float32:
+    """What each item is worth to each example, over what the best list of ten would be."""
+    rows = chosen.histories
+    gains = np.zeros((rows.n_rows, len(context.catalogue)), np.float32)
+    gains[rows.row_indices, rows.values] = context.weighting.gains(chosen)
+    gains[left_out.row_indices, left_out.values] = 0
+    # By the number of choices alone, so that an example of mere views counts less.
+    n_chosen = np.bincount(rows.row_indices, gains[rows.row_indices, rows.values] > 0, rows.n_rows)
+    best = np.cumsum(_DISCOUNTS)[np.clip(n_chosen.astype(np.int64), 1, len(_DISCOUNTS)) - 1]
+    gains[rows.row_indices, rows.values] /= best[rows.row_indices]
+    return gains
 
-        from_usual = weights - self.usual
-        from_group = np.zeros(len(weights))
-        for is_member in self._groups:
-            from_group[is_member] = weights[is_member] - weights[is_member].mean()
-        to_group = self._config.l2_to_group * from_group
-        to_usual = self._config.l2_to_prior * from_usual
-        penalty = to_group @ from_group + to_usual @ from_usual
-        return float(loss + penalty), gradient + 2 * (to_group + to_usual)
+
+def _padded(
+    candidates: Ragged, width: int, signals: list[Float64], offsets: Float64, gains: Float32
+) -> Pools:
+    rows = candidates.row_indices
+    places = (rows, np.arange(len(rows)) - candidates.offsets[rows])
+    flat = np.hstack(signals)
+    shape = (candidates.n_rows, width)
+    pools = Pools(
+        np.zeros((*shape, flat.shape[1]), np.float32),
+        np.full(shape, -np.inf, np.float32),
+        np.zeros(shape, np.float32),
+    )
+    pools.signals[places] = flat
+    pools.offsets[places] = offsets
+    pools.gains[places] = gains[rows, candidates.values]
+    return pools
+
+
+def priors_of(
+    terms: dict[type[Term[Any]], Any], context: TermContext, occasion: Occasion, weighed_on: str
+) -> Priors:
+    """The priors of those terms that take part on an occasion, and are weighed on these choices."""
+    priors = {
+        term.name: term.weight_priors(config, context.traits, occasion)
+        for term, config in terms.items()
+        if term.weighed_on == weighed_on
+    }
+    return {name: own for name, own in priors.items() if own}

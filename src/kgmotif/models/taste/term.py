@@ -1,9 +1,9 @@
 """What a term of the score implements, and what it is given to fit and to score."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.rates import Rates
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
-from kgmotif.models.taste.settings import TasteSettings
+from kgmotif.models.taste.network.architecture import NetworkConfig
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import EventWeighting
-from kgmotif.models.user_batch import UserBatch
 
 Config = TypeVar("Config")
 SomeTerm = TypeVar("SomeTerm", bound="Term[Any]")
@@ -32,15 +32,11 @@ class WeightPrior(NamedTuple):
 
     Attributes:
         usual: Where the weight stays if there are too few events to move it.
-        least: Its lower bound. It is never negative, or a reason could count backwards.
-        preferred_least: A higher bound, which holds if it costs next to no accuracy.
-        group: Weights with the same group are pulled towards their mean.
+        least: Its lower bound. It is 0 wherever a reason could otherwise count backwards.
     """
 
     usual: float
     least: float = 0.0
-    preferred_least: float = 0.0
-    group: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +47,24 @@ class TermContext:
         catalogue: The items, which may have grown in number since the fit.
         features: The features that the fit knew, for all those items.
         item_counts: Each item's number of users. While stacking, it leaves out held-out events.
-        rates: How often the audience chooses each feature.
+        traits: What kind of log the model is fitted on.
         weighting: How much each past event counts.
+        network: The constants of the network.
         terms: The terms that are listed before the one that is given this context.
     """
 
     catalogue: Catalogue
     features: ItemFeatures
     item_counts: Float64
-    rates: Rates
+    traits: LogTraits
     weighting: EventWeighting
+    network: NetworkConfig
     terms: "tuple[Term[Any], ...]" = ()
+
+    @cached_property
+    def item_shares(self) -> Float64:
+        """Each item's share of `item_counts`."""
+        return np.asarray(self.item_counts / max(self.item_counts.sum(), 1))
 
     def term(self, kind: type[SomeTerm]) -> SomeTerm:
         """The one of `terms` that has this class."""
@@ -76,22 +79,20 @@ class TermContext:
 class Stage:
     """The events that a term is to learn from.
 
-    A term with weights is fitted twice. The first stage lacks the held-out events, on which the
-    weights are then learned. The final stage has all events.
+    A term is fitted several times: without the events on which its weights are learned, for each
+    set of those, and then on all events.
 
     Attributes:
-        sample: The events of all users, or of a random sample if there are tens of millions.
-        read: Gives the events of any users, for a term that goes through all, a block at a time.
-        is_final: Whether this is the final stage.
+        sample: The weighted events of all users, or of a random sample if there are very many.
+        network: The network's parameters so far, with its `layout` and its `feature_weights`.
+        relation_weights: How much each relation of the features guides people's choices.
         random: The fit's one source of random numbers.
-        checkpoints: Where a term may leave work in the first stage, to resume in the final one.
     """
 
     sample: Interactions
-    read: Callable[[Int32], Interactions]
-    is_final: bool
+    network: State
+    relation_weights: Float64
     random: np.random.Generator
-    checkpoints: dict[str, Any]
 
 
 class Term(ABC, Generic[Config]):
@@ -100,40 +101,39 @@ class Term(ABC, Generic[Config]):
     A new term is a file in `terms/` and a line in `terms.TERMS`. It needs a `name`, `add_scores`
     and `contributions`. Fitting, stacking, saving, scoring and explaining then take it in.
 
-    Histories come with each item once, oldest first, and with the `weights` of `EventWeighting`.
+    Its scores must be linear in its `weights`, of which stacking learns a set for each occasion.
 
     Args:
         config: An instance of `config_class`. It is stored with the model.
         context: What all terms share.
         state: What `fit` gave.
-        weights: What stacking has learned, one for each of `weight_priors`.
 
     Attributes:
         name: Its key in the model file.
         config_class: A frozen dataclass of every constant that affects its scores.
-        picks_candidates: Whether its scores help to choose the items that stacking compares.
+        weighed_on: The held-out choices that its weights are learned from: those of items that are
+            new to their user, those of their own items, or none.
     """
 
     name: ClassVar[str]
     config_class: ClassVar[type[Any]] = NoConstants
-    picks_candidates: ClassVar[bool] = True
+    weighed_on: ClassVar[Literal["new items", "own items", "nothing"]] = "new items"
 
-    def __init__(
-        self, config: Config, context: TermContext, state: State, weights: Float64
-    ) -> None:
+    def __init__(self, config: Config, context: TermContext, state: State) -> None:
         self.config = config
         self.context = context
         self.state = state
-        self.weights = weights
 
     @classmethod
-    def configure(cls, settings: TasteSettings, item_counts: Float64) -> Any:
-        """Its config for a new fit. By default, that of `config_class` with no arguments."""
+    def configure(cls, traits: LogTraits, events: Interactions) -> Any:
+        """Its config for a fit on these events, or None if it does not suit them."""
         return cls.config_class()
 
     @classmethod
-    def weight_priors(cls, config: Config, context: TermContext) -> list[WeightPrior]:
-        """The weights that stacking is to learn: by default one. Scores must be linear in them."""
+    def weight_priors(
+        cls, config: Config, traits: LogTraits, occasion: Occasion
+    ) -> list[WeightPrior]:
+        """The weights that it has on an occasion: by default one. With none, it takes no part."""
         return [WeightPrior(usual=1.0)]
 
     @classmethod
@@ -142,25 +142,25 @@ class Term(ABC, Generic[Config]):
         return {}
 
     @abstractmethod
-    def add_scores(self, scores: Float64, users: UserBatch) -> None:
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
         """Add to `scores`, which has a row for each user and a column for each item."""
 
     @abstractmethod
-    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
         """What it adds to some items for one user, in parts that sum to `add_scores`."""
 
-    def signals(self, users: UserBatch, candidates: Ragged) -> Float64:
+    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).
 
         By default it scores the whole catalogue once for each weight, with the others at 0.
         """
         columns = []
-        for weights in np.eye(len(self.weights)):
-            scores = np.zeros((users.size, len(self.context.catalogue)))
-            type(self)(self.config, self.context, self.state, weights).add_scores(scores, users)
+        for weights in np.eye(n_weights):
+            scores = np.zeros((query.users.size, len(self.context.catalogue)))
+            self.add_scores(scores, query, weights)
             columns.append(scores[candidates.row_indices, candidates.values])
         return np.column_stack(columns)
 
-    def to_state(self) -> State:
-        """What the model file stores of it, besides its config."""
-        return {"state": self.state, "weights": self.weights}
+    def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64 | None:
+        """For a term that is weighed on nothing: its weights, given those of the earlier terms."""
+        return None

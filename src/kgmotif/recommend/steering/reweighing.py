@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int64, Ragged
+from kgmotif.compiled import slices
 from kgmotif.errors import InputError, UnknownIdError, quoted
-from kgmotif.models.contributions import Contributions, PatternContributions
+from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, PatternContributions
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.steering.names import FactNames
@@ -81,11 +82,17 @@ class Reweighing:
 
     def shift(self, scores: Float64, users: UserBatch) -> None:
         """Apply the factors to these users' scores, in place."""
+        features = self.scorer.features
+        keys = np.concatenate([choice.keys for choice in self.choices] or [np.empty(0, np.int64)])
+        chosen = np.unique(
+            features.by_feature.take(np.flatnonzero(np.isin(features.keys, keys))).values
+        )
         for person, own_scores in enumerate(scores):
-            patterns, weights = self._profile(users.one(person))
-            changes = (self.factors(patterns) - 1) * weights
-            for row in np.flatnonzero(changes).tolist():
-                own_scores[self.scorer.features.matching(patterns.row(row))] += changes[row]
+            user = users.one(person)
+            for chunk in slices(len(chosen), ITEMS_AT_ONCE):
+                for part in self.scorer.contributions(user, chosen[chunk]):
+                    change = self.scaled(part).values - part.values
+                    own_scores[chosen[chunk]] += change.sum(axis=1)
 
     def require_held(self, users: UserBatch) -> None:
         """Raise an error unless each choice is in the profile of at least one of the users."""

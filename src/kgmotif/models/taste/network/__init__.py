@@ -1,9 +1,11 @@
-"""Trains the item embeddings of `taste` to predict each event from the events before it.
+"""Trains the vectors and the features' weights of `taste` to predict each event from earlier ones.
 
 config      how long and how hard to train
+architecture  the network's constants, and the rows of its tables
 batches     from blocks of users to windows of events, with their random draws
 layers      embedding, pooling, the residual MLP and dropout, each with a forward and a backward
 pooling     the kernels that pool a history into one vector
+match       the layer of the features that an item shares with the history
 softmax     the loss: a sampled softmax over the next item
 model       the named parameters, and the layers wired together
 optimizer   AdamW

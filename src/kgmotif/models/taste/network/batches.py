@@ -14,6 +14,7 @@ from kgmotif.arrays import Float32, Float64, Int32, Int64
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.softmax import Negatives
+from kgmotif.models.taste.weighting import EventWeighting
 
 SHARDS = 2
 BLOCK_EVENTS = 4_000_000
@@ -25,6 +26,7 @@ class Shard(NamedTuple):
 
     Attributes:
         windows: Each is a history of its own.
+        gains: Each event's weight in the loss.
         negatives: The items that its events are compared with.
         input_masks: For each event, the dropout mask of its item's input vector.
         context_masks: For each event, the dropout mask of the context that predicts it.
@@ -32,6 +34,7 @@ class Shard(NamedTuple):
     """
 
     windows: Interactions
+    gains: Float32
     negatives: Negatives
     input_masks: Int32
     context_masks: Int32
@@ -45,7 +48,7 @@ class Batches:
         lengths: Each user's number of events.
         read: Gives some users' events.
         item_counts: Negatives are drawn by a power of these.
-        is_timed: Whether order means anything. If not, each epoch shuffles each history.
+        weighting: Tells whether events have a sequence, and what each is worth as a target.
     """
 
     def __init__(
@@ -53,13 +56,13 @@ class Batches:
         lengths: Int64,
         read: Callable[[Int32], Interactions],
         item_counts: Float64,
-        is_timed: bool,
+        weighting: EventWeighting,
         config: TrainingConfig,
         random: np.random.Generator,
     ) -> None:
         self._lengths = lengths
         self._read = read
-        self._is_timed = is_timed
+        self._weighting = weighting
         self._config = config
         self._random = random
         self._n_blocks = -(-int(lengths.sum()) // BLOCK_EVENTS)
@@ -72,7 +75,7 @@ class Batches:
     def epoch(self) -> Iterator[tuple[float, list[Shard]]]:
         """Each step's shards, with the share of the epoch that is done by the middle of it."""
         for place, block in enumerate(self._blocks()):
-            windows = self._windows(block if self._is_timed else block.shuffled(self._random))
+            windows = self._windows(self._in_sequence(block))
             steps = self._steps(windows)
             for number, parts in enumerate(steps):
                 done = (place + (number + 0.5) / len(steps)) / self._n_blocks
@@ -90,6 +93,16 @@ class Batches:
             if self._lengths[block].any():
                 # In order, so that a file is read from front to back.
                 yield self._read(np.sort(block))
+
+    def _in_sequence(self, events: Interactions) -> Interactions:
+        """The events with a random sequence for those that have none: an order's lines, or all."""
+        if not self._weighting.is_timed:
+            return events.shuffled(self._random)
+        orders = events.by_order()
+        if orders.n_rows == len(events):
+            return events
+        keys = orders.row_indices + self._random.random(len(events))
+        return events.take(np.argsort(keys), events.histories.offsets)
 
     def _windows(self, events: Interactions) -> Interactions:
         """Histories cut at random places into windows, in random order."""
@@ -110,11 +123,12 @@ class Batches:
         return [parts[first : first + SHARDS] for first in range(0, len(parts), SHARDS)]
 
     def _shard(self, windows: Interactions) -> Shard:
+        gains = self._weighting.gains(windows).astype(np.float32)
         negatives = self._negatives()
         shape = (2, len(windows))
         masks = self._random.integers(self._config.dropout_masks, size=shape, dtype=np.int32)
         uniforms = self._random.random(len(windows), np.float32)
-        return Shard(windows, negatives, masks[0], masks[1], uniforms)
+        return Shard(windows, gains, negatives, masks[0], masks[1], uniforms)
 
     def _negatives(self) -> Negatives:
         # One draw from each of equal strata, which varies less than independent draws.

@@ -1,6 +1,7 @@
 """How long and how hard to train, from the size and the density of the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kgmotif.arrays import Float64
 
 @dataclass(frozen=True)
 class TrainingConfig:
-    """The constants of training the item embeddings.
+    """The constants of training the item embeddings and the weights of features.
 
     Attributes:
         epochs: Passes over the events.
@@ -24,7 +25,13 @@ class TrainingConfig:
         mlp_lr_factor: The learning rate of the MLP, over that of the embeddings.
         window: Longer histories are cut into windows of this many events.
         draws: The negatives that each event pushes against.
-        popularity_power: Negatives are drawn, and the bias starts, by this power of a count.
+        popularity_power: Negatives are drawn by this power of their count.
+        prior_power: An item's odds before any history are this power of its count.
+        graph_loss_weight: That of a second loss, on the prior and the match alone. It makes the
+            features explain what they can, and leaves the vectors the remainder.
+        graph_loss_share: The share of each shard's events that the second loss is estimated from.
+        graph_loss_draws: The negatives that each of those pushes against.
+        match_lr_factor: The learning rate of the features' weights, over that of the embeddings.
         initial_spread: The standard deviation of the embeddings at the start.
         dropout_masks: The number of masks that are drawn once, and then chosen among.
         momentum: AdamW's first beta.
@@ -45,11 +52,21 @@ class TrainingConfig:
     window: int = 200
     draws: int = 16
     popularity_power: float = 0.7
+    prior_power: float = 0.8
+    graph_loss_weight: float = 1.0
+    graph_loss_share: float = 0.25
+    graph_loss_draws: int = 4
+    match_lr_factor: float = 1.0
     initial_spread: float = 0.05
     dropout_masks: int = 1024
     momentum: float = 0.9
     squares_momentum: float = 0.99
     epsilon: float = 1e-3
+
+    def with_given(self, settings: dict[str, Any]) -> "TrainingConfig":
+        """The config with those of a user's settings that are its own, and are not None."""
+        given = {name: settings.get(name) for name in vars(self)}
+        return replace(self, **{name: value for name, value in given.items() if value is not None})
 
     @classmethod
     def suited_to(cls, item_counts: Float64) -> "TrainingConfig":

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from kgmotif.arrays import Float32, Int32, SparseMatrix
 from kgmotif.compiled import float_kernel
 from kgmotif.models.taste.network.pooling import Prefixes, pool_prefixes, pool_prefixes_backward
+from kgmotif.models.taste.network.softmax import Pushes
 
 Floats = NDArray[np.floating[Any]]
 Parameters = dict[str, Float32]
@@ -93,24 +94,68 @@ class ResidualMLP:
         return grad_outputs + grad_units @ self._down.T
 
 
-class DropoutWithBias:
-    """Multiplies by masks, and sets the first dimension to the constant that meets an item's bias.
+class Dropout:
+    """Multiplies by masks. Both passes work in place."""
 
-    The masks must be 0 in that dimension. Both passes work in place.
-    """
-
-    def __init__(self, masks: Float32, bias_scale: float) -> None:
+    def __init__(self, masks: Float32) -> None:
         self._masks = masks
-        self._bias_scale = bias_scale
 
     def forward(self, inputs: Floats) -> Floats:
         inputs *= self._masks
-        inputs[:, 0] = self._bias_scale
         return inputs
 
     def backward(self, grad_outputs: Floats, gradients: Gradients) -> Floats:
         grad_outputs *= self._masks
         return grad_outputs
+
+
+class Products:
+    """Each event's context times the negatives' vectors, less its product with the true item's."""
+
+    def __init__(self, vectors: Float32, items: Int32, negatives: Int32) -> None:
+        self._vectors = vectors
+        self._items = items
+        self._negatives = negatives
+
+    def forward(self, contexts: Float32, added: Float32) -> Float32:
+        self._contexts = contexts
+        logits = contexts @ self._vectors[self._negatives].T
+        _add_less_true(logits, added, contexts, self._vectors, self._items)
+        return logits
+
+    def backward(self, pushes: Pushes) -> tuple[Float32, Float32]:
+        """The gradients of the contexts and of the vectors."""
+        return _push(pushes, self._contexts, self._vectors)
+
+
+@float_kernel
+def _add_less_true(
+    logits: Float32, added: Float32, contexts: Float32, vectors: Float32, items: Int32
+) -> None:
+    for event in range(len(items)):
+        item = np.uint32(items[event])
+        of_true = np.float32(0)
+        for d in range(contexts.shape[1]):
+            of_true += contexts[event, d] * vectors[item, d]
+        for slot in range(logits.shape[1]):
+            logits[event, slot] += added[event, slot] - of_true
+
+
+@float_kernel
+def _push(pushes: Pushes, contexts: Float32, vectors: Float32) -> tuple[Float32, Float32]:
+    items, gradients = pushes
+    width = contexts.shape[1]
+    grad_contexts = np.zeros(contexts.shape, np.float32)
+    grad_vectors = np.zeros(vectors.shape, np.float32)
+    for event in range(len(items)):
+        for column in range(items.shape[1]):
+            item = np.uint32(items[event, column])
+            weight = gradients[event, column]
+            for d in range(width):
+                grad_contexts[event, d] += weight * vectors[item, d]
+            for d in range(width):
+                grad_vectors[item, d] += weight * contexts[event, d]
+    return grad_contexts, grad_vectors
 
 
 @float_kernel

@@ -24,61 +24,67 @@ class Negatives(NamedTuple):
     log_weights: Float32
 
 
+class Pushes(NamedTuple):
+    """The gradient of the loss: for each event, a few items, and the gradient of their logits."""
+
+    items: Int32
+    gradients: Float32
+
+
 class SampledSoftmax:
-    """The last layer, in which each event's context is to predict the event's item.
+    """The last layer, in which each event's item is to win against the negatives.
 
     Args:
-        windows: For each event, its item's row of the vectors. So are the items of `negatives`.
-        n_draws: How many negatives each event pushes against.
+        items: Each event's item.
+        negatives: The items that they are all compared with.
+        weights: Each event's weight in the loss.
         uniforms: A random number below 1 for each event.
     """
 
-    def __init__(
-        self, windows: Ragged, negatives: Negatives, n_draws: int, uniforms: Float32
-    ) -> None:
-        self._windows = windows
+    def __init__(self, items: Int32, negatives: Int32, weights: Float32, uniforms: Float32) -> None:
+        self._items = items
         self._negatives = negatives
-        self._n_draws = n_draws
+        self._weights = weights
         self._uniforms = uniforms
 
-    def forward(self, contexts: Float32, vectors: Float32) -> Float32:
-        """Each negative's odds against each event's item. The loss is `log1p` of a row's sum."""
-        self._contexts = contexts
-        self._vectors = vectors
-        logits = contexts @ vectors[self._negatives.items].T
-        _make_relative(logits, self._windows, contexts, vectors, self._negatives)
-        self._odds: Float32 = np.exp(logits, out=logits)
-        return np.asarray(self._odds)
+    def forward(self, logits: Float32) -> Float32:
+        """Each negative's odds against each event's item, from its logit less that item's.
 
-    def backward(self) -> tuple[Float32, Float32]:
-        """The gradients of the summed loss, for the contexts and for the vectors."""
-        drawn, misses = _draw(self._odds, self._negatives.items, self._n_draws, self._uniforms)
-        return _push(self._windows.values, drawn, misses, self._contexts, self._vectors)
+        It works in place. An event's loss is `log1p` of its row's sum.
+        """
+        np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits)
+        self._odds: Float32 = np.exp(logits, out=logits)
+        return self._odds
+
+    def backward(self, n_draws: int) -> Pushes:
+        """Each event pushes against this many negatives, and then towards its own item."""
+        drawn, misses = _draw(self._odds, self._negatives, n_draws, self._uniforms)
+        misses *= self._weights
+        gradients = np.empty((len(drawn), n_draws + 1), np.float32)
+        gradients[:, :-1] = misses[:, None] / np.float32(n_draws)
+        gradients[:, -1] = -misses
+        return Pushes(np.column_stack([drawn, self._items]), gradients)
 
 
 @float_kernel
-def _make_relative(
-    logits: Float32, windows: Ragged, contexts: Float32, vectors: Float32, negatives: Negatives
+def make_relative(
+    logits: Float32, of_true: Float32, priors: Float32, windows: Ragged, negatives: Negatives
 ) -> None:
-    """Subtract the true item's logit. Items that the user has by then are no rivals."""
+    """Add the priors, and subtract the true item's logit. A user's own items are no rivals."""
     offsets, items = windows
-    slots = np.full(len(vectors), -1, np.int32)
+    slots = np.full(len(priors), -1, np.int32)
+    usual_shifts = negatives.log_weights.copy()
     for slot in range(len(negatives.items)):
         slots[negatives.items[slot]] = slot
+        usual_shifts[slot] += priors[negatives.items[slot]]
     for window in range(len(offsets) - 1):
-        shifts = negatives.log_weights.copy()
+        shifts = usual_shifts.copy()
         for event in range(offsets[window], offsets[window + 1]):
             if slots[items[event]] >= 0:
                 shifts[slots[items[event]]] = -100 * _LARGEST_LOGIT
-            context = contexts[event]
-            vector = vectors[items[event]]
-            true_logit = np.float32(0)
-            for d in range(len(context)):
-                true_logit += context[d] * vector[d]
-            row = logits[event]
-            for slot in range(len(row)):
-                relative = row[slot] + shifts[slot] - true_logit
-                row[slot] = min(max(relative, -_LARGEST_LOGIT), _LARGEST_LOGIT)
+            true_logit = of_true[event] + priors[items[event]]
+            for slot in range(len(shifts)):
+                logits[event, slot] += shifts[slot] - true_logit
 
 
 @float_kernel
@@ -109,24 +115,3 @@ def _draw(odds: Float32, items: Int32, n_draws: int, uniforms: Float32) -> tuple
             slot = max(slot, passed[draw])
             drawn[event, draw] = items[slot]
     return drawn, misses
-
-
-@float_kernel
-def _push(
-    items: Int32, drawn: Int32, misses: Float32, contexts: Float32, vectors: Float32
-) -> tuple[Float32, Float32]:
-    """Each context moves away from its drawn items, and towards its true one."""
-    n_draws = drawn.shape[1]
-    width = contexts.shape[1]
-    grad_contexts = np.zeros(contexts.shape, np.float32)
-    grad_vectors = np.zeros(vectors.shape, np.float32)
-    for event in range(len(items)):
-        for draw in range(n_draws + 1):
-            is_true = draw == n_draws
-            item = np.uint32(items[event] if is_true else drawn[event, draw])
-            weight = -misses[event] if is_true else misses[event] / np.float32(n_draws)
-            for d in range(width):
-                grad_contexts[event, d] += weight * vectors[item, d]
-            for d in range(width):
-                grad_vectors[item, d] += weight * contexts[event, d]
-    return grad_contexts, grad_vectors

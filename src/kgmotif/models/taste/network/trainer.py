@@ -43,9 +43,10 @@ class Trainer:
         weight_decay = self._config.weight_decay
 
         def update_table(name: str) -> None:
-            self._optimizer.step(name, gradients[name], lr, weight_decay)
+            factor = self._config.match_lr_factor if name == "match" else 1.0
+            self._optimizer.step(name, gradients[name], factor * lr, weight_decay)
 
-        list(map_(update_table, ["inputs", "outputs"]))
+        list(map_(update_table, ["inputs", "outputs", "match"]))
         self._optimizer.step("mixes", gradients["mixes"], lr, weight_decay=0.0)
         for name in ("down", "up"):
             self._optimizer.step(

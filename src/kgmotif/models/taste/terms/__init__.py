@@ -1,12 +1,14 @@
 """The terms of the score of `taste`, a file for each. `models.taste.term` says how to write one.
 
-item_embeddings     a past item's input vector times the item's output vector
-cooccurrence        items that people choose together
-content_similarity  rare features that an item shares with past items
-item_prior          how often an item is chosen
-pattern_weights     the user's patterns that an item matches
-cold_start          items with no events, by their features
-demographic_prior   users with no history, by what those who share their facts choose
+item_prior          how many users an item has
+trend               how many it has had of late, against its usual
+feature_match       the features that an item shares with the history
+item_embeddings     learned vectors of the past items and the item
+cooccurrence        how often the item came with or after each past item
+item_regression     a sparse regression of the item on the past items
+repeats             how often and how regularly the user has had the item
+cold_start          what the features of an item with no events predict
+demographic_prior   for someone with no history, what users with the same facts choose
 """
 
 from typing import Any
@@ -14,20 +16,24 @@ from typing import Any
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import (
     cold_start,
-    content_similarity,
     cooccurrence,
     demographic_prior,
+    feature_match,
     item_embeddings,
     item_prior,
-    pattern_weights,
+    item_regression,
+    repeats,
+    trend,
 )
 
 TERMS: list[type[Term[Any]]] = [
+    item_prior.ItemPrior,
+    trend.Trend,
+    feature_match.FeatureMatch,
     item_embeddings.ItemEmbeddings,
     cooccurrence.Cooccurrence,
-    content_similarity.ContentSimilarity,
-    item_prior.ItemPrior,
-    pattern_weights.PatternWeights,
+    item_regression.ItemRegression,
+    repeats.Repeats,
     cold_start.ColdStartItems,
     demographic_prior.DemographicPrior,
 ]

@@ -22,9 +22,11 @@ from kgmotif.models.taste.audience_regression import (
     mean_tastes,
     taste_weights,
 )
+from kgmotif.models.taste.mix import Mix
 from kgmotif.models.taste.network.layers import embed
-from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
-from kgmotif.models.taste.terms.content_similarity import ContentSimilarity
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.term import Stage, Term, TermContext
+from kgmotif.models.taste.terms.feature_match import FeatureMatch
 from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
 from kgmotif.models.user_batch import UserBatch, user_blocks
 
@@ -41,14 +43,12 @@ class ColdStartConfig:
         narrowness_weight: What a narrow audience costs. A normal spread gives 0.5, but features
             overrate the audience of a narrow taste.
         damping: All is multiplied by this, since the highest of many estimates are too high.
-        leveling_users: How many users set the level of new items against old ones.
     """
 
     regression: AudienceRegressionConfig = field(default_factory=AudienceRegressionConfig)
     taste_weight: float = 1.15
     narrowness_weight: float = 1.4
     damping: float = 0.65
-    leveling_users: int = 256
 
 
 class _Audiences(NamedTuple):
@@ -61,40 +61,51 @@ class _Audiences(NamedTuple):
 
 class ColdStartItems(Term[ColdStartConfig]):
     """It adds nothing to an item that has events. No held-out event can weigh it, so it is levelled
-    instead: old items that are scored as new must keep their odds."""
+    instead: its one weight is a constant, with which old items that are scored as new keep their
+    odds."""
 
     name = "cold_start"
     config_class = ColdStartConfig
-
-    @classmethod
-    def weight_priors(cls, config: ColdStartConfig, context: TermContext) -> list[WeightPrior]:
-        return []
+    weighed_on = "nothing"
 
     @classmethod
     def fit(cls, config: ColdStartConfig, context: TermContext, stage: Stage) -> State:
         inputs = context.term(ItemEmbeddings).inputs
-        state = fit_audiences(config.regression, context, stage.sample, inputs)
-        unlevelled = cls(config, context, state | {"level": 0.0}, np.empty(0))
-        return state | {"level": unlevelled._level(stage)}
+        return fit_audiences(config.regression, context, stage, inputs)
 
-    def add_scores(self, scores: Float64, users: UserBatch) -> None:
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
         if len(self._new_items):
             # Row by row is many times quicker than indexing the columns.
-            for row, added in zip(scores, self._scores(users, self._new), strict=True):
-                np.add.at(row, self._new_items, added)
+            for row, added in zip(scores, self._scores(query.users, self._new), strict=True):
+                np.add.at(row, self._new_items, added + weights[0])
 
-    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
         is_new = self.context.item_counts[items] == 0
         if not is_new.any():
             return []
         rows = np.searchsorted(self._new_items, items[is_new])
-        weights = taste_weights(user.events, self.context.weighting)
-        shares = weights * self._item_tastes[user.events.histories.values]
-        by_event = np.zeros((len(items), len(shares)))
-        by_event[is_new] = self._new.tastes[rows] @ shares.T
+        by_event = taste_weights(query.events, self.context.weighting)
+        shares = by_event * self._item_tastes[query.events.histories.values]
+        values = np.zeros((len(items), len(shares)))
+        values[is_new] = self._new.tastes[rows] @ shares.T
         priors = np.zeros((len(items), 1))
-        priors[is_new, 0] = self._new.priors[rows]
-        return [PriorContributions(priors), EventContributions(by_event)]
+        priors[is_new, 0] = self._new.priors[rows] + weights[0]
+        return [PriorContributions(priors), EventContributions(values)]
+
+    def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64:
+        """How much more a typical user's old items score as they are, than as if they were new."""
+        context = self.context
+        old = np.flatnonzero(context.item_counts).astype(np.int32)
+        audiences = self._audiences_of(old)
+        by_features = Mix({FeatureMatch.name: weights[FeatureMatch.name]})
+        gaps = []
+        for block in user_blocks(query.users.size, len(context.catalogue)):
+            some = query.select(block)
+            as_old = Mix(weights).scores(context.terms, some)
+            as_new = by_features.scores(context.terms, some)
+            as_new[:, old] += self._scores(some.users, audiences)
+            gaps.append(_log_odds(as_old, some.users, old) - _log_odds(as_new, some.users, old))
+        return np.array([np.median(np.concatenate(gaps))])
 
     def _scores(self, users: UserBatch, audiences: _Audiences) -> Float64:
         """A row for each user, and a column for each of the audiences' items."""
@@ -113,29 +124,8 @@ class ColdStartItems(Term[ColdStartConfig]):
         is_unknown = rows.rows.lengths[items] == 0
         narrowness = np.where(is_unknown, state["usual_narrowness"], (tastes**2).sum(axis=1))
         sizes = log_audience_sizes(state, self.context, items)
-        priors = config.damping * (sizes - config.narrowness_weight * narrowness) + state["level"]
+        priors = config.damping * (sizes - config.narrowness_weight * narrowness)
         return _Audiences(items, priors, config.damping * config.taste_weight * tastes)
-
-    def _level(self, stage: Stage) -> float:
-        """How much more a typical user's old items score as they are, than as if they were new."""
-        context = self.context
-        active = np.flatnonzero(context.catalogue.data.interactions.histories.lengths)
-        chosen = stage.random.permutation(active)[: self.config.leveling_users]
-        everyone = UserBatch.of_visitors(stage.read(chosen))
-        old = np.flatnonzero(context.item_counts).astype(np.int32)
-        audiences = self._audiences_of(old)
-        gaps = []
-        for block in user_blocks(everyone.size, len(context.catalogue)):
-            users = everyone.select(block)
-            as_old = np.zeros((users.size, len(context.catalogue)))
-            for term in context.terms:
-                if term.picks_candidates:
-                    term.add_scores(as_old, users)
-            as_new = np.zeros_like(as_old)
-            context.term(ContentSimilarity).add_scores(as_new, users)
-            as_new[:, old] += self._scores(users, audiences)
-            gaps.append(_log_odds(as_old, users, old) - _log_odds(as_new, users, old))
-        return float(np.median(np.concatenate(gaps)))
 
     @cached_property
     def _new_items(self) -> Int32:

@@ -17,9 +17,10 @@ from kgmotif.models.neighbours import (
     neighbour_weights,
 )
 from kgmotif.models.storage import State
+from kgmotif.models.taste.query import Query
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
+from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import liked_weights
-from kgmotif.models.user_batch import UserBatch
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class CooccurrenceConfig:
     Attributes:
         neighbours: How many items each item keeps.
         reach: Events further apart in a history are no pair, so the cost stays linear.
-        untimed_reach: The same for events without times.
+        untimed_reach: The same for the events of a set.
         distance_decay: What a pair's count is multiplied by for each step between its events.
         backward_weight: What a pair counts when the past item came second.
         shrinkage: Added to each item's number of users, which discounts chance pairs.
         decay: When scoring, what a past event's weight is multiplied by for each later one.
+        length_power: A history's sum is divided by this power of its total weight.
         usual_weight: Where stacking starts.
     """
 
@@ -44,6 +46,7 @@ class CooccurrenceConfig:
     backward_weight: float = 0.5
     shrinkage: float = 5.0
     decay: float = 0.4
+    length_power: float = 0.75
     usual_weight: float = 1.5
 
 
@@ -54,27 +57,34 @@ class Cooccurrence(Term[CooccurrenceConfig]):
     config_class = CooccurrenceConfig
 
     @classmethod
-    def weight_priors(cls, config: CooccurrenceConfig, context: TermContext) -> list[WeightPrior]:
-        return [WeightPrior(config.usual_weight)]
+    def weight_priors(
+        cls, config: CooccurrenceConfig, traits: LogTraits, occasion: Occasion
+    ) -> list[WeightPrior]:
+        return [] if occasion == "later" else [WeightPrior(config.usual_weight)]
 
     @classmethod
     def fit(cls, config: CooccurrenceConfig, context: TermContext, stage: Stage) -> State:
-        """With times, a pair counts by how closely one event follows the other.
+        """In a sequence, a pair counts by how closely one event follows the other.
 
-        Without, it counts less in a longer history, which the sample has in random order.
+        In a set, which is a basket or a history without times, it counts less the larger the set.
         """
-        histories = stage.sample.histories
-        if context.weighting.is_timed:
+        events = stage.sample
+        traits = context.traits
+        if traits.is_timed and not traits.has_baskets:
             distances = np.arange(-config.reach, config.reach + 1)
             by_direction = np.where(distances < 0, config.backward_weight, 1)
             by_distance = config.distance_decay ** np.abs(distances) * by_direction
-            by_event = np.sign(liked_weights(stage.sample))
+            by_event = events.is_liked * context.weighting.gains(events)
         else:
+            if traits.is_timed:
+                log = events.standing().chosen()
+                events = log.take(slice(None), log.by_order().offsets)
+            events = events.shuffled(stage.random)
             by_distance = np.ones(2 * config.untimed_reach + 1)
-            by_event = liked_weights(stage.sample) / np.sqrt(
-                histories.lengths[histories.row_indices]
-            )
-        counts = stage.sample.item_counts()
+            sizes = events.histories.lengths[events.histories.row_indices]
+            by_event = liked_weights(events) / np.sqrt(sizes)
+        histories = events.histories
+        counts = events.item_counts()
         norms = counts + config.shrinkage
         counting = PairCounting(by_distance, by_event, norms, np.sqrt(norms), 0.0)
         rows, weights = find_neighbours(histories, counting, config.neighbours)
@@ -83,18 +93,19 @@ class Cooccurrence(Term[CooccurrenceConfig]):
             weights /= np.average(weights[rows.offsets[linked]], weights=counts[linked])
         return SparseMatrix(rows, weights).to_state()
 
-    def add_scores(self, scores: Float64, users: UserBatch) -> None:
-        weights = self._event_weights(users)
-        add_neighbour_scores(scores, self._neighbours, users.events.histories, weights)
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+        by_event = self._event_weights(query, weights)
+        add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
 
-    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        past = user.events.histories.values
-        values = neighbour_weights(self._neighbours, past, self._event_weights(user), items)
-        return [EventContributions(values)]
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+        past = query.events.histories.values
+        by_event = self._event_weights(query, weights)
+        return [EventContributions(neighbour_weights(self._neighbours, past, by_event, items))]
 
-    def _event_weights(self, users: UserBatch) -> Float64:
-        recency = self.context.weighting.of_liked_items(users.events, self.config.decay)
-        return np.asarray(self.weights[0] * recency)
+    def _event_weights(self, query: Query, weights: Float64) -> Float64:
+        decays = query.weighting.decays([self.config.decay])
+        recency = query.by_position(query.liked_weights, decays, self.config.length_power)
+        return np.asarray(weights[0] * recency[:, 0])
 
     @cached_property
     def _neighbours(self) -> SparseMatrix:

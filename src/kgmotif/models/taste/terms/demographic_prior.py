@@ -9,7 +9,8 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.users import LEAST_GROUP, UserFacts
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
-from kgmotif.models.taste.term import Term, TermContext, WeightPrior
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.term import Term
 from kgmotif.models.user_batch import UserBatch
 
 _MEMBERS_AT_ONCE = 10_000
@@ -36,22 +37,18 @@ class DemographicPrior(Term[DemographicPriorConfig]):
 
     name = "demographic_prior"
     config_class = DemographicPriorConfig
+    weighed_on = "nothing"
 
-    @classmethod
-    def weight_priors(
-        cls, config: DemographicPriorConfig, context: TermContext
-    ) -> list[WeightPrior]:
-        return []
-
-    def add_scores(self, scores: Float64, users: UserBatch) -> None:
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+        users = query.users
         if self.context.catalogue.data.user_facts is None:
             return
         for person in np.flatnonzero(users.events.histories.lengths == 0).tolist():
             for group in self._groups_of(users.one(person)):
-                scores[person] += self._log_lifts(*self._choices(group))
+                scores[person] += weights[0] * self._log_lifts(*self._choices(group))
 
-    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        groups = self._groups_of(user)
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+        groups = self._groups_of(query.users)
         if not groups:
             return []
         choices = [self._choices(group) for group in groups]
@@ -65,7 +62,8 @@ class DemographicPrior(Term[DemographicPriorConfig]):
             text = f"Chosen by {chosen[row, key]:,} of the {group}"
             return Statement("prior", f"{text} ({expected[row, key]:,.1f} expected)")
 
-        return [WordedContributions(self._log_lifts(chosen, expected), describe, _MOST_REASONS)]
+        values = weights[0] * self._log_lifts(chosen, expected)
+        return [WordedContributions(values, describe, _MOST_REASONS)]
 
     def _groups_of(self, user: UserBatch) -> list[int]:
         """The facts that speak for one user."""
@@ -91,7 +89,7 @@ class DemographicPrior(Term[DemographicPriorConfig]):
     def _counts(self, group: int) -> Int32:
         if group in self._of_large_groups:
             return self._of_large_groups[group]
-        histories = self.context.catalogue.data.interactions.histories
+        histories = self.context.catalogue.stats.choices.histories
         members = self._members.row(group)
         counts = np.zeros(len(self.context.catalogue), np.int32)
         for part in slices(len(members), _MEMBERS_AT_ONCE):

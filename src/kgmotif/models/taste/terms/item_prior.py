@@ -1,4 +1,4 @@
-"""The term that is the same for everyone: how often an item is chosen."""
+"""The term that is the same for everyone at all times: how many users an item has."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,46 +7,43 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.models.contributions import Contributions, PriorContributions
-from kgmotif.models.taste.term import Term, TermContext, WeightPrior
-from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
-from kgmotif.models.user_batch import UserBatch
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.term import Term, WeightPrior
+from kgmotif.models.taste.traits import LogTraits, Occasion
 
 
 @dataclass(frozen=True)
 class ItemPriorConfig:
-    """Where stacking starts the two weights of `ItemPrior`, and the least for popularity."""
+    """Where stacking starts the weight of `ItemPrior`, and its lower bound."""
 
-    usual_bias_weight: float = 0.6
-    usual_popularity_weight: float = 0.5
-    least_popularity_weight: float = 0.05
+    usual_weight: float = 0.7
+    least_weight: float = 0.05
 
 
 class ItemPrior(Term[ItemPriorConfig]):
-    """An item's learned bias plus the log of its number of users, against the average choice.
+    """The log of an item's number of users, against that of the average choice.
 
-    An item with no events gets nothing here, and its prior from `ColdStartItems`.
+    It depends on nothing else, so the count in its reason explains its number. An item with no
+    events gets nothing here, and its prior from `ColdStartItems`.
     """
 
     name = "item_prior"
     config_class = ItemPriorConfig
 
     @classmethod
-    def weight_priors(cls, config: ItemPriorConfig, context: TermContext) -> list[WeightPrior]:
-        return [
-            WeightPrior(config.usual_bias_weight),
-            WeightPrior(config.usual_popularity_weight, config.least_popularity_weight),
-        ]
+    def weight_priors(
+        cls, config: ItemPriorConfig, traits: LogTraits, occasion: Occasion
+    ) -> list[WeightPrior]:
+        return [WeightPrior(config.usual_weight, config.least_weight)]
 
-    def add_scores(self, scores: Float64, users: UserBatch) -> None:
-        scores += self._priors
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+        scores += weights[0] * self._log_counts
 
-    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        return [PriorContributions(self._priors[items, None])]
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+        return [PriorContributions(weights[0] * self._log_counts[items, None])]
 
     @cached_property
-    def _priors(self) -> Float64:
-        bias_weight, popularity_weight = self.weights
+    def _log_counts(self) -> Float64:
         counts = self.context.item_counts
-        priors = bias_weight * self.context.term(ItemEmbeddings).biases
-        priors += popularity_weight * np.log1p(counts)
-        return np.where(counts > 0, priors - np.average(priors, weights=counts), 0.0)
+        logs = np.log1p(counts)
+        return np.where(counts > 0, logs - logs @ counts / max(counts.sum(), 1), 0.0)

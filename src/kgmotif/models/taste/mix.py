@@ -1,0 +1,62 @@
+"""The sum of the terms, with the weights of one occasion."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32
+from kgmotif.models.contributions import Contributions
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.term import Term
+
+
+@dataclass(frozen=True)
+class Mix:
+    """What stacking has learned for one occasion.
+
+    Attributes:
+        weights: Those of each term that takes part, by its name.
+        own_item_factors: What a term is multiplied by for the user's own items, if not by 1. That
+            someone has had an item says so much that the other terms say less.
+    """
+
+    weights: dict[str, Float64]
+    own_item_factors: dict[str, float] = field(default_factory=dict)
+
+    def scores(self, terms: Sequence[Term[Any]], query: Query) -> Float64:
+        """A row for each of the query's people, and a column for each item."""
+        histories = query.events.histories
+        scores = np.zeros((query.users.size, len(terms[0].context.catalogue)))
+        own = (histories.row_indices, histories.values)
+        for term, weights in self.weighted(terms):
+            factor = self.own_item_factors.get(term.name)
+            if factor is None:
+                term.add_scores(scores, query, weights)
+                continue
+            before = scores[own]
+            term.add_scores(scores, query, weights)
+            scores[own] = before + factor * (scores[own] - before)
+        return scores
+
+    def contributions(
+        self, terms: Sequence[Term[Any]], query: Query, items: Int32
+    ) -> list[Contributions]:
+        """The parts of some items' scores, for a query of one person."""
+        has_factors = bool(self.own_item_factors)
+        is_own = np.isin(items, query.events.histories.values) if has_factors else np.False_
+        parts = []
+        for term, weights in self.weighted(terms):
+            of_term = term.contributions(query, items, weights)
+            if term.name in self.own_item_factors and is_own.any():
+                factors = np.where(is_own, self.own_item_factors[term.name], 1.0)[:, None]
+                of_term = [replace(part, values=part.values * factors) for part in of_term]
+            parts += of_term
+        return parts
+
+    def weighted(self, terms: Sequence[Term[Any]]) -> Iterator[tuple[Term[Any], Float64]]:
+        """The terms that take part, each with its weights."""
+        for term in terms:
+            if term.name in self.weights:
+                yield term, self.weights[term.name]

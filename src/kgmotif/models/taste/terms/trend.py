@@ -1,0 +1,153 @@
+"""The term of what sells now: an item's recent users, against its usual share of all choices."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.data.interactions import Interactions
+from kgmotif.features.timeline import DAY, WINDOW_DAYS
+from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.term import Term, WeightPrior
+from kgmotif.models.taste.traits import LogTraits, Occasion
+from kgmotif.text import count_of
+
+# The times of this many events tell how busy a log is.
+_TIMES_TO_TELL = 10_000
+
+
+@dataclass(frozen=True)
+class TrendConfig:
+    """The constants of `Trend`.
+
+    Attributes:
+        n_next_windows: How many of the windows count for "next". There they may end at any time,
+            and are counted anew for each person.
+        most_events_a_window: So longer windows than hold this many events are left out for "next".
+        smoothing: Added to both sides of a lift, so that one user more or less makes no trend.
+        usual_later_weights: Where stacking starts each window's weight, but for "next".
+        usual_next_weight: The same for each window of "next".
+    """
+
+    n_next_windows: int = len(WINDOW_DAYS)
+    most_events_a_window: int = 100_000
+    smoothing: float = 1.0
+    usual_later_weights: tuple[float, ...] = (0.05, 0.15, 0.2, 0.25, 0.25, 0.2, 0.1, 0.1)
+    usual_next_weight: float = 0.1
+
+
+class Trend(Term[TrendConfig]):
+    """For each window of `WINDOW_DAYS`, a weight times the log of the item's lift in it.
+
+    The lift is its users in the window, over those that its share of all time would give it.
+    """
+
+    name = "trend"
+    config_class = TrendConfig
+
+    @classmethod
+    def configure(cls, traits: LogTraits, events: Interactions) -> TrendConfig | None:
+        if not traits.is_dated:
+            return None
+        step = len(events) // _TIMES_TO_TELL + 1
+        times = events.timestamps[::step]
+        times = np.sort(times[~np.isnan(times)])
+        starts = np.searchsorted(times, times[:, None] - DAY * np.array(WINDOW_DAYS))
+        usual_sizes = step * np.median(np.arange(len(times))[:, None] - starts, axis=0)
+        return TrendConfig(max(int((usual_sizes <= TrendConfig.most_events_a_window).sum()), 1))
+
+    @classmethod
+    def weight_priors(
+        cls, config: TrendConfig, traits: LogTraits, occasion: Occasion
+    ) -> list[WeightPrior]:
+        if occasion == "later":
+            return [WeightPrior(usual) for usual in config.usual_later_weights]
+        return [WeightPrior(config.usual_next_weight)] * config.n_next_windows
+
+    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+        assert query.timeline is not None
+        is_now = query.times == query.timeline.now
+        if is_now.all():
+            scores += self._scores_now(query, weights)
+            return
+        for row, time in zip(scores, query.times.tolist(), strict=True):
+            row += weights @ self._log_lifts(*self._counts(query, time, len(weights), slice(None)))
+
+    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+        time = float(query.times[0])
+        counts, usual = self._counts(query, time, len(weights), items)
+        by_window = weights[:, None] * self._log_lifts(counts, usual)
+        totals = by_window.sum(axis=0)
+        # The sentence tells the window that does most to give the total its sign.
+        telling = (by_window * np.sign(totals)).argmax(axis=0)
+
+        def describe(row: int, _: int) -> Statement | None:
+            if totals[row] == 0:
+                return None
+            window = telling[row]
+            count = int(counts[window, row])
+            users = count_of(count, "buyer" if self.context.traits.are_purchases else "user")
+            when = _window_text(query, time, WINDOW_DAYS[window])
+            of_all_time = self.context.item_counts[items[row]]
+            return Statement("trend", _text(users, when, count, usual[window, row], of_all_time))
+
+        return [WordedContributions(totals[:, None], describe)]
+
+    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+        by_user = [
+            self._log_lifts(*self._counts(query, time, n_weights, candidates.row(person))).T
+            for person, time in enumerate(query.times.tolist())
+        ]
+        return np.concatenate(by_user)
+
+    def _scores_now(self, query: Query, weights: Float64) -> Float64:
+        assert query.timeline is not None
+        memo = query.timeline.memo
+        key = (len(self.context.catalogue), weights.tobytes())
+        if key not in memo:
+            counts, usual = self._counts(query, query.timeline.now, len(weights), slice(None))
+            memo[key] = weights @ self._log_lifts(counts, usual)
+        return memo[key]
+
+    def _counts(
+        self, query: Query, time: float, n_windows: int, items: Int32 | slice
+    ) -> tuple[Int32, Float64]:
+        """For each window (row) and item, its users, and how many would be usual."""
+        timeline = query.timeline
+        assert timeline is not None
+        if time == timeline.now:
+            counts = timeline.users_now[:n_windows]
+            totals = timeline.totals_now[:n_windows]
+        else:
+            counts = timeline.users_before(time, n_windows)
+            totals = counts.sum(axis=1)
+        shares = self.context.item_shares
+        if counts.shape[1] < len(shares):
+            counts = np.pad(counts, ((0, 0), (0, len(shares) - counts.shape[1])))
+        return counts[:, : len(shares)][:, items], totals[:, None] * shares[items]
+
+    def _log_lifts(self, counts: Int32, usual: Float64) -> Float64:
+        smoothing = self.config.smoothing
+        return np.asarray(np.log((counts + smoothing) / (usual + smoothing)))
+
+
+def _window_text(query: Query, time: float, days: int) -> str:
+    assert query.timeline is not None
+    span = "day" if days == 1 else f"{days} days"
+    if time == query.timeline.now:
+        return f"in the last {span}"
+    return f"in the {span} up to {datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
+
+
+def _text(users: str, when: str, count: int, usual: float, of_all_time: float) -> str:
+    """Such as "212 buyers in the last 14 days, 3.1 times its usual"."""
+    if usual == 0 or (count == of_all_time and count > usual):
+        return f"{users} {when}, and none before"
+    if count < usual:
+        return f"{users} {when}, where {usual:,.{1 if usual < 10 else 0}f} would be usual"
+    lift = count / usual
+    if lift < 1.5:
+        return f"{users} {when}, {lift - 1:.0%} above its usual"
+    return f"{users} {when}, {lift:.{1 if lift < 10 else 0}f} times its usual"

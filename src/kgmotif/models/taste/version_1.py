@@ -1,0 +1,196 @@
+"""Maps the parameters of a version 1 `taste` model to today's terms, as its file is opened.
+
+The vectors, the counted pairs and the regressions for new items stay as they are. The items' biases
+move into the vectors, and the weights of features follow from the rare facts and the patterns of
+version 1. So most of each list for "next" stays. The weights for "later" are the usual ones.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kgmotif.arrays import Float32, Float64, Ragged
+from kgmotif.data.dataset import Dataset
+from kgmotif.data.interactions import Interactions
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.significant_patterns import SignificanceRules
+from kgmotif.features.timeline import Timeline
+from kgmotif.models.storage import State
+from kgmotif.models.taste.config import TasteConfig
+from kgmotif.models.taste.network.architecture import NetworkConfig, embedding_rows
+from kgmotif.models.taste.network.config import TrainingConfig
+from kgmotif.models.taste.network.layers import embed
+from kgmotif.models.taste.sparse_sums import summed_rows
+from kgmotif.models.taste.terms.cold_start import ColdStartConfig, ColdStartItems
+from kgmotif.models.taste.terms.cooccurrence import Cooccurrence, CooccurrenceConfig
+from kgmotif.models.taste.terms.demographic_prior import DemographicPrior, DemographicPriorConfig
+from kgmotif.models.taste.terms.feature_match import FeatureMatch, FeatureMatchConfig
+from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings, ItemEmbeddingsConfig
+from kgmotif.models.taste.terms.item_prior import ItemPrior, ItemPriorConfig
+from kgmotif.models.taste.terms.repeats import Repeats, RepeatsConfig
+from kgmotif.models.taste.terms.trend import Trend
+from kgmotif.models.taste.traits import LogTraits
+from kgmotif.models.taste.type_weights import type_weights
+from kgmotif.models.taste.weighting import WeightingConfig
+
+# The constants that version 1 scored with, but did not store.
+_DECAYS = (0.5, 0.85, 0.97, 0.998)
+_BIAS_SCALE = 3.0
+_RARE_ITEMS = 150
+_RARE_DECAY = 0.6
+_PATTERN_DECAY = 0.9
+# The patterns of this many users tell what each feature was worth.
+_MOST_USERS = 2000
+# The vectors tell what comes next, so they count for less in a coming visit.
+_LATER_SHARE_OF_VECTORS = 0.3
+
+
+def taste_parameters(old: State, settings: State, data: Dataset) -> State:
+    """What `TasteScorer.learn` would give, from what it gave in version 1."""
+    events = data.interactions
+    is_timed = old["pattern_decay"] < 1
+    traits = replace(LogTraits.of(events), is_timed=is_timed, has_baskets=False)
+    features = ItemFeatures.of(data, old["fact_keys"])
+    counts = events.item_counts()
+    vectors, prior_weight = _with_biases_as_vectors(old, features, events, is_timed)
+    config = _config(settings, traits, events, counts)
+    states: State = {term.name: {} for term in config.terms} | {
+        FeatureMatch.name: {"weights": _feature_weights(old, features, events, is_timed)},
+        ItemEmbeddings.name: {"layout": old["features"], "parameters": vectors},
+        Cooccurrence.name: {name: array for name, array in old["pairs"].items() if name != "decay"},
+        ColdStartItems.name: _without_first_dimension(old["newcomers"]),
+    }
+    if traits.has_repeats:
+        states[Repeats.name] = Repeats.without_evidence(traits)
+    rates = old["rates"]
+    return {
+        "config": config.to_state(),
+        "fact_keys": old["fact_keys"],
+        "rates": {"item_shares": rates["item_shares"], "relation_weights": rates["salience"]},
+        "timeline": Timeline.of(events).to_state() if traits.is_dated else None,
+        "terms": states,
+        "mixes": {
+            occasion: {"weights": _weights(old, config, occasion, prior_weight)}
+            for occasion in traits.occasions
+        },
+    }
+
+
+def _config(
+    settings: State, traits: LogTraits, events: Interactions, counts: Float64
+) -> TasteConfig:
+    training = TrainingConfig.suited_to(counts).with_given(settings)
+    network = NetworkConfig(
+        training,
+        settings["width"],
+        _DECAYS,
+        match_decays=(_RARE_DECAY, _PATTERN_DECAY, 1.0),
+        scale_power=0.0,
+    )
+    terms: dict[Any, Any] = {
+        ItemPrior: ItemPriorConfig(),
+        Trend: Trend.configure(traits, events),
+        FeatureMatch: FeatureMatchConfig(),
+        ItemEmbeddings: ItemEmbeddingsConfig(new_item_weight=0.15),
+        Cooccurrence: CooccurrenceConfig(decay=0.4, length_power=0.75),
+        Repeats: RepeatsConfig() if traits.has_repeats else None,
+        ColdStartItems: ColdStartConfig(taste_weight=1.15, narrowness_weight=1.4, damping=0.65),
+        DemographicPrior: DemographicPriorConfig(shrinkage=20.0),
+    }
+    return TasteConfig(
+        traits,
+        WeightingConfig(type_weights(events, None)),
+        network,
+        {term: config for term, config in terms.items() if config is not None},
+        SignificanceRules(max_facts=settings["max_facts"]),
+    )
+
+
+def _weights(old: State, config: TasteConfig, occasion: Any, prior_weight: float) -> State:
+    weights = {}
+    for term, of_term in config.terms.items():
+        priors = term.weight_priors(of_term, config.traits, occasion)
+        weights[term.name] = np.array([prior.usual for prior in priors])
+    of_vectors = np.array([old["weights"]["vectors"], old["weights"]["trust"]])
+    weights[ColdStartItems.name] = np.array([old["newcomer_level"]])
+    is_as_trained = np.arange(len(weights[FeatureMatch.name])) < 3
+    if occasion == "later":
+        weights[ItemEmbeddings.name] = _LATER_SHARE_OF_VECTORS * of_vectors
+        del weights[Cooccurrence.name]
+        return weights
+    weights.pop(Trend.name, None)
+    return weights | {
+        ItemPrior.name: np.array([prior_weight]),
+        FeatureMatch.name: is_as_trained.astype(np.float64),
+        ItemEmbeddings.name: of_vectors,
+        Cooccurrence.name: np.array([old["weights"]["pairs"]]),
+    }
+
+
+def _with_biases_as_vectors(
+    old: State, features: ItemFeatures, events: Interactions, is_timed: bool
+) -> tuple[State, float]:
+    """The vectors, and the weight of the prior, which takes what a bias has in common with a count.
+
+    The first dimension held the bias. Now every input is 1 there, which any history pools to about
+    one constant, and the outputs hold the rest of the bias.
+    """
+    weights = old["weights"]
+    own = old["features"]["own"]
+    tables = {
+        name: np.array(old["vectors"][name])
+        for name in ("inputs", "outputs", "mixes", "down", "up")
+    }
+    rows = embedding_rows(features, **old["features"])
+    first_column = np.ascontiguousarray(tables["outputs"][:, :1])
+    biases = weights["bias"] * _BIAS_SCALE * embed(first_column, rows, own.astype(np.int32))[:, 0]
+    counts = events.item_counts()[own]
+    log_counts = np.log1p(counts)
+    spread = log_counts - np.average(log_counts, weights=counts)
+    slope = max(float((counts * spread) @ biases / ((counts * spread) @ spread + 1e-9)), 0.0)
+
+    for name in ("inputs", "outputs", "mixes", "up"):
+        tables[name][:, 0] = 0
+    tables["down"][0] = 0
+    tables["inputs"][: len(own), 0] = 1
+    item_weights = weights["vectors"] + weights["trust"] * log_counts
+    tables["outputs"][: len(own), 0] = (biases - slope * log_counts) / item_weights
+    usual_total = 1 / (1 - _DECAYS[0]) if is_timed else len(events) / events.n_histories
+    tables["mixes"][0, 0] = np.sqrt(usual_total + 1) / usual_total
+    return tables, weights["popularity"] + slope
+
+
+def _without_first_dimension(of_new_items: State) -> State:
+    """The directions of tastes must pass over the dimension that is no longer 0."""
+    axes = np.array(of_new_items["axes"])
+    axes[0] = 0
+    return of_new_items | {"axes": axes}
+
+
+def _feature_weights(
+    old: State, features: ItemFeatures, events: Interactions, is_timed: bool
+) -> Float32:
+    """A rare feature keeps its weight for the latest items. Over a whole history, each feature adds
+    to the known users as much in all as their patterns with it did."""
+    sizes = features.by_feature.lengths
+    is_guiding = old["rates"]["salience"][features.relations] > 0
+    is_rare = is_guiding & (sizes <= _RARE_ITEMS)
+    # Version 1 divided by a higher power of a history's weight.
+    total = 1 + (1 / (1 - _RARE_DECAY) if is_timed else len(events) / events.n_histories)
+    of_rare = is_rare * old["weights"]["kinship"] / (sizes + 1) * total**-0.25
+
+    profiles = old["profiles"]
+    n_users = min(events.n_histories, _MOST_USERS)
+    n_patterns = profiles["offsets"][n_users]
+    offsets = profiles["facts"]["offsets"][: n_patterns + 1]
+    patterns = Ragged(offsets, profiles["facts"]["values"][: offsets[-1]])
+    shares = (profiles["weights"][:n_patterns] / patterns.lengths)[patterns.row_indices]
+    histories = events.select(slice(0, n_users)).histories
+    by_event = (histories.lengths + 1.0)[histories.row_indices, None] ** -0.5
+    matrix = features.weighted(np.ones(len(features)))
+    held, amounts = summed_rows(matrix, histories, by_event, len(features))
+    roots = np.bincount(held.values, np.sqrt(amounts[:, 0]), len(features))
+    lasting = np.bincount(patterns.values, shares, len(features)) / (roots + 1)
+    columns = [of_rare, np.zeros(len(features)), lasting] if is_timed else [of_rare + lasting]
+    return np.column_stack(columns).astype(np.float32)
