@@ -5,7 +5,8 @@ from typing import Any
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
-from kgmotif.explain.wording import Wording, wording_for
+from kgmotif.explain.rating_wording import wording_for
+from kgmotif.explain.wording import Wording
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.recommend.steering.filters import Filter, filters_of, standing_filters
