@@ -39,7 +39,6 @@ _DECAYS = (0.5, 0.85, 0.97, 0.998)
 _BIAS_SCALE = 3.0
 _RARE_ITEMS = 150
 _RARE_DECAY = 0.6
-_PATTERN_DECAY = 0.9
 # The patterns of this many users tell what each feature was worth.
 _MOST_USERS = 2000
 # The vectors tell what comes next, so they count for less in a coming visit.
@@ -85,7 +84,7 @@ def _config(
         training,
         settings["width"],
         _DECAYS,
-        match_decays=(_RARE_DECAY, _PATTERN_DECAY, 1.0),
+        match_decays=(_RARE_DECAY, 1.0, 1.0),
         scale_power=0.0,
     )
     terms: dict[Any, Any] = {
@@ -114,15 +113,16 @@ def _weights(old: State, config: TasteConfig, occasion: Any, prior_weight: float
         weights[term.name] = np.array([prior.usual for prior in priors])
     of_vectors = np.array([old["weights"]["vectors"], old["weights"]["trust"]])
     weights[ColdStartItems.name] = np.array([old["newcomer_level"]])
-    is_as_trained = np.arange(len(weights[FeatureMatch.name])) < 3
+    parts = np.arange(len(weights[FeatureMatch.name]))
     if occasion == "later":
         weights[ItemEmbeddings.name] = _LATER_SHARE_OF_VECTORS * of_vectors
+        weights[FeatureMatch.name] = (parts == 1).astype(np.float64)
         del weights[Cooccurrence.name]
         return weights
     weights.pop(Trend.name, None)
     return weights | {
         ItemPrior.name: np.array([prior_weight]),
-        FeatureMatch.name: is_as_trained.astype(np.float64),
+        FeatureMatch.name: (parts < 2).astype(np.float64),
         ItemEmbeddings.name: of_vectors,
         Cooccurrence.name: np.array([old["weights"]["pairs"]]),
     }
@@ -171,8 +171,11 @@ def _without_first_dimension(of_new_items: State) -> State:
 def _feature_weights(
     old: State, features: ItemFeatures, events: Interactions, is_timed: bool
 ) -> Float32:
-    """A rare feature keeps its weight for the latest items. Over a whole history, each feature adds
-    to the known users as much in all as their patterns with it did."""
+    """The weights of features at each rate.
+
+    A rare feature keeps its weight for the latest items. The weight for a whole history is a least
+    squares fit to what the known users' patterns with the feature were worth.
+    """
     sizes = features.by_feature.lengths
     is_guiding = old["rates"]["salience"][features.relations] > 0
     is_rare = is_guiding & (sizes <= _RARE_ITEMS)
@@ -189,8 +192,13 @@ def _feature_weights(
     histories = events.select(slice(0, n_users)).histories
     by_event = (histories.lengths + 1.0)[histories.row_indices, None] ** -0.5
     matrix = features.weighted(np.ones(len(features)))
-    held, amounts = summed_rows(matrix, histories, by_event, len(features))
-    roots = np.bincount(held.values, np.sqrt(amounts[:, 0]), len(features))
-    lasting = np.bincount(patterns.values, shares, len(features)) / (roots + 1)
-    columns = [of_rare, np.zeros(len(features)), lasting] if is_timed else [of_rare + lasting]
+    held, sums = summed_rows(matrix, histories, by_event, len(features))
+    # Only the last rate takes the root, and without times there is no other.
+    amounts = sums[:, 0] if is_timed else np.sqrt(sums[:, 0])
+    owners = np.repeat(np.arange(n_users), np.diff(profiles["offsets"][: n_users + 1]))
+    by_user = held.to_scipy(amounts, len(features))
+    of_patterns = by_user[owners[patterns.row_indices], patterns.values]
+    squares = np.bincount(held.values, amounts**2, len(features))
+    lasting = np.bincount(patterns.values, shares * of_patterns, len(features)) / (squares + 1e-9)
+    columns = [of_rare, lasting, np.zeros(len(features))] if is_timed else [of_rare + lasting]
     return np.column_stack(columns).astype(np.float32)
