@@ -65,6 +65,16 @@ def test_only_the_items_columns_are_facts(headers, n_items, guests, first_line_o
     assert {fact.partition("=")[2] for fact in told(data, item)} == {category, price[:-1]}
 
 
+def test_an_id_that_no_customer_bought_is_no_product():
+    orders = export()
+    twin = orders.head(1).with_columns(pl.col("SKU").str.to_uppercase())
+    fee = orders.head(1).with_columns(SKU=pl.lit("FEE"), Title=pl.lit("Bank charges"))
+    strays = pl.concat([twin, fee]).with_columns(pl.lit(None, pl.String).alias("Customer ID"))
+    orders = pl.concat([orders, strays])
+    data = km.Dataset.read(interactions=events_of(orders, "all"), items=orders)
+    assert set(data.items.text) == set(orders["SKU"]) - set(strays["SKU"])
+
+
 @pytest.mark.parametrize("n_items", [60, 5000])
 def test_how_many_were_bought_and_for_how_much_is_no_fact(n_items):
     orders = export(POLISH, n_items)

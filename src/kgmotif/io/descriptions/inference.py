@@ -38,6 +38,7 @@ _OTHER = 2
 _INDEX = 1
 _CLOSE = 0.9
 _MOSTLY_DISTINCT = 0.75
+_MOSTLY_CHOSEN = 0.75
 # One line of up to ten words, and no address, list or object.
 _NAME = r"^[^\s\[{@:]+:?( +\S+){0,9}$"
 
@@ -71,6 +72,9 @@ def infer(
             is_only_source = role == "item" and len(sources) == 1 and not len(graph.nodes)
             orders = orders_in(table, owner, choices) if role == "item" else None
             section, readings = _section(table, role, owner, orders, is_only_source)
+            if orders and _is_of_the_events(orders, table.text(owner), known):
+                # Its other ids are fees, stock corrections and misspellings, not new products.
+                section["adds_items"] = False
             sections[role].append({"file": file, **section})
             notes.append([ColumnNote(table.origin, c, *readings[c]) for c in _columns(table)])
     described: dict[str, Any] = {"tables": sections["item"], "users": sections["user"]}
@@ -81,6 +85,12 @@ def infer(
         )
         described["items"] = {"class": next(filter(None, guesses), UNTYPED_ITEM_CLASS)}
     return Inferred(described, notes), loaded
+
+
+def _is_of_the_events(orders: Orders, items: pl.Series, known: Ids) -> bool:
+    """Whether an export has the events' own orders: their users, and mostly their items."""
+    is_covered = _n_among(items, known) >= _MOSTLY_CHOSEN * items.n_unique()
+    return orders.has_users and not orders.tags and is_covered
 
 
 def _columns(table: Table) -> list[str]:

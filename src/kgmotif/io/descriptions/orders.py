@@ -53,10 +53,12 @@ class Orders(NamedTuple):
     Attributes:
         settled: The columns in which an item has one usual value.
         tags: The columns in which it has several values, one to a row.
+        has_users: Whether a column holds the users of the events.
     """
 
     settled: list[str]
     tags: list[str]
+    has_users: bool
 
 
 def orders_in(table: Table, owner: str, choices: Choices) -> Orders | None:
@@ -76,7 +78,8 @@ def orders_in(table: Table, owner: str, choices: Choices) -> Orders | None:
         return None
     settled = list(filter(rows.is_settled, _columns(table, owner)))
     others = [name for name in plain if name not in settled]
-    return Orders(settled, [name for name in others if rows.holds_tags(name, not settled)])
+    tags = [name for name in others if rows.holds_tags(name, not settled)]
+    return Orders(settled, tags, has_users=bool(users))
 
 
 def _columns(table: Table, owner: str) -> list[str]:
