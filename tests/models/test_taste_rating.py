@@ -97,6 +97,8 @@ def test_a_new_user_is_known_by_ratings_and_a_new_item_by_facts(example):
     reason = min(foe.reasons, key=lambda reason: reason.contribution if reason.pattern else 0)
     assert "Coen: 3 of your 6; you rate them 1," in reason.text
     assert reason.contribution < -0.1
+    assert set(reason.evidence) == set(items[:3])
+    assert "you gave 1 to " in reason.text
 
 
 def test_another_scale_gives_the_same_predictions_on_it(example, model):

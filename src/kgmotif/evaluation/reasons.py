@@ -14,6 +14,7 @@ from kgmotif.models.contributions import (
     ITEMS_AT_ONCE,
     EventContributions,
     PatternContributions,
+    WordedContributions,
     summed,
 )
 from kgmotif.models.scorer import AnyScorer
@@ -130,8 +131,11 @@ def _sizes(scorer: AnyScorer, user: int, items: Int32) -> tuple[float, float]:
     for chunk in slices(len(items), ITEMS_AT_ONCE):
         parts = scorer.contributions(batch, items[chunk])
         for part in parts:
-            if isinstance(part, PatternContributions):
+            kind = part.kind if isinstance(part, WordedContributions) else None
+            if isinstance(part, PatternContributions) or kind == "pattern":
                 of_patterns += float(np.abs(part.values).sum())
+            elif kind == "history":
+                of_past_items += float(np.abs(part.values).sum())
         by_event = summed(parts, EventContributions)
         if by_event is not None:
             of_past_items += float(np.abs(by_event.values).sum())

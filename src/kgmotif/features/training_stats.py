@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
 
 
@@ -70,24 +70,3 @@ class TrainingStats:
         if item >= self.users_by_item.n_rows:
             return np.empty(0, np.int32)
         return self.users_by_item.row(item)
-
-    def rating_count(self, item: int) -> int:
-        """The number of users who rated an item."""
-        return int(self._rating_counts[item]) if item < len(self._rating_counts) else 0
-
-    def mean_rating(self, items: Int32) -> float:
-        """The mean of these items' mean ratings, or NaN if one of them has no rating."""
-        if (items >= len(self._mean_ratings)).any():
-            return np.nan
-        return float(self._mean_ratings[items].mean())
-
-    @cached_property
-    def _rating_counts(self) -> Int64:
-        rated = self.events.histories.values[~np.isnan(self.events.ratings)]
-        return np.bincount(rated, minlength=len(self.events.items))
-
-    @cached_property
-    def _mean_ratings(self) -> Float64:
-        ratings = np.nan_to_num(self.events.ratings)
-        totals = np.bincount(self.events.histories.values, ratings, len(self.events.items))
-        return totals / np.where(self._rating_counts, self._rating_counts, np.nan)

@@ -63,11 +63,13 @@ class WordedContributions(Contributions):
         describe: Gives the statement for a row and a column, or None for a 0 not worth a line.
         limit: How many columns a short list of reasons may show. With None, all are shown.
         importance: Shaped like `values`: what to choose them by, if not by their size.
+        kind: The kind that all its statements have, if it is to count as patterns or past items.
     """
 
     describe: Callable[[int, int], Statement | None]
     limit: int | None = None
     importance: Float64 | None = None
+    kind: ReasonKind | None = None
 
 
 SameKeys = TypeVar("SameKeys", PriorContributions, EventContributions)

@@ -5,7 +5,6 @@ from typing import Any
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
-from kgmotif.explain.rating_wording import wording_for
 from kgmotif.explain.wording import Wording
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
@@ -64,7 +63,7 @@ class Recommender:
     @cached_property
     def wording(self) -> Wording:
         """The sentences of reasons."""
-        return wording_for(self.scorer)
+        return Wording(self.scorer)
 
     @cached_property
     def names(self) -> FactNames:

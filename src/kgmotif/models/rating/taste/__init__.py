@@ -7,5 +7,8 @@ levels          from an expected rating to a probability for each level
 config          the one stored config of all constants
 predictor       those parts, put together
 fitting         choosing the regularisation on held-out ratings, and fitting on all
-scorer          `TasteRatingScorer`, which also splits a rating into its reasons
+scorer          `TasteRatingScorer`
+item_reasons    the reasons that are the same for everyone
+user_reasons    the reasons that come from one user's ratings
+comparison      the two figures that a reason quotes, and whether they bear it out
 """

@@ -68,6 +68,19 @@ def fact_variances(facts: ItemFeatures, counts: Float64) -> Float64:
     return variances / (np.average(row_sums(by_item, variances), weights=counts) or 1)
 
 
+def popularity_offsets(
+    config: OffsetConfig, offsets: Offsets, counts: Int32, item_ridge: float
+) -> Float64:
+    """The part of each item's own offset that is due to `counts`, its number of ratings.
+
+    The weight of popularity is not stored, but it is the ridge regression of those offsets on it.
+    """
+    popularity = np.log1p(counts) - np.average(np.log1p(counts), weights=counts)
+    ridge = 1 / (config.popularity_variance * item_ridge)
+    weight = (popularity * offsets.items).sum() / ((popularity**2).sum() + ridge)
+    return np.asarray(weight * popularity)
+
+
 def fit_offsets(
     config: OffsetConfig,
     observed: Observations,
