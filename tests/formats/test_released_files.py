@@ -38,7 +38,12 @@ def assert_same(found, stored, path="answers"):
 
 
 def stored_answers(name):
-    return json.loads((VERSION_1 / f"{name}.json").read_text())
+    stored = json.loads((VERSION_1 / f"{name}.json").read_text())
+    if name == "taste-rating.kgm":
+        # It keeps its scores, but has since divided them into other reasons.
+        for recommendation in stored["reasons"]:
+            del recommendation["reasons"]
+    return stored
 
 
 @pytest.fixture

@@ -201,6 +201,7 @@ class Reader:
                 assert rating < max(average, poor_below), self.text
 
 
+@pytest.mark.slow
 def test_the_examples_reasons_are_true_and_bear_out_their_signs(example):
     events = example.interactions.to_frame().filter(pl.col("item") != "true-grit")
     reader = Reader(km.TasteRating().fit(km.Dataset.read(interactions=events, graph=example.graph)))
@@ -232,8 +233,8 @@ def simulated(seed, low, step, n_levels, generosity):
         "colour": [f"c{colour}" for colour in colours],
         "maker": [f"m{maker}" for maker in makers],
     }
-    scale = f"{low}..{low + step * (n_levels - 1)}"
-    return km.Dataset.read(interactions=events, items=pl.DataFrame(table), rating_scale=scale)
+    source = km.TableSource(events, rating_scale=f"{low}..{low + step * (n_levels - 1)}")
+    return km.Dataset.read(interactions=source, items=pl.DataFrame(table))
 
 
 @pytest.mark.slow

@@ -28,7 +28,8 @@ class Comparer(NamedTuple):
 
     def directions(self, ratings: Float64 | float, against: Float64 | float) -> Float64:
         """1 where a rating reads as higher than what it is set against, -1 as lower, or else 0."""
-        return np.sign(np.round(ratings, self.decimals) - np.round(against, self.decimals))
+        gaps = np.round(ratings, self.decimals) - np.round(against, self.decimals)
+        return np.asarray(np.sign(gaps))
 
     def text(self, rating: float) -> str:
         """A rating as it is quoted.
