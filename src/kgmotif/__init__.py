@@ -14,7 +14,7 @@ The packages follow the flow of the data, and each imports only those above it h
     evaluation/     splits, metrics and tuning
     live/           events and items that come after a fit
     cluster/        the same jobs on several machines
-    example/        the films and simulated viewers of the demo
+    example/        the films, simulated viewers and simulated shop of the demo
     web/            the HTTP API and the explorer
     cli/            the command line
 

@@ -29,6 +29,23 @@ def test_demo(kgmotif):
         assert part in out
 
 
+@pytest.mark.slow
+def test_the_shops_demo_ends_with_commands_that_work(kgmotif):
+    out = kgmotif("demo shop")
+    for part in ("simulated shop", "Buy again", "Dark Roast Coffee Beans", "Blue Stripe Teacup"):
+        assert part in out
+    for line in out.split("\n  kgmotif ")[1:]:
+        kgmotif(line)
+    assert pl.read_csv("lists.csv")["user"].n_unique() == 400
+
+
+def test_the_shops_export_replaces_no_file(kgmotif, tmp_path):
+    (tmp_path / "orders.csv").write_text("mine")
+    assert "exists" in kgmotif("demo shop --export orders.csv", fails=True)
+    assert (tmp_path / "orders.csv").read_text() == "mine"
+    assert "Only the shop" in kgmotif("demo --export films.csv", fails=True)
+
+
 def test_version(kgmotif):
     assert kgmotif("--version").split() == ["kgmotif", version("kgmotif")]
 

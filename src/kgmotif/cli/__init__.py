@@ -4,10 +4,10 @@ Commands import what they need when they run, so that `--help` loads no numerica
 
 The commands:
 
-    training_commands   `demo` and `fit`
     answer_commands     `recommend`, `score`, `explain`, `similar` and `audience`
-    datasets_command, inspect_command, mine_command, profile_command, evaluate_command,
-    serve_command       one command each
+    demo_command, datasets_command, inspect_command, mine_command, profile_command, fit_command,
+    evaluate_command, serve_command
+                        one command each
 
 What they take:
 
@@ -42,12 +42,13 @@ from kgmotif.advice import for_command_line
 from kgmotif.cli import (
     answer_commands,
     datasets_command,
+    demo_command,
     evaluate_command,
+    fit_command,
     inspect_command,
     mine_command,
     profile_command,
     serve_command,
-    training_commands,
 )
 from kgmotif.cli.repeats import RepeatCheckingCommand
 from kgmotif.cli.terminal import reporting
@@ -63,12 +64,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(training_commands.demo)
+app.command()(demo_command.demo)
 app.command()(datasets_command.datasets)
 app.command()(inspect_command.inspect)
 app.command()(mine_command.mine)
 app.command()(profile_command.profile)
-app.command()(training_commands.fit)
+app.command()(fit_command.fit)
 app.command()(answer_commands.recommend)
 app.command()(answer_commands.score)
 app.command()(answer_commands.explain)

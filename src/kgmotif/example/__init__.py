@@ -1,1 +1,6 @@
-"""The built-in example: well-known films and simulated viewers."""
+"""The built-in examples.
+
+films     well-known films, as a dataset
+viewers   their simulated viewers
+shop      a simulated shop, and the export of its orders
+"""

@@ -1,4 +1,4 @@
-"""Commands that train models."""
+"""The command that trains a model and saves it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,53 +9,14 @@ from kgmotif.cli.cluster_options import ClusterOptions, read_on
 from kgmotif.cli.data_options import DataOptions, describe
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import MODEL_HELP, Seed
-from kgmotif.cli.serve_command import DEFAULT_PORT, Port, serve_briefly
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError
-from kgmotif.extras import require_extra
 from kgmotif.files import check_writable
 from kgmotif.text import count_of
 
 if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.interactions import Interactions
-
-_NEXT_STEPS = """\
-On your own data, with two CSV files:
-  events.csv     user,item[,rating][,timestamp]
-  catalogue.csv  a row for each item, with its id, its title and any other columns
-
-  kgmotif recommend --interactions events.csv --items catalogue.csv --user USER
-  kgmotif fit --interactions events.csv --items catalogue.csv -o model.kgm"""
-
-
-def demo(
-    seed: Seed = 0,
-    serve: Annotated[
-        bool, typer.Option("--serve", help="Then show the explorer at --port.")
-    ] = False,
-    port: Port = DEFAULT_PORT,
-) -> None:
-    """Mine, train and recommend on the built-in example, offline."""
-    from kgmotif.cli import views
-    from kgmotif.cli.output import Output, show
-    from kgmotif.example.films import example_dataset
-    from kgmotif.recommend.builtin import Taste
-
-    if serve:
-        require_extra("serve", "Serving")
-    data = example_dataset(seed=seed)
-    show([f"{len(data.items)} well-known films and {len(data.users)} simulated viewers."])
-    log.info("Mining and training. The first run also compiles, which takes longer.")
-    model = Taste(seed=seed).fit(data)
-    viewer = "viewer-1"
-    screen = Output(None, None)
-    show([""])
-    screen.write(views.profiles(model.profiles([viewer])))
-    screen.write(views.recommendations([model.recommend(viewer, k=5)]))
-    show(_NEXT_STEPS.splitlines())
-    if serve:
-        serve_briefly(model, port)
 
 
 @with_groups
