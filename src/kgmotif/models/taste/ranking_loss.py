@@ -12,6 +12,9 @@ import numpy as np
 from kgmotif.arrays import Bool, Float32, Float64
 from kgmotif.models.taste.term import WeightPrior
 
+_MOST_STEPS = 8
+_LEAST_GAIN = 0.05
+
 
 @dataclass(frozen=True)
 class RankingConfig:
@@ -115,24 +118,35 @@ def _pairs(
 
 
 def _regress(pairs: _Pairs, priors: list[WeightPrior], start: Float64, l2: float) -> Float64:
+    """Newton's method, in which each step is a least squares problem within the bounds."""
     # SciPy is slow to load, and only fitting needs it.
-    from scipy.optimize import minimize
+    from scipy.optimize import lsq_linear
 
     usual = np.array([prior.usual for prior in priors])
-    # The search is several times shorter where all signals have about one size.
-    sizes = np.sqrt(
-        np.einsum("p,ps,ps->s", pairs.weights, pairs.signals, pairs.signals) / 4 + 2 * l2
-    )
+    least = np.array([prior.least for prior in priors])
 
-    def loss_and_gradient(scaled: Float64) -> tuple[float, Float64]:
-        weights = scaled / sizes
-        margins = np.clip(pairs.signals @ weights.astype(np.float32) + pairs.offsets, -60, 60)
-        odds = np.exp(-margins)
-        loss = pairs.weights @ np.log1p(odds) + l2 * (weights - usual) @ (weights - usual)
-        slopes = (pairs.weights * (odds / (1 + odds))).astype(np.float32)
-        return float(loss), (2 * l2 * (weights - usual) - slopes @ pairs.signals) / sizes
+    def loss_and_odds(weights: Float64) -> tuple[float, Float32]:
+        margins = pairs.signals @ weights.astype(np.float32) + pairs.offsets
+        odds = np.exp(-np.clip(margins, -40, 40))
+        penalty = l2 * (weights - usual) @ (weights - usual)
+        return float(pairs.weights @ np.log1p(odds) + penalty), odds
 
-    bounds = [(prior.least * size, None) for prior, size in zip(priors, sizes, strict=True)]
-    options = {"maxiter": 40, "ftol": 1e-6}
-    best = minimize(loss_and_gradient, start * sizes, jac=True, bounds=bounds, options=options)  # type: ignore[call-overload]
-    return np.asarray(best.x / sizes)
+    weights = start
+    loss, odds = loss_and_odds(weights)
+    for _ in range(_MOST_STEPS):
+        slopes = pairs.weights * odds / (1 + odds)
+        gradient = 2 * l2 * (weights - usual) - slopes.astype(np.float32) @ pairs.signals
+        scaled = pairs.signals * np.sqrt(slopes / (1 + odds))[:, None]
+        root = np.linalg.cholesky(scaled.T @ scaled + 2 * l2 * np.eye(len(weights)))
+        wanted = -np.linalg.solve(root, gradient)
+        step = lsq_linear(root.T, wanted, (least - weights, np.inf), method="bvls").x
+        for share in 0.5 ** np.arange(_MOST_STEPS):
+            moved = np.maximum(weights + share * step, least)
+            new_loss, odds = loss_and_odds(moved)
+            if new_loss <= loss:
+                weights = moved
+                break
+        if loss - new_loss < _LEAST_GAIN:
+            break
+        loss = new_loss
+    return weights
