@@ -45,7 +45,7 @@ def merge_repeats(
                     merged_ratings[earlier] = ratings[event]
                 continue
             standing[items[event]] = event
-            is_alike = _are_alike(types[event], types[earlier])
+            is_alike = are_alike(types[event], types[earlier])
             if is_alike:
                 is_same = occasions[earlier] == occasions[event]
                 merged_repeats[event] += merged_repeats[earlier] - is_same
@@ -63,11 +63,11 @@ def merge_repeats(
 def _overrules(later: int, earlier: int) -> bool:
     if earlier == EventType.DISLIKE.value:
         return later >= EventType.CHOICE.value
-    return later >= earlier or _are_alike(later, earlier)
+    return later >= earlier or are_alike(later, earlier)
 
 
 @kernel
-def _are_alike(one: int, other: int) -> bool:
+def are_alike(one: int, other: int) -> bool:
     """An event that is posted with no type is a purchase among purchases."""
     goals = (EventType.CHOICE.value, EventType.PURCHASE.value)
     return one == other or (one in goals and other in goals)

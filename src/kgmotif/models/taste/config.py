@@ -6,7 +6,7 @@ So a saved model keeps its scores when the defaults change.
 from dataclasses import dataclass, field
 from typing import Any
 
-from kgmotif.errors import ModelFileError
+from kgmotif.errors import InputError, ModelFileError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.rates import RatesConfig
 from kgmotif.features.significant_patterns import SignificanceRules
@@ -46,6 +46,8 @@ class TasteConfig:
     @staticmethod
     def suited_to(settings: TasteSettings, catalogue: Catalogue) -> "TasteConfig":
         """The config of a new fit. Training suits the data, but for what the user has set."""
+        if not catalogue.item_counts.any():
+            raise InputError("There is nothing to learn from: all events are dislikes or returned.")
         events = catalogue.data.interactions
         traits = LogTraits.of(events)
         weighting = WeightingConfig(type_weights(events, settings.event_weights))

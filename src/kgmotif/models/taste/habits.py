@@ -8,6 +8,7 @@ from kgmotif.arrays import Float64, Int8, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+from kgmotif.data.repeated_items import are_alike
 from kgmotif.features.timeline import DAY
 
 
@@ -90,12 +91,11 @@ def _habits(
             order -= 1
             has_choice = False
             for event in range(orders[order], orders[order + 1]):
-                is_choice = types[event] >= EventType.CHOICE.value
-                has_choice |= is_choice
+                has_choice |= EventType.CHOICE.value <= types[event] < EventType.DISLIKE.value
                 place = places[log.values[event]]
                 if place < 0 or latest_order[place] == order:
                     continue
-                if not (is_choice or types[event] == view_types[place]):
+                if not are_alike(types[event], view_types[place]):
                     continue
                 if latest_order[place] < 0:
                     found.last_days[place] = days[event]

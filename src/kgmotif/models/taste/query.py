@@ -52,7 +52,7 @@ class Query:
         now = np.nan if self.timeline is None else self.timeline.now
         if self.occasion != "next":
             return np.full(self.users.size, now)
-        last = last_times(self.events)
+        last = _last_seen(self.events)
         return np.where(last < now - VISIT_PAUSE, last, now)
 
     @cached_property
@@ -100,10 +100,15 @@ def occasions_of(
         return [("next", everyone)]
     if users.horizon is not None:
         return [(users.horizon, everyone)]
-    is_later = last_times(users.events) < timeline.now - VISIT_PAUSE
+    is_later = _last_seen(users.events) < timeline.now - VISIT_PAUSE
     is_later |= users.events.histories.lengths == 0
     groups: list[tuple[Occasion, Int64]] = [
         ("next", everyone[~is_later]),
         ("later", everyone[is_later]),
     ]
     return [(occasion, people) for occasion, people in groups if len(people)]
+
+
+def _last_seen(events: Interactions) -> Float64:
+    """The date of each one's last event, which may be a mere view of an item that they bought."""
+    return np.maximum(last_times(events), last_times(events.standing()))

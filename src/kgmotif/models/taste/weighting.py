@@ -10,6 +10,7 @@ from kgmotif.arrays import Bool, Float64, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+from kgmotif.data.orders import CART_ORDER
 from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.features.timeline import DAY
 
@@ -55,8 +56,8 @@ class EventWeighting:
     has_counts: bool
 
     def gains(self, events: Interactions) -> Float64:
-        """What each event is worth by its type alone."""
-        return self._by_type[events.types]
+        """What each event is worth by its type alone. The cart that is asked about counts fully."""
+        return np.where(events.orders == CART_ORDER, 1.0, self._by_type[events.types])
 
     @cached_property
     def _by_type(self) -> Float64:

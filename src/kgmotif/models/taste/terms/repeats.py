@@ -130,6 +130,9 @@ class Repeats(Term[RepeatsConfig]):
         if len(rows) == 0:
             return []
         habits, signals = self._signals(query)
+        if query.timeline is not None:
+            # "Ago" is from now, even where the score is for the end of the last visit.
+            habits = self._habits_at(query, np.array([query.timeline.now]))
         values = np.zeros((len(items), 1))
         values[rows, 0] = signals[places] @ weights
         place_of = dict(zip(rows.tolist(), places.tolist(), strict=True))
@@ -152,10 +155,15 @@ class Repeats(Term[RepeatsConfig]):
     def _signals(self, query: Query) -> tuple[Habits, Float64]:
         """The habits, and a row of signals for each event, in the sequence of `_USUAL_WEIGHTS`."""
         if self.name not in query.memo:
-            habits = _habits(self.config, query.events, query.times)
+            habits = self._habits_at(query, query.times)
             query.memo[self.name] = (habits, self._signals_of(query.events, habits))
         found: tuple[Habits, Float64] = query.memo[self.name]
         return found
+
+    def _habits_at(self, query: Query, times: Float64) -> Habits:
+        """A history may end after "now", which a few later events do not move."""
+        events = query.events
+        return _habits(self.config, events, np.fmax(times, last_times(events.standing())))
 
     def _signals_of(self, events: Interactions, habits: Habits) -> Float64:
         is_choice = events.is_liked & (events.types >= EventType.CHOICE)

@@ -90,8 +90,7 @@ class Trend(Term[TrendConfig]):
             count = int(counts[window, row])
             users = count_of(count, "buyer" if self.context.traits.are_purchases else "user")
             when = _window_text(query, time, WINDOW_DAYS[window])
-            of_all_time = self.context.item_counts[items[row]]
-            return Statement("trend", _text(users, when, count, usual[window, row], of_all_time))
+            return Statement("trend", _text(users, when, count, usual[window, row]))
 
         return [WordedContributions(totals[:, None], describe)]
 
@@ -141,9 +140,9 @@ def _window_text(query: Query, time: float, days: int) -> str:
     return f"in the {span} up to {datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
 
 
-def _text(users: str, when: str, count: int, usual: float, of_all_time: float) -> str:
+def _text(users: str, when: str, count: int, usual: float) -> str:
     """Such as "212 buyers in the last 14 days, 3.1 times its usual"."""
-    if usual == 0 or (count == of_all_time and count > usual):
+    if usual == 0:
         return f"{users} {when}, and none before"
     if count < usual:
         return f"{users} {when}, where {usual:,.{1 if usual < 10 else 0}f} would be usual"
