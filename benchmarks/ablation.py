@@ -1,4 +1,7 @@
-"""What each part of `taste` is worth: last-out accuracy with one thing changed at a time."""
+"""What each part of `taste` is worth: accuracy with one thing changed at a time.
+
+The shuffled graph is the control for what the graph is worth.
+"""
 
 import argparse
 from dataclasses import replace
@@ -7,54 +10,34 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from common import dataset, markdown
-from kgmotif.models.taste.terms.pattern_weights import PatternWeights
 
 import kgmotif as km
-from kgmotif.arrays import Ragged
 from kgmotif.evaluation.control import with_shuffled_graph
-from kgmotif.features.significant_patterns import significant_among
-from kgmotif.features.threshold import default_min_count
-from kgmotif.mining.itemsets.database import frequent_facts, project
 from kgmotif.models.taste.scorer import TasteScorer
+from kgmotif.models.taste.terms.cooccurrence import Cooccurrence
+from kgmotif.models.taste.terms.item_regression import ItemRegression
+from kgmotif.models.taste.terms.repeats import Repeats
+from kgmotif.models.taste.terms.trend import Trend
 
 # A second hop through a commoner node would link nearly all items.
 MOST_ITEMS_AT_THE_TURN = 30
 METRICS = ["HR", "NDCG", "with a specific pattern", "pattern share"]
 
 
-class Chunks(PatternWeights):
-    """The papers' chunks as the candidates, weighed as closed patterns are."""
+def without(left_out):
+    """A kind of `Taste` that is fitted without one of its terms."""
 
-    def _significant(self, history):
-        features = self.context.features
-        items = history.histories.values
-        minimum = default_min_count(len(items))
-        scratch = np.zeros(len(features), np.int32)
-        facts, counts = frequent_facts(features.by_item, items, minimum, scratch)
-        database = project(features.by_item, items, facts, counts, scratch)
-        chunks = features.chunks(items, minimum).facts
-        scratch[facts] = np.arange(len(facts))
-        candidates = Ragged(chunks.offsets, scratch[chunks.values])
-        return significant_among(
-            candidates, database, self.context.rates, history.is_liked, minimum, self._rules
-        )
+    class ScorerWithout(TasteScorer):
+        @cached_property
+        def config(self):
+            usual = super().config
+            terms = {term: config for term, config in usual.terms.items() if term is not left_out}
+            return replace(usual, terms=terms)
 
+    class TasteWithout(km.Taste):
+        scorer_class = ScorerWithout
 
-class ChunkedScorer(TasteScorer):
-    """The usual terms, with `Chunks` in the place of `PatternWeights`."""
-
-    @cached_property
-    def config(self):
-        usual = super().config
-        terms = {
-            Chunks if term is PatternWeights else term: config
-            for term, config in usual.terms.items()
-        }
-        return replace(usual, terms=terms)
-
-
-class ChunkedTaste(km.Taste):
-    scorer_class = ChunkedScorer
+    return TasteWithout
 
 
 def item_facts(data):
@@ -86,12 +69,14 @@ def changed(held, **fields):
 def variants(held, seed):
     """For each variant's name, a function that gives its split and a maker of its model."""
     events = held.train.interactions
-    untimed = replace(events, timestamps=np.full(len(events), np.nan))
+    untimed = replace(events, timestamps=np.full(len(events), np.nan), unmerged=None)
     return {
         "default": lambda: (held, km.Taste),
-        "single facts": lambda: (held, lambda seed: km.Taste(max_facts=1, seed=seed)),
-        "chunks": lambda: (held, ChunkedTaste),
-        "no patterns": lambda: (held, lambda seed: km.Taste(max_facts=0, seed=seed)),
+        "no trend": lambda: (held, without(Trend)),
+        "no repeats": lambda: (held, without(Repeats)),
+        "no counted pairs": lambda: (held, without(Cooccurrence)),
+        "no regression": lambda: (held, without(ItemRegression)),
+        "no match": lambda: (held, lambda seed: km.Taste(max_facts=0, seed=seed)),
         "two hops": lambda: (changed(held, graph=with_two_hops(held.known)), km.Taste),
         "shuffled graph": lambda: (with_shuffled_graph(held, seed), km.Taste),
         "no graph": lambda: (changed(held, graph=km.Graph.read()), km.Taste),
@@ -99,12 +84,12 @@ def variants(held, seed):
     }
 
 
-def row(name, splits):
+def row(name, splits, seen):
     """A variant's figures, averaged over the splits."""
     tables = []
     for seed, held in enumerate(splits):
         varied, model = variants(held, seed)[name]()
-        tables.append(km.evaluate(varied, [model(seed=seed)], ks=[10], seed=seed))
+        tables.append(km.evaluate(varied, [model(seed=seed)], seen=seen, ks=[10], seed=seed))
     table = pl.concat(tables).filter(pl.col("task") != "sampled")
     means = dict(table.group_by("metric").agg(pl.mean("value")).rows())
     return [name, *(f"{means.get(metric, 0):.4f}" for metric in METRICS)]
@@ -116,13 +101,16 @@ def main():
     parser.add_argument("--only", nargs="+", help="The names of the variants to run.")
     parser.add_argument("--seeds", type=int, default=1, help="How many seeds to average.")
     parser.add_argument("--validation", action="store_true", help="Leave the test events out.")
+    parser.add_argument("--protocol", choices=["last-out", "later"], default="last-out")
+    parser.add_argument("--seen", choices=["exclude", "allow", "only"], default="exclude")
     options = parser.parse_args()
     data = km.Dataset.read(dataset(options.name))
-    splits = [km.split(data, "last-out", seed=seed) for seed in range(options.seeds)]
+    splits = [km.split(data, options.protocol, seed=seed) for seed in range(options.seeds)]
     if options.validation:
-        splits = [km.split(held.train, "last-out", ties="keep") for held in splits]
+        splits = [km.split(held.train, options.protocol, ties="keep") for held in splits]
     names = options.only or variants(splits[0], 0)
-    markdown(options.name, ["variant", *METRICS], (row(name, splits) for name in names))
+    rows = (row(name, splits, options.seen) for name in names)
+    markdown(options.name, ["variant", *METRICS], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Files that a release wrote still open, whole, and give the answers that they gave then."""
+"""Files that a release wrote still open, whole, and give the answers that they gave then.
+
+The parameters of `taste` are mapped to other terms, so most of its lists stay, but no score does.
+"""
 
 import json
 import shutil
@@ -10,8 +13,7 @@ import kgmotif as km
 from tests.formats import answers
 
 VERSION_1 = Path(__file__).parent / "version-1"
-VERSION_1_MODELS = [
-    "taste",
+EXACT_MODELS = [
     "taste-rating",
     "profile-net",
     "rating-graph",
@@ -37,6 +39,17 @@ def assert_same(found, stored, path="answers"):
         assert found == stored, path
 
 
+def share_kept(found, stored):
+    """The share of the stored lists' items that the same users are still given."""
+    pairs = [{(row.get("user"), row["item"]) for row in rows} for rows in (found, stored)]
+    return len(pairs[0] & pairs[1]) / len(pairs[1])
+
+
+def next_lists(model, stored):
+    users = list(dict.fromkeys(row["user"] for row in stored))
+    return model.recommend(users, k=5, horizon="next", reasons=False).to_dicts()
+
+
 def stored_answers(name):
     stored = json.loads((VERSION_1 / f"{name}.json").read_text())
     if name == "taste-rating.kgm":
@@ -52,7 +65,7 @@ def store(tmp_path):
     return shutil.copy(VERSION_1 / answers.STORE, tmp_path)
 
 
-@pytest.mark.parametrize("name", VERSION_1_MODELS)
+@pytest.mark.parametrize("name", EXACT_MODELS)
 def test_a_model_file_gives_its_answers(name, tmp_path):
     model = km.load(VERSION_1 / f"{name}.kgm")
     assert_same(answers.model_answers(model), stored_answers(f"{name}.kgm"))
@@ -61,12 +74,42 @@ def test_a_model_file_gives_its_answers(name, tmp_path):
     assert_same(answers.model_answers(again), stored_answers(f"{name}.kgm"))
 
 
+def test_taste_keeps_its_users_and_settings_and_most_of_its_lists():
+    model = km.load(VERSION_1 / "taste.kgm")
+    found = answers.model_answers(model)
+    stored = stored_answers("taste.kgm")
+    for name in ("settings", "users"):
+        assert_same(found[name], stored[name], name)
+    assert model.data.interactions.to_frame().equals(
+        km.load(VERSION_1 / "popularity.kgm").data.interactions.to_frame()
+    )
+    assert share_kept(next_lists(model, stored["lists"]), stored["lists"]) > 2 / 3
+    assert share_kept(found["visitor"], stored["visitor"]) > 2 / 3
+    assert share_kept(found["similar"], stored["similar"]) > 0.5
+    for row in found["reasons"]:
+        assert sum(each["contribution"] for each in row["reasons"]) == pytest.approx(row["score"])
+
+
+def test_a_saved_copy_of_taste_gives_equal_answers(tmp_path):
+    model = km.load(VERSION_1 / "taste.kgm")
+    model.save(tmp_path / "again.kgm")
+    again = km.load(tmp_path / "again.kgm")
+    assert answers.model_answers(again) == answers.model_answers(model)
+    assert again.recommend(again.users, horizon="next").equals(
+        model.recommend(model.users, horizon="next")
+    )
+
+
 @pytest.mark.parametrize(
     ("model", "answered"), [("taste.kgm", answers.STORE), (answers.REFITTED, answers.REFITTED)]
 )
 def test_a_store_keeps_its_events_item_and_deletion(model, answered, store):
     with km.Live(VERSION_1 / model, store) as live:
-        assert_same(answers.live_answers(live), stored_answers(answered))
+        found = answers.live_answers(live)
+        stored = stored_answers(answered)
+        assert_same(found["histories"], stored["histories"])
+        assert share_kept(next_lists(live, stored["lists"]), stored["lists"]) > 0.5
+        assert share_kept(found["similar"], stored["similar"]) > 0.5
         with pytest.raises(km.UnknownIdError):
             live.history(answers.DELETED)
 

@@ -152,9 +152,6 @@ def test_after_many_posts_the_store_is_read_anew(data, store, monkeypatch):
         assert told(live.snapshot())[0] == {("c", 1.4e9, None): 1, ("c", 1.4e9, 1.3e9): 1}
 
 
-@pytest.mark.xfail(
-    km.Taste.scorer_class.with_recent is km.Scorer.with_recent, reason="Taste has no trend."
-)
 def test_posted_events_move_the_list_of_a_visitor(store):
     random = np.random.default_rng(0)
     days = random.uniform(0, 200, 3000)
@@ -162,7 +159,7 @@ def test_posted_events_move_the_list_of_a_visitor(store):
     items = np.clip(days / 10 + random.normal(0, 1.5, len(days)), 0, 19).astype(int)
     events = {"user": random.integers(400, size=len(days)), "item": items}
     events["timestamp"] = 1.7e9 + days * 86_400
-    model = km.Taste().fit(km.Dataset.read(interactions=pl.DataFrame(events)))
+    model = km.Taste(epochs=2, width=8).fit(km.Dataset.read(interactions=pl.DataFrame(events)))
     with km.Live(model, store) as live, km.Live(model, store) as other:
         assert "3" not in other.recommend(history=[], k=3)["item"]
         now = 1.7e9 + 201 * 86_400

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network import batches
@@ -14,6 +15,14 @@ def everyone(model):
     return model.scorer.known_users(np.arange(len(model.users)))
 
 
+def assert_reasons_add_up(rows):
+    """Each of these recommendations has a finite score, which is the sum of its reasons."""
+    scores = [row["score"] for row in rows]
+    sums = [sum(reason["contribution"] for reason in row["reasons"]) for row in rows]
+    assert np.isfinite(scores).all()
+    assert sums == pytest.approx(scores, abs=1e-7)
+
+
 def restored(model, data, parameters):
     """A model with these parameters and this data, and nothing cached."""
     return with_scorer(model, untrained_scorer(model, data).with_parameters(parameters))
@@ -22,9 +31,11 @@ def restored(model, data, parameters):
 def without_term(taste, name):
     """A fitted `taste` in which this term's weights are 0."""
     parameters = taste.scorer.parameters
-    terms = dict(parameters["terms"])
-    terms[name] = terms[name] | {"weights": 0 * terms[name]["weights"]}
-    return restored(taste, taste.data, parameters | {"terms": terms})
+    mixes = {}
+    for occasion, mix in parameters["mixes"].items():
+        weights = {term: own * (term != name) for term, own in mix["weights"].items()}
+        mixes[occasion] = mix | {"weights": weights}
+    return restored(taste, taste.data, parameters | {"mixes": mixes})
 
 
 def fit_in_blocks(monkeypatch, *, block_events, sample_events):

@@ -1,5 +1,6 @@
 """The real training step, against finite differences of a plain statement of the loss."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,30 +9,48 @@ import pytest
 
 import kgmotif as km
 from kgmotif.arrays import Ragged, SparseMatrix
+from kgmotif.models.taste.network.architecture import Architecture, MatchLayout
 from kgmotif.models.taste.network.batches import Shard
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import RowGradient
-from kgmotif.models.taste.network.model import Architecture, NextItemNetwork
-from kgmotif.models.taste.network.softmax import Negatives, SampledSoftmax
+from kgmotif.models.taste.network.model import NextItemNetwork
+from kgmotif.models.taste.network.softmax import Negatives
 from kgmotif.models.taste.network.trainer import Trainer
 
 # Each item has a row of the tables to itself. The last two rows are shared features.
 FEATURES = np.column_stack([np.eye(7), [0.6, 0, 0.8, 0, 0.5, 0, 0], [0.8, 0.3, 0, 0.9, 0, 0, 0.7]])
-# No shard has this item, so the rows of a batch are not the items' indices.
+# No shard has this item or feature, so the rows of a batch are not the items' indices.
 UNTOUCHED = 3
 COUNTS = np.array([5.0, 1, 9, 2, 3, 7, 4])
 DECAYS = np.array([0.5, 1.0])
 SHRINKAGE = 0.7
-BIAS_SCALE = 1.5
+# The features that have a weight, of each item. The last is the untouched item's alone.
+MATCHED = np.array(
+    [[1, 1, 0, 0], [0, 1, 1, 0], [1, 0, 0, 0], [0, 1, 0, 1], [1, 1, 1, 0], [0, 0, 1, 0], [0] * 4]
+)
+SCALES = np.array([0.7, 0.6, 1.0, 0.7, 0.5, 0.9, 1.0])
+# Each feature has a row of the table `match` to itself, and all share the last.
+MATCH_ROWS = np.column_stack([0.5 * np.eye(4), [1.0, -0.4, 0.3, 0.8]])
+INITIAL_LOGS = np.array([0.2, -0.3, 0.5, 0.0])
+MATCH_DECAYS = np.array([0.4, 0.85, 1.0])
 CONFIG = TrainingConfig(
     dropout=0.25,
     dropout_masks=8,
     blend_width=3,
     # So many draws give the exact gradient.
     draws=20_000,
+    graph_loss_draws=20_000,
+    graph_loss_weight=0.8,
+    graph_loss_share=0.6,
+    match_lr_factor=0.7,
     # Large, or a first step would depend on nothing but the gradient's sign.
     epsilon=0.5,
 )
+
+
+def sparse(dense):
+    rows, columns = np.nonzero(dense)
+    return SparseMatrix.group(rows, columns, dense[rows, columns].astype(np.float32), len(dense))
 
 
 def shard_of(windows, weights, negatives, seed):
@@ -39,17 +58,22 @@ def shard_of(windows, weights, negatives, seed):
     users = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
     events = km.Interactions.read(pl.DataFrame({"user": users, "item": np.concatenate(windows)}))
     histories = Ragged.of([np.array(window) for window in windows])
-    events = replace(events, histories=histories, given_weights=np.array(weights))
+    # The second event is rated poorly, so it speaks through its vector alone.
+    ratings = np.where(np.arange(len(events)) == 1, 1.0, 5.0)
+    events = replace(events, histories=histories, ratings=ratings, poor_below=3)
+    events = replace(events, given_weights=np.array(weights))
+    gains = random.uniform(0.3, 1, len(events)).astype(np.float32)
     log_weights = random.random(len(negatives), np.float32)
     masks = random.integers(CONFIG.dropout_masks, size=(2, len(events)), dtype=np.int32)
     uniforms = random.random(len(events), np.float32)
-    return Shard(events, Negatives(np.array(negatives, np.int32), log_weights), *masks, uniforms)
+    negatives = Negatives(np.array(negatives, np.int32), log_weights)
+    return Shard(events, gains, negatives, *masks, uniforms)
 
 
 @pytest.fixture
 def shards():
     return [
-        shard_of([[0, 6, 1, 4], [2], [4, 0, 5]], [1, 0, 0.5, 1, 1, 2, 1, 0], [1, 2, 5], seed=1),
+        shard_of([[0, 4, 1, 6], [2], [4, 0, 5]], [1, 0.5, 2, 1, 1, 2, 0, 1], [1, 2, 5], seed=1),
         shard_of([[5, 2, 0], [1, 6, 4]], [1.5, 1, 1, 0.5, 1, 1], [0, 4, 5, 6], seed=2),
     ]
 
@@ -57,9 +81,9 @@ def shards():
 @pytest.fixture
 def network():
     random = np.random.default_rng(0)
-    items, rows = np.nonzero(FEATURES)
-    features = SparseMatrix.group(items, rows, FEATURES[items, rows].astype(np.float32), 7)
-    architecture = Architecture(features, 4, DECAYS, SHRINKAGE, BIAS_SCALE)
+    scales, logs = (each.astype(np.float32) for each in (SCALES, INITIAL_LOGS))
+    match = MatchLayout(sparse(MATCHED).rows, scales, sparse(MATCH_ROWS), logs, np.ones(4, bool))
+    architecture = Architecture(sparse(FEATURES), match, 4, DECAYS, MATCH_DECAYS, SHRINKAGE)
     network = NextItemNetwork(architecture, COUNTS, CONFIG, random)
     # Some start at 0, which would hide the gradients of others.
     for values in network.parameters.values():
@@ -67,31 +91,56 @@ def network():
     return network
 
 
+def faded(weights, decays):
+    """The weights of past events (columns) at each rate, over the root of their total."""
+    weights = decays[:, None] ** np.arange(len(weights))[::-1] * weights
+    return weights / np.sqrt(weights.sum(axis=1, keepdims=True) + SHRINKAGE)
+
+
+def second_gains(shard):
+    """The second loss is estimated from the first events, which stand for all."""
+    size = math.ceil(CONFIG.graph_loss_share * len(shard.gains))
+    return CONFIG.graph_loss_weight * shard.gains[:size] * len(shard.gains) / size
+
+
+def softmax_loss(logits, item, past, negatives):
+    rivals = [
+        logits[rival] + log_weight
+        for rival, log_weight in zip(*negatives, strict=True)
+        if rival not in [*past, item]
+    ]
+    return np.logaddexp.reduce([logits[item], *rivals]) - logits[item]
+
+
 def plain_loss(parameters, shards, masks):
     inputs = FEATURES @ parameters["inputs"]
-    inputs[:, 0] = 0
     outputs = FEATURES @ parameters["outputs"]
-    biases = BIAS_SCALE * outputs[:, 0] + CONFIG.popularity_power * np.log1p(COUNTS)
+    feature_weights = np.exp(MATCH_ROWS @ parameters["match"] + INITIAL_LOGS[:, None])
+    scaled = MATCHED * SCALES[:, None]
     total = 0
     for shard in shards:
         windows = shard.windows.histories
+        of_second_loss = second_gains(shard)
         for event, window in enumerate(windows.row_indices):
             before = slice(windows.offsets[window], event)
             past = windows.values[before]
-            item = windows.values[event]
-            weights = DECAYS[:, None] ** np.arange(len(past))[::-1] * shard.windows.weights[before]
-            weights /= np.sqrt(weights.sum(axis=1, keepdims=True) + SHRINKAGE)
+            weights = shard.windows.weights[before]
             vectors = inputs[past] * masks[shard.input_masks[before]]
-            pooled = (weights @ vectors * parameters["mixes"]).sum(axis=0)
+            pooled = (faded(weights, DECAYS) @ vectors * parameters["mixes"]).sum(axis=0)
             context = pooled + np.maximum(pooled @ parameters["down"], 0) @ parameters["up"]
             context *= masks[shard.context_masks[event]]
-            logits = outputs[:, 1:] @ context[1:] + biases
-            rivals = [
-                logits[rival] + log_weight
-                for rival, log_weight in zip(*shard.negatives, strict=True)
-                if rival not in [*past, item]
-            ]
-            total += np.logaddexp.reduce([logits[item], *rivals]) - logits[item]
+
+            amounts = faded(weights * shard.windows.is_liked[before], MATCH_DECAYS) @ scaled[past]
+            amounts[-1] = np.sqrt(amounts[-1])
+            of_graph = scaled @ (feature_weights * amounts.T).sum(axis=1)
+            of_graph += CONFIG.prior_power * np.log1p(COUNTS)
+
+            contest = (windows.values[event], past, shard.negatives)
+            total += float(shard.gains[event]) * softmax_loss(
+                of_graph + outputs @ context, *contest
+            )
+            if event < len(of_second_loss):
+                total += float(of_second_loss[event]) * softmax_loss(of_graph, *contest)
     return total
 
 
@@ -116,7 +165,10 @@ def test_the_loss_and_its_gradients_are_those_of_the_plain_statement(network, sh
     assert np.unique(masks[:, 1:]) == pytest.approx([0, 1 / (1 - CONFIG.dropout)])
     parameters = in_double_precision(network)
     odds, gradients = network.gradients(shards)
-    loss = sum(np.log1p(own.sum(axis=1)).sum() for own in odds)
+    loss = 0
+    for shard, own in zip(shards, odds, strict=True):
+        loss += shard.gains @ np.log1p(own.whole.sum(axis=1))
+        loss += second_gains(shard) @ np.log1p(own.graph_alone.sum(axis=1))
     assert loss == pytest.approx(plain_loss(parameters, shards, masks), rel=1e-5)
 
     expected = finite_differences(parameters, shards, masks)
@@ -124,7 +176,8 @@ def test_the_loss_and_its_gradients_are_those_of_the_plain_statement(network, sh
     for name, gradient in gradients.items():
         found = gradient
         if isinstance(gradient, RowGradient):
-            found = FEATURES[gradient.items].T @ gradient.of_items
+            design = MATCH_ROWS if name == "match" else FEATURES
+            found = design[gradient.items].T @ gradient.of_items
         assert np.abs(expected[name]).max() > 0.1, name
         np.testing.assert_allclose(found, expected[name], atol=5e-3, err_msg=name)
 
@@ -144,24 +197,24 @@ def test_steps_move_every_parameter_as_plain_adamw_would(network, shards):
                 move += CONFIG.weight_decay * expected[name]
             if name in ("down", "up"):
                 move *= CONFIG.mlp_lr_factor
-            if name in ("inputs", "outputs"):
+            if name == "match":
+                move *= CONFIG.match_lr_factor
+            if name in ("inputs", "outputs", "match"):
                 move[UNTOUCHED] = 0
             expected[name] -= lr * move
         for name, values in network.parameters.items():
             np.testing.assert_allclose(values, expected[name], atol=2e-4, err_msg=name)
 
 
-def test_a_few_draws_give_the_same_gradient_on_average(shards):
+def test_a_few_draws_give_the_same_gradients_on_average(network, shards):
+    def gradients(uniforms):
+        _, found = network.gradients([shards[0]._replace(uniforms=uniforms)])
+        return np.concatenate([found[name].of_items.ravel() for name in ("outputs", "match")])
+
     random = np.random.default_rng(0)
-    contexts = random.standard_normal((8, 3), np.float32)
-    vectors = random.standard_normal((7, 3), np.float32)
-    shard = shards[0]
-
-    def gradients(n_draws, uniform):
-        uniforms = np.full(8, uniform, np.float32)
-        softmax = SampledSoftmax(shard.windows.histories, shard.negatives, n_draws, uniforms)
-        softmax.forward(contexts, vectors)
-        return np.vstack(softmax.backward())
-
-    mean = np.mean([gradients(2, uniform) for uniform in np.arange(1000) / 1000], axis=0)
-    np.testing.assert_allclose(mean, gradients(20_000, 0), atol=5e-3)
+    exact = gradients(shards[0].uniforms)
+    network._config = replace(CONFIG, draws=4, graph_loss_draws=2)
+    some = [gradients(random.random(8, np.float32)) for _ in range(400)]
+    errors = np.std(some, axis=0) / np.sqrt(len(some))
+    assert errors.max() > 1e-3
+    assert (np.abs(np.mean(some, axis=0) - exact) < 4 * errors + 2e-3).all()

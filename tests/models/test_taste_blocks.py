@@ -3,9 +3,10 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.models.taste.fitting import _sampled_users
 from kgmotif.models.taste.network.batches import Batches
 from kgmotif.models.taste.network.config import TrainingConfig
+from kgmotif.models.taste.sampling import sampled_users
+from kgmotif.models.taste.weighting import EventWeighting, WeightingConfig
 from tests.models.helpers import fit_in_blocks
 
 SAMPLE_EVENTS = 3000
@@ -28,7 +29,8 @@ def test_an_epoch_reads_each_user_once_in_bounded_blocks(small_blocks):
         walks[-1].append(users)
         return events.select(users)
 
-    batches = Batches(lengths, read, events.item_counts(), True, TrainingConfig(), random)
+    weighting = EventWeighting(WeightingConfig({"choice": 1.0}), True, -np.inf, has_counts=False)
+    batches = Batches(lengths, read, events.item_counts(), weighting, TrainingConfig(), random)
     for _ in range(2):
         walks.append([])
         n_events = sum(len(shard.windows) for _, shards in batches.epoch() for shard in shards)
@@ -41,13 +43,14 @@ def test_an_epoch_reads_each_user_once_in_bounded_blocks(small_blocks):
 
 def test_the_sample_is_everyone_or_just_enough():
     random = np.random.default_rng(0)
-    assert _sampled_users(np.full(300, 10), SAMPLE_EVENTS, random).tolist() == list(range(300))
-    assert len(set(_sampled_users(np.full(900, 10), SAMPLE_EVENTS, random))) == 300
+    assert sampled_users(np.full(300, 10), SAMPLE_EVENTS, random).tolist() == list(range(300))
+    assert len(set(sampled_users(np.full(900, 10), SAMPLE_EVENTS, random))) == 300
 
 
+@pytest.mark.slow
 def test_blocks_and_a_sample_learn_about_as_well_as_the_whole(example, request):
     def quality():
-        table = km.evaluate(example, [km.Taste(), km.Popularity()])
+        table = km.evaluate(km.split(example, "last-out"), [km.Taste(width=32), km.Popularity()])
         return table.filter(task="full", metric="NDCG", k=10)["value"].to_list()
 
     whole, popular = quality()

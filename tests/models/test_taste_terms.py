@@ -1,7 +1,7 @@
 """The score of `taste` as a list of terms, with a stored config."""
 
+import re
 from dataclasses import dataclass, is_dataclass
-from pathlib import Path
 from typing import get_type_hints
 
 import numpy as np
@@ -9,12 +9,18 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.arrays import Ragged
 from kgmotif.models.contributions import Statement, WordedContributions
 from kgmotif.models.taste.config import TasteConfig
+from kgmotif.models.taste.network.architecture import MatchLayout
+from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch
+from kgmotif.models.taste.query import Query
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import TERMS
-
-VERSION_1 = Path(__file__).parents[1] / "formats/version-1/taste.kgm"
+from kgmotif.models.taste.terms.feature_match import FeatureMatch
+from kgmotif.models.user_batch import UserBatch
+from tests.models.helpers import assert_reasons_add_up
+from tests.models.shops import N_USERS, QUICK, busy_shop, fitted
 
 
 def data_for_every_term(example, *, is_timed):
@@ -28,83 +34,145 @@ def data_for_every_term(example, *, is_timed):
     )
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["timed", "untimed"])
-def model(request, example):
-    data = data_for_every_term(example, is_timed=request.param)
-    model = km.Taste(epochs=3, width=16, blend_width=8).fit(data)
-    assert model.scorer.config.weighting.is_timed == request.param
-    return model
+@pytest.fixture(scope="module")
+def models(example):
+    untimed = km.Taste(**QUICK).fit(data_for_every_term(example, is_timed=False))
+    assert not untimed.scorer.config.traits.is_timed
+    members = pl.DataFrame({"user": [*(f"u{user}" for user in range(N_USERS)), "lurker"]})
+    members = members.with_columns(club=pl.format("club {}", pl.row_index() % 2))
+    return {"untimed": untimed, "shop": fitted(busy_shop(), users=members, blend_width=4)}
+
+
+def query_of(model, occasion, users):
+    scorer = model.scorer
+    batch = scorer.known_users(model.data.users.find_each(users))
+    if occasion == "cart":
+        batch = batch.with_cart(model.data.items.find_each(["i3", "i20"]))
+    return Query.of(batch, occasion, scorer.terms[0].context.weighting, scorer.timeline)
 
 
 @pytest.mark.parametrize("kind", TERMS, ids=lambda kind: kind.name)
-def test_a_terms_contributions_add_up_to_its_own_scores(model, kind):
-    scorer = model.scorer
-    (term,) = (term for term in scorer.terms if isinstance(term, kind))
-    users = scorer.known_users(model.data.users.find_each(["viewer-1", "viewer-2", "lurker"]))
-    users = users._replace(events=term.context.weighting.weighted(users.events))
-    # A term adds to what the others have left.
-    scores = np.ones((users.size, len(scorer.catalogue)))
-    term.add_scores(scores, users)
-    assert np.abs(scores - 1).max() > 1e-3
+def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
+    asked = [("untimed", "next", ["viewer-1", "viewer-2", "lurker"])]
+    asked += [("shop", occasion, ["u1", "u2", "lurker"]) for occasion in ("next", "later", "cart")]
+    largest = 0
+    for name, occasion, users in asked:
+        scorer = models[name].scorer
+        if kind.name not in scorer.mixes[occasion].weights:
+            continue
+        (term,) = (term for term in scorer.terms if isinstance(term, kind))
+        # Stacking may have set some to 0, which would hide their parts.
+        weights = scorer.mixes[occasion].weights[kind.name]
+        weights = np.random.default_rng(0).uniform(0.5, 1, len(weights))
+        query = query_of(models[name], occasion, users)
+        # A term adds to what the others have left.
+        scores = np.ones((len(users), len(scorer.catalogue)))
+        term.add_scores(scores, query, weights)
+        scores -= 1
+        largest = max(largest, np.abs(scores).max())
 
-    items = scorer.catalogue.all_items[::-1].copy()
-    for person in range(users.size):
-        parts = term.contributions(users.one(person), items)
-        totals = sum(part.values.sum(axis=1) for part in parts)
-        np.testing.assert_allclose(scores[person, items] - 1, totals, rtol=0, atol=1e-9)
+        items = scorer.catalogue.all_items[::-1].copy()
+        for person in range(len(users)):
+            parts = term.contributions(query.select(slice(person, person + 1)), items, weights)
+            totals = sum(part.values.sum(axis=1) for part in parts)
+            np.testing.assert_allclose(scores[person, items], totals, rtol=0, atol=1e-9)
+        if kind.weighed_on != "nothing":
+            old = Ragged.of([np.flatnonzero(scorer.catalogue.item_counts)] * len(users))
+            rows = query.events.histories if kind.weighed_on == "own items" else old
+            by_signals = term.signals(query, rows, len(weights)) @ weights
+            np.testing.assert_allclose(by_signals, scores[rows.row_indices, rows.values], atol=1e-6)
+    assert largest > 1e-3
+
+
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_the_match_in_training_is_the_match_in_scoring(taste, models, is_timed):
+    scorer = (taste if is_timed else models["untimed"]).scorer
+    term = next(term for term in scorer.terms if isinstance(term, FeatureMatch))
+    context = term.context
+    user = scorer.known_users(scorer.data.users.find_each(["viewer-1"]))
+    events = context.weighting.weighted(user.events)
+    assert not events.is_liked.all()
+    layout = MatchLayout.of(context.features, context.network)
+    decays = context.weighting.decays(context.network.match_decays)
+    amounts = events.weights * events.is_liked
+    shrinkage = context.weighting.config.shrinkage
+    inputs = MatchInputs(
+        events.histories, amounts, layout.by_item, layout.scales, decays, shrinkage
+    )
+    match = PrefixMatch(inputs, scorer.catalogue.all_items)
+    of_true, trained = match.forward(term.state["weights"])
+
+    lengths = np.arange(len(events))
+    prefixes = UserBatch.of_visitors(events.spans(0 * lengths, lengths))
+    as_trained = np.arange(len(scorer.mixes["next"].weights[term.name])) < len(decays)
+    scores = np.zeros(trained.shape)
+    term.add_scores(scores, Query(prefixes, "next", context.weighting, None), as_trained * 1.0)
+    assert scores.max() > 0.5
+    np.testing.assert_allclose(trained, scores, atol=1e-3)
+    np.testing.assert_allclose(of_true, scores[lengths, events.histories.values], atol=1e-3)
+
+
+@pytest.mark.parametrize("horizon", ["next", "later"])
+def test_a_prior_rises_with_the_count_that_it_tells(models, horizon):
+    model = models["shop"]
+    told = set()
+    for item in busy_shop()["item"].unique():
+        reasons = model.explain(item=item, history=[], horizon=horizon).reasons
+        (prior,) = (each for each in reasons if each.kind == "prior")
+        told.add((int(re.search(r"\d+", prior.text)[0]), prior.contribution))
+    counts, values = np.array(sorted(told)).T
+    assert len(counts) > 10
+    assert (np.diff(counts) > 0).all()
+    assert (np.diff(values) > 0).all()
 
 
 @dataclass(frozen=True)
-class TrendConfig:
+class LastChoicesConfig:
     scale: float = 0.5
 
 
-class Trend(Term[TrendConfig]):
+class LastChoices(Term[LastChoicesConfig]):
     """The log of the number of users whose last item this is."""
 
-    name = "trend"
-    config_class = TrendConfig
+    name = "last_choices"
+    config_class = LastChoicesConfig
 
     @classmethod
     def fit(cls, config, context, stage):
         histories = stage.sample.histories
         last = histories.values[histories.offsets[1:][histories.lengths > 0] - 1]
-        return {"counts": np.bincount(last, minlength=len(context.catalogue))}
+        counts = np.bincount(last, minlength=len(context.catalogue))
+        return {"values": config.scale * np.log1p(counts)}
 
-    def add_scores(self, scores, users):
-        scores += self._values()
+    def add_scores(self, scores, query, weights):
+        scores += weights[0] * self.state["values"]
 
-    def contributions(self, user, items):
-        statement = Statement("prior", "Chosen of late")
-        return [WordedContributions(self._values()[items, None], lambda row, key: statement)]
-
-    def _values(self):
-        return self.weights[0] * self.config.scale * np.log1p(self.state["counts"])
+    def contributions(self, query, items, weights):
+        values = weights[0] * self.state["values"][items, None]
+        return [WordedContributions(values, lambda row, key: Statement("prior", "Chosen of late"))]
 
 
 def test_a_new_term_is_fitted_stacked_saved_and_explained(example, tmp_path):
-    TERMS.append(Trend)
+    TERMS.append(LastChoices)
     try:
-        fitted = km.Taste(epochs=3, width=16).fit(example)
-        fitted.save(tmp_path / "model.kgm")
+        with_term = km.Taste(**QUICK).fit(example)
+        with_term.save(tmp_path / "model.kgm")
         model = km.load(tmp_path / "model.kgm")
-        assert model.recommend("viewer-1").equals(fitted.recommend("viewer-1"))
+        assert model.recommend("viewer-1").equals(with_term.recommend("viewer-1"))
     finally:
-        TERMS.remove(Trend)
+        TERMS.remove(LastChoices)
 
-    [weight] = model.scorer.terms[-1].weights
-    assert weight > 0
-    assert weight != pytest.approx(1, abs=0.01), "Stacking has not moved it."
     last = example.interactions.to_frame().group_by("user").agg(pl.col("item").last())["item"]
     item, count = last.value_counts().sort("count", "item").row(-1)
-    explained = model.explain("viewer-1", item)
-    (reason,) = (each for each in explained.reasons if each.text == "Chosen of late")
-    assert reason.contribution == pytest.approx(weight * 0.5 * np.log1p(count))
-    for row in model.recommendations(model.users[:5]):
-        total = sum(each["contribution"] for each in row["reasons"])
-        assert total == pytest.approx(row["score"], abs=1e-9)
+    for horizon in ("next", "later"):
+        [weight] = model.scorer.mixes[horizon].weights[LastChoices.name]
+        assert weight != 1, "Stacking has not moved it."
+        explained = model.explain(item=item, history=["fargo"], horizon=horizon)
+        (reason,) = (each for each in explained.reasons if each.text == "Chosen of late")
+        assert reason.contribution == pytest.approx(weight * 0.5 * np.log1p(count))
+        assert_reasons_add_up(model.recommendations(model.users[:5], horizon=horizon))
 
-    with pytest.raises(km.ModelFileError, match="the term 'trend'"):
+    with pytest.raises(km.ModelFileError, match="the term 'last_choices'"):
         km.load(tmp_path / "model.kgm")
 
 
@@ -141,15 +209,9 @@ def scores_in(path):
 
 def test_other_defaults_change_a_new_fit_but_no_saved_model(example, tmp_path, monkeypatch):
     data = data_for_every_term(example, is_timed=True)
-    km.Taste(epochs=3, width=16).fit(data).save(tmp_path / "old.kgm")
+    km.Taste(**QUICK).fit(data).save(tmp_path / "old.kgm")
     before = scores_in(tmp_path / "old.kgm")
     lower_every_default(monkeypatch)
     assert scores_in(tmp_path / "old.kgm") == before
-    km.Taste(epochs=3, width=16).fit(data).save(tmp_path / "new.kgm")
+    km.Taste(**QUICK).fit(data).save(tmp_path / "new.kgm")
     assert scores_in(tmp_path / "new.kgm") != pytest.approx(before, abs=0.01)
-
-
-def test_other_defaults_do_not_change_a_file_of_version_1(monkeypatch):
-    before = scores_in(VERSION_1)
-    lower_every_default(monkeypatch)
-    assert scores_in(VERSION_1) == before
