@@ -227,13 +227,20 @@ def test_an_item_with_no_events_is_recommended_for_its_facts(example):
     assert fan.score > model.explain(item="true-grit", history=["psycho", "vertigo"]).score + 1
 
 
-def test_new_items_are_neither_buried_nor_flood_the_lists(movielens):
-    held = km.split(movielens, "new-items")
-    model = km.Taste(epochs=6).fit(held.train)
-    table = model.recommend(model.users, candidates=movielens.items.text, reasons=False)
-    is_new = table["item"].is_in(held.known.items.take(held.candidates).implode())
+@pytest.mark.parametrize("name", ["example", pytest.param("movielens", marks=pytest.mark.slow)])
+def test_new_items_are_neither_buried_nor_flood_the_lists(name, request):
+    data = request.getfixturevalue(name)
+    held = km.split(data, "new-items")
+    model = km.Taste(epochs=6, width=32).fit(held.train)
+
+    def share_new(**options):
+        table = model.recommend(candidates=data.items.text, reasons=False, **options)
+        return table["item"].is_in(held.known.items.take(held.candidates).implode()).mean()
+
     # A fifth of the items are new, and less is known of them.
-    assert 0.03 < is_new.mean() < 0.3
+    for horizon in ("next", "later"):
+        assert 0.03 < share_new(user=model.users, horizon=horizon) < 0.35
+        assert share_new(history=[], horizon=horizon) <= 0.4
 
 
 def test_three_users_give_a_new_item_no_larger_terms_than_old_ones_get():
@@ -251,7 +258,8 @@ def test_three_users_give_a_new_item_no_larger_terms_than_old_ones_get():
 def test_a_new_item_with_no_facts_scores_like_the_old_ones_with_none(real_taste):
     data = real_taste.data
     described = data.graph.triples().to_series(0).value_counts().filter(pl.col("count") > 1)
-    bare = real_taste.score_items(items=set(data.items.text) - set(described[:, 0]), history=[])
+    items = set(data.items.text) - set(described[:, 0])
+    bare = real_taste.score_items(items=items, history=[], horizon="next")
     is_old = pl.col("item").is_in(data.interactions.to_frame()["item"].implode())
     old, new = (bare.filter(each)["score"].median() for each in (is_old, ~is_old))
     assert new == pytest.approx(old, abs=0.6)

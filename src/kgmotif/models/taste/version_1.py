@@ -112,7 +112,7 @@ def _weights(old: State, config: TasteConfig, occasion: Any, prior_weight: float
         priors = term.weight_priors(of_term, config.traits, occasion)
         weights[term.name] = np.array([prior.usual for prior in priors])
     of_vectors = np.array([old["weights"]["vectors"], old["weights"]["trust"]])
-    weights[ColdStartItems.name] = np.array([old["newcomer_level"]])
+    weights[ColdStartItems.name] = np.array([old["newcomer_level"], 0.0])
     parts = np.arange(len(weights[FeatureMatch.name]))
     if occasion == "later":
         weights[ItemEmbeddings.name] = _LATER_SHARE_OF_VECTORS * of_vectors

@@ -5,7 +5,7 @@ the mean taste of those people. If tastes are spread normally about that mean, t
 user is among them are linear in the user's taste, and so a sum over their past items.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from kgmotif.arrays import Float32, Float64, Int32
 from kgmotif.compiled import one_blas_thread
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
+from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
 from kgmotif.models.taste.audience_regression import (
     AudienceRegressionConfig,
@@ -25,12 +26,11 @@ from kgmotif.models.taste.audience_regression import (
 from kgmotif.models.taste.mix import Mix
 from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.query import Query
-from kgmotif.models.taste.term import Stage, Term, TermContext
+from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.terms.feature_match import FeatureMatch
 from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
+from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.user_batch import UserBatch, user_blocks
-
-_SEEN_SCORE = -1e3
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,16 @@ class ColdStartConfig:
         narrowness_weight: What a narrow audience costs. A normal spread gives 0.5, but features
             overrate the audience of a narrow taste.
         damping: All is multiplied by this, since the highest of many estimates are too high.
+        levelled_items: The level follows from this many of each user's old items.
+        half_known: A history of this many liked items gets half of what a long one adds to it.
     """
 
     regression: AudienceRegressionConfig = field(default_factory=AudienceRegressionConfig)
     taste_weight: float = 1.15
     narrowness_weight: float = 1.4
     damping: float = 0.65
+    levelled_items: int = 10
+    half_known: float = 4.0
 
 
 class _Audiences(NamedTuple):
@@ -61,12 +65,18 @@ class _Audiences(NamedTuple):
 
 class ColdStartItems(Term[ColdStartConfig]):
     """It adds nothing to an item that has events. No held-out event can weigh it, so it is levelled
-    instead: its one weight is a constant, with which old items that are scored as new keep their
-    odds."""
+    instead: a constant is added, with which the best old items that are scored as new keep their
+    scores. Its weights are that level without a history, and what a long history adds to it."""
 
     name = "cold_start"
     config_class = ColdStartConfig
     weighed_on = "nothing"
+
+    @classmethod
+    def weight_priors(
+        cls, config: ColdStartConfig, traits: LogTraits, occasion: Occasion
+    ) -> list[WeightPrior]:
+        return [WeightPrior(0.0, least=-np.inf)] * 2
 
     @classmethod
     def fit(cls, config: ColdStartConfig, context: TermContext, stage: Stage) -> State:
@@ -75,9 +85,10 @@ class ColdStartItems(Term[ColdStartConfig]):
 
     def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
         if len(self._new_items):
+            of_new = self._scores(query.users, self._new) + self._levels(query, weights)[:, None]
             # Row by row is many times quicker than indexing the columns.
-            for row, added in zip(scores, self._scores(query.users, self._new), strict=True):
-                np.add.at(row, self._new_items, added + weights[0])
+            for row, added in zip(scores, of_new, strict=True):
+                np.add.at(row, self._new_items, added)
 
     def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
         is_new = self.context.item_counts[items] == 0
@@ -89,23 +100,44 @@ class ColdStartItems(Term[ColdStartConfig]):
         values = np.zeros((len(items), len(shares)))
         values[is_new] = self._new.tastes[rows] @ shares.T
         priors = np.zeros((len(items), 1))
-        priors[is_new, 0] = self._new.priors[rows] + weights[0]
+        priors[is_new, 0] = self._new.priors[rows] + self._levels(query, weights)
         return [PriorContributions(priors), EventContributions(values)]
 
     def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64:
-        """How much more a typical user's old items score as they are, than as if they were new."""
-        context = self.context
-        old = np.flatnonzero(context.item_counts).astype(np.int32)
-        audiences = self._audiences_of(old)
-        by_features = Mix({FeatureMatch.name: weights[FeatureMatch.name]})
-        gaps = []
-        for block in user_blocks(query.users.size, len(context.catalogue)):
-            some = query.select(block)
-            as_old = Mix(weights).scores(context.terms, some)
-            as_new = by_features.scores(context.terms, some)
-            as_new[:, old] += self._scores(some.users, audiences)
-            gaps.append(_log_odds(as_old, some.users, old) - _log_odds(as_new, some.users, old))
-        return np.array([np.median(np.concatenate(gaps))])
+        """The level for someone with no history, and what a typical history adds to it."""
+        nothing = np.zeros(1, np.int64)
+        visitor = replace(query, users=UserBatch.of_visitors(query.events.spans(nothing, nothing)))
+        [level] = self._gaps(visitor, weights)
+        blocks = user_blocks(query.users.size, len(self.context.catalogue))
+        gaps = np.concatenate([self._gaps(query.select(block), weights) for block in blocks])
+        known = np.median(self._shares_known(query))
+        return np.array([level, (np.median(gaps) - level) / known if known else 0.0])
+
+    def _gaps(self, query: Query, weights: dict[str, Float64]) -> Float64:
+        """How much more each user's old items score as they are, than as if they were new.
+
+        Those that would lead as new items count, since the top of a list is all that is shown.
+        """
+        terms = self.context.terms
+        old = self._old.items
+        as_new = Mix({FeatureMatch.name: weights[FeatureMatch.name]}).scores(terms, query)
+        as_new[:, old] += self._scores(query.users, self._old)
+        gaps = Mix(weights).scores(terms, query) - as_new
+        size = min(self.config.levelled_items, len(old))
+        best = top_items(
+            as_new, query.events.histories, old, self.context.catalogue.tie_places, size
+        )
+        totals = np.bincount(best.row_indices, gaps[best.row_indices, best.values], best.n_rows)
+        return np.asarray(totals / best.lengths.clip(1))
+
+    def _levels(self, query: Query, weights: Float64) -> Float64:
+        return np.asarray(weights[0] + weights[1] * self._shares_known(query))
+
+    def _shares_known(self, query: Query) -> Float64:
+        """How much is known of each user's taste: 0 with no liked item, and towards 1 with many."""
+        rows = query.events.histories
+        totals = np.bincount(rows.row_indices, query.liked_weights, rows.n_rows)
+        return np.asarray(totals / (totals + self.config.half_known))
 
     def _scores(self, users: UserBatch, audiences: _Audiences) -> Float64:
         """A row for each user, and a column for each of the audiences' items."""
@@ -136,6 +168,10 @@ class ColdStartItems(Term[ColdStartConfig]):
         return self._audiences_of(self._new_items)
 
     @cached_property
+    def _old(self) -> _Audiences:
+        return self._audiences_of(np.flatnonzero(self.context.item_counts).astype(np.int32))
+
+    @cached_property
     def _item_tastes(self) -> Float32:
         """Each item's input vector, along the main directions in which users differ."""
         axes = self.state["axes"]
@@ -143,10 +179,3 @@ class ColdStartItems(Term[ColdStartConfig]):
         with one_blas_thread():
             inputs = self.context.term(ItemEmbeddings).inputs
             return np.asarray(inputs @ axes - self.state["centre"] @ axes)
-
-
-def _log_odds(scores: Float64, users: UserBatch, items: Int32) -> Float64:
-    """For each user, the log of the summed odds of those of these items that they have not had."""
-    seen = users.events.histories
-    scores[seen.row_indices, seen.values] = _SEEN_SCORE
-    return np.asarray(np.logaddexp.reduce(scores[:, items], axis=1))
