@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged
-from kgmotif.compiled import kernel
+from kgmotif.arrays import Float32, Float64, Int32, Int64, Ragged
+from kgmotif.compiled import kernel, slices
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 
 HOUR = 3600.0
@@ -18,6 +18,7 @@ WINDOW_DAYS = (1, 3, 7, 14, 30, 60, 120, 365)
 """The lengths of the windows. Model files store counts for these, so they never change."""
 
 _WINDOWS = DAY * np.array(WINDOW_DAYS, np.float64)
+_USERS_AT_ONCE = 50_000
 # So many users' last events may be strays, or posts to an old model.
 _STRAY_SHARE = 0.02
 _LEAST_USERS = 3
@@ -52,12 +53,20 @@ class Timeline:
         events: Dated events, with each item once.
         now: Where the windows end. The few events that are later count in all of them.
         counts: `users_now`, if they have been counted already.
+        shares: The same for `usual_shares`.
     """
 
-    def __init__(self, events: Interactions, now: float, counts: Int32 | None = None) -> None:
+    def __init__(
+        self,
+        events: Interactions,
+        now: float,
+        counts: Int32 | None = None,
+        shares: Float32 | None = None,
+    ) -> None:
         self._events = events
         self.now = now
         self._counts = counts
+        self._shares = shares
 
     @staticmethod
     def of(events: Interactions) -> "Timeline":
@@ -71,6 +80,21 @@ class Timeline:
             return self._counts
         events = self._events.chosen()
         return _count(events.histories.values, events.timestamps, self.now, len(events.items))
+
+    @cached_property
+    def usual_shares(self) -> Float32:
+        """For each window (row) and item, its share of all items' users in such windows at large.
+
+        Someone who buys an item every week is among its users in every month, and counts in each.
+        """
+        if self._shares is not None:
+            return self._shares
+        sums = np.zeros((len(_WINDOWS), self._n_items))
+        for users in slices(self._events.n_histories, _USERS_AT_ONCE):
+            log = self._events.select(users).standing().chosen()
+            previous = _previous_times(log.histories, log.timestamps, self._n_items)
+            _add_coverage(sums, log.histories.values, log.timestamps - previous)
+        return np.asarray(sums / sums.sum(axis=1, keepdims=True).clip(1), np.float32)
 
     @cached_property
     def totals_now(self) -> Int64:
@@ -101,7 +125,7 @@ class Timeline:
 
     def to_state(self) -> dict[str, Any]:
         """What a model file stores, so that its first answer needs no pass over all events."""
-        return {"now": self.now, "counts": self.users_now}
+        return {"now": self.now, "counts": self.users_now, "shares": self.usual_shares}
 
     @cached_property
     def memo(self) -> dict[Any, Float64]:
@@ -134,7 +158,7 @@ class _ChangedTimeline(Timeline):
     """A fitted timeline with posted events. They have no bearing on its past."""
 
     def __init__(self, fitted: Timeline, now: float, counts: Int32) -> None:
-        super().__init__(fitted._events, now, counts)
+        super().__init__(fitted._events, now, counts, fitted.usual_shares)
         self._fitted = fitted
 
     def users_before(self, time: float, n_windows: int) -> Int32:
@@ -189,6 +213,15 @@ def _count_distinct(
             counts[window, np.uint32(items[event])] += not previous[event] >= starts[window]
             event -= 1
     return counts
+
+
+@kernel
+def _add_coverage(sums: Float64, items: Int32, pauses: Float64) -> None:
+    """An event puts its user in a window's length of windows, less those that its last one did."""
+    for window in range(len(_WINDOWS)):
+        for event in range(len(items)):
+            share = pauses[event] / _WINDOWS[window]
+            sums[window, items[event]] += share if share < 1 else 1.0
 
 
 @kernel

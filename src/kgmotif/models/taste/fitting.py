@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import one_blas_thread
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
@@ -157,13 +157,17 @@ class _Fitting:
         }
 
     def _reader_of(self, earlier: Interactions) -> Callable[[Int32], Interactions]:
-        """Gives any users' events, but for the items that they first chose in held-out ones."""
-        all_pairs = _pair_keys(self.users, self.sample.histories)
-        held = all_pairs[~np.isin(all_pairs, _pair_keys(self.users, earlier.histories))]
+        """Gives any users' events, in any sequence of the users, without the held-out ones."""
+        rows = np.full(self.events.n_histories, -1)
+        rows[self.users] = np.arange(len(self.users))
 
         def read(users: Int32) -> Interactions:
-            events = self.events.select(users)
-            return events.keep(~np.isin(_pair_keys(users, events.histories), held))
+            is_sampled = rows[users] >= 0
+            parts = [
+                earlier.select(rows[users[is_sampled]]),
+                self.events.select(users[~is_sampled]),
+            ]
+            return Interactions.stack([replace(part, unmerged=None) for part in parts])
 
         return read
 
@@ -245,8 +249,3 @@ class _Fitting:
 
 def _liked(events: Interactions) -> Ragged:
     return events.histories.keep(events.is_liked)
-
-
-def _pair_keys(users: Int32, items: Ragged) -> Int64:
-    """A number for each pair of a user and an item."""
-    return users.astype(np.int64)[items.row_indices] << 32 | items.values

@@ -28,6 +28,7 @@ _USUAL_WEIGHTS = {
     "items": -0.4,
     "user's rate": 0.3,
     "item's rate": 0.3,
+    "item's times": 0.5,
     "early": 0.3,
     "overdue": -0.1,
     "last day": 0.0,
@@ -94,6 +95,7 @@ class Repeats(Term[RepeatsConfig]):
         rate = (again.sum() + 1) / (chances.sum() + 1)
         observed = np.bincount(items, again, n_items) + config.shrinkage
         expected = np.bincount(items, rate * chances, n_items) + config.shrinkage
+        n_users = np.bincount(items, is_choice, n_items) + config.shrinkage
 
         first, last = _clock(habits, context.traits)
         has_interval = (again > 0) & (first > last)
@@ -103,6 +105,7 @@ class Repeats(Term[RepeatsConfig]):
         departures = np.bincount(items[has_interval], logs - usual, n_items) / n_intervals
         return {
             "rate": rate,
+            "log_times": np.log1p(np.bincount(items, again, n_items) / n_users).astype(np.float32),
             "log_rates": np.log(observed / expected).astype(np.float32),
             "usual_interval": np.exp(usual),
             "log_intervals": departures.astype(np.float32),
@@ -115,6 +118,7 @@ class Repeats(Term[RepeatsConfig]):
         usual_interval = 30.0 if traits.is_dated else 3.0
         return {
             "rate": 0.1,
+            "log_times": nothing,
             "log_rates": nothing,
             "usual_interval": usual_interval,
             "log_intervals": nothing,
@@ -182,6 +186,7 @@ class Repeats(Term[RepeatsConfig]):
             np.log1p(np.bincount(users, is_choice, events.n_histories))[users],
             self._log_user_rates(events, habits, is_choice)[users],
             _of_items(self.state["log_rates"], events.histories.values),
+            _of_items(self.state["log_times"], events.histories.values),
             np.minimum(lateness, 0),
             np.maximum(lateness, 0),
             *by_days.T,

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
@@ -41,7 +43,7 @@ class TrendConfig:
 class Trend(Term[TrendConfig]):
     """For each window of `WINDOW_DAYS`, a weight times the log of the item's lift in it.
 
-    The lift is its users in the window, over those that its share of all time would give it.
+    The lift is its users in the window, over those that its usual share would give it.
     """
 
     name = "trend"
@@ -122,14 +124,20 @@ class Trend(Term[TrendConfig]):
         else:
             counts = timeline.users_before(time, n_windows)
             totals = counts.sum(axis=1)
-        shares = self.context.item_shares
-        if counts.shape[1] < len(shares):
-            counts = np.pad(counts, ((0, 0), (0, len(shares) - counts.shape[1])))
-        return counts[:, : len(shares)][:, items], totals[:, None] * shares[items]
+        shares = timeline.usual_shares[:n_windows]
+        n_items = len(self.context.catalogue)
+        return _columns(counts, n_items, items), totals[:, None] * _columns(shares, n_items, items)
 
     def _log_lifts(self, counts: Int32, usual: Float64) -> Float64:
         smoothing = self.config.smoothing
         return np.asarray(np.log((counts + smoothing) / (usual + smoothing)))
+
+
+def _columns(table: NDArray[Any], n_items: int, items: Int32 | slice) -> NDArray[Any]:
+    """These items' columns. The catalogue may have more items than the table, or fewer."""
+    if table.shape[1] < n_items:
+        table = np.pad(table, ((0, 0), (0, n_items - table.shape[1])))
+    return table[:, :n_items][:, items]
 
 
 def _window_text(query: Query, time: float, days: int) -> str:
@@ -144,6 +152,8 @@ def _text(users: str, when: str, count: int, usual: float) -> str:
     """Such as "212 buyers in the last 14 days, 3.1 times its usual"."""
     if usual == 0:
         return f"{users} {when}, and none before"
+    if count == of_all_time > usual:
+        return f"{users} {when}, which is all that it has had"
     if count < usual:
         return f"{users} {when}, where {usual:,.{1 if usual < 10 else 0}f} would be usual"
     lift = count / usual
