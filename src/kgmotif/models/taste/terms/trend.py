@@ -152,8 +152,6 @@ def _text(users: str, when: str, count: int, usual: float) -> str:
     """Such as "212 buyers in the last 14 days, 3.1 times its usual"."""
     if usual == 0:
         return f"{users} {when}, and none before"
-    if count == of_all_time > usual:
-        return f"{users} {when}, which is all that it has had"
     if count < usual:
         return f"{users} {when}, where {usual:,.{1 if usual < 10 else 0}f} would be usual"
     lift = count / usual
