@@ -113,11 +113,11 @@ def test_the_match_in_training_is_the_match_in_scoring(taste, models, is_timed):
 
 
 @pytest.mark.parametrize("horizon", ["next", "later"])
-def test_a_prior_rises_with_the_count_that_it_tells(models, horizon):
+def test_the_prior_of_any_new_or_own_item_rises_with_its_count(models, horizon):
     model = models["shop"]
     told = set()
     for item in busy_shop()["item"].unique():
-        reasons = model.explain(item=item, history=[], horizon=horizon).reasons
+        reasons = model.explain("u1", item, horizon=horizon).reasons
         (prior,) = (each for each in reasons if each.kind == "prior")
         told.add((int(re.search(r"\d+", prior.text)[0]), prior.contribution))
     counts, values = np.array(sorted(told)).T

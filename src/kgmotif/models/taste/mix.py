@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.models.contributions import Contributions
+from kgmotif.models.contributions import Contributions, PriorContributions
 from kgmotif.models.taste.query import Query
 from kgmotif.models.taste.term import Term
 
@@ -43,16 +43,31 @@ class Mix:
     def contributions(
         self, terms: Sequence[Term[Any]], query: Query, items: Int32
     ) -> list[Contributions]:
-        """The parts of some items' scores, for a query of one person."""
+        """The parts of some items' scores, for a query of one person.
+
+        A count must explain its prior. So what the factor does to the prior of an own item is told
+        in the first part of the term that is weighed on own items.
+        """
         has_factors = bool(self.own_item_factors)
         is_own = np.isin(items, query.events.histories.values) if has_factors else np.False_
-        parts = []
+        change_of_priors = np.zeros((len(items), 1))
+        parts: list[Contributions] = []
         for term, weights in self.weighted(terms):
             of_term = term.contributions(query, items, weights)
-            if term.name in self.own_item_factors and is_own.any():
-                factors = np.where(is_own, self.own_item_factors[term.name], 1.0)[:, None]
-                of_term = [replace(part, values=part.values * factors) for part in of_term]
-            parts += of_term
+            if not is_own.any():
+                parts += of_term
+                continue
+            factors = np.where(is_own, self.own_item_factors.get(term.name, 1.0), 1.0)[:, None]
+            for part in of_term:
+                if isinstance(part, PriorContributions):
+                    change_of_priors += part.values * (factors - 1)
+                    parts.append(part)
+                    continue
+                values = part.values * factors
+                if term.weighed_on == "own items":
+                    values[:, :1] += change_of_priors
+                    change_of_priors[:] = 0
+                parts.append(replace(part, values=values))
         return parts
 
     def weighted(self, terms: Sequence[Term[Any]]) -> Iterator[tuple[Term[Any], Float64]]:
