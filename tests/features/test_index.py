@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.arrays import Ragged
-from kgmotif.features.index import FeatureIndex, add_to_matches, find_matches, matched
+from kgmotif.features.index import FeatureIndex, find_matches, matched
 
 
 @settings(max_examples=40)
@@ -21,6 +21,3 @@ def test_bit_sets_and_lists_find_what_a_dense_table_does(seed, n_items):
         assert found[:size].tolist() == np.flatnonzero(own).tolist()
     items = random.permutation(n_items).astype(np.int32)
     assert np.array_equal(matched(index, patterns, items), wanted[:, items])
-    scores, weights = np.zeros((1, n_items)), random.random(20)
-    add_to_matches(scores, index, patterns, weights, np.array([[3, 20]]))
-    np.testing.assert_allclose(scores[0], weights[3:] @ wanted[3:])

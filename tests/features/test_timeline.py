@@ -67,6 +67,16 @@ def test_the_counts_now_and_before_a_time(some, time):
     assert timeline.users_before(time, 3).tolist() == counted(events, time, before=time)[:3]
 
 
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 3), st.integers(0, 90))))
+def test_a_usual_share_is_that_of_the_users_in_all_possible_windows(some):
+    events = [("c", item, item) for item in range(N_ITEMS)] + some
+    dated = read([(user, item, START + day * DAY) for user, item, day in events])
+    for shares, length in zip(Timeline.of(dated).usual_shares, WINDOW_DAYS, strict=True):
+        in_windows = {(u, i, end) for u, i, day in events for end in range(day, day + length)}
+        counts = np.bincount([item for _, item, _ in in_windows])
+        np.testing.assert_allclose(shares, counts / counts.sum(), rtol=1e-5)
+
+
 def test_dislikes_are_not_counted():
     timeline = Timeline(read(CROWD, EventType.DISLIKE), END)
     assert not timeline.users_now.any()

@@ -10,6 +10,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.data.event_types import EventType
+from kgmotif.features.timeline import WINDOW_DAYS
 from kgmotif.models.taste.habits import Habits
 from tests.models.helpers import assert_reasons_add_up, everyone
 from tests.models.shops import DAY, START, at, busy_shop, fitted, history_of, log_of, scores
@@ -205,7 +206,7 @@ def test_trend_sentences_are_true_of_the_log(horizon):
     regulars = [(user, 40, day + user, "purchase") for user in range(20, 29) for day in (9, 170)]
     log = pl.concat([log, log_of(regulars)])
     model = fitted(log)
-    pairs = log.unique(["user", "item"])
+    shares = model.scorer.timeline.usual_shares
     end = log.filter(user="u1")["timestamp"].max()
     for item in log["item"].unique():
         text = reason_of("trend", model.explain("u1", item, horizon=horizon)).text
@@ -218,7 +219,8 @@ def test_trend_sentences_are_true_of_the_log(horizon):
             window = log.filter(pl.col("timestamp") >= model.scorer.timeline.now - length)
         window = window.unique(["user", "item"])
         assert int(count) == len(window.filter(item=item))
-        usual = len(window) * (pairs["item"] == item).mean()
+        share = shares[WINDOW_DAYS.index(length // DAY), model.data.items.find_each([item])[0]]
+        usual = len(window) * float(share)
         comparison = re.search(r"([\d.]+)(% above| times| would be)", text)
         wanted = {"% above": 100 * (int(count) / usual - 1), " times": int(count) / usual}
         digits = len(comparison[1].partition(".")[2])

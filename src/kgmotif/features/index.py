@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int32, Int64, Ragged, UInt64
+from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
 from kgmotif.compiled import bare_kernel, contains, kernel, popcount
 
 # A feature is common if one item in so many has it. Bit sets then take at most four times the
@@ -105,30 +105,3 @@ def matched(index: FeatureIndex, patterns: Ragged, items: Int32) -> Bool:
             is_match[pattern, column] = True
             column += 1
     return is_match
-
-
-@kernel
-def add_to_matches(
-    scores: Float64, index: FeatureIndex, patterns: Ragged, weights: Float64, spans: Int64
-) -> None:
-    """Add each pattern's weight to the scores of the items that match it.
-
-    Row `u` of `scores` gets the patterns from `spans[u, 0]` to `spans[u, 1]`.
-    """
-    offsets, features = patterns
-    starts = index.offsets
-    items = index.items
-    found = np.empty(scores.shape[1], np.int32)
-    for user in range(len(scores)):
-        row = scores[user]
-        for pattern in range(spans[user, 0], spans[user, 1]):
-            first = offsets[pattern]
-            end = offsets[pattern + 1]
-            weight = weights[pattern]
-            # Unsigned indices spare Numba its check for negative ones.
-            if end - first == 1:
-                for place in range(starts[features[first]], starts[features[first] + 1]):
-                    row[np.uint32(items[np.uint64(place)])] += weight
-            else:
-                for place in range(find_matches(index, features[first:end], found)):
-                    row[np.uint32(found[place])] += weight
