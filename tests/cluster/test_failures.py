@@ -105,7 +105,7 @@ def test_a_rerun_removes_what_a_killed_client_was_writing(cluster, files, tmp_pa
     while not (tmp_path / "model [1].kgm").exists():
         with suppress(KeyboardInterrupt):
             job()
-    assert {"partitions.json", "model [1].kgm"} < {path.name for path in killed}
+    assert {"partitions.json", "model [1].kgm"} == {path.name for path in killed}
     assert list(tmp_path.rglob("*.partial")) == [of_another]
 
 

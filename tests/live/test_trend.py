@@ -165,3 +165,9 @@ def test_posted_events_move_the_list_of_a_visitor(store):
         now = 1.7e9 + 201 * 86_400
         live.add_events([{"user": f"u{n}", "item": "3", "timestamp": now} for n in range(300)])
         assert "3" in other.recommend(history=[], k=3)["item"]
+        later = now + 7200
+        live.add_events([{"user": f"v{n}", "item": "4", "timestamp": later} for n in range(30)])
+        # This visit is over, and the fit knows nothing of the days before it.
+        reasons = other.explain("u1", "3", horizon="next").reasons
+        (trend,) = (each.text for each in reasons if each.kind == "trend")
+        assert trend.startswith("300 users in the last")

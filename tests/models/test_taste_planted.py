@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.recommend.registry import model_named
 from tests.models.shops import busy_shop, fitted, history_of, log_of, scores
 
 
@@ -104,6 +105,15 @@ def test_a_given_weight_decides_what_a_view_says_of_other_items(weight):
     assert not np.allclose(nothing, of_others((1, 190, "purchase")))
     like = of_others((1, 190, "purchase")) if weight else nothing
     np.testing.assert_allclose(of_others((1, 190, "view")), like, atol=1e-9)
+
+
+def test_given_weights_can_be_typed_and_are_saved(tmp_path):
+    weights = model_named("taste:event_weights=view:0.2+cart:0.5").settings["event_weights"]
+    assert weights == {"view": 0.2, "cart": 0.5}
+    fitted(busy_shop().head(200), event_weights=weights).save(tmp_path / "model.kgm")
+    model = km.load(tmp_path / "model.kgm")
+    assert model.settings["event_weights"] == weights
+    assert model.scorer.config.weighting.type_weights.items() > weights.items()
 
 
 @pytest.mark.parametrize(

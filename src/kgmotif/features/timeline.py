@@ -65,6 +65,7 @@ class Timeline:
     ) -> None:
         self._events = events
         self.now = now
+        self.fitted_now = now
         self._counts = counts
         self._shares = shares
 
@@ -159,6 +160,7 @@ class _ChangedTimeline(Timeline):
 
     def __init__(self, fitted: Timeline, now: float, counts: Int32) -> None:
         super().__init__(fitted._events, now, counts, fitted.usual_shares)
+        self.fitted_now = fitted.now
         self._fitted = fitted
 
     def users_before(self, time: float, n_windows: int) -> Int32:

@@ -70,15 +70,15 @@ class Trend(Term[TrendConfig]):
 
     def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
         assert query.timeline is not None
-        is_now = query.times == query.timeline.now
+        is_now = _times(query) == query.timeline.now
         if is_now.all():
             scores += self._scores_now(query, weights)
             return
-        for row, time in zip(scores, query.times.tolist(), strict=True):
+        for row, time in zip(scores, _times(query).tolist(), strict=True):
             row += weights @ self._log_lifts(*self._counts(query, time, len(weights), slice(None)))
 
     def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
-        time = float(query.times[0])
+        time = float(_times(query)[0])
         counts, usual = self._counts(query, time, len(weights), items)
         by_window = weights[:, None] * self._log_lifts(counts, usual)
         totals = by_window.sum(axis=0)
@@ -99,7 +99,7 @@ class Trend(Term[TrendConfig]):
     def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
         by_user = [
             self._log_lifts(*self._counts(query, time, n_weights, candidates.row(person))).T
-            for person, time in enumerate(query.times.tolist())
+            for person, time in enumerate(_times(query).tolist())
         ]
         return np.concatenate(by_user)
 
@@ -138,6 +138,12 @@ def _columns(table: NDArray[Any], n_items: int, items: Int32 | slice) -> NDArray
     if table.shape[1] < n_items:
         table = np.pad(table, ((0, 0), (0, n_items - table.shape[1])))
     return table[:, :n_items][:, items]
+
+
+def _times(query: Query) -> Float64:
+    """When each person's windows end. Posted events are counted only in those that end now."""
+    assert query.timeline is not None
+    return np.where(query.times > query.timeline.fitted_now, query.timeline.now, query.times)
 
 
 def _window_text(query: Query, time: float, days: int) -> str:
