@@ -81,6 +81,13 @@ class ProfilePatternDict(PatternDict):
     weight: NotRequired[float]
 
 
+class PartsDict(TypedDict):
+    """What the past items under a pattern add. The two add up to the reason's contribution."""
+
+    match: Annotated[float, Described("Through the features that they share with the item.")]
+    history: Annotated[float, Described("Through what people choose together.")]
+
+
 class ReasonDict(TypedDict):
     """One part of a score."""
 
@@ -89,6 +96,7 @@ class ReasonDict(TypedDict):
     contribution: float
     evidence: Annotated[list[str], Described("The user's items that it speaks of.")]
     pattern: NotRequired[PatternDict]
+    parts: NotRequired[PartsDict]
 
 
 class _ExplainedItem(TypedDict):

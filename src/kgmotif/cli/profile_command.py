@@ -70,7 +70,7 @@ def profile(
     options = asking.given() | steering.given()
     mining = mining_options.given()
     if model_file is None and steering.given():
-        raise InputError("--mute and --boost need a MODEL. Mined patterns have no weights.")
+        raise InputError("--mute, --boost and --ignore need a MODEL.")
     if model_file is None and asking.given():
         raise InputError("--horizon and --unknown need a MODEL.")
     if model_file is None and past is not None:

@@ -25,17 +25,21 @@ class FilterFlags(OptionGroup):
 
 @dataclass(frozen=True)
 class ReweighingFlags(OptionGroup):
-    """The options that change the weights of a profile's patterns."""
+    """The options that change what past items add."""
 
     mute: Annotated[
-        list[str] | None, _option("FACT", "Ignore the profile's patterns with this fact. Repeats.")
+        list[str] | None,
+        _option("FACT", "Let past items with this add nothing to items with it. Repeats."),
     ] = None
     boost: Annotated[
         list[str] | None,
-        _option("FACT", "Weigh the profile's patterns with this fact more. Repeats."),
+        _option("FACT", "Let past items with this add more to items with it. Repeats."),
     ] = None
     boost_factor: Annotated[
         float | None, _option("X", "What --boost multiplies by; 2 by default.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, _option("ITEM", "Leave a past item out, such as a gift. Repeats.")
     ] = None
 
     def __post_init__(self) -> None:

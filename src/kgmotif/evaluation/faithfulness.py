@@ -8,6 +8,7 @@ import numpy as np
 from kgmotif.arrays import Bool, Float64, Int32
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
+from kgmotif.schemas import Horizon
 
 DRAWS = 5
 # Scores may come from single precision, in which a relative change this small is rounding.
@@ -23,12 +24,17 @@ class Drops(NamedTuple):
 
 
 def score_drops(
-    scorer: AnyScorer, user: int, items: Int32, citations: Sequence[Int32], seed: int
+    scorer: AnyScorer,
+    user: int,
+    items: Int32,
+    citations: Sequence[Int32],
+    seed: int,
+    horizon: Horizon | None = None,
 ) -> Drops:
     """How far a user's scores of some items fall when past items are removed.
 
     `citations` has the past items cited for each of `items`. Citing none of the history or all of
-    it is no better than chance, so both drops are then 0.
+    it is no better than chance, since both drops are then the same.
     """
     past = scorer.events.histories.row(user)
     # Nested draws: the n items removed are the first n of a random order, for any model.
@@ -39,13 +45,13 @@ def score_drops(
     rows = np.zeros((len(items), 1 + DRAWS), np.int64)
     for own, cited in zip(rows, citations, strict=True):
         is_cited = np.isin(past, cited)
-        if 0 < (size := is_cited.sum()) < len(past):
+        if size := is_cited.sum():
             removals = [is_cited, *(order < size for order in places)]
             own[:] = [row_of.setdefault(each.tobytes(), len(row_of)) for each in removals]
 
     is_removed = np.frombuffer(b"".join(row_of), np.bool_)
     copies = scorer.events.select(np.full(len(row_of), user))
-    variants = UserBatch.of_visitors(copies.keep(~is_removed))
+    variants = UserBatch.of_visitors(copies.keep(~is_removed))._replace(horizon=horizon)
     blocks = user_blocks(variants.size, len(scorer.catalogue))
     scores = np.concatenate([scorer.scores(variants.select(block))[:, items] for block in blocks])
     drops = scores[0, :, None] - scores[rows, np.arange(len(items))[:, None]]

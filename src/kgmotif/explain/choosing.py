@@ -15,6 +15,8 @@ from kgmotif.text import count_of
 _MINOR_SHARE = 0.2
 # Any list leaves out a contribution this much smaller than its largest, which would print as 0.000.
 _NEGLIGIBLE_SHARE = 2e-4
+# A trend this much smaller than the largest reason is chance, and no reason.
+_NEGLIGIBLE_TREND_SHARE = 0.05
 # A pattern restates an earlier one if it cites this share of that one's items.
 _SAME_ITEMS_SHARE = 0.85
 # The rest names what poorly rated items add if that is this share of the first reason.
@@ -34,6 +36,7 @@ class ReasonGroup(NamedTuple):
         limit: How many a short list of reasons may show.
         importance: What to choose them by, if not by their values.
         is_poor: Which are of items rated poorly. A short list only tells their sum.
+        only_in_detail: Whether a short list shows none of them.
     """
 
     values: Float64
@@ -41,6 +44,7 @@ class ReasonGroup(NamedTuple):
     limit: int
     importance: Float64 | None = None
     is_poor: Bool | None = None
+    only_in_detail: bool = False
 
 
 class _Rest:
@@ -54,7 +58,7 @@ class _Rest:
     def reason(self, first_shown: float) -> Reason:
         text = count_of(self.count, "other term")
         if abs(self.of_poor) > _POOR_SHARE_TO_TELL * abs(first_shown):
-            text += f", with {signed(self.of_poor)} from items that you chose but rated poorly"
+            text += f", with {signed(self.of_poor)} from items that you did not like"
         return Reason("rest", text, self.total)
 
 
@@ -69,10 +73,11 @@ def choose_reasons(
     rest = _Rest()
     chosen = [reason for group in groups for reason in _choose(group, rest, detailed)]
     chosen += always_shown
-    least = _NEGLIGIBLE_SHARE * max((abs(reason.contribution) for reason in chosen), default=0)
+    largest = max((abs(reason.contribution) for reason in chosen), default=0)
     shown = []
     for reason in chosen:
-        if 0 < abs(reason.contribution) < least:
+        share = _NEGLIGIBLE_TREND_SHARE if reason.kind == "trend" else _NEGLIGIBLE_SHARE
+        if 0 < abs(reason.contribution) < share * largest:
             rest.total += reason.contribution
             rest.count += 1
         else:
@@ -95,7 +100,7 @@ def _choose(group: ReasonGroup, rest: _Rest, detailed: bool) -> list[Reason]:
     )
     limit = _DETAILED_FACTOR * group.limit if detailed else group.limit
     chosen: list[Reason] = []
-    for key in shortlist.tolist():
+    for key in shortlist.tolist() if detailed or not group.only_in_detail else []:
         reason = group.word(key)
         if detailed or not any(_restates(reason, earlier) for earlier in chosen):
             chosen.append(reason)

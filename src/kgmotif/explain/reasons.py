@@ -1,25 +1,22 @@
 """The reasons of some items for one user: contributions are grouped by key, chosen and worded."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
-
-import numpy as np
+from functools import partial
 
 from kgmotif.arrays import Int32
 from kgmotif.explain.choosing import ReasonGroup, choose_reasons
+from kgmotif.explain.gathered import GatheredReasons
 from kgmotif.explain.results import Reason
 from kgmotif.explain.wording import Wording
 from kgmotif.models.contributions import (
     Contributions,
     EventContributions,
-    PatternContributions,
     PriorContributions,
     WordedContributions,
     summed,
 )
 from kgmotif.models.user_batch import UserBatch
 
-_MOST_PATTERNS = 3
 _MOST_PAST_ITEMS = 2
 
 
@@ -38,13 +35,14 @@ def reasons_of(
         detailed: Whether to give more reasons, and those that count against an item too.
     """
     item_list = items.tolist()
+    gathered = None
+    if wording.scorer.vocabulary is not None:
+        gathered = GatheredReasons(contributions, user.events, items, wording, detailed=detailed)
     # Each of these gives the candidates of one kind for an item's row.
     kinds: list[Callable[[int], ReasonGroup]] = []
-    for part in contributions:
-        if isinstance(part, PatternContributions):
-            kinds.append(_patterns(part, user, wording))
-    by_event = summed(contributions, EventContributions)
-    if by_event is not None:
+    if gathered is not None:
+        kinds.append(gathered.others)
+    elif (by_event := summed(contributions, EventContributions)) is not None:
         kinds.append(_past_items(by_event, user, item_list, wording))
     worded = [part for part in contributions if isinstance(part, WordedContributions)]
     kinds += [partial(_statements, part) for part in worded if part.limit is not None]
@@ -55,30 +53,13 @@ def reasons_of(
         always_shown = [
             reason for part in worded if part.limit is None for reason in _all_of(part, row)
         ]
+        if gathered is not None:
+            always_shown = gathered.with_own_event(row, always_shown) + gathered.reasons(row)
         if priors is not None:
             always_shown.append(wording.prior(item, float(priors.values[row, 0])))
         groups = [candidates(row) for candidates in kinds]
         reasons.append(choose_reasons(groups, always_shown, detailed=detailed))
     return reasons
-
-
-def _patterns(
-    part: PatternContributions, user: UserBatch, wording: Wording
-) -> Callable[[int], ReasonGroup]:
-    # A pattern adds the same to every item that matches it, so it is worded once.
-    @cache
-    def word(key: int, weight: float) -> Reason:
-        factor = 1.0 if part.factors is None else float(part.factors[key])
-        return wording.pattern(user.events, part.patterns.row(key), weight, factor)
-
-    def candidates(row: int) -> ReasonGroup:
-        values = part.values[row]
-        importance = np.abs(values) if wording.tells_both_signs else None
-        return ReasonGroup(
-            values, lambda key: word(key, float(values[key])), _MOST_PATTERNS, importance
-        )
-
-    return candidates
 
 
 def _past_items(
@@ -92,8 +73,6 @@ def _past_items(
         def word(event: int) -> Reason:
             return wording.past_item(user.events, event, items[row], float(values[event]))
 
-        if wording.tells_both_signs:
-            return ReasonGroup(values, word, _MOST_PAST_ITEMS, importance=np.abs(values))
         return ReasonGroup(values, word, _MOST_PAST_ITEMS, is_poor=is_poor)
 
     return candidates

@@ -7,7 +7,7 @@ from typing import cast
 from kgmotif.features.profile import UserPattern
 from kgmotif.models.contributions import Statement
 from kgmotif.patterns.pattern import Pattern
-from kgmotif.schemas import ExplanationDict, NoteDict, NoteKind, ReasonDict, ReasonKind
+from kgmotif.schemas import ExplanationDict, NoteDict, NoteKind, PartsDict, ReasonDict, ReasonKind
 from kgmotif.text import printable
 
 
@@ -16,13 +16,16 @@ class Reason:
     """One part of a score.
 
     Attributes:
-        kind: "pattern" for a pattern of the profile, "history" for a past item, "prior" for what
+        kind: "pattern" for the past items that share a pattern with the item, "history" for one
+            past item, "repeat" for the item itself, "trend" for what sells now, "prior" for what
             holds whatever the history is, and "rest" for the parts that are not listed.
         text: The reason as a sentence.
         contribution: What it adds to the score. It is 0 for a remark.
-        evidence: The user's items that match the pattern, or the past items spoken of.
+        evidence: The user's liked items that match the pattern, or the past items spoken of.
         pattern: The pattern, for a reason of that kind.
         in_common: For a past item, the facts that the text says it shares with this one.
+        parts: For a pattern, how much of the contribution comes from shared features (`match`),
+            and how much from what people choose together (`history`).
     """
 
     kind: ReasonKind
@@ -31,6 +34,7 @@ class Reason:
     evidence: tuple[str, ...] = ()
     pattern: UserPattern | None = None
     in_common: Pattern | None = None
+    parts: PartsDict | None = field(default=None, hash=False)
 
     @staticmethod
     def of(statement: Statement, contribution: float) -> "Reason":
@@ -43,7 +47,7 @@ class Reason:
         """The reason as it stands in JSON Lines output.
 
         Returns:
-            Its `kind`, `text`, `contribution` and `evidence`, and its `pattern` if it has one.
+            Its `kind`, `text`, `contribution` and `evidence`, and any `pattern` and `parts`.
         """
         reason: ReasonDict = {
             "kind": self.kind,
@@ -53,6 +57,8 @@ class Reason:
         }
         if self.pattern:
             reason["pattern"] = self.pattern.to_dict()
+        if self.parts:
+            reason["parts"] = self.parts.copy()
         return reason
 
 

@@ -16,6 +16,11 @@ def filter_note(rule: str) -> Note:
     return Note("filter", f"Removed by the filter: {rule}", filter=rule)
 
 
+def ignored_note() -> Note:
+    """That the item is one of those that the call leaves out of the history."""
+    return Note("filter", "Ignored: it is left out of the history and the list", filter="ignore")
+
+
 def retired_note() -> Note:
     """That the item is retired."""
     return Note("retired", "Retired: it is no longer in the catalogue, so no list shows it")

@@ -3,12 +3,14 @@
 Every count in a sentence is a true count of the training events.
 """
 
+from collections.abc import Collection
 from functools import lru_cache, partial
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, UInt64
 from kgmotif.compiled import kernel
+from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
@@ -16,21 +18,18 @@ from kgmotif.features.profile import UserPattern
 from kgmotif.features.training_stats import TrainingStats
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.text import count_of
 
 _RECENT_EVENTS = 10
-_EXAMPLES = 2
+_DEEDS = {kind.value: " ".join(kind.past_tense("").split()) for kind in EventType}
+# These need no verb: the items are simply the user's.
+_PLAIN_DEEDS = {_DEEDS[EventType.CHOICE]}
 _MOST_BITS_KEPT = 1 << 29
 _MOST_PRIORS_KEPT = 1 << 13
 
 
 class Wording:
-    """Words the reasons of a model that ranks items.
-
-    Attributes:
-        tells_both_signs: Whether even a short list tells what counts against an item.
-    """
-
-    tells_both_signs = False
+    """Words the reasons whose keys all models share."""
 
     def __init__(self, scorer: AnyScorer) -> None:
         self.scorer = scorer
@@ -41,36 +40,46 @@ class Wording:
         n_users = len(scorer.data.users)
         self._user_bits = lru_cache(_MOST_BITS_KEPT // n_users)(partial(_user_bits, self.stats))
 
-    def pattern(
-        self, history: Interactions, features: Int32, weight: float, factor: float
-    ) -> Reason:
-        """Such as "Crime films: 6 of your 18, such as Fargo and Heat"."""
+    def user_pattern(self, history: Interactions, features: Int32) -> UserPattern:
+        """Some features as a pattern in a history."""
         ids = self.catalogue.data.items
         past = history.histories.values
-        pattern = UserPattern.of(
-            features, past, self.scorer.features, ids, history.is_liked, weight
-        )
-        examples = ids.find_each(pattern.items[:_EXAMPLES]).tolist()
-        titles = listed(self.catalogue.labels[item] for item in examples)
-        text = f"{pattern.text}, such as {titles}"
-        if factor != 1:
-            text += f" (weight times {factor:g})"
-        return Reason("pattern", text, weight, pattern.items, pattern)
+        return UserPattern.of(features, past, self.scorer.features, ids, history.is_liked)
 
-    def past_item(self, history: Interactions, event: int, item: int, value: float) -> Reason:
-        """Such as "You last chose Fargo; both are crime films"."""
+    def group(self, pattern: UserPattern, deeds: Collection[str], examples: list[int]) -> str:
+        """Such as "Your 6 Crime films, such as Fargo and Heat", or "You bought 6 ...".
+
+        Args:
+            deeds: What the user did with the pattern's items, as `deeds_of` has it.
+            examples: Two of those items.
+        """
+        n_liked = len(pattern.items)
+        n_poor = pattern.count - n_liked
+        phrase = pattern.general.phrase
+        titles = listed(self.catalogue.labels[item] for item in examples)
+        named = f"{phrase}: {titles}" if n_liked == len(examples) else f"{phrase}, such as {titles}"
+        if not set(deeds) <= _PLAIN_DEEDS:
+            text = f"You {listed(sorted(deeds), 'or')} {n_liked:,} {named}"
+            return f"{text}; you did not like {count_of(n_poor, 'other')}" if n_poor else text
+        if n_poor:
+            return f"You liked {n_liked:,} of your {pattern.count:,} {named}"
+        return f"Your {n_liked:,} {named}"
+
+    def past_item(
+        self,
+        history: Interactions,
+        event: int,
+        item: int,
+        value: float,
+        in_common: Pattern | None = None,
+    ) -> Reason:
+        """Such as "You last bought Fargo; both are crime films"."""
         past = int(history.histories.values[event])
-        text = f"You {_when(history.timestamps, event)}chose {self.catalogue.labels[past]}"
-        in_common = None
-        if not history.is_liked[event]:
-            text += " but rated it poorly"
-        if past == item:
-            text += ": this very item"
-        elif value < 0:
+        label = "this very item" if past == item else self.catalogue.labels[past]
+        text = f"You {_when(history.timestamps, event)}{_deed(history, event, label)}"
+        if past != item and value < 0:
             text += ", which points away from this"
-        else:
-            shared = self.scorer.shared_features(past, item)
-            in_common = self.scorer.features.pattern(shared) if len(shared) else None
+        elif past != item:
             text += f"; {self._link(past, item, in_common)}"
         return Reason("history", text, value, (self.catalogue.ids[past],), None, in_common)
 
@@ -95,6 +104,23 @@ def _prior(stats: TrainingStats, item: int, value: float) -> Reason:
     if count == 0:
         return Reason("prior", "Not yet chosen by anyone", value)
     return Reason("prior", f"Chosen by {count:,} of {stats.n_active_users:,} users", value)
+
+
+def deeds_of(history: Interactions) -> list[str]:
+    """For each event, what the user did, such as "bought" or "put in the cart"."""
+    return [_DEEDS[kind] for kind in history.types.tolist()]
+
+
+def _deed(history: Interactions, event: int, label: str) -> str:
+    """Such as "bought Fargo", "rated Fargo at 4.5" or "rated Fargo poorly, at 1"."""
+    kind = EventType(history.types[event])
+    rating = history.ratings[event]
+    if history.are_counts or np.isnan(rating) or kind == EventType.DISLIKE:
+        return kind.past_tense(label)
+    how = f"poorly, at {rating:g}" if rating < history.poor_below else f"at {rating:g}"
+    if kind == EventType.CHOICE:
+        return f"rated {label} {how}"
+    return f"{kind.past_tense(label)} and rated it {how}"
 
 
 def _when(times: Float64, event: int) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from kgmotif.arrays import Float64, Ragged
+from kgmotif.arrays import Float64
 from kgmotif.features.profile import UserPattern
 from kgmotif.schemas import ReasonKind
 
@@ -30,20 +30,18 @@ class PriorContributions(Contributions):
 
 @dataclass(frozen=True, eq=False)
 class EventContributions(Contributions):
-    """A column for each of the user's events. Those of all terms are added up, event by event."""
+    """A column for each of the user's events. Those of all terms are added up, event by event.
+
+    Attributes:
+        factors: Shaped like `values`: what muting or boosting has multiplied them by, if anything.
+    """
+
+    factors: Float64 | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class PatternContributions(Contributions):
-    """A column for each pattern: its weight where the item matches it, and otherwise 0.
-
-    Attributes:
-        patterns: The features of each pattern, as numbered in the scorer's `features`.
-        factors: What muting or boosting has multiplied each column by, if anything.
-    """
-
-    patterns: Ragged
-    factors: Float64 | None = None
+class MatchContributions(EventContributions):
+    """What each past item adds through the features that it shares with the item."""
 
 
 class Statement(NamedTuple):
@@ -72,7 +70,7 @@ class WordedContributions(Contributions):
     kind: ReasonKind | None = None
 
 
-SameKeys = TypeVar("SameKeys", PriorContributions, EventContributions)
+SameKeys = TypeVar("SameKeys", PriorContributions, EventContributions, MatchContributions)
 
 
 def summed(parts: Sequence[Contributions], kind: type[SameKeys]) -> SameKeys | None:

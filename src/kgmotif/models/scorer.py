@@ -14,6 +14,7 @@ from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.errors import InputError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.shared_patterns import Vocabulary
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
@@ -45,8 +46,8 @@ class Scorer(ABC, Generic[Settings]):
         settings_class: A dataclass of what the user may set.
         predicts_ratings: Whether it is a `RatingScorer`.
         has_profiles: Whether it writes `patterns`.
-        can_reweigh: Whether patterns can be muted and boosted. Each must then add exactly its
-            weight to the score of every item that matches it, as `PatternContributions`.
+        can_reweigh: Whether patterns can be muted and boosted. It then has a `vocabulary`, and
+            writes `event_scores`.
         has_log_scores: Whether a score is the log of the item's probability, but for a constant of
             the user. If not, `audience` takes a positive score as proportional to that probability.
         has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
@@ -106,9 +107,17 @@ class Scorer(ABC, Generic[Settings]):
             f"The model {self.name} has no profiles. Use taste, or mine them from data."
         )
 
-    def shared_features(self, item: int, other: int) -> Int32:
-        """The few `features` that best tell why one item leads to another. By default none."""
-        return np.empty(0, np.int32)
+    def event_scores(self, user: UserBatch, items: Int32, shares: Float64) -> Float64:
+        """For a scorer that `can_reweigh`: the `EventContributions` times a share for each event.
+
+        It is asked about many items at once, so it must not build their matrix.
+        """
+        raise NotImplementedError
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary | None:
+        """The features under which reasons gather past items. With None, each stands alone."""
+        return None
 
     @classmethod
     def check_settings(cls, settings: Settings) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
+from kgmotif.explain.why_not import ignored_note
 from kgmotif.explain.wording import Wording
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
@@ -55,10 +56,14 @@ class Recommender:
         filters = list(self._standing_filters)
         if steering.require or steering.exclude:
             filters += filters_of(steering, self.matcher)
+        ignored = None
+        if steering.ignore:
+            ignored = self.scorer.data.items.require("item", steering.ignore)
+            filters.append(Filter(ignored, is_required=False, note=ignored_note()))
         reweighing = None
         if steering.factors:
             reweighing = Reweighing.of(self.scorer, self.names, steering.factors)
-        return SteeredScorer(self.scorer, filters, reweighing, steering.diversity)
+        return SteeredScorer(self.scorer, filters, reweighing, steering.diversity, ignored)
 
     @cached_property
     def wording(self) -> Wording:

@@ -25,6 +25,7 @@ from kgmotif.recommend.directory import UserDirectory, Users, find_users
 from kgmotif.recommend.options import ListOptions, steering_of
 from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.seen import barred_items
+from kgmotif.recommend.steering.ignoring import require_past, without_items
 from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 from kgmotif.recommend.unknown_ids import UnknownIds, naming_the_option
 from kgmotif.schemas import Seen, Unknown
@@ -77,8 +78,8 @@ class Request:
             items: The items that the call names.
             items_place: What a report calls those, if unknown ones may be skipped.
             is_about_one: Whether the answer is about one person, who so cannot be skipped.
-            must_hold_patterns: Whether a muted or boosted pattern must be in one of these users'
-                profiles. It need not where they are only a share of a larger job.
+            must_hold_patterns: Whether one of these users must have each muted or boosted pattern,
+                and each ignored item. They need not if they are only a share of a larger job.
         """
         # A user id that is None by mistake must not quietly get the visitor's list.
         if users is None and not options.keys() & {"history", "cart"}:
@@ -94,13 +95,19 @@ class Request:
             batch = find_users(directory, scorer, users, unknown, may_skip=not is_about_one)
         else:
             batch = _visitor(scorer, options.get("history", ()), finder)
+        cart_items = None
         if (cart := options.get("cart")) is not None:
             cart_items, _ = finder.find(cart_ids(cart), "the cart")
-            batch = batch.with_cart(cart_items)
-        batch = batch._replace(horizon=options.get("horizon", batch.horizon))
         indices, _ = finder.find(items, items_place)
         recommender = recommender.with_items(finder.data)
         steered = recommender.steered(steering_of(options))
+        if (ignored := steered.ignored) is not None:
+            if must_hold_patterns:
+                require_past(batch, ignored, finder.data.items.each(ignored))
+            batch = without_items(batch, ignored)
+        if cart_items is not None:
+            batch = batch.with_cart(cart_items)
+        batch = batch._replace(horizon=options.get("horizon", batch.horizon))
         if steered.reweighing and must_hold_patterns:
             steered.reweighing.require_held(batch)
         seen = options.get("seen") or "exclude"

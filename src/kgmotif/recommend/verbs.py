@@ -53,8 +53,10 @@ class Verbs:
     - `require`, `exclude`: show only the items that match all of these rules, or none of them.
       A rule is a fact, a comparison such as "price<5" or an id such as "item=POST", or several
       joined by "or" and "&".
-    - `mute`: patterns of the profile that are to add nothing.
-    - `boost`, `boost_factor`: patterns whose weights to multiply, and by how much (2).
+    - `mute`: patterns, from a profile or a reason or by name. The liked past items that match one
+      then add nothing to the items that match it.
+    - `boost`, `boost_factor`: patterns for which that is multiplied instead, and by how much (2).
+    - `ignore`: past items to leave out of the history, such as a gift. They are not listed either.
     - `diversity`: from 0 to 1, how much to favour items unlike those higher in the list.
     """
 

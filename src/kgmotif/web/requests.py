@@ -85,8 +85,9 @@ class SteeringParams(FilterParams[Named], Generic[Named]):
         description="For an unknown id: refuse the request, skip the id, or the same but answer "
         "a new user as a visitor. The answer's headers name such ids.",
     )
-    mute: list[Named] = _names_field("Patterns of the profile that are to add nothing.")
-    boost: list[Named] = _names_field("Patterns whose weights to multiply by boost_factor.")
+    mute: list[Named] = _names_field("Patterns whose past items are to add nothing.")
+    boost: list[Named] = _names_field("Patterns whose past items count boost_factor times.")
+    ignore: list[IdText] = _names_field("Past items to leave out of the history and the list.")
     boost_factor: float = Field(DEFAULT_BOOST, ge=0, le=MAX_BOOST)
     diversity: float = Field(0.0, ge=0, le=1, description="How much to favour unlike items.")
 

@@ -9,6 +9,7 @@ Scoring
     weighting       how much each past event counts, by its type, rating, count and age
     habits          how often and how long ago a user had each of their items
     repeat_wording  the sentence for that
+    profile         the patterns that drive a user's list
     sparse_sums     kernels that add up the sparse rows of a history's items
 
 Fitting

@@ -70,6 +70,17 @@ class Mix:
                 parts.append(replace(part, values=values))
         return parts
 
+    def event_scores(
+        self, terms: Sequence[Term[Any]], query: Query, items: Int32, shares: Float64
+    ) -> Float64:
+        """See `Term.event_scores`."""
+        is_own = np.isin(items, query.events.histories.values)
+        scores = np.zeros(len(items))
+        for term, weights in self.weighted(terms):
+            factors = np.where(is_own, self.own_item_factors.get(term.name, 1.0), 1.0)
+            scores += factors * term.event_scores(query, items, weights, shares)
+        return scores
+
     def weighted(self, terms: Sequence[Term[Any]]) -> Iterator[tuple[Term[Any], Float64]]:
         """The terms that take part, each with its weights."""
         for term in terms:

@@ -9,10 +9,8 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.data.dataset import Dataset
-from kgmotif.features.informative import InformativeFeatures
-from kgmotif.features.rates import Rates
-from kgmotif.features.significant_patterns import MAX_FEATURES_A_PATTERN, significant_patterns
-from kgmotif.features.threshold import default_min_count
+from kgmotif.features.merits import FeatureMerits
+from kgmotif.features.shared_patterns import Vocabulary
 from kgmotif.features.timeline import RecentChanges, Timeline
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
@@ -21,6 +19,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.fitting import fit_taste
 from kgmotif.models.taste.mix import Mix
+from kgmotif.models.taste.profile import profile_of
 from kgmotif.models.taste.query import Query, occasions_of
 from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
@@ -70,33 +69,26 @@ class TasteScorer(Scorer[TasteSettings]):
         query = self._query_of_one(user)
         return self.mixes[query.occasion].contributions(self.terms, query, items)
 
-    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
-        """A pattern's weight is what its features add to a usual item that has them."""
+    def event_scores(self, user: UserBatch, items: Int32, shares: Float64) -> Float64:
         query = self._query_of_one(user)
-        rules = self.config.profiles
-        if not self.config.traits.is_timed:
-            rules = rules._replace(decay=1.0)
-        end = None if rules.max_facts else 0
-        items = user.events.histories.values[:end]
-        scratch = np.zeros(len(self.features), np.int32)
-        is_liked = user.events.is_liked[:end]
-        min_count = default_min_count(len(items))
-        found = significant_patterns(self._rates, items, is_liked, min_count, rules, scratch)
-        patterns = self.features.with_twins(found.patterns.facts, MAX_FEATURES_A_PATTERN)
-        match = self._context.term(FeatureMatch)
-        values = match.values(query, self.mixes[query.occasion].weights[match.name])
-        of_features = values[patterns.values] * match.usual_scales[patterns.values]
-        weights = np.bincount(patterns.row_indices, of_features, patterns.n_rows)
-        return Itemsets(patterns, found.patterns.counts), weights.astype(np.float64)
+        return self.mixes[query.occasion].event_scores(self.terms, query, items, shares)
 
-    def shared_features(self, item: int, other: int) -> Int32:
-        return self._informative.shared(item, other)
+    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
+        return profile_of(self, user)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        features = self.features
+        weights = self._context.term(FeatureMatch).state["weights"].sum(axis=1, dtype=np.float64)
+        merits = FeatureMerits.of(features, weights)
+        return Vocabulary(features.shared_by_item, features.index, merits, self.settings.max_facts)
 
     def with_recent(self, changes: RecentChanges) -> Self:
         if self.timeline is None:
             return self
-        # The terms are built first, so that every such copy shares what they cache.
+        # These are built first, so that every such copy shares them and what they cache.
         assert self.terms
+        assert self.vocabulary
         changed = copy(self)
         changed._changed_timeline = self.timeline.with_changes(changes)
         return changed
@@ -162,14 +154,6 @@ class TasteScorer(Scorer[TasteSettings]):
         worst_below = self._rating_limit(config.worst_share)
         has_counts = self.poor_below == -np.inf and len(self.catalogue.stats.some_ratings) > 0
         return EventWeighting(config, self.config.traits.is_timed, worst_below, has_counts)
-
-    @cached_property
-    def _rates(self) -> Rates:
-        return Rates.of(self.features, **self.parameters["rates"])
-
-    @cached_property
-    def _informative(self) -> InformativeFeatures:
-        return InformativeFeatures(self.features, self._rates)
 
     def _rating_limit(self, share_of_scale: float) -> float:
         """The rating at a share of the scale. A limit that the user has set stands for any."""

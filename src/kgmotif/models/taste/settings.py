@@ -8,7 +8,7 @@ import numpy as np
 
 from kgmotif.data.event_types import EventType
 from kgmotif.errors import InputError, require_at_least, unknown_name
-from kgmotif.features.significant_patterns import MAX_FEATURES_A_PATTERN
+from kgmotif.features.shared_patterns import MAX_FEATURES_A_PATTERN
 
 _HIGHEST = {
     "learning_rate": 0.1,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Ragged, SparseMatrix
+from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import kernel
 
 
@@ -65,4 +65,54 @@ def products_with_rows(
                 if place >= columns.offsets[user]:
                     for kind in range(values.shape[1]):
                         products[position, kind] += entries[entry] * values[place, kind]
+    return products
+
+
+@kernel
+def shared_products(
+    matrix: SparseMatrix,
+    items: Int32,
+    past: Int32,
+    by_event: Float64,
+    columns: Int32,
+    by_column: Float64,
+    n_columns: int,
+) -> Float64:
+    """For each item and past item, a weighted product of their rows.
+
+    A column that both have weighs its row of `by_column` times the past item's row of `by_event`.
+    `columns` are those that the past items reach, as `summed_rows` gives them.
+    """
+    (starts, of_rows), entries = matrix
+    # The items' entries in each column are a linked list, which 0 ends.
+    room = 1
+    for item in items:
+        room += starts[item + 1] - starts[item]
+    heads = np.zeros(n_columns, np.int32)
+    links = np.empty(room, np.int32)
+    positions = np.empty(room, np.int32)
+    scales = np.empty(room)
+    link = 0
+    for position in range(len(items)):
+        for entry in range(starts[items[position]], starts[items[position] + 1]):
+            link += 1
+            links[link] = heads[of_rows[entry]]
+            heads[of_rows[entry]] = link
+            positions[link] = position
+            scales[link] = entries[entry]
+    places = np.empty(n_columns, np.int32)
+    for place in range(len(columns)):
+        places[columns[place]] = place
+    products = np.zeros((len(items), len(past)))
+    for event in range(len(past)):
+        for entry in range(starts[past[event]], starts[past[event] + 1]):
+            link = heads[of_rows[entry]]
+            if link == 0:
+                continue
+            weight = 0.0
+            for kind in range(by_event.shape[1]):
+                weight += by_event[event, kind] * by_column[places[of_rows[entry]], kind]
+            while link:
+                products[positions[link], event] += weight * entries[entry] * scales[link]
+                link = links[link]
     return products

@@ -149,6 +149,15 @@ class Term(ABC, Generic[Config]):
     def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
         """What it adds to some items for one user, in parts that sum to `add_scores`."""
 
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        """Its `EventContributions` times a share for each event, without building that matrix.
+
+        Muting and boosting ask this for many items at once. A term that has none adds nothing.
+        """
+        return np.zeros(len(items))
+
     def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).
 

@@ -9,6 +9,7 @@ comparisons     the items whose numbers or dates pass a test such as "price<5"
 matching        the items that a whole filter matches
 filters         `require`, `exclude` and the retired items
 reweighing      `mute` and `boost`
+ignoring        `ignore`
 diversity       re-ranking for variety
 steered_scorer  a scorer with all of those applied
 """

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any, NamedTuple, TypedDict
 
+from kgmotif.data.ids import Id, several
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.patterns.pattern import Pattern
 
@@ -20,8 +21,9 @@ class SteeringOptions(TypedDict, total=False):
     Attributes:
         require: Show only items that match all of these.
         exclude: Show no item that matches any of these.
-        mute: Patterns of the profile that are to add nothing.
-        boost: Patterns whose weights to multiply by `boost_factor`, or a factor for each.
+        mute: Patterns whose past items are to add nothing to the items that match.
+        boost: The same, to multiply by `boost_factor`; or a factor for each.
+        ignore: Past items to leave out of the history. They are not listed either.
         diversity: From 0 to 1: how much to favour items unlike those higher in the list.
     """
 
@@ -30,6 +32,7 @@ class SteeringOptions(TypedDict, total=False):
     mute: Named | Iterable[Named] | None
     boost: Named | Iterable[Named] | Mapping[Any, float] | None
     boost_factor: float | None
+    ignore: Id | Iterable[Id] | None
     diversity: float | None
 
 
@@ -39,6 +42,7 @@ class Steering(NamedTuple):
     require: list[Named]
     exclude: list[Named]
     factors: list[tuple[Named, float]]
+    ignore: list[Id]
     diversity: float
 
     @staticmethod
@@ -60,7 +64,8 @@ class Steering(NamedTuple):
             raise InputError(f"diversity must be a number from 0 to 1, not {diversity!r}.")
         require = _each(options.get("require"))
         exclude = _each(options.get("exclude"))
-        return Steering(require, exclude, factors, float(diversity))
+        ignore = [] if options.get("ignore") is None else several(options["ignore"])
+        return Steering(require, exclude, factors, ignore, float(diversity))
 
 
 def _is_within(number: Any, most: float) -> bool:

@@ -1,47 +1,41 @@
-"""Muting and boosting: multiplying the weights of some of a user's patterns."""
+"""Muting and boosting: multiplying what the liked past items under a pattern add to its items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int64, Ragged
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.errors import InputError, UnknownIdError, quoted
-from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, PatternContributions
+from kgmotif.features.index import matched
+from kgmotif.mining.itemsets.database import Itemsets
+from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, EventContributions
 from kgmotif.models.scorer import AnyScorer
+from kgmotif.models.taste.profile import profile_of
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.recommend.steering.options import Named
 
 _STRONGEST_TO_NAME = 3
+# For fewer items than this, their contributions are quicker than a pass over the catalogue.
+_LEAST_ITEMS_A_PASS = 20
 
 
 class _Choice(NamedTuple):
-    """One muted or boosted thing. A pattern chooses itself, and a name all patterns that have it.
+    """One muted or boosted pattern. Its `features` are numbered as in `FactNames.features`."""
 
-    Attributes:
-        keys: The keys of its features.
-        is_exact: Whether a pattern must have no other features.
-    """
-
-    keys: Int64
-    is_exact: bool
+    features: Int32
     factor: float
-    name: str
-
-    def among(self, patterns: Ragged, feature_keys: Int64) -> Bool:
-        """Whether it chooses each of these patterns."""
-        n_shared = patterns.keep(np.isin(feature_keys[patterns.values], self.keys)).lengths
-        is_chosen = n_shared == len(self.keys)
-        if self.is_exact:
-            is_chosen &= patterns.lengths == n_shared
-        return np.asarray(is_chosen)
 
 
 @dataclass(frozen=True, eq=False)
 class Reweighing:
-    """Factors for the patterns of a scorer that `can_reweigh`. A later choice overrides."""
+    """Factors for the patterns of a scorer that `can_reweigh`.
+
+    Where an item and a past item both match several of the patterns, the last one's factor holds.
+    """
 
     scorer: AnyScorer
     names: FactNames
@@ -54,75 +48,108 @@ class Reweighing:
         """The reweighing for these factors. A name of a value that no item has chooses nothing."""
         if not scorer.can_reweigh:
             raise InputError(
-                f"The score of {scorer.name} is not a plain sum of pattern weights, so none can "
+                f"The score of {scorer.name} is not a plain sum over patterns, so none can "
                 "be muted or boosted. Use a taste model, or filter with require and exclude."
             )
-        choices = []
-        for named, factor in factors:
-            features = names.find(named)
-            if features is not None:
-                keys = names.features.keys[features]
-                is_exact = not isinstance(named, str)
-                choices.append(_Choice(keys, is_exact, factor, names.name(features)))
+        found = [(names.find(named), factor) for named, factor in factors]
+        choices = [_Choice(features, factor) for features, factor in found if features is not None]
         return cls(scorer, names, choices)
 
-    def factors(self, patterns: Ragged) -> Float64:
-        """What each pattern's weight is to be multiplied by."""
-        factors = np.ones(patterns.n_rows)
-        for choice in self.choices:
-            factors[choice.among(patterns, self.scorer.features.keys)] = choice.factor
+    def factors(self, user: UserBatch, items: Int32) -> Float64:
+        """What each past item's part (column) of each item's score (row) is multiplied by."""
+        factors = np.ones((len(items), len(user.events)))
+        for choice, rows, columns in zip(
+            self.choices, self._matched(items), self._held(user), strict=True
+        ):
+            factors[np.ix_(rows, columns)] = choice.factor
         return factors
 
-    def scaled(self, part: Contributions) -> Contributions:
-        """Contributions with the factors applied, if they are keyed by patterns."""
-        if not isinstance(part, PatternContributions):
-            return part
-        factors = self.factors(part.patterns)
-        return PatternContributions(part.values * factors, part.patterns, factors)
+    def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
+        """The scorer's contributions, with the factors applied to those of past items."""
+        factors = self.factors(user, items)
+        return [
+            replace(part, values=part.values * factors, factors=factors)
+            if isinstance(part, EventContributions)
+            else part
+            for part in self.scorer.contributions(user, items)
+        ]
+
+    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
+        """The user's usual patterns, with the weights that the factors leave them."""
+        return profile_of(self.scorer, user, partial(self.factors, user))
 
     def shift(self, scores: Float64, users: UserBatch) -> None:
         """Apply the factors to these users' scores, in place."""
-        features = self.scorer.features
-        keys = np.concatenate([choice.keys for choice in self.choices] or [np.empty(0, np.int64)])
-        chosen = np.unique(
-            features.by_feature.take(np.flatnonzero(np.isin(features.keys, keys))).values
-        )
+        large_groups, others = self._groups
         for person, own_scores in enumerate(scores):
             user = users.one(person)
-            for chunk in slices(len(chosen), ITEMS_AT_ONCE):
-                for part in self.scorer.contributions(user, chosen[chunk]):
-                    change = self.scaled(part).values - part.values
-                    own_scores[chosen[chunk]] += change.sum(axis=1)
+            is_held = self._held(user).any(axis=1)
+            if not is_held.any():
+                continue
+            for items in large_groups:
+                [changes] = self.factors(user, items[:1]) - 1
+                if changes.any():
+                    own_scores[items] += self.scorer.event_scores(user, items, changes)
+            touched = others[self._matched(others)[is_held].any(axis=0)]
+            for chunk in slices(len(touched), ITEMS_AT_ONCE) if len(touched) else []:
+                items = touched[chunk]
+                changes = self.factors(user, items) - 1
+                for part in self.scorer.contributions(user, items):
+                    if isinstance(part, EventContributions):
+                        own_scores[items] += (part.values * changes).sum(axis=1)
 
     def require_held(self, users: UserBatch) -> None:
-        """Raise an error unless each choice is in the profile of at least one of the users."""
-        keys = self.scorer.features.keys
-        missing = self.choices
-        for person in range(users.size):
-            patterns, _ = self._profile(users.one(person))
-            missing = [choice for choice in missing if not choice.among(patterns, keys).any()]
-            if not missing:
-                return
-        if users.size > 1:
-            raise UnknownIdError(f"None of these users' profiles has {missing[0].name!r}.")
-        if users.size == 1:
+        """Raise an error unless each pattern matches a liked item of at least one of the users."""
+        events = users.events
+        is_liked = np.zeros(len(self.scorer.catalogue), np.bool_)
+        is_liked[events.histories.values[events.is_liked]] = True
+        for choice in self.choices if users.size else []:
+            if is_liked[self.names.features.matching(choice.features)].any():
+                continue
+            name = self.names.name(choice.features)
+            if users.size > 1:
+                raise UnknownIdError(f"None of these users has liked an item with {name!r}.")
             strongest = self._strongest(users)
             own = f"Its strongest are {quoted(strongest)}" if strongest else "It has no patterns"
             raise UnknownIdError(
-                f"The profile has no pattern {missing[0].name!r}. {own}. "
+                f"The profile has no pattern {name!r}, since no liked item matches it. {own}. "
                 "To filter on any fact, use require or exclude."
             )
 
-    def _profile(self, user: UserBatch) -> tuple[Ragged, Float64]:
-        patterns, weights = self.scorer.patterns(user)
-        assert weights is not None
-        return patterns.facts, weights
+    def _matched(self, items: Int32) -> Bool:
+        """Whether each pattern (row) matches each of some items (column)."""
+        return matched(self.names.features.index, self._patterns, items)
+
+    def _held(self, user: UserBatch) -> Bool:
+        """Whether each pattern (row) has each of one user's events (column) under it."""
+        return self._matched(user.events.histories.values) & user.events.is_liked
+
+    @cached_property
+    def _patterns(self) -> Ragged:
+        return Ragged.of([choice.features for choice in self.choices])
+
+    @cached_property
+    def _groups(self) -> tuple[list[Int32], Int32]:
+        """The large groups of items that match just the same patterns, and the other matches."""
+        # Each pattern splits the groups that it meets. Group 0 matches none.
+        groups = np.zeros(len(self.scorer.catalogue), np.int64)
+        n_groups = 1
+        for choice in self.choices:
+            items = self.names.features.matching(choice.features)
+            met, places = np.unique(groups[items], return_inverse=True)
+            groups[items] = n_groups + places
+            n_groups += len(met)
+        items = np.flatnonzero(groups).astype(np.int32)
+        members = Ragged.group(groups[items], items, n_groups)
+        is_large = members.lengths >= _LEAST_ITEMS_A_PASS
+        large = [members.row(group) for group in np.flatnonzero(is_large).tolist()]
+        return large, items[~is_large[groups[items]]]
 
     def _strongest(self, user: UserBatch) -> list[str]:
         """The names of the user's strongest patterns."""
-        patterns, weights = self._profile(user)
+        patterns, weights = profile_of(self.scorer, user)
         names = []
         for row in np.argsort(-weights, stable=True)[:_STRONGEST_TO_NAME].tolist():
-            keys = self.scorer.features.keys[patterns.row(row)]
+            keys = self.scorer.features.keys[patterns.facts.row(row)]
             names.append(self.names.name(np.searchsorted(self.names.features.keys, keys)))
         return names

@@ -18,12 +18,16 @@ class SteeredScorer:
     """Scores with muting and boosting, and lists with filters and diversity.
 
     With no options, it answers as its scorer does.
+
+    Attributes:
+        ignored: The items that the caller is to take out of the histories.
     """
 
     scorer: AnyScorer
     filters: list[Filter]
     reweighing: Reweighing | None
     diversity: float
+    ignored: Int32 | None = None
 
     def scores(self, users: UserBatch) -> Float64:
         """See `Scorer.scores`."""
@@ -34,15 +38,11 @@ class SteeredScorer:
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         """See `Scorer.contributions`."""
-        parts = self.scorer.contributions(user, items)
-        return [self.reweighing.scaled(part) for part in parts] if self.reweighing else parts
+        return (self.reweighing or self.scorer).contributions(user, items)
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
         """See `Scorer.patterns`."""
-        patterns, weights = self.scorer.patterns(user)
-        if self.reweighing and weights is not None:
-            weights = weights * self.reweighing.factors(patterns.facts)
-        return patterns, weights
+        return (self.reweighing or self.scorer).patterns(user)
 
     def allowed(self, items: Int32) -> Int32:
         """Those of some items that pass the filters."""

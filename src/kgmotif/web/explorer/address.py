@@ -15,7 +15,7 @@ Purpose = Literal["user", "item", "why"]
 
 
 def key_of(pattern: Pattern) -> str:
-    """The name of a profile's pattern in an address. It stays the same after a refit."""
+    """The name of a pattern in an address. It stays the same after a refit."""
     facts = []
     for edge in pattern.edges:
         is_backwards = edge.source != 0

@@ -1,5 +1,6 @@
 """What one person's page shows: their items, their profile, and their list with its reasons."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,11 +78,10 @@ def person_page(snapshot: Snapshot, view: View) -> PersonPage:
     model = snapshot.model
     person = _visitor(model, view) if view.user is None else snapshot.person(view.user)
     patterns = model.profile(person).patterns if model.scorer.has_profiles else []
-    # A link may outlive a pattern, and then says nothing of it.
-    by_key = {key_of(pattern): pattern for pattern in patterns if model.scorer.can_reweigh}
+    steerable = _steerable(model, person, [*view.mute, *view.boost])
     weights: SteeringOptions = {
-        "mute": [by_key[key] for key in view.mute if key in by_key],
-        "boost": [by_key[key] for key in view.boost if key in by_key],
+        "mute": [steerable[key] for key in view.mute if key in steerable],
+        "boost": [steerable[key] for key in view.boost if key in steerable],
     }
     steering, shown, problem = _steered_list(model, person, view, weights)
     is_steered = any(steering.values())
@@ -89,7 +89,9 @@ def person_page(snapshot: Snapshot, view: View) -> PersonPage:
     if any(weights.values()):
         steered = {key_of(pattern): pattern for pattern in model.profile(person, **weights)}
         # Cards keep their places, or one would slip away from under the pointer.
-        patterns = [steered[key] for key in by_key]
+        patterns = [steered[key_of(pattern)] for pattern in patterns]
+        # A pattern of a reason may not be in the profile, and needs a card to be switched off.
+        patterns += [pattern for key, pattern in steerable.items() if key not in steered]
     to_explain = list(shown)
     if view.why and view.why not in shown:
         model.data.items.require("item", view.why)
@@ -121,6 +123,21 @@ def _visitor(model: Model, view: View) -> UserBatch:
         ratings[:] = [levels[0] if item in view.dislike else levels[-1] for item in items]
     times = np.arange(len(items), dtype=np.float64)
     return model.scorer.visitor(model.data.items.require("item", items), ratings, times)
+
+
+def _steerable(model: Model, person: UserBatch, keys: list[str]) -> dict[str, UserPattern]:
+    """The patterns with these keys. A link may outlive a pattern, and then says nothing of it."""
+    names = recommender_of(model).names
+    past = person.events.histories.values
+    is_liked = person.events.is_liked
+    patterns = {}
+    for key in keys if model.scorer.can_reweigh and len(past) else []:
+        with suppress(KgmotifError):
+            if (features := names.find(key)) is not None:
+                pattern = UserPattern.of(features, past, names.features, model.data.items, is_liked)
+                if pattern.items and key_of(pattern) == key:
+                    patterns[key] = pattern
+    return patterns
 
 
 def _steered_list(

@@ -103,6 +103,18 @@ class ColdStartItems(Term[ColdStartConfig]):
         priors[is_new, 0] = self._new.priors[rows] + self._levels(query, weights)
         return [PriorContributions(priors), EventContributions(values)]
 
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        is_new = self.context.item_counts[items] == 0
+        scores = np.zeros(len(items))
+        if is_new.any():
+            by_event = taste_weights(query.events, self.context.weighting)
+            taste = shares @ (by_event * self._item_tastes[query.events.histories.values])
+            rows = np.searchsorted(self._new_items, items[is_new])
+            scores[is_new] = self._new.tastes[rows] @ taste
+        return scores
+
     def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64:
         """The level for someone with no history, and what a typical history adds to it."""
         nothing = np.zeros(1, np.int64)

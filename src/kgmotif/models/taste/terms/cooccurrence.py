@@ -102,6 +102,14 @@ class Cooccurrence(Term[CooccurrenceConfig]):
         by_event = self._event_weights(query, weights)
         return [EventContributions(neighbour_weights(self._neighbours, past, by_event, items))]
 
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        scores = np.zeros((1, len(self.context.catalogue)))
+        by_event = shares * self._event_weights(query, weights)
+        add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
+        return scores[0, items]
+
     def _event_weights(self, query: Query, weights: Float64) -> Float64:
         decays = query.weighting.decays([self.config.decay])
         recency = query.by_position(query.liked_weights, decays, self.config.length_power)

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
-from kgmotif.models.contributions import Contributions, PatternContributions
+from kgmotif.models.contributions import Contributions, MatchContributions
 from kgmotif.models.neighbours import add_neighbour_scores
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import item_scales
 from kgmotif.models.taste.network.pooling import POOLING_POWER
 from kgmotif.models.taste.query import Query
-from kgmotif.models.taste.sparse_sums import products_with_rows, summed_rows
+from kgmotif.models.taste.sparse_sums import products_with_rows, shared_products, summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -24,6 +25,33 @@ class FeatureMatchConfig:
     usual_next_weights: tuple[float, ...] = (0.8, 0.8, 0.8, 0.1, 0.1, 0.1)
     usual_later_weights: tuple[float, ...] = (0.0, 0.1, 0.6, 0.3, 0.3, 0.1)
     usual_untimed_weight: float = 0.8
+
+
+class _Pools(NamedTuple):
+    """Some people's features, pooled at several rates of forgetting.
+
+    Attributes:
+        features: Each person's. `parts` and `amounts` have a row for each of their values.
+        parts: A feature's value in each part of the term.
+        by_event: Each event's weight in each pool.
+        amounts: A feature's amount in each pool or, from the pool `first_root` on, its root.
+        pooled: The pool of each part.
+    """
+
+    features: Ragged
+    parts: Float64
+    by_event: Float64
+    amounts: Float64
+    first_root: int
+    pooled: list[int]
+
+    def unit_values(self, weights: Float64) -> Float64:
+        """What each feature (row) adds for each unit of its amount in each pool (column)."""
+        by_pool = np.zeros((len(weights), self.amounts.shape[1]))
+        by_pool[np.arange(len(weights)), self.pooled] = weights
+        amounts = self.amounts.copy()
+        amounts[:, self.first_root :] **= 2
+        return np.asarray(self.parts @ by_pool / np.where(amounts, amounts, 1))
 
 
 class FeatureMatch(Term[FeatureMatchConfig]):
@@ -53,47 +81,47 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         return {"weights": stage.network["feature_weights"]}
 
     def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
-        features, parts = self._parts(query)
-        add_neighbour_scores(scores, self._by_feature, features, parts @ weights)
+        pools = self._pools(query)
+        add_neighbour_scores(scores, self._by_feature, pools.features, pools.parts @ weights)
 
     def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
-        """A column for each feature that the history shares with any of the items."""
-        own = self._by_item.rows.take(items)
-        entries = self.values(query, weights)[own.values] * self._scales[items][own.row_indices]
-        is_shared = entries != 0
-        features, columns = np.unique(own.values[is_shared], return_inverse=True)
-        values = np.zeros((len(items), len(features)))
-        values[own.row_indices[is_shared], columns] = entries[is_shared]
-        return [PatternContributions(values, Ragged(np.arange(len(features) + 1), features))]
+        """A feature's term is divided among the past items by their shares of its amount."""
+        pools = self._pools(query)
+        values = shared_products(
+            self._by_item,
+            items,
+            query.events.histories.values,
+            pools.by_event,
+            pools.features.values,
+            pools.unit_values(weights),
+            len(self.context.features),
+        )
+        return [MatchContributions(values)]
+
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        pools = self._pools(query)
+        by_event = pools.by_event * shares[:, None]
+        n_features = len(self.context.features)
+        _, amounts = summed_rows(self._by_item, query.events.histories, by_event, n_features)
+        values = (amounts * pools.unit_values(weights)).sum(axis=1)
+        scores = np.zeros((1, len(self.context.catalogue)))
+        add_neighbour_scores(scores, self._by_feature, pools.features, values)
+        return scores[0, items]
 
     def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
-        features, parts = self._parts(query)
+        features, parts, *_ = self._pools(query)
         n_features = len(self.context.features)
         return products_with_rows(features, parts, self._by_item, candidates, n_features)
 
-    def values(self, query: Query, weights: Float64) -> Float64:
-        """For one person, what each feature adds to an item that has it, before its scale."""
-        features, parts = self._parts(query)
-        values = np.zeros(len(self.context.features))
-        values[features.values] = parts @ weights
-        return values
-
-    @cached_property
-    def usual_scales(self) -> Float64:
-        """For each feature, the mean scale of its items."""
-        rows = self._by_item.rows
-        n_features = len(self.context.features)
-        totals = np.bincount(rows.values, self._by_item.weights, n_features)
-        return np.asarray(totals / np.bincount(rows.values, minlength=n_features).clip(1))
-
-    def _parts(self, query: Query) -> tuple[Ragged, Float64]:
-        """Each person's features, and for each (row) its value in each part of the term."""
+    def _pools(self, query: Query) -> _Pools:
         if self.name not in query.memo:
-            query.memo[self.name] = self._worked_out_parts(query)
-        parts: tuple[Ragged, Float64] = query.memo[self.name]
-        return parts
+            query.memo[self.name] = self._worked_out_pools(query)
+        pools: _Pools = query.memo[self.name]
+        return pools
 
-    def _worked_out_parts(self, query: Query) -> tuple[Ragged, Float64]:
+    def _worked_out_pools(self, query: Query) -> _Pools:
         context = self.context
         decays = context.weighting.decays(context.network.match_decays)
         by_event = query.by_position(query.liked_weights, decays, POOLING_POWER)
@@ -113,7 +141,8 @@ class FeatureMatch(Term[FeatureMatchConfig]):
             rates += [lasting, 0]
             pooled += [lasting + 1, lasting + 1]
         weights = self.state["weights"].take(features.values, axis=0)
-        return features, amounts.take(pooled, axis=1) * weights.take(rates, axis=1)
+        parts = amounts.take(pooled, axis=1) * weights.take(rates, axis=1)
+        return _Pools(features, parts, by_event, amounts, lasting, pooled)
 
     @cached_property
     def _by_item(self) -> SparseMatrix:
@@ -122,10 +151,6 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         rows = by_item.keep(self.state["weights"].any(axis=1)[by_item.values])
         scales = item_scales(rows, self.context.network.scale_power)
         return SparseMatrix(rows, scales[rows.row_indices])
-
-    @cached_property
-    def _scales(self) -> Float64:
-        return item_scales(self._by_item.rows, self.context.network.scale_power).astype(np.float64)
 
     @cached_property
     def _by_feature(self) -> SparseMatrix:

@@ -79,6 +79,18 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         outputs = self._outputs[items] * self._item_weights(items, weights)[:, None]
         return [EventContributions(mlp.backward(outputs) @ shares.T)]
 
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        mixed_weights = self._event_weights(query) @ self._parameters["mixes"]
+        by_event = mixed_weights * self.inputs[query.events.histories.values]
+        mlp = ResidualMLP(self._parameters)
+        mlp.forward(by_event.sum(axis=0))
+        context = mlp.backward(np.eye(by_event.shape[1])) @ (shares @ by_event)
+        scores = np.zeros(len(items))
+        _add_products(scores, context, self._outputs[items], self._item_weights(items, weights))
+        return scores
+
     def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
         by_user = [
             self._outputs[candidates.row(person)] @ context

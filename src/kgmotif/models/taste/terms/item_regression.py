@@ -102,6 +102,17 @@ class ItemRegression(Term[ItemRegressionConfig]):
         factors = self._factors(links @ by_event) * weights
         return [EventContributions(links * (factors @ by_event.T))]
 
+    def event_scores(
+        self, query: Query, items: Int32, weights: Float64, shares: Float64
+    ) -> Float64:
+        by_event = self._event_weights(query)
+        both = np.hstack([by_event, by_event * shares[:, None]])
+        scores = np.zeros(len(self.context.catalogue))
+        reached, sums = summed_rows(self._matrix, query.events.histories, both, len(scores))
+        of_all, of_shares = np.hsplit(sums, 2)
+        scores[reached.values] = (of_shares * self._factors(of_all)) @ weights
+        return scores[items]
+
     def _sums(self, query: Query) -> tuple[Ragged, Float64]:
         n_items = len(self.context.catalogue)
         histories = query.events.histories
