@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.arrays import Ragged
-from kgmotif.features.index import FeatureIndex, find_matches, matched
+from kgmotif.features.index import FeatureIndex, find_matches, have_all, matched
 
 
 @settings(max_examples=40)
@@ -21,3 +21,6 @@ def test_bit_sets_and_lists_find_what_a_dense_table_does(seed, n_items):
         assert found[:size].tolist() == np.flatnonzero(own).tolist()
     items = random.permutation(n_items).astype(np.int32)
     assert np.array_equal(matched(index, patterns, items), wanted[:, items])
+    by_item = Ragged.of([np.flatnonzero(column) for column in has.T])
+    for row, own in enumerate(wanted):
+        assert np.array_equal(have_all(by_item, items, patterns.row(row)), own[items])

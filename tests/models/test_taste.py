@@ -9,7 +9,7 @@ import kgmotif as km
 from kgmotif.data.ratings import RatingMeaning
 from kgmotif.example.films import film_table
 from kgmotif.example.viewers import matching_films, simulate
-from kgmotif.models.contributions import PatternContributions
+from kgmotif.models.contributions import MatchContributions
 from tests.models.helpers import assert_reasons_add_up, without_term
 
 
@@ -85,14 +85,14 @@ def test_planted_tastes_are_recovered(taste):
     assert np.mean(in_taste) > 0.6
 
 
-def test_an_items_match_is_all_in_its_patterns(taste):
+def test_an_items_match_is_divided_among_the_past_items(taste):
     scorer = taste.scorer
     user = scorer.known_users(taste.data.users.find_each(["viewer-1"]))
     fall = scorer.scores(user) - without_term(taste, "feature_match").scorer.scores(user)
     parts = scorer.contributions(user, scorer.catalogue.all_items)
-    of_patterns = [part.values for part in parts if isinstance(part, PatternContributions)]
+    of_events = [part.values for part in parts if isinstance(part, MatchContributions)]
     assert fall.max() > 0.5
-    np.testing.assert_allclose(np.hstack(of_patterns).sum(axis=1), fall[0], atol=1e-9)
+    np.testing.assert_allclose(np.hstack(of_events).sum(axis=1), fall[0], atol=1e-9)
 
 
 def test_poorly_rated_items_are_seen_but_recommend_nothing(taste):

@@ -1,6 +1,7 @@
 """Choosing the few contributions that are worth a person's attention."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from kgmotif.text import count_of
 _MINOR_SHARE = 0.2
 # Any list leaves out a contribution this much smaller than its largest, which would print as 0.000.
 _NEGLIGIBLE_SHARE = 2e-4
-# A trend this much smaller than the largest reason is chance, and no reason.
+# A short list leaves out a trend this much smaller than its largest reason.
 _NEGLIGIBLE_TREND_SHARE = 0.05
 # A pattern restates an earlier one if it cites this share of that one's items.
 _SAME_ITEMS_SHARE = 0.85
@@ -36,7 +37,6 @@ class ReasonGroup(NamedTuple):
         limit: How many a short list of reasons may show.
         importance: What to choose them by, if not by their values.
         is_poor: Which are of items rated poorly. A short list only tells their sum.
-        only_in_detail: Whether a short list shows none of them.
     """
 
     values: Float64
@@ -44,18 +44,18 @@ class ReasonGroup(NamedTuple):
     limit: int
     importance: Float64 | None = None
     is_poor: Bool | None = None
-    only_in_detail: bool = False
 
 
-class _Rest:
+@dataclass
+class Rest:
     """The contributions that are not shown: their sum, their number, and the poor ones' sum."""
 
-    def __init__(self) -> None:
-        self.total = 0.0
-        self.count = 0
-        self.of_poor = 0.0
+    total: float = 0.0
+    count: int = 0
+    of_poor: float = 0.0
 
     def reason(self, first_shown: float) -> Reason:
+        """The line for them, in a list whose first reason adds this much."""
         text = count_of(self.count, "other term")
         if abs(self.of_poor) > _POOR_SHARE_TO_TELL * abs(first_shown):
             text += f", with {signed(self.of_poor)} from items that you did not like"
@@ -63,20 +63,20 @@ class _Rest:
 
 
 def choose_reasons(
-    groups: Sequence[ReasonGroup], always_shown: Sequence[Reason], *, detailed: bool
+    groups: Sequence[ReasonGroup], always_shown: Sequence[Reason], rest: Rest, *, detailed: bool
 ) -> list[Reason]:
-    """The largest contributions of each group, then `rest`, which is the sum of all the others.
+    """The largest contributions of each group, then `rest`, which gains all the others.
 
     A short list tells what speaks for the item. A detailed one is longer, and tells what speaks
     against it too.
     """
-    rest = _Rest()
     chosen = [reason for group in groups for reason in _choose(group, rest, detailed)]
     chosen += always_shown
     largest = max((abs(reason.contribution) for reason in chosen), default=0)
     shown = []
     for reason in chosen:
-        share = _NEGLIGIBLE_TREND_SHARE if reason.kind == "trend" else _NEGLIGIBLE_SHARE
+        is_trend = reason.kind == "trend" and not detailed
+        share = _NEGLIGIBLE_TREND_SHARE if is_trend else _NEGLIGIBLE_SHARE
         if 0 < abs(reason.contribution) < share * largest:
             rest.total += reason.contribution
             rest.count += 1
@@ -88,7 +88,7 @@ def choose_reasons(
     return shown
 
 
-def _choose(group: ReasonGroup, rest: _Rest, detailed: bool) -> list[Reason]:
+def _choose(group: ReasonGroup, rest: Rest, detailed: bool) -> list[Reason]:
     """The reasons to show of one group. What remains of it is added to `rest`."""
     sizes = group.importance
     if sizes is None:
@@ -100,7 +100,7 @@ def _choose(group: ReasonGroup, rest: _Rest, detailed: bool) -> list[Reason]:
     )
     limit = _DETAILED_FACTOR * group.limit if detailed else group.limit
     chosen: list[Reason] = []
-    for key in shortlist.tolist() if detailed or not group.only_in_detail else []:
+    for key in shortlist.tolist():
         reason = group.word(key)
         if detailed or not any(_restates(reason, earlier) for earlier in chosen):
             chosen.append(reason)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from kgmotif.arrays import Int32
 from kgmotif.data.interactions import Interactions
-from kgmotif.explain.choosing import ReasonGroup
+from kgmotif.explain.choosing import Rest
 from kgmotif.explain.results import Reason
-from kgmotif.explain.wording import Wording, deeds_of
+from kgmotif.explain.wording import Wording
 from kgmotif.features.gathering import gather
 from kgmotif.features.profile import UserPattern
 from kgmotif.models.contributions import (
@@ -22,6 +23,7 @@ from kgmotif.schemas import PartsDict
 
 _MOST_GROUPS = 3
 _MOST_GROUPS_IN_DETAIL = 8
+_MOST_AGAINST = 3
 # A short list leaves out a group this much smaller than its first.
 _MINOR_SHARE = 0.08
 
@@ -58,28 +60,22 @@ class GatheredReasons:
         self._factors = next(
             part.factors for part in contributions if isinstance(part, EventContributions)
         )
-        self._deeds = dict(zip(history.items.each(self._past), deeds_of(history), strict=True))
-        self._patterns: dict[tuple[int, ...], UserPattern] = {}
+        self._patterns: dict[tuple[int, ...], tuple[UserPattern, str]] = {}
 
         limit = _MOST_GROUPS_IN_DETAIL if detailed else _MOST_GROUPS
         self._groups = gather(vocabulary, self._past, self._is_liked, items, self._values, limit)
         is_own = items[:, None] == self._past
         self._own_events = dict(np.argwhere(is_own).tolist())
         self._untold = np.where(is_own, 0.0, self._values)
-        is_shown = self._groups.sizes > 0
-        if not detailed:
-            totals = self._groups.totals
-            left = self._untold.sum(axis=1, keepdims=True) - totals.cumsum(axis=1) + totals
-            # A further group must leave the rest smaller than it was.
-            is_worth_it = (totals < 2 * left) & (totals > _MINOR_SHARE * totals[:, :1])
-            is_shown[:, 1:] &= is_worth_it[:, 1:]
-        self._n_shown = is_shown.cumprod(axis=1).sum(axis=1)
+        self._n_shown = self._count_shown(detailed=detailed)
         of_events = self._groups.of_events
         self._untold[(of_events >= 0) & (of_events < self._n_shown[:, None])] = 0
+        self._against = self._take_against() if detailed else [[] for _ in items]
 
     def reasons(self, row: int) -> list[Reason]:
-        """A reason for each of an item's groups."""
-        return [self._reason(row, group) for group in range(self._n_shown[row])]
+        """A reason for each of an item's groups and, in detail, for what counts against it."""
+        reasons = [self._of_group(row, group) for group in range(self._n_shown[row])]
+        return reasons + [self._past_item(row, event) for event in self._against[row]]
 
     def with_own_event(self, row: int, reasons: list[Reason]) -> list[Reason]:
         """Some reasons, with what an item of the user's adds to itself put into its `repeat`."""
@@ -94,48 +90,57 @@ class GatheredReasons:
             for each in reasons
         ]
 
-    def others(self, row: int) -> ReasonGroup:
-        """The past items that no group has. Only a detailed list shows any: those against."""
-        values = self._untold[row]
-        is_poor = ~self._is_liked
-        sizes = np.where(is_poor, np.abs(values), -values)
-        return ReasonGroup(
-            values,
-            lambda event: self._past_item(row, event),
-            1,
-            sizes,
-            is_poor,
-            only_in_detail=True,
-        )
+    @cached_property
+    def rests(self) -> list[Rest]:
+        """For each item, the past items that no reason tells."""
+        totals = self._untold.sum(axis=1).tolist()
+        counts = np.count_nonzero(self._untold, axis=1).tolist()
+        of_poor = (self._untold @ ~self._is_liked).tolist()
+        return list(map(Rest, totals, counts, of_poor))
 
-    def _reason(self, row: int, group: int) -> Reason:
+    def _count_shown(self, *, detailed: bool) -> Int32:
+        """How many of each item's groups to show."""
+        is_shown = self._groups.sizes > 0
+        if not detailed:
+            totals = self._groups.totals
+            left = self._untold.sum(axis=1, keepdims=True) - totals.cumsum(axis=1) + totals
+            # A further group must leave the rest smaller than it was.
+            is_worth_it = (totals < 2 * left) & (totals > _MINOR_SHARE * totals[:, :1])
+            is_shown[:, 1:] &= is_worth_it[:, 1:]
+        return np.asarray(is_shown.cumprod(axis=1).sum(axis=1))
+
+    def _take_against(self) -> list[list[int]]:
+        """For each item, the largest untold events that count against it or are not liked."""
+        sizes = np.where(self._is_liked, -self._untold, np.abs(self._untold))
+        against = []
+        for row, largest in enumerate(np.argsort(-sizes, stable=True)[:, :_MOST_AGAINST]):
+            events = largest[sizes[row, largest] > 0]
+            self._untold[row, events] = 0
+            against.append(events.tolist())
+        return against
+
+    def _of_group(self, row: int, group: int) -> Reason:
         groups = self._groups
         features = tuple(sorted(each for each in groups.features[row, group].tolist() if each >= 0))
-        examples = groups.examples[row, group].tolist()
-        total = float(groups.totals[row, group])
-        if groups.sizes[row, group] == 1:
-            reason = self._past_item(row, examples[0], features)
+        first, second = groups.examples[row, group].tolist()
+        is_member = groups.of_events[row] == group
+        if second < 0:
+            reason = self._past_item(row, first, features)
         else:
-            pattern = self._pattern(features)
-            deeds = {self._deeds[item] for item in pattern.items}
-            text = self._wording.group(pattern, deeds, self._past[examples].tolist())
-            match = float(self._matches[row] @ (groups.of_events[row] == group))
+            if features not in self._patterns:
+                self._patterns[features] = self._wording.user_pattern(self._history, features)
+            pattern, text = self._patterns[features]
+            text = self._wording.with_examples(text, pattern, self._past[first], self._past[second])
+            total = float(groups.totals[row, group])
+            match = float(self._matches[row] @ is_member)
             parts: PartsDict = {"match": match, "history": total - match}
             reason = Reason("pattern", text, total, pattern.items, pattern, parts=parts)
         if self._factors is not None:
-            factor, *others = set(self._factors[row, groups.of_events[row] == group].tolist())
+            factor, *others = set(self._factors[row, is_member].tolist())
             if factor != 1 and not others:
                 return replace(reason, text=f"{reason.text} (weight times {factor:g})")
         return reason
 
     def _past_item(self, row: int, event: int, shared: tuple[int, ...] = ()) -> Reason:
-        features = self._wording.scorer.features
-        in_common = features.pattern(features.narrowest(np.array(shared))) if shared else None
         value = float(self._values[row, event])
-        return self._wording.past_item(self._history, event, self._items[row], value, in_common)
-
-    def _pattern(self, features: tuple[int, ...]) -> UserPattern:
-        if features not in self._patterns:
-            narrowest = self._wording.scorer.features.narrowest(np.array(features, np.int32))
-            self._patterns[features] = self._wording.user_pattern(self._history, narrowest)
-        return self._patterns[features]
+        return self._wording.past_item(self._history, event, self._items[row], value, shared)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from kgmotif.arrays import Int32
-from kgmotif.explain.choosing import ReasonGroup, choose_reasons
+from kgmotif.explain.choosing import ReasonGroup, Rest, choose_reasons
 from kgmotif.explain.gathered import GatheredReasons
 from kgmotif.explain.results import Reason
 from kgmotif.explain.wording import Wording
@@ -40,9 +40,7 @@ def reasons_of(
         gathered = GatheredReasons(contributions, user.events, items, wording, detailed=detailed)
     # Each of these gives the candidates of one kind for an item's row.
     kinds: list[Callable[[int], ReasonGroup]] = []
-    if gathered is not None:
-        kinds.append(gathered.others)
-    elif (by_event := summed(contributions, EventContributions)) is not None:
+    if gathered is None and (by_event := summed(contributions, EventContributions)):
         kinds.append(_past_items(by_event, user, item_list, wording))
     worded = [part for part in contributions if isinstance(part, WordedContributions)]
     kinds += [partial(_statements, part) for part in worded if part.limit is not None]
@@ -53,12 +51,14 @@ def reasons_of(
         always_shown = [
             reason for part in worded if part.limit is None for reason in _all_of(part, row)
         ]
+        rest = Rest()
         if gathered is not None:
+            rest = gathered.rests[row]
             always_shown = gathered.with_own_event(row, always_shown) + gathered.reasons(row)
         if priors is not None:
             always_shown.append(wording.prior(item, float(priors.values[row, 0])))
         groups = [candidates(row) for candidates in kinds]
-        reasons.append(choose_reasons(groups, always_shown, detailed=detailed))
+        reasons.append(choose_reasons(groups, always_shown, rest, detailed=detailed))
     return reasons
 
 

@@ -3,29 +3,27 @@
 Every count in a sentence is a true count of the training events.
 """
 
-from collections.abc import Collection
 from functools import lru_cache, partial
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, UInt64
+from kgmotif.arrays import Float64, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
 from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
+from kgmotif.features.index import have_all
 from kgmotif.features.profile import UserPattern
 from kgmotif.features.training_stats import TrainingStats
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.patterns.pattern import Pattern
-from kgmotif.text import count_of
 
 _RECENT_EVENTS = 10
 _DEEDS = {kind.value: " ".join(kind.past_tense("").split()) for kind in EventType}
-# These need no verb: the items are simply the user's.
-_PLAIN_DEEDS = {_DEEDS[EventType.CHOICE]}
 _MOST_BITS_KEPT = 1 << 29
 _MOST_PRIORS_KEPT = 1 << 13
+_MOST_PATTERNS_KEPT = 1 << 14
 
 
 class Wording:
@@ -37,33 +35,34 @@ class Wording:
         self.stats = scorer.catalogue.stats
         # Most reasons speak of a few popular items. A cached method would keep `self` alive.
         self.prior = lru_cache(_MOST_PRIORS_KEPT)(partial(_prior, self.stats))
+        self._named = lru_cache(_MOST_PATTERNS_KEPT)(partial(_named, scorer))
         n_users = len(scorer.data.users)
         self._user_bits = lru_cache(_MOST_BITS_KEPT // n_users)(partial(_user_bits, self.stats))
 
-    def user_pattern(self, history: Interactions, features: Int32) -> UserPattern:
-        """Some features as a pattern in a history."""
-        ids = self.catalogue.data.items
-        past = history.histories.values
-        return UserPattern.of(features, past, self.scorer.features, ids, history.is_liked)
+    def user_pattern(
+        self, history: Interactions, features: tuple[int, ...]
+    ) -> tuple[UserPattern, str]:
+        """Some features as a pattern in a history, and words such as "You bought 6 Crime films"."""
+        general, share = self._named(features)
+        is_match = have_all(
+            self.scorer.features.by_item, history.histories.values, np.array(features)
+        )
+        is_evidence = is_match & history.is_liked
+        ids = self.catalogue.data.items.each(history.histories.values[is_evidence][::-1])
+        count = int(np.count_nonzero(is_match))
+        pattern = UserPattern.counted(general, ids, count, len(history), share)
+        kinds = set(history.types[is_evidence].tolist())
+        if kinds != {EventType.CHOICE}:
+            deeds = listed([_DEEDS[kind] for kind in sorted(kinds, reverse=True)], "or")
+            return pattern, f"You {deeds} {len(ids):,} {general.phrase}"
+        if count > len(ids):
+            return pattern, f"You liked {len(ids):,} of your {count:,} {general.phrase}"
+        return pattern, f"Your {count:,} {general.phrase}"
 
-    def group(self, pattern: UserPattern, deeds: Collection[str], examples: list[int]) -> str:
-        """Such as "Your 6 Crime films, such as Fargo and Heat", or "You bought 6 ...".
-
-        Args:
-            deeds: What the user did with the pattern's items, as `deeds_of` has it.
-            examples: Two of those items.
-        """
-        n_liked = len(pattern.items)
-        n_poor = pattern.count - n_liked
-        phrase = pattern.general.phrase
-        titles = listed(self.catalogue.labels[item] for item in examples)
-        named = f"{phrase}: {titles}" if n_liked == len(examples) else f"{phrase}, such as {titles}"
-        if not set(deeds) <= _PLAIN_DEEDS:
-            text = f"You {listed(sorted(deeds), 'or')} {n_liked:,} {named}"
-            return f"{text}; you did not like {count_of(n_poor, 'other')}" if n_poor else text
-        if n_poor:
-            return f"You liked {n_liked:,} of your {pattern.count:,} {named}"
-        return f"Your {n_liked:,} {named}"
+    def with_examples(self, text: str, pattern: UserPattern, first: int, second: int) -> str:
+        """The words for a pattern, followed by two of its items."""
+        titles = f"{self.catalogue.labels[first]} and {self.catalogue.labels[second]}"
+        return f"{text}: {titles}" if len(pattern.items) == 2 else f"{text}, such as {titles}"
 
     def past_item(
         self,
@@ -71,12 +70,13 @@ class Wording:
         event: int,
         item: int,
         value: float,
-        in_common: Pattern | None = None,
+        shared: tuple[int, ...] = (),
     ) -> Reason:
-        """Such as "You last bought Fargo; both are crime films"."""
+        """Such as "You last bought Fargo; both are crime films", if they have `shared` features."""
         past = int(history.histories.values[event])
         label = "this very item" if past == item else self.catalogue.labels[past]
         text = f"You {_when(history.timestamps, event)}{_deed(history, event, label)}"
+        in_common = self._named(shared)[0] if shared else None
         if past != item and value < 0:
             text += ", which points away from this"
         elif past != item:
@@ -106,9 +106,12 @@ def _prior(stats: TrainingStats, item: int, value: float) -> Reason:
     return Reason("prior", f"Chosen by {count:,} of {stats.n_active_users:,} users", value)
 
 
-def deeds_of(history: Interactions) -> list[str]:
-    """For each event, what the user did, such as "bought" or "put in the cart"."""
-    return [_DEEDS[kind] for kind in history.types.tolist()]
+def _named(scorer: AnyScorer, features: tuple[int, ...]) -> tuple[Pattern, float]:
+    """The pattern that best names these features' items, and their share of the catalogue."""
+    assert scorer.vocabulary
+    known = scorer.features
+    named = known.with_twins(Ragged.of([np.array(features)]), scorer.vocabulary.max_facts).values
+    return known.pattern(named), len(known.matching(named)) / len(scorer.catalogue)
 
 
 def _deed(history: Interactions, event: int, label: str) -> str:

@@ -16,14 +16,15 @@ The matrix and the events
     catalogue             the items with their matrix and counts, as a model gets them
     training_stats        counts over the events
     timeline              when items were chosen, and what a store has changed of that
-    rates                 how often the whole audience chooses each feature
-    informative           which of the features that two items share are worth naming
+    rates                 how much each relation guides people's choices
     link_check            whether the features have anything to do with the events
 
 Users' patterns
     threshold             how often a pattern must recur in a history
     mine                  `mine_profiles`: all the frequent patterns of each user
     subgraphs             those that reach further than an item's own facts
-    significant_patterns  the few that set a user apart from the audience, as `taste` uses them
+    merits                how much each feature is worth naming in a reason
+    shared_patterns       the patterns that an item shares with a user's past items
+    gathering             choosing among those the few that tell most of the item's score
     profile, profiles     the results, for one user and for many
 """

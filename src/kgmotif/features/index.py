@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Ragged, UInt64
 from kgmotif.compiled import bare_kernel, contains, kernel, popcount
 
 # A feature is common if one item in so many has it. Bit sets then take at most four times the
@@ -104,4 +104,16 @@ def matched(index: FeatureIndex, patterns: Ragged, items: Int32) -> Bool:
                 column += 1
             is_match[pattern, column] = True
             column += 1
+    return is_match
+
+
+@kernel
+def have_all(by_item: Ragged, items: Int32, features: Indices) -> Bool:
+    """Whether each of some items has all these features."""
+    offsets, values = by_item
+    is_match = np.ones(len(items), np.bool_)
+    for place in range(len(items)):
+        own = values[offsets[items[place]] : offsets[items[place] + 1]]
+        for feature in features:
+            is_match[place] = is_match[place] and contains(own, feature)
     return is_match

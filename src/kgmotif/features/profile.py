@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from html import escape
 from typing import Protocol, cast
 
@@ -64,18 +63,36 @@ class UserPattern(Pattern):
         """The pattern of some of the `known` features in a history. `ids` are the items'."""
         matching = known.matching(features)
         is_match = _are_among(history, matching)
-        count = int(np.count_nonzero(is_match))
-        general = known.pattern(features)
+        return cls.counted(
+            known.pattern(features),
+            ids.each(history[is_match & is_liked][::-1]),
+            int(np.count_nonzero(is_match)),
+            len(history),
+            len(matching) / len(ids),
+            weight,
+        )
+
+    @classmethod
+    def counted(
+        cls,
+        general: Pattern,
+        items: tuple[str, ...],
+        count: int,
+        n_items: int,
+        catalogue_share: float,
+        weight: float | None = None,
+    ) -> "UserPattern":
+        """A pattern with the attributes of these names."""
         return cls(
             shape=general.shape,
             count=count,
-            support=count / len(history),
+            support=count / n_items,
             graph=general.graph,
             unit_definition=general.unit_definition,
             general=general,
-            items=ids.each(history[is_match & is_liked][::-1]),
-            n_items=len(history),
-            catalogue_share=len(matching) / len(ids),
+            items=items,
+            n_items=n_items,
+            catalogue_share=catalogue_share,
             weight=weight,
         )
 
@@ -84,14 +101,14 @@ class UserPattern(Pattern):
         """The same as `items`."""
         return list(self.items)
 
-    @cached_property
+    @property
     def text(self) -> str:
         """The pattern as a sentence, such as "Crime films: 6 of your 18"."""
         text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
         n_poor = self.count - len(self.items)
         return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
 
-    @cached_property
+    @property
     def sparql(self) -> str:
         """A query for all matching items, not only the user's: the graph holds no events."""
         return self.general.sparql

@@ -1,26 +1,24 @@
-"""How often the whole audience chooses each feature: the measure of a user's own counts."""
+"""How much each relation guides people's choices, against the whole audience's rates."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import kernel
-from kgmotif.features.index import FeatureIndex
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.mining.itemsets.database import frequent_facts
 
 
 @dataclass(frozen=True)
 class RatesConfig:
-    """The constants of `item_shares` and `relation_weights`.
+    """The constants of `relation_weights`.
 
     Attributes:
         smoothing: Each item counts as chosen this often beyond its events, so that no rate is 0.
         shrinkage: Imagined pairs at the chance rate, so that no rare feature decides alone.
         least_weight: The lowest weight of a relation that is kept.
-        least_share_of_best: A relation this far below the best only pads a profile, and gets 0.
+        least_share_of_best: A relation this far below the best gets 0.
         high_weight: The best counts as no higher than this, or a relation that all but names the
             item would silence the others.
     """
@@ -32,42 +30,7 @@ class RatesConfig:
     high_weight: float = 1.25
 
 
-class Rates(NamedTuple):
-    """The catalogue's features and the audience's choices, in the form that kernels take.
-
-    Attributes:
-        by_item: Each item's features that another item has too.
-        item_shares: Each item's share of all choices.
-        feature_shares: For each feature, the sum of its items' shares.
-        feature_sizes: For each feature, how many items with a share have it.
-        relation_weights: For each feature, how much its relation guides people's choices.
-    """
-
-    by_item: Ragged
-    feature_index: FeatureIndex
-    item_shares: Float64
-    feature_shares: Float64
-    feature_sizes: Int64
-    relation_weights: Float64
-
-    @staticmethod
-    def of(features: ItemFeatures, item_shares: Float64, relation_weights: Float64) -> "Rates":
-        """The rates that follow from each item's share and each relation's weight.
-
-        Items past the end of `item_shares` can match patterns, but change no rate.
-        """
-        shares = np.pad(item_shares, (0, features.by_item.n_rows - len(item_shares)))
-        return Rates(
-            by_item=features.shared_by_item,
-            feature_index=features.index,
-            item_shares=shares,
-            feature_shares=_column_sums(features, shares),
-            feature_sizes=_column_sums(features, np.sign(shares)).astype(np.int64),
-            relation_weights=relation_weights[features.relations],
-        )
-
-
-def item_shares(choices: Ragged, n_items: int, config: RatesConfig) -> Float64:
+def _item_shares(choices: Ragged, n_items: int, config: RatesConfig) -> Float64:
     """Each item's smoothed share of all the choices."""
     counts = np.bincount(choices.values, minlength=n_items) + config.smoothing
     return np.asarray(counts / counts.sum())
@@ -79,7 +42,7 @@ def relation_weights(features: ItemFeatures, choices: Ragged, config: RatesConfi
     It is about 1 where they do so three times as often. People keep to a series or a director far
     more than to a running time, and this finds that out from the events.
     """
-    shares = item_shares(choices, features.by_item.n_rows, config)
+    shares = _item_shares(choices, features.by_item.n_rows, config)
     n_pairs = float((choices.lengths * (choices.lengths - 1)).sum())
     # That two draws both have a feature, and are not one item twice.
     chances = _column_sums(features, shares) ** 2 - _column_sums(features, shares**2)

@@ -91,8 +91,7 @@ def test_a_posted_item_can_be_found_and_explained(client):
 
 
 def test_steering_shows_what_moved(taste, live):
-    muted, boosted = taste.profile("viewer-1").patterns[3:1:-1]
-    assert set(muted.nodes) < set(boosted.nodes)
+    muted, boosted = taste.profile("viewer-1").patterns[:2]
     view = View(user="viewer-1", mute=[key_of(muted), "gone=since"], boost=[key_of(boosted)])
     page = person_page(live.snapshot(), view)
     before = taste.recommend("viewer-1")["item"].to_list()
@@ -103,7 +102,20 @@ def test_steering_shows_what_moved(taste, live):
         move = page.moves.get(item, 0)
         assert item not in before if move is None else before[place + move] == item
     assert set(page.dropped) == set(before) - set(after["item"])
-    assert [pattern.weight for pattern, _ in page.cards[2:4]] == [2 * boosted.weight, 0]
+    steered = {p.shape: p.weight for p in taste.profile("viewer-1", mute=muted, boost=boosted)}
+    assert [pattern.weight for pattern, _ in page.cards[:2]] == [0, steered[boosted.shape]]
+
+
+def test_a_pattern_that_only_a_reason_shows_can_be_muted_and_gets_a_card(taste, live):
+    profile = {key_of(pattern) for pattern in taste.profile("viewer-1")}
+    explained = (taste.explain("viewer-1", item) for item in taste.data.items.text)
+    shown = (reason.pattern for each in explained for reason in each.reasons if reason.pattern)
+    pattern = next(pattern for pattern in shown if key_of(pattern) not in profile)
+    page = person_page(live.snapshot(), View(user="viewer-1", mute=[key_of(pattern)]))
+    assert page.is_steered
+    assert page.cards[-1][0].shape == pattern.shape
+    after = taste.recommend("viewer-1", mute=pattern)
+    assert [each.score for each in page.top] == pytest.approx(after["score"].to_list())
 
 
 def test_a_drawn_path_is_in_the_source_table(taste, live):
@@ -118,6 +130,8 @@ def test_a_drawn_path_is_in_the_source_table(taste, live):
                 tones.add(tone)
                 if via.role == "decade":
                     assert film["year"][:3] == via.label[:3]
+                elif via.role == "in title":
+                    assert via.label.lower() in film["title"].lower()
                 else:
                     assert via.label in film[columns.get(via.role, f"{via.role}s")].split("|")
     assert tones == {"pattern", "history"}

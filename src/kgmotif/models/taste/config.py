@@ -9,7 +9,6 @@ from typing import Any
 from kgmotif.errors import InputError, ModelFileError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.rates import RatesConfig
-from kgmotif.features.significant_patterns import SignificanceRules
 from kgmotif.models.storage import State, config_from_state, config_to_state
 from kgmotif.models.taste.examples import HoldingConfig
 from kgmotif.models.taste.network.architecture import NetworkConfig
@@ -29,7 +28,6 @@ class TasteConfig:
 
     Attributes:
         terms: The classes of the model's terms, in order, each with its config.
-        profiles: The rules that choose the patterns of a profile.
         sample_events: With more events, all but the network learn from a sample of this many.
     """
 
@@ -37,7 +35,6 @@ class TasteConfig:
     weighting: WeightingConfig
     network: NetworkConfig
     terms: dict[type[Term[Any]], Any]
-    profiles: SignificanceRules = field(default_factory=SignificanceRules)
     rates: RatesConfig = field(default_factory=RatesConfig)
     holding: HoldingConfig = field(default_factory=HoldingConfig)
     stacking: StackingConfig = field(default_factory=StackingConfig)
@@ -55,8 +52,7 @@ class TasteConfig:
         network = NetworkConfig(training, settings.width, has_match=settings.max_facts > 0)
         configs = {term: term.configure(traits, events) for term in TERMS}
         terms = {term: config for term, config in configs.items() if config is not None}
-        profiles = SignificanceRules(max_facts=settings.max_facts)
-        return TasteConfig(traits, weighting, network, terms, profiles)
+        return TasteConfig(traits, weighting, network, terms)
 
     def to_state(self) -> State:
         """JSON values, with the terms by name."""

@@ -16,7 +16,7 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import one_blas_thread
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
-from kgmotif.features.rates import item_shares, relation_weights
+from kgmotif.features.rates import relation_weights
 from kgmotif.features.timeline import Timeline
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
@@ -105,10 +105,6 @@ class _Fitting:
         return {
             "config": config.to_state(),
             "fact_keys": context.features.keys,
-            "rates": {
-                "item_shares": item_shares(_liked(self.sample), len(counts), config.rates),
-                "relation_weights": self.relation_weights,
-            },
             "timeline": None if timeline is None else timeline.to_state(),
             "terms": {term.name: term.state for term in context.terms},
             "mixes": {

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.features.gathering import Groups, gather
 from kgmotif.features.index import matched
-from kgmotif.features.shared_patterns import MAX_FEATURES_A_PATTERN
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import EventContributions, summed
 from kgmotif.models.ranking import top_items
@@ -47,7 +46,7 @@ def profile_of(
     patterns = _by_what_they_tell(groups)
     in_history = matched(features.index, patterns, own.values)
     kept = _distinct(in_history & is_liked)
-    patterns = features.with_twins(patterns.take(kept), MAX_FEATURES_A_PATTERN)
+    patterns = features.with_twins(patterns.take(kept), scorer.vocabulary.max_facts)
     in_history = in_history[kept]
 
     if factors is not None:
@@ -68,7 +67,7 @@ def _by_what_they_tell(groups: Groups) -> Ragged:
     return Ragged.of([np.array(each) for each in sorted(told, key=told.__getitem__, reverse=True)])
 
 
-def _distinct(in_history: np.ndarray) -> Int32:
+def _distinct(in_history: Bool) -> Int32:
     """The first patterns (rows) whose past items (columns) are not those of an earlier one."""
     ones = in_history.astype(np.float32)
     both = ones @ ones.T

@@ -14,7 +14,6 @@ from kgmotif.arrays import Float32, Float64, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.significant_patterns import SignificanceRules
 from kgmotif.features.timeline import Timeline
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
@@ -62,11 +61,9 @@ def taste_parameters(old: State, settings: State, data: Dataset) -> State:
     }
     if traits.has_repeats:
         states[Repeats.name] = Repeats.without_evidence(traits)
-    rates = old["rates"]
     return {
         "config": config.to_state(),
         "fact_keys": old["fact_keys"],
-        "rates": {"item_shares": rates["item_shares"], "relation_weights": rates["salience"]},
         "timeline": Timeline.of(events).to_state() if traits.is_dated else None,
         "terms": states,
         "mixes": {
@@ -102,7 +99,6 @@ def _config(
         WeightingConfig(type_weights(events, None)),
         network,
         {term: config for term, config in terms.items() if config is not None},
-        SignificanceRules(max_facts=settings["max_facts"]),
     )
 
 

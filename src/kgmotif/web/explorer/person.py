@@ -78,7 +78,7 @@ def person_page(snapshot: Snapshot, view: View) -> PersonPage:
     model = snapshot.model
     person = _visitor(model, view) if view.user is None else snapshot.person(view.user)
     patterns = model.profile(person).patterns if model.scorer.has_profiles else []
-    steerable = _steerable(model, person, [*view.mute, *view.boost])
+    steerable = _steerable(model, person, patterns, [*view.mute, *view.boost])
     weights: SteeringOptions = {
         "mute": [steerable[key] for key in view.mute if key in steerable],
         "boost": [steerable[key] for key in view.boost if key in steerable],
@@ -125,13 +125,17 @@ def _visitor(model: Model, view: View) -> UserBatch:
     return model.scorer.visitor(model.data.items.require("item", items), ratings, times)
 
 
-def _steerable(model: Model, person: UserBatch, keys: list[str]) -> dict[str, UserPattern]:
+def _steerable(
+    model: Model, person: UserBatch, profile: list[UserPattern], keys: list[str]
+) -> dict[str, UserPattern]:
     """The patterns with these keys. A link may outlive a pattern, and then says nothing of it."""
     names = recommender_of(model).names
     past = person.events.histories.values
     is_liked = person.events.is_liked
-    patterns = {}
-    for key in keys if model.scorer.can_reweigh and len(past) else []:
+    if not (model.scorer.can_reweigh and len(past)):
+        return {}
+    patterns = {key: pattern for pattern in profile if (key := key_of(pattern)) in keys}
+    for key in dict.fromkeys(key for key in keys if key not in patterns):
         with suppress(KgmotifError):
             if (features := names.find(key)) is not None:
                 pattern = UserPattern.of(features, past, names.features, model.data.items, is_liked)
