@@ -195,6 +195,8 @@ def test_a_repeat_sentence_of_events_after_the_fit_or_without_dates(model):
 
     history = history_of(*((1, day, "purchase") for day in (300, 321, 342)), (2, 347, "view"))
     assert text(history) == "You bought this 3 times, about every 3 weeks; last 5 days ago"
+    assert text(history[:1]) == "You bought this once, within the last two days"
+    assert text(history_of((1, 300.5, "purchase"))).endswith("within the last two hours")
     assert text(history.drop("timestamp")) == "You bought this in 3 of your 3 orders"
     assert text(history.with_columns(event=pl.lit("view"))).startswith("You viewed this 3 times")
 

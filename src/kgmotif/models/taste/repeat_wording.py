@@ -4,6 +4,7 @@ import numpy as np
 
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.timeline import DAY
 from kgmotif.models.taste.habits import Habits
 from kgmotif.models.taste.traits import LogTraits
 from kgmotif.text import count_of
@@ -24,7 +25,9 @@ def repeat_text(events: Interactions, habits: Habits, event: int, traits: LogTra
         if traits.has_baskets and kind >= EventType.CHOICE and times <= n_orders > 1:
             return f"{text} in {times:,} of your {n_orders:,} orders"
         return f"{text} {_how_often(times)}"
-    ago = "within the last two hours" if last < 2 * _UNITS["hour"] else f"{_span(last)} ago"
+    # An event at midnight has a date with no time of day.
+    unit = "day" if events.timestamps[event] % DAY == 0 else "hour"
+    ago = f"within the last two {unit}s" if last < 2 * _UNITS[unit] else f"{_span(last)} ago"
     if times == 1:
         return f"{text} once, {ago}"
     text += f" {_how_often(times)}"
