@@ -14,7 +14,7 @@ from kgmotif.models.contributions import Statement, WordedContributions
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network.architecture import MatchLayout
 from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import TERMS
 from kgmotif.models.taste.terms.feature_match import FeatureMatch
@@ -48,7 +48,7 @@ def query_of(model, occasion, users):
     batch = scorer.known_users(model.data.users.find_each(users))
     if occasion == "cart":
         batch = batch.with_cart(model.data.items.find_each(["i3", "i20"]))
-    return Query.of(batch, occasion, scorer.terms[0].context.weighting, scorer.timeline)
+    return TermQuery.of(batch, occasion, scorer.terms[0].context.weighting, scorer.timeline)
 
 
 @pytest.mark.parametrize("kind", TERMS, ids=lambda kind: kind.name)
@@ -106,7 +106,7 @@ def test_the_match_in_training_is_the_match_in_scoring(taste, models, is_timed):
     prefixes = UserBatch.of_visitors(events.spans(0 * lengths, lengths))
     as_trained = np.arange(len(scorer.mixes["next"].weights[term.name])) < len(decays)
     scores = np.zeros(trained.shape)
-    term.add_scores(scores, Query(prefixes, "next", context.weighting, None), as_trained * 1.0)
+    term.add_scores(scores, TermQuery(prefixes, "next", context.weighting, None), as_trained * 1.0)
     assert scores.max() > 0.5
     np.testing.assert_allclose(trained, scores, atol=1e-3)
     np.testing.assert_allclose(of_true, scores[lengths, events.histories.values], atol=1e-3)

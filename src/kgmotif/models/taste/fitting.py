@@ -31,7 +31,7 @@ from kgmotif.models.taste.network.architecture import (
 from kgmotif.models.taste.network.batches import Batches
 from kgmotif.models.taste.network.model import NextItemNetwork
 from kgmotif.models.taste.network.trainer import Trainer
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.sampling import sampled_users
 from kgmotif.models.taste.stacking import Priors, Trial, priors_of, stacked, usual_weights
 from kgmotif.models.taste.term import Stage, TermContext
@@ -211,7 +211,7 @@ class _Fitting:
         """The mix with the terms that no held-out event can weigh."""
         active = np.flatnonzero(self.sample.histories.lengths)
         some = self.sample.select(self.random.permutation(active)[:_LEVELLING_USERS])
-        query = Query.of(UserBatch.of_visitors(some), occasion, context.weighting, timeline)
+        query = TermQuery.of(UserBatch.of_visitors(some), occasion, context.weighting, timeline)
         weights = usual_weights(self._priors(occasion, "nothing"))
         for term in context.terms:
             levelled = term.levelled(query, mix.weights) if term.name in weights else None

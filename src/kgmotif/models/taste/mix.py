@@ -8,7 +8,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.models.contributions import Contributions, PriorContributions
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 
 
@@ -25,7 +25,7 @@ class Mix:
     weights: dict[str, Float64]
     own_item_factors: dict[str, float] = field(default_factory=dict)
 
-    def scores(self, terms: Sequence[Term[Any]], query: Query) -> Float64:
+    def scores(self, terms: Sequence[Term[Any]], query: TermQuery) -> Float64:
         """A row for each of the query's people, and a column for each item."""
         histories = query.events.histories
         scores = np.zeros((query.users.size, len(terms[0].context.catalogue)))
@@ -41,7 +41,7 @@ class Mix:
         return scores
 
     def contributions(
-        self, terms: Sequence[Term[Any]], query: Query, items: Int32
+        self, terms: Sequence[Term[Any]], query: TermQuery, items: Int32
     ) -> list[Contributions]:
         """The parts of some items' scores, for a query of one person.
 
@@ -71,7 +71,7 @@ class Mix:
         return parts
 
     def event_scores(
-        self, terms: Sequence[Term[Any]], query: Query, items: Int32, shares: Float64
+        self, terms: Sequence[Term[Any]], query: TermQuery, items: Int32, shares: Float64
     ) -> Float64:
         """See `Term.event_scores`."""
         is_own = np.isin(items, query.events.histories.values)

@@ -18,7 +18,7 @@ VISIT_PAUSE = 1800.0
 
 
 @dataclass(frozen=True, eq=False)
-class Query:
+class TermQuery:
     """Some people who are all to choose on the same occasion.
 
     Attributes:
@@ -36,10 +36,10 @@ class Query:
     @staticmethod
     def of(
         users: UserBatch, occasion: Occasion, weighting: EventWeighting, timeline: Timeline | None
-    ) -> "Query":
+    ) -> "TermQuery":
         """The query for people whose events have no weights yet."""
         weighted = users._replace(events=weighting.weighted(users.events))
-        return Query(weighted, occasion, weighting, timeline)
+        return TermQuery(weighted, occasion, weighting, timeline)
 
     @property
     def events(self) -> Interactions:
@@ -76,7 +76,7 @@ class Query:
         days = config.later_half_life if self.occasion == "later" else config.next_half_life
         return self.weighting.by_time(self.events, weights, self.times, days, power)
 
-    def select(self, people: Indices | slice) -> "Query":
+    def select(self, people: Indices | slice) -> "TermQuery":
         """The query of some of the people."""
         return replace(self, users=self.users.select(people))
 

@@ -20,7 +20,7 @@ from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.fitting import fit_taste
 from kgmotif.models.taste.mix import Mix
 from kgmotif.models.taste.profile import profile_of
-from kgmotif.models.taste.query import Query, occasions_of
+from kgmotif.models.taste.query import TermQuery, occasions_of
 from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
 from kgmotif.models.taste.terms.feature_match import FeatureMatch
@@ -130,12 +130,12 @@ class TasteScorer(Scorer[TasteSettings]):
         return None if stored is None else Timeline(self.data.interactions, **stored)
 
     def _scores(self, users: UserBatch, occasion: Occasion) -> Float64:
-        query = Query.of(users, occasion, self._weighting, self.timeline)
+        query = TermQuery.of(users, occasion, self._weighting, self.timeline)
         return self.mixes[occasion].scores(self.terms, query)
 
-    def _query_of_one(self, user: UserBatch) -> Query:
+    def _query_of_one(self, user: UserBatch) -> TermQuery:
         [(occasion, _)] = occasions_of(user, self.config.traits, self.timeline)
-        return Query.of(user, occasion, self._weighting, self.timeline)
+        return TermQuery.of(user, occasion, self._weighting, self.timeline)
 
     @cached_property
     def _context(self) -> TermContext:

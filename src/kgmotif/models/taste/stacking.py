@@ -19,7 +19,7 @@ from kgmotif.features.timeline import Timeline
 from kgmotif.models.ranking import top_items
 from kgmotif.models.taste.examples import Examples
 from kgmotif.models.taste.mix import Mix
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.ranking_loss import Pools, RankingConfig, best_weights
 from kgmotif.models.taste.term import Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import Occasion
@@ -101,7 +101,7 @@ def _pools(trial: Trial, occasion: Occasion, pool: Callable[..., Pools]) -> list
 
     def of_block(block: slice) -> Pools:
         users = UserBatch.of_visitors(histories.select(block))
-        query = Query.of(users, occasion, context.weighting, trial.timeline)
+        query = TermQuery.of(users, occasion, context.weighting, trial.timeline)
         pools = pool(context, query, chosen.select(block))
         return pools.select(pools.gains.sum(axis=1) > 0)
 
@@ -112,7 +112,7 @@ def _pools(trial: Trial, occasion: Occasion, pool: Callable[..., Pools]) -> list
 
 
 def _among_new_items(
-    config: StackingConfig, mix: Mix, context: TermContext, query: Query, chosen: Interactions
+    config: StackingConfig, mix: Mix, context: TermContext, query: TermQuery, chosen: Interactions
 ) -> Pools:
     candidates = _best_new_items(
         mix.scores(context.terms, query), context, query, config.candidates
@@ -126,7 +126,7 @@ def _among_new_items(
 
 
 def _with_own_items(
-    config: StackingConfig, mix: Mix, context: TermContext, query: Query, chosen: Interactions
+    config: StackingConfig, mix: Mix, context: TermContext, query: TermQuery, chosen: Interactions
 ) -> Pools:
     """New items keep their scores. An own item's signals are each term's score, then the rest."""
     events = query.events
@@ -157,7 +157,7 @@ def _with_own_items(
     return _padded(candidates, width, [of_all], offsets, gains)
 
 
-def _best_new_items(scores: Float64, context: TermContext, query: Query, k: int) -> Ragged:
+def _best_new_items(scores: Float64, context: TermContext, query: TermQuery, k: int) -> Ragged:
     """Items with no events are left out, since no term that is weighed knows them."""
     old = np.flatnonzero(context.item_counts).astype(np.int32)
     seen = query.events.histories

@@ -14,7 +14,7 @@ from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.contributions import Contributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import NetworkConfig
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import EventWeighting
 
@@ -142,15 +142,17 @@ class Term(ABC, Generic[Config]):
         return {}
 
     @abstractmethod
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         """Add to `scores`, which has a row for each user and a column for each item."""
 
     @abstractmethod
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         """What it adds to some items for one user, in parts that sum to `add_scores`."""
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         """Its `EventContributions` times a share for each event, without building that matrix.
 
@@ -158,7 +160,7 @@ class Term(ABC, Generic[Config]):
         """
         return np.zeros(len(items))
 
-    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).
 
         By default it scores the whole catalogue once for each weight, with the others at 0.
@@ -170,6 +172,6 @@ class Term(ABC, Generic[Config]):
             columns.append(scores[candidates.row_indices, candidates.values])
         return np.column_stack(columns)
 
-    def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64 | None:
+    def levelled(self, query: TermQuery, weights: dict[str, Float64]) -> Float64 | None:
         """For a term that is weighed on nothing: its weights, given those of the earlier terms."""
         return None

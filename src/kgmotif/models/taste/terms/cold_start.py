@@ -25,7 +25,7 @@ from kgmotif.models.taste.audience_regression import (
 )
 from kgmotif.models.taste.mix import Mix
 from kgmotif.models.taste.network.layers import embed
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.terms.feature_match import FeatureMatch
 from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
@@ -83,14 +83,16 @@ class ColdStartItems(Term[ColdStartConfig]):
         inputs = context.term(ItemEmbeddings).inputs
         return fit_audiences(config.regression, context, stage, inputs)
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         if len(self._new_items):
             of_new = self._scores(query.users, self._new) + self._levels(query, weights)[:, None]
             # Row by row is many times quicker than indexing the columns.
             for row, added in zip(scores, of_new, strict=True):
                 np.add.at(row, self._new_items, added)
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         is_new = self.context.item_counts[items] == 0
         if not is_new.any():
             return []
@@ -104,7 +106,7 @@ class ColdStartItems(Term[ColdStartConfig]):
         return [PriorContributions(priors), EventContributions(values)]
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         is_new = self.context.item_counts[items] == 0
         scores = np.zeros(len(items))
@@ -115,7 +117,7 @@ class ColdStartItems(Term[ColdStartConfig]):
             scores[is_new] = self._new.tastes[rows] @ taste
         return scores
 
-    def levelled(self, query: Query, weights: dict[str, Float64]) -> Float64:
+    def levelled(self, query: TermQuery, weights: dict[str, Float64]) -> Float64:
         """The level for someone with no history, and what a typical history adds to it."""
         nothing = np.zeros(1, np.int64)
         visitor = replace(query, users=UserBatch.of_visitors(query.events.spans(nothing, nothing)))
@@ -125,7 +127,7 @@ class ColdStartItems(Term[ColdStartConfig]):
         known = np.median(self._shares_known(query))
         return np.array([level, (np.median(gaps) - level) / known if known else 0.0])
 
-    def _gaps(self, query: Query, weights: dict[str, Float64]) -> Float64:
+    def _gaps(self, query: TermQuery, weights: dict[str, Float64]) -> Float64:
         """How much more each user's old items score as they are, than as if they were new.
 
         Those that would lead as new items count, since the top of a list is all that is shown.
@@ -142,10 +144,10 @@ class ColdStartItems(Term[ColdStartConfig]):
         totals = np.bincount(best.row_indices, gaps[best.row_indices, best.values], best.n_rows)
         return np.asarray(totals / best.lengths.clip(1))
 
-    def _levels(self, query: Query, weights: Float64) -> Float64:
+    def _levels(self, query: TermQuery, weights: Float64) -> Float64:
         return np.asarray(weights[0] + weights[1] * self._shares_known(query))
 
-    def _shares_known(self, query: Query) -> Float64:
+    def _shares_known(self, query: TermQuery) -> Float64:
         """How much is known of each user's taste: 0 with no liked item, and towards 1 with many."""
         rows = query.events.histories
         totals = np.bincount(rows.row_indices, query.liked_weights, rows.n_rows)

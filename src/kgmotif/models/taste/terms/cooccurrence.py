@@ -17,7 +17,7 @@ from kgmotif.models.neighbours import (
     neighbour_weights,
 )
 from kgmotif.models.storage import State
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import liked_weights
@@ -93,24 +93,26 @@ class Cooccurrence(Term[CooccurrenceConfig]):
             weights /= np.average(weights[rows.offsets[linked]], weights=counts[linked])
         return SparseMatrix(rows, weights).to_state()
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         by_event = self._event_weights(query, weights)
         add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         past = query.events.histories.values
         by_event = self._event_weights(query, weights)
         return [EventContributions(neighbour_weights(self._neighbours, past, by_event, items))]
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         scores = np.zeros((1, len(self.context.catalogue)))
         by_event = shares * self._event_weights(query, weights)
         add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
         return scores[0, items]
 
-    def _event_weights(self, query: Query, weights: Float64) -> Float64:
+    def _event_weights(self, query: TermQuery, weights: Float64) -> Float64:
         decays = query.weighting.decays([self.config.decay])
         recency = query.by_position(query.liked_weights, decays, self.config.length_power)
         return np.asarray(weights[0] * recency[:, 0])

@@ -9,7 +9,7 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.users import LEAST_GROUP, UserFacts
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 from kgmotif.models.user_batch import UserBatch
 
@@ -39,7 +39,7 @@ class DemographicPrior(Term[DemographicPriorConfig]):
     config_class = DemographicPriorConfig
     weighed_on = "nothing"
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         users = query.users
         if self.context.catalogue.data.user_facts is None:
             return
@@ -47,7 +47,9 @@ class DemographicPrior(Term[DemographicPriorConfig]):
             for group in self._groups_of(users.one(person)):
                 scores[person] += weights[0] * self._log_lifts(*self._choices(group))
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         groups = self._groups_of(query.users)
         if not groups:
             return []

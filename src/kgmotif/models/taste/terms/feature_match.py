@@ -12,7 +12,7 @@ from kgmotif.models.neighbours import add_neighbour_scores
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import item_scales
 from kgmotif.models.taste.network.pooling import POOLING_POWER
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.sparse_sums import products_with_rows, shared_products, summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
@@ -80,11 +80,13 @@ class FeatureMatch(Term[FeatureMatchConfig]):
     def fit(cls, config: FeatureMatchConfig, context: TermContext, stage: Stage) -> State:
         return {"weights": stage.network["feature_weights"]}
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         pools = self._pools(query)
         add_neighbour_scores(scores, self._by_feature, pools.features, pools.parts @ weights)
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         """A feature's term is divided among the past items by their shares of its amount."""
         pools = self._pools(query)
         values = shared_products(
@@ -99,7 +101,7 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         return [MatchContributions(values)]
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         pools = self._pools(query)
         by_event = pools.by_event * shares[:, None]
@@ -110,18 +112,18 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         add_neighbour_scores(scores, self._by_feature, pools.features, values)
         return scores[0, items]
 
-    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         features, parts, *_ = self._pools(query)
         n_features = len(self.context.features)
         return products_with_rows(features, parts, self._by_item, candidates, n_features)
 
-    def _pools(self, query: Query) -> _Pools:
+    def _pools(self, query: TermQuery) -> _Pools:
         if self.name not in query.memo:
             query.memo[self.name] = self._worked_out_pools(query)
         pools: _Pools = query.memo[self.name]
         return pools
 
-    def _worked_out_pools(self, query: Query) -> _Pools:
+    def _worked_out_pools(self, query: TermQuery) -> _Pools:
         context = self.context
         decays = context.weighting.decays(context.network.match_decays)
         by_event = query.by_position(query.liked_weights, decays, POOLING_POWER)

@@ -12,7 +12,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import embedding_rows
 from kgmotif.models.taste.network.layers import Floats, ResidualMLP, embed
 from kgmotif.models.taste.network.pooling import POOLING_POWER, pool
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -59,7 +59,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
     def fit(cls, config: ItemEmbeddingsConfig, context: TermContext, stage: Stage) -> State:
         return {name: stage.network[name] for name in ("layout", "parameters")}
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         contexts = self._contexts(query)
         outputs = self._outputs
         item_weights = self._item_weights(slice(None), weights)
@@ -70,7 +70,9 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         for part in slices(len(outputs), _ITEMS_AT_ONCE):
             scores[:, part] += contexts @ (outputs[part] * item_weights[part, None]).T
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         """The MLP is a matrix once the history is known, and its backward pass is that matrix."""
         mixed_weights = self._event_weights(query) @ self._parameters["mixes"]
         shares = mixed_weights * self.inputs[query.events.histories.values]
@@ -80,7 +82,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         return [EventContributions(mlp.backward(outputs) @ shares.T)]
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         mixed_weights = self._event_weights(query) @ self._parameters["mixes"]
         by_event = mixed_weights * self.inputs[query.events.histories.values]
@@ -91,7 +93,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         _add_products(scores, context, self._outputs[items], self._item_weights(items, weights))
         return scores
 
-    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         by_user = [
             self._outputs[candidates.row(person)] @ context
             for person, context in enumerate(self._contexts(query))
@@ -134,11 +136,11 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
     def _embedded(self, table: str) -> Float32:
         return embed(self.state["parameters"][table], self._rows, self.context.catalogue.all_items)
 
-    def _event_weights(self, query: Query) -> Float64:
+    def _event_weights(self, query: TermQuery) -> Float64:
         decays = query.weighting.decays(self.context.network.decays)
         return query.by_position(query.events.weights, decays, POOLING_POWER)
 
-    def _contexts(self, query: Query) -> Floats:
+    def _contexts(self, query: TermQuery) -> Floats:
         histories = query.events.histories
         pooled = pool(histories, self._event_weights(query), self.inputs, self._parameters["mixes"])
         return ResidualMLP(self._parameters).forward(pooled)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32
 from kgmotif.models.contributions import Contributions, PriorContributions
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -36,10 +36,12 @@ class ItemPrior(Term[ItemPriorConfig]):
     ) -> list[WeightPrior]:
         return [WeightPrior(config.usual_weight, config.least_weight)]
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         scores += weights[0] * self._log_counts
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         return [PriorContributions(weights[0] * self._log_counts[items, None])]
 
     @cached_property

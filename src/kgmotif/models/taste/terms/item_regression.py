@@ -10,7 +10,7 @@ from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.neighbours import PairCounting, find_neighbours, neighbour_weights
 from kgmotif.models.sparse_ease import regress_on_neighbours
 from kgmotif.models.storage import State
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.sampling import sampled_users
 from kgmotif.models.taste.sparse_sums import summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
@@ -91,11 +91,13 @@ class ItemRegression(Term[ItemRegressionConfig]):
             weights /= np.average(strongest, weights=counts[linked])
         return SparseMatrix(rows, weights).to_state()
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         items, sums = self._sums(query)
         scores[items.row_indices, items.values] += (sums * self._factors(sums)) @ weights
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         past = query.events.histories.values
         links = neighbour_weights(self._matrix, past, np.ones(len(past)), items)
         by_event = self._event_weights(query)
@@ -103,7 +105,7 @@ class ItemRegression(Term[ItemRegressionConfig]):
         return [EventContributions(links * (factors @ by_event.T))]
 
     def event_scores(
-        self, query: Query, items: Int32, weights: Float64, shares: Float64
+        self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
         by_event = self._event_weights(query)
         both = np.hstack([by_event, by_event * shares[:, None]])
@@ -113,7 +115,7 @@ class ItemRegression(Term[ItemRegressionConfig]):
         scores[reached.values] = (of_shares * self._factors(of_all)) @ weights
         return scores[items]
 
-    def _sums(self, query: Query) -> tuple[Ragged, Float64]:
+    def _sums(self, query: TermQuery) -> tuple[Ragged, Float64]:
         n_items = len(self.context.catalogue)
         histories = query.events.histories
         return summed_rows(self._matrix, histories, self._event_weights(query), n_items)
@@ -121,7 +123,7 @@ class ItemRegression(Term[ItemRegressionConfig]):
     def _factors(self, sums: Float64) -> Float64:
         return np.asarray(1 / np.sqrt(np.abs(sums) + self.config.knee))
 
-    def _event_weights(self, query: Query) -> Float64:
+    def _event_weights(self, query: TermQuery) -> Float64:
         power = self.config.length_power
         lasting = query.by_position(query.liked_weights, np.ones(1), power)
         if not self.context.traits.is_dated:

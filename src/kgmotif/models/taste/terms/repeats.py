@@ -11,7 +11,7 @@ from kgmotif.features.timeline import last_times
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.habits import Habits
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.repeat_wording import repeat_text
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
@@ -124,11 +124,13 @@ class Repeats(Term[RepeatsConfig]):
             "log_intervals": nothing,
         }
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         own = query.events.histories
         scores[own.row_indices, own.values] += self._signals(query)[1] @ weights
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         events = query.events
         rows, places = np.nonzero(items[:, None] == events.histories.values)
         if len(rows) == 0:
@@ -149,14 +151,14 @@ class Repeats(Term[RepeatsConfig]):
 
         return [WordedContributions(values, describe)]
 
-    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         """The candidates must be the users' own items, in the sequence of their histories."""
         own = query.events.histories
         width = np.int64(len(self.context.catalogue))
         pairs = candidates.row_indices * width + candidates.values
         return self._signals(query)[1][np.isin(own.row_indices * width + own.values, pairs)]
 
-    def _signals(self, query: Query) -> tuple[Habits, Float64]:
+    def _signals(self, query: TermQuery) -> tuple[Habits, Float64]:
         """The habits, and a row of signals for each event, in the sequence of `_USUAL_WEIGHTS`."""
         if self.name not in query.memo:
             habits = self._habits_at(query, query.times)
@@ -164,7 +166,7 @@ class Repeats(Term[RepeatsConfig]):
         found: tuple[Habits, Float64] = query.memo[self.name]
         return found
 
-    def _habits_at(self, query: Query, times: Float64) -> Habits:
+    def _habits_at(self, query: TermQuery, times: Float64) -> Habits:
         """A history may end after "now", which a few later events do not move."""
         events = query.events
         return _habits(self.config, events, np.fmax(times, last_times(events.standing())))

@@ -11,7 +11,7 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.timeline import DAY, WINDOW_DAYS
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
-from kgmotif.models.taste.query import Query
+from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.text import count_of
@@ -68,7 +68,7 @@ class Trend(Term[TrendConfig]):
             return [WeightPrior(usual) for usual in config.usual_later_weights]
         return [WeightPrior(config.usual_next_weight)] * config.n_next_windows
 
-    def add_scores(self, scores: Float64, query: Query, weights: Float64) -> None:
+    def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         assert query.timeline is not None
         is_now = _times(query) == query.timeline.now
         if is_now.all():
@@ -77,7 +77,9 @@ class Trend(Term[TrendConfig]):
         for row, time in zip(scores, _times(query).tolist(), strict=True):
             row += weights @ self._log_lifts(*self._counts(query, time, len(weights), slice(None)))
 
-    def contributions(self, query: Query, items: Int32, weights: Float64) -> list[Contributions]:
+    def contributions(
+        self, query: TermQuery, items: Int32, weights: Float64
+    ) -> list[Contributions]:
         time = float(_times(query)[0])
         counts, usual = self._counts(query, time, len(weights), items)
         by_window = weights[:, None] * self._log_lifts(counts, usual)
@@ -96,14 +98,14 @@ class Trend(Term[TrendConfig]):
 
         return [WordedContributions(totals[:, None], describe)]
 
-    def signals(self, query: Query, candidates: Ragged, n_weights: int) -> Float64:
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         by_user = [
             self._log_lifts(*self._counts(query, time, n_weights, candidates.row(person))).T
             for person, time in enumerate(_times(query).tolist())
         ]
         return np.concatenate(by_user)
 
-    def _scores_now(self, query: Query, weights: Float64) -> Float64:
+    def _scores_now(self, query: TermQuery, weights: Float64) -> Float64:
         assert query.timeline is not None
         memo = query.timeline.memo
         key = (len(self.context.catalogue), weights.tobytes())
@@ -113,7 +115,7 @@ class Trend(Term[TrendConfig]):
         return memo[key]
 
     def _counts(
-        self, query: Query, time: float, n_windows: int, items: Int32 | slice
+        self, query: TermQuery, time: float, n_windows: int, items: Int32 | slice
     ) -> tuple[Int32, Float64]:
         """For each window (row) and item, its users, and how many would be usual."""
         timeline = query.timeline
@@ -140,13 +142,13 @@ def _columns(table: NDArray[Any], n_items: int, items: Int32 | slice) -> NDArray
     return table[:, :n_items][:, items]
 
 
-def _times(query: Query) -> Float64:
+def _times(query: TermQuery) -> Float64:
     """When each person's windows end. Posted events are counted only in those that end now."""
     assert query.timeline is not None
     return np.where(query.times > query.timeline.fitted_now, query.timeline.now, query.times)
 
 
-def _window_text(query: Query, time: float, days: int) -> str:
+def _window_text(query: TermQuery, time: float, days: int) -> str:
     assert query.timeline is not None
     span = "day" if days == 1 else f"{days} days"
     if time == query.timeline.now:
