@@ -65,7 +65,8 @@ class GatheredReasons:
         limit = _MOST_GROUPS_IN_DETAIL if detailed else _MOST_GROUPS
         self._groups = gather(vocabulary, self._past, self._is_liked, items, self._values, limit)
         is_own = items[:, None] == self._past
-        self._own_events = dict(np.argwhere(is_own).tolist())
+        rows, events = np.nonzero(is_own)
+        self._own_events = dict(zip(rows.tolist(), events.tolist(), strict=True))
         self._untold = np.where(is_own, 0.0, self._values)
         self._n_shown = self._count_shown(detailed=detailed)
         of_events = self._groups.of_events

@@ -14,7 +14,7 @@ from kgmotif.features.shared_patterns import (
     MAX_FEATURES_A_PATTERN,
     Candidates,
     PastFeatures,
-    Vocabulary,
+    PatternVocabulary,
     appeal,
     candidates_of,
     holds,
@@ -52,7 +52,12 @@ class Groups(NamedTuple):
 
 @kernel
 def gather(
-    vocabulary: Vocabulary, past: Int32, is_liked: Bool, items: Int32, values: Float64, limit: int
+    vocabulary: PatternVocabulary,
+    past: Int32,
+    is_liked: Bool,
+    items: Int32,
+    values: Float64,
+    limit: int,
 ) -> Groups:
     """Up to `limit` groups for each item. A group has only liked items, and never the item itself.
 
@@ -112,7 +117,7 @@ def _strongest(values: Float64, untold: UInt64) -> int:
 
 @bare_kernel
 def _best(
-    vocabulary: Vocabulary,
+    vocabulary: PatternVocabulary,
     candidates: Candidates,
     specificities: Float64,
     values: Float64,
@@ -163,7 +168,12 @@ def _drop_parts_of(pattern: Int32, candidates: Candidates, specificities: Float6
 
 @bare_kernel
 def _name_shared(
-    vocabulary: Vocabulary, shared: PastFeatures, item: int, event: int, named: Int32, found: Int32
+    vocabulary: PatternVocabulary,
+    shared: PastFeatures,
+    item: int,
+    event: int,
+    named: Int32,
+    found: Int32,
 ) -> float:
     """Write to `named` the two best features that the item shares with a past one, or fewer.
 

@@ -28,7 +28,7 @@ _MOST_LEFT = 0.75
 _MOST_TO_COMBINE = 10
 
 
-class Vocabulary(NamedTuple):
+class PatternVocabulary(NamedTuple):
     """The features that patterns are made of.
 
     Attributes:
@@ -69,7 +69,7 @@ class Candidates(NamedTuple):
 
 @kernel
 def past_features(
-    vocabulary: Vocabulary, past: Int32, is_liked: Bool, items: Int32
+    vocabulary: PatternVocabulary, past: Int32, is_liked: Bool, items: Int32
 ) -> PastFeatures:
     """The liked past items under each feature of these items."""
     offsets, features = vocabulary.by_item
@@ -91,7 +91,7 @@ def past_features(
 
 @kernel
 def candidates_of(
-    vocabulary: Vocabulary, past: PastFeatures, item: int, others: UInt64, values: Float64
+    vocabulary: PatternVocabulary, past: PastFeatures, item: int, others: UInt64, values: Float64
 ) -> Candidates:
     """Each feature that the item shares with two of `others`, and sets of the best broad ones.
 
@@ -153,7 +153,7 @@ def _extend(
         patterns[row, place] = patterns[base, place]
     patterns[row, length] = patterns[single, 0]
     appeals[row] = appeal(merits, patterns[row, : length + 1])
-    return appeals[row] > 0
+    return bool(appeals[row] > 0)
 
 
 @bare_kernel

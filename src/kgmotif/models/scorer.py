@@ -14,7 +14,7 @@ from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
 from kgmotif.errors import InputError
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.shared_patterns import Vocabulary
+from kgmotif.features.shared_patterns import PatternVocabulary
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
@@ -115,7 +115,7 @@ class Scorer(ABC, Generic[Settings]):
         raise NotImplementedError
 
     @cached_property
-    def vocabulary(self) -> Vocabulary | None:
+    def vocabulary(self) -> PatternVocabulary | None:
         """The features under which reasons gather past items. With None, each stands alone."""
         return None
 

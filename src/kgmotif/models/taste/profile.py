@@ -1,6 +1,6 @@
 """A user's profile: the patterns that the reasons of their best unseen items rest on."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -61,7 +61,7 @@ def _by_what_they_tell(groups: Groups) -> Ragged:
     """The groups' distinct patterns. The one that tells the most over all the items is first."""
     is_pattern = groups.sizes > 1
     rows = np.sort(groups.features[is_pattern]).tolist()
-    told: dict[tuple[int, ...], float] = Counter()
+    told: dict[tuple[int, ...], float] = defaultdict(float)
     for row, total in zip(rows, groups.totals[is_pattern].tolist(), strict=True):
         told[tuple(feature for feature in row if feature >= 0)] += total
     return Ragged.of([np.array(each) for each in sorted(told, key=told.__getitem__, reverse=True)])

@@ -10,7 +10,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.merits import FeatureMerits
-from kgmotif.features.shared_patterns import Vocabulary
+from kgmotif.features.shared_patterns import PatternVocabulary
 from kgmotif.features.timeline import RecentChanges, Timeline
 from kgmotif.mining.itemsets.database import Itemsets
 from kgmotif.models.contributions import Contributions
@@ -77,11 +77,13 @@ class TasteScorer(Scorer[TasteSettings]):
         return profile_of(self, user)
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> PatternVocabulary:
         features = self.features
         weights = self._context.term(FeatureMatch).state["weights"].sum(axis=1, dtype=np.float64)
         merits = FeatureMerits.of(features, weights)
-        return Vocabulary(features.shared_by_item, features.index, merits, self.settings.max_facts)
+        return PatternVocabulary(
+            features.shared_by_item, features.index, merits, self.settings.max_facts
+        )
 
     def with_recent(self, changes: RecentChanges) -> Self:
         if self.timeline is None:

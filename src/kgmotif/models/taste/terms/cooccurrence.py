@@ -110,7 +110,7 @@ class Cooccurrence(Term[CooccurrenceConfig]):
         scores = np.zeros((1, len(self.context.catalogue)))
         by_event = shares * self._event_weights(query, weights)
         add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
-        return scores[0, items]
+        return np.asarray(scores[0, items])
 
     def _event_weights(self, query: TermQuery, weights: Float64) -> Float64:
         decays = query.weighting.decays([self.config.decay])

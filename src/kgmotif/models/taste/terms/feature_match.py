@@ -110,7 +110,7 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         values = (amounts * pools.unit_values(weights)).sum(axis=1)
         scores = np.zeros((1, len(self.context.catalogue)))
         add_neighbour_scores(scores, self._by_feature, pools.features, values)
-        return scores[0, items]
+        return np.asarray(scores[0, items])
 
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         features, parts, *_ = self._pools(query)
