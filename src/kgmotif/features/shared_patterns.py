@@ -33,6 +33,7 @@ class PatternVocabulary(NamedTuple):
 
     Attributes:
         by_item: Each item's features that another item has too.
+        postings: Each feature's items.
         max_facts: The most features in a pattern.
     """
 
