@@ -7,13 +7,12 @@ import polars as pl
 import pytest
 
 import kgmotif as km
-from kgmotif.arrays import Ragged
 from kgmotif.cli.evaluate_views import comparison_result
 from kgmotif.evaluation.faithfulness import score_drops
-from kgmotif.evaluation.reasons import ReasonsTask
+from kgmotif.evaluation.reasons import ReasonsTask, told_share
 from kgmotif.models.contributions import (
     EventContributions,
-    PatternContributions,
+    MatchContributions,
     PriorContributions,
     Statement,
     WordedContributions,
@@ -109,7 +108,9 @@ def test_drops_are_the_amounts_of_the_removed_items(example):
 def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
     task = ReasonsTask(held, 25, seed=0)
     found = {key[1]: figure.value for key, figure in task.figures(taste, 5).items()}
-    table = taste.recommend(example.users.take(task.users), k=5, candidates=task.candidates)
+    table = taste.recommend(
+        example.users.take(task.users), k=5, candidates=task.candidates, horizon=held.horizon
+    )
     reasons = table.with_row_index().explode("reasons").unnest("reasons")
     patterns = reasons.filter(kind="pattern").select("index", "user", "pattern").unnest("pattern")
     specific = patterns.filter(pl.col("catalogue_share") < 0.05)
@@ -122,6 +123,10 @@ def test_pattern_figures_equal_a_count_of_the_lists(example, held, taste):
     assert found["with a pattern"] == patterns["index"].n_unique() / 125
     assert found["with a specific pattern"] == specific["index"].n_unique() / 125
     assert found["led by a pattern"] == len(tops.filter(kind="pattern")) / 125
+    telling = tops.filter(pl.col("pattern").struct["catalogue_share"] < 0.1)
+    largest = reasons.sort(pl.col("contribution").abs()).unique("index", keep="last")
+    assert found["led by a telling pattern"] == len(telling) / 125
+    assert found["rest is largest"] == len(largest.filter(kind="rest")) / 125
     assert found["distinct patterns"] == leading / 25
     assert found["commonest pattern"] == max(uses.values()) / len(patterns)
 
@@ -130,12 +135,12 @@ def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
     class FixedScorer(PopularityScorer):
         def contributions(self, user, items):
             past = user.events.histories.values
-            features = self.features.by_item.take(past).values
-            patterns = Ragged.of([features[:1], features[1:2]])
+            by_match = np.zeros((len(items), len(past)))
+            by_match[:, :2] = [2, 1]
             by_event = np.zeros((len(items), len(past)))
             by_event[:, :3] = [4, -3, 2]
             return [
-                PatternContributions(np.tile([2.0, -1.0], (len(items), 1)), patterns),
+                MatchContributions(by_match),
                 EventContributions(by_event),
                 PriorContributions(np.full((len(items), 1), 50.0)),
             ]
@@ -143,7 +148,49 @@ def test_the_pattern_share_counts_hidden_and_negative_terms_but_no_prior(held):
     class Fixed(km.Model):
         scorer_class = FixedScorer
 
-    assert figures(held, Fixed())["pattern share"] == pytest.approx(3 / 12)
+    found = figures(held, Fixed())
+    assert found["pattern share"] == pytest.approx(3 / 12)
+    assert found["match share"] == pytest.approx(3 / 6)
+
+
+def reason(kind, contribution, n_items=1, share=0.01):
+    pattern = {"catalogue_share": share}
+    return {
+        "kind": kind,
+        "contribution": contribution,
+        "evidence": "x" * n_items,
+        "pattern": pattern,
+    }
+
+
+@pytest.mark.parametrize(
+    ("reasons", "told"),
+    [
+        ([reason("history", 3), reason("rest", 1), reason("prior", 9), reason("trend", 9)], 0.75),
+        ([reason("history", 5), reason("rest", -1)], 0.75),
+        ([reason("history", 5), reason("rest", -4)], 0),
+        ([reason("history", size) for size in (1, 2, 3, 4)], 0.9),
+        ([reason("pattern", 3, n_items=2), reason("pattern", 1, n_items=1)], 0.75),
+        ([reason("pattern", 3, n_items=2, share=0.1), reason("repeat", 1)], 0.25),
+        ([reason("prior", 1)], 0),
+    ],
+)
+def test_what_three_reasons_tell(reasons, told):
+    assert told_share(reasons) == pytest.approx(told)
+
+
+@pytest.mark.parametrize(("claim", "borne_out"), [(1.9, 1), (2.1, 0)])
+def test_a_reason_is_borne_out_if_half_of_its_claim_goes_with_its_evidence(held, claim, borne_out):
+    class BoastingScorer(AddingScorer):
+        def contributions(self, user, items):
+            [part] = super().contributions(user, items)
+            largest = self.amounts[user.events.histories.values][:, items].max(axis=0)
+            return [WordedContributions(claim * largest[:, None], part.describe)]
+
+    class Boasting(Adding):
+        scorer_class = BoastingScorer
+
+    assert figures(held, Boasting(cites=slice(1)))["borne out"] == borne_out
 
 
 def test_the_table_leaves_out_shares_of_nothing_and_pairs_the_rest(held):

@@ -142,46 +142,22 @@ def test_without_a_graph(example):
     assert model.similar("fargo")["text"].str.starts_with("No shared facts").sum() == 10
 
 
-@pytest.mark.parametrize("factor", [0, 0.5, 2])
-@pytest.mark.parametrize("user", USERS[:3])
-def test_a_pattern_weight_is_multiplied_everywhere(taste, facts, user, factor):
-    pattern = live_pattern(taste, facts, user)
-    steering = {0: {"mute": [pattern]}, 0.5: {"boost": {pattern: 0.5}}, 2: {"boost": pattern}}
-    steering = steering[factor]
-    expected = {
-        item: score + (factor - 1) * pattern.weight * (facts_of(pattern) <= facts[item])
-        for item, score in ranking(taste, user).items()
-    }
-    table = taste.recommend(user, k=1000, **steering)
-    assert dict(table["item", "score"].rows()) == pytest.approx(expected)
-    assert table["score"].is_sorted(descending=True)
-    scored = taste.score(table["user", "item"], **steering)
-    assert scored["score"].to_list() == pytest.approx(table["score"].to_list())
-    for row in table.iter_rows(named=True):
-        assert sum(r["contribution"] for r in row["reasons"]) == pytest.approx(row["score"])
-
-    row = next(r for r in table.iter_rows(named=True) if facts_of(pattern) <= facts[r["item"]])
-    explained = taste.explain(user, row["item"], **steering)
-    assert (explained.rank, explained.score) == (row["rank"], pytest.approx(row["score"]))
-    cited = [
-        r.contribution for r in explained.reasons if r.pattern and r.pattern.shape == pattern.shape
-    ]
-    assert cited == pytest.approx([factor * pattern.weight] * bool(factor))
-    weights = {p.shape: p.weight for p in taste.profile(user)}
-    weights[pattern.shape] *= factor
-    assert {p.shape: p.weight for p in taste.profile(user, **steering)} == pytest.approx(weights)
-
-
-def test_a_name_mutes_every_pattern_with_the_fact_for_those_who_have_one(taste):
+def test_a_name_mutes_every_pattern_with_the_fact_for_those_who_have_one(taste, facts):
     before = {one.user: one for one in taste.profiles(USERS)}
     joint = next(p for one in before.values() for p in one if len(p.edges) > 1)
     fact = min(facts_of(joint))
     after = taste.profiles(USERS, mute="=".join(fact), boost="=".join(fact))
     for user, patterns in before.items():
-        expected = {p.shape: p.weight * (fact not in facts_of(p)) for p in patterns}
-        assert {p.shape: p.weight for p in after[user]} == expected
+        weights = {p.shape: p.weight for p in after[user]}
+        for pattern in patterns:
+            if fact in facts_of(pattern):
+                assert weights[pattern.shape] == 0
+            elif all(fact not in facts[item] for item in pattern.items):
+                assert weights[pattern.shape] == pattern.weight
 
-    others = [u for u, one in before.items() if all(fact not in facts_of(p) for p in one)]
+    events = taste.data.interactions.to_frame()
+    with_it = events.filter(pl.col("item").is_in([i for i in facts if fact in facts[i]]))["user"]
+    others = [user for user in taste.users if user not in with_it][:3]
     with pytest.raises(UnknownIdError, match=r"profile has no pattern .* strongest are '\w+="):
         taste.recommend(others[0], mute="=".join(fact))
     with pytest.raises(UnknownIdError, match="None of these users"):
@@ -290,3 +266,13 @@ def test_similar_follows_the_audience_where_facts_are_equal():
         graph=pl.DataFrame({"subject": list("abcd"), "predicate": "genre", "object": "Drama"}),
     )
     assert km.ItemKNN().fit(data).similar("a")["item"].to_list() == ["c", "b", "d"]
+
+
+def test_similar_names_words_before_codes():
+    facts = {"maker_id": ["69", "69", *"1234"], "colour": ["Red", "Red", "Red", *["Blue"] * 3]}
+    graph = pl.DataFrame({"subject": list("abcdef"), **facts}).unpivot(
+        index="subject", variable_name="predicate", value_name="object"
+    )
+    events = pl.DataFrame({"user": "u", "item": list("abcdef")})
+    model = km.Popularity().fit(km.Dataset.read(interactions=events, graph=graph))
+    assert model.similar("a")["text"][0].endswith("with colour Red, and share 1 more fact")

@@ -9,7 +9,7 @@ import kgmotif as km
 from kgmotif.data.ratings import RatingMeaning
 from kgmotif.example.films import film_table
 from kgmotif.example.viewers import matching_films, simulate
-from kgmotif.models.contributions import MatchContributions
+from kgmotif.models.contributions import EventContributions, MatchContributions, summed
 from tests.models.helpers import assert_reasons_add_up, without_term
 
 
@@ -171,17 +171,14 @@ def test_play_counts_weigh_past_items(example):
     plays = np.random.default_rng(0).integers(1, 6, len(events))
     data = km.Dataset.read(interactions=events.with_columns(plays=plays), graph=example.graph)
     model = km.Taste(epochs=4).fit(data)
-    for plays, most_played in (([5, 1], "rear-window"), ([1, 5], "psycho")):
-        history = {"item": ["rear-window", "psycho"], "plays": plays}
-        even = model.explain(item="vertigo", history=history | {"plays": [2, 2]})
-        gains = Counter(
-            {
-                r.evidence: r.contribution
-                for r in model.explain(item="vertigo", history=history).reasons
-            }
-        )
-        gains.subtract({r.evidence: r.contribution for r in even.reasons})
-        assert gains.most_common(1)[0][0] == (most_played,)
+    for plays, most_played in (([5, 1], 0), ([1, 5], 1)):
+        parts = []
+        for counts in (plays, [2, 2]):
+            past = data.items.find_each(["rear-window", "psycho"])
+            user = model.scorer.visitor(past, np.array(counts, float), np.arange(2.0))
+            of_terms = model.scorer.contributions(user, data.items.find_each(["vertigo"]))
+            parts.append(summed(of_terms, EventContributions).values[0])
+        assert np.argmax(parts[0] - parts[1]) == most_played
     assert model.scorer.events.is_liked.all()
 
 

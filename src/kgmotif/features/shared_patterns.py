@@ -13,12 +13,14 @@ from kgmotif.features.index import FeatureIndex, find_matches
 from kgmotif.features.merits import FeatureMerits
 
 MAX_FEATURES_A_PATTERN = 3
-SPECIFIC_SHARE = 0.1
-"""A pattern is specific if less than this share of the catalogue matches it."""
 
+# A pattern of this share of the catalogue gathers much and says little.
+_BROAD_SHARE = 0.1
 # A pattern of this share of the catalogue gains nothing by being narrower.
 _NARROW_SHARE = 0.02
 _BROAD_DISCOUNT = 0.4
+# A smaller catalogue counts as this large, since a pattern of five items out of 30 is not broad.
+_LEAST_CATALOGUE = 120
 _OPAQUE_DISCOUNT = 0.1
 _FURTHER_FEATURE_DISCOUNT = 0.85
 # Features whose merits add up to this are half convincing.
@@ -189,9 +191,9 @@ def specificity(postings: FeatureIndex, features: Int32, found: Int32) -> float:
             others[place] = features[place + (place >= left_out)]
         if n_matches > _MOST_LEFT * _count_matches(postings, others, found):
             return 0.0
-    share = n_matches / n_items
+    share = n_matches / (n_items if 2 * n_matches > n_items else max(n_items, _LEAST_CATALOGUE))
     narrowness = min(np.log(share) / np.log(_NARROW_SHARE), 1.0)
-    return float(narrowness if share < SPECIFIC_SHARE else _BROAD_DISCOUNT * narrowness)
+    return float(narrowness if share < _BROAD_SHARE else _BROAD_DISCOUNT * narrowness)
 
 
 @bare_kernel

@@ -7,6 +7,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
 from kgmotif.explain.why_not import ignored_note
 from kgmotif.explain.wording import Wording
+from kgmotif.features.merits import FeatureMerits
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.recommend.steering.filters import Filter, filters_of, standing_filters
@@ -75,6 +76,12 @@ class Recommender:
         """The names of all the items' features, also those that came after the fit."""
         features = self.scorer.catalogue.features
         return FactNames(features, WordNames(features, self.scorer.data))
+
+    @cached_property
+    def merits(self) -> FeatureMerits:
+        """How well each of all the items' features reads, whatever the model."""
+        catalogue = self.scorer.catalogue
+        return FeatureMerits.of(catalogue.features, catalogue.rarities)
 
     @cached_property
     def matcher(self) -> Matcher:

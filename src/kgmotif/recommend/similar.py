@@ -13,6 +13,7 @@ import polars as pl
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.merits import FeatureMerits
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.recommend.requests import Request
@@ -40,13 +41,16 @@ def similar_items(request: Request, k: int) -> pl.DataFrame:
     ).values
     shared = [_shared(catalogue, item, other) for other in best.tolist()]
     names = request.recommender.names
+    merits = request.recommender.merits
     return pl.DataFrame(
         {
             "item": catalogue.data.items.take(best),
             "rank": np.arange(len(best)) + 1,
             "score": likeness[best],
             "label": catalogue.data.item_labels.gather(best),
-            "text": pl.Series([_text(catalogue, facts) for facts in shared], dtype=pl.String),
+            "text": pl.Series(
+                [_text(catalogue, merits, facts) for facts in shared], dtype=pl.String
+            ),
             "facts": pl.Series(
                 [_described(names, facts) for facts in shared], dtype=pl.List(_FACT)
             ),
@@ -89,16 +93,20 @@ def _shared(catalogue: Catalogue, item: int, other: int) -> Int32:
     return shared[np.argsort(-catalogue.rarities[shared], stable=True)]
 
 
-def _text(catalogue: Catalogue, shared: Int32) -> str:
+def _text(catalogue: Catalogue, merits: FeatureMerits, shared: Int32) -> str:
     if len(shared) == 0:
         return "No shared facts; the model finds the two alike"
     # One fact of each relation first: a director and a genre say more than three keywords.
     facts = catalogue.features
-    firsts = np.sort(np.unique(facts.relations[shared], return_index=True)[1])
-    worded = shared[:1]
-    for fact in shared[firsts[1:]]:
+    is_opaque = merits.is_opaque[shared]
+    plain = shared[:1] if is_opaque.all() else shared[~is_opaque]
+    firsts = np.sort(np.unique(facts.relations[plain], return_index=True)[1])
+    worded = plain[:1]
+    for fact in plain[firsts[1:]]:
         if catalogue.rarities[fact] < _LEAST_RARITY_IN_TEXT:
             break
+        if merits.names[fact] in merits.names[worded]:
+            continue
         # A year implies its decade.
         pairs = (np.array([earlier, fact]) for earlier in worded)
         if all(len(facts.matching(pair)) < len(facts.by_feature.row(pair[0])) for pair in pairs):
