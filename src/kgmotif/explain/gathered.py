@@ -129,7 +129,8 @@ class GatheredReasons:
             reason = self._past_item(row, first, features)
         else:
             if features not in self._patterns:
-                self._patterns[features] = self._wording.user_pattern(self._history, features)
+                worded = self._wording.user_pattern(self._history, self._is_liked, features)
+                self._patterns[features] = worded
             pattern, text = self._patterns[features]
             text = self._wording.with_examples(text, pattern, self._past[first], self._past[second])
             total = float(groups.totals[row, group])

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged, UInt64
+from kgmotif.arrays import Bool, Float64, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
@@ -21,6 +21,7 @@ from kgmotif.patterns.pattern import Pattern
 
 _RECENT_EVENTS = 10
 _DEEDS = {kind.value: " ".join(kind.past_tense("").split()) for kind in EventType}
+_UNTYPED = {EventType.CHOICE.value}
 _MOST_BITS_KEPT = 1 << 29
 _MOST_PRIORS_KEPT = 1 << 13
 _MOST_PATTERNS_KEPT = 1 << 14
@@ -40,19 +41,19 @@ class Wording:
         self._user_bits = lru_cache(_MOST_BITS_KEPT // n_users)(partial(_user_bits, self.stats))
 
     def user_pattern(
-        self, history: Interactions, features: tuple[int, ...]
+        self, history: Interactions, is_liked: Bool, features: tuple[int, ...]
     ) -> tuple[UserPattern, str]:
         """Some features as a pattern in a history, and words such as "You bought 6 Crime films"."""
         general, share = self._named(features)
         is_match = have_all(
             self.scorer.features.by_item, history.histories.values, np.array(features)
         )
-        is_evidence = is_match & history.is_liked
+        is_evidence = is_match & is_liked
         ids = self.catalogue.data.items.each(history.histories.values[is_evidence][::-1])
         count = int(np.count_nonzero(is_match))
         pattern = UserPattern.counted(general, ids, count, len(history), share)
         kinds = set(history.types[is_evidence].tolist())
-        if kinds != {EventType.CHOICE}:
+        if kinds != _UNTYPED:
             deeds = listed([_DEEDS[kind] for kind in sorted(kinds, reverse=True)], "or")
             return pattern, f"You {deeds} {len(ids):,} {general.phrase}"
         if count > len(ids):

@@ -2,23 +2,21 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from pydantic_core import to_json
 
-from kgmotif.arrays import Float64, Int64, Ragged, offsets_of
+from kgmotif.arrays import Float64, Int64, Ragged
 from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
 from kgmotif.explain.results import Reason
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import scores_among
-from kgmotif.schemas import ReasonDict, RecommendationDict, polars_schema, polars_type
+from kgmotif.schemas import ReasonDict, RecommendationDict, polars_type
 
-_REASON_COLUMNS = polars_schema(ReasonDict)
 _REASONS_TYPE = polars_type(list[ReasonDict])
 
 
@@ -74,17 +72,9 @@ class Lists(NamedTuple):
         return np.arange(len(self.scores)) - self.items.offsets[self.items.row_indices] + 1
 
     def _reasons_column(self) -> pl.Series:
-        # A user's pattern is one reason for several of their items, and is converted once.
-        flat = list(chain.from_iterable(self.reasons))
-        addresses = np.fromiter(map(id, flat), np.int64, len(flat))
-        _, firsts, rows = np.unique(addresses, return_index=True, return_inverse=True)
         # Polars builds nested values many times faster from JSON than from Python objects.
-        text = to_json(flat[first].to_dict() for first in firsts.tolist())
-        distinct = pl.read_json(text, schema=_REASON_COLUMNS).to_struct()
-        reasons = distinct.gather(rows)
-        lengths = np.fromiter(map(len, self.reasons), np.int64, len(self.reasons))
-        places = pl.DataFrame({"start": offsets_of(lengths)[:-1], "length": lengths})
-        return places.select(pl.lit(reasons).implode().list.slice("start", "length")).to_series()
+        text = to_json({"reasons": [reason.to_dict() for reason in own]} for own in self.reasons)
+        return pl.read_json(text, schema={"reasons": _REASONS_TYPE}).to_series()
 
 
 def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[Lists, None, None]:
