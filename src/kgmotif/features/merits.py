@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Float64, Int32
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.word_columns import WordedColumns
@@ -25,22 +25,24 @@ class FeatureMerits(NamedTuple):
         is_opaque: Whether its value is a code, as in "manufacturer id 69", which tells nothing.
         names: A number that is the same for features that read the same, such as the category
             "Shampoos" and the word "shampoo".
+        implied: The features that follow from it by definition.
     """
 
     weights: Float64
     is_opaque: Bool
     names: Int32
+    implied: Ragged
 
     @staticmethod
     def of(features: ItemFeatures, weights: Float64) -> "FeatureMerits":
         """The merits that follow from a model's weight for each feature."""
         of_items = weights[features.shared_by_item.values]
         usual = of_items.mean() if of_items.any() else 1.0
-        if (implied := features.implications) is not None:
-            # To share "lunch bag" is also to share "lunch" and "bag".
-            weights = weights + np.bincount(
-                implied.row_indices, weights[implied.values], len(weights)
-            )
+        implied = features.implications
+        if implied is None:
+            implied = Ragged(np.zeros(len(features) + 1, np.int64), np.empty(0, np.int32))
+        # To share "lunch bag" is also to share "lunch" and "bag".
+        weights = weights + np.bincount(implied.row_indices, weights[implied.values], len(weights))
         facts = features.facts
         labels = facts.graph.labels.gather(facts.nodes)
         is_opaque = np.zeros(len(features), np.bool_)
@@ -48,7 +50,7 @@ class FeatureMerits(NamedTuple):
         if isinstance(features.columns, WordedColumns):
             labels = pl.concat([labels, features.columns.words["label"]])
         names = labels.str.to_lowercase().str.strip_suffix("s").rank("dense").cast(pl.Int32)
-        return FeatureMerits(weights / usual + _LEAST_MERIT, is_opaque, np.array(names))
+        return FeatureMerits(weights / usual + _LEAST_MERIT, is_opaque, np.array(names), implied)
 
 
 def _are_codes(facts: FactColumns, labels: pl.Series) -> Bool:

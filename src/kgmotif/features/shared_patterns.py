@@ -172,9 +172,20 @@ def appeal(merits: FeatureMerits, features: Int32) -> float:
         if place:
             discount *= _FURTHER_FEATURE_DISCOUNT
         for earlier in features[:place]:
-            if merits.names[earlier] == merits.names[feature]:
+            if _read_alike(merits, earlier, feature):
                 return 0.0
     return discount * merit / (merit + _HALF_MERIT)
+
+
+@bare_kernel
+def _read_alike(merits: FeatureMerits, one: int, other: int) -> bool:
+    """Whether two features have one name, or a part in common like "hot water", "water bottle"."""
+    offsets, implied = merits.implied
+    are_alike = merits.names[one] == merits.names[other]
+    for part in implied[offsets[one] : offsets[one + 1]]:
+        for other_part in implied[offsets[other] : offsets[other + 1]]:
+            are_alike |= part == other_part
+    return bool(are_alike)
 
 
 @bare_kernel
