@@ -81,3 +81,8 @@ def test_similar_in_each_format(kgmotif, objects, taste):
 )
 def test_mistakes(kgmotif, line, message):
     assert message in kgmotif(line, fails=True)
+
+
+def test_a_past_item_can_be_ignored(objects):
+    rows = objects("recommend model.kgm --history fargo --history alien --ignore alien")
+    assert rows == objects("recommend model.kgm --history fargo --exclude item=alien")

@@ -244,3 +244,13 @@ def test_a_history_with_types_and_orders_is_as_if_it_were_posted(client):
     refused = client.post("/api/events", json=[{"user": "cem", "item": "fargo", "event": "warp"}])
     assert refused.status_code == 422
     assert "'warp' is no type of event" in refused.json()["detail"]
+
+
+def test_a_past_item_can_be_ignored(client, taste):
+    gift = taste.profile("viewer-1")[0].items[0]
+    expected = taste.recommend("viewer-1", ignore=gift)["item"].to_list()
+    got = client.get("/api/users/viewer-1/recommendations", params={"ignore": gift})
+    posted = client.post("/api/recommendations", json={"user": "viewer-1", "ignore": [gift]})
+    assert got.json() == posted.json()
+    assert [row["item"] for row in got.json()] == expected
+    assert expected != taste.recommend("viewer-1")["item"].to_list()

@@ -136,6 +136,7 @@ class GatheredReasons:
             total = float(groups.totals[row, group])
             match = float(self._matches[row] @ is_member)
             parts: PartsDict = {"match": match, "history": total - match}
+            pattern = replace(pattern, weight=total)
             reason = Reason("pattern", text, total, pattern.items, pattern, parts=parts)
         if self._factors is not None:
             factor, *others = set(self._factors[row, is_member].tolist())

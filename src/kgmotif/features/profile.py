@@ -40,8 +40,8 @@ class UserPattern(Pattern):
         n_items: How many items the user has.
         catalogue_share: The share of the catalogue that matches it.
         general: The same shape, apart from any user.
-        weight: In a model's profile, what it adds to the score of a matching item. For `Taste`,
-            that is what `items` add, on average over the user's best items that match it.
+        weight: What it adds to the score of a matching item, if a model weighs it. In a profile of
+            `Taste`, that is the mean over the user's best items that match it.
     """
 
     items: tuple[str, ...]
