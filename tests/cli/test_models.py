@@ -64,7 +64,7 @@ def test_from_two_plain_files_to_the_contracts_shapes(kgmotif, tmp_path):
         ["user", "item", "rank", "score", "label", "reasons"]
     ] * 6
     for reason in (reason for row in rows for reason in row["reasons"]):
-        extra = {"pattern"} if reason["kind"] == "pattern" else set()
+        extra = {"pattern", "parts"} if reason["kind"] == "pattern" else set()
         assert set(reason) == {"kind", "text", "contribution", "evidence"} | extra
     pattern = rows[0]["reasons"][0]["pattern"]
     assert {"text", "count", "support", "nodes", "edges", "sparql"} <= set(pattern)

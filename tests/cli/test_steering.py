@@ -34,7 +34,10 @@ def test_every_command_agrees_on_muting_and_boosting(objects, taste, tmp_path):
     boosted, muted = taste.profile("viewer-1")[0], taste.profile("viewer-1")[-1]
     line = shlex.join(["--boost", name_of(boosted), "--boost-factor=3", "--mute", name_of(muted)])
     weights = {row["text"]: row["weight"] for row in objects(f"profile {USER} {line}")}
-    assert (weights[boosted.text], weights[muted.text]) == (pytest.approx(3 * boosted.weight), 0)
+    steered = taste.profile("viewer-1", boost={boosted: 3}, mute=muted)
+    assert weights == pytest.approx({pattern.text: pattern.weight for pattern in steered})
+    assert weights[boosted.text] > 2 * boosted.weight
+    assert weights[muted.text] == 0
     rows = objects(f"recommend {USER} -k 200 {line}")
     pl.DataFrame([{"user": r["user"], "item": r["item"]} for r in rows]).write_csv(
         tmp_path / "p.csv"
