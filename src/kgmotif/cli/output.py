@@ -123,7 +123,8 @@ class Output:
         else:
             for frame in result.frames():
                 # Only pattern reasons have a pattern. In a string, these quotes would be escaped.
-                yield frame.write_ndjson().replace(',"pattern":null', "")
+                text = frame.write_ndjson()
+                yield text.replace(',"pattern":null', "").replace(',"parts":null', "")
 
     @staticmethod
     def _lines(result: Result) -> Iterable[str]:
