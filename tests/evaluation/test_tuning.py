@@ -21,8 +21,8 @@ def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monk
     caplog.set_level("INFO")
     suited_to = TrainingConfig.suited_to
 
-    def badly_suited_to(counts):
-        return replace(suited_to(counts), learning_rate=3.0)
+    def badly_suited_to(*arguments):
+        return replace(suited_to(*arguments), learning_rate=3.0)
 
     monkeypatch.setattr(TrainingConfig, "suited_to", badly_suited_to)
     tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=12)

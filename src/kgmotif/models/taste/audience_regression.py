@@ -36,11 +36,11 @@ class AudienceRegressionConfig:
 
     rank: int = 32
     taste_penalty: float = 1.0
-    shrinkage: float = 20.0
-    least_relation_weight: float = 0.3
-    size_penalty: float = 3.0
+    shrinkage: float = 60.0
+    least_relation_weight: float = 1.0
+    size_penalty: float = 30.0
     most_relations: int = 64
-    count_scale: float = 0.3
+    count_scale: float = 1.0
 
 
 def taste_weights(events: Interactions, weighting: EventWeighting) -> Float64:

@@ -3,6 +3,7 @@
 So a saved model keeps its scores when the defaults change.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -48,7 +49,10 @@ class TasteConfig:
         events = catalogue.data.interactions
         traits = LogTraits.of(events)
         weighting = WeightingConfig(type_weights(events, settings.event_weights))
-        training = TrainingConfig.suited_to(catalogue.item_counts).with_given(vars(settings))
+        is_sequence = traits.is_timed and not traits.has_baskets
+        length = len(events) / catalogue.stats.n_active_users if is_sequence else math.inf
+        suited = TrainingConfig.suited_to(catalogue.item_counts, length)
+        training = suited.with_given(vars(settings))
         network = NetworkConfig(training, settings.width, has_match=settings.max_facts > 0)
         configs = {term: term.configure(traits, events) for term in TERMS}
         terms = {term: config for term, config in configs.items() if config is not None}

@@ -76,7 +76,7 @@ def taste_parameters(old: State, settings: State, data: Dataset) -> State:
 def _config(
     settings: State, traits: LogTraits, events: Interactions, counts: Float64
 ) -> TasteConfig:
-    training = TrainingConfig.suited_to(counts).with_given(settings)
+    training = TrainingConfig.suited_to(counts, np.inf).with_given(settings)
     network = NetworkConfig(
         training,
         settings["width"],

@@ -56,7 +56,7 @@ class TrainingConfig:
     graph_loss_weight: float = 1.0
     graph_loss_share: float = 0.25
     graph_loss_draws: int = 4
-    match_lr_factor: float = 1.0
+    match_lr_factor: float = 2.0
     initial_spread: float = 0.05
     dropout_masks: int = 1024
     momentum: float = 0.9
@@ -69,8 +69,13 @@ class TrainingConfig:
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
     @classmethod
-    def suited_to(cls, item_counts: Float64) -> "TrainingConfig":
-        """Fewer passes over more events, and a plainer model where events are scarce."""
+    def suited_to(cls, item_counts: Float64, sequence_length: float) -> "TrainingConfig":
+        """Fewer passes over more events, and a plainer model where events are scarce.
+
+        Args:
+            sequence_length: The mean length of the histories, or infinity if they have no sequence.
+                Short sequences are soon learned by heart, since they are the same in every epoch.
+        """
         n_events = int(item_counts.sum())
         log_density = np.log(n_events / np.count_nonzero(item_counts))
         # Each of these runs from 1 to 0 as the data grows.
@@ -78,10 +83,11 @@ class TrainingConfig:
         by_size = np.interp(np.log10(n_events), [5, 6], [1, 0])
         smallness = float(np.interp(np.log10(n_events), [4, 5], [1, 0]))
         scarcity = float(max(by_density, by_size))
+        shortness = float(np.interp(sequence_length, [8, 40], [1, 0])) * (1 - smallness)
         return cls(
-            epochs=int(np.clip(10_500 / np.sqrt(n_events), 4, 20)),
+            epochs=int(np.clip(9500 / np.sqrt(n_events), 4, 20 - 10 * shortness)),
             batch=int(np.clip(n_events // 50, 256, 4096)),
-            negatives=1024 if scarcity < 0.5 else 256,
+            negatives=512 if scarcity < 0.5 else 256,
             learning_rate=0.014 - 0.006 * scarcity,
             dropout=0.1 + 0.4 * scarcity + 0.1 * smallness,
             weight_decay=0.1 + 0.2 * scarcity + 0.5 * smallness,

@@ -48,8 +48,8 @@ class ColdStartConfig:
     """
 
     regression: AudienceRegressionConfig = field(default_factory=AudienceRegressionConfig)
-    taste_weight: float = 1.15
-    narrowness_weight: float = 1.4
+    taste_weight: float = 0.9
+    narrowness_weight: float = 0.8
     damping: float = 0.65
     levelled_items: int = 10
     half_known: float = 4.0

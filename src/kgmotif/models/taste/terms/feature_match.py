@@ -22,9 +22,9 @@ from kgmotif.models.taste.traits import LogTraits, Occasion
 class FeatureMatchConfig:
     """Where stacking starts the weights of `FeatureMatch`, which says what each is for."""
 
-    usual_next_weights: tuple[float, ...] = (0.8, 0.8, 0.8, 0.1, 0.1, 0.1)
-    usual_later_weights: tuple[float, ...] = (0.0, 0.1, 0.6, 0.3, 0.3, 0.1)
-    usual_untimed_weight: float = 0.8
+    usual_next_weights: tuple[float, ...] = (0.7, 0.7, 0.55, 0.05, 0.05, 0.05)
+    usual_later_weights: tuple[float, ...] = (0.05, 0.1, 0.45, 0.3, 0.1, 0.1)
+    usual_untimed_weight: float = 0.65
 
 
 class _Pools(NamedTuple):
