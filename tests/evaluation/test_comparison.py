@@ -41,7 +41,7 @@ def test_ranks_equal_a_sort_through_the_public_interface(example, protocol):
 def test_the_table_has_every_figure_and_leaves_models_unfitted(example):
     model = km.Taste()
     table = km.evaluate(km.split(example, "last-out"), ["popularity", model])
-    assert table.select("model", "task", "metric", "k").n_unique() == len(table) == 30 + 6 + 8
+    assert table.select("model", "task", "metric", "k").n_unique() == len(table) == 30 + 9 + 13
     assert table.select((pl.col("value").is_between("low", "high")).all()).item()
     first, second = table.filter(task="full", metric="HR", k=10).to_dicts()
     assert first["difference"] is None
