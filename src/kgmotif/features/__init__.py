@@ -6,6 +6,7 @@ The matrix
     facts                 an item's facts in the graph
     word_columns          those facts, followed by words
     words                 the words and pairs of words that items' texts share
+    path_columns          all those, followed by paths such as "by a director born in Korea"
     fillers               the words that say nothing
     implied               facts that follow from others, by subproperties or category paths
     index                 finding the items that have some features
@@ -17,6 +18,7 @@ The matrix and the events
     training_stats        counts over the events
     timeline              when items were chosen, and what a store has changed of that
     rates                 how much each relation guides people's choices
+    paths                 which paths of two hops do so, and become features
     link_check            whether the features have anything to do with the events
 
 Users' patterns

@@ -7,6 +7,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Int64
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.features.similarity import FeatureSimilarity
 from kgmotif.features.training_stats import TrainingStats
 from kgmotif.features.words import Words
@@ -19,12 +20,18 @@ class Catalogue:
         data: The events and the graph.
         stats: The counts of those events, if they are at hand already.
         words: The words of the items' texts, if a fit has found them already.
+        path_keys: The keys of the paths that a fit has chosen.
     """
 
     def __init__(
-        self, data: Dataset, stats: TrainingStats | None = None, words: Words | None = None
+        self,
+        data: Dataset,
+        stats: TrainingStats | None = None,
+        words: Words | None = None,
+        path_keys: Int64 | None = None,
     ) -> None:
         self._words = words
+        self._path_keys = np.empty(0, np.int64) if path_keys is None else path_keys
         self.data = data
         self.stats = stats or TrainingStats(data.interactions)
 
@@ -65,12 +72,19 @@ class Catalogue:
 
     def with_items(self, data: Dataset) -> "Catalogue":
         """The catalogue of data that has the same events, and more items or facts."""
-        return Catalogue(data, self.stats, self.words.updated(self.data, data))
+        return Catalogue(data, self.stats, self.words.updated(self.data, data), self._path_keys)
+
+    def with_paths(self, keys: Int64) -> "Catalogue":
+        """The catalogue whose features end in the paths among these keys of features."""
+        path_keys = np.array(keys[np.searchsorted(keys, FIRST_PATH_KEY) :])
+        if np.array_equal(path_keys, self._path_keys):
+            return self
+        return Catalogue(self.data, self.stats, self.words, path_keys)
 
     @cached_property
     def features(self) -> ItemFeatures:
         """The item-by-feature matrix, with any facts that came after a model's fit."""
-        return ItemFeatures.of(self.data, words=self.words)
+        return ItemFeatures.of(self.data, words=self.words).with_paths(self._path_keys)
 
     def features_with(self, keys: Int64) -> ItemFeatures:
         """The matrix of the features with these keys, which may be those of an earlier fit."""

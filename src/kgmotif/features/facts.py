@@ -14,6 +14,9 @@ from kgmotif.features.implied import implications_of
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.patterns.pattern import Pattern
 
+HOP_KEY = pl.col("relation").cast(pl.Int64) * (1 << 32) + pl.col("far")
+"""A row of `hops_from` as one of `FactColumns.keys`."""
+
 
 @dataclass(frozen=True, eq=False)
 class FactColumns:
@@ -104,22 +107,42 @@ class FactColumns:
         return bool(index >= 0 and np.isin(self.item_nodes[self.item_nodes >= 0], members).all())
 
 
-def _stated_facts(data: Dataset) -> pl.DataFrame:
-    """A row of `item` and `key` for each end of a triple at which an item stands."""
-    graph = data.graph
-    # The last place takes the items that have no node.
-    item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
-    item_of[data.item_nodes] = np.arange(len(data.items))
-    is_link = graph.subjects != graph.objects
+def hops_from(graph: Graph, nodes: Int32, relations: Int32 | None = None) -> pl.DataFrame:
+    """A row of `near`, `relation` and `far` for each end of a triple that is one of the nodes.
+
+    Args:
+        relations: The only ones to follow, numbered as in `FactColumns.relations`. By default all.
+    """
+    # The last place takes the -1 of an item that has no node.
+    is_near = np.zeros(len(graph.nodes) + 1, np.bool_)
+    is_near[nodes] = True
+    is_followed = np.full(2 * len(graph.properties), relations is None)
+    if relations is not None:
+        is_followed[relations] = True
     symmetric = graph.properties.find_each(graph.vocabulary.symmetric)
+    is_followed[2 * symmetric[symmetric >= 0] + 1] = False
+    is_link = graph.subjects != graph.objects
     directions = [(graph.subjects, graph.objects), (graph.objects, graph.subjects)]
     tables = []
     for is_backwards, (near, far) in enumerate(directions):
-        # A blank node has no name for a reason or a query to give.
-        is_fact = is_link & (item_of[near] >= 0) & ~np.isin(far, graph.blank_nodes)
-        if is_backwards:
-            is_fact &= ~np.isin(graph.predicates, symmetric)
-        relations = 2 * graph.predicates[is_fact].astype(np.int64) + is_backwards
-        keys = relations << 32 | far[is_fact]
-        tables.append(pl.DataFrame({"item": item_of[near[is_fact]], "key": keys}))
+        is_hop = is_link & is_near[near] & is_followed[is_backwards::2][graph.predicates]
+        followed = 2 * graph.predicates[is_hop] + is_backwards
+        hops = {"near": near[is_hop], "relation": followed, "far": far[is_hop]}
+        tables.append(pl.DataFrame(hops))
     return pl.concat(tables)
+
+
+def item_hops(graph: Graph, item_nodes: Int32) -> pl.DataFrame:
+    """The `hops_from` the items' nodes, each with its `item`."""
+    item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
+    item_of[item_nodes] = np.arange(len(item_nodes))
+    hops = hops_from(graph, item_nodes)
+    return hops.with_columns(item=item_of[hops["near"].to_numpy()])
+
+
+def _stated_facts(data: Dataset) -> pl.DataFrame:
+    """A row of `item` and `key` for each end of a triple at which an item stands."""
+    hops = item_hops(data.graph, data.item_nodes)
+    # A blank node has no name for a reason or a query to give.
+    is_named = ~pl.col("far").is_in(pl.Series(data.graph.blank_nodes).implode())
+    return hops.filter(is_named).select("item", key=HOP_KEY)

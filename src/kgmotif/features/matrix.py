@@ -14,6 +14,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.features.columns import FeatureColumns
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.index import FeatureIndex, find_matches
+from kgmotif.features.path_columns import FIRST_PATH_KEY, PathColumns
 from kgmotif.features.twins import narrowest_twins, with_twins
 from kgmotif.features.word_columns import FIRST_WORD_KEY, WordedColumns
 from kgmotif.features.words import Words
@@ -50,9 +51,17 @@ class ItemFeatures:
         """
         fact_keys = None if keys is None else keys[keys < FIRST_WORD_KEY]
         facts, by_item = FactColumns.match(data, fact_keys)
-        if not words:
-            return cls(facts, by_item)
-        return cls(*WordedColumns.match(facts, by_item, words, keys))
+        features = cls(facts, by_item)
+        if words:
+            word_keys = None if keys is None else keys[keys < FIRST_PATH_KEY]
+            features = cls(*WordedColumns.match(facts, by_item, words, word_keys))
+        return features if keys is None else features.with_paths(keys[keys >= FIRST_PATH_KEY])
+
+    def with_paths(self, keys: Int64) -> "ItemFeatures":
+        """These features, followed by the paths that have these keys."""
+        if len(keys) == 0:
+            return self
+        return ItemFeatures(*PathColumns.match(self.columns, self.facts, self.by_item, keys))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -80,10 +89,21 @@ class ItemFeatures:
     @property
     def facts(self) -> FactColumns:
         """The columns that are facts of the graph. They are the first ones."""
-        if isinstance(self.columns, WordedColumns):
+        if isinstance(self.columns, WordedColumns | PathColumns):
             return self.columns.facts
         assert isinstance(self.columns, FactColumns)
         return self.columns
+
+    @property
+    def worded(self) -> WordedColumns | None:
+        """The columns of the facts and the words, if there are any words."""
+        columns = self.paths.others if self.paths else self.columns
+        return columns if isinstance(columns, WordedColumns) else None
+
+    @property
+    def paths(self) -> PathColumns | None:
+        """The columns, if the last of them are paths."""
+        return self.columns if isinstance(self.columns, PathColumns) else None
 
     @cached_property
     def by_feature(self) -> Ragged:

@@ -8,7 +8,6 @@ import polars as pl
 from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.word_columns import WordedColumns
 
 # A feature that the model gives no weight can still describe some items.
 _LEAST_MERIT = 0.05
@@ -47,8 +46,12 @@ class FeatureMerits(NamedTuple):
         labels = facts.graph.labels.gather(facts.nodes)
         is_opaque = np.zeros(len(features), np.bool_)
         is_opaque[: len(facts)] = _are_codes(facts, labels)
-        if isinstance(features.columns, WordedColumns):
-            labels = pl.concat([labels, features.columns.words["label"]])
+        if features.worded:
+            labels = pl.concat([labels, features.worded.words["label"]])
+        if features.paths:
+            ends = facts.graph.labels.gather(features.paths.last_hops.nodes)
+            is_opaque[len(labels) :] = _are_codes(features.paths.last_hops, ends)
+            labels = pl.concat([labels, ends])
         names = labels.str.to_lowercase().str.strip_suffix("s").rank("dense").cast(pl.Int32)
         return FeatureMerits(weights / usual + _LEAST_MERIT, is_opaque, np.array(names), implied)
 

@@ -67,7 +67,8 @@ class Scorer(ABC, Generic[Settings]):
 
     def __init__(self, settings: Settings, catalogue: Catalogue, parameters: State) -> None:
         self.settings = settings
-        self.catalogue = catalogue
+        keys = parameters.get("fact_keys")
+        self.catalogue = catalogue if keys is None else catalogue.with_paths(keys)
         self.parameters = parameters
 
     @abstractmethod

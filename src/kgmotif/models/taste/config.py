@@ -9,6 +9,7 @@ from typing import Any
 
 from kgmotif.errors import InputError, ModelFileError
 from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.paths import PathsConfig
 from kgmotif.features.rates import RatesConfig
 from kgmotif.models.storage import State, config_from_state, config_to_state
 from kgmotif.models.taste.examples import HoldingConfig
@@ -37,6 +38,7 @@ class TasteConfig:
     network: NetworkConfig
     terms: dict[type[Term[Any]], Any]
     rates: RatesConfig = field(default_factory=RatesConfig)
+    paths: PathsConfig = field(default_factory=PathsConfig)
     holding: HoldingConfig = field(default_factory=HoldingConfig)
     stacking: StackingConfig = field(default_factory=StackingConfig)
     sample_events: int = 16_000_000

@@ -16,6 +16,7 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import one_blas_thread
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
+from kgmotif.features.paths import guiding_paths
 from kgmotif.features.rates import relation_weights
 from kgmotif.features.timeline import Timeline
 from kgmotif.models.storage import State
@@ -68,18 +69,20 @@ class _Fitting:
         self.config = config
         self.events = events
         self.random = np.random.default_rng(seed)
+        self.users = sampled_users(events.histories.lengths, config.sample_events, self.random)
+        self.sample = events.select(self.users)
+        liked = _liked(self.sample)
+        catalogue = catalogue.with_paths(guiding_paths(catalogue, liked, config.paths, seed))
         features = catalogue.features
         counts = catalogue.item_counts
         self.context = TermContext(
             catalogue, features, counts, config.traits, weighting, config.network
         )
-        self.users = sampled_users(events.histories.lengths, config.sample_events, self.random)
-        self.sample = events.select(self.users)
         if config.traits.is_timed:
             self.log = replace(self.sample.standing(), poor_below=events.poor_below)
         else:
             self.log = self.sample.shuffled(self.random)
-        self.relation_weights = relation_weights(features, _liked(self.sample), config.rates)
+        self.relation_weights = relation_weights(features, liked, config.rates)
         self.layout = embedding_layout(features, counts, config.network.least_items)
 
     def run(self) -> State:

@@ -18,13 +18,14 @@ from kgmotif.data.texts import FIELDS, IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
+from kgmotif.recommend.steering.path_names import BACKWARDS, PathNames
 from kgmotif.recommend.steering.word_names import WordNames, field_named
 from kgmotif.text import singular, snake_case
 
 AND = " & "
-BACKWARDS = "^"
 LIST_MARKS = ";>,/"
 _MOST_CHOICES = 6
 _NEAR_MATCH_POOL = 300
@@ -38,7 +39,7 @@ class Clause(NamedTuple):
     """One fact of a name, as it was given.
 
     Attributes:
-        predicate: Its property, if it names one.
+        predicate: Its property, or the name of its path's route, if it names one.
         fact: None if no item has it now.
         twins: The facts whose text differs from its own only in letter case or spacing.
     """
@@ -61,6 +62,11 @@ class FactNames:
     def facts(self) -> FactColumns:
         """The features that have names."""
         return self.features.facts
+
+    @cached_property
+    def paths(self) -> PathNames:
+        """The names of paths of two hops."""
+        return PathNames(self.features)
 
     def find(self, named: Named) -> Int32 | None:
         """The facts that it names, ascending. None, with a warning, if no item has one of them."""
@@ -137,6 +143,8 @@ class FactNames:
         return AND.join([*map(self._name, facts), *absent])
 
     def _name(self, fact: int) -> str:
+        if self.features.keys[fact] >= FIRST_PATH_KEY:
+            return self.paths.name(fact)
         if fact >= len(self.facts):
             return self.words.name(fact)
         graph = self.facts.graph
@@ -206,7 +214,7 @@ class FactNames:
         return clause._replace(fact=fact, twins=tuple(twins))
 
     def _require_one(self, clause: Clause, facts: list[int]) -> None:
-        if len(facts) > 1 and not self._are_spellings(facts):
+        if len(facts) > 1 and (facts[0] >= len(self.facts) or not self._are_spellings(facts)):
             choices = quoted(map(self._name, facts[:_MOST_CHOICES]), "or")
             raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
 
@@ -216,6 +224,8 @@ class FactNames:
     def _candidates(self, clause: Clause) -> list[int]:
         if clause.predicate in FIELDS:
             return self.words.find(clause.predicate, clause.value)
+        if route := self.paths.route(clause.predicate):
+            return self.paths.find(route, clause.value)
         if self._is_of_levels(clause) and (levels := self._levels(clause)):
             return levels
         found = self._with_value(clause.value)
@@ -233,6 +243,8 @@ class FactNames:
         text = text.strip()
         name, equals, value = (part.strip() for part in text.partition("="))
         predicate = self._property_or_none(name.removeprefix(BACKWARDS)) if equals else None
+        if predicate == name.removeprefix(BACKWARDS) and self.paths.route(predicate):
+            predicate = name
         # After an unknown property, the "=" may be a part of the value.
         return Clause(text, predicate, text if predicate is None else value, None)
 
@@ -260,6 +272,8 @@ class FactNames:
             return find_term("property", name, terms, graph.vocabulary)
         if field := field_named(name):
             return field
+        if self.paths.route(name):
+            return name
         try:
             term = find_term("property", name, [*terms, *graph.stand_ins], graph.vocabulary)
             return graph.stand_ins[term]
@@ -274,13 +288,22 @@ class FactNames:
     def _of_pattern(self, pattern: Mapping[str, Any]) -> list[Clause]:
         found = []
         with suppress(LookupError, TypeError, AttributeError):
+            n_edges = 0
             for edge in pattern["edges"]:
                 is_backwards = edge["source"] != 0
                 if is_backwards and edge["target"] != 0:
-                    break
-                term = pattern["nodes"][edge["source" if is_backwards else "target"]]["term"]
-                found.append(self._of_edge(edge["predicate"], term, is_backwards))
-            if found and len(found) == len(pattern["edges"]):
+                    continue
+                other = edge["source" if is_backwards else "target"]
+                node = pattern["nodes"][other]
+                if node.get("abstract"):
+                    route, end = self.paths.in_pattern(pattern, other)
+                    clause = Clause(f"{route}={end}", route, end, None)
+                    found.append(clause._replace(fact=next(iter(self._candidates(clause)), None)))
+                    n_edges += 2
+                else:
+                    found.append(self._of_edge(edge["predicate"], node["term"], is_backwards))
+                    n_edges += 1
+            if found and n_edges == len(pattern["edges"]):
                 return found
         raise InputError(
             "That pattern is not made of this model's item facts. Take one from a profile."
@@ -304,6 +327,8 @@ class FactNames:
         clause = self.clause(text)
         if clause.predicate in FIELDS:
             return self.words.unknown(clause.predicate, clause.value)
+        if route := self.paths.route(clause.predicate):
+            return self.paths.unknown(route, clause.value)
         if clause.predicate is None and (words := self.words.find(IN_TITLE, clause.value)):
             name = self._name(words[0])
             return UnknownIdError(f"No item has the fact {text!r}. Did you mean {name!r}?")

@@ -42,6 +42,8 @@ class Selector:
             # Words are found in any order, so "red or blue" would pass for three words.
             is_plain = not re.search(r"(?i)[|&]|\sor\s", clause.value)
             return is_plain and len(self._meeting(clause, is_required=True)) > 0
+        if route := self.names.paths.route(clause.predicate):
+            return len(self.names.paths.items(route, clause.value)) > 0
         if self.names.held(clause) or self.names.is_range(clause) or self._listing(clause):
             return True
         may_be_implied = clause.value.lower() in YES + NO or self._constants(clause)
@@ -51,12 +53,16 @@ class Selector:
         """The items that have any value of a property. For a yes or no, that is all of them."""
         if predicate in FIELDS:
             return np.arange(len(self.item_nodes), dtype=np.int32)
+        if route := self.names.paths.route(predicate):
+            return self.names.paths.items(route)
         return np.unique(self.labels(predicate)["item"].to_numpy())
 
     def labels(self, predicate: str) -> pl.DataFrame:
         """The `item` and `label` of each value of a property. A yes is "1", and a no "0"."""
         if predicate in FIELDS:
             raise InputError("The words of a title or a text have no numbers to compare.")
+        if self.names.paths.route(predicate):
+            raise InputError(f"The ends of {predicate!r} cannot be compared. Name one with '='.")
         yes = Clause(predicate, predicate, YES[0], None)
         if self._is_answer(yes):
             no = yes._replace(value=NO[0])
@@ -71,6 +77,8 @@ class Selector:
     def _meeting(self, clause: Clause, is_required: bool) -> Int32:
         if clause.predicate in FIELDS:
             return self.names.words.items(clause.predicate, clause.value)
+        if route := self.names.paths.route(clause.predicate):
+            return self.names.paths.items(route, clause.value)
         facts = [] if clause.fact is None else [clause.fact, *clause.twins]
         # Whoever excludes nuts must not get "Gluten, Nuts", even if that was taken for one name.
         if not (is_required and facts):

@@ -12,7 +12,6 @@ from kgmotif.data.terms import local_name
 from kgmotif.data.texts import FIELDS, SPELLING_MARK, search_form
 from kgmotif.errors import UnknownIdError
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.word_columns import WordedColumns
 
 _FIELD_NAMES = {
     name: field
@@ -35,9 +34,9 @@ class WordNames:
 
     def find(self, field: str, value: str) -> list[int]:
         """The feature that a word, a pair or its term is, if there is one."""
-        columns = self.features.columns
+        columns = self.features.worded
         words = _searched(value.partition(SPELLING_MARK)[0]).split()
-        if not isinstance(columns, WordedColumns) or len(words) not in (1, 2):
+        if columns is None or len(words) not in (1, 2):
             return []
         first = words[0]
         second = words[1] if len(words) == 2 else None
@@ -47,8 +46,8 @@ class WordNames:
 
     def name(self, feature: int) -> str:
         """The name from which `find` leads back to a feature."""
-        assert isinstance(self.features.columns, WordedColumns)
-        word = self.features.columns.word(feature)
+        assert self.features.worded
+        word = self.features.worded.word(feature)
         return f"{local_name(FIELDS[word['field']])}={word['label']}"
 
     def items(self, field: str, value: str) -> Int32:

@@ -16,7 +16,8 @@ from kgmotif.render.rdf.unit_conditions import UNIT, UnitConditions
 def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """A query for the distinct units that hold a pattern; empty in a collection, which is no RDF.
 
-    Without `unit_definition`, node 0 is the unit and the others are concrete.
+    Without `unit_definition`, node 0 is the unit. Any other abstract node is then the middle of a
+    path, and need only differ from its two neighbours.
     """
     if graph.collection is not None:
         return ""
@@ -42,7 +43,14 @@ def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
     elif shape.is_start_stated:
         lines += filters([speller.has_type(UNIT, [shape.nodes[0].term])])
 
-    # No two nodes of a pattern may be one node of the graph.
+    if unit_definition is None:
+        for middle in (node for node in names if node and shape.nodes[node].abstract):
+            around = [node for edge in shape.facts if middle in edge[::2] for node in edge[::2]]
+            beside = [names[node] for node in around if node != middle]
+            singles.remove(names[middle])
+            lines.append(_differs(f"?n{middle}", [end for end in beside if isinstance(end, str)]))
+
+    # No two other nodes of a pattern may be one node of the graph.
     variables = [name for name in singles if isinstance(name, str) and name.startswith("?")]
     iris = [name for name in singles if isinstance(name, str) and not name.startswith("?")]
     distinct = variables + iris

@@ -170,7 +170,8 @@ class Clauses:
                 parts.append(f"{own_role} {name}" if own_role else name)
         classes_met = set()
         for nodes, number in alike.items():
-            parts.append(self._counted(nodes, number, is_met=nodes.class_name in classes_met))
+            is_met = self._outline.are_distinct and nodes.class_name in classes_met
+            parts.append(self._counted(nodes, number, is_met=is_met))
             classes_met.add(nodes.class_name)
         return listed(parts)
 

@@ -24,6 +24,7 @@ class Outline:
         start_class: The class of the unit's start, if no other node may map to that start.
         order: The nodes, in the order in which they are reached.
         mentions: For each node, whom it mentions under each (property, whether it is the subject).
+        are_distinct: Whether no two abstract nodes may be one, as in a mined pattern.
         letters: The name of each abstract node that a cycle leads back to.
     """
 
@@ -37,6 +38,7 @@ class Outline:
             self.start_class = self.nodes[self.root].term
         elif unit_definition and unit_definition.resolved_query.query.abstract_start:
             self.start_class = graph.schema.classes[unit_definition.resolved_query.start]
+        self.are_distinct = unit_definition is not None
         self.order = [self.root]
         self.mentions: list[dict[tuple[str, bool], list[Mention]]] = [{} for _ in self.nodes]
         self.letters: dict[int, str] = {}
