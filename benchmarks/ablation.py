@@ -13,49 +13,43 @@ from common import dataset, markdown
 
 import kgmotif as km
 from kgmotif.evaluation.control import with_shuffled_graph
+from kgmotif.features.paths import PathsConfig
 from kgmotif.models.taste.scorer import TasteScorer
 from kgmotif.models.taste.terms.cooccurrence import Cooccurrence
 from kgmotif.models.taste.terms.item_regression import ItemRegression
 from kgmotif.models.taste.terms.repeats import Repeats
 from kgmotif.models.taste.terms.trend import Trend
 
-# A second hop through a commoner node would link nearly all items.
-MOST_ITEMS_AT_THE_TURN = 30
 METRICS = ["HR", "NDCG", "with a specific pattern", "pattern share"]
+
+
+def configured(change):
+    """A kind of `Taste` that is fitted with a change to its usual config."""
+
+    class ChangedScorer(TasteScorer):
+        @cached_property
+        def config(self):
+            return change(super().config)
+
+    class ChangedTaste(km.Taste):
+        scorer_class = ChangedScorer
+
+    return ChangedTaste
 
 
 def without(left_out):
     """A kind of `Taste` that is fitted without one of its terms."""
 
-    class ScorerWithout(TasteScorer):
-        @cached_property
-        def config(self):
-            usual = super().config
-            terms = {term: config for term, config in usual.terms.items() if term is not left_out}
-            return replace(usual, terms=terms)
+    def change(usual):
+        terms = {term: config for term, config in usual.terms.items() if term is not left_out}
+        return replace(usual, terms=terms)
 
-    class TasteWithout(km.Taste):
-        scorer_class = ScorerWithout
-
-    return TasteWithout
+    return configured(change)
 
 
-def item_facts(data):
-    """The triples whose subject is an item."""
-    return data.graph.triples().filter(pl.col("subject").is_in(data.items.text.implode()))
-
-
-def with_two_hops(data):
-    """The graph, with more facts such as "has a director who acts in Unforgiven"."""
-    facts = item_facts(data)
-    turns = facts.filter(pl.len().over("object") <= MOST_ITEMS_AT_THE_TURN)
-    paths = turns.join(turns, on="object").filter(pl.col("subject") != pl.col("subject_right"))
-    hops = paths.select(
-        "subject",
-        predicate=pl.format("{}_of_{}", "predicate", "predicate_right"),
-        object="end:" + pl.col("subject_right"),
-    )
-    return km.Graph.read(pl.concat([facts, hops]))
+def without_paths(usual):
+    """The config with no paths of two hops among the features."""
+    return replace(usual, paths=PathsConfig(most_routes=0))
 
 
 def changed(held, **fields):
@@ -77,7 +71,7 @@ def variants(held, seed):
         "no counted pairs": lambda: (held, without(Cooccurrence)),
         "no regression": lambda: (held, without(ItemRegression)),
         "no match": lambda: (held, lambda seed: km.Taste(max_facts=0, seed=seed)),
-        "two hops": lambda: (changed(held, graph=with_two_hops(held.known)), km.Taste),
+        "no paths": lambda: (held, configured(without_paths)),
         "shuffled graph": lambda: (with_shuffled_graph(held, seed), km.Taste),
         "no graph": lambda: (changed(held, graph=km.Graph.read()), km.Taste),
         "no order": lambda: (changed(held, interactions=untimed), km.Taste),

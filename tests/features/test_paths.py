@@ -10,7 +10,7 @@ import kgmotif as km
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.evaluation.control import with_shuffled_graph
 from kgmotif.features.catalogue import Catalogue
-from kgmotif.features.path_columns import Route
+from kgmotif.features.path_columns import PathRoute
 from kgmotif.features.paths import PathsConfig, guiding_paths
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.recommend.steering.word_names import WordNames
@@ -78,7 +78,10 @@ def test_keeping_to_a_director_is_no_evidence_for_the_country():
 
 def test_a_path_that_renames_a_fact_or_leads_back_is_left_out():
     renamed = [(f"f{film}", "made_in", COUNTRIES[film % 6]) for film in range(N_FILMS)]
-    assert chosen(planted(more=renamed)) == set()
+    assert chosen(planted(more=renamed[:200])) == set()
+    assert chosen(planted(more=renamed[:40])) == BY_COUNTRY
+    flags = [(film, "flag", f"flag of {country}") for film, _, country in renamed]
+    assert chosen(planted(more=flags)) == set()
     admired = [(f"d{each}", "admires", f"f{each % 12}") for each in range(N_FILMS)]
     assert chosen(planted(more=admired)) == BY_COUNTRY
 
@@ -111,7 +114,7 @@ def test_patterns_names_and_queries_agree(write):
     features = catalogue.features
     names = names_of(catalogue)
     held = np.flatnonzero(features.by_feature.lengths).astype(np.int32)
-    assert {Route.of(key) for key in features.keys[held[held >= len(plain.facts)]]} == {*routes}
+    assert {PathRoute.of(key) for key in features.keys[held[held >= len(plain.facts)]]} == {*routes}
     store = store_of(turtle)
     for pair in combinations_with_replacement(held, 2):
         some = np.unique(pair)
@@ -144,9 +147,12 @@ def test_the_planted_graph_beats_its_shuffled_twin():
     held = km.split(planted(), "random")
     shares = []
     for split in (held, with_shuffled_graph(held, 0)):
-        table = km.evaluate(split, [km.Taste()], ks=[10]).filter(metric="NDCG")
-        shares.append(table["value"][0])
-    assert shares[0] > 1.1 * shares[1]
+        lists = km.Taste().fit(split.train).recommend([f"u{user}" for user in range(60)], k=20)
+        countries = pl.col("user", "item").str.slice(1).cast(int) % 6
+        shares.append(
+            lists.select(countries).select(pl.col("user") == pl.col("item")).mean().item()
+        )
+    assert shares[0] > shares[1] + 0.15
 
 
 @pytest.mark.slow

@@ -22,14 +22,14 @@ MOST_RELATIONS = 1 << 14
 """A key has room for two relations below this number."""
 
 
-class Route(NamedTuple):
+class PathRoute(NamedTuple):
     """The two relations that a path follows, numbered as in `FactColumns.relations`."""
 
     first: int
     second: int
 
     @classmethod
-    def of(cls, key: int) -> "Route":
+    def of(cls, key: int) -> "PathRoute":
         """The route of the path with this key."""
         return cls(*divmod((key - FIRST_PATH_KEY) >> 32, MOST_RELATIONS))
 
@@ -136,10 +136,10 @@ class PathColumns:
             edges.append(_edge(graph, middle, route.second, nodes.index(leaf)))
         return replace(pattern, shape=pattern.shape._replace(nodes=(*nodes,), edges=(*edges,)))
 
-    def path(self, feature: int) -> tuple[Route, int]:
+    def path(self, feature: int) -> tuple[PathRoute, int]:
         """The route and the end of a feature that is a path."""
         key = int(self.keys[feature])
-        return Route.of(key), key & 0xFFFFFFFF
+        return PathRoute.of(key), key & 0xFFFFFFFF
 
 
 def middle_class(graph: Graph, relation: int) -> str:

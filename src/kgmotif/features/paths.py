@@ -13,7 +13,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.facts import hops_from, item_hops
-from kgmotif.features.path_columns import MOST_RELATIONS, Route
+from kgmotif.features.path_columns import MOST_RELATIONS, PathRoute
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class PathsConfig:
 class _Candidate(NamedTuple):
     """A route, with each item's middle nodes, and a row of `item`, `middle` and `end` a path."""
 
-    route: Route
+    route: PathRoute
     middles: Ragged
     links: pl.DataFrame
 
@@ -66,11 +66,8 @@ def guiding_paths(catalogue: Catalogue, choices: Ragged, config: PathsConfig, se
         if known is None:
             plain = catalogue.with_paths(keys[0]).features
             known = _sums_by_value(plain.by_item, marks)
-        joining = links.filter(
-            pl.col("middle").n_unique().over("end") > 1, pl.col("item").n_unique().over("end") > 1
-        )
-        ends, columns = np.unique(joining["end"].to_numpy(), return_inverse=True)
-        by_item = Ragged.distinct(joining["item"].to_numpy(), columns.astype(np.int32), n_items)
+        ends, columns = np.unique(links["end"].to_numpy(), return_inverse=True)
+        by_item = Ragged.distinct(links["item"].to_numpy(), columns.astype(np.int32), n_items)
         sums = _sums_by_value(by_item, marks)
         is_new = ~np.isin(sums, known)
         by_item = by_item.keep(is_new[by_item.values])
@@ -86,7 +83,8 @@ def _sums_by_value(by_item: Ragged, of_items: Float64) -> Float64:
 
 def _candidates(data: Dataset, config: PathsConfig) -> Iterator[_Candidate]:
     """The routes to try. Their sizes are counted first, so that no join can be too large."""
-    graph, item_nodes = data.graph, data.item_nodes
+    graph = data.graph
+    item_nodes = data.item_nodes
     is_item = np.isin(np.arange(len(graph.nodes)), item_nodes)
     # Most graphs have only the items' own facts, and none that links two items.
     is_own = is_item[graph.subjects] != is_item[graph.objects]
@@ -99,6 +97,7 @@ def _candidates(data: Dataset, config: PathsConfig) -> Iterator[_Candidate]:
     is_end = ~is_item & (graph.forms != Form.BLANK)
     seconds = seconds.filter(is_end[seconds["far"].to_numpy()])
     seconds = seconds.select(middle="near", second="relation", end="far")
+    direct = firsts.select("item", end="middle", is_direct=True).unique()
     budget = config.most_links
     for first, second, n_links in _route_sizes(graph, firsts, seconds, config).iter_rows():
         if n_links > budget:
@@ -106,8 +105,26 @@ def _candidates(data: Dataset, config: PathsConfig) -> Iterator[_Candidate]:
         budget -= n_links
         own = firsts.filter(first=first)
         middles = Ragged.distinct(own["item"].to_numpy(), own["middle"].to_numpy(), len(item_nodes))
-        links = own.join(seconds.filter(second=second), on="middle")
-        yield _Candidate(Route(first, second), middles, links)
+        links = _telling(own.join(seconds.filter(second=second), on="middle"), direct)
+        yield _Candidate(PathRoute(first, second), middles, links)
+
+
+def _telling(links: pl.DataFrame, direct: pl.DataFrame) -> pl.DataFrame:
+    """The links to ends that join several middles, and that most of their items lack as a fact.
+
+    "After a book by Pratchett" only restates "by Pratchett".
+    """
+    ends = links.join(direct, on=["item", "end"], how="left").group_by("end")
+    items = pl.col("item")
+    counts = ends.agg(
+        n_middles=pl.col("middle").n_unique(),
+        n_items=items.n_unique(),
+        n_direct=items.filter("is_direct").n_unique(),
+    )
+    kept = counts.filter(
+        pl.min_horizontal("n_middles", "n_items") > 1, 2 * pl.col("n_direct") < pl.col("n_items")
+    )
+    return links.join(kept, on="end", how="semi")
 
 
 def _onward_relations(graph: Graph, is_item: Bool) -> Int32:
@@ -125,12 +142,12 @@ def _route_sizes(
     graph: Graph, firsts: pl.DataFrame, seconds: pl.DataFrame, config: PathsConfig
 ) -> pl.DataFrame:
     """The `first` and `second` relation and the number of paths of each route worth trying."""
-    n_in, n_out = pl.col("n_in").cast(pl.Int64), pl.col("n_out").cast(pl.Int64)
+    n_in = pl.col("n_in").cast(pl.Int64)
     turns = seconds.group_by("middle", "second").len("n_out")
     turns = turns.join(firsts.group_by("middle", "first").len("n_in"), on="middle")
     turns = turns.with_columns(is_value=graph.forms[turns["middle"].to_numpy()] == Form.VALUE)
     sizes = turns.group_by("first", "second").agg(
-        pl.col("is_value").any(), n_starts=n_in.sum(), n_links=(n_in * n_out).sum()
+        pl.col("is_value").any(), n_starts=n_in.sum(), n_links=(n_in * pl.col("n_out")).sum()
     )
     sizes = sizes.join(firsts.group_by("first").agg(n_items=pl.col("item").n_unique()), on="first")
     n_items = pl.min_horizontal("n_items", "n_starts")
@@ -165,7 +182,8 @@ def _is_guiding(
 
     def likeness(ones: Indices, others: Indices) -> float:
         are_known = has_ends[ones] & has_ends[others]
-        ones, others = ones[are_known], others[are_known]
+        ones = ones[are_known]
+        others = others[are_known]
         are_apart = through[ones].multiply(through[others]).sum(axis=1) == 0
         total = by_end[ones[are_apart]].multiply(by_end[others[are_apart]]).sum()
         return float(total / max(are_apart.sum(), 1))
@@ -194,6 +212,7 @@ def _pairs(choices: Ragged, n_pairs: int, random: np.random.Generator) -> tuple[
         return choices.values, choices.values
     events = random.integers(len(choices.values), size=n_pairs)
     users = np.searchsorted(choices.offsets, events, "right") - 1
-    starts, lengths = choices.offsets[users], choices.lengths[users]
-    others = starts + (events - starts + random.integers(1, lengths)) % lengths
+    starts = choices.offsets[users]
+    lengths = choices.lengths[users]
+    others = (starts + (events - starts + random.integers(1, lengths)) % lengths).astype(np.int64)
     return choices.values[events], choices.values[others]

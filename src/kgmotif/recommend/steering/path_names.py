@@ -15,7 +15,7 @@ from kgmotif.data.names import find_term, shortest_names
 from kgmotif.errors import UnknownIdError
 from kgmotif.features.facts import hops_from, item_hops
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.features.path_columns import MOST_RELATIONS, Route, middle_class
+from kgmotif.features.path_columns import MOST_RELATIONS, PathRoute, middle_class
 
 BACKWARDS = "^"
 _THEN = "/"
@@ -34,7 +34,7 @@ class PathNames:
         """The graph that the paths are in."""
         return self.features.facts.graph
 
-    def route(self, name: str | None) -> Route | None:
+    def route(self, name: str | None) -> PathRoute | None:
         """The route that a name such as "director/born_in" means, unless it is a property's."""
         if name is None or not 0 < name.count(_THEN) <= _MOST_SLASHES:
             return None
@@ -46,10 +46,10 @@ class PathNames:
                 first = self._relation(_THEN.join(parts[:place]))
                 second = self._relation(_THEN.join(parts[place:]))
                 # As with a fact, the mark may be left out where items are only ever the object.
-                return Route(first if first in self._first_relations else first | 1, second)
+                return PathRoute(first if first in self._first_relations else first | 1, second)
         return None
 
-    def find(self, route: Route, value: str) -> list[int]:
+    def find(self, route: PathRoute, value: str) -> list[int]:
         """The features of this route whose end has this id, or else this label."""
         if self.features.paths is None or max(route) >= MOST_RELATIONS:
             return []
@@ -66,7 +66,7 @@ class PathNames:
         value = label if self.find(route, label) == [feature] else self.graph.nodes[end]
         return f"{self._route_name(route)}={value}"
 
-    def items(self, route: Route, value: str | None = None) -> Int32:
+    def items(self, route: PathRoute, value: str | None = None) -> Int32:
         """The items with a path to this value, or to any, whether or not it is a feature."""
         middles = self._last_hops(route, value).group_by("near").agg("far", n_ends=pl.len())
         middles = middles.select("n_ends", far="near", end=pl.col("far").list.first())
@@ -83,7 +83,8 @@ class PathNames:
         """
         hops = []
         for edge in pattern["edges"]:
-            source, target = edge["source"], edge["target"]
+            source = edge["source"]
+            target = edge["target"]
             if middle in (source, target):
                 is_backwards = target == 0 or (source != 0 and target == middle)
                 other = target if source == middle else source
@@ -95,9 +96,9 @@ class PathNames:
         is_any = nodes[middle]["term"] == middle_class(self.graph, first)
         if start != 0 or nodes[end].get("abstract") or not is_any:
             raise LookupError(middle)
-        return self._route_name(Route(first, second)), nodes[end]["term"]
+        return self._route_name(PathRoute(first, second)), nodes[end]["term"]
 
-    def unknown(self, route: Route, value: str) -> UnknownIdError:
+    def unknown(self, route: PathRoute, value: str) -> UnknownIdError:
         """The error for a path that is no feature."""
         name = f"{self._route_name(route)}={value}"
         if len(self.items(route, value)) == 0:
@@ -114,11 +115,11 @@ class PathNames:
         is_backwards = bare != name.strip() and term not in self.graph.vocabulary.symmetric
         return 2 * terms.index(term) + is_backwards
 
-    def _route_name(self, route: Route) -> str:
+    def _route_name(self, route: PathRoute) -> str:
         names = list(self._property_names.values())
         return _THEN.join(BACKWARDS * (relation % 2) + names[relation // 2] for relation in route)
 
-    def _last_hops(self, route: Route, value: str | None) -> pl.DataFrame:
+    def _last_hops(self, route: PathRoute, value: str | None) -> pl.DataFrame:
         """The hops by a route's second relation to this value, or to any."""
         if route.second not in self._hops_by_relation:
             graph = self.graph
