@@ -1,6 +1,5 @@
 """The real training step, against finite differences of a plain statement of the loss."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -39,9 +38,9 @@ CONFIG = TrainingConfig(
     blend_width=3,
     # So many draws give the exact gradient.
     draws=20_000,
-    graph_loss_draws=20_000,
+    match_draws=20_000,
     graph_loss_weight=0.8,
-    graph_loss_share=0.6,
+    match_share=1.0,
     match_lr_factor=0.7,
     # Large, or a first step would depend on nothing but the gradient's sign.
     epsilon=0.5,
@@ -97,12 +96,6 @@ def faded(weights, decays):
     return weights / np.sqrt(weights.sum(axis=1, keepdims=True) + SHRINKAGE)
 
 
-def second_gains(shard):
-    """The second loss is estimated from the first events, which stand for all."""
-    size = math.ceil(CONFIG.graph_loss_share * len(shard.gains))
-    return CONFIG.graph_loss_weight * shard.gains[:size] * len(shard.gains) / size
-
-
 def softmax_loss(logits, item, past, negatives):
     rivals = [
         logits[rival] + log_weight
@@ -120,7 +113,6 @@ def plain_loss(parameters, shards, masks):
     total = 0
     for shard in shards:
         windows = shard.windows.histories
-        of_second_loss = second_gains(shard)
         for event, window in enumerate(windows.row_indices):
             before = slice(windows.offsets[window], event)
             past = windows.values[before]
@@ -136,11 +128,9 @@ def plain_loss(parameters, shards, masks):
             of_graph += CONFIG.prior_power * np.log1p(COUNTS)
 
             contest = (windows.values[event], past, shard.negatives)
-            total += float(shard.gains[event]) * softmax_loss(
-                of_graph + outputs @ context, *contest
-            )
-            if event < len(of_second_loss):
-                total += float(of_second_loss[event]) * softmax_loss(of_graph, *contest)
+            whole = softmax_loss(of_graph + outputs @ context, *contest)
+            graph_alone = softmax_loss(of_graph, *contest)
+            total += float(shard.gains[event]) * (whole + CONFIG.graph_loss_weight * graph_alone)
     return total
 
 
@@ -168,7 +158,7 @@ def test_the_loss_and_its_gradients_are_those_of_the_plain_statement(network, sh
     loss = 0
     for shard, own in zip(shards, odds, strict=True):
         loss += shard.gains @ np.log1p(own.whole.sum(axis=1))
-        loss += second_gains(shard) @ np.log1p(own.graph_alone.sum(axis=1))
+        loss += CONFIG.graph_loss_weight * shard.gains @ np.log1p(own.graph_alone.sum(axis=1))
     assert loss == pytest.approx(plain_loss(parameters, shards, masks), rel=1e-5)
 
     expected = finite_differences(parameters, shards, masks)
@@ -213,8 +203,18 @@ def test_a_few_draws_give_the_same_gradients_on_average(network, shards):
 
     random = np.random.default_rng(0)
     exact = gradients(shards[0].uniforms)
-    network._config = replace(CONFIG, draws=4, graph_loss_draws=2)
+    network._config = replace(CONFIG, draws=4, match_draws=2)
     some = [gradients(random.random(8, np.float32)) for _ in range(400)]
     errors = np.std(some, axis=0) / np.sqrt(len(some))
     assert errors.max() > 1e-3
     assert (np.abs(np.mean(some, axis=0) - exact) < 4 * errors + 2e-3).all()
+
+
+def test_a_share_of_the_events_stands_for_all_in_the_gradient_of_the_features(network, shards):
+    shard = shards[0]
+    doubled_half = np.where(np.arange(8) < 4, 2 * shard.gains, 0).astype(np.float32)
+    _, expected = network.gradients([shard._replace(gains=doubled_half)])
+    network._config = replace(CONFIG, match_share=0.5)
+    _, found = network.gradients([shard])
+    assert np.abs(expected["match"].of_items).max() > 0.1
+    np.testing.assert_allclose(found["match"].of_items, expected["match"].of_items, atol=1e-3)

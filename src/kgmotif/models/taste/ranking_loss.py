@@ -29,7 +29,7 @@ class RankingConfig:
     """
 
     rounds: int = 3
-    list_length: int = 20
+    list_length: int = 60
     rivals: int = 16
     most_chosen: int = 16_000
     l2_to_prior: float = 2.0

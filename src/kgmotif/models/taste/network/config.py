@@ -29,8 +29,8 @@ class TrainingConfig:
         prior_power: An item's odds before any history are this power of its count.
         graph_loss_weight: That of a second loss, on the prior and the match alone. It makes the
             features explain what they can, and leaves the vectors the remainder.
-        graph_loss_share: The share of each shard's events that the second loss is estimated from.
-        graph_loss_draws: The negatives that each of those pushes against.
+        match_share: The share of each shard's events that the features' weights learn from.
+        match_draws: The negatives that each of those pushes them against, in each loss.
         match_lr_factor: The learning rate of the features' weights, over that of the embeddings.
         initial_spread: The standard deviation of the embeddings at the start.
         dropout_masks: The number of masks that are drawn once, and then chosen among.
@@ -53,9 +53,9 @@ class TrainingConfig:
     draws: int = 16
     popularity_power: float = 0.7
     prior_power: float = 0.8
-    graph_loss_weight: float = 1.0
-    graph_loss_share: float = 0.25
-    graph_loss_draws: int = 4
+    graph_loss_weight: float = 0.3
+    match_share: float = 1.0
+    match_draws: int = 4
     match_lr_factor: float = 2.0
     initial_spread: float = 0.05
     dropout_masks: int = 1024
@@ -85,11 +85,12 @@ class TrainingConfig:
         scarcity = float(max(by_density, by_size))
         shortness = float(np.interp(sequence_length, [8, 40], [1, 0])) * (1 - smallness)
         return cls(
-            epochs=int(np.clip(9500 / np.sqrt(n_events), 4, 20 - 10 * shortness)),
+            epochs=int(np.clip(10_500 / np.sqrt(n_events), 4, 20 - 10 * shortness)),
             batch=int(np.clip(n_events // 50, 256, 4096)),
             negatives=512 if scarcity < 0.5 else 256,
             learning_rate=0.014 - 0.006 * scarcity,
             dropout=0.1 + 0.4 * scarcity + 0.1 * smallness,
             weight_decay=0.1 + 0.2 * scarcity + 0.5 * smallness,
+            match_share=0.2 if scarcity < 0.5 else 1.0,
             blend_width=128 if scarcity < 0.5 else 0,
         )

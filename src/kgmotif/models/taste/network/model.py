@@ -141,9 +141,8 @@ class NextItemNetwork:
         match = PrefixMatch(self._match_inputs(shard, windows, touched), negatives.items)
         products = Products(touched.outputs, windows.values, negatives.items)
         softmax = SampledSoftmax(windows.values, negatives.items, shard.gains, shard.uniforms)
-        some = slice(int(np.ceil(self._config.graph_loss_share * len(items))))
+        some = slice(int(np.ceil(self._config.match_share * len(items))))
         graph_gains = shard.gains[some] * self._config.graph_loss_weight
-        graph_gains *= len(items) / len(graph_gains)
         graph_softmax = SampledSoftmax(
             windows.values[some], negatives.items, graph_gains, shard.uniforms[some]
         )
@@ -164,9 +163,10 @@ class NextItemNetwork:
         for layer in reversed(layers):
             gradient = layer.backward(gradient, gradients)
         gradients["input vectors"] = gradient
-        n_draws = self._config.graph_loss_draws
-        gradients["weights"] = match.backward(*_thinned(pushes, n_draws, shard.uniforms[0]))
-        gradients["weights"] += match.backward(*graph_softmax.backward(n_draws))
+        n_draws = self._config.match_draws
+        both = [_thinned(pushes, some, n_draws, shard.uniforms[0]), graph_softmax.backward(n_draws)]
+        targets, of_targets = (np.hstack(columns) for columns in zip(*both, strict=True))
+        gradients["weights"] = match.backward(targets, of_targets) * (len(items) / len(targets))
         return odds, gradients
 
     def _context_layers(self, shard: Shard, windows: Ragged) -> list[Any]:
@@ -195,13 +195,13 @@ class NextItemNetwork:
         )
 
 
-def _thinned(pushes: Pushes, n_draws: int, uniform: float) -> Pushes:
-    """Pushes against only this many of the draws. Features have few weights, and need no more."""
+def _thinned(pushes: Pushes, events: slice, n_draws: int, uniform: float) -> Pushes:
+    """Those of some events, against this many of the draws. The features' weights need no more."""
     stride = (pushes.items.shape[1] - 1) // n_draws
     columns = np.append(np.arange(n_draws) * stride + int(uniform * stride), -1)
-    gradients = pushes.gradients.take(columns, axis=1)
+    gradients = pushes.gradients[events].take(columns, axis=1)
     gradients[:, :-1] = gradients[:, -1:] / -n_draws
-    return Pushes(pushes.items.take(columns, axis=1), gradients)
+    return Pushes(pushes.items[events].take(columns, axis=1), gradients)
 
 
 def _initial_parameters(

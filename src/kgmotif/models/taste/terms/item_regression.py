@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
+from kgmotif.data.interactions import Interactions
 from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.neighbours import PairCounting, find_neighbours, neighbour_weights
 from kgmotif.models.sparse_ease import regress_on_neighbours
@@ -16,12 +17,15 @@ from kgmotif.models.taste.sparse_sums import summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
+_DENSE_USERS_AN_ITEM = 100
+
 
 @dataclass(frozen=True)
 class ItemRegressionConfig:
     """The constants of `ItemRegression`.
 
     Attributes:
+        tells_next: Whether it takes part in "next" too. Dense sequences do better without.
         neighbours: How many items each past item speaks for: its nearest by their users' cosine.
         reach: That cosine counts, of a long history, the pairs of each event with twice this many.
         shrinkage: Added to each item's number of users in the cosine.
@@ -36,6 +40,7 @@ class ItemRegressionConfig:
         usual_next_weight: The same for the other occasions.
     """
 
+    tells_next: bool = True
     neighbours: int = 100
     reach: int = 100
     shrinkage: float = 5.0
@@ -61,10 +66,19 @@ class ItemRegression(Term[ItemRegressionConfig]):
     config_class = ItemRegressionConfig
 
     @classmethod
+    def configure(cls, traits: LogTraits, events: Interactions) -> ItemRegressionConfig | None:
+        is_dense = len(events) > _DENSE_USERS_AN_ITEM * np.count_nonzero(events.item_counts())
+        config = ItemRegressionConfig(tells_next=traits.has_baskets or not is_dense)
+        is_used = any(cls.weight_priors(config, traits, each) for each in traits.occasions)
+        return config if is_used else None
+
+    @classmethod
     def weight_priors(
         cls, config: ItemRegressionConfig, traits: LogTraits, occasion: Occasion
     ) -> list[WeightPrior]:
         is_lasting = occasion == "later" or not traits.is_timed
+        if not is_lasting and not config.tells_next:
+            return []
         usual = config.usual_later_weight if is_lasting else config.usual_next_weight
         return [WeightPrior(usual)] * (2 if traits.is_dated else 1)
 
