@@ -183,6 +183,19 @@ def test_an_id_is_preferred_to_a_name(headers):
     assert found.select("user", "item").rows() == [("1", "8"), ("2", "9")]
 
 
+def test_an_export_of_google_analytics_needs_no_options():
+    export = {
+        "event_date": [20231114, 20231114],
+        "event_timestamp": [1_700_000_000_000_000, 1_700_000_060_000_000],
+        "event_name": ["view_item", "purchase"],
+        "user_pseudo_id": ["a1", "a1"],
+        "item_id": ["tea", "cup"],
+    }
+    found = km.Interactions.read(pl.DataFrame(export))
+    assert found.users.text.to_list() == ["a1"]
+    assert found.timestamps.tolist() == [1_700_000_000, 1_700_000_060]
+
+
 def test_zero_stays_where_ids_are_numbered_by_popularity():
     users = [str(rank) for rank in range(9) for _ in range(100 // (rank + 1) ** 2)]
     assert "0" in read(users).users.text

@@ -43,6 +43,8 @@ USER_HEADERS: Names = (
     _numbers_of("user", *_PEOPLE),
     ("user",),
     _ids_of("account", "person"),
+    # Web analytics have these for everyone, and a user id only for those who have logged in.
+    ("user pseudo id", "anonymous id"),
     _PEOPLE,
 )
 ITEM_HEADERS: Names = (
@@ -61,7 +63,10 @@ DETAIL_HEADERS: dict[str, Names] = {
     "rating": ("rating", "stars", "score", ("liked",), COUNTS, *_in_turn(*QUANTITIES)),
     "timestamp": (
         *("timestamp", "time", "date", "datetime", "created at", "ts"),
+        # Google Analytics has this beside an "event date" without the time of day.
+        ("event timestamp",),
         tuple(f"{occasion} {when}" for occasion in _OCCASIONS for when in ("time", "date")),
+        tuple(f"{each} {when}" for each in _OCCASIONS for when in ("datetime", "timestamp")),
     ),
 }
 SHOP_HEADERS: dict[str, Names] = {
