@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kgmotif.arrays import Int32, Int64, distinct_rows
 from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_measures, no_rows
 from kgmotif.data.ids import Ids
+from kgmotif.data.levels import longer_names
 from kgmotif.data.schema import Schema
 from kgmotif.data.schema_inference import FactArrays, StatedTypes, infer_schema
 from kgmotif.data.terms import Form, short_names
@@ -201,6 +202,16 @@ class Graph:
         kept = {frozenset(below.pop(name)): name for name in self.properties.text}
         found = {other: kept.get(frozenset(sources)) for other, sources in below.items()}
         return {other: name for other, name in found.items() if name}
+
+    @cached_property
+    def level_names(self) -> dict[str, str]:
+        """What a sentence calls each level of a path whose label another level has too."""
+        names = {}
+        for predicate in self.properties.find_each(self.vocabulary.levels):
+            levels = np.unique(self.objects[self.predicates == predicate])
+            labels = zip(self.nodes.take(levels), self.labels.gather(levels), strict=True)
+            names |= longer_names(dict(labels))
+        return names
 
     @cached_property
     def namesakes(self) -> Int32:

@@ -4,6 +4,8 @@ A level is known by the path that leads to it, so that two levels called "Face" 
 """
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -43,3 +45,22 @@ def path_levels(paths: pl.Series, mark: str = ">") -> pl.Series:
 def last_levels(levels: pl.Series) -> pl.Series:
     """Each level's own name."""
     return levels.str.split(LEVEL_MARK).list.last()
+
+
+def longer_names(labels: Mapping[str, str]) -> dict[str, str]:
+    """For the levels that share their label, the shortest end of the path that is theirs alone.
+
+    >>> longer_names({"c:Cat": "Cat", "c:Cat > Food": "Food", "c:Dog": "Dog", "c:Food": "Food"})
+    {'c:Cat > Food': 'Cat > Food', 'c:Food': 'Food'}
+    """
+    endings = {}
+    for level in labels:
+        top, *below = level.split(LEVEL_MARK)
+        names = [labels.get(top, top), *below]
+        endings[level] = [LEVEL_MARK.join(names[start:]) for start in reversed(range(len(names)))]
+    uses = Counter(ending for own in endings.values() for ending in own)
+    return {
+        level: next((ending for ending in own if uses[ending] == 1), own[-1])
+        for level, own in endings.items()
+        if uses[own[0]] > 1
+    }

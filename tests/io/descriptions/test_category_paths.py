@@ -42,9 +42,10 @@ def test_a_comma_divides_paths_only_where_they_start_anew():
     assert "Hats > Caps, Berets" in levels_of(read(["Hats > Caps, Berets", "Shoes"] * 2), "p0")
 
 
-def test_a_pattern_names_only_its_lowest_level():
+def test_a_pattern_names_its_lowest_level_and_tells_it_from_namesakes():
     features = Catalogue(read()).features
-    assert features.pattern(features.by_item.row(0)).text == "Products in Face"
+    assert features.pattern(features.by_item.row(0)).text == "Products in Skin Care > Face"
+    assert features.pattern(features.by_item.row(2)).text == "Products in Body"
     assert sorted(features.implications.take(features.by_item.row(0)).lengths) == [0, 1, 2]
 
 

@@ -30,7 +30,8 @@ class Outline:
 
     def __init__(self, shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> None:
         self.shape = shape
-        self.nodes = shape.nodes
+        names = graph.level_names
+        self.nodes = [node._replace(label=names.get(node.term, node.label)) for node in shape.nodes]
         self.graph = graph
         self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
         self.start_class: str | None = None
