@@ -189,6 +189,24 @@ def test_repeat_sentences_are_true_of_the_log(model, horizon):
     assert n_regular > 5
 
 
+def test_only_the_last_two_months_are_called_recent(model, today):
+    def texts(days_ago):
+        days = [today - days_ago - before for before in (2, 1, 0)]
+        history = history_of(*((item, day, "purchase") for item, day in enumerate(days)))
+        reasons = model.recommend(history=history)["reasons"].explode(empty_as_null=False)
+        return " ".join(reasons.struct.field("text"))
+
+    assert "You recently bought" in texts(10)
+    assert "recently" not in texts(70)
+
+
+def test_the_prior_of_an_unsold_item_says_that_it_is_an_estimate(model):
+    text = reason_of("prior", model.explain("u1", "i41")).text
+    assert text == "Not yet chosen by anyone, so this is an estimate from how other items do"
+    counted = km.Popularity().fit(model.data).explain("u1", "i41")
+    assert reason_of("prior", counted).text == "Not yet chosen by anyone"
+
+
 def test_a_repeat_sentence_of_events_after_the_fit_or_without_dates(model):
     def text(history):
         return reason_of("repeat", model.explain(item="i1", history=history)).text

@@ -10,16 +10,18 @@ import numpy as np
 from kgmotif.arrays import Bool, Float64, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
-from kgmotif.data.interactions import Interactions
+from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
 from kgmotif.features.index import have_all
 from kgmotif.features.profile import UserPattern
+from kgmotif.features.timeline import DAY
 from kgmotif.features.training_stats import TrainingStats
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.patterns.pattern import Pattern
 
 _RECENT_EVENTS = 10
+_RECENT_SPAN = 60 * DAY
 _DEEDS = {kind.value: " ".join(kind.past_tense("").split()) for kind in EventType}
 _UNTYPED = {EventType.CHOICE.value}
 _MOST_BITS_KEPT = 1 << 29
@@ -76,7 +78,8 @@ class Wording:
         """Such as "You last bought Fargo; both are crime films", if they have `shared` features."""
         past = int(history.histories.values[event])
         label = "this very item" if past == item else self.catalogue.labels[past]
-        text = f"You {_when(history.timestamps, event)}{_deed(history, event, label)}"
+        when = _when(history.timestamps, event, self.stats.now)
+        text = f"You {when}{_deed(history, event, label)}"
         in_common = self._named(shared)[0] if shared else None
         if past != item and value < 0:
             text += ", which points away from this"
@@ -103,7 +106,8 @@ class Wording:
 def _prior(stats: TrainingStats, item: int, value: float) -> Reason:
     count = len(stats.users_of(item))
     if count == 0:
-        return Reason("prior", "Not yet chosen by anyone", value)
+        guess = ", so this is an estimate from how other items do" if value else ""
+        return Reason("prior", f"Not yet chosen by anyone{guess}", value)
     return Reason("prior", f"Chosen by {count:,} of {stats.n_active_users:,} users", value)
 
 
@@ -127,12 +131,14 @@ def _deed(history: Interactions, event: int, label: str) -> str:
     return f"{kind.past_tense(label)} and rated it {how}"
 
 
-def _when(times: Float64, event: int) -> str:
+def _when(times: Float64, event: int, now: float) -> str:
     """A word for how late an event is, if the times bear one out. They may be missing, or equal."""
     if event < len(times) - _RECENT_EVENTS or event == 0:
         return ""
     if event == len(times) - 1 and times[event - 1] < times[event]:
         return "last "
+    if EARLIEST_DATE <= times[event] < max(now, times[-1]) - _RECENT_SPAN:
+        return ""
     if times[0] < times[event] or (times[:event] < times[event]).any():
         return "recently "
     return ""

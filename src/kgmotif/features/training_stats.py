@@ -6,6 +6,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
+from kgmotif.features.timeline import last_times, present_of
 
 
 class TrainingStats:
@@ -37,6 +38,11 @@ class TrainingStats:
     def n_active_users(self) -> int:
         """The number of users who have events."""
         return int(np.count_nonzero(self.events.histories.lengths))
+
+    @cached_property
+    def now(self) -> float:
+        """Where the events really end, or minus infinity if they have no dates."""
+        return present_of(last_times(self.events)) if self.events.is_dated else -np.inf
 
     @cached_property
     def top_rating(self) -> float:
