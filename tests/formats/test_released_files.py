@@ -90,6 +90,13 @@ def test_taste_keeps_its_users_and_settings_and_most_of_its_lists():
         assert sum(each["contribution"] for each in row["reasons"]) == pytest.approx(row["score"])
 
 
+@pytest.mark.parametrize(("horizon", "total"), [("next", 1477.9645), ("later", 1364.7239)])
+def test_no_change_of_defaults_moves_the_mapped_scores_of_taste(horizon, total):
+    model = km.load(VERSION_1 / "taste.kgm")
+    lists = model.recommend(model.users, k=20, horizon=horizon, reasons=False)
+    assert lists["score"].sum() == pytest.approx(total, abs=0.01)
+
+
 def test_a_saved_copy_of_taste_gives_equal_answers(tmp_path):
     model = km.load(VERSION_1 / "taste.kgm")
     model.save(tmp_path / "again.kgm")

@@ -2,7 +2,7 @@
 
 The vectors, the counted pairs and the regressions for new items stay as they are. The items' biases
 move into the vectors, and the weights of features follow from the rare facts and the patterns of
-version 1. So most of each list for "next" stays. The weights for "later" are the usual ones.
+version 1. So most of each list for "next" stays. The weights for "later" are fixed.
 """
 
 from dataclasses import replace
@@ -21,6 +21,7 @@ from kgmotif.models.taste.network.architecture import NetworkConfig, embedding_r
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.sparse_sums import summed_rows
+from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms.cold_start import ColdStartConfig, ColdStartItems
 from kgmotif.models.taste.terms.cooccurrence import Cooccurrence, CooccurrenceConfig
 from kgmotif.models.taste.terms.demographic_prior import DemographicPrior, DemographicPriorConfig
@@ -28,9 +29,8 @@ from kgmotif.models.taste.terms.feature_match import FeatureMatch, FeatureMatchC
 from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings, ItemEmbeddingsConfig
 from kgmotif.models.taste.terms.item_prior import ItemPrior, ItemPriorConfig
 from kgmotif.models.taste.terms.repeats import Repeats, RepeatsConfig
-from kgmotif.models.taste.terms.trend import Trend
-from kgmotif.models.taste.traits import LogTraits
-from kgmotif.models.taste.type_weights import type_weights
+from kgmotif.models.taste.terms.trend import Trend, TrendConfig
+from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import WeightingConfig
 
 # The constants that version 1 scored with, but did not store.
@@ -43,6 +43,34 @@ _MOST_USERS = 2000
 # The vectors tell what comes next, so they count for less in a coming visit.
 _LATER_SHARE_OF_VECTORS = 0.3
 
+# What version 1 did not have. They are no defaults, so that its files keep their scores.
+_WEIGHTING = WeightingConfig(
+    {"view": 0.25, "wish": 0.5, "cart": 0.65, "choice": 1.0, "like": 1.0, "purchase": 1.0},
+    poor_share=0.35,
+    worst_share=0.175,
+    poor_weight=0.5,
+    shrinkage=1.0,
+    next_half_life=0.5,
+    later_half_life=60.0,
+    forgotten=1e-4,
+)
+_REPEATS = RepeatsConfig(
+    half_lives=(1.0, 10.0, 30.0, 90.0),
+    decays=(0.3, 0.7),
+    chances_power=0.7,
+    shrinkage=5.0,
+    least_interval=0.1,
+)
+_LATER_PRIOR_WEIGHT = 0.7
+_LATER_TREND_WEIGHTS = (0.05, 0.15, 0.2, 0.25, 0.25, 0.2, 0.1, 0.1)
+# In the sequence of the signals of `Repeats`: those of orders, rates, days, and views or carts.
+_REPEAT_WEIGHTS = (
+    *(2.5, 0.4, 0.0, 0.8, 0.0, 0.0, 0.0, -0.4),
+    *(0.3, 0.3, 0.5, 0.3, -0.1),
+    *(0.0, 0.0, 0.3, 0.5),
+    *(1.0, 2.0, 0.5, 1.0, 0.5),
+)
+
 
 def taste_parameters(old: State, settings: State, data: Dataset) -> State:
     """What `TasteScorer.learn` would give, from what it gave in version 1."""
@@ -52,7 +80,7 @@ def taste_parameters(old: State, settings: State, data: Dataset) -> State:
     features = ItemFeatures.of(data, old["fact_keys"])
     counts = events.item_counts()
     vectors, prior_weight = _with_biases_as_vectors(old, features, events, is_timed)
-    config = _config(settings, traits, events, counts)
+    config = _config(settings, traits, counts)
     states: State = {term.name: {} for term in config.terms} | {
         FeatureMatch.name: {"weights": _feature_weights(old, features, events, is_timed)},
         ItemEmbeddings.name: {"layout": old["features"], "parameters": vectors},
@@ -60,22 +88,21 @@ def taste_parameters(old: State, settings: State, data: Dataset) -> State:
         ColdStartItems.name: _without_first_dimension(old["newcomers"]),
     }
     if traits.has_repeats:
-        states[Repeats.name] = Repeats.without_evidence(traits)
+        states[Repeats.name] = _repeats_without_evidence(traits)
     return {
         "config": config.to_state(),
         "fact_keys": old["fact_keys"],
         "timeline": Timeline.of(events).to_state() if traits.is_dated else None,
         "terms": states,
         "mixes": {
-            occasion: {"weights": _weights(old, config, occasion, prior_weight)}
+            occasion: {"weights": _weights(old, traits, occasion, prior_weight)}
             for occasion in traits.occasions
         },
     }
 
 
-def _config(
-    settings: State, traits: LogTraits, events: Interactions, counts: Float64
-) -> TasteConfig:
+def _config(settings: State, traits: LogTraits, counts: Float64) -> TasteConfig:
+    """Every constant that scoring reads is given. The others serve only a fit."""
     training = TrainingConfig.suited_to(counts, np.inf).with_given(settings)
     network = NetworkConfig(
         training,
@@ -84,43 +111,55 @@ def _config(
         match_decays=(_RARE_DECAY, 1.0, 1.0),
         scale_power=0.0,
     )
-    terms: dict[Any, Any] = {
+    terms: dict[type[Term[Any]], object] = {
         ItemPrior: ItemPriorConfig(),
-        Trend: Trend.configure(traits, events),
+        Trend: TrendConfig(smoothing=1.0) if traits.is_dated else None,
         FeatureMatch: FeatureMatchConfig(),
         ItemEmbeddings: ItemEmbeddingsConfig(new_item_weight=0.15),
         Cooccurrence: CooccurrenceConfig(decay=0.4, length_power=0.75),
-        Repeats: RepeatsConfig() if traits.has_repeats else None,
-        ColdStartItems: ColdStartConfig(taste_weight=1.15, narrowness_weight=1.4, damping=0.65),
+        Repeats: _REPEATS if traits.has_repeats else None,
+        ColdStartItems: ColdStartConfig(
+            taste_weight=1.15, narrowness_weight=1.4, damping=0.65, half_known=4.0
+        ),
         DemographicPrior: DemographicPriorConfig(shrinkage=20.0),
     }
-    return TasteConfig(
-        traits,
-        WeightingConfig(type_weights(events, None)),
-        network,
-        {term: config for term, config in terms.items() if config is not None},
-    )
+    used = {term: config for term, config in terms.items() if config is not None}
+    return TasteConfig(traits, _WEIGHTING, network, used)
 
 
-def _weights(old: State, config: TasteConfig, occasion: Any, prior_weight: float) -> State:
-    weights = {}
-    for term, of_term in config.terms.items():
-        priors = term.weight_priors(of_term, config.traits, occasion)
-        weights[term.name] = np.array([prior.usual for prior in priors])
+def _weights(old: State, traits: LogTraits, occasion: Occasion, prior_weight: float) -> State:
     of_vectors = np.array([old["weights"]["vectors"], old["weights"]["trust"]])
-    weights[ColdStartItems.name] = np.array([old["newcomer_level"], 0.0])
-    parts = np.arange(len(weights[FeatureMatch.name]))
+    match_parts = np.arange(len(FeatureMatch.weight_priors(FeatureMatchConfig(), traits, occasion)))
+    weights = {
+        ColdStartItems.name: np.array([old["newcomer_level"], 0.0]),
+        DemographicPrior.name: np.ones(1),
+    }
+    if traits.has_repeats:
+        weights[Repeats.name] = np.array(_REPEAT_WEIGHTS)
     if occasion == "later":
-        weights[ItemEmbeddings.name] = _LATER_SHARE_OF_VECTORS * of_vectors
-        weights[FeatureMatch.name] = (parts == 1).astype(np.float64)
-        del weights[Cooccurrence.name]
-        return weights
-    weights.pop(Trend.name, None)
+        return weights | {
+            ItemPrior.name: np.array([_LATER_PRIOR_WEIGHT]),
+            Trend.name: np.array(_LATER_TREND_WEIGHTS),
+            FeatureMatch.name: (match_parts == 1).astype(np.float64),
+            ItemEmbeddings.name: _LATER_SHARE_OF_VECTORS * of_vectors,
+        }
     return weights | {
         ItemPrior.name: np.array([prior_weight]),
-        FeatureMatch.name: (parts < 2).astype(np.float64),
+        FeatureMatch.name: (match_parts < 2).astype(np.float64),
         ItemEmbeddings.name: of_vectors,
         Cooccurrence.name: np.array([old["weights"]["pairs"]]),
+    }
+
+
+def _repeats_without_evidence(traits: LogTraits) -> State:
+    """What stands for `Repeats.fit`, since version 1 did not keep the times of repeats."""
+    nothing = np.zeros(1, np.float32)
+    return {
+        "rate": 0.1,
+        "log_times": nothing,
+        "log_rates": nothing,
+        "usual_interval": 30.0 if traits.is_dated else 3.0,
+        "log_intervals": nothing,
     }
 
 

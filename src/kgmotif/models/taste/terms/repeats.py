@@ -71,6 +71,7 @@ class Repeats(Term[RepeatsConfig]):
     name = "repeats"
     config_class = RepeatsConfig
     weighed_on = "own items"
+    has_event_contributions = False
 
     @classmethod
     def configure(cls, traits: LogTraits, events: Interactions) -> RepeatsConfig | None:
@@ -109,19 +110,6 @@ class Repeats(Term[RepeatsConfig]):
             "log_rates": np.log(observed / expected).astype(np.float32),
             "usual_interval": np.exp(usual),
             "log_intervals": departures.astype(np.float32),
-        }
-
-    @staticmethod
-    def without_evidence(traits: LogTraits) -> State:
-        """What `fit` gives in place of a log that has lost the times of its repeats."""
-        nothing = np.zeros(1, np.float32)
-        usual_interval = 30.0 if traits.is_dated else 3.0
-        return {
-            "rate": 0.1,
-            "log_times": nothing,
-            "log_rates": nothing,
-            "usual_interval": usual_interval,
-            "log_intervals": nothing,
         }
 
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
