@@ -10,7 +10,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
-from kgmotif.models.contributions import Statement, WordedContributions
+from kgmotif.models.contributions import EventContributions, Statement, WordedContributions, summed
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network.architecture import MatchLayout
 from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch
@@ -51,6 +51,17 @@ def query_of(model, occasion, users):
     return TermQuery.of(batch, occasion, scorer.terms[0].context.weighting, scorer.timeline)
 
 
+def assert_event_scores(term, query, items, weights):
+    """A term's own way to them, and the one that a new term inherits, agree with its parts."""
+    shares = np.random.default_rng(1).uniform(-1, 1, len(query.events))
+    by_event = summed(term.contributions(query, items, weights), EventContributions)
+    assert term.has_event_contributions or by_event is None
+    expected = np.zeros(len(items)) if by_event is None else by_event.values @ shares
+    for event_scores in (type(term).event_scores, Term.event_scores):
+        found = event_scores(term, query, items, weights, shares)
+        np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
 @pytest.mark.parametrize("kind", TERMS, ids=lambda kind: kind.name)
 def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
     asked = [("untimed", "next", ["viewer-1", "viewer-2", "lurker"])]
@@ -76,6 +87,7 @@ def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
             parts = term.contributions(query.select(slice(person, person + 1)), items, weights)
             totals = sum(part.values.sum(axis=1) for part in parts)
             np.testing.assert_allclose(scores[person, items], totals, rtol=0, atol=1e-9)
+            assert_event_scores(term, query.select(slice(person, person + 1)), items, weights)
         if kind.weighed_on != "nothing":
             old = Ragged.of([np.flatnonzero(scorer.catalogue.item_counts)] * len(users))
             rows = query.events.histories if kind.weighed_on == "own items" else old

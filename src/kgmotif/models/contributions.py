@@ -2,6 +2,10 @@
 
 Each class holds a matrix `values` with a row for each item and a column for each key. All the
 values in an item's rows add up to its score. `kgmotif.explain` chooses among them and words them.
+
+    PriorContributions      "Chosen by 40 of 900 users"
+    EventContributions      "You bought Fargo", or a pattern of such items. They can be muted.
+    WordedContributions     any other sentence, which the model writes itself
 """
 
 from collections.abc import Callable, Sequence

@@ -77,6 +77,8 @@ class Mix:
         is_own = np.isin(items, query.events.histories.values)
         scores = np.zeros(len(items))
         for term, weights in self.weighted(terms):
+            if not term.has_event_contributions:
+                continue
             factors = np.where(is_own, self.own_item_factors.get(term.name, 1.0), 1.0)
             scores += factors * term.event_scores(query, items, weights, shares)
         return scores

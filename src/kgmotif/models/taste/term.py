@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.compiled import slices
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
-from kgmotif.models.contributions import Contributions
+from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, EventContributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import NetworkConfig
 from kgmotif.models.taste.query import TermQuery
@@ -98,8 +99,10 @@ class Stage:
 class Term(ABC, Generic[Config]):
     """One summand of the score of `taste`.
 
-    A new term is a file in `terms/` and a line in `terms.TERMS`. It needs a `name`, `add_scores`
-    and `contributions`. Fitting, stacking, saving, scoring and explaining then take it in.
+    A new term is a file in `terms/` and an entry in `terms.TERMS`. It needs a `name`, `add_scores`
+    and `contributions`. Fitting, stacking, saving, scoring, explaining and muting then take it in.
+    `terms.item_prior` is the shortest example, and `terms.cooccurrence` one that learns something.
+    The kind of its contributions decides its reasons: see `models.contributions`.
 
     Its scores must be linear in its `weights`, of which stacking learns a set for each occasion.
 
@@ -113,11 +116,13 @@ class Term(ABC, Generic[Config]):
         config_class: A frozen dataclass of every constant that affects its scores.
         weighed_on: The held-out choices that its weights are learned from: those of items that are
             new to their user, those of their own items, or none.
+        has_event_contributions: False spares muting and boosting the search for any.
     """
 
     name: ClassVar[str]
     config_class: ClassVar[type[Any]] = NoConstants
     weighed_on: ClassVar[Literal["new items", "own items", "nothing"]] = "new items"
+    has_event_contributions: ClassVar[bool] = True
 
     def __init__(self, config: Config, context: TermContext, state: State) -> None:
         self.config = config
@@ -154,11 +159,17 @@ class Term(ABC, Generic[Config]):
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
-        """Its `EventContributions` times a share for each event, without building that matrix.
+        """Its `EventContributions` times a share for each event, summed for each item.
 
-        Muting and boosting ask this for many items at once. A term that has none adds nothing.
+        Muting and boosting ask this for many items at once. By default it builds the contributions,
+        which a term may know how to avoid.
         """
-        return np.zeros(len(items))
+        scores = np.zeros(len(items))
+        for chunk in slices(len(items), ITEMS_AT_ONCE):
+            for part in self.contributions(query, items[chunk], weights):
+                if isinstance(part, EventContributions):
+                    scores[chunk] += part.values @ shares
+        return scores
 
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).

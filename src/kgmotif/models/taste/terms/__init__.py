@@ -37,4 +37,7 @@ TERMS: list[type[Term[Any]]] = [
     cold_start.ColdStartItems,
     demographic_prior.DemographicPrior,
 ]
-"""The terms of a new model, in the order in which they are fitted and added."""
+"""The terms of a new model, in the order in which they are fitted and added.
+
+A term may use one that is listed before it, by `TermContext.term`.
+"""

@@ -38,6 +38,7 @@ class DemographicPrior(Term[DemographicPriorConfig]):
     name = "demographic_prior"
     config_class = DemographicPriorConfig
     weighed_on = "nothing"
+    has_event_contributions = False
 
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         users = query.users

@@ -29,6 +29,7 @@ class ItemPrior(Term[ItemPriorConfig]):
 
     name = "item_prior"
     config_class = ItemPriorConfig
+    has_event_contributions = False
 
     @classmethod
     def weight_priors(

@@ -48,6 +48,7 @@ class Trend(Term[TrendConfig]):
 
     name = "trend"
     config_class = TrendConfig
+    has_event_contributions = False
 
     @classmethod
     def configure(cls, traits: LogTraits, events: Interactions) -> TrendConfig | None:
