@@ -18,7 +18,16 @@ The packages follow the flow of the data, and each imports only those above it h
     web/            the HTTP API and the explorer
     cli/            the command line
 
-All of them may use the modules beside them.
+`Dataset.read` and the like are the exception: for the user's ease, they call `io` from `data`.
+
+An event goes from its row to a worded reason by these modules.
+
+    read     io.dataset_reading, io.events.reading, data.interactions
+    fit      recommend.model, models.taste.scorer, models.taste.fitting
+    score    recommend.verbs, recommend.lists, models.taste.scorer, models.taste.mix, a term
+    explain  recommend.requests, explain.reasons, explain.gathered, explain.wording
+
+All the packages may use the modules beside them.
 
     arrays          array types, ragged rows and sparse matrices
     compiled        Numba kernels, and the threads that run them
