@@ -105,6 +105,11 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
 
+    @property
+    def pair_keys(self) -> Int64:
+        """For each value, one number with its row in the high half and itself in the low."""
+        return self.row_indices.astype(np.int64) << 32 | self.values
+
     def row(self, index: int) -> Int32:
         """The values of one row, as a view."""
         return self.values[self.offsets[index] : self.offsets[index + 1]]

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import kgmotif as km
 from kgmotif.data.event_types import EventType
+from kgmotif.data.period import DAY, HOUR
 from kgmotif.data.ratings import RatingMeaning
-from kgmotif.features.timeline import DAY, HOUR, WINDOW_DAYS, RecentChanges, Timeline
+from kgmotif.features.timeline import WINDOW_DAYS, RecentChanges, Timeline
 
 START = 1.7e9
 N_ITEMS = 4
@@ -55,6 +56,8 @@ def changes_by(posted, fitted, deleted=()):
         np.array([after.get(pair, np.nan) for pair in pairs]),
         np.array([before.get(pair, np.nan) for pair in pairs]),
         np.array(list(user_times.values())),
+        types=np.zeros(len(pairs), np.int8),
+        fitted_types=np.zeros(len(pairs), np.int8),
     )
 
 

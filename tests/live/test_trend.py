@@ -171,3 +171,24 @@ def test_posted_events_move_the_list_of_a_visitor(store):
         reasons = other.explain("u1", "3", horizon="next").reasons
         (trend,) = (each.text for each in reasons if each.kind == "trend")
         assert trend.startswith("300 users in the last")
+
+
+@pytest.mark.parametrize("baseline", [km.Trending, km.OwnFrequent])
+def test_the_baselines_count_posted_purchases_and_no_views(baseline, store):
+    def event(user, item, day, kind="purchase"):
+        return {"user": user, "item": item, "timestamp": 1.7e9 + day * 86_400, "event": kind}
+
+    def counts(live):
+        rows = live.recommend(history=[], k=3).select("item", "reasons").rows()
+        reasons = [(item, each) for item, own in rows for each in own if each["kind"] == "trend"]
+        return {item: int(reason["text"].split()[2]) for item, reason in reasons}
+
+    fitted = [event(f"u{day}", "a", day) for day in range(30)]
+    fitted += [event("u1", "c", 1), event("ann", "b", 29, "view")]
+    model = baseline().fit(km.Dataset.read(interactions=pl.DataFrame(fitted)))
+    with km.Live(model, store) as live:
+        assert counts(live) == {"a": 15}
+        live.add_events([event("ann", "b", 29), event("bob", "c", 29, "view")])
+        assert counts(live) == {"a": 15, "b": 1}
+        live.add_events([event(f"v{n}", "c", 34) for n in range(40)])
+        assert counts(live) == {"a": 10, "b": 1, "c": 40}

@@ -84,7 +84,8 @@ def test_trending_counts_the_users_whose_recent_choices_stand():
         ("new", "i2", 199, EventType.RETURN, 0),
         ("stray", "i3", 9000, EventType.PURCHASE, 0),
     ]
-    recent = {row[:2] for row in orders if row[2] > 199.75 - 14}
+    # A stray date does not move the last days, and counts in them.
+    recent = {row[:2] for row in orders if row[2] >= 199.75 - 14} | {("stray", "i3")}
     table = km.Trending().fit(logged(orders + others)).recommend(history=[], k=50)
     for item, score, reasons in table.select("item", "score", "reasons").rows():
         count = sum(chosen == item for _, chosen in recent)

@@ -11,7 +11,8 @@ retiring            a dataset with items that no list shows
 
 interactions        `Interactions`: the event log
 event_types         views, purchases and the other types of events
-choices             which events are real choices, and when a log ends
+choices             which events are real choices
+period              when a log starts and ends, without stray dates
 orders              which events are one order
 returns             the rule for events that undo others
 repeated_items      the rule for an item that a user has several times

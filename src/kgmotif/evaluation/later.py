@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.data.choices import DAY, are_choices, lowest_choice, period_of
+from kgmotif.data.choices import are_choices, lowest_choice
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.period import DAY, end_of, start_of
 
 _USUAL_DAYS = (30, 60, 90, 180, 365)
 _LONGEST_SHARE_OF_LOG = 0.25
@@ -35,7 +36,7 @@ class Window(NamedTuple):
 
 def last_days(log: Interactions, days: float) -> Window:
     """The window of this length at the end of a log with dates."""
-    return _ending_after(period_of(log)[1], days)
+    return _ending_after(end_of(log), days)
 
 
 def suitable_window(log: Interactions) -> tuple[Window, bool]:
@@ -44,8 +45,8 @@ def suitable_window(log: Interactions) -> tuple[Window, bool]:
     Returns:
         The window, and whether its users are enough to compare models on.
     """
-    first, last = period_of(log)
-    longest = _LONGEST_SHARE_OF_LOG * (last - first) / DAY
+    last = end_of(log)
+    longest = _LONGEST_SHARE_OF_LOG * (last - start_of(log)) / DAY
     longest = math.floor(longest) or longest
     lengths = sorted({min(days, longest) for days in _USUAL_DAYS})
     windows = [_ending_after(last, days) for days in lengths]

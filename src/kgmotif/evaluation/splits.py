@@ -12,10 +12,11 @@ import polars as pl
 
 from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Int32, Int64
-from kgmotif.data.choices import DAY, are_choices, lowest_choice
+from kgmotif.data.choices import are_choices, lowest_choice
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
+from kgmotif.data.period import DAY
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.evaluation.last_out import last_orders
 from kgmotif.evaluation.later import Window, last_days, suitable_window

@@ -1,59 +1,61 @@
-"""When items were chosen: what "now" is, and how many users each item had in windows of time.
+"""When items were chosen: how many users each item had in windows of time."""
 
-"Now" follows from the events and not from the clock, so the same input gives the same result.
-"""
-
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Int64, Ragged
+from kgmotif.arrays import Float32, Float64, Int8, Int32, Int64, Ragged
 from kgmotif.compiled import kernel, slices
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+from kgmotif.data.period import DAY, HOUR, end_of, last_times, present_of
 
-HOUR = 3600.0
-DAY = 24 * HOUR
 WINDOW_DAYS = (1, 3, 7, 14, 30, 60, 120, 365)
 """The lengths of the windows. Model files store counts for these, so they never change."""
 
-_WINDOWS = DAY * np.array(WINDOW_DAYS, np.float64)
 _USERS_AT_ONCE = 50_000
-# So many users' last events may be strays, or posts to an old model.
-_STRAY_SHARE = 0.02
-_LEAST_USERS = 3
-# A time is "now" only if the days before it have this share of the usual number of users.
-_LEAST_ACTIVITY = 0.1
-_ACTIVITY_SPAN = 14 * DAY
 
 
 class RecentChanges(NamedTuple):
     """What a store has changed since the fit.
 
-    The first three have a row for each pair of a user and an item that has changed. A pair's time
-    is the one that it has in the view with each item once, without dislikes.
+    All but `user_times` have a row for each pair of a user and an item that has changed. A pair's
+    time and type are those that it has in the view with each item once, without dislikes.
 
     Attributes:
         items: The pair's item.
         times: Its time now. It is NaN if the pair is gone: returned, disliked, or its user deleted.
         fitted_times: Its time in the fit, or NaN if it had none.
         user_times: The latest time of each user who has posted.
+        types: The pair's `EventType` now. All those above `CHOICE` are given as that.
+        fitted_types: The same in the fit.
     """
 
     items: Int32
     times: Float64
     fitted_times: Float64
     user_times: Float64
+    types: Int8
+    fitted_types: Int8
+
+    def of_choices(self, lowest: int) -> "RecentChanges":
+        """The changes as they are if no pair counts whose type is below `lowest`."""
+        return self._replace(
+            times=np.where(self.types >= lowest, self.times, np.nan),
+            fitted_times=np.where(self.fitted_types >= lowest, self.fitted_times, np.nan),
+        )
 
 
 class Timeline:
-    """The users of each item in each of `WINDOW_DAYS`, up to now or up to an earlier time.
+    """The users of each item in each of some windows, up to now or up to an earlier time.
 
     Args:
         events: Dated events, with each item once.
         now: Where the windows end. The few events that are later count in all of them.
         counts: `users_now`, if they have been counted already.
         shares: The same for `usual_shares`.
+        window_days: The lengths of the windows, ascending.
     """
 
     def __init__(
@@ -62,17 +64,20 @@ class Timeline:
         now: float,
         counts: Int32 | None = None,
         shares: Float32 | None = None,
+        window_days: tuple[int, ...] = WINDOW_DAYS,
     ) -> None:
         self._events = events
         self.now = now
         self.fitted_now = now
         self._counts = counts
         self._shares = shares
+        self._window_days = window_days
+        self._windows = DAY * np.array(window_days, np.float64)
 
     @staticmethod
     def of(events: Interactions) -> "Timeline":
         """The timeline of these events, up to where they really end."""
-        return Timeline(events, present_of(last_times(events)))
+        return Timeline(events, end_of(events))
 
     @cached_property
     def users_now(self) -> Int32:
@@ -80,7 +85,8 @@ class Timeline:
         if self._counts is not None:
             return self._counts
         events = self._events.chosen()
-        return _count(events.histories.values, events.timestamps, self.now, len(events.items))
+        starts = self.now - self._windows
+        return _count(events.histories.values, events.timestamps, starts, len(events.items))
 
     @cached_property
     def usual_shares(self) -> Float32:
@@ -90,11 +96,11 @@ class Timeline:
         """
         if self._shares is not None:
             return self._shares
-        sums = np.zeros((len(_WINDOWS), self._n_items))
+        sums = np.zeros((len(self._windows), self._n_items))
         for users in slices(self._events.n_histories, _USERS_AT_ONCE):
             log = self._events.select(users).standing().chosen()
             previous = _previous_times(log.histories, log.timestamps, self._n_items)
-            _add_coverage(sums, log.histories.values, log.timestamps - previous)
+            _add_coverage(sums, log.histories.values, log.timestamps - previous, self._windows)
         return np.asarray(sums / sums.sum(axis=1, keepdims=True).clip(1), np.float32)
 
     @cached_property
@@ -105,7 +111,7 @@ class Timeline:
     def users_before(self, time: float, n_windows: int) -> Int32:
         """Like `users_now`, for the first few windows, from the events before a time."""
         items, times, previous = self._by_time
-        starts = time - _WINDOWS[:n_windows]
+        starts = time - self._windows[:n_windows]
         first, end = np.searchsorted(times, [starts[-1], time])
         span = slice(first, end)
         return _count_distinct(items[span], times[span], previous[span], starts, self._n_items)
@@ -116,11 +122,12 @@ class Timeline:
         # The windows move by whole hours, so that not every post has all events counted again.
         end = self.now + (now - self.now) // HOUR * HOUR
         if end != self._moved[0].now:
-            self._moved[0] = Timeline(self._events, end)
+            self._moved[0] = Timeline(self._events, end, window_days=self._window_days)
         fitted = self._moved[0].users_now
         n_items = max(fitted.shape[1], int(changes.items.max(initial=0)) + 1)
-        counts = _count(changes.items, changes.times, end, n_items)
-        counts -= _count(changes.items, changes.fitted_times, end, n_items)
+        starts = end - self._windows
+        counts = _count(changes.items, changes.times, starts, n_items)
+        counts -= _count(changes.items, changes.fitted_times, starts, n_items)
         counts[:, : fitted.shape[1]] += fitted
         return _ChangedTimeline(self, now, counts)
 
@@ -129,7 +136,7 @@ class Timeline:
         return {"now": self.now, "counts": self.users_now, "shares": self.usual_shares}
 
     @cached_property
-    def memo(self) -> dict[Any, Float64]:
+    def memo(self) -> dict[Hashable, Float64]:
         """A place for what others work out from `users_now`."""
         return {}
 
@@ -143,7 +150,7 @@ class Timeline:
 
     @cached_property
     def _moved(self) -> "list[Timeline]":
-        return [Timeline(self._events, self.now, self.users_now)]
+        return [Timeline(self._events, self.now, self.users_now, window_days=self._window_days)]
 
     @cached_property
     def _by_time(self) -> tuple[Int32, Float64, Float64]:
@@ -159,7 +166,7 @@ class _ChangedTimeline(Timeline):
     """A fitted timeline with posted events. They have no bearing on its past."""
 
     def __init__(self, fitted: Timeline, now: float, counts: Int32) -> None:
-        super().__init__(fitted._events, now, counts, fitted.usual_shares)
+        super().__init__(fitted._events, now, counts, fitted.usual_shares, fitted._window_days)
         self.fitted_now = fitted.now
         self._fitted = fitted
 
@@ -170,34 +177,12 @@ class _ChangedTimeline(Timeline):
         return self._fitted.with_changes(changes)
 
 
-def last_times(events: Interactions) -> Float64:
-    """The date of each history's last event; NaN if it has none."""
-    times = np.full(events.n_histories, np.nan)
-    offsets = events.histories.offsets
-    has_events = offsets[1:] > offsets[:-1]
-    times[has_events] = events.timestamps[offsets[1:][has_events] - 1]
-    return np.where(times >= EARLIEST_DATE, times, np.nan)
-
-
-def present_of(user_times: Float64) -> float:
-    """The latest of the users' last times that enough others come shortly before.
-
-    So one stray date, or a few posts long after the fit, do not leave every window empty.
-    """
-    times = np.sort(user_times[user_times >= EARLIEST_DATE], kind="stable")
-    n_strays = min(max(_LEAST_USERS, int(_STRAY_SHARE * len(times))), len(times) // 2)
-    places = np.arange(len(times) - 1 - n_strays, len(times))
-    n_active = places + 1 - np.searchsorted(times, times[places] - _ACTIVITY_SPAN)
-    is_usual = n_active >= min(max(_LEAST_ACTIVITY * n_active[0], _LEAST_USERS), n_active[0])
-    return float(times[places[is_usual][-1]])
-
-
 @kernel
-def _count(items: Int32, times: Float64, end: float, n_items: int) -> Int32:
-    counts = np.zeros((len(_WINDOWS), n_items), np.int32)
+def _count(items: Int32, times: Float64, starts: Float64, n_items: int) -> Int32:
+    counts = np.zeros((len(starts), n_items), np.int32)
     for event in range(len(items)):
-        window = len(_WINDOWS) - 1
-        while window >= 0 and times[event] >= end - _WINDOWS[window]:
+        window = len(starts) - 1
+        while window >= 0 and times[event] >= starts[window]:
             counts[window, items[event]] += 1
             window -= 1
     return counts
@@ -218,11 +203,11 @@ def _count_distinct(
 
 
 @kernel
-def _add_coverage(sums: Float64, items: Int32, pauses: Float64) -> None:
+def _add_coverage(sums: Float64, items: Int32, pauses: Float64, windows: Float64) -> None:
     """An event puts its user in a window's length of windows, less those that its last one did."""
-    for window in range(len(_WINDOWS)):
+    for window in range(len(windows)):
         for event in range(len(items)):
-            share = pauses[event] / _WINDOWS[window]
+            share = pauses[event] / windows[window]
             sums[window, items[event]] += share if share < 1 else 1.0
 
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Float64, Int32, Int64, offsets_of
+from kgmotif.arrays import Bool, Float64, Int8, Int32, Int64, offsets_of
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.timeline import RecentChanges
@@ -38,6 +39,8 @@ class _Rows(NamedTuple):
     items: Int32
     times: Float64
     fitted_times: Float64
+    types: Int8
+    fitted_types: Int8
 
     def replacing(self, keys: Int64, new: "_Rows") -> "_Rows":
         """These rows without the users who have these keys, and with the new ones."""
@@ -45,7 +48,7 @@ class _Rows(NamedTuple):
         offsets = offsets_of(self.n_pairs)
         of_users = _slices_between(gone, gone + 1)
         of_pairs = _slices_between(offsets[gone], offsets[gone + 1])
-        kept = [of_users] * 3 + [of_pairs] * 3
+        kept = [of_users] * 3 + [of_pairs] * 5
         old_columns: list[Any] = list(self)
         columns: list[Any] = [
             np.concatenate([*(old[part] for part in parts), added])
@@ -108,7 +111,9 @@ class RecentEvents:
         """The changes, as a scorer takes them."""
         rows = self.rows
         user_times = rows.user_times[~np.isnan(rows.user_times)]
-        return RecentChanges(rows.items, rows.times, rows.fitted_times, user_times)
+        return RecentChanges(
+            rows.items, rows.times, rows.fitted_times, user_times, rows.types, rows.fitted_types
+        )
 
     def updated(self) -> "RecentEvents":
         """These changes, and those that the store has gained since."""
@@ -136,7 +141,8 @@ class RecentEvents:
         stored = []
         for user in by_hash.values():
             was_deleted = store.user_status(user).was_deleted
-            deleted += [user] * was_deleted
+            if was_deleted:
+                deleted.append(user)
             stored += store.events_of(user, after=0 if was_deleted else last_fitted_number)
         posted = posted_table(stored, self.data.interactions)
         new, waiting = _changed_pairs(store, self.data, posted, deleted)
@@ -175,11 +181,12 @@ def _changed_pairs(
     user_times = np.full(len(ids), np.nan)
     np.fmax.at(user_times, now.histories.row_indices, now.timestamps)
     user_times[np.bincount(posted["user"].to_numpy(), minlength=len(ids)) == 0] = np.nan
-    pairs, times, fitted_times = _differences(now, before)
+    pairs, times, fitted_times, types, fitted_types = _differences(now, before)
     n_pairs = np.bincount(pairs >> 32, minlength=len(ids))
     keys = _keys_of([store.hasher.user(user) for user in ids])
     items = (pairs & 0xFFFFFFFF).astype(np.int32)
-    return _Rows(keys, n_pairs, user_times, items, times, fitted_times), waiting
+    rows = _Rows(keys, n_pairs, user_times, items, times, fitted_times, types, fitted_types)
+    return rows, waiting
 
 
 def _distinct(ids: list[str], *, one_spelling: bool) -> tuple[list[str], Int32]:
@@ -198,19 +205,31 @@ def _histories(events: Interactions, indices: Int32, is_kept: Bool) -> Interacti
     return events.spans(offsets[indices], lengths)
 
 
-def _differences(now: Interactions, before: Interactions) -> tuple[Int64, Float64, Float64]:
-    """The pairs whose time differs, sorted, and both times. A pair's high half is its history."""
-    given = [
-        (view.histories.row_indices.astype(np.int64) << 32) + view.histories.values
-        for view in (now, before)
-    ]
-    pairs, places = np.unique(np.concatenate(given), return_inverse=True)
-    times = np.full(len(pairs), np.nan)
-    times[places[: len(now)]] = now.timestamps
-    fitted_times = np.full(len(pairs), np.nan)
-    fitted_times[places[len(now) :]] = before.timestamps
-    differs = (times != fitted_times) & ~(np.isnan(times) & np.isnan(fitted_times))
-    return pairs[differs], times[differs], fitted_times[differs]
+def _differences(
+    now: Interactions, before: Interactions
+) -> tuple[Int64, Float64, Float64, Int8, Int8]:
+    """The `pair_keys` whose time or type differs, sorted, and then both times and both types."""
+    keys = [view.histories.pair_keys for view in (now, before)]
+    pairs, places = np.unique(np.concatenate(keys), return_inverse=True)
+
+    def by_pair(view: Interactions, own_places: Int64) -> tuple[Float64, Int8]:
+        times = np.full(len(pairs), np.nan)
+        times[own_places] = view.timestamps
+        types = np.full(len(pairs), EventType.CHOICE, np.int8)
+        types[own_places] = np.minimum(view.types, EventType.CHOICE)
+        return times, types
+
+    times, types = by_pair(now, places[: len(now)])
+    fitted_times, fitted_types = by_pair(before, places[len(now) :])
+    has_time = ~np.isnan(times) | ~np.isnan(fitted_times)
+    differs = has_time & ((times != fitted_times) | (types != fitted_types))
+    return (
+        pairs[differs],
+        times[differs],
+        fitted_times[differs],
+        types[differs],
+        fitted_types[differs],
+    )
 
 
 def _keys_of(hashes: list[bytes]) -> Int64:

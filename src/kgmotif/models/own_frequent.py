@@ -5,24 +5,19 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32
 from kgmotif.data.choices import are_choices, lowest_choice
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
-from kgmotif.models.scorer import NoSettings, Scorer
+from kgmotif.models.scorer import NoSettings
 from kgmotif.models.storage import State
-from kgmotif.models.trending import USUAL_DAYS, Bestsellers, recent_users
+from kgmotif.models.trending import Bestsellers, RecentUsersScorer
 from kgmotif.models.user_batch import UserBatch
 
 
-class OwnFrequentScorer(Scorer[NoSettings]):
+class OwnFrequentScorer(RecentUsersScorer[NoSettings]):
     """An item's score is how often the user chose it, plus less than 1 for how well it sells."""
 
     name = "own-frequent"
-    has_log_scores = False
-    uses_graph = False
 
     def learn(self) -> State:
-        return {
-            "lowest_choice": lowest_choice(self.events),
-            "recent_users": recent_users(self.events, USUAL_DAYS),
-        }
+        return {"lowest_choice": lowest_choice(self.events)} | super().learn()
 
     def scores(self, users: UserBatch) -> Float64:
         return self._own_counts(users) + self._tie_breakers.scores()
@@ -42,8 +37,9 @@ class OwnFrequentScorer(Scorer[NoSettings]):
 
     @property
     def _tie_breakers(self) -> Bestsellers:
-        weight = 1 / (self.catalogue.stats.n_active_users + 1)
-        return Bestsellers(self.catalogue, self.parameters["recent_users"], USUAL_DAYS, weight)
+        # Posted events may give an item more users than the fit had.
+        most_users = max(self.catalogue.stats.n_active_users, self.bestsellers().counts.max())
+        return self.bestsellers(weight=1 / (most_users + 1))
 
     def _own_counts(self, users: UserBatch) -> Float64:
         """For each user and item, in how many of the user's orders it was."""

@@ -115,7 +115,7 @@ class Trending(Model, TrendingSettings):
     Popularity over all time settles ties. Without dates, it is all that counts.
 
     Args:
-        days: How many days before the end of the events count.
+        days: How many days before the end of the events count. Posted events move that end.
     """
 
     scorer_class = TrendingScorer

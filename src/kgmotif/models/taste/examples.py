@@ -9,7 +9,7 @@ from kgmotif.arrays import Bool, Float64, Int64, spans
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 from kgmotif.data.orders import CART_ORDER
-from kgmotif.features.timeline import DAY
+from kgmotif.data.period import DAY
 
 
 @dataclass(frozen=True)

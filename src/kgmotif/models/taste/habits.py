@@ -8,8 +8,8 @@ from kgmotif.arrays import Float64, Int8, Int64, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+from kgmotif.data.period import DAY
 from kgmotif.data.repeated_items import are_alike
-from kgmotif.features.timeline import DAY
 
 
 class Habits(NamedTuple):
@@ -39,6 +39,7 @@ class Habits(NamedTuple):
         log = events.standing()
         is_dated = log.timestamps >= EARLIEST_DATE
         seconds = ends[log.histories.row_indices] - np.where(is_dated, log.timestamps, np.nan)
+        last_item = max(log.histories.values.max(initial=0), events.histories.values.max(initial=0))
         return _habits(
             events.histories,
             events.types,
@@ -48,8 +49,7 @@ class Habits(NamedTuple):
             seconds.clip(0) / DAY,
             half_lives,
             decays,
-            int(max(log.histories.values.max(initial=0), events.histories.values.max(initial=0)))
-            + 1,
+            int(last_item) + 1,
         )
 
 

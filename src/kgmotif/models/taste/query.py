@@ -8,9 +8,10 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Indices, Int64
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.timeline import Timeline, last_times
+from kgmotif.data.period import last_times
+from kgmotif.features.timeline import Timeline
 from kgmotif.models.taste.traits import LogTraits, Occasion
-from kgmotif.models.taste.weighting import EventWeighting
+from kgmotif.models.taste.weighting import EventWeighting, liked_weights
 from kgmotif.models.user_batch import UserBatch
 
 VISIT_PAUSE = 1800.0
@@ -58,7 +59,7 @@ class TermQuery:
     @cached_property
     def liked_weights(self) -> Float64:
         """The events' weights, with 0 for poor ratings."""
-        return np.asarray(self.events.weights * self.events.is_liked)
+        return liked_weights(self.events)
 
     @cached_property
     def memo(self) -> dict[str, Any]:

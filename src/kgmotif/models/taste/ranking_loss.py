@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Float64
+from kgmotif.arrays import Bool, Float32, Float64, Int64
 from kgmotif.models.taste.term import WeightPrior
 
 _MOST_STEPS = 8
@@ -83,8 +83,8 @@ class _Pairs(NamedTuple):
 
 def _pairs(
     pools: Pools,
-    examples: np.ndarray,
-    chosen: np.ndarray,
+    examples: Int64,
+    chosen: Int64,
     weights: Float64,
     config: RankingConfig,
     random: np.random.Generator,

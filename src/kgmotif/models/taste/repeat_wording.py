@@ -4,7 +4,7 @@ import numpy as np
 
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.timeline import DAY
+from kgmotif.data.period import DAY
 from kgmotif.models.taste.habits import Habits
 from kgmotif.models.taste.traits import LogTraits
 from kgmotif.text import count_of
@@ -22,7 +22,7 @@ def repeat_text(events: Interactions, habits: Habits, event: int, traits: LogTra
     last = float(habits.last_days[event])
     if np.isnan(last):
         n_orders = int(habits.n_orders[event])
-        if traits.has_baskets and kind >= EventType.CHOICE and times <= n_orders > 1:
+        if traits.has_baskets and kind >= EventType.CHOICE and n_orders >= max(times, 2):
             return f"{text} in {times:,} of your {n_orders:,} orders"
         return f"{text} {_how_often(times)}"
     # An event at midnight has a date with no time of day.

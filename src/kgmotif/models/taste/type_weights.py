@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kgmotif.data.choices import are_choices, lowest_choice
 from kgmotif.data.event_types import STEPS_TO_A_CHOICE, EventType
 from kgmotif.data.interactions import Interactions
 
@@ -19,20 +20,16 @@ def type_weights(events: Interactions, given: Mapping[str, float] | None) -> dic
     The root, because a view that leads to no purchase still tells what someone is looking for.
     """
     weights = {kind: 1.0 for kind in EventType if kind < EventType.DISLIKE} | _USUAL
-    is_chosen = (events.types >= EventType.CHOICE) & (events.types < EventType.DISLIKE)
+    is_chosen = are_choices(events.types, EventType.CHOICE)
     if (events.log.types < EventType.CHOICE).any() and is_chosen.any():
-        chosen = _pair_keys(events.keep(is_chosen))
+        chosen = events.histories.keep(is_chosen).pair_keys
         for kind in STEPS_TO_A_CHOICE:
-            of_kind = np.unique(_pair_keys(events.log.keep(events.log.types == kind)))
+            of_kind = np.unique(events.log.histories.keep(events.log.types == kind).pair_keys)
             n_led = np.isin(of_kind, chosen).sum() + _SHRINKAGE * _USUAL[kind] ** 2
             weights[kind] = float(np.sqrt(n_led / (len(of_kind) + _SHRINKAGE)))
     elif not is_chosen.any():
         # Where nothing is ever bought, the highest step is the goal.
-        highest = EventType(int(events.types[events.types < EventType.CHOICE].max(initial=-3)))
+        highest = EventType(lowest_choice(events))
         for kind in STEPS_TO_A_CHOICE:
             weights[kind] = min(_USUAL[kind] / _USUAL[highest], 1.0)
     return {kind.name.lower(): weight for kind, weight in weights.items()} | dict(given or {})
-
-
-def _pair_keys(events: Interactions) -> np.ndarray:
-    return events.histories.row_indices.astype(np.int64) << 32 | events.histories.values

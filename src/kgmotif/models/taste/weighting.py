@@ -11,8 +11,8 @@ from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 from kgmotif.data.orders import CART_ORDER
+from kgmotif.data.period import DAY
 from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
-from kgmotif.features.timeline import DAY
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.arrays import Bool, Float32, Float64, Int32, Ragged
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.timeline import last_times
+from kgmotif.data.period import last_times
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.storage import State
 from kgmotif.models.taste.habits import Habits
@@ -141,10 +141,8 @@ class Repeats(Term[RepeatsConfig]):
 
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         """The candidates must be the users' own items, in the sequence of their histories."""
-        own = query.events.histories
-        width = np.int64(len(self.context.catalogue))
-        pairs = candidates.row_indices * width + candidates.values
-        return self._signals(query)[1][np.isin(own.row_indices * width + own.values, pairs)]
+        _, signals = self._signals(query)
+        return signals[np.isin(query.events.histories.pair_keys, candidates.pair_keys)]
 
     def _signals(self, query: TermQuery) -> tuple[Habits, Float64]:
         """The habits, and a row of signals for each event, in the sequence of `_USUAL_WEIGHTS`."""
@@ -185,9 +183,7 @@ class Repeats(Term[RepeatsConfig]):
         of_steps = [is_view, ~is_view, log_times, *by_days.T[:2]]
         return np.vstack([np.array(of_choices) * is_choice, np.array(of_steps) * is_step]).T
 
-    def _log_user_rates(
-        self, events: Interactions, habits: Habits, is_choice: np.ndarray
-    ) -> Float64:
+    def _log_user_rates(self, events: Interactions, habits: Habits, is_choice: Bool) -> Float64:
         """How much more than others each user chooses their items again."""
         users = events.histories.row_indices
         chances = habits.first_orders**self.config.chances_power * is_choice
@@ -220,6 +216,6 @@ def _clock(habits: Habits, traits: LogTraits) -> tuple[Float64, Float64]:
     return habits.first_orders + 1, habits.last_orders + 1
 
 
-def _of_items(values: np.ndarray, items: Int32) -> Float64:
+def _of_items(values: Float32, items: Int32) -> Float64:
     """An item that is newer than the values gets 0."""
     return np.where(items < len(values), values.take(items, mode="clip"), 0.0).astype(np.float64)

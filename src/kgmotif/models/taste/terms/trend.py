@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.timeline import DAY, WINDOW_DAYS
+from kgmotif.data.period import DAY
+from kgmotif.features.timeline import WINDOW_DAYS
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term, WeightPrior

@@ -1,0 +1,58 @@
+"""When a log starts and ends, without a few stray dates.
+
+Its end is "now" for the models, and where the test period of the protocol "later" ends. It follows
+from the events and not from the clock, so the same input gives the same result.
+"""
+
+import numpy as np
+
+from kgmotif.arrays import Float64
+from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+# So many users' last events may be strays, or posts to an old model.
+_STRAY_SHARE = 0.02
+_LEAST_USERS = 3
+# A time is the end only if the days before it have this share of the usual number of users.
+_LEAST_ACTIVITY = 0.1
+_ACTIVITY_SPAN = 14 * DAY
+
+
+def start_of(events: Interactions) -> float:
+    """When some events with dates start. It is the rule of `present_of`, with time reversed."""
+    dated = events.keep(events.timestamps >= EARLIEST_DATE)
+    firsts = dated.histories.offsets[:-1][dated.histories.lengths > 0]
+    return -_last_not_stray(-dated.timestamps[firsts])
+
+
+def end_of(events: Interactions) -> float:
+    """When some events with dates end."""
+    return present_of(last_times(events))
+
+
+def last_times(events: Interactions) -> Float64:
+    """The date of each history's last event; NaN if it has none."""
+    times = np.full(events.n_histories, np.nan)
+    offsets = events.histories.offsets
+    has_events = offsets[1:] > offsets[:-1]
+    times[has_events] = events.timestamps[offsets[1:][has_events] - 1]
+    return np.where(times >= EARLIEST_DATE, times, np.nan)
+
+
+def present_of(user_times: Float64) -> float:
+    """The latest of the users' last times that enough others come shortly before.
+
+    So one stray date, or a few posts long after the fit, do not leave every window empty.
+    """
+    return _last_not_stray(user_times[user_times >= EARLIEST_DATE])
+
+
+def _last_not_stray(times: Float64) -> float:
+    times = np.sort(times, kind="stable")
+    n_strays = min(max(_LEAST_USERS, int(_STRAY_SHARE * len(times))), len(times) // 2)
+    places = np.arange(len(times) - 1 - n_strays, len(times))
+    n_active = places + 1 - np.searchsorted(times, times[places] - _ACTIVITY_SPAN)
+    is_usual = n_active >= min(max(_LEAST_ACTIVITY * n_active[0], _LEAST_USERS), n_active[0])
+    return float(times[places[is_usual][-1]])
