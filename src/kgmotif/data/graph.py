@@ -206,7 +206,7 @@ class Graph:
     @cached_property
     def level_names(self) -> dict[str, str]:
         """What a sentence calls each level of a path whose label another level has too."""
-        names = {}
+        names: dict[str, str] = {}
         for predicate in self.properties.find_each(self.vocabulary.levels):
             levels = np.unique(self.objects[self.predicates == predicate])
             labels = zip(self.nodes.take(levels), self.labels.gather(levels), strict=True)

@@ -11,11 +11,11 @@ from kgmotif.arrays import Bool, Float64, Int32, Ragged, UInt64
 from kgmotif.compiled import kernel
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
+from kgmotif.data.period import DAY
 from kgmotif.errors import listed
 from kgmotif.explain.results import Reason
 from kgmotif.features.index import have_all
 from kgmotif.features.profile import UserPattern
-from kgmotif.features.timeline import DAY
 from kgmotif.features.training_stats import TrainingStats
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.patterns.pattern import Pattern

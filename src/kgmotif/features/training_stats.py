@@ -6,7 +6,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.data.interactions import Interactions
-from kgmotif.features.timeline import last_times, present_of
+from kgmotif.data.period import end_of
 
 
 class TrainingStats:
@@ -42,7 +42,7 @@ class TrainingStats:
     @cached_property
     def now(self) -> float:
         """Where the events really end, or minus infinity if they have no dates."""
-        return present_of(last_times(self.events)) if self.events.is_dated else -np.inf
+        return end_of(self.events) if self.events.is_dated else -np.inf
 
     @cached_property
     def top_rating(self) -> float:
