@@ -58,6 +58,7 @@ def test_a_level_is_named_by_the_end_of_its_path():
     assert listed("category=Skin Care") == ["p0", "p2", "p3"]
     assert listed("category=face") == ["p0", "p1"]
     assert listed("category=Makeup>Face") == listed("category=Beauty > Makeup > Face") == ["p1"]
+    assert listed("Makeup > Face") == ["p1"]
     with pytest.raises(UnknownIdError, match="could be 'category=Beauty > Makeup > Face' or"):
         km.Taste().fit(read()).recommend("ann", mute="category=Face")
 

@@ -167,7 +167,9 @@ class FactNames:
     def _levels(self, clause: Clause) -> list[int]:
         """The level that has this path, or else all those whose paths end so."""
         path = folded(tidy_path(clause.value))
-        relations = self.relations_of(clause)[:1]
+        graph = self.facts.graph
+        predicates = [clause.predicate] if clause.predicate else graph.vocabulary.levels
+        relations = 2 * graph.properties.find_each(predicates)
         named = self._with_value(path.rpartition(LEVEL_MARK)[2])
         own = (fact for fact in named if self.facts.relations[fact] in relations)
         paths = {fact: folded(self._in_full(fact)) for fact in own}
@@ -226,7 +228,8 @@ class FactNames:
             return self.words.find(clause.predicate, clause.value)
         if route := self.paths.route(clause.predicate):
             return self.paths.find(route, clause.value)
-        if self._is_of_levels(clause) and (levels := self._levels(clause)):
+        is_bare_path = clause.predicate is None and LEVEL_MARK in clause.value
+        if (is_bare_path or self._is_of_levels(clause)) and (levels := self._levels(clause)):
             return levels
         found = self._with_value(clause.value)
         if clause.predicate is None:
