@@ -230,3 +230,22 @@ def test_only_the_papers_methods_go_without_words(shop):
     assert len(km.TasteRating().fit(shop).scorer.features) > 0
     assert len(km.RatingGraph().fit(shop).scorer.features) == 0
     assert len(km.mine_profiles(shop).features) == 0
+
+
+def test_a_reason_names_neither_overlapping_pairs_nor_what_all_items_have():
+    kinds = ["grain free mix", "rope tug toy", "flea comb set", "steel water bowl"]
+    titles = [f"{kind} {size}" for kind in kinds for size in range(6)]
+    draw = random.Random(0)
+    rows = [
+        (f"u{user}", f"p{user % 4 * 6 + size}")
+        for user in range(40)
+        for size in draw.sample(range(6), 3)
+    ]
+    events = pl.DataFrame(rows, ["user", "item"], orient="row")
+    paths = [f"Pets > Aisle {item % 5}" for item in range(24)]
+    model = km.Taste(epochs=3).fit(read(events, title=titles, category=paths))
+    listed = model.recommendations(history=["p0"], k=23) + model.recommendations("u0")
+    texts = " ".join(reason["text"] for row in listed for reason in row["reasons"])
+    assert "“grain free”" in texts or "“free mix”" in texts
+    assert "” and “" not in texts
+    assert "in Pets" not in texts

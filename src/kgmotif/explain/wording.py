@@ -22,6 +22,8 @@ from kgmotif.patterns.pattern import Pattern
 
 _RECENT_EVENTS = 10
 _RECENT_SPAN = 60 * DAY
+# What nearly all items have, such as the top of their categories, links no two of them.
+_MOST_TELLING_SHARE = 0.95
 _DEEDS = {kind.value: " ".join(kind.past_tense("").split()) for kind in EventType}
 _UNTYPED = {EventType.CHOICE.value}
 _MOST_BITS_KEPT = 1 << 29
@@ -80,7 +82,9 @@ class Wording:
         label = "this very item" if past == item else self.catalogue.labels[past]
         when = _when(history.timestamps, event, self.stats.now)
         text = f"You {when}{_deed(history, event, label)}"
-        in_common = self._named(shared)[0] if shared else None
+        in_common, share = self._named(shared) if shared else (None, 1.0)
+        if share > _MOST_TELLING_SHARE:
+            in_common = None
         if past != item and value < 0:
             text += ", which points away from this"
         elif past != item:

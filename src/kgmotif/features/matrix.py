@@ -186,7 +186,16 @@ class ItemFeatures:
         if self._narrowest is not None:
             narrowed = [self.narrowest(patterns.row(row)) for row in range(patterns.n_rows)]
             patterns = Ragged.of(narrowed)
-        return with_twins(self.by_item, self.by_feature, self.relations, patterns, limit)
+        return with_twins(self.by_item, self.by_feature, self._twin_groups, patterns, limit)
+
+    @cached_property
+    def _twin_groups(self) -> Int32:
+        """The relations, but each word is alone, as “grain free” and “free mix” would restate."""
+        groups = self.relations.copy()
+        if self.worded:
+            words = len(self.facts) + np.arange(len(self.worded.words))
+            groups[words] = -1 - words
+        return groups
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy or a pickle needs none of the caches, and cannot hold that of a function.
