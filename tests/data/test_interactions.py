@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import kgmotif as km
 from kgmotif import Interactions
 from kgmotif.data.ratings import RatingMeaning
+from kgmotif.data.stored_events import events_from_state, events_to_state
 
 events = st.lists(
     st.tuples(
@@ -50,7 +51,7 @@ def test_repeats_count_the_rows_of_a_user_and_item_but_each_time_once(rows):
     schema = {"user": str, "item": str, "rating": float, "timestamp": float}
     read = Interactions.read(pl.DataFrame(rows, schema, orient="row"))
     shuffled = read.shuffled(np.random.default_rng(0)).compacted()
-    for each in (read, Interactions.from_state(shuffled.to_state())):
+    for each in (read, events_from_state(events_to_state(shuffled))):
         pairs = each.to_frame().select("user", "item").rows()
         assert dict(zip(pairs, each.repeats, strict=True)) == counts
 
@@ -65,7 +66,7 @@ def test_counts_add_up_and_so_they_do_at_an_earlier_time():
     rows = pl.DataFrame({"user": 1, "item": 2, "quantity": [4, None, 1], "time": [3, 2, 1]})
     read = Interactions.read(rows)
     assert read.ratings == [5]
-    assert Interactions.from_state(read.to_state()).are_counts
+    assert events_from_state(events_to_state(read)).are_counts
     assert read.log.keep(read.log.timestamps < 3).each_item_once().ratings == [1]
 
 

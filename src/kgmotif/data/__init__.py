@@ -10,6 +10,7 @@ growing             a dataset with more items and facts
 retiring            a dataset with items that no list shows
 
 interactions        `Interactions`: the event log
+stored_events       the log as a model file stores it
 event_types         views, purchases and the other types of events
 choices             which events are real choices
 period              when a log starts and ends, without stray dates

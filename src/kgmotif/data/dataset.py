@@ -15,6 +15,7 @@ from kgmotif.data.ids import Id, Ids, id_text, several
 from kgmotif.data.inferred import Inferred
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.spellings import float_twin, is_caseless
+from kgmotif.data.stored_events import events_from_state, events_to_state
 from kgmotif.data.terms import short_names
 from kgmotif.data.texts import IN_DESCRIPTION, IN_TITLE
 from kgmotif.data.users import UserFacts
@@ -189,7 +190,7 @@ class Dataset:
     def to_state(self) -> dict[str, Any]:
         """The arrays, tables and JSON values that a model file stores."""
         return {
-            "interactions": self.interactions.to_state(),
+            "interactions": events_to_state(self.interactions),
             "graph": self.graph.to_state(),
             "item_class": self.item_class,
             "user_facts": self.user_facts and self.user_facts.to_state(),
@@ -201,7 +202,7 @@ class Dataset:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Dataset":
         """The reverse of `to_state`."""
-        interactions = Interactions.from_state(state["interactions"])
+        interactions = events_from_state(state["interactions"])
         stored = state["user_facts"]
         user_facts = stored and UserFacts.from_state(interactions.users, stored)
         graph = Graph.from_state(state["graph"])

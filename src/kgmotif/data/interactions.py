@@ -18,7 +18,7 @@ from kgmotif.data.returns import are_undoing, undo
 from kgmotif.data.spellings import respelt
 
 COLUMNS = ("ratings", "timestamps", "repeats", "types", "orders")
-"""The arrays that a model file stores of each event, besides its item."""
+"""The arrays that hold a value for each event, besides its item."""
 
 EARLIEST_DATE = 1e8
 """A smaller number in the time column is a place in a user's history, and no date."""
@@ -402,37 +402,6 @@ class Interactions:
             f"<Interactions: {len(self):,} events, {len(self.users):,} users, "
             f"{len(self.items):,} items>"
         )
-
-    def to_state(self) -> dict[str, Any]:
-        """The arrays, tables and JSON values that a model file stores."""
-        return {
-            "users": self.users.text.to_frame("id"),
-            "items": self.items.text.to_frame("id"),
-            **self._column_state(),
-            "are_counts": self.are_counts,
-            "unrated": list(self.meaning.unrated),
-            "log": None if self.unmerged is None else self.unmerged._column_state(),
-        }
-
-    def _column_state(self) -> dict[str, Any]:
-        columns = {name: getattr(self, name) for name in COLUMNS}
-        return {"histories": self.histories._asdict(), **columns}
-
-    @staticmethod
-    def from_state(state: dict[str, Any]) -> "Interactions":
-        """The reverse of `to_state`."""
-        users = Ids(state["users"]["id"])
-        items = Ids(state["items"]["id"])
-        meaning = RatingMeaning(state["are_counts"], tuple(map(float, state["unrated"])))
-
-        def events(stored: dict[str, Any], unmerged: Interactions | None) -> Interactions:
-            histories = Ragged(**stored["histories"])
-            columns = {name: stored[name] for name in COLUMNS}
-            return Interactions(
-                users, items, histories, **columns, meaning=meaning, unmerged=unmerged
-            )
-
-        return events(state, events(state["log"], None) if state["log"] else None)
 
 
 def _evenly_spaced(values: Float64) -> Float64:

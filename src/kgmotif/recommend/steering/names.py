@@ -1,34 +1,33 @@
 """From the names that people give facts, such as "actor=adam sandler", to the facts."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64
+from kgmotif.arrays import Indices, Int32
 from kgmotif.data.levels import LEVEL_MARK, tidy_path
 from kgmotif.data.names import find_term, shortest_names
 from kgmotif.data.texts import FIELDS, IN_TITLE
-from kgmotif.errors import InputError, UnknownIdError, near_matches, quoted
+from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
 from kgmotif.recommend.steering.path_names import BACKWARDS, PathNames
+from kgmotif.recommend.steering.value_index import ValueIndex, folded
 from kgmotif.recommend.steering.word_names import WordNames, field_named
 from kgmotif.text import singular, snake_case
 
 AND = " & "
 LIST_MARKS = ";>,/"
 _MOST_CHOICES = 6
-_NEAR_MATCH_POOL = 300
 _MOST_WARNINGS = 1000
 _MOST_CACHED_NAMES = 1000
 
@@ -151,7 +150,7 @@ class FactNames:
         node = int(self.facts.nodes[fact])
         relation = int(self.facts.relations[fact])
         label = str(graph.labels[node])
-        namesakes = self.facts.relations[self._with_value(label)]
+        namesakes = self.facts.relations[self._values.find(label)]
         value = label if (namesakes == relation).sum() == 1 else self._in_full(fact)
         predicate, is_backwards = divmod(relation, 2)
         mark = BACKWARDS if is_backwards else ""
@@ -170,7 +169,7 @@ class FactNames:
         graph = self.facts.graph
         predicates = [clause.predicate] if clause.predicate else graph.vocabulary.levels
         relations = 2 * graph.properties.find_each(predicates)
-        named = self._with_value(path.rpartition(LEVEL_MARK)[2])
+        named = self._values.find(path.rpartition(LEVEL_MARK)[2])
         own = (fact for fact in named if self.facts.relations[fact] in relations)
         paths = {fact: folded(self._in_full(fact)) for fact in own}
         whole = [fact for fact in paths if paths[fact] == path]
@@ -231,7 +230,7 @@ class FactNames:
         is_bare_path = clause.predicate is None and LEVEL_MARK in clause.value
         if (is_bare_path or self._is_of_levels(clause)) and (levels := self._levels(clause)):
             return levels
-        found = self._with_value(clause.value)
+        found = self._values.find(clause.value)
         if clause.predicate is None:
             return found
         for relation in self.relations_of(clause):
@@ -318,7 +317,7 @@ class FactNames:
         if predicate in FIELDS:
             return clause._replace(fact=next(iter(self._candidates(clause)), None))
         keys = [(relation, term) for relation in self.relations_of(clause)[:1]]
-        own = (fact for fact in self._with_value(term) if self._key(fact) in keys)
+        own = (fact for fact in self._values.find(term) if self._key(fact) in keys)
         return clause._replace(fact=next(own, None))
 
     def _key(self, fact: int) -> tuple[int, str]:
@@ -345,42 +344,16 @@ class FactNames:
             others = f" All have {quoted(shared)}." if shared else ""
             return UnknownIdError(f"No item has the fact {text!r}.{others}")
         # The same value under another property is the likeliest to be meant.
-        near = self._with_value(value) or self._near(relations, value.lower())
+        near = self._values.find(value) or self._values.near(relations, value.lower())
         if near:
             choices = quoted(map(self._name, near[:_MOST_CHOICES]), "or")
             return UnknownIdError(f"No item has the fact {text!r}. Did you mean {choices}?")
-        sizes = self._sizes * (1 + len(self.facts) * self._are_of(relations))
-        examples = quoted(map(self._name, np.argsort(-sizes, stable=True)[:3].tolist()))
+        examples = quoted(map(self._name, self._values.commonest(relations)))
         return UnknownIdError(f"No item has the fact {text!r}. Facts here look like {examples}.")
 
-    def _are_of(self, relations: list[int]) -> Bool:
-        return np.asarray(np.isin(self.facts.relations, relations) | (not relations))
-
-    def _near(self, relations: list[int], value: str) -> list[int]:
-        labels = self.facts.graph.labels.gather(self.facts.nodes).str.to_lowercase()
-        table = pl.DataFrame({"label": labels, "size": self._sizes})
-        table = table.with_row_index("fact").filter(pl.Series(self._are_of(relations)))
-        label = pl.col("label")
-        holding = table.filter(label.str.contains(value, literal=True))
-        if len(holding) or len(value) < 2:
-            return holding.sort("size", "fact", descending=[True, False])["fact"][:3].to_list()
-        # difflib is slow, so it sees only the labels that share the most pairs of letters.
-        pairs = list({value[start : start + 2] for start in range(len(value) - 1)})
-        shared = label.str.extract_many(pairs, overlapping=True).list.n_unique()
-        pool = table.top_k(_NEAR_MATCH_POOL, by=[shared, "size", "fact"]).sort("size", "fact")
-        fact_of = dict(pool.select("label", "fact").iter_rows())
-        return [fact_of[match] for match in near_matches(value, fact_of)]
-
-    def _with_value(self, value: str) -> list[int]:
-        """The facts whose node has this id or label, in any letter case."""
-        hashes, facts = self._by_hash
-        wanted = _folded_hashes([value])[0]
-        found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
-        return sorted(set(found.tolist()))
-
-    @property
-    def _sizes(self) -> Int64:
-        return self.features.by_feature.lengths[: len(self.facts)]
+    @cached_property
+    def _values(self) -> ValueIndex:
+        return ValueIndex(self.features)
 
     @cached_property
     def _reported(self) -> set[str]:
@@ -400,24 +373,6 @@ class FactNames:
         return dict(self.facts.graph.bins.group_by("property").agg(names).iter_rows())
 
     @cached_property
-    def _by_hash(self) -> tuple[Int64, Int64]:
-        """The sorted hashes of ids and labels, and their facts. A dictionary takes gigabytes."""
-        graph = self.facts.graph
-        nodes = self.facts.nodes
-        hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
-        order = np.argsort(hashes)
-        return hashes[order], order % max(len(nodes), 1)
-
-    @cached_property
     def _property_names(self) -> list[str]:
         graph = self.facts.graph
         return list(shortest_names(graph.properties.text.to_list(), graph.vocabulary).values())
-
-
-def folded(text: str) -> str:
-    """Text without case, or what nobody types on purpose, such as a space that does not break."""
-    return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
-
-
-def _folded_hashes(texts: Iterable[str]) -> Int64:
-    return np.fromiter((hash(folded(text)) for text in texts), np.int64)
