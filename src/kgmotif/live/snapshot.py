@@ -77,8 +77,10 @@ class Snapshot(Verbs):
 
     @property
     def lacks_events(self) -> bool:
-        """Whether the store may have events or deletions that the model's trend does not."""
-        return self._recent is not None and self._recent.clock < self.store.clock()
+        """Whether the store has events or deletions that the model's trend does not."""
+        if self._recent is None or self._recent.clock >= self.store.clock():
+            return False
+        return self.store.has_events_or_deletions_after(self._recent.clock)
 
     def with_new_events(self) -> "Snapshot":
         """The snapshot with a trend that has all the store's events. It keeps what is cached."""

@@ -144,6 +144,15 @@ class Store:
         [(clock,)] = self.database.rows("SELECT clock FROM store")
         return int(clock)
 
+    def has_events_or_deletions_after(self, clock: int) -> bool:
+        """Whether any came since `clock` gave this number. Other writes move the clock too."""
+        [(has_any,)] = self.database.rows(
+            "SELECT EXISTS (SELECT 1 FROM events WHERE number > ?1)"
+            " OR EXISTS (SELECT 1 FROM deleted WHERE number > ?1)",
+            clock,
+        )
+        return bool(has_any)
+
     def events_of(self, user: str, after: int = 0) -> list[StoredEvent]:
         """A user's events with a number above `after`, in order of arrival, under this spelling."""
         query = (
