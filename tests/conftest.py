@@ -21,12 +21,15 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"real_data", "processes"}
+"""Those that read real data or start other programs."""
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test is slow if it uses real data, even through another fixture."""
+    """A test is slow if it uses one of `SLOW_FIXTURES`, even through another fixture."""
     for item in items:
-        if "real_data" in item.fixturenames:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

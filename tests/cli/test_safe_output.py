@@ -242,7 +242,7 @@ def test_a_run_that_fails_midway_leaves_the_old_file(
         raise failure
 
     view, old = views.recommendations, write(f"result.{ending}", "old")
-    monkeypatch.setattr(views, "recommendations", lambda batches: view(failing(batches)))
+    monkeypatch.setattr(views, "recommendations", lambda rows, whom: view(failing(rows), whom))
     error = kgmotif(f"recommend {given['model']} --all -o {old}", fails=True)
     assert str(failure) in error
     assert [(each, each.read_text()) for each in old.parent.iterdir()] == [(old, "old")]

@@ -196,7 +196,6 @@ def test_rating_on_movielens(real_data):
     data = km.Dataset.read(Path(__file__).parents[2] / "benchmarks/datasets/ml-small-papers.toml")
     models = ["usual-rating", "rating-graph", "taste-rating"]
     value = values(km.evaluate(km.split(data, "random"), models, task="rating"))
-    print(value)
     assert value["usual-rating", "rating", "RMSE"] == pytest.approx(0.968, abs=0.02)
     assert value["rating-graph", "rating", "accuracy"] >= 0.31
     assert value["taste-rating", "rating", "accuracy"] >= 0.385

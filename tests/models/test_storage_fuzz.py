@@ -49,7 +49,7 @@ def test_indices_out_of_range_are_refused_in_any_array(saved, tmp_path):
     for name in (name for name in members if name.endswith(".npy")):
         array, changed = np.load(io.BytesIO(members[name])), io.BytesIO()
         if array.dtype.kind == "i" and array.size:
-            np.save(changed, array + 10**9)
+            np.save(changed, np.full_like(array, np.iinfo(array.dtype).max))
             with pytest.raises(ModelFileError, match="changed since it was saved"):
                 km.load(packed(members | {name: changed.getvalue()}, tmp_path / "changed.kgm"))
             n_changed += 1

@@ -60,8 +60,18 @@ def test_answers_are_the_models(client, taste):
 def test_the_schema_declares_every_field_of_an_answer(client, path, shape):
     answer = TypeAdapter(shape).validate_json(client.get(f"/api/{path}").text, extra="forbid")
     assert answer
-    if shape is schemas.ExplanationDict:
-        assert {note["kind"] for note in answer["notes"]} == set(get_args(schemas.NoteKind))
+
+
+def test_the_schema_declares_every_kind_of_note(client):
+    def kinds():
+        text = client.get("/api/users/viewer-1/explanation?item=psycho&exclude=Horror").text
+        answer = TypeAdapter(schemas.ExplanationDict).validate_json(text, extra="forbid")
+        return {note["kind"] for note in answer["notes"]}
+
+    on_offer = kinds()
+    assert on_offer == set(get_args(schemas.NoteKind)) - {"retired"}
+    client.delete("/api/items/psycho").raise_for_status()
+    assert kinds() - on_offer == {"retired"}
 
 
 def test_the_schema_has_plain_names_and_descriptions(client):

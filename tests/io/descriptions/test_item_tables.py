@@ -302,7 +302,10 @@ def test_movielens_and_kaggle(real_data):
         interactions=events, items=real_data / "kaggle-movies/movies_metadata.csv"
     )
     assert {"genre=Animation", "belongs_to_collection=Toy Story Collection"} < told(data, "862")
-    assert {"overview", "tagline", "homepage", "poster_path", "imdb_id"} < left_out(data).keys()
+    assert {"homepage", "poster_path", "imdb_id"} < left_out(data).keys()
+    readings = {note.column: note.reading for note in data.inferred.notes[0] if note.used}
+    assert "words" in readings["overview"]
+    assert "words" in readings["tagline"]
 
 
 def test_a_row_of_units_leaves_numbers_numbers():
