@@ -11,19 +11,24 @@ from pathlib import Path
 import polars as pl
 
 import kgmotif as km
+from kgmotif.live.store.files import LOCK_SUFFIX
+from kgmotif.recommend.registry import MODELS as CLASSES
+from tests.formats import shop
 
 MODELS = {
-    "taste": {"width": 16},
+    "taste": {"width": 4},
     "taste-rating": {"width": 4},
     "profile-net": {"embedding": 8, "epochs": 2},
     "rating-graph": {},
     "popularity": {},
+    "trending": {},
+    "own-frequent": {},
     "item-knn": {},
     "ease": {},
     "usual-rating": {},
 }
 STORE, REFITTED = "updates.sqlite", "taste-with-store.kgm"
-VIEWERS = [f"viewer-{number}" for number in range(1, 61)]
+VIEWERS = [f"viewer-{number}" for number in range(1, 21)]
 DELETED, WITHOUT_EVENTS, POSTER = "viewer-2", "lurker", "ann"
 POSTED_ITEM = "burn-after-reading"
 
@@ -57,7 +62,7 @@ def live_answers(live):
 
 
 def small_example():
-    """Sixty of the example's simulated viewers, with invented facts about them."""
+    """Twenty of the example's simulated viewers, with invented facts about them."""
     example = km.example_dataset()
     events = example.interactions.to_frame().filter(pl.col("user").is_in(VIEWERS))
     users = [*VIEWERS, WITHOUT_EVENTS]
@@ -81,8 +86,10 @@ def post_updates(live):
 
 
 def write_version(folder):
-    from kgmotif.recommend.registry import MODELS as CLASSES
-
+    folder.mkdir(exist_ok=True)
+    # A store that was left would be added to, and not written anew.
+    for store in (STORE, shop.STORE):
+        (folder / store).unlink(missing_ok=True)
     data = small_example()
     answers = {}
     for name, settings in MODELS.items():
@@ -94,6 +101,9 @@ def write_version(folder):
     km.Taste(**MODELS["taste"]).fit(km.with_store(data, folder / STORE)).save(folder / REFITTED)
     with km.Live(folder / REFITTED, folder / STORE) as live:
         answers[REFITTED] = live_answers(live)
+    answers |= shop.write_files(folder)
+    for lock in folder.glob(f"*{LOCK_SUFFIX}"):
+        lock.unlink()
     for name, answer in answers.items():
         (folder / f"{name}.json").write_text(json.dumps(answer, ensure_ascii=False) + "\n")
 

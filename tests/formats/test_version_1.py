@@ -1,4 +1,4 @@
-"""Files that a release wrote still open, whole, and give the answers that they gave then.
+"""Files of version 1 still open, whole, and give the answers that they gave then.
 
 The parameters of `taste` are mapped to other terms, so most of its lists stay, but no score does.
 """
@@ -11,6 +11,7 @@ import pytest
 
 import kgmotif as km
 from tests.formats import answers
+from tests.formats.comparing import assert_same
 
 VERSION_1 = Path(__file__).parent / "version-1"
 EXACT_MODELS = [
@@ -22,21 +23,6 @@ EXACT_MODELS = [
     "ease",
     "usual-rating",
 ]
-
-
-def assert_same(found, stored, path="answers"):
-    """An answer may gain fields and be worded anew, but it keeps what it had."""
-    if isinstance(stored, dict):
-        for key in stored.keys() - {"text"}:
-            assert_same(found[key], stored[key], f"{path}.{key}")
-    elif isinstance(stored, list):
-        assert len(found) == len(stored), path
-        for place, (one, other) in enumerate(zip(found, stored, strict=True)):
-            assert_same(one, other, f"{path}[{place}]")
-    elif isinstance(stored, float):
-        assert found == pytest.approx(stored, abs=1e-4), path
-    else:
-        assert found == stored, path
 
 
 def share_kept(found, stored):
