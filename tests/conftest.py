@@ -21,7 +21,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-SLOW_FIXTURES = {"real_data", "processes"}
+SLOW_FIXTURES = {"real_data", "processes", "postgresql", "virtuoso", "browser"}
 """Those that read real data or start other programs."""
 
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 
+@pytest.mark.slow
 def test_kernels_run_with_nowhere_to_cache_them(write):
     pytest.importorskip("numba", minversion="0.62", reason="its cache locators cannot be chosen")
     # Permissions do not stop root, so Numba's one choice is a folder inside a plain file.
@@ -19,6 +20,7 @@ def test_kernels_run_with_nowhere_to_cache_them(write):
     assert (done.stdout, done.stderr.count("Set NUMBA_CACHE_DIR")) == ("6\n", 1), done.stderr
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_follows_what_it_takes_from_other_files(write, tmp_path):
     (tmp_path / "sums").mkdir()
     header = "from kgmotif.compiled import kernel\n"

@@ -35,6 +35,7 @@ def contents_of(folder):
     return [path.read_text() for path in folder.iterdir()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_stopped_writer_leaves_only_the_old_file(write, tmp_path, name):
     with writer_of(write("lists.csv", "old")) as process:
@@ -43,6 +44,7 @@ def test_a_stopped_writer_leaves_only_the_old_file(write, tmp_path, name):
     assert contents_of(tmp_path) == ["old"]
 
 
+@pytest.mark.slow
 def test_the_next_writer_removes_what_a_killed_one_left(write, tmp_path):
     path = write("lists.csv", "old")
     with writer_of(path) as process:
@@ -53,6 +55,7 @@ def test_the_next_writer_removes_what_a_killed_one_left(write, tmp_path):
     assert contents_of(tmp_path) == ["new"]
 
 
+@pytest.mark.slow
 def test_a_writer_at_work_is_left_alone(tmp_path):
     with writer_of(tmp_path / "lists.csv") as process:
         with replacing(tmp_path / "lists.csv") as file:

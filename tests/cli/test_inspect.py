@@ -23,6 +23,7 @@ def proposed(kgmotif, *files):
     return summary, [json.loads(line) for line in lines]
 
 
+@pytest.mark.slow
 def test_counts_and_a_proposal_that_runs(kgmotif, write):
     write("-Joel's $films.ttl", FILMS)
     summary, patterns = proposed(kgmotif, "-Joel's $films.ttl")
@@ -54,6 +55,7 @@ def test_the_schema_is_drawn(kgmotif, write, tmp_path):
     assert kgmotif("inspect --graph a.ttl --format dot").count("->") == 2
 
 
+@pytest.mark.slow
 def test_data_options_reach_the_reader(kgmotif, write):
     write("a.ttl", FILMS)
     write("events.csv", "user,item\nu,0\nu,3\nv,1\n")

@@ -50,6 +50,7 @@ def test_version(kgmotif):
     assert kgmotif("--version").split() == ["kgmotif", version("kgmotif")]
 
 
+@pytest.mark.slow
 def test_help_loads_no_numerical_library():
     code = "import sys, kgmotif.cli; print({'numpy', 'polars', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -135,6 +136,7 @@ def test_a_rater_is_given_ratings_in_a_history_file(kgmotif, write):
     assert "score 2.000" in kgmotif("recommend a.kgm --history-file past.csv")
 
 
+@pytest.mark.slow
 def test_a_rater_from_fit_to_evaluation(kgmotif, write):
     kgmotif(f"fit {DATA} --model taste-rating:width=4 -o own.kgm")
     write("pairs.csv", "user,item\nviewer-1,true-grit\n")

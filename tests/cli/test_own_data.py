@@ -19,6 +19,7 @@ def files(example, tmp_path, write):
     write("users.csv", "user,age,country\nviewer-1,30,Chile\nviewer-2,41,Peru\nnew,30,Chile\n")
 
 
+@pytest.mark.slow
 def test_two_files_to_reasons_in_one_command(kgmotif):
     at_once = kgmotif(f"recommend {DATA} --user viewer-1")
     assert "directed by" in at_once
@@ -29,6 +30,7 @@ def test_two_files_to_reasons_in_one_command(kgmotif):
     assert "Unknown user" in kgmotif(f"recommend {DATA} --user nobody", fails=True)
 
 
+@pytest.mark.slow
 def test_a_history_with_ratings_and_tables_from_a_database(kgmotif, write):
     kgmotif(f"fit {DATA} -o a.kgm")
     history = pl.DataFrame({"item": ["psycho", "fargo"], "rating": [5, 1]})

@@ -3,6 +3,7 @@
 from datetime import date
 
 import polars as pl
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -43,6 +44,7 @@ def outcome(read):
         return None
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.tuples(st.just("timestamp"), st.lists(TIMES, min_size=3, max_size=6))

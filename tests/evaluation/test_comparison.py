@@ -38,6 +38,7 @@ def test_ranks_equal_a_sort_through_the_public_interface(example, protocol):
             assert ranks[name].row(row).tolist() == expected
 
 
+@pytest.mark.slow
 def test_the_table_has_every_figure_and_leaves_models_unfitted(example):
     model = km.Taste()
     table = km.evaluate(km.split(example, "last-out"), ["popularity", model])
@@ -58,6 +59,7 @@ def test_coverage_is_the_share_of_items_in_anyones_list(example):
     assert figure == lists["item"].n_unique() / 149
 
 
+@pytest.mark.slow
 def test_items_outside_the_training_catalogue_are_scored_by_their_facts(example):
     untyped = km.Dataset.read(interactions=example.interactions, graph=example.graph.triples())
     held = km.split(untyped, "new-items")
@@ -112,6 +114,7 @@ def test_each_protocol_asks_with_its_horizon(example, protocol, horizon):
     assert asked == {horizon}
 
 
+@pytest.mark.slow
 def test_the_baselines_come_by_default_where_they_apply(example, shop):
     def models(held, **options):
         return set(km.evaluate(held, task="ranking", **options)["model"])
@@ -161,6 +164,7 @@ def test_a_shuffled_graph_gives_each_item_all_that_another_had():
     assert control.train.interactions is held.train.interactions
 
 
+@pytest.mark.slow
 def test_a_twin_on_a_shuffled_graph_is_compared_with_its_own_model(example):
     held = km.split(example, "new-items")
     table = km.evaluate(held, ["popularity", "taste"], task="ranking", shuffled_graph=True)

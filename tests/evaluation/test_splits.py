@@ -80,6 +80,7 @@ def test_ties_are_shuffled_only_when_their_order_gives_the_answer_away():
     assert last_items([3, 1, 4, 0, 5, 2]) == {"2"}
 
 
+@pytest.mark.slow
 @given(logs)
 def test_later_trains_on_the_log_as_it_stood_and_tests_on_purchases_that_stand(rows):
     rows = [
@@ -195,6 +196,7 @@ def test_given_test_events_lose_what_training_has_and_unknown_users():
     assert pairs(held.test) == {("a", "n"), ("b", "y")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"protocol": "last-out"}, {"at": "2024-10-01"}])
 @pytest.mark.parametrize("model", [km.Taste(epochs=2), km.TasteRating(), km.Ease()], ids=repr)
 def test_nothing_learned_depends_on_the_test_events(example, model, options, tmp_path):

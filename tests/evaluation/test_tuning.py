@@ -17,6 +17,7 @@ def clock(monkeypatch):
     monkeypatch.setattr(tuning, "time", SimpleNamespace(monotonic=count().__next__))
 
 
+@pytest.mark.slow
 def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch, caplog):
     caplog.set_level("INFO")
     suited_to = TrainingConfig.suited_to

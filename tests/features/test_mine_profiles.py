@@ -118,6 +118,7 @@ def test_mistakes_are_named():
         mine_profiles(films(), abstract=["directer"])
 
 
+@pytest.mark.slow
 def test_the_command_passes_on_its_options(tmp_path):
     facts = pl.DataFrame(rows_of(FACTS + TYPES), ["subject", "predicate", "object"], orient="row")
     facts.write_csv(tmp_path / "facts.csv")

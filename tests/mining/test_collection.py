@@ -167,6 +167,7 @@ def test_the_matrix_has_a_row_for_every_unit(patterns):
     assert ordered.to_matrix().toarray().tolist() == expected
 
 
+@pytest.mark.slow
 def test_a_pattern_can_be_imported_without_numba():
     check = "import sys, kgmotif.patterns.pattern; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

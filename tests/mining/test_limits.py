@@ -96,6 +96,7 @@ with progress.displayed(display):
 """
 
 
+@pytest.mark.slow
 def test_explosions_stop_with_advice_under_a_memory_cap():
     run = subprocess.run(
         [sys.executable, "-c", CASES + EXPLOSIONS], capture_output=True, text=True, timeout=120
@@ -106,6 +107,7 @@ def test_explosions_stop_with_advice_under_a_memory_cap():
         assert f"raise max_{limit}" in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("depth", ["1", "2"])
 def test_ctrl_c_ends_a_search_from_within(depth):
     line = [sys.executable, "-c", CASES + ENDLESS, depth]

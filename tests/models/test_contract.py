@@ -410,6 +410,7 @@ def test_a_used_model_can_be_copied_and_pickled(model, duplicate):
     assert answers(duplicate(model)) == expected
 
 
+@pytest.mark.slow
 def test_row_order_and_threads_change_nothing(model, example, monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     events = example.interactions.to_frame().sample(fraction=1, shuffle=True, seed=1)

@@ -115,6 +115,7 @@ def test_it_learns(torch, example):
     assert table.filter(task="full", metric="NDCG")["difference"][1] > 0
 
 
+@pytest.mark.slow
 def test_a_saved_model_serves_without_pytorch(model, tmp_path):
     model.save(tmp_path / "net.kgm")
     code = "import sys; sys.modules['torch'] = None"

@@ -113,6 +113,7 @@ def test_plurals():
     assert [plural_of(name, FILMS) for name in ("Movie", "MusicBox")] == ["films", "music boxes"]
 
 
+@pytest.mark.slow
 def test_showing_a_pattern_does_not_load_the_compiler():
     code = "import sys, kgmotif.patterns.pattern; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -22,7 +22,10 @@ from kgmotif.web.server import _config
 from kgmotif.web.sockets import listen, worker_socket
 from kgmotif.web.workers import Worker
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process limits"),
+]
 
 
 @pytest.fixture

@@ -190,6 +190,7 @@ def test_gspan_files_are_told_by_name_or_first_line(write, name):
         km.Graph.read(path, pl.DataFrame())
 
 
+@pytest.mark.slow
 def test_importing_the_graph_loads_no_heavy_library():
     code = "import sys, kgmotif.data.graph; print({'numba', 'pyoxigraph'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -44,6 +44,7 @@ assert len(data.graph) == 6, data
 """
 
 
+@pytest.mark.slow
 def test_pandas_needs_no_pyarrow():
     subprocess.run([sys.executable, "-c", WITHOUT_PYARROW], check=True)
 
