@@ -55,12 +55,17 @@ class UserBatch(NamedTuple):
         """Each person's id. It is null for someone who is known only by a history."""
         if self.names is not None:
             return self.names
+        if self.size == 1 and self.indices[0] >= 0:
+            # Several times quicker than a gather.
+            return self.events.users.text.slice(int(self.indices[0]), 1)
         if (self.indices >= 0).all():
             return self.events.users.take(self.indices)
         return pl.Series([None] * self.size, dtype=pl.String)
 
     def select(self, people: Indices | slice) -> "UserBatch":
-        """Some of the people."""
+        """Some of the people. All of them are this very batch, which a scorer may know again."""
+        if isinstance(people, slice) and people == slice(0, self.size):
+            return self
         names = None if self.names is None else self.names[people]
         events = self.events.select(people)
         return self._replace(events=events, indices=self.indices[people], names=names)

@@ -41,6 +41,7 @@ class TasteScorer(Scorer[TasteSettings]):
     has_costly_scores = True
 
     _changed_timeline: Timeline | None = None
+    _latest: tuple[UserBatch, TermQuery] | None = None
 
     @classmethod
     def check_settings(cls, settings: TasteSettings) -> None:
@@ -57,6 +58,9 @@ class TasteScorer(Scorer[TasteSettings]):
         return fit_taste(self.config, self.catalogue, self.events, self._weighting, seed)
 
     def scores(self, users: UserBatch) -> Float64:
+        if users.size == 1:
+            query = self._query_of_one(users)
+            return self.mixes[query.occasion].scores(self.terms, query)
         groups = occasions_of(users, self.config.traits, self.timeline)
         if len(groups) == 1:
             return self._scores(users, groups[0][0])
@@ -136,8 +140,14 @@ class TasteScorer(Scorer[TasteSettings]):
         return self.mixes[occasion].scores(self.terms, query)
 
     def _query_of_one(self, user: UserBatch) -> TermQuery:
+        """The latest is kept, since a list's reasons need what its scores have worked out."""
+        latest = self._latest
+        if latest and latest[0] is user and latest[1].timeline is self.timeline:
+            return latest[1]
         [(occasion, _)] = occasions_of(user, self.config.traits, self.timeline)
-        return TermQuery.of(user, occasion, self._weighting, self.timeline)
+        query = TermQuery.of(user, occasion, self._weighting, self.timeline)
+        self._latest = (user, query)
+        return query
 
     @cached_property
     def _context(self) -> TermContext:

@@ -2,6 +2,7 @@
 
 item_prior          how many users an item has
 trend               how many it has had of late, against its usual
+latest_orders       without dates, how many have it in their latest order
 feature_match       the features that an item shares with the history
 item_embeddings     learned vectors of the past items and the item
 cooccurrence        how often the item came with or after each past item
@@ -22,6 +23,7 @@ from kgmotif.models.taste.terms import (
     item_embeddings,
     item_prior,
     item_regression,
+    latest_orders,
     repeats,
     trend,
 )
@@ -29,6 +31,7 @@ from kgmotif.models.taste.terms import (
 TERMS: list[type[Term[Any]]] = [
     item_prior.ItemPrior,
     trend.Trend,
+    latest_orders.LatestOrders,
     feature_match.FeatureMatch,
     item_embeddings.ItemEmbeddings,
     cooccurrence.Cooccurrence,
