@@ -35,7 +35,9 @@ def read(events, kind=EventType.PURCHASE):
 def counted(events, end, before=np.inf):
     counts = np.zeros((len(WINDOW_DAYS), N_ITEMS), int)
     for window, days in enumerate(WINDOW_DAYS):
-        pairs = {(u, i) for u, i, time in events if time and end - days * DAY <= time < before}
+        # A window holds one of its ends: the last if it ends now, and else the first.
+        start = end - days * DAY + (before == np.inf)
+        pairs = {(u, i) for u, i, time in events if time and start <= time < before}
         for _, item in pairs:
             counts[window, item] += 1
     return counts.tolist()
@@ -132,3 +134,8 @@ def test_a_posted_item_may_be_newer_than_the_fit():
     counts = Timeline.of(read(CROWD)).with_changes(changes).users_now
     assert counts[:, -1].tolist() == [days >= 5 for days in WINDOW_DAYS]
     assert counts[:, :N_ITEMS].tolist() == counted(CROWD, END)
+
+
+def test_a_log_of_dates_has_as_many_dates_in_a_window_as_its_days():
+    events = [(f"u{day}", 0, END - day * DAY) for day in range(400)]
+    assert Timeline(read(events), END).users_now[:, 0].tolist() == list(WINDOW_DAYS)

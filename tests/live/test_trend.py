@@ -187,8 +187,8 @@ def test_the_baselines_count_posted_purchases_and_no_views(baseline, store):
     fitted += [event("u1", "c", 1), event("ann", "b", 29, "view")]
     model = baseline().fit(km.Dataset.read(interactions=pl.DataFrame(fitted)))
     with km.Live(model, store) as live:
-        assert counts(live) == {"a": 15}
+        assert counts(live) == {"a": 14}
         live.add_events([event("ann", "b", 29), event("bob", "c", 29, "view")])
-        assert counts(live) == {"a": 15, "b": 1}
+        assert counts(live) == {"a": 14, "b": 1}
         live.add_events([event(f"v{n}", "c", 34) for n in range(40)])
-        assert counts(live) == {"a": 10, "b": 1, "c": 40}
+        assert counts(live) == {"a": 9, "b": 1, "c": 40}

@@ -8,6 +8,7 @@ import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int8, Int32, Int64, Ragged
 from kgmotif.compiled import kernel, slices
+from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 from kgmotif.data.period import DAY, HOUR, end_of, last_times, present_of
 
@@ -57,6 +58,9 @@ class Timeline:
         shares: The same for `usual_shares`.
         window_days: The lengths of the windows, ascending.
     """
+
+    has_posted_steps = False
+    """Whether views, wishes or carts that were posted are among the counts."""
 
     def __init__(
         self,
@@ -129,7 +133,9 @@ class Timeline:
         counts = _count(changes.items, changes.times, starts, n_items)
         counts -= _count(changes.items, changes.fitted_times, starts, n_items)
         counts[:, : fitted.shape[1]] += fitted
-        return _ChangedTimeline(self, now, counts)
+        changed = _ChangedTimeline(self, now, counts)
+        changed.has_posted_steps = bool((changes.types < EventType.CHOICE).any())
+        return changed
 
     def to_state(self) -> dict[str, Any]:
         """What a model file stores, so that its first answer needs no pass over all events."""
@@ -182,7 +188,8 @@ def _count(items: Int32, times: Float64, starts: Float64, n_items: int) -> Int32
     counts = np.zeros((len(starts), n_items), np.int32)
     for event in range(len(items)):
         window = len(starts) - 1
-        while window >= 0 and times[event] >= starts[window]:
+        # A log of dates alone would otherwise have 15 of them in 14 days.
+        while window >= 0 and times[event] > starts[window]:
             counts[window, items[event]] += 1
             window -= 1
     return counts

@@ -1,4 +1,4 @@
-"""Stacking: the weights of all terms on one occasion, from choices that the terms have not seen.
+"""Stacking: the weights of all terms on one occasion, from held-out choices.
 
 First the weights are set among the items that are new to each user, which is the default list.
 Then, if users come back to their own items, those are ranked into that list.

@@ -88,13 +88,15 @@ class Trend(Term[TrendConfig]):
         totals = by_window.sum(axis=0)
         # The sentence tells the window that does most to give the total its sign.
         telling = (by_window * np.sign(totals)).argmax(axis=0)
+        assert query.timeline is not None
+        are_buyers = self.context.traits.are_purchases and not query.timeline.has_posted_steps
 
         def describe(row: int, _: int) -> Statement | None:
             if totals[row] == 0:
                 return None
             window = telling[row]
             count = int(counts[window, row])
-            users = count_of(count, "buyer" if self.context.traits.are_purchases else "user")
+            users = count_of(count, "buyer" if are_buyers else "user")
             when = _window_text(query, time, WINDOW_DAYS[window])
             return Statement("trend", _text(users, when, count, usual[window, row]))
 
