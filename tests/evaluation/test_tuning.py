@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
 
@@ -7,7 +6,6 @@ import pytest
 
 import kgmotif as km
 from kgmotif.evaluation import tuning
-from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.recommend.registry import model_named
 
 
@@ -20,15 +18,18 @@ def clock(monkeypatch):
 @pytest.mark.slow
 def test_a_bad_start_is_improved_on_and_given_settings_stay(example, clock, monkeypatch, caplog):
     caplog.set_level("INFO")
-    suited_to = TrainingConfig.suited_to
+    fit = km.Taste.fit
 
-    def badly_suited_to(*arguments):
-        return replace(suited_to(*arguments), learning_rate=3.0)
+    def fit_badly_by_default(model, data):
+        """No real setting is bad enough, since stacking gives a poor network no weight."""
+        if model.settings["learning_rate"] is None:
+            return km.Popularity().fit(data)
+        return fit(model, data)
 
-    monkeypatch.setattr(TrainingConfig, "suited_to", badly_suited_to)
-    tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=12)
+    monkeypatch.setattr(km.Taste, "fit", fit_badly_by_default)
+    tuned = km.tune(example, km.Taste(width=16, epochs=4, max_facts=0), seconds=8)
     assert (tuned.width, tuned.epochs, tuned.max_facts) == (16, 4, 0)
-    assert tuned.learning_rate < 0.1
+    assert 0.002 <= tuned.learning_rate <= 0.03
     printed = re.search(r"taste:\S+(?=\.$)", caplog.text, re.MULTILINE)[0]
     assert model_named(f"{printed},width=16,epochs=4,max_facts=0").settings == tuned.settings
 

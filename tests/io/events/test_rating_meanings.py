@@ -125,5 +125,5 @@ def test_a_code_means_no_rating_in_histories_and_test_events_too(tmp_path):
 def test_a_file_of_version_1_keeps_what_it_was_fitted_under(ratings, are_counts):
     events = {"ratings": np.array(ratings, float), "are_counts": False}
     data = {"interactions": events, "graph": {"vocabulary": {"annotations": []}}}
-    migrated({"model": "popularity", "settings": {}, "data": data}, 1)
+    migrated({"format_version": 1, "model": "popularity", "settings": {}, "data": data})
     assert events["are_counts"] == are_counts
