@@ -244,8 +244,11 @@ def test_a_loaded_model_does_not_answer_for_a_deleted_user(taste, tmp_path):
     ]:
         with pytest.raises(km.UnknownIdError, match=gone):
             verb(*arguments)
-    with km.Live(model, live.store.path) as again:
-        assert_frame_equal(again.recommend(model.users[0]), taste.recommend(model.users[0]))
+    other = model.users[0]
+    assert_frame_equal(model.recommend(other), taste.recommend(other))
+    # Only `Live` takes the deleted user's events out of the trend.
+    with km.Live(model, live.store.path) as again, km.Live(taste, live.store.path) as whole:
+        assert_frame_equal(again.recommend(other), whole.recommend(other))
 
 
 def test_loading_warns_of_a_store_that_may_be_the_models(tmp_path, caplog):
