@@ -86,6 +86,7 @@ def test_a_path_that_renames_a_fact_or_leads_back_is_left_out():
     assert chosen(planted(more=admired)) == BY_COUNTRY
 
 
+@pytest.mark.slow
 def test_routes_past_the_limits_are_not_tried():
     shops = [
         (f"d{each}", "shop", f"s{each % 6}-{shop}") for each in range(N_FILMS) for shop in range(99)

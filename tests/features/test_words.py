@@ -57,6 +57,7 @@ def shop_taste(shop):
     return km.Taste().fit(shop)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.lists(

@@ -20,6 +20,7 @@ def anonymous(rows):
     return [row | {"user": None} for row in rows]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     st.sampled_from(["viewer-1", "newcomer"]),

@@ -60,6 +60,7 @@ def listed_users(command, model):
     return set(table["user"])
 
 
+@pytest.mark.slow
 def test_commands_answer_as_the_server_does(command, taste, monkeypatch):
     monkeypatch.setattr("kgmotif.live.snapshot._FEW_USERS", 2)
     taste.save("taste.kgm")

@@ -111,6 +111,7 @@ def test_no_event_counts_twice_in_a_model_without_a_log(fit, way):
         assert sum(event["rating"] for event in live.history("ann")) == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_a_logged_event_is_known_by_a_time_with_fractions(fit, unit):
     times = [unit * (1.7e9 + number / 7) for number in range(40)]

@@ -109,6 +109,7 @@ def test_patterns_are_shown_but_are_no_part_of_the_score(model):
     assert "a part of" in model.explain("viewer-1", "true-grit").reasons[0].text
 
 
+@pytest.mark.slow
 def test_it_learns(torch, example):
     held = km.split(example, "last-out")
     table = km.evaluate(held, ["popularity", km.ProfileNet(epochs=30)], task="ranking", ks=[10])

@@ -83,6 +83,7 @@ def plain_prediction(rated, item):
     return {level for level in best if times[level] == max(times.values())}, bool(known)
 
 
+@pytest.mark.slow
 def test_predictions_equal_a_plain_reading_of_the_paper(example):
     model, routes = km.RatingGraph().fit(example), set()
     facts = example.graph.triples().group_by("subject").agg("predicate", "object")

@@ -184,6 +184,7 @@ def test_the_api_docs_need_no_other_host(client):
     assert [client.get(f"/{name}").status_code for name in files] == [200] * 3
 
 
+@pytest.mark.slow
 def test_generated_requests_get_answers_that_fit_the_schema(client):
     schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
     checks = [status_code_conformance, content_type_conformance, response_schema_conformance]

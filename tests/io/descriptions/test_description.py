@@ -195,6 +195,7 @@ def sections_of(document):
             yield from ((each, sections.LookupSection) for each in table.get("lookups", []))
 
 
+@pytest.mark.slow
 @settings(max_examples=150, suppress_health_check=list(HealthCheck))
 @given(st.sampled_from([FILMS, NAMED]), st.data())
 def test_a_changed_description_is_read_or_refused_clearly(describe, text, data):

@@ -286,6 +286,7 @@ PIECES = [*"[]{}'\"|,;/:$%. -", "1", "0", "2020", "03", "a", "yes", "NA", "kg", 
 CELLS = st.none() | st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 
+@pytest.mark.slow
 @given(st.sampled_from(["x", "year", "title", "price"]), st.lists(CELLS, min_size=1, max_size=4))
 def test_no_column_stops_the_reading(header, cells):
     data = read(**{header: pl.Series(cells * 2, dtype=pl.String)})

@@ -65,6 +65,7 @@ _lines = st.tuples(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(_lines.map("".join), max_size=3).map("".join))
 def test_the_quick_route_for_ntriples_agrees_with_the_parser(text):
     try:

@@ -163,6 +163,7 @@ def bounds_of(graph):
     }
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.integers(-(10**6), 10**6) | st.floats(-1e9, 1e9), min_size=1), st.integers(2, 5))
 def test_every_number_lies_in_its_range(turtle, numbers, bins):
@@ -180,6 +181,7 @@ def test_without_ranges_each_date_stays_itself(turtle):
     assert graph.labels.gather(graph.objects).to_list() == days
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.integers(0, 60), min_size=1), st.sampled_from([1, 10, 500]), st.integers(2, 5))
 def test_every_date_lies_in_its_range(turtle, steps, stride, bins):
