@@ -7,7 +7,7 @@ from common import dataset, markdown, report
 
 import kgmotif as km
 
-TARGETS = {"ml-small-lean": 0.30, "ml-1m-lean": 0.42}
+TARGETS = {"ml-small-lean": 0.38, "ml-1m-lean": 0.45}
 
 
 def among_themselves(data, seed):

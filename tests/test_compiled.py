@@ -35,3 +35,17 @@ def test_a_cached_kernel_follows_what_it_takes_from_other_files(write, tmp_path)
 
     runs = [total(1, 10), total(1, 10), total(2, 10), total(2, 20)]
     assert runs == ["11 0\n", "11 1\n", "12 0\n", "22 0\n"]
+
+
+@pytest.mark.slow
+def test_a_cached_kernel_survives_the_renaming_of_its_own_named_tuple(write, tmp_path):
+    def first(name):
+        write(
+            "pairs.py",
+            "from collections import namedtuple\nfrom kgmotif.compiled import kernel\n"
+            f"{name} = namedtuple('{name}', 'a b')\n@kernel\ndef first(pair): return pair.a",
+        )
+        code = f"import pairs; print(pairs.first(pairs.{name}(1, 2)))"
+        return subprocess.check_output([sys.executable, "-Bc", code], cwd=tmp_path, text=True)
+
+    assert [first("Old"), first("New")] == ["1\n", "1\n"]

@@ -24,12 +24,15 @@ def test_an_impossible_size_is_refused():
         Simulation(Size(users=10, items=20, events=200))
 
 
+@pytest.mark.slow
 def test_taste_recovers_the_planted_tastes(tmp_path):
+    """Taste counts for little in the hits, and users have seen the hits of their own kind."""
     simulation = Simulation(SIZE)
     events, facts = simulation.write(tmp_path, "csv")
     model = km.Taste().fit(km.Dataset.read(interactions=events, graph=facts))
     users = np.flatnonzero(simulation.activity >= 20)
-    listed = model.recommend([str(user) for user in users], k=5, reasons=False)
+    no_hits = np.argsort(-simulation.popularity)[SIZE.items // 10 :].tolist()
+    listed = model.recommend(users.tolist(), k=5, candidates=no_hits, reasons=False)
     listed = listed.select(pl.col("user", "item").cast(pl.Int64))
     for name, tastes in simulation.tastes.items():
         links = set(zip(*simulation.links[name], strict=True))

@@ -81,6 +81,8 @@ def _digest_of_imports(module: ModuleType) -> int:
     package = module.__name__.partition(".")[0]
     values = vars(module).values()
     parts: list[object] = [value for value in values if isinstance(value, int | float)]
+    # Numba fails to read a cache that names a tuple which is gone, before it finds it stale.
+    parts += [name for name, value in vars(module).items() if hasattr(value, "_fields")]
     for value in values:
         if is_jitted(value) or inspect.ismodule(value) or hasattr(value, "_fields"):
             home = inspect.getmodule(value)

@@ -252,14 +252,14 @@ def test_three_users_give_a_new_item_no_larger_terms_than_old_ones_get():
     assert largest(6) <= max(map(largest, range(1, 6)))
 
 
-def test_a_new_item_with_no_facts_scores_like_the_old_ones_with_none(real_taste):
+def test_a_new_item_with_no_facts_scores_no_higher_than_the_old_ones_with_none(real_taste):
     data = real_taste.data
     described = data.graph.triples().to_series(0).value_counts().filter(pl.col("count") > 1)
     items = set(data.items.text) - set(described[:, 0])
     bare = real_taste.score_items(items=items, history=[], horizon="next")
     is_old = pl.col("item").is_in(data.interactions.to_frame()["item"].implode())
     old, new = (bare.filter(each)["score"].median() for each in (is_old, ~is_old))
-    assert new == pytest.approx(old, abs=0.6)
+    assert old - 1 < new <= old
 
 
 @pytest.mark.parametrize(

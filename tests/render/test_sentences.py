@@ -74,9 +74,10 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
             "?Album track ?Song1 ?Song2; ?Song1 writer Paul; ?Song2 writer Paul",
             "Albums with 2 tracks (songs, each with writer Paul)",
         ),
+        # Only a mined pattern's nodes must differ, so only there is the second "another".
         (
             "?Album song ?Song1 ?Song2; ?Song1 writer Paul John",
-            "Albums with a song (with writer Paul and John) and another song",
+            "Albums with a song (with writer Paul and John) and a song",
         ),
         (
             "?Album song ?Song; ?Album producer ?Person; ?Song writer ?Person",
