@@ -61,6 +61,7 @@ class LiftDict(TypedDict, total=False):
 
     lift: float
     has_start: bool
+    p_value: float
 
 
 class MinedPatternDict(SubgraphDict, LiftDict):

@@ -68,3 +68,14 @@ def count_of(number: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def p_text(p_value: float) -> str:
+    """A p-value in a few characters.
+
+    >>> p_text(0.0312), p_text(3.2e-12), p_text(0.0)
+    ('0.031', '3e-12', '<1e-300')
+    """
+    if p_value < 1e-300:
+        return "<1e-300"
+    return f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.0e}"

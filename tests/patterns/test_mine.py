@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 from kgmotif.errors import InputError, LimitError, UnknownIdError
 from kgmotif.mining.query import Query
+from kgmotif.patterns import thresholds
 from kgmotif.patterns.mine import mine
 from tests.mining.oracle import facts_of, graph_of
 
@@ -116,3 +119,35 @@ def test_mistakes_in_a_query_are_named():
         mine(FILMS, Query("Movie", abstract="Movie", abstract_start=False), min_count=2)
     with pytest.raises(InputError, match="max_depth"):
         Query("Movie", min_depth=3, max_depth=2)
+
+
+TAGGED = graph_of(
+    [(f"u{unit}", "tag", f"t{tag}") for unit in range(40) for tag in range(2, 9) if unit % tag == 0]
+)
+
+
+@pytest.mark.parametrize("order", ["count", "lift", "size"])
+@pytest.mark.parametrize("threshold", [{}, {"min_count": 3}])
+def test_top_gives_the_best_by_the_order(order, threshold):
+    every = mine(TAGGED, Query("Thing"), method="all", **{"min_count": 2, **threshold})
+    best = mine(TAGGED, Query("Thing"), method="all", top=4, sort=order, **threshold)
+    assert best[:] == every.sorted_by(order)[:4]
+    assert best.lifts.tolist() == every.sorted_by(order).lifts[:4].tolist()
+
+
+@pytest.mark.parametrize("limit", ["_MANY", "max_patterns"])
+def test_top_says_how_far_down_it_looked(limit, monkeypatch, caplog):
+    options = {"method": "all", "sort": "size", "top": 2}
+    if limit == "_MANY":
+        monkeypatch.setattr(thresholds, limit, 10)
+    else:
+        options[limit] = 20
+    with caplog.at_level("INFO", "kgmotif"):
+        best = mine(TAGGED, Query("Thing"), **options)
+    [minimum] = re.findall(r"patterns in (\d+) or more units", caplog.text)
+    assert best[:] == mine(TAGGED, Query("Thing"), min_count=int(minimum), **options)[:]
+
+
+def test_an_unknown_order_is_named():
+    with pytest.raises(UnknownIdError, match="Did you mean 'interest'"):
+        mine(TAGGED, Query("Thing"), top=2, sort="interesting")

@@ -16,7 +16,7 @@ from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import METHODS, check_threshold
+from kgmotif.mining.settings import METHODS, check_alpha, check_threshold
 
 if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
@@ -42,7 +42,7 @@ def mine(
 
     A unit is one member of --start with its paths, and a pattern is counted in units.
 
-    Give --min-count, --min-support or --top.
+    Give --min-count, --min-support or --top. For a first look, try --sort interest --top 20.
 
     Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl).
     """
@@ -54,8 +54,9 @@ def mine(
     view.check_format(output.format)
     if bool(files) == bool(reading.dataset):
         raise InputError("Give either graph files or --dataset PATH.")
-    if search.method not in METHODS:
+    if search.method is not None and search.method not in METHODS:
         raise unknown_name("mining method", search.method, METHODS)
+    check_alpha(search.alpha)
     # Someone who lacks a start class too first needs the list of classes, which takes reading.
     if query_options.start:
         check_threshold(search.min_count, search.min_support, search.top, search.max_patterns)
@@ -70,21 +71,22 @@ def mine(
     for path in found.paths:
         log.info(f"Path: {path}")
     log.info(found.why_empty or f"{found.headline}.")
-    details = _report_details([source for _, source in sources], search, view.sort)
-    ordered = found if view.sort is Order.COUNT else found.sorted_by(view.sort)
-    PatternViews(ordered, view.show, view.tree, view.units, details).write(output)
+    details = _report_details([source for _, source in sources], search)
+    PatternViews(found, view.show, view.tree, view.units, details).write(output)
 
 
-def _report_details(sources: list[str], search: SearchOptions, order: Order) -> dict[str, object]:
+def _report_details(sources: list[str], search: SearchOptions) -> dict[str, object]:
     """What an HTML report says of how it was made, beside the query."""
+    is_tested = search.sort is Order.INTEREST
     details = {
         "Graph": [_public_name(source) for source in sources],
-        "Method": search.method,
+        "Method": search.method or ("exact" if is_tested else "chunking"),
         "Min count": search.min_count,
         "Min support": search.min_support,
         "Top": search.top,
         "Max edges": search.max_edges,
-        "Sorted by": order,
+        "Sorted by": search.sort,
+        "Alpha": search.alpha if is_tested else None,
     }
     return {name: value for name, value in details.items() if value is not None}
 

@@ -8,7 +8,7 @@ from kgmotif.cli.options import Format, options_in
 from kgmotif.cli.output_options import OUTPUT_PANEL
 from kgmotif.errors import InputError
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import MAX_EMBEDDINGS, MAX_PATTERNS
+from kgmotif.mining.settings import ALPHA, MAX_EMBEDDINGS, MAX_PATTERNS
 
 _query = options_in("Query")
 _search = options_in("Search")
@@ -22,6 +22,7 @@ class Order(StrEnum):
     COUNT = "count"
     LIFT = "lift"
     SIZE = "size"
+    INTEREST = "interest"
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,21 @@ class SearchOptions:
 
     min_count: Annotated[int | None, _search("N", "The fewest units a pattern is in.", ge=1)] = None
     min_support: Annotated[float | None, _search("S", "The same, as a share from 0 to 1.")] = None
-    top: Annotated[int | None, _search("N", "Keep the N most frequent patterns.", ge=1)] = None
-    method: Annotated[str, _search("NAME", "chunking is greedy; closed and all are exact.")] = (
-        "chunking"
-    )
+    top: Annotated[int | None, _search("N", "Keep the N best patterns, by --sort.", ge=1)] = None
+    sort: Annotated[
+        Order, _search(None, "Highest first. interest keeps only significant, distinct patterns.")
+    ] = Order.COUNT
+    alpha: Annotated[
+        float, _search("P", "With --sort interest, the accepted chance of any false discovery.")
+    ] = ALPHA
+    method: Annotated[
+        str | None,
+        _search(
+            "NAME",
+            "chunking is greedy; closed and all are exact. "
+            "The default is chunking, but an exact search for --sort interest.",
+        ),
+    ] = None
     max_edges: Annotated[int | None, _search("N", "The most edges in a pattern.", ge=1)] = None
     max_patterns: Annotated[int, _limit("N", "Patterns.", ge=1)] = MAX_PATTERNS
     max_embeddings: Annotated[int, _limit("N", "Ways for one pattern to grow.", ge=1)] = (
@@ -101,7 +113,6 @@ class SearchOptions:
 class ViewOptions:
     """How to show the patterns."""
 
-    sort: Annotated[Order, _view(None, "Highest first.")] = Order.COUNT
     tree: Annotated[bool, _view(None, "Draw each pattern in the table.", "--tree")] = False
     units: Annotated[bool, _view(None, "List the units that contain each pattern.", "--units")] = (
         False

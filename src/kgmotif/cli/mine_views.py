@@ -13,6 +13,7 @@ from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
 from kgmotif.patterns.patterns import MOST_DRAWN, Patterns
 from kgmotif.render.drawing.report import lift_text
+from kgmotif.text import p_text
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
 DOCUMENTS = (*_DRAWN, Format.TURTLE)
@@ -83,8 +84,10 @@ class PatternViews:
 
     def _flat(self) -> Iterator[pl.DataFrame]:
         schema = {"count": pl.Int64, "support": pl.Float64, "lift": pl.Float64, "text": pl.String}
+        if self.patterns.p_values is not None:
+            schema["p_value"] = pl.Float64
         for part in slices(len(self.patterns), _PATTERNS_A_PART):
-            rows = [(one.count, one.support, one.lift, one.text) for one in self.patterns[part]]
+            rows = [[getattr(one, name) for name in schema] for one in self.patterns[part]]
             frame = self._with_units(pl.DataFrame(rows, schema, orient="row"), part.start)
             yield frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
 
@@ -98,20 +101,20 @@ class PatternViews:
             return
         # The figures alone set the columns, so that sentences are written as they are made.
         counts = self.patterns.counts[: len(shown)].tolist()
-        lifts = [lift_text(lift) for lift in self.patterns.lifts[: len(shown)].tolist()]
-        width = max(map(len, lifts))
-        header, rule, *rows = aligned(
-            ["count", "support", "lift".rjust(width), "pattern"],
-            (
-                (count, count / self.patterns.n_units, lift.rjust(width), "")
-                for count, lift in zip(counts, lifts, strict=True)
-            ),
-        )
+        supports = [count / self.patterns.n_units for count in counts]
+        texts = {"lift": [lift_text(lift) for lift in self.patterns.lifts[: len(shown)].tolist()]}
+        if self.patterns.p_values is not None:
+            p_values = self.patterns.p_values[self.patterns.order[: len(shown)]]
+            texts["p_value"] = [p_text(p_value) for p_value in p_values.tolist()]
+        columns = [["count", *counts], ["support", *supports]]
+        columns += [_to_the_right([name, *cells]) for name, cells in texts.items()]
+        names, *figures = zip(*columns, strict=True)
+        header, rule, *rows = aligned([*names, "pattern"], ((*row, "") for row in figures))
         yield from (header, rule)
         indent = header.index("pattern")
-        for index, figures in enumerate(rows):
+        for index, row in enumerate(rows):
             pattern = self.patterns[index]
-            yield figures.ljust(indent) + pattern.text
+            yield row.ljust(indent) + pattern.text
             below = pattern.tree().split("\n") if self.with_trees else []
             if self.with_units:
                 below.append(f"In: {'; '.join(pattern.unit_labels())}")
@@ -120,3 +123,8 @@ class PatternViews:
                 yield ""
         if len(self.patterns) > limit:
             yield self._how_to_get_all(limit)
+
+
+def _to_the_right(texts: list[str]) -> list[str]:
+    width = max(map(len, texts))
+    return [text.rjust(width) for text in texts]

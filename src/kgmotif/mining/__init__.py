@@ -37,4 +37,5 @@ pattern_arrays      many patterns with their supporting units, as integers
 shape               one pattern in the graph's terms
 edge_lists          many patterns in the graph's terms, for tables
 lift                how much more frequent a pattern is than by chance
+significance/       which patterns are more than chance, and a selection of those
 """

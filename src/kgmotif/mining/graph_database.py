@@ -36,6 +36,8 @@ class GraphDatabase:
         unit_definition: How they were cut from the graph. None for a collection, whose graphs
             are the units as they stand.
         hierarchy: Which labels and properties imply others. None for a collection.
+        origins: For each abstract node of `units` in turn, the node of the graph that it is. None
+            for a collection.
     """
 
     graph: Graph
@@ -43,6 +45,7 @@ class GraphDatabase:
     units: Graphs
     unit_definition: UnitDefinition | None = None
     hierarchy: Hierarchy | None = None
+    origins: Int32 | None = None
 
     @classmethod
     def of(cls, graph: Graph, query: Query | None) -> "GraphDatabase":
@@ -65,9 +68,9 @@ class GraphDatabase:
     @classmethod
     def within(cls, resolved_query: ResolvedQuery) -> "GraphDatabase":
         """The units of a query that has been resolved already."""
-        units, hierarchy, unit_definition = build_units(resolved_query)
+        units, hierarchy, unit_definition, origins = build_units(resolved_query)
         ids = Ids(resolved_query.graph.nodes.take(resolved_query.roots))
-        return cls(resolved_query.graph, ids, units, unit_definition, hierarchy)
+        return cls(resolved_query.graph, ids, units, unit_definition, hierarchy, origins)
 
     @cached_property
     def arc_types(self) -> ArcTypes:

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32, Ragged, distinct_rows
+from kgmotif.compiled import sorted_order
 from kgmotif.data.graph import Graph
 from kgmotif.data.superproperties import broader_table
 from kgmotif.data.terms import Form
@@ -127,6 +128,13 @@ class Hierarchy:
         bases = self._bases_of(labels.values[labels.offsets[:-1]])
         parts = GraphParts(n_units, graph_indices, bases, facts, labels.row_indices, labels.values)
         return self._assembled(parts.keep_marks(self._needs_mark(labels.values)))
+
+    def abstract_nodes(self, graph_indices: Indices, labels: Ragged, facts: Edges) -> Indices:
+        """The nodes that are abstract in what `units_of` makes, in the order they have there."""
+        bases = self._bases_of(labels.values[labels.offsets[:-1]])
+        degrees = np.bincount(np.concatenate([facts.sources, facts.targets]), minlength=len(bases))
+        nodes = np.flatnonzero((degrees > 0) & (bases < Role.CLASS * self.n_classes))
+        return nodes[sorted_order(graph_indices[nodes], bases[nodes])]
 
     def marked(self, plain: Graphs, *, with_broader_facts: bool = False) -> Graphs:
         """Patterns as they are looked for in units: with every mark that is implied."""

@@ -6,6 +6,8 @@ from kgmotif.advice import Advice, advice
 from kgmotif.errors import InputError, LimitError, require_at_least, unknown_name
 
 METHODS = ("chunking", "closed", "all")
+ORDERS = ("count", "lift", "size", "interest")
+ALPHA = 0.05
 MAX_PATTERNS = 1_000_000
 MAX_EMBEDDINGS = 10_000_000
 _VALUES_A_PATTERN = 150
@@ -53,6 +55,14 @@ def check_threshold(
                 limit=max_patterns,
                 given=top,
             )
+        )
+
+
+def check_alpha(alpha: float) -> None:
+    """Raise `InputError` unless `alpha` can be the chance of a false discovery."""
+    if not 0 < alpha < 1:
+        raise InputError(
+            advice("{--alpha} is a chance above 0 and below 1, not {given}.", given=alpha)
         )
 
 

@@ -37,11 +37,13 @@ class Units(NamedTuple):
         graphs: One for each root, in the marked form of the hierarchy.
         hierarchy: Which labels and properties imply others.
         unit_definition: What the units hold.
+        origins: For each abstract node of `graphs` in turn, the node of the graph that it is.
     """
 
     graphs: Graphs
     hierarchy: Hierarchy
     unit_definition: UnitDefinition
+    origins: Int32
 
 
 class _Subgraphs(NamedTuple):
@@ -69,14 +71,13 @@ def build_units(resolved_query: ResolvedQuery) -> Units:
     is_start[offsets_of(sizes)[:-1]] = True
     labelling = Labelling.of(resolved_query, nodes[~is_start])
     hierarchy = Hierarchy.of(labelling)
-    graphs = hierarchy.units_of(
-        n_units=len(sizes),
-        graph_indices=np.repeat(np.arange(len(sizes)), sizes),
-        labels=labelling.labels_of(nodes, is_start),
-        facts=Edges(sources=edges[:, 0], properties=edges[:, 1], targets=edges[:, 2]),
-    )
+    graph_indices = np.repeat(np.arange(len(sizes)), sizes)
+    labels = labelling.labels_of(nodes, is_start)
+    facts = Edges(sources=edges[:, 0], properties=edges[:, 1], targets=edges[:, 2])
+    graphs = hierarchy.units_of(len(sizes), graph_indices, labels, facts)
+    origins = nodes[hierarchy.abstract_nodes(graph_indices, labels, facts)]
     leads_on = dict(zip(prefixes, (~tree.has_dead_ends).tolist(), strict=True))
-    return Units(graphs, hierarchy, UnitDefinition(resolved_query, labelling, leads_on))
+    return Units(graphs, hierarchy, UnitDefinition(resolved_query, labelling, leads_on), origins)
 
 
 def _subgraphs_in_parts(

@@ -1,23 +1,32 @@
 """From a graph and a query to patterns."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
+from kgmotif.errors import unknown_name
 from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import (
+    ALPHA,
     MAX_EMBEDDINGS,
     MAX_PATTERNS,
+    ORDERS,
     MiningSettings,
+    check_alpha,
     check_threshold,
 )
 from kgmotif.patterns.patterns import Patterns
-from kgmotif.patterns.thresholds import find_at_least, minimum_count
+from kgmotif.patterns.thresholds import find_at_least, find_many, minimum_count
 from kgmotif.patterns.why_empty import why_empty
+
+# Enough for two paths of two properties each.
+_EDGES_OF_INTEREST = 4
 
 
 def mine(
@@ -27,7 +36,9 @@ def mine(
     min_count: int | None = None,
     min_support: float | None = None,
     top: int | None = None,
-    method: str = "chunking",
+    sort: str = "count",
+    alpha: float = ALPHA,
+    method: str | None = None,
     max_edges: int | None = None,
     max_patterns: int = MAX_PATTERNS,
     max_embeddings: int = MAX_EMBEDDINGS,
@@ -41,19 +52,24 @@ def mine(
         query: How the graph is cut into units. A collection needs none.
         min_count: The fewest units that must contain a pattern.
         min_support: The same as a share of all units, above 0 and up to 1.
-        top: Keep only so many patterns, the most frequent. Then no threshold is needed.
+        top: Keep only so many patterns, the best by `sort`. Then no threshold is needed.
+        sort: "count", "lift" or "size", highest first; or "interest", which keeps only the
+            patterns of `Patterns.interesting`.
+        alpha: With "interest", the chance of any false discovery that is accepted.
         method: "chunking" is greedy. "all" is every frequent pattern, and "closed" those with no
-            larger pattern of the same count.
+            larger pattern of the same count. The default is chunking, but for "interest" an exact
+            search: of closed patterns if units are sets of facts, or else of all up to 4 edges.
         max_edges: The most edges in a pattern. By default there is no limit.
         max_patterns: The most patterns that the search may find.
         max_embeddings: The most ways in which one pattern may grow, in exact mining.
 
     Returns:
-        The patterns, by falling count and then size. If there are none, `why_empty` says why.
+        The patterns, in the order of `sort`. If there are none, `why_empty` says why.
 
     Raises:
         InputError: If the threshold is missing, or a setting is out of range.
-        UnknownIdError: If the query names a class or a property that the graph lacks.
+        UnknownIdError: If the query names a class or a property that the graph lacks, or the
+            method or the order is unknown.
         LimitError: If the search goes past `max_patterns`, `max_embeddings` or a limit of `query`.
 
     >>> import polars as pl
@@ -64,17 +80,42 @@ def mine(
       2  Things with genre Crime
     """
     steps = query.max_match_steps if query else Query.max_match_steps
-    settings = MiningSettings.of(method, max_edges, max_patterns, max_embeddings, steps)
+    settings = MiningSettings.of(
+        method or "chunking", max_edges, max_patterns, max_embeddings, steps
+    )
     check_threshold(min_count, min_support, top, max_patterns)
+    check_alpha(alpha)
+    if sort not in ORDERS:
+        raise unknown_name("order", sort, ORDERS)
     database = GraphDatabase.of(graph, query)
     minimum = minimum_count(min_count, min_support, len(database.ids))
-    if top is None:
-        found = database.find(minimum, settings)
+    if sort == "interest" and method is None:
+        settings = _exact_search(database, settings, max_edges)
+    if top is not None:
+        top = math.ceil(top)
+    if top is not None and sort == "count":
+        found = find_at_least(top, database, minimum, settings)
+        found = found.take(np.sort(_best_first(found)[:top]))
+    elif top is not None and min_count is None and min_support is None:
+        found = find_many(top, database, settings)
     else:
-        found = find_at_least(math.ceil(top), database, minimum, settings)
-        found = found.take(np.sort(_best_first(found)[: math.ceil(top)]))
+        found = database.find(minimum, settings)
     reason = None if found.n_patterns else why_empty(database, minimum)
-    return Patterns(database, found, _best_first(found), reason)
+    patterns = Patterns(database, found, _best_first(found), reason)
+    if sort == "interest":
+        return patterns.interesting(top, alpha=alpha)
+    if sort != "count":
+        patterns = patterns.sorted_by(sort)
+    return replace(patterns, order=patterns.order[:top])
+
+
+def _exact_search(
+    database: GraphDatabase, settings: MiningSettings, max_edges: int | None
+) -> MiningSettings:
+    """The search that suits a test. Chunking builds on the commonest facts, which tell least."""
+    if Stars.of(database.units, database.arc_types) is not None:
+        return settings._replace(method="closed")
+    return settings._replace(method="all", max_edges=max_edges or _EDGES_OF_INTEREST)
 
 
 def _best_first(found: PatternArrays) -> Int64:

@@ -30,6 +30,8 @@ class Pattern:
             one graph of a collection.
         lift: `count` over the count that independent edges would give.
         supporting_units: The ids of all units, and the indices of those that contain the pattern.
+        p_value: If it was tested, the chance of so high a count were there no association. It is
+            not corrected for the search.
     """
 
     shape: Shape
@@ -39,6 +41,7 @@ class Pattern:
     unit_definition: UnitDefinition | None = field(default=None, compare=False, repr=False)
     lift: float | None = field(default=None, compare=False)
     supporting_units: tuple[Ids, Int32] | None = field(default=None, compare=False, repr=False)
+    p_value: float | None = field(default=None, compare=False)
 
     @property
     def is_directed(self) -> bool:
@@ -141,11 +144,13 @@ class Pattern:
 
         Returns:
             `text`, `count`, `support`, `nodes`, `edges` and `sparql`; for a result of `mine`, also
-            `lift` and `has_start`.
+            `lift` and `has_start`; and if it was tested, `p_value`.
         """
         mined: LiftDict = {}
         if self.lift is not None:
             mined = {"lift": self.lift, "has_start": self.has_start}
+        if self.p_value is not None:
+            mined["p_value"] = self.p_value
         pattern: MinedPatternDict = {
             "text": self.text,
             "count": self.count,

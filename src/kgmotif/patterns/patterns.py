@@ -15,8 +15,11 @@ from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern_arrays import PatternArrays
+from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
+from kgmotif.mining.significance.selection import select
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.why_empty import none_significant
 from kgmotif.render.drawing import Sheet
 from kgmotif.render.drawing.report import Card, report_of
 from kgmotif.render.drawing.shapes import diagram_of
@@ -25,7 +28,6 @@ from kgmotif.text import count_of, printable
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-ORDERS = ("count", "lift", "size")
 MOST_DRAWN = 500
 _SHOWN = 10
 _UNITS_ON_A_CARD = 5
@@ -34,7 +36,7 @@ _PATTERNS_A_FRAME = 10_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Patterns(Sequence[Pattern]):
-    """The result of `mine`: a sequence of patterns, by falling count and then size.
+    """The result of `mine`: a sequence of patterns, by default by falling count and then size.
 
     Each is put into words only when it is asked for.
 
@@ -43,12 +45,14 @@ class Patterns(Sequence[Pattern]):
         found: The patterns, as arrays.
         order: The rows of `found` that make up the sequence.
         why_empty: If there is no pattern, a sentence that says why.
+        p_values: If the patterns were tested, the p-value of each row of `found` in `order`.
     """
 
     database: GraphDatabase
     found: PatternArrays
     order: Int64
     why_empty: str | None
+    p_values: Float64 | None = None
 
     @property
     def unit_definition(self) -> UnitDefinition | None:
@@ -85,6 +89,8 @@ class Patterns(Sequence[Pattern]):
     @cached_property
     def lifts(self) -> Float64:
         """Each pattern's `lift`."""
+        if len(self) < self.found.n_patterns:
+            return lifts_of(self.found.take(self.order), self.database)
         return lifts_of(self.found, self.database)[self.order]
 
     def __len__(self) -> int:
@@ -107,17 +113,45 @@ class Patterns(Sequence[Pattern]):
             unit_definition=self.unit_definition,
             lift=float(self.lifts[index]),
             supporting_units=(self.database.ids, supporting_units),
+            p_value=None if self.p_values is None else float(self.p_values[row]),
         )
 
     def units_of(self, index: int) -> list[str]:
         """A pattern's `units`, without the cost of making the pattern."""
         return list(self.database.ids.each(self.found.supporting_units.row(self.order[index])))
 
+    def interesting(self, top: int | None = None, *, alpha: float = ALPHA) -> "Patterns":
+        """The patterns that are more than chance, without those that repeat a better one.
+
+        A pattern is significant if, however its conditions are split in two, the halves occur
+        together more often than they would in units of the same sizes by chance.
+
+        Args:
+            top: Keep only so many. By default there is no limit.
+            alpha: The chance that is accepted of any false discovery, over the whole search.
+
+        Returns:
+            Some of these patterns, each with its `p_value`, the lowest first. If there are none,
+            `why_empty` says why.
+
+        Raises:
+            InputError: If `top` is below 1, or `alpha` is not between 0 and 1.
+        """
+        check_alpha(alpha)
+        if top is not None:
+            require_at_least(1, top=top)
+        rows, log_p_values = select(self.found, self.order, self.lifts, self.database, alpha)
+        p_values = np.full(self.found.n_patterns, np.nan)
+        p_values[rows] = np.exp(log_p_values)
+        reason = None if len(rows) else self.why_empty or none_significant(len(self))
+        return replace(self, order=rows[:top], why_empty=reason, p_values=p_values)
+
     def sorted_by(self, key: str) -> "Patterns":
         """The same patterns in another order.
 
         Args:
-            key: "count", "lift" or "size" (the number of edges).
+            key: "count", "lift" or "size" (the number of edges); or "interest", which gives only
+                the `interesting` ones.
 
         Returns:
             The patterns, highest first. Ties go by count, then size.
@@ -127,6 +161,8 @@ class Patterns(Sequence[Pattern]):
         """
         if key not in ORDERS:
             raise unknown_name("order", key, ORDERS)
+        if key == "interest":
+            return self.interesting()
         counts = self.counts
         sizes = self.found.sizes[self.order]
         if key == "lift":
@@ -158,7 +194,10 @@ class Patterns(Sequence[Pattern]):
         def frame_of(part: slice) -> pl.DataFrame:
             found = self.found.take(self.order[part])
             edges = edge_lists(found, self.database)
-            return pl.DataFrame({"count": found.counts, "lift": lifts[part], "edges": edges})
+            figures = {"count": found.counts, "lift": lifts[part]}
+            if self.p_values is not None:
+                figures["p_value"] = self.p_values[self.order[part]]
+            return pl.DataFrame(figures).with_columns(edges=edges)
 
         return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")
 
@@ -170,6 +209,7 @@ class Patterns(Sequence[Pattern]):
 
         Returns:
             A row for each: `count`, `lift`, and `edges` as subject, predicate and object terms.
+            Tested patterns also have a `p_value`.
         """
         return pl.concat(self.frames())
 

@@ -4,6 +4,7 @@ from kgmotif.advice import advice
 from kgmotif.errors import listed
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.resolved_query import ResolvedQuery
+from kgmotif.text import count_of
 
 
 def why_empty(database: GraphDatabase, minimum: int) -> str:
@@ -35,3 +36,11 @@ def _why_no_edges(resolved_query: ResolvedQuery) -> str:
             "{problem} with {--max-depth} {depth}.", problem=problem, depth=query.max_depth
         )
     return f"No member of {query.start} has a complete path."
+
+
+def none_significant(n_patterns: int) -> str:
+    """The reason that a selection from so many patterns is empty."""
+    return (
+        f"Nothing is significant in the {count_of(n_patterns, 'pattern')} found: "
+        "no facts go together more often than chance and the sizes of the units explain."
+    )
