@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.vocabulary import Vocabulary
 from tests.rdf_helpers import EX, HEADER
 
 FILMS = (
@@ -76,3 +78,34 @@ def test_data_options_reach_the_reader(kgmotif, write):
 def test_proposals_for_real_graphs(kgmotif, real_data, folder, words):
     _, patterns = proposed(kgmotif, *sorted((real_data / "rdf" / folder).iterdir()))
     assert any(all(word in pattern["text"] for word in words) for pattern in patterns)
+
+
+def test_files_are_given_as_to_mine(kgmotif, write):
+    write("a.ttl", FILMS)
+    write("b.tsv", "x\tlikes\ty\n")
+    expected = kgmotif("inspect --graph a.ttl --graph b.tsv")
+    assert kgmotif("inspect a.ttl b.tsv") == kgmotif("inspect a.ttl --graph b.tsv") == expected
+
+
+def test_a_large_schema_fits_on_a_screen_or_two_and_is_labelled(kgmotif, write):
+    lines = [f":n{n} a :C{n}, :C0; :P{n} :n{n // 2}; :P0 :n1 ." for n in range(100)]
+    lines += [f':C{n} rdfs:label "kind {"very " * n}{n}" .' for n in range(100)]
+    write("a.ttl", HEADER + "".join(lines) + ':P0 rdfs:label "knows" .')
+    brief = kgmotif("inspect a.ttl").partition("A first query")[0].splitlines()
+    assert len(brief) < 65
+    assert max(map(len, brief)) <= 110
+    assert ["knows", "kind", "0", "kind", "0", "101"] in [line.split() for line in brief]
+    assert "These are the 15 largest of 100 classes." in brief
+    whole = kgmotif("inspect a.ttl --all")
+    assert all(f"kind {'very ' * n}{n} " in whole and f"\nP{n} " in whole for n in range(1, 100))
+
+
+def test_every_name_that_is_shown_leads_back_to_its_term():
+    labels = {"Q1": "film", "Q2": "Film", "Q3": "Q4", "Q5": "human", "Q6": "a/b: c", "my_X": "My x"}
+    vocabulary = Vocabulary(labels={EX + name: label for name, label in labels.items()})
+    terms = [*vocabulary.labels, f"{EX}Q4"]
+    names = shortest_names(terms, vocabulary)
+    assert list(names.values()) == [
+        *("film (Q1)", "Film (Q2)", "Q4 (Q3)", "human", "a/b: c (Q6)", "my_X", "Q4")
+    ]
+    assert [find_term("class", name, terms, vocabulary) for name in names.values()] == terms

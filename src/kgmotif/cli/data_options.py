@@ -3,6 +3,7 @@
 A new option is a field here, named like its keyword of `Dataset.read` or `Graph.read`.
 """
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,8 +17,10 @@ from kgmotif.errors import InputError, quoted
 if TYPE_CHECKING:
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
+    from kgmotif.sources import Source
 
 _option = options_in("Data")
+_of_endpoint = options_in("SPARQL endpoint")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,49 @@ class _Sources:
 
 
 @dataclass(frozen=True)
-class GraphOptions(OptionGroup):
+class EndpointOptions(OptionGroup):
+    """What to fetch from a SPARQL endpoint, and as whom. No option holds a secret."""
+
+    slice_class: Annotated[
+        str | None, _of_endpoint("CLASS", "Fetch only this class's members and their facts.")
+    ] = None
+    slice_depth: Annotated[
+        int | None, _of_endpoint("N", "How many properties that slice reaches. By default 1.")
+    ] = None
+    construct: Annotated[
+        Path | None, _of_endpoint("FILE", "Fetch only what the CONSTRUCT query in FILE gives.")
+    ] = None
+    token_env: Annotated[
+        str | None, _of_endpoint("NAME", "The environment variable that holds a bearer token.")
+    ] = None
+    contact: Annotated[
+        str | None, _of_endpoint("TEXT", "Your e-mail address or web page, for the User-Agent.")
+    ] = None
+
+    def with_endpoint(self, sources: "list[Source]") -> "list[Any]":
+        """The sources, with these options on the one that is an endpoint."""
+        settings = self.given(EndpointOptions)
+        if not settings:
+            return sources
+        from kgmotif.io.graph_sources import is_url
+        from kgmotif.io.rdf.endpoint import Endpoint
+        from kgmotif.io.tables.encoding import read_text
+
+        # A token is for one server, and must not reach another.
+        if sum(map(is_url, sources)) != 1:
+            raise InputError(f"{flag(next(iter(settings)))} needs exactly one endpoint's URL.")
+        if self.construct:
+            settings["construct"] = read_text(self.construct)
+        if self.token_env is not None:
+            settings["token"] = os.environ.get(settings.pop("token_env"), "").strip()
+            if not settings["token"]:
+                # The name is not shown, since someone may have given the token in its place.
+                raise InputError("--token-env must name an environment variable that is set.")
+        return [Endpoint(each, **settings) if is_url(each) else each for each in sources]
+
+
+@dataclass(frozen=True)
+class GraphOptions(EndpointOptions):
     """How to read a graph, for a command that needs no events."""
 
     dataset: Annotated[
@@ -72,6 +117,10 @@ class GraphOptions(OptionGroup):
     max_triples: Annotated[
         int | None, _option("N", "The most to fetch from a SPARQL endpoint. By default 10 million.")
     ] = None
+    qualifiers: Annotated[
+        str | None,
+        _option("AS", "What is said of a fact: facts (of its subject; the default) or nodes."),
+    ] = None
     encoding: Annotated[
         str | None, _option("NAME", "Of tables that are not in UTF-8, such as cp1251.")
     ] = None
@@ -83,10 +132,12 @@ class GraphOptions(OptionGroup):
 
         if self.dataset:
             return self._read_description().graph
-        return Graph.read(*in_encoding(files or [], self.encoding), **self._graph_keywords())
+        sources = self.with_endpoint(in_encoding(files or [], self.encoding))
+        return Graph.read(*sources, **self._graph_keywords())
 
     def _graph_keywords(self) -> dict[str, Any]:
-        return replace(self, encoding=None).given(GraphOptions)
+        others = {"encoding", *self.given(EndpointOptions)}
+        return {key: value for key, value in self.given(GraphOptions).items() if key not in others}
 
     def _read_description(self) -> "Dataset":
         from kgmotif.data.dataset import Dataset
@@ -135,7 +186,7 @@ class DataOptions(TableOptions, GraphOptions, _Sources):
 
     def sources(self) -> dict[str, Any]:
         """The keywords of `Dataset.read`, with the graph read."""
-        of_graph = self._graph_keywords()
+        of_graph = self._graph_keywords() | self.given(EndpointOptions)
         if of_graph and self.items and not self.graph:
             raise InputError(
                 f"{flag(next(iter(of_graph)))} is for --graph. To change how a catalogue is read, "

@@ -2,13 +2,13 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kgmotif.cli.data_options import DataOptions, GraphOptions
+from kgmotif.cli.data_options import DataOptions, EndpointOptions, GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import Format, flag
 from kgmotif.cli.output_options import OutputOptions
@@ -17,21 +17,23 @@ from kgmotif.errors import InputError
 from kgmotif.files import check_writable, replacing
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from kgmotif.data.dataset import Dataset
     from kgmotif.data.graph import Graph
     from kgmotif.data.inferred import ColumnNote
     from kgmotif.features.link_check import LinkCheck
-    from kgmotif.render.drawing import Diagram
-
-_ARROWS_DRAWN = 60
 
 
 @with_groups
 def inspect(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="FILE", help="A graph, as mine takes it. The same as --graph FILE."),
+    ] = None,
     *,
     data_options: DataOptions,
+    in_full: Annotated[
+        bool, typer.Option("--all", help="List every class, and every link between classes.")
+    ] = False,
     save_description: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write what was understood as a .toml for --dataset."),
@@ -43,13 +45,18 @@ def inspect(
     -o FILE.svg draws the classes and properties.
     """
     from kgmotif.cli.output import Result
+    from kgmotif.cli.schema_views import schema_diagram, schema_lines
     from kgmotif.data.summary import summarise
 
     output = output_options.checked([Format.SVG, Format.DOT])
+    if files:
+        data_options = replace(data_options, graph=[*files, *(data_options.graph or [])])
     if save_description:
         check_writable(save_description)
         if not data_options.interactions:
             raise InputError("--save-description needs the files to describe: add --interactions.")
+        if of_endpoint := list(data_options.given(EndpointOptions)):
+            raise InputError(f"A description cannot hold {flag(of_endpoint[0])}.")
     data = _read_dataset(data_options)
     facts = data.graph if data else data_options.read_graph(data_options.graph)
     summary = summarise(facts, data)
@@ -57,7 +64,6 @@ def inspect(
     notes = data.inferred.notes if data and data.inferred else []
     if data and save_description:
         _save_description(data, data_options, save_description)
-    classes = facts.schema.class_table()
     properties = facts.schema.property_table()
 
     def lines() -> Iterator[str]:
@@ -65,7 +71,7 @@ def inspect(
         if check:
             yield str(check)
         yield from _columns(notes)
-        yield from _tables(facts, classes, properties)
+        yield from schema_lines(facts, properties, in_full=in_full)
         command = _proposed_command(facts, data_options)
         if command:
             yield from ["", "A first query:", f"  {command}"]
@@ -74,14 +80,15 @@ def inspect(
         return summary.to_dict() | {
             "link_check": check and asdict(check),
             "columns": [asdict(note) for table in notes for note in table],
-            "classes": classes.to_dicts(),
+            "classes": facts.schema.class_table().to_dicts(),
             "properties": properties.to_dicts(),
+            "labels": facts.vocabulary.labels,
             "proposal": _proposed_command(facts, data_options),
         }
 
     drawings = {
-        Format.SVG: lambda: _diagram(facts, properties).svg(),
-        Format.DOT: lambda: _diagram(facts, properties).dot(),
+        Format.SVG: lambda: schema_diagram(facts, properties).svg(),
+        Format.DOT: lambda: schema_diagram(facts, properties).dot(),
     }
     output.write(
         Result(lambda: [properties], records=lambda: [record()], lines=lines, documents=drawings)
@@ -96,7 +103,7 @@ def _read_dataset(options: DataOptions) -> "Dataset | None":
     if about_events:
         raise InputError(f"{flag(about_events[0])} goes with events. Add --interactions FILE.")
     if not options.graph:
-        raise InputError("Give --graph FILE, --interactions FILE or --dataset PATH.")
+        raise InputError("Give a graph's FILE, --interactions FILE or --dataset PATH.")
     return None
 
 
@@ -125,26 +132,6 @@ def _columns(notes: "list[list[ColumnNote]]") -> Iterator[str]:
         yield from ["", f"{table[0].table}:", *aligned(["column", "read as"], rows)]
 
 
-def _tables(graph: "Graph", classes: "pl.DataFrame", properties: "pl.DataFrame") -> Iterator[str]:
-    """The classes and the properties that are in use, under the names that options take."""
-    import polars as pl
-
-    from kgmotif.data.names import shortest_names
-
-    used = classes.filter(pl.col("members") > 0)
-    class_names = shortest_names(graph.schema.classes.text.to_list(), graph.vocabulary)
-    property_names = shortest_names(graph.properties.text.to_list(), graph.vocabulary)
-    for table in (used, properties.filter(pl.col("facts") > 0)):
-        named = table.with_columns(
-            pl.col("^.*class$").replace(class_names), pl.col("^property$").replace(property_names)
-        )
-        if len(named):
-            yield from ["", *aligned(named.columns, named.iter_rows())]
-    n_unused = len(classes) - len(used)
-    if n_unused:
-        yield from ["", f"Declared classes without members: {n_unused:,}."]
-
-
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
     """A `kgmotif mine` command that is likely to find something in this graph."""
     from kgmotif.io.rdf.urls import without_secrets
@@ -164,35 +151,3 @@ def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:
     options = data_options.given(GraphOptions)
     flags = [word for name, value in options.items() for word in (flag(name), str(value))]
     return shlex.join(["kgmotif", "mine", *sources, *flags, *arguments])
-
-
-def _diagram(graph: "Graph", properties: "pl.DataFrame") -> "Diagram":
-    """The schema as a drawing. A class is a box, and so are the values of a property."""
-    import polars as pl
-
-    from kgmotif.render.drawing import Arrow, Box, Diagram
-
-    schema = graph.schema
-    name_of = graph.vocabulary.name_of
-    links = properties.filter(pl.col("facts") > 0).sort(
-        "facts", descending=True, maintain_order=True
-    )
-    if len(links) > _ARROWS_DRAWN:
-        log.info(f"Drew the {_ARROWS_DRAWN} links with the most facts, of {len(links):,}.")
-    rows = links.head(_ARROWS_DRAWN).rows()
-    terms = list(dict.fromkeys(term for row in rows for term in row[1:3]))
-    boxes = [
-        Box(f"{name_of(term)} ({schema.sizes[index]:,})", not schema.holds_only_values(index))
-        for term, index in zip(terms, schema.classes.find_each(terms).tolist(), strict=True)
-    ]
-    arrows = [
-        Arrow(terms.index(source), f"{name_of(term)} ({count:,})", terms.index(target))
-        for term, source, target, count in rows
-    ]
-    arrows += [
-        Arrow(place, "subclass of", terms.index(parent))
-        for place, term in enumerate(terms)
-        for parent in graph.vocabulary.superclasses.get(term, [])
-        if parent in terms
-    ]
-    return Diagram(boxes, arrows, title="Schema")

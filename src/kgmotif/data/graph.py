@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Int32, Int64, distinct_rows
-from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, no_measures, no_rows
+from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, Qualifiers, no_measures, no_rows
 from kgmotif.data.ids import Ids
 from kgmotif.data.levels import longer_names
 from kgmotif.data.schema import Schema
@@ -103,17 +103,20 @@ class Graph:
         bins: int | pl.DataFrame = 10,
         binning: Binning = "quantile",
         max_triples: int = 10_000_000,
+        qualifiers: Qualifiers = "facts",
     ) -> "Graph":
         """Read sources of any mix of kinds as one graph.
 
         Args:
-            sources: RDF files, `subject,predicate,object` files or data frames, rdflib or NetworkX
-                graphs, and SPARQL endpoints (a URL or an `Endpoint`). Or one gSpan file.
+            sources: RDF files, tables of triples, labels or types, Neo4j's CSV files, rdflib or
+                NetworkX graphs, and SPARQL endpoints (a URL or an `Endpoint`). Or one gSpan file.
             language: The preferred language of labels.
             bins: Into how many ranges to put a property's number or date literals; 0 keeps each
                 value. The `bins` of another graph reuses its cuts.
             binning: Cut at the quantiles of the values, or of a fitted "normal" distribution.
             max_triples: An endpoint that holds more raises `LimitError` before any is fetched.
+            qualifiers: What is said of a fact becomes "facts" of its subject, or hangs on
+                statement "nodes", which keep the qualifiers of each fact together.
 
         Returns:
             The graph. With no sources, it is empty.
@@ -124,7 +127,7 @@ class Graph:
         """
         from kgmotif.io.graph_reading import read_graph
 
-        return read_graph(sources, language, bins, binning, max_triples)
+        return read_graph(sources, language, bins, binning, max_triples, qualifiers)
 
     def renamed(self, nodes: Int32, terms: pl.Series) -> "Graph":
         """The graph with new ids for some nodes. One that gets another node's id merges with it."""

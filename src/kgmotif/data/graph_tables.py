@@ -29,6 +29,9 @@ It lies from `low` to `high`, both included: they are equal but for a year or a 
 Binning = Literal["quantile", "normal"]
 """Whether bins are cut at the quantiles of the values, or of a fitted normal distribution."""
 
+Qualifiers = Literal["facts", "nodes"]
+"""Whether what is said of a fact becomes a fact of its subject, or of a statement node."""
+
 
 def no_measures() -> pl.DataFrame:
     """An empty table for `Graph.measures`."""

@@ -1,12 +1,16 @@
 """Finds a class or property from the name that a user gives it."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from kgmotif.data.terms import local_name
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import UnknownIdError, quoted, unknown_name
+
+# In a name, these would mark a prefix, an IRI, a path or a value.
+_MARKS = re.compile("[:</=^]")
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +42,27 @@ def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary
             if found:
                 choices = quoted(found, "or")
                 raise UnknownIdError(f"The {kind} {name!r} could be {choices}. Name one in full.")
-    raise unknown_name(kind, name, terms if "://" in name else dict.fromkeys(local))
+    readable = shortest_names(terms, vocabulary)
+    for term, spelt in readable.items():
+        if spelt == name:
+            return term
+    names = dict.fromkeys([*readable.values(), *local])
+    raise unknown_name(kind, name, terms if "://" in name else names)
 
 
 def shortest_names(terms: Sequence[str], vocabulary: Vocabulary) -> dict[str, str]:
-    """Each IRI's local name, or else a prefixed name, if `find_term` leads back from that."""
+    """For each term, a short name from which `find_term` leads back to it.
+
+    That is its label, if that says more than its local name. Else it is the local name, or else a
+    prefixed name. A label that would lead elsewhere too has that name after it, in brackets.
+    """
     known = set(terms)
     local = Counter(map(local_name, terms))
+    # All that `find_term` tries on a name, in any letter case.
+    rivals: dict[str, set[str]] = {}
+    for term in terms:
+        for spelling in (term, local_name(term), vocabulary.name_of(term)):
+            rivals.setdefault(spelling.casefold(), set()).add(term)
 
     def shortest(term: str) -> str:
         name = local_name(term)
@@ -59,4 +77,15 @@ def shortest_names(terms: Sequence[str], vocabulary: Vocabulary) -> dict[str, st
         )
         return next((n for n in prefixed if known & {n, *vocabulary.expansions(n)} == {term}), term)
 
-    return {term: shortest(term) for term in terms}
+    def readable(term: str) -> str:
+        label = vocabulary.name_of(term)
+        if _letters(label) == _letters(local_name(term)):
+            return shortest(term)
+        is_clear = rivals[label.casefold()] == {term} and not _MARKS.search(label)
+        return label if is_clear else f"{label} ({shortest(term)})"
+
+    return {term: readable(term) for term in terms}
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -153,6 +153,10 @@ class Schema:
         if not names:
             return []
         implied = [dict(self.vocabulary.implied_by(term)) for term in self.properties.text]
+        for term, broader in zip(self.properties.text, implied, strict=True):
+            # What is said of a fact implies that there is one.
+            if term in self.vocabulary.qualifiers:
+                broader.update(self.vocabulary.implied_by(self.vocabulary.qualifiers[term][0]))
         known = sorted(set().union(*implied))
         terms = {find_term("property", name, known, self.vocabulary) for name in names}
         return [index for index, broader in enumerate(implied) if terms & broader.keys()]

@@ -37,6 +37,10 @@ class Vocabulary:
         from_rdf: Whether ids that look like IRIs are IRIs, whatever their scheme.
         label_properties: The properties of an RDF source that give labels.
         levels: The properties whose values are the levels of paths, such as "Beauty > Face".
+        type_properties: The predicates besides `rdf:type` that gave types, most used first.
+        subclass_properties: The predicates besides those of RDFS and OWL that gave superclasses.
+        qualifiers: For each property that was made of what is said of facts: the property of those
+            facts, the qualifier, and the property by which an RDF source ties the two together.
     """
 
     superclasses: dict[str, list[str]] = field(default_factory=dict)
@@ -55,6 +59,9 @@ class Vocabulary:
     constants: dict[str, list[str]] = field(default_factory=dict)
     label_properties: list[str] = field(default_factory=list)
     levels: list[str] = field(default_factory=list)
+    type_properties: list[str] = field(default_factory=list)
+    subclass_properties: list[str] = field(default_factory=list)
+    qualifiers: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":

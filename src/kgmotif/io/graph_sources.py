@@ -17,12 +17,13 @@ _BY_EXTENSION = {
     **{name: name for name in ("ttl", "nt", "nq", "trig", "rdf", "jsonld", GSPAN)},
     **dict.fromkeys(("csv", "tsv"), TABLE),
     **{"turtle": "ttl", "n3": "ttl", "ntriples": "nt", "nquads": "nq"},
+    **{"ttls": "ttl", "trigs": "trig"},
     **{"xml": "rdf", "json": "jsonld"},
 }
 _BY_OPENING = {
     rb"t #": GSPAN,
     rb"<[?!]|<[\w.-]+(:[\w.-]+)?\s+[\w:.-]+\s*=": "rdf",
-    rb"(#.*\n\s*)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:)": "trig",
+    rb"(#.*\n\s*)*(@prefix|@base|(?i:prefix\s+\S*:|base\s+<)|<[^\s>]*>\s|_:|<<)": "trig",
     rb'\{\s*"|\[\s*\{': "jsonld",
 }
 

@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import threading
 import traceback
 from base64 import b64encode
@@ -13,9 +14,9 @@ import pytest
 import kgmotif as km
 from kgmotif.cli import run
 from kgmotif.cli.data_options import GraphOptions
-from kgmotif.errors import InputError, LimitError
+from kgmotif.errors import InputError, LimitError, UnknownIdError
 from kgmotif.io.rdf import connection
-from tests.rdf_helpers import store_of
+from tests.rdf_helpers import EX, WIKIDATA, facts_of, store_of
 
 GRAPH = "".join(
     f':n{n} a :A; :p {n}, "a\\t\\n{n}"@en, true; :q [ :r :m{n}, :m{n + 1} ] .' for n in range(4)
@@ -26,8 +27,15 @@ BASIC = "Basic " + b64encode(f"ann:{PASSWORD}".encode()).decode()
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.respond(urlsplit(self.path).query)
+
+    def do_POST(self):
+        self.respond(self.rfile.read(int(self.headers["Content-Length"])).decode())
+
+    def respond(self, form):
         server = self.server
-        query = parse_qs(urlsplit(self.path).query)["query"][0]
+        query = parse_qs(form)["query"][0]
+        server.agents.add(self.headers["User-Agent"])
         server.logins.append(self.headers["Authorization"])
         if server.is_silent:
             server.released.wait()
@@ -36,12 +44,16 @@ class Handler(BaseHTTPRequestHandler):
         elif server.moved_to and not self.path.startswith("/moved"):
             self.reply(307, {"Location": f"{server.moved_to}/moved{self.path}"})
         else:
-            headers = {"Content-Type": server.media_type} | server.headers_for(query)
+            is_graph = "turtle" in self.headers["Accept"] and "json" in server.media_type
+            media_type = "text/turtle" if is_graph else server.media_type
+            headers = {"Content-Type": media_type} | server.headers_for(query)
             self.reply(server.status, headers, self.answer(query)[: server.length])
 
     def answer(self, query):
         server = self.server
         solutions = server.store.query(server.rewritten(query))
+        if isinstance(solutions, ox.QueryTriples):
+            return solutions.serialize(format=ox.RdfFormat.N_TRIPLES).decode()
         if "xml" in server.media_type:
             return solutions.serialize(format=ox.QueryResultsFormat.XML).decode()
         reply = json.loads(solutions.serialize(format=ox.QueryResultsFormat.JSON))
@@ -78,6 +90,7 @@ class Server(HTTPServer):
         self.released = threading.Event()
         self.failures = []
         self.logins = []
+        self.agents = set()
 
     def rewritten(self, query):
         return query
@@ -315,3 +328,119 @@ def test_commands_neither_print_nor_save_a_password(server, write, tmp_path, cap
     assert server.url in (tmp_path / "saved.toml").read_text()
     for name in ("saved.toml", "report.html", "model.kgm"):
         assert b"hush" not in (tmp_path / name).read_bytes()
+
+
+FILMS = """
+:Short rdfs:subClassOf :Film . :Film rdfs:label "motion picture"@en .
+:directed owl:inverseOf :by . :by rdfs:label "made by"@en .
+:f1 a :Film; :by :joel; :award [ :year 1997 ]; rdfs:label "Fargo"@en, "Фарго"@ru .
+:f2 a :Short; :genre :Crime . :f3 a :Film; :by :joel .
+:joel a :Person; rdfs:label "Joel"; :directed :f2; :born :Minnesota . :Minnesota :in :USA .
+:book a :Book; :genre :Crime .
+"""
+CONSTRUCT = f"# Films\nPREFIX ex: <{EX}>\nCONSTRUCT WHERE {{ ?film a ex:Film; ex:by ?who }}"
+
+
+@pytest.mark.parametrize("name", [f"{EX}Film", f"<{EX}Film>", "Film", ":Film", "motion picture"])
+def test_a_slice_by_class_has_the_patterns_of_the_whole(server, turtle, name):
+    server.store = store_of(FILMS)
+    graph = km.Graph.read(km.Endpoint(server.url, slice_class=name))
+    found, expected = (
+        {(p.text, p.count) for p in km.mine(each, km.Query("Film"), min_count=1, method="all")}
+        for each in (graph, turtle(FILMS))
+    )
+    assert found == expected
+    assert {f"{EX}book", f"{EX}Minnesota"}.isdisjoint(graph.nodes.text)
+
+
+def test_a_deeper_slice_goes_forwards(server):
+    server.store = store_of(FILMS)
+    server.cap = 4
+    graph = GraphOptions(slice_class="Short", slice_depth=2).read_graph([server.url])
+    assert facts_of(graph) == ["f2 genre Crime", "joel born Minnesota", "joel directed f2"]
+
+
+def test_a_slice_of_wikidata(server, turtle):
+    text = f"""{WIKIDATA}
+    wd:Q1 wdt:P31 wd:Q7; wdt:P69 wd:Q10; p:P69 s:1 . s:1 ps:P69 wd:Q10; pq:P512 wd:Q20 .
+    wd:Q7 wdt:P279 wd:Q5 . wd:Q5 rdfs:label "human"@en . wd:Q20 rdfs:label "PhD"@mul .
+    wd:P69 rdfs:label "educated at"@en . wd:P512 rdfs:label "degree"@en .
+    """
+    server.store = store_of(text + "wd:Q2 wdt:P31 wd:Q8; wdt:P69 wd:Q10 .")
+    for name in ("human", "wd:Q5"):
+        graph = km.Graph.read(km.Endpoint(server.url, slice_class=name))
+        assert facts_of(graph) == facts_of(turtle(text))
+        assert graph.vocabulary.labels == turtle(text).vocabulary.labels
+
+
+def test_a_slice_that_cannot_be_made(server):
+    server.store = store_of(FILMS + "<http://other.org/x> a <http://other.org/Book> .")
+    for name, error, message in [
+        ('Fi"lm } #', UnknownIdError, "has no class"),
+        ("Book", UnknownIdError, "could be"),
+        (f"{EX}Nothing", InputError, "has no members"),
+        (f"{EX}a> . <b", InputError, "is not an IRI"),
+        ("Film", LimitError, "over the limit of 8"),
+    ]:
+        with pytest.raises(error, match=message):
+            km.Graph.read(km.Endpoint(server.url, slice_class=name), max_triples=8)
+
+
+@pytest.mark.parametrize("padding", ["", " " * 10_000], ids=["GET", "POST"])
+def test_a_token_and_a_query_follow_a_redirect_but_the_token_stays_home(start_server, padding):
+    server = start_server()
+    other = start_server()
+    server.store = other.store = store_of(FILMS)
+    endpoint = km.Endpoint(server.url, construct=CONSTRUCT + padding, token="hush")
+    for place in (None, server.root, other.root):
+        server.moved_to = place
+        graph = km.Graph.read(endpoint)
+        assert facts_of(graph) == ["f1 by joel", "f3 by joel"]
+        assert graph.schema.find_class("ex:Film") >= 0
+    assert set(server.logins) == {"Bearer hush"}
+    assert other.logins == [None]
+    server.failures = [(401, {}, "Bearer hush has expired")]
+    assert "hush" not in told_by(endpoint) + repr(endpoint)
+    assert "hush" not in told_by(km.Endpoint(server.url, token="hush\nHost: x"))
+
+
+@pytest.mark.parametrize(
+    ("query", "settings", "message"),
+    [
+        ("SELECT * { ?s ?p ?o }", {}, "must be a CONSTRUCT"),
+        ("# CONSTRUCT\nCLEAR ALL", {}, "must be a CONSTRUCT"),
+        ("CONSTRUCT WHERE { ?s <urn:none> ?o }", {}, "matches nothing"),
+        (CONSTRUCT, {"headers_for": lambda _: {"X-SPARQL-MaxRows": "2"}}, "short at 2 rows"),
+        (CONSTRUCT, {"headers_for": lambda _: {"Content-Length": "9999"}}, "IncompleteRead"),
+        (CONSTRUCT, partial_if("CONSTRUCT"), "only part of an answer"),
+        (CONSTRUCT, {"length": 40}, "a broken reply"),
+        (CONSTRUCT, {"media_type": "text/html"}, "sent text/html"),
+        ("CONSTRUCT WHERE { ?s ?p ?o }", {}, "over the limit of 10"),
+    ],
+)
+def test_a_query_gives_a_whole_graph_or_an_error(server, query, settings, message):
+    vars(server).update(settings, store=store_of(FILMS))
+    assert message in told_by(km.Endpoint(server.url, construct=query), max_triples=10)
+
+
+def test_commands_take_a_token_from_the_environment(server, write, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "hush")
+    server.store = store_of(FILMS)
+    query = str(write("films.rq", CONSTRUCT))
+    source = [server.url, "--construct", query, "--contact", "ann@example.org", "--token-env"]
+    report = tmp_path / "report.html"
+    for words, fails in [
+        (["inspect", *source, "MY_TOKEN"], False),
+        (["mine", *source, "MY_TOKEN", "--start=Film", "--min-count=2", f"-o{report}"], False),
+        (["inspect", *source, "hush"], True),
+        (["inspect", f"{server.root}/second", *source, "MY_TOKEN"], True),
+    ]:
+        with pytest.raises(SystemExit) as stop:
+            run(words)
+        assert bool(stop.value.code) == fails
+    told = "".join(capsys.readouterr())
+    assert "--token-env MY_TOKEN" in told
+    assert "hush" not in told + report.read_text()
+    assert server.logins == ["Bearer hush"] * 2
+    (agent,) = server.agents
+    assert re.fullmatch(r"kgmotif/\d\S* \(ann@example.org\) \S+", agent)

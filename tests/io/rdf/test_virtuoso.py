@@ -9,7 +9,7 @@ import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
-from tests.rdf_helpers import HEADER
+from tests.rdf_helpers import EX, HEADER, facts_of
 
 # It sorts at most 10,000 rows under a LIMIT without being told to.
 CONFIGURATION = """
@@ -38,7 +38,11 @@ VALUES = r"""
 """
 # Either kind of triple fills more than a reply, and each blank node is in both of its replies.
 LARGE = "".join(f':n{n} :p {n}, "{n}"@en; :q [ :r {n} ] .\n' for n in range(5_100))
-GRAPHS = {"values": VALUES, "large": LARGE + ":x :flag true ."}
+# So many labels are asked for by POST.
+FILMS = "".join(f':f{n} a :Short; :by :d{n} . :d{n} rdfs:label "D{n}"@en . ' for n in range(200))
+FILMS += """:Short rdfs:subClassOf :Film . :Film rdfs:label "motion picture"@en .
+:fargo a :Film; :by :joel; :award [ :year 1997 ] . :ann :likes :fargo ."""
+GRAPHS = {"values": VALUES, "large": LARGE + ":x :flag true .", "films": FILMS}
 
 
 def free_ports():
@@ -79,7 +83,7 @@ def virtuoso(tmp_path_factory):
 
 def test_it_gives_the_graph_of_its_files_and_nothing_about_itself(virtuoso, turtle):
     graph = km.Graph.read(f"http://{virtuoso}/sparql", bins=0)
-    assert graph.triples().equals(turtle(VALUES + LARGE, bins=0).triples())
+    assert graph.triples().equals(turtle(VALUES + LARGE + FILMS, bins=0).triples())
 
 
 def test_a_login_and_one_named_graph(virtuoso, turtle):
@@ -93,3 +97,19 @@ def test_a_login_and_one_named_graph(virtuoso, turtle):
 def test_its_explanation_is_passed_on(virtuoso):
     with pytest.raises(InputError, match=r"Virtuoso \w+ Error .*syntax error"):
         km.Graph.read(f"http://{virtuoso}/sparql?default-graph-uri=not%3Ean%20IRI")
+
+
+def test_a_slice_by_class(virtuoso, turtle):
+    for name in ("Film", "motion picture"):
+        endpoint = km.Endpoint(f"http://dba:dba@{virtuoso}/sparql-auth", slice_class=name)
+        assert facts_of(km.Graph.read(endpoint)) == facts_of(turtle(FILMS))
+
+
+def test_a_query_of_ones_own_is_never_cut_short_in_silence(virtuoso):
+    def read(pattern):
+        query = f"PREFIX : <{EX}> CONSTRUCT {{ {pattern} }} WHERE {{ {pattern} }}"
+        return km.Graph.read(km.Endpoint(f"http://{virtuoso}/sparql", construct=query), bins=0)
+
+    assert len(read("?s :by ?o")) == 201
+    with pytest.raises(InputError, match="cut its answer short"):
+        read("?s :p ?o")

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from kgmotif.data.graph_tables import Binning
+from kgmotif.data.graph_tables import Binning, Qualifiers
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.graph_sources import is_url
 from kgmotif.io.tables.addresses import Address, Format
@@ -27,7 +27,7 @@ from kgmotif.io.unlisted import Unlisted
 from kgmotif.sources import Layout
 
 MAX_INCLUDE_DEPTH = 8
-GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples"}
+GRAPH_KEYWORDS = {"language", "bins", "binning", "max_triples", "qualifiers"}
 GRAPH_OPTIONS = {"item_prefix", "item_links", "unlisted", "encoding", *GRAPH_KEYWORDS}
 
 
@@ -248,6 +248,7 @@ class Description(Section):
     bins: int | None = None
     binning: Binning | None = None
     max_triples: int | None = None
+    qualifiers: Qualifiers | None = None
     phrases: dict[str, Template] = {}
 
     def has_catalogue(self, *, has_graph: bool) -> bool:

@@ -9,13 +9,16 @@ from contextlib import suppress
 from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
-from http.client import HTTPException
-from typing import Any
+from http.client import HTTPException, HTTPResponse, IncompleteRead
+from importlib.metadata import version
+from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import SplitResult, quote, quote_plus, unquote, urlencode, urlsplit
 from urllib.request import (
+    BaseHandler,
     HTTPDigestAuthHandler,
     HTTPPasswordMgrWithDefaultRealm,
+    HTTPRedirectHandler,
     Request,
     build_opener,
     urlopen,
@@ -25,14 +28,13 @@ from kgmotif.errors import InputError
 from kgmotif.io.rdf.urls import checked_parts, secrets_in, without_secrets
 from kgmotif.text import printable
 
-USE_A_DUMP = "Export the graph to a file and read that."
+READ_LESS = "Read a slice of it (--slice-class or --construct), or an export of it in a file."
 MAX_TRIES = 8
 MAX_WAIT_SECONDS = 300
 
-_HEADERS = {
-    "Accept": "application/sparql-results+json, application/sparql-results+xml;q=0.9",
-    "User-Agent": "kgmotif",
-}
+_RESULTS = "application/sparql-results+json, application/sparql-results+xml;q=0.9"
+# Servers and proxies commonly refuse a URL of 8 kB.
+_LONGEST_URL = 7_000
 _EXPLANATION_BYTES = 1 << 16
 _EXPLANATION_LENGTH = 400
 _MARKUP = re.compile(r"<(head|script|style)\b.*?(?:</\1>|$)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
@@ -44,30 +46,44 @@ class RefusedError(InputError):
     """The endpoint would not run a query as it was written."""
 
 
-class Connection:
-    """A connection to one endpoint. Its `name`, errors and log hold no secret of the URL."""
+class Reply(NamedTuple):
+    """An endpoint's answer."""
 
-    def __init__(self, url: str, timeout: float) -> None:
+    content: bytes
+    media_type: str
+    headers: Message
+
+
+class Connection:
+    """A connection to one endpoint. Its `name`, errors and log hold no secret."""
+
+    def __init__(self, url: str, timeout: float, token: str | None, contact: str | None) -> None:
         self.name = without_secrets(url)
         self._parts = checked_parts(url)
         self._timeout = timeout
+        self._user_agent = _user_agent(contact)
         self._secrets = secrets_in(self._parts)
-        self._opener = build_opener()
-        if self._parts.username or self._parts.password:
+        self._opener = build_opener(_Redirects)
+        if token is not None:
+            self._secrets.append(token)
+            self._opener.add_handler(_Bearer(self._parts, token))
+        elif self._parts.username or self._parts.password:
             login = _Login(self._parts)
             self._secrets.append(login.token)
             self._opener.add_handler(login)
 
-    def fetch(self, query: str) -> tuple[bytes, str]:
-        """The content and media type of a whole answer."""
+    def fetch(self, query: str, accepted: str = _RESULTS, most_bytes: int | None = None) -> Reply:
+        """A whole answer in one of the `accepted` media types, or its first `most_bytes`."""
         waited = 0.0
         tries = 0
         while True:
             tries += 1
             try:
-                with self._opener.open(self._request(query), timeout=self._timeout) as reply:
+                request = self._request(query, accepted)
+                with self._opener.open(request, timeout=self._timeout) as reply:
                     if not (cause := _why_partial(reply.status, reply.headers)):
-                        return reply.read(), reply.headers.get_content_type()
+                        content = _content_of(reply, most_bytes)
+                        return Reply(content, reply.headers.get_content_type(), reply.headers)
                     problem = f"it gave only part of an answer ({cause})"
                     status = reply.status
             except HTTPError as error:
@@ -100,18 +116,71 @@ class Connection:
             line = line[:_EXPLANATION_LENGTH] + " [...]"
         return printable(line)
 
-    def _request(self, query: str) -> Request:
-        arguments = "&".join(filter(None, [self._parts.query, urlencode({"query": query})]))
-        url = urlsplit(self.name)._replace(query=arguments).geturl()
-        return Request(url, headers=_HEADERS)
+    def _request(self, query: str, accepted: str) -> Request:
+        """A GET, which caches can answer, unless the query is too long for one."""
+        headers = {"Accept": accepted, "User-Agent": self._user_agent}
+        address = urlsplit(self.name)
+        form = urlencode({"query": query})
+        url = address._replace(query="&".join(filter(None, [self._parts.query, form]))).geturl()
+        if len(url) <= _LONGEST_URL:
+            return Request(url, headers=headers)
+        return Request(address._replace(query=self._parts.query).geturl(), form.encode(), headers)
 
     def _failure(self, status: int | None, problem: str) -> InputError:
         message = f"Cannot read the endpoint {self.name}: {self.quoted(problem)}."
         if status == HTTPStatus.UNAUTHORIZED:
-            return InputError(f"{message} Give a valid login, as in https://USER:PASSWORD@HOST/.")
+            return InputError(
+                f"{message} Give a valid login, as in https://USER:PASSWORD@HOST/, or token."
+            )
         if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.INTERNAL_SERVER_ERROR):
-            return RefusedError(f"{message} {USE_A_DUMP}")
-        return InputError(f"{message} {USE_A_DUMP}")
+            return RefusedError(f"{message} {READ_LESS}")
+        return InputError(f"{message} {READ_LESS}")
+
+
+def _user_agent(contact: str | None) -> str:
+    """The program, its version and whom to tell of trouble, as Wikimedia's policy has it."""
+    if contact is not None and not re.fullmatch(r"[ -'*-~]+", contact):
+        raise InputError("A contact is an e-mail address or a URL, in ASCII and without brackets.")
+    remark = f" ({contact})" if contact else ""
+    return f"kgmotif/{version('kgmotif')}{remark} Python-urllib"
+
+
+def _content_of(reply: HTTPResponse, most_bytes: int | None) -> bytes:
+    content = bytearray()
+    while (most_bytes is None or len(content) < most_bytes) and (block := reply.read(1 << 20)):
+        content += block
+    # Reading in blocks does not notice that the connection was closed early.
+    if reply.length and reply.isclosed():
+        raise IncompleteRead(b"", reply.length)
+    return bytes(content)
+
+
+class _Redirects(HTTPRedirectHandler):
+    """Redirects that keep the query of a POST. They keep no login."""
+
+    def redirect_request(self, request: Request, reply: Any, code: int, *rest: Any) -> Any:
+        as_get = Request(request.full_url, headers=request.headers)
+        moved = super().redirect_request(as_get, reply, code, *rest)
+        if moved and code != HTTPStatus.SEE_OTHER:
+            moved.data = request.data
+        return moved
+
+
+class _Bearer(BaseHandler):
+    """Authentication by a token, with the URL's own server alone."""
+
+    def __init__(self, parts: SplitResult, token: str) -> None:
+        if not re.fullmatch("[!-~]+", token):
+            raise InputError("A token is one word of ASCII, with no 'Bearer' before it.")
+        self._parts = parts
+        self._token = token
+
+    def http_request(self, request: Request) -> Request:
+        if _is_home(request, self._parts):
+            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        return request
+
+    https_request = http_request
 
 
 class _Login(HTTPDigestAuthHandler):
@@ -125,12 +194,10 @@ class _Login(HTTPDigestAuthHandler):
         super().__init__(self._passwords)
         self._login = (unquote(parts.username or ""), unquote(parts.password or ""))
         self.token = b64encode(":".join(self._login).encode()).decode()
-        self._origins = {_origin(parts)}
-        if _origin(parts) == ("http", parts.hostname, 80):
-            self._origins.add(("https", parts.hostname, 443))
+        self._parts = parts
 
     def http_request(self, request: Request) -> Request:
-        if self._is_home(request) and not request.has_header("Authorization"):
+        if _is_home(request, self._parts) and not request.has_header("Authorization"):
             request.add_unredirected_header("Authorization", f"Basic {self.token}")
         return request
 
@@ -138,7 +205,7 @@ class _Login(HTTPDigestAuthHandler):
 
     def http_error_401(self, request: Request, reply: Any, code: int, *rest: Any) -> Any:
         is_answered = request.get_header("Authorization", "").startswith("Digest")
-        if is_answered or not self._is_home(request):
+        if is_answered or not _is_home(request, self._parts):
             return None
         challenge = reply.headers.get("WWW-Authenticate") or _challenge_to_strangers(request)
         if not challenge.lower().startswith("digest "):
@@ -147,8 +214,12 @@ class _Login(HTTPDigestAuthHandler):
         self._passwords.add_password(None, request.full_url, *self._login)
         return self.retry_http_digest_auth(request, challenge)
 
-    def _is_home(self, request: Request) -> bool:
-        return _origin(urlsplit(request.full_url)) in self._origins
+
+def _is_home(request: Request, home: SplitResult) -> bool:
+    """Whether a request goes to the endpoint's own server, or from its HTTP to its HTTPS."""
+    origin = _origin(urlsplit(request.full_url))
+    is_upgrade = _origin(home) == ("http", origin[1], 80) and origin[::2] == ("https", 443)
+    return origin == _origin(home) or is_upgrade
 
 
 def _challenge_to_strangers(request: Request) -> str:
@@ -157,7 +228,8 @@ def _challenge_to_strangers(request: Request) -> str:
     Virtuoso names its way of logging in only to a request that tried none.
     """
     try:
-        urlopen(Request(request.full_url, headers=_HEADERS), timeout=request.timeout).close()
+        bare = Request(request.full_url, request.data, request.headers)
+        urlopen(bare, timeout=request.timeout).close()
     except HTTPError as error:
         with error:
             return error.headers.get("WWW-Authenticate", "")

@@ -1,31 +1,17 @@
-"""Reads the default graph of a SPARQL endpoint.
+"""A SPARQL endpoint as the source of a graph: all of its default graph, or a slice."""
 
-Many endpoints cut a reply short without saying so. So the triples are counted first, then fetched
-in ordered pages of whatever size the endpoint gives, and any other number is an error.
-"""
-
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeVar
 
-import polars as pl
 import pyoxigraph as ox
 
-from kgmotif import progress
-from kgmotif.errors import InputError, LimitError, require_at_least
-from kgmotif.io.rdf.connection import USE_A_DUMP, Connection, RefusedError
+from kgmotif.errors import InputError, require_at_least
+from kgmotif.io.rdf.connection import Connection
+from kgmotif.io.rdf.constructing import constructed
 from kgmotif.io.rdf.ntriples import Document
-from kgmotif.io.rdf.results import Row, rows_in, triples_in
+from kgmotif.io.rdf.paging import Pager
+from kgmotif.io.rdf.results import Row
+from kgmotif.io.rdf.slices import MAX_DEPTH, class_slice
 from kgmotif.io.rdf.urls import checked_parts, without_secrets
-
-Result = TypeVar("Result")
-
-_GROUND = "!isBlank(?s) && !isBlank(?o)"
-_BLANK = "isBlank(?s) || isBlank(?o)"
-_FORWARDS = "?s ?p ?o"
-_BACKWARDS = "DESC(?s) DESC(?p) DESC(?o)"
-# Virtuoso rounds a floating-point number to six digits, but not its text.
-_COLUMNS = '?s ?p ?o (IF(isNumeric(?o), STR(?o), "") AS ?digits)'
 
 _VIRTRDF = "http://www.openlinksw.com/schemas/virtrdf#"
 # It has rows if the default graph joins all of a Virtuoso's graphs. Each ?g describes the server.
@@ -48,133 +34,71 @@ _VIRTUOSO_GRAPHS = (
 class Endpoint:
     """A source for `Graph.read`. A bare URL stands for one with these defaults.
 
+    Without `slice_class` or `construct`, it gives its whole default graph.
+
     Attributes:
         url: It may hold a login, as in `https://USER:PASSWORD@HOST/sparql`.
+        slice_class: Fetch only the members of this class, given by IRI, label or local name, and
+            their facts.
+        slice_depth: How many properties from a member that slice reaches.
+        construct: Fetch only what this CONSTRUCT or DESCRIBE query gives.
+        token: A bearer token, in place of a login.
+        contact: Your e-mail address or web page, for the User-Agent. Public endpoints ask for one.
         timeout: The seconds to wait for a silent endpoint.
         page_size: The most triples to ask for at once.
+
+    Raises:
+        InputError: If the URL is not valid, or the settings do not go together.
     """
 
     url: str
     _: KW_ONLY
+    slice_class: str | None = None
+    slice_depth: int = 1
+    construct: str | None = None
+    token: str | None = None
+    contact: str | None = None
     timeout: float = 60
     page_size: int = 100_000
 
     def __post_init__(self) -> None:
         require_at_least(1, page_size=self.page_size)
-        checked_parts(self.url)
+        parts = checked_parts(self.url)
+        if self.token is not None and (parts.username or parts.password):
+            raise InputError("Give a login in the URL or a token, not both.")
+        if self.slice_class is not None and self.construct is not None:
+            raise InputError("Slice an endpoint by a class or by a CONSTRUCT query, not both.")
+        if self.slice_class is None and self.slice_depth != 1:
+            raise InputError("The depth of a slice needs the class that it starts from.")
+        if self.slice_depth not in range(1, MAX_DEPTH + 1):
+            raise InputError(f"A slice's depth is from 1 to {MAX_DEPTH}, not {self.slice_depth}.")
 
     def __repr__(self) -> str:
-        url = without_secrets(self.url)
-        return f"Endpoint(url={url!r}, timeout={self.timeout}, page_size={self.page_size})"
+        shown: dict[str, object] = {"url": without_secrets(self.url)}
+        if self.slice_class is not None:
+            shown |= {"slice_class": self.slice_class, "slice_depth": self.slice_depth}
+        if self.construct is not None:
+            shown["construct"] = self.construct
+        shown |= {"timeout": self.timeout, "page_size": self.page_size}
+        return f"Endpoint({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
-    def read(self, max_triples: int) -> Document:
-        """Read all its triples. `Graph.read` calls this."""
-        return _Reader(Connection(self.url, self.timeout)).read(self.page_size, max_triples)
+    def read(self, max_triples: int, language: str = "en") -> Document:
+        """Read its triples. `Graph.read` calls this."""
+        connection = Connection(self.url, self.timeout, self.token, self.contact)
+        if self.construct is not None:
+            return constructed(connection, self.construct, max_triples)
+        pager = Pager(connection, self.page_size, max_triples)
+        if self.slice_class is not None:
+            return Document(class_slice(pager, self.slice_class, self.slice_depth, language), {})
+        return Document(pager.triples(_default_graph(pager)), {})
 
 
-class _Reader:
-    """One reading of an endpoint."""
-
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._name = connection.name
-        self._sorts_in_subquery = False
-
-    def read(self, page_size: int, max_triples: int) -> Document:
-        pattern = self._pattern()
-        ground = f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} FILTER({_GROUND}) }}"
-        blank = f"SELECT DISTINCT ?s ?p ?o WHERE {{ {pattern} FILTER({_BLANK}) }}"
-        n_ground = self._count(ground)
-        n_blank = self._count(blank)
-        if n_ground + n_blank > max_triples:
-            raise LimitError(
-                f"{self._name} holds {n_ground + n_blank:,} triples, over the limit of "
-                f"{max_triples:,}. {USE_A_DUMP} Or raise --max-triples (max_triples in Python "
-                "or a description)."
-            )
-        with progress.task("Fetching triples", n_ground + n_blank) as advance:
-            pages = self._pages(ground, n_ground, page_size, _FORWARDS, advance)
-            # A blank node's label holds within one reply only, so ask for all of them at once.
-            blanks = self._pages(blank, n_blank, n_blank + 1, _FORWARDS, advance)
-        if len(blanks) > 1:
-            self._check_labels_last(blank, pl.concat(blanks))
-        return Document(pl.concat([triples_in([]), *pages, *blanks]).drop("is_typed"), {})
-
-    def _pattern(self) -> str:
-        """What matches the default graph, less the graphs that Virtuoso keeps about itself."""
-        own = self._ask(_VIRTUOSO_SERVICES, _graphs_of_virtuoso)
-        if not own:
-            return "?s ?p ?o"
-        return f"GRAPH ?g {{ ?s ?p ?o }} FILTER(?g NOT IN ({', '.join(map(str, own))}))"
-
-    def _count(self, select: str) -> int:
-        query = f"SELECT (COUNT(*) AS ?n) WHERE {{ {select} }}"
-        return self._ask(query, lambda rows: int(rows[0]["n"]["value"]) if rows else 0)
-
-    def _check_labels_last(self, select: str, triples: pl.DataFrame) -> None:
-        """Check that blank nodes keep their labels from one reply to the next.
-
-        Labels made up for each reply come out differently when the order is reversed.
-        """
-        total = len(triples)
-        again = pl.concat(self._pages(select, total, total, _BACKWARDS, lambda _: None))
-        if not again.sort(pl.all()).equals(triples.sort(pl.all())):
-            raise InputError(
-                f"{self._name} caps its replies and renames blank nodes in each, so its "
-                f"{total:,} triples with blank nodes cannot be joined up. {USE_A_DUMP}"
-            )
-
-    def _pages(
-        self, select: str, total: int, size: int, order: str, advance: progress.Advance
-    ) -> list[pl.DataFrame]:
-        pages: list[pl.DataFrame] = []
-        fetched = 0
-        # It looks past the last triple too, since the count may have been cut short.
-        while fetched <= total:
-            page = self._page(select, order, min(size, total - fetched + 1), fetched)
-            if page.is_empty():
-                break
-            pages.append(page)
-            fetched += len(page)
-            advance(len(page))
-        distinct = pl.concat(pages).n_unique() if pages else 0
-        if distinct != total or fetched != total:
-            given = "more" if fetched > total else f"{distinct:,}"
-            raise InputError(
-                f"{self._name} counts {total:,} triples but gave {given}. It limits counting or "
-                f"paging, renames blank nodes in each reply, or is being changed. {USE_A_DUMP}"
-            )
-        return pages
-
-    def _page(self, select: str, order: str, size: int, offset: int) -> pl.DataFrame:
-        """One page of the sorted triples.
-
-        Virtuoso sorts few rows under a LIMIT, but any number in a subquery.
-
-        That comes second, because SPARQL does not promise to keep a subquery's order.
-        """
-        window = f"LIMIT {size} OFFSET {offset}"
-        if not self._sorts_in_subquery:
-            try:
-                query = f"SELECT {_COLUMNS} WHERE {{ {select} }} ORDER BY {order} {window}"
-                return self._ask(query, triples_in)
-            except RefusedError:
-                self._sorts_in_subquery = True
-        query = f"SELECT {_COLUMNS} WHERE {{ {select} ORDER BY {order} }} {window}"
-        return self._ask(query, triples_in)
-
-    def _ask(self, query: str, interpret: Callable[[list[Row]], Result]) -> Result:
-        content, media_type = self._connection.fetch(query)
-        problem = media_type
-        if media_type.endswith(("json", "xml")):
-            try:
-                return interpret(rows_in(content, media_type))
-            except (ValueError, SyntaxError, LookupError, TypeError, AttributeError) as error:
-                problem = f"a broken reply ({type(error).__name__}: {error})"
-        raise InputError(
-            f"{self._name} sent {self._connection.quoted(problem)}, not SPARQL results. A URL must "
-            "name an endpoint; download a file before reading it."
-        )
+def _default_graph(pager: Pager) -> str:
+    """What matches the default graph, less the graphs that Virtuoso keeps about itself."""
+    own = pager.ask(_VIRTUOSO_SERVICES, _graphs_of_virtuoso)
+    if not own:
+        return "?s ?p ?o"
+    return f"GRAPH ?g {{ ?s ?p ?o }} FILTER(?g NOT IN ({', '.join(map(str, own))}))"
 
 
 def _graphs_of_virtuoso(rows: list[Row]) -> list[ox.NamedNode]:

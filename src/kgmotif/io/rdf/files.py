@@ -20,6 +20,8 @@ from kgmotif.io.tables.compression import UNREADABLE, read_bytes, unpacking
 
 _MAX_ENTITY_LENGTH = 100_000
 _OWL_XML = re.compile(rb"<(\w+:)?(Declaration|ClassAssertion|SubClassOf)[\s>]")
+# RDF 1.2 took the `<< s p o >>` of RDF-star out of N-Triples, but left it in Turtle.
+_QUOTED_TRIPLE = re.compile(rb"<<(?!\()")
 
 
 def read_file(path: Path, syntax: str) -> Document:
@@ -32,6 +34,8 @@ def read_file(path: Path, syntax: str) -> Document:
         with suppress(SyntaxError, pl.exceptions.PolarsError, *UNREADABLE), unpacking(path) as file:
             return Document(table_of_ntriples(file), {})
     content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if format_ == ox.RdfFormat.N_TRIPLES and _QUOTED_TRIPLE.search(content):
+        format_ = ox.RdfFormat.TURTLE
     if format_ == ox.RdfFormat.RDF_XML:
         _check_xml(content, path)
     base = path.resolve().as_uri()

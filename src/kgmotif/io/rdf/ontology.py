@@ -174,7 +174,9 @@ def _best_labels(triples: pl.DataFrame, ranks: dict[str, int], language: str) ->
     tag = pl.col("tag")
     wanted = language.lower().replace("_", "-")
     family = tag.str.extract(r"^([a-z]+)")
-    fits = [tag == wanted, family == wanted.partition("-")[0], tag.is_null(), family == "en"]
+    # Wikidata has a name that is the same in all languages only once, under "mul".
+    is_neutral = tag.is_null() | (tag == "mul")
+    fits = [tag == wanted, family == wanted.partition("-")[0], is_neutral, family == "en"]
     labels = triples.filter("is_literal").cast({"predicate": pl.String, "object": pl.String})
     labels = labels.with_columns(tag=language_of(_object))
     ranked = labels.select(

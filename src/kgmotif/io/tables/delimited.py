@@ -86,6 +86,15 @@ def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) ->
     return sections
 
 
+def first_rows(text: str, origin: str, likely: Wanted, layout: Layout) -> list[list[str]]:
+    """The first rows of delimited text, with any title and header. It may have `likely` columns."""
+    if not text or text.isspace():
+        raise EmptyError(f"{origin} is empty.")
+    sample = re.sub("\r\n?", "\n", text[:_SAMPLE_SIZE])
+    _, separator = _find_header(sample, likely, layout)
+    return [row for _, row in islice(_sampled(sample, separator), SEARCHED_ROWS)]
+
+
 def _cells(
     text: str, origin: str, skipped: int, found: str, line: int, known_by: _KnownBy
 ) -> pl.DataFrame:

@@ -19,6 +19,9 @@ _VALUE_WORDS = re.compile(
 _LINK_WORDS = re.compile(
     r"quel|similar|related|parent|remake|follow|next|previous|_(of|by|to|with)$"
 )
+# Numbers are surely ids if most of them are, and at least this many, where ids are this sparse.
+_ENOUGH_HITS = 5
+_SPARSE = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +57,7 @@ def value_properties(
             continue
         elif years or _VALUE_WORDS.search(words):
             values.append(name)
-        elif peers and shared:
+        elif peers and shared and not _are_ids(name, numeric, nodes):
             doubtful.append(name)
     if doubtful:
         log.warning(
@@ -62,3 +65,15 @@ def value_properties(
             f"If they are links, add a row such as {doubtful[0]},rdfs:range,Thing."
         )
     return values + doubtful
+
+
+def _are_ids(name: str, numeric: pl.DataFrame, nodes: pl.Series) -> bool:
+    """Whether a property is itself a number, or its numbers hit sparse ids too often for chance."""
+    if name.isdigit():
+        return True
+    own = numeric.filter(predicate=name).unique("object")
+    ids = nodes.unique().cast(pl.String).cast(pl.Float64, strict=False)
+    low, high = own.select(low=pl.col("number").min(), high=pl.col("number").max()).row(0)
+    density = ids.is_between(low, high).sum() / (high - low + 1)
+    n_hits = own["collides"].sum()
+    return bool(n_hits >= max(_ENOUGH_HITS, len(own) / 2) and density < _SPARSE)

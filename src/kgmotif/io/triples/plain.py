@@ -8,17 +8,17 @@ from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.data.terms import OWL, RDF, RDFS, local_name
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.io.tables.headers import is_description
-from kgmotif.io.tables.reading import read_table
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples
 from kgmotif.io.triples.collisions import value_properties
+from kgmotif.io.triples.labels import with_labelled_terms
+from kgmotif.io.triples.opened import OpenedTable
 from kgmotif.io.triples.statements import Statements, declared
-from kgmotif.sources import Source
 from kgmotif.text import snake_case
 
-_HEADERS = {
-    "subject": ("subject", "head", "source", "s"),
-    "predicate": ("predicate", "property", "relation", "p"),
-    "object": ("object", "tail", "target", "value", "o"),
+FACT_HEADERS = {
+    "subject": ("subject", "head", "source", "s", ["from", "src", "node1", "h"]),
+    "predicate": ("predicate", "property", "relation", "p", ["rel", "r"], ["type"], ["label"]),
+    "object": ("object", "tail", "target", "value", "o", ["to", "dst", "node2", "t"]),
 }
 
 # Predicates that describe a node or the schema, in lower case. They are not facts to mine.
@@ -31,8 +31,15 @@ _DOMAIN = ["rdfs:domain", f"{RDFS}domain"]
 _RANGE = ["rdfs:range", f"{RDFS}range"]
 
 
-def read_triples(sources: Sequence[Source]) -> Statements:
-    rows = distinct_triples(pl.concat([Statements().facts.cast(TERM), *map(_coded, sources)]))
+def named_triples(opened: OpenedTable) -> pl.DataFrame:
+    """The triples of a table whose header names their columns."""
+    table = opened.read(FACT_HEADERS)
+    return pl.DataFrame([table.ids(column).cast(TERM) for column in FACT_COLUMNS])
+
+
+def statements_in(tables: Sequence[pl.DataFrame]) -> Statements:
+    """What some tables of triples state."""
+    rows = distinct_triples(pl.concat([Statements().facts.cast(TERM), *tables]))
     predicates = distinct_text(rows["predicate"])
 
     def has_role(*roles: str) -> pl.Expr:
@@ -52,7 +59,9 @@ def read_triples(sources: Sequence[Source]) -> Statements:
     labels = rows.filter(has_role(*_LABEL)).cast({"predicate": pl.String, "object": pl.String})
     prose = [name for name in predicates if is_description(snake_case(local_name(name)))]
     texts = facts.filter(pl.col("predicate").is_in(prose)).cast(pl.String)
-    return Statements(
+    typings = rows.filter(has_role(*_TYPE))
+    uses = typings["predicate"].cast(pl.String).value_counts()
+    statements = Statements(
         texts=texts.select(term="subject", property="predicate", text="object").filter(
             # With no space it is the id of a node, as in "about, Q42".
             pl.col("text").str.contains(" ", literal=True)
@@ -66,18 +75,17 @@ def read_triples(sources: Sequence[Source]) -> Statements:
                 values.select("term", label="object"),
             ]
         ),
-        types=rows.filter(has_role(*_TYPE)).select(term="subject", **{"class": "object"}),
+        types=typings.select(term="subject", **{"class": "object"}),
         vocabulary=Vocabulary(
             superclasses=declared(axioms, _SUBCLASS),
             superproperties=declared(axioms, _SUBPROPERTY),
             inverses=declared(axioms, both_ways=_INVERSE),
             domains=declared(axioms, _DOMAIN),
             ranges=declared(axioms, _RANGE),
+            type_properties=uses.sort(-pl.col("count").cast(pl.Int64), "predicate")[
+                "predicate"
+            ].to_list(),
         ),
         n_triples=len(rows),
     )
-
-
-def _coded(source: Source) -> pl.DataFrame:
-    table = read_table(source, _HEADERS)
-    return pl.DataFrame([table.ids(column).cast(TERM) for column in FACT_COLUMNS])
+    return with_labelled_terms(statements)

@@ -18,13 +18,14 @@ import polars as pl
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import EMPTY_TYPES, THING
-from kgmotif.data.terms import OWL, RDFS, XSD
+from kgmotif.data.terms import OWL, RDFS, TYPE, XSD
 from kgmotif.data.texts import IN_TITLE, regex_of
 from kgmotif.data.vocabulary import Directed
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
+from kgmotif.render.rdf.statement_patterns import goes_through_statement, statement_pattern
 
-_BELOW_CLASS = "(rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass)"
+_BELOW_CLASS = "rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass"
 _BELOW_PROPERTY = "(rdfs:subPropertyOf|owl:equivalentProperty|^owl:equivalentProperty)"
 _OWN_PREFIX = "urn:kgmotif:"
 _CHARACTER = r"(?:[\w\-.~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})"
@@ -134,6 +135,8 @@ class Speller:
 
     def _triple(self, subject: str, predicate: str, object_: str) -> str:
         """A triple, under any property that implies this one here or in the queried graph."""
+        if self._has_statements(predicate):
+            return self._through_statements(subject, predicate, object_)
         known = f"{subject} {self._path(predicate)} {object_}"
         if not self.vocabulary.from_rdf:
             return f"{known} ."
@@ -145,6 +148,33 @@ class Speller:
                 below = self.variable()
                 ways.append(f"{self._below(below, _BELOW_PROPERTY, names)} . {near} {below} {far}")
         return union(ways)
+
+    def _has_statements(self, predicate: str) -> bool:
+        """Whether some of a property's facts were made of qualifiers, which no path can spell."""
+        names = dict(self._spellings(predicate))
+        return any(goes_through_statement(name, self.vocabulary) for name in names)
+
+    def _through_statements(self, subject: str, predicate: str, object_: str) -> str:
+        ways = [
+            self._stated(object_, name, subject) if turns else self._stated(subject, name, object_)
+            for name, turns in self._spellings(predicate)
+        ]
+        return ways[0] if len(ways) == 1 else union(ways)
+
+    def _stated(self, subject: str, name: str, object_: str) -> str:
+        """What the source says for one fact, under this very property."""
+        if goes_through_statement(name, self.vocabulary):
+            return statement_pattern(subject, name, object_, self.vocabulary, self.variable)
+        return f"{subject} {self.iri(name)} {object_} ."
+
+    def _typing(self, name: str, type_: str) -> str:
+        """That a node is stated to have a type, by `rdf:type` or by Wikidata's P31."""
+        others = [each for each in self._in_rdf(self.vocabulary.type_properties) if each != TYPE]
+        ways = [f"{name} a {type_}", *(self._stated(name, each, type_) for each in others)]
+        return union(ways) if others else ways[0]
+
+    def _in_rdf(self, properties: list[str]) -> list[str]:
+        return [name for name in properties if self.vocabulary.from_rdf and "://" in name]
 
     def _below(self, variable: str, step: str, terms: Sequence[str]) -> str:
         """That one or more steps lead from a variable to any of the terms."""
@@ -192,8 +222,19 @@ class Speller:
         """The conditions under which a node has one of the uses."""
         conditions = [f"!isLiteral({name})"]
         if not set(uses).intersection(given):
-            path = "|".join(self._path(each, backwards=as_object) for each, as_object in uses)
-            conditions.append(f"EXISTS {{ {name} {path} {self.variable()} }}")
+            other = self.variable()
+            paths = []
+            ways = []
+            for each, as_object in uses:
+                if not self._has_statements(each):
+                    paths.append(self._path(each, backwards=as_object))
+                elif as_object:
+                    ways.append(self._through_statements(other, each, name))
+                else:
+                    ways.append(self._through_statements(name, each, other))
+            if paths:
+                ways.append(f"{name} {'|'.join(paths)} {other}")
+            conditions.append(f"EXISTS {{ {ways[0] if len(ways) == 1 else union(ways)} }}")
         return conditions
 
     def _uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
@@ -219,14 +260,16 @@ class Speller:
         if parents and self.vocabulary.from_rdf:
             self._has_prefixes = True
             # With `a/rdfs:subClassOf*`, a store may list the whole class for every node.
-            test += f" || EXISTS {{ {self._below(type_, _BELOW_CLASS, parents)} }}"
-        return f"EXISTS {{ {name} a {type_} FILTER({test}) }}"
+            others = map(self.iri, self._in_rdf(self.vocabulary.subclass_properties))
+            step = f"({'|'.join([_BELOW_CLASS, *others])})"
+            test += f" || EXISTS {{ {self._below(type_, step, parents)} }}"
+        return f"EXISTS {{ {self._typing(name, type_)} FILTER({test}) }}"
 
     def _is_typed(self, name: str) -> str:
         type_ = self.variable()
         empty = [*EMPTY_TYPES, *self.vocabulary.ontology_types]
         telling = f"isIRI({type_}) && {type_} NOT IN ({', '.join(map(self.iri, empty))})"
-        return f"EXISTS {{ {name} a {type_} FILTER({telling}) }}"
+        return f"EXISTS {{ {self._typing(name, type_)} FILTER({telling}) }}"
 
     def prologue(self) -> str:
         """The prefixes that the parts written so far need."""
