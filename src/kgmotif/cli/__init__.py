@@ -26,7 +26,7 @@ What they take:
 
 What they give:
 
-    views, mine_views, evaluate_views
+    views, mine_views, schema_views, evaluate_views
                         how each kind of result looks in each format
     output              writes a result in the format that was asked for
     terminal            aligned tables, notes and progress bars

@@ -14,7 +14,7 @@ posted_values    the node that the value of a later fact stands for
 tables/          files, queries and data frames as a `Table` of cells
 events/          a table of events as `Interactions`
 rdf/             RDF files, rdflib graphs and SPARQL endpoints as statements
-triples/         plain graph tables as statements, and statements as a `Graph`
+triples/         a graph's tables as statements, and statements as a `Graph`
 descriptions/    item and user tables as facts, by a written or an inferred description
 datasets/        published data sets, such as MovieLens
 """
