@@ -51,11 +51,12 @@ def test_a_card_tells_all_about_its_pattern(patterns):
     assert all(said in header for said in [*patterns.paths, f"Start{HOSTILE}", "Methodchunking"])
     cards = page.findall(".//article")
     for card, pattern in zip(cards, patterns, strict=True):
-        assert text_of(card.find("h2")) == pattern.text
+        assert text_of(card.find("h3")) == pattern.text
         assert text_of(card.find(".//pre")) == pattern.sparql
-        assert len(card.findall(".//svg/path")) == len(pattern.edges) == int(card.get("data-size"))
-        assert float(card.get("data-lift")) == pattern.lift
-    assert [dd.text for dd in cards[0].iter("dd")] == ["7", "77.8%", "1.00", "1"]
+        assert len(card.find(".//svg").findall("path")) == len(pattern.edges)
+        values = [float(data.get("value")) for data in card.iter("data")]
+        assert values == [pattern.count, pattern.lift, len(pattern.edges)]
+    assert [text_of(dd) for dd in cards[0].iter("dd")] == ["7", "77.8%", "1.00", "1"]
     assert [name.text for name in cards[1].iter("bdi")] == [f"Film {i} {HOSTILE}" for i in (7, 8)]
     assert text_of(cards[0].find("p")).endswith(" and 2 more")
 
@@ -64,7 +65,9 @@ def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
     page = Page(patterns.html(details={HOSTILE: HOSTILE})).root
     assert not any({"src", "href"} & set(element.attrib) for element in page.iter())
     assert "url(" not in page.find(".//style").text
-    (script,) = page.iter("script")
+    units, script = page.iter("script")
+    assert units.get("type") == "application/json"
+    assert "<" not in units.text
     policy = page.find(".//meta[@http-equiv]").get("content")
     assert "default-src 'none'" in policy
     assert b64encode(sha256(script.text.encode()).digest()).decode() in policy
@@ -73,6 +76,6 @@ def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
 def test_a_page_that_is_cut_short_says_so(patterns):
     page = Page(patterns.html(limit=1)).root
     assert len(page.findall(".//article")) == 1
-    assert "only the first 1 of 2 patterns" in text_of(page.find(".//header"))
+    assert "only 1 of the 2 patterns" in text_of(page.find(".//header"))
     with pytest.raises(InputError, match="limit must be 1 or more"):
         patterns.html(limit=0)

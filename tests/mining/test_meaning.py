@@ -283,7 +283,7 @@ def test_a_class_that_is_also_an_individual_keeps_its_facts(turtle):
     graph = turtle("""
         :Oak a owl:Class, :Taxon; :leaf :Lobed . :Elm a :Taxon; :leaf :Lobed . :old a :Oak .
         :Ash a owl:Class; :bark :Grey . :park a :Park; :tree :Ash .""")
-    assert counts(km.mine(graph, km.Query("Taxon"), min_count=1)) == {"Taxons with leaf Lobed": 2}
+    assert counts(km.mine(graph, km.Query("Taxon"), min_count=1)) == {"Taxa with leaf Lobed": 2}
     found = km.mine(graph, km.Query("Park", max_depth=2), min_count=1)
     assert counts(found) == {"Parks with tree Ash (with bark Grey)": 1}
 

@@ -56,12 +56,12 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
     [
         ("?Film directed_by X; ?Film writtenBy X", "Films directed by X, written by X"),
         ("?Film starring X; ?Film rating R", "Films starring X, with rating R"),
-        ("?Company isPartOf X; ?Company owns Y", "Companies part of X, owning Y"),
+        ("?Company isPartOf X; ?Company owns Y", "Companies that are part of X, owning Y"),
         ("?http://a.org/Album http://a.org/b#genre Pop", "Albums with genre Pop"),
-        ("X prequel ?Film", "Films that are the prequel of X"),
-        ("X R17_created ?Work; ?Work released 1995", "Works that X created, released 1995"),
+        ("X prequel ?Film", "Films that are prequels of X"),
+        ("X R17_created ?Work; ?Work released 1995", "Works created by X, released 1995"),
         ("X acted_in ?Film", "Films that X acted in"),
-        ("X directedBy ?Person", "People that X is directed by"),
+        ("X directedBy ?Person", "People who directed X"),
         ("?Compound hasAtom ?Atom1 ?Atom2", "Compounds with 2 atoms"),
         (
             "?Film inLanguage French; ?Film inCountry ?Country",
@@ -77,7 +77,7 @@ def test_phrases_of_the_vocabulary_are_used(edges, sentence):
         # Only a mined pattern's nodes must differ, so only there is the second "another".
         (
             "?Album song ?Song1 ?Song2; ?Song1 writer Paul John",
-            "Albums with a song (with writer Paul and John) and a song",
+            "Albums with a song (with writers Paul and John) and a song",
         ),
         (
             "?Album song ?Song; ?Album producer ?Person; ?Song writer ?Person",

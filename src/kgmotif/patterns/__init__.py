@@ -5,4 +5,5 @@ thresholds  the minimum count, as given or as found for `top`
 why_empty   saying why nothing was found
 patterns    `Patterns`, its result, kept as arrays until a pattern is asked for
 pattern     `Pattern`, one of them, with its sentence, query and drawings
+report      what the HTML report says of them
 """

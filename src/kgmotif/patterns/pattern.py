@@ -10,6 +10,7 @@ from kgmotif.data.ids import Ids
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.drawing.shapes import diagram_of
+from kgmotif.render.names import names_of
 from kgmotif.render.rdf.owl import owl_class
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.sentences import phrase_of, sentence_of
@@ -64,7 +65,7 @@ class Pattern:
         ids = all_ids.each(indices[:limit])
         if self.graph.collection is not None:
             return list(ids)
-        return self.graph.labels.gather(self.graph.nodes.find_each(ids)).to_list()
+        return names_of(self.graph.nodes.find_each(ids), self.graph).to_list()
 
     @property
     def nodes(self) -> Sequence[Node]:

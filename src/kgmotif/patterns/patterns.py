@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
@@ -19,9 +19,11 @@ from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
 from kgmotif.mining.significance.selection import select
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.report import card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_significant
 from kgmotif.render.drawing import Sheet
-from kgmotif.render.drawing.report import Card, report_of
+from kgmotif.render.drawing.cards import Section
+from kgmotif.render.drawing.report import report_of
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.text import count_of, printable
 
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MOST_DRAWN = 500
+_MOST_IN_LEAD = 12
 _SHOWN = 10
-_UNITS_ON_A_CARD = 5
 _PATTERNS_A_FRAME = 10_000
 
 
@@ -214,10 +216,10 @@ class Patterns(Sequence[Pattern]):
         return pl.concat(self.frames())
 
     def html(self, limit: int = MOST_DRAWN, *, details: Mapping[str, object] | None = None) -> str:
-        """Write a report, with a card for each pattern.
+        """Write a report, with a card for each pattern. The most `interesting` come first.
 
         Args:
-            limit: The most patterns to show, from the first.
+            limit: The most patterns to show.
             details: More to say beside the query, by name, such as the files that were read.
 
         Returns:
@@ -227,14 +229,21 @@ class Patterns(Sequence[Pattern]):
             InputError: If `limit` is below 1.
         """
         require_at_least(1, limit=limit)
+        if self.p_values is None:
+            lead = self.interesting(min(_MOST_IN_LEAD, limit))
+            others = np.flatnonzero(~np.isin(self.order, lead.order))[: limit - len(lead)]
+            sections = led_by(lead, [self[index] for index in others], lead.why_empty)
+        else:
+            sections = [Section("", [card_of(pattern) for pattern in self[:limit]])]
         notice = self.why_empty
         if len(self) > limit:
             notice = (
-                f"This page shows only the first {limit:,} of {len(self):,} patterns. "
+                f"This page shows only {limit:,} of the {len(self):,} patterns. "
                 "Filtering and sorting see only those."
             )
         return report_of(
-            [_card_of(pattern) for pattern in self[:limit]],
+            sections,
+            names=partial(unit_names, self.database),
             headline=self.headline,
             notice=notice,
             query=self.unit_definition.resolved_query.query if self.unit_definition else None,
@@ -288,16 +297,3 @@ class Patterns(Sequence[Pattern]):
         if len(self) > _SHOWN:
             lines.append(f"  ... and {len(self) - _SHOWN:,} more")
         return "\n".join(map(printable, [self.headline, *lines]))
-
-
-def _card_of(pattern: Pattern) -> Card:
-    return Card(
-        text=pattern.text,
-        count=pattern.count,
-        support=pattern.support,
-        lift=pattern.lift or 0.0,
-        n_edges=len(pattern.edges),
-        svg=pattern.svg(),
-        unit_labels=pattern.unit_labels(_UNITS_ON_A_CARD),
-        sparql=pattern.sparql,
-    )

@@ -5,10 +5,13 @@ What is drawn
     parts           their boxes and arrows
     shapes          a pattern's shape as a diagram
     trail           the ways from a user's items to a recommended one
-    report          a page with a card for each pattern
+    cards           what a page says of one pattern or rule
+    report          the page
+    listings        the page's lists of units, stored compactly
 
 Where things go
     arrangement     chooses between layered_layout and stress_layout
+    outline_layout  an indented outline, for a narrow screen
     geometry        rectangles and curves
     text_metrics    the size of a label
 

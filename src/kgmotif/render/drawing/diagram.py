@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from kgmotif.errors import InputError
 from kgmotif.render.drawing.dot import cluster_of, dot_text, statements_of
+from kgmotif.render.drawing.outline_layout import outline_picture
 from kgmotif.render.drawing.parts import Arrow, Box
-from kgmotif.render.drawing.svg import caption_of, picture_of, stacked, svg_text
+from kgmotif.render.drawing.svg import Picture, caption_of, picture_of, stacked, svg_text
 from kgmotif.render.drawing.tree import tree_text
 
 
@@ -24,12 +25,14 @@ class Diagram:
 
     Attributes:
         title: What a screen reader says for the SVG, and the caption in DOT.
+        dashed: The indices of the edges that are drawn with dashes, as a rule's conclusion is.
     """
 
     nodes: Sequence[Box]
     edges: Sequence[Arrow]
     is_directed: bool = True
     title: str = ""
+    dashed: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         for edge in self.edges:
@@ -40,11 +43,19 @@ class Diagram:
 
     def svg(self) -> str:
         """An `<svg>` element, which is also a whole file."""
-        return svg_text(picture_of(self.nodes, self.edges, self.is_directed), self.title)
+        return svg_text(self.picture(), self.title)
+
+    def picture(self) -> Picture:
+        """Its elements, in the layout that suits it best."""
+        return picture_of(self.nodes, self.edges, self.is_directed, self.dashed)
+
+    def narrow_picture(self) -> Picture:
+        """Its elements as an indented outline, which fits a phone."""
+        return outline_picture(self.nodes, self.edges, self.is_directed, self.dashed)
 
     def dot(self) -> str:
         """A file for Graphviz."""
-        statements = statements_of(self.nodes, self.edges, self.is_directed)
+        statements = statements_of(self.nodes, self.edges, self.is_directed, self.dashed)
         return dot_text(statements, self.is_directed, self.title)
 
     def tree(self) -> str:
@@ -66,7 +77,7 @@ class Sheet:
         """An `<svg>` element, with the diagrams one below another."""
         pictures = [caption_of(self.title)]
         for one in self.diagrams:
-            pictures += [caption_of(one.title), picture_of(one.nodes, one.edges, one.is_directed)]
+            pictures += [caption_of(one.title), one.picture()]
         return svg_text(stacked(pictures), self.title)
 
     def dot(self) -> str:
@@ -75,6 +86,6 @@ class Sheet:
         statements: list[str] = []
         # Graphviz stacks clusters from the bottom up.
         for number, one in reversed(list(enumerate(self.diagrams, 1))):
-            own = statements_of(one.nodes, one.edges, is_directed, f"p{number}n")
+            own = statements_of(one.nodes, one.edges, is_directed, one.dashed, f"p{number}n")
             statements += cluster_of(own, number, one.title)
         return dot_text(statements, is_directed, self.title)

@@ -1,6 +1,6 @@
 """A diagram in the language of Graphviz."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from kgmotif.render.drawing.parts import Arrow, Box
 from kgmotif.render.drawing.svg import BOX_COLOURS, LABEL_INK, LINE
@@ -23,7 +23,11 @@ def dot_text(statements: Iterable[str], is_directed: bool, title: str) -> str:
 
 
 def statements_of(
-    nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, prefix: str = "n"
+    nodes: Sequence[Box],
+    edges: Sequence[Arrow],
+    is_directed: bool,
+    dashed: Set[int],
+    prefix: str = "n",
 ) -> Iterator[str]:
     """A statement for each box and arrow. A box's name is `prefix` and its index."""
     for index, (label, is_abstract) in enumerate(nodes):
@@ -32,8 +36,9 @@ def statements_of(
         look = f'style="{style}", fillcolor="{fill}", color="{outline}"'
         yield f"{prefix}{index} [label={_quoted(label)}, {look}]"
     link = "->" if is_directed else "--"
-    for source, label, target in edges:
-        yield f"{prefix}{source} {link} {prefix}{target} [label={_quoted(label)}]"
+    for index, (source, label, target) in enumerate(edges):
+        dashes = ", style=dashed" if index in dashed else ""
+        yield f"{prefix}{source} {link} {prefix}{target} [label={_quoted(label)}{dashes}]"
 
 
 def cluster_of(statements: Iterable[str], number: int, title: str) -> Iterator[str]:

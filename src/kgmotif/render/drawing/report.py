@@ -1,16 +1,23 @@
-"""One self-contained page of drawn patterns. Without its script it lacks only filter and sort."""
+"""One self-contained page of cards. Without its script it has no filter, sort or long lists."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
 from kgmotif.mining.query import Query
+from kgmotif.render.drawing.cards import Card, Figure, Listing, Section
+from kgmotif.render.drawing.diagram import Diagram
+from kgmotif.render.drawing.listings import ListingStore, Names
+from kgmotif.render.drawing.svg import Picture, svg_text
 from kgmotif.text import printable
 
-_PATHS_IN_VIEW = 10
+_PATHS_IN_VIEW = 6
+_NAMES_IN_VIEW = 5
+# A drawing of this width is still read with ease once it has shrunk to fit a phone.
+_WIDEST_ON_A_PHONE = 370
 
 _PAGE = """\
 <!doctype html>
@@ -27,102 +34,79 @@ _PAGE = """\
 <header>
 <h1>{headline}</h1>
 <dl class="query">{query}</dl>
-<p class="soft"><span class="key abstract">Class</span> is any member of a class, and
-<span class="key concrete">Node</span> is that one node. Count is the number of units that contain
-a pattern, and support is their share. Lift is the count over what independent edges would give.</p>
+<details class="legend"><summary>How to read a card</summary>
+<p><span class="key abstract">Class</span> is any member of a class, and
+<span class="key concrete">Node</span> is that one node. On a narrow screen, a drawing may be an
+outline, in which a name that is repeated with the same number is one node.</p>
+<dl>{legend}</dl>
+</details>
 {notice}
 </header>
 <main>
 <div class="controls" role="search" hidden>
-<label>Filter <input id="filter" type="search" placeholder="Words in a pattern" autocomplete="off">
-</label>
+<label>Filter <input id="filter" type="search" placeholder="Words, or a unit's name"
+  autocomplete="off"></label>
 <label>Sort by <select id="order" autocomplete="off">
-<option value="rank">Order of the result</option>
-<option value="count">Highest count</option>
-<option value="lift">Highest lift</option>
-<option value="size">Most edges</option>
-</select></label>
+<option value="">Order of the result</option>
+{orders}</select></label>
 <output id="shown" class="soft" aria-live="polite"></output>
 </div>
-<div class="cards">
-{cards}</div>
-</main>
-<script>{script}</script>
+{sections}</main>
+<script id="units" type="application/json">{units}</script>
+<script type="module">{script}</script>
 </body>
 </html>
 """
 
 _CARD = """\
-<article data-count="{count}" data-lift="{lift}" data-size="{size}">
-<h2>{text}</h2>
-<div class="drawing" style="--width: {width}px">{svg}</div>
+<article>
+<h3>{text}</h3>
+<div class="drawing">{drawings}</div>
 <dl class="figures">{figures}</dl>
-<p class="units soft">In {units}</p>
-{sparql}</article>
+{below}</article>
 """
 
 
-@dataclass(frozen=True)
-class Card:
-    """What the page says of one pattern.
-
-    Attributes:
-        unit_labels: The first few of the units that contain it.
-        sparql: Its query, or nothing if it has none.
-    """
-
-    text: str
-    count: int
-    support: float
-    lift: float
-    n_edges: int
-    svg: str
-    unit_labels: Sequence[str]
-    sparql: str
-
-
 def report_of(
-    cards: Sequence[Card],
+    sections: Sequence[Section],
     *,
+    names: Names,
     headline: str,
-    notice: str | None,
-    query: Query | None,
-    paths: Sequence[str],
-    details: Mapping[str, object],
+    notice: str | None = None,
+    details: Mapping[str, object] | None = None,
+    query: Query | None = None,
+    paths: Sequence[str] = (),
 ) -> str:
-    """The HTML of a page with these cards.
+    """The HTML of a page with these sections.
 
     Args:
+        names: Gives the names of the listings' members.
         notice: A sentence to stand out above the cards, such as why there are none.
-        query: The query that was mined, or None for a collection.
-        paths: The schema paths that the units follow.
         details: More to say beside the query, such as the files and the method.
+        query: The query that was mined, if there is one.
+        paths: The schema paths that the units follow.
     """
-    settings = {**details, **dict(_settings(query))}
+    settings = {**(details or {}), **dict(_settings(query))}
     entries = [_entry(name, _text(value)) for name, value in settings.items()]
     if paths:
         entries.append(_entry("Paths", _list_of_paths(paths)))
+    cards = [card for section in sections for card in section.cards]
+    figures = {figure.name: figure for card in cards for figure in card.figures}.values()
+    store = ListingStore([each.members for card in cards for each in card.listings], names)
+    body = "".join(_section(section, store) for section in sections)
     script = _resource("report.js")
     return _PAGE.format(
-        headline=headline,
+        headline=_text(headline),
         query="".join(entries),
-        notice=f'<p class="notice">{_text(notice)}</p>' if notice else "",
-        cards="".join(map(_article, cards)),
+        legend="".join(_entry(one.name, _text(one.meaning)) for one in figures if one.meaning),
+        notice=_paragraph(notice, "notice"),
+        orders="".join(f"<option>{_text(f.name)}</option>" for f in figures if f.value is not None),
+        sections=body,
+        units=store.to_json(),
         style=_resource("theme.css") + _resource("report.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
-
-
-def lift_text(lift: float) -> str:
-    """A lift in a few characters. That of a large pattern can have hundreds of digits.
-
-    >>> lift_text(1), lift_text(1234.5), lift_text(2e30)
-    ('1.00', '1,234', '2.0e+30')
-    """
-    if lift < 100:
-        return f"{lift:.2f}"
-    return f"{lift:,.0f}" if lift < 1e6 else f"{lift:.1e}"
 
 
 def _resource(name: str) -> str:
@@ -131,10 +115,7 @@ def _resource(name: str) -> str:
 
 def _settings(query: Query | None) -> Iterator[tuple[str, object]]:
     """The parts of the query that differ from the defaults."""
-    if query is None:
-        yield "Units", "the graphs of a collection"
-        return
-    for field in fields(query):
+    for field in fields(query) if query else ():
         value = getattr(query, field.name)
         if value != field.default:
             yield field.name.replace("_", " ").capitalize(), value
@@ -148,29 +129,59 @@ def _list_of_paths(paths: Sequence[str]) -> str:
     return html
 
 
-def _article(card: Card) -> str:
-    figures = {
-        "Count": f"{card.count:,}",
-        "Support": f"{100 * card.support:.3g}%",
-        "Lift": lift_text(card.lift),
-        "Edges": f"{card.n_edges:,}",
-    }
-    units = " · ".join(f"<bdi>{_text(label)}</bdi>" for label in card.unit_labels)
-    n_unnamed = card.count - len(card.unit_labels)
-    if n_unnamed > 0:
-        units += f" and {n_unnamed:,} more"
-    query = "\n".join(map(_text, card.sparql.split("\n")))
+def _section(section: Section, store: ListingStore) -> str:
+    title = f"<h2>{_text(section.title)}</h2>\n" if section.title else ""
+    cards = "".join(_article(card, store) for card in section.cards)
+    note = _paragraph(section.note, "soft")
+    return f'<section>\n{title}{note}<div class="cards">\n{cards}</div>\n</section>\n'
+
+
+def _article(card: Card, store: ListingStore) -> str:
+    below = [_paragraph(card.caution, "notice")]
+    below += [_listing(listing, store) for listing in card.listings if len(listing.members)]
+    if card.sparql:
+        query = "\n".join(map(_text, card.sparql.split("\n")))
+        below.append(f"<details><summary>SPARQL</summary><pre>{query}</pre></details>\n")
     return _CARD.format(
-        count=card.count,
-        lift=card.lift,
-        size=card.n_edges,
         text=_text(card.text),
-        svg=card.svg,
-        width=card.svg.partition(' width="')[2].partition('"')[0],
-        figures="".join(_entry(name, figure) for name, figure in figures.items()),
-        units=units,
-        sparql=f"<details><summary>SPARQL</summary><pre>{query}</pre></details>\n" if query else "",
+        drawings=_drawings(card.diagram),
+        figures="".join(map(_figure, card.figures)),
+        below="".join(below),
     )
+
+
+def _drawings(diagram: Diagram) -> str:
+    """The diagram, and if that is too wide for a phone, its outline too. The style shows one."""
+
+    def framed(picture: Picture, name: str) -> str:
+        svg = svg_text(picture, diagram.title)
+        return f'<div class="{name}" style="--width: {picture.size.real:.0f}px">{svg}</div>'
+
+    picture = diagram.picture()
+    if picture.size.real <= _WIDEST_ON_A_PHONE:
+        return framed(picture, "small")
+    return framed(picture, "wide") + framed(diagram.narrow_picture(), "narrow")
+
+
+def _figure(figure: Figure) -> str:
+    html = _text(figure.text)
+    if figure.value is not None:
+        html = f'<data value="{float(figure.value)!r}">{html}</data>'
+    return _entry(figure.name, html)
+
+
+def _listing(listing: Listing, store: ListingStore) -> str:
+    row, first = store.add(listing.members, _NAMES_IN_VIEW)
+    names = " · ".join(f"<bdi>{escape(name)}</bdi>" for name in first)
+    n_more = len(listing.members) - len(first)
+    more = f" and {n_more:,} more" if n_more else ""
+    caption = f"<b>{_text(listing.caption)}</b>"
+    place = f'data-row="{row}" data-size="{len(listing.members)}"'
+    return f'<p class="units soft" {place}>{caption} <span>{names}{more}</span></p>\n'
+
+
+def _paragraph(text: str | None, name: str) -> str:
+    return f'<p class="{name}">{_text(text)}</p>\n' if text else ""
 
 
 def _entry(name: str, html: str) -> str:

@@ -4,7 +4,7 @@ The picture brings its own paper, so it reads on a light page and on a dark one.
 no style sheet, so any number can share a page, which may recolour them by their classes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from html import escape
 from typing import NamedTuple
 
@@ -77,7 +77,9 @@ def stacked(pictures: Iterable[Picture]) -> Picture:
     return Picture("".join(parts), complex(width, height + _MARGIN.imag))
 
 
-def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> Picture:
+def picture_of(
+    nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool, dashed: Set[int]
+) -> Picture:
     """A picture of boxes and arrows, laid out."""
     names = [text_block(node.label, _BOX_FONT, _BOX_TEXT_WIDTH) for node in nodes]
     labels = [text_block(edge.label, _LABEL_FONT, _LABEL_TEXT_WIDTH) for edge in edges]
@@ -85,24 +87,26 @@ def picture_of(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) 
     label_sizes = [_padded(label, _LABEL_PADDING, 0) for label in labels]
     layout = arrange(sizes, edges, label_sizes, is_directed).moved_to(_MARGIN)
     parts: list[str] = []
-    for route in layout.routes:
-        parts += line_of(route, is_directed)
+    for index, route in enumerate(layout.routes):
+        parts += line_of(route, is_directed, index in dashed)
     for edge, label, route in zip(edges, labels, layout.routes, strict=True):
         if label.lines:
-            parts += _label_of(edge.label, label, route.label)
+            parts += label_of(edge.label, label, route.label)
     for node, name, place in zip(nodes, names, layout.boxes, strict=True):
-        parts += _box_of(node, name, place)
+        parts += box_of(node, name, place)
     return Picture("".join(parts), layout.bounds().size + 2 * _MARGIN)
 
 
-def _label_of(text: str, block: TextBlock, place: Rectangle) -> Iterator[str]:
+def label_of(text: str, block: TextBlock, place: Rectangle) -> Iterator[str]:
+    """The elements of an edge's label."""
     yield f'<g class="label" font-size="{_LABEL_FONT}" fill="{LABEL_INK}">'
     yield rectangle_of(place, f'rx="4" fill="{CHIP}"')
     yield from text_of(text, block, place.centre, _LABEL_FONT)
     yield "</g>"
 
 
-def _box_of(node: Box, name: TextBlock, place: Rectangle) -> Iterator[str]:
+def box_of(node: Box, name: TextBlock, place: Rectangle) -> Iterator[str]:
+    """The elements of a node's box."""
     fill, outline = BOX_COLOURS[node.is_abstract]
     # Shape and weight tell the two kinds apart where colour does not.
     kind, weight, radius = ("abstract", 700, 14) if node.is_abstract else ("concrete", 400, 3)
@@ -121,7 +125,7 @@ def _title(text: str) -> str:
     return f"<title>{escape(printable(text))}</title>" if text else ""
 
 
-def line_of(route: Route, has_head: bool) -> Iterator[str]:
+def line_of(route: Route, has_head: bool, is_dashed: bool = False) -> Iterator[str]:
     """The elements of an edge's line, with an arrowhead if it has one."""
     start, *curves = route.points
     tip = curves[-1]
@@ -135,9 +139,10 @@ def line_of(route: Route, has_head: bool) -> Iterator[str]:
             point if abs(tip - point) > _HEAD.real else tip - way * _HEAD.real
             for point in curves[-2:]
         ]
+    dashes = ' stroke-dasharray="5 4"' if is_dashed else ""
     yield (
         f'<path class="line" d="M{_points([start])}C{_points(curves)}" fill="none" '
-        f'stroke="{LINE}" stroke-width="1.3"/>'
+        f'stroke="{LINE}" stroke-width="1.3"{dashes}/>'
     )
 
 

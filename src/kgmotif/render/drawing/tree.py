@@ -1,4 +1,4 @@
-"""A diagram as a breadth-first tree of text."""
+"""A diagram as a breadth-first tree, and as lines of text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,50 +8,76 @@ from kgmotif.render.drawing.parts import Arrow, Box
 from kgmotif.text import printable
 
 
+class Row(NamedTuple):
+    """A root, or an edge and the node that it leads to.
+
+    Attributes:
+        edge: The edge's index, or None for a root.
+        is_forward: Whether the edge points from the parent to the node.
+        is_last: Whether no sibling follows.
+        closes_cycle: Whether the node's own row is elsewhere.
+        mark: Such as " #1", for a node that a cycle leads back to and that has a namesake.
+    """
+
+    node: int
+    depth: int = 0
+    edge: int | None = None
+    is_forward: bool = True
+    is_last: bool = True
+    closes_cycle: bool = False
+    mark: str = ""
+
+
 class _Branch(NamedTuple):
     """An edge of the tree, the node that it leads to, and whether that was reached before."""
 
-    edge: Arrow
+    edge: int
     child: int
     closes_cycle: bool
 
 
-def tree_text(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> str:
-    """A line for the root of each connected part, and below it a line for each edge."""
+def rows_of(nodes: Sequence[Box], edges: Sequence[Arrow]) -> Iterator[Row]:
+    """A row for the root of each connected part, and below it a row for each edge."""
     roots, branches = _spanning_trees(len(nodes), edges)
     met_again = {branch.child for below in branches for branch in below if branch.closes_cycle}
-    names = _names(nodes, met_again)
+    uses = Counter(nodes)
+    numbered = sorted(node for node in met_again if uses[nodes[node]] > 1)
+    marks = {node: f" #{number}" for number, node in enumerate(numbered, 1)}
+    # A stack, not recursion: a chain can be longer than Python's limit.
+    stack = [Row(root) for root in reversed(roots)]
+    while stack:
+        row = stack.pop()
+        yield row._replace(mark=marks.get(row.node, ""))
+        below = [] if row.closes_cycle else branches[row.node]
+        for number, (edge, child, closes_cycle) in enumerate(reversed(below)):
+            is_forward = edges[edge].source == row.node
+            stack.append(Row(child, row.depth + 1, edge, is_forward, number == 0, closes_cycle))
+
+
+def tree_text(nodes: Sequence[Box], edges: Sequence[Arrow], is_directed: bool) -> str:
+    """The rows of a diagram as lines of text."""
     lines = []
-    for root in roots:
-        lines.append(names[root])
-        # A stack, not recursion: a chain can be longer than Python's limit.
-        stack = list(_below(root, "", branches[root]))
-        while stack:
-            node, indent, is_last, (edge, child, closes_cycle) = stack.pop()
-            fork = "└" if is_last else "├"
-            line = f"{indent}{fork}{_link(edge, node, is_directed)} {names[child]}"
-            if closes_cycle:
-                lines.append(f"{line} (cycle)")
-            else:
-                lines.append(line)
-                deeper = indent + ("   " if is_last else "│  ")
-                stack += _below(child, deeper, branches[child])
+    indents: list[str] = []
+    for row in rows_of(nodes, edges):
+        label, is_abstract = nodes[row.node]
+        name = printable(f"?{label}" if is_abstract else label) + row.mark
+        if row.edge is None:
+            lines.append(name)
+            continue
+        del indents[row.depth - 1 :]
+        fork = "└" if row.is_last else "├"
+        link = _link(edges[row.edge].label, row.is_forward, is_directed)
+        cycle = " (cycle)" if row.closes_cycle else ""
+        lines.append(f"{''.join(indents)}{fork}{link} {name}{cycle}")
+        indents.append("   " if row.is_last else "│  ")
     return "\n".join(lines)
 
 
-def _link(edge: Arrow, parent: int, is_directed: bool) -> str:
-    label = f" {printable(edge.label)} " if edge.label else ""
+def _link(label: str, is_forward: bool, is_directed: bool) -> str:
+    spaced = f" {printable(label)} " if label else ""
     if not is_directed:
-        return f"─{label}─"
-    return f"─{label}→" if edge.source == parent else f"←{label}─"
-
-
-def _below(
-    node: int, indent: str, branches: list[_Branch]
-) -> Iterator[tuple[int, str, bool, _Branch]]:
-    """Entries for the stack, last branch first: parent, indent, whether it is last, branch."""
-    for number, branch in enumerate(reversed(branches)):
-        yield node, indent, number == 0, branch
+        return f"─{spaced}─"
+    return f"─{spaced}→" if is_forward else f"←{spaced}─"
 
 
 def _spanning_trees(n_nodes: int, edges: Sequence[Arrow]) -> tuple[list[int], list[list[_Branch]]]:
@@ -75,17 +101,8 @@ def _spanning_trees(n_nodes: int, edges: Sequence[Arrow]) -> tuple[list[int], li
                 if index not in told:
                     told.add(index)
                     other = edges[index].other_end(node)
-                    branches[node].append(_Branch(edges[index], other, other in seen))
+                    branches[node].append(_Branch(index, other, other in seen))
                     if other not in seen:
                         seen.add(other)
                         queue.append(other)
     return roots, branches
-
-
-def _names(nodes: Sequence[Box], met_again: set[int]) -> list[str]:
-    """Each node's name. One that a cycle leads back to gets a number, if it has a namesake."""
-    names = [printable(f"?{node.label}" if node.is_abstract else node.label) for node in nodes]
-    uses = Counter(names)
-    for number, node in enumerate(sorted(n for n in met_again if uses[names[n]] > 1), 1):
-        names[node] += f" #{number}"
-    return names

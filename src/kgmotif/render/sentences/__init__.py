@@ -8,9 +8,12 @@ A sentence says all that its count asks for: that a structure lies elsewhere in 
 part must lie on the unit's paths, and that two nodes must differ.
 
 sentence    the whole sentence. Start reading here.
+anchoring   how the parts that a pattern does not join to the start belong to the unit
 outline     the tree: which node's description tells which edge
 clauses     the words for each node of the tree
+lists       several nodes as a list, with those that read the same counted
 caveats     what must be added so that the words mean no more than the pattern
+lexicon     the words for a graph's properties
 nouns       the words for members of a class
 """
 

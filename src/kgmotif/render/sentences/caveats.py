@@ -46,7 +46,7 @@ def other_than(outline: Outline, unit_definition: UnitDefinition) -> str:
         outline.nodes[node].label
         for node in outline.order
         if not outline.nodes[node].abstract
-        and not (shape.has_start and outline.are_neighbours(outline.root, node))
+        and not outline.are_neighbours(outline.root, node)
         and (unit_definition.kinds_of(shape, node) & start_kinds).any()
     ]
     return f" (other than {listed(names)})" if names else ""
@@ -55,20 +55,11 @@ def other_than(outline: Outline, unit_definition: UnitDefinition) -> str:
 def no_two_the_same(outline: Outline, unit_definition: UnitDefinition) -> str:
     """Those words, if the others would let one node of the graph be two abstract nodes."""
     abstract = [node for node in outline.order if outline.nodes[node].abstract]
+    if not outline.start_class:
+        abstract.remove(outline.root)  # Any node may be the start.
     pairs = _pairs_not_told_apart(outline, abstract)
-    # A structure that lies elsewhere in the unit must differ from the unit's start too.
-    not_told_from_start = []
-    if outline.start_class and not outline.shape.has_start:
-        not_told_from_start = [
-            node
-            for node in abstract
-            if outline.nodes[node].term != outline.start_class or node in outline.letters
-        ]
-    in_question = set(not_told_from_start).union(*pairs)
-    kinds = {node: unit_definition.kinds_of(outline.shape, node) for node in in_question}
-    start_kinds = outline.graph.schema.kinds_in(unit_definition.resolved_query.start)
-    may_be_start = any((kinds[node] & start_kinds).any() for node in not_told_from_start)
-    if may_be_start or any((kinds[one] & kinds[other]).any() for one, other in pairs):
+    kinds = {node: unit_definition.kinds_of(outline.shape, node) for node in set().union(*pairs)}
+    if any((kinds[one] & kinds[other]).any() for one, other in pairs):
         return ", no two the same"
     return ""
 
@@ -81,6 +72,7 @@ def _pairs_not_told_apart(outline: Outline, nodes: list[int]) -> list[tuple[int,
         for mentions in by_property.values()
         if len(mentions) > 1
     ]
+    listed_together.append({mention.node for mention in outline.loose})
 
     def are_told_apart(earlier: int, later: int) -> bool:
         both = {earlier, later}
@@ -88,6 +80,8 @@ def _pairs_not_told_apart(outline: Outline, nodes: list[int]) -> list[tuple[int,
             return True
         if outline.nodes[earlier].term != outline.nodes[later].term:
             return False
+        if later not in outline.letters and earlier in outline.alike_above(later):
+            return True
         return outline.is_start(earlier) or any(both <= group for group in listed_together)
 
     return [pair for pair in combinations(nodes, 2) if not are_told_apart(*pair)]

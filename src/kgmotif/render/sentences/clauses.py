@@ -3,34 +3,24 @@
 The graph's own phrases are used where it has them. Otherwise the words are guessed from names.
 """
 
-from collections import Counter
+import re
 from collections.abc import Set
-from typing import NamedTuple
 
+import numpy as np
+
+from kgmotif.arrays import Bool
 from kgmotif.data.texts import PHRASES
 from kgmotif.errors import listed
-from kgmotif.render.english import PropertyWording, counted, wording_of
-from kgmotif.render.sentences.nouns import plural_of, singular_of
+from kgmotif.render.english import Frame, counted, plural_noun
+from kgmotif.render.english.words import PREPOSITIONS
+from kgmotif.render.sentences.lexicon import lexicon_of
+from kgmotif.render.sentences.lists import Description, NodeLists
+from kgmotif.render.sentences.nouns import THING, plural_of, pronoun_of, singular_of
 from kgmotif.render.sentences.outline import Mention, Outline
-from kgmotif.text import plural
 
 # A phrase that ends so stands before the noun, as in "Crime films".
 _NOUN = "{noun}"
-
-
-class _Description(NamedTuple):
-    """The words before a node's noun, and those after it."""
-
-    before: str = ""
-    after: str = ""
-
-
-class _Anonymous(NamedTuple):
-    """An abstract node without a letter, as it reads. Those that read the same are counted."""
-
-    class_name: str
-    description: _Description
-    role: str | None
+_WITH = "with {}"
 
 
 class Clauses:
@@ -44,8 +34,10 @@ class Clauses:
         self._outline = outline
         self._nodes = outline.nodes
         self._graph = outline.graph
+        self._lexicon = lexicon_of(outline.graph)
         self._unnamed = unnamed
-        self._descriptions: dict[int, _Description] = {}
+        self._descriptions: dict[int, Description] = {}
+        self._lists = NodeLists(outline, self._descriptions)
         for node in reversed(outline.order):
             self._descriptions[node] = self._describe(node)
 
@@ -54,46 +46,45 @@ class Clauses:
         root = self._outline.root
         before, after = self._descriptions[root]
         if not self._nodes[root].abstract:
-            return f"{self._name(root)} {after}".rstrip()
-        units = plural_of(self._nodes[root].term, self._graph) + exceptions
+            return f"{self._lists.name(root)} {after}".rstrip()
+        class_name = self._nodes[root].term
+        units = plural_of(class_name, self._graph)
+        if singular_of(class_name, self._graph) == THING and class_name in self._lexicon:
+            units += f" (objects of “{self._lexicon.words(class_name)}”)"
+        units += exceptions
         if root in self._outline.letters:
-            units += f" (each called {self._name(root)})"
+            units += f" (each called {self._lists.name(root)})"
+        if self._outline.loose:
+            after = f"whose paths hold {self._lists.of(self._outline.loose)}"
         return f"{before}{units} {after}".rstrip()
 
-    def of_one_structure(self) -> str:
-        """The pattern as one thing within a unit."""
-        return self._listed([Mention(self._outline.root, is_first=True)])
-
-    def _name(self, node: int) -> str:
-        term, label, abstract = self._nodes[node]
-        if abstract:
-            return f"{singular_of(term, self._graph)} {self._outline.letters[node]}"
-        return label
-
-    def _describe(self, node: int) -> _Description:
+    def _describe(self, node: int) -> Description:
         is_abstract = self._nodes[node].abstract
         classes = self._outline.shape.classes_of(node) if is_abstract else []
         is_unnamed = not self._unnamed.isdisjoint(classes) and not self._outline.is_start(node)
         before = "unnamed " if is_unnamed else ""
         clauses = [self._further_class(node, name) for name in classes[1:]]
+        last_clauses = []
         for (predicate, is_subject), mentions in self._outline.mentions[node].items():
+            if all(mention.is_implied for mention in mentions):
+                last_clauses.append(self._among(node, predicate, is_subject, mentions))
+                continue
             phrases = PHRASES if predicate in PHRASES else self._graph.vocabulary.phrases
             phrase = phrases.get(predicate, "") if is_subject else ""
             is_adjective = phrase.endswith(_NOUN)
             if phrase and self._are_bare_names(mentions) and (is_abstract or not is_adjective):
-                names = [self._name(mention.node) for mention in mentions]
+                names = [self._lists.name(mention.node) for mention in mentions]
                 filled = _filled(phrase.removesuffix(_NOUN), names)
                 if is_adjective:
                     before += filled
                 else:
                     clauses.append(filled)
             elif phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}")):
-                clauses.append(phrase.removesuffix("{}") + self._listed(mentions))
+                clauses.append(phrase.removesuffix("{}") + self._lists.of(mentions))
             else:
-                wording = wording_of(self._graph.vocabulary.labels.get(predicate, predicate))
-                guess = self._clause_of_subject if is_subject else self._clause_of_object
-                clauses.append(guess(node, wording, mentions))
-        return _Description(before, ", ".join(clauses))
+                clause = self._guessed(node, predicate, is_subject, mentions)
+                clauses.append(clause + self._note(node, predicate, is_subject))
+        return Description(before, _joined(clauses, last_clauses))
 
     def _are_bare_names(self, mentions: list[Mention]) -> bool:
         """Whether all these nodes are concrete, with nothing more to be said of them."""
@@ -104,102 +95,126 @@ class Clauses:
 
     def _further_class(self, node: int, class_name: str) -> str:
         several = plural_of(class_name, self._graph)
-        if self._outline.is_start(node):
-            return f"that are also {several}"
-        return f"that is also {counted(1, singular_of(class_name, self._graph), several)}"
+        if self._is_plural(node):
+            return f"{self._pronoun(node)} are also {several}"
+        one = counted(1, singular_of(class_name, self._graph), several)
+        return f"{self._pronoun(node)} is also {one}"
 
-    def _clause_of_subject(
-        self, node: int, wording: PropertyWording, objects: list[Mention]
-    ) -> str:
-        first = objects[0].node
-        if self._noun_is_the_subjects(wording, node, first):
-            return f"with {self._listed(objects)}"
-        if wording.noun and any(self._nodes[mention.node].abstract for mention in objects):
-            return f"{wording.preposition} {self._listed(objects, wording.noun)}"
-        if wording.denied and len(objects) == 1 and self._name(first) in ("true", "false"):
-            return wording.forward if self._name(first) == "true" else wording.denied
-        clause = f"{wording.forward} {self._listed(objects)}"
-        # "Films released 1996", but "events that created a work".
-        is_active = wording.forward == wording.backward and self._nodes[first].abstract
-        return f"that {clause}" if is_active else clause
-
-    def _clause_of_object(
-        self, node: int, wording: PropertyWording, subjects: list[Mention]
-    ) -> str:
-        names = self._listed(subjects)
-        if self._noun_is_the_subjects(wording, subjects[0].node, node):
-            return f"{wording.preposition} {names}"
-        if wording.noun:
-            is_plural = self._outline.is_start(node) and self._nodes[node].abstract
-            verb = "are" if is_plural else "is"
-            return f"that {verb} the {wording.noun} of {names}"
-        if len(subjects) > 1:
+    def _guessed(self, node: int, predicate: str, is_subject: bool, others: list[Mention]) -> str:
+        """The clause for a node's edges with one property, in words guessed from its name."""
+        first = others[0].node
+        if is_subject and len(others) == 1 and (flag := self._flag(predicate, first)):
+            return self._attribute(node, flag, "")
+        if not is_subject and self._is_shared(node, predicate):
+            return f"shared with {self._lists.of(others)}"
+        frame = self._frame(node, predicate, is_subject, first)
+        if frame.role and any(self._nodes[mention.node].abstract for mention in others):
+            return self._attribute(node, frame.without_role(), self._lists.of(others, frame.role))
+        names = self._lists.of(others)
+        if len(others) > 1 and frame.role:
+            frame = frame._replace(role=plural_noun(frame.role))
+        elif len(others) > 1 and frame.is_inverted:
             names = f"each of {names}"
-        return f"that {names} {wording.backward}"
+        return self._attribute(node, frame, names)
 
-    def _noun_is_the_subjects(self, wording: PropertyWording, subject: int, object_: int) -> bool:
-        """In "a bond inBond an atom" the noun is the subject's, so the atom is in the bond."""
-        return (
-            wording.preposition != "with"
-            and self._nodes[object_].abstract
-            and self._is_a(subject, wording.noun)
-            and not self._is_a(object_, wording.noun)
-        )
+    def _among(self, node: int, predicate: str, is_subject: bool, others: list[Mention]) -> str:
+        """Such as "whose tracks include 2 songs", for the edges that the pattern only implies."""
+        frame = self._frame(node, predicate, is_subject, others[0].node)
+        note = self._note(node, predicate, is_subject)
+        classes = {self._nodes[mention.node].term for mention in others}
+        of_class = plural_of(classes.pop(), self._graph) if len(classes) == 1 else None
+        several = plural_noun(frame.role) if frame.role else of_class or "things"
+        names = self._lists.of(others, is_class_said=several == of_class)
+        if frame.modifier == _WITH:
+            return f"whose {several}{note} include {names}"
+        if frame.is_inverted:
+            several = f"each of some {several}"
+        return f"{self._attribute(node, frame.without_role(), several)}{note}, including {names}"
 
-    def _is_a(self, node: int, noun: str | None) -> bool:
-        """Whether the node is abstract, and its class or one above it has that name."""
-        term, _, abstract = self._nodes[node]
-        if not (abstract and noun):
+    def _is_shared(self, node: int, predicate: str) -> bool:
+        """Whether a node was just called something's genre, say, so that others can share it."""
+        parent = self._outline.parents.get(node)
+        if parent is None or self._lexicon.frame(predicate).modifier != _WITH:
             return False
+        objects = self._outline.mentions[parent].get((predicate, True), [])
+        return any(mention.node == node and mention.is_first for mention in objects)
+
+    def _flag(self, predicate: str, value: int) -> Frame | None:
+        """Such as "without roof", where a name such as `hasRoof` leads to true or false."""
+        wording = self._lexicon.wording(predicate)
+        flags = {"true": wording.if_true, "false": wording.if_false}
+        return None if self._nodes[value].abstract else flags.get(self._lists.name(value).lower())
+
+    def _frame(self, node: int, predicate: str, is_subject: bool, other: int) -> Frame:
+        forward = self._lexicon.frame(predicate)
+        frame = forward if is_subject else self._lexicon.frame(predicate, forward=False)
+        if not forward.role or forward.modifier == _WITH:
+            return frame
+        subject, object_ = (node, other) if is_subject else (other, node)
+        if self._lists.is_a(object_, forward.role):
+            return frame.without_words(f" as {forward.role}")
+        is_preposition = (forward.modifier or "").removesuffix(" {}") in PREPOSITIONS
+        if (
+            is_preposition
+            and self._nodes[object_].abstract
+            and self._lists.is_a(subject, forward.role)
+        ):
+            # In "a bond inBond an atom" the noun is the subject's, so the atom is in the bond.
+            return Frame("has {}", "have {}", _WITH) if is_subject else forward.without_role()
+        return frame
+
+    def _attribute(self, node: int, frame: Frame, other: str) -> str:
+        if frame.modifier:
+            return frame.attribute(other)
+        return frame.attribute(other, plural=self._is_plural(node), pronoun=self._pronoun(node))
+
+    def _note(self, node: int, predicate: str, is_subject: bool) -> str:
+        """The property's id, if another that reads the same could be meant here."""
+        namesakes = self._lexicon.namesakes(predicate)
+        if not (namesakes and self._outline.are_distinct):
+            return ""
+        kinds = self._kinds_of(node)
+        for index in self._graph.properties.find_each(namesakes).tolist():
+            if (kinds & self._graph.schema.kinds_at(index, as_object=not is_subject)).any():
+                return self._lexicon.note(predicate)
+        return ""
+
+    def _kinds_of(self, node: int) -> Bool:
+        """The kinds of node that a node's noun or name allows."""
+        term, _, abstract = self._nodes[node]
         schema = self._graph.schema
-        index = schema.classes.find_each([term])[0]
-        above = schema.classes.each(schema.ancestors.row(index)) if index >= 0 else ()
-        return any(singular_of(name, self._graph) == noun for name in (term, *above))
+        if abstract:
+            return schema.kinds_in(*schema.classes.find_each([term]).tolist())
+        kind = schema.kinds[self._graph.nodes.find_each([term])[0]]
+        return np.asarray(np.arange(len(schema.typed)) == kind)
 
-    def _listed(self, mentions: list[Mention], role: str | None = None) -> str:
-        """The mentioned nodes as a list. With a `role`, as "a track (a song ...)"."""
-        parts = []
-        alike: Counter[_Anonymous] = Counter()
-        for node, is_first in mentions:
-            own_role = None if self._is_a(node, role) else role
-            description = self._descriptions[node] if is_first else _Description()
-            if self._nodes[node].abstract and node not in self._outline.letters:
-                alike[_Anonymous(self._nodes[node].term, description, own_role)] += 1
-            else:
-                name = description.before + self._name(node) + _bracketed(description.after)
-                parts.append(f"{own_role} {name}" if own_role else name)
-        classes_met = set()
-        for nodes, number in alike.items():
-            is_met = self._outline.are_distinct and nodes.class_name in classes_met
-            parts.append(self._counted(nodes, number, is_met=is_met))
-            classes_met.add(nodes.class_name)
-        return listed(parts)
+    def _is_plural(self, node: int) -> bool:
+        return self._outline.is_start(node) and self._nodes[node].abstract
 
-    def _counted(self, nodes: _Anonymous, number: int, *, is_met: bool) -> str:
-        """Such as "2 songs (each by Paul)". `is_met` says that the list had their class before."""
-        before, after = nodes.description
-        singular = before + singular_of(nodes.class_name, self._graph)
-        several = before + plural_of(nodes.class_name, self._graph)
-        is_like_start = nodes.class_name == self._outline.start_class
-        if after and number > 1:
-            after = f"each one {after}" if after.startswith("that ") else f"each {after}"
-        if not nodes.role:
-            nouns = counted(number, singular, several, further=is_like_start or is_met)
-            return nouns + _bracketed(after)
-        if number == 1:
-            what = counted(1, singular, several, further=is_like_start)
-        else:
-            what = f"other {several}" if is_like_start else several
-        if after:
-            what += f" {after}" if number == 1 else f", {after}"
-        return counted(number, nodes.role, plural(nodes.role), further=is_met) + _bracketed(what)
+    def _pronoun(self, node: int) -> str:
+        term, _, abstract = self._nodes[node]
+        if abstract:
+            return pronoun_of(term, self._graph)
+        index = self._graph.nodes.find_each([term])[0]
+        if index < 0:
+            return "that"
+        schema = self._graph.schema
+        classes = schema.classes.each(schema.direct.row(schema.kinds[index]))
+        return "who" if any(pronoun_of(name, self._graph) == "who" for name in classes) else "that"
+
+
+def _joined(clauses: list[str], last_clauses: list[str]) -> str:
+    """A node's clauses. "And" keeps a pronoun from seeming to be about the name before it."""
+    in_order = (
+        sorted(clauses, key=lambda clause: not clause.startswith(("that ", "who "))) + last_clauses
+    )
+    later = [
+        f"and {each}" if re.match("(that|who|whose) ", each) else each for each in in_order[1:]
+    ]
+    return ", ".join(in_order[:1] + later)
 
 
 def _filled(phrase: str, names: list[str]) -> str:
     """A phrase with the names in its slot. Each gets its own quotation marks, if there are any."""
     slot = "“{}”" if "“{}”" in phrase else "{}"
     return phrase.replace(slot, listed(slot.replace("{}", name) for name in names))
-
-
-def _bracketed(text: str) -> str:
-    return f" ({text})" if text else ""

@@ -1,50 +1,64 @@
 """The outline of a sentence: which node's description tells which edge."""
 
+from collections import deque
 from typing import NamedTuple
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.levels import LEVEL_MARK
 from kgmotif.data.texts import FIELDS, SPELLING_MARK
-from kgmotif.mining.shape import Edge, Shape
+from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
+from kgmotif.render.names import name_of
+from kgmotif.render.sentences.anchoring import AnchoredShape, anchored
 
 
 class Mention(NamedTuple):
-    """A node that is spoken of. Only its first mention describes it."""
+    """A node that is spoken of.
+
+    Attributes:
+        is_first: Only a node's first mention describes it.
+        is_implied: Whether the pattern lacks the edge to it, though every unit must have that.
+    """
 
     node: int
     is_first: bool
+    is_implied: bool = False
 
 
 class Outline:
     """A pattern as a breadth-first tree from its first abstract node.
 
     Attributes:
+        shape: The pattern. A mined one is anchored at the unit's start, even if it lacks that.
+        nodes: Its nodes, with their names as labels.
         root: The node that the sentence is about.
         start_class: The class of the unit's start, if no other node may map to that start.
-        order: The nodes, in the order in which they are reached.
+        order: The nodes, each before those that its description takes in.
         mentions: For each node, whom it mentions under each (property, whether it is the subject).
+        parents: For each node but the root, the node that first mentions it.
+        loose: The nodes of which the root says only that they are on its paths.
         are_distinct: Whether no two abstract nodes may be one, as in a mined pattern.
         letters: The name of each abstract node that a cycle leads back to.
     """
 
     def __init__(self, shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> None:
-        self.shape = shape
-        names = graph.level_names
-        self.nodes = [node._replace(label=names.get(node.term, node.label)) for node in shape.nodes]
+        whole = anchored(shape, unit_definition) if unit_definition else AnchoredShape(shape)
+        self.shape = whole.shape
         self.graph = graph
+        self.nodes = [_named(node, graph) for node in self.shape.nodes]
         self.root = next((index for index, node in enumerate(self.nodes) if node.abstract), 0)
         self.start_class: str | None = None
-        if shape.has_start and self.nodes[self.root].abstract:
+        is_start_apart = not unit_definition or unit_definition.resolved_query.query.abstract_start
+        if self.shape.has_start and self.nodes[self.root].abstract and is_start_apart:
             self.start_class = self.nodes[self.root].term
-        elif unit_definition and unit_definition.resolved_query.query.abstract_start:
-            self.start_class = graph.schema.classes[unit_definition.resolved_query.start]
         self.are_distinct = unit_definition is not None
-        self.order = [self.root]
+        self.order: list[int] = []
         self.mentions: list[dict[tuple[str, bool], list[Mention]]] = [{} for _ in self.nodes]
+        self.loose = [Mention(node, is_first=True) for node in whole.loose]
+        self.parents = dict.fromkeys(whole.loose, self.root)
         self.letters: dict[int, str] = {}
-        self._joined = {(edge.source, edge.target) for edge in shape.edges}
-        self._share_out(_facts_to_tell(shape, graph))
+        self._joined = {(edge.source, edge.target) for edge in self.shape.edges}
+        self._share_out(_facts_to_tell(self.shape, graph), whole.implied)
 
     def is_start(self, node: int) -> bool:
         """Whether the node is the unit's own start."""
@@ -54,15 +68,37 @@ class Outline:
         """Whether an edge joins two nodes, either way round."""
         return (one, other) in self._joined or (other, one) in self._joined
 
-    def _share_out(self, edges: list[Edge]) -> None:
-        """Give each edge to the one node whose description tells it."""
+    def is_another(self, node: int) -> bool:
+        """Whether a node is called "another", since it differs from one of its class above it."""
+        term = self.nodes[node].term
+        return term == self.start_class or (self.are_distinct and bool(self.alike_above(node)))
+
+    def alike_above(self, node: int) -> list[int]:
+        """The nodes of a node's class whose descriptions it lies within, other than the root."""
+        above = []
+        ancestor = self.parents.get(node, self.root)
+        while ancestor != self.root:
+            if self.nodes[ancestor] == self.nodes[node]:
+                above.append(ancestor)
+            ancestor = self.parents[ancestor]
+        return above
+
+    def _share_out(self, edges: list[Edge], implied: frozenset[Edge]) -> None:
+        """Give each edge to the one node whose description tells it.
+
+        Abstract nodes go first, since they can refer to a concrete one without a letter.
+        """
         touching: list[list[int]] = [[] for _ in self.nodes]
         for index, edge in enumerate(edges):
             touching[edge.source].append(index)
             touching[edge.target].append(index)
-        seen = {self.root}
+        abstract = deque([self.root, *(mention.node for mention in self.loose)])
+        concrete: deque[int] = deque()
+        seen = set(abstract)
         told = set()
-        for node in self.order:
+        while abstract or concrete:
+            node = (abstract or concrete).popleft()
+            self.order.append(node)
             for index in touching[node]:
                 if index in told:
                     continue
@@ -71,14 +107,20 @@ class Outline:
                 is_first = other not in seen
                 if is_first:
                     seen.add(other)
-                    self.order.append(other)
+                    self.parents[other] = node
+                    (abstract if self.nodes[other].abstract else concrete).append(other)
                 elif self.nodes[other].abstract:
-                    if not self.nodes[node].abstract:
-                        continue  # The other end can tell it without a letter.
                     self.letters.setdefault(other, letter(len(self.letters)))
                 told.add(index)
                 mentions = self.mentions[node].setdefault((predicate, source == node), [])
-                mentions.append(Mention(other, is_first))
+                mentions.append(Mention(other, is_first, edges[index] in implied))
+
+
+def _named(node: Node, graph: Graph) -> Node:
+    if node.abstract:
+        return node
+    name = graph.level_names.get(node.term) or name_of(node.term, node.label, graph)
+    return node._replace(label=name)
 
 
 def letter(number: int) -> str:

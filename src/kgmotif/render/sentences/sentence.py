@@ -6,14 +6,14 @@ from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.sentences.caveats import no_two_the_same, on_their_paths, other_than
 from kgmotif.render.sentences.clauses import Clauses
-from kgmotif.render.sentences.nouns import plural_of
 from kgmotif.render.sentences.outline import Outline, letter
 
 
 def sentence_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """A pattern as a sentence, such as "Crime films directed by Joel Coen"."""
     text = phrase_of(shape, graph, unit_definition)
-    return text[:1].upper() + text[1:]
+    # "mRNAs" and "iPhones" keep their first letter.
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
 def phrase_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
@@ -24,12 +24,9 @@ def phrase_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
     if unit_definition is None:
         return Clauses(outline, unnamed=frozenset()).of_units()
     clauses = Clauses(outline, unit_definition.labelling.unnamed)
-    exceptions = other_than(outline, unit_definition)
-    if shape.has_start:
-        text = clauses.of_units(exceptions) + on_their_paths(shape, unit_definition)
-    else:
-        units = plural_of(graph.schema.classes[unit_definition.resolved_query.start], graph)
-        text = f"{units}{exceptions} whose paths hold {clauses.of_one_structure()}"
+    text = clauses.of_units(other_than(outline, unit_definition))
+    if not outline.loose:
+        text += on_their_paths(outline.shape, unit_definition)
     return text + no_two_the_same(outline, unit_definition)
 
 

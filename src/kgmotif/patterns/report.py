@@ -1,0 +1,57 @@
+"""What the HTML report says of mined patterns."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kgmotif.arrays import Indices
+from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.patterns.pattern import Pattern
+from kgmotif.render.drawing.cards import Card, Figure, Listing, Section, lift_text, percentage
+from kgmotif.render.drawing.shapes import diagram_of
+from kgmotif.render.names import names_of
+from kgmotif.text import p_text
+
+
+def led_by(
+    lead: Sequence[Pattern], others: list[Pattern], why_no_lead: str | None
+) -> list[Section]:
+    """The sections of a page that begins with the interesting patterns, or with why it has none."""
+    if not (lead or others):
+        return []
+    if not lead:
+        return [Section("", [card_of(pattern) for pattern in others], why_no_lead or "")]
+    note = "These are the least likely to be chance, without those that repeat a better one."
+    sections = [
+        Section("Most interesting", [card_of(pattern) for pattern in lead], note),
+        Section("The other patterns", [card_of(pattern) for pattern in others]),
+    ]
+    return [section for section in sections if section.cards]
+
+
+def card_of(pattern: Pattern) -> Card:
+    """A mined pattern's card."""
+    assert pattern.supporting_units
+    lift = pattern.lift or 0.0
+    n_edges = len(pattern.edges)
+    figures = [
+        Figure(
+            "Count", f"{pattern.count:,}", pattern.count, "The number of units that contain it."
+        ),
+        Figure("Support", percentage(pattern.support), None, "Their share of all units."),
+        Figure("Lift", lift_text(lift), lift, "The count over what independent edges would give."),
+        Figure("Edges", f"{n_edges:,}", n_edges),
+    ]
+    if pattern.p_value is not None:
+        meaning = "How likely chance alone is to bring its conditions together so often."
+        figures.append(Figure("p-value", p_text(pattern.p_value), -pattern.p_value, meaning))
+    diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
+    units = Listing("In", pattern.supporting_units[1])
+    return Card(pattern.text, diagram, figures, [units], pattern.sparql)
+
+
+def unit_names(database: GraphDatabase, units: Indices) -> pl.Series:
+    """The names of some of a database's units."""
+    ids = database.ids.take(units)
+    graph = database.graph
+    return ids if graph.collection is not None else names_of(graph.nodes.find(ids), graph)
