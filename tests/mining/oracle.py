@@ -209,4 +209,5 @@ def random_queries(draw):
         abstract_start="A" in abstract or random.random() < 0.8,
         specific_types=random.random() < 0.3,
         all_edges=random.random() < 0.3,
+        generalise=False,
     )

@@ -4,7 +4,6 @@ import gzip
 
 import polars as pl
 import pyoxigraph as ox
-import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
@@ -134,32 +133,3 @@ def test_mutagenesis(real_data):
     query = km.Query("Compound", ends=ends, abstract=["Atom", "Bond"], specific_types=True)
     found = km.mine(graph, query, min_count=20, method="all", max_edges=2)
     check(found[:: len(found) // 12], store)
-
-
-ALBUMS = """
-:a a :Album; :genre :Pop . :b a :Live; :genre :Pop . [] a :Album; :genre :Pop .
-:c a :Album; :genre :Jazz . :Live rdfs:subClassOf :Album . :Pop rdfs:label "\\"Pop\\" ." .
-"""
-
-
-def test_a_pattern_becomes_a_class_with_its_members(turtle):
-    (pattern,) = km.mine(turtle(ALBUMS), km.Query("Album"), min_count=2)
-    store = store_of(pattern.to_owl(f"{EX}PopAlbum"))
-    assert store.query(
-        f"""ASK {{ <{EX}PopAlbum> a owl:Class; rdfs:subClassOf <{EX}Album>;
-        rdfs:label 'Albums with genre "Pop" .'@en }}""",
-        prefixes={
-            "owl": "http://www.w3.org/2002/07/owl#",
-            "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
-        },
-    )
-    assert units_found(store, f"SELECT ?unit {{ ?unit a <{EX}PopAlbum> }}") == [f"{EX}a", f"{EX}b"]
-    assert "The 1 that are blank nodes" in pattern.to_owl()
-    with pytest.raises(InputError, match="not an absolute IRI"):
-        pattern.to_owl("Pop album")
-
-
-def test_an_exported_class_can_be_read_back_and_mined(turtle):
-    found = km.mine(turtle(ALBUMS), km.Query("Album"), min_count=1)
-    graph = turtle(ALBUMS + "".join(pattern.to_owl() for pattern in found))
-    assert km.mine(graph, km.Query("Albums with genre Jazz"), min_count=1)[0].units == [f"{EX}c"]

@@ -12,6 +12,7 @@ from kgmotif.advice import for_command_line
 from kgmotif.cli.data_options import GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.mine_options import Order, QueryLimits, QueryOptions, SearchOptions, ViewOptions
+from kgmotif.cli.options import Format
 from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
@@ -44,7 +45,8 @@ def mine(
 
     Give --min-count, --min-support or --top. For a first look, try --sort interest --top 20.
 
-    Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl).
+    Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl, .owl).
+    --format shacl writes shapes that the units without a pattern violate.
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
     from kgmotif.io.rdf.urls import without_secrets
@@ -57,6 +59,8 @@ def mine(
     if search.method is not None and search.method not in METHODS:
         raise unknown_name("mining method", search.method, METHODS)
     check_alpha(search.alpha)
+    if output.format is Format.SHACL:
+        query_options, search = _for_shapes(query_options, search)
     # Someone who lacks a start class too first needs the list of classes, which takes reading.
     if query_options.start:
         check_threshold(search.min_count, search.min_support, search.top, search.max_patterns)
@@ -73,6 +77,15 @@ def mine(
     log.info(found.why_empty or f"{found.headline}.")
     details = _report_details([source for _, source in sources], search)
     PatternViews(found, view.show, view.tree, view.units, details).write(output)
+
+
+def _for_shapes(query: QueryOptions, search: SearchOptions) -> tuple[QueryOptions, SearchOptions]:
+    """The options with the defaults of SHACL: any value will do, and nearly all units comply."""
+    from kgmotif.render.rdf.shacl import STRONG_SUPPORT
+
+    if search.min_count is None and search.min_support is None:
+        search = replace(search, min_support=STRONG_SUPPORT)
+    return replace(query, any_value=bool(query.start)), search
 
 
 def _report_details(sources: list[str], search: SearchOptions) -> dict[str, object]:

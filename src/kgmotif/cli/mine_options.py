@@ -63,6 +63,10 @@ class QueryOptions:
         False
     )
     all_edges: Annotated[bool, _query(None, "Keep the other edges among a unit's nodes.")] = False
+    generalise: Annotated[
+        bool, _query(None, "Climb subclasses, skos:broader and transitive properties.")
+    ] = True
+    any_value: Annotated[bool, _query(None, "Let patterns ask for just some value.")] = False
 
     def query(self, limits: QueryLimits) -> Query:
         """The query. Without --start, its start is ""."""
@@ -77,6 +81,8 @@ class QueryOptions:
             abstract_start=self.abstract_start,
             specific_types=self.specific_types,
             all_edges=self.all_edges,
+            generalise=self.generalise,
+            any_value=self.any_value,
             **asdict(limits),
         )
 
@@ -128,7 +134,7 @@ class ViewOptions:
             raise InputError(f"--tree draws in a table, not in {format_}. Leave it out.")
         if self.units and format_ not in (Format.TABLE, *of_rows):
             raise InputError(f"--units needs a table, csv, jsonl or parquet, not {format_}.")
-        if self.show and format_ in (*of_rows, Format.TURTLE):
+        if self.show and format_ in (*of_rows, Format.TURTLE, Format.RDFXML, Format.SHACL):
             raise InputError(
                 f"--show is for tables and pictures. For less {format_}, give --top N."
             )

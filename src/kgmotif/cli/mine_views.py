@@ -16,7 +16,7 @@ from kgmotif.render.drawing.cards import lift_text
 from kgmotif.text import p_text
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)
-DOCUMENTS = (*_DRAWN, Format.TURTLE)
+DOCUMENTS = (*_DRAWN, Format.TURTLE, Format.RDFXML, Format.SHACL)
 
 _MOST_ON_A_TERMINAL = 50
 _MOST_IN_A_PIPE = 5_000
@@ -46,7 +46,9 @@ class PatternViews:
             Format.HTML: lambda: patterns.html(limit, details=self.details),
             Format.SVG: lambda: patterns.svg(limit),
             Format.DOT: lambda: patterns.dot(limit),
-            Format.TURTLE: lambda: (f"{one.to_owl()}\n" for one in patterns),
+            Format.TURTLE: patterns.to_owl,
+            Format.RDFXML: lambda: patterns.to_owl(format="rdfxml"),
+            Format.SHACL: patterns.to_shacl,
         }
         result = Result(
             frames=self._frames,

@@ -21,6 +21,8 @@ class Format(StrEnum):
     DOT = "dot"
     HTML = "html"
     TURTLE = "turtle"
+    RDFXML = "rdfxml"
+    SHACL = "shacl"
 
 
 def options_in(panel: str) -> Callable[..., Any]:

@@ -30,6 +30,8 @@ _BY_EXTENSION = {
     ".html": Format.HTML,
     ".htm": Format.HTML,
     ".ttl": Format.TURTLE,
+    ".owl": Format.RDFXML,
+    ".rdf": Format.RDFXML,
 }
 _TABULAR = (Format.TABLE, Format.CSV, Format.JSONL, Format.PARQUET)
 
@@ -43,7 +45,7 @@ class Result:
         flat: For CSV, where `frames` has nested columns.
         records: For JSON Lines: where its objects are not the rows of `frames`.
         lines: For people.
-        documents: For SVG, DOT, HTML and Turtle: the whole text, or its parts in order.
+        documents: For SVG, DOT, HTML and RDF: the whole text, or its parts in order.
     """
 
     frames: Callable[[], Iterable[pl.DataFrame]]

@@ -100,8 +100,12 @@ def _declared_classes(vocabulary: Vocabulary) -> set[str]:
 def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
     """A class, and then all its superclasses."""
     found = [name]
+    seen = {name}
     for member in found:
-        found.extend(parent for parent in superclasses.get(member, []) if parent not in found)
+        for parent in superclasses.get(member, []):
+            if parent not in seen:
+                seen.add(parent)
+                found.append(parent)
     return found
 
 

@@ -41,6 +41,8 @@ class Vocabulary:
         subclass_properties: The predicates besides those of RDFS and OWL that gave superclasses.
         qualifiers: For each property that was made of what is said of facts: the property of those
             facts, the qualifier, and the property by which an RDF source ties the two together.
+        transitive: The properties that are declared transitive.
+        datatypes: The XSD types of each property's numbers or dates, by their local names.
     """
 
     superclasses: dict[str, list[str]] = field(default_factory=dict)
@@ -62,6 +64,8 @@ class Vocabulary:
     type_properties: list[str] = field(default_factory=list)
     subclass_properties: list[str] = field(default_factory=list)
     qualifiers: dict[str, list[str]] = field(default_factory=dict)
+    transitive: list[str] = field(default_factory=list)
+    datatypes: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def merge(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":

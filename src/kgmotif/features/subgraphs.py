@@ -38,9 +38,8 @@ class ItemUnits:
         """The units that reach `max_depth` properties from each item."""
         items = np.flatnonzero(data.item_nodes >= 0).astype(np.int32)
         graph = _with_class(data.graph, data.item_nodes[items], data.item_class)
-        resolved_query = ResolvedQuery.of(
-            graph, Query(data.item_class, max_depth=max_depth, abstract=abstract)
-        )
+        query = Query(data.item_class, max_depth=max_depth, abstract=abstract, generalise=False)
+        resolved_query = ResolvedQuery.of(graph, query)
         resolved_query = replace(
             resolved_query, roots=data.item_nodes[items], is_start_stated=graph is data.graph
         )

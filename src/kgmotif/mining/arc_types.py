@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Int32, Ragged
 from kgmotif.compiled import kernel
 from kgmotif.mining.graphs import Graphs
 
@@ -21,6 +21,7 @@ class ArcTypes(NamedTuple):
         codes: Its property and direction, as in `Graphs`.
         heads: The label that it reaches.
         counts: The number of units that hold such an arc.
+        rivals: The types that no pattern is to have beside it at one node, if there are any.
     """
 
     of_arcs: Int32
@@ -28,6 +29,7 @@ class ArcTypes(NamedTuple):
     codes: Int32
     heads: Int32
     counts: Int32
+    rivals: Ragged | None = None
 
     @staticmethod
     def of(units: Graphs) -> "ArcTypes":

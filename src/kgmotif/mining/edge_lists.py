@@ -36,6 +36,9 @@ def _node_terms(labels: Ragged, database: GraphDatabase) -> pl.Series:
     nodes = database.graph.nodes.text.rename("term")
     # Every role before `CONCRETE` has a label for each class.
     term_of_label = pl.concat([classes] * Role.CONCRETE + [nodes])
+    if database.unit_definition:
+        leaves = [one.term for one in database.unit_definition.resolved_query.generalisations.each]
+        term_of_label = pl.concat([term_of_label, pl.Series("term", leaves, pl.String)])
     numbers = _numbers_of(labels, _numbers_taken(database))
 
     # Few pairs of a label and a number are distinct, so each is written only once.

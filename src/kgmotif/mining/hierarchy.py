@@ -7,9 +7,12 @@ means nothing without a mark.
 
 Units are always in that *marked* form. Results are in *plain* form: a node is labelled with its
 class, and keeps a mark only for a second class that the first does not imply.
+
+A fact also implies the `leaves` of its generalisations. Units have them all, and a plain pattern
+none that its other facts imply.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +23,10 @@ from kgmotif.compiled import sorted_order
 from kgmotif.data.graph import Graph
 from kgmotif.data.superproperties import broader_table
 from kgmotif.data.terms import Form
+from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.graphs import Edges, Graphs, edge_table_of
 from kgmotif.mining.labels import Labelling, Role
+from kgmotif.mining.leaves import Leaves
 
 
 class GraphParts(NamedTuple):
@@ -62,6 +67,8 @@ class Hierarchy:
         breadths: Each label's place, from the one with most members.
         broader: For each property, the codes of the arcs that repeat its facts.
         graph: It tells which values are the same, since each property has nodes of its own.
+        leaves: The generalisations of facts.
+        has_levels: Whether units have levels of classes or facts that the query does not name.
     """
 
     n_classes: int
@@ -71,6 +78,8 @@ class Hierarchy:
     breadths: Int32
     broader: Ragged
     graph: Graph
+    leaves: Leaves
+    has_levels: bool
 
     @classmethod
     def of(cls, labelling: Labelling) -> "Hierarchy":
@@ -94,6 +103,7 @@ class Hierarchy:
         breadths = np.zeros(size, np.int32)
         breadths[labels] = len(labels) - ranks
         lower, higher = np.nonzero(implies)
+        leaves = Leaves.of(labelling)
         return cls(
             n_classes=labelling.n_classes,
             bases=bases,
@@ -102,6 +112,8 @@ class Hierarchy:
             breadths=breadths,
             broader=_broader_properties(graph, labelling),
             graph=graph,
+            leaves=leaves,
+            has_levels=labelling.has_subclasses or bool(leaves.generalisations),
         )
 
     @property
@@ -117,7 +129,17 @@ class Hierarchy:
     @property
     def is_flat(self) -> bool:
         """Whether the searches can take the units as they are."""
-        return not self.has_marks and not len(self.broader.values)
+        return not (self.has_marks or self.has_levels or len(self.broader.values))
+
+    def as_declared(self) -> "Hierarchy":
+        """The hierarchy without what holds only by the members that classes happen to have."""
+        lower = self.above.row_indices % self.n_classes
+        higher = self.above.values % self.n_classes
+        keys = lower.astype(np.int64) << 32 | higher
+        is_declared = np.isin(keys, self.graph.schema.ancestors.pair_keys)
+        # A base need not be declared above its labels, so it needs a mark as they do.
+        is_vague = np.arange(len(self.bases)) < len(self.bases) - 1
+        return replace(self, above=self.above.keep(is_declared), is_vague=is_vague)
 
     def units_of(
         self, n_units: int, graph_indices: Indices, labels: Ragged, facts: Edges
@@ -150,9 +172,7 @@ class Hierarchy:
         )
         parts = parts._replace(bases=self._bases_of(plain.labels), marked=nodes, marks=labels)
         if with_broader_facts:
-            facts = parts.facts.followed_by(self._broader_facts(parts.facts))
-            facts = Edges(*distinct_rows(facts.sources, facts.properties, facts.targets))
-            parts = parts._replace(bases=self._namesakes(parts.bases)[1], facts=facts)
+            parts = self._with_implied_facts(parts)
         return self._assembled(parts.keep_marks(self._needs_mark(labels)))
 
     def plain(self, parts: GraphParts) -> Graphs:
@@ -180,12 +200,41 @@ class Hierarchy:
         )
 
     def implied_facts(self, parts: GraphParts) -> Bool:
-        """A mask of the facts that another, under a subproperty, already states."""
+        """A mask of the facts that another, under a subproperty or a lower top, implies."""
         is_value, labels = self._namesakes(parts.bases)
         # A value is known by its label, and any other node by its number.
         ends = np.where(is_value, -labels, np.arange(len(labels), dtype=np.int32))
         facts = parts.facts._replace(targets=ends[parts.facts.targets])
-        return _are_among(facts, self._broader_facts(facts))
+        is_implied = _are_among(facts, self._broader_facts(facts))
+        if self.leaves.generalisations:
+            places, *stated = self.leaves.stated(parts.bases, parts.facts)
+            is_implied[places] = _are_among(tuple(stated), self._implied_leaves(parts))
+        return is_implied
+
+    def with_rivals(self, arcs: ArcTypes, minimum: int) -> ArcTypes:
+        """The types of arc, with the frequent pairs of which one implies the other at a node.
+
+        A search that grew such pairs would pass every subset of a chain of levels.
+        """
+        if not self.has_levels:
+            return arcs
+        types = np.flatnonzero((arcs.counts >= minimum) & (arcs.tails < len(self.bases) - 1))
+        columns = arcs.tails[types], arcs.codes[types], arcs.heads[types]
+        tails, codes, heads = columns
+        is_mark = codes == 2 * self.type_property
+        marks = tails // self.n_classes * self.n_classes + heads % self.n_classes
+        above = self.above.take(np.where(is_mark, marks, len(self.bases) - 1))
+        classes = Role.CLASS.value * self.n_classes + above.values % self.n_classes
+        leaves = self.leaves.implied_by(codes, heads)
+        implied = Ragged(above.offsets, classes).beside(leaves)
+        rows = implied.row_indices
+        wanted = pl.DataFrame([tails[rows], codes[rows], implied.values], orient="col")
+        table = pl.DataFrame(list(columns), orient="col").with_columns(rival=types)
+        pairs = wanted.with_columns(type=types[rows]).join(table, on=wanted.columns)
+        one = pairs["type"].to_numpy().astype(np.int32)
+        other = pairs["rival"].to_numpy().astype(np.int32)
+        rivals = Ragged.distinct(np.append(one, other), np.append(other, one), len(arcs.counts))
+        return arcs._replace(rivals=rivals)
 
     def implied_marks(self, parts: GraphParts) -> Bool:
         """A mask of the marks that another on the same node implies."""
@@ -243,11 +292,31 @@ class Hierarchy:
             parts.facts.followed_by(marks),
         )
 
+    def _with_implied_facts(self, parts: GraphParts) -> GraphParts:
+        """The graphs with the facts of superproperties, and with every implied leaf."""
+        places, *stated = self.leaves.stated(parts.bases, parts.facts)
+        both = zip(stated, self._implied_leaves(parts), strict=True)
+        owners, labels = distinct_rows(*map(np.concatenate, both))
+        facts = Edges(*(np.delete(column, places) for column in parts.facts))
+        facts = facts.followed_by(self._broader_facts(facts))
+        facts = Edges(*distinct_rows(facts.sources, facts.properties, facts.targets))
+        return parts._replace(
+            graph_indices=np.concatenate([parts.graph_indices, parts.graph_indices[owners]]),
+            bases=np.concatenate([self._namesakes(parts.bases)[1], labels]),
+            facts=facts.followed_by(self.leaves.edges_to(owners, labels, len(parts.bases))),
+        )
+
+    def _implied_leaves(self, parts: GraphParts) -> tuple[Int32, Int32]:
+        """The owner and the label of each leaf that a fact implies, under any of its properties."""
+        facts = parts.facts.followed_by(self._broader_facts(parts.facts))
+        return self.leaves.implied(parts.bases, facts)
+
     def _namesakes(self, labels: Int32) -> tuple[Bool, Int32]:
         """Which labels are those of values, and the labels with equal values made one."""
         first = Role.CONCRETE.value * self.n_classes
-        nodes = np.maximum(labels - first, 0)
-        is_value = (labels >= first) & (self.graph.forms[nodes] == Form.VALUE)
+        is_node = (labels >= first) & (labels < self.leaves.first)
+        nodes = np.where(is_node, labels - first, 0)
+        is_value = is_node & (self.graph.forms[nodes] == Form.VALUE)
         return is_value, np.where(is_value, first + self.graph.namesakes[nodes], labels)
 
     def _entries(self, labels: Int32) -> Int32:

@@ -1,12 +1,14 @@
 """What the nodes of units stand for.
 
 A label is a class's index plus an offset for the node's role. After those come the labels of
-concrete nodes. So a unit's start has a label that no other node has, and it sorts first.
+concrete nodes, and then those of the leaves of `generalisations`. So a unit's start has a label
+that no other node has, and it sorts first.
 
 An abstract node stands for every labelling class that it belongs to. A blank node is always
 abstract, since no query could name it, and a value never is.
 """
 
+import logging
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -19,6 +21,12 @@ from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
 from kgmotif.data.terms import Form, local_name
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.shape import Node
+
+# Each member of a unit can stand at each level, so the patterns grow as a power of their number.
+_MOST_MEMBERS_A_UNIT = 4
+_MOST_SUBCLASSES = 500
+
+log = logging.getLogger(__name__)
 
 
 class Role(IntEnum):
@@ -47,22 +55,25 @@ class Labelling:
         membership: For each kind of node, and then again for each kind as a unit's start, which
             of `labels` its nodes have. A concrete node has none.
         unnamed: The classes that label only their blank members, as others stay concrete.
+        has_subclasses: Whether classes below the query's abstract ones are labels too.
     """
 
     resolved_query: ResolvedQuery
     labels: Int32
     membership: Bool
     unnamed: frozenset[str]
+    has_subclasses: bool
 
     @classmethod
-    def of(cls, resolved_query: ResolvedQuery, inner_nodes: Int32) -> "Labelling":
-        """Choose the labels for units that have `inner_nodes` besides their own starts."""
+    def of(cls, resolved_query: ResolvedQuery, inner: Ragged) -> "Labelling":
+        """Choose the labels for units that have the `inner` nodes besides their own starts."""
         schema = resolved_query.graph.schema
         start_kinds = _kinds_among(schema, resolved_query.roots)
-        inner_kinds = _kinds_among(schema, inner_nodes)
+        inner_kinds = _kinds_among(schema, inner.values)
         if not resolved_query.query.abstract_start:
             inner_kinds |= start_kinds
-        classes, in_classes, has_concrete = _member_classes(resolved_query, inner_kinds)
+        subclasses = _subclasses_among(resolved_query, inner)
+        classes, in_classes, has_concrete = _member_classes(resolved_query, inner_kinds, subclasses)
         start_classes = _start_classes(resolved_query, start_kinds)
         in_start_classes = _memberships(schema, start_classes) & start_kinds[:, None]
 
@@ -78,7 +89,9 @@ class Labelling:
         labels = np.array(start_classes + member_labels, np.int32)
         is_used = membership.any(axis=0)
         unnamed = frozenset(schema.classes.each(np.array(classes, np.int32)[has_concrete]))
-        return cls(resolved_query, labels[is_used], membership[:, is_used], unnamed)
+        return cls(
+            resolved_query, labels[is_used], membership[:, is_used], unnamed, bool(subclasses)
+        )
 
     @cached_property
     def n_classes(self) -> int:
@@ -88,6 +101,11 @@ class Labelling:
     def first(self, role: Role) -> int:
         """The lowest label with a role."""
         return role * self.n_classes
+
+    @property
+    def first_leaf(self) -> int:
+        """The label of the first generalisation's leaf."""
+        return self.first(Role.CONCRETE) + len(self.resolved_query.graph.nodes)
 
     def labels_of(self, nodes: Int32, is_start: Bool) -> Ragged:
         """All the labels of each node of the units."""
@@ -106,6 +124,9 @@ class Labelling:
     def node_of(self, label: int) -> Node:
         """What a label stands for, in the graph's terms."""
         graph = self.resolved_query.graph
+        if label >= self.first_leaf:
+            generalisation = self.resolved_query.generalisations.each[label - self.first_leaf]
+            return Node(generalisation.term, generalisation.label(graph), abstract=False)
         if label >= self.first(Role.CONCRETE):
             index = label - self.first(Role.CONCRETE)
             term = graph.nodes[index]
@@ -125,7 +146,40 @@ class Labelling:
         return np.asarray(nodes.is_duplicated().to_numpy() & (graph.forms != Form.VALUE))
 
 
-def _member_classes(resolved_query: ResolvedQuery, kinds: Bool) -> tuple[list[int], Bool, Bool]:
+def _subclasses_among(resolved_query: ResolvedQuery, inner: Ragged) -> list[int]:
+    """The classes below the abstract ones that have members among the units' inner nodes."""
+    graph = resolved_query.graph
+    schema = graph.schema
+    if resolved_query.query.specific_types or not resolved_query.query.generalise:
+        return []
+    found: set[int] = set()
+    for index in resolved_query.abstract:
+        below = np.setdiff1d(schema.subclasses(index), schema.ancestors.row(index))
+        below = np.setdiff1d(below, resolved_query.abstract)
+        if not len(below):
+            continue
+        members = inner.keep(schema.kinds_in(index)[schema.kinds[inner.values]])
+        memberships = schema.memberships
+        by_kind = np.bincount(schema.kinds[members.values], minlength=memberships.n_rows)
+        uses = np.bincount(memberships.values, by_kind[memberships.row_indices], len(schema.sizes))
+        below = below[uses[below] > 0]
+        name = graph.vocabulary.name_of(schema.classes[index])
+        is_crowded = len(members.values) > _MOST_MEMBERS_A_UNIT * np.count_nonzero(members.lengths)
+        if len(below) and is_crowded:
+            log.info(
+                f"Units hold too many members of {name} to try each under every subclass. "
+                "Name the subclasses as abstract too, or ask for specific types."
+            )
+            continue
+        if len(below) > _MOST_SUBCLASSES:
+            log.info(f"Only the {_MOST_SUBCLASSES} commonest subclasses of {name} are tried.")
+        found.update(below[np.argsort(-uses[below], kind="stable")[:_MOST_SUBCLASSES]].tolist())
+    return sorted(found)
+
+
+def _member_classes(
+    resolved_query: ResolvedQuery, kinds: Bool, subclasses: list[int]
+) -> tuple[list[int], Bool, Bool]:
     """The classes that label the abstract nodes among some kinds.
 
     Also returns which kinds each class labels, and whether it has members that stay concrete.
@@ -135,7 +189,7 @@ def _member_classes(resolved_query: ResolvedQuery, kinds: Bool) -> tuple[list[in
     is_blank = schema.forms == Form.BLANK
     is_chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
     is_abstract = is_chosen | is_blank
-    classes = resolved_query.abstract
+    classes = resolved_query.abstract + subclasses
     if resolved_query.query.specific_types:
         classes = _specific_classes(schema, kinds & is_chosen, is_chosen | is_value)
     of_blanks = _specific_classes(schema, kinds & is_blank & ~is_chosen)

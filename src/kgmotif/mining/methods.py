@@ -24,7 +24,7 @@ def find_patterns(
     # An exact search of itemsets keeps a bit for each frequent fact and unit.
     n_frequent_facts = int((arcs.counts >= minimum).sum()) // 2
     n_bits = n_frequent_facts * int(arcs.counts.max(initial=0))
-    if settings.method == "chunking" or n_bits < _MOST_BITS:
+    if settings.method == "chunking" or (n_bits < _MOST_BITS and arcs.rivals is None):
         stars = Stars.of(units, arcs)
         if stars is not None:
             return stars.mine(minimum, settings)

@@ -24,7 +24,8 @@ class Query:
         start: The class whose members each give a unit.
         ends: The classes at which paths end. With none, every path within `max_depth` (by default
             one property) counts.
-        abstract: Classes whose members stand for their class rather than for themselves.
+        abstract: Classes whose members stand for their class rather than for themselves. For a
+            class of literals, such as `year`, that gives patterns with "some year".
         exclude_classes: Classes whose members no path enters.
         exclude_properties: Properties that no unit holds.
         min_depth: The fewest properties in a path.
@@ -33,6 +34,9 @@ class Query:
             class are abstract only if `abstract` names it.
         specific_types: Label an abstract node with its most specific type, not the query's class.
         all_edges: Keep the other edges among a unit's nodes too.
+        generalise: Count facts under what lies above them too: superclasses, broader concepts, and
+            the nodes that transitive properties lead to.
+        any_value: Let a pattern ask for just some value of a property, for every property.
         max_paths: Limit on schema paths.
         max_unit_edges: Limit on the edges followed from one start node.
         max_total_edges: Limit on the edges of all units together.
@@ -53,6 +57,8 @@ class Query:
     abstract_start: bool = True
     specific_types: bool = False
     all_edges: bool = False
+    generalise: bool = True
+    any_value: bool = False
     max_paths: int = 1_000
     max_unit_edges: int = 100_000
     max_total_edges: int = 10_000_000

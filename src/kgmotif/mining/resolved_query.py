@@ -1,15 +1,21 @@
 """A query applied to a graph: where units start, and which paths they follow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.errors import InputError
+from kgmotif.mining.generalisations import Generalisation, Generalisations
+from kgmotif.mining.ladders import ladders_of
 from kgmotif.mining.paths import ANY_CLASS, Path, find_paths
 from kgmotif.mining.query import Query
+from kgmotif.mining.tops import telling_generalisations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +32,8 @@ class ResolvedQuery:
         excluded_properties: The indices of the properties that no unit holds.
         roots: The start node of each unit.
         is_start_stated: False if the source lacks the start class, so that no query can test it.
+        given_generalisations: Those of another graph, whose patterns are to be looked for in
+            this one. By default they are chosen to suit the graph.
     """
 
     graph: Graph
@@ -37,6 +45,7 @@ class ResolvedQuery:
     excluded_properties: list[int]
     roots: Int32
     is_start_stated: bool = True
+    given_generalisations: Sequence[Generalisation] | None = None
 
     @classmethod
     def of(cls, graph: Graph, query: Query) -> "ResolvedQuery":
@@ -53,12 +62,11 @@ class ResolvedQuery:
                 )
             )
         is_value = schema.forms == Form.VALUE
-        for index in (start, *abstract):
-            if schema.holds_only_values(index):
-                raise InputError(
-                    f"{graph.vocabulary.name_of(schema.classes[index])!r} holds only literal "
-                    "values. It can be an end, but neither the start nor abstract."
-                )
+        if schema.holds_only_values(start):
+            raise InputError(
+                f"{graph.vocabulary.name_of(schema.classes[start])!r} holds only literal "
+                "values. It can be an end, but not the start."
+            )
         members = schema.members(start)
         return cls(
             graph=graph,
@@ -82,6 +90,39 @@ class ResolvedQuery:
                 depths[near] = min(depths.get(near, depth), depth)
                 depths[far] = min(depths.get(far, depth + 1), depth + 1)
         return depths
+
+    @cached_property
+    def abstract_values(self) -> Bool:
+        """The kinds of value that count only as some value, since their class is abstract."""
+        schema = self.graph.schema
+        return schema.kinds_in(*filter(schema.holds_only_values, self.abstract))
+
+    @cached_property
+    def generalisations(self) -> Generalisations:
+        """The more general facts that units hold beside their own."""
+        each = self.given_generalisations
+        if each is None:
+            each = self._chosen_generalisations()
+        return Generalisations(self.graph, each, self.query.max_total_edges)
+
+    def _chosen_generalisations(self) -> list[Generalisation]:
+        graph = self.graph
+        schema = graph.schema
+        steps = {step for path in self.paths for step in path.steps}
+        codes = sorted({2 * step.property + (not step.forward) for step in steps})
+        to_abstract = schema.joins.properties[self.abstract_values[schema.joins.objects]]
+        chosen = [
+            Generalisation(graph.properties[code // 2], forward=code % 2 == 0)
+            for code in codes
+            if self.query.any_value or code in 2 * to_abstract
+        ]
+        excluded = graph.properties.each(np.array(self.excluded_properties, np.int32))
+        ladders = ladders_of(graph, excluded) if self.query.generalise else []
+        if ladders:
+            concrete = ~schema.kinds_in(*self.abstract, *self.excluded_classes)
+            limit = self.query.max_total_edges
+            chosen += telling_generalisations(graph, ladders, codes, concrete, limit)
+        return chosen
 
     def admitted(self, wanted: int) -> Bool:
         """The kinds of node that a step may enter, given the class that it must reach."""

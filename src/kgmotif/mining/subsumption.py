@@ -1,15 +1,16 @@
 """Each method, on units whose classes or properties imply one another.
 
 A pattern counts every member of its classes and every fact of its properties. It never states
-what its other parts imply: "with father Sam" does not go on "with parent Sam".
+what its other parts imply: "with father Sam" does not go on "with parent Sam". Nor is it more
+general than it need be: "about animals" gives way to "about mammals" if that has the same units.
 """
 
 import numpy as np
 
-from kgmotif.arrays import Bool
+from kgmotif.arrays import Bool, Ragged
 from kgmotif.mining.arc_types import ArcTypes
 from kgmotif.mining.exact.closed import closed_rows
-from kgmotif.mining.graphs import Graphs
+from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.hierarchy import GraphParts, Hierarchy
 from kgmotif.mining.matching import find_supporting_units
 from kgmotif.mining.methods import find_patterns
@@ -36,13 +37,28 @@ def find_in_hierarchy(
     else:
         found = _all_patterns(units, arcs, hierarchy, minimum, search)
     if settings.method == "closed":
-        whole = hierarchy.marked(found.graphs(is_directed=True), with_broader_facts=True)
-        rows = closed_rows(
-            PatternArrays.of(whole, found.supporting_units), True, settings.max_match_steps
-        )
-        found = found.take(rows)
+        found = _greatest(found, found.supporting_units, hierarchy, settings.max_match_steps)
+    else:
+        found = most_specific(found, hierarchy, settings.max_match_steps)
     settings.check_size(found.n_patterns, found.n_values)
     return found
+
+
+def most_specific(found: PatternArrays, hierarchy: Hierarchy, max_guesses: int) -> PatternArrays:
+    """The plain patterns for which no more specific one has the same size and the same units."""
+    if not hierarchy.has_levels:
+        return found
+    # The size goes in as one more unit, under a number that no unit has.
+    sizes = Ragged(np.arange(found.n_patterns + 1), (UNBOUNDED - found.sizes).astype(np.int32))
+    return _greatest(found, found.supporting_units.beside(sizes), hierarchy, max_guesses)
+
+
+def _greatest(
+    found: PatternArrays, groups: Ragged, hierarchy: Hierarchy, max_guesses: int
+) -> PatternArrays:
+    """The plain patterns that no other with the same row of `groups` implies."""
+    whole = hierarchy.marked(found.graphs(is_directed=True), with_broader_facts=True)
+    return found.take(closed_rows(PatternArrays.of(whole, groups), True, max_guesses))
 
 
 def _all_patterns(
@@ -53,6 +69,7 @@ def _all_patterns(
     The search meets a pattern with and without what it implies, and only the latter is kept.
     """
     free = hierarchy.type_property if hierarchy.has_marks else None
+    arcs = hierarchy.with_rivals(arcs, minimum)
     found = find_patterns(units, arcs, minimum, settings._replace(method="all", free_property=free))
     parts = hierarchy.parts_of(found.graphs(is_directed=True))
     spoils_pattern: Bool = hierarchy.classless_nodes(parts)
@@ -67,21 +84,29 @@ def _all_patterns(
 def _chunks(
     units: Graphs, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
-    """Chunk with each node under its broadest class, then under its next, and so on down."""
+    """Chunk with each node under its broadest class, then under its next, and so on down.
+
+    Generalisations are the commonest facts, and would take over every chunk. So each level is
+    chunked without them and with them, and each of them is a candidate by itself.
+    """
     labels = hierarchy.labels_of(units)
     facts = hierarchy.parts_of(units).facts
+    runs: list[tuple[Edges, MiningSettings]] = [(facts, settings)]
+    if hierarchy.leaves.generalisations:
+        is_leaf = units.labels >= hierarchy.leaves.first
+        is_general = is_leaf[facts.sources] | is_leaf[facts.targets]
+        runs.append((facts.keep(~is_general), settings))
+        runs.append((facts.keep(is_general), settings._replace(method="all", max_edges=1)))
     found = []
     for level in range(labels.lengths.max(initial=0)):
         # A node with fewer labels stays at its narrowest.
         positions = np.minimum(labels.offsets[:-1] + level, labels.offsets[1:] - 1)
         chosen = labels.values[positions]
-        flat = units.rebuilt(units.n_graphs, units.graph_indices, chosen, facts)
-        chunks = find_patterns(flat, ArcTypes.of(flat), minimum, settings)
-        found.append(
-            PatternArrays.of(
-                hierarchy.marked(chunks.graphs(is_directed=True)), chunks.supporting_units
-            )
-        )
+        for edges, run in runs:
+            flat = units.rebuilt(units.n_graphs, units.graph_indices, chosen, edges)
+            chunks = find_patterns(flat, ArcTypes.of(flat), minimum, run)
+            marked = hierarchy.marked(chunks.graphs(is_directed=True))
+            found.append(PatternArrays.of(marked, chunks.supporting_units))
     return PatternArrays.stack(found)
 
 

@@ -13,10 +13,11 @@ import numpy as np
 
 from kgmotif.arrays import Bool
 from kgmotif.data.terms import Form
+from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.labels import Labelling
 from kgmotif.mining.paths import ANY_CLASS, Step
 from kgmotif.mining.resolved_query import ResolvedQuery
-from kgmotif.mining.shape import Edge, Shape
+from kgmotif.mining.shape import Edge, Node, Shape
 
 Prefix = tuple[Step, ...]
 
@@ -34,6 +35,10 @@ class UnitDefinition:
     resolved_query: ResolvedQuery
     labelling: Labelling
     leads_on: dict[Prefix, bool]
+
+    def generalisation_of(self, node: Node) -> Generalisation | None:
+        """What a pattern's node asks for, if it is the leaf of a generalisation."""
+        return self.resolved_query.generalisations.by_term.get(node.term)
 
     def edges_in_doubt(self, shape: Shape) -> list[Edge]:
         """The facts of a pattern that the graph may have and the unit lack."""
@@ -72,7 +77,12 @@ class UnitDefinition:
         def may_enter(node: int, wanted: int) -> bool:
             if wanted == ANY_CLASS and not self.resolved_query.excluded_classes:
                 return True
-            return not (self.kinds_of(shape, node) & ~self.resolved_query.admitted(wanted)).any()
+            kinds = self.kinds_of(shape, node)
+            if leaf := self.generalisation_of(shape.nodes[node]):
+                schema = self.resolved_query.graph.schema
+                property_ = int(schema.properties.find_each([leaf.predicate])[0])
+                kinds = schema.kinds_at(property_, as_object=leaf.forward)
+            return not (kinds & ~self.resolved_query.admitted(wanted)).any()
 
         @cache
         def is_in_unit(prefix: Prefix, node: int) -> bool:
@@ -89,10 +99,12 @@ class UnitDefinition:
         return shown
 
     def kinds_of(self, shape: Shape, index: int) -> Bool:
-        """The kinds that a pattern's node can match."""
+        """The kinds that a pattern's node can match. A generalisation's leaf takes up no node."""
         graph = self.resolved_query.graph
         schema = graph.schema
         node = shape.nodes[index]
+        if self.generalisation_of(node):
+            return np.zeros(len(schema.typed), np.bool_)
         if not node.abstract:
             kind = schema.kinds[graph.nodes.find_each([node.term])[0]]
             return np.asarray(np.arange(len(schema.typed)) == kind)

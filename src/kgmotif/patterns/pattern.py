@@ -9,9 +9,10 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
+from kgmotif.patterns.exports import shacl_of
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.names import names_of
-from kgmotif.render.rdf.owl import owl_class
+from kgmotif.render.rdf.owl import PatternClass, class_iri, ontology_of
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.sentences import phrase_of, sentence_of
 from kgmotif.schemas import LiftDict, MinedPatternDict, SubgraphDict
@@ -121,21 +122,44 @@ class Pattern:
         """
         return diagram_of(self.shape, self.graph, self.text).dot()
 
-    def to_owl(self, iri: str | None = None) -> str:
-        """Declare an OWL subclass of the start class, whose members are `units`.
+    def to_owl(self, iri: str | None = None, *, format: str = "turtle") -> str:
+        """Define an OWL class that is equivalent to the pattern, and whose members are `units`.
 
+        If OWL cannot express the pattern, the class only has superclasses, and a warning says so.
         A blank node cannot be named from another file, so such members are only counted.
 
         Args:
             iri: The class's IRI. By default one that depends only on the pattern and its query.
+            format: "turtle" or "rdfxml".
 
         Returns:
-            The text of a Turtle file.
+            The text of a file.
 
         Raises:
             InputError: If `iri` is not an absolute IRI.
+            UnknownIdError: If the format is neither of those.
         """
-        return owl_class(self.shape, self.graph, self.unit_definition, self.units, iri)
+        if iri is None:
+            iri = class_iri(self.shape, self.graph, self.unit_definition)
+        classes = [PatternClass(iri, self.shape, self.units)]
+        return ontology_of(classes, self.graph, self.unit_definition, format)
+
+    def to_shacl(self, *, format: str = "turtle") -> str:
+        """Write a SHACL shape that the members of the start class without the pattern violate.
+
+        If SHACL Core cannot express the pattern, there is only a comment, and a warning says so.
+
+        Args:
+            format: "turtle" or "rdfxml".
+
+        Returns:
+            The text of a file.
+
+        Raises:
+            InputError: If the pattern was not mined from a start class.
+            UnknownIdError: If the format is neither of those.
+        """
+        return shacl_of([(self.shape, self.count)], self.unit_definition, format)
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -18,6 +18,7 @@ from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
 from kgmotif.mining.significance.selection import select
 from kgmotif.mining.unit_definition import UnitDefinition
+from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.patterns.report import card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_significant
@@ -214,6 +215,35 @@ class Patterns(Sequence[Pattern]):
             Tested patterns also have a `p_value`.
         """
         return pl.concat(self.frames())
+
+    def to_owl(self, *, format: str = "turtle") -> str:
+        """Write an ontology: each pattern's class, under those of the patterns that it implies.
+
+        Args:
+            format: "turtle" or "rdfxml".
+
+        Returns:
+            The text of a file. A warning counts the patterns that OWL cannot define.
+
+        Raises:
+            UnknownIdError: If the format is neither of those.
+        """
+        return owl_of(self.found.take(self.order), self.database, format)
+
+    def to_shacl(self, *, format: str = "turtle") -> str:
+        """Write each pattern's SHACL shape, which the units without the pattern violate.
+
+        Args:
+            format: "turtle" or "rdfxml".
+
+        Returns:
+            The text of a file. A warning counts the patterns that SHACL Core cannot express.
+
+        Raises:
+            InputError: If the patterns are those of a collection.
+            UnknownIdError: If the format is neither of those.
+        """
+        return shacl_of(((one.shape, one.count) for one in self), self.unit_definition, format)
 
     def html(self, limit: int = MOST_DRAWN, *, details: Mapping[str, object] | None = None) -> str:
         """Write a report, with a card for each pattern. The most `interesting` come first.

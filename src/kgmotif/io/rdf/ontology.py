@@ -68,6 +68,7 @@ def statements_of(documents: Sequence[Document], language: str) -> Statements:
     about_terms = Vocabulary(
         labels=dict(words.select("term", "label").sort("term").iter_rows()),
         ontology_types=ontology_types,
+        transitive=sorted(typings.filter(_object == f"{OWL}TransitiveProperty")["subject"]),
         from_rdf=True,
         label_properties=list(ranks),
     )

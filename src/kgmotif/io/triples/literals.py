@@ -12,6 +12,7 @@ import polars as pl
 from kgmotif.arrays import Float64
 from kgmotif.data.graph_tables import BIN_SCHEMA, VALUE_SCHEMA, Binning
 from kgmotif.data.terms import XSD
+from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.triples.bins import choose_cuts, each_number, ranges
 from kgmotif.io.triples.coded import TERM
@@ -94,7 +95,9 @@ def with_values(statements: Statements, settings: RangeSettings) -> Statements:
     facts = literals.join(
         nodes.select("term", "object", predicate="property").cast(TERM), on=["predicate", "object"]
     )
+    datatypes = scaled.group_by("predicate").agg(pl.col("datatype").unique().sort())
     added = Statements(
+        vocabulary=Vocabulary(datatypes=dict(datatypes.sort("predicate").iter_rows())),
         facts=facts.select("subject", "predicate", object="term"),
         labels=nodes.select("term", "label"),
         values=nodes.select(list(VALUE_SCHEMA)).unique(),

@@ -24,6 +24,7 @@ class TypeTable(NamedTuple):
         is_unique: Whether no unit has two nodes with the label that it reaches.
         heads: That label.
         codes: Its property and direction, as in `Graphs`.
+        rivals: The types that may not leave the same vertex, ascending.
     """
 
     reverse: Int32
@@ -33,6 +34,7 @@ class TypeTable(NamedTuple):
     is_unique: Bool
     heads: Int32
     codes: Int32
+    rivals: Ragged
 
 
 class GraphIndex(NamedTuple):
@@ -111,7 +113,19 @@ def _type_table(units: Graphs, arcs: ArcTypes, frequent: Int64, rarity: Int64) -
         is_unique=~is_repeated[arcs.heads[frequent]],
         heads=arcs.heads[frequent],
         codes=codes,
+        rivals=_renumbered_rivals(arcs, frequent),
     )
+
+
+def _renumbered_rivals(arcs: ArcTypes, frequent: Int64) -> Ragged:
+    """The rivals among the `frequent` types, by their places there."""
+    if arcs.rivals is None:
+        return Ragged(np.zeros(len(frequent) + 1, np.int64), np.empty(0, np.int32))
+    places = np.full(len(arcs.counts), -1, np.int32)
+    places[frequent] = np.arange(len(frequent))
+    rivals = arcs.rivals.take(frequent)
+    rivals = rivals.keep(places[rivals.values] >= 0)
+    return Ragged.distinct(rivals.row_indices, places[rivals.values], len(frequent))
 
 
 def _start_nodes(graph: Adjacency, types: TypeTable, twins: Twins) -> StartNodes:

@@ -6,7 +6,7 @@ It allocates nothing. When an array is too small it returns, and is called again
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
-from kgmotif.compiled import bare_kernel, inlined
+from kgmotif.compiled import bare_kernel, contains, inlined
 from kgmotif.mining.exact.dfs_code import (
     NO_RANK,
     SOURCE,
@@ -189,6 +189,8 @@ def _keep_frequent(
         slot = slot_of(code, index.types, source, target, type_)
         highest_count = max(highest_count, extensions.slots[slot, COUNT])
         fits = not is_full or index.types.codes[type_] >> 1 == limits.free_property
+        if fits and len(index.types.rivals.values):
+            fits = not _has_rival(index, code, projection.size, source, target, type_)
         if fits and extensions.slots[slot, COUNT] >= limits.min_count:
             extensions.slots[slot, SOURCE_BIT] = bit_of(source) if target > source else 0
             ranks[kept] = ranks[place]
@@ -197,6 +199,28 @@ def _keep_frequent(
             _free_slot(extensions, slot)
     _sort(ranks, kept)
     return kept, highest_count
+
+
+@inlined
+def _has_rival(
+    index: GraphIndex, code: DfsCode, size: int, source: int, target: int, type_: int
+) -> bool:
+    """Whether the code has a rival of a new step, at either of the step's ends."""
+    offsets, values = index.types.rivals
+    reverse = index.types.reverse
+    for end in range(2):
+        vertex = target if end else source
+        leaving = reverse[type_] if end else type_
+        rivals = values[offsets[leaving] : offsets[leaving + 1]]
+        for step in range(1, size + 1):
+            other = code.steps[step, TYPE]
+            if code.steps[step, TARGET] == vertex:
+                other = reverse[other]
+            elif code.steps[step, SOURCE] != vertex:
+                continue
+            if contains(rivals, other):
+                return True
+    return False
 
 
 @inlined

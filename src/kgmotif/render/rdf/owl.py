@@ -1,68 +1,140 @@
-"""A pattern as a new class of the ontology.
+"""Patterns as new classes of the ontology, each with its definition and its members.
 
 Reference: the schema expansion in the introduction of the 2021 paper.
 """
 
-from collections.abc import Sequence
-from hashlib import sha256
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import pyoxigraph as ox
 
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import THING
-from kgmotif.data.terms import OWL, RDF, RDFS, Form
-from kgmotif.errors import InputError
+from kgmotif.data.terms import Form
+from kgmotif.errors import InputError, listed
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.render.rdf.sparql import sparql_of
-from kgmotif.render.rdf.spelling import iri_of
+from kgmotif.render.rdf.class_expressions import ExpressionWriter
+from kgmotif.render.rdf.descriptions import describe, is_inferred_thing
+from kgmotif.render.rdf.documents import (
+    Pair,
+    digest_of,
+    english,
+    serialised,
+    standard,
+    triples_of,
+    warn_of,
+)
 from kgmotif.render.sentences import sentence_of
+from kgmotif.text import count_of
+
+_ONTOLOGY = ox.NamedNode("urn:kgmotif:patterns")
+
+log = logging.getLogger(__name__)
 
 
-def owl_class(
-    shape: Shape,
+class PatternClass(NamedTuple):
+    """A pattern, as the ontology is to have it.
+
+    Attributes:
+        iri: The class's IRI.
+        shape: The pattern.
+        units: The ids of its members.
+        parents: The IRIs of the patterns that it implies.
+    """
+
+    iri: str
+    shape: Shape
+    units: Sequence[str]
+    parents: Sequence[str] = ()
+
+
+def class_iri(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str:
+    """An IRI that depends only on a pattern and its query."""
+    return f"urn:kgmotif:pattern:{digest_of(shape, graph, unit_definition)}"
+
+
+def ontology_of(
+    classes: Iterable[PatternClass],
     graph: Graph,
     unit_definition: UnitDefinition | None,
-    units: Sequence[str],
-    iri: str | None,
+    syntax: str,
 ) -> str:
-    """Turtle that declares a subclass of the pattern's start class, with `units` as its members.
+    """An OWL document with a class for each pattern. It warns of those that OWL cannot define."""
+    writer = ExpressionWriter(graph)
+    undefined: Counter[str] = Counter()
 
-    Without an `iri`, the class gets one that depends only on the pattern and its query.
-    """
-    import pyoxigraph as ox
+    def definitions() -> Iterator[ox.Triple]:
+        members = []
+        for pattern in classes:
+            new = _checked(pattern.iri)
+            units = _without_blank_nodes(pattern.units, graph)
+            members.append((new, units))
+            about, obstacles = _about(pattern, len(units), writer, unit_definition)
+            undefined.update(obstacles[:1])
+            yield from triples_of(new, about)
+        for new, units in members:
+            for unit in units:
+                member = writer.declared(graph.source_term(unit), "owl:NamedIndividual")
+                yield ox.Triple(member, standard("rdf:type"), new)
+        yield from writer.axioms
+        outcome = "Those get only a superclass, and a comment that says so."
+        warn_of(undefined, len(members), "OWL cannot define", outcome)
 
-    def named(term: str) -> ox.NamedNode:
-        return ox.NamedNode(iri_of(term, graph.vocabulary.from_rdf)[1:-1])
+    header = triples_of(_ONTOLOGY, [("rdf:type", standard("owl:Ontology"))])
+    text = serialised(chain(header, definitions()), syntax, graph)
+    if writer.foreign_datatypes:
+        log.warning(
+            f"The definitions use {listed(sorted(writer.foreign_datatypes))}, as the graph does. "
+            "OWL 2 has no such datatype, so a strict reasoner will refuse both."
+        )
+    return text
 
-    if iri is None:
-        iri = _default_iri(shape, graph, unit_definition)
+
+def _about(
+    pattern: PatternClass,
+    n_listed: int,
+    writer: ExpressionWriter,
+    unit_definition: UnitDefinition | None,
+) -> tuple[list[Pair], list[str]]:
+    """What is said of a pattern's class, and the reasons why that is no definition."""
+    graph = writer.graph
+    start = _start_class(pattern.shape, graph, unit_definition)
+    parent = writer.named_class(start) if start else standard("owl:Thing")
+    description, obstacles = describe(pattern.shape, graph, unit_definition)
+    expression = writer.write(description)
+    obstacles = list(dict.fromkeys(obstacles + writer.obstacles))
+
+    n_units = len(pattern.units)
+    remarks = [f"A mined pattern, found in {count_of(n_units, 'unit')}."]
+    if n_listed < n_units:
+        remarks.append(f"The {n_units - n_listed:,} that are blank nodes are not listed.")
+    if obstacles:
+        remarks.append(
+            f"OWL cannot define it, since {listed(obstacles)}. Its superclasses hold for every "
+            "member, but a reasoner will find no new members."
+        )
+    about: list[Pair] = [
+        ("rdf:type", standard("owl:Class")),
+        ("rdfs:label", english(sentence_of(pattern.shape, graph, unit_definition))),
+        ("rdfs:comment", english(" ".join(dict.fromkeys(remarks + writer.notes)))),
+        ("rdfs:subClassOf", parent),
+        *(("rdfs:subClassOf", ox.NamedNode(iri)) for iri in pattern.parents),
+    ]
+    if not obstacles:
+        about.append(("owl:equivalentClass", expression))
+    elif expression not in (parent, standard("owl:Thing")):
+        about.append(("rdfs:subClassOf", expression))
+    return about, obstacles
+
+
+def _checked(iri: str) -> ox.NamedNode:
     try:
-        new = ox.NamedNode(iri)
+        return ox.NamedNode(iri)
     except ValueError as error:
         raise InputError(f"{iri!r} is not an absolute IRI: {error}.") from None
-    members = _without_blank_nodes(units, graph)
-    comment = f"Its members are the {len(units):,} units that contain a mined pattern."
-    if len(members) < len(units):
-        comment += f" The {len(units) - len(members):,} that are blank nodes are not listed."
-    sentence = sentence_of(shape, graph, unit_definition)
-    parent = _start_class(shape, graph, unit_definition)
-    about: list[tuple[str, ox.NamedNode | ox.Literal]] = [
-        (f"{RDF}type", ox.NamedNode(f"{OWL}Class")),
-        (f"{RDFS}subClassOf", named(parent or f"{OWL}Thing")),
-        (f"{RDFS}label", ox.Literal(sentence, language="en")),
-        (f"{RDFS}comment", ox.Literal(comment, language="en")),
-    ]
-    triples = [ox.Triple(new, ox.NamedNode(predicate), value) for predicate, value in about]
-    is_a = ox.NamedNode(f"{RDF}type")
-    triples += [ox.Triple(named(graph.source_term(member)), is_a, new) for member in members]
-    turtle = ox.serialize(triples, format=ox.RdfFormat.TURTLE, prefixes={"owl": OWL, "rdfs": RDFS})
-    return (turtle or b"").decode()
-
-
-def _default_iri(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str:
-    sparql = sparql_of(shape, graph, unit_definition)
-    # The names of `Shape`, `Node` and their fields are thus a part of the IRI.
-    digest = sha256(repr((shape, sparql)).encode()).hexdigest()
-    return f"urn:kgmotif:pattern:{digest[:16]}"
 
 
 def _without_blank_nodes(units: Sequence[str], graph: Graph) -> list[str]:
@@ -76,10 +148,9 @@ def _start_class(shape: Shape, graph: Graph, unit_definition: UnitDefinition | N
     if graph.collection is not None:
         return None
     schema = graph.schema
-    if unit_definition:
-        index = unit_definition.resolved_query.start
-    else:
-        index = int(schema.classes.find_each([shape.nodes[0].term])[0])
-    if index < 0 or schema.named_after[index] >= 0 or schema.classes[index] == THING:
-        return None
-    return schema.classes[index]
+    if unit_definition is None:
+        return shape.nodes[0].term if shape.is_start_stated else None
+    resolved_query = unit_definition.resolved_query
+    term = schema.classes[resolved_query.start]
+    is_inferred = schema.named_after[resolved_query.start] >= 0 or is_inferred_thing(term, graph)
+    return None if is_inferred or not resolved_query.is_start_stated else term

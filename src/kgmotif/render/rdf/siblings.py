@@ -5,7 +5,7 @@ query counts what that one matches. Groups may compete for nodes: they can all b
 if every choice of them has enough nodes together, which is Hall's marriage theorem.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import combinations
 
 from kgmotif.mining.shape import Edge, Shape
@@ -18,13 +18,16 @@ _PICK = "?pick"
 class Siblings:
     """A pattern in which one node stands for each group of identical siblings.
 
+    Args:
+        leaves: The terms of generalisations. Each sibling has such a leaf of its own.
+
     Attributes:
         shape: The smaller pattern.
         sizes: For each of its nodes that stands for a group, the group's size.
     """
 
-    def __init__(self, whole: Shape) -> None:
-        groups = _groups_of(whole)
+    def __init__(self, whole: Shape, leaves: Container[str] = ()) -> None:
+        groups = _groups_of(whole, leaves)
         dropped = {node for group in groups for node in group[1:]}
         kept = [node for node in range(len(whole.nodes)) if node not in dropped]
         place = {node: index for index, node in enumerate(kept)}
@@ -58,12 +61,13 @@ class Siblings:
             yield from combinations(sorted(self.sizes), length)
 
 
-def _groups_of(shape: Shape) -> list[list[int]]:
+def _groups_of(shape: Shape, leaves: Container[str]) -> list[list[int]]:
     """The largest groups of abstract nodes with one class and the same edges. No two touch."""
-    around: list[set[tuple[int, str, bool]]] = [set() for _ in shape.nodes]
+    around: list[set[tuple[int | str, str, bool]]] = [set() for _ in shape.nodes]
+    keys = [node.term if node.term in leaves else index for index, node in enumerate(shape.nodes)]
     for source, predicate, target in shape.edges:
-        around[source].add((target, predicate, True))
-        around[target].add((source, predicate, False))
+        around[source].add((keys[target], predicate, True))
+        around[target].add((keys[source], predicate, False))
     alike: dict[object, list[int]] = {}
     for index, node in enumerate(shape.nodes):
         if node.abstract and not (shape.has_start and index == 0):

@@ -4,6 +4,8 @@ It tests every class, and takes in subclasses and subproperties. Where the sente
 part lies on the unit's paths, the query spells out those paths.
 """
 
+from collections.abc import Container
+
 from kgmotif.data.graph import Graph
 from kgmotif.data.texts import FIELDS
 from kgmotif.mining.shape import Shape
@@ -28,14 +30,19 @@ def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
         if edge.predicate in FIELDS
     ]
     shape = shape._replace(edges=tuple(e for e in shape.edges if e.predicate not in FIELDS))
-    siblings = Siblings(shape)
+    leaves = unit_definition.resolved_query.generalisations.by_term if unit_definition else {}
+    siblings = Siblings(shape, leaves)
     shape = siblings.shape
-    names = _names(shape, speller)
+    names = _names(shape, speller, leaves)
     lines = [
         speller.fact(names[edge.source], edge.predicate, names[edge.target]) for edge in shape.facts
     ]
     lines += words
-    singles = [name for node, name in names.items() if node not in siblings.sizes]
+    singles = [
+        name
+        for node, name in names.items()
+        if node not in siblings.sizes and shape.nodes[node].term not in leaves
+    ]
     if unit_definition:
         lines += UnitConditions(shape, names, unit_definition, speller).lines()
         if unit_definition.resolved_query.query.abstract_start and not shape.has_start:
@@ -66,12 +73,13 @@ def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
     return f"{query}\nGROUP BY {keys}\nHAVING({counts})"
 
 
-def _names(shape: Shape, speller: Speller) -> dict[int, Name]:
+def _names(shape: Shape, speller: Speller, leaves: Container[str]) -> dict[int, Name]:
     """What the query calls each node that takes part in a fact."""
     names: dict[int, Name] = {}
     for index in sorted({node for edge in shape.facts for node in (edge.source, edge.target)}):
         node = shape.nodes[index]
-        names[index] = f"?n{index}" if node.abstract else speller.node(node.term)
+        is_variable = node.abstract or node.term in leaves
+        names[index] = f"?n{index}" if is_variable else speller.node(node.term)
     if shape.has_start:
         names[0] = UNIT
     return names

@@ -23,6 +23,8 @@ from kgmotif.data.texts import IN_TITLE, regex_of
 from kgmotif.data.vocabulary import Directed
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
+from kgmotif.mining.generalisations import Generalisation
+from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
 from kgmotif.render.rdf.statement_patterns import goes_through_statement, statement_pattern
 
 _BELOW_CLASS = "rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass"
@@ -143,7 +145,7 @@ class Speller:
         self._has_prefixes = True
         ways = [known]
         for backwards, (near, far) in enumerate([(subject, object_), (object_, subject)]):
-            names = [name for name, turns in self._spellings(predicate) if turns == backwards]
+            names = [name for name, turns in self.spellings(predicate) if turns == backwards]
             if names:
                 below = self.variable()
                 ways.append(f"{self._below(below, _BELOW_PROPERTY, names)} . {near} {below} {far}")
@@ -183,15 +185,45 @@ class Speller:
         above = self.variable()
         return f"VALUES {above} {{ {' '.join(map(self.iri, terms))} }} {variable} {step}+ {above}"
 
-    def _spellings(self, predicate: str) -> list[Directed]:
+    def spellings(self, predicate: str, *, backwards: bool = False) -> list[Directed]:
+        """The source's properties whose triples are facts of a property, read either way."""
         merged = self.vocabulary.merged.get(predicate, [])
-        return [(predicate, False), *merged, *self.vocabulary.narrower.get(predicate, [])]
+        every = [(predicate, False), *merged, *self.vocabulary.narrower.get(predicate, [])]
+        return [(name, turns != backwards) for name, turns in every]
+
+    def rungs(self, ladder: Ladder) -> list[Directed]:
+        """The source's properties that lead one step up a ladder of nodes."""
+        found = [
+            spelling
+            for name, backwards in ladder.links
+            for spelling in self.spellings(name, backwards=backwards)
+        ]
+        if self.vocabulary.from_rdf:
+            is_skos = ladder.relation is Relation.BROADER
+            found += SKOS_LINKS if is_skos else [(ladder.name, ladder.backwards)]
+        return list(dict.fromkeys(found))
 
     def _path(self, predicate: str, *, backwards: bool = False) -> str:
+        return self._either(self.spellings(predicate, backwards=backwards))
+
+    def _either(self, properties: Iterable[Directed]) -> str:
         return "|".join(
-            f"^{self.iri(name)}" if turns != backwards else self.iri(name)
-            for name, turns in self._spellings(predicate)
+            f"^{self.iri(name)}" if backwards else self.iri(name) for name, backwards in properties
         )
+
+    def lies_under(self, name: str, generalisation: Generalisation) -> str:
+        """That a fact's far end is one that a generalisation takes in. Empty if any is."""
+        ladder = generalisation.ladder
+        if ladder is None:
+            return ""
+        if not ladder.ends_in_classes:
+            top = self.node(generalisation.top)
+            return f"EXISTS {{ {name} ({self._either(self.rungs(ladder))})* {top} }}"
+        schema = self.graph.schema
+        classes = schema.classes.find_each([generalisation.top]).tolist()
+        if ladder.relation is Relation.TYPE:
+            return self.belongs(name, classes)
+        return self._is_subclass(name, schema.classes.each(schema.subclasses(*classes)))
 
     def belongs(self, name: str, classes: list[int], given: Sequence[Use] = ()) -> str:
         """That a node is in any of the classes, by the rules of `Schema`.
@@ -210,7 +242,7 @@ class Speller:
         reaching = [(namer, True) for namer in schema.properties.take(namers[namers >= 0])]
         if reaching:
             tests.append(" && ".join(self._is_used(name, reaching, given)))
-        uses = self._uses_that_imply(real, THING in terms)
+        uses = self.uses_that_imply(real, THING in terms)
         if uses:
             untyped = [*self._is_used(name, uses, given), f"!{self._is_typed(name)}"]
             tests.append(" && ".join(untyped))
@@ -237,7 +269,7 @@ class Speller:
             conditions.append(f"EXISTS {{ {ways[0] if len(ways) == 1 else union(ways)} }}")
         return conditions
 
-    def _uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
+    def uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
         """The uses that put an untyped node in one of the classes."""
         schema = self.graph.schema
         uses: list[Use] = []
@@ -254,7 +286,13 @@ class Speller:
         if len(classes) == 1 and not self.vocabulary.from_rdf:
             return f"EXISTS {{ {name} a {self.iri(classes[0])} }}"
         type_ = self.variable()
-        test = f"{type_} IN ({', '.join(map(self.iri, classes))})"
+        return (
+            f"EXISTS {{ {self._typing(name, type_)} FILTER({self._is_subclass(type_, classes)}) }}"
+        )
+
+    def _is_subclass(self, name: str, classes: Sequence[str]) -> str:
+        """That a term is one of the classes, or lies below them when queried."""
+        test = f"{name} IN ({', '.join(map(self.iri, classes))})"
         # No class counts as a subclass of `owl:Thing`.
         parents = [term for term in classes if term not in EMPTY_TYPES]
         if parents and self.vocabulary.from_rdf:
@@ -262,8 +300,8 @@ class Speller:
             # With `a/rdfs:subClassOf*`, a store may list the whole class for every node.
             others = map(self.iri, self._in_rdf(self.vocabulary.subclass_properties))
             step = f"({'|'.join([_BELOW_CLASS, *others])})"
-            test += f" || EXISTS {{ {self._below(type_, step, parents)} }}"
-        return f"EXISTS {{ {self._typing(name, type_)} FILTER({test}) }}"
+            test += f" || EXISTS {{ {self._below(name, step, parents)} }}"
+        return test
 
     def _is_typed(self, name: str) -> str:
         type_ = self.variable()

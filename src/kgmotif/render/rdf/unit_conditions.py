@@ -14,8 +14,9 @@ UNIT = "?unit"
 class UnitConditions:
     """What a mined pattern asks for beyond its facts.
 
-    Its abstract nodes must be of their classes. And a part that the facts alone do not put into
-    the unit (one "in doubt") must lie on one of the unit's paths.
+    Its abstract nodes must be of their classes, and the far ends of generalised facts must lie
+    under their tops. And a part that the facts alone do not put into the unit (one "in doubt")
+    must lie on one of the unit's paths.
     """
 
     def __init__(
@@ -31,6 +32,11 @@ class UnitConditions:
         self.speller = speller
         self.resolved_query = unit_definition.resolved_query
         self.schema = unit_definition.resolved_query.graph.schema
+        self.leaves = {
+            str(name): generalisation
+            for node, name in names.items()
+            if (generalisation := unit_definition.generalisation_of(shape.nodes[node]))
+        }
 
     def lines(self) -> list[str]:
         """The conditions, as lines of the query."""
@@ -45,6 +51,12 @@ class UnitConditions:
         for index, name in self.names.items():
             if self.shape.nodes[index].abstract:
                 conditions += self._class_tests(index, str(name))
+        for source, _, target in self.shape.facts:
+            for owner, leaf in ((source, target), (target, source)):
+                name = str(self.names[leaf])
+                if name in self.leaves:
+                    conditions.append(f"!sameTerm({name}, {self.names[owner]})")
+                    conditions.append(self.speller.lies_under(name, self.leaves[name]))
         return lines + filters(conditions)
 
     def _class_tests(self, index: int, name: str) -> Iterator[str]:
@@ -96,7 +108,9 @@ class UnitConditions:
 
     def _walk(self, steps: Sequence[Step], known: dict[int, Name]) -> str:
         """A complete path from the unit, with `known` nodes at some depths; empty if impossible."""
-        if known.get(0, UNIT) != UNIT and self.resolved_query.query.abstract_start:
+        # The far end of a generalised fact may be any node, the start too.
+        may_be_start = known.get(0, UNIT) in (UNIT, *self.leaves)
+        if not may_be_start and self.resolved_query.query.abstract_start:
             return ""
         names = [known.get(depth) or self.speller.variable() for depth in range(len(steps) + 1)]
         # A value can only end a path, and only by its own property.

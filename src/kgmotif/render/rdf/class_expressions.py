@@ -1,0 +1,263 @@
+"""A description as a class expression of OWL 2 DL, in its mapping to RDF.
+
+A part that OWL cannot state is left out or weakened, so the expression is always implied by the
+pattern. It implies the pattern too if there is no obstacle.
+"""
+
+from functools import cached_property
+
+import polars as pl
+import pyoxigraph as ox
+
+from kgmotif.data.graph import Graph
+from kgmotif.data.superproperties import fact_table
+from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form, local_name
+from kgmotif.mining.generalisations import Generalisation
+from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
+from kgmotif.render.rdf.descriptions import Description, Filler, Restriction, is_inferred_thing
+from kgmotif.render.rdf.documents import Object, blank, named, standard
+from kgmotif.render.rdf.ranges import Literals
+
+_THING = standard("owl:Thing")
+_RESERVED = (OWL, RDF, RDFS, XSD)
+_SKOS_CLOSURES = {False: f"{SKOS}broaderTransitive", True: f"{SKOS}narrowerTransitive"}
+_XSD_IN_OWL = (
+    "anyURI base64Binary boolean byte dateTime dateTimeStamp decimal double float hexBinary int "
+    "integer language long Name NCName negativeInteger NMTOKEN nonNegativeInteger "
+    "nonPositiveInteger normalizedString positiveInteger short string token unsignedByte "
+    "unsignedInt unsignedLong unsignedShort"
+)
+_DATATYPES = {XSD + name for name in _XSD_IN_OWL.split()}
+_DATATYPES |= {f"{RDF}langString", f"{RDF}XMLLiteral", f"{OWL}rational"}
+
+
+class ExpressionWriter:
+    """A writer of the class expressions of one document.
+
+    Attributes:
+        axioms: The declarations and axioms that its expressions rest on, in order of need.
+        foreign_datatypes: The datatypes that it has used and that OWL 2 lacks.
+        obstacles: Why the latest expression says less than its description.
+        notes: What a reader of the latest expression should know.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.axioms: dict[ox.Triple, None] = {}
+        self.foreign_datatypes: set[str] = set()
+        self.obstacles: list[str] = []
+        self.notes: list[str] = []
+        self._indirect_ends: dict[tuple[str, bool], set[str]] = {}
+
+    def write(self, description: Description) -> Object:
+        """The expression for a description. It sets `obstacles` and `notes` anew."""
+        self.obstacles = []
+        self.notes = []
+        return self._description(description)
+
+    def declared(self, term: str, kind: str) -> ox.NamedNode:
+        """A term of the graph, which the document is to declare as such an entity."""
+        entity = named(term, self.graph)
+        self.axioms[ox.Triple(entity, standard("rdf:type"), standard(kind))] = None
+        return entity
+
+    def named_class(self, term: str) -> ox.NamedNode:
+        """A class of the graph, or `owl:Thing` in place of one that OWL cannot name."""
+        if is_inferred_thing(term, self.graph):
+            self.obstacles.append("it asks for a node with no type")
+        elif not term.startswith(_RESERVED):
+            return self.declared(term, "owl:Class")
+        elif term != _THING.value:
+            self.obstacles.append("it uses a term that OWL reserves")
+        return _THING
+
+    def _individual(self, term: str) -> ox.NamedNode:
+        return self.declared(self.graph.source_term(term), "owl:NamedIndividual")
+
+    def _one_of(self, *terms: str) -> Object:
+        return _class("owl:oneOf", [self._individual(term) for term in terms])
+
+    def _description(self, description: Description) -> Object:
+        parts: list[Object] = [self.named_class(term) for term in description.classes]
+        if description.individual is not None:
+            parts.append(self._one_of(description.individual))
+        if description.other_than:
+            parts.append(_class("owl:complementOf", self._one_of(*description.other_than)))
+            self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
+        parts += map(self._restriction, description.restrictions)
+        parts = [part for part in parts if part != _THING]
+        return _joined("owl:intersectionOf", parts or [_THING])
+
+    def _restriction(self, restriction: Restriction) -> Object:
+        predicate, forward, least, fillers = restriction
+        filler = fillers[0]
+        is_any = isinstance(filler, Generalisation) and filler.ladder is None
+        has_values = predicate in self._properties_with[True]
+        has_nodes = predicate in self._properties_with[False]
+        if predicate.startswith(_RESERVED):
+            self.obstacles.append("it uses a term that OWL reserves")
+            return _THING
+        if has_values and has_nodes and (isinstance(filler, Literals) or (is_any and forward)):
+            self.obstacles.append("a property has both literals and nodes as values")
+            return _THING
+        if has_values and not has_nodes:
+            on_data = self.declared(predicate, "owl:DatatypeProperty")
+            if isinstance(filler, Literals):
+                return self._data_restriction(on_data, filler)
+            return _restriction(on_data, ("owl:someValuesFrom", standard("rdfs:Literal")))
+
+        if predicate in self._composite and not is_any:
+            if least > 1:
+                self.obstacles.append("it counts the facts of a transitive property")
+                least = 1
+            elif self._takes_in_indirect_facts(restriction):
+                self.obstacles.append("it asks for a direct fact of a transitive property")
+        on = self._property(predicate, backwards=not forward)
+        if isinstance(filler, Generalisation) and filler.is_direct_chain:
+            assert filler.ladder is not None
+            if filler.ladder.name == predicate:
+                return self._lies_below(filler.ladder, filler.top)
+        if isinstance(filler, Description) and filler.individual and not filler.restrictions:
+            return _restriction(on, ("owl:hasValue", self._individual(filler.individual)))
+        either = _joined("owl:unionOf", [self._filler(each) for each in fillers])
+        if least == 1:
+            return _restriction(on, ("owl:someValuesFrom", either))
+        self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
+        number = ox.Literal(str(least), datatype=standard("xsd:nonNegativeInteger"))
+        return _restriction(on, ("owl:minQualifiedCardinality", number), ("owl:onClass", either))
+
+    def _property(self, term: str, *, backwards: bool) -> Object:
+        entity = self.declared(term, "owl:ObjectProperty")
+        return blank(("owl:inverseOf", entity)) if backwards else entity
+
+    def _filler(self, filler: Filler) -> Object:
+        if isinstance(filler, Description):
+            return self._description(filler)
+        assert isinstance(filler, Generalisation)
+        ladder = filler.ladder
+        if ladder is None:
+            return _THING
+        if ladder.relation is Relation.TYPE:
+            return self.named_class(filler.top)
+        if ladder.relation is Relation.SUBCLASS:
+            # OWL keeps a class apart from the individual of the same name.
+            self.notes.append("Classes that serve as values are listed as the graph has them.")
+            schema = self.graph.schema
+            below = schema.subclasses(*schema.classes.find_each([filler.top]).tolist())
+            return self._one_of(*schema.classes.each(below))
+        either = [self._one_of(filler.top), self._lies_below(ladder, filler.top)]
+        return _class("owl:unionOf", either)
+
+    def _lies_below(self, ladder: Ladder, top: str) -> Object:
+        """The class of the nodes from which one or more steps lead to a top."""
+        if ladder.relation is Relation.BROADER:
+            self._add_skos_axioms(ladder)
+        self.declared(ladder.name, "owl:TransitiveProperty")
+        on = self._property(ladder.name, backwards=ladder.backwards)
+        return _restriction(on, ("owl:hasValue", self._individual(top)))
+
+    def _add_skos_axioms(self, ladder: Ladder) -> None:
+        """Say what SKOS says of its hierarchy, since few thesauri import it."""
+        up, down = (self.declared(name, "owl:ObjectProperty") for name in _SKOS_CLOSURES.values())
+        self.axioms[ox.Triple(down, standard("owl:inverseOf"), up)] = None
+        for name, backwards in (*SKOS_LINKS, *ladder.links):
+            link = self.declared(name, "owl:ObjectProperty")
+            if link not in (up, down):
+                closure = down if backwards else up
+                self.axioms[ox.Triple(link, standard("rdfs:subPropertyOf"), closure)] = None
+
+    def _data_restriction(self, on: ox.NamedNode, literals: Literals) -> Object:
+        listed = list(literals.listed)
+        if literals.low == literals.high:
+            listed = [literals.bounds(datatype)[0][1] for datatype in literals.datatypes]
+        for literal in listed:
+            self._datatype(literal.datatype.value)
+        if len(listed) == 1:
+            return _restriction(on, ("owl:hasValue", listed[0]))
+        if listed:
+            return _restriction(on, ("owl:someValuesFrom", _data_range(("owl:oneOf", [*listed]))))
+        # A time with a zone cannot be compared with a nearby one that has none.
+        ranges = [
+            self._interval(literals, datatype, zone)
+            for datatype in literals.datatypes
+            for zone in (("", "Z") if datatype == "dateTime" else ("",))
+        ]
+        if "dateTime" in literals.datatypes:
+            self.notes.append("A time with a zone is compared in UTC.")
+        either = _data_range(("owl:unionOf", ranges)) if len(ranges) > 1 else ranges[0]
+        return _restriction(on, ("owl:someValuesFrom", either))
+
+    def _interval(self, literals: Literals, datatype: str, zone: str) -> Object:
+        base = self._datatype(XSD + datatype)
+        bounds = literals.bounds(datatype, zone)
+        facets: list[Object] = [blank((f"xsd:{facet}", end)) for facet, end in bounds]
+        if not facets:
+            return base
+        return _data_range(("owl:onDatatype", base), ("owl:withRestrictions", facets))
+
+    def _datatype(self, iri: str) -> ox.NamedNode:
+        if iri not in _DATATYPES:
+            name = f"xsd:{local_name(iri)}" if iri.startswith(XSD) else iri
+            self.foreign_datatypes.add(name)
+            self.notes.append(f"It needs a reasoner that knows {name}, which is not in OWL 2.")
+            self.declared(iri, "rdfs:Datatype")
+        return ox.NamedNode(iri)
+
+    @cached_property
+    def _properties_with(self) -> dict[bool, set[str]]:
+        """The properties that lead to values (True), and those that lead to other nodes."""
+        schema = self.graph.schema
+        is_value = schema.forms[schema.joins.objects] == Form.VALUE
+        return {
+            wanted: set(schema.properties.each(schema.joins.properties[is_value == wanted]))
+            for wanted in (True, False)
+        }
+
+    @cached_property
+    def _composite(self) -> set[str]:
+        """The properties that a reasoner extends along chains: transitive ones, and those above."""
+        vocabulary = self.graph.vocabulary
+        transitive = [*vocabulary.transitive, *_SKOS_CLOSURES.values()]
+        return {name for each in transitive for name, _ in vocabulary.implied_by(each)}
+
+    def _takes_in_indirect_facts(self, restriction: Restriction) -> bool:
+        """Whether a reasoner may find a fact for it, along a chain, that the graph lacks."""
+        predicate, forward, _, (filler, *_) = restriction
+        ladder = filler.ladder if isinstance(filler, Generalisation) else None
+        if ladder and (predicate, not forward) in ladder.links:
+            return False
+        if predicate in _SKOS_CLOSURES.values():
+            return True
+        if (predicate, forward) not in self._indirect_ends:
+            self._indirect_ends[predicate, forward] = _indirect_ends(self.graph, predicate, forward)
+        ends = self._indirect_ends[predicate, forward]
+        if isinstance(filler, Description) and filler.individual is not None:
+            return filler.individual in ends
+        return bool(ends)
+
+
+def _indirect_ends(graph: Graph, predicate: str, forward: bool) -> set[str]:
+    """The nodes that some node reaches by two facts of a property, and not by one."""
+    index = graph.properties.find_each([predicate])[0]
+    facts = fact_table(graph).lazy().filter(predicate=index).select("subject", "object")
+    chains = facts.join(facts, left_on="object", right_on="subject")
+    chains = chains.select("subject", object="object_right")
+    lacking = chains.join(facts, on=["subject", "object"], how="anti")
+    ends = lacking.select(pl.col("object" if forward else "subject").unique())
+    return set(graph.nodes.take(ends.collect(engine="streaming").to_series().to_numpy()))
+
+
+def _class(operator: str, operand: Object) -> Object:
+    return blank(("rdf:type", standard("owl:Class")), (operator, operand))
+
+
+def _joined(operator: str, parts: list[Object]) -> Object:
+    return _class(operator, parts) if len(parts) > 1 else parts[0]
+
+
+def _restriction(on: Object, *pairs: tuple[str, Object]) -> Object:
+    return blank(("rdf:type", standard("owl:Restriction")), ("owl:onProperty", on), *pairs)
+
+
+def _data_range(*pairs: tuple[str, Object]) -> Object:
+    return blank(("rdf:type", standard("rdfs:Datatype")), *pairs)
