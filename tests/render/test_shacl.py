@@ -64,6 +64,15 @@ def test_untyped_units_are_found_by_their_properties(turtle, start):
     assert check(km.mine(turtle(text), query, min_count=1, method="all", max_edges=2), text) > 1
 
 
+def test_wikidatas_types_are_understood(turtle):
+    text = """@prefix wd: <http://www.wikidata.org/entity/> .
+    @prefix wdt: <http://www.wikidata.org/prop/direct/> .
+    wd:Q2 wdt:P279 wd:Q1 . wd:Q4 wdt:P279 wd:Q3 . wd:Q13 wdt:P31 wd:Q3 . wd:Q12 wdt:P31 wd:Q2 .
+    wd:Q10 wdt:P31 wd:Q1; wdt:P106 wd:Q3 . wd:Q11 wdt:P31 wd:Q2; wdt:P106 wd:Q4 ."""
+    found = km.mine(turtle(text), km.Query("Q1"), min_count=2)
+    assert check(found, text) == 1
+
+
 def test_shapes_find_what_new_data_lacks(turtle, caplog):
     text = "".join(f":n{n} a :Paper; :year {1990 + n} ." for n in range(9)) + ":z a :Paper ."
     found = km.mine(turtle(text), km.Query("Paper", any_value=True), min_support=0.9)

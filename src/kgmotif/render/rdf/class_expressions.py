@@ -15,8 +15,9 @@ from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form, local_name
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
 from kgmotif.render.rdf.descriptions import Description, Filler, Restriction, is_inferred_thing
-from kgmotif.render.rdf.documents import Object, blank, named, standard
+from kgmotif.render.rdf.documents import Object, Pair, blank, named, standard
 from kgmotif.render.rdf.ranges import Literals
+from kgmotif.render.rdf.spelling import Speller
 
 _THING = standard("owl:Thing")
 _RESERVED = (OWL, RDF, RDFS, XSD)
@@ -71,6 +72,22 @@ class ExpressionWriter:
             self.obstacles.append("it uses a term that OWL reserves")
         return _THING
 
+    def _members(self, term: str) -> Object:
+        """The members of a class, with those that only a property such as Wikidata's P31 types."""
+        ways: list[Object] = [self.named_class(term)]
+        if ways != [_THING]:
+            for name in Speller(self.graph).type_properties:
+                types: Pair = ("owl:someValuesFrom", self._subclasses_as_values(term))
+                ways.append(_restriction(self._property(name, backwards=False), types))
+        return _joined("owl:unionOf", ways)
+
+    def _subclasses_as_values(self, term: str) -> Object:
+        """A class and those below it, as individuals. A reasoner knows no order among those."""
+        self.notes.append("Classes that serve as values are listed as the graph has them.")
+        schema = self.graph.schema
+        below = schema.subclasses(*schema.classes.find_each([term]).tolist())
+        return self._one_of(*schema.classes.each(below))
+
     def _individual(self, term: str) -> ox.NamedNode:
         return self.declared(self.graph.source_term(term), "owl:NamedIndividual")
 
@@ -78,7 +95,7 @@ class ExpressionWriter:
         return _class("owl:oneOf", [self._individual(term) for term in terms])
 
     def _description(self, description: Description) -> Object:
-        parts: list[Object] = [self.named_class(term) for term in description.classes]
+        parts: list[Object] = [self._members(term) for term in description.classes]
         if description.individual is not None:
             parts.append(self._one_of(description.individual))
         if description.other_than:
@@ -138,13 +155,9 @@ class ExpressionWriter:
         if ladder is None:
             return _THING
         if ladder.relation is Relation.TYPE:
-            return self.named_class(filler.top)
+            return self._members(filler.top)
         if ladder.relation is Relation.SUBCLASS:
-            # OWL keeps a class apart from the individual of the same name.
-            self.notes.append("Classes that serve as values are listed as the graph has them.")
-            schema = self.graph.schema
-            below = schema.subclasses(*schema.classes.find_each([filler.top]).tolist())
-            return self._one_of(*schema.classes.each(below))
+            return self._subclasses_as_values(filler.top)
         either = [self._one_of(filler.top), self._lies_below(ladder, filler.top)]
         return _class("owl:unionOf", either)
 
@@ -255,9 +268,9 @@ def _joined(operator: str, parts: list[Object]) -> Object:
     return _class(operator, parts) if len(parts) > 1 else parts[0]
 
 
-def _restriction(on: Object, *pairs: tuple[str, Object]) -> Object:
+def _restriction(on: Object, *pairs: Pair) -> Object:
     return blank(("rdf:type", standard("owl:Restriction")), ("owl:onProperty", on), *pairs)
 
 
-def _data_range(*pairs: tuple[str, Object]) -> Object:
+def _data_range(*pairs: Pair) -> Object:
     return blank(("rdf:type", standard("rdfs:Datatype")), *pairs)

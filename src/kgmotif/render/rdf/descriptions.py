@@ -23,6 +23,7 @@ from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.ranges import Literals
+from kgmotif.render.rdf.spelling import Speller
 
 _MUST_DIFFER = "two of its nodes must differ"
 # Each choice of unlike siblings that compete for nodes is a restriction.
@@ -99,7 +100,7 @@ class _Tree:
         self.kinds: dict[int, Bool] = {}
         if unit_definition:
             self.kinds = {node: unit_definition.kinds_of(shape, node) for node in self.reached}
-            if self.untold or unit_definition.edges_in_doubt(shape):
+            if (self.untold and not self.obstacles) or unit_definition.edges_in_doubt(shape):
                 self.obstacles.append("it counts only what lies on the units' paths")
         if any(self._may_be_confused(*pair) for pair in combinations(abstract, 2)):
             self.obstacles.append(_MUST_DIFFER)
@@ -107,8 +108,11 @@ class _Tree:
     def _is_a_triple(self, predicate: str) -> bool:
         if predicate in FIELDS:
             self.obstacles.append("it asks for a word of a text")
-            return False
-        return True
+        elif Speller(self.graph).has_statements(predicate):
+            self.obstacles.append("it asks for a qualifier of a fact")
+        else:
+            return True
+        return False
 
     def _grow(self, node: int) -> None:
         """Give a node all its untold facts, and go on through the abstract nodes."""

@@ -99,19 +99,23 @@ class _ShapeWriter:
         self.schema = graph.schema
         self.speller = Speller(graph)
         self.start = graph.schema.classes[start]
+        self.typings: list[Directed] = [(name, False) for name in self.speller.type_properties]
+        steps = [*_UP_CLASSES, *((name, False) for name in self.speller.subclass_properties)]
+        self.up_classes = blank(("sh:zeroOrMorePath", self._path(steps)))
         self._sources: dict[str, tuple[list[str], list[Directed], list[Directed]]] = {}
 
     def node_shape(self, description: Description, message: ox.Literal) -> list[Pair]:
         """What is said of the shape that every unit should fit."""
         stated, naming, implying = self._sources_of(self.start)
+        uses = dict.fromkeys(naming + implying + self.typings)
         targets: list[Pair] = [("sh:targetClass", named(term, self.graph)) for term in stated]
         targets += [
             ("sh:targetObjectsOf" if backwards else "sh:targetSubjectsOf", named(name, self.graph))
-            for name, backwards in dict.fromkeys(naming + implying)
+            for name, backwards in uses
         ]
         classes = tuple(term for term in description.classes if term != self.start)
         constraints = self._constraints(description._replace(classes=classes))
-        if naming or implying:
+        if uses:
             # A property's subjects or objects may include nodes that are no units.
             is_no_unit = blank(("sh:not", Blank(self._membership(self.start))))
             constraints = [("sh:or", [Blank(constraints), is_no_unit])]
@@ -163,9 +167,7 @@ class _ShapeWriter:
         if filler.ladder.relation is Relation.TYPE:
             return self._membership(filler.top)
         if self.graph.vocabulary.from_rdf:
-            climb = blank(("sh:zeroOrMorePath", self._path(_UP_CLASSES)))
-            top = named(filler.top, self.graph)
-            return [("sh:property", blank(("sh:path", climb), ("sh:hasValue", top)))]
+            return [self._leads_to(self.up_classes, filler.top)]
         below = self.schema.subclasses(*self.schema.classes.find_each([filler.top]).tolist())
         return [("sh:in", [named(term, self.graph) for term in self.schema.classes.each(below)])]
 
@@ -183,6 +185,8 @@ class _ShapeWriter:
         """That a node is in a class, by the rules of `Schema`."""
         stated, naming, implying = self._sources_of(term)
         ways: list[list[Pair]] = [[("sh:class", named(name, self.graph))] for name in stated]
+        if self.typings and stated:
+            ways.append([self._leads_to([self._path(self.typings), self.up_classes], term)])
         if naming:
             ways.append([_IS_NODE, self._has_some(naming)])
         if implying:
@@ -191,9 +195,13 @@ class _ShapeWriter:
                 blank(("sh:in", [named(name, self.graph) for name in empty if "://" in name])),
                 blank(("sh:nodeKind", standard("sh:BlankNode"))),
             ]
-            is_untyped = blank(("sh:path", ox.NamedNode(TYPE)), ("sh:or", says_nothing))
+            to_types = self._path([(TYPE, False), *self.typings])
+            is_untyped = blank(("sh:path", to_types), ("sh:or", says_nothing))
             ways.append([_IS_NODE, self._has_some(implying), ("sh:property", is_untyped)])
         return _any_of(ways)
+
+    def _leads_to(self, path: Object, term: str) -> Pair:
+        return "sh:property", blank(("sh:path", path), ("sh:hasValue", named(term, self.graph)))
 
     def _has_some(self, properties: list[Directed]) -> Pair:
         on: Pair = ("sh:path", self._path(properties))

@@ -137,7 +137,7 @@ class Speller:
 
     def _triple(self, subject: str, predicate: str, object_: str) -> str:
         """A triple, under any property that implies this one here or in the queried graph."""
-        if self._has_statements(predicate):
+        if self.has_statements(predicate):
             return self._through_statements(subject, predicate, object_)
         known = f"{subject} {self._path(predicate)} {object_}"
         if not self.vocabulary.from_rdf:
@@ -151,15 +151,15 @@ class Speller:
                 ways.append(f"{self._below(below, _BELOW_PROPERTY, names)} . {near} {below} {far}")
         return union(ways)
 
-    def _has_statements(self, predicate: str) -> bool:
+    def has_statements(self, predicate: str) -> bool:
         """Whether some of a property's facts were made of qualifiers, which no path can spell."""
-        names = dict(self._spellings(predicate))
+        names = dict(self.spellings(predicate))
         return any(goes_through_statement(name, self.vocabulary) for name in names)
 
     def _through_statements(self, subject: str, predicate: str, object_: str) -> str:
         ways = [
             self._stated(object_, name, subject) if turns else self._stated(subject, name, object_)
-            for name, turns in self._spellings(predicate)
+            for name, turns in self.spellings(predicate)
         ]
         return ways[0] if len(ways) == 1 else union(ways)
 
@@ -171,9 +171,19 @@ class Speller:
 
     def _typing(self, name: str, type_: str) -> str:
         """That a node is stated to have a type, by `rdf:type` or by Wikidata's P31."""
-        others = [each for each in self._in_rdf(self.vocabulary.type_properties) if each != TYPE]
+        others = self.type_properties
         ways = [f"{name} a {type_}", *(self._stated(name, each, type_) for each in others)]
         return union(ways) if others else ways[0]
+
+    @property
+    def type_properties(self) -> list[str]:
+        """The properties besides `rdf:type` by which an RDF source gives types."""
+        return [name for name in self._in_rdf(self.vocabulary.type_properties) if name != TYPE]
+
+    @property
+    def subclass_properties(self) -> list[str]:
+        """The properties besides those of RDFS and OWL by which it gives superclasses."""
+        return self._in_rdf(self.vocabulary.subclass_properties)
 
     def _in_rdf(self, properties: list[str]) -> list[str]:
         return [name for name in properties if self.vocabulary.from_rdf and "://" in name]
@@ -258,7 +268,7 @@ class Speller:
             paths = []
             ways = []
             for each, as_object in uses:
-                if not self._has_statements(each):
+                if not self.has_statements(each):
                     paths.append(self._path(each, backwards=as_object))
                 elif as_object:
                     ways.append(self._through_statements(other, each, name))
@@ -298,7 +308,7 @@ class Speller:
         if parents and self.vocabulary.from_rdf:
             self._has_prefixes = True
             # With `a/rdfs:subClassOf*`, a store may list the whole class for every node.
-            others = map(self.iri, self._in_rdf(self.vocabulary.subclass_properties))
+            others = map(self.iri, self.subclass_properties)
             step = f"({'|'.join([_BELOW_CLASS, *others])})"
             test += f" || EXISTS {{ {self._below(name, step, parents)} }}"
         return test
