@@ -83,6 +83,7 @@ def cases(draw):
         abstract=random.sample("ABCD", random.randint(0, 4)),
         max_depth=random.randint(1, 2),
         specific_types=random.random() < 0.3,
+        generalise=False,
     )
     return "".join(f"{line} .\n" for line in lines), query
 
@@ -158,7 +159,7 @@ PETS = """
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_member_of_a_subclass_is_a_member(turtle, method):
-    query = km.Query("Farm", ends="Beast", abstract=["Beast", "Horse", "Pony"])
+    query = km.Query("Farm", ends="Beast", abstract=["Beast", "Horse", "Pony"], generalise=False)
     found = km.mine(turtle(PETS), query, min_count=1, method=method)
     assert counts(found) == {
         "Farms owning a beast": 3,
@@ -171,7 +172,7 @@ def test_a_member_of_a_subclass_is_a_member(turtle, method):
 
 @pytest.mark.parametrize("method", ["all", "closed"])
 def test_a_node_counts_under_each_of_its_types_but_is_one_node(turtle, method):
-    query = km.Query("Farm", abstract=["Beast", "Champion"])
+    query = km.Query("Farm", abstract=["Beast", "Champion"], generalise=False)
     assert counts(km.mine(turtle(PETS), query, min_count=1, method=method)) == {
         "Farms owning a beast": 3,
         "Farms owning a champion": 3,
