@@ -1,0 +1,34 @@
+"""Reads a table of queries for missing facts: `subject,predicate,object`, with one end empty."""
+
+import polars as pl
+
+from kgmotif.data.graph_tables import FACT_COLUMNS
+from kgmotif.errors import InputError
+from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import LINE, Table
+from kgmotif.io.triples.plain import FACT_HEADERS
+from kgmotif.sources import Source
+
+
+def read_queries(source: Source) -> Table:
+    """The three columns as text. Each row has a predicate, and null at exactly one end.
+
+    An end may also be written `?`, and a column that would be empty throughout may be left out.
+    """
+    ends = {name: FACT_HEADERS[name] for name in ("subject", "object")}
+    table = read_table(source, {"predicate": FACT_HEADERS["predicate"]}, ends)
+    if table.rows.is_empty():
+        raise InputError(f"{table.origin} has no queries.")
+    table.ids("predicate")
+    empty = pl.lit(None, pl.String)
+    columns = {
+        name: table.text(name).replace("?", None) if name in table else empty
+        for name in FACT_COLUMNS
+    }
+    table = table.with_rows(table.rows.select(LINE, **columns))
+    has_subject = table.rows["subject"].is_not_null()
+    has_object = table.rows["object"].is_not_null()
+    fix = "A query has a predicate and one end, and asks for the other."
+    table.reject(has_subject & has_object, "object", "is given, and so is the subject", fix)
+    table.reject(~has_subject & ~has_object, "object", "is empty, and so is the subject", fix)
+    return table

@@ -1,0 +1,168 @@
+"""The rules that speak for each answer to one query: from this node, where does this step lead?
+
+Path rules have been counted beforehand. Value rules are far too many to store, and are counted as
+the query needs them. Since the query says that its node has the step, a rule's count takes in only
+the cases in which that end has it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Bool, Float32, Int32, Ragged
+from kgmotif.compiled import bare_kernel, contains, inlined
+from kgmotif.mining.rules.following import (
+    HUB_SIZE,
+    Reach,
+    before_middle,
+    find_ends,
+    find_middles,
+    share_middles,
+)
+from kgmotif.mining.rules.implication import SMOOTHING
+from kgmotif.mining.rules.links import NONE, Links, reached_by
+from kgmotif.mining.rules.path_rules import PathCounts
+
+VOTES = 8
+BY_PATH = 0
+"""A path leads from the query's node to the answer."""
+BY_OWN_TRAIT = 1
+"""Nodes with a trait of the query's node have the answer."""
+BY_ANSWERS_TRAIT = 2
+"""Nodes with a trait of the answer are answers."""
+REASON_COLUMNS = ("kind", "source", "support", "count", "before", "middle")
+"""An answer's best rule. Its `source` is a row of the path rules, or a trait."""
+
+
+class Ballot(NamedTuple):
+    """Room for answering queries, for one thread.
+
+    Attributes:
+        votes: For each node, the highest distinct scores of its rules, falling.
+        reasons: For each node with a vote, its `REASON_COLUMNS`.
+        counts: A count for each node or trait. All are 0 between uses.
+        counted: The nodes or traits whose count is not 0.
+    """
+
+    votes: Float32
+    reasons: Int32
+    counts: Int32
+    counted: Int32
+
+    @staticmethod
+    def of(links: Links) -> "Ballot":
+        """Room for a graph."""
+        size = max(links.n_nodes, links.carriers.n_rows)
+        return Ballot(
+            votes=np.zeros((links.n_nodes, VOTES), np.float32),
+            reasons=np.empty((links.n_nodes, len(REASON_COLUMNS)), np.int32),
+            counts=np.zeros(size, np.int32),
+            counted=np.empty(size, np.int32),
+        )
+
+
+@bare_kernel
+def vote_by_paths(
+    links: Links, start: int, rules: PathCounts, reach: Reach, ballot: Ballot, stop: Bool
+) -> None:
+    """Vote for the nodes that the rules' paths reach from the start."""
+    paths = rules.paths
+    n_middles = 0
+    for rule in range(len(paths)):
+        if rule == 0 or not share_middles(paths, rule - 1, rule):
+            n_middles = find_middles(links, start, paths[rule], HUB_SIZE, reach)
+        if n_middles == 0 or stop[0]:
+            continue
+        support = rules.supports[rule]
+        count = rules.counts[rule]
+        for place in range(find_ends(links, start, n_middles, paths[rule, 2], HUB_SIZE, reach)):
+            end = reach.ends[place]
+            if _vote(ballot, end, BY_PATH, rule, support, count):
+                middle = reach.throughs[place]
+                ballot.reasons[end, 4] = before_middle(reach, middle, end)
+                ballot.reasons[end, 5] = NONE if middle == start else middle
+
+
+@bare_kernel
+def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot: Ballot) -> None:
+    """Vote for the answers of the nodes that share a trait with the start.
+
+    `rows` are the step's facts. The start counts as having the step, so every answer that any node
+    has gets a vote, by how common it is.
+    """
+    having_step = len(links.steps.values) + step
+    for place in range(links.traits.offsets[start] - 1, links.traits.offsets[start + 1]):
+        is_prior = place < links.traits.offsets[start]
+        trait = having_step if is_prior else links.traits.values[place]
+        carriers = _carriers(links, trait)
+        if not is_prior and (trait == having_step or len(carriers) < 2):
+            continue
+        n_counted, n_holders = _count_rows(rows, carriers, ballot)
+        for answer in ballot.counted[:n_counted]:
+            support = ballot.counts[answer]
+            ballot.counts[answer] = 0
+            if support >= 2 or is_prior:
+                has_step = rows.offsets[answer + 1] > rows.offsets[answer]
+                count = n_holders - (has_step and contains(carriers, answer))
+                _vote(ballot, answer, BY_OWN_TRAIT, trait, support, count)
+
+
+@bare_kernel
+def vote_by_answers_traits(links: Links, start: int, step: int, ballot: Ballot) -> None:
+    """Vote for the nodes that share a trait with two or more of the start's known answers."""
+    low, high = reached_by(links, start, step)
+    n_counted, _ = _count_rows(links.traits, links.carriers.values[low:high], ballot)
+    for trait in ballot.counted[:n_counted]:
+        support = ballot.counts[trait]
+        ballot.counts[trait] = 0
+        if support >= 2:
+            carriers = _carriers(links, trait)
+            count = len(carriers) - contains(carriers, start)
+            for answer in carriers:
+                _vote(ballot, answer, BY_ANSWERS_TRAIT, trait, support, count)
+
+
+@inlined
+def _carriers(links: Links, trait: int) -> Int32:
+    return links.carriers.values[links.carriers.offsets[trait] : links.carriers.offsets[trait + 1]]
+
+
+@inlined
+def _count_rows(rows: Ragged, chosen: Int32, ballot: Ballot) -> tuple[int, int]:
+    """Count the values of some rows. Return how many are distinct, and how many rows have any."""
+    n_counted = 0
+    n_filled = 0
+    for row in chosen:
+        n_filled += rows.offsets[row + 1] > rows.offsets[row]
+        for value in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
+            if ballot.counts[value] == 0:
+                ballot.counted[n_counted] = value
+                n_counted += 1
+            ballot.counts[value] += 1
+    return n_counted, n_filled
+
+
+@inlined
+def _vote(ballot: Ballot, node: int, kind: int, source: int, support: int, count: int) -> bool:
+    """Enter a rule's score among a node's votes, and return whether it is the best so far.
+
+    A score that is there already is most likely the same rule in other words, and is left out.
+    """
+    score = np.float32(support / (count + SMOOTHING))
+    place = VOTES
+    while place > 0 and ballot.votes[node, place - 1] < score:
+        place -= 1
+    if place == VOTES or (place > 0 and ballot.votes[node, place - 1] == score):
+        return False
+    for lower in range(VOTES - 1, place, -1):
+        ballot.votes[node, lower] = ballot.votes[node, lower - 1]
+    ballot.votes[node, place] = score
+    if place > 0:
+        return False
+    ballot.reasons[node, 0] = kind
+    ballot.reasons[node, 1] = source
+    ballot.reasons[node, 2] = support
+    ballot.reasons[node, 3] = count
+    ballot.reasons[node, 4] = NONE
+    ballot.reasons[node, 5] = NONE
+    return True

@@ -1,0 +1,82 @@
+"""The cases that break strong rules.
+
+Such a case is a *conflict* if the head's step leads nearly every node to just one other, and leads
+this unit elsewhere. Then one of its facts is likely wrong. Otherwise a fact is likely missing.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Bool
+from kgmotif.mining.rules.cases import cases_of
+from kgmotif.mining.rules.implication import CASE_SCHEMA, RULE_SCHEMA, SMOOTHING, Implication
+from kgmotif.mining.rules.links import Links
+
+_SINGLE_SHARE = 0.9
+MAX_RULES_TRIED = 20_000
+"""The rules, by score, whose exceptions are looked at."""
+EXCEPTION_SCHEMA = {
+    **RULE_SCHEMA,
+    **CASE_SCHEMA,
+    "support": pl.Int64,
+    "count": pl.Int64,
+    "score": pl.Float64,
+}
+
+
+def missing_facts(rules: pl.DataFrame, links: Links, size: int) -> pl.DataFrame:
+    """Up to `size` facts that the best of `strong_rules` call for, in `EXCEPTION_SCHEMA`."""
+    return _first_distinct(_exceptions(rules, links, are_conflicts=False), size)
+
+
+def conflicts(rules: pl.DataFrame, links: Links, size: int) -> pl.DataFrame:
+    """Like `missing_facts`, for the facts whose place another one takes."""
+    return _first_distinct(_exceptions(rules, links, are_conflicts=True), size)
+
+
+def _first_distinct(rows: Iterator[dict[str, Any]], size: int) -> pl.DataFrame:
+    """The first row for each fact, up to so many."""
+    found: dict[tuple[int, int, int], dict[str, Any]] = {}
+    for row in rows:
+        forwards = (row["unit"], row["head"], row["end"])
+        backwards = (row["end"], row["head"] ^ 1, row["unit"])
+        found.setdefault(min(forwards, backwards), row)
+        if len(found) == size:
+            break
+    return pl.DataFrame(list(found.values()), EXCEPTION_SCHEMA)
+
+
+def _exceptions(
+    rules: pl.DataFrame, links: Links, *, are_conflicts: bool
+) -> Iterator[dict[str, Any]]:
+    """The exceptions of one kind, from the rule with the highest score down."""
+
+    @cache
+    def settled_by(step: int) -> Bool:
+        """For each node, whether it has a step that nodes have only once."""
+        lengths = links.rows(step).lengths
+        is_single = (lengths == 1).sum() >= _SINGLE_SHARE * (lengths > 0).sum()
+        return (lengths > 0) & is_single
+
+    rules = rules.filter(pl.col("support") < pl.col("count"))
+    if are_conflicts:
+        heads = [head for head in rules["head"].unique() if settled_by(head).any()]
+        rules = rules.filter(pl.col("head").is_in(heads))
+    rules = rules.with_columns(score=pl.col("support") / (pl.col("count") + SMOOTHING))
+    rules = rules.sort("score", descending=True, maintain_order=True).head(MAX_RULES_TRIED)
+    for row in rules.drop("chance", "gain").iter_rows(named=True):
+        rule = Implication.of(row)
+        cases = cases_of(links, rule, row["count"])
+        is_settled = settled_by(rule.head)[cases.units]
+        if are_conflicts:
+            # Someone with two spouses from two countries may be from either.
+            cases = cases.take(is_settled & ~np.isin(cases.units, cases.units[cases.holds]))
+        else:
+            cases = cases.take(~is_settled & ~cases.holds)
+        for unit, before, middle, end, _ in zip(*(each.tolist() for each in cases), strict=True):
+            reached = end if rule.is_path_rule else rule.condition
+            yield row | dict(zip(CASE_SCHEMA, (unit, before, middle, reached, end), strict=True))

@@ -1,0 +1,123 @@
+"""Rules in the graph's own terms."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kgmotif.arrays import Bool
+from kgmotif.data.graph import Graph
+from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.terms import TYPE
+from kgmotif.mining.rules.implication import Implication
+from kgmotif.mining.rules.links import NONE, Links
+from kgmotif.mining.shape import Edge, Node, Shape
+
+
+class Hop(NamedTuple):
+    """A property, whether it is followed forwards, and the node at which it arrives."""
+
+    predicate: str
+    is_forward: bool
+    node: Node
+
+    def edge(self, near: int, far: int) -> Edge:
+        """The hop from one node of a shape to another."""
+        source, target = (near, far) if self.is_forward else (far, near)
+        return Edge(source, self.predicate, target)
+
+
+class Chain(NamedTuple):
+    """A rule as a path from its unit, and one more hop from there.
+
+    Attributes:
+        unit: The node that the rule is about.
+        path: The hops that it asks for. There are none if it asks only for the unit's class.
+        head: The hop that it concludes. If that arrives at an abstract node, it is the path's end.
+    """
+
+    unit: Node
+    path: tuple[Hop, ...]
+    head: Hop
+
+    @property
+    def shape(self) -> Shape:
+        """The rule as a pattern, whose last edge is the head."""
+        nodes = [self.unit, *(hop.node for hop in self.path)]
+        edges = [hop.edge(place, place + 1) for place, hop in enumerate(self.path)]
+        if self.head.node != nodes[-1]:
+            nodes.append(self.head.node)
+        return Shape(tuple(nodes), (*edges, self.head.edge(0, len(nodes) - 1)))
+
+
+class RuleTerms:
+    """Gives the integers of rules their terms.
+
+    An abstract node gets a class that all the nodes which could stand there have, so it reads well
+    and changes no count.
+    """
+
+    def __init__(self, graph: Graph, links: Links) -> None:
+        self.graph = graph
+        self.links = links
+        self._kinds: dict[int, Bool] = {}
+        self._abstract: dict[tuple[int, ...], Node] = {}
+
+    @cached_property
+    def predicates(self) -> list[str]:
+        """The id of each property, and last `rdf:type`."""
+        return [*self.graph.properties.text, TYPE]
+
+    def chain(self, rule: Implication) -> Chain:
+        """A rule in terms."""
+        if rule.path == (self.links.type_step,) and rule.condition != NONE:
+            unit = self.node(rule.condition)._replace(abstract=True)
+            return Chain(unit, (), self.hop(rule.head, rule.value))
+        onward = [(step ^ 1, *rule.path[at + 1 : at + 2]) for at, step in enumerate(rule.path)]
+        nodes = [self._having(steps) for steps in onward]
+        if rule.condition != NONE:
+            nodes[-1] = self.node(rule.condition)
+        end = nodes[-1] if rule.is_path_rule else self.node(rule.value)
+        # Or it would read "Albums with a track are albums".
+        unit = self._having(() if rule.head == self.links.type_step else rule.path[:1])
+        return Chain(unit, tuple(map(self._hop, rule.path, nodes)), self._hop(rule.head, end))
+
+    def hop(self, step: int, node: int) -> Hop:
+        """A step to one node."""
+        return self._hop(step, self.node(node))
+
+    def node(self, index: int) -> Node:
+        """A node or a class, as a concrete node."""
+        graph = self.graph
+        if index < len(graph.nodes):
+            return Node(graph.nodes[index], graph.labels[int(index)], abstract=False)
+        term = graph.schema.classes[index - len(graph.nodes)]
+        return Node(term, graph.vocabulary.name_of(term), abstract=False)
+
+    def _hop(self, step: int, node: Node) -> Hop:
+        return Hop(self.predicates[step >> 1], not step & 1, node)
+
+    def _having(self, steps: tuple[int, ...]) -> Node:
+        """The abstract node that stands for those with all of some steps."""
+        if steps not in self._abstract:
+            schema = self.graph.schema
+            kinds = np.flatnonzero(np.all([self._kinds_with(step) for step in steps], axis=0))
+            shared = schema.shared_classes(kinds) if steps and len(kinds) else []
+            stated = [
+                (schema.sizes[index], schema.classes[index])
+                for index in shared
+                if schema.named_after[index] < 0 and not schema.holds_only_values(index)
+            ]
+            names = [name for _, name in sorted(stated) if name not in (THING, *EMPTY_TYPES)]
+            term = names[-1] if names else THING
+            self._abstract[steps] = Node(term, self.graph.vocabulary.name_of(term), abstract=True)
+        return self._abstract[steps]
+
+    def _kinds_with(self, step: int) -> Bool:
+        """For each of the schema's kinds, whether any of its nodes has a step."""
+        if step not in self._kinds:
+            schema = self.graph.schema
+            holders = self.links.holders(step)
+            kinds = schema.kinds[holders[holders < len(schema.kinds)]]
+            self._kinds[step] = np.bincount(kinds, minlength=len(schema.typed)) > 0
+        return self._kinds[step]
