@@ -2,10 +2,10 @@
 
     python benchmarks/completion.py fb15k-237 codex-s [--split valid] [--sample 2000]
 
-A folder of KGMOTIF_DATA holds train, valid and test.parquet, with head, relation and tail. Rules are
-learned from train alone. Each held-out fact is asked for from both ends. Other true answers, of any
-split, are passed over, and every answer with the same score as the wanted one counts as above it.
-One that is not among the answers is a miss, so the MRR is a lower bound.
+A folder of KGMOTIF_DATA holds train, valid and test.parquet, with head, relation and tail. Rules
+are learned from train alone. Each held-out fact is asked for from both ends. Other true answers, of
+any split, are passed over, and every answer with the same score as the wanted one counts as above
+it. One that is not among the answers is a miss, so the figures are lower bounds.
 """
 
 import argparse

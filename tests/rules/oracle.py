@@ -53,7 +53,10 @@ def people(n_people=60):
     """Simulated people who have their birthplace's nationality. p0 has none, and p1 another."""
     facts = [(f"city{number}", "country", f"land{number % 5}") for number in range(10)]
     for number in range(n_people):
-        facts += [(f"p{number}", "type", "Person"), (f"p{number}", "birthplace", f"city{number % 10}")]
+        facts += [
+            (f"p{number}", "type", "Person"),
+            (f"p{number}", "birthplace", f"city{number % 10}"),
+        ]
         if number > 1:
             facts.append((f"p{number}", "nationality", f"land{number % 5}"))
     return [*facts, ("p1", "nationality", "land4")]

@@ -21,7 +21,9 @@ def facts_in(answers):
 @given(FACTS)
 def test_answers_are_new_and_their_evidence_and_counts_are_true(facts):
     graph = graph_of(facts)
-    asked = [(s, p, None) for s, p, _ in sorted(facts)] + [(None, p, o) for _, p, o in sorted(facts)]
+    asked = [(s, p, None) for s, p, _ in sorted(facts)] + [
+        (None, p, o) for _, p, o in sorted(facts)
+    ]
     work = Completion(graph, table_of(asked), k=3)
     [rows] = work.parts()
     answers = km.complete(graph, table_of(asked), k=3)
@@ -34,13 +36,17 @@ def test_answers_are_new_and_their_evidence_and_counts_are_true(facts):
     for row, answer in zip(rows.to_dicts(), answers.to_dicts(), strict=True):
         fact = (answer["subject"], answer["predicate"], answer["object"])
         assert fact not in facts
-        assert all(part in (None, got) for part, got in zip(asked[answer["query"]], fact, strict=True))
+        assert all(
+            part in (None, got) for part, got in zip(asked[answer["query"]], fact, strict=True)
+        )
         evidence = [tuple(each.values()) for each in answer["evidence"]]
         assert set(evidence) <= facts
         path = tuple(step(row[name]) for name in ("first", "second", "last") if row[name] >= 0)
         head = step(row["head"])
         if row["value"] < 0:
-            assert (graph.nodes[row["unit"]], graph.nodes[row["end"]]) in pairs_by_path(evidence)[path]
+            assert (graph.nodes[row["unit"]], graph.nodes[row["end"]]) in pairs_by_path(evidence)[
+                path
+            ]
             cases = pairs[path]
         else:
             value = graph.nodes[row["value"]]
@@ -128,7 +134,9 @@ def test_a_query_needs_exactly_one_end(query):
 
 
 def test_neither_row_order_nor_threads_nor_parts_change_the_answers(monkeypatch):
-    queries = table_of([(f"p{n}", "birthplace", None) for n in range(3)] + [(None, "country", "land0")])
+    queries = table_of(
+        [(f"p{n}", "birthplace", None) for n in range(3)] + [(None, "country", "land0")]
+    )
     first = km.complete(graph_of(people()), queries)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     monkeypatch.setattr(completion, "_ROWS_A_PART", 20)

@@ -133,7 +133,9 @@ def test_counts_go_through_hubs():
     facts += [("France", "holds", f"town{n}") for n in range(5)] + [("France", "holds", "Paris")]
     facts += [("France", "motto", "m"), *((f"p{n}", "motto", "m") for n in range(290))]
     rules = km.rules(graph_of(facts), method="all", properties="motto")
-    by_path = {steps_of(r.chain.path): (r.support, r.count) for r in rules if r.chain.head.node.abstract}
+    by_path = {
+        steps_of(r.chain.path): (r.support, r.count) for r in rules if r.chain.head.node.abstract
+    }
     assert by_path[("home", True), ("home", False), ("motto", True)] == (300 - 10, 300)
 
 
@@ -143,7 +145,9 @@ def test_neither_row_order_nor_threads_change_the_rules(monkeypatch):
     assert km.rules(graph_of(people()[::-1]), method="all").to_frame().equals(first)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(strong, "MAX_RULES"), (value_rules, "MAX_TRAIT_PAIRS")])
+@pytest.mark.parametrize(
+    ("module", "limit"), [(strong, "MAX_RULES"), (value_rules, "MAX_TRAIT_PAIRS")]
+)
 def test_a_search_stops_at_its_limit(module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(km.LimitError, match="Raise min_support"):

@@ -17,12 +17,17 @@ def complete(
     *,
     queries: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="A table of subject,predicate,object with one end empty."),
+        typer.Option(
+            metavar="FILE", help="A table of subject,predicate,object with one end empty."
+        ),
     ] = None,
     k: Annotated[
         int | None,
         typer.Option(
-            "-k", metavar="N", ge=1, help="Answers to each query, by default 10; or facts in all, 20."
+            "-k",
+            metavar="N",
+            ge=1,
+            help="Answers to each query, by default 10; or facts in all, 20.",
         ),
     ] = None,
     reading: GraphOptions,

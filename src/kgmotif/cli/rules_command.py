@@ -33,7 +33,9 @@ def rules(
     ] = "interesting",
     min_support: Annotated[
         int | None,
-        _search("N", "The fewest cases that bear a rule out. By default it grows with the graph.", ge=2),
+        _search(
+            "N", "The fewest cases that bear a rule out. By default it grows with the graph.", ge=2
+        ),
     ] = None,
     min_confidence: Annotated[
         float | None,

@@ -1,8 +1,4 @@
-"""The best answers to many queries, each with its best rule and the nodes that made it apply.
-
-An answer's score is a noisy-or of its best rules. Rules are far from independent, so each further
-one counts for less.
-"""
+"""The best answers to many queries, each with its best rule and the nodes that made it apply."""
 
 from collections.abc import Iterator
 
@@ -15,8 +11,8 @@ from kgmotif.mining.rules.ballot import (
     BY_ANSWERS_TRAIT,
     BY_PATH,
     REASON_COLUMNS,
-    VOTES,
     Ballot,
+    count_votes,
     vote_by_answers_traits,
     vote_by_own_traits,
     vote_by_paths,
@@ -27,9 +23,7 @@ from kgmotif.mining.rules.implication import MAX_LENGTH, PATH_COLUMNS, SMOOTHING
 from kgmotif.mining.rules.links import NONE, Links
 from kgmotif.mining.rules.path_rules import PathCounts, sampled_counts
 
-_MIN_SCORE = 0.002
-_DISCOUNT = 0.7
-_WEIGHTS = (_DISCOUNT ** np.arange(VOTES)).astype(np.float32)
+_MIN_SCORE = 0.005
 _QUERIES_A_PART = 64
 
 
@@ -46,7 +40,8 @@ def learn_paths(links: Links, steps: Int32) -> dict[int, PathCounts]:
             own_paths = paths if step == forwards else reversed_paths(paths)
             rules = sampled_counts(links, step, own_paths, stop)
             scores = rules.supports / (rules.counts + SMOOTHING)
-            learned[step] = rules.take((rules.supports >= 2) & (scores >= _MIN_SCORE))
+            beats_chance = (rules.supports >= 2) & (rules.supports > rules.expected)
+            learned[step] = rules.take(beats_chance & (scores >= _MIN_SCORE))
         return learned
 
     parts = in_threads(learn, sorted({step & ~1 for step in wanted}), "Learning rules", stop)
@@ -85,6 +80,7 @@ def _ranked(
     rows = links.rows(step)
     reach = Reach.of(links.n_nodes)
     ballot = Ballot.of(links)
+    totals = np.empty(links.n_nodes)
     answers = []
     scores = []
     reasons = []
@@ -93,16 +89,13 @@ def _ranked(
             vote_by_paths(links, start, rules, reach, ballot, stop)
             vote_by_own_traits(links, start, step, rows, ballot)
             vote_by_answers_traits(links, start, step, ballot)
-        ballot.votes[rows.row(start)] = 0
-        ballot.votes[start] = 0
-        candidates = np.flatnonzero(ballot.votes[:, 0])
-        votes = ballot.votes[candidates]
-        ballot.votes[candidates] = 0
-        totals = -np.expm1(np.log1p(-votes * _WEIGHTS).sum(axis=1, dtype=np.float64))
+        count_votes(ballot, totals)
+        totals[rows.row(start)] = 0
+        totals[start] = 0
         best = _highest(totals, size)
-        answers.append(candidates[best])
+        answers.append(best)
         scores.append(totals[best])
-        reasons.append(ballot.reasons[candidates[best]])
+        reasons.append(ballot.reasons[best])
     found = Ragged.of(answers)
     table = pl.DataFrame(np.concatenate(reasons), list(REASON_COLUMNS), orient="row")
     return table.with_columns(
@@ -115,9 +108,10 @@ def _ranked(
 
 
 def _highest(scores: Float64, size: int) -> Int64:
-    """The places of the highest scores, falling. Of equal ones, the first come first."""
-    lowest = np.partition(scores, -size)[-size] if len(scores) > size else 0
-    places = np.flatnonzero(scores >= lowest)
+    """The places of the highest scores above 0, falling. Of equal ones, the first come first."""
+    places = np.flatnonzero(scores)
+    if len(places) > size:
+        places = places[scores[places] >= np.partition(scores[places], -size)[-size]]
     return places[np.argsort(-scores[places], kind="stable")[:size]]
 
 

@@ -3,13 +3,16 @@
 Path rules have been counted beforehand. Value rules are far too many to store, and are counted as
 the query needs them. Since the query says that its node has the step, a rule's count takes in only
 the cases in which that end has it.
+
+An answer's score is a noisy-or of its best few rules of each kind. Rules of one kind are far from
+independent, so each further one counts for less.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float32, Int32, Ragged
+from kgmotif.arrays import Bool, Float32, Float64, Int32, Ragged
 from kgmotif.compiled import bare_kernel, contains, inlined
 from kgmotif.mining.rules.following import (
     HUB_SIZE,
@@ -23,7 +26,6 @@ from kgmotif.mining.rules.implication import SMOOTHING
 from kgmotif.mining.rules.links import NONE, Links, reached_by
 from kgmotif.mining.rules.path_rules import PathCounts
 
-VOTES = 8
 BY_PATH = 0
 """A path leads from the query's node to the answer."""
 BY_OWN_TRAIT = 1
@@ -33,18 +35,25 @@ BY_ANSWERS_TRAIT = 2
 REASON_COLUMNS = ("kind", "source", "support", "count", "before", "middle")
 """An answer's best rule. Its `source` is a row of the path rules, or a trait."""
 
+# By kind. They were chosen on the validation splits of FB15k-237 and CoDEx-S together.
+_WEIGHTS = (1.0, 0.5, 1.5)
+_DISCOUNTS = (0.5, 0.3, 0.8)
+_VOTES = 4
+
 
 class Ballot(NamedTuple):
     """Room for answering queries, for one thread.
 
     Attributes:
-        votes: For each node, the highest distinct scores of its rules, falling.
+        votes: For each node and kind of rule, the highest distinct scores, falling.
+        highest: For each node, the highest of all. It is 0 for one with no vote.
         reasons: For each node with a vote, its `REASON_COLUMNS`.
         counts: A count for each node or trait. All are 0 between uses.
         counted: The nodes or traits whose count is not 0.
     """
 
     votes: Float32
+    highest: Float32
     reasons: Int32
     counts: Int32
     counted: Int32
@@ -54,7 +63,8 @@ class Ballot(NamedTuple):
         """Room for a graph."""
         size = max(links.n_nodes, links.carriers.n_rows)
         return Ballot(
-            votes=np.zeros((links.n_nodes, VOTES), np.float32),
+            votes=np.zeros((links.n_nodes, len(_WEIGHTS), _VOTES), np.float32),
+ highest=np.zeros(links.n_nodes, np.float32),
             reasons=np.empty((links.n_nodes, len(REASON_COLUMNS)), np.int32),
             counts=np.zeros(size, np.int32),
             counted=np.empty(size, np.int32),
@@ -90,11 +100,12 @@ def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot
     `rows` are the step's facts. The start counts as having the step, so every answer that any node
     has gets a vote, by how common it is.
     """
+    offsets, members = links.carriers
     having_step = len(links.steps.values) + step
     for place in range(links.traits.offsets[start] - 1, links.traits.offsets[start + 1]):
         is_prior = place < links.traits.offsets[start]
         trait = having_step if is_prior else links.traits.values[place]
-        carriers = _carriers(links, trait)
+        carriers = members[offsets[trait] : offsets[trait + 1]]
         if not is_prior and (trait == having_step or len(carriers) < 2):
             continue
         n_counted, n_holders = _count_rows(rows, carriers, ballot)
@@ -110,21 +121,38 @@ def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot
 @bare_kernel
 def vote_by_answers_traits(links: Links, start: int, step: int, ballot: Ballot) -> None:
     """Vote for the nodes that share a trait with two or more of the start's known answers."""
+    offsets, members = links.carriers
     low, high = reached_by(links, start, step)
-    n_counted, _ = _count_rows(links.traits, links.carriers.values[low:high], ballot)
+    n_counted, _ = _count_rows(links.traits, members[low:high], ballot)
     for trait in ballot.counted[:n_counted]:
         support = ballot.counts[trait]
         ballot.counts[trait] = 0
         if support >= 2:
-            carriers = _carriers(links, trait)
+            carriers = members[offsets[trait] : offsets[trait + 1]]
             count = len(carriers) - contains(carriers, start)
             for answer in carriers:
                 _vote(ballot, answer, BY_ANSWERS_TRAIT, trait, support, count)
 
 
-@inlined
-def _carriers(links: Links, trait: int) -> Int32:
-    return links.carriers.values[links.carriers.offsets[trait] : links.carriers.offsets[trait + 1]]
+@bare_kernel
+def count_votes(ballot: Ballot, scores: Float64) -> None:
+    """Write each node's score, and clear the votes."""
+    for node in range(len(scores)):
+        scores[node] = 0
+        if ballot.highest[node] == 0:
+            continue
+        ballot.highest[node] = 0
+        log_doubt = 0.0
+        for kind in range(len(_WEIGHTS)):
+            doubt = 1.0
+            share = 1.0
+            for place in range(_VOTES):
+                doubt *= 1 - share * ballot.votes[node, kind, place]
+                share *= _DISCOUNTS[kind]
+                ballot.votes[node, kind, place] = 0
+            if doubt < 1:
+                log_doubt += _WEIGHTS[kind] * np.log(doubt)
+        scores[node] = -np.expm1(log_doubt)
 
 
 @inlined
@@ -149,16 +177,18 @@ def _vote(ballot: Ballot, node: int, kind: int, source: int, support: int, count
     A score that is there already is most likely the same rule in other words, and is left out.
     """
     score = np.float32(support / (count + SMOOTHING))
-    place = VOTES
-    while place > 0 and ballot.votes[node, place - 1] < score:
+    votes = ballot.votes
+    place = _VOTES
+    while place > 0 and votes[node, kind, place - 1] < score:
         place -= 1
-    if place == VOTES or (place > 0 and ballot.votes[node, place - 1] == score):
+    if place == _VOTES or (place > 0 and votes[node, kind, place - 1] == score):
         return False
-    for lower in range(VOTES - 1, place, -1):
-        ballot.votes[node, lower] = ballot.votes[node, lower - 1]
-    ballot.votes[node, place] = score
-    if place > 0:
+    for lower in range(_VOTES - 1, place, -1):
+        votes[node, kind, lower] = votes[node, kind, lower - 1]
+    votes[node, kind, place] = score
+    if score <= ballot.highest[node]:
         return False
+    ballot.highest[node] = score
     ballot.reasons[node, 0] = kind
     ballot.reasons[node, 1] = source
     ballot.reasons[node, 2] = support

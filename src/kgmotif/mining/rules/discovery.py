@@ -93,7 +93,9 @@ def _tally_paths(
             continue
         for first in range(links.steps.offsets[near], links.steps.offsets[near + 1]):
             step = links.steps.values[first]
-            for second_node in carriers.values[carriers.offsets[first] : carriers.offsets[first + 1]]:
+            for second_node in carriers.values[
+                carriers.offsets[first] : carriers.offsets[first + 1]
+            ]:
                 if tally.totals[1] > _MAX_WORK or stop[0]:
                     return
                 if second_node == far or links.is_value[second_node]:

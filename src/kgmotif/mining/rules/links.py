@@ -117,7 +117,9 @@ class Links(NamedTuple):
         keys = self.steps.pair_keys
         wanted = nodes.astype(np.int64) << 32 | steps
         places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        return np.where(keys[places] == wanted, self.carriers.values[self.carriers.offsets[places]], NONE)
+        return np.where(
+            keys[places] == wanted, self.carriers.values[self.carriers.offsets[places]], NONE
+        )
 
     def rows(self, step: int) -> Ragged:
         """For each node, those that a step reaches from it."""

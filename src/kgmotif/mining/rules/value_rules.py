@@ -49,7 +49,9 @@ def value_rules(
         pairs = head << 32 | body
         # The count may yet lose one node: a rule's value is no case of it.
         may_pass = together.data >= np.maximum(min_support, min_confidence * (sizes[body] - 1) - 1)
-        kept = np.flatnonzero(may_pass & bodies[body] & (body != head) & (body != having_step[head]))
+        kept = np.flatnonzero(
+            may_pass & bodies[body] & (body != head) & (body != having_step[head])
+        )
         head = head[kept]
         body = body[kept]
         value = links.trait_values[head]

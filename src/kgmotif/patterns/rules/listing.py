@@ -85,10 +85,8 @@ def rules(
     settings = RuleSettings(min_support, min_confidence, max_length, wanted, method != "all")
     found = strong_rules(graph, findings.links, settings)
     if method == "all":
-        listed = found[:top]
-    else:
-        listed = selected(found, findings.links, top or USUAL_TOP)
-    return Rules(findings, settings, found, listed)
+        return Rules(findings, settings, found, found[:top])
+    return Rules(findings, settings, found, selected(found, findings.links, top or USUAL_TOP))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -181,7 +179,9 @@ class Rules(Sequence[Rule]):
             details=details,
         )
 
-    def outliers(self, top: int = USUAL_OUTLIERS, min_confidence: float = STRONG_CONFIDENCE) -> pl.DataFrame:
+    def outliers(
+        self, top: int = USUAL_OUTLIERS, min_confidence: float = STRONG_CONFIDENCE
+    ) -> pl.DataFrame:
         """List the units that break a strong rule, as likely errors.
 
         All the rules that were found are used, and not only those of the sequence.
@@ -205,7 +205,9 @@ class Rules(Sequence[Rule]):
             unit=pl.lit(findings.ids).gather("unit"),
             kind="kind",
             **findings.fact(pl.col("unit"), pl.col("head"), pl.col("end")),
-            found=pl.Series([findings.ids[nodes] for nodes in rows["found"]], dtype=pl.List(pl.String)),
+            found=pl.Series(
+                [findings.ids[nodes] for nodes in rows["found"]], dtype=pl.List(pl.String)
+            ),
             score="score",
             rule="rule",
             evidence="evidence",

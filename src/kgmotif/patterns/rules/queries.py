@@ -53,7 +53,9 @@ def resolved_queries(source: Source, findings: Findings) -> pl.DataFrame:
         faults.append(_fault(table, no_property, names.errors[no_property["asked"][0]]))
     if len(no_node):
         graph = findings.graph
-        faults.append(_fault(table, no_node, graph.nodes.unknown("node", no_node["name"][0], graph.labels)))
+        faults.append(
+            _fault(table, no_node, graph.nodes.unknown("node", no_node["name"][0], graph.labels))
+        )
     if rows.is_empty():
         raise UnknownIdError(" ".join(faults))
     for fault in faults:

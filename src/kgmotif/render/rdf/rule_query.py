@@ -51,9 +51,7 @@ def _case(chain: Chain, speller: Speller, end: Name) -> list[str]:
     ]
     tests += [f"!isLiteral({middle})" for middle in names[1:-1]]
     named = [name for name in names if isinstance(name, str)]
-    tests += [
-        f"{name} NOT IN ({', '.join(named[at + 1 :])})" for at, name in enumerate(named[:-1])
-    ]
+    tests += [f"{name} NOT IN ({', '.join(named[at + 1 :])})" for at, name in enumerate(named[:-1])]
     if head.predicate == TYPE:
         holds = _belongs(speller, UNIT, head.node.term)
     else:
