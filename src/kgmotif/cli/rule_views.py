@@ -8,9 +8,10 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Result
 from kgmotif.cli.terminal import log
 from kgmotif.errors import listed
+from kgmotif.mining.rules.implication import RULE_SCHEMA
 from kgmotif.patterns.rules.completion import Completion
 from kgmotif.patterns.rules.findings import Findings
-from kgmotif.patterns.rules.listing import STRONG_CONFIDENCE, Rules
+from kgmotif.patterns.rules.listing import STRONG_CONFIDENCE, USUAL_OUTLIERS, Rules
 from kgmotif.render.names import name_of
 from kgmotif.text import count_of
 
@@ -20,11 +21,13 @@ _MOST_FOUND = 3
 
 
 def rules_result(rules: Rules) -> Result:
-    """The rules. For people, the likeliest errors follow."""
+    """The rules. For people, the likeliest errors follow, each of another rule."""
 
     def lines() -> Iterator[str]:
         yield from map(str, rules)
-        rows = rules.breaches(_OUTLIERS_BELOW_RULES, STRONG_CONFIDENCE)
+        rows = rules.breaches(USUAL_OUTLIERS, STRONG_CONFIDENCE)
+        rows = rows.unique(list(RULE_SCHEMA), keep="first", maintain_order=True)
+        rows = rows.head(_OUTLIERS_BELOW_RULES)
         if len(rows):
             yield from ("", "Likely errors (for more, give --outliers):", "")
             yield from _outlier_lines(rows, rules.findings)

@@ -6,7 +6,7 @@ from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.errors import InputError
 from kgmotif.io.tables.reading import read_table
 from kgmotif.io.tables.table import LINE, Table
-from kgmotif.io.triples.plain import HEADERS
+from kgmotif.io.triples.plain import FACT_HEADERS
 from kgmotif.sources import Source
 
 
@@ -15,8 +15,8 @@ def read_queries(source: Source) -> Table:
 
     An end may also be written `?`, and a column that would be empty throughout may be left out.
     """
-    ends = {name: HEADERS[name] for name in ("subject", "object")}
-    table = read_table(source, {"predicate": HEADERS["predicate"]}, ends)
+    ends = {name: FACT_HEADERS[name] for name in ("subject", "object")}
+    table = read_table(source, {"predicate": FACT_HEADERS["predicate"]}, ends)
     if table.rows.is_empty():
         raise InputError(f"{table.origin} has no queries.")
     table.ids("predicate")

@@ -64,7 +64,7 @@ class Ballot(NamedTuple):
         size = max(links.n_nodes, links.carriers.n_rows)
         return Ballot(
             votes=np.zeros((links.n_nodes, len(_WEIGHTS), _VOTES), np.float32),
- highest=np.zeros(links.n_nodes, np.float32),
+            highest=np.zeros(links.n_nodes, np.float32),
             reasons=np.empty((links.n_nodes, len(REASON_COLUMNS)), np.int32),
             counts=np.zeros(size, np.int32),
             counted=np.empty(size, np.int32),

@@ -1,22 +1,24 @@
 """The cases that break strong rules.
 
-Such a case is a *conflict* if the head's step leads nearly every node to just one other, and leads
-this unit elsewhere. Then one of its facts is likely wrong. Otherwise a fact is likely missing.
+Such a case is a *conflict* if the unit has something else that leaves no room for the head: another
+end of a step that nodes have only once, or a class that no member of the concluded class has. Then
+one of its facts is likely wrong. Otherwise a fact is likely missing.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool
+from kgmotif.arrays import Bool, Int32
 from kgmotif.mining.rules.cases import cases_of
 from kgmotif.mining.rules.implication import CASE_SCHEMA, RULE_SCHEMA, SMOOTHING, Implication
 from kgmotif.mining.rules.links import Links
 
 _SINGLE_SHARE = 0.9
+_STEPS_KEPT = 64
 MAX_RULES_TRIED = 20_000
 """The rules, by score, whose exceptions are looked at."""
 EXCEPTION_SCHEMA = {
@@ -55,28 +57,35 @@ def _exceptions(
 ) -> Iterator[dict[str, Any]]:
     """The exceptions of one kind, from the rule with the highest score down."""
 
+    rows_of = lru_cache(_STEPS_KEPT)(links.rows)
+
     @cache
-    def settled_by(step: int) -> Bool:
-        """For each node, whether it has a step that nodes have only once."""
-        lengths = links.rows(step).lengths
-        is_single = (lengths == 1).sum() >= _SINGLE_SHARE * (lengths > 0).sum()
-        return (lengths > 0) & is_single
+    def is_single(step: int) -> bool:
+        lengths = rows_of(step).lengths
+        return bool((lengths == 1).sum() >= _SINGLE_SHARE * (lengths > 0).sum())
+
+    def have_no_room(units: Int32, rule: Implication) -> Bool:
+        held = rows_of(rule.head).take(units)
+        if rule.head != links.type_step:
+            return (held.lengths > 0) & is_single(rule.head)
+        beside = rows_of(rule.head).take(links.reached(rule.value, rule.head ^ 1)).values
+        return held.keep(~np.isin(held.values, beside)).lengths > 0
 
     rules = rules.filter(pl.col("support") < pl.col("count"))
     if are_conflicts:
-        heads = [head for head in rules["head"].unique() if settled_by(head).any()]
-        rules = rules.filter(pl.col("head").is_in(heads))
+        heads = [head for head in rules["head"].unique() if is_single(head)]
+        rules = rules.filter(pl.col("head").is_in([*heads, links.type_step]))
     rules = rules.with_columns(score=pl.col("support") / (pl.col("count") + SMOOTHING))
     rules = rules.sort("score", descending=True, maintain_order=True).head(MAX_RULES_TRIED)
     for row in rules.drop("chance", "gain").iter_rows(named=True):
         rule = Implication.of(row)
         cases = cases_of(links, rule, row["count"])
-        is_settled = settled_by(rule.head)[cases.units]
+        bearing_out = cases.units[cases.holds]
+        cases = cases.take(~cases.holds)
+        cases = cases.take(have_no_room(cases.units, rule) == are_conflicts)
         if are_conflicts:
             # Someone with two spouses from two countries may be from either.
-            cases = cases.take(is_settled & ~np.isin(cases.units, cases.units[cases.holds]))
-        else:
-            cases = cases.take(~is_settled & ~cases.holds)
+            cases = cases.take(~np.isin(cases.units, bearing_out))
         for unit, before, middle, end, _ in zip(*(each.tolist() for each in cases), strict=True):
             reached = end if rule.is_path_rule else rule.condition
             yield row | dict(zip(CASE_SCHEMA, (unit, before, middle, reached, end), strict=True))

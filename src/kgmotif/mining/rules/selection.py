@@ -34,9 +34,10 @@ class _Picked:
     def weight_of(self, rule: Implication) -> float:
         """What a rule's gain is multiplied by. It can only fall as rules are picked."""
         weight = 1 / (max(len(rule.path) - 1, 1) ** 2 * (1 + len(self._explained[rule.head >> 1])))
-        # "Things with a track are albums" is the schema, which `inspect` shows.
-        is_domain = rule.head == self._links.type_step and rule.condition == NONE
-        return weight * _MINOR if is_domain or self._patterns[_pattern_of(rule)] else weight
+        # "Things with a track are albums" and "People are songwriters" only describe the schema.
+        types = self._links.type_step
+        is_schema = rule.head == types and (rule.condition == NONE or rule.path == (types,))
+        return weight * _MINOR if is_schema or self._patterns[_pattern_of(rule)] else weight
 
     def share_unexplained(self, rule: Implication, confidence: float, facts: Int64) -> float:
         """The share of a rule's facts that no picked rule explains about as well."""

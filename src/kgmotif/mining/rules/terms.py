@@ -1,5 +1,6 @@
 """Rules in the graph's own terms."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -78,8 +79,9 @@ class RuleTerms:
         if rule.condition != NONE:
             nodes[-1] = self.node(rule.condition)
         end = nodes[-1] if rule.is_path_rule else self.node(rule.value)
-        # Or it would read "Albums with a track are albums".
-        unit = self._having(() if rule.head == self.links.type_step else rule.path[:1])
+        unit = self._having(rule.path[:1])
+        if rule.head == self.links.type_step:
+            unit = self._not_implying(unit, end.term)
         return Chain(unit, tuple(map(self._hop, rule.path, nodes)), self._hop(rule.head, end))
 
     def hop(self, step: int, node: int) -> Hop:
@@ -102,16 +104,28 @@ class RuleTerms:
         if steps not in self._abstract:
             schema = self.graph.schema
             kinds = np.flatnonzero(np.all([self._kinds_with(step) for step in steps], axis=0))
-            shared = schema.shared_classes(kinds) if steps and len(kinds) else []
-            stated = [
-                (schema.sizes[index], schema.classes[index])
-                for index in shared
-                if schema.named_after[index] < 0 and not schema.holds_only_values(index)
-            ]
-            names = [name for _, name in sorted(stated) if name not in (THING, *EMPTY_TYPES)]
-            term = names[-1] if names else THING
-            self._abstract[steps] = Node(term, self.graph.vocabulary.name_of(term), abstract=True)
+            shared = schema.shared_classes(kinds) if len(kinds) else []
+            self._abstract[steps] = self._member(sorted(shared, key=lambda i: -schema.sizes[i]))
         return self._abstract[steps]
+
+    def _not_implying(self, node: Node, class_name: str) -> Node:
+        """An abstract node of a broader class if need be, or albums would be found to be albums."""
+        schema = self.graph.schema
+        own, implied = schema.classes.find_each([node.term, class_name])
+        lineage = schema.ancestors.row(own) if own >= 0 else ()
+        broader = [index for index in lineage if implied not in schema.ancestors.row(index)]
+        return self._member(sorted(broader, key=lambda index: schema.sizes[index]))
+
+    def _member(self, classes: Iterable[int]) -> Node:
+        """An abstract node of the first class that says what a node is, or else a thing."""
+        schema = self.graph.schema
+        names = (
+            schema.classes[index]
+            for index in classes
+            if schema.named_after[index] < 0 and not schema.holds_only_values(index)
+        )
+        term = next((name for name in names if name not in (THING, *EMPTY_TYPES)), THING)
+        return Node(term, self.graph.vocabulary.name_of(term), abstract=True)
 
     def _kinds_with(self, step: int) -> Bool:
         """For each of the schema's kinds, whether any of its nodes has a step."""

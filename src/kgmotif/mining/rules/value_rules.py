@@ -40,6 +40,9 @@ def value_rules(
     concluded = np.flatnonzero(heads & is_frequent)
     held = traits.pair_keys
     having_step = len(links.steps.values) + links.trait_steps
+    # Having a type, or a property's only value, is all that there is to say: all nodes compare.
+    says_all = (links.trait_steps == links.type_step) | (sizes == sizes[having_step])
+    n_comparable = np.where(says_all, np.count_nonzero(~links.is_value), sizes[having_step])
 
     def rules_of(part: slice) -> pl.DataFrame:
         together = by_trait[concluded[part]] @ matrix
@@ -60,7 +63,7 @@ def value_rules(
         general = having_step[body]
         with_general = together.data[np.searchsorted(pairs, head << 32 | general)]
         chance = np.maximum(
-            sizes[head] / sizes[having_step[head]],
+            sizes[head] / n_comparable[head],
             np.where(general == body, 0, with_general / sizes[general]),
         )
         no_steps = np.full(len(kept), NONE, np.int32)

@@ -102,7 +102,8 @@ class Findings:
         graph = self.graph
         terms = self.terms
         keys = rows.with_columns(
-            is_path_rule=pl.col("value") == NONE, is_typing=pl.col("head") == self.links.type_step
+            is_path_rule=pl.col("value") == NONE,
+            new_class=pl.when(head=self.links.type_step).then("value").otherwise(NONE),
         )
 
         def conclusion(row: dict[str, Any]) -> str:
@@ -112,7 +113,7 @@ class Findings:
 
         conditions = _for_each_distinct(
             keys,
-            [*PATH_COLUMNS, "condition", "is_path_rule", "is_typing"],
+            [*PATH_COLUMNS, "condition", "is_path_rule", "new_class"],
             lambda row: condition_of(terms.chain(Implication.of(row)), graph),
         )
         conclusions = _for_each_distinct(keys, ["head", "value"], conclusion)
@@ -122,10 +123,8 @@ class Findings:
         return conditions + " " + conclusions + ": " + figures
 
     def sentence(self, near: int, step: int, far: int) -> str:
-        """One fact in words."""
-        if step & 1:
-            near, far = far, near
-        return sentence_of_fact(self.terms.node(near), self.terms.hop(step & ~1, far), self.graph)
+        """One fact in words, as said of the node from which the step starts."""
+        return sentence_of_fact(self.terms.node(near), self.terms.hop(step, far), self.graph)
 
     def reasons_in_words(self, rows: pl.DataFrame) -> list[tuple[str, str]]:
         """For each finding, the sentence of its rule, and those of its evidence."""
