@@ -16,13 +16,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from common import markdown
-from features import answering, cluster, fitting, loading, mining, updating
+from features import answering, cluster, fitting, loading, mining, rules, updating
 from features.bench import DATASETS, Bench
 from numba.core.event import install_recorder
 
 PARTS = {
     part.__name__.removeprefix("features."): part
-    for part in (loading, mining, fitting, answering, cluster, updating)
+    for part in (loading, mining, rules, fitting, answering, cluster, updating)
 }
 SECONDS_A_TIMING = 1.0
 MOST_CALLS = 200

@@ -14,10 +14,11 @@ from kgmotif.explain.results import Explanation, Reason
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
 from kgmotif.patterns.patterns import Patterns
+from kgmotif.patterns.rules.listing import Rules
 from kgmotif.recommend.registry import MODELS
 from tests.docstrings import faults_of, faults_of_member
 
-RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Split]
+RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Rules, Split]
 PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls for cls in RESULTS}
 
 

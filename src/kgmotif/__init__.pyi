@@ -24,6 +24,9 @@ from .mining.query import Query as Query
 from .models.scorer import Scorer as Scorer
 from .patterns.mine import mine as mine
 from .patterns.pattern import Pattern as Pattern
+from .patterns.rules.completion import complete as complete
+from .patterns.rules.listing import rules as rules
+from .patterns.rules.rule import Rule as Rule
 from .recommend.builtin import Ease as Ease
 from .recommend.builtin import ItemKNN as ItemKNN
 from .recommend.builtin import OwnFrequent as OwnFrequent

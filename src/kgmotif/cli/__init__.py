@@ -6,7 +6,7 @@ The commands:
 
     answer_commands     `recommend`, `score`, `explain`, `similar` and `audience`
     demo_command, datasets_command, inspect_command, mine_command, profile_command, fit_command,
-    evaluate_command, serve_command
+    evaluate_command, serve_command, rules_command, complete_command
                         one command each
 
 What they take:
@@ -26,7 +26,7 @@ What they take:
 
 What they give:
 
-    views, mine_views, schema_views, evaluate_views
+    views, mine_views, rule_views, schema_views, evaluate_views
                         how each kind of result looks in each format
     output              writes a result in the format that was asked for
     terminal            aligned tables, notes and progress bars
@@ -41,6 +41,7 @@ import typer
 from kgmotif.advice import for_command_line
 from kgmotif.cli import (
     answer_commands,
+    complete_command,
     datasets_command,
     demo_command,
     evaluate_command,
@@ -48,6 +49,7 @@ from kgmotif.cli import (
     inspect_command,
     mine_command,
     profile_command,
+    rules_command,
     serve_command,
 )
 from kgmotif.cli.repeats import RepeatCheckingCommand
@@ -68,6 +70,8 @@ app.command()(demo_command.demo)
 app.command()(datasets_command.datasets)
 app.command()(inspect_command.inspect)
 app.command()(mine_command.mine)
+app.command()(rules_command.rules)
+app.command()(complete_command.complete)
 app.command()(profile_command.profile)
 app.command()(fit_command.fit)
 app.command()(answer_commands.recommend)

@@ -9,6 +9,7 @@ gspan            gSpan's text format for collections of graphs
 linking          matches the events' item ids with the graph's nodes
 unlisted         retires the items that have events but have left the catalogue
 request_tables   the history, pairs or candidates that a call to a model names
+fact_queries     the table of queries for missing facts
 quantities       one number or date, as a filter or a post spells it
 posted_values    the node that the value of a later fact stands for
 tables/          files, queries and data frames as a `Table` of cells

@@ -28,6 +28,7 @@ arc_types           the one-edge patterns and their support
 chunking            the greedy method, with its candidates and the pieces that it grows
 exact/              all frequent or closed subgraphs, by gSpan
 itemsets/           every method for units that are just sets of facts, by LCM
+rules/              rules, the facts that they call for, and the units that break them
 
 Comparing graphs
 graphs              many small graphs in flat arrays

@@ -6,4 +6,5 @@ why_empty   saying why nothing was found
 patterns    `Patterns`, its result, kept as arrays until a pattern is asked for
 pattern     `Pattern`, one of them, with its sentence, query and drawings
 report      what the HTML report says of them
+rules/      the functions `rules` and `complete`, and their results
 """

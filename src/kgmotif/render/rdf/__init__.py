@@ -12,4 +12,5 @@ owl               the ontology that has a class for each pattern
 class_expressions the definition of one such class
 shacl             the shapes that the units without a pattern violate
 documents         nested blank nodes, written as Turtle or RDF/XML
+rule_query        the query for a rule's cases
 """

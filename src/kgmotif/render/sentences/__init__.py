@@ -15,6 +15,7 @@ lists       several nodes as a list, with those that read the same counted
 caveats     what must be added so that the words mean no more than the pattern
 lexicon     the words for a graph's properties
 nouns       the words for members of a class
+rule        a rule, or one fact, as a sentence
 """
 
 from kgmotif.render.sentences.nouns import plural_of
