@@ -114,6 +114,13 @@ carried out by | carried out by X | are carried out by X | that carried out X
 is worked on by | worked on by X | are worked on by X | that work on X
 is about | about X | are about X | that X is about
 starring | starring X | are starring X | starring in X
+negatively regulates | negatively regulating X | negatively regulate X | negatively regulated by X
+story by | with story by X | have story by X | that X has story by
+towns within | with towns within X | have towns within X | that X has towns within
+lives in | living in X | live in X | that X lives in
+award received | with award received X | have award received X | that X has as award received
+member of club | that are members of club X | are members of club X | that X is a member of as club
+end is set by | whose end is set by X | are ones whose end is set by X | that the end of X is set by
 should have unit | that should have unit X | should have unit X | that X should have as unit
 """
 

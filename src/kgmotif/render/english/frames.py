@@ -25,15 +25,10 @@ class Frame(NamedTuple):
     is_inverted: bool = False
 
     @classmethod
-    def inverted(cls, words: str) -> "Frame":
+    def inverted(cls, words: str, subject: str = "{}") -> "Frame":
         """The frame in which the other end does something to this one."""
-        clause = f"that {{}} {words}"
+        clause = f"that {subject} {words}"
         return cls(f"is one {clause}", f"are ones {clause}", clause, is_inverted=True)
-
-    @property
-    def is_relative(self) -> bool:
-        """Whether its attribute begins with a pronoun."""
-        return self.modifier is None or self.is_inverted
 
     def attribute(self, other: str, *, plural: bool = True, pronoun: str = "that") -> str:
         """The words that follow a noun: "with genre Rock", or "who are members of Queen"."""

@@ -25,6 +25,16 @@ Objects = Literal["quantities", "names", "things"]
 _PARTICLES = PREPOSITIONS | {"out", "up", "off", "down"}
 _ARTICLES = ("a", "an", "the")
 _MODALS = ("can", "may", "must", "should")
+_ADVERB = re.compile(r"\w{3,}ly|also")
+_WHOSE = re.compile(r"(.+?) ((?:is|was) .+)")
+_IN_FULL = {
+    "born": "born in",
+    "was born": "was born in",
+    "broader": "broader concept",
+    "narrower": "narrower concept",
+    "related": "related to",
+    "same as": "is the same as",
+}
 _GERUND = re.compile(
     r"(adjoin|border|concern|contain|cost|depict|featur|follow|includ|involv|regard|starr|us|weigh)"
     r"ing"
@@ -58,7 +68,8 @@ def wording_of(name: str, objects: Objects = "names") -> PropertyWording:
     >>> wording.forward.attribute("Emma"), wording.backward.attribute("Penguin")
     ('publishing Emma', 'published by Penguin')
     """
-    first, *rest = words = name.split() or [name]
+    words = _IN_FULL.get(name, name).split() or [name]
+    first, *rest = words
     if first in ("has", "have", "had") and rest:
         return _after_has(rest)
     if first in ("is", "are", "was", "were") and rest:
@@ -67,12 +78,17 @@ def wording_of(name: str, objects: Objects = "names") -> PropertyWording:
         return _active(first, first, None, rest)
     if objects == "quantities" and not rest:
         return _state(words, "was") if verbs.is_participle(first) else _noun(name)
-    is_before_particle = bool(rest) and rest[0] in _PARTICLES and rest[0] != "of"
-    verb = verbs.present_verb(first, is_sure=is_before_particle and words[-1] in _PARTICLES)
-    if verb:
-        return _active(verb.present, verb.base, verb.participle, rest, verb.gerund)
+    if found := _WHOSE.fullmatch(name):
+        return _whose(found[1], found[2])
+    adverb = f"{first} " if rest and _ADVERB.fullmatch(first) else ""
+    if adverb:
+        first, *rest = rest
+    is_before_particle = bool(rest) and rest[-1] in _PARTICLES
+    if verb := verbs.present_verb(first, rest[0] if is_before_particle else ""):
+        forms = verbs.Verb._make(adverb + form for form in verb)
+        return _active(forms.present, forms.base, forms.participle, rest, forms.gerund)
     if _is_active_past(first, rest, objects):
-        return _past(first, rest)
+        return _past(adverb + first, rest)
     return _without_verb(words, None)
 
 
@@ -122,6 +138,9 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
     last = words[-1]
     if last == "by" and any(map(verbs.is_participle, words)):
         return _passive(words, be)
+    is_plural = singular_noun(first) != first and not _ADJECTIVE.fullmatch(first)
+    if rest and not be and (last == "by" or (last in PREPOSITIONS - {"of"} and is_plural)):
+        return _active("has", "have", None, words, "with")  # "Story by", "countries spoken in".
     is_verbal = verbs.is_participle(first) and (not rest or rest[0] in _PARTICLES)
     if last == "of" and rest and not (is_verbal or _ADJECTIVE.fullmatch(words[-2])):
         return _subjects_noun(" ".join(words[1:-1] if first in _ARTICLES else words[:-1]) or first)
@@ -137,7 +156,18 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
 
 def _noun(noun: str) -> PropertyWording:
     """For a name that says what the object is to the subject."""
-    return PropertyWording(_having(noun), _being(noun), Frame.inverted(f"has as {noun}"))
+    literal = Frame.inverted(f"has as {noun}")
+    # "Are awards received of X" is no English, and "by X" would be false of "place founded".
+    ends_in_verb = " " in noun and verbs.is_participle(noun.split()[-1])
+    return PropertyWording(_having(noun), literal if ends_in_verb else _being(noun), literal)
+
+
+def _whose(noun: str, statement: str) -> PropertyWording:
+    """For a name that speaks of a part of the subject, such as "end is qualified by"."""
+    clause = f"whose {noun} {statement} {{}}"
+    forward = Frame(f"is one {clause}", f"are ones {clause}", clause)
+    backward = Frame.inverted(statement, f"the {noun} of {{}}")
+    return PropertyWording(forward, backward, backward)
 
 
 def _subjects_noun(noun: str) -> PropertyWording:
@@ -155,8 +185,7 @@ def _being(noun: str) -> Frame:
     if noun == "part":
         return Frame("is part of {}", "are part of {}")
     one = counted(1, singular_noun(noun), noun)
-    link = "by" if " " in noun and verbs.is_participle(noun.split()[-1]) else "of"
-    return Frame(f"is {one} {link} {{}}", f"are {plural_noun(noun)} {link} {{}}")
+    return Frame(f"is {one} of {{}}", f"are {plural_noun(noun)} of {{}}")
 
 
 def _past(past: str, rest: list[str]) -> PropertyWording:

@@ -26,16 +26,16 @@ _REGULAR = _words("""
     display disrupt distribute document donate downregulate edit educate employ enable enclose
     encode endorse enjoy enrol establish evaluate examine exceed exclude execute exhibit explain
     export express extend feature finance follow found fund generate govern handle hate help hire
-    host illustrate implement imply import improve include incorporate increase indicate induce
-    infect influence inherit inhibit inspire instantiate interact interpret introduce invent
+    host identify illustrate implement imply import improve include incorporate increase indicate
+    induce infect influence inherit inhibit inspire instantiate interact interpret introduce invent
     investigate invoke involve join kill launch like love maintain manage manifest manufacture marry
     measure mention mentor monitor motivate narrate need observe occupy occur offer operate oppose
     originate overlap own paint palliate participate perform permit play possess practice precede
     predict prefer prepare present prescribe prevent produce promote propose protect provide publish
-    quote reach receive recommend reduce refer regulate reject relate remove replace represent
-    require resemble reside satisfy serve share solve sponsor study succeed suggest supersede
-    supervise supply support surround target touch train translate transmit treat trigger trust
-    upregulate use validate visit want watch work yield
+    qualify quote reach receive recommend reduce refer regulate reject relate remove replace
+    represent require resemble reside satisfy serve share solve sponsor study succeed suggest
+    supersede supervise supply support surround target touch train translate transmit treat trigger
+    trust upregulate use validate visit want watch work yield
 """)
 # The base, the past and the past participle.
 _IRREGULAR = """
@@ -50,11 +50,13 @@ _IRREGULAR = """
     understand understood understood; wear wore worn; win won won; write wrote written
 """
 _ENDING_OF_A_VERB = re.compile(r"\w{3,}([iy]ze|ify|[ai]lise|[ao]nise|[ao]rise|ulate|lish)")
+_AFTER_VERBS = _words("against as for from into on to upon with")
+_BEFORE_PREPOSITIONS = _words("act die end flow lie live result star start stop talk travel")
 _DOUBLES_ITS_END = re.compile(
     r"[^aeiou]*[aeiou][bdgmnprt]|\w*(begin|control|enrol|mit|occur|overlap|[en]fer)"
 )
 _NO_PARTICIPLE = re.compile(r"\w?\wed|\w*(eed|hundred|infrared|embed)")
-_OTHER_PARTICIPLES = _words("born found seen shot")
+_OTHER_PARTICIPLES = _words("born shot")
 
 INTRANSITIVE = _words("""
     acted appeared arrived belonged collaborated competed contributed died emigrated fought
@@ -120,14 +122,15 @@ _BY_PAST = {verb.past: verb for verb in _VERBS if verb.past != verb.base}
 
 
 @lru_cache(maxsize=4096)
-def present_verb(word: str, *, is_sure: bool = False) -> Verb | None:
-    """The verb of a word such as "publishes". With `is_sure`, any word in -s is taken for one."""
+def present_verb(word: str, preposition: str = "") -> Verb | None:
+    """The verb of a word such as "publishes". A `preposition` after it may show that it is one."""
     if word in _BY_PRESENT:
         return _BY_PRESENT[word]
     if not re.search(r"\w[^siu]s$", word):
         return None
     base = re.sub(r"(?<=\w\w)ies$", "ys", word)
     base = re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", base)
+    is_sure = preposition in _AFTER_VERBS or (bool(preposition) and base in _BEFORE_PREPOSITIONS)
     return regular_verb(base) if is_sure or _ENDING_OF_A_VERB.fullmatch(base) else None
 
 

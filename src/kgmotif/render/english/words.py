@@ -38,7 +38,8 @@ def words_of(term: str, label: str | None = None) -> str:
     if label and label != name and _is_written_for_people(label, name):
         return " ".join(label.split())
     if _PATH.fullmatch(label or name):
-        return _as_words(re.split(r"[/.]", label or name)[-1])
+        # Freebase spells "spouse(s)" as "spouse_s".
+        return _as_words(re.sub("_s$", "s", re.split(r"[/.]", label or name)[-1]))
     return _as_words(_CODE.sub("", label or name)) or term
 
 
@@ -51,8 +52,7 @@ def context_of(term: str) -> str:
     first, dot, _ = term.partition("./")
     if not (dot and _PATH.fullmatch(term)):
         return ""
-    # Freebase spells "spouse(s)" as "spouse_s".
-    context = re.sub(r" s$", "s", words_of(first))
+    context = words_of(first)
     said = {word.removesuffix("s") for word in words_of(term).split()}
     return "" if {word.removesuffix("s") for word in context.split()} <= said else context
 

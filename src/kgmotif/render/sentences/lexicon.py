@@ -70,17 +70,17 @@ class Lexicon:
 
     def _spellings(self, name: str) -> list[str]:
         """Ways to write a property's id, the shortest first."""
+        if "://" not in name:
+            steps = [step.split("/") for step in name.split("./")]
+            return ["/".join(step[-length:]) for length in (2, 3) for step in steps]
+        codes = re.findall(r"^[A-Z]+\d+[a-z]?(?=_|$)", local_name(name))
         prefixed = sorted(
             f"{prefix}:{name.removeprefix(namespace)}"
             for prefix, namespaces in self._vocabulary.prefixes.items()
             for namespace in namespaces
             if name.startswith(namespace)
         )
-        if "./" in name:
-            first, _, second = name.partition("./")
-            return [first.split("/")[-2], second.split("/")[-2], name]
-        ends = [name[slash.end() :] for slash in re.finditer(r"(?<!/)/(?!/)", name)]
-        return [local_name(name), *prefixed, *reversed(ends)] if "://" in name else ends[::-1]
+        return [*codes, *prefixed, "/".join(name.split("/")[-2:])]
 
     def _context(self, name: str) -> str:
         context = "" if name in self._vocabulary.labels else context_of(name)
