@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 
 from kgmotif.errors import InputError
 from kgmotif.render.drawing import Arrow, Box, Diagram, Sheet
+from kgmotif.render.drawing.outline_layout import WIDTH
+from kgmotif.render.drawing.svg import svg_text
 
 HOSTILE = ["<script>alert(1)</script>", '"', "\\N", "[red]", "&amp;", "a\\", "]]>", "千と千尋"]
 labels = st.sampled_from(["", "C", "Joel Coen", "word " * 60, *HOSTILE]) | st.text(max_size=30)
@@ -100,6 +103,26 @@ def test_nothing_overlaps_and_lines_join_their_boxes_through_their_labels(diagra
 @given(diagrams(st.sampled_from("CNO")))
 def test_the_same_holds_for_molecules(diagram):
     check_is_clean(diagram)
+
+
+@given(diagrams())
+def test_an_outline_fits_a_phone_and_nothing_in_it_overlaps(diagram):
+    svg = ElementTree.fromstring(svg_text(diagram.narrow_picture(), ""))
+    parts = rectangles(svg, "box") + rectangles(svg, "label")
+    assert len(of_class(svg, "box")) == len(diagram.tree().split("\n"))
+    assert len(of_class(svg, "head")) == len(diagram.edges) * diagram.is_directed
+    # A label that is cut short gains an ellipsis.
+    assert max(right for _, _, right, _ in parts) <= float(svg.get("width")) <= WIDTH + 15
+    assert all(one[3] <= other[1] or other[3] <= one[1] for one, other in combinations(parts, 2))
+    on_lines = [point for line in of_class(svg, "line") for point in along(line)]
+    assert not any(holds(part, point, -1) for part in parts for point in on_lines)
+
+
+def test_only_the_chosen_edges_are_dashed():
+    diagram = replace(star(["a", "b"]), dashed=frozenset({1}))
+    lines = of_class(ElementTree.fromstring(diagram.svg()), "line")
+    assert ["stroke-dasharray" in line.attrib for line in lines] == [False, True]
+    assert re.findall(r"n(\d) .*dashed", diagram.dot().replace("n0 -> ", "")) == ["2"]
 
 
 @pytest.mark.parametrize("leaves", [2, 7, 30])

@@ -3,11 +3,17 @@ import sys
 from dataclasses import replace
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
+import kgmotif as km
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.render.sentences import plural_of, sentence_of
+from kgmotif.render.sentences.anchoring import anchored
 from tests.mining.oracle import graph_of, rows_of
+from tests.mining.test_meaning import meaning_of, units_where
+from tests.rdf_helpers import EX, store_of
 
 PLAIN = graph_of("a p b")
 PHRASES = {
@@ -118,3 +124,114 @@ def test_plurals():
 def test_showing_a_pattern_does_not_load_the_compiler():
     code = "import sys, kgmotif.patterns.pattern; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def mined(graph, query, **options):
+    found = km.mine(graph, query, **{"min_count": 1, "method": "all", **options})
+    counts = {pattern.text: pattern.count for pattern in found}
+    assert len(counts) == len(found)
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("spelt", "name"),
+    [
+        (":Bill_Berry", "Bill Berry"),
+        (f"<{EX}Beyonc%C3%A9_%28singer%29>", "Beyoncé (singer)"),
+        (f"<{EX}AC/DC>", "AC/DC"),
+        (f"<{EX}Song/Help>", "Help"),
+        ('"snake_case"', "snake_case"),
+        (':x . :x rdfs:label "will_i_am"', "will_i_am"),
+    ],
+)
+def test_an_id_is_spelt_out_but_a_label_or_a_value_is_not(turtle, spelt, name):
+    graph = turtle(f":s a :Song; :writer {spelt} .")
+    [pattern] = km.mine(graph, km.Query("Song"), min_count=1)
+    assert pattern.text == f"Songs with writer {name}"
+    assert pattern.tree().endswith(name)
+
+
+def test_a_table_keeps_its_codes():
+    graph = graph_of(
+        "s type Song; s artist Bill_Berry; s b AB_12; s c user_7; s d Caf%C3%A9; s e 5%"
+    )
+    names = {text.rpartition(" with ")[2] for text in mined(graph, km.Query("Song"), max_edges=1)}
+    assert names == {"artist Bill Berry", "b AB_12", "c user_7", "d Café", "e 5%"}
+
+
+def test_properties_that_would_read_the_same_are_told_apart(turtle):
+    graph = turtle("""@prefix b: <http://b.org/> .
+        :p a :Paper; :topic :T; :citedBy :x . :q a :Paper; b:topic :T . :x :cites :q, :r .
+        :r a :Paper; b:topic :T .""")
+    assert mined(graph, km.Query("Paper"), max_edges=1) == {
+        "Papers with topic T [:topic]": 1,
+        "Papers with topic T [b:topic]": 2,
+        "Papers cited by x": 1,
+        "Papers that x cites": 2,
+    }
+
+
+def test_a_class_named_after_a_verb_says_what_its_members_are():
+    graph = graph_of("acme publishes x y; x genre Crime; z genre Crime")
+    found = mined(graph, km.Query("publishes"), max_edges=1)
+    assert found["Things published by something, with genre Crime"] == 1
+
+
+ALBUMS = """:a a :Album; :track :s, :t . :b a :Album; :track :u, :v . :c a :Album; :track :w .
+    :s a :Song; :writer :Paul . :t a :Song; :writer :Paul . :u a :Song; :writer :Paul .
+    :v a :Song; :writer :Bob . :w a :Song; :writer :Paul . :Paul a :Person . :Bob a :Person ."""
+
+
+def test_a_pattern_without_its_start_says_whose_nodes_it_counts(turtle):
+    found = mined(turtle(ALBUMS), km.Query("Album", ends="Person", abstract="Song"))
+    assert all(text.startswith("Albums ") for text in found)
+    assert found["Albums whose tracks include a song (with writer Paul)"] == 3
+    assert found["Albums whose tracks include at least 2 songs (each with writer Paul)"] == 1
+    track = "track (a song with writer Paul)"
+    assert found[f"Albums with a {track} as well as another {track}"] == 1
+
+
+def test_a_node_is_another_than_one_of_its_class_above_it(turtle):
+    query = km.Query("Album", ends="Person", abstract=["Song", "Person"])
+    found = mined(turtle(ALBUMS), query, max_edges=3)
+    shared = "a song with a writer (a person shared with another song)"
+    assert found[f"Albums with a track ({shared}), on their paths to people"] == 1
+
+
+@pytest.mark.slow
+@settings(max_examples=12)
+@given(st.randoms(use_true_random=True))
+def test_the_edges_that_a_sentence_adds_change_no_count(turtle, random):
+    text = "".join(f":{name}{n} a :{name.upper()} ." for name in "abc" for n in range(4))
+    links = ["a p b", "b q c", random.choice(["a p b", "b r a", "a r c", "b r b"])]
+    for one, name, other in map(str.split, random.choices(links, k=14)):
+        text += f":{one}{random.randrange(4)} :{name} :{other}{random.randrange(4)} ."
+    text += ":a0 :p :b0 . :b0 :q :c0 ."
+    store = store_of(text)
+    query = km.Query("A", ends="C", abstract="B", max_depth=2)
+    found = km.mine(turtle(text), query, min_count=1, method="all", max_edges=3)
+    wholes = [(pattern, anchored(pattern.shape, pattern.unit_definition)) for pattern in found]
+    assume(any(whole.implied for _, whole in wholes))
+    for pattern, whole in wholes:
+        if whole.implied and "paths" not in pattern.text:
+            meaning = meaning_of(replace(pattern, shape=whole.shape))
+            assert units_where(store, meaning) == pattern.units, pattern.text
+
+
+@pytest.mark.slow
+def test_generalised_facts(turtle):
+    graph = turtle("""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+        :locatedIn a owl:TransitiveProperty .
+        :Dog skos:broader :Pet_animal . :Cat skos:broader :Pet_animal .
+        :Lyon :locatedIn :France . :Nice :locatedIn :France .
+        :a a :Book; :subject :Dog; :printedIn :Lyon; :year 1990; :cites :x .
+        :b a :Book; :subject :Cat; :printedIn :Nice; :year 1991; :cites :y .
+        :c a :Book; :subject :War; :printedIn :Rome .""")
+    assert mined(graph, km.Query("Book", any_value=True), min_count=2, max_edges=1) == {
+        "Books with subject Pet animal or a narrower concept": 2,
+        "Books printed in France or anything located in it": 2,
+        "Books with some year": 2,
+        "Books with some subject": 3,
+        "Books citing something": 2,
+        "Books printed in something": 3,
+    }

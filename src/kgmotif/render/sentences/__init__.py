@@ -12,6 +12,7 @@ anchoring   how the parts that a pattern does not join to the start belong to th
 outline     the tree: which node's description tells which edge
 clauses     the words for each node of the tree
 lists       several nodes as a list, with those that read the same counted
+generalised the words for a fact put more generally
 caveats     what must be added so that the words mean no more than the pattern
 lexicon     the words for a graph's properties
 nouns       the words for members of a class

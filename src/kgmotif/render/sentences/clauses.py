@@ -11,8 +11,10 @@ import numpy as np
 from kgmotif.arrays import Bool
 from kgmotif.data.texts import PHRASES
 from kgmotif.errors import listed
+from kgmotif.mining.generalisations import Generalisation
 from kgmotif.render.english import Frame, counted, plural_noun
 from kgmotif.render.english.words import PREPOSITIONS
+from kgmotif.render.sentences.generalised import far_end_of
 from kgmotif.render.sentences.lexicon import lexicon_of
 from kgmotif.render.sentences.lists import Description, NodeLists
 from kgmotif.render.sentences.nouns import THING, plural_of, pronoun_of, singular_of
@@ -49,13 +51,15 @@ class Clauses:
             return f"{self._lists.name(root)} {after}".rstrip()
         class_name = self._nodes[root].term
         units = plural_of(class_name, self._graph)
-        if singular_of(class_name, self._graph) == THING and class_name in self._lexicon:
-            units += f" (objects of “{self._lexicon.words(class_name)}”)"
         units += exceptions
         if root in self._outline.letters:
             units += f" (each called {self._lists.name(root)})"
         if self._outline.loose:
             after = f"whose paths hold {self._lists.of(self._outline.loose)}"
+        if class_name in self._lexicon and singular_of(class_name, self._graph) == THING:
+            # The noun does not say that the units are the objects of a property.
+            who = self._lexicon.frame(class_name, forward=False).attribute("something")
+            after = f"{who}, {after}".removesuffix(", ")
         return f"{before}{units} {after}".rstrip()
 
     def _describe(self, node: int) -> Description:
@@ -79,11 +83,12 @@ class Clauses:
                     before += filled
                 else:
                     clauses.append(filled)
-            elif phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}")):
+            elif _takes_any_words(phrase):
                 clauses.append(phrase.removesuffix("{}") + self._lists.of(mentions))
             else:
                 clause = self._guessed(node, predicate, is_subject, mentions)
                 clauses.append(clause + self._note(node, predicate, is_subject))
+        clauses += [self._general(node, general) for general in self._outline.generalised[node]]
         return Description(before, _joined(clauses, last_clauses))
 
     def _are_bare_names(self, mentions: list[Mention]) -> bool:
@@ -116,6 +121,15 @@ class Clauses:
         elif len(others) > 1 and frame.is_inverted:
             names = f"each of {names}"
         return self._attribute(node, frame, names)
+
+    def _general(self, node: int, general: Generalisation) -> str:
+        """The clause for a generalised fact, such as "with some year"."""
+        frame = self._lexicon.frame(general.predicate, forward=general.forward)
+        phrase = self._graph.vocabulary.phrases.get(general.predicate, "")
+        if general.forward and _takes_any_words(phrase):
+            frame = Frame(f"is {phrase}", f"are {phrase}", phrase)
+        clause = self._attribute(node, *far_end_of(general, frame, self._graph))
+        return clause + self._note(node, general.predicate, general.forward)
 
     def _among(self, node: int, predicate: str, is_subject: bool, others: list[Mention]) -> str:
         """Such as "whose tracks include 2 songs", for the edges that the pattern only implies."""
@@ -212,6 +226,11 @@ def _joined(clauses: list[str], last_clauses: list[str]) -> str:
         f"and {each}" if re.match("(that|who|whose) ", each) else each for each in in_order[1:]
     ]
     return ", ".join(in_order[:1] + later)
+
+
+def _takes_any_words(phrase: str) -> bool:
+    """Whether more than a name can fill a phrase: "directed by {}", but not "from the {}"."""
+    return phrase.endswith(" {}") and not phrase.endswith((" the {}", " a {}"))
 
 
 def _filled(phrase: str, names: list[str]) -> str:

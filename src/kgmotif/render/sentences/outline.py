@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kgmotif.data.graph import Graph
 from kgmotif.data.levels import LEVEL_MARK
 from kgmotif.data.texts import FIELDS, SPELLING_MARK
+from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.names import name_of
@@ -35,6 +36,7 @@ class Outline:
         start_class: The class of the unit's start, if no other node may map to that start.
         order: The nodes, each before those that its description takes in.
         mentions: For each node, whom it mentions under each (property, whether it is the subject).
+        generalised: For each node, the facts that it has in general, such as "some year".
         parents: For each node but the root, the node that first mentions it.
         loose: The nodes of which the root says only that they are on its paths.
         are_distinct: Whether no two abstract nodes may be one, as in a mined pattern.
@@ -58,7 +60,11 @@ class Outline:
         self.parents = dict.fromkeys(whole.loose, self.root)
         self.letters: dict[int, str] = {}
         self._joined = {(edge.source, edge.target) for edge in self.shape.edges}
-        self._share_out(_facts_to_tell(self.shape, graph), whole.implied)
+        self.generalised: list[list[Generalisation]] = [[] for _ in self.nodes]
+        facts = _facts_to_tell(self.shape, graph)
+        if unit_definition:
+            facts = [edge for edge in facts if not self._take_generalised(edge, unit_definition)]
+        self._share_out(facts, whole.implied)
 
     def is_start(self, node: int) -> bool:
         """Whether the node is the unit's own start."""
@@ -82,6 +88,14 @@ class Outline:
                 above.append(ancestor)
             ancestor = self.parents[ancestor]
         return above
+
+    def _take_generalised(self, edge: Edge, unit_definition: UnitDefinition) -> bool:
+        """If an edge leads to a generalisation's leaf, file it under its node and return True."""
+        for node, leaf in ((edge.source, edge.target), (edge.target, edge.source)):
+            if general := unit_definition.generalisation_of(self.nodes[leaf]):
+                self.generalised[node].append(general)
+                return True
+        return False
 
     def _share_out(self, edges: list[Edge], implied: frozenset[Edge]) -> None:
         """Give each edge to the one node whose description tells it.
