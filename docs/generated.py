@@ -20,10 +20,13 @@ from kgmotif.evaluation.splits import Split
 from kgmotif.explain.results import Explanation, Reason
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
+from kgmotif.patterns.matches import Matches
 from kgmotif.patterns.patterns import Patterns
 
 # These have no name in `kgmotif` itself.
-RESULTS = {cls.__name__: cls for cls in (Explanation, Patterns, Profile, Profiles, Reason, Split)}
+RESULTS = {
+    cls.__name__: cls for cls in (Explanation, Matches, Patterns, Profile, Profiles, Reason, Split)
+}
 
 
 def contents(readme):

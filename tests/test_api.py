@@ -13,12 +13,13 @@ from kgmotif.evaluation.splits import Split
 from kgmotif.explain.results import Explanation, Reason
 from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
+from kgmotif.patterns.matches import Matches
 from kgmotif.patterns.patterns import Patterns
 from kgmotif.patterns.rules.listing import Rules
 from kgmotif.recommend.registry import MODELS
 from tests.docstrings import faults_of, faults_of_member
 
-RESULTS = [Explanation, Patterns, Profile, Profiles, Reason, Rules, Split]
+RESULTS = [Explanation, Matches, Patterns, Profile, Profiles, Reason, Rules, Split]
 PUBLIC = {name: getattr(km, name) for name in km.__all__} | {cls.__name__: cls for cls in RESULTS}
 
 

@@ -7,6 +7,7 @@ The packages follow the flow of the data, and each imports only those above it h
     mining/         the miners of subgraphs and itemsets
     render/         patterns as sentences, queries and drawings
     patterns/       `mine`, and its results
+    sklearn         contrast patterns as a transformer for scikit-learn
     features/       the item-by-feature matrix, and users' profiles
     models/         the scorers, and the model file
     explain/        from the parts of a score to worded reasons

@@ -9,6 +9,7 @@ _MODULES = {
     "delta": ["deltalake"],
     "neural": ["torch"],
     "serve": ["fastapi", "fastapi_offline", "jinja2", "prometheus_client", "uvicorn"],
+    "sklearn": ["sklearn"],
     "sql": ["psycopg"],
     "tune": ["optuna"],
 }

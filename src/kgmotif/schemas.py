@@ -61,7 +61,10 @@ class LiftDict(TypedDict, total=False):
 
     lift: float
     has_start: bool
+    label: str
+    confidence: float
     p_value: float
+    adjusted_p_value: float
 
 
 class MinedPatternDict(SubgraphDict, LiftDict):

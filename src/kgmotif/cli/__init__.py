@@ -19,6 +19,7 @@ What they take:
     asking_options      the horizon, seen items, a cart and unknown ids
     steering_options    filters, muting, boosting and diversity
     mine_options        the query and the search of `mine`
+    contrast_options    its labels, and the graph that it applies its patterns to
     cluster_options     running on Dask
     output_options      where the result goes
     repeats             refuses two values for one option

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import typer
 
 from kgmotif.advice import for_command_line
+from kgmotif.cli.contrast_options import ContrastOptions
 from kgmotif.cli.data_options import GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.mine_options import Order, QueryLimits, QueryOptions, SearchOptions, ViewOptions
@@ -17,7 +18,7 @@ from kgmotif.cli.output_options import OutputOptions
 from kgmotif.cli.terminal import log
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import METHODS, check_alpha, check_threshold
+from kgmotif.mining.settings import METHODS, check_alpha, check_contrast, check_threshold
 
 if TYPE_CHECKING:
     from kgmotif.data.graph import Graph
@@ -34,6 +35,7 @@ def mine(
     *,
     query_options: QueryOptions,
     search: SearchOptions,
+    contrast: ContrastOptions,
     limits: QueryLimits,
     reading: GraphOptions,
     view: ViewOptions,
@@ -45,37 +47,53 @@ def mine(
 
     Give --min-count, --min-support or --top. For a first look, try --sort interest --top 20.
 
+    For the patterns that set a group of units apart, give --target or --labels.
+
     Besides tables, -o writes a page (.html), a picture (.svg, .dot) or OWL classes (.ttl, .owl).
     --format shacl writes shapes that the units without a pattern violate.
     """
     from kgmotif.cli.mine_views import DOCUMENTS, PatternViews
+    from kgmotif.cli.output import Result
     from kgmotif.io.rdf.urls import without_secrets
     from kgmotif.patterns.mine import mine as mine_graph
 
-    output = output_options.checked(DOCUMENTS)
+    output = output_options.checked(() if contrast.apply else DOCUMENTS)
+    contrast.check_view(view)
     view.check_format(output.format)
     if bool(files) == bool(reading.dataset):
         raise InputError("Give either graph files or --dataset PATH.")
     if search.method is not None and search.method not in METHODS:
         raise unknown_name("mining method", search.method, METHODS)
     check_alpha(search.alpha)
-    if output.format is Format.SHACL:
+    if output.format is Format.SHACL and not contrast.has_labels:
         query_options, search = _for_shapes(query_options, search)
     # Someone who lacks a start class too first needs the list of classes, which takes reading.
-    if query_options.start:
+    if contrast.has_labels:
+        check_contrast(contrast.target, contrast.labels, search.method)
+    elif query_options.start:
         check_threshold(search.min_count, search.min_support, search.top, search.max_patterns)
     query = query_options.query(limits)
     graph = reading.read_graph(files)
     sources = [("--graph", without_secrets(file)) for file in files or []]
     sources = sources or [("--dataset", str(reading.dataset))]
     _check_query(graph, query, " ".join(map(shlex.join, sources)))
-    found = mine_graph(graph, query if query.start else None, **asdict(search))
+    other = contrast.read_other(reading)
+    labelled = contrast.keywords(reading.encoding)
+    found = mine_graph(graph, query if query.start else None, **labelled, **asdict(search))
+    found = replace(found, notes=[str(for_command_line(note)) for note in found.notes])
     if found.why_empty:
         found = replace(found, why_empty=str(for_command_line(found.why_empty)))
     for path in found.paths:
         log.info(f"Path: {path}")
     log.info(found.why_empty or f"{found.headline}.")
-    details = _report_details([source for _, source in sources], search)
+    for note in found.notes:
+        log.info(note)
+    if other is not None:
+        matches = found.apply(other)
+        log.info(f"{matches}.")
+        output.write(Result(frames=lambda: [matches.to_frame()]))
+        return
+    details = _report_details([source for _, source in sources], search, contrast)
     PatternViews(found, view.show, view.tree, view.units, details).write(output)
 
 
@@ -88,17 +106,21 @@ def _for_shapes(query: QueryOptions, search: SearchOptions) -> tuple[QueryOption
     return replace(query, any_value=bool(query.start)), search
 
 
-def _report_details(sources: list[str], search: SearchOptions) -> dict[str, object]:
+def _report_details(
+    sources: list[str], search: SearchOptions, contrast: ContrastOptions
+) -> dict[str, object]:
     """What an HTML report says of how it was made, beside the query."""
-    is_tested = search.sort is Order.INTEREST
+    is_tested = search.sort is Order.INTEREST or contrast.has_labels
     details = {
         "Graph": [_public_name(source) for source in sources],
+        "Target": contrast.target,
+        "Labels": contrast.labels and _public_name(contrast.labels),
         "Method": search.method or ("exact" if is_tested else "chunking"),
         "Min count": search.min_count,
         "Min support": search.min_support,
         "Top": search.top,
         "Max edges": search.max_edges,
-        "Sorted by": search.sort,
+        "Sorted by": None if contrast.has_labels else search.sort,
         "Alpha": search.alpha if is_tested else None,
     }
     return {name: value for name, value in details.items() if value is not None}

@@ -98,7 +98,7 @@ class SearchOptions:
         Order, _search(None, "Highest first. interest keeps only significant, distinct patterns.")
     ] = Order.COUNT
     alpha: Annotated[
-        float, _search("P", "With --sort interest, the accepted chance of any false discovery.")
+        float, _search("P", "For --sort interest and contrast: the chance of any false finding.")
     ] = ALPHA
     method: Annotated[
         str | None,

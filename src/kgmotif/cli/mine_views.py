@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+from rich.cells import cell_len
 
 from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
@@ -86,11 +87,11 @@ class PatternViews:
 
     def _flat(self) -> Iterator[pl.DataFrame]:
         schema = {"count": pl.Int64, "support": pl.Float64, "lift": pl.Float64, "text": pl.String}
-        if self.patterns.p_values is not None:
-            schema["p_value"] = pl.Float64
         for part in slices(len(self.patterns), _PATTERNS_A_PART):
             rows = [[getattr(one, name) for name in schema] for one in self.patterns[part]]
-            frame = self._with_units(pl.DataFrame(rows, schema, orient="row"), part.start)
+            results = {name: column[part] for name, column in self.patterns.test_results.items()}
+            frame = pl.DataFrame(rows, schema, orient="row").with_columns(**results)
+            frame = self._with_units(frame, part.start)
             yield frame.with_columns(pl.col(pl.List(pl.String)).list.join("|"))
 
     def _records(self) -> Iterator[dict[str, Any]]:
@@ -102,21 +103,13 @@ class PatternViews:
         if not shown:
             return
         # The figures alone set the columns, so that sentences are written as they are made.
-        counts = self.patterns.counts[: len(shown)].tolist()
-        supports = [count / self.patterns.n_units for count in counts]
-        texts = {"lift": [lift_text(lift) for lift in self.patterns.lifts[: len(shown)].tolist()]}
-        if self.patterns.p_values is not None:
-            p_values = self.patterns.p_values[self.patterns.order[: len(shown)]]
-            texts["p_value"] = [p_text(p_value) for p_value in p_values.tolist()]
-        columns = [["count", *counts], ["support", *supports]]
-        columns += [_to_the_right([name, *cells]) for name, cells in texts.items()]
-        names, *figures = zip(*columns, strict=True)
+        names, *figures = zip(*self._figures(len(shown)), strict=True)
         header, rule, *rows = aligned([*names, "pattern"], ((*row, "") for row in figures))
         yield from (header, rule)
         indent = header.index("pattern")
         for index, row in enumerate(rows):
             pattern = self.patterns[index]
-            yield row.ljust(indent) + pattern.text
+            yield row + " " * (indent - cell_len(row)) + pattern.text
             below = pattern.tree().split("\n") if self.with_trees else []
             if self.with_units:
                 below.append(f"In: {'; '.join(pattern.unit_labels())}")
@@ -125,6 +118,25 @@ class PatternViews:
                 yield ""
         if len(self.patterns) > limit:
             yield self._how_to_get_all(limit)
+
+    def _figures(self, n_rows: int) -> list[list[Any]]:
+        """The columns of a table before the sentences, each with its header."""
+        counts = self.patterns.counts[:n_rows].tolist()
+        results = {name: cells[:n_rows] for name, cells in self.patterns.test_results.items()}
+        if self.patterns.contrast:
+            columns = [
+                ["label", *results.pop("label")],
+                ["count", *counts],
+                ["confidence", *results.pop("confidence")],
+            ]
+        else:
+            columns = [
+                ["count", *counts],
+                ["support", *(count / self.patterns.n_units for count in counts)],
+                _to_the_right(["lift", *map(lift_text, self.patterns.lifts[:n_rows].tolist())]),
+            ]
+        p_values = [_to_the_right([name, *map(p_text, cells)]) for name, cells in results.items()]
+        return columns + p_values
 
 
 def _to_the_right(texts: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ linking          matches the events' item ids with the graph's nodes
 unlisted         retires the items that have events but have left the catalogue
 request_tables   the history, pairs or candidates that a call to a model names
 fact_queries     the table of queries for missing facts
+unit_labels      the labels that a user gives the units of a contrast
 quantities       one number or date, as a filter or a post spells it
 posted_values    the node that the value of a later fact stands for
 tables/          files, queries and data frames as a `Table` of cells

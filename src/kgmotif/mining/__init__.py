@@ -29,6 +29,13 @@ chunking            the greedy method, with its candidates and the pieces that i
 exact/              all frequent or closed subgraphs, by gSpan
 itemsets/           every method for units that are just sets of facts, by LCM
 rules/              rules, the facts that they call for, and the units that break them
+budget              a limit on the work of several exact searches together
+
+Setting groups apart
+contrast/           the best patterns of each label
+bound               what lets the exact searches skip those that cannot be among them
+fisher              Fisher's exact test
+applying            looking for mined patterns in other units
 
 Comparing graphs
 graphs              many small graphs in flat arrays

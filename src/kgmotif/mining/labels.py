@@ -189,11 +189,14 @@ def _member_classes(
     is_blank = schema.forms == Form.BLANK
     is_chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
     is_abstract = is_chosen | is_blank
-    classes = resolved_query.abstract + subclasses
+    hidden = resolved_query.hidden_classes
+    classes = [index for index in resolved_query.abstract + subclasses if index not in hidden]
     if resolved_query.query.specific_types:
-        classes = _specific_classes(schema, kinds & is_chosen, is_chosen | is_value)
-    of_blanks = _specific_classes(schema, kinds & is_blank & ~is_chosen)
+        classes = _specific_classes(schema, kinds & is_chosen, hidden, is_chosen | is_value)
+    of_blanks = _specific_classes(schema, kinds & is_blank & ~is_chosen, hidden)
     classes = _with_one_of_equivalents(schema, classes + of_blanks)
+    if resolved_query.member_labels is not None:
+        classes = resolved_query.member_labels
     membership = _memberships(schema, classes)
     has_concrete = membership[~is_abstract & ~is_value].any(axis=0)
     membership[:, has_concrete] &= is_blank[:, None]
@@ -203,12 +206,15 @@ def _member_classes(
 
 def _start_classes(resolved_query: ResolvedQuery, kinds: Bool) -> list[int]:
     """The classes that label the units' starts, which are of these kinds."""
+    if resolved_query.start_labels is not None:
+        return resolved_query.start_labels
     if not resolved_query.query.abstract_start:
         return []
     if not resolved_query.query.specific_types:
         return [resolved_query.start]
     schema = resolved_query.graph.schema
-    return _specific_classes(schema, kinds, schema.kinds_in(resolved_query.start))
+    within = schema.kinds_in(resolved_query.start)
+    return _specific_classes(schema, kinds, resolved_query.hidden_classes, within)
 
 
 def _kinds_among(schema: Schema, nodes: Indices) -> Bool:
@@ -233,13 +239,16 @@ def _most_specific_first(schema: Schema) -> list[int]:
     return order
 
 
-def _specific_classes(schema: Schema, kinds: Bool, within: Bool | None = None) -> list[int]:
-    """The most specific class of each of some kinds.
+def _specific_classes(
+    schema: Schema, kinds: Bool, hidden: tuple[int, ...], within: Bool | None = None
+) -> list[int]:
+    """The most specific class of each of some kinds, other than the `hidden` ones.
 
     A class with members outside `within` is passed over, as its name would claim them too.
     """
     order = _most_specific_first(schema)
     ranks = np.argsort(order)
+    ranks[list(hidden)] = len(order)
     memberships = schema.memberships
     if within is not None:
         ranks[memberships.values[~within[memberships.row_indices]]] = len(order)

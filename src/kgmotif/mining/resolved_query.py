@@ -34,6 +34,9 @@ class ResolvedQuery:
         is_start_stated: False if the source lacks the start class, so that no query can test it.
         given_generalisations: Those of another graph, whose patterns are to be looked for in
             this one. By default they are chosen to suit the graph.
+        hidden_classes: The classes that label no node, since they restate a contrast's labels.
+        start_labels: The classes that label the starts, where those of other units are reused.
+        member_labels: The same for the other abstract nodes.
     """
 
     graph: Graph
@@ -46,6 +49,9 @@ class ResolvedQuery:
     roots: Int32
     is_start_stated: bool = True
     given_generalisations: Sequence[Generalisation] | None = None
+    hidden_classes: tuple[int, ...] = ()
+    start_labels: list[int] | None = None
+    member_labels: list[int] | None = None
 
     @classmethod
     def of(cls, graph: Graph, query: Query) -> "ResolvedQuery":
@@ -122,7 +128,8 @@ class ResolvedQuery:
             concrete = ~schema.kinds_in(*self.abstract, *self.excluded_classes)
             limit = self.query.max_total_edges
             chosen += telling_generalisations(graph, ladders, codes, concrete, limit)
-        return chosen
+        hidden = {schema.classes[index] for index in self.hidden_classes}
+        return [one for one in chosen if one.top not in hidden]
 
     def admitted(self, wanted: int) -> Bool:
         """The kinds of node that a step may enter, given the class that it must reach."""

@@ -1,9 +1,13 @@
 """The method and the limits of one run."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kgmotif.advice import Advice, advice
 from kgmotif.errors import InputError, LimitError, require_at_least, unknown_name
+from kgmotif.mining.budget import WorkBudget
+
+if TYPE_CHECKING:
+    from kgmotif.mining.bound import ContrastBound
 
 METHODS = ("chunking", "closed", "all")
 ORDERS = ("count", "lift", "size", "interest")
@@ -23,15 +27,20 @@ class TooManyError(LimitError):
 
 
 def check_threshold(
-    min_count: int | None, min_support: float | None, top: int | None, max_patterns: int
+    min_count: int | None,
+    min_support: float | None,
+    top: int | None,
+    max_patterns: int,
+    *,
+    is_needed: bool = True,
 ) -> None:
-    """Raise `InputError` unless the options give one valid threshold.
+    """Raise `InputError` unless the options give one valid threshold, or none that is needed.
 
     It needs no graph, so a command can refuse before it reads one.
     """
     if min_count is not None and min_support is not None:
         raise InputError(advice("Give either {--min-count} or {--min-support}, not both."))
-    if min_count is None and min_support is None and top is None:
+    if is_needed and min_count is None and min_support is None and top is None:
         raise InputError(
             advice(
                 "Give either {--min-count} (a number of units) or {--min-support} "
@@ -66,6 +75,14 @@ def check_alpha(alpha: float) -> None:
         )
 
 
+def check_contrast(target: object, labels: object, method: str | None) -> None:
+    """Raise `InputError` if the options of a search for contrast do not go together."""
+    if target is not None and labels is not None:
+        raise InputError(advice("Give either {--target} or {--labels}, not both."))
+    if method == "chunking":
+        raise InputError(advice("A search for contrast is exact. Leave out {--method}."))
+
+
 class MiningSettings(NamedTuple):
     """The method and the limits of one run.
 
@@ -78,6 +95,8 @@ class MiningSettings(NamedTuple):
         max_values: Limit on the numbers that the patterns are made of, and so on the memory.
         free_property: With the method "all", each node may have one edge of this property
             beyond `max_edges`.
+        bound: With the method "all", what a pattern must show of the units' labels.
+        budget: What the exact methods may spend, if several searches share a limit.
     """
 
     method: str
@@ -87,6 +106,8 @@ class MiningSettings(NamedTuple):
     max_match_steps: int
     max_values: int
     free_property: int | None = None
+    bound: "ContrastBound | None" = None
+    budget: WorkBudget | None = None
 
     @staticmethod
     def of(
@@ -104,7 +125,7 @@ class MiningSettings(NamedTuple):
         require_at_least(1, **limits)
         capped = {name: int(min(limit, UNBOUNDED)) for name, limit in limits.items()}
         max_values = _VALUES_A_PATTERN * max(capped["max_patterns"], MAX_PATTERNS)
-        return MiningSettings(method=method, max_values=max_values, **capped)
+        return MiningSettings(method, max_values=max_values, bound=None, budget=None, **capped)
 
     def check_size(self, n_patterns: int, n_values: int, subject: str = "There are") -> None:
         """Raise `TooManyError` if a result is too large. `subject` starts the message."""

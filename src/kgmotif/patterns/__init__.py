@@ -1,10 +1,12 @@
 """The public front of mining: it joins the search (`mining`) to its presentation (`render`).
 
-mine        the function `mine`, from a graph and a query to patterns
-thresholds  the minimum count, as given or as found for `top`
-why_empty   saying why nothing was found
-patterns    `Patterns`, its result, kept as arrays until a pattern is asked for
-pattern     `Pattern`, one of them, with its sentence, query and drawings
-report      what the HTML report says of them
-rules/      the functions `rules` and `complete`, and their results
+mine           the function `mine`, from a graph and a query to patterns
+mine_contrast  what it does with a target or labels
+thresholds     the minimum count, as given or as found for `top`
+why_empty      saying why nothing was found
+patterns       `Patterns`, its result, kept as arrays until a pattern is asked for
+pattern        `Pattern`, one of them, with its sentence, query and drawings
+matches        `Matches`, the patterns that other units hold
+report         what the HTML report says of them
+rules/         the functions `rules` and `complete`, and their results
 """

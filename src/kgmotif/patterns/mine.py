@@ -8,6 +8,7 @@ import numpy as np
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
 from kgmotif.errors import unknown_name
+from kgmotif.io.unit_labels import LabelSource
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.pattern_arrays import PatternArrays
@@ -19,8 +20,10 @@ from kgmotif.mining.settings import (
     ORDERS,
     MiningSettings,
     check_alpha,
+    check_contrast,
     check_threshold,
 )
+from kgmotif.patterns.mine_contrast import mine_contrast
 from kgmotif.patterns.patterns import Patterns
 from kgmotif.patterns.thresholds import find_at_least, find_many, minimum_count
 from kgmotif.patterns.why_empty import why_empty
@@ -33,6 +36,8 @@ def mine(
     graph: Graph,
     query: Query | None = None,
     *,
+    target: str | None = None,
+    labels: LabelSource | None = None,
     min_count: int | None = None,
     min_support: float | None = None,
     top: int | None = None,
@@ -45,21 +50,28 @@ def mine(
 ) -> Patterns:
     """Find the connected subgraphs that recur in a graph's units.
 
-    Give a threshold, as `min_count` or as `min_support`, or ask for the `top` patterns.
+    Give a threshold, as `min_count` or as `min_support`, or ask for the `top` patterns. With
+    `target` or `labels` none is needed: the patterns are then those that set a label apart.
 
     Args:
         graph: The knowledge graph, or a collection of small graphs.
         query: How the graph is cut into units. A collection needs none.
+        target: The property whose values are the units' labels, or a test for one group, such as
+            "genre=Crime" or "age>=65". No pattern uses it. A unit without it takes no part.
+        labels: In place of a target, a table of `unit,label` or a mapping.
         min_count: The fewest units that must contain a pattern.
         min_support: The same as a share of all units, above 0 and up to 1.
         top: Keep only so many patterns, the best by `sort`. Then no threshold is needed.
+            Contrast patterns are the best by their test, and equally many for each label.
         sort: "count", "lift" or "size", highest first; or "interest", which keeps only the
             patterns of `Patterns.interesting`.
-        alpha: With "interest", the chance of any false discovery that is accepted.
+        alpha: With "interest" or labels, the chance of any false discovery that is accepted.
         method: "chunking" is greedy. "all" is every frequent pattern, and "closed" those with no
             larger pattern of the same count. The default is chunking, but for "interest" an exact
             search: of closed patterns if units are sets of facts, or else of all up to 4 edges.
-        max_edges: The most edges in a pattern. By default there is no limit.
+            A search for contrast is always exact, and keeps variants only with "all".
+        max_edges: The most edges in a pattern. By default there is no limit, but a search for
+            contrast goes as far as is quick, and says so in `notes`.
         max_patterns: The most patterns that the search may find.
         max_embeddings: The most ways in which one pattern may grow, in exact mining.
 
@@ -67,7 +79,8 @@ def mine(
         The patterns, in the order of `sort`. If there are none, `why_empty` says why.
 
     Raises:
-        InputError: If the threshold is missing, or a setting is out of range.
+        InputError: If the threshold is missing, a setting is out of range, or the labels give
+            nothing to compare.
         UnknownIdError: If the query names a class or a property that the graph lacks, or the
             method or the order is unknown.
         LimitError: If the search goes past `max_patterns`, `max_embeddings` or a limit of `query`.
@@ -83,10 +96,26 @@ def mine(
     settings = MiningSettings.of(
         method or "chunking", max_edges, max_patterns, max_embeddings, steps
     )
-    check_threshold(min_count, min_support, top, max_patterns)
+    has_labels = target is not None or labels is not None
+    check_threshold(min_count, min_support, top, max_patterns, is_needed=not has_labels)
     check_alpha(alpha)
     if sort not in ORDERS:
         raise unknown_name("order", sort, ORDERS)
+    if has_labels:
+        check_contrast(target, labels, method)
+        patterns = mine_contrast(
+            graph,
+            query,
+            settings,
+            target=target,
+            labels=labels,
+            min_count=min_count,
+            min_support=min_support,
+            top=top,
+            alpha=alpha,
+            only_significant=top is None or sort == "interest",
+        )
+        return patterns.sorted_by(sort) if sort in ("lift", "size") else patterns
     database = GraphDatabase.of(graph, query)
     minimum = minimum_count(min_count, min_support, len(database.ids))
     if sort == "interest" and method is None:

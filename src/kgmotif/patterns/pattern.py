@@ -34,6 +34,9 @@ class Pattern:
         supporting_units: The ids of all units, and the indices of those that contain the pattern.
         p_value: If it was tested, the chance of so high a count were there no association. It is
             not corrected for the search.
+        label: Of a contrast pattern, the group that it sets apart.
+        confidence: Of a contrast pattern, the share of its units that have that label.
+        adjusted_p_value: Of a contrast pattern, `p_value` corrected for the search.
     """
 
     shape: Shape
@@ -44,6 +47,9 @@ class Pattern:
     lift: float | None = field(default=None, compare=False)
     supporting_units: tuple[Ids, Int32] | None = field(default=None, compare=False, repr=False)
     p_value: float | None = field(default=None, compare=False)
+    label: str | None = None
+    confidence: float | None = field(default=None, compare=False)
+    adjusted_p_value: float | None = field(default=None, compare=False)
 
     @property
     def is_directed(self) -> bool:
@@ -169,13 +175,15 @@ class Pattern:
 
         Returns:
             `text`, `count`, `support`, `nodes`, `edges` and `sparql`; for a result of `mine`, also
-            `lift` and `has_start`; and if it was tested, `p_value`.
+            `lift` and `has_start`; and if it was tested, `p_value`. A contrast pattern also has
+            `label`, `confidence` and `adjusted_p_value`.
         """
         mined: LiftDict = {}
         if self.lift is not None:
             mined = {"lift": self.lift, "has_start": self.has_start}
-        if self.p_value is not None:
-            mined["p_value"] = self.p_value
+        for name in ("label", "confidence", "p_value", "adjusted_p_value"):
+            if getattr(self, name) is not None:
+                mined[name] = getattr(self, name)
         pattern: MinedPatternDict = {
             "text": self.text,
             "count": self.count,

@@ -1,6 +1,6 @@
 """The result of mining."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, overload
@@ -10,7 +10,10 @@ import polars as pl
 
 from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
+from kgmotif.data.graph import Graph
+from kgmotif.data.ids import Id
 from kgmotif.errors import require_at_least, unknown_name
+from kgmotif.mining.contrast.search import Contrast
 from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
@@ -19,14 +22,15 @@ from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
 from kgmotif.mining.significance.selection import select
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.exports import owl_of, shacl_of
+from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
 from kgmotif.patterns.pattern import Pattern
-from kgmotif.patterns.report import card_of, led_by, unit_names
-from kgmotif.patterns.why_empty import none_significant
+from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
+from kgmotif.patterns.why_empty import none_apart, none_significant
 from kgmotif.render.drawing import Sheet
 from kgmotif.render.drawing.cards import Section
 from kgmotif.render.drawing.report import report_of
 from kgmotif.render.drawing.shapes import diagram_of
-from kgmotif.text import count_of, printable
+from kgmotif.text import count_of, p_text, printable
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -49,6 +53,8 @@ class Patterns(Sequence[Pattern]):
         order: The rows of `found` that make up the sequence.
         why_empty: If there is no pattern, a sentence that says why.
         p_values: If the patterns were tested, the p-value of each row of `found` in `order`.
+        contrast: If the units had labels, how each row of `found` sets one apart.
+        notes: What a reader must know to judge the patterns.
     """
 
     database: GraphDatabase
@@ -56,6 +62,8 @@ class Patterns(Sequence[Pattern]):
     order: Int64
     why_empty: str | None
     p_values: Float64 | None = None
+    contrast: Contrast | None = None
+    notes: Sequence[str] = ()
 
     @property
     def unit_definition(self) -> UnitDefinition | None:
@@ -96,6 +104,14 @@ class Patterns(Sequence[Pattern]):
             return lifts_of(self.found.take(self.order), self.database)
         return lifts_of(self.found, self.database)[self.order]
 
+    @cached_property
+    def test_results(self) -> dict[str, pl.Series]:
+        """Each pattern's `p_value` and the other attributes that a test gives it, by name."""
+        columns = {} if self.p_values is None else {"p_value": pl.Series(self.p_values)}
+        if self.contrast:
+            columns = self.contrast.columns()
+        return {name: column.gather(self.order) for name, column in columns.items()}
+
     def __len__(self) -> int:
         return len(self.order)
 
@@ -116,7 +132,7 @@ class Patterns(Sequence[Pattern]):
             unit_definition=self.unit_definition,
             lift=float(self.lifts[index]),
             supporting_units=(self.database.ids, supporting_units),
-            p_value=None if self.p_values is None else float(self.p_values[row]),
+            **{name: column[int(index)] for name, column in self.test_results.items()},
         )
 
     def units_of(self, index: int) -> list[str]:
@@ -127,7 +143,8 @@ class Patterns(Sequence[Pattern]):
         """The patterns that are more than chance, without those that repeat a better one.
 
         A pattern is significant if, however its conditions are split in two, the halves occur
-        together more often than they would in units of the same sizes by chance.
+        together more often than they would in units of the same sizes by chance. Contrast
+        patterns have been tested already, and are kept by their `adjusted_p_value`.
 
         Args:
             top: Keep only so many. By default there is no limit.
@@ -143,6 +160,10 @@ class Patterns(Sequence[Pattern]):
         check_alpha(alpha)
         if top is not None:
             require_at_least(1, top=top)
+        if self.contrast:
+            rows = np.sort(self.order[self.contrast.adjusted_p_values[self.order] < alpha])
+            reason = None if len(rows) else self.why_empty or none_apart(alpha)
+            return replace(self, order=rows[:top], why_empty=reason, notes=())
         rows, log_p_values = select(self.found, self.order, self.lifts, self.database, alpha)
         p_values = np.full(self.found.n_patterns, np.nan)
         p_values[rows] = np.exp(log_p_values)
@@ -183,12 +204,28 @@ class Patterns(Sequence[Pattern]):
             A sparse matrix with a row for each of `units` and a column for each pattern. It has a
             1 where the unit contains the pattern.
         """
-        from scipy.sparse import csr_array
+        held = self.found.supporting_units.take(self.order).transpose(self.n_units)
+        return feature_matrix(held, len(self))
 
-        offsets, columns = self.found.supporting_units.take(self.order).transpose(self.n_units)
-        # Several of scikit-learn's estimators refuse 64-bit indices.
-        starts = offsets.astype(np.int32) if len(columns) < 2**31 else offsets
-        return csr_array((np.ones(len(columns)), columns, starts), shape=(self.n_units, len(self)))
+    def apply(self, graph: Graph, units: Iterable[Id] | None = None) -> Matches:
+        """Look for the patterns in another graph, or in other units of the same one.
+
+        Terms are matched by their ids, and numbers go into the ranges of the mined graph.
+
+        Args:
+            graph: The graph or collection that has the units.
+            units: Their ids. By default, all the members of the start class.
+
+        Returns:
+            The patterns that each unit holds.
+
+        Raises:
+            InputError: If the graph has no unit, or only one of the two graphs is a collection.
+            UnknownIdError: If an id is that of no unit.
+            LimitError: If the units go past a limit of the query.
+        """
+        ids, held = patterns_held(self.found.take(self.order), self.database, graph, units)
+        return Matches(ids, self, held)
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The table of `to_frame`, a part at a time."""
@@ -198,9 +235,8 @@ class Patterns(Sequence[Pattern]):
             found = self.found.take(self.order[part])
             edges = edge_lists(found, self.database)
             figures = {"count": found.counts, "lift": lifts[part]}
-            if self.p_values is not None:
-                figures["p_value"] = self.p_values[self.order[part]]
-            return pl.DataFrame(figures).with_columns(edges=edges)
+            results = {name: column[part] for name, column in self.test_results.items()}
+            return pl.DataFrame(figures).with_columns(**results, edges=edges)
 
         return in_threads(frame_of, slices(len(self), _PATTERNS_A_FRAME), "Listing edges")
 
@@ -212,7 +248,8 @@ class Patterns(Sequence[Pattern]):
 
         Returns:
             A row for each: `count`, `lift`, and `edges` as subject, predicate and object terms.
-            Tested patterns also have a `p_value`.
+            Tested patterns also have a `p_value`, and contrast patterns a `label`, a `confidence`
+            and an `adjusted_p_value`.
         """
         return pl.concat(self.frames())
 
@@ -259,7 +296,9 @@ class Patterns(Sequence[Pattern]):
             InputError: If `limit` is below 1.
         """
         require_at_least(1, limit=limit)
-        if self.p_values is None:
+        if self.contrast:
+            sections = by_label(self[:limit], self.contrast.groups)
+        elif self.p_values is None:
             lead = self.interesting(min(_MOST_IN_LEAD, limit))
             others = np.flatnonzero(~np.isin(self.order, lead.order))[: limit - len(lead)]
             sections = led_by(lead, [self[index] for index in others], lead.why_empty)
@@ -275,7 +314,7 @@ class Patterns(Sequence[Pattern]):
             sections,
             names=partial(unit_names, self.database),
             headline=self.headline,
-            notice=notice,
+            notice=" ".join(filter(None, [notice, *self.notes])),
             query=self.unit_definition.resolved_query.query if self.unit_definition else None,
             paths=self.paths,
             details=details or {},
@@ -323,7 +362,14 @@ class Patterns(Sequence[Pattern]):
         if self.why_empty:
             return printable(f"{self.headline}. {self.why_empty}")
         width = len(f"{self.counts.max():,}")
-        lines = [f"  {pattern.count:>{width},}  {pattern.text}" for pattern in self[:_SHOWN]]
+        lines = [f"  {pattern.count:>{width},}  {_line_of(pattern)}" for pattern in self[:_SHOWN]]
         if len(self) > _SHOWN:
             lines.append(f"  ... and {len(self) - _SHOWN:,} more")
-        return "\n".join(map(printable, [self.headline, *lines]))
+        return "\n".join(map(printable, [self.headline, *lines, *self.notes]))
+
+
+def _line_of(pattern: Pattern) -> str:
+    if pattern.adjusted_p_value is None:
+        return pattern.text
+    figures = f"{pattern.confidence:.0%} {pattern.label}"
+    return f"{pattern.text}: {figures}, adjusted p {p_text(pattern.adjusted_p_value)}"

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Indices
+from kgmotif.mining.contrast.groups import Groups
 from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.mining.settings import ALPHA
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.render.drawing.cards import Card, Figure, Listing, Section, lift_text, percentage
 from kgmotif.render.drawing.shapes import diagram_of
@@ -48,6 +51,48 @@ def card_of(pattern: Pattern) -> Card:
     diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
     units = Listing("In", pattern.supporting_units[1])
     return Card(pattern.text, diagram, figures, [units], pattern.sparql)
+
+
+def by_label(patterns: Sequence[Pattern], groups: Groups) -> list[Section]:
+    """The sections of a page of contrast patterns: one for each label that has some."""
+    units_by_label = groups.labels_of.transpose(len(groups.names))
+    sections = []
+    for place, label in enumerate(groups.names):
+        members = units_by_label.row(place)
+        cards = [_contrast_card(one, members) for one in patterns if one.label == label]
+        share = percentage(len(members) / len(groups.units))
+        note = f"{len(members):,} of the {len(groups.units):,} units ({share}) have this label."
+        if cards:
+            sections.append(Section(f"Label: {label}", cards, note))
+    return sections
+
+
+def _contrast_card(pattern: Pattern, members: Indices) -> Card:
+    """A contrast pattern's card, which tells its units with the label from the exceptions."""
+    assert pattern.supporting_units
+    assert pattern.confidence is not None
+    assert pattern.adjusted_p_value is not None
+    units = pattern.supporting_units[1]
+    figures = [
+        Figure("Count", f"{len(units):,}", len(units), "The number of units that contain it."),
+        Figure(
+            "Confidence",
+            percentage(pattern.confidence),
+            pattern.confidence,
+            "The share of those that have the label.",
+        ),
+        Figure(
+            "Adjusted p-value",
+            p_text(pattern.adjusted_p_value),
+            -pattern.adjusted_p_value,
+            f"Corrected for the search. Above {ALPHA}, the pattern may well be chance.",
+        ),
+    ]
+    has_label = np.isin(units, members)
+    listings = [Listing("In", units[has_label]), Listing("Exceptions", units[~has_label])]
+    listings = [listing for listing in listings if len(listing.members)]
+    diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
+    return Card(pattern.text, diagram, figures, listings, pattern.sparql)
 
 
 def unit_names(database: GraphDatabase, units: Indices) -> pl.Series:

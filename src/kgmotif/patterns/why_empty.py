@@ -44,3 +44,8 @@ def none_significant(n_patterns: int) -> str:
         f"Nothing is significant in the {count_of(n_patterns, 'pattern')} found: "
         "no facts go together more often than chance and the sizes of the units explain."
     )
+
+
+def none_apart(alpha: float) -> str:
+    """The reason that no contrast pattern is significant."""
+    return f"No pattern sets a group apart beyond chance, at an adjusted p-value of {alpha:g}."

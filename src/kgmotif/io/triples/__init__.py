@@ -25,4 +25,7 @@ literals       turns literals into nodes
 bins           puts numbers into ranges
 dates          puts dates into ranges
 building       numbers the terms, and builds the `Graph`
+
+Afterwards
+aligning       one graph in the terms of another
 """

@@ -3,6 +3,7 @@
 A pattern is a DFS code. It grows by rightmost extension, and only the minimum code of a graph is
 followed, so each pattern is met once. Two things keep the embeddings few: interchangeable nodes of
 a unit are used in one order, and leaves that can grow no more are matched rather than listed.
+A search for contrast also leaves out the branches that its `bound` rules out.
 
 Time is the number of patterns times their embeddings; either can be exponential, hence the limits.
 

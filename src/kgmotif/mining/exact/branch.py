@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Ragged
 from kgmotif.compiled import Scalar
+from kgmotif.mining.bound import ContrastBound
 from kgmotif.mining.exact import search
 from kgmotif.mining.exact.dfs_code import SOURCE, TYPE, DfsCode
 from kgmotif.mining.exact.embedding import BEFORE, NODE, Embedding
@@ -42,11 +43,13 @@ class Turn(NamedTuple):
     Attributes:
         n_seen: The patterns that it visited.
         n_values: The numbers that it stored.
-        surplus: Its work beyond what is usual for those patterns' counts, in embeddings.
+        work: Its work, in embeddings.
+        surplus: The work beyond what is usual for those patterns' counts.
     """
 
     n_seen: int
     n_values: int
+    work: int
     surplus: int
 
 
@@ -59,10 +62,16 @@ class Branch:
     """
 
     def __init__(
-        self, index: GraphIndex, limits: SearchLimits, stack: SearchStack, depth: int
+        self,
+        index: GraphIndex,
+        limits: SearchLimits,
+        bound: ContrastBound,
+        stack: SearchStack,
+        depth: int,
     ) -> None:
         self.index = index
         self.limits = limits
+        self.bound = bound
         self.stack = _enlarged(stack, depth, 2 * _first_room(index), _FIRST_SLOTS)
         self.depth = depth
         self.parts: list[PatternArrays] = []
@@ -74,6 +83,7 @@ class Branch:
                 _FIRST_SLOTS, _first_room(index), len(index.graph.types)
             ),
             pattern=PatternGraph.empty(limits.max_edges),
+            tally=np.zeros(len(bound.floors), np.int64),
         )
         # Enough for a turn of usual patterns, and for one of any size and support.
         n_values = 64 * _PATTERNS_A_TURN + 3 * limits.max_edges + int(index.units[-1])
@@ -85,7 +95,9 @@ class Branch:
         )
 
     @classmethod
-    def whole(cls, index: GraphIndex, starts: StartNodes, limits: SearchLimits) -> "Branch":
+    def whole(
+        cls, index: GraphIndex, starts: StartNodes, limits: SearchLimits, bound: ContrastBound
+    ) -> "Branch":
         """The whole search as one branch. Its first level is the patterns of one vertex."""
         offsets, nodes = starts.nodes
         children = np.zeros((len(starts.types), 6), np.int64)
@@ -100,7 +112,7 @@ class Branch:
         links = np.zeros((len(nodes), 4), np.int32)
         links[:, BEFORE] = np.arange(len(nodes))
         links[:, NODE] = nodes
-        return cls(index, limits, SearchStack(levels, children, links), depth=0)
+        return cls(index, limits, bound, SearchStack(levels, children, links), depth=0)
 
     @property
     def is_done(self) -> bool:
@@ -109,9 +121,10 @@ class Branch:
 
     def work(self, stop: Bool) -> Turn:
         """Take one turn, and add its patterns to `parts`."""
-        status, self.depth, n_seen, n_written, surplus = search.advance(
+        status, self.depth, n_seen, n_written, work, surplus = search.advance(
             self.index,
             self.limits,
+            self.bound,
             self.stack,
             self.depth,
             self.workspace,
@@ -125,7 +138,7 @@ class Branch:
             self._make_room(status)
         found = _copy_of(self.output, n_written)
         self.parts.append(found)
-        return Turn(n_seen, found.n_values, surplus)
+        return Turn(n_seen, found.n_values, work, surplus)
 
     def _make_room(self, status: int) -> None:
         """Enlarge what ran short. The visit is then made again, with a clean table."""
@@ -148,7 +161,7 @@ class Branch:
         if waiting.sum() < 2:
             return None
         depth = int(np.flatnonzero(waiting)[0])
-        other = Branch(self.index, self.limits, self.stack, depth)
+        other = Branch(self.index, self.limits, self.bound, self.stack, depth)
         other.workspace.code.steps[:] = self.workspace.code.steps
         middle = levels[depth, NEXT] + waiting[depth] // 2
         levels[depth, END] = middle

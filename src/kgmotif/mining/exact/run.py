@@ -12,6 +12,7 @@ import numpy as np
 from kgmotif import progress
 from kgmotif.compiled import finished, stop_flag, stoppable_pool, thread_count
 from kgmotif.mining.arc_types import ArcTypes
+from kgmotif.mining.bound import ContrastBound
 from kgmotif.mining.exact.branch import Branch, Turn, too_many_ways
 from kgmotif.mining.exact.closed import closed_rows
 from kgmotif.mining.exact.graph_index import build_index
@@ -40,7 +41,8 @@ def mine_exactly(
         return PatternArrays.stack([])
     index, starts = build_index(units, arcs, minimum)
     limits = _limits_of(units, minimum, settings)
-    found = _search(Branch.whole(index, starts, limits), settings)
+    bound = settings.bound or ContrastBound.none()
+    found = _search(Branch.whole(index, starts, limits, bound), settings)
     if limits.only_closed:
         found = found.take(closed_rows(found, units.is_directed, settings.max_match_steps))
     settings.check_size(found.n_patterns, found.n_values)
@@ -72,8 +74,8 @@ def _limits_of(units: Graphs, minimum: int, settings: MiningSettings) -> SearchL
 
 def _search(whole: Branch, settings: MiningSettings) -> PatternArrays:
     """Give the branches turns on the threads until all are done, and join what they found."""
-    if whole.limits.only_closed:
-        # The search passes many patterns that are not closed, which a low limit is not meant for.
+    if whole.limits.only_closed or settings.bound:
+        # The search passes patterns that it does not return, which a low limit is not meant for.
         settings = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     branches = [whole]
     ready = [whole]
@@ -94,6 +96,8 @@ def _search(whole: Branch, settings: MiningSettings) -> PatternArrays:
                 n_values += turn.n_values
                 surplus += turn.surplus
                 settings.check_size(n_seen, n_values, "The search meets")
+                if settings.budget:
+                    settings.budget.spend(turn.work, turn.n_values)
                 if surplus > whole.limits.max_surplus:
                     raise too_many_ways("The patterns", settings.max_embeddings)
                 advance(turn.n_seen)

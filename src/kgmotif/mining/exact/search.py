@@ -7,6 +7,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.compiled import bare_kernel, contains, inlined
+from kgmotif.mining.bound import ContrastBound, judge, tally_unit
 from kgmotif.mining.exact.dfs_code import (
     NO_RANK,
     SOURCE,
@@ -64,20 +65,21 @@ _USUAL_A_VISIT = 20_000
 def advance(
     index: GraphIndex,
     limits: SearchLimits,
+    bound: ContrastBound,
     stack: SearchStack,
     depth: int,
     workspace: Workspace,
     output: OutputBuffer,
     budget: Int64,
     stop: Bool,
-) -> tuple[int, int, int, int, int]:
+) -> tuple[int, int, int, int, int, int]:
     """Visit patterns until about `budget[0]` embeddings are seen. Another thread may lower that.
 
-    Returns why it stopped, the depth to go on from, the numbers of patterns seen and written, and
-    the surplus: the work, in embeddings, beyond what is usual for the patterns' counts.
+    Returns why it stopped, the depth to go on from, the numbers of patterns seen and written, the
+    work in embeddings, and the surplus: the work beyond what is usual for the patterns' counts.
     """
     levels, children, links = stack
-    code, embedding, extensions, pattern = workspace
+    code, embedding, extensions, pattern, tally = workspace
     # A literal 0 would make Numba compile each callee twice.
     zero = int(np.int64(0))
     n_seen = zero
@@ -92,12 +94,23 @@ def advance(
             continue
         count = children[child, N_UNITS]
         if spent >= budget[0] or stop[0] or not _has_room(output, n_written, depth, count):
-            return PAUSED, depth, n_seen, n_written, surplus
+            return PAUSED, depth, n_seen, n_written, spent, surplus
+
+        # Under a bound, skip it and all that grows from it unless it is promising.
+        is_wanted = depth > 0
+        if is_wanted and len(tally):
+            _tally_labels(index, bound, links, children[child, FIRST], children[child, STOP], tally)
+            is_promising, is_wanted = judge(bound, tally, count, depth)
+            if not is_promising:
+                levels[depth, NEXT] += 1
+                spent += _WORK_OF_A_VISIT
+                continue
+
         for field in range(3):
             code.steps[depth, field] = children[child, field]
         n_vertices, n_slots = describe(code, depth, index.types)
         if n_slots > len(extensions.slots):
-            return NEEDS_SLOTS, depth, n_seen, n_written, surplus
+            return NEEDS_SLOTS, depth, n_seen, n_written, spent, surplus
         projection = Projection(
             size=depth,
             n_vertices=n_vertices,
@@ -123,11 +136,11 @@ def advance(
         )
         shortage = _shortage(limits, stack, extensions, depth, n_ranks, n_notes)
         if shortage != _NO_SHORTAGE:
-            return shortage, depth, n_seen, n_written, surplus
+            return shortage, depth, n_seen, n_written, spent, surplus
 
         # Report it, and put its children on the stack.
         is_not_closed = highest_count == count or highest != NO_RANK
-        if depth > 0 and not (limits.only_closed and is_not_closed):
+        if is_wanted and not (limits.only_closed and is_not_closed):
             n_written += 1
             _write_pattern(index, code, projection, links, output, n_written)
         pattern.moves_left[0] = limits.max_surplus
@@ -143,7 +156,20 @@ def advance(
             n_seen += 1
             surplus += max(0, work - _USUAL_A_UNIT * count - _USUAL_A_VISIT)
         depth += 1
-    return DONE, depth, n_seen, n_written, surplus
+    return DONE, depth, n_seen, n_written, spent, surplus
+
+
+@inlined
+def _tally_labels(
+    index: GraphIndex, bound: ContrastBound, links: Int32, first: int, stop: int, tally: Int64
+) -> None:
+    """Count the labels of the units that some embeddings lie in."""
+    previous = -1
+    for link in range(first, stop):
+        unit = index.units[links[link, NODE]]
+        if unit != previous:
+            tally_unit(bound, unit, tally)
+            previous = unit
 
 
 @inlined

@@ -74,9 +74,10 @@ class OutputBuffer(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """What one thread reuses from pattern to pattern."""
+    """What one thread reuses from pattern to pattern. `tally` has a zero for each label."""
 
     code: DfsCode
     embedding: Embedding
     extensions: ExtensionTable
     pattern: PatternGraph
+    tally: Int64

@@ -19,6 +19,8 @@ def closed_itemsets(
         max_size=max_size,
         max_patterns=max_patterns,
         max_values=2**62,
+        max_steps=2**62,
     )
     never_stop = np.zeros(1, np.bool_)
-    return exact_itemsets(database, bounds, 0, len(database.facts), never_stop)
+    itemsets, _ = exact_itemsets(database, bounds, None, 0, len(database.facts), never_stop)
+    return itemsets

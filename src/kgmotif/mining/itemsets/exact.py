@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Int32, Ragged, UInt64
+from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
 from kgmotif.compiled import inlined, kernel, popcount, with_room
+from kgmotif.mining.bound import ContrastBound, judge, tally_unit
 from kgmotif.mining.itemsets.database import Itemsets, TransactionDatabase
 
 # A level of the search is the facts that are still frequent, with their units as bits. Its entries
 # are `_FIRST:_END`, of which `_NEXT` is the next to extend the pattern, which has `_SIZE` facts.
 _FIRST, _NEXT, _END, _SIZE = range(4)
+# A step of a `WorkBudget` takes about as long as handling so many words or facts.
+_WORDS_A_STEP = 8
 
 
 class Bounds(NamedTuple):
@@ -29,6 +32,7 @@ class Bounds(NamedTuple):
         max_size: The most.
         max_patterns: The search ends on finding more sets.
         max_values: It also ends when they have more facts in all.
+        max_steps: Or when it has taken more steps.
     """
 
     only_closed: bool
@@ -37,14 +41,21 @@ class Bounds(NamedTuple):
     max_size: int
     max_patterns: int
     max_values: int
+    max_steps: int
 
 
 @kernel
 def exact_itemsets(
-    database: TransactionDatabase, bounds: Bounds, first_root: int, stop_root: int, stop: Bool
-) -> Itemsets:
+    database: TransactionDatabase,
+    bounds: Bounds,
+    contrast: ContrastBound | None,
+    first_root: int,
+    stop_root: int,
+    stop: Bool,
+) -> tuple[Itemsets, int]:
     """The frequent sets whose first fact, their root, is one of `first_root:stop_root`.
 
+    It also returns its steps. Without `contrast`, Numba compiles none of the lines for that.
     It is fastest when the database's facts are in ascending order of count.
     """
     n_facts = len(database.facts)
@@ -54,12 +65,15 @@ def exact_itemsets(
     counts = np.empty(64, np.int32)
     n_patterns = 0
     is_over = False
+    work = 0
     # The stack. An entry is a fact in `level_facts` and its units in `level_bits`.
     pattern = np.empty(n_facts, np.int32)
     levels = np.empty((n_facts + 1, 4), np.int64)
     level_facts = np.empty(2 * n_facts, np.int32)
     level_bits = np.empty(2 * n_facts, np.uint64)
     slots = np.zeros(n_facts, np.int32)
+    if contrast is not None:
+        tally = np.zeros(len(contrast.floors), np.int64)
 
     unit_offsets, unit_lists = database.by_fact
     for root in range(first_root, stop_root):
@@ -71,6 +85,7 @@ def exact_itemsets(
         chosen, end = _first_level(
             database.by_unit, root, units, bounds.min_count, slots, level_facts, level_bits
         )
+        work += n_facts + len(units) * len(database.by_unit.values) // len(database.by_unit.offsets)
         levels[0, _FIRST] = 0
         levels[0, _NEXT] = chosen
         levels[0, _END] = end
@@ -86,6 +101,14 @@ def exact_itemsets(
                 continue
             # On the first level, only the root is chosen.
             levels[depth, _NEXT] = chosen + 1 if depth else end
+            is_over = stop[0] or work // _WORDS_A_STEP > bounds.max_steps
+            is_wanted = True
+            if contrast is not None:
+                count = _tally_labels(contrast, units, level_bits, chosen, words, tally)
+                work += words + count + len(tally)
+                is_promising, is_wanted = judge(contrast, tally, count, size + 1)
+                if not is_promising:
+                    continue
             n_entries = 2 * end - first
             if n_entries * words > len(level_bits) or n_entries > len(level_facts):
                 level_facts = with_room(level_facts, n_entries)
@@ -103,7 +126,7 @@ def exact_itemsets(
                 pattern,
                 size,
             )
-            is_over = stop[0]
+            work += words * (end - chosen if size < bounds.max_size else 1)
             if count == 0:
                 continue
             if after < top:
@@ -112,7 +135,7 @@ def exact_itemsets(
                 levels[depth, _NEXT] = after
                 levels[depth, _END] = top
                 levels[depth, _SIZE] = size
-            if size < bounds.min_size:
+            if size < bounds.min_size or not is_wanted:
                 continue
 
             start = offsets[n_patterns]
@@ -127,7 +150,24 @@ def exact_itemsets(
             offsets[n_patterns] = start + size
             is_over |= n_patterns > bounds.max_patterns or start + size > bounds.max_values
     rows = Ragged(offsets[: n_patterns + 1], facts[: offsets[n_patterns]])
-    return Itemsets(rows, counts[:n_patterns])
+    return Itemsets(rows, counts[:n_patterns]), work // _WORDS_A_STEP
+
+
+@inlined
+def _tally_labels(
+    contrast: ContrastBound, units: Int32, bits: UInt64, entry: int, words: int, tally: Int64
+) -> int:
+    """Count the labels of an entry's units, and return the number of those."""
+    count = 0
+    for word in range(words):
+        left = bits[entry * words + word]
+        while left:
+            others = left & (left - np.uint64(1))
+            below_lowest = (left ^ others) - np.uint64(1)
+            tally_unit(contrast, units[64 * word + popcount(below_lowest)], tally)
+            left = others
+            count += 1
+    return count
 
 
 @inlined
@@ -154,7 +194,9 @@ def _extend(
         count += popcount(bits[chosen * words + word])
     after = end
     top = end
-    for entry in range(first if bounds.only_closed else chosen, end):
+    # A set of the largest size needs no next level, unless that is to show whether it is closed.
+    last = end if bounds.only_closed or size + 1 < bounds.max_size else chosen + 1
+    for entry in range(first if bounds.only_closed else chosen, last):
         shared = _intersect(bits, entry * words, chosen * words, top * words, words)
         if shared < count or not (bounds.only_closed or entry == chosen):
             # The entry stays only if it is frequent, without a branch.

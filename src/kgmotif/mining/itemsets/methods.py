@@ -38,7 +38,13 @@ def mine_itemsets(
         settings = settings._replace(max_values=settings.max_values // 4)
         first, end, _ = roots.indices(len(database.facts))
         searches = _searches_for(settings, minimum, len(database.facts))
-        parts = [exact_itemsets(database, bounds, first, end, stop) for bounds in searches]
+        parts = []
+        for bounds in searches:
+            part, steps = exact_itemsets(database, bounds, settings.bound, first, end, stop)
+            parts.append(part)
+            if settings.budget:
+                # A fact becomes a triple and a label, and each set gets a list of its units.
+                settings.budget.spend(steps, 4 * len(part.facts.values) + int(part.counts.sum()))
     n_values = max(len(part.facts.values) for part in parts)
     settings.check_size(sum(len(part.counts) for part in parts), n_values, subject)
     if len(parts) > 1:
@@ -60,10 +66,11 @@ def _searches_for(settings: MiningSettings, minimum: int, n_facts: int) -> list[
     bounds = Bounds(
         only_closed=settings.method == "closed",
         min_count=minimum,
-        min_size=1,
+        min_size=settings.bound.min_edges if settings.bound else 1,
         max_size=size,
         max_patterns=settings.max_patterns,
         max_values=settings.max_values,
+        max_steps=settings.budget.steps if settings.budget else 2**62,
     )
     if not bounds.only_closed or size >= n_facts:
         return [bounds]

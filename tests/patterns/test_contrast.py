@@ -1,0 +1,171 @@
+"""Where labels come from, and what is kept out of their patterns."""
+
+import json
+import logging
+
+import pandas as pd
+import polars as pl
+import pytest
+
+import kgmotif as km
+from kgmotif.cli import run
+from tests.mining.oracle import graph_of
+
+PEOPLE = [f"p{number}" for number in range(40)]
+SICK = PEOPLE[:16]
+HEAD = """@prefix : <http://e.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+"""
+QUERY = km.Query("Person")
+
+
+def people(tmp_path, sick="", well="", more=""):
+    """Forty people. The first 16 are sick; all but one of them smoke, and so do two others."""
+    lines = [HEAD, more]
+    for number, person in enumerate(PEOPLE):
+        habit = "smoking" if 1 <= number < 18 else "running"
+        lines.append(f":{person} a :Person ; :habit :{habit} ; :town :t{number % 3} .")
+        lines.append((sick if person in SICK else well).format(p=f":{person}", n=number))
+    path = tmp_path / "people.ttl"
+    path.write_text("\n".join(lines))
+    return km.Graph.read(path)
+
+
+def best(found):
+    return {p.label: (p.nodes[1].label, p.count, p.confidence) for p in reversed(found)}
+
+
+SMOKING = ("smoking", 17, 15 / 17)
+RUNNING = ("running", 23, 22 / 23)
+
+
+@pytest.mark.parametrize(
+    ("sick", "well", "target", "expected"),
+    [
+        ("{p} :ill true .", "{p} :ill false .", "ill", {"true": SMOKING, "false": RUNNING}),
+        ("{p} :ill true .", "{p} :ill false .", "ill=True", {"true": SMOKING}),
+        ("{p} :ill 1 .", "{p} :ill 0 .", "<http://e.org/ill> = 1", {"1": SMOKING}),
+        ("{p} :has :flu .", "{p} :has :cold .", ":has=:flu", {"flu": SMOKING}),
+        ("{p} :has :flu, :cold .", "{p} :has :cold .", "has", {"flu": SMOKING}),
+        ("{p} :has :flu .", "", "has=flu", {"flu": SMOKING}),
+        ("{p} :has :flu .", "", "has", {"flu": SMOKING}),
+        ("{p} :age {n} .", "{p} :age {n} .", "age<16", {"< 16": SMOKING}),
+        ("{p} :age {n} .", "{p} :age {n} .", "age >= 16", {">= 16": RUNNING}),
+        ("{p} a :Patient .", "", "type=Patient", {"Patient": SMOKING}),
+        ("{p} a :Ill .", "{p} a :Fit .", "type", {"Ill": SMOKING, "Fit": RUNNING}),
+    ],
+)
+def test_a_target_gives_the_labels(tmp_path, sick, well, target, expected):
+    found = km.mine(people(tmp_path, sick, well), QUERY, target=target)
+    assert (len(found), best(found)) == (len(expected), expected)
+
+
+def test_an_amount_is_split_at_its_median(tmp_path):
+    found = km.mine(people(tmp_path, "{p} :age {n} .", "{p} :age {n} ."), QUERY, target="age")
+    assert best(found) == {"under 20": ("smoking", 17, 1), "20 or more": ("running", 23, 20 / 23)}
+
+
+@pytest.mark.parametrize(
+    ("sick", "well", "ontology"),
+    [
+        (":flu :hits {p} .", ":cold :hits {p} .", ":hits owl:inverseOf :has ."),
+        ("{p} :got :flu .", "{p} :got :cold .", ":got rdfs:subPropertyOf :has ."),
+        ("{p} :has :flu .", "{p} :has :cold .", ":has rdfs:subPropertyOf :r . :p0 :r :x ."),
+        ("{p} :has :flu . :flu :hits {p} .", "{p} :has :cold .", ""),
+        ("{p} :has :flu ; a :Ill .", "{p} :has :cold .", ":Ill rdfs:subClassOf :Person ."),
+        ("{p} :has :flu .", "{p} :has :cold ; a :Fit .", ":Fit rdfs:subClassOf :Person ."),
+    ],
+)
+@pytest.mark.parametrize("all_edges", [False, True])
+def test_nothing_that_restates_the_target_is_used(tmp_path, sick, well, ontology, all_edges):
+    graph = people(tmp_path, sick, well, ontology)
+    query = km.Query("Person", specific_types=True, all_edges=all_edges)
+    found = km.mine(graph, query, target="has=flu", top=100, method="all")
+    assert best(found) == {"flu": SMOKING}
+    terms = {node.label for pattern in found for node in pattern.nodes}
+    assert terms <= {"Person", "smoking", "running", "t0", "t1", "t2"}
+
+
+def test_a_sibling_of_the_target_is_used(tmp_path):
+    ontology = ":has rdfs:subPropertyOf :r . :habit rdfs:subPropertyOf :r ."
+    graph = people(tmp_path, "{p} :has :flu .", "{p} :has :cold .", ontology)
+    assert best(km.mine(graph, QUERY, target="has=flu")) == {"flu": SMOKING}
+
+
+def test_unlabelled_units_take_no_part(tmp_path):
+    labels = {person: "sick" if person in SICK else "well" for person in PEOPLE[4:30]}
+    found = km.mine(people(tmp_path), QUERY, labels=labels | {"p0": None}, top=2)
+    assert found.n_units == 26
+    assert best(found) == {"sick": ("smoking", 14, 12 / 14), "well": ("running", 12, 1)}
+
+
+def test_labels_come_in_many_forms(tmp_path, caplog):
+    graph = people(tmp_path)
+    flags = [person in SICK for person in PEOPLE]
+    path = tmp_path / "labels.csv"
+    rows = [f"{str(flag).lower()};:{person}" for person, flag in zip(PEOPLE, flags, strict=True)]
+    path.write_text("\n".join(["Label;Unit", *rows, "true;nobody"]))
+    iris = [f"http://e.org/{person}" for person in PEOPLE]
+    for labels in (path, pd.Series(flags, PEOPLE), pl.DataFrame({"unit": iris, "label": flags})):
+        assert best(km.mine(graph, QUERY, labels=labels)) == {"true": SMOKING, "false": RUNNING}
+    [warning] = [record for record in caplog.records if record.levelno == logging.WARNING]
+    assert "skipped 1 name of no unit, such as 'nobody'" in warning.message
+
+
+@pytest.mark.parametrize(
+    ("top", "counts"), [(1, [1]), (3, [1, 1, 1]), (4, [1, 1, 2]), (6, [2] * 3)]
+)
+def test_the_top_is_shared_among_the_labels(top, counts):
+    rows = [(f"u{n}", "type", "U") for n in range(30)]
+    rows += [(f"u{n}", "y", "abc"[n // 10]) for n in range(30)]
+    rows += [(f"u{n}", "near", f"x{n // 5}") for n in range(30)]
+    found = km.mine(graph_of(rows), km.Query("U"), target="y", top=top)
+    assert sorted(found.to_frame()["label"].value_counts()["count"]) == counts
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "habits"}, "Did you mean 'habit'"),
+        ({"target": "habit=smokng"}, "Did you mean 'smoking'"),
+        ({"target": "habit>3"}, "does not compare two numbers"),
+        ({"target": "=3"}, "A target is PROPERTY"),
+        ({"target": "type=Person"}, "nothing to compare it with"),
+        ({"target": "habit", "labels": {"p0": 1}}, "not both"),
+        ({"labels": {"x": 1}}, "names none of the units"),
+        ({"labels": {"p0": 1, "p1": 2}}, "No two units have the same label"),
+        ({"labels": {"p0": None}}, "no unit has a label"),
+        ({"target": "habit", "method": "chunking"}, "exact"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, options, message):
+    with pytest.raises(km.KgmotifError, match=message):
+        km.mine(people(tmp_path), QUERY, **options)
+
+
+def test_the_command_gives_the_figures_in_each_format(tmp_path, capsys):
+    people(tmp_path, "{p} :ill true .", "{p} :ill false .")
+
+    def output(*words):
+        line = ["mine", str(tmp_path / "people.ttl"), "--start=Person", "--target=ill", "--top=4"]
+        with pytest.raises(SystemExit) as ended:
+            run([*line, *words])
+        assert ended.value.code == 0
+        return capsys.readouterr()
+
+    table = output()
+    assert table.out.split("\n")[2].split()[:3] == ["false", "23", "0.957"]
+    assert "2 of these patterns may be chance" in table.err
+    records = [json.loads(line) for line in output("--format=jsonl").out.splitlines()]
+    figures = ["label", "confidence", "p_value", "adjusted_p_value"]
+    expected = pl.DataFrame(records).select(figures)
+    assert expected["label"].sort().to_list() == ["false", "false", "true", "true"]
+    written = pl.read_csv(output("--format=csv").out.encode(), schema_overrides=expected.schema)
+    assert written.select(figures).equals(expected)
+    output("-o", str(tmp_path / "out.parquet"))
+    assert pl.read_parquet(tmp_path / "out.parquet").select(figures).equals(expected)
+
+    new = tmp_path / "new.ttl"
+    new.write_text(f"{HEAD} :zoe a :Person ; :habit :smoking . :max a :Person .")
+    [match] = output("--apply", str(new), "--format=jsonl").out.splitlines()
+    assert (json.loads(match)["unit"], json.loads(match)["label"]) == ("http://e.org/zoe", "true")
