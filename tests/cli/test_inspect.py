@@ -93,7 +93,7 @@ def test_a_large_schema_fits_on_a_screen_or_two_and_is_labelled(kgmotif, write):
     write("a.ttl", HEADER + "".join(lines) + ':P0 rdfs:label "knows" .')
     brief = kgmotif("inspect a.ttl").partition("A first query")[0].splitlines()
     assert len(brief) < 65
-    assert max(map(len, brief)) <= 110
+    assert max(map(len, brief)) <= 105
     assert ["knows", "kind", "0", "kind", "0", "101"] in [line.split() for line in brief]
     assert "These are the 15 largest of 100 classes." in brief
     whole = kgmotif("inspect a.ttl --all")

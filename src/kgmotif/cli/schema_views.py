@@ -12,9 +12,11 @@ from kgmotif.text import count_of
 
 _CLASSES_SHOWN = 15
 _PROPERTIES_SHOWN = 30
-_LONGEST_PROPERTY = 44
-_LONGEST_CLASS = 24
+_LONGEST_PROPERTY = 40
+_LONGEST_CLASS = 26
 _ARROWS_DRAWN = 60
+
+_ends = pl.col("subject_class", "object_class")
 
 
 def schema_lines(graph: Graph, links: pl.DataFrame, *, in_full: bool) -> Iterator[str]:
@@ -31,16 +33,14 @@ def schema_lines(graph: Graph, links: pl.DataFrame, *, in_full: bool) -> Iterato
     is_brief = not in_full and len(links) > _PROPERTIES_SHOWN
     if is_brief:
         links = _one_row_a_property(graph, links).head(_PROPERTIES_SHOWN)
-        class_names = {term: _cut(name, _LONGEST_CLASS) for term, name in class_names.items()}
-        property_names = {
-            term: _cut(name, _LONGEST_PROPERTY) for term, name in property_names.items()
-        }
-    for table in (shown_classes, links):
-        named = table.with_columns(
-            pl.col("^.*class$").replace(class_names), pl.col("^property$").replace(property_names)
-        )
-        if len(named):
-            yield from ["", *aligned(named.columns, named.iter_rows())]
+    links = links.with_columns(
+        pl.col("property").replace(property_names), _ends.replace(class_names)
+    )
+    if is_brief:
+        links = _narrowed(links)
+    for table in (shown_classes.with_columns(pl.col("class").replace(class_names)), links):
+        if len(table):
+            yield from ["", *aligned(table.columns, table.iter_rows())]
     notes = []
     if len(shown_classes) < len(classes):
         notes.append(f"These are the {len(shown_classes)} largest of {len(classes):,} classes.")
@@ -63,12 +63,25 @@ def _one_row_a_property(graph: Graph, links: pl.DataFrame) -> pl.DataFrame:
     return commonest.join(totals, on="property").sort("facts", "property", descending=[True, False])
 
 
-def _cut(name: str, length: int) -> str:
-    """A name that is no longer than this. Long names differ at either end."""
-    if len(name) <= length:
-        return name
-    n_first = length // 3
-    return f"{name[:n_first]}…{name[n_first + 1 - length :]}"
+def _narrowed(links: pl.DataFrame) -> pl.DataFrame:
+    """The table with shorter names. A class that is named after its property does not repeat it."""
+    links = links.with_columns(
+        pl.when(pl.col("object_class") == pl.col("property"))
+        .then(pl.lit("(same name)"))
+        .otherwise("object_class")
+        .alias("object_class")
+    )
+    return links.with_columns(
+        _cut(pl.col("property"), _LONGEST_PROPERTY), _cut(_ends, _LONGEST_CLASS)
+    )
+
+
+def _cut(name: pl.Expr, length: int) -> pl.Expr:
+    """A name of at most this length. A path or an IRI keeps its end, and a label its start."""
+    start = name.str.head(length - 1).str.strip_chars_end() + "…"
+    end = "…" + name.str.tail(length - 1)
+    shorter = pl.when(name.str.contains(" ", literal=True)).then(start).otherwise(end)
+    return pl.when(name.str.len_chars() > length).then(shorter).otherwise(name).name.keep()
 
 
 def schema_diagram(graph: Graph, properties: pl.DataFrame) -> Diagram:

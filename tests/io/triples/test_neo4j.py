@@ -92,6 +92,8 @@ def test_the_order_of_rows_leaves_no_trace(write, form):
 def test_mistakes_are_named(write, caplog):
     with pytest.raises(InputError, match="line 3: born:int 'soon' is not of the type int"):
         km.Graph.read(write("a.csv", ":ID,born:int\na,1\nb,soon\n"))
+    with pytest.raises(InputError, match="'1/2/2020' is not of the type date"):
+        km.Graph.read(write("a.csv", ":ID,born:date\na,1/2/2020\n"))
     with pytest.raises(InputError, match="id '1', with the labels 'A' and 'B'"):
         km.Graph.read(write("a.csv", ":ID,:LABEL\n1,A\n"), write("b.csv", ":ID,:LABEL\n1,B\n"))
     km.Graph.read(write("p.csv", PEOPLE), write("r.csv", ROLES))

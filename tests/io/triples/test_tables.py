@@ -46,6 +46,7 @@ def test_numbered_columns_and_a_folder_of_mixed_files(write, tmp_path):
         ([(*row, "2020") for row in ROWS], "no column 'subject'"),
         ([(s, o) for s, _, o in ROWS], "does not look like labels"),
         ([(s, p) for s, p, _ in ROWS], "does not look like labels"),
+        ([(s, s.upper()) for s, _, _ in ROWS], "has only labels"),
         ([(s, s[1:]) for s, _, _ in ROWS], "does not look like labels"),
     ],
 )

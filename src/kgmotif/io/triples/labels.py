@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from kgmotif.data.vocabulary import Vocabulary
-from kgmotif.errors import quoted
+from kgmotif.errors import InputError, quoted
 from kgmotif.io.triples.coded import TERM, distinct_terms
 from kgmotif.io.triples.statements import Statements
 
@@ -23,14 +23,16 @@ def with_label_lists(statements: Statements, lists: Sequence[pl.DataFrame]) -> S
     """
     if not lists:
         return statements
-    nodes = nodes_of(statements).implode()
+    nodes = nodes_of(statements)
+    if nodes.is_empty():
+        raise InputError("The graph has only labels. Add a table of subject, predicate and object.")
     classes = _classes_of(statements).implode()
     properties = properties_of(statements).implode()
     of_nodes = [statements.labels]
     words: dict[str, str] = {}
     for each in lists:
         labels = each.sort("label").cast({"term": TERM})
-        is_node = labels["term"].is_in(nodes)
+        is_node = labels["term"].is_in(nodes.implode())
         is_class = labels["term"].is_in(classes)
         is_property = labels["term"].is_in(properties)
         if not (is_node | is_class | is_property).any():

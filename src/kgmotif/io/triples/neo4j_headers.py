@@ -53,8 +53,8 @@ class Field(NamedTuple):
         text = written(header).strip()
         found = _FIELD.fullmatch(text)
         name = found["name"] if found else text
-        if name in _OF_APOC:
-            return cls(header, name, _OF_APOC[name])
+        if name.lower() in _OF_APOC:
+            return cls(header, name.lower(), _OF_APOC[name.lower()])
         if not found:
             return cls(header, name)
         option = _LABEL_OPTION.search(found["options"] or "")

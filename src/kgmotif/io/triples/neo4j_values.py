@@ -8,17 +8,22 @@ from kgmotif.data.terms import XSD
 from kgmotif.io.tables.table import Table
 from kgmotif.io.triples.neo4j_headers import DATE_TIMES, FLOATS, INTEGERS, Field
 
-_DAY = r"\d{4}-\d\d-\d\d"
-_FLOAT = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|Infinity)|NaN"
+_DAY = r"[0-9]{4}-[0-9][0-9]-[0-9][0-9]"
+_FLOAT = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|Infinity)|NaN"
 # What a cell must look like under a header that states its type.
-_STATED = {**dict.fromkeys(INTEGERS, r"[+-]?\d+"), **dict.fromkeys(FLOATS, _FLOAT)}
+_STATED = {
+    **dict.fromkeys(INTEGERS, "[+-]?[0-9]+"),
+    **dict.fromkeys(FLOATS, _FLOAT),
+    **dict.fromkeys(DATE_TIMES, f"{_DAY}([T ].*)?"),
+    "date": _DAY,
+}
 # What all cells must look like for a type to be guessed. A leading zero marks a code.
 _GUESSED = {
-    "long": r"-?(0|[1-9]\d*)",
-    "double": r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?",
+    "long": r"-?(0|[1-9][0-9]*)",
+    "double": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?",
     "boolean": "(?i)true|false",
     "date": _DAY,
-    "datetime": rf"{_DAY}T\d\d:\d\d\S*",
+    "datetime": rf"{_DAY}T[0-9][0-9]:[0-9][0-9]\S*",
 }
 _DATATYPES = {
     **dict.fromkeys(INTEGERS, "integer"),
@@ -39,7 +44,8 @@ def literals_in(table: Table, field: Field, *, guesses_types: bool) -> pl.DataFr
     if guesses_types:
         cells = _with_json_lists_split(cells)
     elif field.is_array:
-        delimiter = "|" if table.layout.separator == ";" else ";"
+        is_taken = table.layout.separator == ";" and not cells["text"].str.contains(";").any()
+        delimiter = "|" if is_taken else ";"
         cells = cells.with_columns(_text.str.split(delimiter)).explode("text")
     cells = cells.with_columns(_text.str.strip_chars()).filter(_text != "")
     kind = field.kind
@@ -48,7 +54,7 @@ def literals_in(table: Table, field: Field, *, guesses_types: bool) -> pl.DataFr
     if kind in _STATED:
         rows = pl.int_range(len(table.rows), eager=True, dtype=pl.UInt32)
         is_bad = rows.is_in(cells["row"].filter(~_fit(cells, _STATED[kind])).implode())
-        fix = "Mend it, or take the type out of the header."
+        fix = "Write it like 1964, 8.5 or 1996-03-08, or take the type out of the header."
         table.reject(is_bad, field.header, f"is not of the type {kind}", fix)
     return cells.select("row", literal=_literal(kind))
 
