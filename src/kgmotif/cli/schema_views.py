@@ -14,6 +14,7 @@ _CLASSES_SHOWN = 15
 _PROPERTIES_SHOWN = 30
 _LONGEST_PROPERTY = 40
 _LONGEST_CLASS = 26
+_LONGEST_ALONE = 90
 _ARROWS_DRAWN = 60
 
 _ends = pl.col("subject_class", "object_class")
@@ -36,9 +37,11 @@ def schema_lines(graph: Graph, links: pl.DataFrame, *, in_full: bool) -> Iterato
     links = links.with_columns(
         pl.col("property").replace(property_names), _ends.replace(class_names)
     )
+    shown_classes = shown_classes.with_columns(pl.col("class").replace(class_names))
     if is_brief:
         links = _narrowed(links)
-    for table in (shown_classes.with_columns(pl.col("class").replace(class_names)), links):
+        shown_classes = shown_classes.with_columns(_cut(pl.col("class"), _LONGEST_ALONE))
+    for table in (shown_classes, links):
         if len(table):
             yield from ["", *aligned(table.columns, table.iter_rows())]
     notes = []

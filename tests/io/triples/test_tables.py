@@ -22,6 +22,11 @@ def test_a_first_row_of_data_is_a_fact(write, separator, rows):
     assert sorted(graph.triples().rows()) == sorted(rows)
 
 
+def test_a_separator_may_end_each_row(write):
+    graph = km.Graph.read(write("a.tsv", "a\tin\tOslo, Norway\t\nb\tin\tRome\t\n"))
+    assert facts_of(graph) == ["a in Oslo, Norway", "b in Rome"]
+
+
 @pytest.mark.parametrize("header", ["from rel to", "node1 label node2", "source type target"])
 def test_other_usual_headers(write, header):
     graph = km.Graph.read(write("a.tsv", text_of([header.split(), *ROWS[:3]])))

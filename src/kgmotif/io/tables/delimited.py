@@ -86,13 +86,18 @@ def parse_delimited(text: str, origin: str, required: Wanted, layout: Layout) ->
     return sections
 
 
-def first_rows(text: str, origin: str, likely: Wanted, layout: Layout) -> list[list[str]]:
-    """The first rows of delimited text, with any title and header. It may have `likely` columns."""
+def first_rows(
+    text: str, origin: str, likely: Wanted, layout: Layout
+) -> tuple[list[list[str]], str]:
+    """The first rows of delimited text, with any title and header, and their separator.
+
+    The names of `likely` columns help to tell the separator.
+    """
     if not text or text.isspace():
         raise EmptyError(f"{origin} is empty.")
     sample = re.sub("\r\n?", "\n", text[:_SAMPLE_SIZE])
     _, separator = _find_header(sample, likely, layout)
-    return [row for _, row in islice(_sampled(sample, separator), SEARCHED_ROWS)]
+    return [row for _, row in islice(_sampled(sample, separator), SEARCHED_ROWS)], separator
 
 
 def _cells(

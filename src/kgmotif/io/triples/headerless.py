@@ -50,13 +50,14 @@ def _has_spaces_between_cells(table: OpenedTable) -> bool:
 
 def unnamed_triples(table: OpenedTable) -> pl.DataFrame:
     """The rows of a table of three columns, as subject, predicate and object."""
-    layout = table.layout
-    if table.may_lack_header:
-        separator = " " if _has_spaces_between_cells(table) else layout.separator
-        layout = replace(layout, header=FACT_COLUMNS, separator=separator)
+    if not table.may_lack_header:
+        columns = dict(zip(FACT_COLUMNS, table.top_row, strict=True))
+        named = replace(table, layout=replace(table.layout, columns=columns))
+    elif _has_spaces_between_cells(table):
+        named = replace(table, separator=" ").with_header(FACT_COLUMNS)
     else:
-        layout = replace(layout, columns=dict(zip(FACT_COLUMNS, table.top_row, strict=True)))
-    triples = named_triples(replace(table, layout=layout))
+        named = table.with_header(FACT_COLUMNS)
+    triples = named_triples(named)
     if table.may_lack_header and _starts_with_header(triples):
         raise InputError(
             f"{table.origin} seems to have the header {quoted(triples.row(0))}, as those words "
@@ -68,7 +69,9 @@ def unnamed_triples(table: OpenedTable) -> pl.DataFrame:
             f"{table.origin} has no header, and its middle column does not look like properties. "
             f"{_ADD_A_HEADER} in their order, such as subject, object and predicate."
         )
-    log.info(f"{table.origin} has no header. It is read as subject, predicate and object.")
+    if len(triples):
+        first = quoted(triples.row(0))
+        log.info(f"{table.origin} has no known header. Its first fact is read as {first}.")
     return triples
 
 

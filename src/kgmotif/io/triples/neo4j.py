@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 def read_neo4j(tables: Sequence[OpenedTable]) -> Statements:
     """What some files of nodes and of relationships state. One file of APOC's may hold both."""
     nodes = []
-    relationships = []
+    relationships: list[Statements] = []
     for opened in tables:
         file = _File.of(opened)
         if file.has(START) and file.has(ID):

@@ -108,5 +108,5 @@ def with_header_files(tables: Sequence[OpenedTable]) -> list[OpenedTable]:
 
 
 def _is_header_file(table: OpenedTable) -> bool:
-    is_text = table.may_lack_header and table.is_text
+    is_text = table.may_lack_header and table.separator is not None
     return is_text and sum(map(any, table.first_rows)) == 1 and bool(neo4j_header(table))

@@ -28,6 +28,7 @@ class OpenedTable:
         content: What `read_table` reads.
         first_rows: Its first rows, or the names of its columns if they are not a row.
         may_lack_header: Whether the first of those rows may be data.
+        separator: What stands between the cells, if it is delimited text.
     """
 
     origin: str
@@ -35,6 +36,7 @@ class OpenedTable:
     layout: Layout
     first_rows: list[list[str]]
     may_lack_header: bool
+    separator: str | None = None
 
     @property
     def top_row(self) -> list[str]:
@@ -43,18 +45,13 @@ class OpenedTable:
         return self.first_rows[place]
 
     @property
-    def is_text(self) -> bool:
-        """Whether it is delimited text, of which `first_rows` shows more than the header."""
-        return isinstance(self.content, Excerpt) and isinstance(self.content.content, str)
-
-    @property
     def stem(self) -> str:
         """The file's name, without its folder and extensions."""
         return Path(unpacked_name(self.origin)).stem
 
     def with_header(self, header: Sequence[str]) -> "OpenedTable":
         """The same table, with all its rows as data under these names."""
-        layout = replace(self.layout, header=header)
+        layout = replace(self.layout, header=header, separator=self.separator)
         return replace(self, layout=layout, first_rows=[list(header)], may_lack_header=False)
 
     def read(
@@ -90,9 +87,11 @@ def _opened(part: Any, layout: Layout, likely: Wanted) -> OpenedTable:
     format_ = part.format if isinstance(part, Part) else None
     if format_ is Format.TEXT:
         text = read_text(Path(part.place), layout.encoding)
-        rows = first_rows(text, part.place, likely, layout)
+        rows, separator = first_rows(text, part.place, likely, layout)
         content = Excerpt(part.place, text, part.partition)
-        table = OpenedTable(part.place, content, layout, rows, may_lack_header=True)
+        table = OpenedTable(
+            part.place, content, layout, rows, may_lack_header=True, separator=separator
+        )
     else:
         (cells, *_), partition = all_cells(part, likely, layout)
         is_sheet = format_ is Format.WORKBOOK
