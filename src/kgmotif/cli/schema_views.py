@@ -34,12 +34,20 @@ def schema_lines(graph: Graph, links: pl.DataFrame, *, in_full: bool) -> Iterato
     is_brief = not in_full and len(links) > _PROPERTIES_SHOWN
     if is_brief:
         links = _one_row_a_property(graph, links).head(_PROPERTIES_SHOWN)
+        is_named_after = pl.col("object_class") == pl.col("property")
+        links = links.with_columns(
+            object_class=pl.when(is_named_after)
+            .then(pl.lit("(same name)"))
+            .otherwise("object_class")
+        )
     links = links.with_columns(
         pl.col("property").replace(property_names), _ends.replace(class_names)
     )
     shown_classes = shown_classes.with_columns(pl.col("class").replace(class_names))
     if is_brief:
-        links = _narrowed(links)
+        links = links.with_columns(
+            _cut(pl.col("property"), _LONGEST_PROPERTY), _cut(_ends, _LONGEST_CLASS)
+        )
         shown_classes = shown_classes.with_columns(_cut(pl.col("class"), _LONGEST_ALONE))
     for table in (shown_classes, links):
         if len(table):
@@ -64,19 +72,6 @@ def _one_row_a_property(graph: Graph, links: pl.DataFrame) -> pl.DataFrame:
     totals = uses.select("facts", property=graph.properties.take(uses["index"].to_numpy()))
     commonest = links.unique("property", keep="first").drop("facts")
     return commonest.join(totals, on="property").sort("facts", "property", descending=[True, False])
-
-
-def _narrowed(links: pl.DataFrame) -> pl.DataFrame:
-    """The table with shorter names. A class that is named after its property does not repeat it."""
-    links = links.with_columns(
-        pl.when(pl.col("object_class") == pl.col("property"))
-        .then(pl.lit("(same name)"))
-        .otherwise("object_class")
-        .alias("object_class")
-    )
-    return links.with_columns(
-        _cut(pl.col("property"), _LONGEST_PROPERTY), _cut(_ends, _LONGEST_CLASS)
-    )
 
 
 def _cut(name: pl.Expr, length: int) -> pl.Expr:

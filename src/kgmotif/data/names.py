@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kgmotif.data.terms import local_name
 from kgmotif.data.vocabulary import Vocabulary
@@ -15,10 +15,17 @@ _MARKS = re.compile("[:</=^]")
 log = logging.getLogger(__name__)
 
 
-def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary) -> str:
+def find_term(
+    kind: str,
+    name: str,
+    terms: Sequence[str],
+    vocabulary: Vocabulary,
+    lesser: Collection[str] = (),
+) -> str:
     """The one of `terms` that a name means.
 
-    By IRI or id, prefixed name, local name or label; in any letter case if that is clear.
+    By IRI or id, prefixed name, local name or label; in any letter case if that is clear. The
+    `lesser` terms give way to a namesake.
     """
     if name in terms:
         alike = [t for t in terms if t != name and local_name(t).casefold() == name.casefold()]
@@ -37,6 +44,7 @@ def find_term(kind: str, name: str, terms: Sequence[str], vocabulary: Vocabulary
         for fold in (str, str.casefold):
             folded = {fold(each) for each in wanted}
             found = [t for t, spelt in zip(terms, spellings, strict=True) if fold(spelt) in folded]
+            found = [term for term in found if term not in lesser] or found
             if len(found) == 1:
                 return found[0]
             if found:

@@ -145,7 +145,9 @@ class Schema:
 
     def find_class(self, name: str) -> int:
         """The index of a class, given its IRI or id, prefixed name, local name or label."""
-        term = find_term("class", name, self.classes.text.to_list(), self.vocabulary)
+        # Wikidata has a class "country", and a property "country" with a class named after it.
+        lesser = set(self.classes.text.filter(self.named_after >= 0))
+        term = find_term("class", name, self.classes.text.to_list(), self.vocabulary, lesser)
         return int(self.classes.find_each([term])[0])
 
     def find_properties(self, *names: str) -> list[int]:

@@ -96,6 +96,20 @@ def test_statements_stand_in_for_direct_claims_that_a_slice_lacks(turtle):
     assert len(members_of(graph, "human")) == 1
 
 
+def test_a_class_wins_over_a_property_with_its_label(turtle):
+    text = 'wd:Q1 wdt:P31 wd:Q6; wdt:P17 wd:Q2 . wd:Q6 rdfs:label "country" . '
+    graph = turtle(f'{WIKIDATA} {text} wd:P17 rdfs:label "country" .')
+    assert members_of(graph, "country") == ["http://www.wikidata.org/entity/Q1"]
+    assert members_of(graph, "country (P17)") == ["http://www.wikidata.org/entity/Q2"]
+
+
+def test_a_query_follows_the_subclasses_of_another_graph(turtle):
+    graph = turtle(f"{WIKIDATA} wd:Q1 wdt:P31 wd:Q5; wdt:P17 wd:Q2 .")
+    (pattern,) = km.mine(graph, km.Query("Q5"), min_count=1)
+    other = store_of(f"{WIKIDATA} :x wdt:P31 wd:Q6; wdt:P17 wd:Q2 . wd:Q6 wdt:P279 wd:Q5 .")
+    assert units_found(other, pattern.sparql) == [f"{EX}x"]
+
+
 def one_of(words):
     return st.sampled_from(words.split())
 

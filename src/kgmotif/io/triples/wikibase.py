@@ -209,6 +209,9 @@ def _with_types(statements: Statements) -> Statements:
     instance_of = _spellings("P31", facts)
     # A query follows subclasses by a property path, which cannot look at the ranks of statements.
     subclass_of = [name for name in _spellings("P279", facts) if name not in vocabulary.qualifiers]
+    if INSTANCE_OF in instance_of and SUBCLASS_OF not in [*subclass_of, *vocabulary.qualifiers]:
+        # The graph that a pattern's query is run on may have subclasses, though this one has none.
+        subclass_of.append(SUBCLASS_OF)
     types = facts.filter(_predicate.is_in(instance_of))
     axioms = facts.filter(_predicate.is_in(subclass_of)).cast(pl.String)
     is_named = ~_object.is_in(statements.blanks["term"].implode())
