@@ -5,7 +5,8 @@ const order = document.getElementById("order");
 const shown = document.getElementById("shown");
 
 // Neither letter case, accents nor underscores keep a word from being found.
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
+const plain = (text) =>
+  text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase();
 const counted = (number) => number.toLocaleString("en");
 
 // A set of units is a row of bits, one for each name. listings.py writes them.

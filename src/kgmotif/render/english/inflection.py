@@ -7,6 +7,9 @@ from kgmotif.render.english.verbs import is_participle
 from kgmotif.render.english.words import PREPOSITIONS
 from kgmotif.text import plural, singular
 
+THING = "thing"
+"""The noun for a class whose name gives none."""
+
 _PLURAL_ENDINGS = {
     r"(?<!hu)(?<!ger)(?<!\bro)(?<!sha)man": "men",
     r"sis": "ses",
@@ -62,6 +65,16 @@ def singular_noun(noun: str) -> str:
     if re.search(r"(ss|x|[^a]ch|sh)es$", head):
         return head.removesuffix("es") + rest
     return singular(head) + rest
+
+
+def as_noun(name: str) -> str:
+    """A noun, also for the classes that are called "in proceedings" or "unpublished"."""
+    words = name.split() or [name]
+    if words[-1] in PREPOSITIONS:
+        return THING
+    if words[0] in PREPOSITIONS and len(words) == 2:
+        return f"{'-'.join(words)} item"
+    return f"{name} item" if len(words) == 1 and is_participle(name) else name
 
 
 def counted(number: int, one: str, several: str, *, further: bool = False) -> str:

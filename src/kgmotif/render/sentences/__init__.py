@@ -14,7 +14,7 @@ clauses     the words for each node of the tree
 lists       several nodes as a list, with those that read the same counted
 generalised the words for a fact put more generally
 caveats     what must be added so that the words mean no more than the pattern
-lexicon     the words for a graph's properties
+lexicon     the words for a graph's classes and properties
 nouns       the words for members of a class
 rule        a rule, or one fact, as a sentence
 """

@@ -13,11 +13,12 @@ from kgmotif.data.texts import PHRASES
 from kgmotif.errors import listed
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.render.english import Frame, counted, plural_noun
+from kgmotif.render.english.inflection import THING
 from kgmotif.render.english.words import PREPOSITIONS
 from kgmotif.render.sentences.generalised import far_end_of
 from kgmotif.render.sentences.lexicon import lexicon_of
 from kgmotif.render.sentences.lists import Description, NodeLists
-from kgmotif.render.sentences.nouns import THING, plural_of, pronoun_of, singular_of
+from kgmotif.render.sentences.nouns import plural_of, pronoun_of, singular_of
 from kgmotif.render.sentences.outline import Mention, Outline
 
 # A phrase that ends so stands before the noun, as in "Crime films".
@@ -56,7 +57,7 @@ class Clauses:
             units += f" (each called {self._lists.name(root)})"
         if self._outline.loose:
             after = f"whose paths hold {self._lists.of(self._outline.loose)}"
-        if class_name in self._lexicon and singular_of(class_name, self._graph) == THING:
+        if self._lexicon.is_property(class_name) and singular_of(class_name, self._graph) == THING:
             # The noun does not say that the units are the objects of a property.
             who = self._lexicon.frame(class_name, forward=False).attribute("something")
             after = f"{who}, {after}".removesuffix(", ")

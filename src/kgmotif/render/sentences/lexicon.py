@@ -1,7 +1,8 @@
-"""The words for all of a graph's properties, chosen so that no two read the same."""
+"""The words for a graph's classes and properties, chosen so that no two properties read alike."""
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,28 +11,52 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.terms import local_name
 from kgmotif.render.english import Frame, PropertyWording, wording_of, words_of
 from kgmotif.render.english.grammar import Objects
+from kgmotif.render.english.inflection import THING, as_noun, plural_noun, singular_noun
 from kgmotif.render.english.verbs import DESCRIBING
 from kgmotif.render.english.words import context_of
 
 
+class Nouns(NamedTuple):
+    """The words for one member of a class, and for several."""
+
+    singular: str
+    plural: str
+
+
 class Lexicon:
-    """How each property of a graph reads. It keeps no reference to the graph."""
+    """How each class and property of a graph reads. It keeps no reference to the graph."""
 
     def __init__(self, graph: Graph) -> None:
         self._vocabulary = graph.vocabulary
         self._objects = _kinds_of_objects(graph)
+        self._properties = set(graph.properties.text)
+        self._nouns: dict[str, Nouns] = {}
         self._wordings: dict[str, PropertyWording] = {}
         self._by_reading: dict[str, list[str]] = defaultdict(list)
         for name in graph.properties.text:
             self._by_reading[_reading(self.wording(name).forward)].append(name)
 
-    def __contains__(self, term: str) -> bool:
-        return term in self._by_reading.get(_reading(self.wording(term).forward), ())
+    def is_property(self, term: str) -> bool:
+        """Whether a term is one of the graph's properties."""
+        return term in self._properties
 
     def words(self, name: str) -> str:
         """A property's name in words, such as "directed by"."""
         words = words_of(name, self._vocabulary.labels.get(name))
         return words + self._context(name)
+
+    def nouns(self, class_name: str) -> Nouns:
+        """The words for the members of a class."""
+        if class_name not in self._nouns:
+            if self.is_property(class_name):
+                # The class of a property's objects is named after it, and "publishes" is no noun.
+                noun = self.frame(class_name).role or THING
+            else:
+                noun = as_noun(words_of(class_name, self._vocabulary.labels.get(class_name)))
+            several = self._vocabulary.plurals.get(class_name) or plural_noun(noun)
+            one = singular_noun(noun if several == plural_noun(noun) else several)
+            self._nouns[class_name] = Nouns(one, several)
+        return self._nouns[class_name]
 
     def wording(self, name: str) -> PropertyWording:
         """How a property would read if it were the only one."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from kgmotif.errors import listed
 from kgmotif.render.english import counted, plural_noun
-from kgmotif.render.english.inflection import singular_noun
-from kgmotif.render.sentences.nouns import THING, nouns_of, plural_of, singular_of
+from kgmotif.render.english.inflection import THING, singular_noun
+from kgmotif.render.sentences.nouns import nouns_of, plural_of, singular_of
 from kgmotif.render.sentences.outline import Mention, Outline
 
 # A value of more words than this is a text, whose end must be marked.
