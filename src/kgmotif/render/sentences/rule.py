@@ -8,6 +8,7 @@ from kgmotif.data.terms import TYPE
 from kgmotif.mining.rules.terms import Chain, Hop
 from kgmotif.mining.shape import Node
 from kgmotif.render.english import Frame, counted
+from kgmotif.render.english.inflection import singular_noun
 from kgmotif.render.names import name_of
 from kgmotif.render.sentences.lexicon import lexicon_of
 from kgmotif.render.sentences.nouns import plural_of, pronoun_of, singular_of
@@ -88,7 +89,8 @@ class _Path:
             return frame, name_of(node.term, node.label, self._graph) + self._note(hop)
         if len(hops) == 1 and self._has_named_end:
             return frame, _END + self._note(hop)
-        other = counted(1, frame.role, frame.role) if frame.role else _one(node.term, self._graph)
+        role = frame.role and singular_noun(frame.role)
+        other = counted(1, role, role) if role else _one(node.term, self._graph)
         other += self._note(hop)
         if len(hops) > 1:
             other += f" {self.attribute(node, hops[1:], plural=False)}"
