@@ -15,7 +15,7 @@ _Z_95 = 1.959964
 _MAIN_CUT_OFF = 10
 
 
-class Figure(NamedTuple):
+class CardFigure(NamedTuple):
     """A measured value, with each user's influence on it.
 
     `influences` is empty if the figure is no average over users, and so has no interval.
@@ -26,29 +26,31 @@ class Figure(NamedTuple):
     is_share: bool = True
 
     @staticmethod
-    def mean(values: Float64) -> "Figure":
+    def mean(values: Float64) -> "CardFigure":
         """The mean of a value for each user."""
-        return Figure(float(values.mean()), values - values.mean())
+        return CardFigure(float(values.mean()), values - values.mean())
 
     @staticmethod
-    def ratio(totals: Float64, counts: Int64 | Float64) -> "Figure":
+    def ratio(totals: Float64, counts: Int64 | Float64) -> "CardFigure":
         """The ratio of two sums over users."""
         value = totals.sum() / counts.sum()
-        return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
+        return CardFigure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
 
     @staticmethod
-    def share(parts: Float64, wholes: Float64) -> "Figure":
+    def share(parts: Float64, wholes: Float64) -> "CardFigure":
         """A ratio that lies between 0 and 1."""
-        return Figure.ratio(parts, wholes)._replace(is_share=True)
+        return CardFigure.ratio(parts, wholes)._replace(is_share=True)
 
-    def root(self) -> "Figure":
+    def root(self) -> "CardFigure":
         """The square root, with influences by the delta method."""
         root = self.value**0.5
-        return Figure(root, self.influences / (2 * root or 1), is_share=False)
+        return CardFigure(root, self.influences / (2 * root or 1), is_share=False)
 
-    def minus(self, other: "Figure") -> "Figure":
+    def minus(self, other: "CardFigure") -> "CardFigure":
         """The paired difference from another figure of the same users."""
-        return Figure(self.value - other.value, self.influences - other.influences, is_share=False)
+        return CardFigure(
+            self.value - other.value, self.influences - other.influences, is_share=False
+        )
 
     def interval(self) -> tuple[float, float] | tuple[None, None]:
         """The 95% interval. A share gets Wilson's, with the variance that the sample shows.
@@ -71,7 +73,7 @@ class Figure(NamedTuple):
         return min(max(centre - margin, 0.0), value), max(min(centre + margin, 1.0), value)
 
 
-Figures = dict[tuple[str, str, int | None], Figure]
+Figures = dict[tuple[str, str, int | None], CardFigure]
 """By task, metric and cut-off."""
 
 
@@ -84,7 +86,7 @@ def main_cut_off(ks: Iterable[int]) -> int:
     return min(sorted(ks), key=lambda k: abs(k - _MAIN_CUT_OFF))
 
 
-def ranking_figures(ranks: Ragged, k: int) -> dict[str, Figure]:
+def ranking_figures(ranks: Ragged, k: int) -> dict[str, CardFigure]:
     """The hit rate, NDCG and recall at `k`.
 
     `ranks` has a row for each user: the places of their test items, from 1.
@@ -97,15 +99,15 @@ def ranking_figures(ranks: Ragged, k: int) -> dict[str, Figure]:
     gains = np.bincount(ranks.row_indices, is_hit / np.log2(ranks.values + 1.0), ranks.n_rows)
     ideal = np.cumsum(1 / np.log2(np.arange(min(k, ranks.lengths.max())) + 2))
     return {
-        "HR": Figure.mean((hits > 0).astype(np.float64)),
-        "NDCG": Figure.mean(gains / ideal[np.minimum(ranks.lengths, k) - 1]),
-        "recall": Figure.mean(hits / ranks.lengths),
+        "HR": CardFigure.mean((hits > 0).astype(np.float64)),
+        "NDCG": CardFigure.mean(gains / ideal[np.minimum(ranks.lengths, k) - 1]),
+        "recall": CardFigure.mean(hits / ranks.lengths),
     }
 
 
 def rating_figures(
     actual: Ragged, predicted: Int64, errors: Float64, n_levels: int
-) -> dict[str, Figure]:
+) -> dict[str, CardFigure]:
     """Errors over all ratings, then the 2021 paper's Equations 10 to 15, averaged over users.
 
     `actual` has each user's levels. A level that a user never gives or gets counts as 0.
@@ -121,10 +123,10 @@ def rating_figures(
     precision = (right / np.maximum(by_level(predicted), 1)).mean(axis=1)
     recall = (right / np.maximum(by_level(actual.values.astype(np.int64)), 1)).mean(axis=1)
     return {
-        "RMSE": Figure.ratio(np.bincount(users, errors**2).astype(np.float64), sizes).root(),
-        "MAE": Figure.ratio(np.bincount(users, np.abs(errors)).astype(np.float64), sizes),
-        "accuracy": Figure.mean(right.sum(axis=1) / sizes),
-        "macro precision": Figure.mean(precision),
-        "macro recall": Figure.mean(recall),
-        "macro F1": Figure.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)),
+        "RMSE": CardFigure.ratio(np.bincount(users, errors**2).astype(np.float64), sizes).root(),
+        "MAE": CardFigure.ratio(np.bincount(users, np.abs(errors)).astype(np.float64), sizes),
+        "accuracy": CardFigure.mean(right.sum(axis=1) / sizes),
+        "macro precision": CardFigure.mean(precision),
+        "macro recall": CardFigure.mean(recall),
+        "macro F1": CardFigure.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)),
     }

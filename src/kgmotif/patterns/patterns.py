@@ -27,7 +27,7 @@ from kgmotif.patterns.pattern import Pattern
 from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_apart, none_significant
 from kgmotif.render.drawing import Sheet
-from kgmotif.render.drawing.cards import Section
+from kgmotif.render.drawing.cards import CardSection
 from kgmotif.render.drawing.report import report_of
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.text import count_of, p_text, printable
@@ -303,7 +303,7 @@ class Patterns(Sequence[Pattern]):
             others = np.flatnonzero(~np.isin(self.order, lead.order))[: limit - len(lead)]
             sections = led_by(lead, [self[index] for index in others], lead.why_empty)
         else:
-            sections = [Section("", [card_of(pattern) for pattern in self[:limit]])]
+            sections = [CardSection("", [card_of(pattern) for pattern in self[:limit]])]
         notice = self.why_empty
         if len(self) > limit:
             notice = (

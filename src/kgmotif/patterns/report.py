@@ -10,7 +10,14 @@ from kgmotif.mining.contrast.groups import Groups
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.settings import ALPHA
 from kgmotif.patterns.pattern import Pattern
-from kgmotif.render.drawing.cards import Card, Figure, Listing, Section, lift_text, percentage
+from kgmotif.render.drawing.cards import (
+    Card,
+    CardFigure,
+    CardSection,
+    Listing,
+    lift_text,
+    percentage,
+)
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.names import names_of
 from kgmotif.text import p_text
@@ -18,16 +25,16 @@ from kgmotif.text import p_text
 
 def led_by(
     lead: Sequence[Pattern], others: list[Pattern], why_no_lead: str | None
-) -> list[Section]:
+) -> list[CardSection]:
     """The sections of a page that begins with the interesting patterns, or with why it has none."""
     if not (lead or others):
         return []
     if not lead:
-        return [Section("", [card_of(pattern) for pattern in others], why_no_lead or "")]
+        return [CardSection("", [card_of(pattern) for pattern in others], why_no_lead or "")]
     note = "These are the least likely to be chance, without those that repeat a better one."
     sections = [
-        Section("Most interesting", [card_of(pattern) for pattern in lead], note),
-        Section("The other patterns", [card_of(pattern) for pattern in others]),
+        CardSection("Most interesting", [card_of(pattern) for pattern in lead], note),
+        CardSection("The other patterns", [card_of(pattern) for pattern in others]),
     ]
     return [section for section in sections if section.cards]
 
@@ -38,22 +45,24 @@ def card_of(pattern: Pattern) -> Card:
     lift = pattern.lift or 0.0
     n_edges = len(pattern.edges)
     figures = [
-        Figure(
+        CardFigure(
             "Count", f"{pattern.count:,}", pattern.count, "The number of units that contain it."
         ),
-        Figure("Support", percentage(pattern.support), None, "Their share of all units."),
-        Figure("Lift", lift_text(lift), lift, "The count over what independent edges would give."),
-        Figure("Edges", f"{n_edges:,}", n_edges),
+        CardFigure("Support", percentage(pattern.support), None, "Their share of all units."),
+        CardFigure(
+            "Lift", lift_text(lift), lift, "The count over what independent edges would give."
+        ),
+        CardFigure("Edges", f"{n_edges:,}", n_edges),
     ]
     if pattern.p_value is not None:
         meaning = "How likely chance alone is to bring its conditions together so often."
-        figures.append(Figure("p-value", p_text(pattern.p_value), -pattern.p_value, meaning))
+        figures.append(CardFigure("p-value", p_text(pattern.p_value), -pattern.p_value, meaning))
     diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
     units = Listing("In", pattern.supporting_units[1])
     return Card(pattern.text, diagram, figures, [units], pattern.sparql)
 
 
-def by_label(patterns: Sequence[Pattern], groups: Groups) -> list[Section]:
+def by_label(patterns: Sequence[Pattern], groups: Groups) -> list[CardSection]:
     """The sections of a page of contrast patterns: one for each label that has some."""
     units_by_label = groups.labels_of.transpose(len(groups.names))
     sections = []
@@ -63,7 +72,7 @@ def by_label(patterns: Sequence[Pattern], groups: Groups) -> list[Section]:
         share = percentage(len(members) / len(groups.units))
         note = f"{len(members):,} of the {len(groups.units):,} units ({share}) have this label."
         if cards:
-            sections.append(Section(f"Label: {label}", cards, note))
+            sections.append(CardSection(f"Label: {label}", cards, note))
     return sections
 
 
@@ -74,14 +83,14 @@ def _contrast_card(pattern: Pattern, members: Indices) -> Card:
     assert pattern.adjusted_p_value is not None
     units = pattern.supporting_units[1]
     figures = [
-        Figure("Count", f"{len(units):,}", len(units), "The number of units that contain it."),
-        Figure(
+        CardFigure("Count", f"{len(units):,}", len(units), "The number of units that contain it."),
+        CardFigure(
             "Confidence",
             percentage(pattern.confidence),
             pattern.confidence,
             "The share of those that have the label.",
         ),
-        Figure(
+        CardFigure(
             "Adjusted p-value",
             p_text(pattern.adjusted_p_value),
             -pattern.adjusted_p_value,

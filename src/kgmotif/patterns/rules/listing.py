@@ -16,7 +16,7 @@ from kgmotif.mining.rules.selection import selected
 from kgmotif.mining.rules.strong import MIN_CONFIDENCE, RuleSettings, strong_rules
 from kgmotif.patterns.rules.findings import Findings
 from kgmotif.patterns.rules.rule import Rule
-from kgmotif.render.drawing.cards import Section
+from kgmotif.render.drawing.cards import CardSection
 from kgmotif.render.drawing.report import report_of
 from kgmotif.render.names import names_of
 from kgmotif.text import count_of
@@ -172,7 +172,7 @@ class Rules(Sequence[Rule]):
         }
         cut = f"This page shows only the first {limit:,} rules." if len(self) > limit else None
         return report_of(
-            [Section("", [rule.card() for rule in self[:limit]])],
+            [CardSection("", [rule.card() for rule in self[:limit]])],
             names=partial(names_of, graph=self.findings.graph),
             headline=self.headline,
             notice=self.why_empty or cut,

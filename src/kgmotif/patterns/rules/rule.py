@@ -13,7 +13,7 @@ from kgmotif.mining.rules.implication import Implication
 from kgmotif.mining.rules.terms import Chain, RuleTerms
 from kgmotif.mining.shape import Edge, Shape
 from kgmotif.render.drawing import Diagram
-from kgmotif.render.drawing.cards import Card, Figure, Listing, lift_text, percentage
+from kgmotif.render.drawing.cards import Card, CardFigure, Listing, lift_text, percentage
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.rdf.rule_query import sparql_of_rule
 from kgmotif.render.sentences.rule import figures_of, sentence_of_rule
@@ -110,10 +110,10 @@ class Rule:
     def card(self) -> Card:
         """What a report says of the rule."""
         figures = [
-            Figure("Confidence", percentage(self.confidence), self.confidence, _CONFIDENCE),
-            Figure("Support", f"{self.support:,}", self.support, _SUPPORT),
-            Figure("Cases", f"{self.count:,}", self.count, _COUNT),
-            Figure("Lift", lift_text(self.lift), self.lift, _LIFT),
+            CardFigure("Confidence", percentage(self.confidence), self.confidence, _CONFIDENCE),
+            CardFigure("Support", f"{self.support:,}", self.support, _SUPPORT),
+            CardFigure("Cases", f"{self.count:,}", self.count, _COUNT),
+            CardFigure("Lift", lift_text(self.lift), self.lift, _LIFT),
         ]
         listings = [
             Listing("Holds for", self.unit_indices(holding=True)),

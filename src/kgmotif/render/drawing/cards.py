@@ -10,7 +10,7 @@ from kgmotif.arrays import Indices
 from kgmotif.render.drawing.diagram import Diagram
 
 
-class Figure(NamedTuple):
+class CardFigure(NamedTuple):
     """A number on a card.
 
     Attributes:
@@ -43,13 +43,13 @@ class Card:
 
     text: str
     diagram: Diagram
-    figures: Sequence[Figure]
+    figures: Sequence[CardFigure]
     listings: Sequence[Listing] = ()
     sparql: str = ""
     caution: str = ""
 
 
-class Section(NamedTuple):
+class CardSection(NamedTuple):
     """Cards under a title and a note, either of which may be empty."""
 
     title: str

@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 
 from kgmotif.mining.query import Query
-from kgmotif.render.drawing.cards import Card, Figure, Listing, Section
+from kgmotif.render.drawing.cards import Card, CardFigure, CardSection, Listing
 from kgmotif.render.drawing.diagram import Diagram
 from kgmotif.render.drawing.listings import ListingStore, Names
 from kgmotif.render.drawing.svg import Picture, svg_text
@@ -68,7 +68,7 @@ _CARD = """\
 
 
 def report_of(
-    sections: Sequence[Section],
+    sections: Sequence[CardSection],
     *,
     names: Names,
     headline: str,
@@ -129,7 +129,7 @@ def _list_of_paths(paths: Sequence[str]) -> str:
     return html
 
 
-def _section(section: Section, store: ListingStore) -> str:
+def _section(section: CardSection, store: ListingStore) -> str:
     title = f"<h2>{_text(section.title)}</h2>\n" if section.title else ""
     cards = "".join(_article(card, store) for card in section.cards)
     note = _paragraph(section.note, "soft")
@@ -163,7 +163,7 @@ def _drawings(diagram: Diagram) -> str:
     return framed(picture, "wide") + framed(diagram.narrow_picture(), "narrow")
 
 
-def _figure(figure: Figure) -> str:
+def _figure(figure: CardFigure) -> str:
     html = _text(figure.text)
     if figure.value is not None:
         html = f'<data value="{float(figure.value)!r}">{html}</data>'

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 
-class Frame(NamedTuple):
+class ClauseFrame(NamedTuple):
     """How a property reads from one of its ends. Each form has `{}` in place of the other end.
 
-    >>> frame = Frame("has {}", "have {}", "with {}", role="genre")
+    >>> frame = ClauseFrame("has {}", "have {}", "with {}", role="genre")
     >>> frame.attribute("Rock"), frame.predicate("Rock"), frame.without_role().predicate("a genre")
     ('with genre Rock', 'have genre Rock', 'have a genre')
 
@@ -25,7 +25,7 @@ class Frame(NamedTuple):
     is_inverted: bool = False
 
     @classmethod
-    def inverted(cls, words: str, subject: str = "{}") -> "Frame":
+    def inverted(cls, words: str, subject: str = "{}") -> "ClauseFrame":
         """The frame in which the other end does something to this one."""
         clause = f"that {subject} {words}"
         return cls(f"is one {clause}", f"are ones {clause}", clause, is_inverted=True)
@@ -40,11 +40,11 @@ class Frame(NamedTuple):
         """The words that make a statement: "have genre Rock", or "are members of Queen"."""
         return self._filled(self.plural if plural else self.singular, other)
 
-    def without_role(self) -> "Frame":
+    def without_role(self) -> "ClauseFrame":
         """The frame for an other end whose words say its role already."""
         return self._replace(role=None)
 
-    def without_words(self, words: str) -> "Frame":
+    def without_words(self, words: str) -> "ClauseFrame":
         """The frame without some words that would say nothing new."""
         return self._replace(
             singular=self.singular.replace(words, ""),
@@ -52,7 +52,7 @@ class Frame(NamedTuple):
             modifier=self.modifier and self.modifier.replace(words, ""),
         )
 
-    def followed_by(self, words: str) -> "Frame":
+    def followed_by(self, words: str) -> "ClauseFrame":
         """The frame with more words at the end of each form."""
         return self._replace(
             singular=self.singular + words,

@@ -15,7 +15,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from kgmotif.render.english import verbs
-from kgmotif.render.english.frames import Frame
+from kgmotif.render.english.frames import ClauseFrame
 from kgmotif.render.english.inflection import counted, plural_noun, singular_noun
 from kgmotif.render.english.words import PREPOSITIONS
 
@@ -53,11 +53,11 @@ class PropertyWording(NamedTuple):
         if_false: The same for false.
     """
 
-    forward: Frame
-    backward: Frame
-    literal: Frame
-    if_true: Frame | None = None
-    if_false: Frame | None = None
+    forward: ClauseFrame
+    backward: ClauseFrame
+    literal: ClauseFrame
+    if_true: ClauseFrame | None = None
+    if_false: ClauseFrame | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -102,8 +102,8 @@ def _after_has(words: list[str]) -> PropertyWording:
         return _active("has", "have", None, words, "with")
     noun = " ".join(rest if first in _ARTICLES and rest else words)
     return _noun(noun)._replace(
-        if_true=Frame(f"has {noun}", f"have {noun}", f"with {noun}"),
-        if_false=Frame(f"has no {noun}", f"have no {noun}", f"without {noun}"),
+        if_true=ClauseFrame(f"has {noun}", f"have {noun}", f"with {noun}"),
+        if_false=ClauseFrame(f"has no {noun}", f"have no {noun}", f"without {noun}"),
     )
 
 
@@ -115,8 +115,8 @@ def _after_be(words: list[str], be: str) -> PropertyWording:
     wording = _state(words, be)
     return wording._replace(
         forward=wording.forward if verbs.is_participle(words[-1]) else _noun(text).forward,
-        if_true=Frame(f"is {text}", f"are {text}"),
-        if_false=Frame(f"is not {text}", f"are not {text}"),
+        if_true=ClauseFrame(f"is {text}", f"are {text}"),
+        if_false=ClauseFrame(f"is not {text}", f"are not {text}"),
     )
 
 
@@ -147,7 +147,7 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
     if words[:2] == ["member", "of"]:
         # "Member of political party" says what both ends are.
         role = " ".join(words[2:])
-        literal = Frame.inverted(f"is a member of as {role}")
+        literal = ClauseFrame.inverted(f"is a member of as {role}")
         return PropertyWording(_being(first)._replace(role=role), literal, literal)
     if be or is_verbal or last in PREPOSITIONS or first in PREPOSITIONS or _GERUND.fullmatch(first):
         return _state(words, be or ("was" if first == "born" else "is"))
@@ -156,7 +156,7 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
 
 def _noun(noun: str) -> PropertyWording:
     """For a name that says what the object is to the subject."""
-    literal = Frame.inverted(f"has as {noun}")
+    literal = ClauseFrame.inverted(f"has as {noun}")
     # "Are awards received of X" is no English, and "by X" would be false of "place founded".
     ends_in_verb = " " in noun and verbs.is_participle(noun.split()[-1])
     return PropertyWording(_having(noun), literal if ends_in_verb else _being(noun), literal)
@@ -165,27 +165,27 @@ def _noun(noun: str) -> PropertyWording:
 def _whose(noun: str, statement: str) -> PropertyWording:
     """For a name that speaks of a part of the subject, such as "end is qualified by"."""
     clause = f"whose {noun} {statement} {{}}"
-    forward = Frame(f"is one {clause}", f"are ones {clause}", clause)
-    backward = Frame.inverted(statement, f"the {noun} of {{}}")
+    forward = ClauseFrame(f"is one {clause}", f"are ones {clause}", clause)
+    backward = ClauseFrame.inverted(statement, f"the {noun} of {{}}")
     return PropertyWording(forward, backward, backward)
 
 
 def _subjects_noun(noun: str) -> PropertyWording:
     """For a name that says what the subject is to the object."""
     forward = _being(noun)
-    literal = Frame.inverted(forward.singular.removesuffix(" {}"))
+    literal = ClauseFrame.inverted(forward.singular.removesuffix(" {}"))
     return PropertyWording(forward, _having(noun), literal)
 
 
-def _having(noun: str) -> Frame:
-    return Frame("has {}", "have {}", "with {}", noun)
+def _having(noun: str) -> ClauseFrame:
+    return ClauseFrame("has {}", "have {}", "with {}", noun)
 
 
-def _being(noun: str) -> Frame:
+def _being(noun: str) -> ClauseFrame:
     if noun == "part":
-        return Frame("is part of {}", "are part of {}")
+        return ClauseFrame("is part of {}", "are part of {}")
     one = counted(1, singular_noun(noun), noun)
-    return Frame(f"is {one} of {{}}", f"are {plural_noun(noun)} of {{}}")
+    return ClauseFrame(f"is {one} of {{}}", f"are {plural_noun(noun)} of {{}}")
 
 
 def _past(past: str, rest: list[str]) -> PropertyWording:
@@ -205,9 +205,9 @@ def _active(
         return " ".join([verb, *link])
 
     modifier = f"{said(gerund)} {{}}" if gerund else None
-    forward = Frame(f"{said(singular)} {{}}", f"{said(plural)} {{}}", modifier, role)
+    forward = ClauseFrame(f"{said(singular)} {{}}", f"{said(plural)} {{}}", modifier, role)
     as_role = f" as {role}" if role else ""
-    literal = Frame.inverted(said(singular) + as_role)
+    literal = ClauseFrame.inverted(said(singular) + as_role)
     if link or not participle:
         return PropertyWording(forward, literal, literal)
     be = "was" if singular == plural else "is"
@@ -228,14 +228,14 @@ def _passive(words: list[str], be: str | None) -> PropertyWording:
     else:
         return wording
     singular, plural = (" ".join([*words[:place], form, *words[place + 1 : -1]]) for form in forms)
-    return wording._replace(backward=Frame(f"{singular} {{}}", f"{plural} {{}}"))
+    return wording._replace(backward=ClauseFrame(f"{singular} {{}}", f"{plural} {{}}"))
 
 
 def _state(words: list[str], be: str) -> PropertyWording:
     """For a name that follows "is" or "was"."""
     link, role = _link_and_role(words[1:])
     text = " ".join([words[0], *link])
-    literal = Frame.inverted(f"{be} {text} as {role}" if role else f"{be} {text}")
+    literal = ClauseFrame.inverted(f"{be} {text} as {role}" if role else f"{be} {text}")
     backward = literal
     if role and text in PREPOSITIONS:
         backward = _being(role)
@@ -244,9 +244,9 @@ def _state(words: list[str], be: str) -> PropertyWording:
     return PropertyWording(_with_be(text, be)._replace(role=role), backward, literal)
 
 
-def _with_be(text: str, be: str) -> Frame:
+def _with_be(text: str, be: str) -> ClauseFrame:
     plural = "were" if be == "was" else "are"
-    return Frame(f"{be} {text} {{}}", f"{plural} {text} {{}}", f"{text} {{}}")
+    return ClauseFrame(f"{be} {text} {{}}", f"{plural} {text} {{}}", f"{text} {{}}")
 
 
 def _link_and_role(words: list[str]) -> tuple[list[str], str | None]:

@@ -12,12 +12,12 @@ from kgmotif.arrays import Bool
 from kgmotif.data.texts import PHRASES
 from kgmotif.errors import listed
 from kgmotif.mining.generalisations import Generalisation
-from kgmotif.render.english import Frame, counted, plural_noun
+from kgmotif.render.english import ClauseFrame, counted, plural_noun
 from kgmotif.render.english.inflection import THING
 from kgmotif.render.english.words import PREPOSITIONS
 from kgmotif.render.sentences.generalised import far_end_of
 from kgmotif.render.sentences.lexicon import lexicon_of
-from kgmotif.render.sentences.lists import Description, NodeLists
+from kgmotif.render.sentences.lists import NodeDescription, NodeLists
 from kgmotif.render.sentences.nouns import plural_of, pronoun_of, singular_of
 from kgmotif.render.sentences.outline import Mention, Outline
 
@@ -39,7 +39,7 @@ class Clauses:
         self._graph = outline.graph
         self._lexicon = lexicon_of(outline.graph)
         self._unnamed = unnamed
-        self._descriptions: dict[int, Description] = {}
+        self._descriptions: dict[int, NodeDescription] = {}
         self._lists = NodeLists(outline, self._descriptions)
         for node in reversed(outline.order):
             self._descriptions[node] = self._describe(node)
@@ -63,7 +63,7 @@ class Clauses:
             after = f"{who}, {after}".removesuffix(", ")
         return f"{before}{units} {after}".rstrip()
 
-    def _describe(self, node: int) -> Description:
+    def _describe(self, node: int) -> NodeDescription:
         is_abstract = self._nodes[node].abstract
         classes = self._outline.shape.classes_of(node) if is_abstract else []
         is_unnamed = not self._unnamed.isdisjoint(classes) and not self._outline.is_start(node)
@@ -90,7 +90,7 @@ class Clauses:
                 clause = self._guessed(node, predicate, is_subject, mentions)
                 clauses.append(clause + self._note(node, predicate, is_subject))
         clauses += [self._general(node, general) for general in self._outline.generalised[node]]
-        return Description(before, _joined(clauses, last_clauses))
+        return NodeDescription(before, _joined(clauses, last_clauses))
 
     def _are_bare_names(self, mentions: list[Mention]) -> bool:
         """Whether all these nodes are concrete, with nothing more to be said of them."""
@@ -128,7 +128,7 @@ class Clauses:
         frame = self._lexicon.frame(general.predicate, forward=general.forward)
         phrase = self._graph.vocabulary.phrases.get(general.predicate, "")
         if general.forward and _takes_any_words(phrase):
-            frame = Frame(f"is {phrase}", f"are {phrase}", phrase)
+            frame = ClauseFrame(f"is {phrase}", f"are {phrase}", phrase)
         clause = self._attribute(node, *far_end_of(general, frame, self._graph))
         return clause + self._note(node, general.predicate, general.forward)
 
@@ -154,13 +154,13 @@ class Clauses:
         objects = self._outline.mentions[parent].get((predicate, True), [])
         return any(mention.node == node and mention.is_first for mention in objects)
 
-    def _flag(self, predicate: str, value: int) -> Frame | None:
+    def _flag(self, predicate: str, value: int) -> ClauseFrame | None:
         """Such as "without roof", where a name such as `hasRoof` leads to true or false."""
         wording = self._lexicon.wording(predicate)
         flags = {"true": wording.if_true, "false": wording.if_false}
         return None if self._nodes[value].abstract else flags.get(self._lists.name(value).lower())
 
-    def _frame(self, node: int, predicate: str, is_subject: bool, other: int) -> Frame:
+    def _frame(self, node: int, predicate: str, is_subject: bool, other: int) -> ClauseFrame:
         forward = self._lexicon.frame(predicate)
         frame = forward if is_subject else self._lexicon.frame(predicate, forward=False)
         if not forward.role or forward.modifier == _WITH:
@@ -175,10 +175,10 @@ class Clauses:
             and self._lists.is_a(subject, forward.role)
         ):
             # In "a bond inBond an atom" the noun is the subject's, so the atom is in the bond.
-            return Frame("has {}", "have {}", _WITH) if is_subject else forward.without_role()
+            return ClauseFrame("has {}", "have {}", _WITH) if is_subject else forward.without_role()
         return frame
 
-    def _attribute(self, node: int, frame: Frame, other: str) -> str:
+    def _attribute(self, node: int, frame: ClauseFrame, other: str) -> str:
         if frame.modifier:
             return frame.attribute(other)
         return frame.attribute(other, plural=self._is_plural(node), pronoun=self._pronoun(node))

@@ -3,14 +3,16 @@
 from kgmotif.data.graph import Graph
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import Relation
-from kgmotif.render.english import Frame
+from kgmotif.render.english import ClauseFrame
 from kgmotif.render.english.inflection import singular_noun
 from kgmotif.render.names import name_of
 from kgmotif.render.sentences.lexicon import lexicon_of
 from kgmotif.render.sentences.nouns import nouns_of, singular_of
 
 
-def far_end_of(general: Generalisation, frame: Frame, graph: Graph) -> tuple[Frame, str]:
+def far_end_of(
+    general: Generalisation, frame: ClauseFrame, graph: Graph
+) -> tuple[ClauseFrame, str]:
     """The frame of a generalised fact, and the words that fill it."""
     ladder = general.ladder
     role = frame.role and singular_noun(frame.role)

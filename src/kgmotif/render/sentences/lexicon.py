@@ -9,7 +9,7 @@ import numpy as np
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import local_name
-from kgmotif.render.english import Frame, PropertyWording, wording_of, words_of
+from kgmotif.render.english import ClauseFrame, PropertyWording, wording_of, words_of
 from kgmotif.render.english.grammar import Objects
 from kgmotif.render.english.inflection import THING, as_noun, plural_noun, singular_noun
 from kgmotif.render.english.verbs import DESCRIBING
@@ -67,7 +67,7 @@ class Lexicon:
             self._wordings[name] = PropertyWording._make(frames)
         return self._wordings[name]
 
-    def frame(self, name: str, *, forward: bool = True) -> Frame:
+    def frame(self, name: str, *, forward: bool = True) -> ClauseFrame:
         """How a property reads from its subject, or else from its object.
 
         "Cited by X" would not say which is counted in a graph with both `cites` and `citedBy`.
@@ -122,7 +122,7 @@ def lexicon_of(graph: Graph) -> Lexicon:
     return _LEXICONS[graph]
 
 
-def _reading(frame: Frame) -> str:
+def _reading(frame: ClauseFrame) -> str:
     """What two frames share if a reader could not tell them apart."""
     return frame.attribute("{}")
 

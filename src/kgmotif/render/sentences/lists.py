@@ -15,7 +15,7 @@ from kgmotif.render.sentences.outline import Mention, Outline
 _MOST_BARE_WORDS = 6
 
 
-class Description(NamedTuple):
+class NodeDescription(NamedTuple):
     """The words before a node's noun, and those after it."""
 
     before: str = ""
@@ -26,7 +26,7 @@ class _Anonymous(NamedTuple):
     """An abstract node without a letter, as it reads."""
 
     class_name: str
-    description: Description
+    description: NodeDescription
     role: str | None
     is_another: bool
     is_implied: bool
@@ -39,7 +39,7 @@ class NodeLists:
         descriptions: What is said of each node. A node must have one before it is listed.
     """
 
-    def __init__(self, outline: Outline, descriptions: Mapping[int, Description]) -> None:
+    def __init__(self, outline: Outline, descriptions: Mapping[int, NodeDescription]) -> None:
         self._outline = outline
         self._nodes = outline.nodes
         self._graph = outline.graph
@@ -75,7 +75,7 @@ class NodeLists:
         for node, is_first, is_implied in mentions:
             term, _, abstract = self._nodes[node]
             own_role = None if self.is_a(node, role) else role
-            description = self._descriptions[node] if is_first else Description()
+            description = self._descriptions[node] if is_first else NodeDescription()
             if abstract and node not in self._outline.letters:
                 is_another = self._outline.is_another(node)
                 alike[_Anonymous(term, description, own_role, is_another, is_implied)] += 1

@@ -7,7 +7,7 @@ from kgmotif.data.schema import THING
 from kgmotif.data.terms import TYPE
 from kgmotif.mining.rules.terms import Chain, Hop
 from kgmotif.mining.shape import Node
-from kgmotif.render.english import Frame, counted
+from kgmotif.render.english import ClauseFrame, counted
 from kgmotif.render.english.inflection import singular_noun
 from kgmotif.render.names import name_of
 from kgmotif.render.sentences.lexicon import lexicon_of
@@ -80,7 +80,7 @@ class _Path:
         frame, other = self._parts(hops)
         return frame.predicate(other, plural=plural)
 
-    def _parts(self, hops: Sequence[Hop]) -> tuple[Frame, str]:
+    def _parts(self, hops: Sequence[Hop]) -> tuple[ClauseFrame, str]:
         """The first hop's frame, and the words for all that it leads to."""
         hop = hops[0]
         node = hop.node
@@ -96,7 +96,7 @@ class _Path:
             other += f" {self.attribute(node, hops[1:], plural=False)}"
         return frame.without_role(), other
 
-    def _frame(self, hop: Hop) -> Frame:
+    def _frame(self, hop: Hop) -> ClauseFrame:
         return lexicon_of(self._graph).frame(hop.predicate, forward=hop.is_forward)
 
     def _note(self, hop: Hop) -> str:
