@@ -15,7 +15,7 @@ _Z_95 = 1.959964
 _MAIN_CUT_OFF = 10
 
 
-class CardFigure(NamedTuple):
+class Figure(NamedTuple):
     """A measured value, with each user's influence on it.
 
     `influences` is empty if the figure is no average over users, and so has no interval.
@@ -26,31 +26,29 @@ class CardFigure(NamedTuple):
     is_share: bool = True
 
     @staticmethod
-    def mean(values: Float64) -> "CardFigure":
+    def mean(values: Float64) -> "Figure":
         """The mean of a value for each user."""
-        return CardFigure(float(values.mean()), values - values.mean())
+        return Figure(float(values.mean()), values - values.mean())
 
     @staticmethod
-    def ratio(totals: Float64, counts: Int64 | Float64) -> "CardFigure":
+    def ratio(totals: Float64, counts: Int64 | Float64) -> "Figure":
         """The ratio of two sums over users."""
         value = totals.sum() / counts.sum()
-        return CardFigure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
+        return Figure(float(value), (totals - value * counts) / counts.mean(), is_share=False)
 
     @staticmethod
-    def share(parts: Float64, wholes: Float64) -> "CardFigure":
+    def share(parts: Float64, wholes: Float64) -> "Figure":
         """A ratio that lies between 0 and 1."""
-        return CardFigure.ratio(parts, wholes)._replace(is_share=True)
+        return Figure.ratio(parts, wholes)._replace(is_share=True)
 
-    def root(self) -> "CardFigure":
+    def root(self) -> "Figure":
         """The square root, with influences by the delta method."""
         root = self.value**0.5
-        return CardFigure(root, self.influences / (2 * root or 1), is_share=False)
+        return Figure(root, self.influences / (2 * root or 1), is_share=False)
 
-    def minus(self, other: "CardFigure") -> "CardFigure":
+    def minus(self, other: "Figure") -> "Figure":
         """The paired difference from another figure of the same users."""
-        return CardFigure(
-            self.value - other.value, self.influences - other.influences, is_share=False
-        )
+        return Figure(self.value - other.value, self.influences - other.influences, is_share=False)
 
     def interval(self) -> tuple[float, float] | tuple[None, None]:
         """The 95% interval. A share gets Wilson's, with the variance that the sample shows.
@@ -73,7 +71,7 @@ class CardFigure(NamedTuple):
         return min(max(centre - margin, 0.0), value), max(min(centre + margin, 1.0), value)
 
 
-Figures = dict[tuple[str, str, int | None], CardFigure]
+Figures = dict[tuple[str, str, int | None], Figure]
 """By task, metric and cut-off."""
 
 
@@ -86,7 +84,7 @@ def main_cut_off(ks: Iterable[int]) -> int:
     return min(sorted(ks), key=lambda k: abs(k - _MAIN_CUT_OFF))
 
 
-def ranking_figures(ranks: Ragged, k: int) -> dict[str, CardFigure]:
+def ranking_figures(ranks: Ragged, k: int) -> dict[str, Figure]:
     """The hit rate, NDCG and recall at `k`.
 
     `ranks` has a row for each user: the places of their test items, from 1.
@@ -99,15 +97,15 @@ def ranking_figures(ranks: Ragged, k: int) -> dict[str, CardFigure]:
     gains = np.bincount(ranks.row_indices, is_hit / np.log2(ranks.values + 1.0), ranks.n_rows)
     ideal = np.cumsum(1 / np.log2(np.arange(min(k, ranks.lengths.max())) + 2))
     return {
-        "HR": CardFigure.mean((hits > 0).astype(np.float64)),
-        "NDCG": CardFigure.mean(gains / ideal[np.minimum(ranks.lengths, k) - 1]),
-        "recall": CardFigure.mean(hits / ranks.lengths),
+        "HR": Figure.mean((hits > 0).astype(np.float64)),
+        "NDCG": Figure.mean(gains / ideal[np.minimum(ranks.lengths, k) - 1]),
+        "recall": Figure.mean(hits / ranks.lengths),
     }
 
 
 def rating_figures(
     actual: Ragged, predicted: Int64, errors: Float64, n_levels: int
-) -> dict[str, CardFigure]:
+) -> dict[str, Figure]:
     """Errors over all ratings, then the 2021 paper's Equations 10 to 15, averaged over users.
 
     `actual` has each user's levels. A level that a user never gives or gets counts as 0.
@@ -123,10 +121,10 @@ def rating_figures(
     precision = (right / np.maximum(by_level(predicted), 1)).mean(axis=1)
     recall = (right / np.maximum(by_level(actual.values.astype(np.int64)), 1)).mean(axis=1)
     return {
-        "RMSE": CardFigure.ratio(np.bincount(users, errors**2).astype(np.float64), sizes).root(),
-        "MAE": CardFigure.ratio(np.bincount(users, np.abs(errors)).astype(np.float64), sizes),
-        "accuracy": CardFigure.mean(right.sum(axis=1) / sizes),
-        "macro precision": CardFigure.mean(precision),
-        "macro recall": CardFigure.mean(recall),
-        "macro F1": CardFigure.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)),
+        "RMSE": Figure.ratio(np.bincount(users, errors**2).astype(np.float64), sizes).root(),
+        "MAE": Figure.ratio(np.bincount(users, np.abs(errors)).astype(np.float64), sizes),
+        "accuracy": Figure.mean(right.sum(axis=1) / sizes),
+        "macro precision": Figure.mean(precision),
+        "macro recall": Figure.mean(recall),
+        "macro F1": Figure.mean(2 * precision * recall / np.maximum(precision + recall, 1e-12)),
     }

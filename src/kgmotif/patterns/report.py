@@ -22,6 +22,15 @@ from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.names import names_of
 from kgmotif.text import p_text
 
+_MEANINGS = {
+    "Count": "The number of units that contain it.",
+    "Support": "Their share of all units.",
+    "Lift": "The count over what independent edges would give.",
+    "Confidence": "The share of its units that have the label.",
+    "p-value": "How likely chance alone is to give so strong an association.",
+    "Adjusted p-value": f"The same, corrected for the search. Above {ALPHA}, it may be chance.",
+}
+
 
 def led_by(
     lead: Sequence[Pattern], others: list[Pattern], why_no_lead: str | None
@@ -45,18 +54,13 @@ def card_of(pattern: Pattern) -> Card:
     lift = pattern.lift or 0.0
     n_edges = len(pattern.edges)
     figures = [
-        CardFigure(
-            "Count", f"{pattern.count:,}", pattern.count, "The number of units that contain it."
-        ),
-        CardFigure("Support", percentage(pattern.support), None, "Their share of all units."),
-        CardFigure(
-            "Lift", lift_text(lift), lift, "The count over what independent edges would give."
-        ),
-        CardFigure("Edges", f"{n_edges:,}", n_edges),
+        _figure("Count", f"{pattern.count:,}", pattern.count),
+        _figure("Support", percentage(pattern.support), None),
+        _figure("Lift", lift_text(lift), lift),
+        _figure("Edges", f"{n_edges:,}", n_edges),
     ]
     if pattern.p_value is not None:
-        meaning = "How likely chance alone is to bring its conditions together so often."
-        figures.append(CardFigure("p-value", p_text(pattern.p_value), -pattern.p_value, meaning))
+        figures.append(_figure("p-value", p_text(pattern.p_value), -pattern.p_value))
     diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
     units = Listing("In", pattern.supporting_units[1])
     return Card(pattern.text, diagram, figures, [units], pattern.sparql)
@@ -80,28 +84,25 @@ def _contrast_card(pattern: Pattern, members: Indices) -> Card:
     """A contrast pattern's card, which tells its units with the label from the exceptions."""
     assert pattern.supporting_units
     assert pattern.confidence is not None
+    assert pattern.p_value is not None
     assert pattern.adjusted_p_value is not None
     units = pattern.supporting_units[1]
+    adjusted = pattern.adjusted_p_value
     figures = [
-        CardFigure("Count", f"{len(units):,}", len(units), "The number of units that contain it."),
-        CardFigure(
-            "Confidence",
-            percentage(pattern.confidence),
-            pattern.confidence,
-            "The share of those that have the label.",
-        ),
-        CardFigure(
-            "Adjusted p-value",
-            p_text(pattern.adjusted_p_value),
-            -pattern.adjusted_p_value,
-            f"Corrected for the search. Above {ALPHA}, the pattern may well be chance.",
-        ),
+        _figure("Count", f"{len(units):,}", len(units)),
+        _figure("Confidence", percentage(pattern.confidence), pattern.confidence),
+        _figure("p-value", p_text(pattern.p_value), -pattern.p_value),
+        _figure("Adjusted p-value", p_text(adjusted), -adjusted),
     ]
     has_label = np.isin(units, members)
     listings = [Listing("In", units[has_label]), Listing("Exceptions", units[~has_label])]
-    listings = [listing for listing in listings if len(listing.members)]
     diagram = diagram_of(pattern.shape, pattern.graph, pattern.text)
-    return Card(pattern.text, diagram, figures, listings, pattern.sparql)
+    caution = "This may well be chance, given how many were tried." if adjusted > ALPHA else ""
+    return Card(pattern.text, diagram, figures, listings, pattern.sparql, caution)
+
+
+def _figure(name: str, text: str, value: float | None) -> CardFigure:
+    return CardFigure(name, text, value, _MEANINGS.get(name, ""))
 
 
 def unit_names(database: GraphDatabase, units: Indices) -> pl.Series:
