@@ -17,8 +17,9 @@ from kgmotif.advice import advice
 from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel
 from kgmotif.errors import LimitError
+from kgmotif.mining.backtracking import finds, has_room, search_order
 from kgmotif.mining.graphs import EDGE_TYPE, Graphs
-from kgmotif.mining.isomorphism import PRESENT, UNDECIDED, MatchConstraints, embeds
+from kgmotif.mining.isomorphism import ABSENT, PRESENT, UNDECIDED, MatchConstraints, embeds
 from kgmotif.mining.weisfeiler_lehman import refine
 
 _QUICK_GUESSES = 200
@@ -103,8 +104,17 @@ def _search_each(
 ) -> Int32:
     """The verdict of `embeds` for each pair of a wanted pattern and a tried graph."""
     verdicts = np.empty(len(wanted), np.int32)
+    order = np.empty(0, np.int32)
     for pair in range(len(wanted)):
-        verdicts[pair] = embeds(patterns, wanted[pair], graphs, tried[pair], constraints)
+        pattern = wanted[pair]
+        if pair == 0 or pattern != wanted[pair - 1]:
+            order = search_order(patterns, pattern)
+        if not has_room(patterns, pattern, graphs, tried[pair]):
+            verdicts[pair] = ABSENT
+        elif finds(patterns, pattern, order, graphs, tried[pair]):
+            verdicts[pair] = PRESENT
+        else:
+            verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], constraints)
     return verdicts
 
 
