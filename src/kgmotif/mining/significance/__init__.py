@@ -16,6 +16,7 @@ Three things are not left to pass for a discovery:
 
 trees       a pattern as a tree of conditions
 population  the distinct nodes of the units, and which of them meet a condition
+restating   the conditions that one fact can meet together
 tails       the p-value of Fisher's exact test, in strata
 forks       the test of a pattern
 selection   the significant patterns that differ from each other

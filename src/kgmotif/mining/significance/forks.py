@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Int64
+from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.significance.population import Population
+from kgmotif.mining.significance.restating import Restating
 from kgmotif.mining.significance.tails import log_tail
-from kgmotif.mining.significance.trees import Condition, PatternTree
+from kgmotif.mining.significance.trees import Condition, tree_of
 
 # The splits double with each condition. Beyond this many, the rarest ones stay together.
 _MOST_GROUPS = 8
@@ -38,7 +41,7 @@ class _Fork(NamedTuple):
     Attributes:
         label: Its label.
         given: What makes a node of the units a peer: its classes, and the arc that reaches it.
-        conditions: The rest of what the pattern asks of it.
+        conditions: The rest of what the pattern asks of it, the rarest first.
     """
 
     label: int
@@ -49,12 +52,17 @@ class _Fork(NamedTuple):
 class PatternTest:
     """Tests of patterns, such that the chance of any false finding is at most `alpha`."""
 
-    def __init__(self, population: Population, alpha: float) -> None:
+    def __init__(self, database: GraphDatabase, alpha: float) -> None:
+        population = Population(database)
         self._population = population
+        self._restating = Restating(population, database.hierarchy and database.hierarchy.leaves)
         self._log_alpha = math.log(alpha / max(population.n_abstract_labels, 1))
 
-    def finding(self, tree: PatternTree, count: int) -> Finding | None:
-        """What is significant in a pattern that `count` units hold, or None if it is not."""
+    def finding(self, patterns: Graphs, pattern: int, count: int) -> Finding | None:
+        """What is significant in one of the patterns, which `count` units hold, if anything is."""
+        tree = tree_of(patterns, pattern, self._population.ranges)
+        if tree is None:
+            return None
         finding = self._from_node(tree.label, (), tree.conditions, count)
         return finding if finding.ends else None
 
@@ -69,6 +77,8 @@ class PatternTest:
         mark_code = self._population.ranges.mark_code
         marks = tuple(each for each in conditions if each.code == mark_code)
         kept = tuple(each for each in conditions if each.code != mark_code)
+        if len(kept) > 1:
+            kept = self._restating.distinct(label, kept)
         finding = _NO_CLAIM
         if len(kept) > 1:
             finding, kept = self._at_fork(_Fork(label, arrival + marks, kept), count)
@@ -87,7 +97,7 @@ class PatternTest:
         A closed pattern carries whatever its units happen to share, such as a fact that is true of
         nearly all. So if the weakest split has a half that loses no node, the other is set aside.
         """
-        groups = self._groups(fork)
+        groups = _groups_of(fork.conditions)
         supports = self._supports(fork, groups)
         totals = supports.sum(axis=1)
         overlap = self._overlap(fork, int(totals[-1]), count)
@@ -106,14 +116,7 @@ class PatternTest:
                 return _REFUTED, ()
             subset = max(sufficient, key=int.bit_count)
 
-    def _groups(self, fork: _Fork) -> list[list[Condition]]:
-        """The conditions, the commonest first, in groups that are never split."""
-        holders = self._population.holders
-        ordered = sorted(fork.conditions, key=lambda each: -len(holders(fork.label, each)))
-        last = min(len(ordered), _MOST_GROUPS) - 1
-        return [*([each] for each in ordered[:last]), ordered[last:]]
-
-    def _supports(self, fork: _Fork, groups: list[list[Condition]]) -> Int64:
+    def _supports(self, fork: _Fork, groups: list[tuple[Condition, ...]]) -> Int64:
         """How many peers meet each subset of the groups (a row, by its bits) in each stratum."""
         population = self._population
         chains = frozenset(population.size_measure(fork.label, each) for each in fork.conditions)
@@ -153,6 +156,12 @@ class PatternTest:
         return shares + math.lgamma(len(conditions) + 1) - (len(conditions) - 1) * math.log(2)
 
 
+def _groups_of(conditions: tuple[Condition, ...]) -> list[tuple[Condition, ...]]:
+    """The conditions in groups that are never split. If they are few, each is a group."""
+    n_together = max(len(conditions) - _MOST_GROUPS, 0) + 1
+    return [conditions[:n_together], *((each,) for each in conditions[n_together:])]
+
+
 def _weakest_split(supports: Int64, subset: int, overlap: int) -> tuple[int, float]:
     """One half of the split of a subset with the highest p-value, and the log of that."""
     halves = _halves_of(subset)
@@ -176,4 +185,4 @@ def _weakest_split(supports: Int64, subset: int, overlap: int) -> tuple[int, flo
 @cache
 def _halves_of(subset: int) -> Int64:
     """One half of each way to split a set of bits in two."""
-    return np.array([half for half in range(1, subset) if half < subset ^ half == subset - half])
+    return np.array([half for half in range(1, subset // 2 + 1) if half & subset == half])

@@ -59,6 +59,7 @@ class Population:
         self._heads = heads[order]
         self._tails = tails[order]
         self._arc_keys = self._labels[self._tails] << 32 | self._codes
+        self._is_fact = self._labels[self._heads] < self.ranges.first_leaf
 
         # Patterns have most of their conditions in common.
         self._nodes = cache(self._find_nodes)
@@ -75,16 +76,29 @@ class Population:
             n_met[self.holders(label, condition)] += 1
         return np.asarray(n_met == len(conditions))
 
+    def links(self, label: int, code: int) -> Int64:
+        """The facts with a code from a label, each with its head in the high half of a number."""
+        arcs = self._arcs_with(label, code)
+        pairs = self._heads[arcs].astype(np.int64) << 32 | self._tails[arcs]
+        return pairs[self._is_fact[arcs]]
+
+    def labels_reached(self, label: int, code: int) -> Int32:
+        """The distinct labels that the facts with this code reach from this label."""
+        return np.unique(self._labels[self.links(label, code) >> 32]).astype(np.int32)
+
     def _find_nodes(self, label: int) -> range:
         return range(*np.searchsorted(self._labels, [label, label + 1]).tolist())
 
+    def _arcs_with(self, label: int, code: int) -> slice:
+        key = label << 32 | code
+        return slice(*np.searchsorted(self._arc_keys, [key, key + 1]).tolist())
+
     def _arcs(self, label: int, condition: Condition) -> slice:
         """The arcs from one label that have a condition's code, and reach its label."""
-        key = label << 32 | condition.code
-        start, stop = np.searchsorted(self._arc_keys, [key, key + 1]).tolist()
+        arcs = self._arcs_with(label, condition.code)
         heads = self._nodes(condition.label)
         bounds = np.array([heads.start, heads.stop], np.int32)
-        return slice(*(start + np.searchsorted(self._heads[start:stop], bounds)).tolist())
+        return slice(*(arcs.start + np.searchsorted(self._heads[arcs], bounds)).tolist())
 
     def _find_holders(self, label: int, condition: Condition) -> Int32:
         """The nodes that meet a condition. One neighbour may serve several of those below it."""
@@ -135,7 +149,7 @@ class Population:
         """For every node, the number of paths from it with these codes."""
         if not chain:
             return np.ones(len(self._labels))
-        arcs = np.flatnonzero(self._codes == chain[0])
+        arcs = np.flatnonzero((self._codes == chain[0]) & self._is_fact)
         beyond = self._path_counts(chain[1:])[self._heads[arcs]]
         return np.bincount(self._tails[arcs], beyond, len(self._labels)).astype(np.float64)
 
@@ -154,12 +168,10 @@ class Population:
 
 
 def _ranges_of(database: GraphDatabase) -> LabelRanges:
-    graph = database.graph
     n_classes = len(database.classes)
-    symmetric = graph.properties.text.is_in(graph.vocabulary.symmetric).arg_true()
     return LabelRanges(
         n_starts=n_classes if database.unit_definition else 0,
         n_abstract=Role.CLASS * n_classes,
-        mark_code=2 * len(graph.properties),
-        mirror_codes=frozenset(2 * index + 1 for index in symmetric),
+        first_leaf=database.hierarchy.leaves.first if database.hierarchy else n_classes,
+        mark_code=2 * len(database.graph.properties),
     )

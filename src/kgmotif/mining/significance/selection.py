@@ -10,10 +10,8 @@ from kgmotif.arrays import Float64, Int64, Ragged
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.significance.forks import Finding, PatternTest
-from kgmotif.mining.significance.population import Population
-from kgmotif.mining.significance.trees import tree_of
 
-MOST_TESTED = 20_000
+MOST_TESTED = 50_000
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +33,8 @@ def select(
 ) -> Selection:
     """Test the patterns in some rows, and keep the significant ones that repeat no better one.
 
-    The best has the most evidence for each of its ends, so a whole comes before its parts.
+    Those with the unit's start read best, and come first. Then the evidence counts once for each
+    end, so that a whole comes before its parts.
     """
     rows = _most_promising(found, rows, lifts)
     findings = _findings(found, rows, database, alpha)
@@ -43,10 +42,10 @@ def select(
     sizes = found.sizes
     n_starts = len(database.classes) if database.unit_definition else 0
 
-    def rank(row: int) -> tuple[float, int, bool, int, int]:
+    def rank(row: int) -> tuple[bool, float, int, int, int]:
         evidence = findings[row].log_p * len(findings[row].ends)
         lacks_start = found.labels.row(row).min() >= n_starts
-        return evidence, -counts[row], lacks_start, sizes[row], row
+        return lacks_start, evidence, -counts[row], sizes[row], row
 
     ranked = sorted(findings, key=rank)
     kept = _distinct(ranked, findings, found.supporting_units, len(database.ids))
@@ -71,15 +70,13 @@ def _findings(
     """The finding of each significant row."""
     if not len(rows):
         return {}
-    population = Population(database)
-    test = PatternTest(population, alpha)
+    test = PatternTest(database, alpha)
     patterns = database.as_in_units(found.take(rows))
     counts = found.counts
     findings = {}
     with progress.task("Testing patterns", len(rows)) as advance:
         for index, row in enumerate(rows.tolist()):
-            tree = tree_of(patterns, index, population.ranges)
-            if tree and (finding := test.finding(tree, int(counts[row]))):
+            if finding := test.finding(patterns, index, int(counts[row])):
                 findings[row] = finding
             advance(1)
     return findings

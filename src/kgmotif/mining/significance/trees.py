@@ -6,6 +6,7 @@ there. It also leaves out an edge that would close a cycle of abstract nodes.
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from kgmotif.mining.graphs import Graphs
@@ -51,14 +52,14 @@ class LabelRanges(NamedTuple):
     Attributes:
         n_starts: Labels below this are those of the units' starts.
         n_abstract: Labels below this are abstract, the starts' included.
+        first_leaf: Labels from this on are those of generalised values.
         mark_code: The code of an arc that gives its node a further class.
-        mirror_codes: The codes of symmetric properties, backwards.
     """
 
     n_starts: int
     n_abstract: int
+    first_leaf: int
     mark_code: int
-    mirror_codes: frozenset[int]
 
 
 def tree_of(patterns: Graphs, pattern: int, ranges: LabelRanges) -> PatternTree | None:
@@ -68,7 +69,7 @@ def tree_of(patterns: Graphs, pattern: int, ranges: LabelRanges) -> PatternTree 
     """
     first, stop = patterns.node_offsets[pattern : pattern + 2].tolist()
     labels = patterns.labels[first:stop].tolist()
-    arcs = _arcs_by_node(patterns, first, stop, ranges)
+    arcs = _arcs_by_node(patterns, first, stop)
     abstract = [node for node, label in enumerate(labels) if label < ranges.n_abstract]
     if not abstract:
         return None
@@ -96,22 +97,10 @@ def tree_of(patterns: Graphs, pattern: int, ranges: LabelRanges) -> PatternTree 
     return PatternTree(labels[queue[0]], conditions[queue[0]])
 
 
-def _arcs_by_node(
-    patterns: Graphs, first: int, stop: int, ranges: LabelRanges
-) -> list[list[tuple[int, int]]]:
-    """The neighbour and code of each arc of the nodes `first:stop`. A symmetric fact is one arc."""
-    offsets = patterns.arc_offsets[first : stop + 1].tolist()
+def _arcs_by_node(patterns: Graphs, first: int, stop: int) -> list[list[tuple[int, int]]]:
+    """The neighbour, counted from `first`, and the code of each arc of the nodes `first:stop`."""
+    offsets = patterns.arc_offsets[first : stop + 1]
     span = slice(offsets[0], offsets[-1])
     neighbours = (patterns.neighbours[span] - first).tolist()
     arcs = list(zip(neighbours, patterns.codes[span].tolist(), strict=True))
-    by_node = []
-    for node in range(stop - first):
-        own = arcs[offsets[node] - span.start : offsets[node + 1] - span.start]
-        by_node.append(
-            [
-                (other, code)
-                for other, code in own
-                if code not in ranges.mirror_codes or (other, code - 1) not in own
-            ]
-        )
-    return by_node
+    return [arcs[start:end] for start, end in pairwise((offsets - offsets[0]).tolist())]
