@@ -57,15 +57,19 @@ def with_qualifiers(statements: Statements, form: Qualifiers) -> Statements:
 def _with_statement_nodes(statements: Statements, nodes: pl.Series) -> Statements:
     """A statement never recurs, so it counts as a blank node, which is always abstract."""
     vocabulary = statements.vocabulary
-    labels = {
-        name: f"{_words(base, vocabulary)} statement" if part == SUBJECT else "value"
-        for name, (base, part, _) in vocabulary.qualifiers.items()
-        if part in (SUBJECT, OBJECT)
-    }
+    labels = {}
+    phrases = {}
+    for name, (base, part, _) in vocabulary.qualifiers.items():
+        if part == SUBJECT:
+            labels[name] = f"“{_words(base, vocabulary)}” statement"
+            phrases[name] = "with {}"
+        elif part == OBJECT:
+            labels[name] = f"“{_words(base, vocabulary)}” value"
+            phrases[name] = "with value {}"
     return replace(
         statements,
         blanks=pl.concat([statements.blanks, nodes.unique().cast(pl.String).to_frame("term")]),
-        vocabulary=replace(vocabulary, labels=vocabulary.labels | labels),
+        vocabulary=Vocabulary.merge([vocabulary, Vocabulary(labels=labels, phrases=phrases)]),
     )
 
 

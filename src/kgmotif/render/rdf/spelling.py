@@ -25,6 +25,7 @@ from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
+from kgmotif.io.triples.qualifiers import SUBJECT
 from kgmotif.render.rdf.statement_patterns import goes_through_statement, statement_pattern
 
 _BELOW_CLASS = "rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass"
@@ -312,6 +313,15 @@ class Speller:
             step = f"({'|'.join([_BELOW_CLASS, *others])})"
             test += f" || EXISTS {{ {self._below(name, step, parents)} }}"
         return test
+
+    def is_unnamed(self, name: str) -> str:
+        """That a node is blank, or a statement, which counts as blank even if it has an IRI."""
+        ways = [
+            self._stated(self.variable(), link, name)
+            for link, (_, part, _) in self.vocabulary.qualifiers.items()
+            if part == SUBJECT
+        ]
+        return f"(isBlank({name}) || EXISTS {{ {union(ways)} }})" if ways else f"isBlank({name})"
 
     def _is_typed(self, name: str) -> str:
         type_ = self.variable()

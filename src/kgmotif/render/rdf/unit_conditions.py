@@ -69,7 +69,7 @@ class UnitConditions:
         for class_index in self.schema.classes.find_each(classes).tolist():
             yield self._belongs(name, class_index, uses)
         if name != UNIT and self.unit_definition.labelling.unnamed.intersection(classes):
-            yield f"isBlank({name})"
+            yield self.speller.is_unnamed(name)
 
     def _belongs(self, name: str, class_index: int, uses: Sequence[Use] = ()) -> str:
         if class_index == self.resolved_query.start and not self.resolved_query.is_start_stated:
