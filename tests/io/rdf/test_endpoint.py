@@ -336,7 +336,7 @@ FILMS = """
 :f1 a :Film; :by :joel; :award [ :year 1997 ]; rdfs:label "Fargo"@en, "Фарго"@ru .
 :f2 a :Short; :genre :Crime . :f3 a :Film; :by :joel .
 :joel a :Person; rdfs:label "Joel"; :directed :f2; :born :Minnesota . :Minnesota :in :USA .
-:book a :Book; :genre :Crime .
+:Crime :name "Crime film" . :book a :Book; :genre :Crime .
 """
 CONSTRUCT = f"# Films\nPREFIX ex: <{EX}>\nCONSTRUCT WHERE {{ ?film a ex:Film; ex:by ?who }}"
 
@@ -357,7 +357,7 @@ def test_a_deeper_slice_goes_forwards(server):
     server.store = store_of(FILMS)
     server.cap = 4
     graph = GraphOptions(slice_class="Short", slice_depth=2).read_graph([server.url])
-    assert facts_of(graph) == ["f2 genre Crime", "joel born Minnesota", "joel directed f2"]
+    assert facts_of(graph) == ["f2 genre Crime film", "joel born Minnesota", "joel directed f2"]
 
 
 def test_a_slice_of_wikidata(server, turtle):

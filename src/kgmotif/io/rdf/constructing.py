@@ -21,7 +21,7 @@ from kgmotif.io.rdf.paging import too_many
 _ACCEPTED = "application/n-triples, text/turtle;q=0.9"
 _TRIPLES = re.compile(r"turtle|n-?triples|n3|^text/plain$")
 # Comments, and the declarations of SPARQL and of Virtuoso. Some stores would run an update too.
-_PROLOGUE = r"(?:\s|#[^\n]*|PREFIX\s*[^\s:]*:\s*<[^>]*>|BASE\s*<[^>]*>|DEFINE\s+\S+\s+\S+)*+"
+_PROLOGUE = r"(?:\s|#[^\r\n]*|PREFIX\s*[^\s:]*:\s*<[^>]*>|BASE\s*<[^>]*>|DEFINE\s+\S+\s+\S+)*+"
 _GIVES_A_GRAPH = re.compile(rf"{_PROLOGUE}(CONSTRUCT|DESCRIBE)\b", re.IGNORECASE)
 _PREFIX = re.compile(r"\bPREFIX\s*([^\s:]*):\s*<([^>]*)>", re.IGNORECASE)
 _ROUND = 100

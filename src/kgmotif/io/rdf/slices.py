@@ -12,7 +12,7 @@ import polars as pl
 import pyoxigraph as ox
 
 from kgmotif import progress
-from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, TYPE, local_name
+from kgmotif.data.terms import OWL, RDF, RDFS, TYPE, local_name
 from kgmotif.errors import InputError, LimitError, UnknownIdError, quoted
 from kgmotif.io.rdf.paging import Pager
 from kgmotif.io.triples.coded import distinct_text
@@ -29,9 +29,8 @@ _BELOW = [f"{RDFS}subClassOf", f"{OWL}equivalentClass", SUBCLASS_OF]
 _OF_PROPERTIES = [f"{RDFS}{name}" for name in ("subPropertyOf", "domain", "range")]
 _OF_PROPERTIES += [f"{OWL}{name}" for name in ("inverseOf", "equivalentProperty")]
 _BOTH_WAYS = [f"{OWL}{name}" for name in ("inverseOf", "equivalentProperty", "equivalentClass")]
-_LABELS = [f"{RDFS}label", f"{SKOS}prefLabel", "http://xmlns.com/foaf/0.1/name"]
-_LABELS += [f"{scheme}://schema.org/name" for scheme in ("http", "https")]
-_LABELS += [f"http://purl.org/dc/{version}/title" for version in ("terms", "elements/1.1")]
+_IS_LABEL = 'REGEX(STR(?p), "[/#](label|prefLabel|name|title)$")'
+_IS_TEXT = 'REGEX(STR(?p), "[/#](label|prefLabel|altLabel|name|title|description|comment)$")'
 _IS_STATEMENT = 'CONTAINS(STR({}), "/entity/statement/")'
 
 
@@ -133,9 +132,8 @@ def _around_members(classes: Collection[str], depth: int, tags: list[str]) -> st
     # A blank node cannot be looked up later, and a statement holds the qualifiers of a fact.
     is_part = f"isBlank(?s) || {_IS_STATEMENT.format('?s')}"
     ways.append(f"{reached(depth, backwards=False)} ?s ?p ?o FILTER({is_part})")
-    is_label = f"?p IN ({', '.join(f'<{each}>' for each in _LABELS)})"
     union = " UNION ".join(f"{{ {way} }}" for way in ways)
-    return f"{union} FILTER(!({is_label}) || {_is_readable(tags)})"
+    return f"{union} FILTER({_is_readable(tags)} || !{_IS_TEXT})"
 
 
 def _terms_in(triples: pl.DataFrame) -> set[str]:
@@ -149,11 +147,12 @@ def _terms_in(triples: pl.DataFrame) -> set[str]:
 
 def _described(pager: Pager, terms: Collection[str], tags: list[str]) -> pl.DataFrame:
     """The labels, types and declarations of some terms."""
-    declaring = _values("?p", [*_TYPES, *_BELOW, *_OF_PROPERTIES, *_LABELS])
+    declaring = ", ".join(f"<{name}>" for name in [*_TYPES, *_BELOW, *_OF_PROPERTIES])
+    is_wanted = f"?p IN ({declaring}) || (isLiteral(?o) && ({_is_readable(tags)}) && {_IS_LABEL})"
     tables = []
     with progress.task("Fetching labels and types", len(terms)) as advance:
         for batch in _batches(terms):
-            own = f"VALUES ?s {{ {batch} }} {declaring} ?s ?p ?o FILTER({_is_readable(tags)})"
+            own = f"VALUES ?s {{ {batch} }} ?s ?p ?o FILTER({is_wanted})"
             others = f"VALUES ?o {{ {batch} }} {_values('?p', _BOTH_WAYS)} ?s ?p ?o"
             tables.append(pager.ground_triples(f"{{ {own} }} UNION {{ {others} }}"))
             advance(batch.count(" ") + 1)

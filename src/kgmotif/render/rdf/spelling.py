@@ -23,9 +23,9 @@ from kgmotif.data.texts import IN_TITLE, regex_of
 from kgmotif.data.vocabulary import Directed
 from kgmotif.io.triples.bins import number_text
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
+from kgmotif.io.triples.qualifiers import SUBJECT
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
-from kgmotif.io.triples.qualifiers import SUBJECT
 from kgmotif.render.rdf.statement_patterns import goes_through_statement, statement_pattern
 
 _BELOW_CLASS = "rdfs:subClassOf|owl:equivalentClass|^owl:equivalentClass"
