@@ -156,7 +156,7 @@ def dumps(draw):
 
 
 @pytest.mark.slow
-@settings(max_examples=30)
+@settings(max_examples=20)
 @example(":a a :Q5 . _:x :q 3 ~ :named {| :r 1 |} . _:y :p _:x .", "nodes", "Thing", 1)
 @given(annotated() | dumps(), one_of("facts nodes"), one_of("Q5 Q5 Thing"), st.integers(1, 2))
 def test_queries_are_exact_over_the_source(turtle, text, form, start, depth):

@@ -53,7 +53,14 @@ def test_a_header_in_a_file_of_its_own(write, tmp_path, names):
 
 def test_a_header_holds_for_the_files_that_follow_it(write):
     files = write("h.csv", ":START_ID,:END_ID,:TYPE\n"), write("x.csv", "a,b,KNOWS\n")
-    assert facts_of(km.Graph.read(*files)) == ["a KNOWS b"]
+    plain = write("y.csv", "subject,predicate,object\nc,p,d\n")
+    assert facts_of(km.Graph.read(*files, plain)) == ["a KNOWS b", "c p d"]
+
+
+def test_a_title_beside_a_name_is_a_value(write):
+    graph = km.Graph.read(write("a.csv", ":ID,title,name\na,Dr,Ann\nb,Fargo,\n"))
+    assert facts_of(graph) == ["a title Dr"]
+    assert {"Ann", "Fargo"} < set(graph.labels)
 
 
 def test_a_file_gives_its_name_where_it_has_no_label_or_type(write):

@@ -13,6 +13,7 @@ import polars as pl
 from kgmotif.errors import InputError, quoted
 from kgmotif.io.tables.headers import is_description
 from kgmotif.io.tables.table import Table
+from kgmotif.io.triples.coded import distinct_text
 from kgmotif.io.triples.literals import text_of
 from kgmotif.io.triples.neo4j_headers import END, ID, LABEL, ROLES, START, TYPE, Field, neo4j_header
 from kgmotif.io.triples.neo4j_values import literals_in
@@ -21,7 +22,7 @@ from kgmotif.io.triples.qualifiers import STATEMENT, VALUE, statement_links
 from kgmotif.io.triples.statements import Statements
 from kgmotif.text import count_of, snake_case
 
-_NAMES = ("label", "name", "title")
+_NAMES = ("name", "title", "label")
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +70,6 @@ class _File:
 
     def nodes(self) -> Statements:
         ids = self._ids(ID)
-        # A column of ids with a name is a property too, but one that never recurs.
         properties = [field for field in self.fields if field.kind not in ROLES]
         names = [
             field
@@ -79,15 +79,22 @@ class _File:
         ]
         label = pl.coalesce(*(self.table.text(field.header) for field in names), pl.lit(None))
         labels = ids.to_frame("term").with_columns(label=label.cast(pl.String)).drop_nulls()
-        literals = self._literals(ids, [field for field in properties if field not in names])
+        literals = self._literals(ids, properties)
+        literals = literals.with_columns(text=text_of(literals["object"]))
+        # Beside a name, a title is a property like any other.
+        used = pl.DataFrame(
+            {"predicate": [field.name for field in names]}, {"predicate": pl.String}
+        )
+        used = labels.select(subject="term", text="label").join(used, how="cross")
+        literals = literals.join(used, on=used.columns, how="anti")
         types = self._types(ids)
         prose = [field.name for field in properties if is_description(snake_case(field.name))]
         texts = literals.filter(pl.col("predicate").is_in(prose))
         return Statements(
-            literals=literals,
+            literals=literals.drop("text"),
             labels=labels.sort("label"),
             types=types,
-            texts=texts.select(term="subject", property="predicate", text=text_of(texts["object"])),
+            texts=texts.select(term="subject", property="predicate", text="text"),
             n_triples=len(literals) + len(labels) + len(types),
         )
 
@@ -165,10 +172,12 @@ def _check_ids(nodes: list[Statements], relationships: list[Statements]) -> None
             f"Two files of nodes have the id {term!r}, with the labels {quoted(names)}. Give each "
             "file a space of its own, as in :ID(Person), and name it in :START_ID and :END_ID."
         )
+    if not relationships:
+        return
     known = Statements.merge(nodes)
     columns = known.types["term"], known.labels["term"], known.literals["subject"]
-    ends = pl.concat([known.facts["subject"].cast(pl.String), *_ends(relationships)]).unique()
-    unknown = ends.filter(~ends.is_in(pl.concat(columns).cast(pl.String).implode())).sort()
+    ends = distinct_text(*_ends(relationships))
+    unknown = ends.filter(~ends.is_in(distinct_text(*columns).implode())).sort()
     if len(unknown):
         log.warning(
             f"No file of nodes has {count_of(len(unknown), 'id')} that relationships name, such "

@@ -1,7 +1,7 @@
 """The headers of Neo4j's CSV files: those for `neo4j-admin import`, and those that APOC exports."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kgmotif.io.tables.column_matching import written
@@ -84,12 +84,16 @@ def neo4j_header(table: OpenedTable) -> list[Field]:
     return fields if has_nodes or {START, END} <= kinds else []
 
 
-def with_header_files(tables: Sequence[OpenedTable]) -> list[OpenedTable]:
+def with_header_files(
+    tables: Sequence[OpenedTable], has_header: Callable[[OpenedTable], bool]
+) -> list[OpenedTable]:
     """The tables, with each header that has a file of its own put on the files of its rows.
 
     Those are the files whose names start like its own, or else the files that follow it.
     """
     headers = [table for table in tables if _is_header_file(table)]
+    if not headers:
+        return list(tables)
     stems = {header: _HEADER_WORD.sub("", header.stem) for header in headers}
     found = []
     latest = None
@@ -97,7 +101,7 @@ def with_header_files(tables: Sequence[OpenedTable]) -> list[OpenedTable]:
         if table in stems:
             latest = table
             continue
-        if not table.may_lack_header or neo4j_header(table):
+        if not table.may_lack_header or has_header(table):
             latest = None
             found.append(table)
             continue

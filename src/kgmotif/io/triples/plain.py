@@ -61,6 +61,7 @@ def statements_in(tables: Sequence[pl.DataFrame]) -> Statements:
     texts = facts.filter(pl.col("predicate").is_in(prose)).cast(pl.String)
     typings = rows.filter(has_role(*_TYPE))
     uses = typings["predicate"].cast(pl.String).value_counts()
+    uses = uses.sort("count", "predicate", descending=[True, False])
     statements = Statements(
         texts=texts.select(term="subject", property="predicate", text="object").filter(
             # With no space it is the id of a node, as in "about, Q42".
@@ -82,9 +83,7 @@ def statements_in(tables: Sequence[pl.DataFrame]) -> Statements:
             inverses=declared(axioms, both_ways=_INVERSE),
             domains=declared(axioms, _DOMAIN),
             ranges=declared(axioms, _RANGE),
-            type_properties=uses.sort(-pl.col("count").cast(pl.Int64), "predicate")[
-                "predicate"
-            ].to_list(),
+            type_properties=uses["predicate"].to_list(),
         ),
         n_triples=len(rows),
     )

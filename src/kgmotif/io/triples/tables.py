@@ -25,7 +25,7 @@ def read_tables(sources: Sequence[Source]) -> tuple[Statements, list[pl.DataFram
     of_neo4j = []
     typings = []
     labels = []
-    for table in with_header_files(tables):
+    for table in with_header_files(tables, _has_known_header):
         if neo4j_header(table):
             of_neo4j.append(table)
         elif _names_triples(table):
@@ -45,6 +45,10 @@ def read_tables(sources: Sequence[Source]) -> tuple[Statements, list[pl.DataFram
     if of_neo4j:
         parts.append(read_neo4j(of_neo4j))
     return Statements.merge(parts), labels
+
+
+def _has_known_header(table: OpenedTable) -> bool:
+    return bool(neo4j_header(table)) or _names_triples(table) or is_node_table(table)
 
 
 def _names_triples(table: OpenedTable) -> bool:
