@@ -22,6 +22,11 @@ MUSIC = [RDF / "music" / name for name in ("music.ttl.gz", "music_schema.ttl")]
 DOREMUS = [
     RDF / "doremus" / name for name in ("doremus-bnf.nt.gz", "doremus.ttl", "crm.rdf", "frbroo.owl")
 ]
+CODEX = [
+    RDF.parent / "codex-s" / f"{name}.parquet"
+    for name in ("train", "entities", "relations", "entity_types")
+]
+FB15K = [RDF.parent / "fb15k-237" / f"{name}.parquet" for name in ("train", "entities")]
 ONE_KERNEL = """import numpy, polars, kgmotif.compiled
 kgmotif.compiled.with_room(numpy.zeros(1), 1)"""
 SYNTAXES = {".nt": ox.RdfFormat.N_TRIPLES, ".ttl": ox.RdfFormat.TURTLE}
@@ -105,4 +110,12 @@ def features(bench):
         lambda: parse_rdf(files),
         lambda: km.Graph.read(*files),
         command("inspect", *(word for file in files for word in ("--graph", file))),
+    )
+    tables = bench.pick(CODEX, FB15K)
+    yield Feature(
+        "read triples with tables of labels; `inspect`",
+        "Polars reads them",
+        lambda: list(map(pl.read_parquet, tables)),
+        lambda: km.Graph.read(*tables),
+        command("inspect", *tables),
     )
