@@ -1,13 +1,17 @@
-from base64 import b64encode
+import json
+import zlib
+from base64 import b64decode, b64encode
 from hashlib import sha256
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
+import numpy as np
 import polars as pl
 import pytest
 
 import kgmotif as km
 from kgmotif.errors import InputError
+from tests.mining.oracle import graph_of
 
 HOSTILE = "</pre></title><script>alert(1)</script><img src=x>{style}"
 
@@ -79,3 +83,30 @@ def test_a_page_that_is_cut_short_says_so(patterns):
     assert "only 1 of the 2 patterns" in text_of(page.find(".//header"))
     with pytest.raises(InputError, match="limit must be 1 or more"):
         patterns.html(limit=0)
+
+
+def units_stored(page):
+    """The names in each row of the page's stored lists."""
+    stored = json.loads(page.find(".//script[@id='units']").text)
+    names = np.array(stored["names"])
+    packed = np.frombuffer(zlib.decompress(b64decode(stored["rows"])), np.uint8)
+    rows = np.unpackbits(packed.reshape(-1, (len(names) + 7) // 8), axis=1, bitorder="little")
+    return [names[np.flatnonzero(row)].tolist() for row in rows]
+
+
+def test_the_page_holds_every_unit_of_every_card(patterns):
+    page = Page(patterns.html()).root
+    rows = units_stored(page)
+    listed = [rows[int(card.find("p").get("data-row"))] for card in page.iter("article")]
+    assert listed == [pattern.unit_labels() for pattern in patterns]
+
+
+def test_the_page_leads_with_what_is_interesting_and_shows_no_pattern_twice():
+    rows = [(f"m{i}", name, f"{name}{i % 2}") for i in range(60) for name in ("genre", "mood")]
+    rows += [(f"m{i}", "country", "Peru") for i in range(60)]
+    found = km.mine(graph_of(rows), km.Query("Thing"), min_count=2, method="all")
+    lead, others = Page(found.html()).root.iter("section")
+    first = [text_of(heading) for heading in lead.iter("h3")]
+    assert first == [pattern.text for pattern in found.interesting()] != []
+    rest = [text_of(heading) for heading in others.iter("h3")]
+    assert sorted(first + rest) == sorted(pattern.text for pattern in found)

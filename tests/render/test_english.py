@@ -121,6 +121,9 @@ lives in | living in X | live in X | that X lives in
 award received | with award received X | have award received X | that X has as award received
 member of club | that are members of club X | are members of club X | that X is a member of as club
 end is set by | whose end is set by X | are ones whose end is set by X | that the end of X is set by
+cooperate with | cooperating with X | cooperate with X | that X cooperates with
+law degree from | with law degree from X | have law degree from X | that X has law degree from
+present in work | present in work X | are present in work X | that X is present in as work
 should have unit | that should have unit X | should have unit X | that X should have as unit
 """
 

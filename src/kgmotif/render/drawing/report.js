@@ -53,7 +53,7 @@ class Listing {
     this.size = Number(paragraph.dataset.size);
     this.names = paragraph.querySelector("span");
     this.limit = IN_VIEW;
-    this.found = [];
+    this.sought = [];
     this.more = element("button", "");
     this.fewer = element("button", "Show fewer");
     this.more.addEventListener("click", () => this.show(this.limit + AT_ONCE));
@@ -62,12 +62,17 @@ class Listing {
     this.draw();
   }
 
+  has(unit) {
+    return (this.bits[unit >> 3] >> (unit & 7)) & 1;
+  }
+
+  // Puts those of the units that it has first. Returns whether there are any.
   find(units) {
-    const found = units.filter((unit) => (this.bits[unit >> 3] >> (unit & 7)) & 1);
-    const hasChanged = found.length || this.found.length;
-    this.found = found;
-    if (hasChanged) this.draw();
-    return found.length > 0;
+    const hadAny = this.sought.length > 0;
+    const hasAny = units.some((unit) => this.has(unit));
+    this.sought = hasAny ? units : [];
+    if (hasAny || hadAny) this.draw();
+    return hasAny;
   }
 
   show(limit) {
@@ -77,7 +82,11 @@ class Listing {
   }
 
   draw() {
-    const found = new Set(this.found.slice(0, this.limit));
+    const found = new Set();
+    for (const unit of this.sought) {
+      if (found.size === this.limit) break;
+      if (this.has(unit)) found.add(unit);
+    }
     const units = [...found];
     for (const unit of membersOf(this.bits)) {
       if (units.length === this.limit) break;

@@ -28,6 +28,12 @@ _MODALS = ("can", "may", "must", "should")
 _ADVERB = re.compile(r"\w{3,}ly|also")
 _WHOSE = re.compile(r"(.+?) ((?:is|was) .+)")
 _IN_FULL = {
+    "alumni of": "alumnus of",
+    "also see": "see-also link",
+    "see also": "see-also link",
+    "friends with": "is friends with",
+    "isa": "kind of",
+    "is a": "kind of",
     "born": "born in",
     "was born": "was born in",
     "broader": "broader concept",
@@ -39,7 +45,10 @@ _GERUND = re.compile(
     r"(adjoin|border|concern|contain|cost|depict|featur|follow|includ|involv|regard|starr|us|weigh)"
     r"ing"
 )
-_ADJECTIVE = re.compile(r"\w*(able|aware|ful|ous)|afraid|east|free|independent|north|south|west")
+_ADJECTIVE = re.compile(
+    r"\w*(able|aware|ful|ous)|active|afraid|different|east|free|independent|north|present|similar"
+    r"|south|valid|west"
+)
 
 
 class PropertyWording(NamedTuple):
@@ -108,7 +117,7 @@ def _after_has(words: list[str]) -> PropertyWording:
 
 
 def _after_be(words: list[str], be: str) -> PropertyWording:
-    if any(word in _PARTICLES for word in words) or words == ["a"]:
+    if any(word in _PARTICLES for word in words):
         return _without_verb(words, be)
     text = " ".join(words)
     # "is open" is mostly a flag. Any other value needs the verb: "with is open sometimes" is not.
@@ -138,9 +147,8 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
     last = words[-1]
     if last == "by" and any(map(verbs.is_participle, words)):
         return _passive(words, be)
-    is_plural = singular_noun(first) != first and not _ADJECTIVE.fullmatch(first)
-    if rest and not be and (last == "by" or (last in PREPOSITIONS - {"of"} and is_plural)):
-        return _active("has", "have", None, words, "with")  # "Story by", "countries spoken in".
+    if not be and _is_noun_and_preposition(words):
+        return _active("has", "have", None, words, "with")
     is_verbal = verbs.is_participle(first) and (not rest or rest[0] in _PARTICLES)
     if last == "of" and rest and not (is_verbal or _ADJECTIVE.fullmatch(words[-2])):
         return _subjects_noun(" ".join(words[1:-1] if first in _ARTICLES else words[:-1]) or first)
@@ -149,9 +157,24 @@ def _without_verb(words: list[str], be: str | None) -> PropertyWording:
         role = " ".join(words[2:])
         literal = ClauseFrame.inverted(f"is a member of as {role}")
         return PropertyWording(_being(first)._replace(role=role), literal, literal)
-    if be or is_verbal or last in PREPOSITIONS or first in PREPOSITIONS or _GERUND.fullmatch(first):
+    is_adjective = rest and rest[0] in PREPOSITIONS - {"of"} and _ADJECTIVE.fullmatch(first)
+    has_preposition = last in PREPOSITIONS or first in PREPOSITIONS
+    if be or is_verbal or is_adjective or has_preposition or _GERUND.fullmatch(first):
         return _state(words, be or ("was" if first == "born" else "is"))
     return _noun(" ".join(words))
+
+
+def _is_noun_and_preposition(words: list[str]) -> bool:
+    """Whether a name is like "story by", "countries spoken in" or "doctoral degree from"."""
+    *before, last = words
+    if not before or last not in PREPOSITIONS - {"of"} or _ADJECTIVE.fullmatch(before[0]):
+        return False
+    is_plural = singular_noun(before[0]) != before[0]
+    is_compound = len(before) > 1 and not any(
+        verbs.is_participle(word) or _ADVERB.fullmatch(word) or word in _PARTICLES
+        for word in before
+    )
+    return last == "by" or is_plural or is_compound
 
 
 def _noun(noun: str) -> PropertyWording:

@@ -52,8 +52,12 @@ _IRREGULAR = """
 _ENDING_OF_A_VERB = re.compile(r"\w{3,}([iy]ze|ify|[ai]lise|[ao]nise|[ao]rise|ulate|lish)")
 _AFTER_VERBS = _words("against as for from into on to upon with")
 _BEFORE_PREPOSITIONS = _words("act die end flow lie live result star start stop talk travel")
+_PLAIN_BEFORE_PREPOSITIONS = _words("""
+    appear apply belong collaborate compete conform consist contribute cooperate depend interact
+    live participate refer relate reside
+""")
 _DOUBLES_ITS_END = re.compile(
-    r"[^aeiou]*[aeiou][bdgmnprt]|\w*(begin|control|enrol|mit|occur|overlap|[en]fer)"
+    r"[^aeiou]*[aeiou][bdgmnprt]|[\w-]*(begin|control|enrol|mit|occur|overlap|[en]fer)"
 )
 _NO_PARTICIPLE = re.compile(r"\w?\wed|\w*(eed|hundred|infrared|embed)")
 _OTHER_PARTICIPLES = _words("born shot")
@@ -126,6 +130,8 @@ def present_verb(word: str, preposition: str = "") -> Verb | None:
     """The verb of a word such as "publishes". A `preposition` after it may show that it is one."""
     if word in _BY_PRESENT:
         return _BY_PRESENT[word]
+    if word in _PLAIN_BEFORE_PREPOSITIONS and preposition:
+        return regular_verb(word)
     if not re.search(r"\w[^siu]s$", word):
         return None
     base = re.sub(r"(?<=\w\w)ies$", "ys", word)
