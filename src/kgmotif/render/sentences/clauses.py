@@ -3,7 +3,6 @@
 The graph's own phrases are used where it has them. Otherwise the words are guessed from names.
 """
 
-import re
 from collections.abc import Set
 
 import numpy as np
@@ -51,8 +50,7 @@ class Clauses:
         if not self._nodes[root].abstract:
             return f"{self._lists.name(root)} {after}".rstrip()
         class_name = self._nodes[root].term
-        units = plural_of(class_name, self._graph)
-        units += exceptions
+        units = plural_of(class_name, self._graph) + exceptions
         if root in self._outline.letters:
             units += f" (each called {self._lists.name(root)})"
         if self._outline.loose:
@@ -169,11 +167,8 @@ class Clauses:
         if self._lists.is_a(object_, forward.role):
             return frame.without_words(f" as {forward.role}")
         is_preposition = (forward.modifier or "").removesuffix(" {}") in PREPOSITIONS
-        if (
-            is_preposition
-            and self._nodes[object_].abstract
-            and self._lists.is_a(subject, forward.role)
-        ):
+        is_the_subjects = self._nodes[object_].abstract and self._lists.is_a(subject, forward.role)
+        if is_preposition and is_the_subjects:
             # In "a bond inBond an atom" the noun is the subject's, so the atom is in the bond.
             return ClauseFrame("has {}", "have {}", _WITH) if is_subject else forward.without_role()
         return frame
@@ -220,13 +215,12 @@ class Clauses:
 
 def _joined(clauses: list[str], last_clauses: list[str]) -> str:
     """A node's clauses. "And" keeps a pronoun from seeming to be about the name before it."""
-    in_order = (
-        sorted(clauses, key=lambda clause: not clause.startswith(("that ", "who "))) + last_clauses
-    )
-    later = [
-        f"and {each}" if re.match("(that|who|whose) ", each) else each for each in in_order[1:]
-    ]
-    return ", ".join(in_order[:1] + later)
+    relatives = [clause for clause in clauses if clause.startswith(("that ", "who "))]
+    in_order = relatives + [clause for clause in clauses if clause not in relatives] + last_clauses
+    for place, clause in enumerate(in_order[1:], 1):
+        if clause.startswith(("that ", "who ", "whose ")):
+            in_order[place] = f"and {clause}"
+    return ", ".join(in_order)
 
 
 def _takes_any_words(phrase: str) -> bool:
