@@ -81,6 +81,7 @@ def _ranked(
     reach = Reach.of(links.n_nodes)
     ballot = Ballot.of(links)
     totals = np.empty(links.n_nodes)
+    room = _room_for(rows)
     answers = []
     scores = []
     reasons = []
@@ -90,6 +91,7 @@ def _ranked(
             vote_by_own_traits(links, start, step, rows, ballot)
             vote_by_answers_traits(links, start, step, ballot)
         count_votes(ballot, totals)
+        totals *= room
         totals[rows.row(start)] = 0
         totals[start] = 0
         best = _highest(totals, size)
@@ -105,6 +107,17 @@ def _ranked(
         answer=found.values,
         score=np.concatenate(scores),
     )
+
+
+def _room_for(rows: Ragged) -> Float64:
+    """For each node, what its score is multiplied by, given a step's facts.
+
+    Someone with a birthplace is an unlikely answer to who else was born in Lyon. So if under half
+    the facts share their answer with another, a node that is an answer already counts for less.
+    """
+    n_facts = np.bincount(rows.values, minlength=rows.n_rows)
+    sharing = (n_facts[n_facts > 1].sum() + 1) / (n_facts.sum() + 2)
+    return np.where(n_facts > 0, min(2 * sharing, 1), 1.0)
 
 
 def _highest(scores: Float64, size: int) -> Int64:

@@ -44,7 +44,8 @@ def candidate_paths(links: Links, head: int, max_length: int, stop: Bool) -> Int
     """A row for each padded path that joins at least two of the sampled facts of a step."""
     found = [np.empty((0, MAX_LENGTH), np.int32)]
     rows = links.rows(head)
-    sample = np.random.default_rng(0).permutation(len(rows.values))[:SAMPLED_FACTS]
+    n_facts = len(rows.values)
+    sample = np.random.default_rng(0).choice(n_facts, min(n_facts, SAMPLED_FACTS), replace=False)
     starts = rows.row_indices[sample]
     ends = rows.values[sample]
     for length in range(1, max_length + 1):

@@ -77,6 +77,9 @@ def _exceptions(
         rules = rules.filter(pl.col("head").is_in([*heads, links.type_step]))
     rules = rules.with_columns(score=pl.col("support") / (pl.col("count") + SMOOTHING))
     rules = rules.sort("score", descending=True, maintain_order=True).head(MAX_RULES_TRIED)
+    if are_conflicts:
+        # A node of a rare class is more often just unusual than wrong.
+        rules = rules.sort(pl.col("head") == links.type_step, maintain_order=True)
     for row in rules.drop("chance", "gain").iter_rows(named=True):
         rule = Implication.of(row)
         cases = cases_of(links, rule, row["count"])

@@ -1,5 +1,8 @@
 """The counts of path rules: how many pairs a path joins, and how many of those are facts."""
 
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +21,12 @@ from kgmotif.mining.rules.links import NONE, Links, shares_of
 
 SAMPLED_STARTS = 1_000
 _SAMPLED_PAIRS = 2_000
+_SCREENED_PAIRS = 300
 _FEWEST_STARTS = 20
 _SAMPLED_WORK = 500_000
 _WORK_PER_FACT = 50
+# A sample must come this near to a threshold, for the rule to be counted in full.
+_SLACK = 0.5
 
 
 class PathCounts(NamedTuple):
@@ -67,35 +73,54 @@ def sampled_counts(links: Links, head: int, paths: Int32, stop: Bool) -> PathCou
     """The counts from a sample of the nodes that have the head, without going through hubs."""
     rules = PathCounts.zeros(paths)
     rows = links.rows(head)
-    starts = np.random.default_rng(0).permutation(links.holders(head))[:SAMPLED_STARTS]
+    starts = _sample_of(links.holders(head))
     enough = _Enough(_SAMPLED_PAIRS, _FEWEST_STARTS, _SAMPLED_WORK, HUB_SIZE)
-    reach = Reach.of(links.n_nodes)
-    _count(links, rows, shares_of(rows), starts, rules, enough, reach, stop)
+    _count(links, rows, shares_of(rows), starts, rules, enough, Reach.of(links.n_nodes), stop)
     return rules
 
 
 def full_counts(
-    links: Links, head: int, paths: Int32, max_pairs: int, stop: Bool
+    links: Links, head: int, paths: Int32, min_support: int, min_confidence: float, stop: Bool
 ) -> tuple[PathCounts, int]:
-    """The counts from every node, of the paths that join at most `max_pairs`.
+    """The exact counts of the paths that a sample shows may reach a support and a confidence.
 
     Returns:
         Those, and the number of paths that were given up because they lead through hubs too often.
     """
-    rules = PathCounts.zeros(paths)
     rows = links.rows(head)
     shares = shares_of(rows)
-    max_work = _WORK_PER_FACT * links.n_facts + _SAMPLED_WORK
-    enough = _Enough(max_pairs, 0, max_work, NO_HUBS)
     reach = Reach.of(links.n_nodes)
-    openings = rules.paths[np.arange(len(paths)), (rules.paths != NONE).argmax(axis=1)]
-    firsts = np.flatnonzero(np.diff(openings, prepend=NONE)).tolist()
-    for first, end in zip(firsts, [*firsts[1:], len(paths)], strict=False):
-        starts = links.holders(openings[first])
-        _count(links, rows, shares, starts, rules.take(slice(first, end)), enough, reach, stop)
+    sampled = PathCounts.zeros(paths)
+    enough = _Enough(_SCREENED_PAIRS, _FEWEST_STARTS, _SAMPLED_WORK, HUB_SIZE)
+    may_pass = np.zeros(len(paths), bool)
+    for step, part in _by_first_step(sampled.paths):
+        starts = _sample_of(links.holders(step))
+        rules = sampled.take(part)
+        _count(links, rows, shares, starts, rules, enough, reach, stop)
+        likely_support = (rules.supports + 1) * len(links.holders(step)) / len(starts)
+        has_support = (likely_support >= _SLACK * min_support) | (rules.counts > enough.pairs)
+        may_pass[part] = has_support & (rules.supports >= _SLACK * min_confidence * rules.counts)
+
+    rules = PathCounts.zeros(sampled.paths[may_pass])
+    max_pairs = math.ceil(len(rows.values) / min_confidence)
+    enough = _Enough(max_pairs, 0, _WORK_PER_FACT * links.n_facts + _SAMPLED_WORK, NO_HUBS)
+    for step, part in _by_first_step(rules.paths):
+        _count(links, rows, shares, links.holders(step), rules.take(part), enough, reach, stop)
     rules = rules.take(rules.counts <= max_pairs)
-    is_whole = rules.work <= max_work
+    is_whole = rules.work <= enough.work
     return rules.take(is_whole), int((~is_whole).sum())
+
+
+def _sample_of(nodes: Int32) -> Int32:
+    return np.random.default_rng(0).choice(nodes, min(len(nodes), SAMPLED_STARTS), replace=False)
+
+
+def _by_first_step(paths: Int32) -> Iterator[tuple[int, slice]]:
+    """Each run of padded paths that begin with one step, and that step."""
+    steps = paths[np.arange(len(paths)), (paths != NONE).argmax(axis=1)]
+    bounds = [*np.flatnonzero(np.diff(steps, prepend=NONE)).tolist(), len(paths)]
+    for first, end in pairwise(bounds):
+        yield steps[first], slice(first, end)
 
 
 @bare_kernel

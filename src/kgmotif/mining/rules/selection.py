@@ -87,6 +87,8 @@ def _pattern_of(rule: Implication) -> object:
     """What rules have in common if their paths and heads make one pattern."""
     if not rule.is_path_rule:
         return frozenset([(rule.head, rule.value), (rule.path[0], rule.condition)])
+    if rule.path == (rule.head ^ 1,):
+        return "symmetry"  # Many properties are nearly symmetric, and one such rule is enough.
     cycle = (*rule.path, rule.head ^ 1)
     back = tuple(step ^ 1 for step in reversed(cycle))
     return min(way[turn:] + way[:turn] for way in (cycle, back) for turn in range(len(cycle)))

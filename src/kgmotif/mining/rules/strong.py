@@ -23,7 +23,7 @@ from kgmotif.errors import InputError, LimitError, require_at_least
 from kgmotif.mining.rules.discovery import candidate_paths
 from kgmotif.mining.rules.implication import MAX_LENGTH, PATH_COLUMNS, RULE_SCHEMA
 from kgmotif.mining.rules.links import NONE, Links
-from kgmotif.mining.rules.path_rules import PathCounts, full_counts, sampled_counts
+from kgmotif.mining.rules.path_rules import PathCounts, full_counts
 from kgmotif.mining.rules.tautologies import without_tautologies
 from kgmotif.mining.rules.value_rules import value_rules
 from kgmotif.text import count_of
@@ -31,8 +31,6 @@ from kgmotif.text import count_of
 MIN_CONFIDENCE = 0.5
 MAX_RULES = 2_000_000
 _LEVEL = 0.05
-# A sample's confidence must come this near to the minimum, for the rule to be counted in full.
-_SAMPLING_SLACK = 0.7
 
 log = logging.getLogger(__name__)
 
@@ -127,15 +125,12 @@ def _path_rules(
 ) -> Iterator[pl.DataFrame]:
     """The path rules of each head that may reach the confidence, counted in full."""
     stop = stop_flag()
+    min_support = settings.support_in(links)
 
     def counted(head: int) -> tuple[PathCounts, int]:
         paths = candidate_paths(links, head, settings.max_length, stop)
         paths = paths[(is_told[paths] | (paths == NONE)).all(axis=1)]
-        sampled = sampled_counts(links, head, paths, stop)
-        may_pass = sampled.supports >= _SAMPLING_SLACK * settings.min_confidence * sampled.counts
-        n_facts = len(links.rows(head).values)
-        max_pairs = math.ceil(n_facts / settings.min_confidence)
-        return full_counts(links, head, sampled.paths[may_pass], max_pairs, stop)
+        return full_counts(links, head, paths, min_support, settings.min_confidence, stop)
 
     n_given_up = 0
     counts = in_threads(counted, heads, "Counting rules along paths", stop)
