@@ -11,16 +11,38 @@ it. One that is not among the answers is a miss, so the figures are lower bounds
 import argparse
 import os
 import time
+from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 from common import markdown
 
 import kgmotif as km
+from kgmotif import progress
 
 DEPTH = 100
 """The answers that each query gets, before other true ones are passed over."""
 QUERY = ["given", "predicate", "asks_object"]
+
+
+class Clock:
+    """The seconds and the CPU seconds of each task, as a display of progress."""
+
+    def __init__(self):
+        self.seconds = Counter()
+        self.cpu_seconds = Counter()
+
+    @contextmanager
+    def task(self, name, total=None):
+        self.seconds[name] -= time.perf_counter()
+        self.cpu_seconds[name] -= time.process_time()
+        yield lambda steps: None
+        self.seconds[name] += time.perf_counter()
+        self.cpu_seconds[name] += time.process_time()
+
+    def text(self, name):
+        return f"{self.seconds[name]:.1f} s ({self.cpu_seconds[name]:.1f} of CPU)"
 
 
 def both_ways(facts):
@@ -63,12 +85,18 @@ def measure(name, split, sample):
     graph = km.Graph.read(folder / "train.parquet")
     asked = both_ways(splits[split].sample(sample, seed=0) if sample else splits[split])
     questions = asked.select(QUERY).unique(maintain_order=True)
-    start = time.perf_counter(), time.process_time()
-    answers = answers_to(graph, questions, DEPTH)
-    seconds = time.perf_counter() - start[0], time.process_time() - start[1]
+    clock = Clock()
+    with progress.displayed(clock.task), clock.task("All"):
+        answers = answers_to(graph, questions, DEPTH)
     ranks = filtered_ranks(asked, answers, both_ways(pl.concat(splits.values())), DEPTH)
     hits = [(ranks <= k).sum() / len(ranks) for k in (1, 3, 10)]
-    return name, len(ranks), *hits, (1 / ranks).sum() / len(ranks), *seconds
+    return (
+        name,
+        len(ranks),
+        *hits,
+        (1 / ranks).sum() / len(ranks),
+        *map(clock.text, ["Learning rules", "All"]),
+    )
 
 
 if __name__ == "__main__":
@@ -78,7 +106,7 @@ if __name__ == "__main__":
     parser.add_argument("--sample", type=int, help="ask only for so many of the facts")
     options = parser.parse_args()
     markdown(
-        f"Missing facts of the {options.split} split. The times are of learning and answering.",
-        ["graph", "queries", "Hits@1", "Hits@3", "Hits@10", "MRR", "seconds", "CPU seconds"],
+        f"Missing facts of the {options.split} split.",
+        ["graph", "queries", "Hits@1", "Hits@3", "Hits@10", "MRR", "learning", "in all"],
         (measure(name, options.split, options.sample) for name in options.names),
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.schema import THING
 from kgmotif.data.terms import TYPE
 from kgmotif.mining.rules.implication import Implication
 from kgmotif.mining.rules.links import NONE, Links
@@ -118,14 +118,17 @@ class RuleTerms:
 
     def _member(self, classes: Iterable[int]) -> Node:
         """An abstract node of the first class that says what a node is, or else a thing."""
-        schema = self.graph.schema
-        names = (
-            schema.classes[index]
-            for index in classes
-            if schema.named_after[index] < 0 and not schema.holds_only_values(index)
-        )
-        term = next((name for name in names if name not in (THING, *EMPTY_TYPES)), THING)
+        names = (self.graph.schema.classes[index] for index in classes if self._is_type[index])
+        term = next(names, THING)
         return Node(term, self.graph.vocabulary.name_of(term), abstract=True)
+
+    @cached_property
+    def _is_type(self) -> Bool:
+        """For each class, whether `Links` has it as the type of any node."""
+        links = self.links
+        is_type = np.zeros(links.n_nodes, bool)
+        is_type[links.holders(links.type_step ^ 1)] = True
+        return is_type[len(self.graph.nodes) :]
 
     def _kinds_with(self, step: int) -> Bool:
         """For each of the schema's kinds, whether any of its nodes has a step."""
