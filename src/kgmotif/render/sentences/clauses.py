@@ -23,6 +23,7 @@ from kgmotif.render.sentences.outline import Mention, Outline
 # A phrase that ends so stands before the noun, as in "Crime films".
 _NOUN = "{noun}"
 _WITH = "with {}"
+_UNDESCRIBED = NodeDescription()
 
 
 class Clauses:
@@ -63,6 +64,8 @@ class Clauses:
 
     def _describe(self, node: int) -> NodeDescription:
         is_abstract = self._nodes[node].abstract
+        if not (is_abstract or self._outline.mentions[node]):
+            return _UNDESCRIBED
         classes = self._outline.shape.classes_of(node) if is_abstract else []
         is_unnamed = not self._unnamed.isdisjoint(classes) and not self._outline.is_start(node)
         before = "unnamed " if is_unnamed else ""

@@ -134,7 +134,7 @@ def _named(node: Node, graph: Graph) -> Node:
     if node.abstract:
         return node
     name = graph.level_names.get(node.term) or name_of(node.term, node.label, graph)
-    return node._replace(label=name)
+    return node if name == node.label else node._replace(label=name)
 
 
 def letter(number: int) -> str:
