@@ -13,6 +13,7 @@ paths               the schema paths from the start class to the ends
 resolved_query      the query with its names looked up and its paths found
 units               the subgraph of each start node, found by the kernels of instance_paths
 ladders             the hierarchies of concepts, transitive properties and classes
+climbing            the kernel that climbs them
 generalisations     facts put more generally, of which tops chooses the telling ones
 leaves              those as nodes of units and patterns
 labels              what the nodes of units stand for

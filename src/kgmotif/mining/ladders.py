@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Int32, Int64, Ragged
-from kgmotif.compiled import kernel, with_room
+from kgmotif.arrays import Int32, Ragged
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import class_rows
 from kgmotif.data.terms import RDFS, SKOS, TYPE
@@ -139,36 +138,9 @@ def _class_steps(graph: Graph, relation: Relation) -> tuple[Int32, Int32]:
 
 def climb(steps: Ragged, starts: Int32, limit: int) -> Ragged | None:
     """For each start, itself and all above it; None if they are more than `limit` in all."""
+    # Showing a pattern needs this module, but must not load the compiler.
+    from kgmotif.mining.climbing import reach
+
     offsets = np.zeros(len(starts) + 1, np.int64)
-    reached = _reach(steps, starts, limit, offsets)
+    reached = reach(steps, starts, limit, offsets)
     return Ragged(offsets, reached) if len(reached) <= limit else None
-
-
-@kernel
-def _reach(steps: Ragged, starts: Int32, limit: int, offsets: Int64) -> Int32:
-    """A breadth-first search from each start, until more than `limit` vertices are reached."""
-    last_start = np.zeros(len(steps.offsets), np.int32)
-    reached = np.empty(0, np.int32)
-    end = np.int64(0)
-    for row in range(len(starts)):
-        head = end
-        reached = with_room(reached, end + 1)
-        reached[end] = starts[row]
-        last_start[starts[row]] = row + 1
-        end += 1
-        while head < end:
-            vertex = reached[head]
-            head += 1
-            first = steps.offsets[vertex]
-            stop = steps.offsets[vertex + 1]
-            reached = with_room(reached, end + stop - first)
-            for step in range(first, stop):
-                above = steps.values[step]
-                if last_start[above] <= row:
-                    last_start[above] = row + 1
-                    reached[end] = above
-                    end += 1
-        offsets[row + 1] = end
-        if end > limit:
-            break
-    return reached[:end]
