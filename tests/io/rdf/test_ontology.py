@@ -142,7 +142,7 @@ def test_no_path_leads_through_a_value(turtle):
     assert len(graph.nodes) == 4
     assert "No path" in km.mine(graph, km.Query("A", ends="B"), min_count=1).why_empty
     with pytest.raises(InputError, match="only literal values"):
-        km.mine(graph, km.Query("A", abstract="p"), min_count=1)
+        km.mine(graph, km.Query("p"), min_count=1)
 
 
 def test_a_blank_node_is_always_abstract(turtle):
