@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from functools import partial
 
 import numba
 import numpy as np
@@ -41,10 +42,15 @@ def evidence(units, group, among):
     return math.log(math.comb(len(among), len(units)) / ways)
 
 
-class PlainContrast:
-    """The definitions of the guide, on a list of all patterns' sizes and units."""
+def charged_size(pattern):
+    return len(pattern.edges) + (pattern.is_directed and not pattern.has_start)
 
-    def __init__(self, patterns, labels):
+
+class PlainContrast:
+    """The definitions of the guide, on a list of all patterns' charged sizes and units."""
+
+    def __init__(self, patterns, labels, sizes=None):
+        self.sizes = sizes or [size for size, _ in patterns]
         self.patterns = [(size, frozenset(units)) for size, units in patterns]
         self.everyone = frozenset(labels)
         self.groups = {
@@ -54,7 +60,7 @@ class PlainContrast:
         }
 
     def cost(self, size):
-        n_patterns = sum(other <= size for other, _ in self.patterns)
+        n_patterns = sum(other <= size for other in self.sizes)
         return math.log(len(self.groups) * size * (size + 1) * n_patterns)
 
     def gains(self, label, chosen):
@@ -88,7 +94,7 @@ class PlainContrast:
         for top, least in ((3 * len(self.groups), -math.inf), (None, -math.log(0.05))):
             found = mined(top=top)
             for label in self.groups:
-                own = [(len(p.edges), frozenset(p.units)) for p in found if p.label == label]
+                own = [(charged_size(p), frozenset(p.units)) for p in found if p.label == label]
                 assert len(set(own)) == len(own) <= (3 if top else len(own))
                 assert self.is_greedy(label, frozenset(own), top and 3, least)
         found = mined(top=2 * len(self.groups), method="all")
@@ -172,41 +178,44 @@ def test_a_hierarchy_gives_the_best_of_all_its_patterns():
             rows.append((pet, "eats", rng.choice(["meat", "fish"])))
     graph = graph_of(rows)
     query = Query("Owner", abstract=["Pet", "Dog", "Cat"], max_depth=2)
-    patterns = [(len(p.edges), p.units) for p in mine(graph, query, min_count=2, method="all")]
+    every = mine(graph, query, min_count=2, method="all")
+    patterns = [(charged_size(pattern), pattern.units) for pattern in every]
     labels = planted_labels(rng, patterns, owners)
-    plain = PlainContrast(patterns, labels)
+    plain = PlainContrast(patterns, labels, [len(pattern.edges) for pattern in every])
     plain.check(lambda **options: mine(graph, query, labels=labels, **options))
 
 
 @pytest.fixture(scope="module")
-def dense():
+def mine_dense():
     """Baskets with over 2^30 frequent sets, and labels that three facts together decide."""
     rng = np.random.default_rng(0)
     has = rng.random((300, 50)) < 0.7
     baskets = {f"u{n}": [f"f{fact}" for fact in np.flatnonzero(row)] for n, row in enumerate(has)}
-    return baskets_graph(baskets), dict(zip(baskets, has[:, :3].all(axis=1), strict=True))
+    rows = [(unit, "has", fact) for unit, basket in baskets.items() for fact in basket]
+    rows += [(unit, "y", str(row[:3].all())) for unit, row in zip(baskets, has, strict=True)]
+    return partial(mine, graph_of(rows), Query("Thing"), target="y=True")
 
 
-def test_the_bound_ends_a_search_that_could_not_list_its_patterns(dense):
-    graph, labels = dense
-    rows = [(unit, "y", str(label)) for unit, label in labels.items()]
-    graph = graph_of([*graph.triples().rows(), *rows, *((u, "type", "Basket") for u in labels)])
-    found = mine(graph, Query("Basket"), target="y=True", top=1)
+def test_the_bound_ends_a_search_that_could_not_list_its_patterns(mine_dense):
+    found = mine_dense(top=1)
     assert [node.term for node in found[0].nodes[1:]] == ["f0", "f1", "f2"]
     assert (found[0].confidence, found.notes) == (1, [])
 
 
-def test_the_budget_ends_a_search_at_a_size_that_it_states(dense, monkeypatch):
-    graph, labels = dense
+def test_the_budget_ends_a_search_at_a_size_that_it_states(mine_dense, monkeypatch):
     monkeypatch.setattr(search, "_STEPS_AN_ARC", 0)
-    monkeypatch.setattr(search, "_STEPS", 3_000_000)
-    found = mine(graph, Query("Basket"), labels=labels, top=10)
+    monkeypatch.setattr(search, "_STEPS_A_PATTERN", 0)
+    monkeypatch.setattr(search, "_STEPS", 1_500_000)
+    found = mine_dense(top=300, method="all")
     size = found.contrast.most_edges
     assert f"up to {size} edges were searched" in found.notes[-1]
-    monkeypatch.setattr(search, "_STEPS_A_PATTERN", 0)
-    assert list(mine(graph, Query("Basket"), labels=labels, top=10, max_edges=size)) == list(found)
+    assert list(mine_dense(top=300, method="all", max_edges=size)) == list(found)
     with pytest.raises(LimitError, match=f"patterns of {size + 1} edges is too large"):
-        mine(graph, Query("Basket"), labels=labels, top=10, max_edges=size + 1)
+        mine_dense(top=300, method="all", max_edges=size + 1)
+
+    found = mine_dense(top=10)
+    assert found.contrast.most_edges < len(found[0].edges) == 3
+    assert "for the best of each label" in found.notes[-1]
 
 
 def test_threads_change_neither_the_patterns_nor_the_work(tmp_path, monkeypatch):

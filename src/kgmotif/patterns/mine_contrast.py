@@ -143,11 +143,10 @@ def _notes(contrast: Contrast, alpha: float) -> list[str]:
         which = "All these patterns" if doubtful.all() else f"{doubtful.sum():,} of these patterns"
         notes.append(f"{which} may be chance: the adjusted p-value is not below {alpha:g}.")
     if contrast.most_edges:
-        notes.append(
-            advice(
-                "Patterns of up to {size} were searched. For larger ones, which take longer, "
-                "give {--max-edges}.",
-                size=count_of(contrast.most_edges, "edge"),
-            )
-        )
+        searched = f"Patterns of up to {count_of(contrast.most_edges, 'edge')} were searched"
+        if contrast.most_edges_of_best != contrast.most_edges:
+            size = contrast.most_edges_of_best
+            searched += f", and {f'up to {size}' if size else 'all'} for the best of each label"
+        template = "{searched}. For larger ones, which take longer, give {--max-edges}."
+        notes.append(advice(template, searched=searched))
     return notes

@@ -10,14 +10,13 @@ The floors stay fixed during a search, which therefore does the same work on any
 
 import math
 from dataclasses import dataclass
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from kgmotif.advice import advice
-from kgmotif.arrays import Float64, Int64
+from kgmotif.arrays import Bool, Float64, Int64
 from kgmotif.compiled import in_threads, stop_flag
 from kgmotif.errors import LimitError
 from kgmotif.mining.bound import ContrastBound
@@ -27,6 +26,7 @@ from kgmotif.mining.contrast.groups import Groups
 from kgmotif.mining.contrast.selection import Scored, choose
 from kgmotif.mining.fisher import fisher_evidences, log_factorials
 from kgmotif.mining.graph_database import GraphDatabase
+from kgmotif.mining.labels import Role
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import MAX_PATTERNS, UNBOUNDED, MiningSettings
 
@@ -67,12 +67,14 @@ class Contrast:
         scored: A row for each pattern, the highest score first.
         counts: Each pattern's number of units.
         most_edges: The largest size that was searched, if the budget kept larger ones out.
+        most_edges_of_best: The same for the best pattern of each label.
     """
 
     groups: Groups
     scored: Scored
     counts: Int64
     most_edges: int | None
+    most_edges_of_best: int | None
 
     @property
     def p_values(self) -> Float64:
@@ -99,23 +101,20 @@ def find_contrast(
 ) -> tuple[PatternArrays, Contrast]:
     """The best patterns of the labels. The database holds just the units of `groups`.
 
-    Without `max_edges`, the result is that of the last size that the budget allows.
+    Without `max_edges`, the result is that of the last size that the budget allows. The one best
+    pattern of each label has a higher floor than the rest, and so can be sought among larger sizes.
+    That is done first.
     """
-    search = _Search(database, groups, goal, settings)
-    result = search.up_to(1)
-    most_edges = None
-    for size in count(2):
-        if size > settings.max_edges or not search.may_grow:
-            break
-        try:
-            result = search.up_to(size)
-        except LimitError as error:
-            if settings.max_edges != UNBOUNDED:
-                raise _too_large(size, settings) from error
-            most_edges = size - 1
-            break
-    found, scored = result
-    return found, Contrast(groups, scored, found.counts, most_edges)
+    settings = settings._replace(method="all")
+    n_labels = len(groups.comparable)
+    correction = Correction(database, goal.minimum, settings, n_labels)
+    wants_more = goal.top is None or goal.top > n_labels
+    leaders = None
+    if wants_more and settings.max_edges == UNBOUNDED and not goal.keeps_variants:
+        leaders = _Search(groups, goal._replace(top=n_labels), correction).run()
+    found, scored, most_edges = _Search(groups, goal, correction, leaders).run()
+    of_best = leaders.most_edges if leaders else most_edges
+    return found, Contrast(groups, scored, found.counts, most_edges, of_best)
 
 
 def _too_large(size: int, settings: MiningSettings) -> LimitError:
@@ -129,6 +128,14 @@ def _too_large(size: int, settings: MiningSettings) -> LimitError:
             embeddings=settings.max_embeddings,
         )
     )
+
+
+class _Choice(NamedTuple):
+    """The chosen patterns, and the largest size searched if the budget kept larger ones out."""
+
+    found: PatternArrays
+    scored: Scored
+    most_edges: int | None
 
 
 class _Layer(NamedTuple):
@@ -146,19 +153,23 @@ class _Layer(NamedTuple):
 
 
 class _Search:
-    """The layers that have been searched, and the floors that their best patterns set."""
+    """The layers that have been searched, and the floors that their best patterns set.
+
+    The `leaders` of an earlier search are candidates too, whatever their size.
+    """
 
     def __init__(
-        self, database: GraphDatabase, groups: Groups, goal: Goal, settings: MiningSettings
+        self, groups: Groups, goal: Goal, correction: Correction, leaders: _Choice | None = None
     ) -> None:
-        self.database = database
+        self.database = correction.database
+        self.settings = correction.settings
+        self.correction = correction
+        self.leaders = leaders
         self.groups = groups
         self.goal = goal
-        self.settings = settings._replace(method="all")
         self.labels = groups.comparable
         self.units_by_label = groups.labels_of.transpose(len(groups.names))
         self.table = log_factorials(len(groups.units))
-        self.correction = Correction(database, goal.minimum, self.settings, len(self.labels))
         self.budget = WorkBudget(self._n_steps())
         self.layers: dict[int, _Layer] = {}
         self.floors = np.full(len(groups.names), np.inf)
@@ -170,12 +181,24 @@ class _Search:
             return steps
         return steps + _STEPS_A_PATTERN * max(self.settings.max_patterns, MAX_PATTERNS)
 
-    @property
-    def may_grow(self) -> bool:
-        """Whether a pattern that is larger than all so far could be chosen."""
-        return self.layers[len(self.layers)].may_grow
+    def run(self) -> _Choice:
+        """Search one size after another, while a larger pattern could be chosen."""
+        size = 1
+        choice = self._up_to(size)
+        while size < self.settings.max_edges and self.layers[size].may_grow:
+            # With floors that are no higher, it cannot get further than the leaders' search did.
+            if self.leaders and size == self.leaders.most_edges:
+                return choice._replace(most_edges=size)
+            try:
+                choice = self._up_to(size + 1)
+            except LimitError as error:
+                if self.settings.max_edges != UNBOUNDED:
+                    raise _too_large(size + 1, self.settings) from error
+                return choice._replace(most_edges=size)
+            size += 1
+        return choice
 
-    def up_to(self, size: int) -> tuple[PatternArrays, Scored]:
+    def _up_to(self, size: int) -> _Choice:
         """The choice among all patterns of up to this size, which is the next one."""
         stale = [size]
         while stale:
@@ -184,7 +207,7 @@ class _Search:
             chosen = self._choose(found, candidates)
             stale = [n for n, layer in self.layers.items() if (layer.floors > self.floors).any()]
         scored = candidates.take(chosen[np.lexsort((chosen, -candidates.scores[chosen]))])
-        return found.take(scored.rows), scored._replace(rows=np.arange(len(chosen)))
+        return _Choice(found.take(scored.rows), scored._replace(rows=np.arange(len(chosen))), None)
 
     def _layer(self, size: int) -> _Layer:
         """Search the patterns of one size, down to the present floors."""
@@ -204,7 +227,22 @@ class _Search:
         settings = self.settings._replace(max_edges=size, bound=bound, budget=budget)
         found = self.database.find(max(self.goal.minimum, self._least_count(bound)), settings)
         found = found.take(np.flatnonzero(found.sizes == size))
-        return _Layer(found, self._scored(found, cost), self.floors, bool(bound.may_grow[0]))
+        has_start = self._have_start(found)
+        costs = np.full(found.n_patterns, cost)
+        if not has_start.all():
+            costs[~has_start] = self.correction.cost(size + 1)
+        return _Layer(found, self._scored(found, costs), self.floors, bool(bound.may_grow[0]))
+
+    def _have_start(self, found: PatternArrays) -> Bool:
+        """A mask of the patterns that hold their unit's start, as all do if it is not abstract.
+
+        Any other leaves out at least one edge that ties it to the start, and is charged for that.
+        """
+        definition = self.database.unit_definition
+        if definition is None or not definition.resolved_query.query.abstract_start:
+            return np.ones(found.n_patterns, np.bool_)
+        is_start = found.labels.values < definition.labelling.first(Role.MEMBER)
+        return found.labels.keep(is_start).lengths > 0
 
     def _least_count(self, bound: ContrastBound) -> int:
         """The fewest units with which a pattern could pass the bound, if all had one label."""
@@ -217,7 +255,7 @@ class _Search:
             least = int(enough[0]) + 1 if len(enough) else least
         return least
 
-    def _scored(self, found: PatternArrays, cost: float) -> Scored:
+    def _scored(self, found: PatternArrays, costs: Float64) -> Scored:
         """The pairs of a pattern and a label that reach the floors."""
         n_units = len(self.groups.units)
         units = found.supporting_units
@@ -229,20 +267,22 @@ class _Search:
         counts = found.counts[rows]
         sizes = self.groups.sizes[labels]
         evidences = fisher_evidences(self.table, n_units, counts, sizes, members)
-        scored = Scored(rows, labels, members, evidences, evidences - cost)
+        scored = Scored(rows, labels, members, evidences, evidences - costs[rows])
         is_high = scored.scores >= self.floors[labels] - _ROUNDING
         return scored.take(np.flatnonzero(is_high & (members * n_units > counts * sizes)))
 
     def _pooled(self) -> tuple[PatternArrays, Scored]:
         """The patterns of all the layers, and their pairs by label and then by falling score."""
+        layers = [*self.layers.values(), *filter(None, [self.leaders])]
         parts = []
         n_patterns = 0
-        for layer in self.layers.values():
+        for layer in layers:
             parts.append(layer.scored._replace(rows=layer.scored.rows + n_patterns))
             n_patterns += layer.found.n_patterns
         pairs = Scored._make(map(np.concatenate, zip(*parts, strict=True)))
-        found = PatternArrays.stack([layer.found for layer in self.layers.values()])
-        return found, pairs.take(np.lexsort((pairs.rows, -pairs.scores, pairs.labels)))
+        found = PatternArrays.stack([layer.found for layer in layers])
+        lacks_start = ~self._have_start(found)[pairs.rows]
+        return found, pairs.take(np.lexsort((pairs.rows, lacks_start, -pairs.scores, pairs.labels)))
 
     def _choose(self, found: PatternArrays, candidates: Scored) -> Int64:
         """The places of the best candidates. It sets the floors."""

@@ -113,7 +113,8 @@ class Target(NamedTuple):
         number = pl.Series([self.value]).cast(pl.Float64, strict=False).item()
         if number is not None and len(numbers):
             passes = _COMPARISONS[self.comparison](pl.col("number"), number)
-            label = self.value if self.comparison == "=" else f"{self.comparison} {self.value}"
+            test = f"{name} {self.comparison} {self.value}"
+            label = self.value if self.comparison == "=" else test
             return numbers.select("unit", label=pl.when(passes).then(pl.lit(label)))
         if values.is_empty():
             return values.select("unit", "label")

@@ -11,6 +11,7 @@ run                 the entry point, which spreads the search over threads
 branch              one thread's part of the search, and its memory
 search              the depth-first search itself
 search_state        what it works on: its limits, its stack and its output
+reporting           writing a pattern to that output, and counting the labels of its units
 graph_index         the units as the search reads them
 dfs_code            a pattern as a sequence of edges, and their order
 embedding           where a pattern lies in a unit

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.compiled import bare_kernel, contains, inlined
-from kgmotif.mining.bound import ContrastBound, judge, tally_unit
+from kgmotif.mining.bound import ContrastBound, judge
 from kgmotif.mining.exact.dfs_code import (
     NO_RANK,
     SOURCE,
@@ -34,17 +34,15 @@ from kgmotif.mining.exact.extension import (
 )
 from kgmotif.mining.exact.graph_index import GraphIndex
 from kgmotif.mining.exact.minimality import MINIMAL, first_lower_step
+from kgmotif.mining.exact.reporting import has_room, tally_labels, write_pattern
 from kgmotif.mining.exact.search_state import (
     END,
     FIRST,
-    LABELS_END,
     N_CHILDREN,
     N_UNITS,
     NEXT,
     STOP,
     TOP,
-    TRIPLES_END,
-    UNITS_END,
     OutputBuffer,
     SearchLimits,
     SearchStack,
@@ -93,13 +91,13 @@ def advance(
             depth -= 1
             continue
         count = children[child, N_UNITS]
-        if spent >= budget[0] or stop[0] or not _has_room(output, n_written, depth, count):
+        if spent >= budget[0] or stop[0] or not has_room(output, n_written, depth, count):
             return PAUSED, depth, n_seen, n_written, spent, surplus
 
         # Under a bound, skip it and all that grows from it unless it is promising.
         is_wanted = depth > 0
         if is_wanted and len(tally):
-            _tally_labels(index, bound, links, children[child, FIRST], children[child, STOP], tally)
+            tally_labels(index, bound, links, children[child, FIRST], children[child, STOP], tally)
             is_promising, is_wanted = judge(bound, tally, count, depth)
             if not is_promising:
                 levels[depth, NEXT] += 1
@@ -142,7 +140,7 @@ def advance(
         is_not_closed = highest_count == count or highest != NO_RANK
         if is_wanted and not (limits.only_closed and is_not_closed):
             n_written += 1
-            _write_pattern(index, code, projection, links, output, n_written)
+            write_pattern(index, code, projection, links, output, n_written)
         pattern.moves_left[0] = limits.max_surplus
         _push_children(index, workspace, projection, stack, n_ranks, highest, stop)
         _link_up(index, workspace, projection, stack, n_ranks, n_notes)
@@ -157,19 +155,6 @@ def advance(
             surplus += max(0, work - _USUAL_A_UNIT * count - _USUAL_A_VISIT)
         depth += 1
     return DONE, depth, n_seen, n_written, spent, surplus
-
-
-@inlined
-def _tally_labels(
-    index: GraphIndex, bound: ContrastBound, links: Int32, first: int, stop: int, tally: Int64
-) -> None:
-    """Count the labels of the units that some embeddings lie in."""
-    previous = -1
-    for link in range(first, stop):
-        unit = index.units[links[link, NODE]]
-        if unit != previous:
-            tally_unit(bound, unit, tally)
-            previous = unit
 
 
 @inlined
@@ -383,49 +368,3 @@ def _mark_sources(
         # Vertices that share a bit cannot be told apart.
         links[link, TWICE] |= 1 << LAST_BIT
         inherited &= ancestors
-
-
-@inlined
-def _has_room(output: OutputBuffer, n_written: int, size: int, count: int) -> bool:
-    """Whether the output can take one more pattern of this size and count."""
-    return bool(
-        n_written + 1 < len(output.ends)
-        and output.ends[n_written, LABELS_END] + size < len(output.labels)
-        and output.ends[n_written, TRIPLES_END] + 3 * size <= len(output.triples)
-        and output.ends[n_written, UNITS_END] + count <= len(output.supporting_units)
-    )
-
-
-@inlined
-def _write_pattern(
-    index: GraphIndex,
-    code: DfsCode,
-    projection: Projection,
-    links: Int32,
-    output: OutputBuffer,
-    row: int,
-) -> None:
-    """Add the current pattern and its supporting units to the output, as `row`."""
-    ends, labels, triples, supporting_units = output
-    for vertex in range(projection.n_vertices):
-        type_ = code.steps[code.entries[vertex], TYPE]
-        labels[ends[row - 1, LABELS_END] + vertex] = index.types.heads[type_]
-    at = ends[row - 1, TRIPLES_END]
-    for step in range(1, projection.size + 1):
-        arc_code = index.types.codes[code.steps[step, TYPE]]
-        is_reversed = arc_code & 1
-        triples[at] = code.steps[step, TARGET if is_reversed else SOURCE]
-        triples[at + 1] = arc_code >> 1
-        triples[at + 2] = code.steps[step, SOURCE if is_reversed else TARGET]
-        at += 3
-    end = ends[row - 1, UNITS_END]
-    previous = -1
-    for link in range(projection.first, projection.stop):
-        unit = index.units[links[link, NODE]]
-        if unit != previous:
-            supporting_units[end] = unit
-            previous = unit
-            end += 1
-    ends[row, LABELS_END] = ends[row - 1, LABELS_END] + projection.n_vertices
-    ends[row, TRIPLES_END] = at
-    ends[row, UNITS_END] = end
