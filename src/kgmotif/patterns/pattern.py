@@ -9,7 +9,6 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.patterns.exports import shacl_of
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.names import names_of
 from kgmotif.render.rdf.owl import PatternClass, class_iri, ontology_of
@@ -165,6 +164,9 @@ class Pattern:
             InputError: If the pattern was not mined from a start class.
             UnknownIdError: If the format is neither of those.
         """
+        # The exports load the compiler, which showing a pattern must not.
+        from kgmotif.patterns.exports import shacl_of
+
         return shacl_of([(self.shape, self.count)], self.unit_definition, format)
 
     def _repr_svg_(self) -> str:
