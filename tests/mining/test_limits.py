@@ -152,3 +152,16 @@ def test_an_empty_exact_result_says_why(method, max_depth):
     patterns = mine(FILMS, Query("A", max_depth=max_depth), min_count=3, method=method)
     assert "The highest count is 2, below the minimum of 3" in patterns.why_empty
     assert (len(patterns.to_frame()), patterns.to_matrix().shape) == (0, (2, 0))
+
+
+def test_chunking_is_refused_for_large_units_and_not_for_many():
+    def chunked(n_units, n_songs, **options):
+        rows = [(f"a{a}", "track", f"s{a}-{s}") for a in range(n_units) for s in range(n_songs)]
+        graph = graph_of([*rows, ("track", "rdfs:domain", "Album")])
+        query = Query("Album", abstract="track")
+        return mine(graph, query, min_count=2, max_chunking_steps=10_000, **options)
+
+    assert [len(one.edges) for one in chunked(100, 20)] == [20]
+    with pytest.raises(LimitError, match=r"up to 300 edges.*low max_edges.*max_chunking_steps"):
+        chunked(2, 300)
+    assert [len(one.edges) for one in chunked(2, 300, max_edges=3)] == [3]

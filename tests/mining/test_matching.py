@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 
 from kgmotif.errors import LimitError
 from kgmotif.mining import matching
+from kgmotif.mining.backtracking import finds, search_order
+from kgmotif.mining.budget import OverBudgetError, WorkBudget
 from kgmotif.mining.graphs import Edges, Graphs
+from kgmotif.mining.isomorphism import PRESENT, MatchConstraints, embeds
 from kgmotif.mining.matching import find_supporting_units
 from tests.mining.oracle import contains, labelled_graph
 
@@ -43,6 +46,12 @@ def test_supporting_units_are_those_that_networkx_finds(quick_guesses, random, v
         # With no quick guesses, every search that guesses runs with its symmetries broken.
         patch.setattr(matching, "_QUICK_GUESSES", quick_guesses)
         supporting = find_supporting_units(flat(patterns), flat(units), 10_000)
+    # Backtracking settles most cases, so the full search is also checked by itself.
+    no_pairs = np.empty((0, 2), np.int64)
+    constraints = MatchConstraints(no_pairs, no_pairs, 10_000, np.array([2**62]))
+    for index in range(len(patterns)):
+        verdicts = [embeds(flat(patterns), index, flat(units), u, constraints) for u in range(5)]
+        assert np.flatnonzero(np.equal(verdicts, PRESENT)).tolist() == list(supporting.row(index))
     small = [as_oracle_graph(*graph) for graph in patterns]
     large = [as_oracle_graph(*graph) for graph in units]
     for index, pattern in enumerate(small):
@@ -84,3 +93,19 @@ def test_identical_branches_are_tried_in_one_order_only():
 def test_a_search_that_runs_out_of_steps_is_an_error_and_not_a_miss():
     with pytest.raises(LimitError, match="max_match_steps"):
         find_supporting_units(flat([rings(7, 2)]), flat([rings(6, 3)]), 20)
+
+
+def test_a_hub_with_many_leaves_leaves_the_others_what_they_need():
+    # A person (0) in a group (1), which has 40 papers (2). Five of those are the person's own.
+    labels = [0, 1] + [2] * 40
+    of_group = [(0, 0, 1)] + [(1, 1, paper) for paper in range(2, 42)]
+    unit = flat([(labels, of_group + [(0, 2, paper) for paper in range(2, 7)])])
+    pattern = flat([(labels, of_group[:-5] + [(0, 2, paper) for paper in range(37, 42)])])
+    assert finds(pattern, 0, search_order(pattern, 0), unit, 0)
+
+
+def test_a_budget_is_charged_for_hard_searches_only():
+    budget = WorkBudget(1)
+    assert find_supporting_units(flat([star(200)]), flat([star(300)] * 50), 0, budget).values.size
+    with pytest.raises(OverBudgetError):
+        find_supporting_units(flat([rings(7, 2)]), flat([rings(6, 3)]), 10_000, budget)

@@ -214,11 +214,12 @@ def test_any_selection_is_of_distinct_units_whatever_the_row_order(rows, query, 
         assert 2 * len(units & others) <= len(units | others)
 
 
-def test_only_the_most_promising_are_tested_and_a_note_says_so(monkeypatch, caplog):
+def test_only_the_most_promising_are_tested_and_a_note_says_so(monkeypatch):
     monkeypatch.setattr(selection, "MOST_TESTED", 20)
-    with caplog.at_level("INFO", "kgmotif"):
-        assert values_of(interesting(tagged(0, planted=[1, 2, 3]))) == [["t1", "t2", "t3"]]
-    assert "Testing the 20 most promising" in caplog.text
+    monkeypatch.setattr("kgmotif.patterns.patterns.MOST_TESTED", 20)
+    found = interesting(tagged(0, planted=[1, 2, 3]))
+    assert values_of(found) == [["t1", "t2", "t3"]]
+    assert "Only the 20 most promising" in found.notes[0]
 
 
 @pytest.mark.parametrize("alpha", [0, 1, math.nan])

@@ -136,15 +136,14 @@ def test_top_gives_the_best_by_the_order(order, threshold):
 
 
 @pytest.mark.parametrize("limit", ["_MANY", "max_patterns"])
-def test_top_says_how_far_down_it_looked(limit, monkeypatch, caplog):
+def test_top_says_how_far_down_it_looked(limit, monkeypatch):
     options = {"method": "all", "sort": "size", "top": 2}
     if limit == "_MANY":
         monkeypatch.setattr(thresholds, limit, 10)
     else:
         options[limit] = 20
-    with caplog.at_level("INFO", "kgmotif"):
-        best = mine(TAGGED, Query("Thing"), **options)
-    [minimum] = re.findall(r"patterns in (\d+) or more units", caplog.text)
+    best = mine(TAGGED, Query("Thing"), **options)
+    [minimum] = re.findall(r"patterns in (\d+) or more units", best.notes[0])
     assert best[:] == mine(TAGGED, Query("Thing"), min_count=int(minimum), **options)[:]
 
 

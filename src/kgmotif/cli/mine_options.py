@@ -8,7 +8,7 @@ from kgmotif.cli.options import Format, options_in
 from kgmotif.cli.output_options import OUTPUT_PANEL
 from kgmotif.errors import InputError
 from kgmotif.mining.query import Query
-from kgmotif.mining.settings import ALPHA, MAX_EMBEDDINGS, MAX_PATTERNS
+from kgmotif.mining.settings import ALPHA, MAX_CHUNKING_STEPS, MAX_EMBEDDINGS, MAX_PATTERNS
 
 _query = options_in("Query")
 _search = options_in("Search")
@@ -112,6 +112,9 @@ class SearchOptions:
     max_patterns: Annotated[int, _limit("N", "Patterns.", ge=1)] = MAX_PATTERNS
     max_embeddings: Annotated[int, _limit("N", "Ways for one pattern to grow.", ge=1)] = (
         MAX_EMBEDDINGS
+    )
+    max_chunking_steps: Annotated[int, _limit("N", "Work of chunking in large units.", ge=1)] = (
+        MAX_CHUNKING_STEPS
     )
 
 

@@ -41,6 +41,7 @@ applying            looking for mined patterns in other units
 Comparing graphs
 graphs              many small graphs in flat arrays
 matching            the units that support each pattern
+backtracking        a quick first try at finding a pattern
 isomorphism         one pattern in one graph, with the help of bipartite matching
 weisfeiler_lehman   colour refinement, with the functions of hashing
 

@@ -109,7 +109,7 @@ def finds(patterns: Graphs, pattern: int, order: Int32, graphs: Graphs, graph: i
     return depth == size
 
 
-@kernel
+@bare_kernel
 def has_room(patterns: Graphs, pattern: int, graphs: Graphs, graph: int) -> bool:
     """Whether a graph has as many nodes of each label as a pattern, with as many arcs in all."""
     node = patterns.node_offsets[pattern]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kgmotif.arrays import Int64
-from kgmotif.compiled import kernel
+from kgmotif.compiled import bare_kernel
 from kgmotif.mining.graphs import Integer
 
 
@@ -21,7 +21,7 @@ class BipartiteGraph(NamedTuple):
     scratch: Int64
 
 
-@kernel
+@bare_kernel
 def can_match_all(graph: BipartiteGraph, n_choosers: Integer) -> bool:
     """Whether the first `n_choosers` can all have distinct choices.
 

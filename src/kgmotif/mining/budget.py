@@ -1,4 +1,4 @@
-"""A limit on the work of several exact searches together."""
+"""A limit on the work of several searches together."""
 
 import threading
 

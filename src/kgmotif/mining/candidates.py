@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Int32, Int64, UInt64
-from kgmotif.compiled import kernel
+from kgmotif.compiled import bare_kernel
 from kgmotif.mining.graphs import Integer
 
 NONE = -1
@@ -68,25 +68,25 @@ class CandidateTable(NamedTuple):
         )
 
 
-@kernel
+@bare_kernel
 def best(table: CandidateTable) -> int:
     """The frequent candidate that ranks first, or `NONE`."""
     return table.heap[0] if table.totals[_HEAP_SIZE] else NONE
 
 
-@kernel
+@bare_kernel
 def first_edge(table: CandidateTable, candidate: int) -> int:
     """The first edge that is filed under a candidate, or `NONE`."""
     return int(table.rows[candidate, _FIRST_EDGE])
 
 
-@kernel
+@bare_kernel
 def candidate_of(table: CandidateTable, edge: int) -> int:
     """The candidate under which an edge is filed, or `NONE`."""
     return int(table.edges[edge, _CANDIDATE])
 
 
-@kernel
+@bare_kernel
 def file_edge(
     table: CandidateTable, edge: int, key: np.uint64, rank: tuple[int, int, int, int]
 ) -> None:
@@ -128,7 +128,7 @@ def file_edge(
         table.edges[following, _PREVIOUS] = edge
 
 
-@kernel
+@bare_kernel
 def unfile_edge(table: CandidateTable, edge: int) -> None:
     """Take an edge out of its candidate's list. The count does not change."""
     edges = table.edges
@@ -143,7 +143,7 @@ def unfile_edge(table: CandidateTable, edge: int) -> None:
     edges[edge, _CANDIDATE] = NONE
 
 
-@kernel
+@bare_kernel
 def count_unit(table: CandidateTable, start: int, stop: int, change: Integer) -> None:
     """Add `change` to the count of each candidate among one unit's edges, `start:stop`, once."""
     totals = table.totals
@@ -159,7 +159,7 @@ def count_unit(table: CandidateTable, start: int, stop: int, change: Integer) ->
                 totals[_N_CHANGED] += 1
 
 
-@kernel
+@bare_kernel
 def update_heap(table: CandidateTable) -> None:
     """Bring the heap up to date with the counts."""
     rows = table.rows
@@ -185,7 +185,7 @@ def update_heap(table: CandidateTable) -> None:
     totals[_N_CHANGED] = 0
 
 
-@kernel
+@bare_kernel
 def _recycle(table: CandidateTable, candidate: int) -> None:
     """Move a candidate from its bucket to the list of free rows."""
     rows = table.rows
@@ -201,7 +201,7 @@ def _recycle(table: CandidateTable, candidate: int) -> None:
     table.totals[_FREE] = candidate
 
 
-@kernel
+@bare_kernel
 def _sift(table: CandidateTable, candidate: int, place: Integer) -> None:
     """Put a candidate into the heap, starting from a vacant place."""
     keys = table.keys
@@ -224,7 +224,7 @@ def _sift(table: CandidateTable, candidate: int, place: Integer) -> None:
     rows[candidate, _HEAP_PLACE] = place
 
 
-@kernel
+@bare_kernel
 def _precedes(keys: UInt64, rows: Int32, first: int, second: int) -> bool:
     """Whether one candidate ranks before another."""
     for column in range(_TARGET_LABEL + 1):

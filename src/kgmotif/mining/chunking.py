@@ -18,8 +18,9 @@ import numpy as np
 
 from kgmotif import progress
 from kgmotif.arrays import Int32, Int64, offsets_of, spans
-from kgmotif.compiled import kernel, slices
+from kgmotif.compiled import bare_kernel, kernel, slices
 from kgmotif.mining import candidates
+from kgmotif.mining.budget import WorkBudget
 from kgmotif.mining.candidates import NONE, CandidateTable
 from kgmotif.mining.graphs import Graphs, Integer, first_at_least
 from kgmotif.mining.hashing import mix
@@ -34,6 +35,10 @@ from kgmotif.mining.pieces import (
 
 _EDGES_PER_CALL = 2_000_000
 _GRAPHS_PER_CALL = 4096
+# So many edges of a unit are recounted without charge, so a budget does not limit small units.
+_FREE_EDGES = 200
+# A recount of an edge takes as long as this many steps of matching.
+_STEPS_AN_EDGE = 5
 
 
 class _EdgeList(NamedTuple):
@@ -54,7 +59,9 @@ class _EdgeList(NamedTuple):
     max_chunk_edges: int
 
 
-def chunk(units: Graphs, min_count: int, max_guesses: int, max_edges: int = 2**31) -> Graphs:
+def chunk(
+    units: Graphs, min_count: int, max_guesses: int, max_edges: int, budget: WorkBudget | None
+) -> Graphs:
     """The chunks that survive in at least one unit, without isomorphic duplicates."""
     units, edges = _in_canonical_order(units, max_edges)
     pieces = single_nodes(units, contracted=False)
@@ -63,7 +70,10 @@ def chunk(units: Graphs, min_count: int, max_guesses: int, max_edges: int = 2**3
         _file_units(units, edges, pieces, table, part.start, part.stop)
     with progress.task("Chunking", None) as advance:
         while candidates.best(table) != NONE:
-            advance(_take_steps(units, edges, pieces, table, _EDGES_PER_CALL))
+            n_taken, cost = _take_steps(units, edges, pieces, table, _EDGES_PER_CALL)
+            advance(n_taken)
+            if budget is not None:
+                budget.spend(cost)
     return distinct_pieces(units, pieces, max_guesses)
 
 
@@ -89,7 +99,7 @@ def _in_canonical_order(units: Graphs, max_edges: int) -> tuple[Graphs, _EdgeLis
     return units, edges
 
 
-@kernel
+@bare_kernel
 def _joint_size(pieces: Pieces, source: int, target: int) -> int:
     """The number of edges in the chunk that contracting an edge would give."""
     if pieces.leaders[source] == pieces.leaders[target]:
@@ -97,7 +107,7 @@ def _joint_size(pieces: Pieces, source: int, target: int) -> int:
     return int(pieces.sizes[source] + pieces.sizes[target] + 1)
 
 
-@kernel
+@bare_kernel
 def _candidate_key(units: Graphs, pieces: Pieces, source: int, arc: int) -> np.uint64:
     """A hash that is the same for edges whose contraction gives the same chunk."""
     target = units.neighbours[arc]
@@ -117,7 +127,7 @@ def _candidate_key(units: Graphs, pieces: Pieces, source: int, arc: int) -> np.u
     return mix(mix(kind, one), other)
 
 
-@kernel
+@bare_kernel
 def _refile(
     units: Graphs, edges: _EdgeList, pieces: Pieces, table: CandidateTable, unit: Integer
 ) -> None:
@@ -167,14 +177,16 @@ def _contract(units: Graphs, pieces: Pieces, source: int, arc: int) -> None:
 
 @kernel
 def _take_steps(
-    units: Graphs, edges: _EdgeList, pieces: Pieces, table: CandidateTable, budget: int
-) -> int:
+    units: Graphs, edges: _EdgeList, pieces: Pieces, table: CandidateTable, n_edges: int
+) -> tuple[int, int]:
     """Contract the best candidate everywhere, then the next best, and so on.
 
-    Stops when about `budget` edges have been looked at. Returns the number of candidates taken.
+    Stops when about `n_edges` have been looked at. Returns the number of candidates taken, and
+    what they cost a budget.
     """
     steps = 0
-    while budget > 0 and candidates.best(table) != NONE:
+    cost = 0
+    while n_edges > 0 and candidates.best(table) != NONE:
         best = candidates.best(table)
         while candidates.first_edge(table, best) != NONE:
             unit = np.int64(edges.units[candidates.first_edge(table, best)])
@@ -189,7 +201,8 @@ def _take_steps(
                     candidates.unfile_edge(table, edge)
                     _contract(units, pieces, source, arc)
             _refile(units, edges, pieces, table, unit)
-            budget -= stop - start
+            n_edges -= stop - start
+            cost += _STEPS_AN_EDGE * max(stop - start - _FREE_EDGES, 0)
         candidates.update_heap(table)
         steps += 1
-    return steps
+    return steps, cost

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64
-from kgmotif.compiled import kernel
+from kgmotif.compiled import bare_kernel, kernel
 from kgmotif.mining.bipartite import BipartiteGraph, can_match_all
 from kgmotif.mining.graphs import Graphs, Integer, first_at_least
 
@@ -32,11 +32,14 @@ class MatchConstraints(NamedTuple):
         pins: Rows of a pattern node and the graph node that it must map to.
         ascending: Rows of two pattern nodes, of which the first must map to the lower node.
         max_guesses: After so many, the search gives up.
+        steps_left: One number, which searches count down, and below 0 give up. A step is one
+            candidate of one node, and each guess goes over them all.
     """
 
     pins: Int64
     ascending: Int64
     max_guesses: int
+    steps_left: Int64
 
 
 class _Domains(NamedTuple):
@@ -67,7 +70,7 @@ def embeds(
 ) -> int:
     """Look for one of the patterns in one of the graphs.
 
-    Returns `PRESENT`, `ABSENT`, or `UNDECIDED` if the guesses ran out.
+    Returns `PRESENT`, `ABSENT`, or `UNDECIDED` if the guesses or the steps ran out.
     """
     base = patterns.node_offsets[pattern]
     size = patterns.node_offsets[pattern + 1] - base
@@ -114,6 +117,9 @@ def _search(
         target = constraints.pins[row, 1]
         _restrict(domains, constraints.pins[row, 0], target, target, level)
     while True:
+        constraints.steps_left[0] -= len(domains.removed)
+        if constraints.steps_left[0] < 0:
+            return UNDECIDED
         is_consistent = _propagate(patterns, graphs, domains, bipartite, level)
         if is_consistent and _all_different(domains, bipartite):
             node = _most_constrained(patterns, domains)
@@ -140,7 +146,7 @@ def _search(
             _restrict(domains, node, target + 1, len(graphs.labels), level)
 
 
-@kernel
+@bare_kernel
 def _remove(domains: _Domains, node: int, slot: int, level: Integer) -> None:
     """Rule out one candidate of a node, until the search leaves `level`."""
     if not domains.removed[slot]:
@@ -149,7 +155,7 @@ def _remove(domains: _Domains, node: int, slot: int, level: Integer) -> None:
         domains.sizes[node] -= 1
 
 
-@kernel
+@bare_kernel
 def _restrict(domains: _Domains, node: int, low: int, high: int, level: Integer) -> None:
     """Keep only the candidates from `low` to `high`, inclusive."""
     for slot in range(domains.offsets[node], domains.offsets[node + 1]):
@@ -157,7 +163,7 @@ def _restrict(domains: _Domains, node: int, low: int, high: int, level: Integer)
             _remove(domains, node, slot, level)
 
 
-@kernel
+@bare_kernel
 def _assign(domains: _Domains, node: int, target: int, ascending: Int64, level: Integer) -> None:
     """Map a node to `target`, and rule out for the other nodes what that forbids."""
     _restrict(domains, node, target, target, level)
@@ -173,7 +179,7 @@ def _assign(domains: _Domains, node: int, target: int, ascending: Int64, level: 
             _restrict(domains, ascending[row, 0], lowest, target - 1, level)
 
 
-@kernel
+@bare_kernel
 def _undo(domains: _Domains, level: Integer) -> None:
     """Give back the candidates that were ruled out at `level`."""
     for node in range(len(domains.sizes)):
@@ -184,7 +190,7 @@ def _undo(domains: _Domains, level: Integer) -> None:
                 domains.sizes[node] += 1
 
 
-@kernel
+@bare_kernel
 def _most_constrained(patterns: Graphs, domains: _Domains) -> int:
     """The open node with the fewest candidates for each of its open neighbours, or -1."""
     base = domains.pattern_base
@@ -238,7 +244,7 @@ def _propagate(
                 return False
 
 
-@kernel
+@bare_kernel
 def _neighbours_fit(
     patterns: Graphs,
     node: int,
@@ -290,7 +296,7 @@ def _neighbours_fit(
     return n_choosers == 1 or can_match_all(bipartite, n_choosers)
 
 
-@kernel
+@bare_kernel
 def _all_different(domains: _Domains, bipartite: BipartiteGraph) -> bool:
     """Whether all pattern nodes can have distinct candidates."""
     n_choices = 0

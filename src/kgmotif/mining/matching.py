@@ -1,8 +1,9 @@
 """Support counting: which units contain each pattern.
 
-A pattern is looked for only in the units that hold its rarest type of edge. Nearly every search
-ends within a few guesses. The others are run again with the pattern's symmetries broken, so that
-identical branches are tried in one order only.
+A pattern is looked for only in the units that hold its rarest type of edge. Most of those are too
+small for it, or plain backtracking finds it. Nearly every other search ends within a few guesses.
+The rest are run again with the pattern's symmetries broken, so that identical branches are tried in
+one order only.
 
 Reference: Grochow and Kellis, "Network motif discovery using subgraph enumeration and
 symmetry-breaking".
@@ -18,15 +19,21 @@ from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, kernel
 from kgmotif.errors import LimitError
 from kgmotif.mining.backtracking import finds, has_room, search_order
+from kgmotif.mining.budget import WorkBudget
 from kgmotif.mining.graphs import EDGE_TYPE, Graphs
 from kgmotif.mining.isomorphism import ABSENT, PRESENT, UNDECIDED, MatchConstraints, embeds
 from kgmotif.mining.weisfeiler_lehman import refine
 
 _QUICK_GUESSES = 200
 _EDGES_PER_PART = 16_384
+# What each test may take without charge, so that a budget does not limit the number of units.
+_FREE_STEPS = 20_000
+_ENDLESS = 2**62
 
 
-def find_supporting_units(patterns: Graphs, units: Graphs, max_guesses: int) -> Ragged:
+def find_supporting_units(
+    patterns: Graphs, units: Graphs, max_guesses: int, budget: WorkBudget | None = None
+) -> Ragged:
     """For each pattern, the units in which it occurs, ascending."""
     candidates, rows = _candidate_units(patterns, units)
     # A test is one pattern in one of its candidates. Tests are numbered pattern by pattern.
@@ -36,7 +43,7 @@ def find_supporting_units(patterns: Graphs, units: Graphs, max_guesses: int) -> 
         tests = np.arange(part.start, part.stop)
         wanted = np.searchsorted(first_tests, tests, side="right") - 1
         tried = candidates.values[candidates.offsets[rows[wanted]] + tests - first_tests[wanted]]
-        occurs = occur(patterns, wanted, units, tried.astype(np.int64), max_guesses)
+        occurs = occur(patterns, wanted, units, tried.astype(np.int64), max_guesses, budget)
         return wanted[occurs], tried[occurs]
 
     counts = np.zeros(patterns.n_graphs, np.int64)
@@ -72,18 +79,28 @@ def _even_parts(first_tests: Int64, pattern_sizes: Int64) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(cuts)]
 
 
-def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_guesses: int) -> Bool:
+def occur(
+    patterns: Graphs,
+    wanted: Int64,
+    graphs: Graphs,
+    tried: Int64,
+    max_guesses: int,
+    budget: WorkBudget | None = None,
+) -> Bool:
     """For each i, whether pattern `wanted[i]` occurs in graph `tried[i]`."""
-    quick = MatchConstraints(_pairs([]), _pairs([]), min(_QUICK_GUESSES, max_guesses))
+    allowed = _ENDLESS if budget is None else min(budget.steps, _ENDLESS)
+    steps_left = np.array([allowed], np.int64)
+    quick = MatchConstraints(_pairs([]), _pairs([]), min(_QUICK_GUESSES, max_guesses), steps_left)
     verdicts = _search_each(patterns, wanted, graphs, tried, quick)
     constraints: dict[int, MatchConstraints] = {}
     for pair in np.flatnonzero(verdicts == UNDECIDED):
         pattern = wanted[pair]
         if pattern not in constraints:
-            constraints[pattern] = MatchConstraints(
-                _pairs([]), _symmetry_breaking_pairs(patterns, pattern), max_guesses
-            )
+            ascending = _symmetry_breaking_pairs(patterns, pattern, steps_left)
+            constraints[pattern] = quick._replace(ascending=ascending, max_guesses=max_guesses)
         verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], constraints[pattern])
+        if steps_left[0] < 0:
+            break
         if verdicts[pair] == UNDECIDED:
             raise LimitError(
                 advice(
@@ -95,6 +112,8 @@ def occur(patterns: Graphs, wanted: Int64, graphs: Graphs, tried: Int64, max_gue
                     limit=max_guesses,
                 )
             )
+    if budget is not None:
+        budget.spend(allowed - int(steps_left[0]))
     return np.asarray(verdicts == PRESENT)
 
 
@@ -114,15 +133,19 @@ def _search_each(
         elif finds(patterns, pattern, order, graphs, tried[pair]):
             verdicts[pair] = PRESENT
         else:
+            before = constraints.steps_left[0]
+            if before >= 0:
+                constraints.steps_left[0] += _FREE_STEPS
             verdicts[pair] = embeds(patterns, pattern, graphs, tried[pair], constraints)
+            constraints.steps_left[0] = min(before, constraints.steps_left[0])
     return verdicts
 
 
-def _symmetry_breaking_pairs(patterns: Graphs, pattern: int) -> Int64:
+def _symmetry_breaking_pairs(patterns: Graphs, pattern: int, steps_left: Int64) -> Int64:
     """Pairs of nodes that can be made to map in ascending order without losing any occurrence.
 
     Nodes are fixed one by one. A pair is a node and its image under an automorphism that moves
-    none of those before it.
+    none of those before it. Leaves are passed over, since the search matches them without a guess.
     """
     graph = patterns.take(np.array([pattern]))
     nodes = np.arange(len(graph.labels), dtype=np.int32)
@@ -132,11 +155,14 @@ def _symmetry_breaking_pairs(patterns: Graphs, pattern: int) -> Int64:
     colours = np.empty(len(nodes), np.uint64)
     fixed: list[tuple[int, int]] = []
     pairs = []
-    for node in np.argsort(-np.diff(graph.arc_offsets), kind="stable").tolist():
+    degrees = np.diff(graph.arc_offsets)
+    for node in np.argsort(-degrees, kind="stable").tolist():
+        if degrees[node] == 1 or steps_left[0] < 0:
+            break
         refine(graph, active, nodes, labels, colours, alone)
         for other in np.flatnonzero((colours == colours[node]) & (nodes != node)).tolist():
             swap = MatchConstraints(
-                _pairs([*fixed, (node, other)]), _pairs([]), len(nodes) + _QUICK_GUESSES
+                _pairs([*fixed, (node, other)]), _pairs([]), len(nodes) + _QUICK_GUESSES, steps_left
             )
             if embeds(graph, 0, graph, 0, swap) == PRESENT:
                 pairs.append((node, other))

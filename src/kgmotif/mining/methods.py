@@ -39,8 +39,9 @@ def find_subgraphs(
         return mine_exactly(units, arcs, minimum, settings)
     # No frequent pattern holds an edge that is rare by itself.
     units = units.with_arcs((arcs.counts >= minimum)[arcs.of_arcs])
-    chunks = chunk(units, minimum, settings.max_match_steps, settings.max_edges)
+    chunks = chunk(units, minimum, settings.max_match_steps, settings.max_edges, settings.budget)
     settings.check_size(chunks.n_graphs, 0)
-    found = PatternArrays.of(chunks, find_supporting_units(chunks, units, settings.max_match_steps))
+    holders = find_supporting_units(chunks, units, settings.max_match_steps, settings.budget)
+    found = PatternArrays.of(chunks, holders)
     # Chunks that only refinement takes for one are frequent together, but may not be apart.
     return found.take(np.flatnonzero(found.counts >= minimum))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, UInt64
-from kgmotif.compiled import kernel, slices
+from kgmotif.compiled import bare_kernel, kernel, slices
 from kgmotif.mining.graphs import Graphs, Integer
 from kgmotif.mining.matching import occur
 from kgmotif.mining.weisfeiler_lehman import refine
@@ -101,7 +101,7 @@ def _representatives(coloured: Graphs, max_guesses: int) -> Int64:
     return np.concatenate(distinct)
 
 
-@kernel
+@bare_kernel
 def breadth_first(units: Graphs, pieces: Pieces, start: Integer, avoid_alone: np.bool_) -> int:
     """Fill the queue with the nodes of the piece around `start`, and return their number.
 

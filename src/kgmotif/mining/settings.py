@@ -14,6 +14,7 @@ ORDERS = ("count", "lift", "size", "interest")
 ALPHA = 0.05
 MAX_PATTERNS = 1_000_000
 MAX_EMBEDDINGS = 10_000_000
+MAX_CHUNKING_STEPS = 1_000_000_000
 _VALUES_A_PATTERN = 150
 UNBOUNDED = 2**31 - 1
 _METHOD_WITH_FEWER_PATTERNS = {
@@ -96,7 +97,7 @@ class MiningSettings(NamedTuple):
         free_property: With the method "all", each node may have one edge of this property
             beyond `max_edges`.
         bound: With the method "all", what a pattern must show of the units' labels.
-        budget: What the exact methods may spend, if several searches share a limit.
+        budget: What the search may spend, if several searches share a limit.
     """
 
     method: str

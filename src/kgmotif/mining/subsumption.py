@@ -117,7 +117,7 @@ def _plain_with_support(
     parts = _without_implied(hierarchy.parts_of(candidates.graphs(is_directed=True)), hierarchy)
     patterns = distinct_components(hierarchy.plain(parts), settings.max_match_steps)
     supporting_units = find_supporting_units(
-        hierarchy.marked(patterns), units, settings.max_match_steps
+        hierarchy.marked(patterns), units, settings.max_match_steps, settings.budget
     )
     return PatternArrays.of(patterns, supporting_units)
 

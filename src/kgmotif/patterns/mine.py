@@ -5,16 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgmotif.advice import Advice, advice
 from kgmotif.arrays import Int64
 from kgmotif.data.graph import Graph
-from kgmotif.errors import unknown_name
+from kgmotif.errors import LimitError, require_at_least, unknown_name
 from kgmotif.io.unit_labels import LabelSource
+from kgmotif.mining.budget import OverBudgetError, WorkBudget
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import (
     ALPHA,
+    MAX_CHUNKING_STEPS,
     MAX_EMBEDDINGS,
     MAX_PATTERNS,
     ORDERS,
@@ -47,6 +50,7 @@ def mine(
     max_edges: int | None = None,
     max_patterns: int = MAX_PATTERNS,
     max_embeddings: int = MAX_EMBEDDINGS,
+    max_chunking_steps: int = MAX_CHUNKING_STEPS,
 ) -> Patterns:
     """Find the connected subgraphs that recur in a graph's units.
 
@@ -74,6 +78,7 @@ def mine(
             contrast goes as far as is quick, and says so in `notes`.
         max_patterns: The most patterns that the search may find.
         max_embeddings: The most ways in which one pattern may grow, in exact mining.
+        max_chunking_steps: The most work that chunking may do on large units and patterns.
 
     Returns:
         The patterns, in the order of `sort`. If there are none, `why_empty` says why.
@@ -83,7 +88,7 @@ def mine(
             nothing to compare.
         UnknownIdError: If the query names a class or a property that the graph lacks, or the
             method or the order is unknown.
-        LimitError: If the search goes past `max_patterns`, `max_embeddings` or a limit of `query`.
+        LimitError: If the search goes past one of those three limits, or a limit of `query`.
 
     >>> import polars as pl
     >>> rows = [("m1", "genre", "Crime"), ("m2", "genre", "Crime"), ("m3", "genre", "Drama")]
@@ -99,6 +104,7 @@ def mine(
     has_labels = target is not None or labels is not None
     check_threshold(min_count, min_support, top, max_patterns, is_needed=not has_labels)
     check_alpha(alpha)
+    require_at_least(1, max_chunking_steps=max_chunking_steps)
     if sort not in ORDERS:
         raise unknown_name("order", sort, ORDERS)
     if has_labels:
@@ -120,17 +126,23 @@ def mine(
     minimum = minimum_count(min_count, min_support, len(database.ids))
     if sort == "interest" and method is None:
         settings = _exact_search(database, settings, max_edges)
+    if settings.method == "chunking":
+        settings = settings._replace(budget=WorkBudget(max_chunking_steps))
     if top is not None:
         top = math.ceil(top)
-    if top is not None and sort == "count":
-        found = find_at_least(top, database, minimum, settings)
-        found = found.take(np.sort(_best_first(found)[:top]))
-    elif top is not None and min_count is None and min_support is None:
-        found = find_many(top, database, settings)
-    else:
-        found = database.find(minimum, settings)
+    notes: list[str] = []
+    try:
+        if top is not None and sort == "count":
+            found = find_at_least(top, database, minimum, settings)
+            found = found.take(np.sort(_best_first(found)[:top]))
+        elif top is not None and min_count is None and min_support is None:
+            found, notes = find_many(top, database, settings)
+        else:
+            found = database.find(minimum, settings)
+    except OverBudgetError:
+        raise _too_much_chunking(database, max_chunking_steps) from None
     reason = None if found.n_patterns else why_empty(database, minimum)
-    patterns = Patterns(database, found, _best_first(found), reason)
+    patterns = Patterns(database, found, _best_first(found), reason, notes=notes)
     if sort == "interest":
         return patterns.interesting(top, alpha=alpha)
     if sort != "count":
@@ -145,6 +157,20 @@ def _exact_search(
     if Stars.of(database.units, database.arc_types) is not None:
         return settings._replace(method="closed")
     return settings._replace(method="all", max_edges=max_edges or _EDGES_OF_INTEREST)
+
+
+def _too_much_chunking(database: GraphDatabase, limit: int) -> LimitError:
+    return LimitError(
+        advice(
+            "Chunking takes more than {limit:,} steps, since units have up to {size:,} edges and "
+            "its patterns grow nearly as large. Set a low {--max-edges}, or ask for {interest}. "
+            "Or shrink the units: name the classes at which paths end, exclude properties, or "
+            "lower {--max-depth}. Or raise {--max-chunking-steps}.",
+            limit=limit,
+            size=int(database.units.edge_counts.max()),
+            interest=Advice('sort="interest", top=20', "--sort interest --top 20"),
+        )
+    )
 
 
 def _best_first(found: PatternArrays) -> Int64:

@@ -19,7 +19,7 @@ from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.lift import lifts_of
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
-from kgmotif.mining.significance.selection import select
+from kgmotif.mining.significance.selection import MOST_TESTED, select
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
@@ -168,7 +168,10 @@ class Patterns(Sequence[Pattern]):
         p_values = np.full(self.found.n_patterns, np.nan)
         p_values[rows] = np.exp(log_p_values)
         reason = None if len(rows) else self.why_empty or none_significant(len(self))
-        return replace(self, order=rows[:top], why_empty=reason, p_values=p_values)
+        notes = list(self.notes)
+        if len(self) > MOST_TESTED:
+            notes.append(f"Only the {MOST_TESTED:,} most promising of {len(self):,} were tested.")
+        return replace(self, order=rows[:top], why_empty=reason, p_values=p_values, notes=notes)
 
     def sorted_by(self, key: str) -> "Patterns":
         """The same patterns in another order.

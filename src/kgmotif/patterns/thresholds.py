@@ -1,9 +1,9 @@
 """The minimum count of a search: as it was given, or as low as it takes to find enough."""
 
-import logging
 import math
 from fractions import Fraction
 
+from kgmotif.advice import advice
 from kgmotif.errors import LimitError
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.pattern_arrays import PatternArrays
@@ -13,8 +13,6 @@ _STEP_DOWN = 0.75
 # How many patterns are enough to choose the best from, and how many are too many.
 _MANY = 10_000
 _TOO_MANY = 100_000
-
-log = logging.getLogger(__name__)
 
 
 def minimum_count(min_count: int | None, min_support: float | None, n_units: int) -> int:
@@ -52,11 +50,14 @@ def find_at_least(
         minimum = min(max(step, too_low + 1), too_high - 1)
 
 
-def find_many(wanted: int, database: GraphDatabase, settings: MiningSettings) -> PatternArrays:
+def find_many(
+    wanted: int, database: GraphDatabase, settings: MiningSettings
+) -> tuple[PatternArrays, list[str]]:
     """Patterns to choose the `wanted` best from, by an order that does not favour frequent ones.
 
     The threshold is halved until there are many. A step that passes a limit is taken back, and
     tried at half its length. A count of 1 is a last resort, since such a pattern does not recur.
+    Also returns a note if recurring patterns were left out.
     """
     enough = max(_MANY, wanted)
     probing = settings._replace(max_patterns=min(settings.max_patterns, _TOO_MANY + 10 * wanted))
@@ -72,9 +73,9 @@ def find_many(wanted: int, database: GraphDatabase, settings: MiningSettings) ->
             minimum = lower
         except LimitError:
             too_low = lower
-    if minimum > 2:
-        log.info(
-            f"Choosing among the {found.n_patterns:,} patterns in {minimum:,} or more units. "
-            "For rarer ones, give a minimum count."
-        )
-    return found
+    note = advice(
+        "Only the patterns in {minimum:,} or more units were looked at. "
+        "For rarer ones, give {--min-count}.",
+        minimum=minimum,
+    )
+    return found, [note] if minimum > 2 else []

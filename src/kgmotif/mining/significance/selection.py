@@ -1,6 +1,5 @@
 """The significant patterns that differ from each other."""
 
-import logging
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,6 @@ from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.significance.forks import Finding, PatternTest
 
 MOST_TESTED = 50_000
-
-log = logging.getLogger(__name__)
 
 
 class Selection(NamedTuple):
@@ -54,13 +51,10 @@ def select(
 
 
 def _most_promising(found: PatternArrays, rows: Int64, lifts: Float64) -> Int64:
-    """The rows of patterns that are large enough to fork, and no more than can be tested."""
+    """As many of the rows as are tested. The test holds whichever are picked."""
     sizes = found.sizes[rows]
     promise = found.counts[rows] * np.log(np.maximum(lifts, 1)) / sizes
     order = np.lexsort((rows, sizes, -promise))
-    order = order[sizes[order] > 1]
-    if len(order) > MOST_TESTED:
-        log.info(f"Testing the {MOST_TESTED:,} most promising of {len(rows):,} patterns.")
     return rows[order[:MOST_TESTED]]
 
 
