@@ -138,6 +138,10 @@ PETS = """
     ("options", "expected"),
     [
         ({"ends": "Animal", "abstract": "Animal"}, {"Animal": 3, "Mammal": 2}),
+        (
+            {"ends": "Animal", "abstract": "Animal", "specific_types": True},
+            {"Animal": 3, "Mammal": 2},
+        ),
         ({"ends": "Animal"}, {"Animal+": 3, "Mammal+": 2}),
         ({"exclude_properties": "owns"}, {"Mammal+": 2}),
     ],

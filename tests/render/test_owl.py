@@ -136,8 +136,12 @@ def test_an_exported_class_can_be_read_back_and_mined(turtle):
 
 def test_a_datatype_that_owl_lacks_is_pointed_out(turtle, caplog):
     text = ':a a :B; :on "2001-02-03"^^xsd:date . :b a :B; :on "2001-02-03"^^xsd:date .'
-    assert "xsd:date" in km.mine(turtle(text), km.Query("B"), min_count=2).to_owl()
-    assert "OWL 2 has no such datatype" in caplog.text
+    ranged = km.mine(turtle(text), km.Query("B"), min_count=2).to_owl()
+    assert '"2001-02-04T00:00:00"^^xsd:dateTime' in ranged
+    assert "OWL 2 has no xsd:date," in caplog.text
+    listed = km.mine(turtle(text, bins=0), km.Query("B"), min_count=2).to_owl()
+    assert "equivalentClass" not in listed
+    assert '2001-02-03"^^' not in listed
 
 
 def book(name, subject, pages, year, n_parts):

@@ -147,10 +147,11 @@ class Labelling:
 
 
 def _subclasses_among(resolved_query: ResolvedQuery, inner: Ragged) -> list[int]:
-    """The classes below the abstract ones that have members among the units' inner nodes."""
+    """The abstract classes that are to be tried at every level, and their subclasses in use."""
     graph = resolved_query.graph
     schema = graph.schema
-    if resolved_query.query.specific_types or not resolved_query.query.generalise:
+    query = resolved_query.query
+    if not query.generalise:
         return []
     found: set[int] = set()
     for index in resolved_query.abstract:
@@ -166,11 +167,14 @@ def _subclasses_among(resolved_query: ResolvedQuery, inner: Ragged) -> list[int]
         name = graph.vocabulary.name_of(schema.classes[index])
         is_crowded = len(members.values) > _MOST_MEMBERS_A_UNIT * np.count_nonzero(members.lengths)
         if len(below) and is_crowded:
-            log.info(
-                f"Units hold too many members of {name} to try each under every subclass. "
-                "Name the subclasses as abstract too, or ask for specific types."
-            )
+            if not query.specific_types:
+                log.info(
+                    f"Units hold too many members of {name} to try each under every subclass. "
+                    "Name the subclasses as abstract too, or ask for specific types."
+                )
             continue
+        if len(below):
+            found.add(index)
         if len(below) > _MOST_SUBCLASSES:
             log.info(f"Only the {_MOST_SUBCLASSES} commonest subclasses of {name} are tried.")
         found.update(below[np.argsort(-uses[below], kind="stable")[:_MOST_SUBCLASSES]].tolist())
@@ -190,10 +194,11 @@ def _member_classes(
     is_chosen = schema.kinds_in(*resolved_query.abstract) & ~is_value
     is_abstract = is_chosen | is_blank
     hidden = resolved_query.hidden_classes
-    classes = [index for index in resolved_query.abstract + subclasses if index not in hidden]
+    classes = [index for index in resolved_query.abstract if index not in hidden]
     if resolved_query.query.specific_types:
         classes = _specific_classes(schema, kinds & is_chosen, hidden, is_chosen | is_value)
     of_blanks = _specific_classes(schema, kinds & is_blank & ~is_chosen, hidden)
+    classes += [index for index in subclasses if index not in hidden]
     classes = _with_one_of_equivalents(schema, classes + of_blanks)
     if resolved_query.member_labels is not None:
         classes = resolved_query.member_labels

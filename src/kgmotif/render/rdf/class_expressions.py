@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.superproperties import fact_table
-from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form, local_name
+from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
 from kgmotif.render.rdf.descriptions import Description, Filler, Restriction, is_inferred_thing
@@ -20,6 +20,7 @@ from kgmotif.render.rdf.ranges import Literals
 from kgmotif.render.rdf.spelling import Speller
 
 _THING = standard("owl:Thing")
+_TIME = "dateTime"
 _RESERVED = (OWL, RDF, RDFS, XSD)
 _SKOS_CLOSURES = {False: f"{SKOS}broaderTransitive", True: f"{SKOS}narrowerTransitive"}
 _XSD_IN_OWL = (
@@ -37,7 +38,7 @@ class ExpressionWriter:
 
     Attributes:
         axioms: The declarations and axioms that its expressions rest on, in order of need.
-        foreign_datatypes: The datatypes that it has used and that OWL 2 lacks.
+        date_types: The graph's datatypes that OWL 2 lacks, and that it has written as times.
         obstacles: Why the latest expression says less than its description.
         notes: What a reader of the latest expression should know.
     """
@@ -45,7 +46,7 @@ class ExpressionWriter:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.axioms: dict[ox.Triple, None] = {}
-        self.foreign_datatypes: set[str] = set()
+        self.date_types: set[str] = set()
         self.obstacles: list[str] = []
         self.notes: list[str] = []
         self._indirect_ends: dict[tuple[str, bool], set[str]] = {}
@@ -183,38 +184,22 @@ class ExpressionWriter:
         listed = list(literals.listed)
         if literals.low == literals.high:
             listed = [literals.bounds(datatype)[0][1] for datatype in literals.datatypes]
-        for literal in listed:
-            self._datatype(literal.datatype.value)
+        if any(literal.datatype.value not in _DATATYPES for literal in listed):
+            self.obstacles.append("a value has a datatype that OWL 2 lacks")
+            return _restriction(on, ("owl:someValuesFrom", standard("rdfs:Literal")))
         if len(listed) == 1:
             return _restriction(on, ("owl:hasValue", listed[0]))
         if listed:
             return _restriction(on, ("owl:someValuesFrom", _data_range(("owl:oneOf", [*listed]))))
-        # A time with a zone cannot be compared with a nearby one that has none.
-        ranges = [
-            self._interval(literals, datatype, zone)
-            for datatype in literals.datatypes
-            for zone in (("", "Z") if datatype == "dateTime" else ("",))
-        ]
-        if "dateTime" in literals.datatypes:
-            self.notes.append("A time with a zone is compared in UTC.")
+        if literals.is_date:
+            self.date_types.update(f"xsd:{name}" for name in literals.datatypes if name != _TIME)
+            self.notes.append("Give dates as xsd:dateTime. One with a zone is compared in UTC.")
+            # A time with a zone cannot be compared with a nearby one that has none.
+            ranges = [_interval(literals, _TIME, zone) for zone in ("", "Z")]
+        else:
+            ranges = [_interval(literals, datatype) for datatype in literals.datatypes]
         either = _data_range(("owl:unionOf", ranges)) if len(ranges) > 1 else ranges[0]
         return _restriction(on, ("owl:someValuesFrom", either))
-
-    def _interval(self, literals: Literals, datatype: str, zone: str) -> Object:
-        base = self._datatype(XSD + datatype)
-        bounds = literals.bounds(datatype, zone)
-        facets: list[Object] = [blank((f"xsd:{facet}", end)) for facet, end in bounds]
-        if not facets:
-            return base
-        return _data_range(("owl:onDatatype", base), ("owl:withRestrictions", facets))
-
-    def _datatype(self, iri: str) -> ox.NamedNode:
-        if iri not in _DATATYPES:
-            name = f"xsd:{local_name(iri)}" if iri.startswith(XSD) else iri
-            self.foreign_datatypes.add(name)
-            self.notes.append(f"It needs a reasoner that knows {name}, which is not in OWL 2.")
-            self.declared(iri, "rdfs:Datatype")
-        return ox.NamedNode(iri)
 
     @cached_property
     def _properties_with(self) -> dict[bool, set[str]]:
@@ -258,6 +243,15 @@ def _indirect_ends(graph: Graph, predicate: str, forward: bool) -> set[str]:
     lacking = chains.join(facts, on=["subject", "object"], how="anti")
     ends = lacking.select(pl.col("object" if forward else "subject").unique())
     return set(graph.nodes.take(ends.collect(engine="streaming").to_series().to_numpy()))
+
+
+def _interval(literals: Literals, datatype: str, zone: str = "") -> Object:
+    base = standard(f"xsd:{datatype}")
+    bounds = literals.bounds(datatype, zone)
+    facets: list[Object] = [blank((f"xsd:{facet}", end)) for facet, end in bounds]
+    if not facets:
+        return base
+    return _data_range(("owl:onDatatype", base), ("owl:withRestrictions", facets))
 
 
 def _class(operator: str, operand: Object) -> Object:

@@ -85,10 +85,10 @@ def ontology_of(
 
     header = triples_of(_ONTOLOGY, [("rdf:type", standard("owl:Ontology"))])
     text = serialised(chain(header, definitions()), syntax, graph)
-    if writer.foreign_datatypes:
+    if writer.date_types:
         log.warning(
-            f"The definitions use {listed(sorted(writer.foreign_datatypes))}, as the graph does. "
-            "OWL 2 has no such datatype, so a strict reasoner will refuse both."
+            f"OWL 2 has no {listed(sorted(writer.date_types), 'or')}, so ranges of dates are "
+            "defined on xsd:dateTime. Convert the dates that you give to a reasoner."
         )
     return text
 

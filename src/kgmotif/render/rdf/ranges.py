@@ -8,11 +8,10 @@ import pyoxigraph as ox
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import XSD
-from kgmotif.io.triples.dates import Unit, date_text
+from kgmotif.io.triples.dates import DATE_TYPES, date_text
 
 # Each has a value space of its own in OWL. Integers are decimals.
 _NUMBER_TYPES = ("decimal", "double", "float")
-_DATE_UNITS: dict[str, Unit] = {"date": "D", "dateTime": "D", "gYearMonth": "M", "gYear": "Y"}
 
 
 class Literals(NamedTuple):
@@ -41,7 +40,7 @@ class Literals(NamedTuple):
             return Literals(tuple(map(_parsed, rows["literal"])))
         is_date = row["scale"] == "date"
         used = {_primitive(name) for name in graph.vocabulary.datatypes.get(row["property"], [])}
-        possible = tuple(_DATE_UNITS) if is_date else _NUMBER_TYPES
+        possible = DATE_TYPES if is_date else _NUMBER_TYPES
         datatypes = tuple(name for name in possible if name in used) or possible
         if np.isinf(row["low"]) and row["low"] == row["high"]:
             datatypes = tuple(name for name in datatypes if name != "decimal")
@@ -60,7 +59,7 @@ class Literals(NamedTuple):
 def _primitive(datatype: str) -> str:
     if datatype == "dateTimeStamp":
         return "dateTime"
-    return datatype if datatype in (*_NUMBER_TYPES, *_DATE_UNITS) else "decimal"
+    return datatype if datatype in (*_NUMBER_TYPES, *DATE_TYPES) else "decimal"
 
 
 def _parsed(literal: str) -> ox.Literal:
@@ -72,10 +71,10 @@ def _parsed(literal: str) -> ox.Literal:
 
 def _literal(value: float, datatype: str, zone: str) -> ox.Literal:
     """A number, or a day since 1970, in a datatype."""
-    if datatype in _DATE_UNITS:
-        text = date_text(value, _DATE_UNITS[datatype])
-        if datatype == "dateTime":
-            text += f"T00:00:00{zone}"
+    if datatype == "date":
+        text = date_text(value, "D")
+    elif datatype == "dateTime":
+        text = f"{date_text(value, 'D')}T00:00:00{zone}"
     else:
         text = np.format_float_positional(value, trim="-").replace("inf", "INF")
         if datatype == "decimal" and "." not in text:
