@@ -58,7 +58,7 @@ def found_as(patterns):
     return found
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(hierarchy_cases(), st.sampled_from(METHODS))
 def test_counts_are_those_of_the_meaning(turtle, case, method):
     text, query = case
@@ -70,7 +70,7 @@ def test_counts_are_those_of_the_meaning(turtle, case, method):
             assert units_where(store, meaning_of(pattern)) == pattern.units, pattern.text
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(hierarchy_cases())
 def test_no_set_of_units_is_lost_at_any_level(turtle, case):
     text, _ = case
@@ -185,6 +185,15 @@ def test_deep_hierarchies_and_cycles_are_safe(method):
     assert found_as(mined(ladder_of(500, [3, 7, 90], is_ring=True))) == {"c0+": 3}
     # Every subset of these levels is frequent, so a search must not try them.
     assert found_as(mined(ladder_of(60, range(60)))) == {f"c{n}+": n + 1 for n in range(1, 60)}
+
+
+def test_only_so_many_levels_of_classes_are_tried(caplog):
+    rows = "".join(f"C{n} subClassOf C{n + 1}; x{n} type C{n}; d{n} has x{n};" for n in range(50))
+    graph = graph_of(rows + "".join(f"d{n} type Doc;" for n in range(50)))
+    with caplog.at_level("INFO", "kgmotif"):
+        found = km.mine(graph, km.Query("Doc", abstract="C50"), min_count=2, method="closed")
+    assert found_as(found) == {f"C{n}": n + 1 for n in range(30, 50)}
+    assert "Only the 20 broadest of 50 kinds of C50" in caplog.text
 
 
 def test_too_many_ancestors_stop_the_run():

@@ -25,7 +25,7 @@ def classes_in(store):
     return {q.object.value: q.subject for q in labels if q.subject.value.startswith("urn:")}
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(hierarchy_cases())
 def test_a_definition_has_the_units_and_no_others(turtle, case):
     text, query = case

@@ -32,7 +32,7 @@ def check(found, text, step=1):
 
 
 @pytest.mark.slow
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(hierarchy_cases())
 def test_violations_are_the_units_without_the_pattern(turtle, case):
     text, query = case

@@ -8,7 +8,6 @@ An abstract node stands for every labelling class that it belongs to. A blank no
 abstract, since no query could name it, and a value never is.
 """
 
-import logging
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -21,12 +20,7 @@ from kgmotif.data.schema import EMPTY_TYPES, THING, Schema
 from kgmotif.data.terms import Form, local_name
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.shape import Node
-
-# Each member of a unit can stand at each level, so the patterns grow as a power of their number.
-_MOST_MEMBERS_A_UNIT = 4
-_MOST_SUBCLASSES = 500
-
-log = logging.getLogger(__name__)
+from kgmotif.mining.subclasses import subclasses_among
 
 
 class Role(IntEnum):
@@ -72,7 +66,7 @@ class Labelling:
         inner_kinds = _kinds_among(schema, inner.values)
         if not resolved_query.query.abstract_start:
             inner_kinds |= start_kinds
-        subclasses = _subclasses_among(resolved_query, inner)
+        subclasses = subclasses_among(resolved_query, inner)
         classes, in_classes, has_concrete = _member_classes(resolved_query, inner_kinds, subclasses)
         start_classes = _start_classes(resolved_query, start_kinds)
         in_start_classes = _memberships(schema, start_classes) & start_kinds[:, None]
@@ -144,41 +138,6 @@ class Labelling:
         graph = self.resolved_query.graph
         nodes = pl.DataFrame({"label": graph.labels, "kind": graph.schema.kinds})
         return np.asarray(nodes.is_duplicated().to_numpy() & (graph.forms != Form.VALUE))
-
-
-def _subclasses_among(resolved_query: ResolvedQuery, inner: Ragged) -> list[int]:
-    """The abstract classes that are to be tried at every level, and their subclasses in use."""
-    graph = resolved_query.graph
-    schema = graph.schema
-    query = resolved_query.query
-    if not query.generalise:
-        return []
-    found: set[int] = set()
-    for index in resolved_query.abstract:
-        below = np.setdiff1d(schema.subclasses(index), schema.ancestors.row(index))
-        below = np.setdiff1d(below, resolved_query.abstract)
-        if not len(below):
-            continue
-        members = inner.keep(schema.kinds_in(index)[schema.kinds[inner.values]])
-        memberships = schema.memberships
-        by_kind = np.bincount(schema.kinds[members.values], minlength=memberships.n_rows)
-        uses = np.bincount(memberships.values, by_kind[memberships.row_indices], len(schema.sizes))
-        below = below[uses[below] > 0]
-        name = graph.vocabulary.name_of(schema.classes[index])
-        is_crowded = len(members.values) > _MOST_MEMBERS_A_UNIT * np.count_nonzero(members.lengths)
-        if len(below) and is_crowded:
-            if not query.specific_types:
-                log.info(
-                    f"Units hold too many members of {name} to try each under every subclass. "
-                    "Name the subclasses as abstract too, or ask for specific types."
-                )
-            continue
-        if len(below):
-            found.add(index)
-        if len(below) > _MOST_SUBCLASSES:
-            log.info(f"Only the {_MOST_SUBCLASSES} commonest subclasses of {name} are tried.")
-        found.update(below[np.argsort(-uses[below], kind="stable")[:_MOST_SUBCLASSES]].tolist())
-    return sorted(found)
 
 
 def _member_classes(

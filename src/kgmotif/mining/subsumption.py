@@ -29,7 +29,7 @@ def find_in_hierarchy(
     search = settings._replace(max_patterns=max(settings.max_patterns, MAX_PATTERNS))
     if settings.method == "chunking":
         found = _plain_with_support(
-            _chunks(units, hierarchy, minimum, search), units, hierarchy, settings
+            _chunks(units, arcs, hierarchy, minimum, search), units, hierarchy, settings
         )
     elif settings.method == "closed" and settings.max_edges == UNBOUNDED:
         closed = find_patterns(units, arcs, minimum, search)
@@ -82,7 +82,7 @@ def _all_patterns(
 
 
 def _chunks(
-    units: Graphs, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
+    units: Graphs, arcs: ArcTypes, hierarchy: Hierarchy, minimum: int, settings: MiningSettings
 ) -> PatternArrays:
     """Chunk with each node under its broadest class, then under its next, and so on down.
 
@@ -92,7 +92,7 @@ def _chunks(
     labels = hierarchy.labels_of(units)
     facts = hierarchy.parts_of(units).facts
     runs: list[tuple[Edges, MiningSettings]] = [(facts, settings)]
-    if hierarchy.leaves.generalisations:
+    if (arcs.counts[arcs.heads >= hierarchy.leaves.first] >= minimum).any():
         is_leaf = units.labels >= hierarchy.leaves.first
         is_general = is_leaf[facts.sources] | is_leaf[facts.targets]
         runs.append((facts.keep(~is_general), settings))

@@ -6,20 +6,21 @@ pattern. It implies the pattern too if there is no obstacle.
 
 from functools import cached_property
 
-import polars as pl
+import numpy as np
 import pyoxigraph as ox
 
+from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
-from kgmotif.data.superproperties import fact_table
 from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form
 from kgmotif.mining.generalisations import Generalisation
-from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation
+from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation, climb
 from kgmotif.render.rdf.descriptions import Description, Filler, Restriction, is_inferred_thing
 from kgmotif.render.rdf.documents import Object, Pair, blank, named, standard
 from kgmotif.render.rdf.ranges import Literals
 from kgmotif.render.rdf.spelling import Speller
 
 _THING = standard("owl:Thing")
+_MOST_CHAINS = 10_000_000
 _TIME = "dateTime"
 _RESERVED = (OWL, RDF, RDFS, XSD)
 _SKOS_CLOSURES = {False: f"{SKOS}broaderTransitive", True: f"{SKOS}narrowerTransitive"}
@@ -49,7 +50,7 @@ class ExpressionWriter:
         self.date_types: set[str] = set()
         self.obstacles: list[str] = []
         self.notes: list[str] = []
-        self._indirect_ends: dict[tuple[str, bool], set[str]] = {}
+        self._shortcuts: dict[str, tuple[Int32, Int32] | None] = {}
 
     def write(self, description: Description) -> Object:
         """The expression for a description. It sets `obstacles` and `notes` anew."""
@@ -102,11 +103,11 @@ class ExpressionWriter:
         if description.other_than:
             parts.append(_class("owl:complementOf", self._one_of(*description.other_than)))
             self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
-        parts += map(self._restriction, description.restrictions)
+        parts += [self._restriction(description, each) for each in description.restrictions]
         parts = [part for part in parts if part != _THING]
         return _joined("owl:intersectionOf", parts or [_THING])
 
-    def _restriction(self, restriction: Restriction) -> Object:
+    def _restriction(self, owner: Description, restriction: Restriction) -> Object:
         predicate, forward, least, fillers = restriction
         filler = fillers[0]
         is_any = isinstance(filler, Generalisation) and filler.ladder is None
@@ -128,7 +129,7 @@ class ExpressionWriter:
             if least > 1:
                 self.obstacles.append("it counts the facts of a transitive property")
                 least = 1
-            elif self._takes_in_indirect_facts(restriction):
+            elif self._takes_in_indirect_facts(owner, restriction):
                 self.obstacles.append("it asks for a direct fact of a transitive property")
         on = self._property(predicate, backwards=not forward)
         if isinstance(filler, Generalisation) and filler.is_direct_chain:
@@ -218,7 +219,7 @@ class ExpressionWriter:
         transitive = [*vocabulary.transitive, *_SKOS_CLOSURES.values()]
         return {name for each in transitive for name, _ in vocabulary.implied_by(each)}
 
-    def _takes_in_indirect_facts(self, restriction: Restriction) -> bool:
+    def _takes_in_indirect_facts(self, owner: Description, restriction: Restriction) -> bool:
         """Whether a reasoner may find a fact for it, along a chain, that the graph lacks."""
         predicate, forward, _, (filler, *_) = restriction
         ladder = filler.ladder if isinstance(filler, Generalisation) else None
@@ -226,23 +227,37 @@ class ExpressionWriter:
             return False
         if predicate in _SKOS_CLOSURES.values():
             return True
-        if (predicate, forward) not in self._indirect_ends:
-            self._indirect_ends[predicate, forward] = _indirect_ends(self.graph, predicate, forward)
-        ends = self._indirect_ends[predicate, forward]
-        if isinstance(filler, Description) and filler.individual is not None:
-            return filler.individual in ends
-        return bool(ends)
+        if predicate not in self._shortcuts:
+            self._shortcuts[predicate] = _lacking_shortcuts(self.graph, predicate)
+        pairs = self._shortcuts[predicate]
+        if pairs is None:
+            return True
+        near, far = pairs if forward else pairs[::-1]
+        return bool((self._may_fit(near, owner) & self._may_fit(far, filler)).any())
+
+    def _may_fit(self, nodes: Int32, filler: Filler) -> Bool:
+        """Which nodes fit, judged by their names and their classes alone."""
+        schema = self.graph.schema
+        fits = np.ones(len(nodes), np.bool_)
+        if isinstance(filler, Description):
+            if filler.individual is not None:
+                fits &= nodes == self.graph.nodes.find_each([filler.individual])[0]
+            for index in schema.classes.find_each(filler.classes).tolist():
+                fits &= schema.kinds_in(index)[schema.kinds[nodes]]
+        return fits
 
 
-def _indirect_ends(graph: Graph, predicate: str, forward: bool) -> set[str]:
-    """The nodes that some node reaches by two facts of a property, and not by one."""
-    index = graph.properties.find_each([predicate])[0]
-    facts = fact_table(graph).lazy().filter(predicate=index).select("subject", "object")
-    chains = facts.join(facts, left_on="object", right_on="subject")
-    chains = chains.select("subject", object="object_right")
-    lacking = chains.join(facts, on=["subject", "object"], how="anti")
-    ends = lacking.select(pl.col("object" if forward else "subject").unique())
-    return set(graph.nodes.take(ends.collect(engine="streaming").to_series().to_numpy()))
+def _lacking_shortcuts(graph: Graph, predicate: str) -> tuple[Int32, Int32] | None:
+    """The subjects and objects that only a chain of a property's facts joins; None if too many."""
+    steps = Ladder(Relation.TRANSITIVE, predicate, links=((predicate, False),)).steps(graph)
+    starts = np.flatnonzero(steps.lengths).astype(np.int32)
+    reached = climb(steps, starts, _MOST_CHAINS)
+    if reached is None:
+        return None
+    subjects = starts[reached.row_indices]
+    is_direct = np.isin(subjects.astype(np.int64) << 32 | reached.values, steps.pair_keys)
+    is_lacking = ~is_direct & (subjects != reached.values)
+    return subjects[is_lacking], reached.values[is_lacking]
 
 
 def _interval(literals: Literals, datatype: str, zone: str = "") -> Object:

@@ -6,6 +6,7 @@ Reference: the schema expansion in the introduction of the 2021 paper.
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -66,20 +67,26 @@ def ontology_of(
     writer = ExpressionWriter(graph)
     undefined: Counter[str] = Counter()
 
+    @cache
+    def individual(unit: str) -> ox.NamedNode | None:
+        """A unit's name in the document. A blank node has none."""
+        node = graph.nodes.find_each([unit])[0]
+        if node >= 0 and graph.forms[node] == Form.BLANK:
+            return None
+        return writer.declared(graph.source_term(unit), "owl:NamedIndividual")
+
     def definitions() -> Iterator[ox.Triple]:
         members = []
         for pattern in classes:
             new = _checked(pattern.iri)
-            units = _without_blank_nodes(pattern.units, graph)
+            units = [unit for unit in map(individual, pattern.units) if unit is not None]
             members.append((new, units))
             about, obstacles = _about(pattern, len(units), writer, unit_definition)
             undefined.update(obstacles[:1])
             yield from triples_of(new, about)
-        for new, units in members:
-            for unit in units:
-                member = writer.declared(graph.source_term(unit), "owl:NamedIndividual")
-                yield ox.Triple(member, standard("rdf:type"), new)
         yield from writer.axioms
+        is_a = standard("rdf:type")
+        yield from (ox.Triple(unit, is_a, new) for new, units in members for unit in units)
         outcome = "Those get only a superclass, and a comment that says so."
         warn_of(undefined, len(members), "OWL cannot define", outcome)
 
@@ -135,12 +142,6 @@ def _checked(iri: str) -> ox.NamedNode:
         return ox.NamedNode(iri)
     except ValueError as error:
         raise InputError(f"{iri!r} is not an absolute IRI: {error}.") from None
-
-
-def _without_blank_nodes(units: Sequence[str], graph: Graph) -> list[str]:
-    nodes = graph.nodes.find_each(units)
-    pairs = zip(units, nodes, strict=True)
-    return [unit for unit, node in pairs if node < 0 or graph.forms[node] != Form.BLANK]
 
 
 def _start_class(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str | None:
