@@ -38,6 +38,17 @@ def of_rdf(bench):
                 "mine", *files, *words, "--method", method, "-o", bench.folder / f"out.{ending}"
             ),
         )
+    for format_, export in (("rdfxml", "to_owl"), ("shacl", "to_shacl")):
+        out = bench.folder / f"out.{format_}"
+        yield Feature(
+            f"`mine` RDF, closed, `{export}`",
+            "pyoxigraph parses it",
+            lambda: parse_rdf(files),
+            lambda name=export: getattr(
+                km.mine(km.Graph.read(*files), query, min_count=20, method="closed"), name
+            )(),
+            command("mine", *files, *words, "--method", "closed", "--format", format_, "-o", out),
+        )
 
 
 def features(bench):

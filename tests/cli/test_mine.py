@@ -152,6 +152,22 @@ def test_turtle_has_a_class_for_each_pattern_with_its_units_as_members(kgmotif, 
     assert sorted(int(row["n"].value) for row in store.query(query)) == sorted(expected.counts)
 
 
+def test_rdf_xml_goes_by_its_ending(kgmotif, expected):
+    kgmotif(f"{MINE} --min-count 2 -o classes.owl")
+    triples = ox.parse(path="classes.owl", format=ox.RdfFormat.RDF_XML)
+    labels = [each.object.value for each in triples if each.predicate.value.endswith("#label")]
+    assert labels == [pattern.text.replace("\x1b", r"\x1b") for pattern in expected]
+
+
+def test_shapes_are_single_facts_that_nearly_all_units_have(kgmotif):
+    rows = [f"p{n},type,Paper\np{n},venue,v{n % 2}\np{n},year,y{n}\n" for n in range(9)]
+    Path("papers.csv").write_text("".join(["subject,predicate,object\n", *rows, "z,type,Paper\n"]))
+    kgmotif("mine papers.csv --start Paper --format shacl -o shapes.ttl")
+    triples = ox.parse(path="shapes.ttl")
+    paths = [each.object.value for each in triples if each.predicate.value.endswith("#path")]
+    assert sorted(paths) == ["urn:kgmotif:venue", "urn:kgmotif:year"]
+
+
 def test_reading_options_reach_the_reader(kgmotif):
     Path("towns.ttl").write_text(
         "@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> ."

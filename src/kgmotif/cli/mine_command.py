@@ -103,6 +103,9 @@ def _for_shapes(query: QueryOptions, search: SearchOptions) -> tuple[QueryOption
 
     if search.min_count is None and search.min_support is None:
         search = replace(search, min_support=STRONG_SUPPORT)
+    # With one fact in each shape, a violation names what is missing, and is reported once.
+    if search.method is None and not query.end and (query.max_depth or query.min_depth) == 1:
+        search = replace(search, method="all", max_edges=search.max_edges or 1)
     return replace(query, any_value=bool(query.start)), search
 
 

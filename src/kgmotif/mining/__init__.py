@@ -16,7 +16,7 @@ ladders             the hierarchies of concepts, transitive properties and class
 climbing            the kernel that climbs them
 generalisations     facts put more generally, of which tops chooses the telling ones
 leaves              those as nodes of units and patterns
-labels              what the nodes of units stand for
+labels              what the nodes of units stand for, with the subclasses that are tried
 hierarchy           nodes with several classes, and facts with several properties
 unit_definition     what the units hold, and so what a pattern leaves unsaid
 graph_database      all the units, ready to be mined
@@ -49,6 +49,7 @@ The result
 pattern_arrays      many patterns with their supporting units, as integers
 shape               one pattern in the graph's terms
 edge_lists          many patterns in the graph's terms, for tables
+implication         which patterns imply which
 lift                how much more frequent a pattern is than by chance
 significance/       which patterns are more than chance, and a selection of those
 """
