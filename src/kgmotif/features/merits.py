@@ -52,6 +52,9 @@ class FeatureMerits(NamedTuple):
             ends = facts.graph.labels.gather(features.paths.last_hops.nodes)
             is_opaque[len(labels) :] = _are_codes(features.paths.last_hops, ends)
             labels = pl.concat([labels, ends])
+        # Where codes are all that items share, nothing better can be said.
+        if is_opaque[features.shared_by_item.values].all():
+            is_opaque[:] = False
         names = labels.str.to_lowercase().str.strip_suffix("s").rank("dense").cast(pl.Int32)
         return FeatureMerits(weights / usual + _LEAST_MERIT, is_opaque, np.array(names), implied)
 
