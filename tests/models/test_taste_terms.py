@@ -40,7 +40,12 @@ def models(example):
     assert not untimed.scorer.config.traits.is_timed
     members = pl.DataFrame({"user": [*(f"u{user}" for user in range(N_USERS)), "lurker"]})
     members = members.with_columns(club=pl.format("club {}", pl.row_index() % 2))
-    return {"untimed": untimed, "shop": fitted(busy_shop(), users=members, blend_width=4)}
+    undated = busy_shop().with_columns(pl.col("timestamp").rank("dense").over("user"))
+    return {
+        "untimed": untimed,
+        "shop": fitted(busy_shop(), users=members, blend_width=4),
+        "undated shop": fitted(undated),
+    }
 
 
 def query_of(model, occasion, users):
@@ -66,6 +71,7 @@ def assert_event_scores(term, query, items, weights):
 def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
     asked = [("untimed", "next", ["viewer-1", "viewer-2", "lurker"])]
     asked += [("shop", occasion, ["u1", "u2", "lurker"]) for occasion in ("next", "later", "cart")]
+    asked += [("undated shop", "next", ["u1", "u2"])]
     largest = 0
     for name, occasion, users in asked:
         scorer = models[name].scorer
