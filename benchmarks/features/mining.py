@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 from common import command
 from peers import gbolt, pyfim_closed
 
@@ -51,9 +53,29 @@ def of_rdf(bench):
         )
 
 
+def of_contrast(bench):
+    """Yield the contrast of molecules, labelled by whether they are larger than most."""
+    path = MOLECULES / bench.pick("compound422.gspan", "nci1.gspan")
+    collection = km.Graph.read(path).collection
+    sizes = np.diff(collection.node_offsets)
+    labels = bench.folder / "labels.csv"
+    pl.DataFrame({"unit": collection.units.text, "label": sizes > np.median(sizes)}).write_csv(
+        labels
+    )
+    count = len(sizes) // 50
+    yield Feature(
+        "`mine --labels`, the top 20 of up to 6 edges",
+        "`mine` lists all of them that 2% of the graphs have",
+        lambda: km.mine(km.Graph.read(path), min_count=count, method="all", max_edges=6),
+        lambda: km.mine(km.Graph.read(path), labels=labels, top=20, max_edges=6),
+        command("mine", path, "--labels", labels, "--top", 20, "--max-edges", 6),
+    )
+
+
 def features(bench):
     out = bench.folder / "out.parquet"
     yield from of_rdf(bench)
+    yield from of_contrast(bench)
     name, n_graphs, count = bench.pick(("compound422", 422, 33), ("nci1", 3586, 150))
     path = MOLECULES / f"{name}.gspan"
     yield Feature(

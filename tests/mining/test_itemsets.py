@@ -12,6 +12,7 @@ from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.methods import find_subgraphs
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import METHODS, MiningSettings
+from kgmotif.patterns.mine import mine
 from tests.mining.oracle import graph_of, plain_itemsets
 
 MAX_EDGES = st.sampled_from([None, None, 1, 2, 3])
@@ -111,3 +112,9 @@ def test_other_units_are_not_taken_for_stars(options):
     graph = graph_of("m type Film; n type Film; m actor a b; n actor a; a born York")
     database = GraphDatabase.of(graph, Query("Film", **options))
     assert Stars.of(database.units, database.arc_types) is None
+
+
+def test_a_class_of_the_start_does_not_count_as_an_edge():
+    graph = graph_of("A subClassOf U; a type A; b type U; a p x; b p x")
+    found = mine(graph, Query("U", specific_types=True), min_count=1, method="all", max_edges=1)
+    assert [(one.nodes[0].term, one.count) for one in found] == [("U", 2), ("A", 1)]

@@ -70,6 +70,25 @@ def test_another_graph_gives_what_the_patterns_queries_give(tmp_path, specific_t
     assert units_by_pattern(found.apply(km.Graph.read(new))) == expected
 
 
+def test_hierarchies_and_dates_are_those_of_the_mined_graph(tmp_path):
+    def documents(topics, years):
+        skos = "<http://www.w3.org/2004/02/skos/core#broader>"
+        date = "<http://www.w3.org/2001/XMLSchema#date>"
+        lines = [HEAD, *(f":{topic} {skos} :animals ." for topic in topics)]
+        for n, (topic, year) in enumerate(zip(topics, years, strict=True)):
+            lines.append(f":d{n} a :Doc ; :about :{topic} ; :on '{year}-05-01'^^{date} .")
+        (tmp_path / "docs.ttl").write_text("\n".join(lines))
+        return km.Graph.read(tmp_path / "docs.ttl", bins=2)
+
+    old = documents(["cats", "dogs", "cows", "hens"], [1990, 1991, 2000, 2001])
+    found = km.mine(old, km.Query("Doc"), min_count=2, method="all", max_edges=1)
+    matches = found.apply(documents(["bees", "ants", "owls"], [1999, 2010, 2020]))
+    held = {
+        one.nodes[1].label: int(n) for one, n in zip(found, columns(matches).sum(1), strict=True)
+    }
+    assert held == {"animals or narrower": 3, "before 1996": 0, "1996 or later": 3}
+
+
 def test_two_classes_of_a_node_are_both_needed():
     graph = graph_of("u type U; u has x; x type A B; v type U; v has y z; y type A; z type B")
     found = km.mine(graph, km.Query("U", abstract=["A", "B"]), min_count=1, method="all")

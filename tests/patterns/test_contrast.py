@@ -51,6 +51,12 @@ RUNNING = ("running", 23, 22 / 23)
         ("{p} :has :flu .", "", "has", {"flu": SMOKING}),
         ("{p} :age {n} .", "{p} :age {n} .", "age<16", {"age < 16": SMOKING}),
         ("{p} :age {n} .", "{p} :age {n} .", "age >= 16", {"age >= 16": RUNNING}),
+        (
+            "{p} :born '1950'^^<http://www.w3.org/2001/XMLSchema#gYear> .",
+            "",
+            "born",
+            {"1950": SMOKING},
+        ),
         ("{p} a :Patient .", "", "type=Patient", {"Patient": SMOKING}),
         ("{p} a :Ill .", "{p} a :Fit .", "type", {"Ill": SMOKING, "Fit": RUNNING}),
     ],
@@ -90,6 +96,36 @@ def test_a_sibling_of_the_target_is_used(tmp_path):
     ontology = ":has rdfs:subPropertyOf :r . :habit rdfs:subPropertyOf :r ."
     graph = people(tmp_path, "{p} :has :flu .", "{p} :has :cold .", ontology)
     assert best(km.mine(graph, QUERY, target="has=flu")) == {"flu": SMOKING}
+
+
+def test_what_agrees_with_a_rare_target_by_being_rare_is_used():
+    rows = [("Adult", "subClassOf", "U")]
+    for n in range(300):
+        rows.append((f"u{n}", "type", "Adult" if n < 297 else "U"))
+        rows.append((f"u{n}", "ill", "yes" if n < 6 else "no"))
+        rows.append((f"u{n}", "smokes", "yes" if n < 8 else "no"))
+    [found] = km.mine(graph_of(rows), km.Query("U", specific_types=True), target="ill=yes", top=1)
+    assert (found.edges[0].predicate, found.confidence) == ("smokes", 6 / 8)
+    every = km.mine(
+        graph_of(rows), km.Query("U", specific_types=True), target="ill=yes", top=9, method="all"
+    )
+    assert "Adult" in {pattern.nodes[0].term for pattern in every}
+
+
+@pytest.mark.parametrize("options", [{}, {"abstract": "Person"}])
+def test_no_neighbour_has_a_class_that_restates_the_target(tmp_path, options):
+    sick = "{p} :has :flu ; a :Ill ; :knows {p}x . {p}x a :Ill ."
+    well = "{p} :has :cold ; :knows {p}x . {p}x a :Person ."
+    graph = people(tmp_path, sick, well, ":Ill rdfs:subClassOf :Person .")
+    assert best(km.mine(graph, km.Query("Person", **options), target="has=flu")) == {"flu": SMOKING}
+
+
+def test_the_report_has_a_section_for_each_label(tmp_path):
+    graph = people(tmp_path, '{p} :ill "<b>" .', '{p} :ill "no" .')
+    page = km.mine(graph, QUERY, target="ill", top=4).html()
+    assert "Label: &lt;b&gt;" in page
+    assert "24 of the 40 units (60%) have this label." in page
+    assert "2 of these patterns may be chance" in page
 
 
 def test_unlabelled_units_take_no_part(tmp_path):

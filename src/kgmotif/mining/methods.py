@@ -9,7 +9,7 @@ from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.matching import find_supporting_units
 from kgmotif.mining.pattern_arrays import PatternArrays
-from kgmotif.mining.settings import MiningSettings
+from kgmotif.mining.settings import UNBOUNDED, MiningSettings
 
 _MOST_BITS = 2**31
 
@@ -24,7 +24,10 @@ def find_patterns(
     # An exact search of itemsets keeps a bit for each frequent fact and unit.
     n_frequent_facts = int((arcs.counts >= minimum).sum()) // 2
     n_bits = n_frequent_facts * int(arcs.counts.max(initial=0))
-    if settings.method == "chunking" or (n_bits < _MOST_BITS and arcs.rivals is None):
+    # Nor does it know of rivals, or of edges that do not count towards a pattern's size.
+    has_free_edges = settings.free_property is not None and settings.max_edges != UNBOUNDED
+    suits_itemsets = n_bits < _MOST_BITS and arcs.rivals is None and not has_free_edges
+    if settings.method == "chunking" or suits_itemsets:
         stars = Stars.of(units, arcs)
         if stars is not None:
             return stars.mine(minimum, settings)

@@ -1,7 +1,7 @@
 """What would give the labels away, and is therefore kept out of the units.
 
-The ontology says which properties repeat the target. The data tell the rest: a property that joins
-the same nodes as the target does, and a class whose members are a label's.
+The ontology says which properties repeat the target. The data tell the rest: an inverse that
+nothing declares, and a class whose members are a label's.
 """
 
 import logging
@@ -17,8 +17,8 @@ from kgmotif.mining.contrast.groups import Groups
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 
-# The share of its facts or members in which something must agree with the target to restate it.
-_AGREEMENT = 0.95
+# The share of its facts or members in which something may differ, and still restate the target.
+_TOLERANCE = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +31,11 @@ def without_property(graph: Graph, query: Query, target: str) -> ResolvedQuery:
     own = graph.schema.find_properties(target)
     names = [term for index in own for term, _ in vocabulary.implied_by(graph.properties[index])]
     implied = np.flatnonzero(graph.properties.text.is_in(names).to_numpy()).tolist()
-    copies = [graph.properties[index] for index in _copies(graph, own) if index not in implied]
-    if copies:
-        shown = quoted(map(vocabulary.name_of, copies))
-        log.info(f"Left out {shown}, for joining the same nodes as the target does.")
-    excluded = [*query.exclude_properties, target, *copies]
+    mirrors = [graph.properties[index] for index in _mirrors(graph, own) if index not in implied]
+    if mirrors:
+        shown = quoted(map(vocabulary.name_of, mirrors))
+        log.info(f"Left out {shown}, for mirroring the target.")
+    excluded = [*query.exclude_properties, target, *mirrors]
     resolved = ResolvedQuery.of(graph, replace(query, exclude_properties=excluded))
     # To exclude a superproperty by name would take the target's siblings too.
     paths = [p for p in resolved.paths if not any(step.property in implied for step in p.steps)]
@@ -43,13 +43,16 @@ def without_property(graph: Graph, query: Query, target: str) -> ResolvedQuery:
     return replace(resolved, paths=paths, excluded_properties=barred)
 
 
-def _copies(graph: Graph, properties: list[int]) -> list[int]:
-    """The properties whose facts join the same nodes as these do, in either direction."""
-    lower = np.minimum(graph.subjects, graph.objects).astype(np.int64)
-    pairs = lower << 32 | np.maximum(graph.subjects, graph.objects)
-    is_repeat = np.isin(pairs, pairs[np.isin(graph.predicates, properties)])
-    repeats = np.bincount(graph.predicates, is_repeat)
-    return np.flatnonzero(repeats > _AGREEMENT * np.bincount(graph.predicates)).tolist()
+def _mirrors(graph: Graph, properties: list[int]) -> list[int]:
+    """The properties whose facts are those of these, the other way round.
+
+    The same way round would prove nothing: in a table, two properties can both be mostly "no".
+    """
+    facts = np.isin(graph.predicates, properties)
+    turned = graph.objects[facts].astype(np.int64) << 32 | graph.subjects[facts]
+    is_mirrored = np.isin(graph.subjects.astype(np.int64) << 32 | graph.objects, turned)
+    n_others = np.bincount(graph.predicates, ~is_mirrored)
+    return np.flatnonzero(n_others < _TOLERANCE * np.bincount(graph.predicates)).tolist()
 
 
 def without_classes(resolved: ResolvedQuery, groups: Groups, target: str | None) -> ResolvedQuery:
@@ -75,8 +78,10 @@ def _restates(is_member: Bool, groups: Groups) -> bool:
     """Whether some units are nearly those of a label, or nearly those that lack it."""
     labels_of = groups.labels_of
     sizes = groups.sizes
-    count = int(is_member.sum())
+    n_units = len(is_member)
     inside = np.bincount(labels_of.values, is_member[labels_of.row_indices], len(sizes))
-    is_group = inside >= _AGREEMENT * np.maximum(count, sizes)
-    is_rest = count - inside >= _AGREEMENT * np.maximum(count, len(is_member) - sizes)
-    return bool((is_group | is_rest)[groups.comparable].any())
+    n_differing = is_member.sum() + sizes - 2 * inside
+    # A share of all units would let any rare class pass for any rare label.
+    allowed = _TOLERANCE * np.minimum(sizes, n_units - sizes)
+    is_alike = np.minimum(n_differing, n_units - n_differing) <= allowed
+    return bool(is_alike[groups.comparable].any())

@@ -120,10 +120,11 @@ def find_contrast(
 def _too_large(size: int, settings: MiningSettings) -> LimitError:
     return LimitError(
         advice(
-            "The search for patterns of {size} edges is too large. Lower {--max-edges} or leave "
-            "it out, raise the minimum count, ask for fewer patterns, or raise {--max-patterns} "
+            "The search for patterns of {size} edges is too large. Lower {--max-edges} to {less}, "
+            "raise the minimum count, ask for fewer patterns, or raise {--max-patterns} "
             "(now {patterns:,}) and {--max-embeddings} (now {embeddings:,}).",
             size=size,
+            less=size - 1,
             patterns=settings.max_patterns,
             embeddings=settings.max_embeddings,
         )

@@ -57,9 +57,12 @@ class Target(NamedTuple):
                 f"A target is PROPERTY, PROPERTY=VALUE or PROPERTY>NUMBER, not {text!r}."
             )
         name, comparison, value = form.groups()
-        is_type = name in _TYPE_NAMES and name not in known
-        term = TYPE if is_type else find_term("property", name, sorted(known), vocabulary)
-        return Target(term, comparison, value or "")
+        if name in _TYPE_NAMES and name not in known:
+            return Target(TYPE, comparison, value or "")
+        term = find_term(
+            "property", name, sorted({*known, *vocabulary.type_properties}), vocabulary
+        )
+        return Target(term if term in known else TYPE, comparison, value or "")
 
     def labels(self, graph: Graph, roots: Int32) -> pl.DataFrame:
         """The rows for `Groups.of`. A unit that lacks the property has none.
