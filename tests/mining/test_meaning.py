@@ -181,7 +181,7 @@ def test_a_node_counts_under_each_of_its_types_but_is_one_node(turtle, method):
 
 
 def test_a_specific_type_takes_in_its_subclasses(turtle):
-    query = km.Query("Farm", ends="Beast", abstract="Beast", specific_types=True)
+    query = km.Query("Farm", ends="Beast", abstract="Beast", specific_types=True, generalise=False)
     found = counts(km.mine(turtle(PETS), query, min_count=1, method="all"))
     assert found == {"Farms owning a horse": 2, "Farms owning a pony": 1, "Farms owning a hen": 1}
 

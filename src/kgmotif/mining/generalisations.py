@@ -125,7 +125,7 @@ class Generalisations:
     @cached_property
     def _implications(self) -> tuple[Int64, Ragged]:
         """The sorted keys of facts, and the leaves of each. The last key is that of no fact."""
-        found = [(np.empty(0, np.int32),) * 3]
+        found: list[tuple[Int32, ...]] = [(np.empty(0, np.int32),) * 3]
         for ladder in dict.fromkeys(one.ladder for one in self.each if one.ladder):
             found += self._implications_on(ladder)
         codes, ends, leaves = distinct_rows(*map(np.concatenate, zip(*found, strict=True)))
@@ -139,7 +139,7 @@ class Generalisations:
         steps = ladder.steps(graph)
         leaves = np.flatnonzero([one.ladder == ladder for one in self.each]).astype(np.int32)
         ids = graph.schema.classes if ladder.ends_in_classes else graph.nodes
-        tops = ids.find_each(self.each[leaf].top for leaf in leaves)
+        tops = ids.find_each(self.each[leaf].top for leaf in leaves.tolist())
         is_known = (tops >= 0) & (self.codes[leaves] >= 0)
         leaves = leaves[is_known]
         tops = tops[is_known] + (n_nodes if ladder.ends_in_classes else 0)

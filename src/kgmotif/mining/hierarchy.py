@@ -301,7 +301,9 @@ class Hierarchy:
         facts = facts.followed_by(self._broader_facts(facts))
         facts = Edges(*distinct_rows(facts.sources, facts.properties, facts.targets))
         return parts._replace(
-            graph_indices=np.concatenate([parts.graph_indices, parts.graph_indices[owners]]),
+            graph_indices=np.concatenate(
+                [parts.graph_indices, parts.graph_indices[owners]], dtype=np.int32
+            ),
             bases=np.concatenate([self._namesakes(parts.bases)[1], labels]),
             facts=facts.followed_by(self.leaves.edges_to(owners, labels, len(parts.bases))),
         )

@@ -77,7 +77,7 @@ def with_leaves(
     kinds = resolved_query.graph.schema.kinds[nodes[facts.targets]]
     facts = facts.keep(~resolved_query.abstract_values[kinds])
     return (
-        np.concatenate([graph_indices, graph_indices[owners]]),
+        np.concatenate([graph_indices, graph_indices[owners]], dtype=np.int64),
         Ragged.stack([labels, Ragged(np.arange(len(owners) + 1), leaf_labels)]),
         facts.followed_by(leaves.edges_to(owners, leaf_labels, len(nodes))),
     )

@@ -60,7 +60,7 @@ def telling_generalisations(
 
 def _converges(steps: Ragged) -> bool:
     """Whether the steps lead to no more vertices than they leave, as from parts to wholes."""
-    return len(np.unique(steps.values)) <= np.count_nonzero(steps.lengths)
+    return len(np.unique(steps.values)) <= int(np.count_nonzero(steps.lengths))
 
 
 def _need_classes(graph: Graph, ends: Int32, is_named: Bool) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.advice import Advice, advice
-from kgmotif.arrays import Bool, Int32, Int64, Ragged, offsets_of
+from kgmotif.arrays import Bool, Indices, Int32, Int64, Ragged, offsets_of
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.graph import Graph
 from kgmotif.errors import LimitError
@@ -72,7 +72,7 @@ def build_units(resolved_query: ResolvedQuery) -> Units:
     is_start[offsets_of(sizes)[:-1]] = True
     labelling = Labelling.of(resolved_query, Ragged(offsets_of(sizes), nodes).keep(~is_start))
     hierarchy = Hierarchy.of(labelling)
-    graph_indices = np.repeat(np.arange(len(sizes)), sizes)
+    graph_indices: Indices = np.repeat(np.arange(len(sizes)), sizes)
     labels = labelling.labels_of(nodes, is_start)
     facts = Edges(sources=edges[:, 0], properties=edges[:, 1], targets=edges[:, 2])
     graph_indices, labels, facts = with_leaves(labelling, nodes, graph_indices, labels, facts)
