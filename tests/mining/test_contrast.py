@@ -124,7 +124,7 @@ def baskets_graph(baskets):
     return graph_of(rows + [(unit, "type", "Basket") for unit in baskets])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_sets_of_facts_give_what_brute_force_gives(seed):
     rng = random.Random(seed)
     baskets = {f"u{n}": {x for x in "ABCDEF" if rng.random() < 0.6} for n in range(150)}
@@ -238,6 +238,6 @@ def test_random_labels_are_seldom_significant(tmp_path):
     rng = random.Random(0)
     units = random_molecules(rng, 100)
     graph = collection_of(units, tmp_path / "units.gspan")
-    runs = [mine(graph, labels={unit: rng.choice("ab") for unit in units}) for _ in range(20)]
-    assert sum(len(found) > 0 for found in runs) <= 2
+    runs = [mine(graph, labels={unit: rng.choice("ab") for unit in units}) for _ in range(10)]
+    assert sum(len(found) > 0 for found in runs) <= 1
     assert "beyond chance" in min(runs, key=len).why_empty

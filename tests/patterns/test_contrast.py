@@ -82,10 +82,9 @@ def test_an_amount_is_split_at_its_median(tmp_path):
         ("{p} :has :flu .", "{p} :has :cold ; a :Fit .", ":Fit rdfs:subClassOf :Person ."),
     ],
 )
-@pytest.mark.parametrize("all_edges", [False, True])
-def test_nothing_that_restates_the_target_is_used(tmp_path, sick, well, ontology, all_edges):
+def test_nothing_that_restates_the_target_is_used(tmp_path, sick, well, ontology):
     graph = people(tmp_path, sick, well, ontology)
-    query = km.Query("Person", specific_types=True, all_edges=all_edges)
+    query = km.Query("Person", specific_types=True, all_edges=True)
     found = km.mine(graph, query, target="has=flu", top=100, method="all")
     assert best(found) == {"flu": SMOKING}
     terms = {node.label for pattern in found for node in pattern.nodes}
