@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 import re
 import sys
 from pathlib import Path
@@ -189,3 +190,20 @@ def test_a_gspan_file_needs_no_query_and_is_drawn_without_direction(kgmotif):
     assert kgmotif("mine two.gspan --top 1 --format dot").startswith("graph {")
     assert "SPARQL" not in kgmotif("mine two.gspan --top 1 --format html")
     assert "Leave out --start" in kgmotif("mine two.gspan --top 1 --end C", fails=True)
+
+
+def test_interest_gives_a_few_patterns_with_their_p_values(kgmotif, write):
+    rows = [
+        f"u{n},type,Unit\nu{n},hue,h{n % 3}\nu{n},form,f{n % 3}\nu{n},in,c{n % 2}\n"
+        for n in range(60)
+    ]
+    write("units.csv", "subject,predicate,object\n" + "".join(rows))
+    command = json.loads(kgmotif("inspect units.csv --format jsonl"))["proposal"]
+    line = command.removeprefix("kgmotif ")
+    assert line.endswith("--sort interest --top 20")
+    found = records(kgmotif(f"{line} --format jsonl"))
+    assert [(one["count"], len(one["edges"])) for one in found] == [(20, 2)] * 3
+    assert found[0]["p_value"] == pytest.approx(1 / math.comb(60, 20), rel=1e-9, abs=0)
+    assert re.search(r"p_value +pattern\n.*\n +20 +0\.333 +3\.00 +2e-16  Units", kgmotif(line))
+    assert len(records(kgmotif(f"{line} --top 2 --format jsonl"))) == 2
+    assert "Nothing is significant" in kgmotif(f"{line} --alpha 1e-20 --format html")

@@ -171,6 +171,24 @@ def test_what_follows_from_structure_is_not_interesting():
     assert not patterns.interesting()
 
 
+def test_a_fact_that_is_said_twice_is_not_interesting():
+    rows = [(f"u{index}", "type", "Unit") for index in range(100)]
+    rows += [(f"u{index}", "worksAt", f"firm{index % 5}") for index in range(100)]
+    rows += [(f"firm{index % 5}", "employs", f"u{index}") for index in range(96)]
+    assert mine(graph_of(rows), UNITS, min_count=5, method="closed").lifts.max() == 5
+    assert not interesting(rows)
+
+
+def test_levels_that_share_a_value_are_not_interesting_together():
+    rows = [(kind, "skos:broader", "mammal") for kind in ("dog", "cat", "whale")]
+    rows += [(kind, "skos:broader", "pet") for kind in ("dog", "cat", "budgie")]
+    kinds = ["dog", "cat"] * 4 + ["whale", "budgie"] + [f"other{n}" for n in range(30)]
+    for index in range(200):
+        rows += [(f"u{index}", "type", "Unit"), (f"u{index}", "about", kinds[index % 40])]
+    assert mine(graph_of(rows), UNITS, min_count=30, method="all").lifts.max() > 3
+    assert not interesting(rows)
+
+
 def test_a_ladder_gives_one_rung():
     rows = []
     for album in range(60):

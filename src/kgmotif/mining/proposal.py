@@ -7,6 +7,7 @@ or its parts', is the start. Its parts are abstract, and ends are added while th
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -42,23 +43,26 @@ _CODE_WEIGHT = 0.2
 _LEAST_SHARE = 0.1
 # Enough members to judge a class by.
 _SAMPLE = 2_000
+# How many properties are judged, the commonest, for the first step and for each second one.
+_FIRST_PROPERTIES = 30
+_SECOND_PROPERTIES = 8
+# With fewer units hardly anything can be significant.
+_LEAST_UNITS_TO_TEST = 30
+
+MOST_INTERESTING = ["--sort", "interest", "--top", "20"]
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A query with a threshold, for small closed patterns, which are quick to find and to read.
+    """A query for the most interesting patterns, or if there can be none, for small frequent ones.
 
     Attributes:
         query: What to mine.
-        min_count: The threshold, rounded to one digit.
-        method: The mining method.
-        max_edges: The size of the largest pattern.
+        is_testable: Whether the units are enough, and have facts enough, to show an association.
     """
 
     query: Query
-    min_count: int
-    method: str = "closed"
-    max_edges: int = 3
+    is_testable: bool
 
     def arguments(self) -> list[str]:
         """The options of `kgmotif mine`."""
@@ -69,9 +73,9 @@ class Proposal:
             words += ["--abstract", name]
         if self.query.specific_types:
             words.append("--specific-types")
-        words += ["--method", self.method, "--max-edges", str(self.max_edges)]
-        words += ["--min-count", str(self.min_count), "--sort", "lift"]
-        return words
+        if self.is_testable:
+            return words + MOST_INTERESTING
+        return [*words, "--method", "closed", "--max-edges", "3", "--min-count", "2", "--top", "20"]
 
 
 class _Link(NamedTuple):
@@ -83,7 +87,7 @@ class _Link(NamedTuple):
         end: The class that it reaches.
         parts: The classes on the way that should be abstract.
         by_type: Whether members agree by the types of those nodes, rather than by the nodes.
-        groups: The largest shares of members that agree.
+        is_single: Whether no member has it twice.
     """
 
     worth: float
@@ -91,7 +95,7 @@ class _Link(NamedTuple):
     end: int
     parts: tuple[int, ...]
     by_type: bool
-    groups: list[float]
+    is_single: bool
 
 
 def propose(graph: Graph, start: str | None = None) -> Proposal | None:
@@ -163,6 +167,10 @@ class _Survey:
             property=graph.predicates[leaving.values], node=objects, kind=schema.kinds[objects]
         )
         steps = steps.filter(pl.col("unit") != pl.col("node"), ~pl.col("property").is_in(before))
+        by_use = steps.group_by("property").agg(pl.col("unit").n_unique())
+        most = _SECOND_PROPERTIES if before else _FIRST_PROPERTIES
+        commonest = by_use.top_k(most, by=["unit", "property"])["property"]
+        steps = steps.filter(pl.col("property").is_in(commonest.implode()))
         links = []
         for (property_,), step in steps.group_by("property", maintain_order=True):
             path = (*before, property_)
@@ -170,15 +178,18 @@ class _Survey:
             forms = schema.forms[step["kind"].to_numpy()]
             is_value = (forms == Form.VALUE).mean() > 0.5
             distinct_share = step["node"].n_unique() / step.n_unique(["unit", "node"])
+            is_single = step["unit"].is_unique().all()
             are_parts = distinct_share > _PART_SHARE or (forms == Form.BLANK).any()
             if is_value or not are_parts:
-                worth, groups = _division(step, ["node"], n_units)
+                worth = _division(step, ["node"], n_units)
                 worth *= _VALUE_WEIGHT if is_value else self._legibility(step["node"])
-                links.append(_Link(worth, path, end, parts, by_type=False, groups=groups))
+                links.append(_Link(worth, path, end, parts, by_type=False, is_single=is_single))
                 continue
             if self._has_subtypes(end, step["kind"]):
-                worth, groups = _division(step, ["last_kind", "kind"], n_units)
-                links.append(_Link(worth, path, end, (*parts, end), by_type=True, groups=groups))
+                worth = _division(step, ["last_kind", "kind"], n_units)
+                links.append(
+                    _Link(worth, path, end, (*parts, end), by_type=True, is_single=is_single)
+                )
             if not parts:
                 links += self._links(step, n_units, path, (end,))
         return [link for link in links if link.worth > 0]
@@ -194,7 +205,8 @@ class _Survey:
         commonest = schema.classes_at(property_, kinds.mode().sort()[0], as_object=True)
         choices = schema.shared_classes(kinds.unique().to_numpy()) or commonest
         declared = schema.ranges.row(property_)
-        return min(choices, key=lambda i: (schema.classes[i] == THING, i not in declared))
+        held = np.bincount(schema.memberships.take(kinds.to_numpy()).values)
+        return min(choices, key=lambda i: (schema.classes[i] == THING, i not in declared, -held[i]))
 
     def _has_subtypes(self, class_index: int, kinds: pl.Series) -> bool:
         """Whether these kinds of node fall into several subclasses of a class."""
@@ -211,12 +223,16 @@ class _Survey:
                 chosen.append(link)
         if not chosen:
             return None
-        # Low enough for a few groups of every link, and for a few dozen in all.
-        shares = sorted((share for link in chosen for share in link.groups), reverse=True)
-        share = shares[min(len(shares) - 1, 2 * _GROUPS)]
-        min_count = max(2, int(share * self.schema.sizes[start]))
-        rounded = min_count - min_count % 10 ** (len(str(min_count)) - 1)
-        return Proposal(self._query(start, chosen), rounded)
+        has_enough_units = bool(self.schema.sizes[start] >= _LEAST_UNITS_TO_TEST)
+        best = links[: len(chosen)]
+        if has_enough_units and chosen != best and not any(link.parts for link in best):
+            # No ends pick out the best links, so every property is followed for one step.
+            plain = self._query(start, [])
+            with suppress(KgmotifError):
+                if self._is_small(ResolvedQuery.of(self.graph, plain)):
+                    return Proposal(plain, is_testable=True)
+        has_two_facts = len(chosen) > 1 or not chosen[0].is_single
+        return Proposal(self._query(start, chosen), has_enough_units and has_two_facts)
 
     def _query(self, start: int, links: list[_Link]) -> Query:
         def names(indices: list[int]) -> list[str]:
@@ -272,11 +288,11 @@ class _Survey:
         return bool(0 < sizes.sum() <= _MAX_TOTAL_EDGES and sizes.max() <= _MAX_UNIT_EDGES)
 
 
-def _division(step: pl.DataFrame, keys: list[str], n_units: int) -> tuple[float, list[float]]:
-    """The entropy of the largest groups of units that agree on the keys, and their shares."""
+def _division(step: pl.DataFrame, keys: list[str], n_units: int) -> float:
+    """The entropy of the largest groups of units that agree on the keys."""
     sizes = step.group_by(keys).agg(pl.col("unit").n_unique())["unit"].sort(descending=True)
     shares = (sizes.filter(sizes > 1).head(_GROUPS) / n_units).to_numpy()
     # What every member has is worth a little: it is a pattern, if a dull one.
     clipped = np.minimum(shares, 0.999)
     entropy = -(clipped * np.log2(clipped) + (1 - clipped) * np.log2(1 - clipped)).sum()
-    return float(entropy), shares.tolist()
+    return float(entropy)

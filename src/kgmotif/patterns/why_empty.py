@@ -42,7 +42,7 @@ def none_significant(n_patterns: int) -> str:
     """The reason that a selection from so many patterns is empty."""
     return (
         f"Nothing is significant in the {count_of(n_patterns, 'pattern')} found: "
-        "no facts go together more often than chance and the sizes of the units explain."
+        "none of their facts go together more than chance and the sizes of the units explain."
     )
 
 
