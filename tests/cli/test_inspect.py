@@ -70,9 +70,9 @@ def test_data_options_reach_the_reader(kgmotif, write):
 @pytest.mark.parametrize(
     ("folder", "words"),
     [
-        ("music", ["producer George Martin"]),
-        ("mutagenesis", ["bond-7", "carbon-22"]),
-        ("doremus", ["took place at Vienne"]),
+        ("music", ["John Lennon", "Paul McCartney"]),
+        ("mutagenesis", ["nitrogen-38", "carbon-22"]),
+        ("doremus", ["took place at", "categorized as"]),
     ],
 )
 def test_proposals_for_real_graphs(kgmotif, real_data, folder, words):

@@ -205,5 +205,5 @@ def test_interest_gives_a_few_patterns_with_their_p_values(kgmotif, write):
     assert [(one["count"], len(one["edges"])) for one in found] == [(20, 2)] * 3
     assert found[0]["p_value"] == pytest.approx(1 / math.comb(60, 20), rel=1e-9, abs=0)
     assert re.search(r"p_value +pattern\n.*\n +20 +0\.333 +3\.00 +2e-16  Units", kgmotif(line))
-    assert len(records(kgmotif(f"{line} --top 2 --format jsonl"))) == 2
+    assert len(records(kgmotif(f"{line.replace('20', '2')} --format jsonl"))) == 2
     assert "Nothing is significant" in kgmotif(f"{line} --alpha 1e-20 --format html")

@@ -80,7 +80,7 @@ def test_the_page_loads_nothing_and_runs_only_its_own_script(patterns):
 def test_a_page_that_is_cut_short_says_so(patterns):
     page = Page(patterns.html(limit=1)).root
     assert len(page.findall(".//article")) == 1
-    assert "only 1 of the 2 patterns" in text_of(page.find(".//header"))
+    assert "only the first 1 of 2 patterns" in text_of(page.find(".//header"))
     with pytest.raises(InputError, match="limit must be 1 or more"):
         patterns.html(limit=0)
 

@@ -4,7 +4,7 @@ import pytest
 
 from kgmotif.errors import InputError, LimitError, UnknownIdError
 from kgmotif.mining.query import Query
-from kgmotif.patterns import thresholds
+from kgmotif.patterns import pool
 from kgmotif.patterns.mine import mine
 from tests.mining.oracle import facts_of, graph_of
 
@@ -139,7 +139,7 @@ def test_top_gives_the_best_by_the_order(order, threshold):
 def test_top_says_how_far_down_it_looked(limit, monkeypatch):
     options = {"method": "all", "sort": "size", "top": 2}
     if limit == "_MANY":
-        monkeypatch.setattr(thresholds, limit, 10)
+        monkeypatch.setattr(pool, limit, 10)
     else:
         options[limit] = 20
     best = mine(TAGGED, Query("Thing"), **options)

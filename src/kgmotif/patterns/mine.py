@@ -12,7 +12,6 @@ from kgmotif.errors import LimitError, require_at_least, unknown_name
 from kgmotif.io.unit_labels import LabelSource
 from kgmotif.mining.budget import OverBudgetError, WorkBudget
 from kgmotif.mining.graph_database import GraphDatabase
-from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.query import Query
 from kgmotif.mining.settings import (
@@ -28,11 +27,9 @@ from kgmotif.mining.settings import (
 )
 from kgmotif.patterns.mine_contrast import mine_contrast
 from kgmotif.patterns.patterns import Patterns
-from kgmotif.patterns.thresholds import find_at_least, find_many, minimum_count
+from kgmotif.patterns.pool import Search, find_pool, for_interest
+from kgmotif.patterns.thresholds import find_at_least, minimum_count
 from kgmotif.patterns.why_empty import why_empty
-
-# Enough for two paths of two properties each.
-_EDGES_OF_INTEREST = 4
 
 
 def mine(
@@ -125,7 +122,8 @@ def mine(
     database = GraphDatabase.of(graph, query)
     minimum = minimum_count(min_count, min_support, len(database.ids))
     if sort == "interest" and method is None:
-        settings = _exact_search(database, settings, max_edges)
+        settings = for_interest(database, settings)
+    search = Search(settings, minimum)
     if settings.method == "chunking":
         settings = settings._replace(budget=WorkBudget(max_chunking_steps))
     if top is not None:
@@ -136,27 +134,26 @@ def mine(
             found = find_at_least(top, database, minimum, settings)
             found = found.take(np.sort(_best_first(found)[:top]))
         elif top is not None and min_count is None and min_support is None:
-            found, notes = find_many(top, database, settings)
+            found, notes = find_pool(top, database, Search(settings, minimum))
         else:
             found = database.find(minimum, settings)
     except OverBudgetError:
         raise _too_much_chunking(database, max_chunking_steps) from None
     reason = None if found.n_patterns else why_empty(database, minimum)
-    patterns = Patterns(database, found, _best_first(found), reason, notes=notes)
+    is_partial = settings.method == "chunking" or (top is not None and sort != "interest")
+    patterns = Patterns(
+        database,
+        found,
+        _best_first(found),
+        reason,
+        notes=notes,
+        partial_search=search if is_partial else None,
+    )
     if sort == "interest":
         return patterns.interesting(top, alpha=alpha)
     if sort != "count":
         patterns = patterns.sorted_by(sort)
     return replace(patterns, order=patterns.order[:top])
-
-
-def _exact_search(
-    database: GraphDatabase, settings: MiningSettings, max_edges: int | None
-) -> MiningSettings:
-    """The search that suits a test. Chunking builds on the commonest facts, which tell least."""
-    if Stars.of(database.units, database.arc_types) is not None:
-        return settings._replace(method="closed")
-    return settings._replace(method="all", max_edges=max_edges or _EDGES_OF_INTEREST)
 
 
 def _too_much_chunking(database: GraphDatabase, limit: int) -> LimitError:

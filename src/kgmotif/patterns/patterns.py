@@ -12,7 +12,7 @@ from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Id
-from kgmotif.errors import require_at_least, unknown_name
+from kgmotif.errors import LimitError, require_at_least, unknown_name
 from kgmotif.mining.contrast.search import Contrast
 from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
@@ -24,6 +24,7 @@ from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
 from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.pool import Search, find_pool, for_interest
 from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_apart, none_significant
 from kgmotif.render.drawing import Sheet
@@ -55,6 +56,7 @@ class Patterns(Sequence[Pattern]):
         p_values: If the patterns were tested, the p-value of each row of `found` in `order`.
         contrast: If the units had labels, how each row of `found` sets one apart.
         notes: What a reader must know to judge the patterns.
+        partial_search: The search, if it passed over frequent patterns as chunking and `top` do.
     """
 
     database: GraphDatabase
@@ -64,6 +66,7 @@ class Patterns(Sequence[Pattern]):
     p_values: Float64 | None = None
     contrast: Contrast | None = None
     notes: Sequence[str] = ()
+    partial_search: Search | None = None
 
     @property
     def unit_definition(self) -> UnitDefinition | None:
@@ -167,7 +170,12 @@ class Patterns(Sequence[Pattern]):
         rows, log_p_values = select(self.found, self.order, self.lifts, self.database, alpha)
         p_values = np.full(self.found.n_patterns, np.nan)
         p_values[rows] = np.exp(log_p_values)
-        reason = None if len(rows) else self.why_empty or none_significant(len(self))
+        reason = (
+            None
+            if len(rows)
+            else self.why_empty
+            or none_significant(len(self), is_partial=self.partial_search is not None)
+        )
         notes = list(self.notes)
         if len(self) > MOST_TESTED:
             notes.append(f"Only the {MOST_TESTED:,} most promising of {len(self):,} were tested.")
@@ -288,6 +296,8 @@ class Patterns(Sequence[Pattern]):
     def html(self, limit: int = MOST_DRAWN, *, details: Mapping[str, object] | None = None) -> str:
         """Write a report, with a card for each pattern. The most `interesting` come first.
 
+        After chunking or `top`, those come from a short exact search of the same units.
+
         Args:
             limit: The most patterns to show.
             details: More to say beside the query, by name, such as the files that were read.
@@ -299,18 +309,21 @@ class Patterns(Sequence[Pattern]):
             InputError: If `limit` is below 1.
         """
         require_at_least(1, limit=limit)
+        is_cut = len(self) > limit
         if self.contrast:
             sections = by_label(self[:limit], self.contrast.groups)
         elif self.p_values is None:
-            lead = self.interesting(min(_MOST_IN_LEAD, limit))
-            others = np.flatnonzero(~np.isin(self.order, lead.order))[: limit - len(lead)]
-            sections = led_by(lead, [self[index] for index in others], lead.why_empty)
+            lead = self._pool().interesting(min(_MOST_IN_LEAD, limit))
+            in_lead = {pattern.text for pattern in lead}
+            others = [pattern for pattern in self[:limit] if pattern.text not in in_lead]
+            is_cut |= len(lead) + len(others) > limit
+            sections = led_by(lead, others[: limit - len(lead)], lead.why_empty)
         else:
             sections = [CardSection("", [card_of(pattern) for pattern in self[:limit]])]
         notice = self.why_empty
-        if len(self) > limit:
+        if is_cut:
             notice = (
-                f"This page shows only {limit:,} of the {len(self):,} patterns. "
+                f"This page shows only the first {limit:,} of {len(self):,} patterns. "
                 "Filtering and sorting see only those."
             )
         return report_of(
@@ -322,6 +335,17 @@ class Patterns(Sequence[Pattern]):
             paths=self.paths,
             details=details or {},
         )
+
+    def _pool(self) -> "Patterns":
+        """The patterns among which to look for interesting ones: these, unless they are partial."""
+        if self.partial_search is None or not self:
+            return self
+        settings = for_interest(self.database, self.partial_search.settings)
+        try:
+            found, _ = find_pool(1, self.database, self.partial_search._replace(settings=settings))
+        except LimitError:
+            return self
+        return Patterns(self.database, found, np.arange(found.n_patterns), None)
 
     def svg(self, limit: int = MOST_DRAWN) -> str:
         """Draw the patterns in one picture.

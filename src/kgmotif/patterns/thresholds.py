@@ -3,16 +3,11 @@
 import math
 from fractions import Fraction
 
-from kgmotif.advice import advice
-from kgmotif.errors import LimitError
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import MiningSettings, TooManyError
 
 _STEP_DOWN = 0.75
-# How many patterns are enough to choose the best from, and how many are too many.
-_MANY = 10_000
-_TOO_MANY = 100_000
 
 
 def minimum_count(min_count: int | None, min_support: float | None, n_units: int) -> int:
@@ -48,34 +43,3 @@ def find_at_least(
             too_high = minimum
         step = int(too_high * _STEP_DOWN) if too_low < lowest else (too_low + too_high) // 2
         minimum = min(max(step, too_low + 1), too_high - 1)
-
-
-def find_many(
-    wanted: int, database: GraphDatabase, settings: MiningSettings
-) -> tuple[PatternArrays, list[str]]:
-    """Patterns to choose the `wanted` best from, by an order that does not favour frequent ones.
-
-    The threshold is halved until there are many. A step that passes a limit is taken back, and
-    tried at half its length. A count of 1 is a last resort, since such a pattern does not recur.
-    Also returns a note if recurring patterns were left out.
-    """
-    enough = max(_MANY, wanted)
-    probing = settings._replace(max_patterns=min(settings.max_patterns, _TOO_MANY + 10 * wanted))
-    minimum = max(database.highest_count, 1)
-    found = database.find(minimum, settings)
-    too_low = 0
-    while found.n_patterns < enough and minimum > (2 if found.n_patterns >= wanted else 1):
-        lower = (too_low + minimum + 1) // 2
-        if (too_low and lower > minimum * _STEP_DOWN) or lower == minimum:
-            break
-        try:
-            found = database.find(lower, probing)
-            minimum = lower
-        except LimitError:
-            too_low = lower
-    note = advice(
-        "Only the patterns in {minimum:,} or more units were looked at. "
-        "For rarer ones, give {--min-count}.",
-        minimum=minimum,
-    )
-    return found, [note] if minimum > 2 else []

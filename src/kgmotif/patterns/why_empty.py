@@ -38,12 +38,15 @@ def _why_no_edges(resolved_query: ResolvedQuery) -> str:
     return f"No member of {query.start} has a complete path."
 
 
-def none_significant(n_patterns: int) -> str:
+def none_significant(n_patterns: int, *, is_partial: bool) -> str:
     """The reason that a selection from so many patterns is empty."""
-    return (
+    reason = (
         f"Nothing is significant in the {count_of(n_patterns, 'pattern')} found: "
         "none of their facts go together more than chance and the sizes of the units explain."
     )
+    if is_partial:
+        return f"{reason} To look at the others too, mine with the order interest and no method."
+    return reason
 
 
 def none_apart(alpha: float) -> str:
