@@ -208,7 +208,7 @@ def test_a_report_finds_what_chunking_and_top_pass_over():
         rows += [(f"u{album}", "track", f"s{album}-{track}") for track in range(3)]
         rows += [(f"s{album}-0", "writer", f"{name}{album % 3}") for name in ("john", "paul")]
     query = Query("Unit", abstract="track", max_depth=2)
-    patterns = mine(graph_of(rows), query, top=2)
+    patterns = mine(graph_of(rows), query, top=1)
     assert "mine with the order interest" in patterns.interesting().why_empty
     page = patterns.html()
     assert page.count("<article") == 3 + len(patterns)

@@ -12,7 +12,7 @@ from kgmotif.arrays import Float64, Int64
 from kgmotif.compiled import in_threads, slices
 from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Id
-from kgmotif.errors import LimitError, require_at_least, unknown_name
+from kgmotif.errors import require_at_least, unknown_name
 from kgmotif.mining.contrast.search import Contrast
 from kgmotif.mining.edge_lists import edge_lists
 from kgmotif.mining.graph_database import GraphDatabase
@@ -24,7 +24,7 @@ from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
 from kgmotif.patterns.pattern import Pattern
-from kgmotif.patterns.pool import Search, find_pool, for_interest
+from kgmotif.patterns.pool import Search, wider_pool
 from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_apart, none_significant
 from kgmotif.render.drawing import Sheet
@@ -170,12 +170,8 @@ class Patterns(Sequence[Pattern]):
         rows, log_p_values = select(self.found, self.order, self.lifts, self.database, alpha)
         p_values = np.full(self.found.n_patterns, np.nan)
         p_values[rows] = np.exp(log_p_values)
-        reason = (
-            None
-            if len(rows)
-            else self.why_empty
-            or none_significant(len(self), is_partial=self.partial_search is not None)
-        )
+        why_none = none_significant(len(self), is_partial=self.partial_search is not None)
+        reason = None if len(rows) else self.why_empty or why_none
         notes = list(self.notes)
         if len(self) > MOST_TESTED:
             notes.append(f"Only the {MOST_TESTED:,} most promising of {len(self):,} were tested.")
@@ -299,7 +295,7 @@ class Patterns(Sequence[Pattern]):
         After chunking or `top`, those come from a short exact search of the same units.
 
         Args:
-            limit: The most patterns to show.
+            limit: The most of these patterns to show.
             details: More to say beside the query, by name, such as the files that were read.
 
         Returns:
@@ -309,19 +305,22 @@ class Patterns(Sequence[Pattern]):
             InputError: If `limit` is below 1.
         """
         require_at_least(1, limit=limit)
-        is_cut = len(self) > limit
         if self.contrast:
             sections = by_label(self[:limit], self.contrast.groups)
         elif self.p_values is None:
-            lead = self._pool().interesting(min(_MOST_IN_LEAD, limit))
+            pool = self
+            search = self.partial_search
+            if self and search and (found := wider_pool(self.database, search)):
+                pool = Patterns(self.database, found, np.arange(found.n_patterns), None)
+            lead = pool.interesting(min(_MOST_IN_LEAD, limit))
             in_lead = {pattern.text for pattern in lead}
             others = [pattern for pattern in self[:limit] if pattern.text not in in_lead]
-            is_cut |= len(lead) + len(others) > limit
-            sections = led_by(lead, others[: limit - len(lead)], lead.why_empty)
+            room = limit - len(lead) if len(self) > limit else limit
+            sections = led_by(lead, others[:room], lead.why_empty)
         else:
             sections = [CardSection("", [card_of(pattern) for pattern in self[:limit]])]
         notice = self.why_empty
-        if is_cut:
+        if len(self) > limit:
             notice = (
                 f"This page shows only the first {limit:,} of {len(self):,} patterns. "
                 "Filtering and sorting see only those."
@@ -335,17 +334,6 @@ class Patterns(Sequence[Pattern]):
             paths=self.paths,
             details=details or {},
         )
-
-    def _pool(self) -> "Patterns":
-        """The patterns among which to look for interesting ones: these, unless they are partial."""
-        if self.partial_search is None or not self:
-            return self
-        settings = for_interest(self.database, self.partial_search.settings)
-        try:
-            found, _ = find_pool(1, self.database, self.partial_search._replace(settings=settings))
-        except LimitError:
-            return self
-        return Patterns(self.database, found, np.arange(found.n_patterns), None)
 
     def svg(self, limit: int = MOST_DRAWN) -> str:
         """Draw the patterns in one picture.

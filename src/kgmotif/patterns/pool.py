@@ -71,3 +71,12 @@ def find_pool(
         minimum=minimum,
     )
     return found, [note] if minimum > recurring else []
+
+
+def wider_pool(database: GraphDatabase, search: Search) -> PatternArrays | None:
+    """The pool to test in place of a search that passed patterns over; None past a limit."""
+    exact = for_interest(database, search.settings)
+    try:
+        return find_pool(1, database, Search(exact, search.minimum))[0]
+    except LimitError:
+        return None
