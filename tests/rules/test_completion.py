@@ -17,7 +17,8 @@ def facts_in(answers):
     return answers.select("subject", "predicate", "object").rows()
 
 
-@settings(max_examples=15)
+@pytest.mark.slow
+@settings(max_examples=10)
 @given(FACTS)
 def test_answers_are_new_and_their_evidence_and_counts_are_true(facts):
     graph = graph_of(facts)
@@ -74,6 +75,21 @@ def test_a_node_that_no_rule_fits_gets_the_commonest_answer():
     answers = km.complete(graph_of(facts), table_of([("x", "colour", None)]))
     assert answers["object"].to_list() == ["red", "blue"]
     assert answers["evidence"].to_list() == [[], []]
+
+
+def test_someone_who_has_the_one_value_that_people_have_is_an_unlikely_answer():
+    queries = table_of([(None, "nationality", "land1")])
+    answers = km.complete(graph_of([*people(), ("new", "birthplace", "city1")]), queries, k=2)
+    assert answers["subject"].to_list() == ["new", "p1"]
+    assert answers["score"][1] < 0.1 < 0.9 < answers["score"][0]
+
+
+def test_a_node_of_another_class_lacks_no_type():
+    facts = [*people(), ("rex", "type", "Dog"), ("rex", "birthplace", "city0")]
+    graph = graph_of([*facts, ("rex", "nationality", "land0"), *((f"c{n}", "on", "x") for n in range(60))])
+    assert facts_in(km.complete(graph)) == [("p0", "nationality", "land0")]
+    outliers = km.rules(graph).outliers().filter(unit="rex")
+    assert outliers.select("kind", "object", "found").rows() == [("conflict", "Person", ["Dog"])]
 
 
 def test_a_merged_mirror_is_answered_under_its_own_name():

@@ -22,6 +22,7 @@ def trait_of(hop):
     return (hop.predicate, hop.is_forward), None if hop.node.abstract else hop.node.term
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(FACTS)
 def test_all_rules_and_their_counts_are_those_of_brute_force(facts):
@@ -73,7 +74,6 @@ def random_turtle():
     return "\n".join([*lines, "[] :knows :p0, :p1, :p2 ."])
 
 
-@pytest.mark.slow
 def test_a_rules_query_gives_its_cases(turtle):
     text = random_turtle()
     rules = km.rules(turtle(text, bins=2), method="all", min_support=3, max_length=2)

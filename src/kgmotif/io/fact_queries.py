@@ -4,8 +4,10 @@ import polars as pl
 
 from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.errors import InputError
-from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.stacking import origin_of
 from kgmotif.io.tables.table import LINE, Table
+from kgmotif.io.triples.headerless import lacks_header
+from kgmotif.io.triples.opened import opened_tables
 from kgmotif.io.triples.plain import FACT_HEADERS
 from kgmotif.sources import Source
 
@@ -14,9 +16,15 @@ def read_queries(source: Source) -> Table:
     """The three columns as text. Each row has a predicate, and null at exactly one end.
 
     An end may also be written `?`, and a column that would be empty throughout may be left out.
+    Without a header, the three are in their usual order.
     """
+    opened, *others = opened_tables(source, FACT_HEADERS)
+    if others:
+        raise InputError(f"{origin_of(source)} holds several tables. Give the queries as one.")
+    if opened.may_lack_header and lacks_header(opened):
+        opened = opened.with_header(FACT_COLUMNS)
     ends = {name: FACT_HEADERS[name] for name in ("subject", "object")}
-    table = read_table(source, {"predicate": FACT_HEADERS["predicate"]}, ends)
+    table = opened.read({"predicate": FACT_HEADERS["predicate"]}, ends)
     if table.rows.is_empty():
         raise InputError(f"{table.origin} has no queries.")
     table.ids("predicate")

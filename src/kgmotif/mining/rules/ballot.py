@@ -39,6 +39,8 @@ REASON_COLUMNS = ("kind", "source", "support", "count", "before", "middle")
 _WEIGHTS = (1.0, 0.5, 1.5)
 _DISCOUNTS = (0.5, 0.3, 0.8)
 _VOTES = 4
+MAX_COUNTED = 50_000_000
+"""The facts that one query may count for its own traits. Only a hub has so many."""
 
 
 class Ballot(NamedTuple):
@@ -102,16 +104,20 @@ def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot
     """
     offsets, members = links.carriers
     having_step = len(links.steps.values) + step
+    n_facts = 0
     for place in range(links.traits.offsets[start] - 1, links.traits.offsets[start + 1]):
         is_prior = place < links.traits.offsets[start]
         trait = having_step if is_prior else links.traits.values[place]
         carriers = members[offsets[trait] : offsets[trait + 1]]
         if not is_prior and (trait == having_step or len(carriers) < 2):
             continue
+        if n_facts > MAX_COUNTED:
+            return
         n_counted, n_holders = _count_rows(rows, carriers, ballot)
         for answer in ballot.counted[:n_counted]:
             support = ballot.counts[answer]
             ballot.counts[answer] = 0
+            n_facts += support
             if support >= 2 or is_prior:
                 has_step = rows.offsets[answer + 1] > rows.offsets[answer]
                 count = n_holders - (has_step and contains(carriers, answer))

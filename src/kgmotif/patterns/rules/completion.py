@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 
 import polars as pl
 
@@ -19,7 +18,8 @@ from kgmotif.sources import Source
 ANSWERS_A_QUERY = 10
 FACTS_WITHOUT_QUERIES = 20
 _COLUMNS = ("query", "rank", "subject", "predicate", "object", "score", "rule", "evidence")
-_ROWS_A_PART = 1_000_000
+_ROWS_A_PART = 500_000
+_FEW_FACTS = 200
 
 log = logging.getLogger(__name__)
 
@@ -96,13 +96,12 @@ class Completion:
     def _of_whole_graph(self) -> pl.DataFrame:
         graph = self.findings.graph
         links = self.findings.links
-        settings = RuleSettings()
-        rows = missing_facts(strong_rules(graph, links, settings), links, self.size)
+        rows = missing_facts(strong_rules(graph, links, RuleSettings()), links, self.size)
+        if rows.is_empty() and links.n_facts < _FEW_FACTS:
+            rules = strong_rules(graph, links, RuleSettings(significant_only=False))
+            rows = missing_facts(rules.filter(pl.col("gain") > 0), links, self.size)
+            if len(rows):
+                log.info("The graph is too small to tell these facts' rules from chance.")
         if rows.is_empty():
-            # A small graph has too few cases for any rule to be significant.
-            settings = replace(settings, significant_only=False)
-            rules = strong_rules(graph, links, settings).filter(pl.col("gain") > 0)
-            rows = missing_facts(rules, links, self.size)
-        if rows.is_empty():
-            log.info("No rule that holds at least half the time calls for a fact that is missing.")
+            log.info("No strong rule calls for a missing fact. With queries, weak rules count too.")
         return rows.with_columns(query=pl.lit(None, pl.Int64), rank=pl.int_range(1, pl.len() + 1))

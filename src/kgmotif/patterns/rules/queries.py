@@ -11,7 +11,6 @@ from kgmotif.io.tables.table import LINE, Table
 from kgmotif.mining.rules.links import NONE
 from kgmotif.patterns.rules.findings import Findings
 from kgmotif.sources import Source
-from kgmotif.text import count_of
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +51,7 @@ def resolved_queries(source: Source, findings: Findings) -> pl.DataFrame:
     if len(no_property):
         faults.append(_fault(table, no_property, names.errors[no_property["asked"][0]]))
     if len(no_node):
-        graph = findings.graph
-        faults.append(
-            _fault(table, no_node, graph.nodes.unknown("node", no_node["name"][0], graph.labels))
-        )
+        faults.append(_fault(table, no_node, names.unknown(*no_node["name", "step"].row(0))))
     if rows.is_empty():
         raise UnknownIdError(" ".join(faults))
     for fault in faults:
@@ -65,8 +61,9 @@ def resolved_queries(source: Source, findings: Findings) -> pl.DataFrame:
 
 def _fault(table: Table, rows: pl.DataFrame, error: UnknownIdError) -> str:
     origin, row = table.place(rows[LINE][0])
-    lost = "This query gets" if len(rows) == 1 else f"{count_of(len(rows), 'query')} like it get"
-    return f"{origin}, {row}: {error} {lost} no answer."
+    if len(rows) == 1:
+        return f"{origin}, {row}: {error} This query gets no answer."
+    return f"{origin}, {row}: {error} This query and {len(rows) - 1:,} more like it get no answer."
 
 
 class _Names:
@@ -81,6 +78,7 @@ class _Names:
         self._graph = findings.graph
         self._links = findings.links
         self._ends: dict[int, dict[str, int]] = {}
+        self._class_errors: dict[str, UnknownIdError] = {}
         self.errors: dict[str, UnknownIdError] = {}
 
     def predicate(self, name: str) -> tuple[str | None, int | None]:
@@ -101,7 +99,8 @@ class _Names:
         if step == self._links.type_step ^ 1:
             try:
                 return len(graph.nodes) + graph.schema.find_class(name)
-            except UnknownIdError:
+            except UnknownIdError as error:
+                self._class_errors[name] = error
                 return NONE
         found = graph.nodes.find_each(spellings).max()
         if found == NONE:
@@ -109,6 +108,12 @@ class _Names:
         if found == NONE:
             found = self._labels.get(name, NONE)
         return int(found)
+
+    def unknown(self, name: str, step: int) -> UnknownIdError:
+        """The error for a name for which `node` gave `NONE`."""
+        if step == self._links.type_step ^ 1:
+            return self._class_errors[name]
+        return self._graph.nodes.unknown("node", name, self._graph.labels)
 
     def _ends_of(self, step: int) -> dict[str, int]:
         """The nodes that have a step, by id. A value has no id but its text."""
