@@ -79,14 +79,16 @@ def test_a_node_that_no_rule_fits_gets_the_commonest_answer():
 
 def test_someone_who_has_the_one_value_that_people_have_is_an_unlikely_answer():
     queries = table_of([(None, "nationality", "land1")])
-    answers = km.complete(graph_of([*people(), ("new", "birthplace", "city1")]), queries, k=2)
-    assert answers["subject"].to_list() == ["new", "p1"]
-    assert answers["score"][1] < 0.1 < 0.9 < answers["score"][0]
+    answers = km.complete(graph_of([*people(), ("new", "birthplace", "city1")]), queries)
+    scores = dict(answers["subject", "score"].iter_rows())
+    assert scores["p1"] < 0.1 < 0.9 < scores["new"]
 
 
 def test_a_node_of_another_class_lacks_no_type():
     facts = [*people(), ("rex", "type", "Dog"), ("rex", "birthplace", "city0")]
-    graph = graph_of([*facts, ("rex", "nationality", "land0"), *((f"c{n}", "on", "x") for n in range(60))])
+    graph = graph_of(
+        [*facts, ("rex", "nationality", "land0"), *((f"c{n}", "on", "x") for n in range(60))]
+    )
     assert facts_in(km.complete(graph)) == [("p0", "nationality", "land0")]
     outliers = km.rules(graph).outliers().filter(unit="rex")
     assert outliers.select("kind", "object", "found").rows() == [("conflict", "Person", ["Dog"])]

@@ -96,6 +96,14 @@ def test_rules_that_repeat_the_ontology_are_left_out(turtle):
     assert {"Singers have mother m", "People with parent X have mother X"} <= texts
 
 
+def test_a_property_with_no_facts_of_its_own_is_concluded_only_on_request(turtle):
+    text = ":mother rdfs:subPropertyOf :parent . :father rdfs:subPropertyOf :parent ."
+    graph = turtle(text + "".join(f" :p{n} :mother :m ; :father :f ." for n in range(4)))
+    for properties, heads in (((), {"mother", "father"}), ("parent", {"parent"})):
+        rules = km.rules(graph, method="all", properties=properties)
+        assert {rule.head.predicate.removeprefix(EX) for rule in rules} == heads
+
+
 def test_a_planted_rule_leads_and_its_instances_are_not_repeated():
     rules = km.rules(graph_of(people()))
     assert str(rules[0]) == "People whose birthplace has country X have nationality X: 97%, of 60"

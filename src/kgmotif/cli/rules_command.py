@@ -14,6 +14,7 @@ from kgmotif.errors import InputError
 
 _search = options_in("Search")
 _view = options_in(OUTPUT_PANEL)
+_FOR_MORE = ". For more, raise --top. For repeats and weaker ones, give --method all."
 
 GraphFiles = Annotated[
     list[str] | None,
@@ -81,7 +82,8 @@ def rules(
         output.write(outliers_result(found, top or listing.USUAL_OUTLIERS, min_confidence))
     else:
         if len(found):
-            log.info(f"{found.headline}.")
+            is_whole = len(found) == len(found.found)
+            log.info(f"{found.headline}{'.' if is_whole else _FOR_MORE}")
         output.write(rules_result(found))
 
 

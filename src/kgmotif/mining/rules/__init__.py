@@ -18,7 +18,7 @@ value_rules     the counts of pairs of traits
 
 Listing
 strong          all rules above a support and a confidence, and how surprising each is
-tautologies     those that only repeat the ontology
+tautologies     those that only repeat the ontology, and the properties that it only implies
 selection       a short list of them that does not repeat itself
 exceptions      the cases that break them: missing facts and likely errors
 

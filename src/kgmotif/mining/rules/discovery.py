@@ -61,7 +61,8 @@ def candidate_paths(links: Links, head: int, max_length: int, stop: Bool) -> Int
         commonest = np.argsort(-tally.counts[slots], kind="stable")[:MAX_PATHS]
         found.append(tally.paths[slots[commonest]])
     paths = np.concatenate(found)
-    return paths[(paths != (NONE, NONE, head)).any(axis=1)]
+    is_head = (paths == (NONE, NONE, head)).all(axis=1)
+    return paths[np.flatnonzero(~is_head)]
 
 
 def reversed_paths(paths: Int32) -> Int32:

@@ -131,7 +131,7 @@ class Links(NamedTuple):
 
 def shares_of(rows: Ragged) -> Float64:
     """For each node, the share of a step's holders that it is reached from."""
-    n_holders = max(np.count_nonzero(rows.lengths), 1)
+    n_holders = max(int(np.count_nonzero(rows.lengths)), 1)
     return np.bincount(rows.values, minlength=rows.n_rows) / n_holders
 
 

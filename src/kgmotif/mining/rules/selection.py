@@ -2,7 +2,8 @@
 
 Rules are picked greedily by their gain on the facts that no picked rule explains about as well. One
 that explains too few new facts is dropped. A rule counts for less if it is long, if its property
-has been concluded before, or if it is a picked rule with another edge as its head.
+has been concluded before, if it is a picked rule with another edge as its head, or if it only
+describes the schema.
 """
 
 import heapq

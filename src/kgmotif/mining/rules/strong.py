@@ -24,7 +24,7 @@ from kgmotif.mining.rules.discovery import candidate_paths
 from kgmotif.mining.rules.implication import MAX_LENGTH, PATH_COLUMNS, RULE_SCHEMA
 from kgmotif.mining.rules.links import NONE, Links
 from kgmotif.mining.rules.path_rules import PathCounts, full_counts
-from kgmotif.mining.rules.tautologies import without_tautologies
+from kgmotif.mining.rules.tautologies import only_implied, without_tautologies
 from kgmotif.mining.rules.value_rules import value_rules
 from kgmotif.text import count_of
 
@@ -64,8 +64,7 @@ def strong_rules(graph: Graph, links: Links, settings: RuleSettings) -> pl.DataF
     """The rules, by falling gain: `RULE_SCHEMA`, `support`, `count`, `chance` and `gain`."""
     min_support = settings.support_in(links)
     is_told = _told_steps(graph, links)
-    is_wanted = np.full(links.n_steps, settings.properties is None)
-    is_wanted.reshape(-1, 2)[list(settings.properties or [])] = True
+    is_wanted = _wanted_steps(graph, links, settings.properties)
     bodies = (is_told & ~_starts_at_values(links))[links.trait_steps]
     bodies &= ~np.isin(links.trait_values, graph.blank_nodes)
     bodies[links.trait(links.type_step, NONE)] = False
@@ -105,6 +104,16 @@ def _gain() -> pl.Expr:
     of_exceptions = n_exceptions * ((1 - confidence) / (1 - chance)).log()
     gain = support * (confidence / chance).log() + of_exceptions.fill_nan(0)
     return pl.when(confidence > chance).then(gain).otherwise(0.0)
+
+
+def _wanted_steps(graph: Graph, links: Links, properties: Sequence[int] | None) -> Bool:
+    """For each step, whether rules may conclude it. By default, if it has facts of its own."""
+    is_wanted = np.full(links.n_steps // 2, properties is None)
+    if properties is None:
+        is_wanted[only_implied(graph, links)] = False
+    else:
+        is_wanted[list(properties)] = True
+    return np.repeat(is_wanted, 2)
 
 
 def _told_steps(graph: Graph, links: Links) -> Bool:

@@ -27,14 +27,14 @@ def value_rules(
 
     Yields:
         The columns of `RULE_SCHEMA`, `support`, `count` and `chance`. That is the higher of two
-        shares that have the conclusion: among the nodes with the head's step, and among those with
-        the path's step, if the rule asks where that leads.
+        shares that have the conclusion: among the nodes that it could be said of, and among those
+        with the path's step, if the rule asks where that leads.
     """
     sizes = links.carriers.lengths
     is_frequent = sizes >= min_support
     is_counted = is_frequent & (bodies | (links.trait_values == NONE))
     traits = links.traits.keep(is_counted[links.traits.values])
-    _check_cost(traits.lengths @ traits.keep(heads[traits.values]).lengths, min_support)
+    _check_cost(int(traits.lengths @ traits.keep(heads[traits.values]).lengths), min_support)
     matrix = traits.to_scipy(np.ones(len(traits.values)), len(sizes))
     by_trait = matrix.T.tocsr()
     concluded = np.flatnonzero(heads & is_frequent)
@@ -80,7 +80,7 @@ def value_rules(
         }
         return pl.DataFrame(rules)
 
-    n_bodies = max(np.count_nonzero(is_counted), 1)
+    n_bodies = max(int(is_counted.sum()), 1)
     parts = slices(len(concluded), max(_CELLS_A_PART // n_bodies, 1))
     return in_threads(rules_of, parts, "Counting rules to values")
 

@@ -91,7 +91,8 @@ class Findings:
         facts = []
         near = pl.col("unit")
         for step, far in _HOPS:
-            fact = pl.struct(**self.fact(near, pl.col(step), pl.col(far)))
+            parts = self.fact(near, pl.col(step), pl.col(far))
+            fact = pl.struct(part.alias(name) for name, part in parts.items())
             facts.append(pl.when(pl.col(far) != NONE).then(fact))
             near = pl.when(pl.col(far) != NONE).then(far).otherwise(near)
         evidence = pl.concat_list(facts).list.drop_nulls()
