@@ -51,6 +51,13 @@ def of_rdf(bench):
             )(),
             command("mine", *files, *words, "--method", "closed", "--format", format_, "-o", out),
         )
+    yield Feature(
+        "`mine --sort interest`",
+        "pyoxigraph parses it",
+        lambda: parse_rdf(files),
+        lambda: km.mine(km.Graph.read(*files), query, min_count=20, sort="interest", top=20),
+        command("mine", *files, *words, "--sort", "interest", "--top", 20),
+    )
 
 
 def of_contrast(bench):
@@ -69,13 +76,6 @@ def of_contrast(bench):
         lambda: km.mine(km.Graph.read(path), min_count=count, method="all", max_edges=6),
         lambda: km.mine(km.Graph.read(path), labels=labels, top=20, max_edges=6),
         command("mine", path, "--labels", labels, "--top", 20, "--max-edges", 6),
-    )
-    yield Feature(
-        "`mine --sort interest`",
-        "pyoxigraph parses it",
-        lambda: parse_rdf(files),
-        lambda: km.mine(km.Graph.read(*files), query, min_count=20, sort="interest", top=20),
-        command("mine", *files, *words, "--sort", "interest", "--top", 20),
     )
 
 

@@ -55,7 +55,8 @@ class PatternTest:
     def __init__(self, database: GraphDatabase, alpha: float) -> None:
         population = Population(database)
         self._population = population
-        self._restating = Restating(population, database.hierarchy and database.hierarchy.leaves)
+        leaves = database.hierarchy.leaves if database.hierarchy else None
+        self._restating = Restating(population, leaves)
         self._log_alpha = math.log(alpha / max(population.n_abstract_labels, 1))
 
     def finding(self, patterns: Graphs, pattern: int, count: int) -> Finding | None:

@@ -42,11 +42,11 @@ class Population:
         # The graphs of a collection share no nodes.
         origins = np.arange(len(keys)) if database.origins is None else database.origins
         keys[is_abstract] |= origins
-        distinct, numbers = np.unique(keys, return_inverse=True)
+        distinct, inverse = np.unique(keys, return_inverse=True)
         self._labels = distinct >> 32
         self.n_abstract_labels = len(np.unique(units.labels[is_abstract]))
 
-        numbers = numbers.astype(np.int32)
+        numbers = inverse.astype(np.int32)
         leaves_abstract = is_abstract[units.tails]
         codes, heads, tails = distinct_rows(
             units.codes[leaves_abstract],
