@@ -10,7 +10,7 @@ import polars as pl
 from kgmotif.data.graph import Graph
 from kgmotif.data.graph_tables import Binning, Qualifiers
 from kgmotif.errors import InputError, require_at_least, unknown_name
-from kgmotif.io.graph_sources import GSPAN, TABLE, is_url, syntax_of
+from kgmotif.io.graph_sources import GSPAN, TABLE, files_of, is_url, syntax_of
 from kgmotif.io.triples.building import build_graph
 from kgmotif.io.triples.from_networkx import read_networkx
 from kgmotif.io.triples.labels import with_label_lists
@@ -39,6 +39,7 @@ def read_graph(
     if qualifiers not in get_args(Qualifiers):
         raise unknown_name("form of qualifiers", qualifiers, get_args(Qualifiers))
     range_settings = RangeSettings(bins, binning)
+    sources = [file for source in sources for file in files_of(source)]
     collections = [source for source in sources if is_path(source) and syntax_of(source) == GSPAN]
     if collections:
         if len(sources) > 1:

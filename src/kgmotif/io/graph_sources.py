@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeGuard
 
-from kgmotif.io.tables.addresses import Address, Format, extension_of
+from kgmotif.io.tables.addresses import Address, Format, extension_of, is_aside
 from kgmotif.io.tables.compression import UNREADABLE, unpacking
 from kgmotif.sources import Source, TableSource, is_path
 
@@ -20,6 +20,7 @@ _BY_EXTENSION = {
     **{"ttls": "ttl", "trigs": "trig"},
     **{"xml": "rdf", "json": "jsonld"},
 }
+_OF_RDF_ALONE = {*_BY_EXTENSION, "owl"} - {"csv", "tsv", "xml", "json", GSPAN}
 _BY_OPENING = {
     rb"t #": GSPAN,
     rb"<[?!]|<[\w.-]+(:[\w.-]+)?\s+[\w:.-]+\s*=": "rdf",
@@ -46,6 +47,18 @@ def syntax_of(source: Source) -> str:
     opening = _opening_of(Path(source)).removeprefix(codecs.BOM_UTF8).lstrip()
     found = (syntax for start, syntax in _BY_OPENING.items() if re.match(start, opening))
     return next(found, "ttl" if extension == "owl" else TABLE)
+
+
+def files_of(source: Source) -> list[Source]:
+    """For a folder that holds RDF, its files of RDF and its tables. Any other source stays whole."""
+    if not is_path(source) or is_url(source) or not Path(source).is_dir():
+        return [source]
+    inside = sorted(path for path in Path(source).rglob("*") if path.is_file())
+    files = [path for path in inside if not is_aside(path.relative_to(source))]
+    if not any(extension_of(path) in _OF_RDF_ALONE for path in files):
+        return [source]
+    extensions = {*_OF_RDF_ALONE, "csv", "tsv", "parquet"}
+    return [path for path in files if extension_of(path) in extensions]
 
 
 def in_encoding(sources: Sequence[str], encoding: str | None) -> list[Source]:

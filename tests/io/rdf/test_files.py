@@ -200,3 +200,16 @@ def test_importing_the_graph_loads_no_heavy_library():
 def test_real_files_have_their_known_sizes(real_data):
     assert km.Graph.read(real_data / "rdf/music/music.ttl.gz").n_triples == 41_099
     assert km.Graph.read(real_data / "rdf/mutagenesis/mutagenesis.owl").n_triples == 62_067
+
+
+def test_a_folder_gives_its_rdf_and_its_tables(write, tmp_path):
+    files = [
+        write("films.ttl.gz", gzip.compress((HEADER + FILMS).encode())),
+        write("more.owl", HEADER + ":heat :genre :Crime ."),
+        write("facts.csv", "subject,predicate,object\nalien,genre,Horror\n"),
+    ]
+    write("README.md", "Films, from several places.")
+    write(".draft.ttl", "not Turtle")
+    facts = facts_of(km.Graph.read(tmp_path))
+    assert facts == facts_of(km.Graph.read(*files))
+    assert len(facts) > len(facts_of(km.Graph.read(*files[:2])))
