@@ -56,7 +56,6 @@ def _exceptions(
     rules: pl.DataFrame, links: Links, *, are_conflicts: bool
 ) -> Iterator[dict[str, Any]]:
     """The exceptions of one kind, from the rule with the highest score down."""
-
     rows_of = lru_cache(_STEPS_KEPT)(links.rows)
 
     @cache
