@@ -62,6 +62,7 @@ def random_turtle():
     lines = [
         ":Singer rdfs:subClassOf :Person . :mother rdfs:subPropertyOf :parent .",
         ":homeOf owl:inverseOf :home . :knows a owl:SymmetricProperty . :home rdfs:range :Town .",
+        ":saw rdfs:range :Sight . :p0 :home :a, :b, :c ; :saw :a, :b, :c .",
     ]
     for number in range(12):
         other = f":p{choice(range(12))}"

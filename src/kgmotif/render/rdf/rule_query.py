@@ -42,7 +42,8 @@ def _case(chain: Chain, speller: Speller, end: Name) -> list[str]:
         names[-1] = end
     lines = [_fact(speller, names[at], hop, names[at + 1]) for at, hop in enumerate(chain.path)]
     if not chain.path:
-        lines.append(f"{UNIT} ?property ?other .")
+        # A node may have its class by a domain or a range alone.
+        lines.append(union([f"{UNIT} ?property ?other", f"?other ?property {UNIT}"]))
     nodes = [chain.unit, *(hop.node for hop in chain.path)]
     tests = [
         _belongs(speller, name, node.term)
