@@ -50,7 +50,7 @@ def syntax_of(source: Source) -> str:
 
 
 def files_of(source: Source) -> list[Source]:
-    """For a folder that holds RDF, its files of RDF and its tables. Any other source stays whole."""
+    """The RDF files and the tables of a folder that holds RDF. Any other source stays whole."""
     if not is_path(source) or is_url(source) or not Path(source).is_dir():
         return [source]
     inside = sorted(path for path in Path(source).rglob("*") if path.is_file())
