@@ -171,6 +171,24 @@ def test_what_follows_from_structure_is_not_interesting():
     assert not patterns.interesting()
 
 
+def test_facts_about_the_values_do_not_crowd_out_a_finding():
+    rows = tagged(0, planted=[1, 2, 3])
+    rows += [(f"t{tag}", "like", f"x{other}") for tag in range(20) for other in range(30)]
+    query = Query("Unit", max_depth=2)
+    assert values_of(interesting(rows, query, max_patterns=2_000)) == [["t1", "t2", "t3"]]
+
+
+def test_a_search_that_explodes_takes_fewer_edges_and_says_so():
+    rows = tagged(0) + [(f"u{unit}", "tag", tag) for unit in range(25) for tag in ("hot", "dry")]
+    rows += [(f"u{unit}", "has", f"x{unit}") for unit in range(200)]
+    rows += [(f"x{unit}", "p", f"v{value}") for unit in range(199) for value in range(20)]
+    rows.append(("x199", "p", "other"))
+    query = Query("Unit", abstract="has", max_depth=2)
+    found = mine(graph_of(rows), query, sort="interest", top=1, max_patterns=1_200)
+    assert values_of(found) == [["dry", "hot"]]
+    assert found.notes[-1] == "Patterns of over 2 edges were too many to search."
+
+
 def test_a_fact_that_is_said_twice_is_not_interesting():
     rows = [(f"u{index}", "type", "Unit") for index in range(100)]
     rows += [(f"u{index}", "worksAt", f"firm{index % 5}") for index in range(100)]

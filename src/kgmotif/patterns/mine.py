@@ -27,7 +27,13 @@ from kgmotif.mining.settings import (
 )
 from kgmotif.patterns.mine_contrast import mine_contrast
 from kgmotif.patterns.patterns import Patterns
-from kgmotif.patterns.pool import Search, find_pool, for_interest
+from kgmotif.patterns.pool import (
+    Search,
+    find_pool,
+    find_pool_for_interest,
+    for_interest,
+    with_conditions_only,
+)
 from kgmotif.patterns.thresholds import find_at_least, minimum_count
 from kgmotif.patterns.why_empty import why_empty
 
@@ -121,7 +127,9 @@ def mine(
         return patterns.sorted_by(sort) if sort in ("lift", "size") else patterns
     database = GraphDatabase.of(graph, query)
     minimum = minimum_count(min_count, min_support, len(database.ids))
-    if sort == "interest" and method is None:
+    is_for_interest = sort == "interest" and method is None
+    if is_for_interest:
+        database = with_conditions_only(database)
         settings = for_interest(database, settings)
     search = Search(settings, minimum)
     if settings.method == "chunking":
@@ -134,7 +142,8 @@ def mine(
             found = find_at_least(top, database, minimum, settings)
             found = found.take(np.sort(_best_first(found)[:top]))
         elif top is not None and min_count is None and min_support is None:
-            found, notes = find_pool(top, database, Search(settings, minimum))
+            find = find_pool_for_interest if is_for_interest else find_pool
+            found, notes = find(top, database, Search(settings, minimum))
         else:
             found = database.find(minimum, settings)
     except OverBudgetError:

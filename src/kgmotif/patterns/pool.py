@@ -1,5 +1,6 @@
 """A pool of patterns to choose the best from, by an order that does not favour frequent ones."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from kgmotif.advice import advice
@@ -7,10 +8,12 @@ from kgmotif.errors import LimitError
 from kgmotif.mining.budget import WorkBudget
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.itemsets.stars import Stars
+from kgmotif.mining.labels import Role
 from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import UNBOUNDED, MiningSettings
 
-# How many patterns are enough, and how many are too many.
+# How many patterns will do at a pinch, how many are enough, and how many are too many.
+_FEW = 1_000
 _MANY = 10_000
 _TOO_MANY = 100_000
 # The exact searches for one pool may take about ten seconds.
@@ -19,6 +22,7 @@ _MOST_STEPS = 300_000_000
 _LEAST_FALL = 0.75
 # Enough for two paths of two properties each.
 _EDGES_OF_INTEREST = 4
+_LEAST_EDGES = 2
 
 
 class Search(NamedTuple):
@@ -26,6 +30,16 @@ class Search(NamedTuple):
 
     settings: MiningSettings
     minimum: int
+
+
+def with_conditions_only(database: GraphDatabase) -> GraphDatabase:
+    """The units without the facts between two concrete nodes, which no test looks at."""
+    units = database.units
+    is_abstract = units.labels < Role.CLASS * len(database.classes)
+    is_kept = is_abstract[units.tails] | is_abstract[units.neighbours]
+    if is_kept.all() or not is_kept.any():
+        return database
+    return replace(database, units=units.with_arcs(is_kept))
 
 
 def for_interest(database: GraphDatabase, settings: MiningSettings) -> MiningSettings:
@@ -58,7 +72,8 @@ def find_pool(
     while found.n_patterns < max(_MANY, wanted):
         floor = recurring if found.n_patterns >= wanted else lowest
         lower = max((too_low + minimum + 1) // 2, floor)
-        if lower >= minimum or (too_low and lower > minimum * _LEAST_FALL):
+        is_near = too_low > 0 and lower > minimum * _LEAST_FALL
+        if lower >= minimum or (is_near and found.n_patterns >= _FEW):
             break
         try:
             found = database.find(lower, probing)
@@ -73,10 +88,27 @@ def find_pool(
     return found, [note] if minimum > recurring else []
 
 
+def find_pool_for_interest(
+    wanted: int, database: GraphDatabase, search: Search
+) -> tuple[PatternArrays, list[str]]:
+    """As `find_pool`, by the search of `for_interest`.
+
+    Where abstract nodes are densely linked, that meets a limit at once. It then takes fewer edges.
+    """
+    settings = for_interest(database, search.settings)
+    cut: list[str] = []
+    while True:
+        found, notes = find_pool(wanted, database, Search(settings, search.minimum))
+        can_shrink = _LEAST_EDGES < settings.max_edges <= _EDGES_OF_INTEREST
+        if found.n_patterns >= _FEW or not notes or not can_shrink:
+            return found, notes + cut
+        settings = settings._replace(max_edges=settings.max_edges - 1)
+        cut = [f"Patterns of over {settings.max_edges} edges were too many to search."]
+
+
 def wider_pool(database: GraphDatabase, search: Search) -> PatternArrays | None:
     """The pool to test in place of a search that passed patterns over; None past a limit."""
-    exact = for_interest(database, search.settings)
     try:
-        return find_pool(1, database, Search(exact, search.minimum))[0]
+        return find_pool_for_interest(1, with_conditions_only(database), search)[0]
     except LimitError:
         return None
