@@ -58,6 +58,7 @@ def found_as(patterns):
     return found
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(hierarchy_cases(), st.sampled_from(METHODS))
 def test_counts_are_those_of_the_meaning(turtle, case, method):

@@ -144,6 +144,13 @@ def test_a_datatype_that_owl_lacks_is_pointed_out(turtle, caplog):
     assert '2001-02-03"^^' not in listed
 
 
+def test_many_cardinalities_are_pointed_out(turtle, caplog):
+    text = "".join(f":a :has :x{n} . :x{n} a :X ." for n in range(6)) + ":a a :A ."
+    found = km.mine(turtle(text), km.Query("A", abstract="X"), min_count=1, method="all")
+    assert hierarchy_of(found) == {(place, place + 1) for place in range(5)}
+    assert "5 cardinalities" in caplog.text
+
+
 def book(name, subject, pages, year, n_parts):
     parts = [f":{name}{number}" for number in range(n_parts)]
     return f"""

@@ -14,7 +14,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation, climb
-from kgmotif.render.rdf.descriptions import Filler, NodeDescription, Restriction, is_inferred_thing
+from kgmotif.render.rdf.descriptions import Filler, NodeExpression, Restriction, is_inferred_thing
 from kgmotif.render.rdf.documents import Object, Pair, blank, named, standard
 from kgmotif.render.rdf.ranges import Literals
 from kgmotif.render.rdf.spelling import Speller
@@ -40,6 +40,7 @@ class ExpressionWriter:
     Attributes:
         axioms: The declarations and axioms that its expressions rest on, in order of need.
         date_types: The graph's datatypes that OWL 2 lacks, and that it has written as times.
+        n_cardinalities: How many it has written.
         obstacles: Why the latest expression says less than its description.
         notes: What a reader of the latest expression should know.
     """
@@ -48,11 +49,12 @@ class ExpressionWriter:
         self.graph = graph
         self.axioms: dict[ox.Triple, None] = {}
         self.date_types: set[str] = set()
+        self.n_cardinalities = 0
         self.obstacles: list[str] = []
         self.notes: list[str] = []
         self._shortcuts: dict[str, tuple[Int32, Int32] | None] = {}
 
-    def write(self, description: NodeDescription) -> Object:
+    def write(self, description: NodeExpression) -> Object:
         """The expression for a description. It sets `obstacles` and `notes` anew."""
         self.obstacles = []
         self.notes = []
@@ -96,7 +98,7 @@ class ExpressionWriter:
     def _one_of(self, *terms: str) -> Object:
         return _class("owl:oneOf", [self._individual(term) for term in terms])
 
-    def _description(self, description: NodeDescription) -> Object:
+    def _description(self, description: NodeExpression) -> Object:
         parts: list[Object] = [self._members(term) for term in description.classes]
         if description.individual is not None:
             parts.append(self._one_of(description.individual))
@@ -107,7 +109,7 @@ class ExpressionWriter:
         parts = [part for part in parts if part != _THING]
         return _joined("owl:intersectionOf", parts or [_THING])
 
-    def _restriction(self, owner: NodeDescription, restriction: Restriction) -> Object:
+    def _restriction(self, owner: NodeExpression, restriction: Restriction) -> Object:
         predicate, forward, least, fillers = restriction
         filler = fillers[0]
         is_any = isinstance(filler, Generalisation) and filler.ladder is None
@@ -136,12 +138,13 @@ class ExpressionWriter:
             assert filler.ladder is not None
             if filler.ladder.name == predicate:
                 return self._lies_below(filler.ladder, filler.top)
-        if isinstance(filler, NodeDescription) and filler.individual and not filler.restrictions:
+        if isinstance(filler, NodeExpression) and filler.individual and not filler.restrictions:
             return _restriction(on, ("owl:hasValue", self._individual(filler.individual)))
         either = _joined("owl:unionOf", [self._filler(each) for each in fillers])
         if least == 1:
             return _restriction(on, ("owl:someValuesFrom", either))
         self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
+        self.n_cardinalities += 1
         number = ox.Literal(str(least), datatype=standard("xsd:nonNegativeInteger"))
         return _restriction(on, ("owl:minQualifiedCardinality", number), ("owl:onClass", either))
 
@@ -150,7 +153,7 @@ class ExpressionWriter:
         return blank(("owl:inverseOf", entity)) if backwards else entity
 
     def _filler(self, filler: Filler) -> Object:
-        if isinstance(filler, NodeDescription):
+        if isinstance(filler, NodeExpression):
             return self._description(filler)
         assert isinstance(filler, Generalisation)
         ladder = filler.ladder
@@ -219,7 +222,7 @@ class ExpressionWriter:
         transitive = [*vocabulary.transitive, *_SKOS_CLOSURES.values()]
         return {name for each in transitive for name, _ in vocabulary.implied_by(each)}
 
-    def _takes_in_indirect_facts(self, owner: NodeDescription, restriction: Restriction) -> bool:
+    def _takes_in_indirect_facts(self, owner: NodeExpression, restriction: Restriction) -> bool:
         """Whether a reasoner may find a fact for it, along a chain, that the graph lacks."""
         predicate, forward, _, (filler, *_) = restriction
         ladder = filler.ladder if isinstance(filler, Generalisation) else None
@@ -239,7 +242,7 @@ class ExpressionWriter:
         """Which nodes fit, judged by their names and their classes alone."""
         schema = self.graph.schema
         fits = np.ones(len(nodes), np.bool_)
-        if isinstance(filler, NodeDescription):
+        if isinstance(filler, NodeExpression):
             if filler.individual is not None:
                 fits &= nodes == self.graph.nodes.find_each([filler.individual])[0]
             for index in schema.classes.find_each(filler.classes).tolist():

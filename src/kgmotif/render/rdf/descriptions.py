@@ -29,7 +29,7 @@ _MUST_DIFFER = "two of its nodes must differ"
 # Each choice of unlike siblings that compete for nodes is a restriction.
 _MOST_RIVAL_GROUPS = 5
 
-Filler = Union["NodeDescription", Literals, Generalisation]
+Filler = Union["NodeExpression", Literals, Generalisation]
 """What the far end of a fact must be."""
 
 
@@ -42,7 +42,7 @@ class Restriction(NamedTuple):
     fillers: tuple[Filler, ...]
 
 
-class NodeDescription(NamedTuple):
+class NodeExpression(NamedTuple):
     """What a node must be.
 
     Attributes:
@@ -60,12 +60,12 @@ class NodeDescription(NamedTuple):
 
 def describe(
     shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
-) -> tuple[NodeDescription, list[str]]:
+) -> tuple[NodeExpression, list[str]]:
     """The description of a pattern's units, and the reasons why it says less than the pattern."""
     if graph.collection is not None:
-        return NodeDescription(), ["its units are graphs, not nodes"]
+        return NodeExpression(), ["its units are graphs, not nodes"]
     if not shape.has_start:
-        return NodeDescription(), ["it does not hold the unit's start node"]
+        return NodeExpression(), ["it does not hold the unit's start node"]
     tree = _Tree(shape, graph, unit_definition)
     description = tree.description(0)
     return description, list(dict.fromkeys(tree.obstacles))
@@ -156,14 +156,14 @@ class _Tree:
         joins = self.graph.schema.joins
         return self.graph.properties.find_each([predicate])[0] in joins.properties[joins.loops]
 
-    def description(self, node: int) -> NodeDescription:
+    def description(self, node: int) -> NodeExpression:
         """What a node must be, with all that lies beyond it."""
         by_arc: dict[tuple[str, bool], list[_Limb]] = {}
         for limb in self.limbs[node]:
             by_arc.setdefault((limb.predicate, limb.forward), []).append(limb)
         restrictions = [each for limbs in by_arc.values() for each in self._restrictions(limbs)]
         if not self.shape.nodes[node].abstract:
-            return NodeDescription((), self.shape.nodes[node].term, (), tuple(restrictions))
+            return NodeExpression((), self.shape.nodes[node].term, (), tuple(restrictions))
         classes, of_classes = self._classes(node)
         other_than = [
             self.shape.nodes[other].term
@@ -171,7 +171,7 @@ class _Tree:
             if node == 0 and self.kinds and not self.shape.nodes[other].abstract
             if self._may_be_confused(node, other)
         ]
-        return NodeDescription(classes, None, tuple(other_than), (*of_classes, *restrictions))
+        return NodeExpression(classes, None, tuple(other_than), (*of_classes, *restrictions))
 
     def _restrictions(self, limbs: list[_Limb]) -> Iterator[Restriction]:
         """The restrictions for the facts of one property and direction at one node."""
@@ -212,7 +212,7 @@ class _Tree:
         if self.graph.is_value(node.term):
             return Literals.of(node.term, self.graph)
         return (
-            self.description(limb.node) if limb.is_first else NodeDescription(individual=node.term)
+            self.description(limb.node) if limb.is_first else NodeExpression(individual=node.term)
         )
 
     def _classes(self, node: int) -> tuple[tuple[str, ...], list[Restriction]]:

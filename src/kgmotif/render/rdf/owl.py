@@ -32,6 +32,7 @@ from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of
 
 _ONTOLOGY = ox.NamedNode("urn:kgmotif:patterns")
+_CARDINALITIES_THAT_SLOW = 5
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +97,11 @@ def ontology_of(
         log.warning(
             f"OWL 2 has no {listed(sorted(writer.date_types), 'or')}, so ranges of dates are "
             "defined on xsd:dateTime. Convert the dates that you give to a reasoner."
+        )
+    if writer.n_cardinalities >= _CARDINALITIES_THAT_SLOW:
+        log.warning(
+            f"The classes have {writer.n_cardinalities:,} cardinalities, such as 'min 2'. So many "
+            "may exhaust a reasoner. If they do, export fewer or smaller patterns."
         )
     return text
 

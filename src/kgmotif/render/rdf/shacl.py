@@ -22,7 +22,7 @@ from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.descriptions import (
     Filler,
-    NodeDescription,
+    NodeExpression,
     Restriction,
     describe,
     is_inferred_thing,
@@ -104,7 +104,7 @@ class _ShapeWriter:
         self.up_classes = blank(("sh:zeroOrMorePath", self._path(steps)))
         self._sources: dict[str, tuple[list[str], list[Directed], list[Directed]]] = {}
 
-    def node_shape(self, description: NodeDescription, message: ox.Literal) -> list[Pair]:
+    def node_shape(self, description: NodeExpression, message: ox.Literal) -> list[Pair]:
         """What is said of the shape that every unit should fit."""
         stated, naming, implying = self._sources_of(self.start)
         uses = dict.fromkeys(naming + implying + self.typings)
@@ -127,7 +127,7 @@ class _ShapeWriter:
         ]
         return [("rdf:type", standard("sh:NodeShape")), ("sh:message", message), *targets, *told]
 
-    def _constraints(self, description: NodeDescription) -> list[Pair]:
+    def _constraints(self, description: NodeExpression) -> list[Pair]:
         pairs = [pair for term in description.classes for pair in self._membership(term)]
         if description.individual is not None:
             pairs.append(("sh:in", [self._node(description.individual)]))
@@ -149,7 +149,7 @@ class _ShapeWriter:
             case Generalisation(ladder=ladder, top=top) if ladder and ladder.links:
                 climb = blank(("sh:zeroOrMorePath", self._path(self.speller.rungs(ladder))))
                 return blank(("sh:path", [path, climb]), ("sh:hasValue", self._node(top)))
-            case NodeDescription(individual=str(term), restrictions=()):
+            case NodeExpression(individual=str(term), restrictions=()):
                 return blank(on, ("sh:hasValue", self._node(term)))
             case Literals(listed=(literal,)):
                 return blank(on, ("sh:hasValue", literal))
@@ -160,7 +160,7 @@ class _ShapeWriter:
     def _filler(self, filler: Filler) -> list[Pair]:
         if isinstance(filler, Literals):
             return _literal_constraints(filler)
-        if isinstance(filler, NodeDescription):
+        if isinstance(filler, NodeExpression):
             constraints = self._constraints(filler)
             return constraints if filler.classes else [_IS_NODE, *constraints]
         assert filler.ladder is not None
