@@ -14,7 +14,7 @@ def reach(steps: Ragged, starts: Int32, limit: int, offsets: Int64) -> Int32:
     end = np.int64(0)
     for row in range(len(starts)):
         head = end
-        reached = with_room(reached, end + 1)
+        reached = with_room(reached, int(end + 1))
         reached[end] = starts[row]
         last_start[starts[row]] = row + 1
         end += 1
