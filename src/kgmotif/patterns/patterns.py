@@ -367,7 +367,7 @@ class Patterns(Sequence[Pattern]):
         """The first `limit` patterns in one picture, which says so if there are more."""
         require_at_least(1, limit=limit)
         diagrams = [
-            diagram_of(pattern.shape, pattern.graph, f"{pattern.count:,}: {pattern.text}")
+            diagram_of(pattern.shape, pattern.graph, f"{pattern.count:,}: {_line_of(pattern)}")
             for pattern in self[:limit]
         ]
         cut = f"These are the first {limit:,}." if len(self) > limit else ""
