@@ -12,7 +12,7 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids
 from kgmotif.errors import InputError, listed
 from kgmotif.io.unit_labels import LabelSource, read_labels
-from kgmotif.mining.contrast.groups import Groups
+from kgmotif.mining.contrast.groups import LabelledUnits
 from kgmotif.mining.contrast.leaks import without_classes, without_property
 from kgmotif.mining.contrast.search import Contrast, Goal, find_contrast
 from kgmotif.mining.contrast.targets import MOST_NUMBERS, Target, halves
@@ -70,7 +70,7 @@ def mine_contrast(
 
 def _labelled_units(
     graph: Graph, query: Query | None, target: str | None, labels: LabelSource | None
-) -> tuple[GraphDatabase, Groups]:
+) -> tuple[GraphDatabase, LabelledUnits]:
     """The units that have a label, without all that would give it away."""
     if graph.collection is not None or query is None:
         database = GraphDatabase.of(graph, query)
@@ -104,9 +104,9 @@ def _given(labels: LabelSource, units: Ids, graph: Graph) -> pl.DataFrame:
     return halves(rows.with_columns(number=numbers), "The label")
 
 
-def _groups_of(rows: pl.DataFrame) -> Groups:
+def _groups_of(rows: pl.DataFrame) -> LabelledUnits:
     """The groups of some labels, of which at least one must be fit to compare."""
-    groups = Groups.of(rows)
+    groups = LabelledUnits.of(rows)
     sizes = groups.sizes
     if not len(groups.comparable):
         if sizes.max() == 1:

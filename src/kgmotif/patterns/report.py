@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Indices
-from kgmotif.mining.contrast.groups import Groups
+from kgmotif.mining.contrast.groups import LabelledUnits
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.settings import ALPHA
 from kgmotif.patterns.pattern import Pattern
@@ -66,7 +66,7 @@ def card_of(pattern: Pattern) -> Card:
     return Card(pattern.text, diagram, figures, [units], pattern.sparql)
 
 
-def by_label(patterns: Sequence[Pattern], groups: Groups) -> list[CardSection]:
+def by_label(patterns: Sequence[Pattern], groups: LabelledUnits) -> list[CardSection]:
     """The sections of a page of contrast patterns: one for each label that has some."""
     units_by_label = groups.labels_of.transpose(len(groups.names))
     sections = []

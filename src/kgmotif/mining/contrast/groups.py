@@ -9,7 +9,7 @@ from kgmotif.arrays import Int32, Int64, Ragged
 from kgmotif.data.ids import Ids
 
 
-class Groups(NamedTuple):
+class LabelledUnits(NamedTuple):
     """Some units, and the labels that divide them.
 
     Attributes:
@@ -23,14 +23,14 @@ class Groups(NamedTuple):
     labels_of: Ragged
 
     @staticmethod
-    def of(rows: pl.DataFrame) -> "Groups":
+    def of(rows: pl.DataFrame) -> "LabelledUnits":
         """From rows of a `unit`'s place and a `label`, which is null for one of the rest."""
         units = np.unique(rows["unit"].to_numpy()).astype(np.int32)
         labelled = rows.drop_nulls("label")
         names = Ids.sorted(labelled["label"])
         places = np.searchsorted(units, labelled["unit"].to_numpy()).astype(np.int32)
         labels_of = Ragged.distinct(places, names.find(labelled["label"]), len(units))
-        return Groups(units, names.text.to_list(), labels_of)
+        return LabelledUnits(units, names.text.to_list(), labels_of)
 
     @property
     def sizes(self) -> Int64:

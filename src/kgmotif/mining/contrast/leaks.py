@@ -13,7 +13,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import TYPE
 from kgmotif.errors import quoted
-from kgmotif.mining.contrast.groups import Groups
+from kgmotif.mining.contrast.groups import LabelledUnits
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 
@@ -55,7 +55,9 @@ def _mirrors(graph: Graph, properties: list[int]) -> list[int]:
     return np.flatnonzero(n_others < _TOLERANCE * np.bincount(graph.predicates)).tolist()
 
 
-def without_classes(resolved: ResolvedQuery, groups: Groups, target: str | None) -> ResolvedQuery:
+def without_classes(
+    resolved: ResolvedQuery, groups: LabelledUnits, target: str | None
+) -> ResolvedQuery:
     """The query with no class that restates a label. Its roots are the units of `groups`."""
     schema = resolved.graph.schema
     # The classes that some of the units have, and others lack.
@@ -74,7 +76,7 @@ def without_classes(resolved: ResolvedQuery, groups: Groups, target: str | None)
     return replace(resolved, abstract=abstract, hidden_classes=tuple(hidden.tolist()))
 
 
-def _restates(is_member: Bool, groups: Groups) -> bool:
+def _restates(is_member: Bool, groups: LabelledUnits) -> bool:
     """Whether some units are nearly those of a label, or nearly those that lack it."""
     labels_of = groups.labels_of
     sizes = groups.sizes

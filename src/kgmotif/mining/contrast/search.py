@@ -22,7 +22,7 @@ from kgmotif.errors import LimitError
 from kgmotif.mining.bound import ContrastBound
 from kgmotif.mining.budget import WorkBudget
 from kgmotif.mining.contrast.correction import Correction
-from kgmotif.mining.contrast.groups import Groups
+from kgmotif.mining.contrast.groups import LabelledUnits
 from kgmotif.mining.contrast.selection import Scored, choose
 from kgmotif.mining.fisher import fisher_evidences, log_factorials
 from kgmotif.mining.graph_database import GraphDatabase
@@ -70,7 +70,7 @@ class Contrast:
         most_edges_of_best: The same for the best pattern of each label.
     """
 
-    groups: Groups
+    groups: LabelledUnits
     scored: Scored
     counts: Int64
     most_edges: int | None
@@ -97,7 +97,7 @@ class Contrast:
 
 
 def find_contrast(
-    database: GraphDatabase, groups: Groups, goal: Goal, settings: MiningSettings
+    database: GraphDatabase, groups: LabelledUnits, goal: Goal, settings: MiningSettings
 ) -> tuple[PatternArrays, Contrast]:
     """The best patterns of the labels. The database holds just the units of `groups`.
 
@@ -160,7 +160,11 @@ class _Search:
     """
 
     def __init__(
-        self, groups: Groups, goal: Goal, correction: Correction, leaders: _Choice | None = None
+        self,
+        groups: LabelledUnits,
+        goal: Goal,
+        correction: Correction,
+        leaders: _Choice | None = None,
     ) -> None:
         self.database = correction.database
         self.settings = correction.settings
@@ -274,7 +278,7 @@ class _Search:
 
     def _pooled(self) -> tuple[PatternArrays, Scored]:
         """The patterns of all the layers, and their pairs by label and then by falling score."""
-        layers = [*self.layers.values(), *filter(None, [self.leaders])]
+        layers: list[_Layer | _Choice] = [*self.layers.values(), *filter(None, [self.leaders])]
         parts = []
         n_patterns = 0
         for layer in layers:

@@ -65,7 +65,7 @@ class Target(NamedTuple):
         return Target(term if term in known else TYPE, comparison, value or "")
 
     def labels(self, graph: Graph, roots: Int32) -> pl.DataFrame:
-        """The rows for `Groups.of`. A unit that lacks the property has none.
+        """The rows for `LabelledUnits.of`. A unit that lacks the property has none.
 
         If all that have it are in the one group, those that lack it are the rest.
         """
