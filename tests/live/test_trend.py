@@ -192,3 +192,17 @@ def test_the_baselines_count_posted_purchases_and_no_views(baseline, store):
         assert counts(live) == {"a": 14, "b": 1}
         live.add_events([event(f"v{n}", "c", 34) for n in range(40)])
         assert counts(live) == {"a": 9, "b": 1, "c": 40}
+
+
+def test_a_few_posts_long_after_the_fit_leave_the_trend(store):
+    def trend(live):
+        (reasons,) = live.recommend(history=[], k=1)["reasons"]
+        return [reason["text"] for reason in reasons if reason["kind"] == "trend"]
+
+    fitted = {"user": range(100), "item": "a", "timestamp": 1.6e9 + 3600 * np.arange(100)}
+    model = km.Trending().fit(km.Dataset.read(interactions=pl.DataFrame(fitted)))
+    with km.Live(model, store) as live:
+        live.add_events([{"user": f"tester-{number}", "item": "a"} for number in range(20)])
+        assert trend(live) == ["Chosen by 120 users in the last 14 days"]
+        live.add_events([{"user": f"buyer-{number}", "item": "a"} for number in range(30)])
+        assert trend(live) == ["Chosen by 50 users in the last 14 days"]

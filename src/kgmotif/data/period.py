@@ -18,6 +18,9 @@ _LEAST_USERS = 3
 # A time is the end only if the days before it have this share of the usual number of users.
 _LEAST_ACTIVITY = 0.1
 _ACTIVITY_SPAN = 14 * DAY
+# Posts lead further than that from the fit once this share of its active users, or this many, post.
+_SHARE_OF_POSTERS = 0.5
+_ENOUGH_POSTERS = 1000
 
 
 def start_of(events: Interactions) -> float:
@@ -44,9 +47,20 @@ def last_times(events: Interactions) -> Float64:
 def present_of(user_times: Float64) -> float:
     """The latest of the users' last times that enough others come shortly before.
 
-    So one stray date, or a few posts long after the fit, do not leave every window empty.
+    So a stray date does not leave every window empty.
     """
     return _last_not_stray(user_times[user_times >= EARLIEST_DATE])
+
+
+def present_with_posts(end: float, fitted_times: Float64, posted_times: Float64) -> float:
+    """The present of a log that had this end, given the last times of its users and of posters.
+
+    A few posts long after the fit leave it where it is, since they could not fill the windows.
+    """
+    n_active = np.count_nonzero(fitted_times > end - _ACTIVITY_SPAN)
+    if np.count_nonzero(posted_times > end) < min(_SHARE_OF_POSTERS * n_active, _ENOUGH_POSTERS):
+        posted_times = posted_times[posted_times <= end + _ACTIVITY_SPAN]
+    return max(end, present_of(np.concatenate([fitted_times, posted_times])))
 
 
 def _last_not_stray(times: Float64) -> float:

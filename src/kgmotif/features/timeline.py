@@ -10,7 +10,7 @@ from kgmotif.arrays import Float32, Float64, Int8, Int32, Int64, Ragged
 from kgmotif.compiled import kernel, slices
 from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
-from kgmotif.data.period import DAY, HOUR, end_of, last_times, present_of
+from kgmotif.data.period import DAY, HOUR, end_of, last_times, present_with_posts
 
 WINDOW_DAYS = (1, 3, 7, 14, 30, 60, 120, 365)
 """The lengths of the windows. Model files store counts for these, so they never change."""
@@ -122,7 +122,7 @@ class Timeline:
 
     def with_changes(self, changes: RecentChanges) -> "Timeline":
         """The timeline with what has been posted."""
-        now = max(self.now, present_of(np.concatenate([self._last_times, changes.user_times])))
+        now = present_with_posts(self.now, self._last_times, changes.user_times)
         # The windows move by whole hours, so that not every post has all events counted again.
         end = self.now + (now - self.now) // HOUR * HOUR
         if end != self._moved[0].now:
