@@ -182,6 +182,17 @@ def test_what_cannot_be_meant_is_refused(live, bad, cause):
     assert not live.refresh().knows("ann")
 
 
+def test_the_types_that_a_fit_was_told_hold_for_posts(tmp_path):
+    own = {"wanna": "wish", "checkout": "purchase", "click": "ignore"}
+    source = km.TableSource(pl.DataFrame(OTHERS, SCHEMA), event_types=own)
+    km.Popularity().fit(km.Dataset.read(interactions=source)).save(tmp_path / "shop.kgm")
+    spellings = ["Wanna", "checkout", "click", "viewed"]
+    with km.Live(tmp_path / "shop.kgm") as live:
+        receipt = live.add_events([line("a", name, day=day) for day, name in enumerate(spellings)])
+        assert receipt["skipped"] == 1
+        assert [event["event"] for event in live.history("ann")] == ["wish", "purchase", "view"]
+
+
 def test_what_a_file_would_skip_is_skipped_and_counted(live):
     details = [{"event": "impression"}, {"quantity": 0}, {"event": "", "order": "NULL"}]
     receipt = live.add_events([{"user": "ann", "item": "fargo"} | each for each in details])

@@ -1,6 +1,7 @@
 """The jobs that a cluster runs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
@@ -92,7 +93,8 @@ class Cluster:
             interactions if isinstance(interactions, TableSource) else TableSource(interactions)
         )
         partitions = shuffled(self._client, source, folder_at(self._work), self._part_size)
-        return PartitionedDataset.of(partitions, **options)
+        data = PartitionedDataset.of(partitions, **options)
+        return replace(data, outline=data.outline.with_event_types(source.event_types))
 
     def mine_profiles(
         self, data: PartitionedDataset, output: PathLike, **mining: Any
@@ -224,9 +226,9 @@ class Cluster:
     ) -> list[Path]:
         """Write a table in parts, each of which `make` gives for a range of users."""
         mapped = MappedModel.of(Path(model_file), folder_at(self._work), self._part_size)
-        options = _with_known_items(options, mapped.opened().data)
-        ranges = mapped.ranges(self._part_size, cost_of_user)
         data = mapped.opened().data
+        options = _with_known_items(options, data)
+        ranges = mapped.ranges(self._part_size, cost_of_user)
         deleted = deleted_users(model_file, data, store)
         mapped = mapped._replace(retired=tuple(retired_items(model_file, data, store)))
         parts = [

@@ -1,6 +1,6 @@
 """Events, a graph, and the catalogue that joins them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -44,6 +44,8 @@ class Dataset:
         stores: For each store of live updates that it has read, the number of the last event.
         retired: The ids of the items that no list shows. They still count in histories.
         retires_unlisted: Whether an item that is known only from its events is retired.
+        event_types: What the events' source said that its own types mean. It holds for posted
+            events too.
     """
 
     interactions: Interactions
@@ -54,6 +56,7 @@ class Dataset:
     stores: dict[str, int] = field(default_factory=dict)
     retired: frozenset[str] = frozenset()
     retires_unlisted: bool = False
+    event_types: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -181,6 +184,12 @@ class Dataset:
         items = Ids(pl.concat([self.items.text, terms]))
         return replace(self, interactions=replace(self.interactions, items=items))
 
+    def with_event_types(self, stated: Mapping[str, str] | None) -> "Dataset":
+        """The dataset with the `event_types` that its events were read by, if there were any."""
+        if not stated:
+            return self
+        return replace(self, event_types={str(name): usual for name, usual in stated.items()})
+
     def __repr__(self) -> str:
         return (
             f"<Dataset: {len(self.interactions):,} events, {len(self.users):,} users, "
@@ -197,6 +206,7 @@ class Dataset:
             "stores": self.stores,
             "retired": pl.DataFrame({"item": sorted(self.retired)}, {"item": pl.String}),
             "retires_unlisted": self.retires_unlisted,
+            "event_types": self.event_types,
         }
 
     @classmethod
@@ -214,4 +224,5 @@ class Dataset:
             stores=state["stores"],
             retired=frozenset(state["retired"]["item"]),
             retires_unlisted=state["retires_unlisted"],
+            event_types=state.get("event_types", {}),
         )

@@ -12,7 +12,7 @@ from kgmotif.io.events.choices import Choices
 from kgmotif.io.events.reading import read_interactions
 from kgmotif.io.linking import joined_dataset, with_item_ids
 from kgmotif.io.unlisted import Unlisted, check_unlisted, with_unlisted
-from kgmotif.sources import Source
+from kgmotif.sources import Source, TableSource
 
 
 def read_dataset(
@@ -42,6 +42,7 @@ def read_dataset(
         return _read_known_or_described(description)
     if interactions is None:
         raise InputError("Give interactions and a graph, or a dataset description.")
+    event_types = interactions.event_types if isinstance(interactions, TableSource) else None
     if not isinstance(interactions, Interactions):
         interactions = read_interactions(interactions)
     if not isinstance(graph, Graph):
@@ -50,10 +51,12 @@ def read_dataset(
     if (items_id and items is None) or (users_id and users is None):
         raise InputError("An id column needs its table: add --items FILE or --users FILE.")
     if items is None and users is None:
-        return with_unlisted(joined_dataset(interactions, graph), unlisted, is_catalogued=False)
-    tables = {"item": (_as_list(items), items_id), "user": (_as_list(users), users_id)}
-    choices = choices or Choices.of(interactions)
-    return _with_inferred_tables(interactions, graph, tables, choices, unlisted)
+        data = with_unlisted(joined_dataset(interactions, graph), unlisted, is_catalogued=False)
+    else:
+        tables = {"item": (_as_list(items), items_id), "user": (_as_list(users), users_id)}
+        choices = choices or Choices.of(interactions)
+        data = _with_inferred_tables(interactions, graph, tables, choices, unlisted)
+    return data.with_event_types(event_types)
 
 
 def _read_known_or_described(path: PathLike) -> Dataset:

@@ -1,13 +1,14 @@
 """Checks posted events against the model in use, and reads posted histories."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from kgmotif.errors import InputError
 from kgmotif.io.events.placeholders import is_placeholder
+from kgmotif.io.events.type_spellings import event_type, known_types
 from kgmotif.live.records import Choice, Event, validated
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.models.rating.rater import RatingScorer
@@ -22,10 +23,13 @@ _HISTORY = {
     "order_id": pl.String,
 }
 
+Entry = TypeVar("Entry", bound=Choice)
+
 
 def checked_events(given: Any, snapshot: Snapshot) -> list[Event]:
     """The events of a post, as they are to be stored. One that cannot be used is an error."""
-    events = [_with_known_ids(event, snapshot) for event in validated(Event, given)]
+    events = _with_types(validated(Event, given), snapshot, "events")
+    events = [_with_known_ids(event, snapshot) for event in events]
     if isinstance(snapshot.model.scorer, RatingScorer):
         ratings = np.array([event.rating for event in events], np.float64)
         snapshot.model.scorer.check_ratings(ratings)
@@ -42,13 +46,34 @@ def unknown_items(events: list[Event], snapshot: Snapshot) -> list[str]:
 def history_table(entries: Iterable[str | Choice], snapshot: Snapshot) -> pl.DataFrame:
     """A posted history as the verbs take it. Its entries mean what posted events do."""
     are_counts = snapshot.model.data.interactions.are_counts
+    choices = [
+        Choice.model_construct(item=entry) if isinstance(entry, str) else entry for entry in entries
+    ]
     rows = []
-    for entry in entries:
-        choice = Choice.model_construct(item=entry) if isinstance(entry, str) else entry
+    for choice in _with_types(choices, snapshot, "history"):
         if choice.type is not None:
             rating = choice.quantity if are_counts and choice.quantity else choice.rating
             rows.append((choice.item, rating, choice.timestamp, choice.type.name, choice.order))
     return pl.DataFrame(rows, _HISTORY, orient="row")
+
+
+def _with_types(entries: list[Entry], snapshot: Snapshot, name: str) -> list[Entry]:
+    """The entries with their types read as the fit's were. An error calls the list by `name`."""
+    spellings = {entry.event for entry in entries if entry.event is not None}
+    if not spellings:
+        return entries
+    types = known_types(list(spellings), snapshot.model.data.event_types)
+    typed = list(entries)
+    for place, entry in enumerate(entries):
+        if entry.event is None:
+            continue
+        try:
+            # For a spelling that is not known, `event_type` raises the error.
+            meant = types[entry.event] if entry.event in types else event_type(entry.event)
+            typed[place] = entry.with_type(meant)
+        except InputError as error:
+            raise InputError(f"{name}[{place}]: {error}") from None
+    return typed
 
 
 def _with_known_ids(event: Event, snapshot: Snapshot) -> Event:

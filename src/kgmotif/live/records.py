@@ -27,7 +27,7 @@ from kgmotif.data.orders import NO_ORDER
 from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError
 from kgmotif.io.events.order_ids import order_code
-from kgmotif.io.events.type_spellings import IGNORE, event_type
+from kgmotif.io.events.type_spellings import IGNORE
 
 MAX_ID_LENGTH = 1_000
 MAX_FACTS_AN_ITEM = 5_000
@@ -71,16 +71,6 @@ def _unless_placeholder(order: str | None) -> str | None:
     return None if order is None or order_code(order) == NO_ORDER else order
 
 
-def _as_usual_name(spelling: str | None) -> str | None:
-    if spelling is None:
-        return None
-    try:
-        meant = event_type(spelling)
-    except InputError as error:
-        raise ValueError(str(error).removesuffix(".")) from None
-    return IGNORE if meant is None else meant.name.lower()
-
-
 _TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH, "pattern": r"\S"}
 _SECONDS = {"type": "number", "minimum": -1000 * _LATEST_TIME, "maximum": 1000 * _LATEST_TIME}
 Text = Annotated[
@@ -99,7 +89,7 @@ Time = Annotated[
     BeforeValidator(_as_seconds),
     WithJsonSchema({"anyOf": [_SECONDS, {"type": "string", "format": "date-time"}]}),
 ]
-TypeName = Annotated[Text | None, BeforeValidator(_unless_blank), AfterValidator(_as_usual_name)]
+TypeName = Annotated[Text | None, BeforeValidator(_unless_blank)]
 OrderId = Annotated[
     IdText | None, BeforeValidator(_unless_blank), AfterValidator(_unless_placeholder)
 ]
@@ -129,14 +119,19 @@ class Choice(StrictRecord):
         None, description="Seconds or milliseconds since 1970, or ISO 8601. UTC if it has no zone."
     )
     event: TypeName = Field(
-        None, description="Its type in a usual spelling.", examples=["view", "cart", "purchase"]
+        None,
+        description="Its type, spelt as usual or as the fit was told.",
+        examples=["view", "cart", "purchase"],
     )
     order: OrderId = Field(None, description="The order, basket or invoice that it is a line of.")
     quantity: Rating | None = Field(None, description="A negative one is a return.")
 
     @property
     def type(self) -> EventType | None:
-        """Its type, by the rules for a file's rows. It is None for what is skipped."""
+        """Its type, by the rules for a file's rows. It is None for what is skipped.
+
+        `event` must be the type's own name, as `with_type` leaves it.
+        """
         if self.event == IGNORE:
             return None
         if self.event is not None:
@@ -151,11 +146,12 @@ class Choice(StrictRecord):
             return None if named == EventType.PURCHASE else named
         return _UNDONE_BY.get(named)
 
-    @model_validator(mode="after")
-    def _can_be_undone(self) -> Self:
-        if self.type is None and self.event != IGNORE and self.quantity != 0:
-            raise ValueError(f"a {self.event} cannot have a negative quantity")
-        return self
+    def with_type(self, meant: EventType | None) -> Self:
+        """The entry with the name of the type that its `event` means. None is for `IGNORE`."""
+        named = self.model_copy(update={"event": IGNORE if meant is None else meant.name.lower()})
+        if named.type is None and meant is not None and self.quantity != 0:
+            raise InputError(f"a {named.event} cannot have a negative quantity.")
+        return named
 
 
 class Event(Choice):

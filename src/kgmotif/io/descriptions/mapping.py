@@ -74,6 +74,7 @@ def read_described(path: PathLike) -> Dataset:
     interactions = _read_interactions(description.interactions)
     graph = described_graph(description, interactions.items)
     data = joined_dataset(interactions, graph, described_users(description, interactions.users, {}))
+    data = data.with_event_types(description.interactions.event_types)
     is_catalogued = description.has_catalogue(has_graph=bool(description.graphs))
     return with_unlisted(data, description.unlisted, is_catalogued=is_catalogued)
 
