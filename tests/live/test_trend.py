@@ -145,6 +145,15 @@ def test_a_post_costs_only_its_own_users_and_keeps_the_caches(data, store, monke
         assert (told(before)[0].total(), told(after)[0].total()) == (50, 51)
 
 
+def test_deletions_reach_the_trend_together_at_the_next_answer(data, store):
+    with km.Live(recording(data), store) as live:
+        before = live.snapshot()
+        live.delete_user("ann")
+        live.delete_user("bob")
+        assert live._follower.latest is before
+        assert told(live.snapshot())[0].total() == 3
+
+
 def test_after_many_posts_the_store_is_read_anew(data, store, monkeypatch):
     monkeypatch.setattr(recent, "_MOST_USERS_ASKED_ABOUT", 1)
     with km.Live(recording(data), store) as live:

@@ -18,6 +18,8 @@ def rows_of_files(fitted: pl.DataFrame, posted: pl.DataFrame, are_counts: bool) 
     """What is left of a user's fitted log without the posted events that went into it."""
     is_posted_matched, is_fitted_matched = matched_rows(posted, fitted, are_counts)
     fitted = fitted.with_row_index().filter(~is_fitted_matched)
+    if not (fitted["repeats"] > 1).any():
+        return fitted.drop("index")
     is_merged = pl.col("repeats") > 1
     merged = _less_posted(fitted.filter(is_merged), posted.filter(~is_posted_matched), are_counts)
     return pl.concat([fitted.filter(~is_merged), merged]).sort("index").drop("index")
@@ -67,7 +69,7 @@ def _in_sequence(events: pl.DataFrame, are_counts: bool) -> pl.DataFrame:
 
 
 def _less_posted(merged: pl.DataFrame, posted: pl.DataFrame, are_counts: bool) -> pl.DataFrame:
-    """The same for rows that stand for several events, as those of a model of version 1 do."""
+    """`rows_of_files` for rows that stand for several events, as in a model of version 1."""
     time = pl.col("timestamp")
     rating = pl.col("rating")
     by_item = posted.group_by("item").agg(

@@ -134,7 +134,9 @@ class Live(Verbs):
             KgmotifError: If the store cannot be written, or a long read keeps their rows in its
                 log. Then delete them again.
         """
-        snapshot = self.refresh()
+        # Only the fit's users matter here, so the trend is left for the next answer to bring up.
+        self._follower.follow_file()
+        snapshot = self._follower.latest
         user = snapshot.user_id(id_text(user).strip())
         is_fitted = snapshot.model.data.users.find_each([user])[0] >= 0
         if not self.store.delete_user(user, is_fitted=bool(is_fitted)):
