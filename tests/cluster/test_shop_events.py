@@ -46,6 +46,7 @@ def test_a_cluster_reads_what_one_machine_does(cluster, tmp_path, log, dropped, 
     partitioned = cluster.read(**options)
     gathered = partitioned.gathered(tmp_path).interactions
     assert len(partitioned.partitions) > 1
+    assert partitioned.outline.event_types == {"zap": "like"}
     assert gathered.users.text.equals(local.users.text)
     assert "gone" in gathered.users.text
     assert "idle" not in gathered.users.text
