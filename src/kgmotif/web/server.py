@@ -103,6 +103,7 @@ class Server:
         # Notes on one request's history would come again with every request.
         logging.getLogger("kgmotif.io").setLevel(logging.ERROR)
         logging.getLogger("kgmotif.recommend.requests").setLevel(logging.ERROR)
+        logging.getLogger("kgmotif.recommend.unknown_ids").setLevel(logging.ERROR)
         config = _config(create_app(live, self.access), workers)
         # The collector would stop requests to visit the million objects that Numba has made.
         gc.freeze()
