@@ -22,11 +22,11 @@ from kgmotif.features.profile import Profile
 from kgmotif.features.profiles import Profiles
 from kgmotif.patterns.matches import Matches
 from kgmotif.patterns.patterns import Patterns
+from kgmotif.patterns.rules.listing import Rules
 
 # These have no name in `kgmotif` itself.
-RESULTS = {
-    cls.__name__: cls for cls in (Explanation, Matches, Patterns, Profile, Profiles, Reason, Split)
-}
+_RESULT_CLASSES = (Explanation, Matches, Patterns, Profile, Profiles, Reason, Rules, Split)
+RESULTS = {cls.__name__: cls for cls in _RESULT_CLASSES}
 
 
 def contents(readme):
