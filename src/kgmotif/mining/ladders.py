@@ -68,8 +68,10 @@ class Ladder(NamedTuple):
             return Ragged.distinct(*_class_steps(graph, self.relation), n_vertices)
         lower = [np.empty(0, np.int32)]
         upper = [np.empty(0, np.int32)]
-        for name, backwards in self.links:
-            used = graph.predicates == graph.properties.find_each([name])[0]
+        for backwards in {turns for _, turns in self.links}:
+            names = [name for name, turns in self.links if turns == backwards]
+            is_link = graph.properties.text.is_in(names).to_numpy()
+            used = np.flatnonzero(is_link[graph.predicates])
             lower.append((graph.objects if backwards else graph.subjects)[used])
             upper.append((graph.subjects if backwards else graph.objects)[used])
         return Ragged.distinct(np.concatenate(lower), np.concatenate(upper), n_vertices)
@@ -127,9 +129,9 @@ def _class_steps(graph: Graph, relation: Relation) -> tuple[Int32, Int32]:
         nodes = direct.row_indices
         classes = direct.values
     else:
-        nodes = graph.nodes.find(schema.classes.text)
-        classes = np.arange(len(nodes), dtype=np.int32)
-    is_kept = (nodes >= 0) & is_in_hierarchy[classes]
+        classes = schema.classes.find(graph.nodes.text)
+        nodes = np.arange(len(classes), dtype=np.int32)
+    is_kept = (classes >= 0) & is_in_hierarchy[classes]
     return (
         np.concatenate([nodes[is_kept], first_class + parents.row_indices]),
         first_class + np.concatenate([classes[is_kept], parents.values]),

@@ -1,5 +1,6 @@
 """The leaves that stand for generalisations, in the units and in patterns."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,18 @@ class Leaves(NamedTuple):
         return Edges(sources, codes // 2, np.where(is_forward, leaves, owners))
 
 
+def generalised(labelling: Labelling, nodes: Int32, labels: Ragged, facts: Edges) -> Labelling:
+    """The labelling with leaves that suit the units, unless it has those of other units.
+
+    `nodes` are the graph's nodes behind those of the units.
+    """
+    resolved_query = labelling.resolved_query
+    if resolved_query.given_generalisations is not None:
+        return labelling
+    _, codes, heads = _arcs_of_abstract(labelling, labels, facts)
+    return replace(labelling, resolved_query=resolved_query.generalising(codes, nodes[heads]))
+
+
 def with_leaves(
     labelling: Labelling, nodes: Int32, graph_indices: Indices, labels: Ragged, facts: Edges
 ) -> tuple[Indices, Ragged, Edges]:
@@ -69,10 +82,9 @@ def with_leaves(
     leaves = Leaves.of(labelling)
     if not leaves.generalisations:
         return graph_indices, labels, facts
-    tails, codes, heads = _arcs_of(facts)
-    is_kept = labels.values[labels.offsets[tails]] < leaves.first_concrete
-    implied = leaves.implied_by(codes[is_kept], leaves.first_concrete + nodes[heads[is_kept]])
-    owners, leaf_labels = distinct_rows(tails[is_kept][implied.row_indices], implied.values)
+    tails, codes, heads = _arcs_of_abstract(labelling, labels, facts)
+    implied = leaves.implied_by(codes, leaves.first_concrete + nodes[heads])
+    owners, leaf_labels = distinct_rows(tails[implied.row_indices], implied.values)
     resolved_query = labelling.resolved_query
     kinds = resolved_query.graph.schema.kinds[nodes[facts.targets]]
     facts = facts.keep(~resolved_query.abstract_values[kinds])
@@ -81,6 +93,15 @@ def with_leaves(
         Ragged.stack([labels, Ragged(np.arange(len(owners) + 1), leaf_labels)]),
         facts.followed_by(leaves.edges_to(owners, leaf_labels, len(nodes))),
     )
+
+
+def _arcs_of_abstract(
+    labelling: Labelling, labels: Ragged, facts: Edges
+) -> tuple[Int32, Int32, Int32]:
+    """The arcs of units that leave an abstract node, which alone can own a leaf."""
+    tails, codes, heads = _arcs_of(facts)
+    is_kept = labels.values[labels.offsets[tails]] < labelling.first(Role.CONCRETE)
+    return tails[is_kept], codes[is_kept], heads[is_kept]
 
 
 def _arcs_of(facts: Edges) -> tuple[Int32, Int32, Int32]:

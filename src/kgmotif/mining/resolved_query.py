@@ -1,13 +1,13 @@
 """A query applied to a graph: where units start, and which paths they follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kgmotif.advice import advice
-from kgmotif.arrays import Bool, Int32
+from kgmotif.arrays import Bool, Int32, Ragged
 from kgmotif.data.graph import Graph
 from kgmotif.data.terms import Form
 from kgmotif.errors import InputError
@@ -32,8 +32,8 @@ class ResolvedQuery:
         excluded_properties: The indices of the properties that no unit holds.
         roots: The start node of each unit.
         is_start_stated: False if the source lacks the start class, so that no query can test it.
-        given_generalisations: Those of another graph, whose patterns are to be looked for in
-            this one. By default they are chosen to suit the graph.
+        given_generalisations: Those that suit some units, of this graph or another. None until
+            they are chosen.
         hidden_classes: The classes that label no node, since they restate a contrast's labels.
         start_labels: The classes that label the starts, where those of other units are reused.
         member_labels: The same for the other abstract nodes.
@@ -106,12 +106,11 @@ class ResolvedQuery:
     @cached_property
     def generalisations(self) -> Generalisations:
         """The more general facts that units hold beside their own."""
-        each = self.given_generalisations
-        if each is None:
-            each = self._chosen_generalisations()
+        each = self.given_generalisations or ()
         return Generalisations(self.graph, each, self.query.max_total_edges)
 
-    def _chosen_generalisations(self) -> list[Generalisation]:
+    def generalising(self, arc_codes: Int32, ends: Int32) -> "ResolvedQuery":
+        """The query with the generalisations that suit some facts: their codes and far ends."""
         graph = self.graph
         schema = graph.schema
         steps = {step for path in self.paths for step in path.steps}
@@ -127,9 +126,11 @@ class ResolvedQuery:
         if ladders:
             concrete = ~schema.kinds_in(*self.abstract, *self.excluded_classes)
             limit = self.query.max_total_edges
-            chosen += telling_generalisations(graph, ladders, codes, concrete, limit)
+            ends_of = Ragged.distinct(arc_codes, ends, 2 * len(graph.properties))
+            reached = {code: ends_of.row(code) for code in codes if ends_of.lengths[code]}
+            chosen += telling_generalisations(graph, ladders, reached, concrete, limit)
         hidden = {schema.classes[index] for index in self.hidden_classes}
-        return [one for one in chosen if one.top not in hidden]
+        return replace(self, given_generalisations=[one for one in chosen if one.top not in hidden])
 
     def admitted(self, wanted: int) -> Bool:
         """The kinds of node that a step may enter, given the class that it must reach."""

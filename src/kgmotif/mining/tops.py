@@ -4,7 +4,7 @@ Tops that have the same nodes under them would give the same patterns, so only t
 A chain of any length without branches thus costs one leaf.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from kgmotif.mining.ladders import Ladder, Relation
 
 
 def telling_generalisations(
-    graph: Graph, ladders: list[Ladder], codes: list[int], concrete: Bool, limit: int
+    graph: Graph, ladders: list[Ladder], reached: Mapping[int, Int32], concrete: Bool, limit: int
 ) -> Iterator[Generalisation]:
-    """The generalisations of the arcs with these codes that say something new.
+    """The generalisations that say something new about some facts.
 
+    `reached` has, for each code of an arc, the distinct nodes that its facts lead to.
     `concrete` marks the kinds of node that a pattern may name.
     """
     schema = graph.schema
@@ -28,11 +29,16 @@ def telling_generalisations(
     tokens = np.random.default_rng(0).integers(2**64, size=len(graph.nodes), dtype=np.uint64)
     known: set[tuple[int, int]] = set()
     for ladder in ladders:
+        codes = list(reached)
+        if ladder.relation is Relation.TYPE:
+            codes = [code for code in codes if _need_classes(graph, code, is_named)]
+        if not codes:
+            continue
         steps = ladder.steps(graph)
         can_climb = steps.lengths > 0
         may_be_top = np.append(is_named, np.ones(len(schema.classes), np.bool_))
         may_be_top[: len(is_named)] &= not ladder.ends_in_classes
-        is_upward = _converges(steps) or ladder.relation is not Relation.TRANSITIVE
+        is_upward = ladder.relation is not Relation.TRANSITIVE or _converges(steps)
         for code in codes:
             predicate = graph.properties[code // 2]
             forward = code % 2 == 0
@@ -40,12 +46,9 @@ def telling_generalisations(
                 is_apt = (predicate, not forward) in ladder.links
             else:
                 is_apt = is_upward
-            ends = far_ends(graph, code)
-            if not (is_apt and can_climb[ends].any()):
+            nodes = reached[code]
+            if not (is_apt and can_climb[nodes].any()):
                 continue
-            if ladder.relation is Relation.TYPE and not _need_classes(graph, ends, is_named):
-                continue
-            nodes = np.unique(ends)
             above = ancestors(steps, nodes, limit)
             above = above.keep(may_be_top[above.values])
             extents = np.zeros(steps.n_rows, np.uint64)
@@ -60,14 +63,17 @@ def telling_generalisations(
 
 def _converges(steps: Ragged) -> bool:
     """Whether the steps lead to no more vertices than they leave, as from parts to wholes."""
-    return len(np.unique(steps.values)) <= int(np.count_nonzero(steps.lengths))
+    return bool(np.count_nonzero(np.bincount(steps.values)) <= np.count_nonzero(steps.lengths))
 
 
-def _need_classes(graph: Graph, ends: Int32, is_named: Bool) -> bool:
-    """Whether these far ends are concrete nodes of several kinds, most of which never recur."""
+def _need_classes(graph: Graph, code: int, is_named: Bool) -> bool:
+    """Whether a code's arcs reach concrete nodes of several kinds, most of which never recur."""
+    ends = far_ends(graph, code)
+    if not is_named[ends].all():
+        return False
     nodes, uses = np.unique(ends, return_counts=True)
     are_alike = len(np.unique(graph.schema.kinds[nodes])) == 1
-    return bool(is_named[nodes].all() and not are_alike and 2 * (uses == 1).sum() > len(ends))
+    return bool(not are_alike and 2 * (uses == 1).sum() > len(ends))
 
 
 def _lowest(steps: Ragged, extents: UInt64) -> Int64:

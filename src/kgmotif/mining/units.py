@@ -21,7 +21,7 @@ from kgmotif.mining.graphs import Edges, Graphs
 from kgmotif.mining.hierarchy import Hierarchy
 from kgmotif.mining.instance_paths import FactArcs, PathTree, Walk, gather_units
 from kgmotif.mining.labels import Labelling
-from kgmotif.mining.leaves import with_leaves
+from kgmotif.mining.leaves import generalised, with_leaves
 from kgmotif.mining.paths import ANY_CLASS, Step
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.unit_definition import Prefix, UnitDefinition
@@ -71,15 +71,17 @@ def build_units(resolved_query: ResolvedQuery) -> Units:
     is_start = np.zeros(len(nodes), np.bool_)
     is_start[offsets_of(sizes)[:-1]] = True
     labelling = Labelling.of(resolved_query, Ragged(offsets_of(sizes), nodes).keep(~is_start))
-    hierarchy = Hierarchy.of(labelling)
     graph_indices: Indices = np.repeat(np.arange(len(sizes)), sizes)
     labels = labelling.labels_of(nodes, is_start)
     facts = Edges(sources=edges[:, 0], properties=edges[:, 1], targets=edges[:, 2])
+    labelling = generalised(labelling, nodes, labels, facts)
+    hierarchy = Hierarchy.of(labelling)
     graph_indices, labels, facts = with_leaves(labelling, nodes, graph_indices, labels, facts)
     graphs = hierarchy.units_of(len(sizes), graph_indices, labels, facts)
     origins = nodes[hierarchy.abstract_nodes(graph_indices, labels, facts)]
     leads_on = dict(zip(prefixes, (~tree.has_dead_ends).tolist(), strict=True))
-    return Units(graphs, hierarchy, UnitDefinition(resolved_query, labelling, leads_on), origins)
+    definition = UnitDefinition(labelling.resolved_query, labelling, leads_on)
+    return Units(graphs, hierarchy, definition, origins)
 
 
 def _subgraphs_in_parts(
