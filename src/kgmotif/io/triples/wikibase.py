@@ -32,6 +32,8 @@ RANK = f"{WIKIBASE}rank"
 DEPRECATED = f"{WIKIBASE}DeprecatedRank"
 INSTANCE_OF = "http://www.wikidata.org/prop/direct/P31"
 SUBCLASS_OF = "http://www.wikidata.org/prop/direct/P279"
+# "Located in the administrative territorial entity" and "part of". Wikidata says so by P31.
+_TRANSITIVE = ("P131", "P361")
 
 # The kinds of property, by what follows "/prop/" in their IRIs.
 DIRECT = "direct/"
@@ -84,7 +86,7 @@ def with_wikibase_terms(statements: Statements) -> Statements:
         statements = _without_bookkeeping(statements, names, properties)
         statements = _with_statement_nodes(statements, properties)
         statements = _with_property_labels(statements, properties)
-    elif not any(name.endswith(("P31", "P279")) for name in names):
+    elif not any(name.endswith(("P31", "P279", *_TRANSITIVE)) for name in names):
         return statements
     return with_labelled_terms(_with_types(statements))
 
@@ -203,7 +205,10 @@ def _with_property_labels(
 
 
 def _with_types(statements: Statements) -> Statements:
-    """The statements, with Wikidata's P31 read as a type and P279 as a subclass."""
+    """The statements, with Wikidata's P31 read as a type and P279 as a subclass.
+
+    Its properties of parts and wholes are made transitive.
+    """
     facts = statements.facts
     vocabulary = statements.vocabulary
     instance_of = _spellings("P31", facts)
@@ -216,10 +221,12 @@ def _with_types(statements: Statements) -> Statements:
     axioms = facts.filter(_predicate.is_in(subclass_of)).cast(pl.String)
     is_named = ~_object.is_in(statements.blanks["term"].implode())
     types = types.cast({"object": pl.String}).filter(is_named)
+    transitive = [name for id_ in _TRANSITIVE for name in _spellings(id_, facts)]
     added = Vocabulary(
         superclasses=declared(axioms.filter(is_named), subclass_of),
         type_properties=instance_of,
         subclass_properties=subclass_of,
+        transitive=[name for name in transitive if name not in vocabulary.qualifiers],
     )
     new_types = types.select(term="subject", **{"class": _object.cast(TERM)})
     return replace(
