@@ -49,6 +49,7 @@ def carried_query(labelling: Labelling, graph: Graph) -> ResolvedQuery:
         if len(steps) == len(path.steps):
             paths.append(path._replace(steps=steps))
     roles, indices = np.divmod(labelling.labels, labelling.n_classes)
+    home = None if graph is mined.graph else mined.graph
     return replace(
         mined,
         graph=graph,
@@ -58,7 +59,7 @@ def carried_query(labelling: Labelling, graph: Graph) -> ResolvedQuery:
         excluded_classes=present(mined.excluded_classes, classes),
         excluded_properties=present(mined.excluded_properties, properties),
         roots=roots,
-        given_generalisations=mined.generalisations.each,
+        chosen_generalisations=replace(mined.generalisations, graph=graph, home=home),
         hidden_classes=(),
         start_labels=present(indices[roles == Role.START], classes),
         member_labels=present(indices[roles == Role.MEMBER], classes),

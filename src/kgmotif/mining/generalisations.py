@@ -81,11 +81,13 @@ class Generalisations:
         graph: The graph.
         each: The generalisations. Those whose terms the graph lacks hold nowhere.
         limit: The most ancestors that may be listed, and the most leaves in all units.
+        home: The graph that they were chosen in, if another. Its hierarchies hold here too.
     """
 
     graph: Graph
     each: Sequence[Generalisation]
     limit: int
+    home: Graph | None = None
 
     def __len__(self) -> int:
         return len(self.each)
@@ -136,13 +138,11 @@ class Generalisations:
         """For each code, three columns: the code, an end, and a leaf that the two imply."""
         graph = self.graph
         n_nodes = len(graph.nodes)
-        steps = ladder.steps(graph)
         leaves = np.flatnonzero([one.ladder == ladder for one in self.each]).astype(np.int32)
-        ids = graph.schema.classes if ladder.ends_in_classes else graph.nodes
-        tops = ids.find_each(self.each[leaf].top for leaf in leaves.tolist())
+        steps, tops = self._steps_to(ladder, [self.each[leaf].top for leaf in leaves.tolist()])
         is_known = (tops >= 0) & (self.codes[leaves] >= 0)
         leaves = leaves[is_known]
-        tops = tops[is_known] + (n_nodes if ladder.ends_in_classes else 0)
+        tops = tops[is_known]
         codes = self.codes[leaves]
         found: list[tuple[Int32, ...]] = []
         for code in np.unique(codes).tolist():
@@ -157,6 +157,25 @@ class Generalisations:
             ends = np.concatenate([nodes, n_nodes + leaves[is_below]])[implied.row_indices]
             found.append((np.full_like(ends, code), ends, implied.values))
         return found
+
+    def _steps_to(self, ladder: Ladder, tops: list[str]) -> tuple[Ragged, Int32]:
+        """A ladder's steps, and the vertex of each top, or -1."""
+        graph = self.graph
+        steps = ladder.steps(graph)
+        if ladder.ends_in_classes:
+            classes = graph.schema.classes.find_each(tops)
+            return steps, np.where(classes < 0, -1, len(graph.nodes) + classes)
+        if self.home is None:
+            return steps, graph.nodes.find_each(tops)
+        # The nodes that only the other graph has become further vertices.
+        vertices = graph.nodes.find(self.home.nodes.text)
+        lacking = np.flatnonzero(vertices < 0)
+        vertices[lacking] = steps.n_rows + np.arange(len(lacking))
+        further = ladder.steps(self.home)
+        lower = np.concatenate([steps.row_indices, vertices[further.row_indices]], dtype=np.int32)
+        upper = np.concatenate([steps.values, vertices[further.values]])
+        joined = Ragged.distinct(lower, upper, steps.n_rows + len(lacking))
+        return joined, vertices[self.home.nodes.find_each(tops)]
 
 
 def far_ends(graph: Graph, code: int) -> Int32:

@@ -76,6 +76,15 @@ class Ladder(NamedTuple):
             upper.append((graph.subjects if backwards else graph.objects)[used])
         return Ragged.distinct(np.concatenate(lower), np.concatenate(upper), n_vertices)
 
+    def leads_up(self, steps: Ragged, predicate: str, forward: bool) -> bool:
+        """Whether the far end of a property's fact gets more general along these steps."""
+        if predicate in dict(self.links):
+            return (predicate, not forward) in self.links
+        if self.relation is not Relation.TRANSITIVE:
+            return True
+        # Parts outnumber their wholes.
+        return bool(np.count_nonzero(np.bincount(steps.values)) <= np.count_nonzero(steps.lengths))
+
 
 def ladders_of(graph: Graph, excluded: Collection[str] = ()) -> list[Ladder]:
     """A graph's ladders, without those that have an excluded property among their links.

@@ -66,7 +66,7 @@ def generalised(labelling: Labelling, nodes: Int32, labels: Ragged, facts: Edges
     `nodes` are the graph's nodes behind those of the units.
     """
     resolved_query = labelling.resolved_query
-    if resolved_query.given_generalisations is not None:
+    if resolved_query.chosen_generalisations is not None:
         return labelling
     _, codes, heads = _arcs_of_abstract(labelling, labels, facts)
     return replace(labelling, resolved_query=resolved_query.generalising(codes, nodes[heads]))

@@ -1,6 +1,5 @@
 """A query applied to a graph: where units start, and which paths they follow."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -32,8 +31,7 @@ class ResolvedQuery:
         excluded_properties: The indices of the properties that no unit holds.
         roots: The start node of each unit.
         is_start_stated: False if the source lacks the start class, so that no query can test it.
-        given_generalisations: Those that suit some units, of this graph or another. None until
-            they are chosen.
+        chosen_generalisations: Those that suit the mined units. None until those are built.
         hidden_classes: The classes that label no node, since they restate a contrast's labels.
         start_labels: The classes that label the starts, where those of other units are reused.
         member_labels: The same for the other abstract nodes.
@@ -48,7 +46,7 @@ class ResolvedQuery:
     excluded_properties: list[int]
     roots: Int32
     is_start_stated: bool = True
-    given_generalisations: Sequence[Generalisation] | None = None
+    chosen_generalisations: Generalisations | None = None
     hidden_classes: tuple[int, ...] = ()
     start_labels: list[int] | None = None
     member_labels: list[int] | None = None
@@ -106,8 +104,7 @@ class ResolvedQuery:
     @cached_property
     def generalisations(self) -> Generalisations:
         """The more general facts that units hold beside their own."""
-        each = self.given_generalisations or ()
-        return Generalisations(self.graph, each, self.query.max_total_edges)
+        return self.chosen_generalisations or Generalisations(self.graph, (), limit=0)
 
     def generalising(self, arc_codes: Int32, ends: Int32) -> "ResolvedQuery":
         """The query with the generalisations that suit some facts: their codes and far ends."""
@@ -122,15 +119,16 @@ class ResolvedQuery:
             if self.query.any_value or code in 2 * to_abstract
         ]
         excluded = graph.properties.each(np.array(self.excluded_properties, np.int32))
+        limit = self.query.max_total_edges
         ladders = ladders_of(graph, excluded) if self.query.generalise else []
         if ladders:
             concrete = ~schema.kinds_in(*self.abstract, *self.excluded_classes)
-            limit = self.query.max_total_edges
             ends_of = Ragged.distinct(arc_codes, ends, 2 * len(graph.properties))
             reached = {code: ends_of.row(code) for code in codes if ends_of.lengths[code]}
             chosen += telling_generalisations(graph, ladders, reached, concrete, limit)
         hidden = {schema.classes[index] for index in self.hidden_classes}
-        return replace(self, given_generalisations=[one for one in chosen if one.top not in hidden])
+        chosen = [one for one in chosen if one.top not in hidden]
+        return replace(self, chosen_generalisations=Generalisations(graph, chosen, limit))
 
     def admitted(self, wanted: int) -> Bool:
         """The kinds of node that a step may enter, given the class that it must reach."""

@@ -38,16 +38,11 @@ def telling_generalisations(
         can_climb = steps.lengths > 0
         may_be_top = np.append(is_named, np.ones(len(schema.classes), np.bool_))
         may_be_top[: len(is_named)] &= not ladder.ends_in_classes
-        is_upward = ladder.relation is not Relation.TRANSITIVE or _converges(steps)
         for code in codes:
             predicate = graph.properties[code // 2]
             forward = code % 2 == 0
-            if predicate in dict(ladder.links):
-                is_apt = (predicate, not forward) in ladder.links
-            else:
-                is_apt = is_upward
             nodes = reached[code]
-            if not (is_apt and can_climb[nodes].any()):
+            if not (can_climb[nodes].any() and ladder.leads_up(steps, predicate, forward)):
                 continue
             above = ancestors(steps, nodes, limit)
             above = above.keep(may_be_top[above.values])
@@ -58,12 +53,7 @@ def telling_generalisations(
             for top in _lowest(steps, extents).tolist():
                 if (code, int(extents[top])) not in known:
                     known.add((code, int(extents[top])))
-                    yield Generalisation(predicate, forward, ladder, *_names_of(top, graph))
-
-
-def _converges(steps: Ragged) -> bool:
-    """Whether the steps lead to no more vertices than they leave, as from parts to wholes."""
-    return bool(np.count_nonzero(np.bincount(steps.values)) <= np.count_nonzero(steps.lengths))
+                    yield Generalisation(predicate, forward, ladder, *names_of_vertex(top, graph))
 
 
 def _need_classes(graph: Graph, code: int, is_named: Bool) -> bool:
@@ -92,7 +82,7 @@ def _lowest(steps: Ragged, extents: UInt64) -> Int64:
     return np.sort(vertices[np.unique(extents[vertices], return_index=True)[1]])
 
 
-def _names_of(vertex: int, graph: Graph) -> tuple[str, str]:
+def names_of_vertex(vertex: int, graph: Graph) -> tuple[str, str]:
     """The term and the label of a ladder's vertex."""
     if vertex < len(graph.nodes):
         return graph.nodes[vertex], graph.labels[vertex]

@@ -88,7 +88,7 @@ def _labelled_units(
         groups = _groups_of(_given(labels, Ids(graph.nodes.take(resolved.roots)), graph))
     else:
         assert parsed is not None
-        groups = _groups_of(parsed.labels(graph, resolved.roots))
+        groups = _groups_of(parsed.labels(graph, query, resolved.roots))
     if n_unlabelled := len(resolved.roots) - len(groups.units):
         log.info(f"Left out {count_of(n_unlabelled, 'unit')} with no label.")
     resolved = replace(resolved, roots=resolved.roots[groups.units])

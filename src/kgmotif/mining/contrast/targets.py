@@ -14,6 +14,10 @@ from kgmotif.data.names import find_term
 from kgmotif.data.terms import TYPE, short_names
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.triples.bins import choose_cuts, ranges
+from kgmotif.mining.generalisations import ancestors
+from kgmotif.mining.ladders import Relation, ladders_of
+from kgmotif.mining.query import Query
+from kgmotif.mining.tops import names_of_vertex
 
 _FORM = re.compile(r"\s*(<[^<>]+>|[^<>=]+?)\s*(?:([<>]=?|=)\s*(.+?))?\s*", re.DOTALL)
 _COMPARISONS = {
@@ -64,7 +68,7 @@ class Target(NamedTuple):
         )
         return Target(term if term in known else TYPE, comparison, value or "")
 
-    def labels(self, graph: Graph, roots: Int32) -> pl.DataFrame:
+    def labels(self, graph: Graph, query: Query, roots: Int32) -> pl.DataFrame:
         """The rows for `LabelledUnits.of`. A unit that lacks the property has none.
 
         If all that have it are in the one group, those that lack it are the rest.
@@ -74,7 +78,7 @@ class Target(NamedTuple):
         if self.property == TYPE:
             rows = self._of_types(graph, units)
         else:
-            rows = self._of_values(graph, units, name)
+            rows = self._of_values(graph, query, units, name)
         labels = rows["label"].drop_nulls()
         if labels.is_empty():
             test = f" {self.comparison} {self.value}" if self.comparison else ""
@@ -105,7 +109,9 @@ class Target(NamedTuple):
         label = pl.col("term").replace_strict(names, default=None, return_dtype=pl.String)
         return stated.select("unit", label=label).drop_nulls()
 
-    def _of_values(self, graph: Graph, units: pl.DataFrame, name: str) -> pl.DataFrame:
+    def _of_values(
+        self, graph: Graph, query: Query, units: pl.DataFrame, name: str
+    ) -> pl.DataFrame:
         values = units.join(self._values(graph), on="node")
         numbers = units.join(self._numbers(graph, values), on="node")
         if self.comparison is None:
@@ -123,8 +129,31 @@ class Target(NamedTuple):
             return values.select("unit", "label")
         if self.comparison != "=":
             raise InputError(f"{name} {self.comparison} {self.value} does not compare two numbers.")
-        wanted = self._label_meant(graph, values, name)
-        return values.select("unit", label=pl.when(label=wanted).then("label"))
+        levels = self._levels(graph, query, values)
+        wanted = self._label_meant(graph, levels, name)
+        is_under = pl.col("term").is_in(levels.filter(label=wanted)["value"].implode())
+        return values.select("unit", label=pl.when(is_under).then(pl.lit(wanted)))
+
+    def _levels(self, graph: Graph, query: Query, values: pl.DataFrame) -> pl.DataFrame:
+        """Each `value` with the `term` and the `label` of itself, and of all that lies above it."""
+        terms = values["term"].unique()
+        nodes = graph.nodes.find(terms)
+        pairs = [(nodes, nodes)]
+        excluded = np.array(graph.schema.find_properties(*query.exclude_properties), np.int32)
+        for ladder in (
+            ladders_of(graph, graph.properties.each(excluded)) if query.generalise else []
+        ):
+            if ladder.relation is Relation.TYPE:
+                continue
+            steps = ladder.steps(graph)
+            if all(ladder.leads_up(steps, name, not turns) for name, turns in self._sources(graph)):
+                above = ancestors(steps, nodes, query.max_total_edges)
+                pairs.append((nodes[above.row_indices], above.values))
+        lower, upper = map(np.concatenate, zip(*pairs, strict=True))
+        vertices, rows = np.unique(upper, return_inverse=True)
+        names = [names_of_vertex(vertex, graph) for vertex in vertices.tolist()]
+        tops = _told_apart(pl.DataFrame(names, ["term", "label"], orient="row"))
+        return tops[rows].with_columns(value=graph.nodes.take(lower))
 
     def _sources(self, graph: Graph) -> list[tuple[str, bool]]:
         """The graph's properties that hold the target's facts, and whether backwards."""
@@ -138,7 +167,7 @@ class Target(NamedTuple):
         ]
 
     def _values(self, graph: Graph) -> pl.DataFrame:
-        """Each `node` with the `term` and the `label` of a value. Namesakes go by their terms."""
+        """Each `node` with the `term` and the `label` of a value."""
         parts = []
         for name, backwards in self._sources(graph):
             facts = graph.predicates == graph.properties.find_each([name])[0]
@@ -148,10 +177,7 @@ class Target(NamedTuple):
                 near, far = far, near
             columns = {"node": near, "term": graph.nodes.take(far), "label": graph.labels[far]}
             parts.append(pl.DataFrame(columns))
-        is_shared = pl.col("term").n_unique().over("label") > 1
-        return pl.concat(parts).with_columns(
-            label=pl.when(is_shared).then("term").otherwise("label")
-        )
+        return _told_apart(pl.concat(parts))
 
     def _numbers(self, graph: Graph, values: pl.DataFrame) -> pl.DataFrame:
         """Each `node` with a true `number`, which its value may have put into a range."""
@@ -177,6 +203,12 @@ class Target(NamedTuple):
             if fits.sum() == 1:
                 return str(values["label"].filter(fits).item())
         raise unknown_name(f"value of {name}", self.value, values["label"])
+
+
+def _told_apart(values: pl.DataFrame) -> pl.DataFrame:
+    """The rows, with the `term` as the `label` where several terms have one label."""
+    is_shared = pl.col("term").n_unique().over("label") > 1
+    return values.with_columns(label=pl.when(is_shared).then("term").otherwise("label"))
 
 
 def halves(numbers: pl.DataFrame, name: str) -> pl.DataFrame:
