@@ -139,6 +139,13 @@ def test_a_fact_that_all_units_have_does_not_hide_a_closed_pattern():
     assert values_of(interesting(rows, method="closed")) == [["t1", "t2", "t3", "world"]]
 
 
+def test_interest_needs_no_threshold():
+    rows = [(f"u{n}", "type", "Unit") for n in range(40)]
+    rows += [(f"u{n}", name, f"{name}{n < 15}") for n in range(40) for name in "pq"]
+    found = mine(graph_of(rows), Query("Unit"), sort="interest")
+    assert sorted(found.counts) == [15, 25]
+
+
 def test_flags_that_go_together_are_found():
     rows = tagged(0) + [(f"u{unit}", flag, "yes") for unit in range(20) for flag in "xy"]
     assert [one.count for one in interesting(rows)] == [20]

@@ -19,7 +19,7 @@ import kgmotif as km
 from kgmotif.sklearn import PatternFeatures
 from tests.mining.oracle import graph_of, random_queries, random_rows
 from tests.mining.test_contrast import baskets_graph, collection_of, random_molecules
-from tests.patterns.test_contrast import HEAD
+from tests.patterns.test_contrast import BROADER, HEAD
 
 ONTOLOGY = """:Dog rdfs:subClassOf :Pet . :Cat rdfs:subClassOf :Pet .
 :Vet rdfs:subClassOf :Owner . :owns owl:inverseOf :ownedBy . :weight rdfs:subPropertyOf :size .
@@ -40,6 +40,18 @@ def test_a_graph_with_other_indices_gives_the_same_units(rows, query):
     found = km.mine(graph_of(rows), query, min_count=1, method="all", max_edges=3)
     other = graph_of([*rows, ("a0", "aa", "a1"), ("a0", "type", "A0")])
     assert units_by_pattern(found.apply(other)) == [set(pattern.units) for pattern in found]
+
+
+def test_the_mined_graphs_thesaurus_holds_for_new_units(tmp_path):
+    old = tmp_path / "old.ttl"
+    old.write_text(f"""{HEAD} :dogs {BROADER} :mammals . :cats {BROADER} :mammals .
+        :bats {BROADER} :mammals . :a a :Book ; :on :dogs . :b a :Book ; :on :cats .""")
+    new = tmp_path / "new.ttl"
+    new.write_text(f"""{HEAD} :pugs {BROADER} :dogs . :c a :Book ; :on :pugs .
+        :d a :Book ; :on :bats . :e a :Book ; :on :ferns .""")
+    found = km.mine(km.Graph.read(old), km.Query("Book"), min_count=2)
+    expected = {"http://e.org/c", "http://e.org/d"}
+    assert units_by_pattern(found.apply(km.Graph.read(new))) == [expected]
 
 
 def owners(rng, prefix, n, link, lightest):

@@ -16,6 +16,8 @@ SICK = PEOPLE[:16]
 HEAD = """@prefix : <http://e.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 """
+DATE = "<http://www.w3.org/2001/XMLSchema#date>"
+BROADER = "<http://www.w3.org/2004/02/skos/core#broader>"
 QUERY = km.Query("Person")
 
 
@@ -57,6 +59,12 @@ RUNNING = ("running", 23, 22 / 23)
             "born",
             {"1950": SMOKING},
         ),
+        (
+            f"{{p}} :born '1949-12-31'^^{DATE} .",
+            f"{{p}} :born '1950-01-01'^^{DATE} .",
+            "born<=1949",
+            {"born <= 1949": SMOKING},
+        ),
         ("{p} a :Patient .", "", "type=Patient", {"Patient": SMOKING}),
         ("{p} a :Ill .", "{p} a :Fit .", "type", {"Ill": SMOKING, "Fit": RUNNING}),
     ],
@@ -89,6 +97,35 @@ def test_nothing_that_restates_the_target_is_used(tmp_path, sick, well, ontology
     assert best(found) == {"flu": SMOKING}
     terms = {node.label for pattern in found for node in pattern.nodes}
     assert terms <= {"Person", "smoking", "running", "t0", "t1", "t2"}
+
+
+@pytest.mark.parametrize(
+    "hierarchy",
+    [
+        f":flu {BROADER} :viral . :viral {BROADER} :infection . :infection {BROADER} :viral .",
+        ":flu rdfs:subClassOf :viral . :viral rdfs:subClassOf :infection .",
+        ":in a owl:TransitiveProperty . :flu :in :viral . :viral :in :infection .",
+    ],
+)
+def test_a_target_takes_in_the_values_below_it(tmp_path, hierarchy):
+    graph = people(tmp_path, "{p} :has :flu .", "{p} :has :gout .", hierarchy)
+    assert best(km.mine(graph, QUERY, target="has=infection")) == {"infection": SMOKING}
+    with pytest.raises(km.KgmotifError, match="Unknown value"):
+        km.mine(graph, km.Query("Person", generalise=False), target="has=infection")
+
+
+def test_a_class_says_which_label_it_points_to(tmp_path):
+    found = km.mine(people(tmp_path, "{p} :has :flu ."), QUERY, target="has")
+    for text in (found.to_owl(), found[0].to_owl()):
+        assert "found in 17 units. Of those, 88% have the label “flu”" in text
+
+
+@pytest.mark.parametrize("header", ["", "person,outcome\n", "person,label\n", "id,outcome\n"])
+def test_two_columns_of_labels_need_no_known_header(tmp_path, header):
+    path = tmp_path / "labels.csv"
+    path.write_text(header + "".join(f"{one},{'y' if one in SICK else 'n'}\n" for one in PEOPLE))
+    found = km.mine(people(tmp_path), QUERY, labels=path)
+    assert (found.n_units, best(found)) == (40, {"y": SMOKING, "n": RUNNING})
 
 
 def test_a_sibling_of_the_target_is_used(tmp_path):

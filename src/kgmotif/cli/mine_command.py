@@ -70,7 +70,7 @@ def mine(
     # Someone who lacks a start class too first needs the list of classes, which takes reading.
     if contrast.has_labels:
         check_contrast(contrast.target, contrast.labels, search.method)
-    elif query_options.start:
+    elif query_options.start and search.sort is not Order.INTEREST:
         check_threshold(search.min_count, search.min_support, search.top, search.max_patterns)
     query = query_options.query(limits)
     graph = reading.read_graph(files)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,8 +13,11 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.ids import Ids, as_text, id_text
 from kgmotif.data.terms import short_names
 from kgmotif.errors import InputError, quoted
+from kgmotif.io.tables.column_matching import matching
 from kgmotif.io.tables.float_ids import exact_ids
 from kgmotif.io.tables.reading import read_table
+from kgmotif.io.tables.table import Table
+from kgmotif.io.triples.opened import opened_tables
 from kgmotif.sources import Source
 from kgmotif.text import count_of
 
@@ -31,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def read_labels(source: LabelSource, units: Ids, graph: Graph) -> pl.DataFrame:
     """Rows of a `unit`'s place and its `label`. A row with no label or no known unit is skipped."""
-    origin, names, labels = _columns_of(source)
+    origin, names, labels = _columns_of(source, units, graph)
     rows = pl.DataFrame({"name": names, "label": labels}).drop_nulls("label")
     if rows.is_empty():
         raise InputError(f"{origin}: no unit has a label.")
@@ -51,7 +55,7 @@ def read_labels(source: LabelSource, units: Ids, graph: Graph) -> pl.DataFrame:
     return rows.select("unit", "label")
 
 
-def _columns_of(source: Any) -> tuple[str, pl.Series, pl.Series]:
+def _columns_of(source: Any, units: Ids, graph: Graph) -> tuple[str, pl.Series, pl.Series]:
     """What to call the source, its names of units, and their labels."""
     # A series of pandas is no `Mapping`, but has its method.
     if hasattr(source, "items") and not hasattr(source, "columns"):
@@ -59,8 +63,30 @@ def _columns_of(source: Any) -> tuple[str, pl.Series, pl.Series]:
         if all(np.ndim(label) == 0 for label in pairs.values()):
             names = pl.Series(map(id_text, pairs), dtype=pl.String)
             return "labels", names, label_text(pairs.values())
-    table = read_table(source, _HEADERS).having("unit")
+    table = _table_of(source, units, graph).having("unit")
     return table.origin, exact_ids(table, "unit"), table.text("label")
+
+
+def _table_of(source: Source, units: Ids, graph: Graph) -> Table:
+    """The table of labels. If it has just two columns, they may have any names, or none."""
+    opened, *others = opened_tables(source, _HEADERS)
+    if others:
+        return read_table(source, _HEADERS)
+    top_row = [cell.strip() for cell in opened.top_row]
+    is_named = all(matching(names, top_row) for names in _HEADERS.values())
+    if is_named or len(top_row) != len(_HEADERS) or opened.layout.columns:
+        return opened.read(_HEADERS)
+    first, second = top_row
+    first_cells = pl.Series([first], dtype=pl.String)
+    if opened.may_lack_header and find_units(first_cells, units, graph)[0] >= 0:
+        return opened.with_header(list(_HEADERS)).read(_HEADERS)
+    if matching(_HEADERS["label"], [first]) or matching(_HEADERS["unit"], [second]):
+        first, second = second, first
+    if not (first and second):
+        return opened.read(_HEADERS)
+    log.info(f"{opened.origin}: {first!r} is read as the unit, and {second!r} as its label.")
+    layout = replace(opened.layout, columns={"unit": first, "label": second})
+    return replace(opened, layout=layout).read(_HEADERS)
 
 
 def label_text(labels: Iterable[Any]) -> pl.Series:

@@ -18,7 +18,9 @@ _MOST_IN_A_HIERARCHY = 10_000
 log = logging.getLogger(__name__)
 
 
-def owl_of(found: PatternArrays, database: GraphDatabase, syntax: str) -> str:
+def owl_of(
+    found: PatternArrays, database: GraphDatabase, remarks: Iterable[str], syntax: str
+) -> str:
     """An ontology with a class for each pattern, under those of the patterns that it implies."""
     graph = database.graph
     definition = database.unit_definition
@@ -36,7 +38,8 @@ def owl_of(found: PatternArrays, database: GraphDatabase, syntax: str) -> str:
         direct = direct_parents(found, database, steps)
         parents = [[iris[parent] for parent in direct.row(row)] for row in rows]
     units = (database.ids.each(found.supporting_units.row(row)) for row in rows)
-    return ontology_of(map(PatternClass, iris, shapes, units, parents), graph, definition, syntax)
+    classes = map(PatternClass, iris, shapes, units, parents, remarks)
+    return ontology_of(classes, graph, definition, syntax)
 
 
 def shacl_of(

@@ -57,8 +57,8 @@ def mine(
 ) -> Patterns:
     """Find the connected subgraphs that recur in a graph's units.
 
-    Give a threshold, as `min_count` or as `min_support`, or ask for the `top` patterns. With
-    `target` or `labels` none is needed: the patterns are then those that set a label apart.
+    Give a threshold, as `min_count` or as `min_support`, or ask for the `top` patterns. None is
+    needed to sort by interest, or for the patterns that set a `target` or `labels` apart.
 
     Args:
         graph: The knowledge graph, or a collection of small graphs.
@@ -105,7 +105,8 @@ def mine(
         method or "chunking", max_edges, max_patterns, max_embeddings, steps
     )
     has_labels = target is not None or labels is not None
-    check_threshold(min_count, min_support, top, max_patterns, is_needed=not has_labels)
+    is_tested = has_labels or sort == "interest"
+    check_threshold(min_count, min_support, top, max_patterns, is_needed=not is_tested)
     check_alpha(alpha)
     require_at_least(1, max_chunking_steps=max_chunking_steps)
     if sort not in ORDERS:
@@ -141,9 +142,9 @@ def mine(
         if top is not None and sort == "count":
             found = find_at_least(top, database, minimum, settings)
             found = found.take(np.sort(_best_first(found)[:top]))
-        elif top is not None and min_count is None and min_support is None:
+        elif min_count is None and min_support is None:
             find = find_pool_for_interest if is_for_interest else find_pool
-            found, notes = find(top, database, Search(settings, minimum))
+            found, notes = find(top or 1, database, Search(settings, minimum))
         else:
             found = database.find(minimum, settings)
     except OverBudgetError:

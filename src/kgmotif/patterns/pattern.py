@@ -15,7 +15,7 @@ from kgmotif.render.rdf.owl import PatternClass, class_iri, ontology_of
 from kgmotif.render.rdf.sparql import sparql_of
 from kgmotif.render.sentences import phrase_of, sentence_of
 from kgmotif.schemas import LiftDict, MinedPatternDict, SubgraphDict
-from kgmotif.text import printable
+from kgmotif.text import p_text, printable
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Pattern:
         """
         if iri is None:
             iri = class_iri(self.shape, self.graph, self.unit_definition)
-        classes = [PatternClass(iri, self.shape, self.units)]
+        classes = [PatternClass(iri, self.shape, self.units, remark=remark_on(self))]
         return ontology_of(classes, self.graph, self.unit_definition, format)
 
     def to_shacl(self, *, format: str = "turtle") -> str:
@@ -199,3 +199,13 @@ class Pattern:
 
     def __str__(self) -> str:
         return f"{printable(self.text)}: {self.count:,}"
+
+
+def remark_on(pattern: Pattern) -> str:
+    """The group that a contrast pattern points to, for the comment on its class."""
+    if pattern.adjusted_p_value is None:
+        return ""
+    return (
+        f"Of those, {pattern.confidence:.0%} have the label “{pattern.label}”, "
+        f"with an adjusted p-value of {p_text(pattern.adjusted_p_value)}."
+    )

@@ -23,7 +23,7 @@ from kgmotif.mining.significance.selection import MOST_TESTED, select
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
-from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern, remark_on
 from kgmotif.patterns.pool import Search, wider_pool
 from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_apart, none_significant
@@ -272,7 +272,8 @@ class Patterns(Sequence[Pattern]):
         Raises:
             UnknownIdError: If the format is neither of those.
         """
-        return owl_of(self.found.take(self.order), self.database, format)
+        remarks = [remark_on(one) for one in self] if self.contrast else [""] * len(self)
+        return owl_of(self.found.take(self.order), self.database, remarks, format)
 
     def to_shacl(self, *, format: str = "turtle") -> str:
         """Write each pattern's SHACL shape, which the units without the pattern violate.

@@ -96,6 +96,15 @@ def test_statements_stand_in_for_direct_claims_that_a_slice_lacks(turtle):
     assert len(members_of(graph, "human")) == 1
 
 
+def test_wikidatas_places_are_climbed(turtle):
+    text = f"""{WIKIDATA} wd:Q1 wdt:P31 wd:Q5; wdt:P19 wd:Q10 .
+        wd:Q2 wdt:P31 wd:Q5; wdt:P19 wd:Q11 .
+        wd:Q10 wdt:P131 wd:Q12 . wd:Q12 wdt:P131 wd:Q13 . wd:Q11 wdt:P131 wd:Q13 ."""
+    [pattern] = km.mine(turtle(text), km.Query("Q5"), min_count=2)
+    assert "Q13" in pattern.text
+    assert len(list(store_of(text).query(pattern.sparql))) == 2
+
+
 def test_a_class_wins_over_a_property_with_its_label(turtle):
     text = 'wd:Q1 wdt:P31 wd:Q6; wdt:P17 wd:Q2 . wd:Q6 rdfs:label "country" . '
     graph = turtle(f'{WIKIDATA} {text} wd:P17 rdfs:label "country" .')

@@ -180,12 +180,17 @@ class Target(NamedTuple):
         return _told_apart(pl.concat(parts))
 
     def _numbers(self, graph: Graph, values: pl.DataFrame) -> pl.DataFrame:
-        """Each `node` with a true `number`, which its value may have put into a range."""
+        """Each `node` with a true `number`, which its value may have put into a range.
+
+        A date counts as its year.
+        """
         if graph.measures is not None:
             is_target = pl.col("property").is_in([name for name, _ in self._sources(graph)])
-            measures = graph.measures.filter(is_target, scale="number")
-            if len(measures):
-                return measures.select("node", number="low")
+            year = pl.col("low").floor().cast(pl.Date).dt.year().cast(pl.Float64)
+            for scale, number in (("number", pl.col("low")), ("date", year)):
+                measures = graph.measures.filter(is_target, scale=scale)
+                if len(measures):
+                    return measures.select("node", number=number)
         # In a table of triples, a number is a node like any other.
         numbers = values.select("node", number=pl.col("label").cast(pl.Float64, strict=False))
         return numbers.drop_nulls() if 2 * numbers["number"].count() > len(values) else numbers[:0]

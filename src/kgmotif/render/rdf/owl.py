@@ -45,12 +45,14 @@ class PatternClass(NamedTuple):
         shape: The pattern.
         units: The ids of its members.
         parents: The IRIs of the patterns that it implies.
+        remark: What else its comment is to say.
     """
 
     iri: str
     shape: Shape
     units: Sequence[str]
     parents: Sequence[str] = ()
+    remark: str = ""
 
 
 def class_iri(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None) -> str:
@@ -122,8 +124,10 @@ def _about(
 
     n_units = len(pattern.units)
     remarks = [f"A mined pattern, found in {count_of(n_units, 'unit')}."]
+    if pattern.remark:
+        remarks.append(pattern.remark)
     if n_listed < n_units:
-        remarks.append(f"The {n_units - n_listed:,} that are blank nodes are not listed.")
+        remarks.append(f"The {n_units - n_listed:,} units that are blank nodes are not listed.")
     if obstacles:
         remarks.append(
             f"OWL cannot define it, since {listed(obstacles)}. Its superclasses hold for every "
