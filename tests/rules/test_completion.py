@@ -159,3 +159,45 @@ def test_neither_row_order_nor_threads_nor_parts_change_the_answers(monkeypatch)
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     monkeypatch.setattr(completion, "_ROWS_A_PART", 20)
     assert km.complete(graph_of(people()[::-1]), queries).equals(first)
+
+
+def test_missing_facts_are_of_many_properties_and_types_come_last():
+    facts = [fact for fact in people(200) if fact != ("p50", "type", "Person")]
+    facts += [(f"p{n}", "language", f"tongue{n % 5}") for n in range(6, 200)]
+    facts += [(f"p{n}", "club", f"club{n % 10}") for n in range(200) if not 20 <= n < 28]
+    found = km.complete(graph_of(facts), k=100)
+    assert set(found["predicate"][:3]) == {"nationality", "language", "club"}
+    assert facts_in(found).index(("p50", "type", "Person")) >= 15
+    assert found["score"].is_sorted(descending=True)
+    assert found[:5].equals(km.complete(graph_of(facts), k=5))
+
+
+def test_having_some_type_makes_no_node_an_answer():
+    graph = graph_of([*people(), ("city0", "type", "Town")])
+    answers = km.complete(graph, table_of([(None, "nationality", "land1")]), k=100)
+    assert "p1" in answers["subject"]
+    assert "city0" not in answers["subject"]
+
+
+@pytest.mark.parametrize("text", ["7 1 ?\n", "subject,predicate,object\n7.0,1,\n"])
+def test_numeric_queries_may_be_saved_with_spaces_or_as_floats(text, tmp_path):
+    facts = [(str(n), "0", "20") for n in range(8)] + [(str(n), "1", "30") for n in range(7)]
+    (tmp_path / "queries.txt").write_text(text)
+    assert facts_in(km.complete(graph_of(facts), tmp_path / "queries.txt")) == [("7", "1", "30")]
+
+
+@pytest.mark.parametrize("date", ["1951", "1951-03", "1951-03-04"])
+def test_a_date_stands_for_its_range(date, turtle):
+    text = ":new :era :early ."
+    for era, year in (("early", 1950), ("late", 1990)):
+        born = '"{}-03-04"^^<http://www.w3.org/2001/XMLSchema#date>'.format
+        text += "".join(f" :{era}{n} :era :{era} ; :born {born(year + n)} ." for n in range(4))
+    answers = km.complete(turtle(text, bins=2), table_of([(None, "born", date)]), k=1)
+    assert answers["subject"].to_list() == [f"{EX}new"]
+
+
+def test_queries_without_an_answer_are_counted(caplog):
+    with caplog.at_level("INFO"):
+        answers = km.complete(graph_of([("a", "p", "b")]), table_of([("a", "p", None)]))
+    assert answers.is_empty()
+    assert "No rule gives a new answer to 1 query." in caplog.text

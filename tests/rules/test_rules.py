@@ -29,7 +29,7 @@ def test_all_rules_and_their_counts_are_those_of_brute_force(facts):
     rules = km.rules(graph_of(facts), method="all", min_support=2, min_confidence=0.3)
     found = {}
     for rule in rules:
-        _, path, head = rule.chain
+        _, path, head, _ = rule.chain
         if head.node.abstract:
             key = steps_of(path), steps_of([head])
         else:
@@ -185,3 +185,67 @@ def test_a_rule_that_is_too_costly_is_left_out_and_not_miscounted(monkeypatch, c
 def test_a_bad_setting_is_named(options, message):
     with pytest.raises(km.KgmotifError, match=message):
         km.rules(graph_of(people(4)), **options)
+
+
+def singers_and_labels(n_labels, n_other_labels=0):
+    """Simulated singers with a genre, and record labels with one and without."""
+    facts = [(f"s{n}", "type", "Singer") for n in range(60)]
+    facts += [(f"s{n}", "genre", f"g{n % 7}") for n in range(60)]
+    facts += [(f"l{n}", "type", "Label") for n in range(n_labels + n_other_labels)]
+    facts += [(f"l{n}", "genre", f"g{n}") for n in range(n_labels)]
+    return [*facts, *((f"t{n}", "near", f"u{n}") for n in range(60))]
+
+
+@pytest.mark.parametrize(
+    ("n_labels", "n_other_labels", "n_outliers"), [(1, 0, 1), (4, 4, 0), (4, 400, 4)]
+)
+def test_a_class_that_breaks_a_rule_as_a_whole_is_no_error(n_labels, n_other_labels, n_outliers):
+    outliers = km.rules(graph_of(singers_and_labels(n_labels, n_other_labels))).outliers()
+    assert len(outliers.filter(kind="conflict", object="Singer")) == n_outliers
+
+
+def test_a_class_that_some_members_share_is_no_conflict():
+    facts = singers_and_labels(1) + [(node, "type", "Owner") for node in ("s0", "l0")]
+    outliers = km.rules(graph_of(facts)).outliers()
+    assert outliers.filter(unit="l0", object="Singer")["kind"].to_list() == ["missing"]
+
+
+def test_a_number_just_across_a_cut_is_no_error(turtle):
+    ages = {f":p{n}": (n // 30, n // 30) for n in range(120)}
+    ages |= {":near": (0, 1), ":far": (0, 3)}
+    graph = turtle(
+        "".join(f"{p} :form :f{form} ; :age {age} . " for p, (form, age) in ages.items())
+    )
+    ranged = turtle(
+        "".join(f"{p} :form :f{form} ; :age {age}.{len(p)} . " for p, (form, age) in ages.items()),
+        bins=4,
+    )
+    for each, units in ((graph, {"near", "far"}), (ranged, {"far"})):
+        outliers = km.rules(each, properties="age").outliers()
+        assert {unit.removeprefix(EX) for unit in outliers["unit"]} == units
+
+
+def test_a_rule_names_the_class_of_its_units_or_of_nearly_all():
+    facts = singers_and_labels(1) + [(f"s{n}", "plays", f"i{n % 7}") for n in range(60)]
+    rules = {rule.text: rule for rule in km.rules(graph_of(facts), method="all", max_length=1)}
+    assert rules["Singers with genre g1 play i1"].count == 9
+    assert rules["Singers and others with genre g0 play i0"].count == 10
+    assert "Things with a genre are singers" in rules
+
+
+def test_a_path_that_fails_through_hubs_is_not_counted_in_full(monkeypatch):
+    facts = [(f"p{n}", "home", "Paris" if n < 1_500 else f"town{n // 2}") for n in range(1_600)]
+    facts += [(f"p{n}", "spouse", f"p{n ^ 1}") for n in range(1_500, 1_600)]
+    graph = graph_of(facts)
+    count = path_rules._count
+    counted_in_full = []
+
+    def spy(links, rows, shares, starts, rules, enough, *rest):
+        if enough.starts == 0:
+            counted_in_full.extend(rules.paths.tolist())
+        count(links, rows, shares, starts, rules, enough, *rest)
+
+    monkeypatch.setattr(path_rules, "_count", spy)
+    km.rules(graph, properties="spouse")
+    assert [-1, -1, 3] in counted_in_full
+    assert [-1, 0, 1] not in counted_in_full

@@ -75,13 +75,20 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
 def _outlier_lines(rows: pl.DataFrame, findings: Findings) -> Iterator[str]:
     reasons = findings.reasons_in_words(rows)
     for row, reason in zip(rows.iter_rows(named=True), reasons, strict=True):
-        text = f"Expected: {findings.sentence(row['unit'], row['head'], row['end'])}"
-        nodes = map(findings.terms.node, row["found"][:_MOST_FOUND])
-        found = [name_of(node.term, node.label, findings.graph) for node in nodes]
-        if len(row["found"]) > _MOST_FOUND:
-            found.append(count_of(len(row["found"]) - _MOST_FOUND, "other"))
-        yield f"{text}. Found: {listed(found) or 'nothing'}."
+        fact = findings.sentence(row["unit"], row["head"], row["end"])
+        if row["kind"] == "conflict":
+            yield f"Expected: {fact}. Found: {_first_names(row['found'], findings)}."
+        else:
+            yield f"Missing: {fact}."
         yield from _reason_lines(*reason, indent=2)
+
+
+def _first_names(nodes: list[int], findings: Findings) -> str:
+    first = map(findings.terms.node, nodes[:_MOST_FOUND])
+    names = [name_of(node.term, node.label, findings.graph) for node in first]
+    if len(nodes) > _MOST_FOUND:
+        names.append(count_of(len(nodes) - _MOST_FOUND, "other"))
+    return listed(names)
 
 
 def _completion_lines(completion: Completion) -> Iterator[str]:

@@ -6,7 +6,7 @@ from kgmotif.data.graph_tables import FACT_COLUMNS
 from kgmotif.errors import InputError
 from kgmotif.io.tables.stacking import origin_of
 from kgmotif.io.tables.table import LINE, Table
-from kgmotif.io.triples.headerless import lacks_header
+from kgmotif.io.triples.headerless import lacks_header, with_fact_header
 from kgmotif.io.triples.opened import opened_tables
 from kgmotif.io.triples.plain import FACT_HEADERS
 from kgmotif.sources import Source
@@ -21,8 +21,8 @@ def read_queries(source: Source) -> Table:
     opened, *others = opened_tables(source, FACT_HEADERS)
     if others:
         raise InputError(f"{origin_of(source)} holds several tables. Give the queries as one.")
-    if opened.may_lack_header and lacks_header(opened):
-        opened = opened.with_header(FACT_COLUMNS)
+    if lacks_header(opened):
+        opened = with_fact_header(opened)
     ends = {name: FACT_HEADERS[name] for name in ("subject", "object")}
     table = opened.read({"predicate": FACT_HEADERS["predicate"]}, ends)
     if table.rows.is_empty():

@@ -48,16 +48,19 @@ def _has_spaces_between_cells(table: OpenedTable) -> bool:
     return is_undivided and all(len(row[0].split()) == len(FACT_COLUMNS) for row in rows)
 
 
-def unnamed_triples(table: OpenedTable) -> pl.DataFrame:
-    """The rows of a table of three columns, as subject, predicate and object."""
+def with_fact_header(table: OpenedTable) -> OpenedTable:
+    """A table that `lacks_header`, with its columns named subject, predicate and object."""
     if not table.may_lack_header:
         columns = dict(zip(FACT_COLUMNS, table.top_row, strict=True))
-        named = replace(table, layout=replace(table.layout, columns=columns))
-    elif _has_spaces_between_cells(table):
-        named = replace(table, separator=" ").with_header(FACT_COLUMNS)
-    else:
-        named = table.with_header(FACT_COLUMNS)
-    triples = named_triples(named)
+        return replace(table, layout=replace(table.layout, columns=columns))
+    if _has_spaces_between_cells(table):
+        table = replace(table, separator=" ")
+    return table.with_header(FACT_COLUMNS)
+
+
+def unnamed_triples(table: OpenedTable) -> pl.DataFrame:
+    """The rows of a table of three columns, as subject, predicate and object."""
+    triples = named_triples(with_fact_header(table))
     if table.may_lack_header and _starts_with_header(triples):
         raise InputError(
             f"{table.origin} seems to have the header {quoted(triples.row(0))}, as those words "

@@ -109,7 +109,7 @@ def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot
         is_prior = place < links.traits.offsets[start]
         trait = having_step if is_prior else links.traits.values[place]
         carriers = members[offsets[trait] : offsets[trait + 1]]
-        if not is_prior and (trait == having_step or len(carriers) < 2):
+        if not is_prior and (trait in (having_step, _having_a_type(links)) or len(carriers) < 2):
             continue
         if n_facts > MAX_COUNTED:
             return
@@ -133,7 +133,7 @@ def vote_by_answers_traits(links: Links, start: int, step: int, ballot: Ballot) 
     for trait in ballot.counted[:n_counted]:
         support = ballot.counts[trait]
         ballot.counts[trait] = 0
-        if support >= 2:
+        if support >= 2 and trait != _having_a_type(links):
             carriers = members[offsets[trait] : offsets[trait + 1]]
             count = len(carriers) - contains(carriers, start)
             for answer in carriers:
@@ -159,6 +159,12 @@ def count_votes(ballot: Ballot, scores: Float64) -> None:
             if doubt < 1:
                 log_doubt += _WEIGHTS[kind] * np.log(doubt)
         scores[node] = -np.expm1(log_doubt)
+
+
+@inlined
+def _having_a_type(links: Links) -> int:
+    """The trait of having any class. It would make a town an answer to who is married."""
+    return len(links.trait_steps) - 2
 
 
 @inlined

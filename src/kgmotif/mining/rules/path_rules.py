@@ -90,18 +90,27 @@ def full_counts(
     rows = links.rows(head)
     shares = shares_of(rows)
     reach = Reach.of(links.n_nodes)
-    sampled = PathCounts.zeros(paths)
-    enough = _Enough(_SCREENED_PAIRS, _FEWEST_STARTS, _SAMPLED_WORK, HUB_SIZE)
-    may_pass = np.zeros(len(paths), bool)
-    for step, part in _by_first_step(sampled.paths):
-        starts = _sample_of(links.holders(step))
-        rules = sampled.take(part)
-        _count(links, rows, shares, starts, rules, enough, reach, stop)
-        likely_support = (rules.supports + 1) * len(links.holders(step)) / len(starts)
-        has_support = (likely_support >= _SLACK * min_support) | (rules.counts > enough.pairs)
-        may_pass[part] = has_support & (rules.supports >= _SLACK * min_confidence * rules.counts)
 
-    rules = PathCounts.zeros(sampled.paths[may_pass])
+    def screened(paths: Int32, enough: _Enough) -> Int32:
+        sampled = PathCounts.zeros(paths)
+        may_pass = np.zeros(len(paths), bool)
+        for step, part in _by_first_step(sampled.paths):
+            starts = _sample_of(links.holders(step))
+            rules = sampled.take(part)
+            _count(links, rows, shares, starts, rules, enough, reach, stop)
+            likely_support = (rules.supports + 1) * len(links.holders(step)) / len(starts)
+            is_cut_short = (rules.counts > enough.pairs) | (rules.work > enough.work)
+            has_support = (likely_support >= _SLACK * min_support) | is_cut_short
+            has_confidence = rules.supports >= _SLACK * min_confidence * rules.counts
+            may_pass[part] = has_support & has_confidence
+        return sampled.paths[may_pass]
+
+    # Most paths fail even without hubs, which is cheap to see. Hubs then add many pairs to some.
+    paths = screened(paths, _Enough(_SCREENED_PAIRS, _FEWEST_STARTS, _SAMPLED_WORK, HUB_SIZE))
+    max_work = links.n_facts + _SAMPLED_WORK
+    paths = screened(paths, _Enough(_SCREENED_PAIRS, _FEWEST_STARTS, max_work, NO_HUBS))
+
+    rules = PathCounts.zeros(paths)
     max_pairs = math.ceil(len(rows.values) / min_confidence)
     enough = _Enough(max_pairs, 0, _WORK_PER_FACT * links.n_facts + _SAMPLED_WORK, NO_HUBS)
     for step, part in _by_first_step(rules.paths):

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool
+from kgmotif.arrays import Bool, Int32, Int64
 from kgmotif.data.graph import Graph
 from kgmotif.data.schema import THING
 from kgmotif.data.terms import TYPE
 from kgmotif.mining.rules.implication import Implication
 from kgmotif.mining.rules.links import NONE, Links
 from kgmotif.mining.shape import Edge, Node, Shape
+
+_NEARLY_ALL = 0.9
 
 
 class Hop(NamedTuple):
@@ -35,11 +37,13 @@ class Chain(NamedTuple):
         unit: The node that the rule is about.
         path: The hops that it asks for. There are none if it asks only for the unit's class.
         head: The hop that it concludes. If that arrives at an abstract node, it is the path's end.
+        usual_class: If the units share no class, one that nearly all of them have.
     """
 
     unit: Node
     path: tuple[Hop, ...]
     head: Hop
+    usual_class: str | None = None
 
     @property
     def shape(self) -> Shape:
@@ -61,7 +65,7 @@ class RuleTerms:
     def __init__(self, graph: Graph, links: Links) -> None:
         self.graph = graph
         self.links = links
-        self._kinds: dict[int, Bool] = {}
+        self._kinds: dict[int, Int64] = {}
         self._abstract: dict[tuple[int, ...], Node] = {}
 
     @cached_property
@@ -80,9 +84,13 @@ class RuleTerms:
             nodes[-1] = self.node(rule.condition)
         end = nodes[-1] if rule.is_path_rule else self.node(rule.value)
         unit = self._having(rule.path[:1])
+        usual = None
         if rule.head == self.links.type_step:
             unit = self._not_implying(unit, end.term)
-        return Chain(unit, tuple(map(self._hop, rule.path, nodes)), self._hop(rule.head, end))
+        elif unit.term == THING:
+            unit, usual = self._unit_with(rule.path[0], rule.condition)
+        hops = tuple(map(self._hop, rule.path, nodes))
+        return Chain(unit, hops, self._hop(rule.head, end), usual)
 
     def hop(self, step: int, node: int) -> Hop:
         """A step to one node."""
@@ -102,11 +110,32 @@ class RuleTerms:
     def _having(self, steps: tuple[int, ...]) -> Node:
         """The abstract node that stands for those with all of some steps."""
         if steps not in self._abstract:
-            schema = self.graph.schema
             kinds = np.flatnonzero(np.all([self._kinds_with(step) for step in steps], axis=0))
-            shared = schema.shared_classes(kinds) if len(kinds) else []
-            self._abstract[steps] = self._member(sorted(shared, key=lambda i: -schema.sizes[i]))
+            self._abstract[steps] = self._of_kinds(kinds)
         return self._abstract[steps]
+
+    def _unit_with(self, step: int, value: int) -> tuple[Node, str | None]:
+        """The abstract node for those with a step to a node or to any, and its `usual_class`."""
+        schema = self.graph.schema
+        if value == NONE:
+            counts = self._kinds_with(step)
+        else:
+            counts = self._count_kinds(self.links.reached(value, step ^ 1))
+        kinds = np.flatnonzero(counts)
+        unit = self._of_kinds(kinds)
+        if unit.term != THING:
+            return unit, None
+        classes = schema.memberships.take(kinds)
+        members = np.bincount(classes.values, counts[kinds][classes.row_indices])
+        usual = np.flatnonzero(members >= _NEARLY_ALL * counts.sum())
+        term = self._member(sorted(usual, key=lambda index: schema.sizes[index])).term
+        return unit, None if term == THING else term
+
+    def _of_kinds(self, kinds: Int64) -> Node:
+        """An abstract node of a class that some of the schema's kinds share."""
+        schema = self.graph.schema
+        shared = schema.shared_classes(kinds) if len(kinds) else []
+        return self._member(sorted(shared, key=lambda index: -schema.sizes[index]))
 
     def _not_implying(self, node: Node, class_name: str) -> Node:
         """An abstract node of a broader class if need be, or albums would be found to be albums."""
@@ -130,11 +159,13 @@ class RuleTerms:
         is_type[links.holders(links.type_step ^ 1)] = True
         return is_type[len(self.graph.nodes) :]
 
-    def _kinds_with(self, step: int) -> Bool:
-        """For each of the schema's kinds, whether any of its nodes has a step."""
+    def _kinds_with(self, step: int) -> Int64:
+        """For each of the schema's kinds, how many of its nodes have a step."""
         if step not in self._kinds:
-            schema = self.graph.schema
-            holders = self.links.holders(step)
-            kinds = schema.kinds[holders[holders < len(schema.kinds)]]
-            self._kinds[step] = np.bincount(kinds, minlength=len(schema.typed)) > 0
+            self._kinds[step] = self._count_kinds(self.links.holders(step))
         return self._kinds[step]
+
+    def _count_kinds(self, nodes: Int32) -> Int64:
+        schema = self.graph.schema
+        kinds = schema.kinds[nodes[nodes < len(schema.kinds)]]
+        return np.bincount(kinds, minlength=len(schema.typed))

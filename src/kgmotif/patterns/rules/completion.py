@@ -9,11 +9,12 @@ from kgmotif.compiled import slices
 from kgmotif.data.graph import Graph
 from kgmotif.errors import require_at_least
 from kgmotif.mining.rules.answers import best_answers, learn_paths
-from kgmotif.mining.rules.exceptions import missing_facts
+from kgmotif.mining.rules.exceptions import Exceptions
 from kgmotif.mining.rules.strong import RuleSettings, strong_rules
 from kgmotif.patterns.rules.findings import Findings
 from kgmotif.patterns.rules.queries import resolved_queries
 from kgmotif.sources import Source
+from kgmotif.text import count_of
 
 ANSWERS_A_QUERY = 10
 FACTS_WITHOUT_QUERIES = 20
@@ -86,20 +87,26 @@ class Completion:
             return
         learned = learn_paths(links, self.queries["step"].to_numpy())
         n_at_once = max(_ROWS_A_PART // min(self.size, links.n_nodes), 1)
+        n_answered = 0
         for part in slices(len(self.queries), n_at_once):
             queries = self.queries[part]
             starts = queries["start"].to_numpy()
             steps = queries["step"].to_numpy()
             answers = pl.concat(best_answers(links, learned, starts, steps, self.size))
-            yield queries.join(answers, ["start", "step"]).sort("query", "rank")
+            rows = queries.join(answers, ["start", "step"]).sort("query", "rank")
+            n_answered += rows["query"].n_unique()
+            yield rows
+        if n_unanswered := len(self.queries) - n_answered:
+            log.info(f"No rule gives a new answer to {count_of(n_unanswered, 'query')}.")
 
     def _of_whole_graph(self) -> pl.DataFrame:
         graph = self.findings.graph
         links = self.findings.links
-        rows = missing_facts(strong_rules(graph, links, RuleSettings()), links, self.size)
+        exceptions = Exceptions(graph, links)
+        rows = exceptions.missing(strong_rules(graph, links, RuleSettings()), self.size)
         if rows.is_empty() and links.n_facts < _FEW_FACTS:
             rules = strong_rules(graph, links, RuleSettings(significant_only=False))
-            rows = missing_facts(rules.filter(pl.col("gain") > 0), links, self.size)
+            rows = exceptions.missing(rules.filter(pl.col("gain") > 0), self.size)
             if len(rows):
                 log.info("The graph is too small to tell these facts' rules from chance.")
         if rows.is_empty():

@@ -10,7 +10,7 @@ import polars as pl
 from kgmotif.advice import advice
 from kgmotif.data.graph import Graph
 from kgmotif.errors import require_at_least, unknown_name
-from kgmotif.mining.rules.exceptions import conflicts, missing_facts
+from kgmotif.mining.rules.exceptions import Exceptions
 from kgmotif.mining.rules.implication import MAX_LENGTH, Implication
 from kgmotif.mining.rules.selection import selected
 from kgmotif.mining.rules.strong import MIN_CONFIDENCE, RuleSettings, strong_rules
@@ -218,9 +218,10 @@ class Rules(Sequence[Rule]):
         require_at_least(1, top=top)
         links = self.findings.links
         strong = self.found.filter(pl.col("support") / pl.col("count") >= min_confidence)
-        rows = conflicts(strong, links, top).with_columns(kind=pl.lit("conflict"))
+        exceptions = Exceptions(self.findings.graph, links)
+        rows = exceptions.conflicts(strong, top).with_columns(kind=pl.lit("conflict"))
         if len(rows) < top:
-            missing = missing_facts(strong, links, top - len(rows))
+            missing = exceptions.missing(strong, top - len(rows))
             rows = pl.concat([rows, missing.with_columns(kind=pl.lit("missing"))])
         found = [links.reached(*pair).tolist() for pair in rows["unit", "head"].iter_rows()]
         return rows.with_columns(found=pl.Series(found, dtype=pl.List(pl.Int32)))

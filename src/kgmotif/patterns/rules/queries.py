@@ -107,6 +107,8 @@ class _Names:
             found = self._in_range(name, step)
         if found == NONE:
             found = self._labels.get(name, NONE)
+        if found == NONE:
+            found = graph.nodes.find_twins([name])[0]
         return int(found)
 
     def unknown(self, name: str, step: int) -> UnknownIdError:
@@ -123,15 +125,21 @@ class _Names:
         return self._ends[step]
 
     def _in_range(self, name: str, step: int) -> int:
-        """The range of a property's numbers in which one lies."""
-        number = pl.Series([name]).cast(pl.Float64, strict=False)[0]
-        if number is None or not step & 1:
+        """The range of a property's numbers or dates in which one lies."""
+        if not step & 1:
             return NONE
+        text = pl.lit(name)
+        # A year or a month stands for its first day.
+        day = (text + "-01-01").str.head(10).str.to_date("%Y-%m-%d", strict=False)
+        number = (
+            pl.when(scale="date")
+            .then(day.cast(pl.Float64))
+            .otherwise(text.cast(pl.Float64, strict=False))
+        )
         ranges = self._graph.values.filter(
             pl.col("low") <= number,
             (pl.col("high") > number) | (pl.col("low") == number),
             property=self._graph.properties[step >> 1],
-            scale="number",
         )
         return int(self._graph.nodes.find_each(ranges["term"]).max(initial=NONE))
 

@@ -24,6 +24,8 @@ def sentence_of_rule(chain: Chain, graph: Graph) -> str:
 def condition_of(chain: Chain, graph: Graph) -> str:
     """The units that a rule is about, such as "People whose spouse is a citizen of X"."""
     text = plural_of(chain.unit.term, graph)
+    if chain.usual_class:
+        text = f"{plural_of(chain.usual_class, graph)} and others"
     if chain.path:
         words = _Path(graph, has_named_end=chain.head.node.abstract)
         text += f" {words.attribute(chain.unit, chain.path, plural=True)}"
