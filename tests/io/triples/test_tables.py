@@ -100,3 +100,17 @@ def test_a_published_benchmark(real_data):
     assert (len(graph), len(graph.nodes)) == (36_543, 2_034)
     assert graph.vocabulary.name_of("P106") == "occupation"
     assert "Q9960" in members_of(graph, "human")
+
+
+def test_labels_after_a_tab_may_all_hold_a_comma(tmp_path):
+    (tmp_path / "facts.txt").write_text("p1\tknows\tp2\n")
+    (tmp_path / "names.txt").write_text("p1\tSmith, Ann\np2\tJones, Bob\n")
+    graph = km.Graph.read(tmp_path / "facts.txt", tmp_path / "names.txt")
+    assert graph.labels.to_list() == ["Smith, Ann", "Jones, Bob"]
+
+
+@pytest.mark.parametrize("text", ["a\tvisits\tb\t2014\n", "2\n0 1 0\n1 2 0\n"])
+def test_another_table_without_a_header_is_told_to_get_one(text, tmp_path):
+    (tmp_path / "facts.txt").write_text(text)
+    with pytest.raises(km.InputError, match="first line must name its columns"):
+        km.Graph.read(tmp_path / "facts.txt")

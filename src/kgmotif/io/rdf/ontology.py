@@ -15,7 +15,7 @@ from kgmotif.io.tables.headers import is_description
 from kgmotif.io.triples.coded import TERM, distinct_text, distinct_triples, places_in, starts_with
 from kgmotif.io.triples.literals import language_of, text_of
 from kgmotif.io.triples.statements import Statements, declared
-from kgmotif.text import snake_case
+from kgmotif.text import count_of, snake_case
 
 _LIST = (f"{RDF}first", f"{RDF}rest")
 _STANDARD_FACTS = (f"{OWL}sameAs", f"{OWL}differentFrom", f"{RDFS}member")
@@ -104,7 +104,9 @@ def _without_brackets(triples: pl.DataFrame) -> pl.DataFrame:
     bare = terms.str.strip_chars("<>").zip_with(terms.str.starts_with("<"), terms).cast(TERM)
     is_literal, is_quoted = (terms.str.starts_with(s).gather(places["object"]) for s in ('"', "<<"))
     if is_quoted.any():
-        log.warning("Left out %s triples whose object is a triple.", f"{is_quoted.sum():,}")
+        log.warning(
+            f"Left out {count_of(int(is_quoted.sum()), 'triple')} whose object is a triple."
+        )
     columns = {name: bare.gather(each) for name, each in places.items()}
     return pl.DataFrame(columns | {"is_literal": is_literal}).filter(~is_quoted)
 

@@ -17,7 +17,8 @@ from kgmotif.io.tables.joined import Header
 from kgmotif.io.tables.table import LINE
 from kgmotif.sources import Layout, setting
 
-_SEPARATORS = (",", "\t", ";", "|", "::")
+# Of two that fit equally well, the first wins. Text holds commas far more often than tabs.
+_SEPARATORS = ("\t", ",", ";", "|", "::")
 _SAMPLE_SIZE = 100_000
 _OPENING = 8
 _LONGEST_CELL = 1 << 24

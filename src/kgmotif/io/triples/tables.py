@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kgmotif.errors import InputError, quoted
 from kgmotif.io.tables.column_matching import header_row
 from kgmotif.io.triples.headerless import label_pairs, lacks_header, unnamed_triples, width_of
 from kgmotif.io.triples.neo4j import read_neo4j
@@ -13,6 +14,9 @@ from kgmotif.io.triples.opened import OpenedTable, opened_tables
 from kgmotif.io.triples.plain import FACT_HEADERS, named_triples, statements_in
 from kgmotif.io.triples.statements import Statements
 from kgmotif.sources import Source
+
+_CELLS_SHOWN = 10
+_LONGEST_CELL = 40
 
 
 def read_tables(sources: Sequence[Source]) -> tuple[Statements, list[pl.DataFrame]]:
@@ -35,6 +39,7 @@ def read_tables(sources: Sequence[Source]) -> tuple[Statements, list[pl.DataFram
             typings.append(types)
             labels += names
         elif not lacks_header(table):
+            _require_some_header(table)
             # This fails, and says which column is missing.
             triples.append(named_triples(table))
         elif width_of(table) == 2:
@@ -45,6 +50,18 @@ def read_tables(sources: Sequence[Source]) -> tuple[Statements, list[pl.DataFram
     if of_neo4j:
         parts.append(read_neo4j(of_neo4j))
     return Statements.merge(parts), labels
+
+
+def _require_some_header(table: OpenedTable) -> None:
+    """Raise an error if a file's first row may be data, as it names no column of triples."""
+    _, n_named = header_row(table.first_rows, FACT_HEADERS)
+    if table.may_lack_header and not n_named:
+        cells = quoted(cell[:_LONGEST_CELL] for cell in table.top_row[:_CELLS_SHOWN])
+        raise InputError(
+            f"{table.origin} has no column 'subject', and is no plain list of triples. It starts "
+            f"with {cells}. Its first line must name its columns, such as subject, predicate and "
+            "object."
+        )
 
 
 def _has_known_header(table: OpenedTable) -> bool:

@@ -125,7 +125,8 @@ class Exceptions:
         n_sharing = self._class_counts(members)[held.values]
         # A class that all the members have, such as a superclass, says nothing either way.
         is_kindred = (n_sharing > 0) & (n_sharing < len(members))
-        return (held.keep(n_sharing == 0).lengths > 0) & (held.keep(is_kindred).lengths == 0)
+        are_alien: Bool = held.keep(is_kindred).lengths == 0
+        return are_alien & (held.keep(n_sharing == 0).lengths > 0)
 
     def _are_beyond_the_rule(self, units: Int32, cases: Cases) -> Bool:
         """Whether each unit has a class of which many break the rule, and few keep it."""
@@ -134,7 +135,7 @@ class Exceptions:
         fewest = np.maximum(_FEWEST_OF_A_CLASS, _SHARE_OF_A_CLASS * self._class_sizes)
         is_beyond = (n_breaking >= fewest) & (n_breaking > 2 * n_keeping)
         classes = self._rows_of(self._links.type_step).take(units)
-        return classes.keep(is_beyond[classes.values]).lengths.astype(bool)
+        return classes.keep(is_beyond[classes.values]).lengths > 0
 
     @cached_property
     def _class_sizes(self) -> Int64:
