@@ -195,9 +195,13 @@ def test_the_report_holds_text(kgmotif, given):
 
 def test_classes_hold_text(kgmotif, given, patterns):
     classes = rdflib.Graph().parse(data=kgmotif(f"{MINE.format(**given)} --format turtle"))
-    assert len(classes) == sum(4 + pattern.count for pattern in patterns)
-    labels = set(map(str, classes.objects(predicate=rdflib.RDFS.label)))
-    assert labels == {pattern.text for pattern in patterns}
+    counts = [
+        (str(label), len(list(classes.subjects(rdflib.RDF.type, named))))
+        for named, label in classes.subject_objects(rdflib.RDFS.label)
+    ]
+    assert sorted(counts) == sorted((pattern.text, pattern.count) for pattern in patterns)
+    standard = tuple(map(str, (rdflib.RDF, rdflib.RDFS, rdflib.OWL)))
+    assert all(str(predicate).startswith(standard) for predicate in classes.predicates())
     assert all(any(text in label for label in labels) for text in ("[red]", '"hi", \\', "DROP ALL"))
 
 
