@@ -19,6 +19,7 @@ import kgmotif as km
 from kgmotif.cli import views
 from kgmotif.errors import LimitError
 from kgmotif.render.rdf.spelling import iri_of
+from kgmotif.text import printable
 
 TEXTS = [
     "=SUM(A1)",
@@ -199,7 +200,7 @@ def test_classes_hold_text(kgmotif, given, patterns):
         (str(label), len(list(classes.subjects(rdflib.RDF.type, named))))
         for named, label in classes.subject_objects(rdflib.RDFS.label)
     ]
-    assert sorted(counts) == sorted((pattern.text, pattern.count) for pattern in patterns)
+    assert sorted(counts) == sorted((printable(each.text), each.count) for each in patterns)
     standard = tuple(map(str, (rdflib.RDF, rdflib.RDFS, rdflib.OWL)))
     assert all(str(predicate).startswith(standard) for predicate in classes.predicates())
     assert all(any(text in label for label in labels) for text in ("[red]", '"hi", \\', "DROP ALL"))
