@@ -139,6 +139,20 @@ def test_a_fact_that_all_units_have_does_not_hide_a_closed_pattern():
     assert values_of(interesting(rows, method="closed")) == [["t1", "t2", "t3", "world"]]
 
 
+def test_a_sort_by_lift_says_when_its_lifts_are_chance():
+    options = {"min_count": 3, "method": "closed", "sort": "lift"}
+    [note] = mine(graph_of(tagged(0)), UNITS, **options).notes
+    assert "Nothing is significant" in note
+    assert not mine(graph_of(tagged(0, planted=[1, 2, 3])), UNITS, **options).notes
+
+
+def test_many_facts_that_all_units_have_do_not_hide_a_closed_pattern():
+    rows = [(f"u{n}", "type", "Unit") for n in range(90)]
+    rows += [(f"u{n}", name, f"{name}{n < 30}") for n in range(90) for name in "pq"]
+    rows += [(f"u{n}", f"same{k}", f"v{k}") for n in range(90) for k in range(12)]
+    assert sorted(interesting(rows).counts) == [30, 60]
+
+
 def test_interest_needs_no_threshold():
     rows = [(f"u{n}", "type", "Unit") for n in range(40)]
     rows += [(f"u{n}", name, f"{name}{n < 15}") for n in range(40) for name in "pq"]

@@ -37,6 +37,8 @@ from kgmotif.patterns.pool import (
 from kgmotif.patterns.thresholds import find_at_least, minimum_count
 from kgmotif.patterns.why_empty import why_empty
 
+_LIFTS_TESTED = 1_000
+
 
 def mine(
     graph: Graph,
@@ -163,7 +165,22 @@ def mine(
         return patterns.interesting(top, alpha=alpha)
     if sort != "count":
         patterns = patterns.sorted_by(sort)
-    return replace(patterns, order=patterns.order[:top])
+    patterns = replace(patterns, order=patterns.order[:top])
+    return _with_doubt_of_lifts(patterns, alpha) if sort == "lift" else patterns
+
+
+def _with_doubt_of_lifts(patterns: Patterns, alpha: float) -> Patterns:
+    """The patterns, with a note if none of the first is significant. Chance gives high lifts."""
+    first = replace(patterns, order=patterns.order[:_LIFTS_TESTED])
+    if not first or first.interesting(alpha=alpha):
+        return patterns
+    note = advice(
+        "Nothing is significant in {which}, so their lifts may be chance. "
+        "To look for what is, give {interest}.",
+        which="these patterns" if len(first) == len(patterns) else f"the first {len(first):,}",
+        interest=Advice('sort="interest"', "--sort interest"),
+    )
+    return replace(patterns, notes=[*patterns.notes, note])
 
 
 def _too_much_chunking(database: GraphDatabase, limit: int) -> LimitError:

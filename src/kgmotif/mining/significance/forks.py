@@ -2,11 +2,12 @@
 
 import math
 from functools import cache, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Int64
+from kgmotif.arrays import Int32, Int64
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.graphs import Graphs
 from kgmotif.mining.significance.population import Population
@@ -98,6 +99,7 @@ class PatternTest:
         A closed pattern carries whatever its units happen to share, such as a fact that is true of
         nearly all. So if the weakest split has a half that loses no node, the other is set aside.
         """
+        fork = self._without_surplus(fork)
         groups = _groups_of(fork.conditions)
         supports = self._supports(fork, groups)
         totals = supports.sum(axis=1)
@@ -117,6 +119,20 @@ class PatternTest:
                 return _REFUTED, ()
             subset = max(sufficient, key=int.bit_count)
 
+    def _without_surplus(self, fork: _Fork) -> _Fork:
+        """The fork with no more conditions than can be split, as far as the commonest lose no node.
+
+        They would otherwise leave the rarest, which tell most, in one group.
+        """
+        surplus = len(fork.conditions) - _MOST_GROUPS
+        if surplus <= 0:
+            return fork
+        holders = (self._population.holders(fork.label, each) for each in fork.conditions)
+        n_meeting = [len(nodes) for nodes in accumulate(holders, _common)]
+        idle = [at for at in range(1, len(n_meeting)) if n_meeting[at] == n_meeting[at - 1]]
+        kept = (each for at, each in enumerate(fork.conditions) if at not in idle[-surplus:])
+        return fork._replace(conditions=tuple(kept))
+
     def _supports(self, fork: _Fork, groups: list[tuple[Condition, ...]]) -> Int64:
         """How many peers meet each subset of the groups (a row, by its bits) in each stratum."""
         population = self._population
@@ -125,7 +141,7 @@ class PatternTest:
         n_strata = int(strata.max()) + 1
         cells = strata.copy()
         for bit, group in enumerate(groups):
-            holders = reduce(np.intersect1d, (population.holders(fork.label, c) for c in group))
+            holders = reduce(_common, (population.holders(fork.label, c) for c in group))
             cells[holders] += n_strata << bit
         if fork.given:
             cells = cells[population.meeting(fork.label, fork.given)]
@@ -155,6 +171,10 @@ class PatternTest:
         """
         shares = sum(self._population.log_share(label, each) for each in conditions)
         return shares + math.lgamma(len(conditions) + 1) - (len(conditions) - 1) * math.log(2)
+
+
+def _common(nodes: Int32, others: Int32) -> Int32:
+    return np.intersect1d(nodes, others, assume_unique=True)
 
 
 def _groups_of(conditions: tuple[Condition, ...]) -> list[tuple[Condition, ...]]:
