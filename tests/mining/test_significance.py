@@ -150,7 +150,16 @@ def test_many_facts_that_all_units_have_do_not_hide_a_closed_pattern():
     rows = [(f"u{n}", "type", "Unit") for n in range(90)]
     rows += [(f"u{n}", name, f"{name}{n < 30}") for n in range(90) for name in "pq"]
     rows += [(f"u{n}", f"same{k}", f"v{k}") for n in range(90) for k in range(12)]
-    assert sorted(interesting(rows).counts) == [30, 60]
+    assert sorted(interesting(rows, method="closed").counts) == [30, 60]
+    assert sorted(values_of(interesting(rows))) == [["pFalse", "qFalse"], ["pTrue", "qTrue"]]
+
+
+def test_units_with_only_what_all_have_are_still_compared():
+    rows = [
+        (f"u{n}", name, value) for n in range(90) for name, value in [("type", "Unit"), ("in", "w")]
+    ]
+    rows += [(f"u{n}", name, f"has-{name}") for n in range(30) for name in "pq"]
+    assert list(interesting(rows).counts) == [30]
 
 
 def test_interest_needs_no_threshold():

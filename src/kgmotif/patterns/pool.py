@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from kgmotif.advice import advice
+from kgmotif.arrays import Bool
 from kgmotif.errors import LimitError
 from kgmotif.mining.budget import WorkBudget
 from kgmotif.mining.graph_database import GraphDatabase
@@ -33,13 +36,32 @@ class Search(NamedTuple):
 
 
 def with_conditions_only(database: GraphDatabase) -> GraphDatabase:
-    """The units without the facts between two concrete nodes, which no test looks at."""
+    """The units without the facts between two concrete nodes, which no test looks at.
+
+    The values that every start has are left out too. They would only pad each pattern.
+    """
     units = database.units
     is_abstract = units.labels < Role.CLASS * len(database.classes)
     is_kept = is_abstract[units.tails] | is_abstract[units.neighbours]
-    if is_kept.all() or not is_kept.any():
+    if not is_kept.any():
         return database
-    return replace(database, units=units.with_arcs(is_kept))
+    farther = np.maximum(units.labels[units.tails], units.labels[units.neighbours])
+    is_constant = _constant_arcs(database)
+    n_left = np.bincount(units.tails[is_kept & ~is_constant], minlength=len(units.labels))
+    if not n_left[is_abstract].all():
+        # A start with no fact would vanish from the tests, so one value stays.
+        is_constant &= farther != farther[is_constant].min()
+    is_kept &= ~is_constant
+    return database if is_kept.all() else replace(database, units=units.with_arcs(is_kept))
+
+
+def _constant_arcs(database: GraphDatabase) -> Bool:
+    """A mask of the arcs between a start and a concrete node or leaf that every start has."""
+    arcs = database.arc_types
+    n_classes = len(database.classes)
+    has_start = np.minimum(arcs.tails, arcs.heads) < Role.MEMBER * n_classes
+    has_value = np.maximum(arcs.tails, arcs.heads) >= Role.CONCRETE * n_classes
+    return (has_start & has_value & (arcs.counts == len(database.ids)))[arcs.of_arcs]
 
 
 def for_interest(database: GraphDatabase, settings: MiningSettings) -> MiningSettings:
