@@ -117,7 +117,7 @@ def test_a_target_takes_in_the_values_below_it(tmp_path, hierarchy):
 def test_a_class_says_which_label_it_points_to(tmp_path):
     found = km.mine(people(tmp_path, "{p} :has :flu ."), QUERY, target="has")
     for text in (found.to_owl(), found[0].to_owl()):
-        assert "found in 17 units. Of those, 88% have the label “flu”" in text
+        assert "found in 17 units. Of its units, 88% have the label “flu”" in text
 
 
 @pytest.mark.parametrize("header", ["", "person,outcome\n", "person,label\n", "id,outcome\n"])

@@ -206,6 +206,6 @@ def remark_on(pattern: Pattern) -> str:
     if pattern.adjusted_p_value is None:
         return ""
     return (
-        f"Of those, {pattern.confidence:.0%} have the label “{pattern.label}”, "
+        f"Of its units, {pattern.confidence:.0%} have the label “{pattern.label}”, "
         f"with an adjusted p-value of {p_text(pattern.adjusted_p_value)}."
     )

@@ -61,7 +61,8 @@ def _constant_arcs(database: GraphDatabase) -> Bool:
     n_classes = len(database.classes)
     has_start = np.minimum(arcs.tails, arcs.heads) < Role.MEMBER * n_classes
     has_value = np.maximum(arcs.tails, arcs.heads) >= Role.CONCRETE * n_classes
-    return (has_start & has_value & (arcs.counts == len(database.ids)))[arcs.of_arcs]
+    is_constant: Bool = has_start & has_value & (arcs.counts == len(database.ids))
+    return is_constant[arcs.of_arcs]
 
 
 def for_interest(database: GraphDatabase, settings: MiningSettings) -> MiningSettings:

@@ -136,13 +136,11 @@ class Target(NamedTuple):
 
     def _levels(self, graph: Graph, query: Query, values: pl.DataFrame) -> pl.DataFrame:
         """Each `value` with the `term` and the `label` of itself, and of all that lies above it."""
-        terms = values["term"].unique()
-        nodes = graph.nodes.find(terms)
+        nodes = graph.nodes.find(values["term"].unique())
         pairs = [(nodes, nodes)]
         excluded = np.array(graph.schema.find_properties(*query.exclude_properties), np.int32)
-        for ladder in (
-            ladders_of(graph, graph.properties.each(excluded)) if query.generalise else []
-        ):
+        ladders = ladders_of(graph, graph.properties.each(excluded)) if query.generalise else []
+        for ladder in ladders:
             if ladder.relation is Relation.TYPE:
                 continue
             steps = ladder.steps(graph)
@@ -152,7 +150,9 @@ class Target(NamedTuple):
         lower, upper = map(np.concatenate, zip(*pairs, strict=True))
         vertices, rows = np.unique(upper, return_inverse=True)
         names = [names_of_vertex(vertex, graph) for vertex in vertices.tolist()]
-        tops = _told_apart(pl.DataFrame(names, ["term", "label"], orient="row"))
+        tops = pl.DataFrame(names, ["term", "label"], orient="row")
+        # A class that is a node too may have a label as each.
+        tops = _told_apart(tops.with_columns(pl.col("label").first().over("term")))
         return tops[rows].with_columns(value=graph.nodes.take(lower))
 
     def _sources(self, graph: Graph) -> list[tuple[str, bool]]:

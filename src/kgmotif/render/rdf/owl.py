@@ -124,10 +124,10 @@ def _about(
 
     n_units = len(pattern.units)
     remarks = [f"A mined pattern, found in {count_of(n_units, 'unit')}."]
+    if n_listed < n_units:
+        remarks.append(f"The {n_units - n_listed:,} that are blank nodes are not listed.")
     if pattern.remark:
         remarks.append(pattern.remark)
-    if n_listed < n_units:
-        remarks.append(f"The {n_units - n_listed:,} units that are blank nodes are not listed.")
     if obstacles:
         remarks.append(
             f"OWL cannot define it, since {listed(obstacles)}. Its superclasses hold for every "
