@@ -203,6 +203,7 @@ def test_classes_hold_text(kgmotif, given, patterns):
     assert sorted(counts) == sorted((printable(each.text), each.count) for each in patterns)
     standard = tuple(map(str, (rdflib.RDF, rdflib.RDFS, rdflib.OWL)))
     assert all(str(predicate).startswith(standard) for predicate in classes.predicates())
+    labels = [label for label, _ in counts]
     assert all(any(text in label for label in labels) for text in ("[red]", '"hi", \\', "DROP ALL"))
 
 
