@@ -191,6 +191,14 @@ def test_a_pattern_without_its_start_says_whose_nodes_it_counts(turtle):
     assert found[f"Albums with a {track} as well as another {track}"] == 1
 
 
+def test_a_number_in_a_list_is_a_least_number_too(turtle):
+    graph = turtle(":a a :Farm; :keeps :b, :c, :d . :b a :Cow . :c a :Cow . :d a :Hen .")
+    found = mined(graph, km.Query("Farm", abstract=["Cow", "Hen"]))
+    with_both = [text for text in found if "2 cows" in text and "hen" in text]
+    assert with_both
+    assert all("at least 2 cows" in text for text in with_both)
+
+
 def test_a_node_is_another_than_one_of_its_class_above_it(turtle):
     query = km.Query("Album", ends="Person", abstract=["Song", "Person"])
     found = mined(turtle(ALBUMS), query, max_edges=3)

@@ -100,7 +100,7 @@ class NodeLists:
             is_met = self._outline.are_distinct and nodes.class_name in classes_met
             classes_met.add(nodes.class_name)
             text = self._counted(nodes, alike[nodes], is_met, is_class_said)
-            if self._outline.are_distinct and alike[nodes] > 1 and len(alike) == 1:
+            if self._outline.are_distinct and alike[nodes] > 1:
                 text = f"at least {text}"
             (implied if nodes.is_implied else stated).append(text)
         return stated, implied
