@@ -186,6 +186,22 @@ class FoundItemDict(TypedDict):
     users: Annotated[int, Described("How many had chosen it when the model was fitted.")]
 
 
+class FoundFactDict(TypedDict):
+    """A fact that a search has found, such as a genre or a person in a role."""
+
+    property: str
+    value: str
+    items: Annotated[int, Described("How many items have it.")]
+    filter: Annotated[str, Described("Its name in `require`, `exclude`, `mute` and `boost`.")]
+
+
+class PropertyDict(TypedDict):
+    """A property that items have."""
+
+    property: str
+    values: Annotated[int, Described("How many distinct values they have of it.")]
+
+
 class PastEventDict(TypedDict):
     """An event of a user's history."""
 

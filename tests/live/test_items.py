@@ -111,7 +111,7 @@ def test_published_items_reach_other_readers_of_the_store(taste, live, store):
         live.add_items({"item": "new"})
         assert not other.is_behind
         live.publish_items()
-        assert other.snapshot().find_items("new", 1)[0]["item"] == "new"
+        assert other.snapshot().search.items("new", 1)[0]["item"] == "new"
 
 
 @pytest.fixture(scope="module")

@@ -54,6 +54,8 @@ def test_answers_are_the_models(client, taste):
         ("users/viewer-1/history", list[schemas.PastEventDict]),
         ("items/fargo/similar", list[schemas.SimilarItemDict]),
         ("items?q=fargo", list[schemas.FoundItemDict]),
+        ("facts?q=coen", list[schemas.FoundFactDict]),
+        ("properties", list[schemas.PropertyDict]),
         ("health", responses.Health),
     ],
 )
@@ -265,3 +267,20 @@ def test_a_past_item_can_be_ignored(client, taste):
     assert got.json() == posted.json()
     assert [row["item"] for row in got.json()] == expected
     assert expected != taste.recommend("viewer-1")["item"].to_list()
+
+
+@pytest.mark.parametrize(
+    "path", ["/docs", "/audience", "/api/items?q=a%26b", "/api/users/viewer-1/recommendations?k=2"]
+)
+def test_a_trailing_slash_leads_to_the_path_without_it(client, path):
+    route, mark, query = path.partition("?")
+    answer = client.get(f"{route}/{mark}{query}")
+    assert (answer.status_code, answer.url) == (200, f"http://localhost{path}")
+    assert answer.history[0].headers["location"].startswith("../")
+
+
+def test_a_post_follows_a_trailing_slash_but_a_deletion_does_not(client):
+    assert client.post("/api/events/", json=[{"user": "ann", "item": "fargo"}]).json()["added"] == 1
+    assert client.delete("/api/users/ann/").status_code == 405
+    assert len(client.get("/api/users/ann/history").json()) == 1
+    assert "/docs lists the routes" in client.get("/api/nothing/").json()["detail"]

@@ -23,6 +23,7 @@ users               facts about users
 graph               `Graph`: facts, coded as integers
 graph_tables        the columns of its tables
 texts               items' titles and descriptions, and what counts as a word
+label_index         finds labels by what a person types
 levels              the levels of a path of categories
 terms               standard namespaces, and the short names of terms
 vocabulary          what a graph declares of its classes and properties

@@ -11,6 +11,7 @@ posted_events  posted events as rows of a dataset's log
 overlap        which events both the store and a dataset's files have
 histories      joins one user's fitted and posted events, to serve them
 listing        the same events as `history` shows them
+totals         how many users, items and events there are now
 recent         what the store has changed since the fit, for the model's trend
 retirements    a store's retired items, for `load` and a cluster
 merging        `with_store` joins all of a dataset's events with a store's, for a refit

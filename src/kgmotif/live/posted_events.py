@@ -47,9 +47,11 @@ def posted_table(rows: list[StoredEvent], events: Interactions) -> pl.DataFrame:
     return posted.hstack(columns)
 
 
-def all_posted(store: Store, events: Interactions, after: int = 0) -> pl.DataFrame:
-    """The `posted_table` of all of a store's events with a number above `after`."""
-    parts = [posted_table(rows, events) for rows in store.all_events(after)]
+def all_posted(
+    store: Store, events: Interactions, after: int = 0, until: float = np.inf
+) -> pl.DataFrame:
+    """The `posted_table` of what `Store.all_events` gives."""
+    parts = [posted_table(rows, events) for rows in store.all_events(after, until)]
     return pl.concat([posted_table([], events), *parts], rechunk=True)
 
 

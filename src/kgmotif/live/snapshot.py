@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from copy import copy
 from functools import cached_property, lru_cache, partial
 from itertools import islice
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -24,8 +23,9 @@ from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.directory import UserDirectory
 from kgmotif.recommend.model import Model, recommender_of, with_items, with_recent
 from kgmotif.recommend.recommender import Recommender
+from kgmotif.recommend.search import Search
 from kgmotif.recommend.verbs import Verbs
-from kgmotif.schemas import FoundItemDict, PastEventDict
+from kgmotif.schemas import PastEventDict
 
 _CACHED_HISTORIES = 4096
 # For more users than this, one pass over the store is quicker than asking it about each.
@@ -47,6 +47,7 @@ class Snapshot(Verbs):
     Attributes:
         model: The model with the store's items, and with its events in the trend.
         fitted_model: The same with the trend of the fit. Posted events do not replace it.
+        search: Finds its items and facts by what a person types.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Snapshot(Verbs):
         self.posted_items = posted_items or PostedItems.read(store, model.data)
         self.fitted_model = with_items(model, self.posted_items.dataset())
         self.model = self.fitted_model
+        self.search = Search(recommender_of(self.fitted_model))
         data = self.model.data
         self._recent = None
         if _has_trend(model):
@@ -73,7 +75,9 @@ class Snapshot(Verbs):
     def with_new_items(self) -> "Snapshot":
         """A new snapshot, with the items that the store has gained or changed since this one."""
         posted_items = self.posted_items.updated(self.store)
-        return Snapshot(self.fitted_model, self.store, posted_items, self._recent)
+        grown = Snapshot(self.fitted_model, self.store, posted_items, self._recent)
+        grown.search = Search(grown.search.recommender, self.search.last_indices)
+        return grown
 
     @property
     def lacks_events(self) -> bool:
@@ -136,6 +140,14 @@ class Snapshot(Verbs):
 
     def find_users(self, text: str, limit: int) -> list[str]:
         """The ids that hold this text, in any letter case. The shortest come first."""
+        text = text.strip()
+        return self._users_holding(text, limit) if text else []
+
+    def some_users(self, limit: int) -> list[str]:
+        """A few users, as examples."""
+        return self._users_holding("", limit)
+
+    def _users_holding(self, text: str, limit: int) -> list[str]:
         fitted = self._folded_users.str.contains(text.lower(), literal=True).arg_true()
         found = dict.fromkeys([text] if self.knows(text) else [])
         for user in _shortest_first(self.model.users.gather(fitted)):
@@ -145,16 +157,6 @@ class Snapshot(Verbs):
                 found[user] = None
         found |= dict.fromkeys(self.store.search_users(text, limit))
         return sorted(found, key=len)[:limit]
-
-    def find_items(self, text: str, limit: int) -> list[FoundItemDict]:
-        """The items with this id, or all its words in their label. Closest, then most chosen."""
-        text = text.strip()
-        label = pl.col("folded")
-        is_exact = (pl.col("item") == text) | (label == text.lower())
-        has_word = (label.str.contains(word, literal=True) for word in text.lower().split())
-        found = self._items.filter(is_exact | pl.all_horizontal(True, *has_word))
-        found = found.sort(is_exact, "users", descending=True, maintain_order=True)
-        return cast(list[FoundItemDict], found.head(limit).drop("folded").to_dicts())
 
     def _sources(self) -> tuple[Recommender, UserDirectory]:
         return recommender_of(self.model), self
@@ -222,18 +224,6 @@ class Snapshot(Verbs):
     @cached_property
     def _folded_users(self) -> pl.Series:
         return self.model.users.str.to_lowercase()
-
-    @cached_property
-    def _items(self) -> pl.DataFrame:
-        data = self.model.data
-        return pl.DataFrame(
-            {
-                "item": data.items.text,
-                "label": data.item_labels,
-                "users": self.model.scorer.catalogue.item_counts.astype(np.int64),
-                "folded": data.item_labels.str.to_lowercase(),
-            }
-        )
 
 
 def _has_trend(model: Model) -> bool:

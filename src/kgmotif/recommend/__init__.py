@@ -18,5 +18,6 @@ A call goes from `verbs` to `requests`, and then to the file of its verb.
     similar         `similar`
     audience        `audience`
     profiles        `profile` and `profiles`
+    search          finds items and facts by what a person types
     steering/       filters, muting and boosting, and diversity
 """

@@ -11,8 +11,9 @@ from importlib.metadata import version
 from typing import Any
 
 from anyio import CapacityLimiter
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
 from kgmotif.errors import KgmotifError
@@ -56,6 +57,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         exception_handlers={
             KgmotifError: _refused,
             RequestValidationError: _malformed,
+            404: _no_route,
             405: _not_allowed,
         },
         generate_unique_id_function=lambda route: route.name,
@@ -126,8 +128,26 @@ async def _malformed(_: Request, error: RequestValidationError) -> Json:
     return Json({"detail": validation_message(error.errors())}, 422)
 
 
-async def _not_allowed(request: Request, error: HTTPException) -> Json:
+async def _no_route(request: Request, _: HTTPException) -> Response:
+    problem = f"There is nothing at {request.scope['path']!r}. /docs lists the routes."
+    return _without_last_slash(request) or Json({"detail": problem}, 404)
+
+
+async def _not_allowed(request: Request, error: HTTPException) -> Response:
     """The answer 405, with all of a path's methods. Starlette names only its first route's."""
     methods = request.app.openapi()["paths"].get(request.scope["path"])
     headers = {"allow": ", ".join(methods).upper()} if methods else error.headers
-    return Json({"detail": error.detail}, 405, headers)
+    return _without_last_slash(request) or Json({"detail": error.detail}, 405, headers)
+
+
+def _without_last_slash(request: Request) -> Response | None:
+    """The way from a path that ends in a slash to the same without it.
+
+    It is relative, so it holds behind a proxy, which Starlette's own would not. A deletion is not
+    sent on, since the slash may belong to an id.
+    """
+    *_, name, rest = ["", *request.scope["raw_path"].decode("latin-1").split("/")]
+    if rest or not name or request.method == "DELETE":
+        return None
+    query = request.scope["query_string"].decode("latin-1")
+    return RedirectResponse(f"../{name}?{query}" if query else f"../{name}")

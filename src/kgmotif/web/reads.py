@@ -127,8 +127,22 @@ def score_or_predict_ratings_for_history(
 def search_items(
     params: Annotated[requests.SearchQuery, Query()], snapshot: CurrentSnapshot
 ) -> Json:
-    """The items with this id, or with all these words in their label. The most chosen first."""
-    return Json(snapshot.find_items(params.q, params.k))
+    """The items with this id or these words: exact titles first, and then the most chosen."""
+    return Json(snapshot.search.items(params.q, params.k))
+
+
+@router.get("/facts", response_model=list[schemas.FoundFactDict], tags=["items"])
+def search_facts(
+    params: Annotated[requests.SearchQuery, Query()], snapshot: CurrentSnapshot
+) -> Json:
+    """People, genres and other facts with these words. `q=genre=` lists a property's values."""
+    return Json(snapshot.search.facts(params.q, params.k))
+
+
+@router.get("/properties", response_model=list[schemas.PropertyDict], tags=["items"])
+def properties(snapshot: CurrentSnapshot) -> Json:
+    """The properties that the items have."""
+    return Json(snapshot.search.properties())
 
 
 @router.get(

@@ -218,7 +218,7 @@ class AudienceQuery(StrictRecord):
 
 
 class SearchQuery(StrictRecord):
-    """The query of a search for users or items."""
+    """The query of a search for users, items or facts."""
 
     q: str = Field("", max_length=200, description="Text to look for, in any letter case.")
     k: K = 10

@@ -5,6 +5,7 @@ events are only appended or blanked, which moves none, and the indexes hold only
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -162,15 +163,23 @@ class Store:
         other_hash = self._version_1.other_user_hash(user)
         return self.database.rows(query, user, self.hasher.user(user), other_hash, after)
 
-    def all_events(self, after: int = 0) -> Iterator[list[StoredEvent]]:
-        """The events with a number above `after`, in short reads that hold up no deletion."""
+    def all_events(self, after: int = 0, until: float = inf) -> Iterator[list[StoredEvent]]:
+        """The events with a number above `after`, and a timestamp up to `until`.
+
+        They come in short reads, which hold up no deletion.
+        """
         query = (
             f"SELECT number, user, {self._event_columns} FROM events "
-            "WHERE number > ? AND user NOT NULL ORDER BY number LIMIT ?"
+            "WHERE number > ? AND user NOT NULL AND timestamp <= ? ORDER BY number LIMIT ?"
         )
-        while rows := self.database.rows(query, after, _ROWS_A_READ):
+        while rows := self.database.rows(query, after, until, _ROWS_A_READ):
             yield rows
             after = rows[-1][0]
+
+    def count_events(self, after: int = 0) -> int:
+        """How many events have a number above `after`."""
+        [(count,)] = self.database.rows("SELECT count(user) FROM events WHERE number > ?", after)
+        return int(count)
 
     def users(self, after: int = 0) -> list[str]:
         """The users who have an event with a number above `after`."""

@@ -152,9 +152,13 @@ class FactNames:
         label = str(graph.labels[node])
         namesakes = self.facts.relations[self._values.find(label)]
         value = label if (namesakes == relation).sum() == 1 else self._in_full(fact)
+        return f"{self.property_name(relation)}={value}"
+
+    def property_name(self, relation: int) -> str:
+        """What stands before the "=" in the name of a relation's facts."""
         predicate, is_backwards = divmod(relation, 2)
         mark = BACKWARDS if is_backwards else ""
-        return f"{mark}{self._property_names[predicate]}={value}"
+        return mark + self._property_names[predicate]
 
     def _in_full(self, fact: int) -> str:
         """What tells a value from its namesakes: its id, or the path to a level."""

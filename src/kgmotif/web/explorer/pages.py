@@ -107,12 +107,14 @@ def _page(template: str, snapshot: Snapshot, view: View, **values: Any) -> Respo
 
 
 def _users(snapshot: Snapshot, text: str, limit: int) -> list[SearchMatch]:
-    return [SearchMatch(user, user) for user in snapshot.find_users(text, limit)]
+    users = snapshot.find_users(text, limit) if text else snapshot.some_users(limit)
+    return [SearchMatch(user, user) for user in users]
 
 
 def _items(snapshot: Snapshot, text: str, limit: int) -> list[SearchMatch]:
     matches = []
-    for found in snapshot.find_items(text, limit):
+    search = snapshot.search
+    for found in search.items(text, limit) if text else search.popular_items(limit):
         # The id tells apart items with one title.
         note = "" if found["item"] == found["label"] else found["item"]
         matches.append(SearchMatch(found["item"], found["label"], note))
