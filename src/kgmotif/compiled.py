@@ -48,11 +48,14 @@ def bare_kernel(function: Function) -> Function:
     return _cached(function, _nrt=False)
 
 
+def subroutine(function: Function) -> Function:
+    """A bare kernel that only kernels call. It compiles sooner, and is cached within them."""
+    return _within_kernels(function)
+
+
 def inlined(function: Function) -> Function:
-    """A bare kernel that only kernels call. It costs no call, however many arrays it takes."""
-    options = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **wrappers)(function))
+    """A subroutine that costs no call, however many arrays it takes."""
+    return _within_kernels(function, forceinline=True)
 
 
 def float_kernel(function: Function) -> Function:
@@ -60,11 +63,18 @@ def float_kernel(function: Function) -> Function:
     return _cached(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
+def _within_kernels(function: Function, **options: Any) -> Function:
+    options |= {"error_model": "numpy", "_nrt": False}
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **wrappers)(function))
+
+
 def _cached(function: Function, **options: Any) -> Function:
     # Numba's cache notices edits only to the kernel's own file, and outlives an upgrade by pip.
     # It names its files after this.
     function.__qualname__ += f"_{_digest_of_imports(inspect.getmodule(function)):08x}"
-    options |= {"nogil": True, "error_model": "numpy"}
+    # The C wrapper is for passing a kernel as a value, which none is. It takes time to compile.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # Numba can write to none of its folders, as in a read-only container.
