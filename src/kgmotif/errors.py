@@ -15,7 +15,16 @@ class InputError(KgmotifError, ValueError):
 
 
 class UnknownIdError(KgmotifError, LookupError):
-    """A user, item, class or property does not exist."""
+    """A user, item, class or property does not exist.
+
+    Args:
+        message: The cause and, where there is one, the fix.
+        kind: "user" or "item" if a request named such an id. The server counts those.
+    """
+
+    def __init__(self, message: str, kind: str | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 class LimitError(KgmotifError):

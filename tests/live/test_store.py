@@ -60,7 +60,8 @@ def test_only_the_same_event_is_a_retry(tmp_path_factory, posts):
                 if row[-1] is None or row not in wanted:
                     wanted.append(row)
             events = [Event(**dict(zip(names, row, strict=True))) for row in post]
-            assert store.add_events(events) == len(wanted) - before
+            added = store.add_events(events)
+            assert [tuple(getattr(e, name) for name in names) for e in added] == wanted[before:]
         stored = [row[1:4] for rows in store.all_events() for row in rows]
     assert stored == [row[:3] for row in wanted]
 

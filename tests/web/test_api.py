@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import get_args
 from urllib.parse import quote
 
+import polars as pl
 import pytest
 import schemathesis
 from fastapi.testclient import TestClient
@@ -172,12 +173,32 @@ def test_a_chunked_body_has_the_same_limit(client):
     assert client.post("/api/events", content=chunks, headers=JSON).status_code == 413
 
 
-def test_metrics_name_routes_and_never_ids(client):
-    for path in ("/api/users/secret-1/profile", "/secret-2"):
-        client.get(path)
-    text = client.get("/metrics").text
-    assert 'route="profile",status="404"' in text
-    assert "secret" not in text
+@pytest.mark.parametrize("model", [km.Taste, km.TasteRating, km.Ease])
+def test_the_examples_fit_the_model_name_no_user_and_store_nothing(model, tmp_path):
+    rows = [
+        (f"secret-{u}", f"sku-{(u + n) % 9}", 1 + u * n % 3) for u in range(12) for n in range(4)
+    ]
+    events = pl.DataFrame(rows, ["user", "item", "rating"], orient="row")
+    items = pl.DataFrame(
+        {"item": [f"sku-{n}" for n in range(9)], "colour": ["red", "tan", "sky"] * 3}
+    )
+    data = km.Dataset.read(interactions=events, items=items)
+    if model is km.Ease:
+        data = data.with_event_types({"impression": "view"})
+    with km.Live(model().fit(data), tmp_path / "store") as live:
+        client = TestClient(create_app(live), base_url="http://localhost")
+        schema = client.get("/openapi.json")
+        assert "secret" not in schema.text
+        posts = {
+            path: ways["post"] for path, ways in schema.json()["paths"].items() if "post" in ways
+        }
+        if not live.snapshot().model.scorer.has_profiles:
+            del posts["/api/profile"]
+        for path, post in posts.items():
+            body = post["requestBody"]["content"]["application/json"]["example"]
+            assert client.post(path, json=body).status_code == 200, path
+        assert len(posts) >= 5
+        assert live.store.is_empty()
 
 
 def test_the_api_docs_need_no_other_host(client):

@@ -78,6 +78,12 @@ def test_workers_agree_and_take_up_a_new_model_without_dropping_requests(example
         assert {len(found) for _, found in everywhere("/api/items?q=new&k=1")} == {1}
         server.ask("POST", "/api/events", [{"user": "a%2F/é", "item": "new"}])
         assert {status for status, _ in everywhere("/api/users/a%252F%2F%C3%A9/history")} == {200}
+        [best] = server.ask("GET", "/api/users/viewer-1/recommendations?k=1")[1]
+        with ThreadPoolExecutor(8) as pool:
+            taken_up = [[{"user": "viewer-1", "item": best["item"]}]] * 16
+            list(pool.map(partial(server.ask, "POST", "/api/events"), taken_up))
+        counted = 'kgmotif_uptake_total{event="choice",recommended="yes"} 16.0'
+        assert counted in server.ask("GET", "/metrics")[1].decode()
         server.ask("DELETE", "/api/users/viewer-1")
         assert {status for status, _ in everywhere("/api/users/viewer-1/history")} == {404}
         counted = f'kgmotif_request_seconds_count{{route="health",status="200"}} {n_asked}.0'

@@ -129,10 +129,10 @@ class Ids:
             near = near_matches(wanted, pool)
         label_of = dict(table.filter(pl.col("id").is_in(near)).iter_rows())
         shown = [_with_label(id_, label_of[id_]) for id_ in near]
+        hint = f"Did you mean {listed(shown, 'or')}?"
         if not shown:
-            examples = listed(map(repr, self.text.head(3)))
-            return UnknownIdError(f"Unknown {kind} {wanted!r}. Ids here look like {examples}.")
-        return UnknownIdError(f"Unknown {kind} {wanted!r}. Did you mean {listed(shown, 'or')}?")
+            hint = f"Ids here look like {listed(map(repr, self.text.head(3)))}."
+        return UnknownIdError(f"Unknown {kind} {wanted!r}. {hint}", kind=kind)
 
 
 def _with_label(id_: str, label: str) -> str:

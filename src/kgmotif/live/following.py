@@ -35,6 +35,7 @@ class Follower:
         if store is None and self.model_file is None:
             raise InputError("Name a store, or give the model's file to keep one beside it.")
         self._file_state = self._state_of_file()
+        self.saved_at = self._time_of_file()
         self._loading = threading.Lock()
         self._rebuilding = threading.Lock()
         # Apart from that one, so that a request after a post does not wait for a rebuild.
@@ -81,6 +82,7 @@ class Follower:
                     snapshot = _warmed_up(snapshot.with_new_items())
                 self._swap(snapshot)
                 self.loaded_at = time.time()
+                self.saved_at = self._time_of_file()
                 self.model_error = None
             log.info(f"Took up the new {self.model_file}.")
             self._leave_sample(model)
@@ -95,6 +97,13 @@ class Follower:
             self.store.samples.add(sample_of(model.data, self.store.hasher))
         except StoreError as error:  # Reading still works, as on a full disk.
             log.warning(str(error))
+
+    def _time_of_file(self) -> float:
+        """When the file that was last seen was written. A model with no file counts as new."""
+        if self._file_state is None:
+            return self.loaded_at
+        _inode, _size, written_ns, _changed_ns = self._file_state
+        return written_ns / 1e9
 
     def _state_of_file(self) -> tuple[int, ...] | None:
         if self.model_file is not None:

@@ -7,7 +7,7 @@ from kgmotif.errors import UnknownIdError
 from kgmotif.files import PathLike
 from kgmotif.live.following import Follower
 from kgmotif.live.posting import checked_events, unknown_items
-from kgmotif.live.records import Item, validated
+from kgmotif.live.records import Event, Item, validated
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.recommend.directory import UserDirectory
 from kgmotif.recommend.model import Model
@@ -45,6 +45,11 @@ class Live(Verbs):
         return self._follower.loaded_at
 
     @property
+    def model_dates(self) -> tuple[float, float]:
+        """When the model in use was saved, and when its events end: minus infinity if undated."""
+        return self._follower.saved_at, self._follower.latest.model.scorer.catalogue.stats.now
+
+    @property
     def model_error(self) -> str | None:
         """Why the model file, as it is now, is not the one in use; else None."""
         return self._follower.model_error
@@ -68,6 +73,18 @@ class Live(Verbs):
                 an id such as "guest" that stands for none.
             KgmotifError: If the store cannot be written.
         """
+        receipt, _ = self.store_events(events)
+        return receipt
+
+    def store_events(self, events: Any) -> tuple[EventsReceiptDict, list[Event]]:
+        """`add_events`, for a server that counts what is posted.
+
+        Args:
+            events: As for `add_events`.
+
+        Returns:
+            Its receipt, and the events that were added.
+        """
         snapshot = self._follower.latest
         given = checked_events(events, snapshot)
         events = [event for event in given if event.type is not None]
@@ -80,10 +97,12 @@ class Live(Verbs):
         added = self.store.add_events(events)
         # The store may have items that this process is yet to take up.
         unknown = [item for item in unknown if item not in self.store.items]
-        receipt = EventsReceiptDict(added=added, retries=len(events) - added, unknown_items=unknown)
+        receipt = EventsReceiptDict(
+            added=len(added), retries=len(events) - len(added), unknown_items=unknown
+        )
         if len(events) < len(given):
             receipt["skipped"] = len(given) - len(events)
-        return receipt
+        return receipt, added
 
     def add_items(self, items: Any) -> ItemsReceiptDict:
         """Store new items, or changes to items, all or none.

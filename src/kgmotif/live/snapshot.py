@@ -169,7 +169,8 @@ class Snapshot(Verbs):
         if not found.is_known:
             # No near matches: they could name a deleted user.
             raise UnknownIdError(
-                f"Unknown user {user!r}. Post an event for them, or give a history instead."
+                f"Unknown user {user!r}. Post an event for them, or give a history instead.",
+                kind="user",
             )
         return found
 

@@ -58,7 +58,8 @@ def naming_the_option(remedies: dict[Unknown, str]) -> Iterator[None]:
         yield
     except UnknownIdError as error:
         remedy = Advice(sentence('unknown="{}"'), sentence("--unknown {}"))
-        raise UnknownIdError(advice("{error} {remedy}", error=error, remedy=remedy)) from None
+        message = advice("{error} {remedy}", error=error, remedy=remedy)
+        raise UnknownIdError(message, kind=error.kind) from None
 
 
 def _named(ids: list[str]) -> str:

@@ -10,7 +10,9 @@ reads       the routes that only read
 writes      the routes that change the store
 requests    the parameters and bodies of the routes, with their limits
 responses   the answers that only the API gives; the others are in `kgmotif.schemas`
-metrics     the route for Prometheus, and the timing of requests
-openapi_ui  the page that shows the API
+metrics     the route for Prometheus, and what it counts
+shown       the items that users were lately recommended
+openapi_ui  the page that shows the API, and its schema
+examples    the bodies that the page offers to send
 explorer/   the pages that show why something is recommended
 """

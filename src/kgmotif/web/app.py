@@ -16,13 +16,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
-from kgmotif.errors import KgmotifError
+from kgmotif.errors import KgmotifError, UnknownIdError
 from kgmotif.live.live import Live
 from kgmotif.live.records import validation_message
 from kgmotif.live.store import StoreError
 from kgmotif.web import explorer, metrics, openapi_ui, reads, responses, writes
 from kgmotif.web.routing import Json, status_of
 from kgmotif.web.security import Access, Guard
+from kgmotif.web.shown import ShownLists
 
 _SECONDS_BETWEEN_REFRESHES = 0.05
 _SECONDS_BETWEEN_STORE_CHECKS = 0.25
@@ -43,15 +44,18 @@ class _Api(FastAPI):
         return self.openapi_schema
 
 
-def create_app(live: Live, access: Access | None = None) -> FastAPI:
-    """The application for a live model. By default it has no token, and answers only locally."""
+def create_app(live: Live, access: Access | None = None, shared_memory: Any = None) -> FastAPI:
+    """The application for a live model. By default it has no token, and answers only locally.
+
+    Args:
+        shared_memory: For the `ShownLists` of a server with several workers.
+    """
     app = _Api(
         title="kgmotif",
         version=version("kgmotif"),
         summary="Recommendations with reasons you can check.",
         lifespan=_watching,
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         redirect_slashes=False,
         responses={"4XX": {"model": responses.Problem, "description": "The request is refused."}},
         exception_handlers={
@@ -64,6 +68,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.live = live
+    app.state.shown = ShownLists(live.store, shared_memory)
     app.state.write_threads = CapacityLimiter(_WRITE_THREADS)
     app.state.health_threads = CapacityLimiter(_HEALTH_THREADS)
     app.state.audience_threads = CapacityLimiter(_AUDIENCE_THREADS)
@@ -78,7 +83,7 @@ def create_app(live: Live, access: Access | None = None) -> FastAPI:
 
 @asynccontextmanager
 async def _watching(app: FastAPI) -> AsyncIterator[None]:
-    """While the application runs, threads take up items and model files, and check the store."""
+    """While the application runs, threads take up updates and model files, and check the store."""
     live: Live = app.state.live
     is_over = threading.Event()
 
@@ -98,6 +103,7 @@ async def _watching(app: FastAPI) -> AsyncIterator[None]:
     jobs = [
         (live.refresh, _SECONDS_BETWEEN_REFRESHES),
         (partial(live.store.check, may_take_long=True), _SECONDS_BETWEEN_STORE_CHECKS),
+        (app.state.shown.forget_deleted, _SECONDS_BETWEEN_STORE_CHECKS),
     ]
     watchers = [threading.Thread(target=repeat, args=job, daemon=True) for job in jobs]
     for watcher in watchers:
@@ -119,6 +125,8 @@ def _log_once(app: FastAPI, error: StoreError) -> None:
 async def _refused(request: Request, error: KgmotifError) -> Json:
     if isinstance(error, StoreError):
         _log_once(request.app, error)
+    if isinstance(error, UnknownIdError):
+        metrics.count_unknown(error.kind, "refused")
     return Json({"detail": str(error)}, status_of(error))
 
 

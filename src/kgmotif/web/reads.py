@@ -4,19 +4,18 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from anyio import to_thread
-from fastapi import APIRouter, Body, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
 from kgmotif import schemas
 from kgmotif.live.records import Text
 from kgmotif.recommend.unknown_ids import UnknownIds
-from kgmotif.web import requests, responses
+from kgmotif.web import metrics, requests, responses
 from kgmotif.web.routing import CurrentSnapshot, Json, current_snapshot, live_of
 
 _LONGEST_QUICK_LIST = 20
 # Proxies refuse an answer whose headers pass about 4 KiB in all.
 _LONGEST_HEADER = 1500
-_VISITOR = {"history": ["psycho", {"item": "fargo", "rating": 5}], "k": 5}
 
 router = APIRouter(prefix="/api")
 
@@ -27,13 +26,17 @@ router = APIRouter(prefix="/api")
     tags=["users"],
 )
 async def recommend(
-    user: Text, params: Annotated[requests.ListQuery, Query()], snapshot: CurrentSnapshot
+    user: Text,
+    params: Annotated[requests.ListQuery, Query()],
+    snapshot: CurrentSnapshot,
+    request: Request,
 ) -> Json:
     """The best items for the user, with reasons."""
     options = params.options()
 
     def answer() -> Json:
         rows = snapshot.recommendations(user, k=params.k, reasons=params.reasons, **options)
+        _note_list(request, rows, params.k)
         return _with_report(rows, options["unknown"])
 
     # A short plain list takes little longer than passing it to a thread would.
@@ -90,12 +93,14 @@ def search_users(
     "/recommendations", response_model=list[schemas.RecommendationDict], tags=["histories"]
 )
 def recommend_for_history(
-    params: Annotated[requests.ListBody, Body(examples=[_VISITOR])], snapshot: CurrentSnapshot
+    params: requests.ListBody, snapshot: CurrentSnapshot, request: Request
 ) -> Json:
     """Recommendations for a history, a cart, or a user among some candidates. Nothing is stored."""
     listing = params.model_dump(include={"k", "reasons", "candidates"})
     options = params.user_or_history(snapshot) | params.options()
-    return _with_report(snapshot.recommendations(**listing, **options), options["unknown"])
+    rows = snapshot.recommendations(**listing, **options)
+    _note_list(request, rows, params.k)
+    return _with_report(rows, options["unknown"])
 
 
 @router.post("/explanation", response_model=schemas.ExplanationDict, tags=["histories"])
@@ -153,7 +158,9 @@ def similar(
 ) -> Json:
     """The items most like one, with the facts that they share."""
     table = snapshot.similar(item, k=params.k, require=params.require, exclude=params.exclude)
-    return Json(table.to_dicts())
+    rows = table.to_dicts()
+    metrics.count_list("similar", rows, params.k)
+    return Json(rows)
 
 
 @router.get(
@@ -196,15 +203,23 @@ async def health(request: Request) -> Json:
     return Json(answer)
 
 
+def _note_list(request: Request, rows: list[schemas.RecommendationDict], k: int) -> None:
+    """Count a list, and remember it if it is a user's."""
+    metrics.count_list("recommendations", rows, k)
+    if rows and (user := rows[0]["user"]) is not None:
+        request.app.state.shown.add(user, [row["item"] for row in rows])
+
+
 def _with_report(content: Any, unknown: UnknownIds) -> Json:
     """An answer whose headers count the unknown ids, and name as many of them as fit."""
     headers: dict[str, str] = {}
-    for kind, ids in (("Users", unknown.users), ("Items", unknown.items)):
+    for kind, ids in (("User", unknown.users), ("Item", unknown.items)):
         if ids:
+            metrics.count_unknown(kind.lower(), "answered", len(ids))
             names = ",".join(quote(id_, safe="") for id_ in ids)
             if len(names) > _LONGEST_HEADER:
                 names, _, _ = names[: _LONGEST_HEADER + 1].rpartition(",")
-            headers |= {f"Unknown-{kind}": names, f"Unknown-{kind}-Count": str(len(ids))}
+            headers |= {f"Unknown-{kind}s": names, f"Unknown-{kind}s-Count": str(len(ids))}
     return Json(content, headers=headers)
 
 

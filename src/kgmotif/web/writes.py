@@ -8,12 +8,10 @@ from pydantic import FailFast
 
 from kgmotif import schemas
 from kgmotif.live.records import Event, Item, Text
-from kgmotif.web import responses
-from kgmotif.web.metrics import EVENTS
+from kgmotif.web import metrics, responses
 from kgmotif.web.requests import MAX_BATCH
 from kgmotif.web.routing import Json, live_of, on_write_thread
 
-_EVENT = {"user": "ann", "item": "fargo", "event": "purchase", "order": "1042", "id": "click-1"}
 _WAIT = "With false, answer once they are on disk. They can be recommended a moment later."
 _WAIT_TO_RETIRE = "With false, answer once it is on disk. The item leaves the lists a moment later."
 
@@ -26,13 +24,21 @@ router = APIRouter(
 
 @router.post("/events", response_model=schemas.EventsReceiptDict)
 async def add_events(
-    events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH, examples=[[_EVENT]])],
+    events: Annotated[list[Event], FailFast(), Body(max_length=MAX_BATCH)],
     request: Request,
 ) -> Json:
-    """Store events, all or none. They count from the next request on."""
-    receipt = await on_write_thread(request, partial(live_of(request).add_events, events))
-    EVENTS.inc(receipt["added"])
-    return Json(receipt)
+    """Store events, all or none. They count from the next request on.
+
+    The example is skipped, as any impression is. To store it, give `event` a type like `purchase`.
+    """
+
+    def store() -> schemas.EventsReceiptDict:
+        receipt, added = live_of(request).store_events(events)
+        metrics.count_events(added, request.app.state.shown)
+        metrics.count_unknown("item", "stored", len(receipt["unknown_items"]))
+        return receipt
+
+    return Json(await on_write_thread(request, store))
 
 
 @router.post("/items", response_model=schemas.ItemsReceiptDict)
@@ -41,7 +47,12 @@ async def add_items(
     request: Request,
     wait: Annotated[bool, Query(description=_WAIT)] = True,
 ) -> Json:
-    """Add items with their facts, or change them. They can be recommended at once."""
+    """Add items with their facts, or change them. They can be recommended at once.
+
+    The example is empty, so that trying it changes nothing. An item is written as
+    `{"item": "ID", "label": "TITLE", "facts": {"PROPERTY": ["VALUE"]}}`, with the properties that
+    `/api/properties` lists.
+    """
     live = live_of(request)
     receipt = await on_write_thread(request, partial(live.add_items, items))
     if wait:
@@ -70,4 +81,7 @@ async def delete_user(user: Text, request: Request) -> None:
     if not request.scope["raw_path"].rpartition(b"/")[0].endswith(b"/api/users"):
         problem = "Only a whole user can be deleted. Write a slash in an id as %2F."
         raise HTTPException(405, problem, {"allow": "GET"})
-    await on_write_thread(request, partial(live_of(request).delete_user, user))
+    try:
+        await on_write_thread(request, partial(live_of(request).delete_user, user))
+    finally:
+        request.app.state.shown.forget_deleted()

@@ -124,8 +124,8 @@ class Store:
         tables = ("events", "items", "deleted")
         return not any(self.database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
-    def add_events(self, events: Sequence["Event"]) -> int:
-        """Store events, and tell how many were new. A retry has an earlier one's id and content."""
+    def add_events(self, events: Sequence["Event"]) -> list["Event"]:
+        """Store events, and give the new ones. A retry has an earlier one's id and content."""
         new = [event for event in events if not self._version_1.was_erased(event.user, event.id)]
         # Hashed before the transaction, which keeps other writers waiting.
         rows = [self._row_of(event) for event in new]
@@ -138,7 +138,9 @@ class Store:
                     *_, user_hash, _retry_hash = row
                     time = arrival.of(number, user_hash, event.order)
                 numbered.append((number, time, *row))
-            return db.executemany(_ADD_EVENT, numbered).rowcount
+            db.executemany(_ADD_EVENT, numbered)
+            stored = db.execute("SELECT number FROM events WHERE number >= ?", [first])
+            return [new[number - first] for (number,) in stored]
 
     def clock(self) -> int:
         """A number that rises with each write. Later events and deletions get higher ones."""
