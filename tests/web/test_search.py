@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import kgmotif as km
 from kgmotif.data.label_index import Closeness, LabelIndex
 from kgmotif.recommend.model import recommender_of
-from kgmotif.recommend.search import Search
+from kgmotif.recommend.search import CatalogueSearch
 
 # The earlier a film is here, the more users it has.
 FILMS = {
@@ -37,7 +37,7 @@ def search():
     items = pl.DataFrame({"item": list(FILMS), "title": list(FILMS.values())})
     data = km.Dataset.read(interactions=events, items=items)
     assert sorted(data.item_labels) == sorted(FILMS.values())
-    return Search(recommender_of(km.Popularity().fit(data)))
+    return CatalogueSearch(recommender_of(km.Popularity().fit(data)))
 
 
 @pytest.mark.parametrize(

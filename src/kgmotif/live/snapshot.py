@@ -23,7 +23,7 @@ from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.directory import UserDirectory
 from kgmotif.recommend.model import Model, recommender_of, with_items, with_recent
 from kgmotif.recommend.recommender import Recommender
-from kgmotif.recommend.search import Search
+from kgmotif.recommend.search import CatalogueSearch
 from kgmotif.recommend.verbs import Verbs
 from kgmotif.schemas import PastEventDict
 
@@ -61,7 +61,7 @@ class Snapshot(Verbs):
         self.posted_items = posted_items or PostedItems.read(store, model.data)
         self.fitted_model = with_items(model, self.posted_items.dataset())
         self.model = self.fitted_model
-        self.search = Search(recommender_of(self.fitted_model))
+        self.search = CatalogueSearch(recommender_of(self.fitted_model))
         data = self.model.data
         self._recent = None
         if _has_trend(model):
@@ -76,7 +76,7 @@ class Snapshot(Verbs):
         """A new snapshot, with the items that the store has gained or changed since this one."""
         posted_items = self.posted_items.updated(self.store)
         grown = Snapshot(self.fitted_model, self.store, posted_items, self._recent)
-        grown.search = Search(grown.search.recommender, self.search.last_indices)
+        grown.search = CatalogueSearch(grown.search.recommender, self.search.last_indices)
         return grown
 
     @property

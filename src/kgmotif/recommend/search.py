@@ -13,7 +13,7 @@ from kgmotif.schemas import FoundFactDict, FoundItemDict, PropertyDict
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class CatalogueSearch:
     """The search of one catalogue. The closest matches come first, and then the commonest.
 
     Attributes:

@@ -154,8 +154,9 @@ def _without_last_slash(request: Request) -> Response | None:
     It is relative, so it holds behind a proxy, which Starlette's own would not. A deletion is not
     sent on, since the slash may belong to an id.
     """
-    *_, name, rest = ["", *request.scope["raw_path"].decode("latin-1").split("/")]
-    if rest or not name or request.method == "DELETE":
+    path: str = request.scope["raw_path"].decode("latin-1")
+    name = path.removesuffix("/").rpartition("/")[2]
+    if not path.endswith("/") or not name or request.method == "DELETE":
         return None
     query = request.scope["query_string"].decode("latin-1")
     return RedirectResponse(f"../{name}?{query}" if query else f"../{name}")
