@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmotif.arrays import Ragged
-from kgmotif.features.index import FeatureIndex, find_matches, have_all, matched
+from kgmotif.features.index import FeatureIndex, find_matches, matched, matching_events
 
 
 @settings(max_examples=40)
@@ -21,6 +21,10 @@ def test_bit_sets_and_lists_find_what_a_dense_table_does(seed, n_items):
         assert found[:size].tolist() == np.flatnonzero(own).tolist()
     items = random.permutation(n_items).astype(np.int32)
     assert np.array_equal(matched(index, patterns, items), wanted[:, items])
-    by_item = Ragged.of([np.flatnonzero(column) for column in has.T])
+    histories = Ragged.of([items[:0], items[::2], items])
+    owners = random.integers(3, size=20).astype(np.int32)
+    padded = np.array([[*patterns.row(row), -1, -1][:3] for row in range(20)], np.int32)
+    events = matching_events(index, padded, owners, histories)
     for row, own in enumerate(wanted):
-        assert np.array_equal(have_all(by_item, items, patterns.row(row)), own[items])
+        is_match = own[histories.values] & (histories.row_indices == owners[row])
+        assert events.row(row).tolist() == np.flatnonzero(is_match)[::-1].tolist()

@@ -12,6 +12,7 @@ import pytest
 import kgmotif as km
 from kgmotif.errors import UnknownIdError
 from kgmotif.models.contributions import EventContributions, MatchContributions
+from kgmotif.recommend import parts
 from kgmotif.recommend.steering import reweighing
 from kgmotif.web.explorer.address import key_of
 from tests.models import shops
@@ -52,8 +53,8 @@ def liked(model, user):
 def added(model, user, kind=EventContributions, horizon=None):
     """What each past item adds to each item, by their ids."""
     batch = batch_of(model, user, horizon)
-    parts = model.scorer.contributions(batch, model.scorer.catalogue.all_items)
-    values = sum(part.values for part in parts if isinstance(part, kind))
+    of_terms = model.scorer.contributions(batch, model.scorer.catalogue.all_items)
+    values = sum(part.values for part in of_terms if isinstance(part, kind))
     past = model.data.items.each(batch.events.histories.values)
     rows = zip(model.data.items.text, values, strict=True)
     return {item: dict(zip(past, row, strict=True)) for item, row in rows}
@@ -136,6 +137,30 @@ def test_a_list_has_up_to_three_reasons_that_cite_only_liked_items(taste):
         assert all(each["contribution"] > 0 for each in citing)
         assert all(("parts" in each) == (each["kind"] == "pattern") for each in row["reasons"])
     assert max(counts) == 3
+
+
+def flattened(value):
+    """The leaves of nested lists and dictionaries, with their keys and without nulls."""
+    if isinstance(value, dict):
+        value = [[key, each] for key, each in value.items() if each is not None]
+    if isinstance(value, list):
+        return [leaf for each in value for leaf in flattened(each)] + ["end"]
+    return [value]
+
+
+@pytest.mark.parametrize("is_cut_up", [False, True])
+@pytest.mark.parametrize("name", ["taste", "shop", "knn"])
+def test_a_table_of_many_users_has_the_reasons_that_each_gets_alone(
+    request, monkeypatch, example, name, is_cut_up
+):
+    model = km.ItemKNN().fit(example) if name == "knn" else request.getfixturevalue(name)
+    users = model.users[::9].to_list()[:12]
+    alone = [row for user in users for row in model.recommendations(user, seen="allow")]
+    if is_cut_up:
+        monkeypatch.setattr(parts, "_EVENTS_AT_ONCE", 50)
+        monkeypatch.setattr(parts, "ITEMS_AT_ONCE", 4)
+    together = model.recommend(users, seen="allow").to_dicts()
+    assert flattened(together) == pytest.approx(flattened(alone))
 
 
 @pytest.mark.parametrize("max_facts", [0, 1, 2])

@@ -11,6 +11,7 @@ import pytest
 import kgmotif as km
 from kgmotif.arrays import Ragged
 from kgmotif.models.contributions import EventContributions, Statement, WordedContributions, summed
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network.architecture import MatchLayout
 from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch
@@ -59,7 +60,8 @@ def query_of(model, occasion, users):
 def assert_event_scores(term, query, items, weights):
     """A term's own way to them, and the one that a new term inherits, agree with its parts."""
     shares = np.random.default_rng(1).uniform(-1, 1, len(query.events))
-    by_event = summed(term.contributions(query, items, weights), EventContributions)
+    listed = ListedItems.of_one(items, query.events.histories)
+    by_event = summed(term.contributions(query, listed, weights), EventContributions)
     assert term.has_event_contributions or by_event is None
     expected = np.zeros(len(items)) if by_event is None else by_event.values @ shares
     for event_scores in (type(term).event_scores, Term.event_scores):
@@ -89,10 +91,17 @@ def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
         largest = max(largest, np.abs(scores).max())
 
         items = scorer.catalogue.all_items[::-1].copy()
+        lists = Ragged.of([items[3 * person :] for person in range(len(users))])
+        listed = ListedItems(lists, query.events.histories)
+        totals = np.zeros(len(listed.items))
+        for part in term.contributions(query, listed, weights):
+            if isinstance(part, EventContributions):
+                is_own = listed.owners[:, None] == listed.histories.row_indices
+                totals += (part.values[listed.places] * is_own).sum(axis=1)
+            else:
+                totals += part.values.sum(axis=1)
+        np.testing.assert_allclose(scores[listed.owners, listed.items], totals, rtol=0, atol=1e-9)
         for person in range(len(users)):
-            parts = term.contributions(query.select(slice(person, person + 1)), items, weights)
-            totals = sum(part.values.sum(axis=1) for part in parts)
-            np.testing.assert_allclose(scores[person, items], totals, rtol=0, atol=1e-9)
             assert_event_scores(term, query.select(slice(person, person + 1)), items, weights)
         if kind.weighed_on != "nothing":
             old = Ragged.of([np.flatnonzero(scorer.catalogue.item_counts)] * len(users))
@@ -165,8 +174,8 @@ class LastChoices(Term[LastChoicesConfig]):
     def add_scores(self, scores, query, weights):
         scores += weights[0] * self.state["values"]
 
-    def contributions(self, query, items, weights):
-        values = weights[0] * self.state["values"][items, None]
+    def contributions(self, query, listed, weights):
+        values = weights[0] * self.state["values"][listed.items, None]
         return [WordedContributions(values, lambda row, key: Statement("prior", "Chosen of late"))]
 
 

@@ -1,15 +1,15 @@
 """Choosing the few contributions that are worth a person's attention."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int32
-from kgmotif.compiled import kernel
-from kgmotif.explain.results import Reason, signed
-from kgmotif.models.ranking import select
+from kgmotif.arrays import Bool, Float64, Indices, Int64, Ragged
+from kgmotif.explain.results import signed
+from kgmotif.explain.table import KINDS, ReasonTable
+from kgmotif.models.contributions import Statement, WordedContributions
+from kgmotif.models.ranking import top_items
 from kgmotif.text import count_of
 
 # A short list leaves out a contribution this much smaller than the largest of its kind.
@@ -25,131 +25,138 @@ _POOR_SHARE_TO_TELL = 0.1
 _DETAILED_FACTOR = 3
 # This many times the limit are considered, since some may restate others.
 _SHORTLIST_FACTOR = 4
-_NONE_POOR = np.empty(0, np.bool_)
+_MOST_PAST_ITEMS = 2
 
 
-class ReasonGroup(NamedTuple):
-    """One item's contributions of one kind. Wording is slow, so only those chosen are worded.
+class Rests(NamedTuple):
+    """For each listed item, the contributions that are not shown.
 
     Attributes:
-        values: The contributions.
-        word: Gives the reason for one of them.
-        limit: How many a short list of reasons may show.
-        importance: What to choose them by, if not by their values.
-        is_poor: Which are of items rated poorly. A short list only tells their sum.
+        totals: Their sum.
+        counts: How many of them are not 0.
+        of_poor: The sum of those of poorly rated items.
     """
 
-    values: Float64
-    word: Callable[[int], Reason]
-    limit: int
-    importance: Float64 | None = None
-    is_poor: Bool | None = None
+    totals: Float64
+    counts: Int64
+    of_poor: Float64
+
+    @staticmethod
+    def none(n_rows: int) -> "Rests":
+        """Rests that hold nothing yet."""
+        return Rests(np.zeros(n_rows), np.zeros(n_rows, np.int64), np.zeros(n_rows))
+
+    def add(self, rows: Indices | slice, values: Float64) -> None:
+        """Take in a row of contributions for each of some distinct items."""
+        self.totals[rows] += values.sum(axis=1)
+        self.counts[rows] += (values != 0).sum(axis=1)
+
+    def reasons(self, first_shown: Float64) -> ReasonTable:
+        """A line for each rest that holds anything, given what each item's first reason adds."""
+        rows = np.flatnonzero(self.counts)
+        counts = self.counts[rows].tolist()
+        worded = {count: count_of(count, "other term") for count in set(counts)}
+        texts = [worded[count] for count in counts]
+        of_poor = self.of_poor[rows]
+        is_told = np.abs(of_poor) > _POOR_SHARE_TO_TELL * np.abs(first_shown[rows])
+        for place in np.flatnonzero(is_told).tolist():
+            texts[place] += f", with {signed(of_poor[place])} from items that you did not like"
+        return ReasonTable.of("rest", rows, texts, self.totals[rows])
 
 
-@dataclass
-class Rest:
-    """The contributions that are not shown: their sum, their number, and the poor ones' sum."""
+def in_order(chosen: Sequence[ReasonTable], rests: Rests, *, detailed: bool) -> ReasonTable:
+    """Each item's reasons, largest first, and then its rest, which gains the negligible ones."""
+    rows = np.concatenate([table.rows for table in chosen])
+    kinds = np.concatenate([table.kinds for table in chosen])
+    values = np.concatenate([table.contributions for table in chosen])
+    sizes = np.abs(values)
+    largest = np.zeros(len(rests.totals))
+    np.maximum.at(largest, rows, sizes)
+    trend_share = _NEGLIGIBLE_SHARE if detailed else _NEGLIGIBLE_TREND_SHARE
+    shares = np.where(kinds == KINDS.index("trend"), trend_share, _NEGLIGIBLE_SHARE)
+    is_negligible = (sizes > 0) & (sizes < shares * largest[rows])
+    np.add.at(rests.totals, rows[is_negligible], values[is_negligible])
+    np.add.at(rests.counts, rows[is_negligible], 1)
 
-    total: float = 0.0
-    count: int = 0
-    of_poor: float = 0.0
+    order = np.lexsort((-values, kinds == KINDS.index("rest"), rows))
+    order = order[~is_negligible[order]]
+    first_shown = np.zeros(len(largest))
+    # Of several values for one place, the last is kept.
+    first_shown[rows[order[::-1]]] = values[order[::-1]]
+    last = rests.reasons(first_shown)
+    table = ReasonTable.stack([*chosen, last])
+    order = np.concatenate([order, np.arange(len(rows), len(table.rows))])
+    return table.take(order[np.argsort(table.rows[order], stable=True)])
 
-    def reason(self, first_shown: float) -> Reason:
-        """The line for them, in a list whose first reason adds this much."""
-        text = count_of(self.count, "other term")
-        if abs(self.of_poor) > _POOR_SHARE_TO_TELL * abs(first_shown):
-            text += f", with {signed(self.of_poor)} from items that you did not like"
-        return Reason("rest", text, self.total)
 
+def chosen_events(
+    values: Float64, is_poor: Bool, rows: slice, rests: Rests, *, detailed: bool
+) -> Ragged:
+    """For each of one person's items, the past items to show. The others go to its rest.
 
-def choose_reasons(
-    groups: Sequence[ReasonGroup], always_shown: Sequence[Reason], rest: Rest, *, detailed: bool
-) -> list[Reason]:
-    """The largest contributions of each group, then `rest`, which gains all the others.
-
-    A short list tells what speaks for the item. A detailed one is longer, and tells what speaks
-    against it too.
+    A short list tells what speaks for the item, and only the sum of the items rated poorly. A
+    detailed one is longer, and tells what speaks against the item too.
     """
-    chosen = [reason for group in groups for reason in _choose(group, rest, detailed)]
-    chosen += always_shown
-    largest = max((abs(reason.contribution) for reason in chosen), default=0)
-    shown = []
-    for reason in chosen:
-        is_trend = reason.kind == "trend" and not detailed
-        share = _NEGLIGIBLE_TREND_SHARE if is_trend else _NEGLIGIBLE_SHARE
-        if 0 < abs(reason.contribution) < share * largest:
-            rest.total += reason.contribution
-            rest.count += 1
-        else:
-            shown.append(reason)
-    shown.sort(key=lambda reason: (reason.kind == "rest", -reason.contribution))
-    if rest.count:
-        shown.append(rest.reason(shown[0].contribution if shown else 0))
-    return shown
-
-
-def _choose(group: ReasonGroup, rest: Rest, detailed: bool) -> list[Reason]:
-    """The reasons to show of one group. What remains of it is added to `rest`."""
-    sizes = group.importance
-    if sizes is None:
-        sizes = np.abs(group.values) if detailed else group.values
-    is_poor = _NONE_POOR if group.is_poor is None or detailed else group.is_poor
-    least_share = 0.0 if detailed else _MINOR_SHARE
-    shortlist, total, count, of_poor = _largest(
-        sizes, group.values, is_poor, _SHORTLIST_FACTOR * group.limit, least_share
-    )
-    limit = _DETAILED_FACTOR * group.limit if detailed else group.limit
-    chosen: list[Reason] = []
-    for key in shortlist.tolist():
-        reason = group.word(key)
-        if detailed or not any(_restates(reason, earlier) for earlier in chosen):
-            chosen.append(reason)
-            total -= reason.contribution
-            count -= reason.contribution != 0
-        if len(chosen) == limit:
-            break
-    if count:
-        rest.total += total
-        rest.count += count
-    rest.of_poor += of_poor
+    sizes = np.abs(values) if detailed else np.where(is_poor, 0.0, values)
+    limit = _DETAILED_FACTOR * _MOST_PAST_ITEMS if detailed else _MOST_PAST_ITEMS
+    chosen = _largest(sizes, limit, detailed)
+    others = values.copy()
+    others[chosen.row_indices, chosen.values] = 0
+    rests.add(rows, others)
+    if not detailed:
+        rests.of_poor[rows] += values @ is_poor
     return chosen
 
 
-@kernel
-def _largest(
-    sizes: Float64, values: Float64, is_poor: Bool, k: int, least_share: float
-) -> tuple[Int32, float, int, float]:
-    """The `k` keys with the largest sizes that are not poor, and are above a share of the largest.
+def chosen_statements(
+    part: WordedContributions, rows: Int64, rests: Rests, *, detailed: bool
+) -> list[tuple[int, Statement, float]]:
+    """The listed item, statement and value of each one to show. The others go to the rests."""
+    if part.limit is None:
+        return [
+            (row, statement, value)
+            for key, values in enumerate(part.values.T.tolist())
+            for place, (row, value) in enumerate(zip(rows.tolist(), values, strict=True))
+            if (statement := part.describe(place, key)) is not None
+        ]
+    sizes = part.importance
+    if sizes is None:
+        sizes = np.abs(part.values) if detailed else part.values
+    shortlists = _largest(sizes, _SHORTLIST_FACTOR * part.limit, detailed)
+    limit = _DETAILED_FACTOR * part.limit if detailed else part.limit
+    others = part.values.copy()
+    chosen = []
+    for place, row in enumerate(rows.tolist()):
+        own: list[Statement] = []
+        for key in shortlists.row(place).tolist():
+            statement = part.describe(place, key)
+            assert statement is not None
+            if detailed or not any(_restates(statement, earlier) for earlier in own):
+                own.append(statement)
+                chosen.append((row, statement, float(others[place, key])))
+                others[place, key] = 0
+            if len(own) == limit:
+                break
+    rests.add(rows, others)
+    return chosen
 
-    Also the sum of all values, the number that are not 0, and the sum of the poor ones.
-    """
-    keys = np.empty(len(sizes), np.int32)
-    is_left_out = np.empty(len(sizes), np.bool_)
-    total = 0.0
-    count = 0
-    of_poor = 0.0
-    top = 0.0
-    for key in range(len(sizes)):
-        keys[key] = key
-        is_left_out[key] = len(is_poor) > 0 and is_poor[key]
-        total += values[key]
-        count += values[key] != 0
-        if is_left_out[key]:
-            of_poor += values[key]
-        else:
-            top = max(top, sizes[key])
-    for key in range(len(sizes)):
-        is_left_out[key] |= not sizes[key] > least_share * top
-    best = np.empty(k, np.int32)
-    n_best = select(sizes, keys, keys, is_left_out, best)
-    return best[:n_best], total, count, of_poor
+
+def _largest(sizes: Float64, k: int, detailed: bool) -> Ragged:
+    """Each row's `k` columns with the largest sizes above 0, but for a short list's minor ones."""
+    sizes = np.ascontiguousarray(np.where(sizes > 0, sizes, 0.0))
+    keys = np.arange(sizes.shape[1], dtype=np.int32)
+    none_barred = Ragged(np.zeros(len(sizes) + 1, np.int64), keys[:0])
+    best = top_items(sizes, none_barred, keys, keys, k)
+    floors = sizes.max(axis=1, initial=0) * (0.0 if detailed else _MINOR_SHARE)
+    rows = best.row_indices
+    return best.keep(sizes[rows, best.values] > floors[rows])
 
 
-def _restates(reason: Reason, earlier: Reason) -> bool:
+def _restates(statement: Statement, earlier: Statement) -> bool:
     """Whether it repeats one of the earlier one's facts, or says the same more broadly."""
-    if reason.pattern is None or earlier.pattern is None:
+    if statement.pattern is None or earlier.pattern is None:
         return False
-    if not set(reason.pattern.nodes[1:]).isdisjoint(earlier.pattern.nodes[1:]):
+    if not set(statement.pattern.nodes[1:]).isdisjoint(earlier.pattern.nodes[1:]):
         return True
-    n_cited_by_both = len(set(reason.evidence) & set(earlier.evidence))
+    n_cited_by_both = len(set(statement.evidence) & set(earlier.evidence))
     return n_cited_by_both >= _SAME_ITEMS_SHARE * len(earlier.evidence)

@@ -1,98 +1,73 @@
-"""The reasons of some items for one user: contributions are grouped by key, chosen and worded."""
+"""The reasons of some people's lists: contributions are grouped by key, chosen and worded."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import numpy as np
 
-from kgmotif.arrays import Int32
-from kgmotif.explain.choosing import ReasonGroup, Rest, choose_reasons
-from kgmotif.explain.gathered import GatheredReasons
-from kgmotif.explain.results import Reason
+from kgmotif.arrays import Float64, Ragged
+from kgmotif.data.interactions import Interactions
+from kgmotif.explain.choosing import Rests, chosen_events, chosen_statements, in_order
+from kgmotif.explain.gathered import gathered_reasons, with_own_events
+from kgmotif.explain.table import ReasonTable
 from kgmotif.explain.wording import Wording
-from kgmotif.models.contributions import (
-    Contributions,
-    EventContributions,
-    PriorContributions,
-    WordedContributions,
-    summed,
-)
-from kgmotif.models.user_batch import UserBatch
-
-_MOST_PAST_ITEMS = 2
+from kgmotif.models.contributions import ListContributions
+from kgmotif.models.listed_items import ListedItems
 
 
 def reasons_of(
-    contributions: Sequence[Contributions],
-    user: UserBatch,
-    items: Int32,
-    wording: Wording,
-    *,
-    detailed: bool,
-) -> list[list[Reason]]:
-    """For each item, reasons whose contributions add up to its score.
+    parts: ListContributions, events: Interactions, wording: Wording, *, detailed: bool
+) -> ReasonTable:
+    """For each listed item, reasons whose contributions add up to its score.
 
     Args:
-        contributions: What `Scorer.contributions` gives for this one user and these items.
+        parts: What `Scorer.list_contributions` gives for some people's lists.
+        events: Their histories.
         detailed: Whether to give more reasons, and those that count against an item too.
     """
-    item_list = items.tolist()
-    gathered = None
-    if wording.scorer.vocabulary is not None:
-        gathered = GatheredReasons(contributions, user.events, items, wording, detailed=detailed)
-    # Each of these gives the candidates of one kind for an item's row.
-    kinds: list[Callable[[int], ReasonGroup]] = []
-    if gathered is None and (by_event := summed(contributions, EventContributions)):
-        kinds.append(_past_items(by_event, user, item_list, wording))
-    worded = [part for part in contributions if isinstance(part, WordedContributions)]
-    kinds += [partial(_statements, part) for part in worded if part.limit is not None]
-    priors = summed(contributions, PriorContributions)
+    listed = parts.listed
+    rests = Rests.none(len(listed.items))
+    stated = _stated(parts, rests, wording, detailed)
+    if parts.by_event is None:
+        tables = [stated]
+    elif wording.scorer.vocabulary is None:
+        tables = [_past_items(parts.by_event, listed, events, rests, wording, detailed), stated]
+    else:
+        gathered, own_events = gathered_reasons(parts, events, rests, wording, detailed=detailed)
+        tables = with_own_events(stated, own_events, parts, events, wording) + gathered
+    rows = np.flatnonzero(~np.isnan(parts.priors))
+    tables.append(wording.priors(rows, listed.items[rows], parts.priors[rows]))
+    return in_order(tables, rests, detailed=detailed)
 
-    reasons = []
-    for row, item in enumerate(item_list):
-        always_shown = [
-            reason for part in worded if part.limit is None for reason in _all_of(part, row)
-        ]
-        rest = Rest()
-        if gathered is not None:
-            rest = gathered.rests[row]
-            always_shown = gathered.with_own_event(row, always_shown) + gathered.reasons(row)
-        if priors is not None:
-            always_shown.append(wording.prior(item, float(priors.values[row, 0])))
-        groups = [candidates(row) for candidates in kinds]
-        reasons.append(choose_reasons(groups, always_shown, rest, detailed=detailed))
-    return reasons
+
+def _stated(
+    parts: ListContributions, rests: Rests, wording: Wording, detailed: bool
+) -> ReasonTable:
+    """The reasons that bring their own sentences. Among equals, those that were chosen lead."""
+    chosen = []
+    for rows, part in sorted(parts.worded, key=lambda each: each[1].limit is None):
+        chosen += chosen_statements(part, rows, rests, detailed=detailed)
+    return ReasonTable.of_statements(
+        np.array([row for row, _, _ in chosen], np.int64),
+        [statement for _, statement, _ in chosen],
+        np.array([value for _, _, value in chosen], np.float64),
+        wording.catalogue.data.items,
+    )
 
 
 def _past_items(
-    part: EventContributions, user: UserBatch, items: list[int], wording: Wording
-) -> Callable[[int], ReasonGroup]:
-    is_poor = ~user.events.is_liked
-
-    def candidates(row: int) -> ReasonGroup:
-        values = part.values[row]
-
-        def word(event: int) -> Reason:
-            return wording.past_item(user.events, event, items[row], float(values[event]))
-
-        return ReasonGroup(values, word, _MOST_PAST_ITEMS, is_poor=is_poor)
-
-    return candidates
-
-
-def _statements(part: WordedContributions, row: int) -> ReasonGroup:
-    def word(key: int) -> Reason:
-        statement = part.describe(row, key)
-        assert statement is not None
-        return Reason.of(statement, float(part.values[row, key]))
-
-    assert part.limit is not None
-    importance = None if part.importance is None else part.importance[row]
-    return ReasonGroup(part.values[row], word, part.limit, importance)
-
-
-def _all_of(part: WordedContributions, row: int) -> list[Reason]:
-    reasons = []
-    for key, value in enumerate(part.values[row].tolist()):
-        statement = part.describe(row, key)
-        if statement is not None:
-            reasons.append(Reason.of(statement, value))
-    return reasons
+    by_event: Float64,
+    listed: ListedItems,
+    events: Interactions,
+    rests: Rests,
+    wording: Wording,
+    detailed: bool,
+) -> ReasonTable:
+    """The reasons of a model whose past items each stand alone."""
+    is_poor = ~events.is_liked
+    by_person = []
+    for person in range(events.n_histories):
+        own = slice(*listed.histories.offsets[person : person + 2])
+        own_rows = slice(*listed.lists.offsets[person : person + 2])
+        values = by_event[: own_rows.stop - own_rows.start, own]
+        by_person.append(chosen_events(values, is_poor[own], own_rows, rests, detailed=detailed))
+    chosen = Ragged.stack(by_person)
+    rows = chosen.row_indices.astype(np.int64)
+    return wording.past_items(events, listed, by_event, rows, chosen.values)

@@ -5,7 +5,6 @@ from html import escape
 from typing import cast
 
 from kgmotif.features.profile import UserPattern
-from kgmotif.models.contributions import Statement
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.schemas import ExplanationDict, NoteDict, NoteKind, PartsDict, ReasonDict, ReasonKind
 from kgmotif.text import printable
@@ -35,13 +34,6 @@ class Reason:
     pattern: UserPattern | None = None
     in_common: Pattern | None = None
     parts: PartsDict | None = field(default=None, hash=False)
-
-    @staticmethod
-    def of(statement: Statement, contribution: float) -> "Reason":
-        """A contribution with the words that its model gave it."""
-        return Reason(
-            statement.kind, statement.text, contribution, statement.evidence, statement.pattern
-        )
 
     def to_dict(self) -> ReasonDict:
         """The reason as it stands in JSON Lines output.

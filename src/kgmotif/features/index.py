@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Indices, Int32, Int64, Ragged, UInt64
-from kgmotif.compiled import bare_kernel, contains, kernel, popcount
+from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
+from kgmotif.compiled import bare_kernel, contains, inlined, kernel, popcount, with_room
 
 # A feature is common if one item in so many has it. Bit sets then take at most four times the
 # memory of the postings.
@@ -79,10 +79,7 @@ def _keep_matches(index: FeatureIndex, feature: int, some: Int32) -> int:
     for item in some:
         # Each is written, and only a match moves the end on: a branch here is often mispredicted.
         some[kept] = item
-        if row < 0:
-            kept += contains(postings, item)
-        else:
-            kept += (bits[row, item >> 6] >> np.uint64(item & 63)) & np.uint64(1) != 0
+        kept += _has(bits, row, postings, item)
     return kept
 
 
@@ -108,12 +105,44 @@ def matched(index: FeatureIndex, patterns: Ragged, items: Int32) -> Bool:
 
 
 @kernel
-def have_all(by_item: Ragged, items: Int32, features: Indices) -> Bool:
-    """Whether each of some items has all these features."""
-    offsets, values = by_item
-    is_match = np.ones(len(items), np.bool_)
-    for place in range(len(items)):
-        own = values[offsets[items[place]] : offsets[items[place] + 1]]
-        for feature in features:
-            is_match[place] = is_match[place] and contains(own, feature)
-    return is_match
+def matching_events(
+    index: FeatureIndex, patterns: Int32, owners: Int32, histories: Ragged
+) -> Ragged:
+    """For each pattern, the events of its owner's history whose items match it, newest first.
+
+    Args:
+        patterns: A row of features for each, filled up with -1.
+    """
+    offsets = np.zeros(len(patterns) + 1, np.int64)
+    events = np.empty(0, np.int32)
+    for row in range(len(patterns)):
+        first = histories.offsets[owners[row]]
+        length = histories.offsets[owners[row] + 1] - first
+        events = with_room(events, offsets[row] + length)
+        own = events[offsets[row] : offsets[row] + length]
+        for place in range(length):
+            own[place] = first + length - 1 - place
+        for feature in patterns[row]:
+            if feature >= 0:
+                length = _keep_events(index, feature, histories.values, own[:length])
+        offsets[row + 1] = offsets[row] + length
+    return Ragged(offsets, events[: offsets[-1]])
+
+
+@inlined
+def _keep_events(index: FeatureIndex, feature: int, items: Int32, events: Int32) -> int:
+    """Like `_keep_matches`, for events that have these items."""
+    postings = index.items[index.offsets[feature] : index.offsets[feature + 1]]
+    kept = 0
+    for event in events:
+        events[np.uint64(kept)] = event
+        kept += _has(index.bits, index.bit_rows[feature], postings, items[np.uint32(event)])
+    return kept
+
+
+@inlined
+def _has(bits: UInt64, row: int, postings: Int32, item: int) -> bool:
+    """Whether an item has the feature with this row of bits, or else with these postings."""
+    if row < 0:
+        return contains(postings, item)
+    return bool((bits[row, np.uint32(item >> 6)] >> np.uint64(item & 63)) & np.uint64(1))

@@ -30,6 +30,67 @@ class PatternParts(Protocol):
         """These parts as a `Pattern`, with no count."""
 
 
+@dataclass(slots=True)
+class CountedPattern:
+    """A `UserPattern` without its items, which is many times quicker to make.
+
+    Attributes:
+        count: How many of the user's items match it.
+        n_liked: How many of those are not rated poorly.
+    """
+
+    general: Pattern
+    count: int
+    n_liked: int
+    n_items: int
+    catalogue_share: float
+
+    @staticmethod
+    def of(pattern: "UserPattern") -> "CountedPattern":
+        """The counts of a whole pattern."""
+        share = pattern.catalogue_share
+        n_liked = len(pattern.items)
+        return CountedPattern(pattern.general, pattern.count, n_liked, pattern.n_items, share)
+
+    @property
+    def text(self) -> str:
+        """See `UserPattern.text`."""
+        text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
+        n_poor = self.count - self.n_liked
+        return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
+
+    @property
+    def support(self) -> float:
+        """The share of the user's items that match it."""
+        return self.count / self.n_items
+
+    def to_dict(self) -> PatternDict:
+        """The pattern as it stands in JSON Lines output."""
+        return {
+            **self.general.to_dict(),
+            "text": self.text,
+            "count": self.count,
+            "support": self.support,
+            "catalogue_share": self.catalogue_share,
+        }
+
+    def with_items(self, items: tuple[str, ...], weight: float | None) -> "UserPattern":
+        """The whole pattern, given the ids of the liked items that match it."""
+        general = self.general
+        return UserPattern(
+            shape=general.shape,
+            count=self.count,
+            support=self.support,
+            graph=general.graph,
+            unit_definition=general.unit_definition,
+            general=general,
+            items=items,
+            n_items=self.n_items,
+            catalogue_share=self.catalogue_share,
+            weight=weight,
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class UserPattern(Pattern):
     """A pattern whose units are one user's items.
@@ -63,38 +124,11 @@ class UserPattern(Pattern):
         """The pattern of some of the `known` features in a history. `ids` are the items'."""
         matching = known.matching(features)
         is_match = _are_among(history, matching)
-        return cls.counted(
-            known.pattern(features),
-            ids.each(history[is_match & is_liked][::-1]),
-            int(np.count_nonzero(is_match)),
-            len(history),
-            len(matching) / len(ids),
-            weight,
-        )
-
-    @classmethod
-    def counted(
-        cls,
-        general: Pattern,
-        items: tuple[str, ...],
-        count: int,
-        n_items: int,
-        catalogue_share: float,
-        weight: float | None = None,
-    ) -> "UserPattern":
-        """A pattern with the attributes of these names."""
-        return cls(
-            shape=general.shape,
-            count=count,
-            support=count / n_items,
-            graph=general.graph,
-            unit_definition=general.unit_definition,
-            general=general,
-            items=items,
-            n_items=n_items,
-            catalogue_share=catalogue_share,
-            weight=weight,
-        )
+        items = ids.each(history[is_match & is_liked][::-1])
+        count = int(np.count_nonzero(is_match))
+        share = len(matching) / len(ids)
+        counted = CountedPattern(known.pattern(features), count, len(items), len(history), share)
+        return counted.with_items(items, weight)
 
     @property
     def units(self) -> list[str]:
@@ -104,9 +138,7 @@ class UserPattern(Pattern):
     @property
     def text(self) -> str:
         """The pattern as a sentence, such as "Crime films: 6 of your 18"."""
-        text = f"{self.general.text}: {self.count:,} of your {self.n_items:,}"
-        n_poor = self.count - len(self.items)
-        return f"{text} ({n_poor:,} rated poorly)" if n_poor else text
+        return CountedPattern.of(self).text
 
     @property
     def sparql(self) -> str:
@@ -114,7 +146,7 @@ class UserPattern(Pattern):
         return self.general.sparql
 
     def to_dict(self) -> PatternDict:
-        return {**super().to_dict(), "catalogue_share": self.catalogue_share}
+        return CountedPattern.of(self).to_dict()
 
     def __str__(self) -> str:
         return printable(self.text)

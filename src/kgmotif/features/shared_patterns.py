@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Ragged, UInt64
-from kgmotif.compiled import bare_kernel, kernel, popcount
+from kgmotif.compiled import bare_kernel, inlined, popcount
 from kgmotif.features.index import FeatureIndex, find_matches
 from kgmotif.features.merits import FeatureMerits
 
@@ -28,6 +28,9 @@ _HALF_MERIT = 0.4
 # Each feature of a pattern must leave no more than this share of what the others match.
 _MOST_LEFT = 0.75
 _MOST_TO_COMBINE = 10
+
+MOST_COMBINATIONS = (_MOST_TO_COMBINE**3 + 5 * _MOST_TO_COMBINE) // 6
+"""No item has more candidates than this and its number of features."""
 
 
 class PatternVocabulary(NamedTuple):
@@ -49,7 +52,7 @@ class PastFeatures(NamedTuple):
     """Which of the liked past items have each feature of some other items.
 
     Attributes:
-        rows: For each feature, its row of `bits`. Row 0 is empty.
+        rows: For each feature, its row of `bits`, or 0.
     """
 
     rows: Int32
@@ -57,109 +60,122 @@ class PastFeatures(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """Patterns that one item shares with two past items or more.
+    """Room for the patterns that one item shares with two past items or more.
 
     Attributes:
         features: A row for each, filled up with -1.
         bits: A row for each: the past items that match it.
         appeals: Its `appeal`.
+        specificities: Its `specificity`; NaN until that is needed, and 0 once it is ruled out.
+        ceilings: Its past items, or any of them, add no more than this.
+        promises: Scratch space, for choosing the features to combine.
+        broad: The same.
     """
 
     features: Int32
     bits: UInt64
     appeals: Float64
+    specificities: Float64
+    ceilings: Float64
+    promises: Float64
+    broad: Int32
 
 
-@kernel
-def past_features(
-    vocabulary: PatternVocabulary, past: Int32, is_liked: Bool, items: Int32
-) -> PastFeatures:
-    """The liked past items under each feature of these items."""
-    offsets, features = vocabulary.by_item
-    rows = np.zeros(len(vocabulary.merits.weights), np.int32)
+@inlined
+def find_past_features(
+    by_item: Ragged, past: Int32, is_liked: Bool, items: Int32, found: PastFeatures
+) -> None:
+    """Fill in the liked past items under each feature of these items. `found` must be all 0."""
+    offsets, features = by_item
+    rows, bits = found
     n_rows = 1
     for item in items:
         for feature in features[offsets[item] : offsets[item + 1]]:
             if rows[feature] == 0:
                 rows[feature] = n_rows
                 n_rows += 1
-    bits = np.zeros((n_rows, len(past) // 64 + 1), np.uint64)
     for event in range(len(past)):
         if is_liked[event]:
+            # Row 0 takes all other features, which is quicker than to test for them.
             for feature in features[offsets[past[event]] : offsets[past[event] + 1]]:
-                bits[rows[feature], event >> 6] |= np.uint64(1) << np.uint64(event & 63)
-    bits[0] = 0
-    return PastFeatures(rows, bits)
+                row = np.uint32(rows[np.uint32(feature)])
+                bits[row, np.uint32(event >> 6)] |= np.uint64(1) << np.uint64(event & 63)
 
 
-@kernel
-def candidates_of(
-    vocabulary: PatternVocabulary, past: PastFeatures, item: int, others: UInt64, values: Float64
-) -> Candidates:
-    """Each feature that the item shares with two of `others`, and sets of the best broad ones.
-
-    `values` has what each past item adds to the item.
-    """
+@inlined
+def find_candidates(
+    vocabulary: PatternVocabulary,
+    past: PastFeatures,
+    item: int,
+    others: UInt64,
+    values: Float64,
+    found: Candidates,
+) -> int:
+    """Write each feature that the item shares with two of `others`, and sets of the best broad
+    ones, to `found`; return their number. `values` has what each past item adds to the item."""
     offsets, features = vocabulary.by_item
-    own = features[offsets[item] : offsets[item + 1]]
-    room = len(own) + (_MOST_TO_COMBINE**3 + 5 * _MOST_TO_COMBINE) // 6
-    patterns = np.full((room, MAX_FEATURES_A_PATTERN), -1, np.int32)
-    bits = np.empty((room, len(others)), np.uint64)
-    appeals = np.empty(room)
-    promise = np.zeros(len(own))
     starts = vocabulary.postings.offsets
     size = 0
-    for feature in own[: len(own) if vocabulary.max_facts else 0]:
-        if _intersect(past.bits[past.rows[feature]], others, bits[size]) >= 2:
-            patterns[size, 0] = feature
-            appeals[size] = appeal(vocabulary.merits, patterns[size, :1])
-            if starts[feature + 1] - starts[feature] > _NARROW_SHARE * (len(offsets) - 1):
-                promise[size] = appeals[size] * sum_over(values, bits[size], others)
-            size += 1
+    for feature in features[offsets[item] : offsets[item + (vocabulary.max_facts > 0)]]:
+        if _intersect(past.bits[past.rows[feature]], others, found.bits[size]) < 2:
+            continue
+        for place in range(MAX_FEATURES_A_PATTERN):
+            found.features[size, place] = -1 if place else feature
+        found.appeals[size] = appeal(vocabulary.merits, found.features[size, :1])
+        found.specificities[size] = np.nan
+        total, found.ceilings[size] = sums_over(values, found.bits[size], others)
+        is_broad = starts[feature + 1] - starts[feature] > _NARROW_SHARE * (len(offsets) - 1)
+        found.promises[size] = found.appeals[size] * total * is_broad
+        size += 1
 
-    broad = np.empty(_MOST_TO_COMBINE, np.int64)
+    broad = found.broad
     n_broad = 0
-    while size and n_broad < _MOST_TO_COMBINE and promise.max() > 0:
-        broad[n_broad] = promise.argmax()
-        promise[broad[n_broad]] = 0
+    while n_broad < _MOST_TO_COMBINE and vocabulary.max_facts > 1:
+        best = _most_promising(found.promises[:size])
+        if best < 0:
+            break
+        found.promises[best] = 0
+        broad[n_broad] = best
         n_broad += 1
-    for first in range(n_broad if vocabulary.max_facts > 1 else 0):
+    for first in range(n_broad):
         for second in range(first + 1, n_broad):
             pair = size
-            size += _extend(
-                vocabulary.merits, patterns, bits, appeals, broad[first], broad[second], 1, size
-            )
+            size += _extend(vocabulary.merits, found, broad[first], broad[second], 1, size)
             if size > pair and vocabulary.max_facts > 2:
                 for third in broad[second + 1 : n_broad]:
-                    size += _extend(
-                        vocabulary.merits, patterns, bits, appeals, pair, third, 2, size
-                    )
-    return Candidates(patterns[:size], bits[:size], appeals[:size])
+                    size += _extend(vocabulary.merits, found, pair, third, 2, size)
+    return size
 
 
-@bare_kernel
+@inlined
+def _most_promising(promises: Float64) -> int:
+    """The place of the highest promise, or -1 if none is above 0."""
+    best = -1
+    most = 0.0
+    for place in range(len(promises)):
+        if promises[place] > most:
+            best = place
+            most = promises[place]
+    return best
+
+
+@inlined
 def _extend(
-    merits: FeatureMerits,
-    patterns: Int32,
-    bits: UInt64,
-    appeals: Float64,
-    base: int,
-    single: int,
-    length: int,
-    row: int,
+    merits: FeatureMerits, found: Candidates, base: int, single: int, length: int, row: int
 ) -> bool:
     """Write to `row` the candidate `base`, of `length` features, with one more. Is it one?"""
-    if _intersect(bits[base], bits[single], bits[row]) < 2:
+    if _intersect(found.bits[base], found.bits[single], found.bits[row]) < 2:
         return False
-    patterns[row, MAX_FEATURES_A_PATTERN - 1] = -1
-    for place in range(length):
-        patterns[row, place] = patterns[base, place]
-    patterns[row, length] = patterns[single, 0]
-    appeals[row] = appeal(merits, patterns[row, : length + 1])
-    return bool(appeals[row] > 0)
+    for place in range(MAX_FEATURES_A_PATTERN):
+        found.features[row, place] = found.features[base, place]
+    found.features[row, length] = found.features[single, 0]
+    found.appeals[row] = appeal(merits, found.features[row, : length + 1])
+    found.specificities[row] = np.nan
+    found.ceilings[row] = min(found.ceilings[base], found.ceilings[single])
+    return bool(found.appeals[row] > 0)
 
 
-@bare_kernel
+@inlined
 def appeal(merits: FeatureMerits, features: Int32) -> float:
     """From 0 to 1, how well some features tell what items share, however many items have them."""
     merit = 0.0
@@ -177,7 +193,7 @@ def appeal(merits: FeatureMerits, features: Int32) -> float:
     return discount * merit / (merit + _HALF_MERIT)
 
 
-@bare_kernel
+@inlined
 def _read_alike(merits: FeatureMerits, one: int, other: int) -> bool:
     """Whether two features have one name, or a part in common like "hot water", "water bottle"."""
     offsets, implied = merits.implied
@@ -207,7 +223,7 @@ def specificity(postings: FeatureIndex, features: Int32, found: Int32) -> float:
     return float(narrowness if share < _BROAD_SHARE else _BROAD_DISCOUNT * narrowness)
 
 
-@bare_kernel
+@inlined
 def _count_matches(postings: FeatureIndex, features: Int32, found: Int32) -> int:
     offsets, _, bit_rows, bits = postings
     if len(features) == 1:
@@ -224,7 +240,7 @@ def _count_matches(postings: FeatureIndex, features: Int32, found: Int32) -> int
     return count
 
 
-@bare_kernel
+@inlined
 def _intersect(one: UInt64, other: UInt64, both: UInt64) -> int:
     count = 0
     for place in range(len(both)):
@@ -233,20 +249,28 @@ def _intersect(one: UInt64, other: UInt64, both: UInt64) -> int:
     return count
 
 
-@bare_kernel
-def sum_over(values: Float64, one: UInt64, other: UInt64) -> float:
-    """The sum of the values of the events that are in both sets."""
+@inlined
+def sums_over(values: Float64, one: UInt64, other: UInt64) -> tuple[float, float]:
+    """The sum of the values of the events that are in both sets, and that of those above 0."""
     total = 0.0
+    of_gains = 0.0
     for place in range(len(one)):
         word = one[place] & other[place]
         while word:
-            without_lowest = word & (word - np.uint64(1))
-            total += values[64 * place + popcount((word ^ without_lowest) - np.uint64(1))]
-            word = without_lowest
-    return total
+            value = values[np.uint64(64 * place + lowest(word))]
+            total += value
+            of_gains += max(value, 0.0)
+            word &= word - np.uint64(1)
+    return total, of_gains
 
 
-@bare_kernel
+@inlined
+def lowest(word: np.uint64) -> int:
+    """The place of the lowest bit that is set."""
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@inlined
 def holds(bits: UInt64, event: int) -> bool:
     """Whether an event is in a set."""
     return bool((bits[event >> 6] >> np.uint64(event & 63)) & np.uint64(1))

@@ -3,6 +3,7 @@
 scorer          the interface: `learn`, `scores` and `contributions`
 user_batch      the histories that a scorer is asked about
 contributions   the parts of a score, keyed by past item, by pattern or by the item alone
+listed_items    several people's lists, whose contributions are worked out together
 taste/          the default model, as a list of terms
 rating/         the models that predict ratings
 profile_net/    the network of the 2023 paper

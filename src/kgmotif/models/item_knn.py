@@ -7,6 +7,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, SparseMatrix
 from kgmotif.errors import require_at_least
 from kgmotif.models.contributions import Contributions, EventContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import add_neighbour_scores, cosine_neighbours, neighbour_weights
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.storage import State
@@ -51,6 +52,6 @@ class ItemKNNScorer(Scorer[ItemKNNSettings]):
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         neighbours = SparseMatrix.from_state(self.parameters)
-        past = user.events.histories.values
+        listed = ListedItems.of_one(items, user.events.histories)
         weights = user.events.is_chosen.astype(np.float64)
-        return [EventContributions(neighbour_weights(neighbours, past, weights, items))]
+        return [EventContributions(neighbour_weights(neighbours, listed, weights))]

@@ -9,7 +9,10 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import select
+
+_BUCKETS = 4096
 
 
 class PairCounting(NamedTuple):
@@ -121,23 +124,37 @@ def add_neighbour_scores(
                     row[np.uint32(items[entry])] += weight * weights[entry]
 
 
-@kernel
 def neighbour_weights(
-    neighbours: SparseMatrix, past_items: Int32, past_weights: Float64, items: Int32
+    neighbours: SparseMatrix, listed: ListedItems, past_weights: Float64
 ) -> Float64:
-    """For each item and past item: the item's weight in that one's row, times that one's own."""
-    (offsets, others), weights = neighbours
-    found = np.zeros((len(items), len(past_items)))
-    for event in range(len(past_items)):
-        past = past_items[event]
-        if past >= len(offsets) - 1 or past_weights[event] == 0:
-            continue
-        row = others[offsets[past] : offsets[past + 1]]
-        for position in range(len(items)):
-            item = items[position]
-            place = 0
-            for entry in range(len(row)):
-                place += (entry + 1) * (row[entry] == item)
-            if place:
-                found[position, event] = past_weights[event] * weights[offsets[past] + place - 1]
+    """A matrix by event: each item's weight in the past item's row, times that one's own."""
+    found = np.zeros(listed.shape)
+    _look_up(found, neighbours, listed.lists, listed.histories, past_weights)
     return found
+
+
+@kernel
+def _look_up(
+    found: Float64, neighbours: SparseMatrix, lists: Ragged, past: Ragged, past_weights: Float64
+) -> None:
+    (offsets, others), weights = neighbours
+    # A hash table of a list's places. Each bucket is a chain, which -1 ends.
+    heads = np.full(_BUCKETS, -1, np.int32)
+    links = np.empty(len(found), np.int32)
+    for person in range(len(lists.offsets) - 1):
+        items = lists.values[lists.offsets[person] : lists.offsets[person + 1]]
+        for place in range(len(items)):
+            links[place] = heads[items[place] % _BUCKETS]
+            heads[items[place] % _BUCKETS] = place
+        for event in range(past.offsets[person], past.offsets[person + 1]):
+            item = past.values[event]
+            if item >= len(offsets) - 1 or past_weights[event] == 0:
+                continue
+            for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
+                place = heads[np.uint32(others[entry]) % np.uint32(_BUCKETS)]
+                while place >= 0:
+                    if items[place] == others[entry]:
+                        found[place, event] = past_weights[event] * weights[entry]
+                    place = links[place]
+        for item in items:
+            heads[item % _BUCKETS] = -1

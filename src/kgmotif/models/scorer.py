@@ -17,7 +17,8 @@ from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.shared_patterns import PatternVocabulary
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.contributions import Contributions
+from kgmotif.models.contributions import Contributions, ListContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.user_batch import UserBatch
 
@@ -101,6 +102,14 @@ class Scorer(ABC, Generic[Settings]):
         Returns:
             Groups of parts, each with a row for each item. An item's parts add up to its score.
         """
+
+    def list_contributions(self, users: UserBatch, listed: ListedItems) -> ListContributions:
+        """The `contributions` of several users' lists. By default, they are taken user by user."""
+        groups = (
+            (np.array([person]), self.contributions(users.one(person), listed.lists.row(person)))
+            for person in np.flatnonzero(listed.lists.lengths).tolist()
+        )
+        return ListContributions.of(listed, groups)
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
         """One user's profile, as sets of `features`, with their weights if they have any."""

@@ -12,6 +12,7 @@ A call goes from `verbs` to `requests`, and then to the file of its verb.
     unknown_ids     skipping and reporting the ids that a model does not know
     seen            the items that a user may not be shown
     requests        from ids, files and options to users, items and a steered scorer
+    parts           lists cut into parts whose contributions fit in memory
     lists           `recommend`: the main loop, which scores, ranks and explains
     scoring         `score` and `score_items`
     explanation     `explain`

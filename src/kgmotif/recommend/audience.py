@@ -19,7 +19,7 @@ from kgmotif.errors import LimitError, UnknownIdError, quoted
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.directory import UserDirectory
-from kgmotif.recommend.lists import Lists, add_reasons
+from kgmotif.recommend.lists import Lists
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import scores_among
 from kgmotif.recommend.seen import are_barred, barred_items
@@ -170,8 +170,9 @@ def _table(request: Request, leaders: _Standings, items: Int32, with_reasons: bo
     rows = by_user.values
     own_items = Ragged(by_user.offsets, items[columns][rows])
     scores = leaders.scores[places, columns][rows]
-    lists = Lists(request.scorer.data, leaders.users, own_items, scores, reasons=[])
-    table = (add_reasons(request, lists) if with_reasons else lists).to_frame()[np.argsort(rows)]
+    reasons = request.reasons(leaders.users, own_items, detailed=False) if with_reasons else None
+    lists = Lists(request.scorer.data, leaders.users, own_items, scores, reasons)
+    table = lists.to_frame()[np.argsort(rows)]
     merits = leaders.merits[places, columns]
     probabilities = np.full(len(merits), np.nan) if request.scorer.predicts_ratings else merits
     return table.select(

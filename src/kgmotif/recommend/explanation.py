@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.explain.results import Explanation, Note
 from kgmotif.explain.why_not import filter_note, gap_note, lacked_pattern_notes, retired_note
 from kgmotif.recommend.requests import Request
@@ -15,14 +15,14 @@ def explanation_of(request: Request, k: int) -> Explanation:
     scores = request.steered.scores(request.users)[0]
     rank, notes = _standing(request, scores, k)
     data = request.scorer.data
-    [reasons] = request.reasons(request.users, request.items, detailed=True)
+    reasons = request.reasons(request.users, Ragged.of([request.items]), detailed=True)
     return Explanation(
         user=request.users.ids[0],
         item=data.items[item],
         label=data.item_labels[item],
         score=float(scores[item]),
         rank=rank,
-        reasons=reasons,
+        reasons=reasons.to_reasons(data.items),
         notes=notes,
     )
 

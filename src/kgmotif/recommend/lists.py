@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from pydantic_core import to_json
 
 from kgmotif.arrays import Float64, Int64, Ragged
 from kgmotif.compiled import in_threads
 from kgmotif.data.dataset import Dataset
-from kgmotif.explain.results import Reason
+from kgmotif.explain.table import ReasonTable
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import scores_among
@@ -28,18 +27,20 @@ class Lists(NamedTuple):
         users: Whose lists they are.
         items: A row for each user, best first.
         scores: Parallel to `items.values`.
-        reasons: Parallel to those too, or empty.
+        reasons: Those of all the items, unless they were not asked for.
     """
 
     data: Dataset
     users: UserBatch
     items: Ragged
     scores: Float64
-    reasons: list[list[Reason]]
+    reasons: ReasonTable | None = None
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each recommendation, with the fields of `RecommendationDict`."""
-        reasons = self._reasons_column() if self.reasons else pl.lit([], _REASONS_TYPE)
+        reasons = pl.lit([], _REASONS_TYPE)
+        if self.reasons and len(self.reasons.rows):
+            reasons = pl.lit(self.reasons.to_series(self.data.items, len(self.scores)))
         return pl.select(
             user=self.users.ids.gather(self.items.row_indices),
             item=self.data.items.take(self.items.values),
@@ -55,7 +56,9 @@ class Lists(NamedTuple):
         item_ids = self.data.items.each(self.items.values)
         ranks = self._ranks().tolist()
         scores = self.scores.tolist()
-        reasons = self.reasons or [[] for _ in scores]
+        reasons: list[list[ReasonDict]] = [[] for _ in scores]
+        if self.reasons:
+            reasons = self.reasons.to_dicts(self.data.items, len(scores))
         return [
             {
                 "user": users[user_rows[row]],
@@ -63,18 +66,13 @@ class Lists(NamedTuple):
                 "rank": ranks[row],
                 "score": scores[row],
                 "label": self.data.item_labels[item],
-                "reasons": [reason.to_dict() for reason in reasons[row]],
+                "reasons": reasons[row],
             }
             for row, item in enumerate(self.items.values.tolist())
         ]
 
     def _ranks(self) -> Int64:
         return np.arange(len(self.scores)) - self.items.offsets[self.items.row_indices] + 1
-
-    def _reasons_column(self) -> pl.Series:
-        # Polars builds nested values many times faster from JSON than from Python objects.
-        text = to_json({"reasons": [reason.to_dict() for reason in own]} for own in self.reasons)
-        return pl.read_json(text, schema={"reasons": _REASONS_TYPE}).to_series()
 
 
 def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[Lists, None, None]:
@@ -86,20 +84,10 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
         scores = scores_among(request, users, allowed)
         best = request.steered.best_items(scores, request.barred(users), allowed, k)
         best_scores = scores[best.row_indices, best.values]
-        return Lists(request.scorer.data, users, best, best_scores, reasons=[])
+        reasons = request.reasons(users, best, detailed=False) if with_reasons else None
+        return Lists(request.scorer.data, users, best, best_scores, reasons)
 
     blocks = user_blocks(request.users.size, len(request.scorer.catalogue))
     # A notebook keeps the traceback of a Ctrl-C, which would keep the threads too.
     with closing(in_threads(rank, blocks, "Recommending")) as ranked:
-        for lists in ranked:
-            # Wording is Python's work, which more threads only slow down.
-            yield add_reasons(request, lists) if with_reasons else lists
-
-
-def add_reasons(request: Request, lists: Lists) -> Lists:
-    """The same lists with the reasons of each item."""
-    reasons = []
-    for user in range(lists.users.size):
-        items = lists.items.row(user)
-        reasons += request.reasons(lists.users.one(user), items, detailed=False)
-    return lists._replace(reasons=reasons)
+        yield from ranked

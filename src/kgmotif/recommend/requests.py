@@ -10,19 +10,18 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Float64, Int32, Ragged
-from kgmotif.compiled import slices
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.ids import Id, id_text, several
 from kgmotif.errors import InputError
 from kgmotif.explain.reasons import reasons_of
-from kgmotif.explain.results import Reason
+from kgmotif.explain.table import ReasonTable
 from kgmotif.io.request_tables import read_history, read_item_ids
-from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.directory import UserDirectory, Users, find_users
 from kgmotif.recommend.options import ListOptions, steering_of
+from kgmotif.recommend.parts import in_parts
 from kgmotif.recommend.recommender import Recommender
 from kgmotif.recommend.seen import barred_items
 from kgmotif.recommend.steering.ignoring import require_past, without_items
@@ -142,14 +141,18 @@ class Request:
         """The scorer, without the steering."""
         return self.recommender.scorer
 
-    def reasons(self, user: UserBatch, items: Int32, *, detailed: bool) -> list[list[Reason]]:
-        """The reasons of each of some items, for one of the people."""
+    def reasons(self, users: UserBatch, lists: Ragged, *, detailed: bool) -> ReasonTable:
+        """The reasons of each item of some of the people's lists."""
         wording = self.recommender.wording
-        reasons = []
-        for chunk in slices(len(items), ITEMS_AT_ONCE):
-            contributions = self.steered.contributions(user, items[chunk])
-            reasons += reasons_of(contributions, user, items[chunk], wording, detailed=detailed)
-        return reasons
+        tables = []
+        for rows, people, listed in in_parts(users, lists):
+            parts = self.steered.list_contributions(people, listed)
+            table = reasons_of(parts, people.events, wording, detailed=detailed)
+            tables.append(table._replace(rows=rows[table.rows]))
+        if len(tables) == 1:
+            return tables[0]
+        table = ReasonTable.stack(tables)
+        return table.take(np.argsort(table.rows, stable=True))
 
     def barred(self, users: UserBatch) -> Ragged:
         """For each of some of the people, the items that may not be listed."""

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32
-from kgmotif.models.contributions import Contributions, PriorContributions
+from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 
@@ -41,20 +42,20 @@ class Mix:
         return scores
 
     def contributions(
-        self, terms: Sequence[Term[Any]], query: TermQuery, items: Int32
+        self, terms: Sequence[Term[Any]], query: TermQuery, listed: ListedItems
     ) -> list[Contributions]:
-        """The parts of some items' scores, for a query of one person.
+        """The parts of the scores of the query's people's lists.
 
         A count must explain its prior. So what the factor does to the prior of an own item is told
         in the first part of the term that is weighed on own items.
         """
-        has_factors = bool(self.own_item_factors)
-        is_own = np.isin(items, query.events.histories.values) if has_factors else np.False_
-        change_of_priors = np.zeros((len(items), 1))
+        is_own = listed.own_events >= 0 if self.own_item_factors else np.False_
+        has_own = is_own.any()
+        change_of_priors = np.zeros((len(listed.items), 1))
         parts: list[Contributions] = []
         for term, weights in self.weighted(terms):
-            of_term = term.contributions(query, items, weights)
-            if not is_own.any():
+            of_term = term.contributions(query, listed, weights)
+            if not has_own:
                 parts += of_term
                 continue
             factors = np.where(is_own, self.own_item_factors.get(term.name, 1.0), 1.0)[:, None]
@@ -62,12 +63,14 @@ class Mix:
                 if isinstance(part, PriorContributions):
                     change_of_priors += part.values * (factors - 1)
                     parts.append(part)
-                    continue
-                values = part.values * factors
-                if term.weighed_on == "own items":
-                    values[:, :1] += change_of_priors
-                    change_of_priors[:] = 0
-                parts.append(replace(part, values=values))
+                elif isinstance(part, EventContributions):
+                    parts.append(replace(part, values=part.values * listed.spread(factors[:, 0])))
+                else:
+                    values = part.values * factors
+                    if term.weighed_on == "own items":
+                        values[:, :1] += change_of_priors
+                        change_of_priors[:] = 0
+                    parts.append(replace(part, values=values))
         return parts
 
     def event_scores(

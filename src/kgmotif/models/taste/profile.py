@@ -42,7 +42,7 @@ def profile_of(
     by_event = summed(scorer.contributions(user, best), EventContributions)
     assert by_event
     values = by_event.values
-    groups = gather(scorer.vocabulary, own.values, is_liked, best, values, _GROUPS_AN_ITEM)
+    groups = gather(scorer.vocabulary, own, is_liked, Ragged.of([best]), values, _GROUPS_AN_ITEM)
     patterns = _by_what_they_tell(groups)
     in_history = matched(features.index, patterns, own.values)
     kept = _distinct(in_history & is_liked)

@@ -1,19 +1,21 @@
 """The scorer of `taste`: it tells the occasion, weighs a history's events, and adds its terms."""
 
 import logging
+import threading
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64, Int32, Int64
 from kgmotif.data.dataset import Dataset
 from kgmotif.features.merits import FeatureMerits
 from kgmotif.features.shared_patterns import PatternVocabulary
 from kgmotif.features.timeline import RecentChanges, Timeline
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.contributions import Contributions
+from kgmotif.models.contributions import Contributions, ListContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.scorer import Scorer
 from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
@@ -31,6 +33,17 @@ from kgmotif.models.user_batch import UserBatch
 log = logging.getLogger(__name__)
 
 
+class _Latest(threading.local):
+    """The users whom a thread has last asked about, and their queries."""
+
+    users: UserBatch | None = None
+    timeline: Timeline | None = None
+    queries: list[tuple[Int64, TermQuery]]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Latest, ()
+
+
 class TasteScorer(Scorer[TasteSettings]):
     """A score is the sum of `terms`, with the weights of the occasion. Its parts are theirs."""
 
@@ -41,7 +54,6 @@ class TasteScorer(Scorer[TasteSettings]):
     has_costly_scores = True
 
     _changed_timeline: Timeline | None = None
-    _latest: tuple[UserBatch, TermQuery] | None = None
 
     @classmethod
     def check_settings(cls, settings: TasteSettings) -> None:
@@ -58,23 +70,30 @@ class TasteScorer(Scorer[TasteSettings]):
         return fit_taste(self.config, self.catalogue, self.events, self._weighting, seed)
 
     def scores(self, users: UserBatch) -> Float64:
-        if users.size == 1:
-            query = self._query_of_one(users)
+        queries = self._queries(users)
+        if len(queries) == 1:
+            [(_, query)] = queries
             return self.mixes[query.occasion].scores(self.terms, query)
-        groups = occasions_of(users, self.config.traits, self.timeline)
-        if len(groups) == 1:
-            return self._scores(users, groups[0][0])
         scores = np.empty((users.size, len(self.catalogue)))
-        for occasion, people in groups:
-            scores[people] = self._scores(users.select(people), occasion)
+        for people, query in queries:
+            scores[people] = self.mixes[query.occasion].scores(self.terms, query)
         return scores
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
-        query = self._query_of_one(user)
-        return self.mixes[query.occasion].contributions(self.terms, query, items)
+        [(_, query)] = self._queries(user)
+        listed = ListedItems.of_one(items, query.events.histories)
+        return self.mixes[query.occasion].contributions(self.terms, query, listed)
+
+    def list_contributions(self, users: UserBatch, listed: ListedItems) -> ListContributions:
+        groups = []
+        for people, query in self._queries(users):
+            own = listed.select(people, query.events.histories)
+            parts = self.mixes[query.occasion].contributions(self.terms, query, own)
+            groups.append((people, parts))
+        return ListContributions.of(listed, groups)
 
     def event_scores(self, user: UserBatch, items: Int32, shares: Float64) -> Float64:
-        query = self._query_of_one(user)
+        [(_, query)] = self._queries(user)
         return self.mixes[query.occasion].event_scores(self.terms, query, items, shares)
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
@@ -135,19 +154,25 @@ class TasteScorer(Scorer[TasteSettings]):
         stored = self.parameters["timeline"]
         return None if stored is None else Timeline(self.data.interactions, **stored)
 
-    def _scores(self, users: UserBatch, occasion: Occasion) -> Float64:
-        query = TermQuery.of(users, occasion, self._weighting, self.timeline)
-        return self.mixes[occasion].scores(self.terms, query)
+    def _queries(self, users: UserBatch) -> list[tuple[Int64, TermQuery]]:
+        """The people of each occasion, and their query.
 
-    def _query_of_one(self, user: UserBatch) -> TermQuery:
-        """The latest is kept, since a list's reasons need what its scores have worked out."""
+        The latest are kept, since the lists' reasons need what their scores have worked out.
+        """
         latest = self._latest
-        if latest and latest[0] is user and latest[1].timeline is self.timeline:
-            return latest[1]
-        [(occasion, _)] = occasions_of(user, self.config.traits, self.timeline)
-        query = TermQuery.of(user, occasion, self._weighting, self.timeline)
-        self._latest = (user, query)
-        return query
+        timeline = self.timeline
+        if latest.users is users and latest.timeline is timeline:
+            return latest.queries
+        queries = []
+        for occasion, people in occasions_of(users, self.config.traits, timeline):
+            own = users if len(people) == users.size else users.select(people)
+            queries.append((people, TermQuery.of(own, occasion, self._weighting, timeline)))
+        vars(latest).update(users=users, timeline=timeline, queries=queries)
+        return queries
+
+    @cached_property
+    def _latest(self) -> _Latest:
+        return _Latest()
 
     @cached_property
     def _context(self) -> TermContext:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
+from kgmotif.arrays import Float64, Ragged, SparseMatrix
 from kgmotif.compiled import kernel
 
 
@@ -69,50 +69,55 @@ def products_with_rows(
 
 
 @kernel
-def shared_products(
+def add_shared_products(
+    products: Float64,
     matrix: SparseMatrix,
-    items: Int32,
-    past: Int32,
+    lists: Ragged,
+    past: Ragged,
     by_event: Float64,
-    columns: Int32,
+    columns: Ragged,
     by_column: Float64,
     n_columns: int,
-) -> Float64:
-    """For each item and past item, a weighted product of their rows.
+) -> None:
+    """Add to a matrix by event a weighted product of the rows of each listed item and past item.
 
     A column that both have weighs its row of `by_column` times the past item's row of `by_event`.
-    `columns` are those that the past items reach, as `summed_rows` gives them.
+    `columns` are those that each person's past items reach, as `summed_rows` gives them.
     """
     (starts, of_rows), entries = matrix
-    # The items' entries in each column are a linked list, which 0 ends.
+    # A list's entries in each column are a chain. It ends at a link that earlier lists have used.
     room = 1
-    for item in items:
+    for item in lists.values:
         room += starts[item + 1] - starts[item]
-    heads = np.zeros(n_columns, np.int32)
-    links = np.empty(room, np.int32)
-    positions = np.empty(room, np.int32)
+    heads = np.zeros(n_columns, np.uint32)
+    links = np.empty(room, np.uint32)
+    positions = np.empty(room, np.uint32)
     scales = np.empty(room)
-    link = 0
-    for position in range(len(items)):
-        for entry in range(starts[items[position]], starts[items[position] + 1]):
-            link += 1
-            links[link] = heads[of_rows[entry]]
-            heads[of_rows[entry]] = link
-            positions[link] = position
-            scales[link] = entries[entry]
-    places = np.empty(n_columns, np.int32)
-    for place in range(len(columns)):
-        places[columns[place]] = place
-    products = np.zeros((len(items), len(past)))
-    for event in range(len(past)):
-        for entry in range(starts[past[event]], starts[past[event] + 1]):
-            link = heads[of_rows[entry]]
-            if link == 0:
-                continue
-            weight = 0.0
-            for kind in range(by_event.shape[1]):
-                weight += by_event[event, kind] * by_column[places[of_rows[entry]], kind]
-            while link:
-                products[positions[link], event] += weight * entries[entry] * scales[link]
-                link = links[link]
-    return products
+    places = np.empty(n_columns, np.uint32)
+    n_links = 0
+    for person in range(len(lists.offsets) - 1):
+        n_earlier = n_links
+        for position in range(lists.offsets[person + 1] - lists.offsets[person]):
+            item = lists.values[lists.offsets[person] + position]
+            for entry in range(starts[item], starts[item + 1]):
+                n_links += 1
+                links[n_links] = heads[of_rows[entry]]
+                heads[of_rows[entry]] = n_links
+                positions[n_links] = position
+                scales[n_links] = entries[entry]
+        for place in range(columns.offsets[person], columns.offsets[person + 1]):
+            places[np.uint32(columns.values[place])] = place
+        for event in range(np.uint64(past.offsets[person]), np.uint64(past.offsets[person + 1])):
+            item = past.values[event]
+            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                column = np.uint32(of_rows[entry])
+                link = heads[column]
+                if link <= n_earlier:
+                    continue
+                weight = 0.0
+                for kind in range(by_event.shape[1]):
+                    weight += by_event[event, kind] * by_column[places[column], kind]
+                weight *= entries[entry]
+                while link > n_earlier:
+                    products[positions[link], event] += weight * scales[link]
+                    link = links[link]

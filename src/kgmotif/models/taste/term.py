@@ -13,6 +13,7 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, EventContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import NetworkConfig
 from kgmotif.models.taste.query import TermQuery
@@ -152,9 +153,9 @@ class Term(ABC, Generic[Config]):
 
     @abstractmethod
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        """What it adds to some items for one user, in parts that sum to `add_scores`."""
+        """What it adds to the items of the users' lists, in parts that sum to `add_scores`."""
 
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
@@ -166,7 +167,8 @@ class Term(ABC, Generic[Config]):
         """
         scores = np.zeros(len(items))
         for chunk in slices(len(items), ITEMS_AT_ONCE):
-            for part in self.contributions(query, items[chunk], weights):
+            listed = ListedItems.of_one(items[chunk], query.events.histories)
+            for part in self.contributions(query, listed, weights):
                 if isinstance(part, EventContributions):
                     scores[chunk] += part.values @ shares
         return scores

@@ -11,7 +11,13 @@ from kgmotif.compiled import slices
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.features.index import matched
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, EventContributions
+from kgmotif.models.contributions import (
+    ITEMS_AT_ONCE,
+    Contributions,
+    EventContributions,
+    ListContributions,
+)
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.taste.profile import profile_of
 from kgmotif.models.user_batch import UserBatch
@@ -55,20 +61,24 @@ class Reweighing:
         choices = [_Choice(features, factor) for features, factor in found if features is not None]
         return cls(scorer, names, choices)
 
-    def factors(self, user: UserBatch, items: Int32) -> Float64:
-        """What each past item's part (column) of each item's score (row) is multiplied by."""
-        factors = np.ones((len(items), len(user.events)))
+    def factors(self, users: UserBatch, listed: ListedItems) -> Float64:
+        """A matrix by event: what each past item's part of each item's score is multiplied by."""
+        factors = np.ones(listed.shape)
         for choice, rows, columns in zip(
-            self.choices, self._matched(items), self._held(user), strict=True
+            self.choices, self._matched(listed.items), self._held(users), strict=True
         ):
-            factors[np.ix_(rows, columns)] = choice.factor
+            factors[listed.spread(rows) & columns] = choice.factor
         return factors
+
+    def list_contributions(self, users: UserBatch, listed: ListedItems) -> ListContributions:
+        """Like `contributions`, for several users' lists."""
+        return self.scorer.list_contributions(users, listed).times(self.factors(users, listed))
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         """The scorer's contributions, with the factors applied to those of past items."""
-        factors = self.factors(user, items)
+        factors = self._factors_of_one(user, items)
         return [
-            replace(part, values=part.values * factors, factors=factors)
+            replace(part, values=part.values * factors)
             if isinstance(part, EventContributions)
             else part
             for part in self.scorer.contributions(user, items)
@@ -76,7 +86,7 @@ class Reweighing:
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
         """The user's usual patterns, with the weights that the factors leave them."""
-        return profile_of(self.scorer, user, partial(self.factors, user))
+        return profile_of(self.scorer, user, partial(self._factors_of_one, user))
 
     def shift(self, scores: Float64, users: UserBatch) -> None:
         """Apply the factors to these users' scores, in place."""
@@ -87,13 +97,13 @@ class Reweighing:
             if not is_held.any():
                 continue
             for items in large_groups:
-                [changes] = self.factors(user, items[:1]) - 1
+                [changes] = self._factors_of_one(user, items[:1]) - 1
                 if changes.any():
                     own_scores[items] += self.scorer.event_scores(user, items, changes)
             touched = others[self._matched(others)[is_held].any(axis=0)]
             for chunk in slices(len(touched), ITEMS_AT_ONCE) if len(touched) else []:
                 items = touched[chunk]
-                changes = self.factors(user, items) - 1
+                changes = self._factors_of_one(user, items) - 1
                 for part in self.scorer.contributions(user, items):
                     if isinstance(part, EventContributions):
                         own_scores[items] += (part.values * changes).sum(axis=1)
@@ -116,13 +126,16 @@ class Reweighing:
                 "To filter on any fact, use require or exclude."
             )
 
+    def _factors_of_one(self, user: UserBatch, items: Int32) -> Float64:
+        return self.factors(user, ListedItems.of_one(items, user.events.histories))
+
     def _matched(self, items: Int32) -> Bool:
         """Whether each pattern (row) matches each of some items (column)."""
         return matched(self.names.features.index, self._patterns, items)
 
-    def _held(self, user: UserBatch) -> Bool:
-        """Whether each pattern (row) has each of one user's events (column) under it."""
-        return self._matched(user.events.histories.values) & user.events.is_liked
+    def _held(self, users: UserBatch) -> Bool:
+        """Whether each pattern (row) has each of some users' events (column) under it."""
+        return self._matched(users.events.histories.values) & users.events.is_liked
 
     @cached_property
     def _patterns(self) -> Ragged:

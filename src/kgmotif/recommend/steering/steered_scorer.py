@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.mining.itemsets.database import Itemsets
-from kgmotif.models.contributions import Contributions
+from kgmotif.models.contributions import Contributions, ListContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import top_items
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch
@@ -39,6 +40,10 @@ class SteeredScorer:
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         """See `Scorer.contributions`."""
         return (self.reweighing or self.scorer).contributions(user, items)
+
+    def list_contributions(self, users: UserBatch, listed: ListedItems) -> ListContributions:
+        """See `Scorer.list_contributions`."""
+        return (self.reweighing or self.scorer).list_contributions(users, listed)
 
     def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
         """See `Scorer.patterns`."""

@@ -14,6 +14,7 @@ import numpy as np
 from kgmotif.arrays import Float32, Float64, Int32
 from kgmotif.compiled import one_blas_thread
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import top_items
 from kgmotif.models.storage import State
 from kgmotif.models.taste.audience_regression import (
@@ -91,19 +92,21 @@ class ColdStartItems(Term[ColdStartConfig]):
                 np.add.at(row, self._new_items, added)
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
+        items = listed.items
         is_new = self.context.item_counts[items] == 0
         if not is_new.any():
             return []
         rows = np.searchsorted(self._new_items, items[is_new])
         by_event = taste_weights(query.events, self.context.weighting)
         shares = by_event * self._item_tastes[query.events.histories.values]
-        values = np.zeros((len(items), len(shares)))
-        values[is_new] = self._new.tastes[rows] @ shares.T
+        tastes = np.zeros((len(items), shares.shape[1]))
+        tastes[is_new] = self._new.tastes[rows]
         priors = np.zeros((len(items), 1))
-        priors[is_new, 0] = self._new.priors[rows] + self._levels(query, weights)
-        return [PriorContributions(priors), EventContributions(values)]
+        levels = self._levels(query, weights)
+        priors[is_new, 0] = self._new.priors[rows] + levels[listed.owners[is_new]]
+        return [PriorContributions(priors), EventContributions(listed.products(tastes, shares))]
 
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64

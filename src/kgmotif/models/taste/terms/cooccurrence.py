@@ -10,6 +10,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, SparseMatrix
 from kgmotif.models.contributions import Contributions, EventContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import (
     PairCounting,
     add_neighbour_scores,
@@ -98,11 +99,10 @@ class Cooccurrence(Term[CooccurrenceConfig]):
         add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        past = query.events.histories.values
         by_event = self._event_weights(query, weights)
-        return [EventContributions(neighbour_weights(self._neighbours, past, by_event, items))]
+        return [EventContributions(neighbour_weights(self._neighbours, listed, by_event))]
 
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64

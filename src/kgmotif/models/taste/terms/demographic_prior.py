@@ -9,6 +9,7 @@ from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.users import LEAST_GROUP, UserFacts
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 from kgmotif.models.user_batch import UserBatch
@@ -49,18 +50,27 @@ class DemographicPrior(Term[DemographicPriorConfig]):
                 scores[person] += weights[0] * self._log_lifts(*self._choices(group))
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        groups = self._groups_of(query.users)
-        if not groups:
+        users = query.users
+        newcomers = np.flatnonzero(users.events.histories.lengths == 0).tolist()
+        groups = {person: self._groups_of(users.one(person)) for person in newcomers}
+        if not any(groups.values()):
             return []
-        choices = [self._choices(group) for group in groups]
-        chosen = np.column_stack([counts[items] for counts, _ in choices])
-        expected = np.column_stack([counts[items] for _, counts in choices])
+        # Someone with fewer groups than another has columns with a lift of 1, which add nothing.
+        shape = (len(listed.items), max(map(len, groups.values())))
+        chosen = np.zeros(shape, np.int32)
+        expected = np.zeros(shape)
+        for person, own in groups.items():
+            rows = listed.owners == person
+            for key, group in enumerate(own):
+                counts, usual = self._choices(group)
+                chosen[rows, key] = counts[listed.items[rows]]
+                expected[rows, key] = usual[listed.items[rows]]
 
         def describe(row: int, key: int) -> Statement:
-            size = len(self._members.row(groups[key]))
-            group = f"{size:,} users with {self._facts.texts[groups[key]]}"
+            fact = groups[listed.owners[row]][key]
+            group = f"{len(self._members.row(fact)):,} users with {self._facts.texts[fact]}"
             # A group that chooses little can favour an item that few of its members chose.
             text = f"Chosen by {chosen[row, key]:,} of the {group}"
             return Statement("prior", f"{text} ({expected[row, key]:,.1f} expected)")

@@ -8,12 +8,13 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.models.contributions import Contributions, MatchContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import add_neighbour_scores
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import item_scales
 from kgmotif.models.taste.network.pooling import POOLING_POWER
 from kgmotif.models.taste.query import TermQuery
-from kgmotif.models.taste.sparse_sums import products_with_rows, shared_products, summed_rows
+from kgmotif.models.taste.sparse_sums import add_shared_products, products_with_rows, summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -85,16 +86,18 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         add_neighbour_scores(scores, self._by_feature, pools.features, pools.parts @ weights)
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
         """A feature's term is divided among the past items by their shares of its amount."""
         pools = self._pools(query)
-        values = shared_products(
+        values = np.zeros(listed.shape)
+        add_shared_products(
+            values,
             self._by_item,
-            items,
-            query.events.histories.values,
+            listed.lists,
+            listed.histories,
             pools.by_event,
-            pools.features.values,
+            pools.features,
             pools.unit_values(weights),
             len(self.context.features),
         )

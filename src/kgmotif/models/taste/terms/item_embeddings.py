@@ -8,6 +8,7 @@ import numpy as np
 from kgmotif.arrays import Float32, Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import float_kernel, slices
 from kgmotif.models.contributions import Contributions, EventContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import embedding_rows
 from kgmotif.models.taste.network.layers import Floats, ResidualMLP, embed
@@ -71,21 +72,19 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
             scores[:, part] += contexts @ (outputs[part] * item_weights[part, None]).T
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
         """The MLP is a matrix once the history is known, and its backward pass is that matrix."""
-        mixed_weights = self._event_weights(query) @ self._parameters["mixes"]
-        shares = mixed_weights * self.inputs[query.events.histories.values]
         mlp = ResidualMLP(self._parameters)
-        mlp.forward(shares.sum(axis=0))
-        outputs = self._outputs[items] * self._item_weights(items, weights)[:, None]
-        return [EventContributions(mlp.backward(outputs) @ shares.T)]
+        mlp.forward(self._pooled(query)[listed.owners])
+        outputs = self._outputs[listed.items] * self._item_weights(listed.items, weights)[:, None]
+        by_item = np.asarray(mlp.backward(outputs), np.float64)
+        return [EventContributions(listed.products(by_item, self._shares(query)))]
 
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64
     ) -> Float64:
-        mixed_weights = self._event_weights(query) @ self._parameters["mixes"]
-        by_event = mixed_weights * self.inputs[query.events.histories.values]
+        by_event = self._shares(query)
         mlp = ResidualMLP(self._parameters)
         mlp.forward(by_event.sum(axis=0))
         context = mlp.backward(np.eye(by_event.shape[1])) @ (shares @ by_event)
@@ -140,10 +139,18 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         decays = query.weighting.decays(self.context.network.decays)
         return query.by_position(query.events.weights, decays, POOLING_POWER)
 
-    def _contexts(self, query: TermQuery) -> Floats:
+    def _shares(self, query: TermQuery) -> Float64:
+        """Each event's share (row) of its history's pooled vector."""
+        shares = self._event_weights(query) @ self._parameters["mixes"]
+        shares *= self.inputs[query.events.histories.values]
+        return np.asarray(shares)
+
+    def _pooled(self, query: TermQuery) -> Float64:
         histories = query.events.histories
-        pooled = pool(histories, self._event_weights(query), self.inputs, self._parameters["mixes"])
-        return ResidualMLP(self._parameters).forward(pooled)
+        return pool(histories, self._event_weights(query), self.inputs, self._parameters["mixes"])
+
+    def _contexts(self, query: TermQuery) -> Floats:
+        return ResidualMLP(self._parameters).forward(self._pooled(query))
 
 
 @float_kernel

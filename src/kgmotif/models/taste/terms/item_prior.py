@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64
 from kgmotif.models.contributions import Contributions, PriorContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
@@ -41,9 +42,9 @@ class ItemPrior(Term[ItemPriorConfig]):
         scores += weights[0] * self._log_counts
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        return [PriorContributions(weights[0] * self._log_counts[items, None])]
+        return [PriorContributions(weights[0] * self._log_counts[listed.items, None])]
 
     @cached_property
     def _log_counts(self) -> Float64:

@@ -8,6 +8,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.contributions import Contributions, EventContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import PairCounting, find_neighbours, neighbour_weights
 from kgmotif.models.sparse_ease import regress_on_neighbours
 from kgmotif.models.storage import State
@@ -110,13 +111,13 @@ class ItemRegression(Term[ItemRegressionConfig]):
         scores[items.row_indices, items.values] += (sums * self._factors(sums)) @ weights
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        past = query.events.histories.values
-        links = neighbour_weights(self._matrix, past, np.ones(len(past)), items)
+        links = neighbour_weights(self._matrix, listed, np.ones(len(query.events)))
         by_event = self._event_weights(query)
-        factors = self._factors(links @ by_event) * weights
-        return [EventContributions(links * (factors @ by_event.T))]
+        factors = self._factors(listed.sums(links, by_event)) * weights
+        links *= listed.products(factors, by_event)
+        return [EventContributions(links)]
 
     def event_scores(
         self, query: TermQuery, items: Int32, weights: Float64, shares: Float64

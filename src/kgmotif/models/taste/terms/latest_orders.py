@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
@@ -61,8 +62,9 @@ class LatestOrders(Term[LatestOrdersConfig]):
         scores += weights[0] * self._log_lifts
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
+        items = listed.items
         values = weights[0] * self._log_lifts[items, None]
 
         def describe(row: int, _: int) -> Statement | None:

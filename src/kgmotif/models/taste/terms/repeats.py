@@ -9,6 +9,7 @@ from kgmotif.data.event_types import EventType
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.period import last_times
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.taste.habits import Habits
 from kgmotif.models.taste.query import TermQuery
@@ -117,25 +118,25 @@ class Repeats(Term[RepeatsConfig]):
         scores[own.row_indices, own.values] += self._signals(query)[1] @ weights
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
         events = query.events
-        rows, places = np.nonzero(items[:, None] == events.histories.values)
-        if len(rows) == 0:
+        places = listed.own_events
+        is_own = places >= 0
+        if not is_own.any():
             return []
         habits, signals = self._signals(query)
         if query.timeline is not None:
             # "Ago" is from now, even where the score is for the end of the last visit.
-            habits = self._habits_at(query, np.array([query.timeline.now]))
-        values = np.zeros((len(items), 1))
-        values[rows, 0] = signals[places] @ weights
-        place_of = dict(zip(rows.tolist(), places.tolist(), strict=True))
+            habits = self._habits_at(query, np.full(query.users.size, query.timeline.now))
+        values = np.zeros((len(places), 1))
+        values[is_own, 0] = signals[places[is_own]] @ weights
 
         def describe(row: int, _: int) -> Statement | None:
-            if row not in place_of:
+            if not is_own[row]:
                 return None
-            text = repeat_text(events, habits, place_of[row], self.context.traits)
-            return Statement("repeat", text, (self.context.catalogue.ids[items[row]],))
+            text = repeat_text(events, habits, int(places[row]), self.context.traits)
+            return Statement("repeat", text, (self.context.catalogue.ids[listed.items[row]],))
 
         return [WordedContributions(values, describe)]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kgmotif.data.interactions import Interactions
 from kgmotif.data.period import DAY
 from kgmotif.features.timeline import WINDOW_DAYS
 from kgmotif.models.contributions import Contributions, Statement, WordedContributions
+from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
@@ -19,6 +21,7 @@ from kgmotif.text import count_of
 
 # The times of this many events tell how busy a log is.
 _TIMES_TO_TELL = 10_000
+_MOST_STATEMENTS_KEPT = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -80,25 +83,31 @@ class Trend(Term[TrendConfig]):
             row += weights @ self._log_lifts(*self._counts(query, time, len(weights), slice(None)))
 
     def contributions(
-        self, query: TermQuery, items: Int32, weights: Float64
+        self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
-        time = float(_times(query)[0])
-        counts, usual = self._counts(query, time, len(weights), items)
+        times = _times(query)[listed.owners]
+        counts = np.empty((len(weights), len(times)), np.int32)
+        usual = np.empty(counts.shape)
+        for time in set(times.tolist()):
+            rows = np.flatnonzero(times == time)
+            items = listed.items[rows]
+            counts[:, rows], usual[:, rows] = self._counts(query, time, len(weights), items)
         by_window = weights[:, None] * self._log_lifts(counts, usual)
         totals = by_window.sum(axis=0)
         # The sentence tells the window that does most to give the total its sign.
         telling = (by_window * np.sign(totals)).argmax(axis=0)
         assert query.timeline is not None
         are_buyers = self.context.traits.are_purchases and not query.timeline.has_posted_steps
+        noun = "buyer" if are_buyers else "user"
+        now = query.timeline.now
+        told = (telling, np.arange(len(times)))
+        columns = (telling, times, counts[told], usual[told], totals)
+        facts = list(zip(*(column.tolist() for column in columns), strict=True))
 
         def describe(row: int, _: int) -> Statement | None:
-            if totals[row] == 0:
-                return None
-            window = telling[row]
-            count = int(counts[window, row])
-            users = count_of(count, "buyer" if are_buyers else "user")
-            when = _window_text(query, time, WINDOW_DAYS[window])
-            return Statement("trend", _text(users, when, count, usual[window, row]))
+            window, time, count, expected, total = facts[row]
+            end = None if time == now else time
+            return _statement(count, noun, WINDOW_DAYS[window], end, expected) if total else None
 
         return [WordedContributions(totals[:, None], describe)]
 
@@ -152,12 +161,14 @@ def _times(query: TermQuery) -> Float64:
     return np.where(query.times > query.timeline.fitted_now, query.timeline.now, query.times)
 
 
-def _window_text(query: TermQuery, time: float, days: int) -> str:
-    assert query.timeline is not None
+@lru_cache(_MOST_STATEMENTS_KEPT)
+def _statement(count: int, noun: str, days: int, end: float | None, usual: float) -> Statement:
+    """The statement about a window that ends at some time or, with None, now."""
     span = "day" if days == 1 else f"{days} days"
-    if time == query.timeline.now:
-        return f"in the last {span}"
-    return f"in the {span} up to {datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
+    when = f"in the last {span}"
+    if end is not None:
+        when = f"in the {span} up to {datetime.fromtimestamp(end, UTC):%Y-%m-%d}"
+    return Statement("trend", _text(count_of(count, noun), when, count, usual))
 
 
 def _text(users: str, when: str, count: int, usual: float) -> str:
