@@ -31,6 +31,8 @@ An event goes from its row to a worded reason by these modules.
 All the packages may use the modules beside them.
 
     arrays          array types, ragged rows and sparse matrices
+    appending       adding rows without copying those that are there
+    derived         properties that a larger catalogue inherits, and that a model file may store
     compiled        Numba kernels, and the threads that run them
     errors          the errors that a user can cause
     advice          messages that name an option as a keyword or as a flag

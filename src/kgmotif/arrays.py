@@ -120,6 +120,11 @@ class Ragged(NamedTuple):
         lengths = self.offsets[rows + 1] - starts
         return Ragged(offsets_of(lengths), self.values[spans(starts, lengths)])
 
+    def between(self, start: int, stop: int) -> "Ragged":
+        """The rows from `start` up to `stop`, whose values are a view."""
+        offsets = self.offsets[start : stop + 1]
+        return Ragged(offsets - offsets[0], self.values[offsets[0] : offsets[-1]])
+
     def keep(self, mask: Bool) -> "Ragged":
         """The same rows with only the values where `mask` holds."""
         return Ragged(offsets_of(mask.astype(np.int32))[self.offsets], self.values[mask])
@@ -152,6 +157,13 @@ class SparseMatrix(NamedTuple):
         """Put each entry in its row, keeping their order."""
         offsets, entries = Ragged.group(rows, np.arange(len(rows)), n_rows)
         return SparseMatrix(Ragged(offsets, columns[entries].astype(np.int32)), weights[entries])
+
+    def between(self, start: int, stop: int) -> "SparseMatrix":
+        """The rows from `start` up to `stop`, whose entries are a view."""
+        offsets = self.rows.offsets
+        return SparseMatrix(
+            self.rows.between(start, stop), self.weights[offsets[start] : offsets[stop]]
+        )
 
     def transposed(self) -> "SparseMatrix":
         """A row for each column, up to the last that has an entry."""

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 import kgmotif as km
+from kgmotif.arrays import SparseMatrix
 from kgmotif.errors import InputError, ModelFileError
-from kgmotif.models.storage import FORMAT, FORMAT_VERSION, write_state
+from kgmotif.features.matrix import ItemFeatures
+from kgmotif.models import derived_state
+from kgmotif.models.storage import FORMAT, FORMAT_VERSION, read_state, write_state
+from kgmotif.recommend.registry import read_model
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +75,44 @@ def test_a_failed_write_leaves_the_old_file(write, tmp_path):
 def test_a_missing_folder(taste, tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         taste.save(tmp_path / "absent" / "model.kgm")
+
+
+@pytest.fixture
+def large_file(taste, tmp_path, monkeypatch):
+    monkeypatch.setattr(derived_state, "LEAST_ITEMS", 1)
+    taste.save(tmp_path / "large.kgm")
+    return tmp_path / "large.kgm"
+
+
+@pytest.mark.parametrize("is_mapped", [False, True])
+def test_a_large_catalogue_answers_from_what_its_file_stores(
+    taste, large_file, monkeypatch, is_mapped
+):
+    asked = [{"user": "viewer-1"}, {"history": ["fargo"]}, {"cart": "alien"}]
+    expected = [taste.recommendations(**options) for options in asked]
+    model = read_model(large_file, is_mapped=is_mapped)
+    # Every pass over all items' features would call one of these.
+    monkeypatch.delattr(SparseMatrix, "transposed")
+    monkeypatch.delattr(ItemFeatures, "of")
+    monkeypatch.delattr(ItemFeatures, "weighted")
+    assert [model.recommendations(**options) for options in asked] == expected
+
+
+def test_what_another_release_derived_is_not_used(taste, large_file):
+    state = read_state(large_file)
+    state["derived"]["terms"]["item_prior"]["_log_counts"] *= 2
+    write_state(large_file, state)
+    assert km.load(large_file).recommendations("viewer-1") != taste.recommendations("viewer-1")
+    state["derived"]["release"] = "0.0"
+    write_state(large_file, state)
+    assert km.load(large_file).recommendations("viewer-1") == taste.recommendations("viewer-1")
+
+
+def test_a_mapped_file_is_verified_too(large_file):
+    content = bytearray(large_file.read_bytes())
+    with zipfile.ZipFile(large_file) as archive:
+        largest = max(archive.infolist(), key=lambda member: member.file_size)
+    content[largest.header_offset + largest.file_size] ^= 0x55
+    large_file.write_bytes(content)
+    with pytest.raises(ModelFileError, match="damaged"):
+        read_model(large_file, is_mapped=True)

@@ -15,7 +15,7 @@ from kgmotif.recommend.verbs import Verbs
 @contextmanager
 def updated_model(model_file: Path, store_file: Path | None) -> Iterator[Verbs]:
     """Open a model with a store, by default its own. Both may be read-only."""
-    model = read_model(model_file)
+    model = read_model(model_file, is_mapped=True)
     store_file = store_file or find_store(model_file, model.data)
     if store_file is None:
         yield model

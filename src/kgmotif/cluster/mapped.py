@@ -82,7 +82,7 @@ class SealedFile(NamedTuple):
 
     def state(self) -> State:
         """What the file holds, with its arrays mapped into memory."""
-        return read_state(self.path, self.seal)
+        return read_state(self.path, self.seal, is_mapped=True)
 
 
 class MappedModel(NamedTuple):

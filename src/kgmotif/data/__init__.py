@@ -2,6 +2,7 @@
 
 dataset             `Dataset`: the events, the graph and the catalogue
 ids                 between callers' ids and inner indices
+text_lookup         finding a few among very many texts
 spellings           ids that differ only in how they are spelt
 summary             counts of what was read
 event_summary       counts of a log's types, orders and repeats

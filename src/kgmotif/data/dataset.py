@@ -19,12 +19,13 @@ from kgmotif.data.stored_events import events_from_state, events_to_state
 from kgmotif.data.terms import short_names
 from kgmotif.data.texts import IN_DESCRIPTION, IN_TITLE
 from kgmotif.data.users import UserFacts
+from kgmotif.derived import Deriver, derived_by_item
 from kgmotif.files import PathLike
 from kgmotif.sources import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(Deriver):
     """Events and a graph, joined by their items.
 
     An item is the graph's node with the item's id. The catalogue, `items`, is the items with events
@@ -122,27 +123,38 @@ class Dataset:
         """The ids of the catalogue's items."""
         return self.interactions.items
 
-    @cached_property
-    def item_nodes(self) -> Int32:
-        """Each item's node in the graph, or -1."""
-        return self.graph.nodes.find(self.items.text)
+    @property
+    def n_items(self) -> int:
+        """The size of the catalogue."""
+        return len(self.items)
 
-    @cached_property
-    def item_labels(self) -> pl.Series:
+    @derived_by_item
+    def item_nodes(self, start: int) -> Int32:
+        """Each item's node in the graph, or -1."""
+        return self.graph.nodes.find(self.items.text[start:])
+
+    @derived_by_item
+    def item_labels(self, start: int) -> pl.Series:
         """Each item's label, or else its id."""
-        nodes = pl.Series(self.item_nodes)
-        return self.graph.labels.gather(nodes.set(nodes < 0, None)).fill_null(self.items.text)
+        nodes = pl.Series(self.item_nodes[start:])
+        labels = self.graph.labels.gather(nodes.set(nodes < 0, None))
+        return labels.fill_null(self.items.text[start:])
 
     @cached_property
     def item_texts(self) -> pl.DataFrame:
         """Each item's title and description, or null. A label that is only an id is no title."""
-        ids = self.items.text
-        labels = self.item_labels
+        return self.item_texts_from(0)
+
+    def item_texts_from(self, start: int) -> pl.DataFrame:
+        """The `item_texts` of the items from this one on."""
+        ids = self.items.text[start:]
+        labels = self.item_labels[start:]
         sources = short_names(self.graph.aliases["source"]).implode()
         is_id = (labels == ids) | (labels == short_names(ids)) | labels.is_in(sources)
         # "Fargo" may well be both.
         titles = labels.set(is_id & ~labels.str.contains(r"^\pL+$"), None)
-        texts = self.graph.texts.group_by("term").agg(pl.col("text").str.join("\n"))
+        own = self.graph.texts.filter(pl.col("term").is_in(ids.implode()))
+        texts = own.group_by("term").agg(pl.col("text").str.join("\n"))
         described = ids.to_frame("term").join(texts, on="term", how="left", maintain_order="left")
         return pl.DataFrame({IN_TITLE: titles, IN_DESCRIPTION: described["text"]})
 
@@ -181,8 +193,19 @@ class Dataset:
 
     def with_nodes_as_items(self, terms: pl.Series) -> "Dataset":
         """The catalogue with these nodes added at its end, so that no index changes."""
-        items = Ids(pl.concat([self.items.text, terms]))
-        return replace(self, interactions=replace(self.interactions, items=items))
+        items = self.items.followed_by(terms)
+        return self.grown(interactions=replace(self.interactions, items=items))
+
+    def grown(self, **fields: Any) -> "Dataset":
+        """A copy with other values of some fields. Its catalogue must begin with this one's."""
+        data = replace(self, **fields)
+        if data.keeps_items_of(self):
+            data.inherit(self.derived)
+        return data
+
+    def keeps_items_of(self, earlier: "Dataset") -> bool:
+        """Whether it has grown from that dataset with no change to what that says of its items."""
+        return self.graph.edition is earlier.graph.edition
 
     def with_event_types(self, stated: Mapping[str, str] | None) -> "Dataset":
         """The dataset with the `event_types` that its events were read by, if there were any."""

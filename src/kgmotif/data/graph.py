@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Int32, Int64, distinct_rows
+from kgmotif.arrays import Bool, Int32, Int64, distinct_rows
 from kgmotif.data.graph_tables import VALUE_SCHEMA, Binning, Qualifiers, no_measures, no_rows
 from kgmotif.data.ids import Ids
 from kgmotif.data.levels import longer_names
@@ -166,12 +166,28 @@ class Graph:
         """What the source calls a node."""
         return self._source_terms.get(term, term)
 
+    def source_terms(self, terms: pl.Series) -> pl.Series:
+        """The `source_term` of each."""
+        return terms.replace(self._source_terms) if self._source_terms else terms
+
     @cached_property
     def _source_terms(self) -> dict[str, str]:
         sources: dict[str, str] = {}
         for term, source in self.aliases.iter_rows():
             sources[term] = sources.get(source, source)
         return sources
+
+    @cached_property
+    def edition(self) -> object:
+        """What it shares with the graphs that only add new items to it; see `growing`."""
+        return object()
+
+    @cached_property
+    def are_objects(self) -> Bool:
+        """For each node, whether it is the object of a fact."""
+        are_objects = np.zeros(len(self.nodes), np.bool_)
+        are_objects[self.objects] = True
+        return are_objects
 
     @cached_property
     def forms(self) -> NDArray[np.int8]:

@@ -1,10 +1,13 @@
 """Adds items and facts to a dataset, at its end, so that a fitted model's indices stay right."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
+from kgmotif.appending import appended
 from kgmotif.arrays import Bool, Int32, distinct_rows
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
@@ -27,48 +30,120 @@ A repeat is a value under a superproperty of the one that it was given for. It r
 """
 
 
-def with_items(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> Dataset:
-    """The dataset with these `ITEMS` and `FACTS`.
+def are_all_new(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> bool:
+    """Whether these `ITEMS` are not even nodes yet, and their `FACTS` name no item of the data."""
+    named = pl.concat([items["item"], facts["term"].drop_nulls()])
+    is_known = (data.graph.nodes.find(items["item"]) >= 0).any()
+    return not (is_known or (data.items.find(named) >= 0).any())
 
-    Each relation in `facts` takes the place of what the graph says of it for that item.
+
+def with_items(
+    data: Dataset, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame
+) -> Dataset:
+    """The dataset with these `ITEMS`, `FACTS` and rows of `Graph.texts`.
+
+    Each relation in `facts` takes the place of what the graph says of it for that item, and so does
+    each text. A null text removes.
+
+    Items that `are_all_new` replace nothing. They need no pass over the graph, which keeps its
+    `edition`, and give the same dataset whether they come together or one by one.
     """
     old = data.graph
-    stated = facts.drop_nulls("term")
-    nodes = _appended(old.nodes, items["item"], stated["term"])
-    graph = replace(old, nodes=nodes, properties=_appended(old.properties, stated["property"]))
-    new = stated.filter(nodes.find(stated["term"]) >= len(old.nodes)).unique(
-        "term", keep="first", maintain_order=True
-    )
-    labels = pl.concat([old.labels, short_names(nodes.text[len(old.nodes) :])], rechunk=True)
+    is_addition = are_all_new(data, items, facts)
+    graph = _with_nodes(old, items, facts.drop_nulls("term"), data.item_class)
+    if is_addition:
+        graph = _with_added(old, graph, facts, texts)
+    else:
+        graph = _with_replaced(graph, facts, texts)
+    unseen = items["item"].filter(data.items.find(items["item"]) < 0)
+    return data.grown(graph=graph).with_nodes_as_items(unseen)
+
+
+def _with_nodes(old: Graph, items: pl.DataFrame, stated: pl.DataFrame, item_class: str) -> Graph:
+    """The graph with the nodes and properties that are named, and their labels and classes."""
+    terms: dict[str, list[str]] = {item: [item] for item in items["item"]}
+    for item, term in zip(stated["item"], stated["term"], strict=True):
+        terms[item].append(term)
+    nodes = _extended(old.nodes, chain.from_iterable(terms.values()))
+    new = stated.filter(nodes.find(stated["term"]) >= len(old.nodes))
+    new = new.filter(new["term"].is_first_distinct())
+    labels = old.labels
+    new_labels = short_names(nodes.text[len(old.nodes) :])
     for named in (new.select("term", "label"), items.select("label", term="item")):
         named = named.drop_nulls()
-        labels = labels.scatter(nodes.find(named["term"]), named["label"])
-    types = pl.concat(
-        [
-            new.select("term", "class"),
-            items.select(term="item").with_columns(pl.lit(data.item_class).alias("class")),
-        ]
-    ).filter(pl.col("class").is_in(old.classes.text.implode()))
-    typed_nodes, declared_types = distinct_rows(
-        np.append(old.typed_nodes, nodes.find(types["term"])),
-        np.append(old.declared_types, old.classes.find(types["class"])),
-    )
+        places = nodes.find(named["term"])
+        is_new = places >= len(old.nodes)
+        new_labels.scatter(places[is_new] - len(old.nodes), named["label"].filter(is_new))
+        if not is_new.all():
+            labels = labels.clone().scatter(places[~is_new], named["label"].filter(~is_new))
+    members = nodes.find(pl.concat([new["term"], items["item"]]))
+    classes = old.classes.find(new["class"].extend_constant(item_class, len(items)))
+    types = distinct_rows(members[classes >= 0], classes[classes >= 0])
+    typed_nodes, declared_types = _merged([old.typed_nodes, old.declared_types], types)
     values = new.filter(pl.coalesce("scale", "literal").is_not_null()).select(old.values.columns)
-    graph = replace(graph, values=pl.concat([old.values, values]))
-    subjects, predicates, objects = _restated(graph, facts)
-    graph = replace(
-        graph,
-        labels=labels,
-        measures=_remeasured(graph, facts),
-        subjects=subjects,
-        predicates=predicates,
-        objects=objects,
+    return replace(
+        old,
+        nodes=nodes,
+        labels=appended(labels, new_labels),
+        properties=_extended(old.properties, stated["property"]),
         typed_nodes=typed_nodes,
         declared_types=declared_types,
-        n_triples=old.n_triples + len(subjects) - len(old),
+        values=_stacked(old.values, values),
     )
-    unseen = items["item"].filter(data.items.find(items["item"]) < 0)
-    return replace(data.with_nodes_as_items(unseen), graph=graph)
+
+
+def _with_added(old: Graph, graph: Graph, facts: pl.DataFrame, texts: pl.DataFrame) -> Graph:
+    """The graph with facts and texts of nodes that `old` lacks, as the same edition."""
+    nothing = np.empty(0, np.int32)
+    added = _restated(_with_facts(graph, [nothing] * 3), facts)
+    graph = _with_facts(graph, _merged([old.subjects, old.predicates, old.objects], added))
+    measures = old.measures
+    if measures is not None and facts["least"].count():
+        measures = _stacked(measures, _stated_measures(graph, measures, facts))
+    graph = replace(graph, measures=measures, texts=_stacked(old.texts, texts.drop_nulls()))
+    are_objects = np.pad(old.are_objects, (0, len(graph.nodes) - len(old.nodes)))
+    are_objects[added[2]] = True
+    vars(graph).update(edition=old.edition, are_objects=are_objects)
+    return graph
+
+
+def _with_replaced(graph: Graph, facts: pl.DataFrame, texts: pl.DataFrame) -> Graph:
+    """The graph with facts and texts in place of their likes."""
+    kept = graph.texts.join(texts, on=["term", "property"], how="anti", maintain_order="left")
+    return replace(
+        _with_facts(graph, _restated(graph, facts)),
+        measures=_remeasured(graph, facts),
+        texts=pl.concat([kept, texts.drop_nulls()]),
+    )
+
+
+def _with_facts(graph: Graph, columns: list[Int32]) -> Graph:
+    subjects, predicates, objects = columns
+    n_triples = graph.n_triples + len(subjects) - len(graph)
+    return replace(
+        graph, subjects=subjects, predicates=predicates, objects=objects, n_triples=n_triples
+    )
+
+
+def _merged(old: list[Int32], new: list[Int32]) -> list[Int32]:
+    """The `distinct_rows` of both. Those of new nodes belong at the end, and need no sorting."""
+    if len(new[0]) and len(old[0]) and new[0][0] <= old[0][-1]:
+        return distinct_rows(*map(np.append, old, new))
+    return list(map(appended, old, new))
+
+
+def _stacked(table: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(list(map(appended, table, rows))) if len(rows) else table
+
+
+def _stated_measures(graph: Graph, measures: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `Graph.measures` that some facts state, for the properties that have any."""
+    facts = facts.filter(~pl.col("is_backwards")).drop_nulls("least")
+    kinds = measures.select("property", "header", "scale", "unit").unique("property", keep="first")
+    stated = facts.select(
+        "property", node=graph.nodes.find(facts["item"]), low="least", high="most"
+    )
+    return stated.join(kinds, on="property", maintain_order="left").select(measures.columns)
 
 
 def _remeasured(graph: Graph, facts: pl.DataFrame) -> pl.DataFrame | None:
@@ -88,23 +163,13 @@ def _remeasured(graph: Graph, facts: pl.DataFrame) -> pl.DataFrame | None:
         [gone, gone.join(pairs, on="property").with_columns(property="above").drop("above")]
     )
     kept = old.join(stale, on=["node", "property", "low", "high"], how="anti")
-    kinds = old.select("property", "header", "scale", "unit").unique("property", keep="first")
-    stated = facts.drop_nulls("least").select("node", "property", low="least", high="most")
-    return pl.concat([kept, stated.join(kinds, on="property").select(old.columns)])
+    return pl.concat([kept, _stated_measures(graph, old, facts)])
 
 
-def with_texts(data: Dataset, texts: pl.DataFrame) -> Dataset:
-    """The dataset with these rows of `Graph.texts`, in place of their likes. A null removes."""
-    if texts.is_empty():
-        return data
-    kept = data.graph.texts.join(texts, on=["term", "property"], how="anti", maintain_order="left")
-    return replace(data, graph=replace(data.graph, texts=pl.concat([kept, texts.drop_nulls()])))
-
-
-def _appended(ids: Ids, *columns: pl.Series) -> Ids:
-    """The ids, followed by the new ones among the columns' values."""
-    given = pl.concat(columns).unique(maintain_order=True)
-    return Ids(pl.concat([ids.text, given.filter(ids.find(given) < 0)], rechunk=True))
+def _extended(ids: Ids, texts: Iterable[str]) -> Ids:
+    """The ids, followed by the new ones among these."""
+    given = pl.Series(list(dict.fromkeys(texts)), dtype=pl.String)
+    return ids.followed_by(given.filter(ids.find(given) < 0))
 
 
 def _with_repeats_renewed(graph: Graph, is_kept: Bool, stated: pl.DataFrame) -> pl.DataFrame:

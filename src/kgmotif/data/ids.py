@@ -3,18 +3,25 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32
-from kgmotif.data.spellings import folded, only_spellings
+from kgmotif.appending import appended
+from kgmotif.arrays import Indices, Int32, Ragged
+from kgmotif.data.spellings import folded
+from kgmotif.data.text_lookup import PlacesByText, TextsByPlace
 from kgmotif.errors import UnknownIdError, listed, near_matches
 
 Id = str | int
 
 _NEAR_MATCH_POOL = 20_000
+# A dictionary is the quickest to ask, but one of millions takes seconds and gigabytes to make.
+_MOST_IN_A_DICTIONARY = 200_000
+# To look for one id in so many, or fewer, is quicker than to join with all.
+_FEW_ONE_IN = 32
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -74,17 +81,19 @@ class Ids:
 
     def each(self, indices: Indices) -> tuple[str, ...]:
         """Like `take`, and quicker for a few ids."""
-        return tuple(map(self._list.__getitem__, indices.tolist()))
+        return tuple(map(self.by_index.__getitem__, indices.tolist()))
 
     def find(self, text: pl.Series) -> Int32:
         """The index of each id, or -1."""
+        if len(text) * _FEW_ONE_IN <= len(self):
+            return self._find_texts(text.to_list())
         numbered = self.text.to_frame("id").with_row_index("index")
         found = text.to_frame("id").join(numbered, on="id", how="left", maintain_order="left")
         return found["index"].cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
     def find_each(self, ids: Iterable[Id]) -> Int32:
         """Like `find`, and quicker for a few ids."""
-        return np.array([self._indices.get(id_text(value), -1) for value in ids], np.int32)
+        return self._find_texts([id_text(value) for value in ids])
 
     def find_twins(self, ids: Iterable[Id]) -> Int32:
         """Like `find_each`, and an id that is here in just one other spelling is found too."""
@@ -92,7 +101,7 @@ class Ids:
         indices = self.find_each(ids)
         if len(others := np.flatnonzero(indices < 0)):
             forms = folded(pl.Series([id_text(ids[place]) for place in others]))
-            indices[others] = [self._indices_of_twins.get(form, -1) for form in forms]
+            indices[others] = _only_values(self._twins_of(forms))
         return indices
 
     def require(self, kind: str, ids: Id | Iterable[Id]) -> Int32:
@@ -103,17 +112,35 @@ class Ids:
             raise self.unknown(kind, ids[int(indices.argmin())])
         return indices
 
+    def followed_by(self, others: pl.Series) -> "Ids":
+        """These ids and then some new ones. What was built to find these is not built again."""
+        return _GrownIds(self, Ids(others)) if len(others) else self
+
     @cached_property
-    def _list(self) -> list[str]:
-        return self.text.to_list()
+    def by_index(self) -> TextsByPlace:
+        """Each id, for those who ask for one at a time."""
+        return TextsByPlace(self.text)
+
+    def _find_texts(self, texts: list[str]) -> Int32:
+        if len(self) <= _MOST_IN_A_DICTIONARY or not texts:
+            return np.array([self._indices.get(text, -1) for text in texts], np.int32)
+        return _only_values(self._places.find(pl.Series(texts, dtype=pl.String)))
+
+    def _twins_of(self, forms: pl.Series) -> Ragged:
+        """The indices of all the spellings of each `folded` form."""
+        return self._places_of_forms.find(forms)
 
     @cached_property
     def _indices(self) -> dict[str, int]:
-        return dict(zip(self._list, range(len(self)), strict=True))
+        return dict(zip(self.text.to_list(), range(len(self)), strict=True))
 
     @cached_property
-    def _indices_of_twins(self) -> dict[str, int]:
-        return {form: self._indices[id_] for form, id_ in only_spellings(self.text).iter_rows()}
+    def _places(self) -> PlacesByText:
+        return PlacesByText(self.text)
+
+    @cached_property
+    def _places_of_forms(self) -> PlacesByText:
+        return PlacesByText(folded(self.text))
 
     def unknown(self, kind: str, value: Id, labels: pl.Series | None = None) -> UnknownIdError:
         """The error for an id that is not here, naming ids and labels like it."""
@@ -133,6 +160,37 @@ class Ids:
         if not shown:
             hint = f"Ids here look like {listed(map(repr, self.text.head(3)))}."
         return UnknownIdError(f"Unknown {kind} {wanted!r}. {hint}", kind=kind)
+
+
+class _GrownIds(Ids):
+    """Many ids that have been looked up before, followed by a few that came later."""
+
+    def __init__(self, first: Ids, later: Ids) -> None:
+        super().__init__(appended(first.text, later.text))
+        self._first = first
+        self._later = later
+
+    def followed_by(self, others: pl.Series) -> Ids:
+        return self._first.followed_by(pl.concat([self._later.text, others], rechunk=True))
+
+    def _find_texts(self, texts: list[str]) -> Int32:
+        indices = self._later._find_texts(texts)
+        is_later = indices >= 0
+        indices[is_later] += len(self._first)
+        indices[~is_later] = self._first._find_texts(list(compress(texts, ~is_later)))
+        return indices
+
+    def _twins_of(self, forms: pl.Series) -> Ragged:
+        offsets, later = self._later._twins_of(forms)
+        return self._first._twins_of(forms).beside(Ragged(offsets, later + len(self._first)))
+
+
+def _only_values(rows: Ragged) -> Int32:
+    """The value of each row that has just one, and -1 for the others."""
+    values = np.full(rows.n_rows, -1, np.int32)
+    is_single = rows.lengths == 1
+    values[is_single] = rows.values[rows.offsets[:-1][is_single]]
+    return values
 
 
 def _with_label(id_: str, label: str) -> str:

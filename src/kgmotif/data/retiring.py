@@ -1,7 +1,6 @@
 """Retired items: those that no list shows, though they still count in histories."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from kgmotif.data.dataset import Dataset
 
@@ -15,4 +14,4 @@ def with_retirements(data: Dataset, is_retired: Mapping[str, bool]) -> Dataset:
             retired.add(data.items[index])
         elif index >= 0:
             retired.discard(data.items[index])
-    return data if retired == data.retired else replace(data, retired=frozenset(retired))
+    return data if retired == data.retired else data.grown(retired=frozenset(retired))

@@ -1,11 +1,14 @@
 """The items that a model can recommend, with all that is known of them before any learning."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.text_lookup import TextsByPlace
+from kgmotif.derived import Deriver, derived_by_item
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.features.similarity import FeatureSimilarity
@@ -13,7 +16,7 @@ from kgmotif.features.training_stats import TrainingStats
 from kgmotif.features.words import Words
 
 
-class Catalogue:
+class Catalogue(Deriver):
     """A dataset's items, with their features and counts. Each is built when it is first needed.
 
     Args:
@@ -38,32 +41,42 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.data.items)
 
-    @cached_property
-    def all_items(self) -> Int32:
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return len(self)
+
+    @property
+    def n_fitted(self) -> int:
+        """The number of items that the events were read with. The others came after a fit."""
+        return len(self.stats.events.items)
+
+    @derived_by_item
+    def all_items(self, start: int) -> Int32:
         """The index of every item."""
-        return np.arange(len(self), dtype=np.int32)
+        return np.arange(start, len(self), dtype=np.int32)
 
-    @cached_property
-    def ids(self) -> list[str]:
+    @property
+    def ids(self) -> TextsByPlace:
         """Each item's id."""
-        return self.data.items.text.to_list()
+        return self.data.items.by_index
 
     @cached_property
-    def labels(self) -> list[str]:
+    def labels(self) -> TextsByPlace:
         """Each item's label, or else its id."""
-        return self.data.item_labels.to_list()
+        return TextsByPlace(self.data.item_labels)
 
-    @cached_property
-    def item_counts(self) -> Float64:
+    @derived_by_item
+    def item_counts(self, start: int) -> Float64:
         """Each item's number of users."""
-        counts = self.stats.item_counts
-        return np.pad(counts, (0, len(self) - len(counts)))
+        counts = self.stats.item_counts[start:]
+        return np.pad(counts, (0, len(self) - start - len(counts)))
 
-    @cached_property
-    def tie_places(self) -> Int32:
+    @derived_by_item
+    def tie_places(self, start: int) -> Int32:
         """Each item's place among equal scores: the more popular first, then the earlier id."""
-        order = np.argsort(-self.item_counts, stable=True)
-        return np.argsort(order).astype(np.int32)
+        order = np.argsort(-self.item_counts[start:], stable=True)
+        return start + np.argsort(order).astype(np.int32)
 
     @cached_property
     def words(self) -> Words:
@@ -72,7 +85,9 @@ class Catalogue:
 
     def with_items(self, data: Dataset) -> "Catalogue":
         """The catalogue of data that has the same events, and more items or facts."""
-        return Catalogue(data, self.stats, self.words.updated(self.data, data), self._path_keys)
+        grown = Catalogue(data, self.stats, self.words.updated(self.data, data), self._path_keys)
+        grown.inherit(self.derived)
+        return grown
 
     def with_paths(self, keys: Int64) -> "Catalogue":
         """The catalogue whose features end in the paths among these keys of features."""
@@ -84,13 +99,27 @@ class Catalogue:
     @cached_property
     def features(self) -> ItemFeatures:
         """The item-by-feature matrix, with any facts that came after a model's fit."""
-        return ItemFeatures.of(self.data, words=self.words).with_paths(self._path_keys)
+        return self._matched(self.all_items).fitted_up_to(self.n_fitted)
+
+    def features_of(self, items: Int32) -> ItemFeatures:
+        """Some items' rows of `features`. Those of later items alone may be numbered otherwise."""
+        are_later = len(items) and items.min() >= self.n_fitted
+        return self._matched(items) if are_later else self.features.select(items)
 
     def features_with(self, keys: Int64) -> ItemFeatures:
         """The matrix of the features with these keys, which may be those of an earlier fit."""
-        if np.array_equal(keys, self.features.keys):
+        if len(self) == self.n_fitted and np.array_equal(keys, self.features.keys):
             return self.features
-        return ItemFeatures.of(self.data, keys, self.words)
+        return ItemFeatures.of(self.data, keys, self.words).fitted_up_to(self.n_fitted)
+
+    def inherit_features(self, state: dict[str, Any]) -> ItemFeatures:
+        """Take `features` from their `to_state`."""
+        self.features = ItemFeatures.from_state(state, self.data, self.words)
+        return self.features
+
+    def _matched(self, items: Int32) -> ItemFeatures:
+        features = ItemFeatures.of(self.data, words=self.words, items=items)
+        return features.with_paths(self._path_keys, items)
 
     @cached_property
     def rarities(self) -> Float64:

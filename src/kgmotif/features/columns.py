@@ -14,6 +14,9 @@ from kgmotif.patterns.pattern import Pattern
 class FeatureColumns(Protocol):
     """Features, numbered from 0, that can be put into words."""
 
+    def __len__(self) -> int:
+        """The number of features."""
+
     @property
     def keys(self) -> Int64:
         """Each feature's lasting name, ascending. It stays the same when the catalogue grows."""

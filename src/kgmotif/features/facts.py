@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Indices, Int32, Int64, Ragged
+from kgmotif.arrays import Indices, Int32, Int64, Ragged, spans
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
 from kgmotif.features.implied import implications_of
@@ -38,14 +38,16 @@ class FactColumns:
     keys: Int64
 
     @classmethod
-    def match(cls, data: Dataset, keys: Int64 | None = None) -> tuple[Self, Ragged]:
-        """The facts of the catalogue's items, or those with these keys, and each item's."""
-        stated = _stated_facts(data)
-        if keys is None:
-            keys = np.array(stated["key"].unique().sort())
-        pairs = stated.join(pl.DataFrame({"key": keys}).with_row_index("fact"), on="key")
-        items = pairs["item"].to_numpy()
-        by_item = Ragged.distinct(items, pairs["fact"].to_numpy(), len(data.items))
+    def match(cls, data: Dataset, keys: Int64 | None, items: Indices) -> tuple[Self, Ragged]:
+        """The facts of some items, or else those with these keys; and a row for each item."""
+        stated = _stated_facts(data.graph, data.item_nodes[items])
+        found = np.array(stated["key"].unique().sort())
+        keys = found if keys is None else keys
+        facts = np.searchsorted(keys, found)
+        is_known = facts < np.searchsorted(keys, found, "right")
+        pairs = stated.join(pl.DataFrame({"key": found, "fact": facts}).filter(is_known), on="key")
+        rows, values = (pairs[name].cast(pl.Int32).to_numpy() for name in ("item", "fact"))
+        by_item = Ragged.distinct(rows, values, len(items))
         return cls(data.graph, data.item_class, data.item_nodes, keys), by_item
 
     def __len__(self) -> int:
@@ -121,28 +123,38 @@ def hops_from(graph: Graph, nodes: Int32, relations: Int32 | None = None) -> pl.
         is_followed[relations] = True
     symmetric = graph.properties.find_each(graph.vocabulary.symmetric)
     is_followed[2 * symmetric[symmetric >= 0] + 1] = False
-    is_link = graph.subjects != graph.objects
-    directions = [(graph.subjects, graph.objects), (graph.objects, graph.subjects)]
+    # Facts are sorted by subject, so only the way back needs a pass over all.
+    distinct = np.flatnonzero(is_near[:-1]).astype(np.int32)
+    starts = np.searchsorted(graph.subjects, distinct)
+    forwards = spans(starts, np.searchsorted(graph.subjects, distinct, "right") - starts)
+    backwards = np.empty(0, np.int64)
+    if len(distinct) and is_followed[1::2].any() and graph.are_objects[distinct].any():
+        backwards = np.flatnonzero(is_near[graph.objects])
+    directions = [
+        (forwards, graph.subjects, graph.objects),
+        (backwards, graph.objects, graph.subjects),
+    ]
     tables = []
-    for is_backwards, (near, far) in enumerate(directions):
-        is_hop = is_link & is_near[near] & is_followed[is_backwards::2][graph.predicates]
-        followed = 2 * graph.predicates[is_hop] + is_backwards
-        hops = {"near": near[is_hop], "relation": followed, "far": far[is_hop]}
-        tables.append(pl.DataFrame(hops))
+    for is_backwards, (facts, near_ends, far_ends) in enumerate(directions):
+        near = near_ends[facts]
+        far = far_ends[facts]
+        followed = 2 * graph.predicates[facts] + is_backwards
+        hops = pl.DataFrame({"near": near, "relation": followed, "far": far})
+        tables.append(hops.filter((near != far) & is_followed[followed]))
     return pl.concat(tables)
 
 
 def item_hops(graph: Graph, item_nodes: Int32) -> pl.DataFrame:
     """The `hops_from` the items' nodes, each with its `item`."""
-    item_of = np.full(len(graph.nodes) + 1, -1, np.int32)
+    item_of = np.empty(len(graph.nodes) + 1, np.int32)
     item_of[item_nodes] = np.arange(len(item_nodes))
     hops = hops_from(graph, item_nodes)
     return hops.with_columns(item=item_of[hops["near"].to_numpy()])
 
 
-def _stated_facts(data: Dataset) -> pl.DataFrame:
+def _stated_facts(graph: Graph, item_nodes: Int32) -> pl.DataFrame:
     """A row of `item` and `key` for each end of a triple at which an item stands."""
-    hops = item_hops(data.graph, data.item_nodes)
+    hops = item_hops(graph, item_nodes)
     # A blank node has no name for a reason or a query to give.
-    is_named = ~pl.col("far").is_in(pl.Series(data.graph.blank_nodes).implode())
+    is_named = ~pl.col("far").is_in(pl.Series(graph.blank_nodes).implode())
     return hops.filter(is_named).select("item", key=HOP_KEY)

@@ -1,6 +1,6 @@
 """The item-by-feature matrix: which item has which feature."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Indices, Int32, Int64, Ragged, SparseMatrix
+from kgmotif.appending import appended
+from kgmotif.arrays import Bool, Float64, Indices, Int32, Int64, Ragged, SparseMatrix
 from kgmotif.compiled import stop_flag
 from kgmotif.data.dataset import Dataset
+from kgmotif.derived import Deriver, derived_by_item, derived_once, restored
 from kgmotif.features.columns import FeatureColumns
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.index import FeatureIndex, find_matches
@@ -27,7 +29,7 @@ _MOST_PATTERNS_KEPT = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
-class ItemFeatures:
+class ItemFeatures(Deriver):
     """A sparse matrix of ones, with a row for each item and a column for each feature.
 
     A set of features is a pattern, and an item matches the pattern if it has them all.
@@ -35,36 +37,86 @@ class ItemFeatures:
     Attributes:
         columns: What the features are.
         by_item: Each item's features, ascending.
+        of_fit: The first rows, if the others are of items that came after a fit. What is built
+            from those serves the catalogue at every size.
     """
 
     columns: FeatureColumns
     by_item: Ragged
+    of_fit: "ItemFeatures | None" = None
 
     @classmethod
     def of(
-        cls, data: Dataset, keys: Int64 | None = None, words: Words | None = None
+        cls,
+        data: Dataset,
+        keys: Int64 | None = None,
+        words: Words | None = None,
+        items: Indices | None = None,
     ) -> "ItemFeatures":
-        """The facts of the catalogue's items, and then any `words`.
+        """The facts of the catalogue's items, or of only some, and then any `words`.
 
         With the `keys` of earlier features it gives those again, so that an item which came after
         a model's fit gets the features that the model knows.
         """
-        fact_keys = None if keys is None else keys[keys < FIRST_WORD_KEY]
-        facts, by_item = FactColumns.match(data, fact_keys)
+        items = np.arange(len(data.items)) if items is None else items
+        fact_keys, word_keys, path_keys = _by_kind(keys)
+        facts, by_item = FactColumns.match(data, fact_keys, items)
         features = cls(facts, by_item)
         if words:
-            word_keys = None if keys is None else keys[keys < FIRST_PATH_KEY]
-            features = cls(*WordedColumns.match(facts, by_item, words, word_keys))
-        return features if keys is None else features.with_paths(keys[keys >= FIRST_PATH_KEY])
+            features = cls(*WordedColumns.match(facts, by_item, words, word_keys, items))
+        return features if path_keys is None else features.with_paths(path_keys, items)
 
-    def with_paths(self, keys: Int64) -> "ItemFeatures":
-        """These features, followed by the paths that have these keys."""
+    def with_paths(self, keys: Int64, items: Indices) -> "ItemFeatures":
+        """These features, which are those of `items`, followed by the paths with these keys."""
         if len(keys) == 0:
             return self
-        return ItemFeatures(*PathColumns.match(self.columns, self.facts, self.by_item, keys))
+        return ItemFeatures(*PathColumns.match(self.columns, self.facts, self.by_item, keys, items))
+
+    def fitted_up_to(self, n_fitted: int) -> "ItemFeatures":
+        """The same matrix, of whose items only so many were known to a fit."""
+        if n_fitted == self.n_items:
+            return self
+        first = ItemFeatures(self.columns, self.by_item.between(0, n_fitted))
+        return ItemFeatures(self.columns, self.by_item, first)
+
+    def with_items(self, data: Dataset, words: Words | None) -> "ItemFeatures":
+        """The same features for data that `keeps_items_of` theirs, and may have more."""
+        later = np.arange(self.n_items, len(data.items))
+        if len(later) == 0:
+            return self
+        rows = ItemFeatures.of(data, self.keys, words, later).by_item
+        grown = ItemFeatures(self.columns, appended(self.by_item, rows), self.fitted)
+        grown.inherit(self.derived)
+        return grown
+
+    def select(self, items: Indices) -> "ItemFeatures":
+        """The rows of some items."""
+        return ItemFeatures(self.columns, self.by_item.take(items))
+
+    def to_state(self) -> dict[str, Any]:
+        """The arrays that a model file may store."""
+        return {"keys": self.keys, "by_item": self.by_item} | self.derived_state()
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], data: Dataset, words: Words) -> "ItemFeatures":
+        """The reverse of `to_state`."""
+        columns = cls.of(data, state["keys"], words, np.empty(0, np.int32)).columns
+        features = cls(columns, restored(Ragged, state["by_item"]))
+        features.inherit_state(state)
+        return features
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.columns)
+
+    @property
+    def n_items(self) -> int:
+        """The number of rows."""
+        return self.by_item.n_rows
+
+    @property
+    def fitted(self) -> "ItemFeatures":
+        """The matrix without the items that came after a fit."""
+        return self if self.of_fit is None else self.of_fit
 
     @property
     def keys(self) -> Int64:
@@ -108,13 +160,16 @@ class ItemFeatures:
     @cached_property
     def by_feature(self) -> Ragged:
         """The postings: each feature's items, ascending."""
-        return self.by_item.transpose(len(self))
+        if self.of_fit is None:
+            return self._postings
+        offsets, rows = self._later_rows.transpose(len(self))
+        return self.of_fit.by_feature.beside(Ragged(offsets, self._later[rows]))
 
-    @cached_property
-    def shared_by_item(self) -> Ragged:
-        """Each item's features that another has too. A hub may have a million that none has."""
-        is_shared = self.by_feature.lengths > 1
-        return self.by_item.keep(is_shared[self.by_item.values])
+    @derived_by_item
+    def shared_by_item(self, start: int) -> Ragged:
+        """Each item's features that two items of the fit have. A hub may have a million others."""
+        rows = self.by_item.between(start, self.n_items)
+        return rows.keep(self._are_shared[rows.values])
 
     @cached_property
     def index(self) -> FeatureIndex:
@@ -123,8 +178,30 @@ class ItemFeatures:
 
     def matching(self, features: Int32) -> Int32:
         """The items that have all these features, ascending."""
-        found = np.empty(self.by_item.n_rows, np.int32)
-        return found[: find_matches(self.index, features, found)]
+        found = np.empty(self.n_items, np.int32)
+        fitted = found[: find_matches(self.fitted.index, features, found)]
+        return fitted if self.of_fit is None else np.append(fitted, self._later_with(features))
+
+    @derived_once
+    def _postings(self) -> Ragged:
+        return self.fitted.by_item.transpose(len(self))
+
+    @derived_once
+    def _are_shared(self) -> Bool:
+        return self.fitted.by_feature.lengths > 1
+
+    @cached_property
+    def _later(self) -> Int32:
+        return np.arange(self.fitted.n_items, self.n_items, dtype=np.int32)
+
+    @cached_property
+    def _later_rows(self) -> Ragged:
+        return self.by_item.between(self.fitted.n_items, self.n_items)
+
+    def _later_with(self, features: Int32) -> Int32:
+        rows = self._later_rows
+        n_held = rows.keep(np.isin(rows.values, features)).lengths
+        return self._later[n_held == len(np.unique(features))]
 
     def weighted(
         self, weights: Float64, *, columns: Indices | None = None, unit_length: bool = False
@@ -155,7 +232,7 @@ class ItemFeatures:
 
     def pattern(self, features: Indices) -> Pattern:
         """These features as a `Pattern`, with no count."""
-        return self._described(tuple(features.tolist()))
+        return self.fitted._described(tuple(features.tolist()))
 
     @cached_property
     def _described(self) -> Callable[[tuple[int, ...]], Pattern]:
@@ -175,7 +252,9 @@ class ItemFeatures:
         implications = self.facts.implications
         if implications is None:
             return None
-        return narrowest_twins(implications, self.by_feature.lengths)
+        sizes = self.fitted.by_feature.lengths
+        np.add.at(sizes, self._later_rows.values, 1)
+        return narrowest_twins(implications, sizes)
 
     def with_twins(self, patterns: Ragged, limit: int) -> Ragged:
         """The patterns, each lone feature joined by those of its relation with the same items.
@@ -186,7 +265,18 @@ class ItemFeatures:
         if self._narrowest is not None:
             narrowed = [self.narrowest(patterns.row(row)) for row in range(patterns.n_rows)]
             patterns = Ragged.of(narrowed)
-        return with_twins(self.by_item, self.by_feature, self._twin_groups, patterns, limit)
+        fitted = self.fitted
+        joined = with_twins(fitted.by_item, fitted.by_feature, fitted._twin_groups, patterns, limit)
+        if self.of_fit is None:
+            return joined
+        rows = range(patterns.n_rows)
+        return Ragged.of([self._if_alike_later(joined.row(row), patterns.row(row)) for row in rows])
+
+    def _if_alike_later(self, twins: Int32, pattern: Int32) -> Int32:
+        """The twins, unless an item that came after the fit has the pattern without them."""
+        if len(twins) == len(pattern):
+            return pattern
+        return twins if len(self._later_with(twins)) == len(self._later_with(pattern)) else pattern
 
     @cached_property
     def _twin_groups(self) -> Int32:
@@ -199,7 +289,14 @@ class ItemFeatures:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy or a pickle needs none of the caches, and cannot hold that of a function.
-        return ItemFeatures, (self.columns, self.by_item)
+        return ItemFeatures, (self.columns, self.by_item, self.of_fit)
+
+
+def _by_kind(keys: Int64 | None) -> Sequence[Int64 | None]:
+    """The keys of facts, those of words, and those of paths."""
+    if keys is None:
+        return [None] * 3
+    return np.split(keys, np.searchsorted(keys, [FIRST_WORD_KEY, FIRST_PATH_KEY]))
 
 
 def _describe(columns: FeatureColumns, features: tuple[int, ...]) -> Pattern:

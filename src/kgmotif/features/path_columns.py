@@ -57,21 +57,29 @@ class PathColumns:
 
     @classmethod
     def match(
-        cls, others: FeatureColumns, facts: FactColumns, by_item: Ragged, keys: Int64
+        cls,
+        others: FeatureColumns,
+        facts: FactColumns,
+        by_item: Ragged,
+        keys: Int64,
+        items: Indices,
     ) -> tuple["PathColumns", Ragged]:
-        """The other features and the paths with these keys; and each item's features."""
+        """The other features and the paths with these keys; and these items' features."""
         columns = cls(others, facts, keys)
         paths = pl.DataFrame(
             {"first": columns.first_relations, "key": columns.last_hops.keys}
-        ).with_row_index("feature", len(others.keys))
-        firsts = item_hops(facts.graph, facts.item_nodes)
+        ).with_row_index("feature", len(others))
+        firsts = item_hops(facts.graph, facts.item_nodes[items])
         firsts = firsts.filter(pl.col("relation").is_in(paths["first"].unique().implode()))
         seconds = hops_from(facts.graph, firsts["far"].to_numpy(), columns.last_hops.relations)
         seconds = seconds.select(middle="near", end="far", key=HOP_KEY).join(paths, on="key")
         held = firsts.join(seconds, left_on=["relation", "far"], right_on=["first", "middle"])
         held = held.filter(pl.col("near") != pl.col("end"))
-        items, features = (held[name].cast(pl.Int32).to_numpy() for name in ("item", "feature"))
-        return columns, by_item.beside(Ragged.distinct(items, features, by_item.n_rows))
+        rows, features = (held[name].cast(pl.Int32).to_numpy() for name in ("item", "feature"))
+        return columns, by_item.beside(Ragged.distinct(rows, features, by_item.n_rows))
+
+    def __len__(self) -> int:
+        return len(self.others) + len(self.path_keys)
 
     @cached_property
     def keys(self) -> Int64:

@@ -62,6 +62,8 @@ class Timeline:
     has_posted_steps = False
     """Whether views, wishes or carts that were posted are among the counts."""
 
+    _latest: "tuple[Float64, Timeline] | None" = None
+
     def __init__(
         self,
         events: Interactions,
@@ -122,6 +124,14 @@ class Timeline:
 
     def with_changes(self, changes: RecentChanges) -> "Timeline":
         """The timeline with what has been posted."""
+        # A posted item has the same changes taken up again.
+        latest = self._latest
+        if latest is None or latest[0] is not changes.times:
+            latest = (changes.times, self._changed_by(changes))
+            self._latest = latest
+        return latest[1]
+
+    def _changed_by(self, changes: RecentChanges) -> "Timeline":
         now = present_with_posts(self.now, self._last_times, changes.user_times)
         # The windows move by whole hours, so that not every post has all events counted again.
         end = self.now + (now - self.now) // HOUR * HOUR

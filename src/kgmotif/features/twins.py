@@ -57,6 +57,9 @@ def _find_twins(
     offsets, items = by_feature
     start = offsets[feature]
     size = offsets[feature + 1] - start
+    if size == 0:
+        twins[0] = feature
+        return 1
     an_item = items[start]
     n_twins = 0
     for other in by_item.values[by_item.offsets[an_item] : by_item.offsets[an_item + 1]]:

@@ -35,17 +35,19 @@ class WordedColumns:
 
     @classmethod
     def match(
-        cls, facts: FactColumns, by_item: Ragged, words: Words, keys: Int64 | None
+        cls, facts: FactColumns, by_item: Ragged, words: Words, keys: Int64 | None, items: Indices
     ) -> tuple["WordedColumns", Ragged]:
-        """These facts, with all the words or those with these keys; and each item's features."""
-        rows = np.arange(len(words))
-        if keys is not None:
-            rows = keys[keys >= FIRST_WORD_KEY] - FIRST_WORD_KEY
+        """These facts, with all the words or those with these keys; and these items' features."""
+        rows = np.arange(len(words)) if keys is None else keys - FIRST_WORD_KEY
         features = np.full(len(words), -1, np.int32)
         features[rows] = len(facts) + np.arange(len(rows))
-        held = Ragged(words.by_item.offsets, features[words.by_item.values])
+        offsets, entries = words.by_item.take(items)
+        held = Ragged(offsets, features[entries])
         columns = cls(facts, words.vocabulary[rows], FIRST_WORD_KEY + rows)
         return columns, by_item.beside(held.keep(held.values >= 0))
+
+    def __len__(self) -> int:
+        return len(self.facts) + len(self.word_keys)
 
     @cached_property
     def keys(self) -> Int64:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from kgmotif.appending import appended
 from kgmotif.arrays import Int32, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.texts import SPELLING_MARK, folded, tokens_of
@@ -57,6 +58,9 @@ class Words:
     def updated(self, old: Dataset, new: Dataset) -> "Words":
         """The same vocabulary for a catalogue that has grown. Only changed texts are read."""
         n_old = len(old.items)
+        if new.keeps_items_of(old):
+            added = self._entries_in(new.item_texts_from(n_old))
+            return Words(self.vocabulary, appended(self.by_item, added))
         rows = np.arange(len(new.items))
         is_changed = rows >= n_old
         for before, now in zip(old.item_texts, new.item_texts, strict=True):
@@ -71,7 +75,7 @@ class Words:
         entries = self.vocabulary.with_row_index("entry")
         held = [_HELD.to_frame()]
         for field, column in enumerate(texts):
-            if column.count() == 0:
+            if column.count() == 0 or len(self) == 0:
                 continue
             uses, _, words = _Tokens.of(column)
             first = words.gather(uses["word"])

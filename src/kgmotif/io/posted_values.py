@@ -20,6 +20,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.levels import last_levels, path_levels, tidy_path
 from kgmotif.data.names import find_term
+from kgmotif.data.text_lookup import PlacesByText
 from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.io.quantities import Quantity, number_of, period_of, without_time
@@ -116,13 +117,13 @@ class ItemProperty:
         return kinds.row(0) if len(kinds) else None
 
     def _node(self, text: str) -> PostedNode | None:
-        if len(self._ranges) and text not in self._by_name:
+        if len(self._ranges) and not self._named(text):
             return self._in_range(text)
-        if text == "false" and self._terms.to_list() == [f"{self._namespace}true"]:
+        if text == "false" and self._terms[:2].to_list() == [f"{self._namespace}true"]:
             return None
         if self._periods and _DATE.match(text):
             text = text[:4] if self._periods == "years" else f"{text[:3]}0s"
-        terms = self._by_name.get(text) or self._by_name.get(text.casefold(), [])
+        terms = self._named(text) or self._named(text.casefold())
         if len(terms) > 1:
             raise InputError(f"{text!r} could be {quoted(terms[:6], 'or')}. Give one of these ids.")
         return PostedNode(terms[0]) if terms else self._other(text)
@@ -162,7 +163,9 @@ class ItemProperty:
     def _reached(self) -> Int32:
         graph = self.data.graph
         ends = graph.subjects if self.is_backwards else graph.objects
-        return np.unique(ends[graph.predicates == graph.properties.find_each([self.predicate])[0]])
+        is_reached = np.zeros(len(graph.nodes), np.bool_)
+        is_reached[ends[graph.predicates == graph.properties.find_each([self.predicate])[0]]] = True
+        return np.flatnonzero(is_reached).astype(np.int32)
 
     @cached_property
     def _terms(self) -> pl.Series:
@@ -213,27 +216,41 @@ class ItemProperty:
         is_date = is_day and re.search(rf"[: ]{date_text(low)}(\D|$)", term)
         return "date" if is_date else "number"
 
+    def _named(self, name: str) -> list[str]:
+        """The nodes that an id or a label may stand for."""
+        places, nodes, ranks = self._names
+        found = places.find(pl.Series([name])).values
+        if len(found) == 0:
+            return []
+        best = found[ranks[found] == ranks[found].max()]
+        return list(self.data.graph.nodes.each(np.unique(nodes[best])))
+
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        """The nodes that each id or label may stand for.
+    def _names(self) -> tuple[PlacesByText, Int32, Int32]:
+        """All names, each with its node and its rank. Those of the highest rank count.
 
         Ids win over labels, and the property's own nodes over the others of their class.
         """
         graph = self.data.graph
         peers = graph.typed_nodes[graph.declared_types == self._class]
-        found: dict[str, list[str]] = {}
-        for nodes in (peers, self._reached):
-            labels = graph.labels.gather(nodes).to_list()
-            namesakes: dict[str, list[str]] = {}
-            for term, label in zip(graph.nodes.take(nodes).to_list(), labels, strict=True):
-                is_bare_id = self._links_items and label == term
-                for name in {label, label if is_bare_id else label.casefold()}:
-                    namesakes.setdefault(name, []).append(term)
-            found |= namesakes
-        for term in graph.nodes.take(np.append(peers, self._reached)).to_list():
-            names = term, term.removeprefix(self._namespace), graph.source_term(term)
-            found |= {name: [term] for name in names}
-        return found
+        tables = []
+        for rank, nodes in enumerate((peers, self._reached)):
+            terms = graph.nodes.take(nodes)
+            labels = graph.labels.gather(nodes)
+            folded = _casefolded(labels)
+            is_bare_id = (labels == terms) & self._links_items
+            named = pl.DataFrame({"node": nodes, "name": labels, "rank": np.full_like(nodes, rank)})
+            tables += [named, named.with_columns(name=folded).filter(folded != labels, ~is_bare_id)]
+        nodes = np.append(peers, self._reached)
+        terms = graph.nodes.take(nodes)
+        # Of two ids with one name, the later wins.
+        ranks = np.arange(2, len(nodes) + 2, dtype=np.int32)
+        ids = pl.DataFrame({"node": nodes, "name": terms, "rank": ranks})
+        tables.append(ids)
+        for names in (terms.str.strip_prefix(self._namespace), graph.source_terms(terms)):
+            tables.append(ids.with_columns(name=names).filter(names != terms))
+        table = pl.concat(tables, rechunk=True)
+        return PlacesByText(table["name"]), table["node"].to_numpy(), table["rank"].to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -297,6 +314,13 @@ class ItemProperties:
         of_items = graph.predicates[np.isin(graph.subjects, self.data.item_nodes)]
         alike = graph.subjects[np.isin(graph.predicates, of_items)]
         return np.bincount(alike, minlength=len(graph.nodes)) > 0
+
+
+def _casefolded(texts: pl.Series) -> pl.Series:
+    """Polars has no `casefold`, which differs from lower case only outside ASCII."""
+    others = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
+    folded = pl.Series([text.casefold() for text in texts.gather(others)], dtype=pl.String)
+    return texts.str.to_lowercase().scatter(others, folded)
 
 
 def _spelt(value: Value) -> str:

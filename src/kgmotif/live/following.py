@@ -59,7 +59,7 @@ class Follower:
             with self._rebuilding:
                 # Whoever went first has read all the items that were stored by then.
                 if self.latest.posted_items.version < version:
-                    self._swap(_warmed_up(self.latest.with_new_items()))
+                    self._swap(_with_new_items(self.latest))
         latest = self.latest
         if not latest.lacks_events:
             return latest
@@ -79,7 +79,7 @@ class Follower:
             with self._rebuilding:
                 # The old model may have taken up more items meanwhile.
                 if snapshot.posted_items.version < self.latest.posted_items.version:
-                    snapshot = _warmed_up(snapshot.with_new_items())
+                    snapshot = _with_new_items(snapshot)
                 self._swap(snapshot)
                 self.loaded_at = time.time()
                 self.saved_at = self._time_of_file()
@@ -132,6 +132,14 @@ def _open_store(model: Model, model_file: Path | None, store_file: PathLike | No
             "deletions in that one do not count here; to keep them, name it with --store."
         )
     return store
+
+
+def _with_new_items(snapshot: Snapshot) -> Snapshot:
+    """Items that are only added leave little to set up."""
+    grown = snapshot.with_new_items()
+    scorer = grown.model.scorer
+    is_set_up = scorer.grows_quickly and scorer.data.keeps_items_of(snapshot.model.data)
+    return grown if is_set_up else _warmed_up(grown)
 
 
 def _warmed_up(snapshot: Snapshot) -> Snapshot:

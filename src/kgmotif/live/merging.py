@@ -36,7 +36,7 @@ def with_store(data: Dataset, store: PathLike) -> Dataset:
     with Store(store, is_writer=False) as opened:
         posted = all_posted(opened, data.interactions)
         deleted = opened.deleted_among(data.users.text)
-        grown = PostedItems.read(opened, data).dataset()
+        grown = PostedItems.read(opened, data).data
     last_fitted_number = data.stores.get(opened.id)
     newest = int(posted["number"].to_numpy().max(initial=last_fitted_number or 0))
     merged = _merged(grown, posted, deleted, last_fitted_number, store)

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
-from typing import TYPE_CHECKING, Any
+from itertools import compress, product
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.growing import FACTS, ITEMS, with_items, with_texts
+from kgmotif.data.growing import FACTS, ITEMS, are_all_new, with_items
 from kgmotif.data.retiring import with_retirements
 from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.errors import InputError
@@ -36,48 +36,62 @@ class PostedItems:
 
     Attributes:
         properties: The dataset's properties, which read the values.
+        data: The dataset with these items in it.
         version: The version of the store's items that this is complete up to.
         items: The ids and labels, in the columns of `ITEMS`.
         facts: The facts, in the columns of `FACTS`.
-        retirements: Whether each item is retired. Posting one brings it back.
         texts: The descriptions, as rows of `Graph.texts`.
     """
 
     properties: ItemProperties
+    data: Dataset
     version: int = 0
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
-    retirements: dict[str, bool] = field(default_factory=dict)
     texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
 
     @classmethod
     def read(cls, store: Store, data: Dataset) -> "PostedItems":
         """All the items that the store has now."""
-        return cls(ItemProperties(data)).updated(store)
+        return cls(ItemProperties(data), data).updated(store)
 
     def updated(self, store: Store) -> "PostedItems":
         """These items, and those that the store has gained or changed since `version`."""
         changed = store.items.changed_after(self.version)
-        version = max((item.version for item in changed), default=self.version)
+        if not changed:
+            return self
         items = pl.DataFrame([(item.item, item.label) for item in changed], ITEMS, orient="row")
         property_named = cache(self._fact_property)
         rows = [row for item in changed for row in _fact_rows(item, property_named)]
-        earlier = self.texts.join(items, left_on="term", right_on="item", how="anti")
-        texts = pl.concat([earlier, self._texts(changed)])
-        unchanged = self.facts.join(items, on="item", how="anti")
-        facts = pl.concat([unchanged, pl.DataFrame(rows, FACTS, orient="row")])
-        items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
-        facts = items.select("item").join(facts, on="item", maintain_order="left_right")
-        retirements = store.items.retirements()
+        facts = pl.DataFrame(rows, FACTS, orient="row")
+        texts = self._texts(changed)
+        if are_all_new(self.data, items, facts):
+            posted = self._with_added(items, facts, texts)
+        else:
+            posted = self._with_changed(items, facts, texts)
+        data = with_retirements(posted.data, store.items.retirements())
+        return replace(posted, data=data, version=max(item.version for item in changed))
+
+    def _with_added(self, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame) -> Self:
         return replace(
-            self, version=version, items=items, facts=facts, texts=texts, retirements=retirements
+            self,
+            data=with_items(self.data, items, facts, texts),
+            items=pl.concat([self.items, items], rechunk=True),
+            facts=pl.concat([self.facts, facts], rechunk=True),
+            texts=pl.concat([self.texts, texts], rechunk=True),
         )
 
-    def dataset(self) -> Dataset:
-        """The dataset with these items in it."""
-        data = with_texts(self.properties.data, self.texts)
-        grown = with_items(data, self.items, self.facts) if len(self.items) else data
-        return with_retirements(grown, self.retirements)
+    def _with_changed(self, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame) -> Self:
+        """All items go into the fit's dataset again, so that no earlier post leaves a trace."""
+        earlier = self.texts.join(items, left_on="term", right_on="item", how="anti")
+        texts = pl.concat([earlier, texts])
+        facts = pl.concat([self.facts.join(items, on="item", how="anti"), facts])
+        items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
+        facts = items.select("item").join(facts, on="item", maintain_order="left_right")
+        data = with_items(self.properties.data, items, facts, texts)
+        # A copy of the graph is a new edition, though it may only add to that of the fit.
+        data = replace(data, graph=replace(data.graph))
+        return replace(self, data=data, items=items, facts=facts, texts=texts)
 
     def check(self, items: Sequence["Item"]) -> ItemsReceiptDict:
         """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
@@ -96,7 +110,7 @@ class PostedItems:
                 except InputError as error:
                     raise InputError(f"Item {item.item!r}, {name}: {error}") from None
         nodes = self.properties.data.graph.nodes
-        new_nodes = [term for term in terms if nodes.find_each([term])[0] < 0]
+        new_nodes = compress(terms, nodes.find_each(terms) < 0)
         return {
             "items": len(items),
             "new_properties": sorted(new_properties),

@@ -59,7 +59,7 @@ class Snapshot(Verbs):
     ) -> None:
         self.store = store
         self.posted_items = posted_items or PostedItems.read(store, model.data)
-        self.fitted_model = with_items(model, self.posted_items.dataset())
+        self.fitted_model = with_items(model, self.posted_items.data)
         self.model = self.fitted_model
         self.search = CatalogueSearch(recommender_of(self.fitted_model))
         data = self.model.data

@@ -12,4 +12,5 @@ neighbours      a sparse matrix of the items that are chosen together
 sparse_ease     a sparse regression of each item on those
 ranking         the best few of many scores
 storage, migrations             the model file, and its older versions
+derived_state   what the file of a large catalogue stores for a quick first answer
 """

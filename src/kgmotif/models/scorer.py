@@ -52,6 +52,7 @@ class Scorer(ABC, Generic[Settings]):
         has_log_scores: Whether a score is the log of the item's probability, but for a constant of
             the user. If not, `audience` takes a positive score as proportional to that probability.
         has_costly_scores: Whether a few items are worth scoring apart from the catalogue.
+        grows_quickly: Whether added items leave what it has derived for the others in use.
         uses_graph: Whether its scores depend on the graph.
         reads_words: Whether its `features` include the words of titles and descriptions.
     """
@@ -63,8 +64,11 @@ class Scorer(ABC, Generic[Settings]):
     can_reweigh: ClassVar[bool] = False
     has_log_scores: ClassVar[bool] = True
     has_costly_scores: ClassVar[bool] = False
+    grows_quickly: ClassVar[bool] = False
     uses_graph: ClassVar[bool] = True
     reads_words: ClassVar[bool] = True
+
+    _earlier_features: ItemFeatures | None = None
 
     def __init__(self, settings: Settings, catalogue: Catalogue, parameters: State) -> None:
         self.settings = settings
@@ -149,7 +153,28 @@ class Scorer(ABC, Generic[Settings]):
         """A scorer for data that has the same events, and more items or facts."""
         if data is self.data:
             return self
-        return type(self)(self.settings, self.catalogue.with_items(data), self.parameters)
+        grown = type(self)(self.settings, self.catalogue.with_items(data), self.parameters)
+        if data.keeps_items_of(self.data) and "fact_keys" in self.parameters:
+            grown._earlier_features = vars(self).get("features", self._earlier_features)
+        return grown
+
+    def derived_state(self) -> State:
+        """What a first answer would take long to derive, for the file of a large catalogue."""
+        state = {"data": self.data.derived_state(), "catalogue": self.catalogue.derived_state()}
+        if self.uses_graph:
+            state["features"] = self.catalogue.features.to_state()
+        return state
+
+    def inherit_state(self, state: State) -> None:
+        """Take over the `derived_state` of a scorer with the same data and parameters."""
+        self.data.inherit_state(state["data"])
+        self.catalogue.inherit_state(state["catalogue"])
+        if "features" in state:
+            features = self.catalogue.inherit_features(state["features"])
+            if self.reads_words and np.array_equal(
+                features.keys, self.parameters.get("fact_keys", [])
+            ):
+                self._earlier_features = features
 
     def with_recent(self, changes: RecentChanges) -> Self:
         """A scorer whose trend and present time take in posted events. By default this one.
@@ -177,8 +202,11 @@ class Scorer(ABC, Generic[Settings]):
     def features(self) -> ItemFeatures:
         """The features that the parameters know by `fact_keys`, or else all of the catalogue's."""
         keys = self.parameters.get("fact_keys")
+        if self._earlier_features is not None:
+            words = self.catalogue.words if self.reads_words else None
+            return self._earlier_features.with_items(self.data, words)
         if not self.reads_words:
-            return ItemFeatures.of(self.data, keys)
+            return ItemFeatures.of(self.data, keys).fitted_up_to(self.catalogue.n_fitted)
         return self.catalogue.features if keys is None else self.catalogue.features_with(keys)
 
     def known_users(self, indices: Indices) -> UserBatch:

@@ -10,6 +10,7 @@ import json
 import struct
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from hashlib import sha256
@@ -20,6 +21,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from kgmotif.compiled import thread_count
 from kgmotif.errors import ModelFileError
 from kgmotif.files import PathLike, claim_input, replacing
 
@@ -33,6 +35,7 @@ _EXTRA_HEADER = struct.Struct("<HH")
 _ZIP64_SIZES = 20
 _PADDING_FIELD = 0xD935
 _ALIGNMENT = 64
+_BYTES_AT_ONCE = 1 << 18
 
 State = dict[str, Any]
 Config = TypeVar("Config")
@@ -106,15 +109,29 @@ def _aligned(member: zipfile.ZipInfo, position: int) -> zipfile.ZipInfo:
 def verified_seal(path: PathLike) -> str:
     """What identifies a file's content, after reading it all, a little at a time."""
     with reading(path), zipfile.ZipFile(path) as archive:
-        if damaged := archive.testzip():
-            raise ValueError(f"{damaged} has changed since it was saved")
+        _verify(archive)
         return _seal_of(archive).decode()
 
 
-def read_state(path: PathLike, seal: str | None = None) -> State:
+def _verify(archive: zipfile.ZipFile) -> None:
+    """Compare every member with its checksum, as ZIP does on reaching a member's end."""
+
+    def read_through(member: zipfile.ZipInfo) -> None:
+        with archive.open(member) as file:
+            while file.read(_BYTES_AT_ONCE):
+                pass
+
+    with ThreadPoolExecutor(thread_count()) as pool:
+        list(pool.map(read_through, archive.infolist()))
+
+
+def read_state(path: PathLike, seal: str | None = None, *, is_mapped: bool = False) -> State:
     """The state in a model file.
 
-    Given the file's `verified_seal`, its arrays are mapped into memory rather than read.
+    Args:
+        seal: The file's `verified_seal`, which spares verifying it again.
+        is_mapped: Whether to map its arrays into memory rather than read them. That is quicker, but
+            the file must then not be written over while they are in use.
     """
     if seal is None:
         claim_input(path)
@@ -128,18 +145,28 @@ def read_state(path: PathLike, seal: str | None = None) -> State:
             raise ValueError("its parts have changed since it was saved")
         if seal not in (None, _seal_of(archive).decode()):
             raise ModelFileError(f"{path} was replaced while it was in use. Run the job again.")
+        if is_mapped and seal is None:
+            _verify(archive)
 
         def fetch(entry: dict[str, Any]) -> Any:
             if entry.keys() == {"$array"} and entry["$array"] in archive.namelist():
-                if seal is not None:
-                    return _mapped(archive, archive.getinfo(entry["$array"]))
-                return np.load(io.BytesIO(archive.read(entry["$array"])), allow_pickle=False)
+                member = archive.getinfo(entry["$array"])
+                return _mapped(archive, member) if is_mapped else _read(archive, member)
             if entry.keys() == {"$table"} and entry["$table"] in archive.namelist():
-                return pl.read_parquet(archive.read(entry["$table"]))
+                return pl.read_parquet(archive.read(entry["$table"])).rechunk()
             return entry
 
         manifest = json.loads(archive.read(_MANIFEST), object_hook=fetch)
         return dict(manifest["state"], format_version=manifest["version"])
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as file:
+        array = np.lib.format.read_array(file, allow_pickle=False)
+        # The checksum is compared only at the end.
+        if file.read(1):
+            raise ValueError(f"{member.filename} holds more than its array")
+    return array
 
 
 def _mapped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.features.words import Words
 from kgmotif.files import PathLike
+from kgmotif.models.derived_state import derived_to_store
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.storage import write_state
 from kgmotif.recommend.directory import FittedUsers, UserDirectory
@@ -69,6 +70,8 @@ class Model(Verbs):
             "words": scorer.catalogue.words.to_state(),
             "parameters": scorer.parameters,
         }
+        if derived := derived_to_store(scorer):
+            state["derived"] = derived
         write_state(path, state)
 
     @property

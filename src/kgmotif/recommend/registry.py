@@ -7,6 +7,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError, ModelFileError, unknown_name
 from kgmotif.features.words import Words
 from kgmotif.files import PathLike
+from kgmotif.models.derived_state import inherit_derived
 from kgmotif.models.migrations import migrated
 from kgmotif.models.storage import State, read_state, reading
 from kgmotif.recommend.builtin import (
@@ -78,9 +79,9 @@ def _weights_by_name(text: str) -> dict[str, float]:
     return {name.strip().lower(): float(weight) for name, _, weight in pairs}
 
 
-def read_model(path: PathLike) -> Model:
-    """The model in a file, without regard to any store."""
-    return model_from_state(read_state(path), path)
+def read_model(path: PathLike, *, is_mapped: bool = False) -> Model:
+    """The model in a file, without regard to any store. See `read_state`."""
+    return model_from_state(read_state(path, is_mapped=is_mapped), path)
 
 
 def model_from_state(state: State, path: PathLike) -> Model:
@@ -97,4 +98,5 @@ def model_from_state(state: State, path: PathLike) -> Model:
         scorer.check_settings(scorer.settings)
         scorer = scorer.with_parameters({**state["parameters"]})
         scorer.check_parameters()
+        inherit_derived(scorer, state.get("derived"))
         return with_scorer(model, scorer)

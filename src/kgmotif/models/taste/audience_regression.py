@@ -58,7 +58,7 @@ def mean_tastes(events: Interactions, weighting: EventWeighting, vectors: Float3
 
 def log_audience_sizes(state: State, context: TermContext, items: Int32) -> Float64:
     """What the regression of sizes predicts for these items."""
-    counts = _feature_counts(context.catalogue.features, items, state["relations"])
+    counts = _feature_counts(context.catalogue.features_of(items), state["relations"])
     own = context.features.by_item.take(items)
     sizes = counts @ state["size_by_relation"]
     sizes += np.bincount(own.row_indices, state["size_by_fact"][own.values], len(items))
@@ -115,12 +115,12 @@ def _whitening(users: Float64, rank: int) -> Float32:
     return np.asarray(axes[:, -rank:] / np.sqrt(spreads + damping), np.float32)
 
 
-def _feature_counts(features: ItemFeatures, items: Int32, relations: Int64) -> Float64:
+def _feature_counts(features: ItemFeatures, relations: Int64) -> Float64:
     """The log of how many features of each relation the items have. Much is known of a hit."""
-    own = features.by_item.take(items)
+    own = features.by_item
     held = features.relations[own.values]
     is_known = np.isin(held, relations)
-    counts = np.zeros((len(items), len(relations)))
+    counts = np.zeros((own.n_rows, len(relations)))
     np.add.at(counts, (own.row_indices[is_known], np.searchsorted(relations, held[is_known])), 1)
     return np.log1p(counts)
 
@@ -135,7 +135,7 @@ def _fit_sizes(
     old = np.flatnonzero(is_old).astype(np.int32)
     commonest = np.argsort(-np.bincount(features.relations), stable=True)
     relations = np.sort(commonest[: config.most_relations])
-    counts = _feature_counts(features, old, relations)
+    counts = _feature_counts(features.select(old), relations)
     means = counts.mean(axis=0)
     scales = config.count_scale / (counts.std(axis=0) + 0.05)
     own = features.by_item.take(old)

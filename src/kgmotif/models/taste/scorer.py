@@ -10,7 +10,7 @@ import numpy as np
 
 from kgmotif.arrays import Float64, Int32, Int64
 from kgmotif.data.dataset import Dataset
-from kgmotif.features.merits import FeatureMerits
+from kgmotif.derived import Derived
 from kgmotif.features.shared_patterns import PatternVocabulary
 from kgmotif.features.timeline import RecentChanges, Timeline
 from kgmotif.mining.itemsets.database import Itemsets
@@ -52,6 +52,7 @@ class TasteScorer(Scorer[TasteSettings]):
     has_profiles = True
     can_reweigh = True
     has_costly_scores = True
+    grows_quickly = True
 
     _changed_timeline: Timeline | None = None
 
@@ -102,11 +103,9 @@ class TasteScorer(Scorer[TasteSettings]):
     @cached_property
     def vocabulary(self) -> PatternVocabulary:
         features = self.features
-        weights = self._context.term(FeatureMatch).state["weights"].sum(axis=1, dtype=np.float64)
-        merits = FeatureMerits.of(features, weights)
-        return PatternVocabulary(
-            features.shared_by_item, features.index, merits, self.settings.max_facts
-        )
+        merits = self._context.term(FeatureMatch).merits
+        max_facts = self.settings.max_facts
+        return PatternVocabulary(features.shared_by_item, features.fitted.index, merits, max_facts)
 
     def with_recent(self, changes: RecentChanges) -> Self:
         if self.timeline is None:
@@ -120,8 +119,22 @@ class TasteScorer(Scorer[TasteSettings]):
 
     def with_items(self, data: Dataset) -> Self:
         scorer = super().with_items(data)
+        if scorer is self:
+            return self
         scorer._changed_timeline = self._changed_timeline
+        vars(scorer).update(config=self.config, _fitted_timeline=self._fitted_timeline)
+        if data.keeps_items_of(self.data):
+            scorer._of_terms = {name: dict(derived) for name, derived in self._of_terms.items()}
         return scorer
+
+    def derived_state(self) -> State:
+        of_terms = {term.name: term.derived_state() for term in self.terms}
+        return super().derived_state() | {"terms": of_terms}
+
+    def inherit_state(self, state: State) -> None:
+        super().inherit_state(state)
+        for term in self.terms:
+            term.inherit_state(state["terms"][term.name])
 
     @property
     def poor_below(self) -> float:
@@ -181,9 +194,16 @@ class TasteScorer(Scorer[TasteSettings]):
         context = TermContext(
             self.catalogue, self.features, counts, config.traits, self._weighting, config.network
         )
-        for term, of_term in config.terms.items():
-            context = context.with_term(term(of_term, context, self.parameters["terms"][term.name]))
+        for kind, of_term in config.terms.items():
+            term = kind(of_term, context, self.parameters["terms"][kind.name])
+            term.derived = self._of_terms.setdefault(kind.name, {})
+            context = context.with_term(term)
         return context
+
+    @cached_property
+    def _of_terms(self) -> dict[str, Derived]:
+        """What each term has derived, here or for fewer items."""
+        return {}
 
     @cached_property
     def _weighting(self) -> EventWeighting:

@@ -10,6 +10,7 @@ import numpy as np
 from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.compiled import slices
 from kgmotif.data.interactions import Interactions
+from kgmotif.derived import Deriver
 from kgmotif.features.catalogue import Catalogue
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.contributions import ITEMS_AT_ONCE, Contributions, EventContributions
@@ -97,7 +98,7 @@ class Stage:
     random: np.random.Generator
 
 
-class Term(ABC, Generic[Config]):
+class Term(ABC, Deriver, Generic[Config]):
     """One summand of the score of `taste`.
 
     A new term is a file in `terms/` and an entry in `terms.TERMS`. It needs a `name`, `add_scores`
@@ -106,6 +107,8 @@ class Term(ABC, Generic[Config]):
     The kind of its contributions decides its reasons: see `models.contributions`.
 
     Its scores must be linear in its `weights`, of which stacking learns a set for each occasion.
+    What it works out for all items should be `derived_by_item` or `derived_once`, so that neither a
+    posted item nor the loading of a large model has that done again.
 
     Args:
         config: An instance of `config_class`. It is stored with the model.
@@ -129,6 +132,11 @@ class Term(ABC, Generic[Config]):
         self.config = config
         self.context = context
         self.state = state
+
+    @property
+    def n_items(self) -> int:
+        """The size of the catalogue."""
+        return len(self.context.catalogue)
 
     @classmethod
     def configure(cls, traits: LogTraits, events: Interactions) -> Any:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32
-from kgmotif.compiled import one_blas_thread
+from kgmotif.compiled import float_kernel, one_blas_thread
+from kgmotif.derived import derived_by_item
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import top_items
@@ -61,7 +62,7 @@ class _Audiences(NamedTuple):
 
     items: Int32
     priors: Float64
-    tastes: Float64
+    tastes: Float32
 
 
 class ColdStartItems(Term[ColdStartConfig]):
@@ -86,10 +87,8 @@ class ColdStartItems(Term[ColdStartConfig]):
 
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         if len(self._new_items):
-            of_new = self._scores(query.users, self._new) + self._levels(query, weights)[:, None]
-            # Row by row is many times quicker than indexing the columns.
-            for row, added in zip(scores, of_new, strict=True):
-                np.add.at(row, self._new_items, added)
+            levels = self._levels(query, weights)
+            _add_scores(scores, self._tastes_of(query.users), levels, self._new)
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
@@ -103,6 +102,7 @@ class ColdStartItems(Term[ColdStartConfig]):
         shares = by_event * self._item_tastes[query.events.histories.values]
         tastes = np.zeros((len(items), shares.shape[1]))
         tastes[is_new] = self._new.tastes[rows]
+        tastes *= self._taste_factor
         priors = np.zeros((len(items), 1))
         levels = self._levels(query, weights)
         priors[is_new, 0] = self._new.priors[rows] + levels[listed.owners[is_new]]
@@ -117,7 +117,7 @@ class ColdStartItems(Term[ColdStartConfig]):
             by_event = taste_weights(query.events, self.context.weighting)
             taste = shares @ (by_event * self._item_tastes[query.events.histories.values])
             rows = np.searchsorted(self._new_items, items[is_new])
-            scores[is_new] = self._new.tastes[rows] @ taste
+            scores[is_new] = self._taste_factor * (self._new.tastes[rows] @ taste)
         return scores
 
     def levelled(self, query: TermQuery, weights: dict[str, Float64]) -> Float64:
@@ -138,7 +138,7 @@ class ColdStartItems(Term[ColdStartConfig]):
         terms = self.context.terms
         old = self._old.items
         as_new = Mix({FeatureMatch.name: weights[FeatureMatch.name]}).scores(terms, query)
-        as_new[:, old] += self._scores(query.users, self._old)
+        _add_scores(as_new, self._tastes_of(query.users), np.zeros(len(as_new)), self._old)
         gaps = Mix(weights).scores(terms, query) - as_new
         size = min(self.config.levelled_items, len(old))
         best = top_items(
@@ -156,43 +156,59 @@ class ColdStartItems(Term[ColdStartConfig]):
         totals = np.bincount(rows.row_indices, query.liked_weights, rows.n_rows)
         return np.asarray(totals / (totals + self.config.half_known))
 
-    def _scores(self, users: UserBatch, audiences: _Audiences) -> Float64:
-        """A row for each user, and a column for each of the audiences' items."""
+    def _tastes_of(self, users: UserBatch) -> Float64:
+        """For each user, what an audience's taste is multiplied by."""
         tastes = mean_tastes(users.events, self.context.weighting, self._item_tastes)
-        scores = tastes @ audiences.tastes.T
-        scores += audiences.priors
-        return np.asarray(scores)
+        return self._taste_factor * tastes
+
+    @property
+    def _taste_factor(self) -> float:
+        return self.config.damping * self.config.taste_weight
 
     def _audiences_of(self, items: Int32) -> _Audiences:
         config = self.config
         state = self.state
-        features = self.context.features
+        features = self.context.features.select(items)
         rows = features.weighted(state["rarities"], columns=state["shared"], unit_length=True)
-        tastes = embed(state["by_fact"], rows, items).astype(np.float64)
+        tastes = embed(state["by_fact"], rows, np.arange(len(items), dtype=np.int32))
         # To know nothing of an item's audience is not to know that it is broad.
-        is_unknown = rows.rows.lengths[items] == 0
-        narrowness = np.where(is_unknown, state["usual_narrowness"], (tastes**2).sum(axis=1))
+        is_unknown = rows.rows.lengths == 0
+        squares = np.square(tastes, dtype=np.float64).sum(axis=1)
+        narrowness = np.where(is_unknown, state["usual_narrowness"], squares)
         sizes = log_audience_sizes(state, self.context, items)
         priors = config.damping * (sizes - config.narrowness_weight * narrowness)
-        return _Audiences(items, priors, config.damping * config.taste_weight * tastes)
+        return _Audiences(items, priors, tastes)
 
-    @cached_property
-    def _new_items(self) -> Int32:
-        return np.flatnonzero(self.context.item_counts == 0).astype(np.int32)
+    @derived_by_item
+    def _new_items(self, start: int) -> Int32:
+        return start + np.flatnonzero(self.context.item_counts[start:] == 0).astype(np.int32)
 
-    @cached_property
-    def _new(self) -> _Audiences:
-        return self._audiences_of(self._new_items)
+    @derived_by_item
+    def _new(self, start: int) -> _Audiences:
+        return self._audiences_of(self._new_items[self._new_items.searchsorted(np.int32(start)) :])
 
     @cached_property
     def _old(self) -> _Audiences:
         return self._audiences_of(np.flatnonzero(self.context.item_counts).astype(np.int32))
 
-    @cached_property
-    def _item_tastes(self) -> Float32:
+    @derived_by_item
+    def _item_tastes(self, start: int) -> Float32:
         """Each item's input vector, along the main directions in which users differ."""
         axes = self.state["axes"]
         # In single precision, the number of threads would show in the scores' eighth digit.
         with one_blas_thread():
-            inputs = self.context.term(ItemEmbeddings).inputs
+            inputs = self.context.term(ItemEmbeddings).inputs[start:]
             return np.asarray(inputs @ axes - self.state["centre"] @ axes)
+
+
+@float_kernel
+def _add_scores(scores: Float64, tastes: Float64, levels: Float64, audiences: _Audiences) -> None:
+    """Add to the audiences' items in each user's row, given that user's taste and level."""
+    items, priors, of_items = audiences
+    for row in range(len(items)):
+        item = np.uint32(items[row])
+        for user in range(len(scores)):
+            total = 0.0
+            for d in range(tastes.shape[1]):
+                total += tastes[user, d] * of_items[row, d]
+            scores[user, item] += total + priors[row] + levels[user]

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
+from kgmotif.arrays import Bool, Float64, Int32, Ragged, SparseMatrix
+from kgmotif.derived import derived_by_item, derived_once
+from kgmotif.features.merits import FeatureMerits
 from kgmotif.models.contributions import Contributions, MatchContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import add_neighbour_scores
@@ -83,7 +85,7 @@ class FeatureMatch(Term[FeatureMatchConfig]):
 
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         pools = self._pools(query)
-        add_neighbour_scores(scores, self._by_feature, pools.features, pools.parts @ weights)
+        self._add_matches(scores, pools.features, pools.parts @ weights)
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
@@ -112,13 +114,30 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         _, amounts = summed_rows(self._by_item, query.events.histories, by_event, n_features)
         values = (amounts * pools.unit_values(weights)).sum(axis=1)
         scores = np.zeros((1, len(self.context.catalogue)))
-        add_neighbour_scores(scores, self._by_feature, pools.features, values)
+        self._add_matches(scores, pools.features, values)
         return np.asarray(scores[0, items])
 
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         features, parts, *_ = self._pools(query)
         n_features = len(self.context.features)
         return products_with_rows(features, parts, self._by_item, candidates, n_features)
+
+    @derived_once
+    def merits(self) -> FeatureMerits:
+        """How much each feature is worth naming, by its weights."""
+        weights = self.state["weights"].sum(axis=1, dtype=np.float64)
+        return FeatureMerits.of(self.context.features.fitted, weights)
+
+    def _add_matches(self, scores: Float64, features: Ragged, values: Float64) -> None:
+        """Add the value of each of each person's features to the items that have it."""
+        add_neighbour_scores(scores, self._by_feature, features, values)
+        if self.n_items > self.context.catalogue.n_fitted:
+            held, by_feature = self._later_by_feature
+            places = np.searchsorted(held, features.values).astype(np.int32)
+            is_held = places < np.searchsorted(held, features.values, "right")
+            add_neighbour_scores(
+                scores, by_feature, Ragged(features.offsets, places), values * is_held
+            )
 
     def _pools(self, query: TermQuery) -> _Pools:
         if self.name not in query.memo:
@@ -149,14 +168,27 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         parts = amounts.take(pooled, axis=1) * weights.take(rates, axis=1)
         return _Pools(features, parts, by_event, amounts, lasting, pooled)
 
-    @cached_property
-    def _by_item(self) -> SparseMatrix:
+    @derived_by_item
+    def _by_item(self, start: int) -> SparseMatrix:
         """Each item's features that have a weight, at the item's scale."""
-        by_item = self.context.features.by_item
-        rows = by_item.keep(self.state["weights"].any(axis=1)[by_item.values])
+        by_item = self.context.features.by_item.between(start, self.n_items)
+        rows = by_item.keep(self._have_weights[by_item.values])
         scales = item_scales(rows, self.context.network.scale_power)
         return SparseMatrix(rows, scales[rows.row_indices])
 
-    @cached_property
+    @derived_once
+    def _have_weights(self) -> Bool:
+        return np.asarray(self.state["weights"].any(axis=1))
+
+    @derived_once
     def _by_feature(self) -> SparseMatrix:
-        return self._by_item.transposed()
+        """The postings of the fit's items."""
+        return self._by_item.between(0, self.context.catalogue.n_fitted).transposed()
+
+    @cached_property
+    def _later_by_feature(self) -> tuple[Int32, SparseMatrix]:
+        """The features of the items that came after the fit, and a row of postings for each."""
+        n_fitted = self.context.catalogue.n_fitted
+        rows, scales = self._by_item.between(n_fitted, self.n_items)
+        held, places = np.unique(rows.values, return_inverse=True)
+        return held, SparseMatrix.group(places, n_fitted + rows.row_indices, scales, len(held))

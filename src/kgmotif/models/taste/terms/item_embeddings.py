@@ -7,6 +7,7 @@ import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import float_kernel, slices
+from kgmotif.derived import derived_by_item, derived_once
 from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
@@ -100,17 +101,23 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         products = np.concatenate(by_user)
         return np.column_stack([products, products * self._log_counts[candidates.values]])
 
-    @cached_property
-    def inputs(self) -> Float32:
+    @derived_by_item
+    def inputs(self, start: int) -> Float32:
         """Each item's input vector."""
-        return self._embedded("inputs")
+        return self._embedded("inputs", start)
 
-    @cached_property
-    def _outputs(self) -> Float32:
+    @derived_by_item
+    def _outputs(self, start: int) -> Float32:
         """The output vectors are centred, so that the item of an average event scores 0."""
-        outputs = self._embedded("outputs")
-        outputs -= np.einsum("i,ij", self.context.item_shares, outputs)
+        outputs = self._embedded("outputs", start)
+        outputs -= self._centre
         return outputs
+
+    @derived_once
+    def _centre(self) -> Float64:
+        chosen = np.flatnonzero(self.context.item_counts).astype(np.int32)
+        outputs = embed(self.state["parameters"]["outputs"], self._rows, chosen)
+        return np.asarray(np.einsum("i,ij", self.context.item_shares[chosen], outputs))
 
     def _item_weights(self, items: Int32 | slice, weights: Float64) -> Float64:
         """The vector of an item with more events is trusted more."""
@@ -118,9 +125,9 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         log_counts = self._log_counts[items]
         return np.where(log_counts, weight + trust * log_counts, self.config.new_item_weight)
 
-    @cached_property
-    def _log_counts(self) -> Float64:
-        return np.asarray(np.log1p(self.context.item_counts))
+    @derived_by_item
+    def _log_counts(self, start: int) -> Float64:
+        return np.asarray(np.log1p(self.context.item_counts[start:]))
 
     @cached_property
     def _parameters(self) -> State:
@@ -132,8 +139,16 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
     def _rows(self) -> SparseMatrix:
         return embedding_rows(self.context.features, **self.state["layout"])
 
-    def _embedded(self, table: str) -> Float32:
-        return embed(self.state["parameters"][table], self._rows, self.context.catalogue.all_items)
+    def _embedded(self, name: str, start: int) -> Float32:
+        table = self.state["parameters"][name]
+        items = self.context.catalogue.all_items
+        if start == 0:
+            return embed(table, self._rows, items)
+        # An item that came after the fit has no row of its own.
+        layout = self.state["layout"]
+        later = self.context.features.select(items[start:])
+        rows = later.weighted(layout["rarities"], columns=layout["shared"], unit_length=True)
+        return embed(table[len(layout["own"]) :], rows, items[: later.n_items])
 
     def _event_weights(self, query: TermQuery) -> Float64:
         decays = query.weighting.decays(self.context.network.decays)

@@ -1,11 +1,11 @@
 """The term that is the same for everyone at all times: how many users an item has."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from kgmotif.arrays import Float64
+from kgmotif.derived import derived_by_item
 from kgmotif.models.contributions import Contributions, PriorContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
@@ -46,8 +46,8 @@ class ItemPrior(Term[ItemPriorConfig]):
     ) -> list[Contributions]:
         return [PriorContributions(weights[0] * self._log_counts[listed.items, None])]
 
-    @cached_property
-    def _log_counts(self) -> Float64:
-        counts = self.context.item_counts
+    @derived_by_item
+    def _log_counts(self, start: int) -> Float64:
+        counts = self.context.item_counts[start:]
         logs = np.log1p(counts)
         return np.where(counts > 0, logs - logs @ counts / max(counts.sum(), 1), 0.0)

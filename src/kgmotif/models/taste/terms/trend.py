@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.compiled import slices
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.period import DAY
 from kgmotif.features.timeline import WINDOW_DAYS
@@ -22,6 +23,8 @@ from kgmotif.text import count_of
 # The times of this many events tell how busy a log is.
 _TIMES_TO_TELL = 10_000
 _MOST_STATEMENTS_KEPT = 1 << 13
+# The counts of so many items stay in the cache.
+_ITEMS_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,12 @@ class Trend(Term[TrendConfig]):
         assert query.timeline is not None
         is_now = _times(query) == query.timeline.now
         if is_now.all():
-            scores += self._scores_now(query, weights)
+            of_all = self._scores_now(query, weights)[: self.n_items]
+            scores[:, : len(of_all)] += of_all
             return
+        every = slice(0, self.n_items)
         for row, time in zip(scores, _times(query).tolist(), strict=True):
-            row += weights @ self._log_lifts(*self._counts(query, time, len(weights), slice(None)))
+            row += weights @ self._log_lifts(*self._counts(query, time, len(weights), every))
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
@@ -119,13 +124,20 @@ class Trend(Term[TrendConfig]):
         return np.concatenate(by_user)
 
     def _scores_now(self, query: TermQuery, weights: Float64) -> Float64:
-        assert query.timeline is not None
-        memo = query.timeline.memo
-        key = (len(self.context.catalogue), weights.tobytes())
-        if key not in memo:
-            counts, usual = self._counts(query, query.timeline.now, len(weights), slice(None))
-            memo[key] = weights @ self._log_lifts(counts, usual)
-        return memo[key]
+        """The scores of the items that the timeline knows, however far the catalogue has grown."""
+        timeline = query.timeline
+        assert timeline is not None
+        key = weights.tobytes()
+        if key not in timeline.memo:
+            n_known = timeline.users_now.shape[1]
+            timeline.memo[key] = np.concatenate(
+                [
+                    weights
+                    @ self._log_lifts(*self._counts(query, timeline.now, len(weights), part))
+                    for part in slices(n_known, _ITEMS_AT_ONCE)
+                ]
+            )
+        return timeline.memo[key]
 
     def _counts(
         self, query: TermQuery, time: float, n_windows: int, items: Int32 | slice
@@ -140,19 +152,20 @@ class Trend(Term[TrendConfig]):
             counts = timeline.users_before(time, n_windows)
             totals = counts.sum(axis=1)
         shares = timeline.usual_shares[:n_windows]
-        n_items = len(self.context.catalogue)
-        return _columns(counts, n_items, items), totals[:, None] * _columns(shares, n_items, items)
+        return _columns(counts, items), totals[:, None] * _columns(shares, items)
 
     def _log_lifts(self, counts: Int32, usual: Float64) -> Float64:
         smoothing = self.config.smoothing
         return np.asarray(np.log((counts + smoothing) / (usual + smoothing)))
 
 
-def _columns(table: NDArray[Any], n_items: int, items: Int32 | slice) -> NDArray[Any]:
-    """These items' columns. The catalogue may have more items than the table, or fewer."""
-    if table.shape[1] < n_items:
-        table = np.pad(table, ((0, 0), (0, n_items - table.shape[1])))
-    return table[:, :n_items][:, items]
+def _columns(table: NDArray[Any], items: Int32 | slice) -> NDArray[Any]:
+    """These items' columns. An item that is newer than the table has zeros."""
+    if isinstance(items, slice):
+        known = table[:, items]
+        n_newer = items.stop - items.start - known.shape[1]
+        return np.pad(known, ((0, 0), (0, n_newer))) if n_newer else known
+    return table.take(items, axis=1, mode="clip") * (items < table.shape[1])
 
 
 def _times(query: TermQuery) -> Float64:

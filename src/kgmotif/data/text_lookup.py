@@ -1,0 +1,54 @@
+"""Looking up a few of very many texts, without making a Python string of each."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kgmotif.arrays import Int64, Ragged, UInt64, offsets_of, spans
+
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+
+
+class TextsByPlace(dict[int, str]):
+    """The texts of a series, by their places. Each is fetched when it is first asked for."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        self._texts = texts
+
+    def __missing__(self, place: int) -> str:
+        text: str = self._texts[int(place)]
+        self[place] = text
+        return text
+
+
+class PlacesByText:
+    """Finds where a series has some texts, by their sorted hashes.
+
+    >>> PlacesByText(pl.Series(["a", "b", "a"])).find(pl.Series(["a", "c"])).lengths
+    array([2, 0])
+    """
+
+    def __init__(self, texts: pl.Series) -> None:
+        self._texts = texts
+        # The high half of each key is a hash, and the low half a place.
+        self._keys = _hashes(texts) | np.arange(len(texts), dtype=np.uint64)
+        self._keys.sort()
+
+    def find(self, wanted: pl.Series) -> Ragged:
+        """A row of ascending places for each of the wanted texts."""
+        hashes = _hashes(wanted)
+        starts: Int64 = np.searchsorted(self._keys, hashes)
+        lengths = np.searchsorted(self._keys, hashes | _LOW_HALF, "right") - starts
+        places = self._keys[spans(starts, lengths)] & _LOW_HALF
+        alike = Ragged(offsets_of(lengths), places.astype(np.int32))
+        is_same = self._texts.gather(alike.values) == wanted.gather(alike.row_indices)
+        return alike.keep(is_same.fill_null(False).to_numpy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another release of Polars may hash otherwise.
+        return PlacesByText, (self._texts,)
+
+
+def _hashes(texts: pl.Series) -> UInt64:
+    return np.asarray(texts.hash().to_numpy() & ~_LOW_HALF)
