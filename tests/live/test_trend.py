@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgmotif as km
+from kgmotif.data.period import DAY, end_of
 from kgmotif.live import recent
 from kgmotif.live.snapshot import Snapshot
 from kgmotif.live.store import Store
@@ -209,9 +210,27 @@ def test_a_few_posts_long_after_the_fit_leave_the_trend(store):
         return [reason["text"] for reason in reasons if reason["kind"] == "trend"]
 
     fitted = {"user": range(100), "item": "a", "timestamp": 1.6e9 + 3600 * np.arange(100)}
-    model = km.Trending().fit(km.Dataset.read(interactions=pl.DataFrame(fitted)))
-    with km.Live(model, store) as live:
+    data = km.Dataset.read(interactions=pl.DataFrame(fitted))
+    with km.Live(km.Trending().fit(data), store) as live:
         live.add_events([{"user": f"tester-{number}", "item": "a"} for number in range(20)])
         assert trend(live) == ["Chosen by 120 users in the last 14 days"]
-        live.add_events([{"user": f"buyer-{number}", "item": "a"} for number in range(30)])
+        with km.Live(km.Trending().fit(km.with_store(data, store)), store) as refitted:
+            assert trend(refitted) == ["Chosen by 120 users in the last 14 days"]
+            live.add_events({"user": "buyer", "item": "a"})
+            assert trend(refitted) == ["Chosen by 121 users in the last 14 days"]
+        live.add_events([{"user": f"buyer-{number}", "item": "a"} for number in range(29)])
         assert trend(live) == ["Chosen by 50 users in the last 14 days"]
+        assert trend(km.Trending().fit(km.with_store(data, store))) == trend(live)
+
+
+@pytest.mark.parametrize(
+    ("days", "end"),
+    [([60], 0), ([50, 60], 0), ([20, 60], 60), (range(0, 61, 10), 60)],
+    ids=["trial", "two trials", "open again for long", "regulars"],
+)
+def test_a_few_users_after_a_rush_end_the_log_unless_they_follow_a_long_pause(days, end):
+    rush = [(f"once-{user}", "a", 0) for user in range(100)]
+    later = [(f"late-{user}", "a", day) for user in range(20) for day in days]
+    rows = pl.DataFrame(rush + later, ["user", "item", "timestamp"], orient="row")
+    events = km.Interactions.read(rows.with_columns(pl.col("timestamp") * DAY + 1.6e9))
+    assert end_of(events) == 1.6e9 + end * DAY

@@ -6,7 +6,7 @@ from the events and not from the clock, so the same input gives the same result.
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Bool, Float64
 from kgmotif.data.interactions import EARLIEST_DATE, Interactions
 
 HOUR = 3600.0
@@ -31,8 +31,22 @@ def start_of(events: Interactions) -> float:
 
 
 def end_of(events: Interactions) -> float:
-    """When some events with dates end."""
-    return present_of(last_times(events))
+    """When some events with dates end.
+
+    A few users who come after a long pause leave the end before it, as their posts would.
+    """
+    times = last_times(events)
+    end = present_of(times)
+    dated = np.sort(times[times <= end])
+    for paused in dated[:-1][_is_long_pause(dated[:-1], dated[1:], end)]:
+        earlier_end = present_of(times[times <= paused])
+        late = np.flatnonzero(times > paused)
+        if _are_few(len(late), times[times <= paused], earlier_end):
+            # Regulars go on through a pause among the last times.
+            own = events.log.select(late).timestamps
+            if _is_long_pause(paused, own[own > paused].min(), end):
+                return earlier_end
+    return end
 
 
 def last_times(events: Interactions) -> Float64:
@@ -57,10 +71,21 @@ def present_with_posts(end: float, fitted_times: Float64, posted_times: Float64)
 
     A few posts long after the fit leave it where it is, since they could not fill the windows.
     """
-    n_active = np.count_nonzero(fitted_times > end - _ACTIVITY_SPAN)
-    if np.count_nonzero(posted_times > end) < min(_SHARE_OF_POSTERS * n_active, _ENOUGH_POSTERS):
-        posted_times = posted_times[posted_times <= end + _ACTIVITY_SPAN]
-    return max(end, present_of(np.concatenate([fitted_times, posted_times])))
+    times = np.concatenate([fitted_times, posted_times])
+    if _are_few(int(np.count_nonzero(posted_times > end)), fitted_times, end):
+        times = times[times <= end + _ACTIVITY_SPAN]
+    return max(end, present_of(times))
+
+
+def _are_few(n_late: int, times: Float64, end: float) -> bool:
+    """Whether so many later users are too few to lead far from an end, by others' last times."""
+    n_active = np.count_nonzero((times > end - _ACTIVITY_SPAN) & (times <= end + _ACTIVITY_SPAN))
+    return bool(n_late < min(_SHARE_OF_POSTERS * n_active, _ENOUGH_POSTERS))
+
+
+def _is_long_pause(start: Float64, stop: Float64, end: float) -> Bool:
+    """Whether it is longer than the span of activity, and than all the time since."""
+    return stop - start > np.maximum(_ACTIVITY_SPAN, end - stop)
 
 
 def _last_not_stray(times: Float64) -> float:
