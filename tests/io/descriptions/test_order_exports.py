@@ -192,6 +192,16 @@ def facts_of_p1(rows, columns):
     return told(km.Dataset.read(interactions=events, items=table), "p1")
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_tiny_export_is_told_by_having_just_the_events(has_ids):
+    users = [1, 1, 2, 2, 3, 3, 3, 1]
+    items = list("abcdefgh" if has_ids else "abcdefba")
+    names = [["Ann Lee", "Bo Chan", "Cem Ak"][user - 1] for user in users]
+    export = pl.DataFrame({"ware": items, "an": names} | ({"wer": users} if has_ids else {}))
+    data = km.Dataset.read(interactions=pl.DataFrame({"user": users, "item": items}), items=export)
+    assert not set(names) & set(data.graph.labels)
+
+
 def test_the_people_in_credits_are_no_buyers():
     rows = [(f"p{n}", (n + k) % 7, f"Star {(n + k) % 7}") for n in range(20) for k in (0, 1)]
     assert {"actor=Star 1", "actor=Star 2"} <= facts_of_p1(rows, ["person_id", "actor"])

@@ -13,6 +13,7 @@ _ITEMS_COMPARED = 2000
 # Small numbers are ids of users by chance, unless this many of them are.
 _MANY_MATCHES = 20
 _LEAST_HISTORIES = 5
+_MOST_CHANCE = 0.01
 
 
 class _Overlap(NamedTuple):
@@ -72,7 +73,9 @@ def _overlap(choices: Choices, items: pl.Series, pairs: dict[str, pl.DataFrame])
 
 def _holds_users(column: str, pairs: pl.DataFrame, events: _Overlap, has_repeats: bool) -> bool:
     has_several_users = has_repeats and pairs["item"].is_duplicated().any()
-    if has_several_users and _are_histories(pairs, events.histories):
+    if has_several_users and _are_histories(pairs, events):
+        return True
+    if _is_beyond_chance(pairs, events.n_shared[column], events):
         return True
     names = pairs["user"].unique()
     found = names.filter(names.is_in(events.users.implode()))
@@ -92,10 +95,23 @@ def _item_sets(pairs: pl.DataFrame) -> pl.Series:
     return sets.filter(pl.col("len") > 1)["item"].unique()
 
 
-def _are_histories(pairs: pl.DataFrame, histories: pl.Series) -> bool:
+def _is_beyond_chance(pairs: pl.DataFrame, n_shared: int, events: _Overlap) -> bool:
+    """Whether a column's pairs are just the events, and more of them than luck would match."""
+    if not len(pairs) == n_shared == events.n_pairs > 0:
+        return False
+    shares = pairs["user"].unique_counts() / len(pairs)
+    users_an_item = len(pairs) / pairs["item"].n_unique()
+    chance = min(float((shares**2).sum()) * users_an_item, 1.0)
+    return bool(chance ** len(pairs) < _MOST_CHANCE)
+
+
+def _are_histories(pairs: pl.DataFrame, events: _Overlap) -> bool:
     """Whether a column groups the items as the events' users do, though under other names."""
     item_sets = _item_sets(pairs)
+    histories = events.histories
     n_shared = int(item_sets.is_in(histories.implode()).sum())
+    if len(pairs) == events.n_pairs and n_shared == len(item_sets) == len(histories) > 1:
+        return True
     return n_shared >= _LEAST_HISTORIES and 2 * n_shared > min(len(item_sets), len(histories))
 
 
