@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from threading import Thread
 
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from kgmotif.web.app import create_app
 
 CHROMIUM = shutil.which("chromium")
+PHONE = {"width": 360, "height": 740}
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -42,3 +43,7 @@ def chromium():
         playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS) as browser,
     ):
         yield browser
+
+
+def expect_list(page, table):
+    expect(page.locator(".row:not(.asked) bdi")).to_have_text(table["label"].to_list())

@@ -1,15 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-import kgmotif as km
-from kgmotif.web.explorer.address import View, key_of
+from kgmotif.web.explorer.address import ItemView, View, key_of
 from tests.web.explorer.awkward import ITEMS, MARKUP, USER, awkward_model
-from tests.web.explorer.browser import CHROMIUM, chromium, serving
+from tests.web.explorer.browser import PHONE, expect_list
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
-expect.set_options(timeout=30_000)
-
-PHONE = {"width": 360, "height": 740}
 # The texts whose contrast with the nearest background is below WCAG's 4.5.
 FAINT_TEXTS = """() => {
   const luminance = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
@@ -25,33 +20,6 @@ FAINT_TEXTS = """() => {
       luminance(getComputedStyle(element).color) / luminance(behind(element)))) < Math.log(4.5))
     .map((element) => element.textContent);
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def site(taste, tmp_path_factory):
-    with km.Live(taste, tmp_path_factory.mktemp("site") / "store") as live, serving(live) as site:
-        yield site
-
-
-@pytest.fixture
-def page(browser):
-    """Fails on a script's error, a breach of the content policy, or a missing file."""
-    with browser.new_page(viewport={"width": 1400, "height": 900}) as page:
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        yield page
-    assert not problems
-
-
-def expect_list(page, table):
-    expect(page.locator(".row:not(.asked) bdi")).to_have_text(table["label"].to_list())
 
 
 def tab_to(page, control):
@@ -105,12 +73,13 @@ def test_a_visitor_picks_items_and_asks_why_not(page, site, taste):
 
     adding.fill("no such film")
     expect(page.locator(".picks output")).to_contain_text("Nothing matches")
-    adding.fill("toy story")
+    adding.fill("toy")
     expect(adding).to_have_attribute("aria-expanded", "true")
     page.keyboard.press("ArrowUp")
     last = page.get_by_role("option").last
     expect(adding).to_have_attribute("aria-activedescendant", last.get_attribute("id"))
-    history = ["psycho", last.locator(".soft").inner_text()]
+    page.keyboard.press("ArrowDown")
+    history = ["psycho", page.get_by_role("option").first.locator(".soft").inner_text()]
     page.keyboard.press("Enter")
     expect_list(page, taste.recommend(history=history))
 
@@ -142,10 +111,11 @@ def test_filters_and_the_audience(page, site, taste):
     expect(page.get_by_label("Words in a pattern")).to_be_focused()
     user = page.locator(".cards .chip").first.inner_text()
     page.locator(".cards .chip").first.click()
-    page.get_by_text("Filters and diversity").click()
-    page.get_by_label("Require").fill("genre=Comedy")
+    page.get_by_text("Filters and options").click()
+    page.get_by_role("combobox", name="Require").fill("genre=Comedy")
+    page.keyboard.press("Enter")
+    expect(page.locator(".settings bdi")).to_have_text("genre=Comedy")
     page.get_by_label("Diversity").fill("0.5")
-    page.get_by_role("button", name="Apply").click()
     expect_list(page, taste.recommend(user, require="genre=Comedy", diversity=0.5))
 
 
@@ -156,7 +126,13 @@ def test_it_works_without_scripts(browser, site, taste):
         page.keyboard.press("Enter")
         page.get_by_role("link", name="viewer-123").click()
         page.locator(".profile .boost").first.click()
-        expect_list(page, taste.recommend("viewer-123", boost=taste.profile("viewer-123")[0]))
+        boost = taste.profile("viewer-123")[0]
+        expect_list(page, taste.recommend("viewer-123", boost=boost))
+        page.get_by_text("Filters and options").click()
+        page.get_by_role("combobox", name="Exclude").press("Enter")
+        page.get_by_role("link", name="genre").click()
+        page.get_by_role("link", name="Drama").click()
+        expect_list(page, taste.recommend("viewer-123", boost=boost, exclude="genre=Drama"))
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -164,13 +140,13 @@ def test_text_has_contrast(page, site, taste, scheme):
     page.emulate_media(color_scheme=scheme)
     first, second = map(key_of, taste.profile("viewer-1").patterns[:2])
     steered = View(user="viewer-1", mute=[first], boost=[second], diversity=0.6, why="alien")
-    for path in ("", "audience", steered.link()):
+    for path in ("", "audience", "item?item=fargo", steered.link(cart=["gone"], exclude=["a=b"])):
         page.goto(f"{site}/{path}")
         assert page.evaluate(FAINT_TEXTS) == []
     expect(page.locator(".muted")).to_have_count(1)
 
 
-def test_awkward_text_stays_text_and_fits_a_phone(page, tmp_path):
+def test_awkward_text_stays_text_and_fits_a_phone(page, site_of):
     def check():
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         expect(page.locator("main :is(script, img)")).to_have_count(0)
@@ -178,18 +154,23 @@ def test_awkward_text_stays_text_and_fits_a_phone(page, tmp_path):
 
     model = awkward_model()
     page.set_viewport_size(PHONE)
-    with km.Live(model, tmp_path / "store") as live, serving(live) as site:
-        for path in ("audience", View(item=ITEMS[32:36]).link(), ""):
-            page.goto(f"{site}/{path}")
-            check()
-        page.get_by_role("combobox", name="Find a user").fill("ユーザー")
-        page.get_by_role("option").click()
-        expect(page.locator("h1")).to_have_text(USER)
-        page.locator(".row").first.click()
-        expect(page.locator(".trail svg:visible")).to_contain_text(MARKUP)
+    site = site_of(model)
+    for path in (
+        "audience",
+        View(item=ITEMS[32:36], cart=ITEMS[:1]).link(),
+        ItemView(item=ITEMS[0]).link(),
+        "",
+    ):
+        page.goto(f"{site}/{path}")
         check()
-        page.locator(".profile .mute").first.click()
-        expect(page.locator(".change")).to_be_in_viewport()
-        expect(page.locator(".muted .mute")).to_be_in_viewport()
-        expect_list(page, model.recommend(USER, mute=model.profile(USER)[0]))
-        check()
+    page.get_by_role("combobox", name="Find a user").fill("ユーザー")
+    page.get_by_role("option").click()
+    expect(page.locator("h1")).to_have_text(USER)
+    page.locator(".row").first.click()
+    expect(page.locator(".trail svg:visible")).to_contain_text(MARKUP)
+    check()
+    page.locator(".profile .mute").first.click()
+    expect(page.locator(".muted .change")).to_be_in_viewport()
+    expect(page.locator(".muted .mute")).to_be_in_viewport()
+    expect_list(page, model.recommend(USER, mute=model.profile(USER)[0]))
+    check()

@@ -40,7 +40,7 @@ def text_of(response, status=200):
 
 
 def listed_in(response):
-    return list(map(unescape, re.findall('<bdi title="([^"]*)">', response.text)))
+    return list(map(unescape, re.findall('"name"><bdi title="([^"]*)">', response.text)))
 
 
 @pytest.mark.parametrize("name", sorted(MODELS.keys() - {"profile-net", "taste"}))
@@ -49,7 +49,10 @@ def test_every_model_has_its_pages(name, example, client_of):
     client = client_of(model)
     page = client.get("/explore?user=viewer-1&mute=genre%3DComedy")
     assert listed_in(page) == model.recommend("viewer-1")["label"].to_list()
-    assert "Mute" not in text_of(page)
+    assert 'class="mute' not in page.text
+    assert f"Not applied. The {name} model cannot mute." in text_of(page)
+    assert "User viewer-" in text_of(client.get("/item?item=fargo"))
+    assert "Comedy films" in text_of(client.get("/try?pattern=genre%3DComedy"))
     picks = client.get("/explore?item=fargo&item=alien&dislike=alien")
     ratings = {"rating": [5, 1]} if model.scorer.predicts_ratings else {}
     history = pl.DataFrame({"item": ["fargo", "alien"], **ratings})
@@ -103,17 +106,16 @@ def test_steering_shows_what_moved(taste, live):
         assert item not in before if move is None else before[place + move] == item
     assert set(page.dropped) == set(before) - set(after["item"])
     steered = {p.shape: p.weight for p in taste.profile("viewer-1", mute=muted, boost=boosted)}
-    assert [pattern.weight for pattern, _ in page.cards[:2]] == [0, steered[boosted.shape]]
+    assert [pattern.weight for pattern in page.patterns[:2]] == [0, steered[boosted.shape]]
 
 
-def test_a_pattern_that_only_a_reason_shows_can_be_muted_and_gets_a_card(taste, live):
+def test_a_pattern_that_only_a_reason_shows_can_be_muted_and_is_listed(taste, live):
     profile = {key_of(pattern) for pattern in taste.profile("viewer-1")}
     explained = (taste.explain("viewer-1", item) for item in taste.data.items.text)
     shown = (reason.pattern for each in explained for reason in each.reasons if reason.pattern)
     pattern = next(pattern for pattern in shown if key_of(pattern) not in profile)
     page = person_page(live.snapshot(), View(user="viewer-1", mute=[key_of(pattern)]))
-    assert page.is_steered
-    assert page.cards[-1][0].shape == pattern.shape
+    assert [setting.applied.shape for setting in page.settings] == [pattern.shape]
     after = taste.recommend("viewer-1", mute=pattern)
     assert [each.score for each in page.top] == pytest.approx(after["score"].to_list())
 
@@ -124,7 +126,7 @@ def test_a_drawn_path_is_in_the_source_table(taste, live):
     tones = set()
     for user in taste.users[:12]:
         page = person_page(live.snapshot(), View(user=user))
-        for start, via, tone in page.trail.ways if page.trail else []:
+        for start, via, tone in page.drawing.trail.ways if page.drawing else []:
             assert start.key in {past.item for past in page.past}
             for film in (films[start.key], films[page.chosen.item]) if via.key else ():
                 tones.add(tone)
@@ -135,6 +137,23 @@ def test_a_drawn_path_is_in_the_source_table(taste, live):
                 else:
                     assert via.label in film[columns.get(via.role, f"{via.role}s")].split("|")
     assert tones == {"pattern", "history"}
+
+
+def test_a_drawing_passes_over_no_larger_reason_and_counts_the_rest(taste, live):
+    n_captions = 0
+    for user in taste.users[:12]:
+        page = person_page(live.snapshot(), View(user=user))
+        of_past = [reason for reason in page.chosen.reasons if reason.evidence]
+        of_past.sort(key=lambda reason: -abs(reason.contribution))
+        trail, drawn, caption = page.drawing
+        assert drawn == of_past[: len(drawn)]
+        starts = {way.start.key for way in trail.ways}
+        assert all(starts & set(reason.evidence) for reason in drawn)
+        assert (f"of {len(of_past)} reasons" in caption) == (len(drawn) < len(of_past))
+        [prior] = [reason for reason in page.chosen.reasons if reason.kind == "prior"]
+        assert ("prior" in caption) == (abs(prior.contribution) > abs(drawn[-1].contribution))
+        n_captions += bool(caption)
+    assert n_captions
 
 
 @given(st.lists(st.lists(st.integers(-50, 50), max_size=6), max_size=4))
@@ -167,13 +186,16 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
 @pytest.mark.parametrize(
     ("path", "status", "words"),
     [
-        ("/explore?user=nobody%00", 404, "Unknown user 'nobody"),
-        ("/explore?item=fargoo", 404, "Did you mean 'fargo'"),
-        ("/explore?why=fargoo", 404, "Did you mean 'fargo'"),
-        ("/explore?diversity=nan", 422, "diversity: "),
-        ("/explore?" + "item=fargo&" * 101, 422, "at most 100"),
-        ("/audience?page=0", 422, "page: "),
-        ("/find?purpose=other", 422, "purpose: "),
+        ("/explore?user=nobody%00", 404, "has no user “nobody"),
+        ("/item?item=farg", 404, "has no item “farg”. The id may be mistyped. Fargo"),
+        ("/item", 404, "has no item"),
+        ("/try?pattern=a%3Db", 404, "does not have that pattern"),
+        ("/explore?item=fargoo&item=alien", 200, "does not have: 'fargoo'. Visitor · 1 item"),
+        ("/explore?why=fargoo&cart=aliens2", 200, "2 items that this model does not have"),
+        ("/explore?diversity=nan&seen=x&item=alien", 200, "of 'seen' and 'diversity' cannot"),
+        ("/explore?" + "mute=a&" * 101, 200, "of 'mute' cannot be used"),
+        ("/audience?page=0", 200, "of 'page' cannot be used"),
+        ("/find?purpose=other", 200, "of 'purpose' cannot be used"),
         ("/explorer", 404, "no page 'explorer'"),
         ("/static/pages.py", 404, "no file 'pages.py'"),
     ],
@@ -182,7 +204,7 @@ def test_a_mistake_gets_a_page(client, path, status, words):
     assert words in text_of(client.get(path), status)
 
 
-@pytest.mark.parametrize("page", ["explore", "find", "audience"])
+@pytest.mark.parametrize("page", ["explore", "find", "audience", "item", "try"])
 def test_text_in_an_address_stays_text(client, page):
     def elements(name, value):
         parser, found = HTMLParser(), []
@@ -195,7 +217,8 @@ def test_text_in_an_address_stays_text(client, page):
 
 
 def test_a_pick_that_was_removed_comes_back_liked():
-    view = View(item=["alien"], dislike=["alien", "fargo"])
+    view = View(item=["alien", "fargo"], dislike=["alien", "fargo"])
+    assert view.removing("item", "fargo") == "explore?item=alien&dislike=alien"
     assert view.choosing("item", "fargo") == "explore?item=alien&item=fargo&dislike=alien#find-item"
 
 
@@ -233,4 +256,4 @@ def test_a_deleted_user_leaves_every_page(live, client):
     assert f"<b>{count - 1} users" in client.get(path).text
     for page in (path, "/", f"/find?q={user}"):
         assert f'user={user}"' not in client.get(page).text
-    assert "Unknown user" in text_of(client.get(f"/explore?user={user}"), 404)
+    assert "has no user" in text_of(client.get(f"/explore?user={user}"), 404)

@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from statistics import fmean
+from itertools import compress
 from threading import Lock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import polars as pl
 
 from kgmotif.arrays import Int32, Int64
+from kgmotif.data.label_index import LabelIndex
 from kgmotif.features.mine import mine_profiles
 from kgmotif.features.profiles import Profiles
 from kgmotif.patterns.pattern import Pattern
@@ -31,17 +33,17 @@ class SharedPattern(NamedTuple):
     Attributes:
         pattern: Its units are the catalogue's items.
         strengths: By user, strongest first: its weight, or else its count among their items.
-        examples: The labels of the most chosen items that match it, by id.
+        examples: The labels of the most chosen items that match it.
     """
 
     pattern: Pattern
     strengths: dict[str, float]
-    examples: dict[str, str]
+    examples: list[str]
 
     @property
-    def strength(self) -> float:
-        """The mean of `strengths`."""
-        return fmean(self.strengths.values())
+    def influence(self) -> float:
+        """The sum of `strengths`."""
+        return sum(self.strengths.values())
 
 
 @dataclass(frozen=True)
@@ -82,17 +84,15 @@ class AudiencePatterns:
         def sort_key(shared: SharedPattern) -> tuple[float, int]:
             first_keys = {
                 "users": 0,
-                "influence": -sum(shared.strengths.values()),
+                "influence": -shared.influence,
                 "size": -len(shared.pattern.edges),
             }
             return first_keys[browsing.order], -len(shared.strengths)
 
-        words = browsing.q.casefold().split()
-        found = (
-            shared
-            for shared in self.patterns
-            if all(word in shared.pattern.text.casefold() for word in words)
-        )
+        found = self.patterns
+        if browsing.q.strip():
+            texts = pl.Series([shared.pattern.text for shared in found], dtype=pl.String)
+            found = list(compress(found, LabelIndex.of(texts).closeness(browsing.q)))
         return sorted(found, key=sort_key)
 
 
@@ -141,7 +141,7 @@ def _shared_pattern(
     return SharedPattern(
         pattern=Pattern(shape, len(items), len(items) / len(data.items), data.graph),
         strengths=dict(sorted(strengths.items(), key=lambda pair: -pair[1])),
-        examples={data.items[item]: data.item_labels[item] for item in examples},
+        examples=[data.item_labels[item] for item in examples],
     )
 
 

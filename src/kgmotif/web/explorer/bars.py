@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
-from kgmotif.explain.results import Reason
+from kgmotif.explain.results import Explanation, Reason
 from kgmotif.schemas import ReasonKind
 
 _KINDS = get_args(ReasonKind)
+_MINOR_SHARE = 0.04
+_MAJOR_SHARE = 0.25
 
 
 class Segment(NamedTuple):
@@ -21,6 +23,21 @@ class Segment(NamedTuple):
 def tone_of(reason: Reason) -> str:
     """The style class that gives a reason its colour."""
     return "against" if reason.contribution < 0 else reason.kind
+
+
+def minor_among(reasons: Sequence[Reason]) -> list[Reason]:
+    """The reasons that are so much smaller than the largest that they would only clutter a page."""
+    # A prior is no measure: a rater's holds the mean rating, which dwarfs all that is personal.
+    sizes = (abs(reason.contribution) for reason in reasons if reason.kind != "prior")
+    least = _MINOR_SHARE * max(sizes, default=0)
+    return [reason for reason in reasons if 0 < abs(reason.contribution) < least]
+
+
+def is_leaning_on(explanation: Explanation, kind: ReasonKind) -> bool:
+    """Whether reasons of this kind are a good part of all that speaks for an item."""
+    in_favour = [reason for reason in explanation.reasons if reason.contribution > 0]
+    of_kind = sum(reason.contribution for reason in in_favour if reason.kind == kind)
+    return of_kind > _MAJOR_SHARE * sum(reason.contribution for reason in in_favour)
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from kgmotif.errors import KgmotifError
-from kgmotif.live.records import validation_message
+from kgmotif.explain.results import Reason
 from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of, printable
 from kgmotif.web.explorer.address import anchor_of, key_of
-from kgmotif.web.explorer.bars import tone_of
+from kgmotif.web.explorer.bars import is_leaning_on, minor_among, tone_of
+from kgmotif.web.explorer.person import labels_of
 from kgmotif.web.routing import status_of
 
 
@@ -40,11 +40,14 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "anchor": anchor_of,
+    "chance": lambda share: f"{share:.2%}" if share >= 0.0001 else "<0.01%",
     "counted": count_of,
     "key": key_of,
+    "labels": labels_of,
+    "minor": minor_among,
     "number": "{:,}".format,
     "percent": lambda share: f"{share:.0%}" if share >= 0.01 else "<1%",
-    "rating": "{:g}".format,
+    "reason": lambda row: Reason(row["kind"], row["text"], row["contribution"]),
     "score": _decimal,
     "sentence": lambda pattern: sentence_of(pattern.shape, pattern.graph),
     "signed": lambda value: _decimal(value, "+"),
@@ -52,6 +55,7 @@ _TEMPLATES.filters |= {
     # A field's value must come back as it went out, even if it is not printable.
     "verbatim": escape,
 }
+_TEMPLATES.tests["leaning_on"] = is_leaning_on
 
 
 def render(name: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -71,11 +75,7 @@ class PageRoute(APIRoute):
                 return await handle(request)
             except KgmotifError as error:
                 status = status_of(error)
-                message = str(error)
-            except RequestValidationError as error:
-                status = 422
-                message = validation_message(error.errors())
-            heading = "Not found" if status == 404 else "This cannot be shown"
-            return render("error.html", status, heading=heading, message=message)
+                heading = "Not found" if status == 404 else "This cannot be shown"
+                return render("error.html", status, heading=heading, message=str(error))
 
         return handle_mistakes
