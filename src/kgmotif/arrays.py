@@ -165,6 +165,14 @@ class SparseMatrix(NamedTuple):
             self.rows.between(start, stop), self.weights[offsets[start] : offsets[stop]]
         )
 
+    def take(self, rows: Indices) -> "SparseMatrix":
+        """The given rows, in the given order."""
+        starts = self.rows.offsets[rows]
+        lengths = self.rows.offsets[rows + 1] - starts
+        entries = spans(starts, lengths)
+        columns = Ragged(offsets_of(lengths), self.rows.values.take(entries))
+        return SparseMatrix(columns, self.weights.take(entries))
+
     def transposed(self) -> "SparseMatrix":
         """A row for each column, up to the last that has an entry."""
         n_columns = self.rows.values.max(initial=0) + 1

@@ -3,18 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 
-import kgmotif as km
 from kgmotif.arrays import Ragged, SparseMatrix
+from kgmotif.models.taste.network import match, steps
 from kgmotif.models.taste.network.architecture import Architecture, MatchLayout
 from kgmotif.models.taste.network.batches import Shard
 from kgmotif.models.taste.network.config import TrainingConfig
-from kgmotif.models.taste.network.layers import RowGradient
+from kgmotif.models.taste.network.match import rate_lanes
 from kgmotif.models.taste.network.model import NextItemNetwork
 from kgmotif.models.taste.network.softmax import Negatives
-from kgmotif.models.taste.network.trainer import Trainer
+from kgmotif.models.taste.network.trainer import Trainer, in_turn
 
 # Each item has a row of the tables to itself. The last two rows are shared features.
 FEATURES = np.column_stack([np.eye(7), [0.6, 0, 0.8, 0, 0.5, 0, 0], [0.8, 0.3, 0, 0.9, 0, 0, 0.7]])
@@ -54,19 +53,16 @@ def sparse(dense):
 
 def shard_of(windows, weights, negatives, seed):
     random = np.random.default_rng(seed)
-    users = np.repeat(np.arange(len(windows)), [len(window) for window in windows])
-    events = km.Interactions.read(pl.DataFrame({"user": users, "item": np.concatenate(windows)}))
-    histories = Ragged.of([np.array(window) for window in windows])
+    events = Ragged.of([np.array(window) for window in windows])
+    weights = np.array(weights, np.float32)
     # The second event is rated poorly, so it speaks through its vector alone.
-    ratings = np.where(np.arange(len(events)) == 1, 1.0, 5.0)
-    events = replace(events, histories=histories, ratings=ratings, poor_below=3)
-    events = replace(events, given_weights=np.array(weights))
-    gains = random.uniform(0.3, 1, len(events)).astype(np.float32)
+    amounts = weights * (np.arange(len(weights)) != 1)
+    gains = random.uniform(0.3, 1, len(weights)).astype(np.float32)
     log_weights = random.random(len(negatives), np.float32)
-    masks = random.integers(CONFIG.dropout_masks, size=(2, len(events)), dtype=np.int32)
-    uniforms = random.random(len(events), np.float32)
+    masks = random.integers(CONFIG.dropout_masks, size=(2, len(weights)), dtype=np.int32)
+    uniforms = random.random(len(weights), np.float32)
     negatives = Negatives(np.array(negatives, np.int32), log_weights)
-    return Shard(events, gains, negatives, *masks, uniforms)
+    return Shard(events, negatives, weights, amounts, gains, *masks, uniforms)
 
 
 @pytest.fixture
@@ -78,12 +74,16 @@ def shards():
 
 
 @pytest.fixture
-def network():
+def network(monkeypatch):
+    # So that a shard has several parts, and some features are common and others rare.
+    monkeypatch.setattr(steps, "PART_EVENTS", 3)
+    monkeypatch.setattr(match, "_LEAST_COMMON_SHARE", 0.45)
     random = np.random.default_rng(0)
     scales, logs = (each.astype(np.float32) for each in (SCALES, INITIAL_LOGS))
-    match = MatchLayout(sparse(MATCHED).rows, scales, sparse(MATCH_ROWS), logs, np.ones(4, bool))
-    architecture = Architecture(sparse(FEATURES), match, 4, DECAYS, MATCH_DECAYS, SHRINKAGE)
+    layout = MatchLayout(sparse(MATCHED).rows, scales, sparse(MATCH_ROWS), logs, np.ones(4, bool))
+    architecture = Architecture(sparse(FEATURES), layout, 4, DECAYS, MATCH_DECAYS, SHRINKAGE)
     network = NextItemNetwork(architecture, COUNTS, CONFIG, random)
+    assert 0 < network._ranked.n_common < 3
     # Some start at 0, which would hide the gradients of others.
     for values in network.parameters.values():
         values[...] = random.normal(0, 0.6, values.shape)
@@ -110,19 +110,20 @@ def plain_loss(parameters, shards, masks):
     outputs = FEATURES @ parameters["outputs"]
     feature_weights = np.exp(MATCH_ROWS @ parameters["match"] + INITIAL_LOGS[:, None])
     scaled = MATCHED * SCALES[:, None]
+    masks = masks[:, : inputs.shape[1]]
     total = 0
     for shard in shards:
-        windows = shard.windows.histories
+        windows = shard.windows
         for event, window in enumerate(windows.row_indices):
             before = slice(windows.offsets[window], event)
             past = windows.values[before]
-            weights = shard.windows.weights[before]
+            weights = shard.weights[before]
             vectors = inputs[past] * masks[shard.input_masks[before]]
             pooled = (faded(weights, DECAYS) @ vectors * parameters["mixes"]).sum(axis=0)
             context = pooled + np.maximum(pooled @ parameters["down"], 0) @ parameters["up"]
             context *= masks[shard.context_masks[event]]
 
-            amounts = faded(weights * shard.windows.is_liked[before], MATCH_DECAYS) @ scaled[past]
+            amounts = faded(shard.amounts[before], MATCH_DECAYS) @ scaled[past]
             amounts[-1] = np.sqrt(amounts[-1])
             of_graph = scaled @ (feature_weights * amounts.T).sum(axis=1)
             of_graph += CONFIG.prior_power * np.log1p(COUNTS)
@@ -150,26 +151,29 @@ def in_double_precision(network):
     return {name: values.astype(np.float64) for name, values in network.parameters.items()}
 
 
-def test_the_loss_and_its_gradients_are_those_of_the_plain_statement(network, shards):
-    masks = network._masks
-    assert np.unique(masks[:, 1:]) == pytest.approx([0, 1 / (1 - CONFIG.dropout)])
-    parameters = in_double_precision(network)
-    odds, gradients = network.gradients(shards)
-    loss = 0
-    for shard, own in zip(shards, odds, strict=True):
-        loss += shard.gains @ np.log1p(own.whole.sum(axis=1))
-        loss += CONFIG.graph_loss_weight * shard.gains @ np.log1p(own.graph_alone.sum(axis=1))
-    assert loss == pytest.approx(plain_loss(parameters, shards, masks), rel=1e-5)
+def gradients_of(network, shards):
+    """The gradient of each parameter, in its shape."""
+    tasks, _ = network.gradients(network.step_of(shards), in_turn, tuple)
+    found = {name: np.zeros(values.shape) for name, values in network.padded.items()}
+    for name, task in tasks:
+        (rows, weights), of_sources, columns = task()
+        found[name][:, columns] = rows.to_scipy(weights, len(of_sources)) @ of_sources[:, columns]
+    found["match"] = found["match"][:, rate_lanes(len(MATCH_DECAYS))]
+    for name, values in network.parameters.items():
+        own = found[name][: len(values), : values.shape[1]]
+        assert np.count_nonzero(own) == np.count_nonzero(found[name]), "the padding must stay 0"
+        found[name] = own
+    return found
 
-    expected = finite_differences(parameters, shards, masks)
+
+def test_the_gradients_are_those_of_the_plain_statement(network, shards):
+    assert np.unique(network._masks[:, 1:4]) == pytest.approx([0, 1 / (1 - CONFIG.dropout)])
+    expected = finite_differences(in_double_precision(network), shards, network._masks)
+    gradients = gradients_of(network, shards)
     assert gradients.keys() == expected.keys()
     for name, gradient in gradients.items():
-        found = gradient
-        if isinstance(gradient, RowGradient):
-            design = MATCH_ROWS if name == "match" else FEATURES
-            found = design[gradient.items].T @ gradient.of_items
         assert np.abs(expected[name]).max() > 0.1, name
-        np.testing.assert_allclose(found, expected[name], atol=5e-3, err_msg=name)
+        np.testing.assert_allclose(gradient, expected[name], atol=5e-3, err_msg=name)
 
 
 def test_steps_move_every_parameter_as_plain_adamw_would(network, shards):
@@ -178,7 +182,7 @@ def test_steps_move_every_parameter_as_plain_adamw_would(network, shards):
     means = dict.fromkeys(expected, 0.0)
     squares = dict.fromkeys(expected, 0.0)
     for lr in (0.2, 0.1):
-        trainer.step(shards, lr)
+        trainer.step(network.step_of(shards), lr)
         for name, gradient in finite_differences(expected, shards, network._masks).items():
             means[name] = 0.9 * means[name] + 0.1 * gradient
             squares[name] = 0.99 * squares[name] + 0.01 * gradient**2
@@ -198,8 +202,8 @@ def test_steps_move_every_parameter_as_plain_adamw_would(network, shards):
 
 def test_a_few_draws_give_the_same_gradients_on_average(network, shards):
     def gradients(uniforms):
-        _, found = network.gradients([shards[0]._replace(uniforms=uniforms)])
-        return np.concatenate([found[name].of_items.ravel() for name in ("outputs", "match")])
+        found = gradients_of(network, [shards[0]._replace(uniforms=uniforms)])
+        return np.concatenate([found[name].ravel() for name in ("outputs", "match")])
 
     random = np.random.default_rng(0)
     exact = gradients(shards[0].uniforms)
@@ -213,8 +217,8 @@ def test_a_few_draws_give_the_same_gradients_on_average(network, shards):
 def test_a_share_of_the_events_stands_for_all_in_the_gradient_of_the_features(network, shards):
     shard = shards[0]
     doubled_half = np.where(np.arange(8) < 4, 2 * shard.gains, 0).astype(np.float32)
-    _, expected = network.gradients([shard._replace(gains=doubled_half)])
+    expected = gradients_of(network, [shard._replace(gains=doubled_half)])
     network._config = replace(CONFIG, match_share=0.5)
-    _, found = network.gradients([shard])
-    assert np.abs(expected["match"].of_items).max() > 0.1
-    np.testing.assert_allclose(found["match"].of_items, expected["match"].of_items, atol=1e-3)
+    found = gradients_of(network, [shard])
+    assert np.abs(expected["match"]).max() > 0.1
+    np.testing.assert_allclose(found["match"], expected["match"], atol=1e-3)

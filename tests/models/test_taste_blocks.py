@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 import kgmotif as km
+from kgmotif.arrays import Ragged
 from kgmotif.models.taste.network.batches import Batches
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.sampling import sampled_users
@@ -33,12 +34,34 @@ def test_an_epoch_reads_each_user_once_in_bounded_blocks(small_blocks):
     batches = Batches(lengths, read, events.item_counts(), weighting, TrainingConfig(), random)
     for _ in range(2):
         walks.append([])
-        n_events = sum(len(shard.windows) for _, shards in batches.epoch() for shard in shards)
+        n_events = sum(len(shard.gains) for _, shards in batches.epoch() for shard in shards)
         assert n_events == len(events)
     for walk in walks:
         assert sorted(np.concatenate(walk)) == list(range(301))
         assert all(lengths[users].sum() - lengths[users].max() <= 500 for users in walk)
     assert walks[0][0].tolist() != walks[1][0].tolist()
+
+
+def test_windows_cut_each_history_into_runs_of_at_most_their_size():
+    lengths = np.array([1, 4, 0, 5, 6, 23, 10])
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    frame = pl.DataFrame({"user": owners, "item": [f"{n:02}" for n in range(len(owners))]})
+    events = km.Interactions.read(frame.with_columns(timestamp=np.arange(len(owners))))
+    weighting = EventWeighting(WeightingConfig({"choice": 1.0}), True, -np.inf, has_counts=False)
+    config = TrainingConfig(window=5)
+    random = np.random.default_rng(0)
+    counts = events.item_counts()
+    batches = Batches(events.histories.lengths, events.select, counts, weighting, config, random)
+    for _ in range(20):
+        rows = Ragged.stack([shard.windows for _, shards in batches.epoch() for shard in shards])
+        windows = sorted(rows.row(row).tolist() for row in range(rows.n_rows))
+        assert np.concatenate(windows).tolist() == list(range(len(owners)))
+        for owner, length in enumerate(lengths):
+            sizes = [len(window) for window in windows if owners[window[0]] == owner]
+            assert sum(sizes) == length
+            assert max(sizes, default=0) <= 5
+            assert set(sizes[1:-1]) <= {5}
+            assert len(sizes) <= 1 or length > 5
 
 
 def test_the_sample_is_everyone_or_just_enough():

@@ -12,6 +12,7 @@ import kgmotif as km
 from kgmotif.data.event_types import EventType
 from kgmotif.features.timeline import WINDOW_DAYS
 from kgmotif.models.taste.habits import Habits
+from kgmotif.models.taste.network import steps
 from tests.models.helpers import assert_reasons_add_up, everyone
 from tests.models.shops import DAY, START, at, busy_shop, fitted, history_of, log_of, scores
 
@@ -137,11 +138,13 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
     # Enough events that training, the regression and stacking all share out their work.
     copies = [busy_shop().with_columns(pl.col("user", "order") + f"-{n}") for n in range(24)]
     models = []
-    for threads in (1, 3):
+    monkeypatch.setattr(steps, "PART_EVENTS", 64)
+    for threads in (1, 2, 3, 8):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         models.append(fitted(pl.concat(copies), epochs=2, blend_width=4))
     assert models[0].scorer.config.network.training.batch >= 512
-    assert_same_answers(*models)
+    for other in models[1:]:
+        assert_same_answers(models[0], other)
 
 
 def test_habits_are_those_of_the_log(model):

@@ -14,7 +14,13 @@ from kgmotif.models.contributions import EventContributions, Statement, WordedCo
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network.architecture import MatchLayout
-from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch
+from kgmotif.models.taste.network.match import (
+    Forgetting,
+    PrefixMatch,
+    RankedFeatures,
+    Rivals,
+    rate_lanes,
+)
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms import TERMS
@@ -121,13 +127,16 @@ def test_the_match_in_training_is_the_match_in_scoring(taste, models, is_timed):
     assert not events.is_liked.all()
     layout = MatchLayout.of(context.features, context.network)
     decays = context.weighting.decays(context.network.match_decays)
-    amounts = events.weights * events.is_liked
-    shrinkage = context.weighting.config.shrinkage
-    inputs = MatchInputs(
-        events.histories, amounts, layout.by_item, layout.scales, decays, shrinkage
-    )
-    match = PrefixMatch(inputs, scorer.catalogue.all_items)
-    of_true, trained = match.forward(term.state["weights"])
+    amounts = (events.weights * events.is_liked).astype(np.float32)
+    forgetting = Forgetting.of(decays, context.weighting.config.shrinkage, len(events))
+    items = scorer.catalogue.all_items
+    ranked, order = RankedFeatures.of(layout, context.item_shares)
+    rivals = Rivals.of(items, np.zeros(len(items), np.float32), ranked)
+    weights = np.zeros((len(order), 4), np.float32)
+    weights[:, rate_lanes(len(decays))] = term.state["weights"][order]
+    match = PrefixMatch(events.histories, amounts, ranked.by_item, forgetting, rivals)
+    of_true, trained = match.forward(weights)
+    trained = trained[:, : len(items)]
 
     lengths = np.arange(len(events))
     prefixes = UserBatch.of_visitors(events.spans(0 * lengths, lengths))
@@ -135,7 +144,10 @@ def test_the_match_in_training_is_the_match_in_scoring(taste, models, is_timed):
     scores = np.zeros(trained.shape)
     term.add_scores(scores, TermQuery(prefixes, "next", context.weighting, None), as_trained * 1.0)
     assert scores.max() > 0.5
-    np.testing.assert_allclose(trained, scores, atol=1e-3)
+    is_own = np.zeros(scores.shape, bool)
+    is_own[:, events.histories.values] = np.tri(len(events))
+    assert trained[is_own].max() < -1000
+    np.testing.assert_allclose(trained[~is_own], scores[~is_own], atol=1e-3)
     np.testing.assert_allclose(of_true, scores[lengths, events.histories.values], atol=1e-3)
 
 

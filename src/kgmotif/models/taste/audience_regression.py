@@ -12,8 +12,8 @@ from kgmotif.arrays import Bool, Float32, Float64, Int32, Int64
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models.storage import State
-from kgmotif.models.taste.network.layers import embed
 from kgmotif.models.taste.network.pooling import pool
+from kgmotif.models.taste.network.products import embed
 from kgmotif.models.taste.term import Stage, TermContext
 from kgmotif.models.taste.weighting import EventWeighting, liked_weights
 

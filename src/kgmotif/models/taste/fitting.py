@@ -148,7 +148,9 @@ class _Fitting:
         trainer.train(batches, epochs)
 
     def _state_of(self, network: NextItemNetwork) -> State:
-        vectors = {name: table for name, table in network.parameters.items() if name != "match"}
+        parameters = network.parameters
+        vectors = {name: np.ascontiguousarray(parameters[name]) for name in parameters}
+        del vectors["match"]
         return {
             "layout": self.layout,
             "parameters": vectors,

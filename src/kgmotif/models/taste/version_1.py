@@ -19,7 +19,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.network.architecture import NetworkConfig, embedding_rows
 from kgmotif.models.taste.network.config import TrainingConfig
-from kgmotif.models.taste.network.layers import embed
+from kgmotif.models.taste.network.products import embed
 from kgmotif.models.taste.sparse_sums import summed_rows
 from kgmotif.models.taste.term import Term
 from kgmotif.models.taste.terms.cold_start import ColdStartConfig, ColdStartItems

@@ -1,6 +1,7 @@
 """What is fixed before training: the network's constants, and the rows of its three tables."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ class NetworkConfig:
         decays: A history's vectors are pooled at each of these rates of forgetting.
         least_items: A feature of fewer items gets no vector, since that would act as an item's id.
         has_match: Whether features get weights of their own.
-        match_decays: The rates at which a history's features are pooled. The last must be 1.
+        match_decays: Up to three rates at which a history's features are pooled. The last is 1.
         scale_power: An item's features are divided by this power of their number.
         initial_match: The weight at the start of a feature of middling rarity, as the match of
             two usual items that share only it.
@@ -87,7 +88,8 @@ class MatchLayout(NamedTuple):
         return MatchLayout(by_item, scales, rows, initial_logs.astype(np.float32), is_used)
 
 
-class Architecture(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Architecture:
     """All that the network is built from.
 
     Attributes:
@@ -105,6 +107,16 @@ class Architecture(NamedTuple):
     decays: Float64
     match_decays: Float64
     shrinkage: float
+
+    @cached_property
+    def n_vector_rows(self) -> int:
+        """The length of the two embedding tables."""
+        return int(self.features.rows.values.max()) + 1
+
+    @cached_property
+    def n_match_rows(self) -> int:
+        """The length of the table `match`."""
+        return int(self.match.rows.rows.values.max(initial=0)) + 1
 
 
 def item_scales(by_item: Ragged, power: float) -> Float32:

@@ -1,16 +1,16 @@
 """From the events of all users to the shards of each training step.
 
-Each step splits its batch into a fixed number of shards for the threads, and all random numbers are
+A step's batch has a fixed number of shards, each with negatives of its own. All random numbers are
 drawn here, so the number of threads does not change the result.
 """
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Int64
+from kgmotif.arrays import Float32, Float64, Int32, Int64, Ragged, offsets_of, spans
 from kgmotif.data.interactions import Interactions
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.softmax import Negatives
@@ -25,20 +25,32 @@ class Shard(NamedTuple):
     """Windows of consecutive events, and all that is drawn at random for them.
 
     Attributes:
-        windows: Each is a history of its own.
+        windows: Their items. Each window is a history of its own.
+        negatives: The items that the events are compared with.
+        weights: Each event's weight as a past one.
+        amounts: The same for its features, in which a poorly rated item has none.
         gains: Each event's weight in the loss.
-        negatives: The items that its events are compared with.
         input_masks: For each event, the dropout mask of its item's input vector.
         context_masks: For each event, the dropout mask of the context that predicts it.
         uniforms: For each event, a random number below 1, which picks its draws.
     """
 
-    windows: Interactions
-    gains: Float32
+    windows: Ragged
     negatives: Negatives
+    weights: Float32
+    amounts: Float32
+    gains: Float32
     input_masks: Int32
     context_masks: Int32
     uniforms: Float32
+
+    def select(self, first: int, end: int) -> "Shard":
+        """The windows from `first` up to `end`."""
+        offsets = self.windows.offsets[first : end + 1]
+        events = slice(offsets[0], offsets[-1])
+        windows = Ragged(offsets - offsets[0], self.windows.values[events])
+        columns: tuple[Any, ...] = self[2:]
+        return Shard(windows, self.negatives, *(column[events] for column in columns))
 
 
 class Batches:
@@ -68,18 +80,18 @@ class Batches:
         self._n_blocks = -(-int(lengths.sum()) // BLOCK_EVENTS)
         everyone = np.arange(len(lengths), dtype=np.int32)
         self._only_block = read(everyone) if self._n_blocks == 1 else None
-        odds = item_counts**config.popularity_power
-        self._probabilities = odds / odds.sum()
+        self._probabilities = config.chances(item_counts)
         self._cumulative = np.cumsum(self._probabilities)
 
     def epoch(self) -> Iterator[tuple[float, list[Shard]]]:
         """Each step's shards, with the share of the epoch that is done by the middle of it."""
         for place, block in enumerate(self._blocks()):
-            windows = self._windows(self._in_sequence(block))
-            steps = self._steps(windows)
+            events = self._in_sequence(block)
+            starts, lengths = self._windows(events.histories)
+            steps = self._steps(offsets_of(lengths))
             for number, parts in enumerate(steps):
                 done = (place + (number + 0.5) / len(steps)) / self._n_blocks
-                yield done, [self._shard(windows.select(part)) for part in parts]
+                yield done, [self._shard(events.spans(starts[at], lengths[at])) for at in parts]
 
     def _blocks(self) -> Iterator[Interactions]:
         """All users in blocks of about one size, dealt anew each time."""
@@ -104,22 +116,20 @@ class Batches:
         keys = orders.row_indices + self._random.random(len(events))
         return events.take(np.argsort(keys), events.histories.offsets)
 
-    def _windows(self, events: Interactions) -> Interactions:
-        """Histories cut at random places into windows, in random order."""
-        rows = events.histories
+    def _windows(self, rows: Ragged) -> tuple[Int64, Int64]:
+        """The starts and lengths of windows, cut from histories at random, in random order."""
         size = self._config.window
         phases = self._random.integers(size, size=rows.n_rows) * (rows.lengths > size)
-        owners = rows.row_indices
-        places = np.arange(len(rows.values)) - rows.offsets[owners]
-        starts = np.flatnonzero((places == 0) | ((places + phases[owners]) % size == 0))
+        n_windows = -(-(rows.lengths + phases) // size)
+        places = size * spans(np.zeros_like(phases), n_windows) - phases.repeat(n_windows)
+        starts = rows.offsets[:-1].repeat(n_windows) + places.clip(0)
         order = self._random.permutation(len(starts))
-        return events.spans(starts[order], np.diff(starts, append=len(places))[order])
+        return starts[order], np.diff(starts, append=len(rows.values))[order]
 
-    def _steps(self, windows: Interactions) -> list[list[slice]]:
+    def _steps(self, offsets: Int64) -> list[list[slice]]:
         """For each step, the windows of each of its shards."""
-        offsets = windows.histories.offsets
         cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], self._config.batch // SHARDS))
-        parts = [slice(*ends) for ends in pairwise(np.union1d(cuts, [windows.n_histories]))]
+        parts = [slice(*ends) for ends in pairwise(np.union1d(cuts, [len(offsets) - 1]))]
         return [parts[first : first + SHARDS] for first in range(0, len(parts), SHARDS)]
 
     def _shard(self, windows: Interactions) -> Shard:
@@ -128,7 +138,11 @@ class Batches:
         shape = (2, len(windows))
         masks = self._random.integers(self._config.dropout_masks, size=shape, dtype=np.int32)
         uniforms = self._random.random(len(windows), np.float32)
-        return Shard(windows, gains, negatives, masks[0], masks[1], uniforms)
+        weights = windows.weights.astype(np.float32)
+        amounts = weights * windows.is_liked
+        return Shard(
+            windows.histories, negatives, weights, amounts, gains, masks[0], masks[1], uniforms
+        )
 
     def _negatives(self) -> Negatives:
         # One draw from each of equal strata, which varies less than independent draws.

@@ -68,6 +68,11 @@ class TrainingConfig:
         given = {name: settings.get(name) for name in vars(self)}
         return replace(self, **{name: value for name, value in given.items() if value is not None})
 
+    def chances(self, item_counts: Float64) -> Float64:
+        """Each item's chance of being drawn as a negative."""
+        odds = item_counts**self.popularity_power
+        return np.asarray(odds / odds.sum())
+
     @classmethod
     def suited_to(cls, item_counts: Float64, sequence_length: float) -> "TrainingConfig":
         """Fewer passes over more events, and a plainer model where events are scarce.

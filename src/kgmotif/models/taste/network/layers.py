@@ -1,52 +1,26 @@
-"""The layers of the network. Each has a `forward` and a `backward`, written out by hand.
+"""The layers of the vectors. Each has a `forward` and a `backward`, written out by hand.
 
 A layer is made for one pass, and keeps from its forward what its backward needs. `backward` takes
 the gradient of the output and gives that of the input. It puts the gradients of the layer's own
-parameters, by name, into the dictionary that it is given.
+parameters, by name, into the dictionary that it is given. Any layer may work in place.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmotif.arrays import Float32, Int32, SparseMatrix
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Int32, Int64
+from kgmotif.compiled import bare_kernel
+from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.pooling import Prefixes, pool_prefixes, pool_prefixes_backward
-from kgmotif.models.taste.network.softmax import Pushes
+from kgmotif.models.taste.network.products import add_product
+from kgmotif.models.taste.network.simd import LANES, WIDE
+from kgmotif.models.taste.network.softmax import Logits, Pushes
 
 Floats = NDArray[np.floating[Any]]
 Parameters = dict[str, Float32]
-
-
-class RowGradient(NamedTuple):
-    """The gradient of an embedding table, as `features[items].T @ of_items`.
-
-    It is left as that product, since a batch reaches few of the table's rows.
-    """
-
-    features: SparseMatrix
-    items: Int32
-    of_items: Float32
-
-
-Gradients = dict[str, Float32 | RowGradient]
-
-
-class FeatureEmbedding:
-    """An item's vector is the weighted sum of its features' rows of the table `name`."""
-
-    def __init__(self, parameters: Parameters, name: str, features: SparseMatrix) -> None:
-        self._table = parameters[name]
-        self._name = name
-        self._features = features
-
-    def forward(self, items: Int32) -> Float32:
-        self._items = items
-        return embed(self._table, self._features, items)
-
-    def backward(self, grad_outputs: Float32, gradients: Gradients) -> None:
-        gradients[self._name] = RowGradient(self._features, self._items, grad_outputs)
+Gradients = dict[str, Float32]
 
 
 class PrefixPooling:
@@ -55,17 +29,21 @@ class PrefixPooling:
     def __init__(self, parameters: Parameters, prefixes: Prefixes) -> None:
         self._mixes = parameters["mixes"]
         self._prefixes = prefixes
+        self._sums = simd.empty(*self._mixes.shape)
 
     def forward(self, vectors: Float32) -> Float32:
         self._vectors = vectors
-        pooled, self._scales = pool_prefixes(self._prefixes, vectors, self._mixes)
+        pooled = simd.empty(len(self._prefixes.items), vectors.shape[1])
+        pool_prefixes(pooled, self._prefixes, vectors, self._mixes, self._sums)
         return pooled
 
-    def backward(self, grad_outputs: Float32, gradients: Gradients) -> Float32:
-        grad_inputs, gradients["mixes"] = pool_prefixes_backward(
-            self._prefixes, self._vectors, self._mixes, self._scales, grad_outputs
+    def backward(self, gradient: Float32, gradients: Gradients) -> Float32:
+        """The gradient of each event's own vector."""
+        gradients["mixes"] = simd.zeros(*self._mixes.shape)
+        pool_prefixes_backward(
+            gradient, gradients["mixes"], self._prefixes, self._vectors, self._mixes, self._sums
         )
-        return grad_inputs
+        return gradient
 
 
 class ResidualMLP:
@@ -73,6 +51,7 @@ class ResidualMLP:
 
     There is no bias, so once a history has switched the units on or off, the layer is a matrix
     times `x`. A past item's contribution is then exactly its own share of `x` times that matrix.
+    Scoring uses this form, in double precision.
     """
 
     def __init__(self, parameters: Parameters) -> None:
@@ -80,95 +59,180 @@ class ResidualMLP:
         self._up = parameters["up"]
 
     def forward(self, inputs: Floats) -> Floats:
-        self._inputs = inputs
-        self._activations = inputs @ self._down
-        np.maximum(self._activations, 0, out=self._activations)
-        return inputs + self._activations @ self._up
+        self._units = np.maximum(inputs @ self._down, 0)
+        return np.asarray(inputs + self._units @ self._up)
 
-    def backward(self, grad_outputs: Floats, gradients: Gradients | None = None) -> Floats:
-        grad_units = grad_outputs @ self._up.T
-        grad_units *= self._activations > 0
-        if gradients is not None:
-            gradients["down"] = np.asarray(self._inputs.T @ grad_units, np.float32)
-            gradients["up"] = np.asarray(self._activations.T @ grad_outputs, np.float32)
-        return grad_outputs + grad_units @ self._down.T
+    def backward(self, gradient: Floats) -> Floats:
+        return np.asarray(gradient + (gradient @ self._up.T * (self._units > 0)) @ self._down.T)
+
+
+class TrainingMLP:
+    """The `ResidualMLP` with the gradients of its parameters.
+
+    Training soon switches most units off for any one event, and those are passed over.
+
+    Args:
+        down_rows: The parameter `down`, transposed.
+    """
+
+    def __init__(self, parameters: Parameters, down_rows: Float32) -> None:
+        self._down = parameters["down"]
+        self._up = parameters["up"]
+        self._down_rows = down_rows
+
+    def forward(self, inputs: Float32) -> Float32:
+        self._inputs = inputs
+        self._units = simd.zeros(len(inputs), len(self._up))
+        add_product(self._units, inputs, self._down)
+        self._active = np.flatnonzero(self._units > 0)
+        self._offsets = self._active.searchsorted(np.arange(len(inputs) + 1) * len(self._up))
+        outputs = simd.empty(*inputs.shape)
+        _blend(outputs, inputs, self._units, self._offsets, self._active, self._up)
+        return outputs
+
+    def backward(self, gradient: Float32, gradients: Gradients) -> Float32:
+        of_down_rows = simd.zeros(*self._up.shape)
+        gradients["down"] = of_down_rows.T
+        gradients["up"] = simd.zeros(*self._up.shape)
+        results = (gradient, of_down_rows, gradients["up"])
+        units = (self._units, self._offsets, self._active)
+        _blend_backward(*results, self._inputs, *units, self._down_rows, self._up)
+        return gradient
 
 
 class Dropout:
-    """Multiplies by masks. Both passes work in place."""
+    """Multiplies each event's vector by its row of the masks."""
 
-    def __init__(self, masks: Float32) -> None:
+    def __init__(self, masks: Float32, rows: Int32) -> None:
         self._masks = masks
+        self._rows = rows
 
-    def forward(self, inputs: Floats) -> Floats:
-        inputs *= self._masks
+    def forward(self, inputs: Float32) -> Float32:
+        _mask(inputs, self._masks, self._rows)
         return inputs
 
-    def backward(self, grad_outputs: Floats, gradients: Gradients) -> Floats:
-        grad_outputs *= self._masks
-        return grad_outputs
+    def backward(self, gradient: Float32, gradients: Gradients) -> Float32:
+        return self.forward(gradient)
 
 
 class Products:
-    """Each event's context times the negatives' vectors, less its product with the true item's."""
+    """Each event's context times its own item's vector, and times each negative's.
 
-    def __init__(self, vectors: Float32, items: Int32, negatives: Int32) -> None:
+    Args:
+        items: Each event's row of `vectors`.
+        negatives: Those of the negatives.
+        as_columns: The negatives' vectors, transposed.
+    """
+
+    def __init__(
+        self, vectors: Float32, items: Int32, negatives: Int32, as_columns: Float32
+    ) -> None:
         self._vectors = vectors
         self._items = items
         self._negatives = negatives
+        self._as_columns = as_columns
 
-    def forward(self, contexts: Float32, added: Float32) -> Float32:
+    def forward(self, contexts: Float32, logits: Logits) -> None:
+        """Add the products to the logits."""
         self._contexts = contexts
-        logits = contexts @ self._vectors[self._negatives].T
-        _add_less_true(logits, added, contexts, self._vectors, self._items)
-        return logits
+        add_product(logits.of_negatives, contexts, self._as_columns)
+        _add_own_products(logits.of_true, contexts, self._vectors, self._items)
 
     def backward(self, pushes: Pushes) -> tuple[Float32, Float32]:
-        """The gradients of the contexts and of the vectors."""
-        return _push(pushes, self._contexts, self._vectors)
+        """The gradients of the contexts, and of the events' vectors and then the negatives'."""
+        n_events, width = self._contexts.shape
+        of_contexts = simd.empty(n_events, width)
+        of_vectors = simd.empty(n_events + len(self._negatives), width)
+        of_vectors[n_events:] = 0
+        rows = (self._items, self._negatives)
+        _push(of_contexts, of_vectors, *pushes, self._contexts, self._vectors, *rows)
+        return of_contexts, of_vectors
 
 
-@float_kernel
-def _add_less_true(
-    logits: Float32, added: Float32, contexts: Float32, vectors: Float32, items: Int32
+@bare_kernel
+def _blend(
+    outputs: Float32, inputs: Float32, units: Float32, offsets: Int64, active: Int64, up: Float32
 ) -> None:
+    """`active` are the flat places of the positive `units`, and `offsets` each event's first."""
+    for event in range(len(inputs)):
+        for column in range(0, inputs.shape[1], LANES):
+            output = simd.load(inputs, event, column, WIDE)
+            for entry in range(np.uint64(offsets[event]), np.uint64(offsets[event + 1])):
+                unit = np.uint64(active[entry] - event * len(up))
+                output += units[event, unit] * simd.load(up, unit, column, WIDE)
+            simd.store(outputs, event, column, output)
+
+
+@bare_kernel
+def _blend_backward(
+    gradient: Float32,
+    of_down_rows: Float32,
+    of_up: Float32,
+    inputs: Float32,
+    units: Float32,
+    offsets: Int64,
+    active: Int64,
+    down_rows: Float32,
+    up: Float32,
+) -> None:
+    """`gradient` becomes that of the inputs, and each active unit becomes its own gradient."""
+    for event in range(len(inputs)):
+        entries = range(np.uint64(offsets[event]), np.uint64(offsets[event + 1]))
+        for entry in entries:
+            unit = np.uint64(active[entry] - event * len(up))
+            products = simd.zero(WIDE)
+            for column in range(0, inputs.shape[1], LANES):
+                of_output = simd.load(gradient, event, column, WIDE)
+                products += of_output * simd.load(up, unit, column, WIDE)
+                simd.add_to(of_up, unit, column, units[event, unit] * of_output)
+            units[event, unit] = simd.total(products)
+        for column in range(0, inputs.shape[1], LANES):
+            of_input = simd.load(gradient, event, column, WIDE)
+            vector = simd.load(inputs, event, column, WIDE)
+            for entry in entries:
+                unit = np.uint64(active[entry] - event * len(up))
+                of_input += units[event, unit] * simd.load(down_rows, unit, column, WIDE)
+                simd.add_to(of_down_rows, unit, column, units[event, unit] * vector)
+            simd.store(gradient, event, column, of_input)
+
+
+@bare_kernel
+def _mask(values: Float32, masks: Float32, rows: Int32) -> None:
+    for event in range(len(values)):
+        for column in range(0, values.shape[1], LANES):
+            mask = simd.load(masks, rows[event], column, WIDE)
+            simd.store(values, event, column, mask * simd.load(values, event, column, WIDE))
+
+
+@bare_kernel
+def _add_own_products(logits: Float32, contexts: Float32, vectors: Float32, items: Int32) -> None:
     for event in range(len(items)):
-        item = np.uint32(items[event])
-        of_true = np.float32(0)
-        for d in range(contexts.shape[1]):
-            of_true += contexts[event, d] * vectors[item, d]
-        for slot in range(logits.shape[1]):
-            logits[event, slot] += added[event, slot] - of_true
+        for column in range(0, contexts.shape[1], LANES):
+            vector = simd.load(vectors, items[event], column, WIDE)
+            logits[event] += simd.total(vector * simd.load(contexts, event, column, WIDE))
 
 
-@float_kernel
-def _push(pushes: Pushes, contexts: Float32, vectors: Float32) -> tuple[Float32, Float32]:
-    items, gradients = pushes
-    width = contexts.shape[1]
-    grad_contexts = np.zeros(contexts.shape, np.float32)
-    grad_vectors = np.zeros(vectors.shape, np.float32)
-    for event in range(len(items)):
-        for column in range(items.shape[1]):
-            item = np.uint32(items[event, column])
-            weight = gradients[event, column]
-            for d in range(width):
-                grad_contexts[event, d] += weight * vectors[item, d]
-            for d in range(width):
-                grad_vectors[item, d] += weight * contexts[event, d]
-    return grad_contexts, grad_vectors
-
-
-@float_kernel
-def embed(table: Float32, features: SparseMatrix, items: Int32) -> Float32:
-    """The product `features[items] @ table`."""
-    offsets, rows = features.rows
-    vectors = np.zeros((len(items), table.shape[1]), np.float32)
-    for position in range(len(items)):
-        vector = vectors[position]
-        item = items[position]
-        for entry in range(offsets[item], offsets[item + 1]):
-            row = table[rows[entry]]
-            weight = features.weights[entry]
-            for dimension in range(len(vector)):
-                vector[dimension] += weight * row[dimension]
-    return vectors
+@bare_kernel
+def _push(
+    of_contexts: Float32,
+    of_vectors: Float32,
+    slots: Int32,
+    sizes: Float32,
+    contexts: Float32,
+    vectors: Float32,
+    items: Int32,
+    negatives: Int32,
+) -> None:
+    n_events, n_draws = slots.shape
+    share = np.float32(1 / n_draws)
+    for event in range(n_events):
+        for column in range(0, contexts.shape[1], LANES):
+            context = sizes[event] * simd.load(contexts, event, column, WIDE)
+            simd.store(of_vectors, event, column, -1 * context)
+            total = simd.zero(WIDE)
+            for draw in range(n_draws):
+                slot = np.uint32(slots[event, draw])
+                total += simd.load(vectors, negatives[slot], column, WIDE)
+                simd.add_to(of_vectors, n_events + slot, column, share * context)
+            gap = share * total - simd.load(vectors, items[event], column, WIDE)
+            simd.store(of_contexts, event, column, sizes[event] * gap)

@@ -2,62 +2,70 @@
 
     events -> input embeddings -> PrefixPooling -> ResidualMLP -> Dropout -> contexts
     events, weights of features -> PrefixMatch -> plus the priors -> graph logits
-    graph logits + Products of contexts and output embeddings -> SampledSoftmax
-    graph logits alone -> a second SampledSoftmax
+    graph logits + Products of contexts and output embeddings -> a sampled softmax
+    graph logits alone -> a second sampled softmax
 
 An item has an input vector, for when it is in a history, and an output vector, for when it is
 scored. It has no bias: its prior follows from its count, so that a count can explain it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Ragged
+from kgmotif.arrays import Float32, Float64, Int32
+from kgmotif.compiled import slices, thread_count
+from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.architecture import Architecture
 from kgmotif.models.taste.network.batches import Shard
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import (
     Dropout,
-    FeatureEmbedding,
     Gradients,
     Parameters,
     PrefixPooling,
     Products,
-    ResidualMLP,
-    embed,
+    TrainingMLP,
 )
-from kgmotif.models.taste.network.match import MatchInputs, PrefixMatch, renumbered
-from kgmotif.models.taste.network.pooling import Prefixes
-from kgmotif.models.taste.network.softmax import Pushes, SampledSoftmax, make_relative
+from kgmotif.models.taste.network.match import (
+    Forgetting,
+    PrefixMatch,
+    RankedFeatures,
+    Rivals,
+    rate_lanes,
+)
+from kgmotif.models.taste.network.optimizer import RowGradient
+from kgmotif.models.taste.network.pooling import Prefixes, prefix_scales
+from kgmotif.models.taste.network.products import aligned, gather, scatter, transposed_rows
+from kgmotif.models.taste.network.simd import QUAD, WIDE
+from kgmotif.models.taste.network.softmax import Pushes, softmax_pushes
+from kgmotif.models.taste.network.steps import StepPart, TrainingStep, parts_of
 
-Map = Callable[..., Iterator[Any]]
-"""The built-in `map`, or that of a pool of threads."""
+Tasks = Sequence[Callable[[], Any]]
+Run = Callable[[Tasks], list[Any]]
+"""Runs some tasks, in turn or side by side, and gives their results in order."""
+GradientTask = tuple[str, Callable[[], RowGradient]]
+"""A parameter's name, and what gives the gradient of the summed loss for some of its columns."""
 
 
-class ShardOdds(NamedTuple):
-    """What the two `SampledSoftmax` layers give for a shard. The second has its first events."""
-
-    whole: Float32
-    graph_alone: Float32
-
-
-class _Touched(NamedTuple):
-    """The items and features of a batch, which alone are embedded and updated.
+class _Embedded(NamedTuple):
+    """What the tables give for a step.
 
     Attributes:
-        items: Those items. The other arrays have a row for each, but for `rows` and `weights`.
-        rows: Each catalogue item's row.
-        features: Each item's features, as rows of `weights`.
+        inputs: The input vector of each of its items.
+        outputs: Their output vectors.
+        negatives: For each shard, those of its negatives, as columns.
+        weights: The weights of each of its features.
+        down_rows: The parameter `down`, transposed.
     """
 
-    items: Int32
-    rows: Int32
     inputs: Float32
     outputs: Float32
-    features: Ragged
+    negatives: list[Float32]
     weights: Float32
+    down_rows: Float32
 
 
 class NextItemNetwork:
@@ -66,6 +74,7 @@ class NextItemNetwork:
     Attributes:
         parameters: The tables `inputs`, `outputs` and `match`, the pooling's `mixes`, and the
             MLP's `down` and `up`.
+        padded: The same memory, widened to whole vectors by zeros that get no gradient.
     """
 
     def __init__(
@@ -77,149 +86,191 @@ class NextItemNetwork:
     ) -> None:
         self._architecture = architecture
         self._config = config
-        self.parameters = _initial_parameters(architecture, config, random)
+        self.parameters: Parameters = {}
+        self.padded: Parameters = {}
+        self._initialise(random)
         self._priors = (config.prior_power * np.log1p(item_counts)).astype(np.float32)
         is_kept = random.random((config.dropout_masks, architecture.width)) >= config.dropout
-        self._masks = (is_kept / (1 - config.dropout)).astype(np.float32)
+        masks = (is_kept / (1 - config.dropout)).astype(np.float32)
+        self._masks = aligned(masks)
+        layout = architecture.match
+        self._ranked, self._order = RankedFeatures.of(layout, config.chances(item_counts))
+        # By rank, so that a step reads them from front to back.
+        self._match_rows = layout.rows.take(self._order)
+        self._initial_logs = np.tile(layout.initial_logs[self._order, None], QUAD.size)
+        self._decays = architecture.decays.astype(np.float32)
+        self._forgetting = Forgetting.of(
+            architecture.match_decays, architecture.shrinkage, config.window
+        )
 
     def feature_weights(self) -> Float32:
         """Each feature's weight (rows) at each rate of forgetting."""
-        layout = self._architecture.match
-        every = np.arange(len(layout.is_used), dtype=np.int32)
-        logs = embed(self.parameters["match"], layout.rows, every) + layout.initial_logs[:, None]
-        return np.asarray(np.exp(logs) * layout.is_used[:, None])
+        is_used = self._architecture.match.is_used
+        weights = simd.empty(len(is_used), QUAD.size)
+        self._weigh(weights, np.argsort(self._order).astype(np.int32))
+        lanes = rate_lanes(len(self._architecture.match_decays))
+        return np.ascontiguousarray(weights[:, lanes] * is_used[:, None])
 
-    def gradients(self, shards: list[Shard], map_: Map = map) -> tuple[list[ShardOdds], Gradients]:
-        """One pass forward and back over a batch.
-
-        Returns:
-            The odds of each shard, and the gradient of the summed loss for each parameter.
-        """
-        architecture = self._architecture
-        items, rows = self._touched_items(shards)
-        layout = architecture.match
-        features, by_item = renumbered(layout.by_item, items, len(layout.is_used))
-        tables = {
-            "inputs": FeatureEmbedding(self.parameters, "inputs", architecture.features),
-            "outputs": FeatureEmbedding(self.parameters, "outputs", architecture.features),
-            "match": FeatureEmbedding(self.parameters, "match", layout.rows),
-        }
-        inputs, outputs, logs = map_(
-            FeatureEmbedding.forward, tables.values(), [items, items, features]
-        )
-        weights = np.exp(logs + layout.initial_logs[features, None])
-        touched = _Touched(items, rows, inputs, outputs, by_item, weights)
-
-        passes = list(map_(lambda shard: self._pass(shard, touched), shards))
-        _, gradients = passes[0]
-        for _, more in passes[1:]:
-            for name in gradients:
-                gradients[name] += more[name]
-
-        tables["inputs"].backward(gradients.pop("input vectors"), gradients)
-        tables["outputs"].backward(gradients.pop("output vectors"), gradients)
-        tables["match"].backward(gradients.pop("weights") * weights, gradients)
-        return [odds for odds, _ in passes], gradients
-
-    def _touched_items(self, shards: list[Shard]) -> tuple[Int32, Int32]:
-        """The items of a batch, and each one's row among them."""
+    def step_of(self, shards: list[Shard]) -> TrainingStep:
+        """The shards, made ready for `gradients`."""
         is_touched = np.zeros(len(self._priors), np.bool_)
         for shard in shards:
-            is_touched[shard.windows.histories.values] = True
+            is_touched[shard.windows.values] = True
             is_touched[shard.negatives.items] = True
         items = np.flatnonzero(is_touched).astype(np.int32)
         rows = np.empty(len(is_touched), np.int32)
         rows[items] = np.arange(len(items))
-        return items, rows
-
-    def _pass(self, shard: Shard, touched: _Touched) -> tuple[ShardOdds, Gradients]:
-        """Forward and back over one shard, from the vectors and the weights to the loss."""
-        offsets, items = shard.windows.histories
-        windows = Ragged(offsets, touched.rows[items])
-        negatives = shard.negatives._replace(items=touched.rows[shard.negatives.items])
-        layers = self._context_layers(shard, windows)
-        match = PrefixMatch(self._match_inputs(shard, windows, touched), negatives.items)
-        products = Products(touched.outputs, windows.values, negatives.items)
-        softmax = SampledSoftmax(windows.values, negatives.items, shard.gains, shard.uniforms)
-        some = slice(int(np.ceil(self._config.match_share * len(items))))
-        graph_gains = shard.gains[some] * self._config.graph_loss_weight
-        graph_softmax = SampledSoftmax(
-            windows.values[some], negatives.items, graph_gains, shard.uniforms[some]
+        ranked = self._ranked.take(items)
+        architecture = self._architecture
+        return TrainingStep(
+            items,
+            ranked,
+            transposed_rows(architecture.features, items, architecture.n_vector_rows),
+            transposed_rows(self._match_rows, ranked.features, architecture.n_match_rows),
+            [
+                Rivals.of(rows[drawn], log_weights + self._priors[drawn], ranked)
+                for drawn, log_weights in (shard.negatives for shard in shards)
+            ],
+            parts_of(shards, rows, self._config.match_share),
         )
 
-        contexts = touched.inputs
+    def gradients(
+        self, step: TrainingStep, run: Run, meanwhile: Callable[[], Any]
+    ) -> tuple[list[GradientTask], Any]:
+        """One pass forward and back over a batch, and the result of a task that runs beside it."""
+        width = self._masks.shape[1]
+        # Columns do not bear on one another, so they can be shared out by the number of threads.
+        blocks = slices(width, simd.whole(2 * width // thread_count() + 1))
+        tables = [(name, columns) for name in ("outputs", "inputs") for columns in blocks]
+        embedded = self._embedded(step, tables, run)
+        of_parts = [partial(self._pass, step, embedded, part) for part in step.parts]
+        result, *passes = run([meanwhile, *of_parts])
+
+        tasks: list[GradientTask] = [
+            (name, partial(_of_table, step, passes, name, columns, getattr(embedded, name)))
+            for name, columns in tables
+        ]
+        tasks.append(("match", partial(_of_match, step, passes, embedded.weights)))
+        for name in ("down", "up", "mixes") if self._config.blend_width else ("mixes",):
+            tasks.append((name, partial(RowGradient.of_terms, [each[name] for each in passes])))
+        return tasks, result
+
+    def _embedded(self, step: TrainingStep, tables: list[tuple[str, slice]], run: Run) -> _Embedded:
+        width = self._masks.shape[1]
+        ranks = step.ranked.features
+        embedded = _Embedded(
+            simd.empty(len(step.items), width),
+            simd.empty(len(step.items), width),
+            [simd.zeros(width, rivals.shifts.shape[1]) for rivals in step.rivals],
+            simd.empty(len(ranks), QUAD.size),
+            aligned(self.padded["down"].T),
+        )
+        tasks = [partial(self._embed, step, embedded, *table) for table in tables]
+        run([*tasks, partial(self._weigh, embedded.weights, ranks)])
+        return embedded
+
+    def _embed(self, step: TrainingStep, embedded: _Embedded, name: str, columns: slice) -> None:
+        vectors = getattr(embedded, name)
+        features = self._architecture.features
+        gather(vectors, features, step.items, self.padded[name], columns.start, columns.stop, WIDE)
+        if name == "outputs":
+            for rivals, negatives in zip(step.rivals, embedded.negatives, strict=True):
+                negatives[columns, : len(rivals.items)] = vectors[rivals.items, columns].T
+
+    def _weigh(self, weights: Float32, ranks: Int32) -> None:
+        gather(weights, self._match_rows, ranks, self.padded["match"], 0, QUAD.size, QUAD)
+        weights += self._initial_logs.take(ranks, axis=0)
+        np.exp(weights, out=weights)
+
+    def _pass(self, step: TrainingStep, embedded: _Embedded, part: StepPart) -> Gradients:
+        """Forward and back over one part. A table's gradient is that of the vectors it gave."""
+        config = self._config
+        events = part.events
+        items = events.windows.values
+        rivals = step.rivals[part.shard]
+        layers = self._context_layers(events, embedded)
+        match = PrefixMatch(
+            events.windows, events.amounts, step.ranked.by_item, self._forgetting, rivals
+        )
+        products = Products(embedded.outputs, items, rivals.items, embedded.negatives[part.shard])
+
+        contexts = embedded.inputs
         for layer in layers:
             contexts = layer.forward(contexts)
-        of_true, graph_logits = match.forward(touched.weights)
-        make_relative(graph_logits, of_true, self._priors[touched.items], windows, negatives)
-        odds = ShardOdds(
-            softmax.forward(products.forward(contexts, graph_logits)),
-            graph_softmax.forward(graph_logits[some]),
+        logits = match.forward(embedded.weights)
+        logits.of_true[:] += self._priors[step.items[items]]
+        pushes_of = partial(softmax_pushes, logits, len(rivals.items), uniforms=events.uniforms)
+        graph_gains = events.gains[: part.n_matched] * (
+            config.graph_loss_weight * part.match_factor
         )
+        of_graph = pushes_of(config.match_draws, graph_gains)
+        products.forward(contexts, logits)
+        pushes = pushes_of(config.draws, events.gains)
 
         gradients: Gradients = {}
-        pushes = softmax.backward(self._config.draws)
-        gradient, gradients["output vectors"] = products.backward(pushes)
+        gradient, gradients["outputs"] = products.backward(pushes)
         for layer in reversed(layers):
             gradient = layer.backward(gradient, gradients)
-        gradients["input vectors"] = gradient
-        n_draws = self._config.match_draws
-        both = [_thinned(pushes, some, n_draws, shard.uniforms[0]), graph_softmax.backward(n_draws)]
-        targets, of_targets = (np.hstack(columns) for columns in zip(*both, strict=True))
-        gradients["weights"] = match.backward(targets, of_targets) * (len(items) / len(targets))
-        return odds, gradients
+        gradients["inputs"] = gradient
+        if part.n_matched:
+            gradients["match"] = match.backward([self._thinned(pushes, part), of_graph])
+        return gradients
 
-    def _context_layers(self, shard: Shard, windows: Ragged) -> list[Any]:
+    def _context_layers(self, events: Shard, embedded: _Embedded) -> list[Any]:
+        offsets, items = events.windows
+        scales = prefix_scales(offsets, events.weights, self._decays, self._architecture.shrinkage)
         prefixes = Prefixes(
-            windows,
-            shard.windows.weights,
-            self._architecture.decays,
-            self._architecture.shrinkage,
-            self._masks,
-            shard.input_masks,
+            offsets, items, events.weights, self._decays, scales, self._masks, events.input_masks
         )
-        return [
-            PrefixPooling(self.parameters, prefixes),
-            ResidualMLP(self.parameters),
-            Dropout(self._masks[shard.context_masks]),
+        blend = [TrainingMLP(self.padded, embedded.down_rows)] if self._config.blend_width else []
+        dropout = Dropout(self._masks, events.context_masks)
+        return [PrefixPooling(self.padded, prefixes), *blend, dropout]
+
+    def _thinned(self, pushes: Pushes, part: StepPart) -> Pushes:
+        """Those that the features' weights learn from, which need fewer draws than the vectors."""
+        n_draws = self._config.match_draws
+        stride = self._config.draws // n_draws
+        slots = pushes.slots[: part.n_matched, int(part.uniform * stride) :: stride]
+        return Pushes(slots[:, :n_draws], pushes.sizes[: part.n_matched] * part.match_factor)
+
+    def _initialise(self, random: np.random.Generator) -> None:
+        architecture = self._architecture
+        width = architecture.width
+        blend_width = self._config.blend_width
+        for name in ("inputs", "outputs"):
+            table = random.standard_normal((architecture.n_vector_rows, width), np.float32)
+            table *= np.float32(self._config.initial_spread)
+            self._add_parameter(name, table)
+        self.padded["match"] = simd.zeros(architecture.n_match_rows, QUAD.size)
+        self.parameters["match"] = self.padded["match"][
+            :, rate_lanes(len(architecture.match_decays))
         ]
+        # So that each rate starts with about the same say.
+        even_mix = np.sqrt(1 - np.minimum(architecture.decays, 0.99))
+        self._add_parameter("mixes", np.repeat(even_mix[:, None], width, axis=1))
+        down = random.standard_normal((width, blend_width), np.float32) * width**-0.5
+        self._add_parameter("down", down, simd.whole(width))
+        self._add_parameter("up", np.zeros((blend_width, width)), simd.whole(blend_width))
 
-    def _match_inputs(self, shard: Shard, windows: Ragged, touched: _Touched) -> MatchInputs:
-        return MatchInputs(
-            windows,
-            shard.windows.weights * shard.windows.is_liked,
-            touched.features,
-            self._architecture.match.scales[touched.items],
-            self._architecture.match_decays,
-            self._architecture.shrinkage,
-        )
-
-
-def _thinned(pushes: Pushes, events: slice, n_draws: int, uniform: float) -> Pushes:
-    """Those of some events, against this many of the draws. The features' weights need no more."""
-    stride = (pushes.items.shape[1] - 1) // n_draws
-    columns = np.append(np.arange(n_draws) * stride + int(uniform * stride), -1)
-    gradients = pushes.gradients[events].take(columns, axis=1)
-    gradients[:, :-1] = gradients[:, -1:] / -n_draws
-    return Pushes(pushes.items[events].take(columns, axis=1), gradients)
+    def _add_parameter(self, name: str, values: Any, n_rows: int | None = None) -> None:
+        self.padded[name] = aligned(values, n_rows)
+        self.parameters[name] = self.padded[name][: len(values), : values.shape[1]]
 
 
-def _initial_parameters(
-    architecture: Architecture, config: TrainingConfig, random: np.random.Generator
-) -> Parameters:
-    width = architecture.width
-    n_rows = int(architecture.features.rows.values.max()) + 1
-    tables = random.standard_normal((2, n_rows, width), np.float32)
-    tables *= np.float32(config.initial_spread)
-    # So that each rate starts with about the same say.
-    even_mix = np.sqrt(1 - np.minimum(architecture.decays, 0.99))
-    down = random.standard_normal((width, config.blend_width), np.float32) * width**-0.5
-    n_match_rows = int(architecture.match.rows.rows.values.max(initial=0)) + 1
-    return {
-        "inputs": tables[0],
-        "outputs": tables[1],
-        "match": np.zeros((n_match_rows, len(architecture.match_decays)), np.float32),
-        "mixes": np.repeat(even_mix[:, None], width, axis=1).astype(np.float32),
-        "down": down,
-        "up": np.zeros((config.blend_width, width), np.float32),
-    }
+def _of_table(
+    step: TrainingStep, passes: list[Gradients], name: str, columns: slice, of_items: Float32
+) -> RowGradient:
+    """The gradients of the items' vectors take the place of those vectors, in `of_items`."""
+    of_items[:, columns] = 0
+    for part, gradients in zip(step.parts, passes, strict=True):
+        rows = part.events.windows.values
+        if name == "outputs":
+            rows = np.concatenate([rows, step.rivals[part.shard].items])
+        scatter(of_items, rows, gradients[name], columns.start, columns.stop)
+    return RowGradient(step.vector_rows, of_items, columns)
+
+
+def _of_match(step: TrainingStep, passes: list[Gradients], weights: Float32) -> RowGradient:
+    """The table holds the logs of the weights."""
+    of_weights = sum(gradients["match"] for gradients in passes if "match" in gradients)
+    return RowGradient(step.match_rows, of_weights * weights, slice(0, QUAD.size))

@@ -4,26 +4,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Ragged, SparseMatrix
+from kgmotif.compiled import bare_kernel
+from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.config import TrainingConfig
-from kgmotif.models.taste.network.layers import Parameters, RowGradient
+from kgmotif.models.taste.network.layers import Parameters
+from kgmotif.models.taste.network.simd import Lanes
 
 
-class _Moments(NamedTuple):
-    """A parameter, with the running means of its gradients and of their squares."""
+class RowGradient(NamedTuple):
+    """Some columns of the gradient of a parameter, as `rows @ of_sources`.
 
-    values: Float32
-    means: Float32
-    squares: Float32
+    It is left as that product, since a batch reaches few of a table's rows.
+    """
 
+    rows: SparseMatrix
+    of_sources: Float32
+    columns: slice
 
-class _Rates(NamedTuple):
-    lr: float
-    weight_decay: float
-    momentum: float
-    squares_momentum: float
-    epsilon: float
+    @staticmethod
+    def of_terms(terms: list[Float32]) -> "RowGradient":
+        """The sum of these whole gradients."""
+        n_rows, width = terms[0].shape
+        rows = Ragged(np.arange(n_rows + 1), np.arange(n_rows, dtype=np.int32))
+        identity = SparseMatrix(rows, np.ones(n_rows, np.float32))
+        return RowGradient(
+            identity, np.ascontiguousarray(sum(terms[1:], terms[0])), slice(0, width)
+        )
 
 
 class AdamW:
@@ -32,77 +39,50 @@ class AdamW:
     def __init__(self, parameters: Parameters, config: TrainingConfig) -> None:
         self._config = config
         self._moments = {
-            name: _Moments(values, np.zeros_like(values), np.zeros_like(values))
+            name: (values, simd.zeros(*values.shape), simd.zeros(*values.shape))
             for name, values in parameters.items()
         }
 
-    def step(
-        self, name: str, gradient: Float32 | RowGradient, lr: float, weight_decay: float
-    ) -> None:
-        """Move one parameter. Threads may move different ones at once."""
+    def step(self, name: str, gradient: RowGradient, lr: float, weight_decay: float) -> None:
+        """Move a parameter. Threads may move different ones, or different columns, at once."""
         config = self._config
-        rates = _Rates(lr, weight_decay, config.momentum, config.squares_momentum, config.epsilon)
-        if isinstance(gradient, RowGradient):
-            _step_rows(self._moments[name], gradient, rates)
-        else:
-            as_one_row = _Moments(*(array.reshape(1, -1) for array in self._moments[name]))
-            _adamw_step(as_one_row, 0, np.ravel(gradient), rates)
+        rates = (lr, weight_decay, config.momentum, config.squares_momentum, config.epsilon)
+        rows, of_sources, columns = gradient
+        lanes = simd.lanes_of(of_sources)
+        moments = self._moments[name]
+        _step(*moments, rows, of_sources, columns.start, columns.stop, lanes, *map(float, rates))
 
 
-@float_kernel
-def _step_rows(moments: _Moments, gradient: RowGradient, rates: _Rates) -> None:
-    """Work out the gradient of each row that the items reach, and move that row at once."""
-    ((offsets, rows), weights), items, of_items = gradient
-    n_entries = 0
-    for item in items:
-        n_entries += offsets[item + 1] - offsets[item]
-
-    # Each row's entries are linked in a list, so that its gradient is summed in the cache.
-    firsts = np.full(len(moments.values), -1, np.int32)
-    nexts = np.empty(n_entries, np.int32)
-    positions = np.empty(n_entries, np.int32)
-    factors = np.empty(n_entries, np.float32)
-    n_links = 0
-    for position in range(len(items) - 1, -1, -1):
-        for entry in range(offsets[items[position]], offsets[items[position] + 1]):
-            nexts[n_links] = firsts[rows[entry]]
-            positions[n_links] = position
-            factors[n_links] = weights[entry]
-            firsts[rows[entry]] = n_links
-            n_links += 1
-
-    total = np.empty(of_items.shape[1], np.float32)
-    for row in range(len(firsts)):
-        link = firsts[row]
-        if link < 0:
+@bare_kernel
+def _step(
+    values: Float32,
+    means: Float32,
+    squares: Float32,
+    rows: SparseMatrix,
+    of_sources: Float32,
+    first: int,
+    end: int,
+    lanes: Lanes,
+    lr: float,
+    weight_decay: float,
+    momentum: float,
+    squares_momentum: float,
+    epsilon: float,
+) -> None:
+    """Work out the gradient of each row that has one, and move that row at once."""
+    (offsets, sources), weights = rows
+    for row in range(len(offsets) - 1):
+        if offsets[row] == offsets[row + 1]:
             continue
-        for dimension in range(len(total)):
-            total[dimension] = 0
-        while link >= 0:
-            source = np.uint32(positions[link])
-            factor = factors[link]
-            for dimension in range(len(total)):
-                total[dimension] += factor * of_items[source, dimension]
-            link = nexts[link]
-        _adamw_step(moments, row, total, rates)
-
-
-@float_kernel
-def _adamw_step(moments: _Moments, row: int, gradients: Float32, rates: _Rates) -> None:
-    values = moments.values[row]
-    means = moments.means[row]
-    squares = moments.squares[row]
-    kept = np.float32(1 - rates.lr * rates.weight_decay)
-    lr = np.float32(rates.lr)
-    mean_rate = np.float32(1 - rates.momentum)
-    square_rate = np.float32(1 - rates.squares_momentum)
-    epsilon = np.float32(rates.epsilon)
-    for dimension in range(len(values)):
-        gradient = gradients[dimension]
-        mean = means[dimension] + mean_rate * (gradient - means[dimension])
-        square = squares[dimension]
-        square += square_rate * (gradient * gradient - square)
-        move = mean / (np.sqrt(square) + epsilon)
-        values[dimension] = kept * values[dimension] - lr * move
-        means[dimension] = mean
-        squares[dimension] = square
+        for column in range(first, end, lanes.size):
+            gradient = simd.zero(lanes)
+            for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                gradient += weights[entry] * simd.load(of_sources, sources[entry], column, lanes)
+            mean = simd.load(means, row, column, lanes)
+            mean += (1 - momentum) * (gradient - mean)
+            square = simd.load(squares, row, column, lanes)
+            square += (1 - squares_momentum) * (gradient * gradient - square)
+            kept = (1 - lr * weight_decay) * simd.load(values, row, column, lanes)
+            simd.store(values, row, column, kept - lr * mean / (simd.sqrt(square) + epsilon))
+            simd.store(means, row, column, mean)
+            simd.store(squares, row, column, square)

@@ -7,29 +7,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Ragged
-from kgmotif.compiled import float_kernel
+from kgmotif.arrays import Float32, Float64, Int32, Int64, Ragged
+from kgmotif.compiled import bare_kernel, float_kernel
+from kgmotif.models.taste.network import simd
+from kgmotif.models.taste.network.simd import LANES, WIDE
 
 POOLING_POWER = 0.5
-"""`pool_prefixes` divides by this power of the total weight, so scoring must too."""
+"""`prefix_scales` divides by this power of the total weight, so scoring must too."""
 
 
 class Prefixes(NamedTuple):
     """Windows of events, to be pooled up to each event.
 
     Attributes:
-        windows: For each event, its item's row of the vectors.
+        offsets: Where each window starts.
+        items: For each event, its item's row of the vectors.
         weights: Each event's weight.
         decays: What an event's weight is multiplied by for each later one, at each rate.
-        shrinkage: Added to the total weight, so that one item says less than ten that agree.
+        scales: See `prefix_scales`.
         masks: Dropout masks.
         mask_rows: Each event's row of `masks`.
     """
 
-    windows: Ragged
-    weights: Float64
-    decays: Float64
-    shrinkage: float
+    offsets: Int64
+    items: Int32
+    weights: Float32
+    decays: Float32
+    scales: Float32
     masks: Float32
     mask_rows: Int32
 
@@ -56,60 +60,69 @@ def pool(histories: Ragged, weights: Float64, vectors: Float32, mixes: Float64) 
     return pooled
 
 
-@float_kernel
-def pool_prefixes(prefixes: Prefixes, vectors: Float32, mixes: Float32) -> tuple[Float32, Float32]:
-    """For each event, the pooled vector of the events before it, and the scale at each rate."""
-    (offsets, items), weights, decays, shrinkage, masks, mask_rows = prefixes
-    n_rates, width = mixes.shape
-    pooled = np.zeros((len(items), width), np.float32)
-    scales = np.zeros((len(items), n_rates), np.float32)
+def prefix_scales(offsets: Int64, weights: Float32, decays: Float32, shrinkage: float) -> Float32:
+    """For each event and rate, what the weights of the events before it are multiplied by.
+
+    `shrinkage` is added to their total, so that one item says less than ten that agree.
+    """
+    totals = np.zeros((len(weights), len(decays)), np.float32)
+    _add_up_prefixes(totals, offsets, weights, decays)
+    return np.asarray(1 / np.sqrt(totals + np.float32(shrinkage)))
+
+
+@bare_kernel
+def _add_up_prefixes(totals: Float32, offsets: Int64, weights: Float32, decays: Float32) -> None:
     for window in range(len(offsets) - 1):
-        sums = np.zeros((n_rates, width), np.float32)
-        totals = np.zeros(n_rates)
         for event in range(offsets[window], offsets[window + 1] - 1):
-            vector = vectors[items[event]]
-            mask = masks[mask_rows[event]]
-            weight = np.float32(weights[event])
-            result = pooled[event + 1]
-            for rate in range(n_rates):
-                totals[rate] = decays[rate] * totals[rate] + weight
-                scale = np.float32(1 / np.sqrt(totals[rate] + shrinkage))
-                scales[event + 1, rate] = scale
-                decay = np.float32(decays[rate])
-                running = sums[rate]
-                mix = mixes[rate]
-                for d in range(width):
-                    running[d] = decay * running[d] + weight * mask[d] * vector[d]
-                    result[d] += scale * mix[d] * running[d]
-    return pooled, scales
+            for rate in range(len(decays)):
+                totals[event + 1, rate] = decays[rate] * totals[event, rate] + weights[event]
 
 
-@float_kernel
-def pool_prefixes_backward(
-    prefixes: Prefixes, vectors: Float32, mixes: Float32, scales: Float32, grad_pooled: Float32
-) -> tuple[Float32, Float32]:
-    """The gradients of `vectors` and `mixes`, given that of the result of `pool_prefixes`."""
-    (offsets, items), weights, decays, _, masks, mask_rows = prefixes
-    n_rates, width = mixes.shape
-    grad_vectors = np.zeros(vectors.shape, np.float32)
-    grad_mixes = np.zeros(mixes.shape, np.float32)
+@bare_kernel
+def pool_prefixes(
+    pooled: Float32, prefixes: Prefixes, vectors: Float32, mixes: Float32, sums: Float32
+) -> None:
+    """Set each event's row to the pooled vector of the events before it. `sums` is spare room."""
+    offsets, items, weights, decays, scales, masks, mask_rows = prefixes
     for window in range(len(offsets) - 1):
-        later = np.zeros((n_rates, width), np.float32)
-        for event in range(offsets[window + 1] - 2, offsets[window] - 1, -1):
-            vector = vectors[items[event]]
-            mask = masks[mask_rows[event]]
-            weight = np.float32(weights[event])
-            gradient = grad_pooled[event + 1]
-            grad_vector = grad_vectors[items[event]]
-            for rate in range(n_rates):
-                decay = np.float32(decays[rate])
-                scale = scales[event + 1, rate]
-                running = later[rate]
-                mix = mixes[rate]
-                grad_mix = grad_mixes[rate]
-                for d in range(width):
-                    running[d] = decay * running[d] + scale * gradient[d]
-                    passed = weight * mask[d] * running[d]
-                    grad_vector[d] += passed * mix[d]
-                    grad_mix[d] += passed * vector[d]
-    return grad_vectors, grad_mixes
+        for column in range(0, mixes.shape[1], LANES):
+            for rate in range(len(decays)):
+                simd.store(sums, rate, column, simd.zero(WIDE))
+            for event in range(offsets[window], offsets[window + 1]):
+                mask = weights[event] * simd.load(masks, mask_rows[event], column, WIDE)
+                added = mask * simd.load(vectors, items[event], column, WIDE)
+                result = simd.zero(WIDE)
+                for rate in range(len(decays)):
+                    running = simd.load(sums, rate, column, WIDE)
+                    result += scales[event, rate] * simd.load(mixes, rate, column, WIDE) * running
+                    simd.store(sums, rate, column, decays[rate] * running + added)
+                simd.store(pooled, event, column, result)
+
+
+@bare_kernel
+def pool_prefixes_backward(
+    gradient: Float32,
+    grad_mixes: Float32,
+    prefixes: Prefixes,
+    vectors: Float32,
+    mixes: Float32,
+    sums: Float32,
+) -> None:
+    """Turn the gradient of each event's pooled vector into that of its own. Add that of `mixes`."""
+    offsets, items, weights, decays, scales, masks, mask_rows = prefixes
+    for window in range(len(offsets) - 1):
+        for column in range(0, mixes.shape[1], LANES):
+            for rate in range(len(decays)):
+                simd.store(sums, rate, column, simd.zero(WIDE))
+            for event in range(offsets[window + 1] - 1, offsets[window] - 1, -1):
+                mask = weights[event] * simd.load(masks, mask_rows[event], column, WIDE)
+                added = mask * simd.load(vectors, items[event], column, WIDE)
+                of_pooled = simd.load(gradient, event, column, WIDE)
+                of_added = simd.zero(WIDE)
+                for rate in range(len(decays)):
+                    later = simd.load(sums, rate, column, WIDE)
+                    of_added += later * simd.load(mixes, rate, column, WIDE)
+                    simd.add_to(grad_mixes, rate, column, later * added)
+                    later = decays[rate] * later + scales[event, rate] * of_pooled
+                    simd.store(sums, rate, column, later)
+                simd.store(gradient, event, column, mask * of_added)

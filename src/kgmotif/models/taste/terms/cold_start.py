@@ -26,7 +26,7 @@ from kgmotif.models.taste.audience_regression import (
     taste_weights,
 )
 from kgmotif.models.taste.mix import Mix
-from kgmotif.models.taste.network.layers import embed
+from kgmotif.models.taste.network.products import embed
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.terms.feature_match import FeatureMatch

@@ -12,8 +12,9 @@ from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import embedding_rows
-from kgmotif.models.taste.network.layers import Floats, ResidualMLP, embed
+from kgmotif.models.taste.network.layers import Floats, ResidualMLP
 from kgmotif.models.taste.network.pooling import POOLING_POWER, pool
+from kgmotif.models.taste.network.products import embed
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
