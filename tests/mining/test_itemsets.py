@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from kgmotif.arrays import Ragged
 from kgmotif.compiled import stop_flag
 from kgmotif.mining.graph_database import GraphDatabase
-from kgmotif.mining.itemsets.closed import closed_itemsets
 from kgmotif.mining.itemsets.methods import database_of, mine_itemsets
 from kgmotif.mining.itemsets.stars import Stars
 from kgmotif.mining.methods import find_subgraphs
@@ -48,13 +47,6 @@ def test_exact_sets_are_those_of_brute_force(baskets, copies, minimum, max_edges
     for method in ("all", "closed"):
         expected = plain_itemsets(baskets, minimum, method, max_edges)
         assert mined(baskets, minimum, method, max_edges) == expected
-
-
-@given(BASKETS, st.integers(1, 3), st.integers(1, 4))
-def test_small_closed_sets_are_closed_among_sets_of_any_size(baskets, minimum, size):
-    closed = plain_itemsets(baskets, minimum, "closed")
-    found = closed_itemsets(as_database(baskets, minimum), minimum, size, 10**6)
-    assert as_dict(found) == {facts: n for facts, n in closed.items() if len(facts) <= size}
 
 
 @pytest.mark.parametrize(("method", "target"), [("all", "s"), ("closed", "c")])

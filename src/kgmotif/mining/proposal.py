@@ -98,13 +98,13 @@ class _Link(NamedTuple):
     is_single: bool
 
 
-def propose(graph: Graph, start: str | None = None) -> Proposal | None:
-    """Suggest a query for a graph, from the class `start` or else the most promising one.
+def propose(graph: Graph) -> Proposal | None:
+    """Suggest a query for a graph, from its most promising class.
 
     Returns None if nothing recurs within two properties.
     """
     survey = _Survey(graph)
-    starts = survey.starts() if start is None else [graph.schema.find_class(start)]
+    starts = survey.starts()
     links = {index: survey.links_of(index) for index in starts}
 
     def promise(index: int) -> float:

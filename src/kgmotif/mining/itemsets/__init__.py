@@ -7,6 +7,5 @@ stars       which units are sets of facts, and their patterns as graphs again
 methods     each mining method, within its limits
 database    the transactions, projected onto their frequent facts
 exact       all frequent itemsets or the closed ones, by LCM
-closed      the closed ones, for callers that are kernels
 chunking    the greedy method
 """
