@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
-from kgmotif.compiled import bare_kernel, contains, inlined, kernel, popcount, with_room
+from kgmotif.compiled import bare_kernel, inlined, kernel, place_of, popcount, subroutine
 
 # A feature is common if one item in so many has it. Bit sets then take at most four times the
 # memory of the postings.
@@ -69,17 +69,40 @@ def find_matches(index: FeatureIndex, features: Int32, found: Int32) -> int:
     return size
 
 
+@subroutine
+def count_matches(index: FeatureIndex, first: int, second: int, third: int) -> int:
+    """How many items have all of three features, of which some may be the same."""
+    offsets, items, bit_rows, bits = index
+    rarest = first
+    for feature in (second, third):
+        if offsets[feature + 1] - offsets[feature] < offsets[rarest + 1] - offsets[rarest]:
+            rarest = feature
+    if first == second == third:
+        return int(offsets[first + 1] - offsets[first])
+    count = 0
+    # If the rarest has a bit set, all have.
+    if bit_rows[rarest] >= 0:
+        for place in range(bits.shape[1]):
+            word = bits[bit_rows[first], place] & bits[bit_rows[second], place]
+            count += popcount(word & bits[bit_rows[third], place])
+        return count
+    for entry in range(offsets[rarest], offsets[rarest + 1]):
+        for feature in (first, second, third):
+            if feature != rarest and not _has(index, feature, items[entry]):
+                break
+        else:
+            count += 1
+    return count
+
+
 @bare_kernel
 def _keep_matches(index: FeatureIndex, feature: int, some: Int32) -> int:
     """Move the items that have the feature to the start of `some`; return their number."""
-    offsets, items, bit_rows, bits = index
-    row = bit_rows[feature]
-    postings = items[offsets[feature] : offsets[feature + 1]]
     kept = 0
     for item in some:
         # Each is written, and only a match moves the end on: a branch here is often mispredicted.
         some[kept] = item
-        kept += _has(bits, row, postings, item)
+        kept += _has(index, feature, item)
     return kept
 
 
@@ -104,7 +127,6 @@ def matched(index: FeatureIndex, patterns: Ragged, items: Int32) -> Bool:
     return is_match
 
 
-@kernel
 def matching_events(
     index: FeatureIndex, patterns: Int32, owners: Int32, histories: Ragged
 ) -> Ragged:
@@ -114,35 +136,39 @@ def matching_events(
         patterns: A row of features for each, filled up with -1.
     """
     offsets = np.zeros(len(patterns) + 1, np.int64)
-    events = np.empty(0, np.int32)
-    for row in range(len(patterns)):
-        first = histories.offsets[owners[row]]
-        length = histories.offsets[owners[row] + 1] - first
-        events = with_room(events, offsets[row] + length)
-        own = events[offsets[row] : offsets[row] + length]
-        for place in range(length):
-            own[place] = first + length - 1 - place
-        for feature in patterns[row]:
-            if feature >= 0:
-                length = _keep_events(index, feature, histories.values, own[:length])
-        offsets[row + 1] = offsets[row] + length
+    events = np.empty(histories.lengths[owners].sum(), np.int32)
+    _find_events(index, patterns, owners, histories, Ragged(offsets, events))
     return Ragged(offsets, events[: offsets[-1]])
 
 
-@inlined
-def _keep_events(index: FeatureIndex, feature: int, items: Int32, events: Int32) -> int:
-    """Like `_keep_matches`, for events that have these items."""
-    postings = index.items[index.offsets[feature] : index.offsets[feature + 1]]
-    kept = 0
-    for event in events:
-        events[np.uint64(kept)] = event
-        kept += _has(index.bits, index.bit_rows[feature], postings, items[np.uint32(event)])
-    return kept
+@bare_kernel
+def _find_events(
+    index: FeatureIndex, patterns: Int32, owners: Int32, histories: Ragged, found: Ragged
+) -> None:
+    offsets, events = found
+    for row in range(len(patterns)):
+        last = histories.offsets[owners[row] + 1] - 1
+        end = offsets[row] + last + 1 - histories.offsets[owners[row]]
+        for place in range(offsets[row], end):
+            events[np.uint64(place)] = last - (place - offsets[row])
+        for column in range(patterns.shape[1]):
+            feature = patterns[row, column]
+            if feature < 0:
+                continue
+            kept = offsets[row]
+            for place in range(offsets[row], end):
+                event = np.uint32(events[np.uint64(place)])
+                events[np.uint64(kept)] = event
+                kept += _has(index, feature, histories.values[event])
+            end = kept
+        offsets[row + 1] = end
 
 
 @inlined
-def _has(bits: UInt64, row: int, postings: Int32, item: int) -> bool:
-    """Whether an item has the feature with this row of bits, or else with these postings."""
+def _has(index: FeatureIndex, feature: int, item: int) -> bool:
+    """Whether an item has a feature."""
+    offsets, items, bit_rows, bits = index
+    row = bit_rows[feature]
     if row < 0:
-        return contains(postings, item)
+        return place_of(items[offsets[feature] : offsets[feature + 1]], item) >= 0
     return bool((bits[row, np.uint32(item >> 6)] >> np.uint64(item & 63)) & np.uint64(1))
