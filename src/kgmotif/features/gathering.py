@@ -143,7 +143,7 @@ def _cover(
             quality = max(_ONE_ITEM_DISCOUNT * quality, _LEAST_QUALITY_OF_ONE_ITEM)
             bar = quality * values[start + event]
 
-            best = -1
+            best = np.int64(-1)
             for candidate in range(first, end):
                 is_counted = not np.isnan(specificities[candidate])
                 ceiling = candidates.appeals[candidate] * candidates.ceilings[candidate]

@@ -182,7 +182,7 @@ def _find_candidates(
     broad: Int64,
     promises: Float64,
 ) -> None:
-    """`broad` is scratch space for an item's best broad features, and `promises` for their worth."""
+    """`broad` is room for an item's best broad features, and `promises` for their worth."""
     offsets, features, sets, sizes, appeals, ceilings = found
     entries = shared.features.offsets
     bits = shared.bits

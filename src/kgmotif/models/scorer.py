@@ -46,7 +46,7 @@ class Scorer(ABC, Generic[Settings]):
         name: The model's name on the command line and in its file.
         settings_class: A dataclass of what the user may set.
         predicts_ratings: Whether it is a `RatingScorer`.
-        has_profiles: Whether it writes `patterns`.
+        has_profiles: Whether it writes `patterns` or `patterns_of_all`.
         can_reweigh: Whether patterns can be muted and boosted. It then has a `vocabulary`, and
             writes `event_scores`.
         has_log_scores: Whether a score is the log of the item's probability, but for a constant of
@@ -120,6 +120,10 @@ class Scorer(ABC, Generic[Settings]):
         raise InputError(
             f"The model {self.name} has no profiles. Use taste, or mine them from data."
         )
+
+    def patterns_of_all(self, users: UserBatch) -> list[tuple[Itemsets, Float64 | None]]:
+        """The `patterns` of several users. By default, they are taken user by user."""
+        return [self.patterns(users.one(person)) for person in range(users.size)]
 
     def event_scores(self, user: UserBatch, items: Int32, shares: Float64) -> Float64:
         """For a scorer that `can_reweigh`: the `EventContributions` times a share for each event.

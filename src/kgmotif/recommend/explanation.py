@@ -83,7 +83,7 @@ def _n_ahead(scores: Float64, places: Int32, item: int, others: Int32) -> int:
 def _lacked_patterns(request: Request, item: int) -> list[Note]:
     if not request.scorer.has_profiles:
         return []
-    patterns, weights = request.steered.patterns(request.users)
+    [(patterns, weights)] = request.steered.patterns_of_all(request.users)
     if weights is None:
         return []
     return lacked_pattern_notes(request.scorer, request.users.events, patterns.facts, weights, item)

@@ -10,13 +10,12 @@ from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.user_batch import UserBatch
 
-# Unless one history has more.
 _EVENTS_AT_ONCE = 50_000
 
 
 def in_parts(users: UserBatch, lists: Ragged) -> Iterator[tuple[Int64, UserBatch, ListedItems]]:
     """One part or more: its items' places among those of all the lists, its people, its lists."""
-    for block in _by_events(users.events.histories):
+    for block in by_events(users.events.histories, _EVENTS_AT_ONCE):
         people = users.select(block)
         starts = lists.offsets[block]
         lengths = lists.lengths[block]
@@ -27,13 +26,13 @@ def in_parts(users: UserBatch, lists: Ragged) -> Iterator[tuple[Int64, UserBatch
             yield rows, people, ListedItems(part, people.events.histories)
 
 
-def _by_events(histories: Ragged) -> list[slice]:
-    """Ranges of histories that have few events together; one empty range if there are none."""
+def by_events(histories: Ragged, most: int) -> list[slice]:
+    """Ranges of histories with at most so many events, or of one longer history; never no range."""
     offsets = histories.offsets
     blocks = []
     first = 0
     while first < histories.n_rows:
-        end = int(np.searchsorted(offsets, offsets[first] + _EVENTS_AT_ONCE, side="right")) - 1
+        end = int(np.searchsorted(offsets, offsets[first] + most, side="right")) - 1
         blocks.append(slice(first, max(end, first + 1)))
         first = blocks[-1].stop
     return blocks or [slice(0, 0)]

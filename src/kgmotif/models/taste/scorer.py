@@ -21,7 +21,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.config import TasteConfig
 from kgmotif.models.taste.fitting import fit_taste
 from kgmotif.models.taste.mix import Mix
-from kgmotif.models.taste.profile import profile_of
+from kgmotif.models.taste.profile import weighed_patterns
 from kgmotif.models.taste.query import TermQuery, occasions_of
 from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
@@ -97,8 +97,8 @@ class TasteScorer(Scorer[TasteSettings]):
         [(_, query)] = self._queries(user)
         return self.mixes[query.occasion].event_scores(self.terms, query, items, shares)
 
-    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
-        return profile_of(self, user)
+    def patterns_of_all(self, users: UserBatch) -> list[tuple[Itemsets, Float64 | None]]:
+        return weighed_patterns(self, users)
 
     @cached_property
     def vocabulary(self) -> PatternVocabulary:

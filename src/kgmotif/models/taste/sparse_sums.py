@@ -1,9 +1,13 @@
 """Kernels for terms that add up the sparse rows of a history's items."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
-from kgmotif.arrays import Float64, Ragged, SparseMatrix
-from kgmotif.compiled import kernel
+from kgmotif.arrays import Float32, Float64, Int32, Int64, Ragged, SparseMatrix, offsets_of, spans
+from kgmotif.compiled import bare_kernel, kernel
+from kgmotif.models.listed_items import ListedItems
 
 
 @kernel
@@ -68,56 +72,115 @@ def products_with_rows(
     return products
 
 
-@kernel
-def add_shared_products(
-    products: Float64,
+class _Chains(NamedTuple):
+    """For each column that a person's list and history both reach, the list's entries in it.
+
+    Attributes:
+        offsets: Where each person's chains start.
+        places: Each chain's place among the columns that the histories reach.
+        heads: Each chain's first entry.
+        links: For each entry of the lists, the next in its chain, or -1.
+    """
+
+    offsets: Int64
+    places: Int32
+    heads: Int32
+    links: Int32
+
+
+def shared_products(
     matrix: SparseMatrix,
-    lists: Ragged,
-    past: Ragged,
+    listed: ListedItems,
     by_event: Float64,
     columns: Ragged,
-    by_column: Float64,
-    n_columns: int,
-) -> None:
-    """Add to a matrix by event a weighted product of the rows of each listed item and past item.
+    by_column: Callable[[Int32], Float64],
+) -> Float64:
+    """A matrix by event: a weighted product of the rows of each listed item and past item.
 
     A column that both have weighs its row of `by_column` times the past item's row of `by_event`.
-    `columns` are those that each person's past items reach, as `summed_rows` gives them.
+
+    Args:
+        columns: Those that each person's past items reach, as `summed_rows` gives them.
+        by_column: Gives the rows for some places among `columns`. Few of them are needed.
     """
-    (starts, of_rows), entries = matrix
-    # A list's entries in each column are a chain. It ends at a link that earlier lists have used.
-    room = 1
-    for item in lists.values:
-        room += starts[item + 1] - starts[item]
-    heads = np.zeros(n_columns, np.uint32)
-    links = np.empty(room, np.uint32)
-    positions = np.empty(room, np.uint32)
-    scales = np.empty(room)
-    places = np.empty(n_columns, np.uint32)
-    n_links = 0
-    for person in range(len(lists.offsets) - 1):
-        n_earlier = n_links
-        for position in range(lists.offsets[person + 1] - lists.offsets[person]):
-            item = lists.values[lists.offsets[person] + position]
-            for entry in range(starts[item], starts[item + 1]):
-                n_links += 1
-                links[n_links] = heads[of_rows[entry]]
-                heads[of_rows[entry]] = n_links
-                positions[n_links] = position
-                scales[n_links] = entries[entry]
+    starts = matrix.rows.offsets[listed.items]
+    lengths = matrix.rows.offsets[listed.items + 1] - starts
+    entries = spans(starts, lengths)
+    of_lists = Ragged(offsets_of(lengths)[listed.lists.offsets], matrix.rows.values[entries])
+    chains = _Chains(
+        np.zeros(len(columns.offsets), np.int64),
+        np.empty(len(entries) + 1, np.int32),
+        np.empty(len(entries) + 1, np.int32),
+        np.empty(len(entries), np.int32),
+    )
+    # The last place stands for all the columns above those that are listed.
+    n_columns = int(of_lists.values.max(initial=0)) + 2
+    _link(chains, of_lists, columns, np.zeros(n_columns, np.int32))
+    shared = chains.places[: chains.offsets[-1]]
+    products = np.zeros(listed.shape)
+    _add_products(
+        products,
+        matrix,
+        listed.histories,
+        by_event,
+        Ragged(chains.offsets, columns.values[shared]),
+        by_column(shared),
+        chains,
+        np.repeat(listed.places, lengths),
+        matrix.weights[entries],
+        np.zeros(n_columns, np.int32),
+    )
+    return products
+
+
+@bare_kernel
+def _link(chains: _Chains, of_lists: Ragged, columns: Ragged, latest: Int32) -> None:
+    """Fill in the chains. `latest` is room for one more than the latest entry in each column."""
+    for person in range(len(columns.offsets) - 1):
+        first = of_lists.offsets[person]
+        for entry in range(first, of_lists.offsets[person + 1]):
+            earlier = latest[of_lists.values[entry]]
+            chains.links[entry] = earlier - 1 if earlier > first else -1
+            latest[of_lists.values[entry]] = entry + 1
+        size = chains.offsets[person]
         for place in range(columns.offsets[person], columns.offsets[person + 1]):
-            places[np.uint32(columns.values[place])] = place
+            head = latest[np.uint64(min(columns.values[place], len(latest) - 1))]
+            chains.places[size] = place
+            chains.heads[size] = head - 1
+            size += head > first
+        chains.offsets[person + 1] = size
+
+
+@bare_kernel
+def _add_products(
+    products: Float64,
+    matrix: SparseMatrix,
+    past: Ragged,
+    by_event: Float64,
+    shared: Ragged,
+    by_column: Float64,
+    chains: _Chains,
+    rows: Int64,
+    scales: Float32,
+    latest: Int32,
+) -> None:
+    """`rows` and `scales` are of the lists' entries. `latest` is room for each column's chain."""
+    (starts, of_rows), entries = matrix
+    for person in range(len(past.offsets) - 1):
+        first = shared.offsets[person]
+        for chain in range(first, shared.offsets[person + 1]):
+            latest[shared.values[chain]] = chain + 1
         for event in range(np.uint64(past.offsets[person]), np.uint64(past.offsets[person + 1])):
             item = past.values[event]
             for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-                column = np.uint32(of_rows[entry])
-                link = heads[column]
-                if link <= n_earlier:
+                chain = latest[np.uint64(min(of_rows[entry], len(latest) - 1))] - 1
+                if chain < first:
                     continue
                 weight = 0.0
                 for kind in range(by_event.shape[1]):
-                    weight += by_event[event, kind] * by_column[places[column], kind]
+                    weight += by_event[event, kind] * by_column[np.uint32(chain), kind]
                 weight *= entries[entry]
-                while link > n_earlier:
-                    products[positions[link], event] += weight * scales[link]
-                    link = links[link]
+                link = chains.heads[np.uint32(chain)]
+                while link >= 0:
+                    products[np.uint64(rows[link]), event] += weight * scales[link]
+                    link = chains.links[link]

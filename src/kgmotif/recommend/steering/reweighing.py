@@ -19,7 +19,7 @@ from kgmotif.models.contributions import (
 )
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.scorer import AnyScorer
-from kgmotif.models.taste.profile import profile_of
+from kgmotif.models.taste.profile import weighed_patterns
 from kgmotif.models.user_batch import UserBatch
 from kgmotif.recommend.steering.names import FactNames
 from kgmotif.recommend.steering.options import Named
@@ -84,9 +84,9 @@ class Reweighing:
             for part in self.scorer.contributions(user, items)
         ]
 
-    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64]:
-        """The user's usual patterns, with the weights that the factors leave them."""
-        return profile_of(self.scorer, user, partial(self._factors_of_one, user))
+    def patterns_of_all(self, users: UserBatch) -> list[tuple[Itemsets, Float64 | None]]:
+        """The users' usual patterns, with the weights that the factors leave them."""
+        return weighed_patterns(self.scorer, users, partial(self.factors, users))
 
     def shift(self, scores: Float64, users: UserBatch) -> None:
         """Apply the factors to these users' scores, in place."""
@@ -160,7 +160,8 @@ class Reweighing:
 
     def _strongest(self, user: UserBatch) -> list[str]:
         """The names of the user's strongest patterns."""
-        patterns, weights = profile_of(self.scorer, user)
+        [(patterns, weights)] = self.scorer.patterns_of_all(user)
+        assert weights is not None
         names = []
         for row in np.argsort(-weights, stable=True)[:_STRONGEST_TO_NAME].tolist():
             keys = self.scorer.features.keys[patterns.facts.row(row)]

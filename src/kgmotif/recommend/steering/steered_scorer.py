@@ -45,9 +45,9 @@ class SteeredScorer:
         """See `Scorer.list_contributions`."""
         return (self.reweighing or self.scorer).list_contributions(users, listed)
 
-    def patterns(self, user: UserBatch) -> tuple[Itemsets, Float64 | None]:
-        """See `Scorer.patterns`."""
-        return (self.reweighing or self.scorer).patterns(user)
+    def patterns_of_all(self, users: UserBatch) -> list[tuple[Itemsets, Float64 | None]]:
+        """See `Scorer.patterns_of_all`."""
+        return (self.reweighing or self.scorer).patterns_of_all(users)
 
     def allowed(self, items: Int32) -> Int32:
         """Those of some items that pass the filters."""

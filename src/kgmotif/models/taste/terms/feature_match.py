@@ -1,7 +1,7 @@
 """The term of the graph: for each of an item's features, its weight times the history's amount."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from kgmotif.models.storage import State
 from kgmotif.models.taste.network.architecture import item_scales
 from kgmotif.models.taste.network.pooling import POOLING_POWER
 from kgmotif.models.taste.query import TermQuery
-from kgmotif.models.taste.sparse_sums import add_shared_products, products_with_rows, summed_rows
+from kgmotif.models.taste.sparse_sums import products_with_rows, shared_products, summed_rows
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -48,13 +48,13 @@ class _Pools(NamedTuple):
     first_root: int
     pooled: list[int]
 
-    def unit_values(self, weights: Float64) -> Float64:
+    def unit_values(self, weights: Float64, rows: Int32 | slice = slice(None)) -> Float64:
         """What each feature (row) adds for each unit of its amount in each pool (column)."""
         by_pool = np.zeros((len(weights), self.amounts.shape[1]))
         by_pool[np.arange(len(weights)), self.pooled] = weights
-        amounts = self.amounts.copy()
+        amounts = self.amounts[rows].copy()
         amounts[:, self.first_root :] **= 2
-        return np.asarray(self.parts @ by_pool / np.where(amounts, amounts, 1))
+        return np.asarray(self.parts[rows] @ by_pool / np.where(amounts, amounts, 1))
 
 
 class FeatureMatch(Term[FeatureMatchConfig]):
@@ -92,17 +92,8 @@ class FeatureMatch(Term[FeatureMatchConfig]):
     ) -> list[Contributions]:
         """A feature's term is divided among the past items by their shares of its amount."""
         pools = self._pools(query)
-        values = np.zeros(listed.shape)
-        add_shared_products(
-            values,
-            self._by_item,
-            listed.lists,
-            listed.histories,
-            pools.by_event,
-            pools.features,
-            pools.unit_values(weights),
-            len(self.context.features),
-        )
+        unit_values = partial(pools.unit_values, weights)
+        values = shared_products(self._by_item, listed, pools.by_event, pools.features, unit_values)
         return [MatchContributions(values)]
 
     def event_scores(
