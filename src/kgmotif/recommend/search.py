@@ -49,6 +49,8 @@ class CatalogueSearch:
             closeness = np.ones(len(facts), np.int8)
         else:
             closeness = self._node_index.closeness(clause.value)[facts.nodes]
+            # "drama" means the common genre Drama, and not a rare keyword in that letter case.
+            closeness = np.minimum(closeness, Closeness.TITLE.value)
         if clause.predicate is not None:
             closeness[~np.isin(facts.relations, names.relations_of(clause))] = Closeness.NONE
         sizes = names.features.by_feature.lengths

@@ -138,7 +138,11 @@ async def _malformed(_: Request, error: RequestValidationError) -> Json:
 
 async def _no_route(request: Request, _: HTTPException) -> Response:
     problem = f"There is nothing at {request.scope['path']!r}. /docs lists the routes."
-    return _without_last_slash(request) or Json({"detail": problem}, 404)
+    if redirect := _without_last_slash(request):
+        return redirect
+    if "text/html" in request.headers.get("accept", ""):
+        return explorer.unknown_page(request.scope["path"].removeprefix("/"))
+    return Json({"detail": problem}, 404)
 
 
 async def _not_allowed(request: Request, error: HTTPException) -> Response:

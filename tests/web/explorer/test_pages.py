@@ -20,6 +20,7 @@ from kgmotif.web.explorer import audience
 from kgmotif.web.explorer.address import AudienceView, SearchView, View, key_of
 from kgmotif.web.explorer.bars import BarScale
 from kgmotif.web.explorer.person import person_page
+from tests.features.test_paths import KOREAN, planted
 from tests.web.explorer.awkward import MARKUP
 
 
@@ -202,6 +203,29 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
 )
 def test_a_mistake_gets_a_page(client, path, status, words):
     assert words in text_of(client.get(path), status)
+
+
+def test_a_browser_gets_a_page_for_a_deep_wrong_address(client):
+    page = client.get("/explore/user/1", headers={"accept": "text/html"})
+    assert "no page 'explore/user/1'" in text_of(page, 404)
+    for link in re.findall('(?:href|src)="([^"#]+)"', page.text):
+        assert client.get(page.url.join(link)).is_success, link
+
+
+def test_a_path_of_two_hops_is_drawn_muted_and_tried(client_of):
+    model = km.Taste(width=8, epochs=2).fit(planted())
+    client = client_of(model)
+    assert key_of(model.profile("u0")[0]) == KOREAN
+    assert "through Korea" in text_of(client.get("/explore?user=u0"))
+    muted = client.get(f"/{View(user='u0').steering('mute', KOREAN)}")
+    assert listed_in(muted) == model.recommend("u0", mute=KOREAN)["label"].to_list()
+    assert "3 of 3" in text_of(client.get("/try", params={"pattern": KOREAN}))
+
+
+def test_a_common_fact_comes_before_a_rare_one_in_the_typed_letter_case(client):
+    assert client.post("/api/items", json=[{"item": "new", "facts": {"theme": "drama"}}]).is_success
+    text = text_of(client.get("/find?purpose=exclude&q=drama"))
+    assert text.index("Drama genre") < text.index("drama theme")
 
 
 @pytest.mark.parametrize("page", ["explore", "find", "audience", "item", "try"])

@@ -27,6 +27,8 @@ _NARROW = 400
 _MARGIN = 2
 _GAP = 8
 _PADDING = 10 + 12j
+# Where Arial is missing, a wider font stands in for it.
+_FILL = 0.93
 # Each column's centre and width, as shares of the whole. Most lines run between the first two.
 _ROOMY_COLUMNS = ((0.135, 0.27), (0.56, 0.25), (0.89, 0.22))
 _NARROW_COLUMNS = ((0.14, 0.28), (0.54, 0.28), (0.87, 0.26))
@@ -119,7 +121,7 @@ class Trail:
 
 def _sign(stop: Stop, font: float, width: float) -> _Sign:
     role = text_block(stop.role, font - 2, width - _PADDING.real)
-    label = text_block(stop.label, font, width - _PADDING.real)
+    label = text_block(stop.label, font, _FILL * (width - _PADDING.real))
     return _Sign(stop, role, label, complex(width, role.height + label.height + _PADDING.imag))
 
 

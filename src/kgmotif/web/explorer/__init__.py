@@ -15,6 +15,6 @@ rendering  the templates' filters, and errors as pages
 `templates/` has the HTML, and `static/` the styles and scripts.
 """
 
-from kgmotif.web.explorer.pages import router
+from kgmotif.web.explorer.pages import router, unknown_page
 
-__all__ = ["router"]
+__all__ = ["router", "unknown_page"]

@@ -131,7 +131,9 @@ def static_file(name: str) -> Response:
 @router.get("/{name}")
 def unknown_page(name: str) -> Response:
     """The page for a wrong address. It matches any name, so this router is included last."""
-    raise UnknownIdError(f"There is no page {name!r}.")
+    message = f"There is no page {name!r}."
+    root = "../" * name.count("/")
+    return render("error.html", 404, heading="Not found", message=message, root=root)
 
 
 def _not_found(snapshot: Snapshot, message: str, search: SearchView) -> Response:

@@ -38,6 +38,8 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+# `section` is the part of the site, and `root` the way from the page to the start page.
+_TEMPLATES.globals |= {"section": "", "root": ""}
 _TEMPLATES.filters |= {
     "anchor": anchor_of,
     "chance": lambda share: f"{share:.2%}" if share >= 0.0001 else "<0.01%",
@@ -60,7 +62,7 @@ _TEMPLATES.tests["leaning_on"] = is_leaning_on
 
 def render(name: str, status: int = 200, **values: Any) -> HTMLResponse:
     """A template filled with these values, as an answer."""
-    return HTMLResponse(_TEMPLATES.get_template(name).render(section="", **values), status)
+    return HTMLResponse(_TEMPLATES.get_template(name).render(values), status)
 
 
 class PageRoute(APIRoute):

@@ -72,7 +72,7 @@ function revealReasons() {
 // Search boxes move into the new content as they are, with their letters and their matches.
 function swap(page) {
   const states = findAll("main details[id], main .pane").map(({ id, open, scrollTop }) => ({ id, open, scrollTop }));
-  for (const box of findAll("main :is(.finder .box, #words)")) page.getElementById(box.id)?.replaceWith(box);
+  for (const box of findAll("main :is(.finder .box, #words:focus)")) page.getElementById(box.id)?.replaceWith(box);
   page.querySelector("[autofocus]")?.removeAttribute("autofocus");
   document.title = page.title;
   for (const part of [".top nav", "main"]) find(part).replaceWith(page.querySelector(part));
