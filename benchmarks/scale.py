@@ -2,21 +2,27 @@
 
 full     26 million ratings, 270,000 users and 45,000 films
 tenfold  the size of ML-1M, and ten times that
-items    a million items
+items    a million items, also served; with --reuse, only the answers of a model that is fitted
 user     one user with 100,000 events
 hub      a value and an item with a million edges each
 """
 
 import argparse
+import statistics
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from common import measured, report
+from server_process import Served
 from simulated import FULL, ML_1M, Simulation, Size
 
 USER = "0"
+N_REQUESTS = 200
+N_POSTS = 30
+HISTORY_LENGTH = 20
 
 
 def run(what, *arguments):
@@ -86,9 +92,62 @@ def tenfold(options):
 def items(options):
     """Fit and ask with a million items."""
     size = Size(users=100_000, items=1_000_000, events=3_000_000)
-    trial = Trial("a million items", *tables(size), options)
-    trial.fit()
-    trial.ask()
+    model = options.reuse
+    if model is None:
+        trial = Trial("a million items", *tables(size), options)
+        trial.fit()
+        trial.ask()
+        model = trial.model
+    costs = [measured("recommend", model, "--user", USER) for _ in range(5)]
+    seconds = statistics.median(cost.seconds for cost in costs)
+    report("  a command's first answer, median of 5", seconds, "s", at_most=3)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Served(model, "--workers", 1, "--store", Path(folder) / "posts.sqlite") as server,
+        server.client() as client,
+    ):
+        served(client, size)
+        posted(client)
+
+
+def milliseconds(client, *requests):
+    """How long these requests take, one after another, and the last answer."""
+    start = time.perf_counter()
+    for request in requests:
+        status, answer = client.ask(*request)
+        assert status == 200, answer
+    return 1000 * (time.perf_counter() - start), answer
+
+
+def report_times(what, times, at_most):
+    report(f"  {what}, median", np.median(times), "ms", at_most=at_most)
+    report(f"  {what}, p95", np.quantile(times, 0.95), "ms")
+
+
+def served(client, size):
+    """Top 10s with reasons. Most users' visits are over, and a history's is going on."""
+    random = np.random.default_rng(0)
+    users = random.choice(size.users, N_REQUESTS, replace=False)
+    asked = [("GET", f"/api/users/{user}/recommendations") for user in users]
+    report_times("a user's top 10", [milliseconds(client, each)[0] for each in asked], 25)
+    histories = random.choice(size.items, (N_REQUESTS, HISTORY_LENGTH)).astype(str).tolist()
+    asked = [("POST", "/api/recommendations", {"history": history}) for history in histories]
+    report_times("a history's top 10", [milliseconds(client, each)[0] for each in asked], 25)
+
+
+def posted(client):
+    """Each item is posted, and then the whole catalogue is ranked for a user, with reasons."""
+    times = []
+    for number in range(N_POSTS + 1):
+        actors = [f"actor-{number}", f"newcomer-{number}"]
+        facts = {"genre": "genre-1", "director": f"director-{number}", "actor": actors}
+        item = {"item": f"new-{number}", "label": f"New film {number}", "facts": facts}
+        ranking = ("GET", f"/api/users/{number}/recommendations")
+        times.append(milliseconds(client, ("POST", "/api/items", [item]), ranking)[0])
+        scoring = {"user": USER, "items": [item["item"]]}
+        assert len(milliseconds(client, ("POST", "/api/scores", scoring))[1]) == 1
+    report_times("an item, posted and ranked", times[1:], 50)
+    report("  the server's first post", times[0], "ms")
 
 
 def user(options):
@@ -133,6 +192,7 @@ def main():
     parser.add_argument("--model", default="taste", help="with settings, as in taste:epochs=2")
     parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
     parser.add_argument("--folder", type=Path, help="where to keep the data and the models")
+    parser.add_argument("--reuse", type=Path, help="a model file that `items` has left in --folder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         options.folder = options.folder or Path(temporary)

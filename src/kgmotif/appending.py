@@ -45,17 +45,26 @@ def appended(first: Rows, second: Rows) -> Rows:
     return cast(Rows, joined)
 
 
+def empty_with_room(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """An array to be filled, to which rows can then be `appended` without a copy."""
+    n_rows, *others = shape
+    room = _Room((n_rows + int(_SPARE_SHARE * n_rows), *others), dtype)
+    room.n_used = n_rows
+    return np.ndarray(shape, dtype, buffer=room)
+
+
 def _appended_array(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     if len(second) == 0:
         return first
     size = len(first) + len(second)
     room = _claimed(first, size)
     if room is None:
-        room = _Room((size + int(_SPARE_SHARE * size), *first.shape[1:]), first.dtype)
-        room.n_used = size
-        room[: len(first)] = first
-    room[len(first) : size] = second
-    return np.ndarray((size, *first.shape[1:]), first.dtype, buffer=room)
+        array = empty_with_room((size, *first.shape[1:]), first.dtype)
+        array[: len(first)] = first
+    else:
+        array = np.ndarray((size, *first.shape[1:]), first.dtype, buffer=room)
+    array[len(first) :] = second
+    return array
 
 
 def _claimed(array: NDArray[Any], size: int) -> _Room | None:

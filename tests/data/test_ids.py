@@ -50,5 +50,5 @@ def test_ids_are_found_however_many_and_however_late(most_in_a_dictionary, known
 
 def test_texts_with_the_same_hash_are_told_apart():
     with patch("kgmotif.data.text_lookup._hashes", lambda texts: np.zeros(len(texts), np.uint64)):
-        found = PlacesByText(pl.Series(["a", "b", "a"])).find(pl.Series(["b", "c", None, "a"]))
+        found = PlacesByText(pl.Series(["a", "b", "a"])).find(["b", "c", None, "a"])
     assert [found.row(row).tolist() for row in range(4)] == [[1], [], [], [0, 2]]

@@ -124,11 +124,11 @@ class Ids:
     def _find_texts(self, texts: list[str]) -> Int32:
         if len(self) <= _MOST_IN_A_DICTIONARY or not texts:
             return np.array([self._indices.get(text, -1) for text in texts], np.int32)
-        return _only_values(self._places.find(pl.Series(texts, dtype=pl.String)))
+        return _only_values(self._places.find(texts))
 
     def _twins_of(self, forms: pl.Series) -> Ragged:
         """The indices of all the spellings of each `folded` form."""
-        return self._places_of_forms.find(forms)
+        return self._places_of_forms.find(forms.to_list())
 
     @cached_property
     def _indices(self) -> dict[str, int]:

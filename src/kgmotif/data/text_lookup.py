@@ -25,7 +25,7 @@ class TextsByPlace(dict[int, str]):
 class PlacesByText:
     """Finds where a series has some texts, by their sorted hashes.
 
-    >>> PlacesByText(pl.Series(["a", "b", "a"])).find(pl.Series(["a", "c"])).lengths
+    >>> PlacesByText(pl.Series(["a", "b", "a"])).find(["a", "c"]).lengths
     array([2, 0])
     """
 
@@ -35,15 +35,17 @@ class PlacesByText:
         self._keys = _hashes(texts) | np.arange(len(texts), dtype=np.uint64)
         self._keys.sort()
 
-    def find(self, wanted: pl.Series) -> Ragged:
+    def find(self, wanted: list[str]) -> Ragged:
         """A row of ascending places for each of the wanted texts."""
-        hashes = _hashes(wanted)
+        hashes = _hashes(pl.Series(wanted, dtype=pl.String))
         starts: Int64 = np.searchsorted(self._keys, hashes)
         lengths = np.searchsorted(self._keys, hashes | _LOW_HALF, "right") - starts
         places = self._keys[spans(starts, lengths)] & _LOW_HALF
         alike = Ragged(offsets_of(lengths), places.astype(np.int32))
-        is_same = self._texts.gather(alike.values) == wanted.gather(alike.row_indices)
-        return alike.keep(is_same.fill_null(False).to_numpy())
+        pairs = zip(alike.row_indices.tolist(), alike.values.tolist(), strict=True)
+        return alike.keep(
+            np.array([self._texts[place] == wanted[row] for row, place in pairs], bool)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another release of Polars may hash otherwise.

@@ -219,7 +219,7 @@ class ItemProperty:
     def _named(self, name: str) -> list[str]:
         """The nodes that an id or a label may stand for."""
         places, nodes, ranks = self._names
-        found = places.find(pl.Series([name])).values
+        found = places.find([name]).values
         if len(found) == 0:
             return []
         best = found[ranks[found] == ranks[found].max()]

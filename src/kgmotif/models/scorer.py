@@ -107,6 +107,10 @@ class Scorer(ABC, Generic[Settings]):
             Groups of parts, each with a row for each item. An item's parts add up to its score.
         """
 
+    def rough_scores(self, user: UserBatch) -> tuple[Float64, float] | None:
+        """One user's `scores`, and the most that any is off by. None unless that is quicker."""
+        return None
+
     def list_contributions(self, users: UserBatch, listed: ListedItems) -> ListContributions:
         """The `contributions` of several users' lists. By default, they are taken user by user."""
         groups = (

@@ -15,13 +15,14 @@ from contextlib import contextmanager
 from dataclasses import is_dataclass
 from hashlib import sha256
 from tokenize import TokenError
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, get_type_hints
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from kgmotif.compiled import thread_count
+from kgmotif.appending import empty_with_room
+from kgmotif.compiled import slices, thread_count
 from kgmotif.errors import ModelFileError
 from kgmotif.files import PathLike, claim_input, replacing
 
@@ -161,8 +162,14 @@ def read_state(path: PathLike, seal: str | None = None, *, is_mapped: bool = Fal
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    """With room to grow, so that the first posted item need not copy it."""
     with archive.open(member) as file:
-        array = np.lib.format.read_array(file, allow_pickle=False)
+        shape, order, dtype = _header_of(file, member)
+        has_rows = order == "C" and len(shape) > 0
+        array = empty_with_room(shape, dtype) if has_rows else np.empty(shape, dtype, order)
+        content = array.reshape(-1, order=order).view(np.uint8)
+        for part in slices(len(content), _BYTES_AT_ONCE):
+            content[part].data[:] = file.read(part.stop - part.start)
         # The checksum is compared only at the end.
         if file.read(1):
             raise ValueError(f"{member.filename} holds more than its array")
@@ -173,13 +180,21 @@ def _mapped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
     file: Any = archive.fp
     file.seek(member.header_offset)
     file.seek(sum(_HEADER.unpack(file.read(_HEADER.size))), io.SEEK_CUR)
+    shape, order, dtype = _header_of(file, member)
+    # Copied on write, as Numba would compile each kernel again for read-only arrays.
+    array = np.memmap(file, dtype, "c", file.tell(), shape, order)
+    return np.require(np.asarray(array), requirements="A")
+
+
+def _header_of(
+    file: Any, member: zipfile.ZipInfo
+) -> tuple[tuple[int, ...], Literal["C", "F"], np.dtype[Any]]:
+    """The shape, the order and the type of the array that starts here."""
     np.lib.format.read_magic(file)
     shape, is_by_column, dtype = np.lib.format.read_array_header_1_0(file)
     if dtype.hasobject:
         raise ValueError(f"{member.filename} holds no plain array")
-    # Copied on write, as Numba would compile each kernel again for read-only arrays.
-    array = np.memmap(file, dtype, "c", file.tell(), shape, "F" if is_by_column else "C")
-    return np.require(np.asarray(array), requirements="A")
+    return shape, "F" if is_by_column else "C", dtype
 
 
 def _check_format(path: PathLike, manifest: Any) -> None:

@@ -13,7 +13,7 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.explain.table import ReasonTable
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.requests import Request
-from kgmotif.recommend.scoring import scores_among
+from kgmotif.recommend.scoring import scores_among, shortlist
 from kgmotif.schemas import ReasonDict, RecommendationDict, polars_type
 
 _REASONS_TYPE = polars_type(list[ReasonDict])
@@ -81,8 +81,10 @@ def ranked_lists(request: Request, k: int, *, with_reasons: bool) -> Generator[L
 
     def rank(block: slice) -> Lists:
         users = request.users.select(block)
-        scores = scores_among(request, users, allowed)
-        best = request.steered.best_items(scores, request.barred(users), allowed, k)
+        barred = request.barred(users)
+        items = shortlist(request, users, barred, allowed, request.steered.n_contenders(k))
+        scores = scores_among(request, users, items)
+        best = request.steered.best_items(scores, barred, items, k)
         best_scores = scores[best.row_indices, best.values]
         reasons = request.reasons(users, best, detailed=False) if with_reasons else None
         return Lists(request.scorer.data, users, best, best_scores, reasons)

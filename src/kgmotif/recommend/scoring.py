@@ -8,6 +8,7 @@ from kgmotif.compiled import in_threads, slices
 from kgmotif.data.ids import Ids
 from kgmotif.io.request_tables import read_pairs
 from kgmotif.models.contributions import ITEMS_AT_ONCE
+from kgmotif.models.ranking import top_items
 from kgmotif.models.rating.rater import RatingScorer
 from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
@@ -24,6 +25,8 @@ _COST_OF_AN_ITEM = 1000
 # and this many more for each past item.
 _COST_OF_A_PAST_ITEM = 2
 _COST_OF_A_USER = 15_000
+# Rough scores pay if the catalogue takes as long as this many times the list's items.
+_LISTS_FOR_ROUGH_SCORES = 10
 
 
 def score_pairs(
@@ -61,6 +64,26 @@ def score_items(request: Request) -> pl.DataFrame:
     user = pl.lit(request.users.ids[0], pl.String).alias("user")
     items = request.scorer.data.items.take(request.items).alias("item")
     return scores.select(user, items, pl.all())
+
+
+def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, k: int) -> Int32:
+    """Some of the ascending items, among which each user's best `k` are sure to be.
+
+    For one user and very many items, they are those whose rough score leaves that open.
+    """
+    scorer = request.scorer
+    if users.size > 1 or request.steered.reweighing or are_few(scorer, users, len(items)):
+        return items
+    is_worth_it = are_few(scorer, users, _LISTS_FOR_ROUGH_SCORES * k)
+    rough = scorer.rough_scores(users) if is_worth_it else None
+    if rough is None:
+        return items
+    scores, error = rough
+    best = top_items(scores, barred, items, scorer.catalogue.tie_places, k).values
+    if len(best) < k or error == 0:
+        return best
+    close = np.flatnonzero(scores[0] >= scores[0, best[-1]] - 2 * error).astype(np.int32)
+    return close[items.take(np.searchsorted(items, close), mode="clip") == close]
 
 
 def scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:

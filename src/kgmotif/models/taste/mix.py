@@ -28,18 +28,29 @@ class Mix:
 
     def scores(self, terms: Sequence[Term[Any]], query: TermQuery) -> Float64:
         """A row for each of the query's people, and a column for each item."""
+        return self._summed(terms, query, is_rough=False)[0]
+
+    def rough_scores(self, terms: Sequence[Term[Any]], query: TermQuery) -> tuple[Float64, float]:
+        """See `Scorer.rough_scores`."""
+        return self._summed(terms, query, is_rough=True)
+
+    def _summed(
+        self, terms: Sequence[Term[Any]], query: TermQuery, *, is_rough: bool
+    ) -> tuple[Float64, float]:
         histories = query.events.histories
         scores = np.zeros((query.users.size, len(terms[0].context.catalogue)))
         own = (histories.row_indices, histories.values)
+        error = 0.0
         for term, weights in self.weighted(terms):
             factor = self.own_item_factors.get(term.name)
-            if factor is None:
+            before = None if factor is None else scores[own]
+            if is_rough:
+                error += term.add_rough_scores(scores, query, weights) * max(abs(factor or 0), 1)
+            else:
                 term.add_scores(scores, query, weights)
-                continue
-            before = scores[own]
-            term.add_scores(scores, query, weights)
-            scores[own] = before + factor * (scores[own] - before)
-        return scores
+            if before is not None:
+                scores[own] = before + factor * (scores[own] - before)
+        return scores, error
 
     def contributions(
         self, terms: Sequence[Term[Any]], query: TermQuery, listed: ListedItems

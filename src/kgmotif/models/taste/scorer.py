@@ -26,6 +26,7 @@ from kgmotif.models.taste.query import TermQuery, occasions_of
 from kgmotif.models.taste.settings import TasteSettings, check_ranges
 from kgmotif.models.taste.term import Term, TermContext
 from kgmotif.models.taste.terms.feature_match import FeatureMatch
+from kgmotif.models.taste.terms.item_embeddings import ItemEmbeddings
 from kgmotif.models.taste.traits import Occasion
 from kgmotif.models.taste.weighting import EventWeighting
 from kgmotif.models.user_batch import UserBatch
@@ -79,6 +80,11 @@ class TasteScorer(Scorer[TasteSettings]):
         for people, query in queries:
             scores[people] = self.mixes[query.occasion].scores(self.terms, query)
         return scores
+
+    def rough_scores(self, user: UserBatch) -> tuple[Float64, float] | None:
+        [(_, query)] = self._queries(user)
+        mix = self.mixes[query.occasion]
+        return mix.rough_scores(self.terms, query) if ItemEmbeddings.name in mix.weights else None
 
     def contributions(self, user: UserBatch, items: Int32) -> list[Contributions]:
         [(_, query)] = self._queries(user)

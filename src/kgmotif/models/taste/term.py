@@ -159,6 +159,11 @@ class Term(ABC, Deriver, Generic[Config]):
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         """Add to `scores`, which has a row for each user and a column for each item."""
 
+    def add_rough_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> float:
+        """Like `add_scores` for one user, if quicker less exactly. Return the largest error."""
+        self.add_scores(scores, query, weights)
+        return 0.0
+
     @abstractmethod
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

@@ -55,10 +55,14 @@ class SteeredScorer:
             items = item_filter.kept(items)
         return items
 
+    def n_contenders(self, k: int) -> int:
+        """How many of the best items may enter a list of `k`."""
+        return pool_size(k) if self.diversity else k
+
     def best_items(self, scores: Float64, barred: Ragged, allowed: Int32, k: int) -> Ragged:
         """For each row of scores, the `k` items to show, in order. `barred` has a row for each."""
         catalogue = self.scorer.catalogue
-        size = min(pool_size(k) if self.diversity else k, len(allowed))
+        size = min(self.n_contenders(k), len(allowed))
         best = top_items(scores, barred, allowed, catalogue.tie_places, size)
         if not self.diversity:
             return best

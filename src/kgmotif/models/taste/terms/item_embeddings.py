@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32, Ragged, SparseMatrix
+from kgmotif.arrays import Float32, Float64, Int8, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import float_kernel, slices
 from kgmotif.derived import derived_by_item, derived_once
 from kgmotif.models.contributions import Contributions, EventContributions
@@ -21,6 +22,9 @@ from kgmotif.models.taste.traits import LogTraits, Occasion
 
 # Their double-precision copy stays in the cache. That of a million items would take a gigabyte.
 _ITEMS_AT_ONCE = 512
+_LARGEST_CODE = 127
+# Half a step for rounding, and a little more for sums in single precision.
+_MOST_STEPS_OFF = 0.52
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,13 @@ class ItemEmbeddingsConfig:
     new_item_weight: float = 0.15
     usual_weight: float = 0.3
     usual_trust: float = 0.05
+
+
+class _Codes(NamedTuple):
+    """Vectors in a byte for each dimension: each is about its `multiples` times its step."""
+
+    multiples: Int8
+    steps: Float32
 
 
 class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
@@ -72,6 +83,14 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
             return
         for part in slices(len(outputs), _ITEMS_AT_ONCE):
             scores[:, part] += contexts @ (outputs[part] * item_weights[part, None]).T
+
+    def add_rough_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> float:
+        """Reading all output vectors takes most of a list's time, and their codes are a quarter."""
+        context = self._contexts(query)[0].astype(np.float32)
+        new_weight = self.config.new_item_weight
+        codes = self._codes
+        step = _add_coded(scores[0], context, codes, self._log_counts, weights, new_weight)
+        return float(_MOST_STEPS_OFF * step * np.abs(context).sum())
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
@@ -113,6 +132,16 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         outputs = self._embedded("outputs", start)
         outputs -= self._centre
         return outputs
+
+    @derived_by_item
+    def _codes(self, start: int) -> _Codes:
+        outputs = self._outputs[start:]
+        codes = _Codes(np.empty(outputs.shape, np.int8), np.empty(len(outputs), np.float32))
+        for part in slices(len(outputs), _ITEMS_AT_ONCE):
+            steps = np.abs(outputs[part]).max(axis=1) / _LARGEST_CODE
+            codes.multiples[part] = np.rint(outputs[part] / np.where(steps, steps, 1)[:, None])
+            codes.steps[part] = steps
+        return codes
 
     @derived_once
     def _centre(self) -> Float64:
@@ -176,3 +205,26 @@ def _add_products(scores: Float64, context: Float64, outputs: Float32, weights: 
         for d in range(len(context)):
             total += context[d] * outputs[item, d]
         scores[item] += weights[item] * total
+
+
+@float_kernel
+def _add_coded(
+    scores: Float64,
+    context: Float32,
+    codes: _Codes,
+    log_counts: Float64,
+    weights: Float64,
+    new_item_weight: float,
+) -> float:
+    """Add each item's product, weighted as by `_item_weights`. Return the largest weighted step."""
+    multiples, steps = codes
+    largest = 0.0
+    for item in range(len(steps)):
+        total = np.float32(0)
+        for d in range(len(context)):
+            total += context[d] * np.float32(multiples[item, d])
+        trusted = weights[0] + weights[1] * log_counts[item]
+        step = steps[item] * (trusted if log_counts[item] else new_item_weight)
+        scores[item] += step * total
+        largest = max(largest, abs(step))
+    return largest
