@@ -22,14 +22,14 @@ Indices = Int32 | Int64
 def offsets_of(lengths: Indices) -> Int64:
     """Where each of consecutive rows of these lengths starts, and then where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 
 def spans(starts: Int64, lengths: Int64) -> Int64:
     """The concatenation of `range(start, start + length)` for each pair."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
 def distinct_rows(*columns: Int32) -> list[Int32]:
@@ -98,12 +98,12 @@ class Ragged(NamedTuple):
     @property
     def lengths(self) -> Int64:
         """The number of values in each row."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def row_indices(self) -> Int32:
         """The row of each value."""
-        return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths)
+        return np.arange(self.n_rows, dtype=np.int32).repeat(self.lengths)
 
     @property
     def pair_keys(self) -> Int64:

@@ -56,6 +56,14 @@ class SubgraphDict(TypedDict):
     sparql: str
 
 
+class ShapeDict(TypedDict):
+    """The fields of a pattern that do not depend on where it was counted."""
+
+    nodes: list[NodeDict]
+    edges: list[EdgeDict]
+    sparql: str
+
+
 class LiftDict(TypedDict, total=False):
     """What the subgraph miner adds to a pattern."""
 

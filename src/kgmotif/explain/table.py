@@ -9,18 +9,18 @@ import numpy as np
 import polars as pl
 from pydantic_core import to_json
 
-from kgmotif.arrays import Float64, Indices, Int8, Int64, Ragged, offsets_of
+from kgmotif.arrays import Bool, Float64, Indices, Int8, Int64, Ragged, offsets_of
 from kgmotif.data.ids import Ids
 from kgmotif.explain.results import Reason
 from kgmotif.features.profile import CountedPattern, UserPattern
 from kgmotif.models.contributions import Statement
-from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern, shape_dict
 from kgmotif.schemas import (
     PartsDict,
     PatternDict,
     ReasonDict,
     ReasonKind,
-    SubgraphDict,
+    ShapeDict,
     polars_schema,
 )
 
@@ -28,7 +28,7 @@ KINDS: tuple[ReasonKind, ...] = get_args(ReasonKind)
 """The kinds of reasons. A table holds their places here."""
 
 _KIND_NAMES = pl.Series(KINDS)
-_SUBGRAPH_SCHEMA = polars_schema(SubgraphDict)
+_SHAPE_SCHEMA = polars_schema(ShapeDict)
 _PATTERN_SCHEMA = polars_schema(PatternDict)
 
 Value = TypeVar("Value")
@@ -150,18 +150,18 @@ class ReasonTable(NamedTuple):
 
     def to_series(self, ids: Ids, n_rows: int) -> pl.Series:
         """The lists of `to_dicts` as a column, with nulls for the fields that those leave out."""
-        match = pl.lit(pl.Series(self.matches, nan_to_null=True))
-        value = pl.lit(pl.Series(self.contributions))
-        reasons = pl.struct(
-            kind=pl.lit(_KIND_NAMES.gather(self.kinds)),
-            text=pl.lit(pl.Series(self.texts, dtype=pl.String)),
-            contribution=value,
-            evidence=_as_lists(pl.lit(ids.take(self.evidence.values)), self.evidence.offsets),
-            pattern=pl.lit(_patterns_column(self.patterns)),
-            parts=pl.when(match.is_not_null()).then(pl.struct(match=match, history=value - match)),
-        )
-        column = pl.select(reasons).to_series()
-        return pl.select(_as_lists(pl.lit(column), self._offsets(n_rows))).to_series()
+        has_parts = ~np.isnan(self.matches)
+        matches = self.matches[has_parts]
+        parts = {"match": matches, "history": self.contributions[has_parts] - matches}
+        columns = {
+            "kind": _KIND_NAMES.gather(self.kinds),
+            "text": pl.Series(self.texts, dtype=pl.String),
+            "contribution": self.contributions,
+            "evidence": _as_lists(ids.take(self.evidence.values), self.evidence.offsets),
+            "pattern": _patterns_column(self.patterns),
+            "parts": _among_nulls(pl.DataFrame(parts), has_parts),
+        }
+        return _as_lists(pl.DataFrame(columns).to_struct(), self._offsets(n_rows))
 
     def _offsets(self, n_rows: int) -> Int64:
         return np.searchsorted(self.rows, np.arange(n_rows + 1))
@@ -175,30 +175,40 @@ def _split(values: list[Value], offsets: Int64) -> list[list[Value]]:
     return [values[start:end] for start, end in pairwise(offsets.tolist())]
 
 
-def _as_lists(values: pl.Expr, offsets: Int64) -> pl.Expr:
+def _as_lists(values: pl.Series, offsets: Int64) -> pl.Series:
     """Like `_split`, for a column."""
-    starts = pl.lit(pl.Series(offsets[:-1]))
-    return values.implode().list.slice(starts, pl.lit(pl.Series(np.diff(offsets))))
+    lengths = np.diff(offsets)
+    table = pl.DataFrame({"row": np.arange(len(lengths)).repeat(lengths), "values": values})
+    lists = table.set_sorted("row").group_by("row", maintain_order=True).all()["values"]
+    if len(lists) == len(lengths):
+        return lists
+    # The rows that have no values all take an empty list from the end.
+    lists = lists.append(values.clear().implode())
+    return lists.gather(np.where(lengths, np.cumsum(lengths > 0), len(lists)) - 1)
+
+
+def _among_nulls(table: pl.DataFrame, is_given: Bool) -> pl.Series:
+    """A column of structs, with the table's rows where `is_given` holds and nulls elsewhere."""
+    rows = pl.Series(np.cumsum(is_given) - 1).scatter(np.flatnonzero(~is_given), None)
+    return table.to_struct().gather(rows)
 
 
 def _patterns_column(patterns: Sequence[CountedPattern | UserPattern | None]) -> pl.Series:
     """The patterns as structs. What does not depend on the user is converted once for each."""
     given = [pattern for pattern in patterns if pattern]
-    generals = {id(pattern.general): pattern.general for pattern in given}
-    places = {key: place for place, key in enumerate(generals)}
+    keys = [id(pattern.general) for pattern in given]
+    distinct = dict(zip(keys, given, strict=True))
+    places = {key: place for place, key in enumerate(distinct)}
     # Polars builds nested values many times faster from JSON than from Python objects.
-    text = to_json([general.to_dict() for general in generals.values()])
-    distinct = pl.read_json(text, schema=_SUBGRAPH_SCHEMA)
-    table = distinct[np.array([places[id(pattern.general)] for pattern in given], np.int64)]
+    text = to_json([shape_dict(pattern.general) for pattern in distinct.values()])
+    table = pl.read_json(text, schema=_SHAPE_SCHEMA)[np.array([places[key] for key in keys], int)]
     counted: dict[str, Sequence[object]] = {
         "text": [pattern.text for pattern in given],
         "count": [pattern.count for pattern in given],
         "support": [pattern.support for pattern in given],
         "catalogue_share": [pattern.catalogue_share for pattern in given],
     }
-    table = table.with_columns(
-        pl.Series(name, values, _PATTERN_SCHEMA[name]) for name, values in counted.items()
-    )
+    columns = {name: pl.Series(counted[name], dtype=_PATTERN_SCHEMA[name]) for name in counted}
+    columns |= table.to_dict()
     is_given = np.array([pattern is not None for pattern in patterns], np.bool_)
-    rows = pl.Series(np.cumsum(is_given) - 1).scatter(np.flatnonzero(~is_given), None)
-    return table.to_struct().gather(rows)
+    return _among_nulls(pl.DataFrame({name: columns[name] for name in _PATTERN_SCHEMA}), is_given)

@@ -11,7 +11,7 @@ import polars as pl
 from kgmotif.arrays import Bool, Indices, Int32
 from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
-from kgmotif.patterns.pattern import Pattern
+from kgmotif.patterns.pattern import Pattern, shape_dict
 from kgmotif.schemas import PatternDict, ProfilePatternDict
 from kgmotif.text import count_of, printable
 
@@ -67,10 +67,10 @@ class CountedPattern:
     def to_dict(self) -> PatternDict:
         """The pattern as it stands in JSON Lines output."""
         return {
-            **self.general.to_dict(),
             "text": self.text,
             "count": self.count,
             "support": self.support,
+            **shape_dict(self.general),
             "catalogue_share": self.catalogue_share,
         }
 

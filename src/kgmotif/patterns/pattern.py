@@ -13,8 +13,8 @@ from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.render.names import names_of
 from kgmotif.render.rdf.owl import PatternClass, class_iri, ontology_of
 from kgmotif.render.rdf.sparql import sparql_of
-from kgmotif.render.sentences import phrase_of, sentence_of
-from kgmotif.schemas import LiftDict, MinedPatternDict, SubgraphDict
+from kgmotif.render.sentences import as_sentence, phrase_of
+from kgmotif.schemas import LiftDict, MinedPatternDict, ShapeDict, SubgraphDict
 from kgmotif.text import p_text, printable
 
 
@@ -91,7 +91,7 @@ class Pattern:
     @cached_property
     def text(self) -> str:
         """The pattern as a sentence."""
-        return sentence_of(self.shape, self.graph, self.unit_definition)
+        return as_sentence(self.phrase)
 
     @cached_property
     def phrase(self) -> str:
@@ -191,14 +191,22 @@ class Pattern:
             "count": self.count,
             "support": self.support,
             **mined,
-            "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in self.nodes],
-            "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in self.edges],
-            "sparql": self.sparql,
+            **shape_dict(self),
         }
         return pattern
 
     def __str__(self) -> str:
         return f"{printable(self.text)}: {self.count:,}"
+
+
+def shape_dict(pattern: Pattern) -> ShapeDict:
+    """The part of a pattern's `to_dict` that does not depend on where it was counted."""
+    shape = pattern.shape
+    return {
+        "nodes": [{"term": t, "label": label, "abstract": a} for t, label, a in shape.nodes],
+        "edges": [{"source": s, "predicate": p, "target": t} for s, p, t in shape.edges],
+        "sparql": pattern.sparql,
+    }
 
 
 def remark_on(pattern: Pattern) -> str:

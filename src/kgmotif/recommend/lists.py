@@ -38,16 +38,17 @@ class Lists(NamedTuple):
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each recommendation, with the fields of `RecommendationDict`."""
-        reasons = pl.lit([], _REASONS_TYPE)
-        if self.reasons and len(self.reasons.rows):
-            reasons = pl.lit(self.reasons.to_series(self.data.items, len(self.scores)))
-        return pl.select(
-            user=self.users.ids.gather(self.items.row_indices),
-            item=self.data.items.take(self.items.values),
-            rank=pl.Series(self._ranks()),
-            score=pl.Series(self.scores),
-            label=self.data.item_labels.gather(self.items.values),
-        ).with_columns(reasons=reasons)
+        columns = {
+            "user": self.users.ids.gather(self.items.row_indices),
+            "item": self.data.items.take(self.items.values),
+            "rank": self._ranks(),
+            "score": self.scores,
+            "label": self.data.item_labels.gather(self.items.values),
+        }
+        if self.reasons is None:
+            return pl.DataFrame(columns).with_columns(reasons=pl.lit([], _REASONS_TYPE))
+        reasons = self.reasons.to_series(self.data.items, len(self.scores))
+        return pl.DataFrame(columns | {"reasons": reasons})
 
     def to_dicts(self) -> list[RecommendationDict]:
         """The rows of `to_frame`, made without a table."""

@@ -20,6 +20,6 @@ rule        a rule, or one fact, as a sentence
 """
 
 from kgmotif.render.sentences.nouns import plural_of
-from kgmotif.render.sentences.sentence import phrase_of, sentence_of
+from kgmotif.render.sentences.sentence import as_sentence, phrase_of, sentence_of
 
-__all__ = ["phrase_of", "plural_of", "sentence_of"]
+__all__ = ["as_sentence", "phrase_of", "plural_of", "sentence_of"]

@@ -11,9 +11,12 @@ from kgmotif.render.sentences.outline import Outline, letter
 
 def sentence_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
     """A pattern as a sentence, such as "Crime films directed by Joel Coen"."""
-    text = phrase_of(shape, graph, unit_definition)
-    # "mRNAs" and "iPhones" keep their first letter.
-    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+    return as_sentence(phrase_of(shape, graph, unit_definition))
+
+
+def as_sentence(phrase: str) -> str:
+    """A phrase with a capital letter. "mRNAs" and "iPhones" keep their first."""
+    return phrase if phrase[1:2].isupper() else phrase[:1].upper() + phrase[1:]
 
 
 def phrase_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None = None) -> str:
