@@ -104,6 +104,15 @@ def test_a_doubtful_zero_asks_and_each_answer_is_followed(write, rows_of):
         km.Interactions.read(km.TableSource(events, rating_scale="five"))
 
 
+@pytest.mark.parametrize("scale", [None, "0..5"])
+def test_a_zero_that_is_taken_for_the_worst_rating_is_told_of(caplog, scale):
+    events = km.TableSource(events_with({0: 15} | STARS), rating_scale=scale)
+    with caplog.at_level("INFO", "kgmotif"):
+        assert understood(events) == ({0, 1}, {2, 3, 4, 5})
+    note = "0 in 15 rows, which is read as the worst rating, and not as none."
+    assert (f"{note} For none, give --rating-scale '1..5'" in caplog.text) == (scale is None)
+
+
 def test_no_rating_leaves_an_earlier_one_standing():
     again = pl.DataFrame({"user": [0], "item": [0], "rating": [99]})
     events = km.Interactions.read(pl.concat([events_with(STARS), again]))

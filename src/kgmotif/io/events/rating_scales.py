@@ -1,5 +1,6 @@
 """Tells what a rating column means, from its header, its numbers and what the user has said."""
 
+import logging
 import re
 
 import numpy as np
@@ -17,12 +18,14 @@ from kgmotif.errors import InputError
 from kgmotif.io.events.columns import COUNTS
 from kgmotif.io.tables.column_matching import matching
 from kgmotif.sources import setting
-from kgmotif.text import snake_case
+from kgmotif.text import count_of, snake_case
 
 AS_COUNTS = "counts"
 
 _COUNTING = re.compile(r"(^|_)(counts?|qty|quantity|amount|times|seconds|minutes|hours)(_|$)")
 _RANGE = r"(-?\d+(?:\.\d+)?) ?(?:\.\.|-|\u2013|to) ?\+?(-?\d+(?:\.\d+)?)"
+
+log = logging.getLogger(__name__)
 
 
 def rating_meaning(levels: Levels, header: str, scale: str | None, origin: str) -> RatingMeaning:
@@ -61,7 +64,8 @@ def _stated_ends(scale: str | None, header: str) -> tuple[float, float] | None:
 def _zero_is_unrated(levels: Levels, column: str) -> bool:
     """Whether 0 stands for no rating.
 
-    It is where it far outnumbers all the other poor ratings. Stop where that cannot be told.
+    It is where it far outnumbers all the other poor ratings. Stop where that cannot be told,
+    and say so where 0 is a rating.
     """
     if levels.values[0] != 0 or levels.top < 3 or len(levels.values) < 3:
         return False
@@ -69,16 +73,21 @@ def _zero_is_unrated(levels: Levels, column: str) -> bool:
     poor = levels.rows[1:][levels.values[1:] < levels.point_of_scale(POOR_SHARE_OF_SCALE)]
     if n_zeros > max(2 * poor.sum(), 2):
         return True
+    whole, stars = (f"{low:g}..{levels.top:g}" for low in (0, min(levels.values[1], 1)))
+    for_none = f"For none, give {setting('rating_scale', stars)}."
     share = levels.share(levels.values == 0)
-    if share < SMALL_SHARE or levels.rows.sum() < ENOUGH_RATINGS:
-        return False
+    is_common = share >= SMALL_SHARE and levels.rows.sum() >= ENOUGH_RATINGS
     # Scales of ten or a hundred often start at 0, but five stars seldom do.
-    if (levels.top == 5 and _pile_up_low(levels)) or n_zeros > 2 * poor.max(initial=0):
-        whole, stars = (f"{low:g}..{levels.top:g}" for low in (0, min(levels.values[1], 1)))
+    is_piled_up = (levels.top == 5 and _pile_up_low(levels)) or n_zeros > 2 * poor.max(initial=0)
+    if is_common and is_piled_up:
         raise InputError(
             f"{column} is 0 in {share:.0%} of the rows, which could be the worst rating or none. "
-            f"For none, give {setting('rating_scale', stars)}. For the worst, give {whole!r}."
+            f"{for_none} For the worst, give {whole!r}."
         )
+    log.info(
+        f"{column} is 0 in {count_of(int(n_zeros), 'row')}, which is read as the worst rating, "
+        f"and not as none. {for_none}"
+    )
     return False
 
 
