@@ -130,6 +130,8 @@ def _columns(notes: "list[list[ColumnNote]]") -> Iterator[str]:
             for note in table
         ]
         yield from ["", f"{table[0].table}:", *aligned(["column", "read as"], rows)]
+    if any(not note.used for table in notes for note in table):
+        yield "To keep a column that is left out, add it to the file of --save-description."
 
 
 def _proposed_command(graph: "Graph", data_options: DataOptions) -> str | None:

@@ -202,6 +202,18 @@ def test_a_tiny_export_is_told_by_having_just_the_events(has_ids):
     assert not set(names) & set(data.graph.labels)
 
 
+@pytest.mark.parametrize(
+    ("users", "items"), [("1122", "abcd"), ("1212", "aabb"), ("1231", "aaab"), ("12?1", "abcd")]
+)
+def test_the_table_of_the_events_is_an_export_however_short(users, items):
+    export = pl.DataFrame({"wer": list(users), "ware": list(items)})
+    export = export.with_columns(pl.col("wer").replace("?", None), an=pl.format("Jo {}", "wer"))
+    events = km.TableSource(export, columns={"user": "wer", "item": "ware"})
+    data = km.Dataset.read(interactions=events, items=export)
+    assert left_out(data).keys() == {"wer", "an"}
+    assert not data.graph.labels.str.contains("Jo").any()
+
+
 def test_the_people_in_credits_are_no_buyers():
     rows = [(f"p{n}", (n + k) % 7, f"Star {(n + k) % 7}") for n in range(20) for k in (0, 1)]
     assert {"actor=Star 1", "actor=Star 2"} <= facts_of_p1(rows, ["person_id", "actor"])

@@ -13,7 +13,6 @@ _ITEMS_COMPARED = 2000
 # Small numbers are ids of users by chance, unless this many of them are.
 _MANY_MATCHES = 20
 _LEAST_HISTORIES = 5
-_MOST_CHANCE = 0.01
 
 
 class _Overlap(NamedTuple):
@@ -75,7 +74,8 @@ def _holds_users(column: str, pairs: pl.DataFrame, events: _Overlap, has_repeats
     has_several_users = has_repeats and pairs["item"].is_duplicated().any()
     if has_several_users and _are_histories(pairs, events):
         return True
-    if _is_beyond_chance(pairs, events.n_shared[column], events):
+    # However few the events are, a table that has them all is taken for their own.
+    if events.n_shared[column] == events.n_pairs > 0:
         return True
     names = pairs["user"].unique()
     found = names.filter(names.is_in(events.users.implode()))
@@ -93,16 +93,6 @@ def _item_sets(pairs: pl.DataFrame) -> pl.Series:
     """A hash of each distinct set of several items that a user has."""
     sets = pairs.group_by("user").agg(pl.col("item").hash().bitwise_xor(), pl.len())
     return sets.filter(pl.col("len") > 1)["item"].unique()
-
-
-def _is_beyond_chance(pairs: pl.DataFrame, n_shared: int, events: _Overlap) -> bool:
-    """Whether a column's pairs are just the events, and more of them than luck would match."""
-    if not len(pairs) == n_shared == events.n_pairs > 0:
-        return False
-    shares = pairs["user"].unique_counts() / len(pairs)
-    users_an_item = len(pairs) / pairs["item"].n_unique()
-    chance = min(float((shares**2).sum()) * users_an_item, 1.0)
-    return bool(chance ** len(pairs) < _MOST_CHANCE)
 
 
 def _are_histories(pairs: pl.DataFrame, events: _Overlap) -> bool:
