@@ -17,6 +17,8 @@ with (
 ):
     page = browser.new_page(viewport={"width": 1360, "height": 880}, device_scale_factor=1.5)
     page.goto(f"{site}/explore?user=viewer-1")
+    for summary in (".gathered summary", "#minor > summary"):
+        page.locator(summary).first.click()
     picture = Image.open(BytesIO(page.screenshot()))
 
 palette = picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2)

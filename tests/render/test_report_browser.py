@@ -36,7 +36,7 @@ def page(tmp_path_factory):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: errors.append(message.text))
         page.goto(path.as_uri())
-        expect(page.locator("#shown")).to_have_text("2 of 2 shown")
+        expect(page.locator("#shown")).to_have_text("2 of 2 cards")
         yield page
         assert errors == []
 

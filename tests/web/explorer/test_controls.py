@@ -224,6 +224,14 @@ def test_the_counts_follow_posts_and_deletions(page, site_of, taste):
     expect(page.locator(".figures dd").nth(3)).to_have_text(f"{n_events:,}")
 
 
+def test_an_unknown_user_leads_to_a_search(browser, site):
+    with browser.new_page() as page:
+        assert page.goto(f"{site}/explore?user=viewer-1x").status == 404
+        enter(page, "Search again", "viewer-1")
+        expect(page.locator("h1")).to_have_text("viewer-1")
+        expect(box(page, "Find a user")).to_be_visible()
+
+
 def test_mistakes_leave_the_page_standing(page, site, taste, monkeypatch):
     monkeypatch.setattr("kgmotif.web.explorer.repair.MOST_PICKS", 2)
     page.goto(f"{site}/explore/?item=fargo&item=gone&item=alien")

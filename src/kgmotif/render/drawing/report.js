@@ -143,7 +143,8 @@ function applyFilter() {
     section.hidden = words.length > 0 && cards.every((card) => card.article.hidden);
   }
   const count = cards.filter((card) => !card.article.hidden).length;
-  shown.value = count ? `${count} of ${cards.length} shown` : "Nothing here has all these words.";
+  // A pattern may have a second card, among the most interesting.
+  shown.value = count ? `${count} of ${cards.length} cards` : "Nothing here has all these words.";
 }
 
 function applyOrder() {

@@ -9,7 +9,8 @@ let shownAddress = location.pathname + location.search;
 
 const find = (selector) => document.querySelector(selector);
 const findAll = (selector) => [...document.querySelectorAll(selector)];
-const isThisPage = (url) => url.origin === location.origin && url.pathname === location.pathname;
+// A page of matches is left for good, though it may stand at the address of an unknown user.
+const isThisPage = (url) => url.origin === location.origin && url.pathname === location.pathname && !find(".matches");
 // The address of the page that an element came with, as the server spells it.
 const baseOf = (element) => new URL(element.closest("[data-address]")?.dataset.address ?? "", location);
 
@@ -132,7 +133,7 @@ export function follow(url, base, control) {
 export const isPlainClick = (event) => !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("main a[href]:not([href^='#'], [role=option], .step)");
+  const link = event.target.closest("main a[href]:not([href^='#'], [role=option])");
   if (!link || !isPlainClick(event) || !isThisPage(new URL(link.href))) return;
   event.preventDefault();
   link.focus({ preventScroll: true });
