@@ -3,7 +3,6 @@
 import threading
 
 import numpy as np
-import polars as pl
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -12,6 +11,7 @@ from kgmotif.recommend.lists import Lists
 from kgmotif.recommend.model import untrained_scorer
 from kgmotif.recommend.requests import Request
 from kgmotif.recommend.scoring import are_few
+from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 
 
 @pytest.fixture
@@ -54,14 +54,13 @@ def test_batches_may_be_abandoned_in_any_order(taste, threads):
     assert threads() == before
 
 
-def test_terms_are_added_up_only_where_that_is_quicker():
-    users = np.repeat(["long", "short", "rest"], [10_000, 10, 40_000])
-    events = pl.DataFrame({"user": users, "item": np.arange(len(users))})
-    data = km.Dataset.read(interactions=events)
-    taste = untrained_scorer(km.Taste(), data)
-    knn = untrained_scorer(km.ItemKNN(), data)
-    long = taste.known_users(data.users.find_each(["long"]))
-    short = taste.known_users(data.users.find_each(["short"]))
-    assert are_few(taste, short, 20)
-    assert not are_few(taste, long, 20)
-    assert not are_few(knn, short, 20)
+def test_items_are_scored_apart_only_where_that_is_quicker():
+    data = km.Dataset.read(interactions={"user": ["ann"] * 2000, "item": list(range(2000))})
+    taste, knn = (
+        SteeredScorer(untrained_scorer(model, data), [], None, 0.0)
+        for model in (km.Taste(), km.ItemKNN())
+    )
+    ann = taste.scorer.known_users(np.array([0]))
+    assert are_few(taste, ann, 20)
+    assert not are_few(taste, ann, 500)
+    assert not are_few(knn, ann, 20)

@@ -16,8 +16,7 @@ import kgmotif as km
 from kgmotif.errors import InputError, KgmotifError, UnknownIdError
 from kgmotif.recommend.model import with_items, with_scorer
 from kgmotif.recommend.registry import MODELS
-from kgmotif.recommend.scoring import are_few
-from tests.models.helpers import everyone, restored
+from tests.models.helpers import restored
 
 USERS = [f"viewer-{number}" for number in range(1, 16)]
 
@@ -212,8 +211,8 @@ def test_a_few_items_of_a_large_catalogue_score_as_they_do_among_all(model, monk
         nothing = model.recommend(USERS[:2], candidates=[]), model.recommend([])
         return model.score(pairs), lists, model.score_items(history=[], items=items), *nothing
 
+    monkeypatch.setattr("kgmotif.recommend.scoring.are_few", lambda *_: False)
     among_all = answers()
-    assert not are_few(model.scorer, everyone(model), 1)
     monkeypatch.setattr("kgmotif.recommend.scoring.are_few", lambda *_: True)
     for few, expected in zip(answers(), among_all, strict=True):
         assert_frame_equal(few, expected, rel_tol=0, abs_tol=1e-9)
@@ -374,10 +373,9 @@ def test_what_a_scorer_adds_to_every_cart_is_no_likeness(example, monkeypatch):
     def scores(scorer, users):
         return np.tile(scorer.catalogue.item_counts * (1 + users.cart_size), (users.size, 1))
 
-    model = km.Popularity().fit(example)
-    by_facts_alone = model.similar("fargo")
-    monkeypatch.setattr(model.scorer_class, "scores", scores)
-    assert model.similar("fargo").equals(by_facts_alone)
+    by_facts_alone = km.Popularity().fit(example).similar("fargo")
+    monkeypatch.setattr(km.Popularity.scorer_class, "scores", scores)
+    assert km.Popularity().fit(example).similar("fargo").equals(by_facts_alone)
 
 
 def test_a_model_without_a_scorer_says_so(example):

@@ -1,6 +1,7 @@
 """The rough scores by which one user's list is found in a very large catalogue."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 from kgmotif.recommend import scoring
@@ -21,7 +22,7 @@ def test_rough_scores_are_off_by_no_more_than_they_say(taste):
 def test_a_shortlist_holds_the_best_items_however_rough_the_scores(taste, monkeypatch, options):
     def lists():
         asked = {"horizon": "next", "reasons": False} | options
-        return [taste.recommendations(user, **asked) for user in taste.users[:10]]
+        return pl.concat(taste.recommend(user, **asked) for user in taste.users[:10])
 
     def misleading(scorer, user):
         asked.append(user)
@@ -30,8 +31,9 @@ def test_a_shortlist_holds_the_best_items_however_rough_the_scores(taste, monkey
 
     expected = lists()
     asked = []
-    monkeypatch.setattr(scoring, "_LISTS_FOR_ROUGH_SCORES", 0)
-    monkeypatch.setattr(scoring, "_COST_OF_A_USER", 0)
+    monkeypatch.setattr(scoring, "_LEAST_ITEMS_FOR_ROUGH_SCORES", 0)
     monkeypatch.setattr(type(taste.scorer), "rough_scores", misleading)
-    assert lists() == expected
+    found = lists()
+    assert found.drop("score").equals(expected.drop("score"))
+    assert found["score"].to_numpy() == pytest.approx(expected["score"])
     assert len(asked) == 10

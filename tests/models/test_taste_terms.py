@@ -107,6 +107,9 @@ def test_a_terms_contributions_and_signals_give_its_own_scores(models, kind):
             else:
                 totals += part.values.sum(axis=1)
         np.testing.assert_allclose(scores[listed.owners, listed.items], totals, rtol=0, atol=1e-9)
+        twice = lists.beside(lists)
+        expected = scores[twice.row_indices, twice.values]
+        np.testing.assert_allclose(term.scores_of(query, twice, weights), expected, atol=1e-9)
         for person in range(len(users)):
             assert_event_scores(term, query.select(slice(person, person + 1)), items, weights)
         if kind.weighed_on != "nothing":

@@ -35,6 +35,8 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def id_text(value: Id) -> str:
     """One id as text, by the rule of `as_text`."""
+    if type(value) is str:
+        return value
     if isinstance(value, Decimal):
         text = format(value, "f")
         return text.rstrip("0").removesuffix(".") if "." in text else text
@@ -93,13 +95,15 @@ class Ids:
 
     def find_each(self, ids: Iterable[Id]) -> Int32:
         """Like `find`, and quicker for a few ids."""
+        if isinstance(ids, pl.Series) and ids.dtype == pl.String:
+            return self.find(ids)
         return self._find_texts([id_text(value) for value in ids])
 
     def find_twins(self, ids: Iterable[Id]) -> Int32:
         """Like `find_each`, and an id that is here in just one other spelling is found too."""
-        ids = list(ids)
+        ids = ids if isinstance(ids, pl.Series) else list(ids)
         indices = self.find_each(ids)
-        if len(others := np.flatnonzero(indices < 0)):
+        if others := np.flatnonzero(indices < 0).tolist():
             forms = folded(pl.Series([id_text(ids[place]) for place in others]))
             indices[others] = _only_values(self._twins_of(forms))
         return indices

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Indices, Int8, Int32
+from kgmotif.arrays import Float64, Indices, Int8, Int32, Ragged
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.data.ratings import POOR_SHARE_OF_SCALE
@@ -106,6 +106,10 @@ class Scorer(ABC, Generic[Settings]):
         Returns:
             Groups of parts, each with a row for each item. An item's parts add up to its score.
         """
+
+    def scores_of(self, users: UserBatch, items: Ragged) -> Float64:
+        """The score of each of a row of items for each user. By default it scores all items."""
+        return self.scores(users)[items.row_indices, items.values]
 
     def rough_scores(self, user: UserBatch) -> tuple[Float64, float] | None:
         """One user's `scores`, and the most that any is off by. None unless that is quicker."""

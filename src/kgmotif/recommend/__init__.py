@@ -17,6 +17,7 @@ A call goes from `verbs` to `requests`, and then to the file of its verb.
     scoring         `score` and `score_items`
     explanation     `explain`
     similar         `similar`
+    shared_facts    what similar items have in common
     audience        `audience`
     profiles        `profile` and `profiles`
     search          finds items and facts by what a person types

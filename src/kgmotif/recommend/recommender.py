@@ -7,9 +7,9 @@ from kgmotif.data.dataset import Dataset
 from kgmotif.errors import InputError
 from kgmotif.explain.why_not import ignored_note
 from kgmotif.explain.wording import Wording
-from kgmotif.features.merits import FeatureMerits
 from kgmotif.features.timeline import RecentChanges
 from kgmotif.models.scorer import AnyScorer
+from kgmotif.recommend.shared_facts import SharedFacts
 from kgmotif.recommend.steering.filters import Filter, filters_of, standing_filters
 from kgmotif.recommend.steering.matching import Matcher
 from kgmotif.recommend.steering.names import FactNames
@@ -78,10 +78,9 @@ class Recommender:
         return FactNames(features, WordNames(features, self.scorer.data))
 
     @cached_property
-    def merits(self) -> FeatureMerits:
-        """How well each of all the items' features reads, whatever the model."""
-        catalogue = self.scorer.catalogue
-        return FeatureMerits.of(catalogue.features, catalogue.rarities)
+    def shared_facts(self) -> SharedFacts:
+        """What similar items have in common, whatever the model."""
+        return SharedFacts(self.scorer.catalogue, self.names)
 
     @cached_property
     def matcher(self) -> Matcher:

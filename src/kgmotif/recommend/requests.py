@@ -178,11 +178,11 @@ class ItemFinder:
             items: Their ids.
             place: What a report calls them, such as "the cart". With None, none may be skipped.
         """
-        items = list(items)
+        items = items if isinstance(items, pl.Series) else list(items)
         indices = self.data.items.find_twins(items)
         outside = np.flatnonzero(indices < 0)
         if len(outside):
-            ids = [id_text(items[position]) for position in outside]
+            ids = [id_text(items[position]) for position in outside.tolist()]
             self._take_in(list(dict.fromkeys(ids)), place)
             indices[outside] = self.data.items.find_each(ids)
         is_known = indices >= 0

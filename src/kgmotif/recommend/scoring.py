@@ -3,14 +3,12 @@
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32, Int64, Ragged
-from kgmotif.compiled import in_threads, slices
+from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.compiled import in_threads
 from kgmotif.data.ids import Ids
 from kgmotif.io.request_tables import read_pairs
-from kgmotif.models.contributions import ITEMS_AT_ONCE
 from kgmotif.models.ranking import top_items
 from kgmotif.models.rating.rater import RatingScorer
-from kgmotif.models.scorer import AnyScorer
 from kgmotif.models.user_batch import UserBatch, user_blocks
 from kgmotif.recommend.directory import UserDirectory
 from kgmotif.recommend.options import ListOptions
@@ -20,13 +18,10 @@ from kgmotif.recommend.steering.steered_scorer import SteeredScorer
 from kgmotif.recommend.unknown_ids import UnknownIds
 from kgmotif.sources import Source
 
-# One item's contributions take as long as this many scores of the catalogue,
-_COST_OF_AN_ITEM = 1000
-# and this many more for each past item.
-_COST_OF_A_PAST_ITEM = 2
-_COST_OF_A_USER = 15_000
-# Rough scores pay if the catalogue takes as long as this many times the list's items.
-_LISTS_FOR_ROUGH_SCORES = 10
+# An item by itself takes about as long as this many in scoring the whole catalogue.
+_COST_OF_AN_ITEM = 32
+# Among fewer items, rough scores save less than it takes to score the best again.
+_LEAST_ITEMS_FOR_ROUGH_SCORES = 100_000
 
 
 def score_pairs(
@@ -61,9 +56,9 @@ def score_pairs(
 def score_items(request: Request) -> pl.DataFrame:
     """The table of `Model.score_items`."""
     scores = score_table(request.steered, request.users, Ragged.of([request.items]))
-    user = pl.lit(request.users.ids[0], pl.String).alias("user")
-    items = request.scorer.data.items.take(request.items).alias("item")
-    return scores.select(user, items, pl.all())
+    users = request.users.ids.new_from_index(0, len(scores)).alias("user")
+    items = pl.Series("item", request.scorer.data.items.each(request.items), pl.String)
+    return pl.DataFrame([users, items, *scores.get_columns()])
 
 
 def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, k: int) -> Int32:
@@ -72,10 +67,8 @@ def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, 
     For one user and very many items, they are those whose rough score leaves that open.
     """
     scorer = request.scorer
-    if users.size > 1 or request.steered.reweighing or are_few(scorer, users, len(items)):
-        return items
-    is_worth_it = are_few(scorer, users, _LISTS_FOR_ROUGH_SCORES * k)
-    rough = scorer.rough_scores(users) if is_worth_it else None
+    is_worth_it = len(items) >= _LEAST_ITEMS_FOR_ROUGH_SCORES and not request.steered.reweighing
+    rough = scorer.rough_scores(users) if is_worth_it and users.size == 1 else None
     if rough is None:
         return items
     scores, error = rough
@@ -88,7 +81,7 @@ def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, 
 
 def scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:
     """A row of scores for each user, of which only the columns of these items need hold any."""
-    if not are_few(request.scorer, users, len(items)):
+    if not are_few(request.steered, users, users.size * len(items)):
         return request.steered.scores(users)
     scores = np.zeros((users.size, len(request.scorer.catalogue)))
     pairs = Ragged.of([items] * users.size)
@@ -107,21 +100,14 @@ def score_table(steered: SteeredScorer, users: UserBatch, items: Ragged) -> pl.D
             for level, column in zip(scorer.scale.levels, probabilities.T, strict=True):
                 columns[f"p_{level:.10g}"] = column
         return pl.DataFrame(columns)
-    if not are_few(scorer, users, items.lengths):
-        return pl.DataFrame({"score": steered.scores(users)[items.row_indices, items.values]})
-    sums = [np.empty(0)]
-    for person in range(users.size):
-        own = items.row(person)
-        for chunk in slices(len(own), ITEMS_AT_ONCE):
-            parts = steered.contributions(users.one(person), own[chunk])
-            sums.append(np.sum([part.values.sum(axis=1) for part in parts], axis=0))
-    return pl.DataFrame({"score": np.concatenate(sums)})
+    if are_few(steered, users, len(items.values)):
+        return pl.DataFrame({"score": scorer.scores_of(users, items)})
+    return pl.DataFrame({"score": steered.scores(users)[items.row_indices, items.values]})
 
 
-def are_few(scorer: AnyScorer, users: UserBatch, n_items: Int64 | int) -> bool:
-    """Whether this many items for each user are quicker to score than the catalogue."""
-    if not scorer.has_costly_scores:
+def are_few(steered: SteeredScorer, users: UserBatch, n_pairs: int) -> bool:
+    """Whether so many pairs of these users and items are quicker to score than the catalogue."""
+    scorer = steered.scorer
+    if not scorer.has_costly_scores or steered.reweighing:
         return False
-    of_an_item = _COST_OF_AN_ITEM + _COST_OF_A_PAST_ITEM * users.events.histories.lengths
-    cost = int((n_items * of_an_item + _COST_OF_A_USER).sum())
-    return cost < users.size * len(scorer.catalogue)
+    return n_pairs * _COST_OF_AN_ITEM < users.size * len(scorer.catalogue)

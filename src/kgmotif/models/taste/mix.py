@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32
+from kgmotif.arrays import Float64, Int32, Ragged
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.taste.query import TermQuery
@@ -29,6 +29,19 @@ class Mix:
     def scores(self, terms: Sequence[Term[Any]], query: TermQuery) -> Float64:
         """A row for each of the query's people, and a column for each item."""
         return self._summed(terms, query, is_rough=False)[0]
+
+    def scores_of(self, terms: Sequence[Term[Any]], query: TermQuery, items: Ragged) -> Float64:
+        """See `Scorer.scores_of`."""
+        scores = np.zeros(len(items.values))
+        own = np.empty(0, np.int64)
+        if self.own_item_factors:
+            own = np.flatnonzero(np.isin(items.pair_keys, query.events.histories.pair_keys))
+        for term, weights in self.weighted(terms):
+            of_term = term.scores_of(query, items, weights)
+            if len(own):
+                of_term[own] *= self.own_item_factors.get(term.name, 1.0)
+            scores += of_term
+        return scores
 
     def rough_scores(self, terms: Sequence[Term[Any]], query: TermQuery) -> tuple[Float64, float]:
         """See `Scorer.rough_scores`."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Int64
+from kgmotif.arrays import Float64, Int32, Int64, Ragged, spans
 from kgmotif.data.dataset import Dataset
 from kgmotif.derived import Derived
 from kgmotif.features.shared_patterns import PatternVocabulary
@@ -79,6 +79,17 @@ class TasteScorer(Scorer[TasteSettings]):
         scores = np.empty((users.size, len(self.catalogue)))
         for people, query in queries:
             scores[people] = self.mixes[query.occasion].scores(self.terms, query)
+        return scores
+
+    def scores_of(self, users: UserBatch, items: Ragged) -> Float64:
+        queries = self._queries(users)
+        if len(queries) == 1:
+            [(_, query)] = queries
+            return self.mixes[query.occasion].scores_of(self.terms, query, items)
+        scores = np.empty(len(items.values))
+        for people, query in queries:
+            own = self.mixes[query.occasion].scores_of(self.terms, query, items.take(people))
+            scores[spans(items.offsets[people], items.lengths[people])] = own
         return scores
 
     def rough_scores(self, user: UserBatch) -> tuple[Float64, float] | None:

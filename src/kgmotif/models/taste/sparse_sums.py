@@ -52,6 +52,35 @@ def summed_rows(
 
 
 @kernel
+def sums_at(
+    matrix: SparseMatrix, histories: Ragged, weights: Float64, wanted: Ragged, n_columns: int
+) -> Float64:
+    """The sums of `summed_rows`, for only a row of wanted columns for each history."""
+    (starts, columns), entries = matrix
+    n_sums = weights.shape[1]
+    sums = np.zeros((len(wanted.values), n_sums))
+    # One more than a column's place in `wanted`, or the last of them. Earlier histories' are lower.
+    places = np.zeros(n_columns, np.int32)
+    for history in range(len(histories.offsets) - 1):
+        first = wanted.offsets[history]
+        for place in range(first, wanted.offsets[history + 1]):
+            places[wanted.values[place]] = place + 1
+        for event in range(histories.offsets[history], histories.offsets[history + 1]):
+            item = histories.values[event]
+            if item >= len(starts) - 1:
+                continue
+            for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
+                place = places[np.uint32(columns[entry])]
+                if place > first:
+                    for kind in range(n_sums):
+                        sums[place - 1, kind] += weights[event, kind] * entries[entry]
+        for place in range(first, wanted.offsets[history + 1]):
+            for kind in range(n_sums):
+                sums[place, kind] = sums[places[wanted.values[place]] - 1, kind]
+    return sums
+
+
+@kernel
 def products_with_rows(
     columns: Ragged, values: Float64, matrix: SparseMatrix, rows: Ragged, n_columns: int
 ) -> Float64:

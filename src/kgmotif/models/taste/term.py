@@ -159,6 +159,12 @@ class Term(ABC, Deriver, Generic[Config]):
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         """Add to `scores`, which has a row for each user and a column for each item."""
 
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        """Its score of each of a row of items for each user. By default it scores all items."""
+        scores = np.zeros((query.users.size, self.n_items))
+        self.add_scores(scores, query, weights)
+        return scores[items.row_indices, items.values]
+
     def add_rough_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> float:
         """Like `add_scores` for one user, if quicker less exactly. Return the largest error."""
         self.add_scores(scores, query, weights)
@@ -189,14 +195,11 @@ class Term(ABC, Deriver, Generic[Config]):
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         """What each weight (column) multiplies in the score of each user's candidates (rows).
 
-        By default it scores the whole catalogue once for each weight, with the others at 0.
+        By default it scores them once for each weight, with the others at 0.
         """
-        columns = []
-        for weights in np.eye(n_weights):
-            scores = np.zeros((query.users.size, len(self.context.catalogue)))
-            self.add_scores(scores, query, weights)
-            columns.append(scores[candidates.row_indices, candidates.values])
-        return np.column_stack(columns)
+        return np.column_stack(
+            [self.scores_of(query, candidates, one) for one in np.eye(n_weights)]
+        )
 
     def levelled(self, query: TermQuery, weights: dict[str, Float64]) -> Float64 | None:
         """For a term that is weighed on nothing: its weights, given those of the earlier terms."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Float64, Int32
+from kgmotif.arrays import Float32, Float64, Int32, Ragged
 from kgmotif.compiled import float_kernel, one_blas_thread
 from kgmotif.derived import derived_by_item
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
@@ -89,6 +89,18 @@ class ColdStartItems(Term[ColdStartConfig]):
         if len(self._new_items):
             levels = self._levels(query, weights)
             _add_scores(scores, self._tastes_of(query.users), levels, self._new)
+
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        scores = np.zeros(len(items.values))
+        is_new = self.context.item_counts[items.values] == 0
+        if is_new.any():
+            rows = np.searchsorted(self._new_items, items.values[is_new])
+            people = items.row_indices[is_new]
+            closeness = np.vecdot(self._tastes_of(query.users)[people], self._new.tastes[rows])
+            scores[is_new] = (
+                closeness + self._new.priors[rows] + self._levels(query, weights)[people]
+            )
+        return scores
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, SparseMatrix
+from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
 from kgmotif.models.contributions import Contributions, EventContributions
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.neighbours import (
@@ -19,6 +19,7 @@ from kgmotif.models.neighbours import (
 )
 from kgmotif.models.storage import State
 from kgmotif.models.taste.query import TermQuery
+from kgmotif.models.taste.sparse_sums import sums_at
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 from kgmotif.models.taste.weighting import liked_weights
@@ -97,6 +98,12 @@ class Cooccurrence(Term[CooccurrenceConfig]):
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         by_event = self._event_weights(query, weights)
         add_neighbour_scores(scores, self._neighbours, query.events.histories, by_event)
+
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        by_event = self._event_weights(query, weights)[:, None].copy()
+        return sums_at(self._neighbours, query.events.histories, by_event, items, self.n_items)[
+            :, 0
+        ]
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

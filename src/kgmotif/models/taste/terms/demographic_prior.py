@@ -49,6 +49,11 @@ class DemographicPrior(Term[DemographicPriorConfig]):
             for group in self._groups_of(users.one(person)):
                 scores[person] += weights[0] * self._log_lifts(*self._choices(group))
 
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        if self.context.catalogue.data.user_facts is None or query.events.histories.lengths.all():
+            return np.zeros(len(items.values))
+        return super().scores_of(query, items, weights)
+
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:

@@ -87,6 +87,12 @@ class FeatureMatch(Term[FeatureMatchConfig]):
         pools = self._pools(query)
         self._add_matches(scores, pools.features, pools.parts @ weights)
 
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        pools = self._pools(query)
+        values = (pools.parts @ weights)[:, None].copy()
+        n_features = len(self.context.features)
+        return products_with_rows(pools.features, values, self._by_item, items, n_features)[:, 0]
+
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:

@@ -92,6 +92,9 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         step = _add_coded(scores[0], context, codes, self._log_counts, weights, new_weight)
         return float(_MOST_STEPS_OFF * step * np.abs(context).sum())
 
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        return self._products(query, items) * self._item_weights(items.values, weights)
+
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
@@ -114,11 +117,7 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         return scores
 
     def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
-        by_user = [
-            self._outputs[candidates.row(person)] @ context
-            for person, context in enumerate(self._contexts(query))
-        ]
-        products = np.concatenate(by_user)
+        products = self._products(query, candidates)
         return np.column_stack([products, products * self._log_counts[candidates.values]])
 
     @derived_by_item
@@ -148,6 +147,12 @@ class ItemEmbeddings(Term[ItemEmbeddingsConfig]):
         chosen = np.flatnonzero(self.context.item_counts).astype(np.int32)
         outputs = embed(self.state["parameters"]["outputs"], self._rows, chosen)
         return np.asarray(np.einsum("i,ij", self.context.item_shares[chosen], outputs))
+
+    def _products(self, query: TermQuery, items: Ragged) -> Float64:
+        """Each user's context times the vectors of their row of items."""
+        contexts = enumerate(self._contexts(query))
+        by_user = [self._outputs[items.row(person)] @ context for person, context in contexts]
+        return np.concatenate([np.empty(0), *by_user])
 
     def _item_weights(self, items: Int32 | slice, weights: Float64) -> Float64:
         """The vector of an item with more events is trusted more."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgmotif.arrays import Float64
+from kgmotif.arrays import Float64, Ragged
 from kgmotif.derived import derived_by_item
 from kgmotif.models.contributions import Contributions, PriorContributions
 from kgmotif.models.listed_items import ListedItems
@@ -40,6 +40,9 @@ class ItemPrior(Term[ItemPriorConfig]):
 
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         scores += weights[0] * self._log_counts
+
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        return np.asarray(weights[0] * self._log_counts[items.values])
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

@@ -14,7 +14,7 @@ from kgmotif.models.sparse_ease import regress_on_neighbours
 from kgmotif.models.storage import State
 from kgmotif.models.taste.query import TermQuery
 from kgmotif.models.taste.sampling import sampled_users
-from kgmotif.models.taste.sparse_sums import summed_rows
+from kgmotif.models.taste.sparse_sums import summed_rows, sums_at
 from kgmotif.models.taste.term import Stage, Term, TermContext, WeightPrior
 from kgmotif.models.taste.traits import LogTraits, Occasion
 
@@ -109,6 +109,11 @@ class ItemRegression(Term[ItemRegressionConfig]):
     def add_scores(self, scores: Float64, query: TermQuery, weights: Float64) -> None:
         items, sums = self._sums(query)
         scores[items.row_indices, items.values] += (sums * self._factors(sums)) @ weights
+
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        by_event = self._event_weights(query)
+        sums = sums_at(self._matrix, query.events.histories, by_event, items, self.n_items)
+        return (sums * self._factors(sums)) @ weights
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

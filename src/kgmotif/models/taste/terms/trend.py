@@ -87,6 +87,12 @@ class Trend(Term[TrendConfig]):
         for row, time in zip(scores, _times(query).tolist(), strict=True):
             row += weights @ self._log_lifts(*self._counts(query, time, len(weights), every))
 
+    def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        assert query.timeline is not None
+        if (_times(query) == query.timeline.now).all():
+            return _columns(self._scores_now(query, weights)[None], items.values)[0]
+        return self.signals(query, items, len(weights)) @ weights
+
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
     ) -> list[Contributions]:
