@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from kgmotif.arrays import Bool, Float64, Indices, Int8, Int32, Int64, Ragged, offsets_of, spans
 from kgmotif.data.event_types import EventType
@@ -160,8 +161,27 @@ class Interactions:
             types=np.full(len(items), EventType.CHOICE, np.int8) if types is None else types,
             orders=np.full(len(items), NO_ORDER, np.int32) if orders is None else orders,
         )
-        in_time_order = np.argsort(np.nan_to_num(times, nan=-np.inf), stable=True)
-        return log.take(in_time_order, log.histories.offsets)._with_sets_sorted().each_item_once()
+        return log._sorted(np.zeros(len(items), np.int32), 1)
+
+    def with_events(
+        self, owners: Int32, items: Int32, columns: Sequence[NDArray[Any]]
+    ) -> "Interactions":
+        """The histories of this log with more events, whose `COLUMNS` are given in that order."""
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), added])
+            for name, added in zip(COLUMNS, columns, strict=True)
+        }
+        items = np.concatenate([self.histories.values, items])
+        log = replace(self, histories=Ragged(np.array([0, len(items)]), items), **joined)
+        return log._sorted(np.concatenate([self.histories.row_indices, owners]), self.n_histories)
+
+    def _sorted(self, owners: Int32, n_histories: int) -> "Interactions":
+        """These events, which are in any order, in their owners' histories, with each item once."""
+        # Complex numbers sort by both their parts in one pass, which gains from sorted runs.
+        keys = owners.astype(np.complex128)
+        keys.imag = np.where(np.isnan(self.timestamps), -np.inf, self.timestamps)
+        offsets = offsets_of(np.bincount(owners, minlength=n_histories))
+        return self.take(keys.argsort(stable=True), offsets)._with_sets_sorted().each_item_once()
 
     def _with_sets_sorted(self) -> "Interactions":
         """A log in time order, with the lines of orders in a sequence that rows have no say in."""

@@ -9,7 +9,7 @@ snapshot       a model with a store's items in it, and its users with their post
 posted_items   turns posted items into facts of a dataset's graph
 posted_events  posted events as rows of a dataset's log
 overlap        which events both the store and a dataset's files have
-histories      joins one user's fitted and posted events, to serve them
+histories      joins users' fitted and posted events, to serve them and to count them
 listing        the same events as `history` shows them
 totals         how many users, items and events there are now
 recent         what the store has changed since the fit, for the model's trend

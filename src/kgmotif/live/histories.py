@@ -1,15 +1,16 @@
-"""Joins one user's fitted events with their posted ones, so that each counts once."""
+"""Joins users' fitted events with their posted ones, so that each counts once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Int32
+from kgmotif.arrays import Indices, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.interactions import Interactions
 from kgmotif.live.listing import listed, rows_of_files
-from kgmotif.live.overlap import are_in_files
+from kgmotif.live.overlap import are_in_files, may_be_posted
 from kgmotif.live.posted_events import LOG_COLUMNS, indexed_log, posted_table
 from kgmotif.live.store import Store, UserStatus
 from kgmotif.schemas import PastEventDict
@@ -55,19 +56,17 @@ class LiveUser:
         stored = self.store.events_of(self.id, after=self._last_fitted_number or 0)
         posted = posted_table(stored, events)
         items = self.data.items.find_twins(posted["item"].to_list())
-        posted = _as_one_history(posted, items).filter(items >= 0)
-        rows = indexed_log(self._own(events.log))
-        if self._last_fitted_number is None:
-            posted = posted.filter(~are_in_files(posted, rows, events.are_counts))
-        rows = pl.concat([rows, posted[LOG_COLUMNS]])
-        return events.of_one(*(rows[name].to_numpy(writable=True) for name in LOG_COLUMNS[1:]))
+        owners = np.zeros(len(posted), np.int32)
+        log = histories_of(events.log, np.array([self.index]))
+        log = replace(log, items=events.items, poor_below=events.poor_below)
+        return with_posted(log, posted, owners, items, may_overlap=self._last_fitted_number is None)
 
     def listed_events(self) -> list[PastEventDict]:
         """Their events, oldest first. A posted one stays as it was given, also once fitted."""
         events = self.data.interactions
         posted = posted_table(self.store.events_of(self.id), events)
         indexed = _as_one_history(posted, self.data.items.find_twins(posted["item"].to_list()))
-        fitted = indexed_log(self._own(events.log))
+        fitted = indexed_log(histories_of(events.log, np.array([self.index])))
         if self._last_fitted_number is None:
             posted_and_fitted = indexed.filter(are_in_files(indexed, fitted, events.are_counts))
         else:
@@ -81,9 +80,33 @@ class LiveUser:
         """The number up to which the dataset took their events from the store, if it took any."""
         return self.data.stores.get(self.store.id) if self.index >= 0 else None
 
-    def _own(self, events: Interactions) -> Interactions:
-        """Their history among the dataset's events, or no history."""
-        return events.select(slice(0, 0)) if self.index < 0 else events.one(self.index)
+
+def histories_of(events: Interactions, indices: Indices) -> Interactions:
+    """These users' histories. That of the index -1 is empty."""
+    offsets = events.histories.offsets
+    lengths = np.where(indices >= 0, offsets[indices + 1] - offsets[indices], 0)
+    return events.spans(offsets[indices], lengths)
+
+
+def with_posted(
+    log: Interactions, posted: pl.DataFrame, owners: Int32, items: Int32, *, may_overlap: bool
+) -> Interactions:
+    """The histories of a log with some posted events in them, and each item once.
+
+    It is NumPy's work, since each step of Polars would take as long as all of it does for one user.
+
+    Args:
+        posted: A `posted_table`.
+        owners: The history of each of its events.
+        items: The item of each. With -1, the event is left out.
+        may_overlap: Whether some may have come into the log through its files too.
+    """
+    is_new = items >= 0
+    if may_overlap and may_be_posted(log.timestamps, posted).any():
+        indexed = posted.with_columns(user=owners, item=items)[LOG_COLUMNS].filter(is_new)
+        is_new[is_new] = ~are_in_files(indexed, indexed_log(log), log.are_counts)
+    columns = [posted[name].to_numpy()[is_new] for name in LOG_COLUMNS[2:]]
+    return log.with_events(owners[is_new], items[is_new], columns)
 
 
 def _as_one_history(posted: pl.DataFrame, items: Int32) -> pl.DataFrame:

@@ -7,7 +7,7 @@ An app may post an event and also write it to the log that it fits on. Both tabl
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool
+from kgmotif.arrays import Bool, Float64
 from kgmotif.data.event_types import EventType
 from kgmotif.data.orders import NO_ORDER
 
@@ -37,8 +37,7 @@ def matched_rows(posted: pl.DataFrame, fitted: pl.DataFrame, are_counts: bool) -
     """
     is_posted_matched = np.zeros(len(posted), np.bool_)
     is_fitted_matched = np.zeros(len(fitted), np.bool_)
-    earliest = posted["timestamp"].to_numpy().min(initial=np.inf)
-    may_match = fitted["timestamp"].to_numpy() >= earliest - SAME_MOMENT
+    may_match = may_be_posted(fitted["timestamp"].to_numpy(), posted)
     if not may_match.any():
         return is_posted_matched, is_fitted_matched
     fitted = _comparable(fitted, are_counts).filter(may_match, pl.col("repeats") == 1)
@@ -54,6 +53,12 @@ def matched_rows(posted: pl.DataFrame, fitted: pl.DataFrame, are_counts: bool) -
         posted = posted.filter(~is_posted_matched[posted["row"].to_numpy()])
         fitted = fitted.filter(~is_fitted_matched[fitted["row"].to_numpy()])
     return is_posted_matched, is_fitted_matched
+
+
+def may_be_posted(times: Float64, posted: pl.DataFrame) -> Bool:
+    """Which of some fitted events are late enough to be among the posted ones. Most often none."""
+    earliest = posted["timestamp"].to_numpy().min(initial=np.inf)
+    return np.asarray(times >= earliest - SAME_MOMENT)
 
 
 def plain_type(are_counts: bool) -> pl.Expr:

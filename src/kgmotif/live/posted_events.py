@@ -31,20 +31,25 @@ def posted_table(rows: list[StoredEvent], events: Interactions) -> pl.DataFrame:
     A quantity is the rating where ratings are counts. Elsewhere only its sign matters, which the
     event's type already tells.
     """
-    posted = pl.DataFrame(rows, _SCHEMA, orient="row")
+    # For the few rows of a request, this takes a third of the time of a table made by rows.
+    by_column = list(zip(*rows, strict=True)) or [()] * len(_SCHEMA)
+    posted = {
+        name: pl.Series(name, values, dtype)
+        for (name, dtype), values in zip(_SCHEMA.items(), by_column, strict=True)
+    }
     ratings = posted["given_rating"].to_numpy()
     if events.are_counts:
         quantities = posted["quantity"].to_numpy()
         ratings = np.where(np.isnan(quantities) | (quantities == 0), ratings, quantities)
-    # For the few rows of a request, this takes a small part of the time of `order_codes`.
+    # And this takes a small part of the time of `order_codes`.
     orders = posted["order_id"].to_list()
     codes = {order: NO_ORDER if order is None else order_code(order) for order in set(orders)}
     columns = [
         pl.Series("rating", events.as_ratings(ratings), nan_to_null=True),
-        pl.Series("repeats", np.ones(len(posted), np.int32)),
+        pl.Series("repeats", np.ones(len(rows), np.int32)),
         pl.Series("order", [codes[order] for order in orders], pl.Int32),
     ]
-    return posted.hstack(columns)
+    return pl.DataFrame([*posted.values(), *columns])
 
 
 def all_posted(

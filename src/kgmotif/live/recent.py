@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Bool, Float64, Int8, Int32, Int64, offsets_of
+from kgmotif.arrays import Float64, Int8, Int32, Int64, offsets_of
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.event_types import EventType
 from kgmotif.data.ids import Ids
 from kgmotif.data.interactions import Interactions
 from kgmotif.features.timeline import RecentChanges
+from kgmotif.live.histories import histories_of, with_posted
 from kgmotif.live.identity import indices_of_users, plain_id
-from kgmotif.live.overlap import are_in_files
-from kgmotif.live.posted_events import LOG_COLUMNS, all_posted, indexed_log, posted_table
+from kgmotif.live.posted_events import all_posted, posted_table
 from kgmotif.live.store import Store
 
 # For more users than this, one pass over the store is quicker than asking it about each.
@@ -166,21 +166,18 @@ def _changed_pairs(
     item_ids, item_places = _distinct(posted["item"].to_list(), one_spelling=False)
     items = data.items.find_twins(item_ids)[item_places]
     waiting = frozenset(ids[owner] for owner in np.unique(owners[items < 0]))
-    posted = posted.with_columns(user=owners, item=items)[LOG_COLUMNS].filter(items >= 0)
 
     events = data.interactions
     indices = indices_of_users(ids, data.users)
-    kept = indexed_log(_histories(events.log, indices, ~is_deleted))
-    if store.id not in data.stores:
-        posted = posted.filter(~are_in_files(posted, kept, events.are_counts))
-    users = Ids(pl.Series(ids, dtype=pl.String))
-    now = Interactions.of_rows(users, data.items, pl.concat([kept, posted]), events.meaning)
-    now = now.chosen()
-    before = _histories(events, indices, np.ones(len(ids), np.bool_)).chosen()
+    kept = histories_of(events.log, np.where(is_deleted, -1, indices))
+    may_overlap = store.id not in data.stores
+    merged = with_posted(kept, posted, owners, items, may_overlap=may_overlap)
+    now = merged.chosen()
+    before = histories_of(events, indices).chosen()
 
     user_times = np.full(len(ids), np.nan)
     np.fmax.at(user_times, now.histories.row_indices, now.timestamps)
-    user_times[np.bincount(posted["user"].to_numpy(), minlength=len(ids)) == 0] = np.nan
+    user_times[merged.log.histories.lengths == kept.histories.lengths] = np.nan
     pairs, times, fitted_times, types, fitted_types = _differences(now, before)
     n_pairs = np.bincount(pairs >> 32, minlength=len(ids))
     keys = _keys_of([store.hasher.user(user) for user in ids])
@@ -196,13 +193,6 @@ def _distinct(ids: list[str], *, one_spelling: bool) -> tuple[list[str], Int32]:
     places = {plain: place for place, plain in enumerate(firsts)}
     places = {id_: places[plain] for id_, plain in spellings.items()}
     return list(firsts.values()), np.fromiter(map(places.__getitem__, ids), np.int32, len(ids))
-
-
-def _histories(events: Interactions, indices: Int32, is_kept: Bool) -> Interactions:
-    """These users' histories. That of the index -1, or of a user who is not kept, is empty."""
-    offsets = events.histories.offsets
-    lengths = np.where(is_kept & (indices >= 0), offsets[indices + 1] - offsets[indices], 0)
-    return events.spans(offsets[indices], lengths)
 
 
 def _differences(
