@@ -1,7 +1,8 @@
 """The server on loopback: latency, throughput, memory under mixed load, and kills.
 
-    python benchmarks/serving.py [latency] [throughput] [memory] [kills] [--model FILE]
+    python benchmarks/serving.py [latency] [long_histories] [throughput] [memory] [kills]
 
+`long_histories` serves ml-small, and the others ML-1M, unless --model names a file.
 Throughput needs wrk, which shares the cores with the server. Memory is read from Linux's /proc.
 """
 
@@ -18,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
+import httpx2
 import numpy as np
 from common import command, dataset, markdown, report
 from server_process import Served, killed_under_load
@@ -47,28 +49,43 @@ def started(path, options):
     return server
 
 
+def report_waits(what, data, status_of, before=lambda user: None, **target):
+    """Report how long `status_of` takes to get the top ten of random users."""
+    seconds = []
+    for user in random.Random(0).choices(data.users.text.to_list(), k=3000):
+        before(user)
+        start = time.perf_counter()
+        status = status_of(top_ten(user))
+        seconds.append(time.perf_counter() - start)
+        assert status == 200
+    report(f"{what}: median", 1000 * np.median(seconds), "ms")
+    report("  p95", 1000 * np.quantile(seconds, 0.95), "ms", **target)
+
+
+def long_histories(path, data, options):
+    """Report how long a client that uses httpx waits, from a server's first request on."""
+    with (
+        started(path, options) as server,
+        httpx2.Client(base_url=server.url, trust_env=False) as client,
+    ):
+        what = "top 10 with reasons, long histories, from httpx"
+        report_waits(what, data, lambda address: client.get(address).status_code, at_most=5)
+
+
 def latency(path, data, options):
     """Report how long one client waits, also straight after posting."""
-    users = random.Random(0).choices(data.users.text.to_list(), k=3000)
     with started(path, options) as server, server.client() as client:
 
-        def p95(what, before=lambda user: None, **target):
-            seconds = []
-            for user in users:
-                before(user)
-                start = time.perf_counter()
-                status, _ = client.ask("GET", top_ten(user), parse=False)
-                seconds.append(time.perf_counter() - start)
-                assert status == 200
-            report(f"{what}: median", 1000 * np.median(seconds), "ms")
-            report("  p95", 1000 * np.quantile(seconds, 0.95), "ms", **target)
+        def status_of(address):
+            return client.ask("GET", address, parse=False)[0]
 
         def post(user):
             event = {"user": user, "item": data.items[0]}
             assert client.ask("POST", "/api/events", [event])[0] == 200
 
-        p95("top 10 with reasons, one client", at_most=10)
-        p95("the same, straight after an event of that user", post, at_most=10)
+        report_waits("top 10 with reasons, one client", data, status_of, at_most=10)
+        what = "the same, straight after an event of that user"
+        report_waits(what, data, status_of, post, at_most=10)
         start = time.perf_counter()
         assert client.ask("POST", "/api/items", [{"item": "posted"}])[0] == 200
         report("posting an item, until it can be recommended", time.perf_counter() - start, "s")
@@ -173,10 +190,10 @@ def kills(path, data, options):
 
 
 def main():
-    parts = {part.__name__: part for part in (latency, throughput, memory, kills)}
+    parts = {part.__name__: part for part in (latency, long_histories, throughput, memory, kills)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"Some of {', '.join(parts)}. By default, all.")
-    parser.add_argument("--model", help="A model file. By default, one is fitted on ML-1M.")
+    parser.add_argument("--model", help="A model file. By default, one is fitted.")
     parser.add_argument("--workers")
     parser.add_argument("--seconds", type=int, default=20, help="Of the throughput test.")
     parser.add_argument("--minutes", type=float, default=10, help="Of the memory test.")
@@ -185,11 +202,12 @@ def main():
     options.serving = ["--workers", options.workers] if options.workers else []
     chosen = [parts[name] for name in options.parts or parts]
     with tempfile.TemporaryDirectory() as folder:
-        model = options.model or Path(folder, "fitted.kgm")
-        if not options.model:
-            command("fit", "--dataset", dataset("ml-1m-lean"), "-o", model)()
-        data = km.load(model).data
         for part in chosen:
+            name = "ml-small-lean" if part is long_histories else "ml-1m-lean"
+            model = Path(options.model or Path(folder, f"{name}.kgm"))
+            if not options.model and not model.exists():
+                command("fit", "--dataset", dataset(name), "-o", model)()
+            data = km.load(model).data
             # Copies in one folder would share a store.
             own_folder = Path(folder, part.__name__)
             own_folder.mkdir()
