@@ -45,6 +45,10 @@ def assert_alike_one_by_one(model, store, items, user):
     assert (found[0], found[1], found[2].expected) == (ranked, texts, scores)
     whole = ItemFeatures.of(grown.data, model.scorer.features.keys, grown.scorer.catalogue.words)
     np.testing.assert_equal(grown.scorer.features.by_feature, whole.by_feature)
+    every_fact = grown.scorer.catalogue.features
+    whole = anew(model, grown.data).scorer.catalogue.features
+    for name in ("keys", "by_item", "by_feature"):
+        np.testing.assert_equal(getattr(every_fact, name), getattr(whole, name))
     with km.Live(model, store) as restarted:
         together = restarted.refresh().model.data.graph
     assert together.nodes.text.equals(grown.data.graph.nodes.text)
@@ -76,6 +80,17 @@ def test_a_post_that_bears_on_an_earlier_item_inherits_nothing(live, change):
     before = live.refresh().model.data
     live.add_items(change)
     assert not live.refresh().model.data.keeps_items_of(before)
+
+
+@pytest.mark.parametrize("item", ["a", "fargo"])
+def test_to_retire_an_item_and_bring_it_back_leaves_the_graph_alone(live, item):
+    live.add_items(FILMS[0])
+    graph = live.refresh().model.data.graph
+    live.retire_item(item)
+    assert live.refresh().model.data.retired == {item}
+    live.add_items({"item": item})
+    assert not live.refresh().model.data.retired
+    assert live.refresh().model.data.graph is graph
 
 
 def test_twins_of_the_fit_are_not_named_of_an_item_that_has_only_one(taste, live):

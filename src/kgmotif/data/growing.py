@@ -37,6 +37,17 @@ def are_all_new(data: Dataset, items: pl.DataFrame, facts: pl.DataFrame) -> bool
     return not (is_known or (data.items.find(named) >= 0).any())
 
 
+def are_in_place(data: Dataset, ids: list[str]) -> Bool:
+    """For each id, whether it is an item already, with a node of the items' class."""
+    graph = data.graph
+    items = data.items.find_each(ids)
+    nodes = np.where(items >= 0, data.item_nodes[items], -1)
+    [item_class] = graph.classes.find_each([data.item_class])
+    if item_class < 0 or not ids:
+        return np.asarray(nodes >= 0)
+    return np.isin(nodes, graph.typed_nodes[graph.declared_types == item_class])
+
+
 def with_items(
     data: Dataset, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame
 ) -> Dataset:

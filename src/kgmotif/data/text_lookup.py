@@ -1,5 +1,6 @@
 """Looking up a few of very many texts, without making a Python string of each."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,13 @@ class PlacesByText:
     def __reduce__(self) -> tuple[Any, ...]:
         # Another release of Polars may hash otherwise.
         return PlacesByText, (self._texts,)
+
+
+def folded_each(texts: pl.Series, fold: Callable[[str], str]) -> pl.Series:
+    """Each text folded by a function that only puts plain ASCII into lower case."""
+    others = texts.str.contains(r"[^ -~]").arg_true()
+    folded = pl.Series([fold(text) for text in texts.gather(others)], dtype=pl.String)
+    return texts.str.to_lowercase().scatter(others, folded)
 
 
 def _hashes(texts: pl.Series) -> UInt64:

@@ -35,6 +35,7 @@ class Catalogue(Deriver):
     ) -> None:
         self._words = words
         self._path_keys = np.empty(0, np.int64) if path_keys is None else path_keys
+        self._earlier_features: ItemFeatures | None = None
         self.data = data
         self.stats = stats or TrainingStats(data.interactions)
 
@@ -87,6 +88,10 @@ class Catalogue(Deriver):
         """The catalogue of data that has the same events, and more items or facts."""
         grown = Catalogue(data, self.stats, self.words.updated(self.data, data), self._path_keys)
         grown.inherit(self.derived)
+        if data.keeps_items_of(self.data):
+            grown._earlier_features = self._earlier_features
+            if self._earlier_features is None and "features" in vars(self):
+                grown._earlier_features = self.features.fitted
         return grown
 
     def with_paths(self, keys: Int64) -> "Catalogue":
@@ -99,6 +104,8 @@ class Catalogue(Deriver):
     @cached_property
     def features(self) -> ItemFeatures:
         """The item-by-feature matrix, with any facts that came after a model's fit."""
+        if self._earlier_features is not None:
+            return self._earlier_features.with_all_of(self.data, self.words)
         return self._matched(self.all_items).fitted_up_to(self.n_fitted)
 
     def features_of(self, items: Int32) -> ItemFeatures:

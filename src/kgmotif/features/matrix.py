@@ -89,6 +89,25 @@ class ItemFeatures(Deriver):
         grown.inherit(self.derived)
         return grown
 
+    def with_all_of(self, data: Dataset, words: Words) -> "ItemFeatures":
+        """Like `with_items` for the rows of a fit, and with any new facts of the later items."""
+        later = np.arange(self.n_items, len(data.items))
+        if len(later) == 0:
+            return self
+        found = ItemFeatures.of(data, items=later).keys
+        new = found[np.searchsorted(self.keys, found) == np.searchsorted(self.keys, found, "right")]
+        places = np.searchsorted(self.keys, new)
+        rest = ItemFeatures.of(data, np.insert(self.keys, places, new), words, later)
+        renumbered = np.delete(np.arange(len(rest), dtype=np.int32), places + np.arange(len(new)))
+        rows = Ragged(self.by_item.offsets, renumbered[self.by_item.values])
+        by_item = Ragged.stack([rows, rest.by_item])
+        features = ItemFeatures(rest.columns, by_item).fitted_up_to(self.n_items)
+        offsets, items = self.by_feature
+        vars(features.fitted)["by_feature"] = Ragged(
+            np.insert(offsets, places, offsets[places]), items
+        )
+        return features
+
     def select(self, items: Indices) -> "ItemFeatures":
         """The rows of some items."""
         return ItemFeatures(self.columns, self.by_item.take(items))
@@ -201,7 +220,7 @@ class ItemFeatures(Deriver):
     def _later_with(self, features: Int32) -> Int32:
         rows = self._later_rows
         n_held = rows.keep(np.isin(rows.values, features)).lengths
-        return self._later[n_held == len(np.unique(features))]
+        return np.asarray(self._later[n_held == len(np.unique(features))])
 
     def weighted(
         self, weights: Float64, *, columns: Indices | None = None, unit_length: bool = False

@@ -20,7 +20,7 @@ from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.levels import last_levels, path_levels, tidy_path
 from kgmotif.data.names import find_term
-from kgmotif.data.text_lookup import PlacesByText
+from kgmotif.data.text_lookup import PlacesByText, folded_each
 from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.io.quantities import Quantity, number_of, period_of, without_time
@@ -237,7 +237,7 @@ class ItemProperty:
         for rank, nodes in enumerate((peers, self._reached)):
             terms = graph.nodes.take(nodes)
             labels = graph.labels.gather(nodes)
-            folded = _casefolded(labels)
+            folded = folded_each(labels, str.casefold)
             is_bare_id = (labels == terms) & self._links_items
             named = pl.DataFrame({"node": nodes, "name": labels, "rank": np.full_like(nodes, rank)})
             tables += [named, named.with_columns(name=folded).filter(folded != labels, ~is_bare_id)]
@@ -314,13 +314,6 @@ class ItemProperties:
         of_items = graph.predicates[np.isin(graph.subjects, self.data.item_nodes)]
         alike = graph.subjects[np.isin(graph.predicates, of_items)]
         return np.bincount(alike, minlength=len(graph.nodes)) > 0
-
-
-def _casefolded(texts: pl.Series) -> pl.Series:
-    """Polars has no `casefold`, which differs from lower case only outside ASCII."""
-    others = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
-    folded = pl.Series([text.casefold() for text in texts.gather(others)], dtype=pl.String)
-    return texts.str.to_lowercase().scatter(others, folded)
 
 
 def _spelt(value: Value) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import compress, product
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from kgmotif.data.dataset import Dataset
-from kgmotif.data.growing import FACTS, ITEMS, are_all_new, with_items
+from kgmotif.data.growing import FACTS, ITEMS, are_all_new, are_in_place, with_items
 from kgmotif.data.retiring import with_retirements
 from kgmotif.data.texts import TEXT_SCHEMA
 from kgmotif.errors import InputError
@@ -27,6 +27,14 @@ _NO_TARGET = (None,) * len(PostedNode._fields)
 log = logging.getLogger(__name__)
 
 
+class _ReadItem(NamedTuple):
+    """All that was posted of an item: its label, and its rows of `FACTS` and of `Graph.texts`."""
+
+    label: str | None
+    facts: list[tuple[Any, ...]]
+    texts: list[tuple[Any, ...]]
+
+
 @dataclass(frozen=True, eq=False)
 class PostedItems:
     """A store's items, in the terms of one dataset.
@@ -38,17 +46,13 @@ class PostedItems:
         properties: The dataset's properties, which read the values.
         data: The dataset with these items in it.
         version: The version of the store's items that this is complete up to.
-        items: The ids and labels, in the columns of `ITEMS`.
-        facts: The facts, in the columns of `FACTS`.
-        texts: The descriptions, as rows of `Graph.texts`.
+        items: What each states, in the order of their first posts.
     """
 
     properties: ItemProperties
     data: Dataset
     version: int = 0
-    items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
-    facts: pl.DataFrame = field(default_factory=FACTS.to_frame)
-    texts: pl.DataFrame = field(default_factory=TEXT_SCHEMA.to_frame)
+    items: dict[str, _ReadItem] = field(default_factory=dict)
 
     @classmethod
     def read(cls, store: Store, data: Dataset) -> "PostedItems":
@@ -60,38 +64,32 @@ class PostedItems:
         changed = store.items.changed_after(self.version)
         if not changed:
             return self
-        items = pl.DataFrame([(item.item, item.label) for item in changed], ITEMS, orient="row")
         property_named = cache(self._fact_property)
-        rows = [row for item in changed for row in _fact_rows(item, property_named)]
-        facts = pl.DataFrame(rows, FACTS, orient="row")
-        texts = self._texts(changed)
-        if are_all_new(self.data, items, facts):
-            posted = self._with_added(items, facts, texts)
-        else:
-            posted = self._with_changed(items, facts, texts)
-        data = with_retirements(posted.data, store.items.retirements())
-        return replace(posted, data=data, version=max(item.version for item in changed))
+        text_named = cache(self.properties.text_named)
+        read = {
+            item.item: _ReadItem(
+                item.label, list(_fact_rows(item, property_named)), _text_rows(item, text_named)
+            )
+            for item in changed
+        }
+        # To retire an item, or to bring it back, changes nothing else.
+        news = {item: stated for item, stated in read.items() if stated != self.items.get(item)}
+        items = self.items | news
+        data = with_retirements(self._data_with(news, items), store.items.retirements())
+        return PostedItems(self.properties, data, max(item.version for item in changed), items)
 
-    def _with_added(self, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame) -> Self:
-        return replace(
-            self,
-            data=with_items(self.data, items, facts, texts),
-            items=pl.concat([self.items, items], rechunk=True),
-            facts=pl.concat([self.facts, facts], rechunk=True),
-            texts=pl.concat([self.texts, texts], rechunk=True),
-        )
-
-    def _with_changed(self, items: pl.DataFrame, facts: pl.DataFrame, texts: pl.DataFrame) -> Self:
-        """All items go into the fit's dataset again, so that no earlier post leaves a trace."""
-        earlier = self.texts.join(items, left_on="term", right_on="item", how="anti")
-        texts = pl.concat([earlier, texts])
-        facts = pl.concat([self.facts.join(items, on="item", how="anti"), facts])
-        items = pl.concat([self.items, items]).group_by("item", maintain_order=True).last()
-        facts = items.select("item").join(facts, on="item", maintain_order="left_right")
-        data = with_items(self.properties.data, items, facts, texts)
+    def _data_with(self, news: dict[str, _ReadItem], items: dict[str, _ReadItem]) -> Dataset:
+        """`data` with some news, which are among all these items."""
+        fitted = self.properties.data
+        added = _tables(news, fitted)
+        if added[0].is_empty():
+            return self.data
+        if are_all_new(self.data, *added[:2]):
+            return with_items(self.data, *added)
+        # All go into the fit's dataset again, so that no earlier post leaves a trace.
+        data = with_items(fitted, *_tables(items, fitted))
         # A copy of the graph is a new edition, though it may only add to that of the fit.
-        data = replace(data, graph=replace(data.graph))
-        return replace(self, data=data, items=items, facts=facts, texts=texts)
+        return replace(data, graph=replace(data.graph))
 
     def check(self, items: Sequence["Item"]) -> ItemsReceiptDict:
         """Raise an error for a value that cannot be read. Tell what is new, as a typo would be."""
@@ -122,15 +120,29 @@ class PostedItems:
         found = self.properties.named(name)
         return None if found.is_new and self.properties.text_named(name) else found
 
-    def _texts(self, items: list[StoredItem]) -> pl.DataFrame:
-        text_named = cache(self.properties.text_named)
-        rows = [
-            (item.item, text_named(name), "\n".join(map(str, values)) or None)
-            for item in items
-            for name, values in item.facts.items()
-            if text_named(name)
-        ]
-        return pl.DataFrame(rows, TEXT_SCHEMA, orient="row")
+
+def _tables(
+    items: dict[str, _ReadItem], fitted: Dataset
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Some items as `with_items` takes them, but for those that add nothing to the fit's."""
+    bare = [item for item, read in items.items() if read == _ReadItem(None, [], [])]
+    needless = set(compress(bare, are_in_place(fitted, bare)))
+    labels = [(item, read.label) for item, read in items.items() if item not in needless]
+    facts = [row for read in items.values() for row in read.facts]
+    texts = [row for read in items.values() for row in read.texts]
+    return (
+        pl.DataFrame(labels, ITEMS, orient="row"),
+        pl.DataFrame(facts, FACTS, orient="row"),
+        pl.DataFrame(texts, TEXT_SCHEMA, orient="row"),
+    )
+
+
+def _text_rows(item: StoredItem, text_named: Callable[[str], str | None]) -> list[tuple[Any, ...]]:
+    return [
+        (item.item, text_named(name), "\n".join(map(str, values)) or None)
+        for name, values in item.facts.items()
+        if text_named(name)
+    ]
 
 
 def _fact_rows(

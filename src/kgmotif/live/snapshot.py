@@ -192,7 +192,7 @@ class Snapshot(Verbs):
     def _fitted(self, indices: Int32) -> UserBatch:
         """Users who have no events but those of the fit."""
         fitted = self.model.scorer.known_users(indices)
-        if self.posted_items.items.is_empty():
+        if not self.posted_items.items:
             return fitted
         # Posted facts outdate the profiles that the fit stored, so users are served as visitors.
         # Someone with no events has no profile, and is served by what the fit knows of them.

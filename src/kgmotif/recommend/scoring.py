@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kgmotif.arrays import Float64, Int32, Ragged
+from kgmotif.arrays import Bool, Float64, Int32, Ragged
 from kgmotif.compiled import in_threads
 from kgmotif.data.ids import Ids
 from kgmotif.io.request_tables import read_pairs
@@ -76,7 +76,8 @@ def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, 
     if len(best) < k or error == 0:
         return best
     close = np.flatnonzero(scores[0] >= scores[0, best[-1]] - 2 * error).astype(np.int32)
-    return close[items.take(np.searchsorted(items, close), mode="clip") == close]
+    is_allowed: Bool = items.take(np.searchsorted(items, close), mode="clip") == close
+    return close[is_allowed]
 
 
 def scores_among(request: Request, users: UserBatch, items: Int32) -> Float64:

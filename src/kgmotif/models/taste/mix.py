@@ -55,10 +55,10 @@ class Mix:
         own = (histories.row_indices, histories.values)
         error = 0.0
         for term, weights in self.weighted(terms):
-            factor = self.own_item_factors.get(term.name)
-            before = None if factor is None else scores[own]
+            factor = self.own_item_factors.get(term.name, 1.0)
+            before = None if factor == 1 else scores[own]
             if is_rough:
-                error += term.add_rough_scores(scores, query, weights) * max(abs(factor or 0), 1)
+                error += term.add_rough_scores(scores, query, weights) * max(abs(factor), 1)
             else:
                 term.add_scores(scores, query, weights)
             if before is not None:

@@ -1,6 +1,5 @@
 """Facts by the id or label of their value, exactly or nearly as it was typed."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Int64
+from kgmotif.data.text_lookup import PlacesByText, folded_each
 from kgmotif.errors import near_matches
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
@@ -29,10 +29,8 @@ class ValueIndex:
 
     def find(self, value: str) -> list[int]:
         """The facts whose node has this id or label, in any letter case."""
-        hashes, facts = self._by_hash
-        wanted = _folded_hashes([value])[0]
-        found = facts[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
-        return sorted(set(found.tolist()))
+        places = self._places.find([folded(value)]).values
+        return sorted({place % len(self.facts) for place in places.tolist()})
 
     def near(self, relations: list[int], value: str) -> list[int]:
         """A few facts of these relations, or of any, with labels like a lower-case value."""
@@ -63,19 +61,14 @@ class ValueIndex:
         return self.features.by_feature.lengths[: len(self.facts)]
 
     @cached_property
-    def _by_hash(self) -> tuple[Int64, Int64]:
-        """The sorted hashes of ids and labels, and their facts. A dictionary takes gigabytes."""
+    def _places(self) -> PlacesByText:
+        """The `folded` ids of the facts' nodes, and then their labels."""
         graph = self.facts.graph
         nodes = self.facts.nodes
-        hashes = _folded_hashes(pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)]))
-        order = np.argsort(hashes)
-        return hashes[order], order % max(len(nodes), 1)
+        texts = pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)], rechunk=True)
+        return PlacesByText(folded_each(texts.str.strip_chars(), folded))
 
 
 def folded(text: str) -> str:
     """Text without case, or what nobody types on purpose, such as a space that does not break."""
     return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
-
-
-def _folded_hashes(texts: Iterable[str]) -> Int64:
-    return np.fromiter((hash(folded(text)) for text in texts), np.int64)

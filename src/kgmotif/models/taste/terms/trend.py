@@ -90,7 +90,7 @@ class Trend(Term[TrendConfig]):
     def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
         assert query.timeline is not None
         if (_times(query) == query.timeline.now).all():
-            return _columns(self._scores_now(query, weights)[None], items.values)[0]
+            return np.ravel(_columns(self._scores_now(query, weights)[None], items.values))
         return self.signals(query, items, len(weights)) @ weights
 
     def contributions(
@@ -171,7 +171,7 @@ def _columns(table: NDArray[Any], items: Int32 | slice) -> NDArray[Any]:
         known = table[:, items]
         n_newer = items.stop - items.start - known.shape[1]
         return np.pad(known, ((0, 0), (0, n_newer))) if n_newer else known
-    return table.take(items, axis=1, mode="clip") * (items < table.shape[1])
+    return np.asarray(table.take(items, axis=1, mode="clip") * (items < table.shape[1]))
 
 
 def _times(query: TermQuery) -> Float64:
