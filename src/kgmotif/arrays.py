@@ -158,6 +158,12 @@ class SparseMatrix(NamedTuple):
         offsets, entries = Ragged.group(rows, np.arange(len(rows)), n_rows)
         return SparseMatrix(Ragged(offsets, columns[entries].astype(np.int32)), weights[entries])
 
+    @staticmethod
+    def identity(size: int) -> "SparseMatrix":
+        """The matrix with ones on its diagonal."""
+        rows = Ragged(np.arange(size + 1), np.arange(size, dtype=np.int32))
+        return SparseMatrix(rows, np.ones(size, np.float32))
+
     def between(self, start: int, stop: int) -> "SparseMatrix":
         """The rows from `start` up to `stop`, whose entries are a view."""
         offsets = self.rows.offsets

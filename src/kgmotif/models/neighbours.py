@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float64, Int32, Ragged, SparseMatrix
+from kgmotif.arrays import Bool, Float64, Int32, Ragged, SparseMatrix
 from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import select
@@ -48,10 +48,16 @@ def find_neighbours(histories: Ragged, counting: PairCounting, k: int) -> Sparse
     n_items = len(counting.first_norms)
     owners = histories.row_indices
     events_of = Ragged.group(histories.values, np.arange(len(owners)), n_items)
+    k = min(k, n_items)
+    places = np.arange(n_items, dtype=np.int32)
 
     def nearest(part: slice) -> SparseMatrix:
-        items = (part.start, part.stop)
-        return _nearest(histories, owners, events_of, counting, items, min(k, n_items))
+        n_rows = part.stop - part.start
+        rows = Ragged(np.zeros(n_rows + 1, np.int64), np.empty(n_rows * k, np.int32))
+        found = SparseMatrix(rows, np.empty(n_rows * k, np.float32))
+        room = (np.zeros(n_items), np.empty(n_items + 1, np.int32), np.zeros(n_items, np.bool_))
+        _nearest(found, histories, owners, events_of, counting, part.start, k, places, *room)
+        return found.between(0, n_rows)
 
     parts = list(
         in_threads(nearest, slices(n_items, max(256, n_items // 256)), "Finding neighbours")
@@ -60,52 +66,60 @@ def find_neighbours(histories: Ragged, counting: PairCounting, k: int) -> Sparse
     return SparseMatrix(Ragged.stack([part.rows for part in parts]), weights)
 
 
-@kernel
+@bare_kernel
 def _nearest(
+    found: SparseMatrix,
     histories: Ragged,
     owners: Int32,
     events_of: Ragged,
     counting: PairCounting,
-    rows: tuple[int, int],
+    first: int,
     k: int,
-) -> SparseMatrix:
-    """The rows of the matrix from `rows[0]` up to `rows[1]`."""
+    places: Int32,
+    overlap: Float64,
+    met: Int32,
+    is_itself: Bool,
+) -> None:
+    """Fill `found` with the rows of the matrix from `first` on. The last three are spare room."""
+    (offsets, items), weights = found
     by_distance, by_event, first_norms, second_norms, shrinkage = counting
-    first, end = rows
-    n_items = len(first_norms)
     reach = len(by_distance) // 2
-    offsets = np.zeros(end - first + 1, np.int64)
-    items = np.empty((end - first) * k, np.int32)
-    weights = np.empty((end - first) * k, np.float32)
-    overlap = np.zeros(n_items)
-    met = np.empty(n_items + 1, np.int32)
-    is_itself = np.zeros(n_items, np.bool_)
-    places = np.arange(n_items).astype(np.int32)
-    for item in range(first, end):
-        n_met = 0
-        for event in events_of.values[events_of.offsets[item] : events_of.offsets[item + 1]]:
-            low = max(histories.offsets[owners[event]], event - reach)
-            high = min(histories.offsets[owners[event] + 1], event + reach + 1)
-            others = histories.values[low:high]
-            worths = by_distance[low - event + reach :]
+    for row in range(len(offsets) - 1):
+        item = first + row
+        n_met = np.int64(0)
+        n_pairs = np.int64(0)
+        for position in range(events_of.offsets[item], events_of.offsets[item + 1]):
+            event = events_of.values[position]
             factor = by_event[event]
-            for place in range(len(others) if factor > 0 else 0):
-                other = np.uint32(others[place])
-                met[np.uint64(n_met)] = other
-                n_met += overlap[other] == 0
-                overlap[other] += factor * worths[place]
-        for other in met[:n_met]:
-            overlap[other] /= first_norms[item] * second_norms[other] + shrinkage
-        start = offsets[item - first]
+            if factor <= 0:
+                continue
+            start = histories.offsets[owners[event]]
+            end = histories.offsets[owners[event] + 1]
+            low = np.uint64(start if start > event - reach else event - reach)
+            high = np.uint64(end if end <= event + reach else event + reach + 1)
+            n_pairs += np.int64(high - low)
+            for place in range(low, high):
+                other = np.uint32(histories.values[place])
+                # Noting who is met takes most of the time, so a busy item looks for them later.
+                if n_pairs <= len(overlap):
+                    met[np.uint64(n_met)] = other
+                    n_met += overlap[other] == 0
+                overlap[other] += factor * by_distance[np.uint64(np.int64(place) - event + reach)]
+        if n_pairs > len(overlap):
+            n_met = np.int64(0)
+            for candidate in range(len(overlap)):
+                met[np.uint64(n_met)] = candidate
+                n_met += overlap[candidate] != 0
+        for place in range(n_met):
+            overlap[met[place]] /= first_norms[item] * second_norms[met[place]] + shrinkage
         is_itself[item] = True
-        stop = start + select(overlap, places, met[:n_met], is_itself, items[start : start + k])
+        best = items[offsets[row] : offsets[row] + k]
+        offsets[row + 1] = offsets[row] + select(overlap, places, met[:n_met], is_itself, best)
         is_itself[item] = False
-        for entry in range(start, stop):
+        for entry in range(offsets[row], offsets[row + 1]):
             weights[entry] = overlap[items[entry]]
-        offsets[item - first + 1] = stop
-        for other in met[:n_met]:
-            overlap[other] = 0
-    return SparseMatrix(Ragged(offsets, items[: offsets[-1]]), weights[: offsets[-1]])
+        for place in range(n_met):
+            overlap[met[place]] = 0
 
 
 @bare_kernel

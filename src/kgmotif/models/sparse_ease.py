@@ -5,13 +5,17 @@ conjugate gradients, whose products with the Gram matrix come straight from the 
 and memory are linear in the events and the items, and no item-by-item matrix is ever dense.
 """
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Ragged, SparseMatrix
-from kgmotif.compiled import float_kernel, in_threads, slices
+from kgmotif.compiled import bare_kernel, in_threads, slices
 
-# Fixed, so that the number of threads does not change the order of a sum.
-_SHARDS = 2
+# The data sets the number of shards, so that the number of threads does not change a sum's order.
+_MOST_SHARDS = 8
+_EVENTS_AN_ITEM_A_SHARD = 8
 _NO_WEIGHTS = np.empty(0, np.float32)
 
 
@@ -28,15 +32,20 @@ def regress_on_neighbours(
     """
     n_items = neighbours.n_rows
     targets = neighbours.values
-    shards = slices(histories.n_rows, -(-histories.n_rows // _SHARDS))
+    n_shards = np.clip(
+        len(histories.values) // (_EVENTS_AN_ITEM_A_SHARD * n_items), 2, _MOST_SHARDS
+    )
+    shards = slices(histories.n_rows, -(-histories.n_rows // int(n_shards)))
 
     def gram_times(weights: Float32) -> Float32:
         def of_shard(users: slice) -> Float32:
             own = Ragged(histories.offsets[users.start : users.stop + 1], histories.values)
-            return _gram_times(own, user_weights[users], neighbours, weights)
+            sums = np.zeros(len(targets), np.float32)
+            predicted = np.zeros(n_items, np.float32)
+            _add_gram_times(sums, own, user_weights[users], neighbours, weights, predicted)
+            return sums
 
-        first, *others = in_threads(of_shard, shards, "Regressing items")
-        return sum(others, first)
+        return reduce(iadd, in_threads(of_shard, shards, "Regressing items"))
 
     def by_target(products: Float32) -> Float64:
         """Each regression is solved by itself, with its own lengths of steps."""
@@ -60,17 +69,20 @@ def regress_on_neighbours(
     return SparseMatrix(neighbours, weights)
 
 
-@float_kernel
-def _gram_times(
-    histories: Ragged, user_weights: Float64, neighbours: Ragged, weights: Float32
-) -> Float32:
+@bare_kernel
+def _add_gram_times(
+    sums: Float32,
+    histories: Ragged,
+    user_weights: Float64,
+    neighbours: Ragged,
+    weights: Float32,
+    predicted: Float32,
+) -> None:
     """For each entry, the sum over its row's users of what `weights` predict for its column.
 
     With no weights, the sum of what is to be predicted: whether the user has that item.
     """
     offsets, targets = neighbours
-    sums = np.zeros(len(targets), np.float32)
-    predicted = np.zeros(len(offsets) - 1, np.float32)
     for user in range(len(user_weights)):
         items = histories.values[histories.offsets[user] : histories.offsets[user + 1]]
         user_weight = np.float32(user_weights[user])
@@ -93,4 +105,3 @@ def _gram_times(
             predicted[item] = 0
             for entry in range(offsets[item], offsets[item + 1]):
                 predicted[targets[entry]] = 0
-    return sums

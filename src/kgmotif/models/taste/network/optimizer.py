@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, Ragged, SparseMatrix
+from kgmotif.arrays import Float32, SparseMatrix
 from kgmotif.compiled import bare_kernel
 from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.config import TrainingConfig
@@ -26,8 +26,7 @@ class RowGradient(NamedTuple):
     def of_terms(terms: list[Float32]) -> "RowGradient":
         """The sum of these whole gradients."""
         n_rows, width = terms[0].shape
-        rows = Ragged(np.arange(n_rows + 1), np.arange(n_rows, dtype=np.int32))
-        identity = SparseMatrix(rows, np.ones(n_rows, np.float32))
+        identity = SparseMatrix.identity(n_rows)
         return RowGradient(
             identity, np.ascontiguousarray(sum(terms[1:], terms[0])), slice(0, width)
         )

@@ -6,13 +6,13 @@ user is among them are linear in the user's taste, and so a sum over their past 
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kgmotif.arrays import Float32, Float64, Int32, Ragged
-from kgmotif.compiled import float_kernel, one_blas_thread
+from kgmotif.compiled import float_kernel, in_threads, one_blas_thread
 from kgmotif.derived import derived_by_item
 from kgmotif.models.contributions import Contributions, EventContributions, PriorContributions
 from kgmotif.models.listed_items import ListedItems
@@ -138,7 +138,10 @@ class ColdStartItems(Term[ColdStartConfig]):
         visitor = replace(query, users=UserBatch.of_visitors(query.events.spans(nothing, nothing)))
         [level] = self._gaps(visitor, weights)
         blocks = user_blocks(query.users.size, len(self.context.catalogue))
-        gaps = np.concatenate([self._gaps(query.select(block), weights) for block in blocks])
+        parts = [query.select(block) for block in blocks]
+        gaps = np.concatenate(
+            list(in_threads(partial(self._gaps, weights=weights), parts, "Levelling new items"))
+        )
         known = np.median(self._shares_known(query))
         return np.array([level, (np.median(gaps) - level) / known if known else 0.0])
 

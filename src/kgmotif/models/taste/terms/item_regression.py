@@ -111,9 +111,12 @@ class ItemRegression(Term[ItemRegressionConfig]):
         scores[items.row_indices, items.values] += (sums * self._factors(sums)) @ weights
 
     def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
+        return self.signals(query, items, len(weights)) @ weights
+
+    def signals(self, query: TermQuery, candidates: Ragged, n_weights: int) -> Float64:
         by_event = self._event_weights(query)
-        sums = sums_at(self._matrix, query.events.histories, by_event, items, self.n_items)
-        return (sums * self._factors(sums)) @ weights
+        sums = sums_at(self._matrix, query.events.histories, by_event, candidates, self.n_items)
+        return sums * self._factors(sums)
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64
