@@ -28,13 +28,16 @@ def every_operation(results, values):
     simd.store(results, 1, 0, simd.exp(vector))
     simd.store(results, 2, 0, simd.running_totals(simd.where_above(vector, 1, vector, 0.5)))
     results[3, 0] = simd.total(vector)
-    results[3, 1] = simd.count_below(vector, 2.5)
+    bits = simd.bits_above(vector, 2.5)
+    for lane in range(LANES):
+        results[4, lane] = bits >> np.uint64(lane) & np.uint64(1)
+    simd.prefetch(values, 0, 0, WIDE)
 
 
 def test_compiled_vectors_do_what_their_functions_do_in_python():
     values = floats(1, LANES + 1).clip(-2.5, 2.5) * 12
-    compiled = simd.zeros(4, LANES)
-    plain = simd.zeros(4, LANES)
+    compiled = simd.zeros(5, LANES)
+    plain = simd.zeros(5, LANES)
     bare_kernel(every_operation)(compiled, values)
     every_operation(plain, values)
     assert compiled.ctypes.data % 64 == 0

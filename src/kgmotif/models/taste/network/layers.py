@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmotif.arrays import Float32, Int32, Int64
-from kgmotif.compiled import bare_kernel
+from kgmotif.compiled import bare_kernel, popcount
 from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.pooling import Prefixes, pool_prefixes, pool_prefixes_backward
 from kgmotif.models.taste.network.products import add_product
@@ -84,8 +84,8 @@ class TrainingMLP:
         self._inputs = inputs
         self._units = simd.zeros(len(inputs), len(self._up))
         add_product(self._units, inputs, self._down)
-        self._active = np.flatnonzero(self._units > 0)
-        self._offsets = self._active.searchsorted(np.arange(len(inputs) + 1) * len(self._up))
+        self._offsets = np.zeros(len(inputs) + 1, np.int64)
+        self._active = np.empty(self._units.size, np.int32)
         outputs = simd.empty(*inputs.shape)
         _blend(outputs, inputs, self._units, self._offsets, self._active, self._up)
         return outputs
@@ -151,14 +151,23 @@ class Products:
 
 @bare_kernel
 def _blend(
-    outputs: Float32, inputs: Float32, units: Float32, offsets: Int64, active: Int64, up: Float32
+    outputs: Float32, inputs: Float32, units: Float32, offsets: Int64, active: Int32, up: Float32
 ) -> None:
-    """`active` are the flat places of the positive `units`, and `offsets` each event's first."""
+    """It also lists each event's positive `units` in `active`, from its place in `offsets`."""
+    one = np.uint64(1)
     for event in range(len(inputs)):
+        end = offsets[event]
+        for column in range(0, len(up), LANES):
+            bits = simd.bits_above(simd.load(units, event, column, WIDE), 0)
+            while bits:
+                active[end] = column + popcount(~bits & (bits - one))
+                bits &= bits - one
+                end += 1
+        offsets[event + 1] = end
         for column in range(0, inputs.shape[1], LANES):
             output = simd.load(inputs, event, column, WIDE)
             for entry in range(np.uint64(offsets[event]), np.uint64(offsets[event + 1])):
-                unit = np.uint64(active[entry] - event * len(up))
+                unit = np.uint32(active[entry])
                 output += units[event, unit] * simd.load(up, unit, column, WIDE)
             simd.store(outputs, event, column, output)
 
@@ -171,7 +180,7 @@ def _blend_backward(
     inputs: Float32,
     units: Float32,
     offsets: Int64,
-    active: Int64,
+    active: Int32,
     down_rows: Float32,
     up: Float32,
 ) -> None:
@@ -179,7 +188,7 @@ def _blend_backward(
     for event in range(len(inputs)):
         entries = range(np.uint64(offsets[event]), np.uint64(offsets[event + 1]))
         for entry in entries:
-            unit = np.uint64(active[entry] - event * len(up))
+            unit = np.uint32(active[entry])
             products = simd.zero(WIDE)
             for column in range(0, inputs.shape[1], LANES):
                 of_output = simd.load(gradient, event, column, WIDE)
@@ -190,7 +199,7 @@ def _blend_backward(
             of_input = simd.load(gradient, event, column, WIDE)
             vector = simd.load(inputs, event, column, WIDE)
             for entry in entries:
-                unit = np.uint64(active[entry] - event * len(up))
+                unit = np.uint32(active[entry])
                 of_input += units[event, unit] * simd.load(down_rows, unit, column, WIDE)
                 simd.add_to(of_down_rows, unit, column, units[event, unit] * vector)
             simd.store(gradient, event, column, of_input)

@@ -285,10 +285,12 @@ def _match(
                 simd.store(sums, 2, column, lasting)
             for entry in range(first_rare, end):
                 feature = np.uint32(of_items[entry])
+                gain = (gains[entry - first, 0], gains[entry - first, 1], gains[entry - first, 2])
                 for posting in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
                     place = np.uint32(places[posting])
+                    scale = of_places[posting]
                     for rate in range(3):
-                        sums[rate, place] += gains[entry - first, rate] * of_places[posting]
+                        sums[rate, place] += gain[rate] * scale
 
 
 @bare_kernel

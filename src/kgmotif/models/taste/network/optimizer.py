@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Float32, SparseMatrix
+from kgmotif.arrays import Float32, Int64, SparseMatrix
 from kgmotif.compiled import bare_kernel
 from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.config import TrainingConfig
 from kgmotif.models.taste.network.layers import Parameters
 from kgmotif.models.taste.network.simd import Lanes
+
+# The rows that move lie far apart, so each is fetched this many rows before its turn.
+_AHEAD = 6
 
 
 class RowGradient(NamedTuple):
@@ -49,7 +52,18 @@ class AdamW:
         rows, of_sources, columns = gradient
         lanes = simd.lanes_of(of_sources)
         moments = self._moments[name]
-        _step(*moments, rows, of_sources, columns.start, columns.stop, lanes, *map(float, rates))
+        offsets = rows.rows.offsets
+        moved = np.flatnonzero(offsets[:-1] < offsets[1:])
+        _step(
+            *moments,
+            moved,
+            rows,
+            of_sources,
+            columns.start,
+            columns.stop,
+            lanes,
+            *map(float, rates),
+        )
 
 
 @bare_kernel
@@ -57,6 +71,7 @@ def _step(
     values: Float32,
     means: Float32,
     squares: Float32,
+    moved: Int64,
     rows: SparseMatrix,
     of_sources: Float32,
     first: int,
@@ -70,10 +85,13 @@ def _step(
 ) -> None:
     """Work out the gradient of each row that has one, and move that row at once."""
     (offsets, sources), weights = rows
-    for row in range(len(offsets) - 1):
-        if offsets[row] == offsets[row + 1]:
-            continue
+    for position in range(len(moved)):
+        row = moved[position]
+        ahead = moved[position + _AHEAD if position + _AHEAD < len(moved) else position]
         for column in range(first, end, lanes.size):
+            simd.prefetch(values, ahead, column, lanes)
+            simd.prefetch(means, ahead, column, lanes)
+            simd.prefetch(squares, ahead, column, lanes)
             gradient = simd.zero(lanes)
             for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
                 gradient += weights[entry] * simd.load(of_sources, sources[entry], column, lanes)

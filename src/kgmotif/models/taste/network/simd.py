@@ -271,14 +271,28 @@ def running_totals(vector: Vector) -> Vector:
     return np.cumsum(vector)
 
 
-def _write_count_below(code: _Code) -> Any:
+def _write_bits_above(code: _Code) -> Any:
     builder = code.builder
-    is_below = builder.fcmp_ordered("<", code.vector(0), code.vector(1))
-    bits = builder.bitcast(is_below, ir.IntType(code.size))
-    return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+    is_above = builder.fcmp_ordered(">", code.vector(0), code.vector(1))
+    return builder.zext(builder.bitcast(is_above, ir.IntType(code.size)), ir.IntType(64))
 
 
-@_compiled(_write_count_below, types.int64)
-def count_below(vector: Vector, limit: Any) -> int:
-    """How many lanes are less than the limit."""
-    return int((vector < limit).sum())
+@_compiled(_write_bits_above, types.uint64)
+def bits_above(left: Vector, right: Vector) -> np.uint64:
+    """A bit for each lane in which `left` is greater. Either may be a number."""
+    return np.uint64(sum(1 << lane for lane in np.flatnonzero(left > right).tolist()))
+
+
+def _write_prefetch(code: _Code) -> Any:
+    start = code.builder.bitcast(code.address(), cgutils.voidptr_t)
+    # For reading, into the nearest cache, as data.
+    options = [ir.IntType(32)(option) for option in (0, 3, 1)]
+    for offset in range(0, 4 * code.size, _CACHE_LINE):
+        line = cgutils.pointer_add(code.builder, start, offset)
+        code.call("prefetch.p0", ir.VoidType(), line, *options)
+    return code.context.get_dummy_value()
+
+
+@_compiled(_write_prefetch, types.none)
+def prefetch(matrix: Float32, row: Any, column: Any, lanes: Lanes) -> None:
+    """Start to bring into the cache what `load` will read."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Float32, Int32
-from kgmotif.compiled import bare_kernel
+from kgmotif.compiled import bare_kernel, popcount
 from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.simd import LANES, WIDE
 
@@ -90,5 +90,5 @@ def _draw(
             slot = 0
             for vector in range(len(ends) - 1):
                 slot += LANES * (ends[vector] < reached)
-            slot += simd.count_below(simd.load(passed, 0, slot, WIDE), reached)
+            slot += popcount(simd.bits_above(reached, simd.load(passed, 0, slot, WIDE)))
             slots[event, draw] = slot if slot < last_slot else last_slot
