@@ -72,7 +72,7 @@ def full(options):
     """Fit and ask at the size of the full MovieLens."""
     trial = Trial("full size", *tables(FULL), options)
     cost = trial.fit()
-    report("  fit", cost.seconds / 60, "min", at_most=20)
+    report("  fit", cost.seconds / 60, "min", at_most=10)
     report("  fit", cost.gigabytes, "GB", at_most=8)
     trial.ask()
     trial.recommend_all("--no-reasons")
