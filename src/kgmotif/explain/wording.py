@@ -69,7 +69,8 @@ class Wording:
         """
         histories = events.histories
         owners = listed.owners[rows]
-        matching = matching_events(self.scorer.features.index, features, owners, histories)
+        index = self.scorer.features.index_covering(histories.values)
+        matching = matching_events(index, features, owners, histories)
         liked = matching.keep(events.is_liked[matching.values])
         bits = np.int16(1) << (events.types[liked.values] - _LOWEST_TYPE)
         types = np.bitwise_or.reduceat(bits, liked.offsets[:-1]).tolist()

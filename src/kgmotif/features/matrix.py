@@ -195,6 +195,11 @@ class ItemFeatures(Deriver):
         """The postings in the form in which kernels search them."""
         return FeatureIndex.of(self.by_feature, self.by_item.n_rows)
 
+    def index_covering(self, items: Int32) -> FeatureIndex:
+        """An index that knows these items. That of the fit is not built again after a post."""
+        are_fitted = self.of_fit is None or items.max(initial=0) < self.of_fit.n_items
+        return self.fitted.index if are_fitted else self.index
+
     def matching(self, features: Int32) -> Int32:
         """The items that have all these features, ascending."""
         found = np.empty(self.n_items, np.int32)
