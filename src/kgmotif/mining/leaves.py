@@ -32,11 +32,11 @@ class Leaves(NamedTuple):
 
     def stated(self, labels: Int32, facts: Edges) -> tuple[Int64, Int32, Int32]:
         """The place of each fact that has a leaf, with the leaf's owner and label."""
-        places = np.flatnonzero(np.maximum(*labels[np.stack(facts[::2])]) >= self.first)
-        sources = facts.sources[places]
+        highest = np.maximum(labels[facts.sources], labels[facts.targets])
+        places = np.flatnonzero(highest >= self.first)
         targets = facts.targets[places]
-        owners = np.where(labels[targets] >= self.first, sources, targets)
-        return places, owners, np.maximum(labels[sources], labels[targets])
+        owners = np.where(labels[targets] >= self.first, facts.sources[places], targets)
+        return places, owners, highest[places]
 
     def implied_by(self, codes: Int32, heads: Int32) -> Ragged:
         """For each arc, given its code and the label that it reaches, the leaves' labels."""

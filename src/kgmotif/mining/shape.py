@@ -32,6 +32,11 @@ class Edge(NamedTuple):
     predicate: str
     target: int
 
+    @property
+    def ends(self) -> tuple[int, int]:
+        """The source and the target."""
+        return self.source, self.target
+
 
 class Shape(NamedTuple):
     """A pattern's graph, without its counts.

@@ -148,15 +148,14 @@ class Rule:
             `text`, `confidence`, `support`, `count`, `lift`, `nodes`, `edges`, of which the last is
             the head, `sparql` and `exceptions`.
         """
-        nodes, edges = self.shape[:2]
         return {
             "text": self.text,
             "confidence": self.confidence,
             "support": self.support,
             "count": self.count,
             "lift": self.lift,
-            "nodes": [node._asdict() for node in nodes],
-            "edges": [edge._asdict() for edge in edges],
+            "nodes": [node._asdict() for node in self.shape.nodes],
+            "edges": [edge._asdict() for edge in self.shape.edges],
             "sparql": self.sparql,
             "exceptions": self.exceptions,
         }

@@ -14,16 +14,18 @@ from kgmotif.data.graph import Graph
 from kgmotif.data.terms import OWL, RDF, RDFS, SKOS, XSD, Form
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import SKOS_LINKS, Ladder, Relation, climb
-from kgmotif.render.rdf.descriptions import Filler, NodeExpression, Restriction, is_inferred_thing
+from kgmotif.render.rdf.descriptions import Filler, NodeExpression, Restriction
 from kgmotif.render.rdf.documents import Object, Pair, blank, named, standard
 from kgmotif.render.rdf.ranges import Literals
-from kgmotif.render.rdf.spelling import Speller
+from kgmotif.render.rdf.spelling import Speller, is_inferred_thing
 
 _THING = standard("owl:Thing")
 _MOST_CHAINS = 10_000_000
 _TIME = "dateTime"
 _RESERVED = (OWL, RDF, RDFS, XSD)
-_SKOS_CLOSURES = {False: f"{SKOS}broaderTransitive", True: f"{SKOS}narrowerTransitive"}
+_USES_RESERVED = "it uses a term that OWL reserves"
+_NOTE_ON_INDIVIDUALS = "A reasoner tells individuals apart only by owl:differentFrom."
+_SKOS_CLOSURES = (f"{SKOS}broaderTransitive", f"{SKOS}narrowerTransitive")
 _XSD_IN_OWL = (
     "anyURI base64Binary boolean byte dateTime dateTimeStamp decimal double float hexBinary int "
     "integer language long Name NCName negativeInteger NMTOKEN nonNegativeInteger "
@@ -73,7 +75,7 @@ class ExpressionWriter:
         elif not term.startswith(_RESERVED):
             return self.declared(term, "owl:Class")
         elif term != _THING.value:
-            self.obstacles.append("it uses a term that OWL reserves")
+            self.obstacles.append(_USES_RESERVED)
         return _THING
 
     def _members(self, term: str) -> Object:
@@ -104,7 +106,7 @@ class ExpressionWriter:
             parts.append(self._one_of(description.individual))
         if description.other_than:
             parts.append(_class("owl:complementOf", self._one_of(*description.other_than)))
-            self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
+            self.notes.append(_NOTE_ON_INDIVIDUALS)
         parts += [self._restriction(description, each) for each in description.restrictions]
         parts = [part for part in parts if part != _THING]
         return _joined("owl:intersectionOf", parts or [_THING])
@@ -113,10 +115,10 @@ class ExpressionWriter:
         predicate, forward, least, fillers = restriction
         filler = fillers[0]
         is_any = isinstance(filler, Generalisation) and filler.ladder is None
-        has_values = predicate in self._properties_with[True]
-        has_nodes = predicate in self._properties_with[False]
+        has_values = predicate in self._data_properties
+        has_nodes = predicate in self._object_properties
         if predicate.startswith(_RESERVED):
-            self.obstacles.append("it uses a term that OWL reserves")
+            self.obstacles.append(_USES_RESERVED)
             return _THING
         if has_values and has_nodes and (isinstance(filler, Literals) or (is_any and forward)):
             self.obstacles.append("a property has both literals and nodes as values")
@@ -143,7 +145,7 @@ class ExpressionWriter:
         either = _joined("owl:unionOf", [self._filler(each) for each in fillers])
         if least == 1:
             return _restriction(on, ("owl:someValuesFrom", either))
-        self.notes.append("A reasoner tells individuals apart only by owl:differentFrom.")
+        self.notes.append(_NOTE_ON_INDIVIDUALS)
         self.n_cardinalities += 1
         number = ox.Literal(str(least), datatype=standard("xsd:nonNegativeInteger"))
         return _restriction(on, ("owl:minQualifiedCardinality", number), ("owl:onClass", either))
@@ -176,7 +178,7 @@ class ExpressionWriter:
 
     def _add_skos_axioms(self, ladder: Ladder) -> None:
         """Say what SKOS says of its hierarchy, since few thesauri import it."""
-        up, down = (self.declared(name, "owl:ObjectProperty") for name in _SKOS_CLOSURES.values())
+        up, down = (self.declared(name, "owl:ObjectProperty") for name in _SKOS_CLOSURES)
         self.axioms[ox.Triple(down, standard("owl:inverseOf"), up)] = None
         for name, backwards in (*SKOS_LINKS, *ladder.links):
             link = self.declared(name, "owl:ObjectProperty")
@@ -206,20 +208,24 @@ class ExpressionWriter:
         return _restriction(on, ("owl:someValuesFrom", either))
 
     @cached_property
-    def _properties_with(self) -> dict[bool, set[str]]:
-        """The properties that lead to values (True), and those that lead to other nodes."""
+    def _data_properties(self) -> set[str]:
+        return self._properties_to(values=True)
+
+    @cached_property
+    def _object_properties(self) -> set[str]:
+        return self._properties_to(values=False)
+
+    def _properties_to(self, *, values: bool) -> set[str]:
+        """The properties that lead to some value, or else to some other node."""
         schema = self.graph.schema
         is_value = schema.forms[schema.joins.objects] == Form.VALUE
-        return {
-            wanted: set(schema.properties.each(schema.joins.properties[is_value == wanted]))
-            for wanted in (True, False)
-        }
+        return set(schema.properties.each(schema.joins.properties[is_value == values]))
 
     @cached_property
     def _composite(self) -> set[str]:
         """The properties that a reasoner extends along chains: transitive ones, and those above."""
         vocabulary = self.graph.vocabulary
-        transitive = [*vocabulary.transitive, *_SKOS_CLOSURES.values()]
+        transitive = [*vocabulary.transitive, *_SKOS_CLOSURES]
         return {name for each in transitive for name, _ in vocabulary.implied_by(each)}
 
     def _takes_in_indirect_facts(self, owner: NodeExpression, restriction: Restriction) -> bool:
@@ -228,7 +234,7 @@ class ExpressionWriter:
         ladder = filler.ladder if isinstance(filler, Generalisation) else None
         if ladder and (predicate, not forward) in ladder.links:
             return False
-        if predicate in _SKOS_CLOSURES.values():
+        if predicate in _SKOS_CLOSURES:
             return True
         if predicate not in self._shortcuts:
             self._shortcuts[predicate] = _lacking_shortcuts(self.graph, predicate)

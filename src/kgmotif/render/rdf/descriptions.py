@@ -17,13 +17,12 @@ import numpy as np
 
 from kgmotif.arrays import Bool
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import THING
 from kgmotif.data.texts import FIELDS
 from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.ranges import Literals
-from kgmotif.render.rdf.spelling import Speller
+from kgmotif.render.rdf.spelling import Speller, is_inferred_thing
 
 _MUST_DIFFER = "two of its nodes must differ"
 # Each choice of unlike siblings that compete for nodes is a restriction.
@@ -79,6 +78,10 @@ class _Limb(NamedTuple):
     node: int
     is_first: bool
 
+    @property
+    def arc(self) -> tuple[str, bool]:
+        return self.predicate, self.forward
+
 
 class _Tree:
     """A pattern as a tree from its start, with what is lost in making it one."""
@@ -116,7 +119,7 @@ class _Tree:
 
     def _grow(self, node: int) -> None:
         """Give a node all its untold facts, and go on through the abstract nodes."""
-        while edge := next((edge for edge in self.untold if node in edge[::2]), None):
+        while edge := next((edge for edge in self.untold if node in edge.ends), None):
             self.untold.remove(edge)
             forward = edge.source == node
             other = edge.target if forward else edge.source
@@ -139,13 +142,13 @@ class _Tree:
         """Whether the tree would let one node of the graph be both."""
         if not self._overlap(one, other):
             return False
-        between = [edge for edge in self.shape.facts if {edge.source, edge.target} == {one, other}]
+        between = [edge for edge in self.shape.facts if set(edge.ends) == {one, other}]
         if between:
             return all(self._has_loops(edge.predicate) for edge in between)
         if not self.shape.nodes[other].abstract:
             return True
         return not any(
-            first[:2] == second[:2]
+            first.arc == second.arc
             for limbs in self.limbs
             for first, second in combinations(limbs, 2)
             if {first.node, second.node} == {one, other}
@@ -160,7 +163,7 @@ class _Tree:
         """What a node must be, with all that lies beyond it."""
         by_arc: dict[tuple[str, bool], list[_Limb]] = {}
         for limb in self.limbs[node]:
-            by_arc.setdefault((limb.predicate, limb.forward), []).append(limb)
+            by_arc.setdefault(limb.arc, []).append(limb)
         restrictions = [each for limbs in by_arc.values() for each in self._restrictions(limbs)]
         if not self.shape.nodes[node].abstract:
             return NodeExpression((), self.shape.nodes[node].term, (), tuple(restrictions))
@@ -175,7 +178,7 @@ class _Tree:
 
     def _restrictions(self, limbs: list[_Limb]) -> Iterator[Restriction]:
         """The restrictions for the facts of one property and direction at one node."""
-        predicate, forward = limbs[0][:2]
+        predicate, forward = limbs[0].arc
         sizes: Counter[Filler] = Counter()
         examples: dict[Filler, int] = {}
         for limb in limbs:
@@ -225,7 +228,7 @@ class _Tree:
             return (), []
         if node != 0 and self.unit_definition.labelling.unnamed.intersection(terms):
             self.obstacles.append("it asks for a blank node")
-        uses = [(e.predicate, e.target == node) for e in self.shape.facts if node in e[::2]]
+        uses = [(e.predicate, e.target == node) for e in self.shape.facts if node in e.ends]
         classes = []
         restrictions = []
         for term, index in zip(terms, schema.classes.find_each(terms).tolist(), strict=True):
@@ -244,8 +247,3 @@ class _Tree:
             property_ = int(schema.properties.find_each([predicate])[0])
             outside &= schema.kinds_at(property_, as_object=as_object)
         return not np.any(outside)
-
-
-def is_inferred_thing(term: str, graph: Graph) -> bool:
-    """Whether a class is the one that nodes get for having no type, which the source lacks."""
-    return term == THING and graph.classes.find_each([THING])[0] < 0

@@ -18,7 +18,7 @@ from kgmotif.errors import InputError, listed
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.class_expressions import ExpressionWriter
-from kgmotif.render.rdf.descriptions import describe, is_inferred_thing
+from kgmotif.render.rdf.descriptions import describe
 from kgmotif.render.rdf.documents import (
     Pair,
     digest_of,
@@ -28,6 +28,7 @@ from kgmotif.render.rdf.documents import (
     triples_of,
     warn_of,
 )
+from kgmotif.render.rdf.spelling import is_inferred_thing
 from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of
 

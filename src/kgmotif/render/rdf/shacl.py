@@ -12,7 +12,7 @@ import numpy as np
 import pyoxigraph as ox
 
 from kgmotif.data.graph import Graph
-from kgmotif.data.schema import EMPTY_TYPES, THING
+from kgmotif.data.schema import EMPTY_TYPES
 from kgmotif.data.terms import OWL, RDFS, TYPE
 from kgmotif.data.vocabulary import Directed
 from kgmotif.io.triples.dates import DATE_START, DATE_TYPES, date_text
@@ -20,13 +20,7 @@ from kgmotif.mining.generalisations import Generalisation
 from kgmotif.mining.ladders import Relation
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
-from kgmotif.render.rdf.descriptions import (
-    Filler,
-    NodeExpression,
-    Restriction,
-    describe,
-    is_inferred_thing,
-)
+from kgmotif.render.rdf.descriptions import Filler, NodeExpression, Restriction, describe
 from kgmotif.render.rdf.documents import (
     Blank,
     Object,
@@ -41,7 +35,7 @@ from kgmotif.render.rdf.documents import (
     warn_of,
 )
 from kgmotif.render.rdf.ranges import Literals
-from kgmotif.render.rdf.spelling import Speller
+from kgmotif.render.rdf.spelling import Speller, is_inferred_thing
 from kgmotif.render.sentences import sentence_of
 from kgmotif.text import count_of
 
@@ -49,7 +43,11 @@ STRONG_SUPPORT = 0.9
 """The share of units from which a pattern is a regularity, and a unit without it suspect."""
 
 _IS_NODE: Pair = ("sh:nodeKind", standard("sh:BlankNodeOrIRI"))
-_UP_CLASSES = [(f"{RDFS}subClassOf", False), *((f"{OWL}equivalentClass", b) for b in (False, True))]
+_UP_CLASSES: list[Directed] = [
+    (f"{RDFS}subClassOf", False),
+    (f"{OWL}equivalentClass", False),
+    (f"{OWL}equivalentClass", True),
+]
 
 log = logging.getLogger(__name__)
 
@@ -224,7 +222,7 @@ class _ShapeWriter:
         naming = [(name, True) for name in schema.classes.each(np.setdiff1d(below, real))]
         implying = []
         if (schema.kinds_in(index) & ~schema.typed).any():
-            implying = self.speller.uses_that_imply(real, THING in schema.classes.each(real))
+            implying = self.speller.uses_that_imply(real)
         self._sources[term] = stated, self._spelled(naming), self._spelled(implying)
         return self._sources[term]
 

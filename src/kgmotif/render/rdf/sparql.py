@@ -52,7 +52,7 @@ def sparql_of(shape: Shape, graph: Graph, unit_definition: UnitDefinition | None
 
     if unit_definition is None:
         for middle in (node for node in names if node and shape.nodes[node].abstract):
-            around = [node for edge in shape.facts if middle in edge[::2] for node in edge[::2]]
+            around = [node for edge in shape.facts if middle in edge.ends for node in edge.ends]
             beside = [names[node] for node in around if node != middle]
             singles.remove(names[middle])
             lines.append(_differs(f"?n{middle}", [end for end in beside if isinstance(end, str)]))

@@ -162,7 +162,7 @@ class Speller:
             self._stated(object_, name, subject) if turns else self._stated(subject, name, object_)
             for name, turns in self.spellings(predicate)
         ]
-        return ways[0] if len(ways) == 1 else union(ways)
+        return _any_of(ways)
 
     def _stated(self, subject: str, name: str, object_: str) -> str:
         """What the source says for one fact, under this very property."""
@@ -172,9 +172,8 @@ class Speller:
 
     def _typing(self, name: str, type_: str) -> str:
         """That a node is stated to have a type, by `rdf:type` or by Wikidata's P31."""
-        others = self.type_properties
-        ways = [f"{name} a {type_}", *(self._stated(name, each, type_) for each in others)]
-        return union(ways) if others else ways[0]
+        others = [self._stated(name, each, type_) for each in self.type_properties]
+        return _any_of([f"{name} a {type_}", *others])
 
     @property
     def type_properties(self) -> list[str]:
@@ -245,15 +244,14 @@ class Speller:
         below = schema.subclasses(*classes)
         real = below[schema.named_after[below] < 0]
         terms = schema.classes.take(real).to_list()
-        is_thing = THING in terms and not (self.graph.classes.text == THING).any()
-        stated = [term for term in terms if not (is_thing and term == THING)]
+        stated = [term for term in terms if not is_inferred_thing(term, self.graph)]
         tests = [self.has_type(name, stated)] if stated else []
         namers = schema.named_after[below]
         # A class that is named after a property consists of that property's objects.
         reaching = [(namer, True) for namer in schema.properties.take(namers[namers >= 0])]
         if reaching:
             tests.append(" && ".join(self._is_used(name, reaching, given)))
-        uses = self.uses_that_imply(real, THING in terms)
+        uses = self.uses_that_imply(real)
         if uses:
             untyped = [*self._is_used(name, uses, given), f"!{self._is_typed(name)}"]
             tests.append(" && ".join(untyped))
@@ -277,12 +275,13 @@ class Speller:
                     ways.append(self._through_statements(name, each, other))
             if paths:
                 ways.append(f"{name} {'|'.join(paths)} {other}")
-            conditions.append(f"EXISTS {{ {ways[0] if len(ways) == 1 else union(ways)} }}")
+            conditions.append(f"EXISTS {{ {_any_of(ways)} }}")
         return conditions
 
-    def uses_that_imply(self, classes: Int32, is_thing: bool) -> list[Use]:
+    def uses_that_imply(self, classes: Int32) -> list[Use]:
         """The uses that put an untyped node in one of the classes."""
         schema = self.graph.schema
+        is_thing = THING in schema.classes.each(classes)
         uses: list[Use] = []
         for rows, as_object in ((schema.domains, False), (schema.ranges, True)):
             properties = np.unique(rows.row_indices[np.isin(rows.values, classes)])
@@ -334,6 +333,11 @@ class Speller:
         return f"PREFIX rdfs: <{RDFS}>\nPREFIX owl: <{OWL}>\n" if self._has_prefixes else ""
 
 
+def is_inferred_thing(term: str, graph: Graph) -> bool:
+    """Whether a class is the one that nodes get for having no type, which the source lacks."""
+    return term == THING and graph.classes.find_each([THING])[0] < 0
+
+
 def _value_of(rows: pl.DataFrame) -> Value:
     """A value node, from its rows of the graph's `values`."""
     row = rows.row(0, named=True)
@@ -363,6 +367,11 @@ def _number(number: float) -> str:
 def union(groups: Iterable[str]) -> str:
     """The pattern that matches any of these groups. Empty ones are left out."""
     return " UNION ".join(f"{{ {group} }}" for group in groups if group) or "{ FILTER(false) }"
+
+
+def _any_of(groups: list[str]) -> str:
+    """Like `union`, but a single group needs no braces."""
+    return groups[0] if len(groups) == 1 else union(groups)
 
 
 def filters(conditions: Iterable[str]) -> list[str]:

@@ -53,17 +53,14 @@ def _parts(shape: Shape) -> list[list[int]]:
         if source in neighbours and target in neighbours:
             neighbours[source].append(target)
             neighbours[target].append(source)
-    parts = []
-    seen: set[int] = set()
+    parts: list[list[int]] = []
     for first in neighbours:
-        if first not in seen:
-            seen.add(first)
-            parts.append([first])
-            for node in parts[-1]:
-                parts[-1] += [
-                    other for other in dict.fromkeys(neighbours[node]) if other not in seen
-                ]
-                seen.update(neighbours[node])
+        if any(first in part for part in parts):
+            continue
+        part = [first]
+        for node in part:
+            part += [other for other in dict.fromkeys(neighbours[node]) if other not in part]
+        parts.append(part)
     return parts
 
 

@@ -59,7 +59,7 @@ class Outline:
         self.loose = [Mention(node, is_first=True) for node in whole.loose]
         self.parents = dict.fromkeys(whole.loose, self.root)
         self.letters: dict[int, str] = {}
-        self._joined = {(edge.source, edge.target) for edge in self.shape.edges}
+        self._joined = {edge.ends for edge in self.shape.edges}
         self.generalised: list[list[Generalisation]] = [[] for _ in self.nodes]
         facts = _facts_to_tell(self.shape, graph)
         if unit_definition:
@@ -174,11 +174,14 @@ def _is_part_of_another(edge: Edge, shape: Shape, graph: Graph) -> bool:
     if not (is_word or edge.predicate in graph.vocabulary.levels):
         return False
     term = shape.nodes[edge.target].term
-    siblings = (other for other in shape.edges if other != edge and other[:2] == edge[:2])
-    others = [shape.nodes[other.target].term for other in siblings]
+    others = [
+        shape.nodes[target].term
+        for source, predicate, target in shape.edges
+        if source == edge.source and predicate == edge.predicate and target != edge.target
+    ]
     if is_word:
         words = {word for other in others for word in other.replace(SPELLING_MARK, " ").split()}
         return not words.isdisjoint(term.split(SPELLING_MARK))
     # A level with facts of its own is the way to them.
-    is_leaf = all(other == edge or edge.target not in other[::2] for other in shape.edges)
+    is_leaf = all(other == edge or edge.target not in other.ends for other in shape.edges)
     return is_leaf and any(other.startswith(term + LEVEL_MARK) for other in others)
