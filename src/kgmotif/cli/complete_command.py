@@ -7,7 +7,7 @@ import typer
 from kgmotif.cli.data_options import GraphOptions
 from kgmotif.cli.groups import with_groups
 from kgmotif.cli.output_options import OutputOptions
-from kgmotif.cli.rules_command import GraphFiles, require_one_source
+from kgmotif.cli.rules_command import GraphFiles
 from kgmotif.sources import TableSource
 
 
@@ -41,6 +41,6 @@ def complete(
     from kgmotif.patterns.rules.completion import Completion
 
     output = output_options.checked()
-    require_one_source(files, reading)
+    reading.require_one_source(files)
     table = None if queries is None else TableSource(queries, encoding=reading.encoding)
     output.write(completion_result(Completion(reading.read_graph(files), table, k)))

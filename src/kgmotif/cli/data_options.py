@@ -125,6 +125,11 @@ class GraphOptions(EndpointOptions):
         str | None, _option("NAME", "Of tables that are not in UTF-8, such as cp1251.")
     ] = None
 
+    def require_one_source(self, files: list[str] | None) -> None:
+        """Raise an error unless the graph is given either as files or as a data set."""
+        if bool(files) == bool(self.dataset):
+            raise InputError("Give either graph files or --dataset PATH.")
+
     def read_graph(self, files: list[str] | None) -> "Graph":
         """The graph in these files, or that of --dataset."""
         from kgmotif.data.graph import Graph

@@ -60,8 +60,7 @@ def mine(
     output = output_options.checked(() if contrast.apply else DOCUMENTS)
     contrast.check_view(view)
     view.check_format(output.format)
-    if bool(files) == bool(reading.dataset):
-        raise InputError("Give either graph files or --dataset PATH.")
+    reading.require_one_source(files)
     if search.method is not None and search.method not in METHODS:
         raise unknown_name("mining method", search.method, METHODS)
     check_alpha(search.alpha)

@@ -12,8 +12,8 @@ from kgmotif.cli.options import Format
 from kgmotif.cli.output import Output, Result
 from kgmotif.cli.terminal import aligned, log
 from kgmotif.compiled import slices
-from kgmotif.patterns.patterns import MOST_DRAWN, Patterns
-from kgmotif.render.drawing.cards import lift_text
+from kgmotif.patterns.patterns import Patterns
+from kgmotif.render.drawing.cards import MOST_DRAWN, lift_text
 from kgmotif.text import p_text
 
 _DRAWN = (Format.HTML, Format.SVG, Format.DOT)

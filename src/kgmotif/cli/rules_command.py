@@ -10,7 +10,6 @@ from kgmotif.cli.groups import with_groups
 from kgmotif.cli.options import options_in
 from kgmotif.cli.output_options import OUTPUT_PANEL, OutputOptions
 from kgmotif.cli.terminal import log
-from kgmotif.errors import InputError
 
 _search = options_in("Search")
 _view = options_in(OUTPUT_PANEL)
@@ -64,7 +63,7 @@ def rules(
     from kgmotif.patterns.rules import listing
 
     output = output_options.checked(() if outliers else DOCUMENTS)
-    require_one_source(files, reading)
+    reading.require_one_source(files)
     if min_confidence is None:
         min_confidence = listing.STRONG_CONFIDENCE if outliers else MIN_CONFIDENCE
     found = listing.rules(
@@ -85,9 +84,3 @@ def rules(
             is_whole = len(found) == len(found.found)
             log.info(f"{found.headline}{'.' if is_whole else _FOR_MORE}")
         output.write(rules_result(found))
-
-
-def require_one_source(files: list[str] | None, reading: GraphOptions) -> None:
-    """Raise an error unless the graph is given either as files or as a data set."""
-    if bool(files) == bool(reading.dataset):
-        raise InputError("Give either graph files or --dataset PATH.")

@@ -9,6 +9,9 @@ from kgmotif.data.terms import local_name
 from kgmotif.data.vocabulary import Vocabulary
 from kgmotif.errors import UnknownIdError, quoted, unknown_name
 
+BACKWARDS = "^"
+"""Before the name of a property, it says that the property is read from its object."""
+
 # In a name, these would mark a prefix, an IRI, a path or a value.
 _MARKS = re.compile("[:</=^]")
 

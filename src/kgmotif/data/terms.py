@@ -12,6 +12,8 @@ OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 TYPE = f"{RDF}type"
+TYPE_SPELLINGS = ("a", "type", "rdf:type", TYPE)
+"""What a user may call `rdf:type`."""
 INSTANCE_TYPES = (f"{OWL}NamedIndividual", f"{OWL}Thing", f"{RDFS}Resource")
 
 

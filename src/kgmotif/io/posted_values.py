@@ -19,7 +19,7 @@ import polars as pl
 from kgmotif.arrays import Bool, Int32
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.levels import last_levels, path_levels, tidy_path
-from kgmotif.data.names import find_term
+from kgmotif.data.names import BACKWARDS, find_term
 from kgmotif.data.text_lookup import PlacesByText, folded_each
 from kgmotif.data.texts import DESCRIPTION
 from kgmotif.errors import InputError, UnknownIdError, quoted
@@ -31,7 +31,6 @@ from kgmotif.text import singular, snake_case
 
 Value = str | bool | int | float | date
 
-_BACKWARDS = "^"
 _DATE = re.compile(r"\d{4}(-\d\d){0,2}(?=$|[T ]\d)")
 _MOST_DAYS = 1e7
 
@@ -268,8 +267,8 @@ class ItemProperties:
 
         A `^` before the name turns it around.
         """
-        is_backwards = name.startswith(_BACKWARDS)
-        name = name.removeprefix(_BACKWARDS)
+        is_backwards = name.startswith(BACKWARDS)
+        name = name.removeprefix(BACKWARDS)
         terms = list(self._merged)
         vocabulary = self.data.graph.vocabulary
         for spelling in dict.fromkeys([name, snake_case(name), singular(snake_case(name))]):

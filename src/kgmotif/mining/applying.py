@@ -18,7 +18,6 @@ from kgmotif.mining.labels import Labelling, Role
 from kgmotif.mining.matching import find_supporting_units
 from kgmotif.mining.paths import ANY_CLASS, Step
 from kgmotif.mining.pattern_arrays import PatternArrays
-from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 
 
@@ -81,8 +80,7 @@ def units_holding(found: PatternArrays, mined: GraphDatabase, other: GraphDataba
         is_possible[rows.row_indices[rows.values < 0]] = False
     is_possible[is_possible] = _have_members(carried.take(np.flatnonzero(is_possible)), other)
     patterns = other.as_in_units(carried.take(np.flatnonzero(is_possible)))
-    query = mined.unit_definition.resolved_query.query if mined.unit_definition else Query
-    holding = find_supporting_units(patterns, other.units, query.max_match_steps)
+    holding = find_supporting_units(patterns, other.units, mined.max_match_steps)
     counts = np.zeros(found.n_patterns, np.int64)
     counts[is_possible] = holding.lengths
     return Ragged(offsets_of(counts), holding.values)

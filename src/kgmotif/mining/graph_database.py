@@ -83,6 +83,13 @@ class GraphDatabase:
         is_fact = self.arc_types.codes < 2 * len(self.graph.properties)
         return int(self.arc_types.counts[is_fact].max(initial=0))
 
+    @property
+    def max_match_steps(self) -> int:
+        """The query's limit on matching, or for a collection the default."""
+        if self.unit_definition is None:
+            return Query.max_match_steps
+        return self.unit_definition.resolved_query.query.max_match_steps
+
     def find(
         self, minimum: int, settings: MiningSettings, among: Indices | None = None
     ) -> PatternArrays:

@@ -17,7 +17,7 @@ _WORDS = 16
 _PATTERNS_A_PART = 256
 
 
-def direct_parents(found: PatternArrays, database: GraphDatabase, max_guesses: int) -> Ragged:
+def direct_parents(found: PatternArrays, database: GraphDatabase) -> Ragged:
     """For each pattern, those that it implies with no other between. The time is quadratic."""
     whole = found.graphs(is_directed=database.units.is_directed)
     if database.hierarchy:
@@ -31,7 +31,7 @@ def direct_parents(found: PatternArrays, database: GraphDatabase, max_guesses: i
         for word in signatures.T:
             may_imply &= word & ~word[part, None] == 0
         children, parents = np.ascontiguousarray(np.nonzero(may_imply))
-        implies = occur(whole, parents, whole, part.start + children, max_guesses)
+        implies = occur(whole, parents, whole, part.start + children, database.max_match_steps)
         ancestors.append(Ragged.group(children[implies], parents[implies], len(may_imply)))
     return _transitive_reduction(Ragged.stack(ancestors))
 

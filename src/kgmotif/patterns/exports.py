@@ -7,7 +7,6 @@ from kgmotif.errors import InputError
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.implication import direct_parents
 from kgmotif.mining.pattern_arrays import PatternArrays
-from kgmotif.mining.query import Query
 from kgmotif.mining.shape import Shape
 from kgmotif.mining.unit_definition import UnitDefinition
 from kgmotif.render.rdf.owl import PatternClass, class_iri, ontology_of
@@ -34,8 +33,7 @@ def owl_of(
             "Export fewer, or let a reasoner work it out."
         )
     elif iris:
-        steps = (definition.resolved_query.query if definition else Query).max_match_steps
-        direct = direct_parents(found, database, steps)
+        direct = direct_parents(found, database)
         parents = [[iris[parent] for parent in direct.row(row)] for row in rows]
     units = (database.ids.each(found.supporting_units.row(row)) for row in rows)
     classes = map(PatternClass, iris, shapes, units, parents, remarks)

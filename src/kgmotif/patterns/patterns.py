@@ -28,7 +28,7 @@ from kgmotif.patterns.pool import Search, wider_pool
 from kgmotif.patterns.report import by_label, card_of, led_by, unit_names
 from kgmotif.patterns.why_empty import none_apart, none_significant
 from kgmotif.render.drawing import Sheet
-from kgmotif.render.drawing.cards import CardSection
+from kgmotif.render.drawing.cards import MOST_DRAWN, CardSection
 from kgmotif.render.drawing.report import report_of
 from kgmotif.render.drawing.shapes import diagram_of
 from kgmotif.text import count_of, p_text, printable
@@ -36,7 +36,6 @@ from kgmotif.text import count_of, p_text, printable
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MOST_DRAWN = 500
 _MOST_IN_LEAD = 12
 _SHOWN = 10
 _PATTERNS_A_FRAME = 10_000

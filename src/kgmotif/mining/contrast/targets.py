@@ -11,7 +11,7 @@ import polars as pl
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
 from kgmotif.data.names import find_term
-from kgmotif.data.terms import TYPE, short_names
+from kgmotif.data.terms import TYPE, TYPE_SPELLINGS, short_names
 from kgmotif.errors import InputError, unknown_name
 from kgmotif.io.triples.bins import choose_cuts, ranges
 from kgmotif.mining.generalisations import ancestors
@@ -27,7 +27,6 @@ _COMPARISONS = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-_TYPE_NAMES = ("type", "a", "rdf:type", TYPE)
 # A target with more distinct numbers is an amount, unless they are in so few ranges.
 MOST_NUMBERS = 10
 _MOST_RANGES = 5
@@ -61,7 +60,7 @@ class Target(NamedTuple):
                 f"A target is PROPERTY, PROPERTY=VALUE or PROPERTY>NUMBER, not {text!r}."
             )
         name, comparison, value = form.groups()
-        if name in _TYPE_NAMES and name not in known:
+        if name in TYPE_SPELLINGS and name not in known:
             return Target(TYPE, comparison, value or "")
         term = find_term(
             "property", name, sorted({*known, *vocabulary.type_properties}), vocabulary

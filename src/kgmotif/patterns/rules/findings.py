@@ -13,14 +13,13 @@ import polars as pl
 
 from kgmotif.data.graph import Graph
 from kgmotif.data.names import find_term
-from kgmotif.data.terms import TYPE, Form
+from kgmotif.data.terms import TYPE, TYPE_SPELLINGS, Form
 from kgmotif.errors import InputError
 from kgmotif.mining.rules.implication import PATH_COLUMNS, Implication
 from kgmotif.mining.rules.links import NONE, Links
 from kgmotif.mining.rules.terms import RuleTerms
 from kgmotif.render.sentences.rule import conclusion_of, condition_of, figures_of, sentence_of_fact
 
-_TYPE_NAMES = ("a", "type", "rdf:type", TYPE)
 # Each step of a padded path, and the column of the node that it reaches.
 _HOPS = tuple(zip(PATH_COLUMNS, ("before", "middle", "reached"), strict=True))
 
@@ -59,7 +58,7 @@ class Findings:
     def find_property(self, name: str) -> tuple[str, int]:
         """The id of the property that a name means, and the step from its subject to its object."""
         steps = self._steps
-        if name not in steps and name in _TYPE_NAMES:
+        if name not in steps and name in TYPE_SPELLINGS:
             return self.predicates[-1], self.links.type_step
         if name not in steps:
             name = find_term("property", name, list(steps), self.graph.vocabulary)

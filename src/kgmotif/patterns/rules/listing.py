@@ -16,7 +16,7 @@ from kgmotif.mining.rules.selection import selected
 from kgmotif.mining.rules.strong import MIN_CONFIDENCE, RuleSettings, strong_rules
 from kgmotif.patterns.rules.findings import Findings
 from kgmotif.patterns.rules.rule import Rule
-from kgmotif.render.drawing.cards import CardSection
+from kgmotif.render.drawing.cards import MOST_DRAWN, CardSection
 from kgmotif.render.drawing.report import report_of
 from kgmotif.render.names import names_of
 from kgmotif.text import count_of
@@ -25,7 +25,6 @@ RULE_METHODS = ("interesting", "all")
 USUAL_TOP = 20
 USUAL_OUTLIERS = 100
 STRONG_CONFIDENCE = 0.9
-MOST_DRAWN = 500
 _SHOWN = 20
 _FRAME_SCHEMA = {
     "text": pl.String,

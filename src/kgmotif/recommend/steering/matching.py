@@ -10,13 +10,13 @@ import numpy as np
 
 from kgmotif.arrays import Int32
 from kgmotif.data.dataset import Dataset
+from kgmotif.data.names import BACKWARDS
 from kgmotif.errors import InputError, UnknownIdError
 from kgmotif.io.quantities import number_of, period_of
 from kgmotif.recommend.steering.comparisons import ItemValues
 from kgmotif.recommend.steering.grammar import Condition, FilterText, Test
 from kgmotif.recommend.steering.names import AND, Clause
 from kgmotif.recommend.steering.options import Named
-from kgmotif.recommend.steering.path_names import BACKWARDS
 from kgmotif.recommend.steering.selection import Selector
 from kgmotif.recommend.steering.word_names import field_named
 from kgmotif.text import count_of, snake_case

@@ -12,7 +12,7 @@ import polars as pl
 
 from kgmotif.arrays import Indices, Int32
 from kgmotif.data.levels import LEVEL_MARK, tidy_path
-from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.names import BACKWARDS, find_term, shortest_names
 from kgmotif.data.texts import FIELDS, IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.features.facts import FactColumns
@@ -20,7 +20,7 @@ from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
-from kgmotif.recommend.steering.path_names import BACKWARDS, PathNames
+from kgmotif.recommend.steering.path_names import PathNames
 from kgmotif.recommend.steering.value_index import ValueIndex, folded
 from kgmotif.recommend.steering.word_names import WordNames, field_named
 from kgmotif.text import singular, snake_case

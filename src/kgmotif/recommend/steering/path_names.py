@@ -11,13 +11,12 @@ import polars as pl
 
 from kgmotif.arrays import Int32
 from kgmotif.data.graph import Graph
-from kgmotif.data.names import find_term, shortest_names
+from kgmotif.data.names import BACKWARDS, find_term, shortest_names
 from kgmotif.errors import UnknownIdError
 from kgmotif.features.facts import hops_from, item_hops
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.features.path_columns import MOST_RELATIONS, PathRoute, middle_class
 
-BACKWARDS = "^"
 _THEN = "/"
 # The names of properties may have slashes of their own.
 _MOST_SLASHES = 20

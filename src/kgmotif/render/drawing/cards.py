@@ -9,6 +9,9 @@ import numpy as np
 from kgmotif.arrays import Indices
 from kgmotif.render.drawing.diagram import Diagram
 
+MOST_DRAWN = 500
+"""How many patterns or rules a page or a picture holds, by default."""
+
 
 class CardFigure(NamedTuple):
     """A number on a card.
