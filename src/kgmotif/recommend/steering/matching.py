@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ class Matcher:
 
     selector: Selector
     data: Dataset
+    _values: dict[str, ItemValues] = field(default_factory=dict, init=False)
+    _logged: set[str] = field(default_factory=set, init=False)
 
     def match(self, named: Named, *, is_required: bool) -> Match:
         """The items that meet a filter. Each warning is also logged, the first time."""
@@ -186,14 +188,6 @@ class Matcher:
         if name not in self._values:
             self._values[name] = ItemValues.of(self.data, name, self.selector.labels(name))
         return self._values[name]
-
-    @cached_property
-    def _values(self) -> dict[str, ItemValues]:
-        return {}
-
-    @cached_property
-    def _logged(self) -> set[str]:
-        return set()
 
     @cached_property
     def _headers(self) -> set[str]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -56,6 +56,9 @@ class FactNames:
 
     features: ItemFeatures
     words: WordNames
+    _reported: set[str] = field(default_factory=set, init=False)
+    _absences: dict[str, str] = field(default_factory=dict, init=False)
+    _properties: dict[str, str | None] = field(default_factory=dict, init=False)
 
     @property
     def facts(self) -> FactColumns:
@@ -276,8 +279,8 @@ class FactNames:
         terms = list(dict.fromkeys([*graph.properties.text, *graph.vocabulary.constants]))
         with suppress(UnknownIdError):
             return find_term("property", name, terms, graph.vocabulary)
-        if field := field_named(name):
-            return field
+        if text_field := field_named(name):
+            return text_field
         if self.paths.route(name):
             return name
         try:
@@ -358,18 +361,6 @@ class FactNames:
     @cached_property
     def _values(self) -> ValueIndex:
         return ValueIndex(self.features)
-
-    @cached_property
-    def _reported(self) -> set[str]:
-        return set()
-
-    @cached_property
-    def _absences(self) -> dict[str, str]:
-        return {}
-
-    @cached_property
-    def _properties(self) -> dict[str, str | None]:
-        return {}
 
     @cached_property
     def _range_names(self) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ class PathNames:
     """Both ways between paths and their names."""
 
     features: ItemFeatures
+    _hops_by_relation: dict[int, pl.DataFrame] = field(default_factory=dict, init=False)
 
     @property
     def graph(self) -> Graph:
@@ -116,7 +117,11 @@ class PathNames:
 
     def _route_name(self, route: PathRoute) -> str:
         names = list(self._property_names.values())
-        return _THEN.join(BACKWARDS * (relation % 2) + names[relation // 2] for relation in route)
+        hops = []
+        for relation in route:
+            index, is_backwards = divmod(relation, 2)
+            hops.append(BACKWARDS + names[index] if is_backwards else names[index])
+        return _THEN.join(hops)
 
     def _last_hops(self, route: PathRoute, value: str | None) -> pl.DataFrame:
         """The hops by a route's second relation to this value, or to any."""
@@ -133,10 +138,6 @@ class PathNames:
             return hops
         by_id = hops.filter(pl.col("id") == value)
         return by_id if len(by_id) else hops.filter(pl.col("label") == value.lower())
-
-    @cached_property
-    def _hops_by_relation(self) -> dict[int, pl.DataFrame]:
-        return {}
 
     @cached_property
     def _first_hops(self) -> pl.DataFrame:

@@ -39,7 +39,7 @@ class Selector:
         """Whether a text, taken whole, names a range or a value that the items have."""
         clause = self.names.clause(text)
         if clause.predicate in FIELDS:
-            # Words are found in any order, so "red or blue" would pass for three words.
+            # "Red or blue" means either word, even if some title has just that phrase.
             is_plain = not re.search(r"(?i)[|&]|\sor\s", clause.value)
             return is_plain and len(self._meeting(clause, is_required=True)) > 0
         if route := self.names.paths.route(clause.predicate):

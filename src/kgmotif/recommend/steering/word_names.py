@@ -1,8 +1,5 @@
 """The names of words in items' texts, such as "in_title=lunch bag"."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 
@@ -25,17 +22,18 @@ def field_named(name: str) -> str | None:
     return _FIELD_NAMES.get(name.lower())
 
 
-@dataclass(frozen=True, eq=False)
 class WordNames:
     """Both ways between words and their names."""
 
-    features: ItemFeatures
-    data: Dataset
+    def __init__(self, features: ItemFeatures, data: Dataset) -> None:
+        self.features = features
+        self.data = data
+        self._searchable: dict[str, pl.Series] = {}
 
     def find(self, field: str, value: str) -> list[int]:
         """The feature that a word, a pair or its term is, if there is one."""
         columns = self.features.worded
-        words = _searched(value.partition(SPELLING_MARK)[0]).split()
+        words = _searched(value).split()
         if columns is None or len(words) not in (1, 2):
             return []
         first = words[0]
@@ -52,10 +50,12 @@ class WordNames:
 
     def items(self, field: str, value: str) -> Int32:
         """The items whose text has these words in a row, whether or not they are a feature."""
-        wanted = _searched(value.partition(SPELLING_MARK)[0])
+        wanted = _searched(value)
+        if wanted.isspace():
+            return np.empty(0, np.int32)
         if field not in self._searchable:
             self._searchable[field] = search_form(self.data.item_texts[field])
-        has_it = self._searchable[field].str.contains(wanted, literal=True) & (wanted != "  ")
+        has_it = self._searchable[field].str.contains(wanted, literal=True)
         return has_it.arg_true().to_numpy().astype(np.int32)
 
     def unknown(self, field: str, value: str) -> UnknownIdError:
@@ -68,10 +68,8 @@ class WordNames:
             "Take a name from a profile, or filter with require or exclude."
         )
 
-    @cached_property
-    def _searchable(self) -> dict[str, pl.Series]:
-        return {}
-
 
 def _searched(value: str) -> str:
-    return str(search_form(pl.Series([value.strip('"“”')]))[0])
+    """The `search_form` of some words, or of the first spelling in a pattern's term."""
+    words = value.partition(SPELLING_MARK)[0].strip('"“”')
+    return str(search_form(pl.Series([words]))[0])
