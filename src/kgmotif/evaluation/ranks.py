@@ -142,6 +142,5 @@ def _places(wanted: Float64, scores: Float64, rivals: Int32) -> Int64:
     """The ranks of the `wanted` scores, best first, among themselves and the rivals."""
     ahead = scores[rivals]
     ahead = np.sort(ahead[~(ahead < wanted.min())])
-    return (
-        len(ahead) - np.searchsorted(ahead, np.sort(wanted)[::-1]) + np.arange(1, len(wanted) + 1)
-    )
+    n_rivals_ahead = len(ahead) - np.searchsorted(ahead, np.sort(wanted)[::-1])
+    return n_rivals_ahead + np.arange(1, len(wanted) + 1)

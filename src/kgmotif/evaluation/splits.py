@@ -102,7 +102,8 @@ def split(
     if protocol not in (None, *PROTOCOLS):
         raise unknown_name("protocol", str(protocol), PROTOCOLS)
     is_later = protocol == "later" or at is not None or days is not None
-    if is_later + (protocol not in (None, "later")) + (test is not None) > 1:
+    ways = [is_later, protocol not in (None, "later"), test is not None]
+    if sum(ways) > 1:
         raise InputError("Give only one of a protocol, a time to split at, and test events.")
     if not 0 < test_share < 1:
         raise InputError(f"The test share must be between 0 and 1, not {test_share}.")

@@ -181,6 +181,12 @@ def amounts(table: Table, section: PropertySection) -> Float64:
     return np.asarray(values.numbers(table, section.column).to_numpy() + 0.0)
 
 
+def iso_days(table: Table, column: str) -> pl.Series:
+    """The day of each cell, written like 2020-04-03."""
+    moments = (times.seconds(table, column) * 1000).cast(pl.Datetime("ms"))
+    return moments.dt.date().cast(pl.String)
+
+
 def _numbers(
     table: Table, section: PropertySection, ranging: RangeSettings
 ) -> tuple[Float64, pl.DataFrame]:
@@ -204,8 +210,7 @@ def _dates(
     text = written if is_counted else times.years(table, section.column).cast(pl.String)
     has_days = (written.str.len_chars() > len("1995-10")).all()
     if is_counted or (has_days and text.drop_nulls().n_unique() < ENOUGH_PERIODS):
-        moments = (times.seconds(table, section.column) * 1000).cast(pl.Datetime("ms"))
-        text = moments.dt.date().cast(pl.String)
+        text = iso_days(table, section.column)
         datatype = "date"
     days = np.full(len(text), np.nan)
     is_dated = text.is_not_null().to_numpy()

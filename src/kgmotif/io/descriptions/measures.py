@@ -5,7 +5,7 @@ from contextlib import suppress
 import polars as pl
 
 from kgmotif.errors import InputError
-from kgmotif.io.descriptions.cells import COUNTED_TIME, DATE, YEAR, amounts
+from kgmotif.io.descriptions.cells import COUNTED_TIME, DATE, YEAR, amounts, iso_days
 from kgmotif.io.descriptions.sections import PropertySection
 from kgmotif.io.quantities import plain_unit
 from kgmotif.io.tables import times
@@ -53,7 +53,7 @@ def _iso_dates(table: Table, section: PropertySection) -> pl.Series:
     """Each cell's day, or else its month or year, whichever it tells for certain."""
     written = table.text(section.column)
     if section.kind == "date" and written.str.contains(COUNTED_TIME).all():
-        return _days(table, section.column)
+        return iso_days(table, section.column)
     dates = written.str.extract(_ISO_DATE).str.replace("/", "-")
     is_other = (dates.is_null() & written.str.contains(DATE)).fill_null(False)
     # Where 03/04/2020 can be read in two ways, only its year is known.
@@ -61,13 +61,8 @@ def _iso_dates(table: Table, section: PropertySection) -> pl.Series:
         if is_other.any():
             whole = written.str.replace(_MONTH_AND_YEAR, "1 $1 $2").alias(section.column)
             dated = table.with_rows(table.rows.with_columns(whole)).filter(is_other)
-            days = _days(dated, section.column)
+            days = iso_days(dated, section.column)
             lacks_day = written.filter(is_other).str.contains(_MONTH_AND_YEAR)
             others = days.str.head(len("2020-04")).zip_with(lacks_day, days)
             dates = dates.scatter(is_other.arg_true(), others)
     return dates.fill_null(times.years(table, section.column).cast(pl.String))
-
-
-def _days(table: Table, column: str) -> pl.Series:
-    moments = (times.seconds(table, column) * 1000).cast(pl.Datetime("ms"))
-    return moments.dt.date().cast(pl.String)

@@ -92,9 +92,8 @@ def _are_spread(sizes: Float64) -> bool:
     Amounts thin out towards the large ones. Codes fill their digits evenly, or in clumps.
     """
     lengths = np.floor(np.log10(np.maximum(sizes, 1))).astype(np.int64) + 1
-    if np.median(lengths) <= _DIGITS_OF_A_CODE + 1 and np.bincount(lengths).max() < 0.8 * len(
-        sizes
-    ):
+    vary_in_length = np.bincount(lengths).max() < 0.8 * len(sizes)
+    if vary_in_length and np.median(lengths) <= _DIGITS_OF_A_CODE + 1:
         return True
     deciles = np.quantile(sizes, np.linspace(0.1, 0.9, 9))
     low, middle, high = np.quantile(sizes, [0.25, 0.5, 0.75])

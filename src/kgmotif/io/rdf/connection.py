@@ -218,7 +218,8 @@ class _Login(HTTPDigestAuthHandler):
 def _is_home(request: Request, home: SplitResult) -> bool:
     """Whether a request goes to the endpoint's own server, or from its HTTP to its HTTPS."""
     origin = _origin(urlsplit(request.full_url))
-    is_upgrade = _origin(home) == ("http", origin[1], 80) and origin[::2] == ("https", 443)
+    host = home.hostname
+    is_upgrade = _origin(home) == ("http", host, 80) and origin == ("https", host, 443)
     return origin == _origin(home) or is_upgrade
 
 

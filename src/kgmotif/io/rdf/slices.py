@@ -96,7 +96,8 @@ def _with_subclasses(pager: Pager, start: str) -> set[str]:
     new = {start}
     while new:
         found: set[str] = set()
-        for terms in _batches(new):
+        for batch in _batches(new):
+            terms = " ".join(batch)
             below = f"VALUES ?o {{ {terms} }} {_values('?p', _BELOW)} ?s ?p ?o"
             same = f"VALUES ?s {{ {terms} }} {_values('?p', [f'{OWL}equivalentClass'])} ?s ?p ?o"
             triples = pager.ground_triples(f"{{ {below} }} UNION {{ {same} }}")
@@ -152,10 +153,11 @@ def _described(pager: Pager, terms: Collection[str], tags: list[str]) -> pl.Data
     tables = []
     with progress.task("Fetching labels and types", len(terms)) as advance:
         for batch in _batches(terms):
-            own = f"VALUES ?s {{ {batch} }} ?s ?p ?o FILTER({is_wanted})"
-            others = f"VALUES ?o {{ {batch} }} {_values('?p', _BOTH_WAYS)} ?s ?p ?o"
+            listing = " ".join(batch)
+            own = f"VALUES ?s {{ {listing} }} ?s ?p ?o FILTER({is_wanted})"
+            others = f"VALUES ?o {{ {listing} }} {_values('?p', _BOTH_WAYS)} ?s ?p ?o"
             tables.append(pager.ground_triples(f"{{ {own} }} UNION {{ {others} }}"))
-            advance(batch.count(" ") + 1)
+            advance(len(batch))
     return pl.concat(tables)
 
 
@@ -169,7 +171,7 @@ def _values(variable: str, iris: Collection[str]) -> str:
     return f"VALUES {variable} {{ {' '.join(f'<{iri}>' for iri in iris)} }}"
 
 
-def _batches(terms: Collection[str]) -> Iterator[str]:
+def _batches(terms: Collection[str]) -> Iterator[list[str]]:
     ordered = sorted(terms)
     for start in range(0, len(ordered), _TERMS_A_QUERY):
-        yield " ".join(ordered[start : start + _TERMS_A_QUERY])
+        yield ordered[start : start + _TERMS_A_QUERY]

@@ -6,13 +6,12 @@ properties are qualifiers.
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from kgmotif.errors import InputError, quoted
 from kgmotif.io.tables.headers import is_description
-from kgmotif.io.tables.table import Table
+from kgmotif.io.tables.table import LINE, Table
 from kgmotif.io.triples.coded import distinct_text
 from kgmotif.io.triples.literals import text_of
 from kgmotif.io.triples.neo4j_headers import END, ID, LABEL, ROLES, START, TYPE, Field, neo4j_header
@@ -42,8 +41,7 @@ def read_neo4j(tables: Sequence[OpenedTable]) -> Statements:
         else:
             nodes.append(file.nodes())
     _check_ids(nodes, relationships)
-    whole = Statements.merge(nodes + relationships)
-    return replace(whole, n_triples=sum(part.n_triples or 0 for part in nodes + relationships))
+    return Statements.merge(nodes + relationships)
 
 
 class _File:
@@ -52,7 +50,8 @@ class _File:
     def __init__(self, table: Table, stem: str) -> None:
         self.table = table
         self.stem = stem
-        self.fields = list(map(Field.of, table.rows.columns[1:]))
+        self.fields = list(map(Field.of, table.rows.drop(LINE).columns))
+        self.properties = [field for field in self.fields if field.kind not in ROLES]
 
     @classmethod
     def of(cls, opened: OpenedTable) -> "_File":
@@ -70,16 +69,15 @@ class _File:
 
     def nodes(self) -> Statements:
         ids = self._ids(ID)
-        properties = [field for field in self.fields if field.kind not in ROLES]
         names = [
             field
             for name in _NAMES
-            for field in [*properties, *self.having(ID)]
+            for field in [*self.properties, *self.having(ID)]
             if field.name.lower() == name and not field.is_array
         ]
         label = pl.coalesce(*(self.table.text(field.header) for field in names), pl.lit(None))
         labels = ids.to_frame("term").with_columns(label=label.cast(pl.String)).drop_nulls()
-        literals = self._literals(ids, properties)
+        literals = self._literals(ids)
         literals = literals.with_columns(text=text_of(literals["object"]))
         # Beside a name, a title is a property like any other.
         used = pl.DataFrame(
@@ -88,7 +86,7 @@ class _File:
         used = labels.select(subject="term", text="label").join(used, how="cross")
         literals = literals.join(used, on=used.columns, how="anti")
         types = self._types(ids)
-        prose = [field.name for field in properties if is_description(snake_case(field.name))]
+        prose = [field.name for field in self.properties if is_description(snake_case(field.name))]
         texts = literals.filter(pl.col("predicate").is_in(prose))
         return Statements(
             literals=literals.drop("text"),
@@ -105,13 +103,12 @@ class _File:
         predicate = self.table.ids(types[0].header) if types else pl.lit(self.stem)
         facts = self._ids(START).to_frame("subject")
         facts = facts.with_columns(predicate=predicate, object=self._ids(END))
-        properties = [field for field in self.fields if field.kind not in ROLES]
-        if not properties:
+        if not self.properties:
             return Statements(facts=facts, n_triples=facts.n_unique())
         # Numbered by content, so that the order of the rows leaves no trace.
-        cells = self.table.rows.select(pl.struct(pl.nth(range(1, self.table.rows.width))))
-        nodes = f"_:r{number}-" + cells.to_series().rank("dense").cast(pl.String)
-        literals = self._literals(nodes, properties)
+        cells = self.table.rows.drop(LINE).to_struct()
+        nodes = f"_:r{number}-" + cells.rank("dense").cast(pl.String)
+        literals = self._literals(nodes)
         qualified = facts.with_columns(node=nodes).filter(
             nodes.is_in(literals["subject"].implode())
         )
@@ -144,10 +141,10 @@ class _File:
         types = pl.concat(parts).explode("class").with_columns(pl.col("class").str.strip_chars())
         return types.filter(pl.col("class") != "").unique()
 
-    def _literals(self, subjects: pl.Series, properties: list[Field]) -> pl.DataFrame:
+    def _literals(self, subjects: pl.Series) -> pl.DataFrame:
         is_export = any(field.is_of_apoc for field in self.fields)
         parts = [Statements().literals]
-        for field in properties:
+        for field in self.properties:
             found = literals_in(self.table, field, guesses_types=is_export)
             parts.append(
                 found.select(

@@ -96,9 +96,8 @@ def _distinct(
         units = supporting_units.row(row)
         shared = np.unpackbits(holds[units], axis=1, count=len(kept)).sum(axis=0, dtype=np.int64)
         either = len(units) + counts[: len(kept)] - shared
-        if (2 * shared > either).any() or (
-            2 * shared[list(set.union(*sharing))] > len(units)
-        ).any():
+        with_common_end = list(set.union(*sharing))
+        if (2 * shared > either).any() or (2 * shared[with_common_end] > len(units)).any():
             continue
         byte, bit = divmod(len(kept), 8)
         if byte == holds.shape[1]:
