@@ -97,6 +97,8 @@ publishes | publishing X | publish X | published by X
 catalyzes | catalyzing X | catalyze X | catalyzed by X
 writes | writing X | write X | written by X
 runs | running X | run X | run by X
+limits to | limiting to X | limit to X | that X limits to
+transfers to | transferring to X | transfer to X | that X transfers to
 lobbies for | lobbying for X | lobby for X | that X lobbies for
 shares border with | sharing border with X | share border with X | that X shares border with
 works at project | working at project X | work at project X | that X works at as project

@@ -97,6 +97,14 @@ def test_rules_that_repeat_the_ontology_are_left_out(turtle):
     assert {"Singers have mother m", "People with parent X have mother X"} <= texts
 
 
+def test_a_rule_keeps_the_case_of_a_noun_such_as_mrna(turtle):
+    text = "".join(f" :m{n} a :mRNA ; :from :g{n % 2} ; :codes :p{n % 2} ." for n in range(8))
+    rules = km.rules(turtle(text), method="all", max_length=1, properties="codes")
+    openings = {rule.text.split()[0] for rule in rules}
+    assert "mRNAs" in openings
+    assert "MRNAs" not in openings
+
+
 def test_a_property_with_no_facts_of_its_own_is_concluded_only_on_request(turtle):
     text = ":mother rdfs:subPropertyOf :parent . :father rdfs:subPropertyOf :parent ."
     graph = turtle(text + "".join(f" :p{n} :mother :m ; :father :f ." for n in range(4)))

@@ -57,7 +57,7 @@ _PLAIN_BEFORE_PREPOSITIONS = _words("""
     live participate refer relate reside
 """)
 _DOUBLES_ITS_END = re.compile(
-    r"[^aeiou]*[aeiou][bdgmnprt]|[\w-]*(begin|control|enrol|mit|occur|overlap|[en]fer)"
+    r"[^aeiou]*[aeiou][bdgmnprt]|[\w-]*(begin|control|enrol|(?<!li)mit|occur|overlap|[ens]fer)"
 )
 _NO_PARTICIPLE = re.compile(r"\w?\wed|\w*(eed|hundred|infrared|embed)")
 _OTHER_PARTICIPLES = _words("born shot")

@@ -12,6 +12,7 @@ from kgmotif.render.english.inflection import singular_noun
 from kgmotif.render.names import name_of
 from kgmotif.render.sentences.lexicon import lexicon_of
 from kgmotif.render.sentences.nouns import plural_of, pronoun_of, singular_of
+from kgmotif.render.sentences.sentence import as_sentence
 
 _END = "X"
 
@@ -29,7 +30,7 @@ def condition_of(chain: Chain, graph: Graph) -> str:
     if chain.path:
         words = _Path(graph, has_named_end=chain.head.node.abstract)
         text += f" {words.attribute(chain.unit, chain.path, plural=True)}"
-    return text[:1].upper() + text[1:]
+    return as_sentence(text)
 
 
 def conclusion_of(head: Hop, graph: Graph, *, plural: bool = True) -> str:
