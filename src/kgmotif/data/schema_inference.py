@@ -72,7 +72,7 @@ def infer_schema(
             of_objects.values,
         ],
     )
-    lineages = (_lineage(name, vocabulary.superclasses) for name in classes.text)
+    lineages = map(vocabulary.lineage, classes.text)
     return Schema(
         classes=classes,
         properties=facts.properties,
@@ -95,18 +95,6 @@ def _declared_classes(vocabulary: Vocabulary) -> set[str]:
     for table in (vocabulary.superclasses, vocabulary.domains, vocabulary.ranges):
         declared.update(*table.values())
     return declared
-
-
-def _lineage(name: str, superclasses: dict[str, list[str]]) -> list[str]:
-    """A class, and then all its superclasses."""
-    found = [name]
-    seen = {name}
-    for member in found:
-        for parent in superclasses.get(member, []):
-            if parent not in seen:
-                seen.add(parent)
-                found.append(parent)
-    return found
 
 
 def _kinds_of(

@@ -101,6 +101,17 @@ class Vocabulary:
         prefix, colon, rest = name.partition(":")
         return [namespace + rest for namespace in self.prefixes.get(prefix, []) if colon]
 
+    def lineage(self, class_name: str) -> list[str]:
+        """A class, and then all its superclasses, the nearest first."""
+        found = [class_name]
+        seen = {class_name}
+        for member in found:
+            for parent in self.superclasses.get(member, []):
+                if parent not in seen:
+                    seen.add(parent)
+                    found.append(parent)
+        return found
+
     def implied_by(self, property_name: str) -> list[Directed]:
         """The properties that hold wherever this one does: itself first, then the nearest."""
         found = [(property_name, False)]

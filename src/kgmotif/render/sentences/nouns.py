@@ -18,10 +18,7 @@ def singular_of(class_name: str, graph: Graph) -> str:
 
 def nouns_of(class_name: str, graph: Graph) -> set[str]:
     """The words for a member of a class and of each class above it."""
-    lineage = [class_name]
-    for name in lineage:
-        lineage += [c for c in graph.vocabulary.superclasses.get(name, []) if c not in lineage]
-    return {singular_of(name, graph) for name in lineage}
+    return {singular_of(name, graph) for name in graph.vocabulary.lineage(class_name)}
 
 
 def pronoun_of(class_name: str, graph: Graph) -> str:
