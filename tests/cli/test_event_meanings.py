@@ -7,6 +7,7 @@ def test_the_scale_and_the_missing_ids_are_options(kgmotif, write):
     line = "inspect --interactions events.csv"
     assert "--rating-scale '1..5'" in kgmotif(line, fails=True)
     assert "8 users" in kgmotif(f"{line} --rating-scale 1..5 --missing-ids web")
+    assert "7 users" in kgmotif(f"{line} --rating-scale 1..5 --missing-ids 'web, 1'")
 
 
 def test_a_history_file_takes_a_date_format(kgmotif, write, taste, tmp_path):

@@ -79,10 +79,10 @@ class TableOptions(OptionGroup):
         settled["interactions"] = TableSource(
             given["interactions"],
             separator=self.separator and self.separator.replace(r"\t", "\t"),
-            header=self.header.split(",") if self.header else None,
+            header=_parts(self.header) if self.header else None,
             columns=_columns(given),
             rating_scale=self.rating_scale,
-            missing_ids=None if self.missing_ids is None else self.missing_ids.split(","),
+            missing_ids=None if self.missing_ids is None else _parts(self.missing_ids),
             event_types=_event_types(self.event_type) if self.event_type else None,
             **shared,
         )
@@ -97,6 +97,11 @@ def history_layout(given: dict[str, Any]) -> dict[str, Any]:
     if "interactions" not in given:
         layout["columns"] = _columns(given)
     return layout
+
+
+def _parts(text: str) -> list[str]:
+    """The values between commas, without the spaces around them."""
+    return [part.strip() for part in text.split(",")]
 
 
 def _columns(given: dict[str, Any]) -> dict[str, str]:
