@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgmotif.arrays import Bool, Float64, Int8, Int32, Ragged
-from kgmotif.compiled import bare_kernel, inlined
+from kgmotif.arrays import Bool, Float64, Int8, Int32, Int64, Ragged
+from kgmotif.compiled import bare_kernel
 from kgmotif.data.interactions import Interactions
 from kgmotif.explain.choosing import Rests
 from kgmotif.explain.table import KINDS, ReasonTable
 from kgmotif.explain.wording import Wording
 from kgmotif.features.gathering import Groups, gather
 from kgmotif.models.contributions import ListContributions
+from kgmotif.models.listed_items import ListedItems
 
 _MOST_GROUPS = 3
 _MOST_GROUPS_IN_DETAIL = 8
@@ -28,15 +29,11 @@ class _Told(NamedTuple):
     Attributes:
         n_shown: How many of its groups are shown.
         matches: For each of those, what its items add through the features that they share.
-        factors: For each of those, what steering has multiplied all its items by, or else 1.
-        against: The events that are shown because they count against it, filled up with -1.
         own_events: The event with the item itself, or -1.
     """
 
     n_shown: Int32
     matches: Float64
-    factors: Float64
-    against: Int32
     own_events: Int32
 
 
@@ -64,20 +61,21 @@ def gathered_reasons(
     is_liked = events.is_liked
     limit = _MOST_GROUPS_IN_DETAIL if detailed else _MOST_GROUPS
     groups = gather(vocabulary, listed.histories, is_liked, listed.lists, values, limit)
+    tables = []
+    if detailed:
+        rows, against = _take_against(listed, values, is_liked, groups.of_events)
+        tables.append(wording.past_items(events, listed, values, rows, against))
     size = len(listed.items)
-    told = _Told(
-        np.zeros(size, np.int32),
-        np.zeros((size, limit)),
-        np.ones((size, limit)),
-        np.full((size, _MOST_AGAINST if detailed else 0), -1, np.int32),
-        np.full(size, -1, np.int32),
-    )
+    told = _Told(np.zeros(size, np.int32), np.zeros((size, limit)), np.full(size, -1, np.int32))
     matches = np.zeros(values.shape) if parts.by_match is None else parts.by_match
-    factors = np.empty((0, 0)) if parts.factors is None else parts.factors
-    _tell(listed.histories, is_liked, listed.lists, values, matches, factors, groups, told, rests)
+    _tell(listed.histories, is_liked, listed.lists, values, matches, groups, detailed, told, rests)
 
     is_shown = np.arange(limit) < told.n_shown[:, None]
-    tables = []
+    if (is_lone := is_shown & (groups.sizes == 1)).any():
+        lone = groups.examples[is_lone, 0]
+        shared = groups.features[is_lone]
+        table = wording.past_items(events, listed, values, is_lone.nonzero()[0], lone, shared)
+        tables.append(_with_factors(table, is_lone, groups, parts))
     if (is_pattern := is_shown & (groups.sizes > 1)).any():
         table = wording.patterns(
             events,
@@ -88,16 +86,9 @@ def gathered_reasons(
             groups.totals[is_pattern],
         )
         table = table._replace(matches=told.matches[is_pattern])
-        tables.append(_with_factors(table, told.factors[is_pattern]))
-    if (is_lone := is_shown & (groups.sizes == 1)).any():
-        lone = groups.examples[is_lone, 0]
-        shared = groups.features[is_lone]
-        table = wording.past_items(events, listed, values, is_lone.nonzero()[0], lone, shared)
-        tables.append(_with_factors(table, told.factors[is_lone]))
-    if (is_against := told.against >= 0).any():
-        against = told.against[is_against]
-        tables.append(wording.past_items(events, listed, values, is_against.nonzero()[0], against))
-    return tables, told.own_events
+        tables.append(_with_factors(table, is_pattern, groups, parts))
+    # Among equals, a pattern leads.
+    return tables[::-1], told.own_events
 
 
 def with_own_events(
@@ -122,9 +113,34 @@ def with_own_events(
     return [stated, wording.past_items(events, listed, parts.by_event, rows, own_events[rows])]
 
 
-def _with_factors(table: ReasonTable, factors: Float64) -> ReasonTable:
-    for place in np.flatnonzero(factors != 1).tolist():
-        table.texts[place] += f" (weight times {factors[place]:g})"
+def _take_against(
+    listed: ListedItems, values: Float64, is_liked: Bool, of_events: Int8
+) -> tuple[Int64, Int32]:
+    """Listed items, each with one of its largest ungrouped events that count against it or are not
+    liked. Those events are marked in `of_events`."""
+    sizes = np.where(is_liked, -values, np.abs(values))
+    sizes[(of_events >= 0) | (listed.spread(listed.items) == listed.histories.values)] = 0
+    chosen = []
+    for row in range(len(listed.items)):
+        own = listed.cells(row)
+        largest = np.argsort(-sizes[own], stable=True)[:_MOST_AGAINST]
+        chosen.append(largest[sizes[own][largest] > 0])
+        of_events[own][chosen[-1]] = _ALONE
+    against = Ragged.of(chosen)
+    return against.row_indices.astype(np.int64), against.values
+
+
+def _with_factors(
+    table: ReasonTable, is_in_table: Bool, groups: Groups, parts: ListContributions
+) -> ReasonTable:
+    """The reasons of some groups, saying so where steering has multiplied all their items alike."""
+    if parts.factors is None:
+        return table
+    for reason, (row, group) in enumerate(np.argwhere(is_in_table).tolist()):
+        own = parts.listed.cells(row)
+        factor, *others = set(parts.factors[own][groups.of_events[own] == group].tolist())
+        if factor != 1 and not others:
+            table.texts[reason] += f" (weight times {factor:g})"
     return table
 
 
@@ -135,67 +151,39 @@ def _tell(
     lists: Ragged,
     values: Float64,
     matches: Float64,
-    factors: Float64,
     groups: Groups,
+    detailed: bool,
     told: _Told,
     rests: Rests,
 ) -> None:
-    """Fill in `told`, and add all other events to `rests`. `factors` is empty without steering."""
-    is_detailed = told.against.shape[1] > 0
+    """Fill in `told`, and add to `rests` the events that are not told."""
     for person in range(len(lists.offsets) - 1):
         first = histories.offsets[person]
-        end = histories.offsets[person + 1]
-        past = histories.values[first:end]
-        liked = is_liked[first:end]
+        events = range(np.uint64(first), np.uint64(histories.offsets[person + 1]))
         for row in range(lists.offsets[person], lists.offsets[person + 1]):
-            place = row - lists.offsets[person]
-            added = values[place, first:end]
-            of_events = groups.of_events[place, first:end]
-            total = 0.0
-            for event in range(len(past)):
-                if past[event] == lists.values[row]:
-                    told.own_events[row] = event
-                    of_events[event] = _ALONE
+            place = np.uint64(row - lists.offsets[person])
+            left = 0.0
+            for event in events:
+                if histories.values[event] == lists.values[row]:
+                    told.own_events[row] = np.int64(event) - first
+                    groups.of_events[place, event] = _ALONE
                 else:
-                    total += added[event]
-            n_shown = _count_shown(groups.sizes[row], groups.totals[row], total, is_detailed)
-            told.n_shown[row] = n_shown
-            _take_against(added, liked, of_events, told.against[row])
-            for group in range(n_shown if len(factors) else 0):
-                told.factors[row, group] = factors[place, first + groups.examples[row, group, 0]]
-            for event in range(len(past)):
-                group = of_events[event]
-                if 0 <= group < n_shown:
-                    told.matches[row, group] += matches[place, first + event]
-                    if len(factors) and factors[place, first + event] != told.factors[row, group]:
-                        told.factors[row, group] = 1
+                    left += values[place, event]
+
+            for group in range(groups.sizes.shape[1]):
+                total = groups.totals[row, group]
+                # A further group must leave the rest smaller than it was.
+                is_worth_it = _MINOR_SHARE * groups.totals[row, 0] < total < 2 * left
+                if groups.sizes[row, group] == 0 or not (detailed or group == 0 or is_worth_it):
+                    break
+                told.n_shown[row] += 1
+                left -= total
+
+            for event in events:
+                group = groups.of_events[place, event]
+                if 0 <= group < told.n_shown[row]:
+                    told.matches[row, group] += matches[place, event]
                 elif group != _ALONE:
-                    rests.totals[row] += added[event]
-                    rests.counts[row] += added[event] != 0
-                    rests.of_poor[row] += added[event] * (not liked[event])
-
-
-@inlined
-def _count_shown(sizes: Int32, totals: Float64, left: float, is_detailed: bool) -> int:
-    """How many of an item's groups to show, if all its past items add `left`."""
-    for group in range(len(sizes)):
-        # A further group must leave the rest smaller than it was.
-        is_worth_it = _MINOR_SHARE * totals[0] < totals[group] < 2 * left
-        if sizes[group] == 0 or not (is_detailed or group == 0 or is_worth_it):
-            return group
-        left -= totals[group]
-    return len(sizes)
-
-
-@inlined
-def _take_against(values: Float64, is_liked: Bool, of_events: Int8, against: Int32) -> None:
-    """Fill `against` with the largest ungrouped events that count against or are not liked."""
-    for place in range(len(against)):
-        largest = 0.0
-        for event in range(len(values)):
-            size = -values[event] if is_liked[event] else abs(values[event])
-            if of_events[event] == -1 and size > largest:
-                largest = size
-                against[place] = event
-        if largest:
-            of_events[against[place]] = _ALONE
+                    rests.totals[row] += values[place, event]
+                    rests.counts[row] += values[place, event] != 0
+                    rests.of_poor[row] += 0.0 if is_liked[event] else values[place, event]

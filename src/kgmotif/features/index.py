@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Int32, Int64, Ragged, UInt64
-from kgmotif.compiled import bare_kernel, inlined, kernel, place_of, popcount, subroutine
+from kgmotif.compiled import bare_kernel, inlined, place_of, popcount, subroutine
 
 # A feature is common if one item in so many has it. Bit sets then take at most four times the
 # memory of the postings.
@@ -106,25 +106,19 @@ def _keep_matches(index: FeatureIndex, feature: int, some: Int32) -> int:
     return kept
 
 
-@kernel
 def matched(index: FeatureIndex, patterns: Ragged, items: Int32) -> Bool:
     """Whether each pattern (row) matches each of some items (column)."""
-    offsets, features = patterns
-    is_match = np.zeros((len(offsets) - 1, len(items)), np.bool_)
-    left = items.copy()
-    for pattern in range(len(is_match)):
-        size = len(items)
-        for column in range(size):
-            left[column] = items[column]
-        for feature in features[offsets[pattern] : offsets[pattern + 1]]:
-            size = _keep_matches(index, feature, left[:size])
-        column = 0
-        for item in left[:size]:
-            while items[column] != item:
-                column += 1
-            is_match[pattern, column] = True
-            column += 1
+    is_match = np.ones((patterns.n_rows, len(items)), np.bool_)
+    _rule_out(is_match, index, patterns, items)
     return is_match
+
+
+@bare_kernel
+def _rule_out(is_match: Bool, index: FeatureIndex, patterns: Ragged, items: Int32) -> None:
+    for row in range(len(is_match)):
+        for entry in range(patterns.offsets[row], patterns.offsets[row + 1]):
+            for column in range(len(items)):
+                is_match[row, column] &= _has(index, patterns.values[entry], items[column])
 
 
 def matching_events(

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Indices, Int32
-from kgmotif.compiled import contains, kernel
 from kgmotif.data.ids import Ids
 from kgmotif.patterns.pattern import Pattern, shape_dict
 from kgmotif.schemas import PatternDict, ProfilePatternDict
@@ -123,7 +122,7 @@ class UserPattern(Pattern):
     ) -> "UserPattern":
         """The pattern of some of the `known` features in a history. `ids` are the items'."""
         matching = known.matching(features)
-        is_match = _are_among(history, matching)
+        is_match = matching.searchsorted(history) < matching.searchsorted(history, "right")
         items = ids.each(history[is_match & is_liked][::-1])
         count = int(np.count_nonzero(is_match))
         share = len(matching) / len(ids)
@@ -150,14 +149,6 @@ class UserPattern(Pattern):
 
     def __str__(self) -> str:
         return printable(self.text)
-
-
-@kernel
-def _are_among(values: Int32, ascending: Int32) -> Bool:
-    found = np.empty(len(values), np.bool_)
-    for place in range(len(values)):
-        found[place] = contains(ascending, values[place])
-    return found
 
 
 @dataclass(frozen=True, repr=False)

@@ -47,7 +47,11 @@ class MatchContributions(EventContributions):
 
 
 class Statement(NamedTuple):
-    """The words for one contribution. With its number, it becomes a `Reason`."""
+    """The words for one contribution. With its number, it becomes a `Reason`.
+
+    Attributes:
+        evidence: The ids of items of the catalogue.
+    """
 
     kind: ReasonKind
     text: str

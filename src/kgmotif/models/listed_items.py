@@ -66,6 +66,11 @@ class ListedItems:
         own[self.lists.offsets[people] + places] = events
         return own
 
+    def cells(self, row: int) -> tuple[int, slice]:
+        """The index of the part of a matrix by event that is about one of `items`."""
+        person = self.owners[row]
+        return self.places[row], slice(*self.histories.offsets[person : person + 2])
+
     def select(self, people: Indices, histories: Ragged) -> "ListedItems":
         """The lists of some of the people, in ascending order, who have these histories."""
         if len(people) == self.lists.n_rows:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int32, Ragged, SparseMatrix
-from kgmotif.compiled import bare_kernel, in_threads, kernel, slices
+from kgmotif.compiled import bare_kernel, in_threads, slices
 from kgmotif.models.listed_items import ListedItems
 from kgmotif.models.ranking import select
 
@@ -143,18 +143,24 @@ def neighbour_weights(
 ) -> Float64:
     """A matrix by event: each item's weight in the past item's row, times that one's own."""
     found = np.zeros(listed.shape)
-    _look_up(found, neighbours, listed.lists, listed.histories, past_weights)
+    heads = np.full(_BUCKETS, -1, np.int32)
+    links = np.empty(len(found), np.int32)
+    _look_up(found, neighbours, listed.lists, listed.histories, past_weights, heads, links)
     return found
 
 
-@kernel
+@bare_kernel
 def _look_up(
-    found: Float64, neighbours: SparseMatrix, lists: Ragged, past: Ragged, past_weights: Float64
+    found: Float64,
+    neighbours: SparseMatrix,
+    lists: Ragged,
+    past: Ragged,
+    past_weights: Float64,
+    heads: Int32,
+    links: Int32,
 ) -> None:
+    """`heads` and `links` are a hash table of a list's places, in chains that -1 ends."""
     (offsets, others), weights = neighbours
-    # A hash table of a list's places. Each bucket is a chain, which -1 ends.
-    heads = np.full(_BUCKETS, -1, np.int32)
-    links = np.empty(len(found), np.int32)
     for person in range(len(lists.offsets) - 1):
         items = lists.values[lists.offsets[person] : lists.offsets[person + 1]]
         for place in range(len(items)):
