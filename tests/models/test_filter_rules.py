@@ -286,3 +286,9 @@ def test_a_posted_value_also_replaces_the_old_one_under_a_superproperty(turtle, 
         live.add_items([{"item": "p0", "facts": {"net": 50}}, {"item": "p19", "facts": {"net": 9}}])
         assert listed(live, require="price<=3") == {1, 2, 19}
         assert listed(live, require="price>19") == {0}
+
+
+@pytest.mark.parametrize("rule", ["size>2", "size > 2", "size>2 & size<9"])
+def test_a_comparison_is_not_read_as_a_list_of_two_values(rule):
+    items = {"id": ITEMS[:3], "size": [1, 2, 3], "tag": ["size", "2", "other"]}
+    assert listed(fitted(items=pl.DataFrame(items)), require=rule) == {2}

@@ -208,6 +208,9 @@ class FactNames:
             return [self._with_fact(clause)]
         for mark in LIST_MARKS:
             parts = [clause._replace(value=part.strip()) for part in clause.value.split(mark)]
+            # "year>2010" is a comparison, even where "year" is also a keyword.
+            if mark == ">" and clause.predicate is None and self.has_property(parts[0].value):
+                continue
             if len(parts) > 1 and all(map(self._candidates, parts)):
                 return list(map(self._with_fact, parts))
         return []
