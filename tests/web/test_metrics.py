@@ -66,7 +66,9 @@ def test_unknown_ids_are_counted_by_what_came_of_them(client):
     client.get("/api/items/x/similar")
     client.post("/api/recommendations", json={"history": ["x"]})
     client.get("/api/users/viewer-1/recommendations?require=colour=red")
-    client.post("/api/events", json=[{"user": "new", "item": item} for item in ("x", "fargo")])
+    events = [{"user": "new", "item": item, "id": "1"} for item in ("x", "fargo")]
+    for _ in range(2):
+        client.post("/api/events", json=events)
     assert gained() == {
         ("user", "refused"): 1,
         ("user", "answered"): 1,

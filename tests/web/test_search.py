@@ -27,12 +27,17 @@ FILMS = {
     "14": "Godfather (1991)",
     "15": "千と千尋の神隠し",
     "16": "$ (1971)",
+    "17": "Rocky & Bullwinkle (2000)",
+    "18": "Rocky II (1979)",
+    "19": "The Empire Strikes Back (1980)",
+    "20": "E.T. the Extra-Terrestrial (1982)",
+    "85123A": "Romeo + Juliet (1996)",
 }
 
 
 @pytest.fixture(scope="module")
 def search():
-    rows = [(user, item) for place, item in enumerate(FILMS) for user in range(20 - place)]
+    rows = [(user, item) for place, item in enumerate(FILMS) for user in range(len(FILMS) - place)]
     events = pl.DataFrame(rows, ["user", "item"], orient="row")
     items = pl.DataFrame({"item": list(FILMS), "title": list(FILMS.values())})
     data = km.Dataset.read(interactions=events, items=items)
@@ -56,6 +61,10 @@ def search():
         ("the godfather", ["1", "14"]),
         ("godfather", ["14", "1"]),
         ("godfather 1972", ["1"]),
+        ("e.t.", ["20", "19", "1", "2", "4"]),
+        ("rocky 2", ["18", "17"]),
+        ("romeo & juliet", ["85123A"]),
+        ("85123a", ["85123A"]),
         ("神隠し", ["15"]),
         ("$", ["16"]),
         (".*", []),
@@ -114,3 +123,16 @@ def test_posted_items_are_found_and_retired_ones_are_not_suggested(client, live)
     first, second = live.snapshot().search.popular_items(2)
     client.delete(f"/api/items/{first['item']}")
     assert live.snapshot().search.popular_items(1) == [second]
+
+
+def test_a_retired_item_comes_after_its_namesake_and_is_marked(client):
+    client.post("/api/items", json=[{"item": "new", "label": "Fargo"}])
+    client.delete("/api/items/fargo")
+    assert [each["item"] for each in client.get("/api/items?q=Fargo").json()] == ["new", "fargo"]
+    assert "fargo · retired" in client.get("/find?purpose=cart&q=Fargo").text
+
+
+def test_a_user_is_found_in_another_spelling(tmp_path):
+    data = km.Dataset.read(interactions=pl.DataFrame({"user": ["17850"], "item": ["a"]}))
+    with km.Live(km.Popularity().fit(data), tmp_path / "store") as live:
+        assert live.snapshot().find_users("17850.0", 5) == ["17850"]

@@ -19,6 +19,7 @@ _GAP = "[ (]*"
 _START = "[ (]"
 _END_OF_TITLE = r" *(\(|$)"
 _LEADING_ARTICLE = re.compile("^ (the|an?) (?=[^ (])")
+_ROMAN = dict(zip("23456789", ["ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], strict=True))
 
 
 class Closeness(IntEnum):
@@ -30,11 +31,12 @@ class Closeness(IntEnum):
     NONE = 0
     WITHIN_WORDS = 1
     STARTS_OF_WORDS = 2
-    ID = 3
-    LEADING_NUMBER = 4
-    TITLE_BUT_FOR_ARTICLE = 5
-    TITLE = 6
-    AS_TYPED = 7
+    PHRASE = 3
+    ID = 4
+    LEADING_NUMBER = 5
+    TITLE_BUT_FOR_ARTICLE = 6
+    TITLE = 7
+    AS_TYPED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ class LabelIndex:
 
     >>> index = LabelIndex.of(pl.Series(["Godfather, The (1972)", "Her (2013)", "Heron", "Up"]))
     >>> [Closeness(each).name for each in index.closeness("her")]
-    ['WITHIN_WORDS', 'TITLE', 'STARTS_OF_WORDS', 'NONE']
+    ['WITHIN_WORDS', 'TITLE', 'PHRASE', 'NONE']
 
     Attributes:
         table: Each `label`, its folded `words` after a space each, and the same as bare `letters`.
@@ -61,9 +63,19 @@ class LabelIndex:
         return cls(pl.concat([kept, _forms(labels.slice(len(kept)))], rechunk=True))
 
     def closeness(self, text: str) -> Int8:
-        """Each label's `Closeness`. A label must hold all the words of the text, in any order."""
-        result = np.zeros(len(self.table), np.int8)
+        """Each label's `Closeness`. A label must hold all the words of the text, in any order.
+
+        A last word that is a digit may be a Roman numeral there, so "rocky 2" finds "Rocky II".
+        """
         text = text.strip()
+        result = self._closeness_to(text)
+        start, _, last = text.rpartition(" ")
+        if start and last in _ROMAN:
+            result = np.maximum(result, self._closeness_to(f"{start} {_ROMAN[last]}"))
+        return result
+
+    def _closeness_to(self, text: str) -> Int8:
+        result = np.zeros(len(self.table), np.int8)
         if not text:
             return result
         _, phrase, letters = _forms(pl.Series([text])).row(0)
@@ -73,7 +85,7 @@ class LabelIndex:
             found = found.filter(pl.col("label").str.contains(text, literal=True))
         for word in sorted(set(bare), key=len, reverse=True):
             found = found.filter(pl.col("letters").str.contains(word, literal=True))
-        graded = found.select("index", closeness=_closeness(text, letters, bare)).collect()
+        graded = found.select("index", closeness=_graded(text, _words_in(phrase), bare)).collect()
         result[graded["index"].to_numpy()] = graded["closeness"].to_numpy()
         return result
 
@@ -84,7 +96,7 @@ def _forms(labels: pl.Series) -> pl.DataFrame:
     ordered = labels.clone().scatter(
         late, labels.gather(late).str.replace(_LATE_ARTICLE, "$2 $1$3")
     )
-    plain = folded(ordered).str.replace_all("&", " and ", literal=True)
+    plain = folded(ordered).str.replace_many(["&", " + "], [" and "])
     words = (" " + plain).str.replace_all(_MARKS, " ")
     letters = words.str.replace_many([" ", "("], [""])
     return pl.DataFrame({"label": labels, "words": words, "letters": letters})
@@ -94,8 +106,9 @@ def _words_in(phrase: str) -> list[str]:
     return phrase.replace("(", " ").split()
 
 
-def _closeness(text: str, letters: str, bare: list[str]) -> pl.Expr:
+def _graded(text: str, words: list[str], bare: list[str]) -> pl.Expr:
     """The `Closeness` of a label whose letters hold the `bare` words: those after any article."""
+    letters = "".join(words)
 
     def has(pattern: str) -> pl.Expr:
         return pl.col("words").str.contains(pattern)
@@ -122,6 +135,8 @@ def _closeness(text: str, letters: str, bare: list[str]) -> pl.Expr:
         .then(grade(Closeness.TITLE_BUT_FOR_ARTICLE))
         .when(leads)
         .then(grade(Closeness.LEADING_NUMBER))
+        .when(has(_START + f"{_START}+".join(words)))
+        .then(grade(Closeness.PHRASE))
         .when(*starts)
         .then(grade(Closeness.STARTS_OF_WORDS))
         .when(*holds)

@@ -149,7 +149,7 @@ class Snapshot(Verbs):
 
     def _users_holding(self, text: str, limit: int) -> list[str]:
         fitted = self._folded_users.str.contains(text.lower(), literal=True).arg_true()
-        found = dict.fromkeys([text] if self.knows(text) else [])
+        found = dict.fromkeys(filter(self.knows, [self.user_id(text)]))
         for user in _shortest_first(self.model.users.gather(fitted)):
             if len(found) >= limit:
                 break

@@ -28,17 +28,15 @@ class CatalogueSearch:
     def items(self, text: str, limit: int) -> list[FoundItemDict]:
         """The items with this id, or with all its words in their label."""
         closeness = self._item_index.closeness(text)
-        [item] = self.recommender.scorer.data.items.find_each([text.strip()])
+        [item] = self.recommender.scorer.data.items.find_twins([text.strip()])
         if item >= 0:
             closeness[item] = max(closeness[item], Closeness.ID)
-        return self._found_items(closeness, limit)
+        # Of equally close items, those on offer come before retired ones.
+        return self._found_items(2 * closeness + (closeness > 0) * self._is_offered, limit)
 
     def popular_items(self, limit: int) -> list[FoundItemDict]:
         """The items on offer that most users have chosen."""
-        data = self.recommender.scorer.data
-        is_offered = np.ones(len(data.items), np.int8)
-        is_offered[data.items.find_each(data.retired)] = 0
-        return self._found_items(is_offered, limit)
+        return self._found_items(self._is_offered, limit)
 
     def facts(self, text: str, limit: int) -> list[FoundFactDict]:
         """The facts with all its words in their value. "genre=" keeps to a property's values."""
@@ -83,6 +81,13 @@ class CatalogueSearch:
             )
             for item in _best(closeness, counts, limit)
         ]
+
+    @cached_property
+    def _is_offered(self) -> Int8:
+        data = self.recommender.scorer.data
+        is_offered = np.ones(len(data.items), np.int8)
+        is_offered[data.items.find_each(data.retired)] = 0
+        return is_offered
 
     @cached_property
     def _item_index(self) -> LabelIndex:

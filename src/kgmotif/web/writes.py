@@ -35,7 +35,8 @@ async def add_events(
     def store() -> schemas.EventsReceiptDict:
         receipt, added = live_of(request).store_events(events)
         metrics.count_events(added, request.app.state.shown)
-        metrics.count_unknown("item", "stored", len(receipt["unknown_items"]))
+        unknown = {event.item for event in added}.intersection(receipt["unknown_items"])
+        metrics.count_unknown("item", "stored", len(unknown))
         return receipt
 
     return Json(await on_write_thread(request, store))

@@ -194,7 +194,6 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
         ("/explore?item=fargoo&item=alien", 200, "does not have: 'fargoo'. Visitor · 1 item"),
         ("/explore?why=fargoo&cart=aliens2", 200, "2 items that this model does not have"),
         ("/explore?diversity=nan&seen=x&item=alien", 200, "of 'seen' and 'diversity' cannot"),
-        ("/explore?" + "mute=a&" * 101, 200, "of 'mute' cannot be used"),
         ("/audience?page=0", 200, "of 'page' cannot be used"),
         ("/find?purpose=other", 200, "of 'purpose' cannot be used"),
         ("/explorer", 404, "no page 'explorer'"),
@@ -203,6 +202,29 @@ def test_a_bad_filter_is_told_beside_the_list(taste, client):
 )
 def test_a_mistake_gets_a_page(client, path, status, words):
     assert words in text_of(client.get(path), status)
+
+
+def test_one_filter_too_many_leaves_the_others_on(taste, client, monkeypatch):
+    monkeypatch.setattr("kgmotif.web.explorer.repair._MOST_RULES", 2)
+    page = client.get("/explore?user=viewer-1&exclude=Horror&exclude=Crime&exclude=Drama")
+    assert "Only the latest 2 things to exclude count." in text_of(page)
+    expected = taste.recommend("viewer-1", exclude=["Crime", "Drama"])
+    assert listed_in(page) == expected["label"].to_list()
+
+
+def test_a_filter_box_offers_a_rule_first_and_words_of_titles(client, taste):
+    def first_offer(text):
+        page = client.get("/find", params={"purpose": "require", "q": text})
+        link = re.search('class="matches">\\s*<a href="([^"#]+)', page.text)[1]
+        return listed_in(client.get(f"/{link}"))
+
+    def listed(rule):
+        return taste.recommend(history=[], require=rule)["label"].to_list()
+
+    facts = {"theme": ["year", "year 1990"], "decade": 1950}
+    assert client.post("/api/items", json=[{"item": "new", "facts": facts}]).is_success
+    assert first_offer("year>1990") == listed("year>1990")
+    assert first_offer("valley of the") == ["Nausicaä of the Valley of the Wind"]
 
 
 def test_a_browser_gets_a_page_for_a_deep_wrong_address(client):

@@ -18,7 +18,6 @@ from kgmotif.mining.shape import Edge
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.schemas import Horizon, Seen
 
-_MOST_RULES = 100
 LONGEST_SEARCH = 200
 
 Purpose = Literal["user", "item", "dislike", "cart", "why", "require", "exclude", "audience"]
@@ -119,10 +118,10 @@ class View(PageState):
     cart: list[str] = []
     seen: Seen = "exclude"
     horizon: Horizon | None = None
-    mute: list[str] = Field(default=[], max_length=_MOST_RULES)
-    boost: list[str] = Field(default=[], max_length=_MOST_RULES)
-    require: list[str] = Field(default=[], max_length=_MOST_RULES)
-    exclude: list[str] = Field(default=[], max_length=_MOST_RULES)
+    mute: list[str] = []
+    boost: list[str] = []
+    require: list[str] = []
+    exclude: list[str] = []
     diversity: float = Field(default=0, ge=0, le=1)
     pattern: str | None = None
     why: str | None = None

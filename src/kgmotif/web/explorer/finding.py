@@ -1,19 +1,24 @@
 """What a search box offers, and where each match leads."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
+from kgmotif.data.terms import local_name
+from kgmotif.data.texts import IN_TITLE
 from kgmotif.live.snapshot import Snapshot
-from kgmotif.recommend.model import recommender_of
+from kgmotif.recommend.model import Model, recommender_of
 from kgmotif.schemas import FoundFactDict
 from kgmotif.text import count_of
 from kgmotif.web.explorer.address import SearchView, View
+from kgmotif.web.explorer.person import labels_of
 from kgmotif.web.explorer.steering import Part, features_named, filter_of
 
 _MATCHES = 10
 _FACTS_AFTER_ITEMS = 4
 _LISTED = 40
+_OPERATOR = re.compile("[<>≤≥≠|&]|!=| or ")
 
 
 class Offer(NamedTuple):
@@ -58,12 +63,16 @@ def items_offered(search: SearchView, limit: int, snapshot: Snapshot) -> list[Of
     """The items that a search finds by their labels, or the most chosen ones."""
     text = search.q.strip()
     found = snapshot.search.items(text, limit) if text else snapshot.search.popular_items(limit)
-    return [_item_offer(each["item"], each["label"], search) for each in found]
+    return [_item_offer(each["item"], search, snapshot.model) for each in found]
 
 
-def _item_offer(item: str, label: str, search: SearchView) -> Offer:
+def _item_offer(item: str, search: SearchView, model: Model) -> Offer:
+    [label] = labels_of([item], model)
     # The id tells apart items with one title.
-    return Offer(search.view.choosing(search.purpose, item), label, "" if item == label else item)
+    notes = [item] if item != label else []
+    if item in model.data.retired:
+        notes.append("retired")
+    return Offer(search.view.choosing(search.purpose, item), label, " · ".join(notes))
 
 
 def _fact_offer(fact: FoundFactDict, search: SearchView) -> Offer:
@@ -83,28 +92,42 @@ def _items_with(fact: str, search: SearchView, snapshot: Snapshot) -> Offers:
     items = known.matching(features)
     most_chosen_first = np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)
     offers = [
-        _item_offer(model.data.items[item], model.data.item_labels[item], search)
-        for item in items[most_chosen_first[:_LISTED]].tolist()
+        _item_offer(item, search, model)
+        for item in model.data.items.each(items[most_chosen_first[:_LISTED]])
     ]
     share = f"the {_LISTED} most chosen of " if len(items) > _LISTED else ""
     return Offers(offers, f"{known.pattern(features).text}: {share}{len(items):,}")
 
 
 def _filters(search: SearchView, part: Part, snapshot: Snapshot) -> Offers:
-    """Properties, which lead to their values, and facts. Failing those, the text as a rule."""
+    """The text as a rule, properties, which lead to their values, facts, and words of titles."""
     text = search.q.strip()
     offers = [
         Offer(search.link(q=f"{name}="), name, count_of(each["values"], "value"), is_step=True)
         for each in snapshot.search.properties()
         if (name := each["property"]).casefold().startswith(text.casefold())
     ]
-    offers += [_fact_offer(fact, search) for fact in snapshot.search.facts(text, _LISTED)]
     if not text:
         return Offers(offers, "Choose a property, or type a value or a comparison with < or >.")
-    if offers:
+    facts = snapshot.search.facts(text, _LISTED)
+    offers += [_fact_offer(fact, search) for fact in facts]
+    has_operator = bool(_OPERATOR.search(text))
+    if not has_operator and "=" not in text:
+        offers += _title_offers(text, search, snapshot.model)
+    if offers and not has_operator:
         return Offers(offers)
     rule = filter_of(part, text, snapshot.model)
     if rule.problem and not rule.n_items:
-        return Offers([], rule.problem)
-    note = f"rule · {count_of(rule.n_items, 'item')}"
-    return Offers([Offer(search.view.choosing(search.purpose, text), rule.text, note)])
+        return Offers(offers, "" if offers else rule.problem)
+    # First, or Enter after "size<5" would take a fact that has the words "size" and "5".
+    if all(fact["filter"] != rule.text for fact in facts):
+        note = f"rule · {count_of(rule.n_items, 'item')}"
+        offers.insert(0, Offer(search.view.choosing(part, text), rule.text, note))
+    return Offers(offers)
+
+
+def _title_offers(text: str, search: SearchView, model: Model) -> list[Offer]:
+    """The filter on these words in a title, if any title has them."""
+    n_items = len(recommender_of(model).names.words.items(IN_TITLE, text))
+    link = search.view.choosing(search.purpose, f"{local_name(IN_TITLE)}={text}")
+    return [Offer(link, text, f"in the title · {count_of(n_items, 'item')}")] if n_items else []

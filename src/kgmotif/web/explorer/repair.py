@@ -6,6 +6,7 @@ from kgmotif.text import count_of
 from kgmotif.web.explorer.address import View
 
 MOST_PICKS = 100
+_MOST_RULES = 100
 _MOST_NAMED = 5
 
 
@@ -30,12 +31,15 @@ def repaired(view: View, model: Model) -> tuple[View, list[str]]:
             gone = label if len(oldest) == 1 else f"{len(oldest):,} of them"
             notices.append(f"{holder} has room for {MOST_PICKS} items. The oldest went: {gone}.")
             lists[part] = lists[part][-MOST_PICKS:]
+    for part in ("mute", "boost", "require", "exclude"):
+        rules = _distinct(getattr(view, part))
+        if len(rules) > _MOST_RULES:
+            notices.append(f"Only the latest {_MOST_RULES} things to {part} count.")
+        lists[part] = rules[-_MOST_RULES:]
     view = view.changed(
         **lists,
         dislike=[item for item in known(view.dislike) if item in lists["item"]],
         why=spellings.get(view.why or ""),
-        require=_rules(view.require),
-        exclude=_rules(view.exclude),
     )
     if view.diversity and not len(model.scorer.catalogue.features):
         notices.append("Diversity is left out: it compares facts, and this model has none.")
@@ -49,5 +53,5 @@ def _unknown_notice(ids: list[str]) -> str:
     return f"Left out {items} that this model does not have: {quoted(ids[:_MOST_NAMED])}{more}."
 
 
-def _rules(given: list[str]) -> list[str]:
+def _distinct(given: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, given))))
