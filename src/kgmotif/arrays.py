@@ -29,7 +29,7 @@ def offsets_of(lengths: Indices) -> Int64:
 def spans(starts: Int64, lengths: Int64) -> Int64:
     """The concatenation of `range(start, start + length)` for each pair."""
     offsets = offsets_of(lengths)
-    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+    return np.asarray((starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1]))
 
 
 def distinct_rows(*columns: Int32) -> list[Int32]:

@@ -143,7 +143,7 @@ def _cover(
             quality = max(_ONE_ITEM_DISCOUNT * quality, _LEAST_QUALITY_OF_ONE_ITEM)
             bar = quality * values[start + event]
 
-            best = np.int64(-1)
+            best = end  # None, so far.
             for candidate in range(first, end):
                 is_counted = not np.isnan(specificities[candidate])
                 ceiling = candidates.appeals[candidate] * candidates.ceilings[candidate]
@@ -164,7 +164,7 @@ def _cover(
                     bar = worth * specificities[candidate]
                     best = candidate
 
-            if best >= 0:
+            if best < end:
                 _name(named, candidates.features, best, first, end, specificities)
             elif named[0] >= 0 and max_facts > 1:
                 bar = _LEAST_QUALITY_OF_A_SECOND_FEATURE
@@ -180,7 +180,7 @@ def _cover(
 
             for place in range(width):
                 members = np.uint64(place == event >> 6) << np.uint64(event & 63)
-                if best >= 0:
+                if best < end:
                     members = word_among(bits, candidates.sets, best, untold, place)
                 bits[untold + place] ^= members
                 _tell(groups, row, group, members, 64 * place, values, start)
