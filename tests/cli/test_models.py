@@ -2,11 +2,15 @@ import json
 import subprocess
 import sys
 from importlib.metadata import version
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
+from numba import typeof
 
+from kgmotif.cli.compiling_ahead import QuickModel
+from kgmotif.features import gathering, shared_patterns
 from tests.evaluation.shop import simulated_shop
 
 DATA = "--interactions events.csv --graph facts.csv"
@@ -27,6 +31,16 @@ def test_demo(kgmotif):
     out = kgmotif("demo")
     for part in ("simulated viewers", "Profile of", "Joel Coen: 6 of your", "kgmotif fit"):
         assert part in out
+
+
+def test_what_the_demo_compiles_ahead_is_what_taste_needs(example, taste, monkeypatch):
+    for module, name in ((gathering, "_cover"), (shared_patterns, "_find_candidates")):
+        monkeypatch.setattr(module, name, Mock(wraps=getattr(module, name)))
+    taste.recommend("viewer-1")
+    QuickModel().fit(example).recommend("viewer-1")
+    for kernel in (gathering._cover, shared_patterns._find_candidates):
+        real, ahead = (typeof(call.args) for call in kernel.call_args_list)
+        assert ahead == real
 
 
 @pytest.mark.slow

@@ -40,7 +40,7 @@ class Reader:
         self.shared = model.scorer._predictor.global_effects
         self.item_ridge = model.scorer.parameters["ridges"]["item"]
         self.ids = model.data.items.text.to_list()
-        self.labels = dict(zip(self.ids, model.scorer.catalogue.labels, strict=True))
+        self.labels = dict(zip(self.ids, model.data.item_labels, strict=True))
         self.histories = defaultdict(dict)
         self.by_item = defaultdict(dict)
         events = model.data.interactions.to_frame().select("user", "item", "rating")

@@ -8,6 +8,7 @@ The commands:
     demo_command, datasets_command, inspect_command, mine_command, profile_command, fit_command,
     evaluate_command, serve_command, rules_command, complete_command
                         one command each
+    compiling_ahead     shortens the first demo
 
 What they take:
 

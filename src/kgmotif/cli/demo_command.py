@@ -112,10 +112,12 @@ def _show_shop(seed: int) -> "Taste":
 
 
 def _fitted(data: "Dataset", seed: int) -> "Taste":
+    from kgmotif.cli.compiling_ahead import compiling_reasons
     from kgmotif.recommend.builtin import Taste
 
     log.info("Mining and training. The first run also compiles, which takes longer.")
-    return Taste(seed=seed).fit(data)
+    with compiling_reasons():
+        return Taste(seed=seed).fit(data)
 
 
 def _export_shop(file: Path, seed: int) -> None:

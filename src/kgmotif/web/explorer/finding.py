@@ -122,7 +122,7 @@ def _filters(search: SearchView, part: Part, snapshot: Snapshot) -> Offers:
     # First, or Enter after "size<5" would take a fact that has the words "size" and "5".
     if all(fact["filter"] != rule.text for fact in facts):
         note = f"rule · {count_of(rule.n_items, 'item')}"
-        offers.insert(0, Offer(search.view.choosing(part, text), rule.text, note))
+        offers.insert(0, Offer(search.view.choosing(search.purpose, text), rule.text, note))
     return Offers(offers)
 
 
