@@ -7,6 +7,8 @@ import pytest
 
 import kgmotif as km
 from kgmotif.arrays import Ragged
+from kgmotif.data.text_lookup import PlacesByText
+from kgmotif.features import facts
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.recommend.model import with_items
 from tests.features.test_paths import planted
@@ -91,6 +93,26 @@ def test_to_retire_an_item_and_bring_it_back_leaves_the_graph_alone(live, item):
     live.add_items({"item": item})
     assert not live.refresh().model.data.retired
     assert live.refresh().model.data.graph is graph
+
+
+def test_values_are_found_after_a_post_without_indexing_the_earlier_ones(live, monkeypatch):
+    def items_with(value):
+        return set(live.recommend(history=[], k=999, require=value)["item"])
+
+    def noting(texts):
+        indexed.extend(texts)
+        return PlacesByText(texts)
+
+    by_joel = items_with("director=joel coen")
+    indexed = []
+    monkeypatch.setattr(facts, "PlacesByText", noting)
+    for item in FILMS:
+        live.add_items(item)
+        assert items_with("director=joel coen") == by_joel | {"a"}
+    assert items_with("NOBODY KNOWN") == {"b", "c"}
+    assert items_with("^admires=joel coen") == {"c"}
+    assert "nobody known" in indexed
+    assert "ethan coen" not in indexed
 
 
 def test_twins_of_the_fit_are_not_named_of_an_item_that_has_only_one(taste, live):

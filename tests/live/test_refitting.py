@@ -1,6 +1,9 @@
+import gc
 import shutil
+import weakref
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -191,3 +194,24 @@ def test_a_missing_store_is_not_made(example, tmp_path):
     with pytest.raises(InputError, match="no store"):
         km.with_store(example, tmp_path / "typo.sqlite")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_replaced_model_leaves_memory_without_the_collector(tmp_path, request):
+    # A server freezes the collector's objects, so that a cycle would stay for ever.
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    random = np.random.default_rng(0)
+    days = random.uniform(0, 200, 3000)
+    events = {"user": random.integers(400, size=len(days)), "item": (days / 10).astype(int)}
+    events["timestamp"] = 1.7e9 + days * 86_400
+    model = km.Taste(epochs=2, width=8).fit(km.Dataset.read(interactions=pl.DataFrame(events)))
+    model.save(tmp_path / "model.kgm")
+    with km.Live(tmp_path / "model.kgm") as live:
+        old_events = weakref.ref(live.snapshot().model.data.interactions)
+        live.add_events({"user": "ann", "item": "3"})
+        live.add_items({"item": "new"})
+        live.recommend("ann")
+        live.similar("3")
+        model.save(tmp_path / "model.kgm")
+        live.refresh()
+        assert old_events() is None

@@ -17,7 +17,7 @@ def test_rough_scores_are_off_by_no_more_than_they_say(taste):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"k": 1}, {"k": 999}, {"seen": "only"}, {"require": "genre=Crime", "k": 3}]
+    "options", [{}, {"k": 1}, {"k": 10**15}, {"seen": "only"}, {"require": "genre=Crime", "k": 3}]
 )
 def test_a_shortlist_holds_the_best_items_however_rough_the_scores(taste, monkeypatch, options):
     def lists():

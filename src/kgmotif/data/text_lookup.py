@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -51,6 +52,11 @@ class PlacesByText:
     def __reduce__(self) -> tuple[Any, ...]:
         # Another release of Polars may hash otherwise.
         return PlacesByText, (self._texts,)
+
+
+def folded_name(text: str) -> str:
+    """Text without case, or what nobody types on purpose, such as a space that does not break."""
+    return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
 
 
 def folded_each(texts: pl.Series, fold: Callable[[str], str]) -> pl.Series:

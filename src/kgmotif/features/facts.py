@@ -10,6 +10,7 @@ import polars as pl
 from kgmotif.arrays import Indices, Int32, Int64, Ragged, spans
 from kgmotif.data.dataset import Dataset
 from kgmotif.data.graph import Graph
+from kgmotif.data.text_lookup import PlacesByText, folded_each, folded_name
 from kgmotif.features.implied import implications_of
 from kgmotif.mining.shape import Edge, Node, Shape
 from kgmotif.patterns.pattern import Pattern
@@ -82,6 +83,18 @@ class FactColumns:
             object=pl.when(is_backwards).then(item).otherwise(leaf),
         )
         return pl.select(edge).to_series()
+
+    def keys_named(self, value: str) -> Int64:
+        """The keys of the facts whose node has this id or label, in any letter case."""
+        places = self._names.find([folded_name(value)]).values
+        return self.keys[places % len(self)]
+
+    @cached_property
+    def _names(self) -> PlacesByText:
+        """The folded ids of the facts' nodes, and then their labels."""
+        ids = self.graph.nodes.take(self.nodes)
+        texts = pl.concat([ids, self.graph.labels.gather(self.nodes)], rechunk=True)
+        return PlacesByText(folded_each(texts.str.strip_chars(), folded_name))
 
     def describe(self, features: Indices) -> Pattern:
         """The pattern, with no count, of an abstract item that has all these facts."""

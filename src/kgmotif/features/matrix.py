@@ -1,7 +1,7 @@
 """The item-by-feature matrix: which item has which feature."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
@@ -39,11 +39,14 @@ class ItemFeatures(Deriver):
         by_item: Each item's features, ascending.
         of_fit: The first rows, if the others are of items that came after a fit. What is built
             from those serves the catalogue at every size.
+        fact_parts: If later items have been added, `facts` as the earlier ones and the new ones.
+            The earlier keep their index of names, which is slow to build.
     """
 
     columns: FeatureColumns
     by_item: Ragged
     of_fit: "ItemFeatures | None" = None
+    fact_parts: tuple[FactColumns, ...] = ()
 
     @classmethod
     def of(
@@ -100,13 +103,11 @@ class ItemFeatures(Deriver):
         rest = ItemFeatures.of(data, np.insert(self.keys, places, new), words, later)
         renumbered = np.delete(np.arange(len(rest), dtype=np.int32), places + np.arange(len(new)))
         rows = Ragged(self.by_item.offsets, renumbered[self.by_item.values])
-        by_item = Ragged.stack([rows, rest.by_item])
-        features = ItemFeatures(rest.columns, by_item).fitted_up_to(self.n_items)
+        fitted = ItemFeatures(rest.columns, rows)
         offsets, items = self.by_feature
-        vars(features.fitted)["by_feature"] = Ragged(
-            np.insert(offsets, places, offsets[places]), items
-        )
-        return features
+        vars(fitted)["by_feature"] = Ragged(np.insert(offsets, places, offsets[places]), items)
+        fact_parts = (self.facts, replace(rest.facts, keys=new))
+        return ItemFeatures(rest.columns, Ragged.stack([rows, rest.by_item]), fitted, fact_parts)
 
     def select(self, items: Indices) -> "ItemFeatures":
         """The rows of some items."""

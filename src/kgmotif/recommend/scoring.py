@@ -72,7 +72,8 @@ def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, 
     if rough is None:
         return items
     scores, error = rough
-    best = top_items(scores, barred, items, scorer.catalogue.tie_places, k).values
+    size = min(k, len(items))
+    best = top_items(scores, barred, items, scorer.catalogue.tie_places, size).values
     if len(best) < k or error == 0:
         return best
     close = np.flatnonzero(scores[0] >= scores[0, best[-1]] - 2 * error).astype(np.int32)

@@ -13,6 +13,7 @@ import polars as pl
 from kgmotif.arrays import Indices, Int32
 from kgmotif.data.levels import LEVEL_MARK, tidy_path
 from kgmotif.data.names import BACKWARDS, find_term, shortest_names
+from kgmotif.data.text_lookup import folded_name
 from kgmotif.data.texts import FIELDS, IN_TITLE
 from kgmotif.errors import InputError, UnknownIdError, quoted
 from kgmotif.features.facts import FactColumns
@@ -21,7 +22,7 @@ from kgmotif.features.path_columns import FIRST_PATH_KEY
 from kgmotif.patterns.pattern import Pattern
 from kgmotif.recommend.steering.options import Named
 from kgmotif.recommend.steering.path_names import PathNames
-from kgmotif.recommend.steering.value_index import ValueIndex, folded
+from kgmotif.recommend.steering.value_index import ValueIndex
 from kgmotif.recommend.steering.word_names import WordNames, field_named
 from kgmotif.text import singular, snake_case
 
@@ -172,13 +173,13 @@ class FactNames:
 
     def _levels(self, clause: Clause) -> list[int]:
         """The level that has this path, or else all those whose paths end so."""
-        path = folded(tidy_path(clause.value))
+        path = folded_name(tidy_path(clause.value))
         graph = self.facts.graph
         predicates = [clause.predicate] if clause.predicate else graph.vocabulary.levels
         relations = 2 * graph.properties.find_each(predicates)
         named = self._values.find(path.rpartition(LEVEL_MARK)[2])
         own = (fact for fact in named if self.facts.relations[fact] in relations)
-        paths = {fact: folded(self._in_full(fact)) for fact in own}
+        paths = {fact: folded_name(self._in_full(fact)) for fact in own}
         whole = [fact for fact in paths if paths[fact] == path]
         return whole or [fact for fact in paths if paths[fact].endswith(LEVEL_MARK + path)]
 
@@ -230,7 +231,7 @@ class FactNames:
             raise UnknownIdError(f"{clause.text!r} could be {choices}. Name one in full.")
 
     def _are_spellings(self, facts: list[int]) -> bool:
-        return len({(relation, folded(term)) for relation, term in map(self._key, facts)}) == 1
+        return len({(relation, folded_name(term)) for relation, term in map(self._key, facts)}) == 1
 
     def _candidates(self, clause: Clause) -> list[int]:
         if clause.predicate in FIELDS:

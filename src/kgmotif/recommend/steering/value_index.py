@@ -1,14 +1,11 @@
 """Facts by the id or label of their value, exactly or nearly as it was typed."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from kgmotif.arrays import Bool, Int64
-from kgmotif.data.text_lookup import PlacesByText, folded_each
 from kgmotif.errors import near_matches
 from kgmotif.features.facts import FactColumns
 from kgmotif.features.matrix import ItemFeatures
@@ -29,8 +26,9 @@ class ValueIndex:
 
     def find(self, value: str) -> list[int]:
         """The facts whose node has this id or label, in any letter case."""
-        places = self._places.find([folded(value)]).values
-        return sorted({place % len(self.facts) for place in places.tolist()})
+        parts = self.features.fact_parts or [self.facts]
+        keys = np.concatenate([part.keys_named(value) for part in parts])
+        return [int(fact) for fact in np.searchsorted(self.facts.keys, np.unique(keys))]
 
     def near(self, relations: list[int], value: str) -> list[int]:
         """A few facts of these relations, or of any, with labels like a lower-case value."""
@@ -59,16 +57,3 @@ class ValueIndex:
     @property
     def _sizes(self) -> Int64:
         return self.features.by_feature.lengths[: len(self.facts)]
-
-    @cached_property
-    def _places(self) -> PlacesByText:
-        """The `folded` ids of the facts' nodes, and then their labels."""
-        graph = self.facts.graph
-        nodes = self.facts.nodes
-        texts = pl.concat([graph.nodes.take(nodes), graph.labels.gather(nodes)], rechunk=True)
-        return PlacesByText(folded_each(texts.str.strip_chars(), folded))
-
-
-def folded(text: str) -> str:
-    """Text without case, or what nobody types on purpose, such as a space that does not break."""
-    return (text if text.isascii() else normalize("NFKC", text)).strip().casefold()
