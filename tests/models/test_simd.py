@@ -1,5 +1,8 @@
 """The vectors and the products of training, against NumPy and SciPy."""
 
+import tracemalloc
+
+import numba
 import numpy as np
 import pytest
 
@@ -9,6 +12,8 @@ from kgmotif.models.taste.network import simd
 from kgmotif.models.taste.network.products import add_product, embed, transposed_rows
 from kgmotif.models.taste.network.simd import LANES, WIDE
 from kgmotif.models.taste.network.softmax import NO_RIVAL, Logits, softmax_pushes
+
+needs_the_compiler = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="the compiler is off")
 
 
 def floats(*shape):
@@ -44,6 +49,26 @@ def test_compiled_vectors_do_what_their_functions_do_in_python():
     np.testing.assert_allclose(compiled, plain, rtol=2e-5)
 
 
+def total_at(matrix, row, column):
+    return simd.total(simd.load(matrix, row, column, WIDE))
+
+
+@needs_the_compiler
+def test_checks_of_indices_cover_a_whole_vector():
+    checked = numba.njit(boundscheck=True)(total_at)
+    matrix = np.ones((2, LANES + 1), np.float32)
+    assert checked(matrix, 1, 1) == LANES
+    for row, column in [(2, 0), (-1, 0), (0, 2), (1, -1)]:
+        with pytest.raises(IndexError):
+            checked(matrix, row, column)
+
+
+@needs_the_compiler
+def test_doubles_are_not_read_as_floats():
+    with pytest.raises(numba.TypingError):
+        numba.njit(total_at)(np.ones((2, LANES)), 0, 0)
+
+
 @pytest.mark.parametrize("n_rows", [1, 2, 3, 4, 9])
 def test_a_dense_product_is_that_of_numpy(n_rows):
     right = floats(7, 2 * LANES)
@@ -60,6 +85,19 @@ def test_a_table_of_any_width_is_embedded(width):
     items = np.array([8, 0, 3, 3], np.int32)
     table = floats(6, width)
     np.testing.assert_allclose(embed(table, features, items), dense[items] @ table, atol=1e-5)
+
+
+@pytest.mark.parametrize("width", [50, 64])
+def test_embedding_one_item_does_not_copy_the_table(width):
+    features, _ = sparse(9, 6)
+    items = np.array([8], np.int32)
+    table = floats(20_000, width)
+    embed(table, features, items)
+    tracemalloc.start()
+    embed(table, features, items)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < table.nbytes / 10
 
 
 def test_some_rows_are_transposed():

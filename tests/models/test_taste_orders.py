@@ -12,7 +12,7 @@ import kgmotif as km
 from kgmotif.data.event_types import EventType
 from kgmotif.features.timeline import WINDOW_DAYS
 from kgmotif.models.taste.habits import Habits
-from kgmotif.models.taste.network import steps
+from kgmotif.models.taste.network import simd, steps
 from tests.models.helpers import assert_reasons_add_up, everyone
 from tests.models.shops import DAY, START, at, busy_shop, fitted, history_of, log_of, scores
 
@@ -139,11 +139,14 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
     copies = [busy_shop().with_columns(pl.col("user", "order") + f"-{n}") for n in range(24)]
     models = []
     monkeypatch.setattr(steps, "PART_EVENTS", 64)
+    # So wide that each number of threads above 2 cuts the tables' columns in its own way.
+    width = 6 * simd.LANES - 1
     for threads in (1, 2, 3, 8):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        models.append(fitted(pl.concat(copies), epochs=2, blend_width=4))
+        models.append(fitted(pl.concat(copies), epochs=2, width=width, blend_width=4))
     assert models[0].scorer.config.network.training.batch >= 512
     for other in models[1:]:
+        np.testing.assert_equal(other.scorer.parameters, models[0].scorer.parameters)
         assert_same_answers(models[0], other)
 
 

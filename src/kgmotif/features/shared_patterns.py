@@ -4,6 +4,7 @@ A set of past items is a bit set, with a bit for each event of the history. All 
 array of words, and each is known by where it starts.
 """
 
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ _HALF_MERIT = 0.4
 # Each feature of a pattern must leave no more than this share of what the others match.
 _MOST_LEFT = 0.75
 _MOST_TO_COMBINE = 10
-_MOST_COMBINATIONS = (_MOST_TO_COMBINE**3 + 5 * _MOST_TO_COMBINE) // 6
+_MOST_COMBINATIONS = comb(_MOST_TO_COMBINE, 2) + comb(_MOST_TO_COMBINE, 3)
 
 
 class PatternVocabulary(NamedTuple):

@@ -20,7 +20,7 @@ class PairCounting(NamedTuple):
 
     Attributes:
         by_distance: What a pair counts, by how many events after the first the second comes. The
-            middle entry is for 0, and pairs beyond the ends do not count.
+            middle entry is for 0, and pairs beyond the ends do not count. All must be above 0.
         by_event: A factor for each event, as the first of a pair.
         shrinkage: The divisor is this plus the first item's `first_norms` times the second's
             `second_norms`. It discounts chance overlaps.

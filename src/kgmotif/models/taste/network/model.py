@@ -9,6 +9,7 @@ An item has an input vector, for when it is in a history, and an output vector, 
 scored. It has no bias: its prior follows from its count, so that a count can explain it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -140,7 +141,8 @@ class NextItemNetwork:
         """One pass forward and back over a batch, and the result of a task that runs beside it."""
         width = self._masks.shape[1]
         # Columns do not bear on one another, so they can be shared out by the number of threads.
-        blocks = slices(width, simd.whole(2 * width // thread_count() + 1))
+        # The two tables together make a task for each thread.
+        blocks = slices(width, simd.whole(math.ceil(2 * width / thread_count())))
         tables = [(name, columns) for name in ("outputs", "inputs") for columns in blocks]
         embedded = self._embedded(step, tables, run)
         of_parts = [partial(self._pass, step, embedded, part) for part in step.parts]

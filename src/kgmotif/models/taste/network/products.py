@@ -12,10 +12,12 @@ def embed(table: Float32, features: SparseMatrix, items: Int32) -> Float32:
     """The product `features[items] @ table`, for a table of any width."""
     width = table.shape[1]
     if width % QUAD.size:
-        table = aligned(table)
-    vectors = simd.empty(len(items), table.shape[1])
-    gather(vectors, features, items, table, 0, table.shape[1], simd.lanes_of(table))
-    return np.ascontiguousarray(vectors[:, :width])
+        # To pad the table would copy all of it, even for one posted item.
+        rows, weights = features.take(items)
+        return np.asarray(rows.to_scipy(weights, len(table)) @ table, np.float32)
+    vectors = simd.empty(len(items), width)
+    gather(vectors, features, items, table, 0, width, simd.lanes_of(table))
+    return vectors
 
 
 def aligned(matrix: Float32, n_rows: int | None = None) -> Float32:

@@ -3,6 +3,8 @@
 Numba vectorises a plain loop over a row, but takes each partial sum through memory, and is slow to
 compile it. These are LLVM's vectors, which it maps to the instructions of any processor. They have
 `+`, `-`, `*` and `/`, also with a number. A function's body is what it does without the compiler.
+
+To add an operation, write that body, and give `_compiled` a function that writes its instructions.
 """
 
 import math
@@ -106,6 +108,11 @@ class _Code:
         index = [
             context.cast(self.builder, self.values[i], self.kinds[i], types.intp) for i in (1, 2)
         ]
+        if context.enable_boundscheck:
+            n_rows, n_columns = cgutils.unpack_tuple(self.builder, matrix.shape)
+            n_starts = self.builder.sub(n_columns, n_columns.type(self.size - 1))
+            cgutils.do_boundscheck(context, self.builder, index[0], n_rows)
+            cgutils.do_boundscheck(context, self.builder, index[1], n_starts)
         element = cgutils.get_item_pointer(context, self.builder, self.kinds[0], matrix, index)
         return self.builder.bitcast(element, self.floats.as_pointer())
 
@@ -127,12 +134,17 @@ def _size(kind: Any) -> int | None:
     return kind.size if isinstance(kind, _VectorType) else None
 
 
+def _is_matrix(array: Any) -> bool:
+    """Whether its memory is rows of floats. That of any other array would be misread."""
+    return (array.dtype, array.ndim, array.layout) == (types.float32, 2, "C")
+
+
 def _compiled(write: Callable[[_Code], Any], result: Any = None) -> Callable[[Function], Function]:
     """Decorate a function, to tell how kernels call it. It gives a vector, or else `result`."""
 
     def register(function: Function) -> Function:
         def typer(first: Any, second: Any = None, third: Any = None, fourth: Any = None) -> Any:
-            if isinstance(first, types.Array) and first.layout != "C":
+            if isinstance(first, types.Array) and not _is_matrix(first):
                 return None
             size = next(filter(None, map(_size, (first, second, third, fourth))), None)
             return size and (result or _VectorType(size))
