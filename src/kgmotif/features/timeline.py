@@ -62,6 +62,8 @@ class Timeline:
     has_posted_steps = False
     """Whether views, wishes or carts that were posted are among the counts."""
 
+    # The times of the last changes, and their `_present_with`. A `_ChangedTimeline` here would make
+    # a cycle, which a server never collects.
     _latest: "tuple[Float64, Timeline] | None" = None
 
     def __init__(
@@ -127,11 +129,13 @@ class Timeline:
         # A posted item has the same changes taken up again.
         latest = self._latest
         if latest is None or latest[0] is not changes.times:
-            latest = (changes.times, self._changed_by(changes))
+            latest = (changes.times, self._present_with(changes))
             self._latest = latest
-        return latest[1]
+        _, present = latest
+        return _ChangedTimeline(self, present)
 
-    def _changed_by(self, changes: RecentChanges) -> "Timeline":
+    def _present_with(self, changes: RecentChanges) -> "Timeline":
+        """A timeline whose windows end at the present of the changes, and count them."""
         now = present_with_posts(self.now, self._last_times, changes.user_times)
         # The windows move by whole hours, so that not every post has all events counted again.
         end = self.now + (now - self.now) // HOUR * HOUR
@@ -143,9 +147,9 @@ class Timeline:
         counts = _count(changes.items, changes.times, starts, n_items)
         counts -= _count(changes.items, changes.fitted_times, starts, n_items)
         counts[:, : fitted.shape[1]] += fitted
-        changed = _ChangedTimeline(self, now, counts)
-        changed.has_posted_steps = bool((changes.types < EventType.CHOICE).any())
-        return changed
+        present = Timeline(self._events, now, counts, window_days=self._window_days)
+        present.has_posted_steps = bool((changes.types < EventType.CHOICE).any())
+        return present
 
     def to_state(self) -> dict[str, Any]:
         """What a model file stores, so that its first answer needs no pass over all events."""
@@ -181,8 +185,13 @@ class Timeline:
 class _ChangedTimeline(Timeline):
     """A fitted timeline with posted events. They have no bearing on its past."""
 
-    def __init__(self, fitted: Timeline, now: float, counts: Int32) -> None:
-        super().__init__(fitted._events, now, counts, fitted.usual_shares, fitted._window_days)
+    def __init__(self, fitted: Timeline, present: Timeline) -> None:
+        super().__init__(
+            fitted._events, present.now, present.users_now, fitted.usual_shares, fitted._window_days
+        )
+        self.has_posted_steps = present.has_posted_steps
+        self.totals_now = present.totals_now
+        self.memo = present.memo
         self.fitted_now = fitted.now
         self._fitted = fitted
 
