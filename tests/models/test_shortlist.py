@@ -17,7 +17,18 @@ def test_rough_scores_are_off_by_no_more_than_they_say(taste):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"k": 1}, {"k": 10**15}, {"seen": "only"}, {"require": "genre=Crime", "k": 3}]
+    "options",
+    [
+        {},
+        {"k": 1},
+        {"k": 10**15},
+        {"seen": "only"},
+        {"require": "genre=Crime", "k": 3},
+        {"exclude": "genre=Drama", "k": 3},
+        {"diversity": 0.8, "k": 3},
+        {"boost": "genre=Crime"},
+        {"mute": "genre=Drama"},
+    ],
 )
 def test_a_shortlist_holds_the_best_items_however_rough_the_scores(taste, monkeypatch, options):
     def lists():
@@ -36,4 +47,5 @@ def test_a_shortlist_holds_the_best_items_however_rough_the_scores(taste, monkey
     found = lists()
     assert found.drop("score").equals(expected.drop("score"))
     assert found["score"].to_numpy() == pytest.approx(expected["score"])
-    assert len(asked) == 10
+    # Rough scores know nothing of mutes and boosts.
+    assert len(asked) == (0 if options.keys() & {"mute", "boost"} else 10)

@@ -116,3 +116,14 @@ def test_a_mapped_file_is_verified_too(large_file):
     large_file.write_bytes(content)
     with pytest.raises(ModelFileError, match="damaged"):
         read_model(large_file, is_mapped=True)
+
+
+def test_a_loaded_model_is_not_disturbed_by_writing_over_its_file(taste, large_file):
+    expected = taste.recommendations("viewer-1")
+    loaded = km.load(large_file)
+    with km.Live(large_file) as live:
+        with large_file.open("r+b") as file:
+            file.write(bytes(large_file.stat().st_size))
+        assert loaded.recommendations("viewer-1") == expected
+        assert live.recommendations("viewer-1") == expected
+        assert live.model_error

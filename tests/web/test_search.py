@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgmotif as km
+from kgmotif.data import label_index
 from kgmotif.data.label_index import Closeness, LabelIndex
 from kgmotif.recommend.model import recommender_of
 from kgmotif.recommend.search import CatalogueSearch
@@ -123,6 +124,23 @@ def test_posted_items_are_found_and_retired_ones_are_not_suggested(client, live)
     first, second = live.snapshot().search.popular_items(2)
     client.delete(f"/api/items/{first['item']}")
     assert live.snapshot().search.popular_items(1) == [second]
+
+
+def test_a_search_after_a_post_folds_only_the_new_labels(client, monkeypatch):
+    def noting(labels):
+        folded.extend(labels)
+        return forms(labels)
+
+    for what in ("items", "facts"):
+        client.get(f"/api/{what}?q=quist")
+    folded = []
+    forms = label_index._forms
+    monkeypatch.setattr(label_index, "_forms", noting)
+    new = {"item": "new", "label": "Quist", "facts": {"director": "Zoë Quist"}}
+    client.post("/api/items", json=[new])
+    for what in ("items", "facts"):
+        assert len(client.get(f"/api/{what}?q=quist").json()) == 1
+    assert set(folded) == {"quist", "Quist", "Zoë Quist"}
 
 
 def test_a_retired_item_comes_after_its_namesake_and_is_marked(client):
