@@ -79,6 +79,10 @@ class Catalogue(Deriver):
         order = np.argsort(-self.item_counts[start:], stable=True)
         return start + np.argsort(order).astype(np.int32)
 
+    def most_chosen(self, items: Int32, limit: int) -> Int32:
+        """The first few of some items, in order of their numbers of users."""
+        return items[np.argsort(self.tie_places[items])[:limit]]
+
     @cached_property
     def words(self) -> Words:
         """The words and pairs of the items' titles and descriptions."""

@@ -135,8 +135,7 @@ def _shared_pattern(
 ) -> SharedPattern:
     data = model.data
     items = profiles.features.matching(facts)
-    most_chosen_first = np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)
-    examples = items[most_chosen_first[:_EXAMPLES]].tolist()
+    examples = model.scorer.catalogue.most_chosen(items, _EXAMPLES).tolist()
     shape = profiles.features.pattern(facts).shape
     return SharedPattern(
         pattern=Pattern(shape, len(items), len(items) / len(data.items), data.graph),

@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
-
 from kgmotif.data.terms import local_name
 from kgmotif.data.texts import IN_TITLE
 from kgmotif.live.snapshot import Snapshot
@@ -90,11 +88,8 @@ def _items_with(fact: str, search: SearchView, snapshot: Snapshot) -> Offers:
         return Offers([])
     known = recommender_of(model).names.features
     items = known.matching(features)
-    most_chosen_first = np.argsort(-model.scorer.catalogue.item_counts[items], stable=True)
-    offers = [
-        _item_offer(item, search, model)
-        for item in model.data.items.each(items[most_chosen_first[:_LISTED]])
-    ]
+    listed = model.scorer.catalogue.most_chosen(items, _LISTED)
+    offers = [_item_offer(item, search, model) for item in model.data.items.each(listed)]
     share = f"the {_LISTED} most chosen of " if len(items) > _LISTED else ""
     return Offers(offers, f"{known.pattern(features).text}: {share}{len(items):,}")
 

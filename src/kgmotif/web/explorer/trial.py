@@ -23,9 +23,10 @@ def trial_of(key: str, model: Model) -> View | None:
         View(item=list(picks[:count]), pattern=key)
         for count in range(_LEAST_PICKS, max(len(picks), _LEAST_PICKS) + 1)
     ]
-    for view in views if model.scorer.has_profiles else []:
-        if key in map(key_of, model.profile(visitor_of(model, view))):
-            return view
+    if model.scorer.has_profiles:
+        for view in views:
+            if key in map(key_of, model.profile(visitor_of(model, view))):
+                return view
     return views[0]
 
 
@@ -33,8 +34,7 @@ def _unlike_items(features: Int32, model: Model) -> Int32:
     """Well-known items that have these features, and as little else in common as can be."""
     catalogue = model.scorer.catalogue
     known = recommender_of(model).names.features
-    items = known.matching(features)
-    pool = items[np.argsort(-catalogue.item_counts[items], stable=True)[:_POOL]].tolist()
+    pool = catalogue.most_chosen(known.matching(features), _POOL).tolist()
     picks: list[int] = []
     times_picked = np.zeros(len(known))
 
