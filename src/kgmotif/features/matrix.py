@@ -97,17 +97,26 @@ class ItemFeatures(Deriver):
         later = np.arange(self.n_items, len(data.items))
         if len(later) == 0:
             return self
-        found = ItemFeatures.of(data, items=later).keys
-        new = found[np.searchsorted(self.keys, found) == np.searchsorted(self.keys, found, "right")]
-        places = np.searchsorted(self.keys, new)
-        rest = ItemFeatures.of(data, np.insert(self.keys, places, new), words, later)
-        renumbered = np.delete(np.arange(len(rest), dtype=np.int32), places + np.arange(len(new)))
-        rows = Ragged(self.by_item.offsets, renumbered[self.by_item.values])
-        fitted = ItemFeatures(rest.columns, rows)
+        keys = ItemFeatures.of(data, items=later).keys
+        places = np.searchsorted(self.keys, keys)
+        is_new = places == np.searchsorted(self.keys, keys, "right")
+        new_keys = keys[is_new]
+        places = places[is_new]
+        of_later = ItemFeatures.of(data, np.insert(self.keys, places, new_keys), words, later)
+        fitted = self._with_empty_columns(of_later.columns, places)
+        by_item = Ragged.stack([fitted.by_item, of_later.by_item])
+        fact_parts = (self.facts, replace(of_later.facts, keys=new_keys))
+        return ItemFeatures(of_later.columns, by_item, fitted, fact_parts)
+
+    def _with_empty_columns(self, columns: FeatureColumns, places: Int64) -> "ItemFeatures":
+        """The same rows under `columns`, which have a new one before each of these places."""
+        new = places + np.arange(len(places))
+        renumbered = np.delete(np.arange(len(columns), dtype=np.int32), new)
+        wider = ItemFeatures(columns, Ragged(self.by_item.offsets, renumbered[self.by_item.values]))
         offsets, items = self.by_feature
-        vars(fitted)["by_feature"] = Ragged(np.insert(offsets, places, offsets[places]), items)
-        fact_parts = (self.facts, replace(rest.facts, keys=new))
-        return ItemFeatures(rest.columns, Ragged.stack([rows, rest.by_item]), fitted, fact_parts)
+        postings = Ragged(np.insert(offsets, places, offsets[places]), items)
+        wider.inherit({"_postings": (self.n_items, postings)})
+        return wider
 
     def select(self, items: Indices) -> "ItemFeatures":
         """The rows of some items."""

@@ -183,9 +183,8 @@ class Scorer(ABC, Generic[Settings]):
         self.catalogue.inherit_state(state["catalogue"])
         if "features" in state:
             features = self.catalogue.inherit_features(state["features"])
-            if self.reads_words and np.array_equal(
-                features.keys, self.parameters.get("fact_keys", [])
-            ):
+            own_keys = self.parameters.get("fact_keys", [])
+            if self.reads_words and np.array_equal(features.keys, own_keys):
                 self._earlier_features = features
 
     def with_recent(self, changes: RecentChanges) -> Self:

@@ -62,7 +62,7 @@ def score_items(request: Request) -> pl.DataFrame:
 
 
 def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, k: int) -> Int32:
-    """Some of the ascending items, among which each user's best `k` are sure to be.
+    """Some of `items`, which must ascend, among which each user's best `k` are sure to be.
 
     For one user and very many items, they are those whose rough score leaves that open.
     """
@@ -76,6 +76,7 @@ def shortlist(request: Request, users: UserBatch, barred: Ragged, items: Int32, 
     best = top_items(scores, barred, items, scorer.catalogue.tie_places, size).values
     if len(best) < k or error == 0:
         return best
+    # The last of the best may be overrated by the error, and a rival underrated by as much.
     close = np.flatnonzero(scores[0] >= scores[0, best[-1]] - 2 * error).astype(np.int32)
     is_allowed: Bool = items.take(np.searchsorted(items, close), mode="clip") == close
     return close[is_allowed]

@@ -112,6 +112,6 @@ def _median(values: Float64) -> float:
     """NumPy's takes several times as long, as it partitions by more than one place."""
     middle = len(values) // 2
     parted = np.partition(values, middle)
-    return float(
-        parted[middle] if len(values) % 2 else (parted[:middle].max() + parted[middle]) / 2
-    )
+    if len(values) % 2:
+        return float(parted[middle])
+    return float(parted[:middle].max() + parted[middle]) / 2

@@ -137,12 +137,13 @@ async def _malformed(_: Request, error: RequestValidationError) -> Json:
 
 
 async def _no_route(request: Request, _: HTTPException) -> Response:
-    problem = f"There is nothing at {request.scope['path']!r}. /docs lists the routes."
+    """The answer 404: a page for a browser, and JSON for any other client."""
     if redirect := _without_last_slash(request):
         return redirect
+    path = request.scope["path"]
     if "text/html" in request.headers.get("accept", ""):
-        return explorer.unknown_page(request.scope["path"].removeprefix("/"))
-    return Json({"detail": problem}, 404)
+        return explorer.unknown_page(path.removeprefix("/"))
+    return Json({"detail": f"There is nothing at {path!r}. /docs lists the routes."}, 404)
 
 
 async def _not_allowed(request: Request, error: HTTPException) -> Response:

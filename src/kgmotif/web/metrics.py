@@ -82,7 +82,12 @@ def metrics(request: Request) -> bytes:
 
 def count_list(name: str, rows: Sized, k: int) -> None:
     """Count a list of which `k` items were asked for."""
-    length = "full" if len(rows) >= k else "short" if rows else "empty"
+    if len(rows) >= k:
+        length = "full"
+    elif rows:
+        length = "short"
+    else:
+        length = "empty"
     _LISTS.labels(name, length).inc()
 
 

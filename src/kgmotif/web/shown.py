@@ -9,10 +9,10 @@ import numpy as np
 from kgmotif.live.store import Store
 
 _ROWS = 1 << 16
-_KEY = 4
+_KEY_SIZE = 4
 _ITEMS_A_USER = 60
 _ITEMS_A_LIST = 20
-_SHAPE = (_ROWS, _KEY + _ITEMS_A_USER)
+_SHAPE = (_ROWS, _KEY_SIZE + _ITEMS_A_USER)
 
 
 def shared_memory() -> Any:
@@ -45,8 +45,10 @@ class ShownLists:
         user_hash = self._store.hasher.user(user)
         key = _key_of(user_hash)
         new = [_checksum(item) for item in items[:_ITEMS_A_LIST]]
-        kept = [*dict.fromkeys(new + (self._items_of(key) or []))]
-        self._rows[key[0] % _ROWS] = key + (kept + [0] * _ITEMS_A_USER)[:_ITEMS_A_USER]
+        earlier = self._items_of(key) or []
+        kept = list(dict.fromkeys(new + earlier))[:_ITEMS_A_USER]
+        padding = [0] * (_ITEMS_A_USER - len(kept))
+        self._rows[key[0] % _ROWS] = key + kept + padding
         # Asked last, for a deletion that came while the list was being made.
         status = self._store.user_status(user)
         if status.was_deleted and not status.newest:
@@ -66,7 +68,7 @@ class ShownLists:
 
     def _items_of(self, key: list[int]) -> list[int] | None:
         row: list[int] = self._rows[key[0] % _ROWS].tolist()
-        return row[_KEY:] if row[:_KEY] == key else None
+        return row[_KEY_SIZE:] if row[:_KEY_SIZE] == key else None
 
     def _forget(self, key: list[int]) -> None:
         if self._items_of(key) is not None:

@@ -101,9 +101,8 @@ class Cooccurrence(Term[CooccurrenceConfig]):
 
     def scores_of(self, query: TermQuery, items: Ragged, weights: Float64) -> Float64:
         by_event = self._event_weights(query, weights)[:, None].copy()
-        return sums_at(self._neighbours, query.events.histories, by_event, items, self.n_items)[
-            :, 0
-        ]
+        sums = sums_at(self._neighbours, query.events.histories, by_event, items, self.n_items)
+        return sums[:, 0]
 
     def contributions(
         self, query: TermQuery, listed: ListedItems, weights: Float64

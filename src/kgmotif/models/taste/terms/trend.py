@@ -136,13 +136,11 @@ class Trend(Term[TrendConfig]):
         key = weights.tobytes()
         if key not in timeline.memo:
             n_known = timeline.users_now.shape[1]
-            timeline.memo[key] = np.concatenate(
-                [
-                    weights
-                    @ self._log_lifts(*self._counts(query, timeline.now, len(weights), part))
-                    for part in slices(n_known, _ITEMS_AT_ONCE)
-                ]
-            )
+            scores = np.empty(n_known)
+            for part in slices(n_known, _ITEMS_AT_ONCE):
+                counts, usual = self._counts(query, timeline.now, len(weights), part)
+                scores[part] = weights @ self._log_lifts(counts, usual)
+            timeline.memo[key] = scores
         return timeline.memo[key]
 
     def _counts(
