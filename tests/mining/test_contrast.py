@@ -209,6 +209,7 @@ def test_the_budget_ends_a_search_at_a_size_that_it_states(mine_dense, monkeypat
     found = mine_dense(top=300, method="all")
     size = found.contrast.most_edges
     assert f"up to {size} edges were searched" in found.notes[-1]
+    assert found.interesting().notes == found.notes[-1:]
     assert list(mine_dense(top=300, method="all", max_edges=size)) == list(found)
     with pytest.raises(LimitError, match=f"patterns of {size + 1} edges is too large"):
         mine_dense(top=300, method="all", max_edges=size + 1)

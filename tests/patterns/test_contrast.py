@@ -164,6 +164,13 @@ def test_the_report_has_a_section_for_each_label(tmp_path):
     assert "2 of these patterns may be chance" in page
 
 
+def test_the_interesting_patterns_are_not_said_to_be_chance(tmp_path):
+    graph = people(tmp_path, "{p} :ill true .", "{p} :ill false .")
+    found = km.mine(graph, QUERY, target="ill", top=4)
+    assert "may be chance" in found.notes[0]
+    assert not found.interesting().notes
+
+
 def test_unlabelled_units_take_no_part(tmp_path):
     labels = {person: "sick" if person in SICK else "well" for person in PEOPLE[4:30]}
     found = km.mine(people(tmp_path), QUERY, labels=labels | {"p0": None}, top=2)

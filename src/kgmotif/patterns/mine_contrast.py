@@ -14,12 +14,13 @@ from kgmotif.errors import InputError, listed
 from kgmotif.io.unit_labels import LabelSource, read_labels
 from kgmotif.mining.contrast.groups import LabelledUnits
 from kgmotif.mining.contrast.leaks import without_classes, without_property
-from kgmotif.mining.contrast.search import Contrast, Goal, find_contrast
+from kgmotif.mining.contrast.search import Goal, find_contrast
 from kgmotif.mining.contrast.targets import MOST_NUMBERS, Target, halves
 from kgmotif.mining.graph_database import GraphDatabase
 from kgmotif.mining.query import Query
 from kgmotif.mining.resolved_query import ResolvedQuery
 from kgmotif.mining.settings import MiningSettings
+from kgmotif.patterns.contrast_notes import notes_on_chance, notes_on_size
 from kgmotif.patterns.patterns import Patterns
 from kgmotif.patterns.thresholds import minimum_count
 from kgmotif.patterns.why_empty import none_apart, why_empty
@@ -64,7 +65,7 @@ def mine_contrast(
         None if found.n_patterns else _why_empty(database, goal, alpha),
         p_values=contrast.p_values,
         contrast=contrast,
-        notes=_notes(contrast, alpha),
+        notes=notes_on_chance(contrast, alpha) + notes_on_size(contrast),
     )
 
 
@@ -133,20 +134,3 @@ def _why_empty(database: GraphDatabase, goal: Goal, alpha: float) -> str:
     if goal.top is not None:
         return none_apart(alpha)
     return advice("{problem} For the best all the same, give {--top}.", problem=none_apart(alpha))
-
-
-def _notes(contrast: Contrast, alpha: float) -> list[str]:
-    """What a reader must know to judge the patterns."""
-    notes: list[str] = []
-    doubtful = contrast.adjusted_p_values >= alpha
-    if doubtful.any():
-        which = "All these patterns" if doubtful.all() else f"{doubtful.sum():,} of these patterns"
-        notes.append(f"{which} may be chance: the adjusted p-value is not below {alpha:g}.")
-    if contrast.most_edges:
-        searched = f"Patterns of up to {count_of(contrast.most_edges, 'edge')} were searched"
-        if contrast.most_edges_of_best != contrast.most_edges:
-            size = contrast.most_edges_of_best
-            searched += f", and {f'up to {size}' if size else 'all'} for the best of each label"
-        template = "{searched}. For larger ones, which take longer, give {--max-edges}."
-        notes.append(advice(template, searched=searched))
-    return notes

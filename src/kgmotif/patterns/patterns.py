@@ -21,6 +21,7 @@ from kgmotif.mining.pattern_arrays import PatternArrays
 from kgmotif.mining.settings import ALPHA, ORDERS, check_alpha
 from kgmotif.mining.significance.selection import MOST_TESTED, select
 from kgmotif.mining.unit_definition import UnitDefinition
+from kgmotif.patterns.contrast_notes import notes_on_size
 from kgmotif.patterns.exports import owl_of, shacl_of
 from kgmotif.patterns.matches import Matches, feature_matrix, patterns_held
 from kgmotif.patterns.pattern import Pattern, remark_on
@@ -165,7 +166,8 @@ class Patterns(Sequence[Pattern]):
         if self.contrast:
             rows = np.sort(self.order[self.contrast.adjusted_p_values[self.order] < alpha])
             reason = None if len(rows) else self.why_empty or none_apart(alpha)
-            return replace(self, order=rows[:top], why_empty=reason, notes=())
+            notes = notes_on_size(self.contrast)
+            return replace(self, order=rows[:top], why_empty=reason, notes=notes)
         rows, log_p_values = select(self.found, self.order, self.lifts, self.database, alpha)
         p_values = np.full(self.found.n_patterns, np.nan)
         p_values[rows] = np.exp(log_p_values)
