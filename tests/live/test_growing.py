@@ -10,6 +10,7 @@ from kgmotif.arrays import Ragged
 from kgmotif.data.text_lookup import PlacesByText
 from kgmotif.features import facts
 from kgmotif.features.matrix import ItemFeatures
+from kgmotif.models.taste import profile
 from kgmotif.recommend.model import with_items
 from tests.features.test_paths import planted
 
@@ -127,3 +128,16 @@ def test_twins_of_the_fit_are_not_named_of_an_item_that_has_only_one(taste, live
     assert len(directors(live.refresh().model)) == 2
     live.add_items(FILMS[0])
     assert len(directors(live.refresh().model)) == 1
+
+
+def test_a_profile_after_a_post_indexes_all_items_only_if_it_needs_the_new_one(
+    taste, live, monkeypatch
+):
+    monkeypatch.setattr(profile, "_BEST_ITEMS", 5)
+    live.add_items(FILMS[3])
+    grown = live.refresh().model
+    assert len(grown.profile("viewer-1")) == len(taste.profile("viewer-1")) > 0
+    assert "index" not in vars(grown.scorer.features)
+    live.add_items(FILMS[0])
+    [first, *_] = live.refresh().model.profile(history=["fargo", "a"])
+    assert set(first.items) == {"fargo", "a"}

@@ -45,17 +45,18 @@ def weighed_patterns(
     if factors is not None:
         values = values * factors(listed)
 
+    index = scorer.features.index_covering(np.append(histories.values, best.values))
     profiles: list[tuple[Itemsets, Float64 | None]] = []
     for person in range(users.size):
         rows = slice(*best.offsets[person : person + 2])
         events = slice(*histories.offsets[person : person + 2])
         items = best.values[rows]
         patterns = _by_what_they_tell(groups, rows)
-        in_history = matched(scorer.features.index, patterns, histories.values[events])
+        in_history = matched(index, patterns, histories.values[events])
         kept = _distinct(in_history & is_liked[events])
         patterns = scorer.features.with_twins(patterns.take(kept), scorer.vocabulary.max_facts)
         in_history = in_history[kept]
-        in_best = matched(scorer.features.index, patterns, items)
+        in_best = matched(index, patterns, items)
         added = (in_history & is_liked[events]) @ values[: len(items), events].T
         weights = (added * in_best).sum(axis=1) / in_best.sum(axis=1)
         profiles.append((Itemsets(patterns, in_history.sum(axis=1, dtype=np.int32)), weights))
