@@ -8,8 +8,10 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 from numba import typeof
+from numba.core import event
 
-from kgmotif.cli.compiling_ahead import QuickModel
+from kgmotif.cli import compiling_ahead
+from kgmotif.cli.compiling_ahead import QuickModel, compiling_reasons
 from kgmotif.features import gathering, shared_patterns
 from tests.evaluation.shop import simulated_shop
 
@@ -41,6 +43,19 @@ def test_what_the_demo_compiles_ahead_is_what_taste_needs(example, taste, monkey
     for kernel in (gathering._cover, shared_patterns._find_candidates):
         real, ahead = (typeof(call.args) for call in kernel.call_args_list)
         assert ahead == real
+
+
+def test_a_demo_that_is_stopped_leaves_no_process_compiling(monkeypatch):
+    def stopped_demo():
+        with compiling_reasons(), event.trigger_event("numba:compile"):
+            raise KeyboardInterrupt
+
+    start = Mock()
+    monkeypatch.setattr(compiling_ahead.subprocess, "Popen", start)
+    monkeypatch.setattr(compiling_ahead, "thread_count", lambda: 2)
+    with pytest.raises(KeyboardInterrupt):
+        stopped_demo()
+    assert [name for name, _, _ in start.return_value.method_calls] == ["kill", "wait"]
 
 
 @pytest.mark.slow

@@ -15,11 +15,8 @@ from numba.core import event
 
 from kgmotif.compiled import thread_count
 from kgmotif.example.films import example_dataset
-from kgmotif.features.shared_patterns import (
-    MAX_FEATURES_A_PATTERN,
-    FeatureMerits,
-    PatternVocabulary,
-)
+from kgmotif.features.merits import FeatureMerits
+from kgmotif.features.shared_patterns import MAX_FEATURES_A_PATTERN, PatternVocabulary
 from kgmotif.models.item_knn import ItemKNNScorer
 from kgmotif.recommend.builtin import ItemKNN
 
@@ -59,10 +56,17 @@ class _Starter(event.Listener):
 def compiling_reasons() -> Iterator[None]:
     """If the block compiles anything, the kernels of reasons are in the cache when it ends."""
     starter = _Starter()
-    with event.install_listener("numba:compile", starter):
-        yield
-    if starter.process:
-        starter.process.wait()
+    try:
+        with event.install_listener("numba:compile", starter):
+            yield
+    except BaseException:
+        # Or it would keep a core busy after the command has ended.
+        if starter.process:
+            starter.process.kill()
+        raise
+    finally:
+        if starter.process:
+            starter.process.wait()
 
 
 if __name__ == "__main__":
