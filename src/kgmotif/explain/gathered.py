@@ -107,7 +107,8 @@ def with_own_events(
     added = np.zeros(len(own_events))
     added[rows] = parts.by_event[listed.places[rows], listed.starts[rows] + own_events[rows]]
     is_repeat = stated.kinds == KINDS.index("repeat")
-    stated = stated._replace(contributions=stated.contributions + is_repeat * added[stated.rows])
+    to_repeats = np.where(is_repeat, added[stated.rows], 0.0)
+    stated = stated._replace(contributions=stated.contributions + to_repeats)
     added[stated.rows[is_repeat]] = 0
     rows = np.flatnonzero(added)
     return [stated, wording.past_items(events, listed, parts.by_event, rows, own_events[rows])]
@@ -116,8 +117,10 @@ def with_own_events(
 def _take_against(
     listed: ListedItems, values: Float64, is_liked: Bool, of_events: Int8
 ) -> tuple[Int64, Int32]:
-    """Listed items, each with one of its largest ungrouped events that count against it or are not
-    liked. Those events are marked in `of_events`."""
+    """The largest ungrouped events that count against an item or are not liked.
+
+    It gives the listed item of each, and the event. They are marked in `of_events`.
+    """
     sizes = np.where(is_liked, -values, np.abs(values))
     sizes[(of_events >= 0) | (listed.spread(listed.items) == listed.histories.values)] = 0
     chosen = []

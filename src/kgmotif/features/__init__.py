@@ -26,6 +26,7 @@ Users' patterns
     mine                  `mine_profiles`: all the frequent patterns of each user
     subgraphs             those that reach further than an item's own facts
     merits                how much each feature is worth naming in a reason
+    pattern_quality       how well a pattern of those reads
     shared_patterns       the patterns that an item shares with a user's past items
     gathering             choosing among those the few that tell most of the item's score
     profile, profiles     the results, for one user and for many

@@ -10,16 +10,15 @@ import numpy as np
 
 from kgmotif.arrays import Bool, Float64, Int8, Int32, Int64, Ragged, UInt64
 from kgmotif.compiled import bare_kernel, popcount, subroutine
+from kgmotif.features.pattern_quality import appeal, specificity
 from kgmotif.features.shared_patterns import (
     MAX_FEATURES_A_PATTERN,
     Candidates,
     PatternVocabulary,
     SharedFeatures,
-    appeal,
     count_among,
     holds,
     lowest,
-    specificity,
     sums_among,
     word_among,
 )
@@ -133,8 +132,8 @@ def _cover(
 
             # That event alone sets the bar, by the best feature that it shares with the item.
             quality = 0.0
-            for entry in range(entries[row], entries[row + (max_facts > 0)]):
-                if holds(bits, sets[entry], event):
+            for entry in range(entries[row], entries[row + 1]):
+                if max_facts > 0 and holds(bits, sets[entry], event):
                     worth = appeal(merits, trials, entry)
                     worth *= specificity(postings, n_items, trials, entry)
                     if worth > quality:
@@ -165,7 +164,7 @@ def _cover(
                     best = candidate
 
             if best < end:
-                _name(named, candidates.features, best, first, end, specificities)
+                _name_and_rule_out(named, candidates.features, best, first, end, specificities)
             elif named[0] >= 0 and max_facts > 1:
                 bar = _LEAST_QUALITY_OF_A_SECOND_FEATURE
                 trials[pair, 0] = named[0]
@@ -179,11 +178,14 @@ def _cover(
                             named[1] = features[entry]
 
             for place in range(width):
-                members = np.uint64(place == event >> 6) << np.uint64(event & 63)
                 if best < end:
                     members = word_among(bits, candidates.sets, best, untold, place)
+                elif place == event >> 6:
+                    members = np.uint64(1) << np.uint64(event & 63)
+                else:
+                    continue
                 bits[untold + place] ^= members
-                _tell(groups, row, group, members, 64 * place, values, start)
+                _add_to_group(groups, row, group, members, 64 * place, values, start)
 
 
 @subroutine
@@ -203,7 +205,7 @@ def _strongest(bits: UInt64, untold: int, n_words: int, values: Float64, start: 
 
 
 @subroutine
-def _name(
+def _name_and_rule_out(
     named: Int32, patterns: Int32, best: int, first: int, end: int, specificities: Float64
 ) -> None:
     """Name a candidate, and rule out those that only have its features, and so would restate it."""
@@ -222,7 +224,7 @@ def _name(
 
 
 @subroutine
-def _tell(
+def _add_to_group(
     groups: Groups, row: int, group: int, word: np.uint64, first: int, values: Float64, start: int
 ) -> None:
     """Add to a group the events of one word of a set. Its lowest bit is the event `first`."""
