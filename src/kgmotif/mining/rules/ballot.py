@@ -34,6 +34,7 @@ BY_ANSWERS_TRAIT = 2
 """Nodes with a trait of the answer are answers."""
 REASON_COLUMNS = ("kind", "source", "support", "count", "before", "middle")
 """An answer's best rule. Its `source` is a row of the path rules, or a trait."""
+_KIND, _SOURCE, _SUPPORT, _COUNT, _BEFORE, _MIDDLE = range(len(REASON_COLUMNS))
 
 # By kind. They were chosen on the validation splits of FB15k-237 and CoDEx-S together.
 _WEIGHTS = (1.0, 0.5, 1.5)
@@ -91,8 +92,8 @@ def vote_by_paths(
             end = reach.ends[place]
             if _vote(ballot, end, BY_PATH, rule, support, count):
                 middle = reach.throughs[place]
-                ballot.reasons[end, 4] = before_middle(reach, middle, end)
-                ballot.reasons[end, 5] = NONE if middle == start else middle
+                ballot.reasons[end, _BEFORE] = before_middle(reach, middle, end)
+                ballot.reasons[end, _MIDDLE] = NONE if middle == start else middle
 
 
 @bare_kernel
@@ -105,6 +106,7 @@ def vote_by_own_traits(links: Links, start: int, step: int, rows: Ragged, ballot
     offsets, members = links.carriers
     having_step = len(links.steps.values) + step
     n_facts = 0
+    # The place before the start's own traits stands for having the step.
     for place in range(links.traits.offsets[start] - 1, links.traits.offsets[start + 1]):
         is_prior = place < links.traits.offsets[start]
         trait = having_step if is_prior else links.traits.values[place]
@@ -201,10 +203,10 @@ def _vote(ballot: Ballot, node: int, kind: int, source: int, support: int, count
     if score <= ballot.highest[node]:
         return False
     ballot.highest[node] = score
-    ballot.reasons[node, 0] = kind
-    ballot.reasons[node, 1] = source
-    ballot.reasons[node, 2] = support
-    ballot.reasons[node, 3] = count
-    ballot.reasons[node, 4] = NONE
-    ballot.reasons[node, 5] = NONE
+    ballot.reasons[node, _KIND] = kind
+    ballot.reasons[node, _SOURCE] = source
+    ballot.reasons[node, _SUPPORT] = support
+    ballot.reasons[node, _COUNT] = count
+    ballot.reasons[node, _BEFORE] = NONE
+    ballot.reasons[node, _MIDDLE] = NONE
     return True
