@@ -1,7 +1,7 @@
 """Gathering, against the greedy method on plain sets, which tries every pattern at every step."""
 
 from itertools import combinations
-from math import log
+from math import comb, log
 
 import numpy as np
 import pytest
@@ -12,11 +12,19 @@ from kgmotif.arrays import Ragged
 from kgmotif.features.gathering import gather
 from kgmotif.features.index import FeatureIndex
 from kgmotif.features.merits import FeatureMerits
-from kgmotif.features.shared_patterns import PatternVocabulary
+from kgmotif.features.shared_patterns import Candidates, PatternVocabulary, SharedFeatures
 
 N_ITEMS = 700
 # The first has postings but no bit set.
 SHARES = np.array([0.005, 0.015, 0.05, 0.08, 0.2, 0.3, 0.5, 0.7])
+
+
+def vocabulary_of(has, weights):
+    by_feature = Ragged.of([np.flatnonzero(row) for row in has])
+    names = np.arange(len(has), dtype=np.int32)
+    merits = FeatureMerits(weights, names < 0, names, Ragged.of([names[:0]] * len(names)))
+    index = FeatureIndex.of(by_feature, N_ITEMS)
+    return PatternVocabulary(by_feature.transpose(N_ITEMS), index, merits, 3)
 
 
 def quality(has, merits, pattern):
@@ -73,11 +81,7 @@ def test_the_groups_of_several_lists_are_those_of_the_greedy_method(seed):
     # The first items, which are listed and often chosen, have many features.
     has[:, :4] = random.random((len(SHARES), 4)) < 0.7
     weights = random.uniform(0.1, 2, len(SHARES))
-    by_feature = Ragged.of([np.flatnonzero(row) for row in has])
-    names = np.arange(len(SHARES), dtype=np.int32)
-    merits = FeatureMerits(weights, names < 0, names, Ragged.of([names[:0]] * len(names)))
-    index = FeatureIndex.of(by_feature, N_ITEMS)
-    vocabulary = PatternVocabulary(by_feature.transpose(N_ITEMS), index, merits, 3)
+    vocabulary = vocabulary_of(has, weights)
     histories = Ragged.of([random.permutation(2 * size)[:size] for size in (64, 0, 5, 9, 130)])
     lists = Ragged.of([random.permutation(4)[:size] for size in (2, 1, 0, 3, 2)])
     is_liked = random.random(len(histories.values)) < 0.8
@@ -98,3 +102,13 @@ def test_the_groups_of_several_lists_are_those_of_the_greedy_method(seed):
             assert pattern is None or set(groups.features[row, group]) - {-1} == pattern
             examples = histories.row(person)[groups.examples[row, group, : len(told)]]
             assert examples.tolist() == sorted(told, key=added.get, reverse=True)[:2]
+
+
+def test_there_is_room_for_every_feature_and_all_pairs_and_triples_of_the_best_ten():
+    vocabulary = vocabulary_of(np.ones((12, N_ITEMS), np.bool_), np.ones(12))
+    histories = Ragged.of([np.arange(2, 5)])
+    lists = Ragged.of([np.arange(2)])
+    shared = SharedFeatures.of(vocabulary.by_item, histories, np.ones(3, np.bool_), lists)
+    found = Candidates.of(vocabulary, shared, np.ones(6), np.array([0, 3]))
+    assert found.offsets[-1] == 2 * (12 + comb(10, 2) + comb(10, 3))
+    assert found.offsets[-1] <= len(found.sizes)
