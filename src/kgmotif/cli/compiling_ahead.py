@@ -37,7 +37,7 @@ class QuickModel(ItemKNN):
     scorer_class = _GatheringScorer
 
 
-class _Starter(event.Listener):
+class _Starter(event.Listener):  # type: ignore[misc]
     """Starts the process when this one first has to compile, so never once all is cached."""
 
     process: subprocess.Popen[bytes] | None = None
