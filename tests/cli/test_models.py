@@ -10,7 +10,7 @@ import pytest
 from numba import typeof
 from numba.core import event
 
-from kgmotif.cli import compiling_ahead
+from kgmotif.cli import compiling_ahead, views
 from kgmotif.cli.compiling_ahead import QuickModel, compiling_reasons
 from kgmotif.features import gathering, shared_patterns
 from tests.evaluation.shop import simulated_shop
@@ -33,6 +33,19 @@ def test_demo(kgmotif):
     out = kgmotif("demo")
     for part in ("simulated viewers", "Profile of", "Joel Coen: 6 of your", "kgmotif fit"):
         assert part in out
+
+
+def test_lists_for_everyone_outlast_writing_over_the_model(kgmotif, tmp_path, monkeypatch):
+    expected = kgmotif("recommend model.kgm --all --format csv")
+    recommendations = views.recommendations
+
+    def after_writing_over(*arguments):
+        with (tmp_path / "model.kgm").open("r+b") as file:
+            file.write(bytes((tmp_path / "model.kgm").stat().st_size))
+        return recommendations(*arguments)
+
+    monkeypatch.setattr(views, "recommendations", after_writing_over)
+    assert kgmotif("recommend model.kgm --all --format csv") == expected
 
 
 def test_what_the_demo_compiles_ahead_is_what_taste_needs(example, taste, monkeypatch):

@@ -162,6 +162,14 @@ def test_parts_of_another_model_are_never_taken(cluster, local, tmp_path):
         mapped.opened()
 
 
+def test_a_part_is_dropped_if_the_model_is_written_over_while_it_is_made(local, tmp_path):
+    km.Popularity().fit(local).save(path := tmp_path / "model.kgm")
+    km.UsualRating().fit(local).save(other := tmp_path / "other.kgm")
+    file = MappedModel.of(path, tmp_path, 1000).file
+    with pytest.raises(ModelFileError, match="replaced while it was in use"):
+        file.made(lambda: path.write_bytes(other.read_bytes()))
+
+
 def test_other_code_gets_other_names_and_no_worker(client, tmp_path, monkeypatch):
     key = tasks.key_of("events")
     monkeypatch.setattr(tasks, "_release", lambda: "0.0.1")

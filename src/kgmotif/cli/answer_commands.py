@@ -94,7 +94,7 @@ def _loaded_or_fitted(
     if not file and not has_data:
         raise InputError("Give a MODEL, or data such as --interactions FILE --items FILE.")
     if file:
-        return updated_model(file, data_options.store)
+        return updated_model(file, data_options.store, is_brief=whom.are_few)
     data = data_options.read()
     # A mistyped user should not cost a whole fit.
     with naming_the_option(USER_REMEDIES):
@@ -118,7 +118,7 @@ def score(
     from kgmotif.cli.updated_model import updated_model
 
     output = output_options.checked()
-    with updated_model(model_file, store) as model:
+    with updated_model(model_file, store, is_brief=False) as model:
         scores = model.score(pairs, **asking.given(), **steering.given())
     output.write(Result(lambda: [scores]))
 
@@ -150,7 +150,7 @@ def explain(
     if user is None and past is None:
         past = _new_visitor(asking)
     options = asking.given() | steering.given()
-    with updated_model(model_file, store) as model:
+    with updated_model(model_file, store, is_brief=True) as model:
         explained = model.explain(user, item, history=past, k=k, **options)
     output.write(views.explanation(explained))
 
@@ -170,7 +170,7 @@ def similar(
     from kgmotif.cli.updated_model import updated_model
 
     output = output_options.checked()
-    with updated_model(model_file, store) as model:
+    with updated_model(model_file, store, is_brief=True) as model:
         output.write(views.similar(model.similar(item, k=k, **steering.given())))
 
 
@@ -194,5 +194,5 @@ def audience(
     from kgmotif.cli.updated_model import updated_model
 
     output = output_options.checked()
-    with updated_model(model_file, store) as model:
+    with updated_model(model_file, store, is_brief=False) as model:
         output.write(views.audience(model.audience(item, k=k, reasons=reasons, **asking.given())))

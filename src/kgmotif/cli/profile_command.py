@@ -94,6 +94,6 @@ def profile(
         log.info(f"Mined {count_of(mined.n_patterns, 'pattern')}.")
         output.write(views.profiles(mined))
         return
-    with updated_model(model_file, data_options.store) as model:
+    with updated_model(model_file, data_options.store, is_brief=whom.are_few) as model:
         profiles = model.profiles(model.users if whom.all_users else ids, history=past, **options)
     output.write(views.profiles(profiles))

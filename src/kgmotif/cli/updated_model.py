@@ -13,9 +13,12 @@ from kgmotif.recommend.verbs import Verbs
 
 
 @contextmanager
-def updated_model(model_file: Path, store_file: Path | None) -> Iterator[Verbs]:
-    """Open a model with a store, by default its own. Both may be read-only."""
-    model = read_model(model_file, is_mapped=True)
+def updated_model(model_file: Path, store_file: Path | None, *, is_brief: bool) -> Iterator[Verbs]:
+    """Open a model with a store, by default its own. Both may be read-only.
+
+    A brief job maps the file. A long one reads it, since it may be written over meanwhile.
+    """
+    model = read_model(model_file, is_mapped=is_brief)
     store_file = store_file or find_store(model_file, model.data)
     if store_file is None:
         yield model

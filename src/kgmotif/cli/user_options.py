@@ -56,6 +56,11 @@ class UserOptions(HistoryOptions, _KnownUsers):
     def __post_init__(self) -> None:
         allow_one(**self.by_flag())
 
+    @property
+    def are_few(self) -> bool:
+        """Whether they are typed out, rather than a file of users or everyone."""
+        return not (self.all_users or self.user_file)
+
     def by_flag(self) -> dict[str, object]:
         """The value of each of the options, by its name on the command line."""
         values = dict(vars(self))

@@ -231,9 +231,8 @@ class Cluster:
         ranges = mapped.ranges(self._part_size, cost_of_user)
         deleted = deleted_users(model_file, data, store)
         mapped = mapped._replace(retired=tuple(retired_items(model_file, data, store)))
-        parts = [
-            partial(without, deleted, partial(make, mapped, users, options)) for users in ranges
-        ]
+        tables = [partial(make, mapped, users, options) for users in ranges]
+        parts = [partial(without, deleted, partial(mapped.file.made, table)) for table in tables]
         key = key_of(
             description, mapped.file.seal, options, self._part_size, deleted, mapped.retired
         )

@@ -1,5 +1,6 @@
 """A model whose events stay in its file, so that a worker reads only those of its own users."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -8,6 +9,7 @@ from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 from kgmotif.arrays import Float64, Int64, Ragged, offsets_of, spans
@@ -83,6 +85,12 @@ class SealedFile(NamedTuple):
     def state(self) -> State:
         """What the file holds, with its arrays mapped into memory."""
         return read_state(self.path, self.seal, is_mapped=True)
+
+    def made(self, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """The table that is made from this file, unless the file is written over meanwhile."""
+        table = make()
+        self.state()
+        return table
 
 
 class MappedModel(NamedTuple):

@@ -131,7 +131,7 @@ class Reweighing:
 
     def _matched(self, items: Int32) -> Bool:
         """Whether each pattern (row) matches each of some items (column)."""
-        return matched(self.names.features.index, self._patterns, items)
+        return matched(self.names.features.index_covering(items), self._patterns, items)
 
     def _held(self, users: UserBatch) -> Bool:
         """Whether each pattern (row) has each of some users' events (column) under it."""
