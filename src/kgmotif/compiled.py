@@ -9,13 +9,14 @@ To step through kernels in a debugger, set `NUMBA_DISABLE_JIT=1`: they then run 
 
 import inspect
 import logging
+import sys
 import threading
 import zlib
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
@@ -24,7 +25,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, is_jitted
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from kgmotif import progress
 from kgmotif.arrays import Bool, Indices, Int32
@@ -34,7 +35,7 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 Scalar = TypeVar("Scalar", bound=np.generic)
 
-_blas_limits: list[threadpool_limits] = []
+_blas_limits: list[Any] = []
 _blas_lock = threading.RLock()
 
 
@@ -193,12 +194,18 @@ def one_blas_thread() -> Iterator[None]:
     So each undoes the latest limit instead of its own, and the last to leave undoes the first.
     """
     with _blas_lock:
-        _blas_limits.append(threadpool_limits(1, "blas"))
+        _blas_limits.append(_thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
         with _blas_lock:
             _blas_limits.pop().restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """The loaded libraries' pools. Finding them takes milliseconds, and only an import adds one."""
+    return ThreadpoolController()
 
 
 def stop_flag() -> Bool:
