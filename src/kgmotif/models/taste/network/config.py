@@ -79,7 +79,7 @@ class TrainingConfig:
 
         Args:
             sequence_length: The mean length of the histories, or infinity if they have no sequence.
-                Short sequences are soon learned by heart, since they are the same in every epoch.
+                Sequences are soon learned by heart, since they are the same in every epoch.
         """
         n_events = int(item_counts.sum())
         log_density = np.log(n_events / np.count_nonzero(item_counts))
@@ -88,9 +88,9 @@ class TrainingConfig:
         by_size = np.interp(np.log10(n_events), [5, 6], [1, 0])
         smallness = float(np.interp(np.log10(n_events), [4, 5], [1, 0]))
         scarcity = float(max(by_density, by_size))
-        shortness = float(np.interp(sequence_length, [8, 40], [1, 0])) * (1 - smallness)
+        spared = np.interp(sequence_length, [8, 40], [10, 8]) if np.isfinite(sequence_length) else 0
         return cls(
-            epochs=int(np.clip(10_500 / np.sqrt(n_events), 4, 20 - 10 * shortness)),
+            epochs=int(np.clip(10_500 / np.sqrt(n_events), 4, 20 - spared * (1 - smallness))),
             batch=int(np.clip(n_events // 50, 256, 4096)),
             negatives=512 if scarcity < 0.5 else 256,
             learning_rate=0.014 - 0.006 * scarcity,
