@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -20,6 +21,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Numba's compiler makes millions of objects, which the collector would visit again and again.
+gc.set_threshold(50_000)
 
 SLOW_FIXTURES = {"real_data", "processes", "postgresql", "virtuoso", "browser"}
 """Those that read real data or start other programs."""

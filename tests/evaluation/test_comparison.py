@@ -190,10 +190,10 @@ def test_an_unknown_model(example):
 
 def test_ranking_on_movielens(movielens):
     held = km.split(movielens, "last-out")
-    value = values(km.evaluate(held, ["popularity", "ease", "taste"], task="ranking", ks=[10]))
+    value = values(km.evaluate(held, ["popularity", "item-knn", "taste"], task="ranking", ks=[10]))
     assert value["popularity", "sampled", "HR"] == pytest.approx(0.547, abs=0.03)
-    assert value["ease", "sampled", "HR"] == pytest.approx(0.720, abs=0.03)
-    assert value["taste", "full", "NDCG"] >= 1.3 * value["ease", "full", "NDCG"]
+    assert value["item-knn", "sampled", "HR"] == pytest.approx(0.666, abs=0.03)
+    assert value["taste", "full", "NDCG"] >= 2.3 * value["item-knn", "full", "NDCG"]
 
 
 def test_rating_on_movielens(real_data):

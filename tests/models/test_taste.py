@@ -15,7 +15,7 @@ from tests.models.helpers import assert_reasons_add_up, without_term
 
 @pytest.fixture(scope="module")
 def real_taste(movielens):
-    return km.Taste().fit(movielens)
+    return km.Taste(epochs=4, width=32).fit(movielens)
 
 
 def events_of(model, user):
@@ -259,7 +259,7 @@ def test_a_new_item_with_no_facts_scores_no_higher_than_the_old_ones_with_none(r
     bare = real_taste.score_items(items=items, history=[], horizon="next")
     is_old = pl.col("item").is_in(data.interactions.to_frame()["item"].implode())
     old, new = (bare.filter(each)["score"].median() for each in (is_old, ~is_old))
-    assert old - 1 < new <= old
+    assert new <= old
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,8 @@ def page(browser):
 
 
 @pytest.fixture
-def site_of(tmp_path):
-    """Serves a model with a store of its own."""
+def site_of(tmp_path, page):
+    """Serves a model with a store of its own, for as long as the page may ask for anything."""
     with ExitStack() as stack:
 
         def site_of(model):
@@ -44,3 +44,4 @@ def site_of(tmp_path):
             return stack.enter_context(serving(live))
 
         yield site_of
+        page.close()
