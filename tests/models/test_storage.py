@@ -1,5 +1,6 @@
 import json
 import pickle
+import threading
 import zipfile
 
 import numpy as np
@@ -10,7 +11,7 @@ from kgmotif.arrays import SparseMatrix
 from kgmotif.errors import InputError, ModelFileError
 from kgmotif.features.matrix import ItemFeatures
 from kgmotif.models import derived_state
-from kgmotif.models.storage import FORMAT, FORMAT_VERSION, read_state, write_state
+from kgmotif.models.storage import FORMAT, FORMAT_VERSION, read_state, verified_seal, write_state
 from kgmotif.recommend.registry import read_model
 
 
@@ -24,6 +25,20 @@ def content(taste, tmp_path_factory):
 def test_the_same_model_gives_the_same_bytes(content, write, tmp_path):
     km.load(write("model.kgm", content)).save(tmp_path / "again.kgm")
     assert (tmp_path / "again.kgm").read_bytes() == content
+
+
+def test_threads_that_verify_a_file_open_none_of_its_members(content, write, monkeypatch):
+    """Python 3.12 and 3.13 would then read from a wrong place now and then, and find damage."""
+    openers = set()
+    open_member = zipfile.ZipFile.open
+
+    def noted(*arguments):
+        openers.add(threading.current_thread())
+        return open_member(*arguments)
+
+    monkeypatch.setattr(zipfile.ZipFile, "open", noted)
+    verified_seal(write("model.kgm", content))
+    assert openers == {threading.current_thread()}
 
 
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])

@@ -11,11 +11,11 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import is_dataclass
 from hashlib import sha256
 from tokenize import TokenError
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import IO, Any, Literal, TypeVar, get_type_hints
 
 import numpy as np
 import polars as pl
@@ -117,13 +117,15 @@ def verified_seal(path: PathLike) -> str:
 def _verify(archive: zipfile.ZipFile) -> None:
     """Compare every member with its checksum, as ZIP does on reaching a member's end."""
 
-    def read_through(member: zipfile.ZipInfo) -> None:
-        with archive.open(member) as file:
-            while file.read(_BYTES_AT_ONCE):
-                pass
+    def read_through(file: IO[bytes]) -> None:
+        while file.read(_BYTES_AT_ONCE):
+            pass
 
-    with ThreadPoolExecutor(thread_count()) as pool:
-        list(pool.map(read_through, archive.infolist()))
+    with ExitStack() as stack:
+        # All before any is read: in Python 3.12 and 3.13, opening seeks from the shared position.
+        files = [stack.enter_context(archive.open(member)) for member in archive.infolist()]
+        with ThreadPoolExecutor(thread_count()) as pool:
+            list(pool.map(read_through, files))
 
 
 def read_state(path: PathLike, seal: str | None = None, *, is_mapped: bool = False) -> State:
