@@ -23,7 +23,6 @@ from simulated import FULL, Simulation, Size
 
 BILLION = 10**9
 FIT = "`fit`, 4 epochs"
-TRAINING_CORES = 2
 SHUFFLE = """
 import sys, kgmotif as km
 _, events, work, part_size, address = sys.argv
@@ -122,7 +121,6 @@ def print_tables(sizes, small, large, options):
     """Print the costs measured at two sizes, and what they suggest for a billion events."""
     measured = []
     estimated = []
-    hours = {}
     for job in small:
         growth = (large[job].totals - small[job].totals) / (sizes[1].events - sizes[0].events)
         # Where a cost does not grow, noise may make it seem to fall.
@@ -133,8 +131,7 @@ def print_tables(sizes, small, large, options):
         measured.append([job, *microseconds, client_peaks, worker_peaks])
         whole = large[job].totals + per_event * (BILLION - sizes[1].events)
         *seconds, disk_bytes = whole
-        hours[job] = np.array(seconds) / 3600
-        cpu_hours = [f"{value:.1f}" for value in hours[job]]
+        cpu_hours = [f"{value / 3600:.1f}" for value in seconds]
         estimated.append([job, *cpu_hours, f"{disk_bytes / 1e9:.0f}"])
     markdown(
         f"Measured at {sizes[0].events:,} and {sizes[1].events:,} events, with {FULL.items:,} "
@@ -149,8 +146,6 @@ def print_tables(sizes, small, large, options):
         ["job", "client CPU hours", "workers' CPU hours", "disk GB"],
         estimated,
     )
-    training = hours[FIT][0] / TRAINING_CORES
-    print(f"\nOn its {TRAINING_CORES} cores, training would take {training:.0f} hours or more.")
 
 
 def main():

@@ -181,7 +181,7 @@ def test_the_page_of_commands_lists_each():
 @pytest.mark.slow
 def test_the_readme_shows_what_the_demo_prints(capsys):
     """Training differs a little between kinds of processor, so the numbers need only be near."""
-    shown = next(code for kind, _, code in blocks_of(README) if kind == "text")
+    shown = next(code for _, _, code in blocks_of(README) if code.startswith("For user"))
     with pytest.raises(SystemExit):
         run(["demo"])
     number = re.compile(r"-?\d+\.\d+")
