@@ -19,7 +19,8 @@ from common import measured, report
 from server_process import Served
 from simulated import FULL, ML_1M, Simulation, Size
 
-USER = "0"
+# Not "0", which is taken for all guests where it has far more events than the others.
+USER = "1"
 N_REQUESTS = 200
 N_POSTS = 30
 HISTORY_LENGTH = 20
